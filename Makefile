@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/bin
+LOCK := $(BIN)/uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate --quiet
+
+.PHONY: run test test-all lint format lock openapi bench study
+
+run: .venv/runtime.installed
+	$(BIN)/rocserve $(ARGS)
+
+# Needs Python alone. It lists the tests that it skips; test-all runs those too.
+test: lint
+	$(BIN)/pytest -n auto $(ARGS)
+
+test-all: .venv/full.installed
+	$(MAKE) test ARGS="--system $(ARGS)"
+
+lint: .venv/dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/dev.installed
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+lock: | $(BIN)/uv
+	$(LOCK) --generate-hashes -o requirements/runtime.txt
+	$(LOCK) --group dev -c requirements/runtime.txt -o requirements/dev.txt
+	$(LOCK) --group full --extra spark -c requirements/dev.txt -o requirements/full.txt
+
+bench: .venv/full.installed
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+study: .venv/dev.installed
+	$(BIN)/python -m tests.studies $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+$(BIN)/uv:
+	$(MAKE) .venv/dev.installed
+
+.venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -r $<
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@

@@ -1,0 +1,1 @@
+"""rocserve evaluates classifiers over HTTP."""

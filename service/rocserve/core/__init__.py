@@ -1,0 +1,1 @@
+"""The scoring core: arrays in, statistics out. It knows nothing of pydantic or HTTP."""

@@ -1,0 +1,64 @@
+"""The one error type: why a request is refused, where, and what to do about it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+Path = tuple[str | int, ...]
+
+LONGEST_ECHO = 40
+MOST_ECHOES = 8
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One thing wrong with a request.
+
+    `path` leads into the request, as in `("scores", 17)`. The message gives the cause and the remedy but not the
+    place, because a place reads differently in JSON and in a table.
+    """
+
+    path: Path
+    message: str
+
+
+class Refusal(Exception):
+    """A request that gets a problem document instead of a result. `extra` adds members to that document."""
+
+    def __init__(
+        self, status: int, code: str, faults: Sequence[Fault], extra: Mapping[str, object] | None = None
+    ) -> None:
+        super().__init__(code)
+        self.status = status
+        self.code = code
+        self.faults = faults
+        self.extra = extra or {}
+
+
+def malformed(message: str) -> Refusal:
+    return Refusal(400, "malformed_body", [Fault((), message)])
+
+
+def invalid(path: Path, message: str) -> Refusal:
+    return Refusal(422, "invalid_request", [Fault(path, message)])
+
+
+def over_limit(path: Path, message: str) -> Refusal:
+    return Refusal(413, "limit_exceeded", [Fault(path, message)])
+
+
+def echo(value: object, longest: int = LONGEST_ECHO) -> str:
+    """A caller's value as a message may show it: quoted, escaped and short."""
+    shown = repr(value[: longest + 1] if isinstance(value, str) else value)
+    return shown if len(shown) <= longest else shown[: longest - 3] + "..."
+
+
+def echo_all(values: Iterable[object]) -> str:
+    """The first few of a caller's values, in under 100 characters."""
+    first = list(islice(values, MOST_ECHOES + 1))
+    shown: list[str] = []
+    for value in first[:MOST_ECHOES]:
+        if len(", ".join([*shown, echo(value, 28)])) > 90:
+            break
+        shown.append(echo(value, 28))
+    return ", ".join(shown if len(shown) == len(first) else [*shown, "..."])

@@ -1,0 +1,197 @@
+"""What each endpoint takes. Single fields are checked here; how they go together, in `reports.plan`."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from rocserve.schemas.columns import (
+    CountColumn,
+    IdColumn,
+    Label,
+    LabelColumn,
+    LabelMatrix,
+    NameColumn,
+    ScoreColumn,
+    ScoreMatrix,
+    WeightColumn,
+)
+from rocserve.schemas.numbers import Number, Whole
+
+Direction = Literal["higher", "lower"]
+Average = Literal["macro", "weighted", "micro", "one_vs_one"]
+Binning = Literal["uniform", "quantile"]
+Objective = Literal["f1", "f_beta", "youden", "mcc", "accuracy", "balanced_accuracy", "precision", "recall", "cost"]
+ComparedMetric = Literal[
+    "auc", "partial_auc_standardized", "average_precision", "accuracy", "precision", "recall", "f1"
+]
+
+Rate = Annotated[Number, Field(ge=0, le=1)]
+Range = Annotated[list[Rate], Field(min_length=2, max_length=2)]
+Prevalence = Annotated[Number, Field(ge=1e-12, le=1 - 1e-12)]
+Cost = Annotated[Number, Field(ge=0, le=1e15)]
+Bins = Annotated[Whole, Field(ge=1, le=1000)]
+
+
+class Fields(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", strict=True, frozen=True, use_attribute_docstrings=True, arbitrary_types_allowed=True
+    )
+
+
+class Request(Fields):
+    """What every endpoint takes."""
+
+    labels: LabelColumn | None = None
+    """The truth, one per row: booleans, whole numbers or text. `1`, `1.0`, `"1"` and `true` are one label."""
+    scores: ScoreColumn | None = None
+    """One finite number per row, on any scale."""
+    positive_label: Label | None = None
+    """Which label is positive. Needed unless the labels are within {0, 1}, {-1, 1} or {false, true}."""
+    classes: Annotated[list[Label], Field(min_length=1, fail_fast=True)] | None = None
+    """The labels that may occur, in the order of a matrix's columns. With `scores`, all but one are negative."""
+    weights: WeightColumn | None = None
+    """A sampling weight of 0 or more per row. It changes the estimates, but the row stays one observation."""
+    counts: CountColumn | None = None
+    """How many identical rows each row stands for: whole numbers of 0 or more, in all at most 2^53."""
+    clusters: IdColumn | None = None
+    """An id per row, such as a user or a patient. Uncertainty treats each cluster as one draw."""
+    segments: dict[str, NameColumn] | None = None
+    """Named columns. The result is repeated for each value of each; null is a value."""
+    drop_missing: bool = False
+    """Drop and count the rows with a null label, score or prediction, instead of refusing them."""
+    prevalence: Prevalence | None = None
+    """Report everything as if positives were this share of the rows. For binary problems."""
+    confidence: Annotated[Number, Field(gt=0, le=1 - 1e-9)] = 0.95
+    """The level of every interval."""
+
+
+class MatrixFields(Fields):
+    score_matrix: ScoreMatrix | None = None
+    """In place of `scores`: a row of scores per row, with the columns in the order of `classes`."""
+    label_matrix: LabelMatrix | None = None
+    """In place of `labels`, with `score_matrix`: a row of 0 and 1 per row, for multilabel or one-hot truth."""
+    average: Average = "macro"
+    """How the classes are averaged. `one_vs_one` is for the ROC area; `weighted` also weighs `groups` by their rows."""
+
+
+class RankingFields(Fields):
+    direction: Direction = "higher"
+    """Which end of the scale is positive. With `lower`, a row is flagged when its score is at most the threshold."""
+    bootstrap: Annotated[Whole, Field(ge=0, le=1_000_000)] | None = None
+    """Replicates, 20 or more, for bands on curves and for the uncertainty of a chosen threshold."""
+    seed: Annotated[Whole, Field(ge=0)] = 0
+    """Seeds the bootstrap. The same request always gets the same answer."""
+
+
+class CurveFields(RankingFields):
+    max_points: Annotated[Whole, Field(ge=0)] = 1000
+    """The most points in a curve; 0 leaves curves out. Areas always come from the full curve."""
+
+
+class GroupFields(Fields):
+    groups: IdColumn | None = None
+    """An id per row, such as a user, a query or a fold. Adds the mean of the areas within groups."""
+
+
+class RangeFields(Fields):
+    fpr_range: Range | None = None
+    """`[from, to]`: adds the partial area over these false positive rates."""
+    tpr_range: Range | None = None
+    """`[from, to]`: adds the partial area of specificity over these true positive rates."""
+
+
+class DecisionFields(Fields):
+    predictions: LabelColumn | None = None
+    """In place of `scores`: the predicted label of each row."""
+    threshold: Number | None = None
+    """A row is flagged when its score is at least this, or at most this with `direction: lower`."""
+    optimize: Objective | None = None
+    """Choose the threshold at which this metric is best, among those that meet the constraints."""
+    min_precision: Rate | None = None
+    """Choose a threshold with at least this precision."""
+    min_recall: Rate | None = None
+    """Choose a threshold with at least this recall."""
+    max_fpr: Rate | None = None
+    """Choose a threshold with at most this false positive rate."""
+    max_flagged: Annotated[Number, Field(ge=0)] | None = None
+    """Choose a threshold that flags at most this many rows, weighted."""
+    max_flagged_rate: Rate | None = None
+    """Choose a threshold that flags at most this share of the rows."""
+    assured: bool = False
+    """Make each rate constraint hold at the worse end of its interval, so that it holds on new data too."""
+    beta: Annotated[Number, Field(ge=1e-6, le=1e6)] = 1
+    """How many times as much recall counts as precision in `f_beta`."""
+    cost_fp: Cost = 1
+    """The cost of a false positive."""
+    cost_fn: Cost = 1
+    """The cost of a false negative."""
+    top_k: Annotated[Whole, Field(ge=1)] | None = None
+    """With a multiclass `score_matrix`: adds how often the true class is among this many best."""
+
+
+class RocRequest(RangeFields, GroupFields, CurveFields, MatrixFields, Request):
+    """Labels and scores, for a ROC curve."""
+
+
+class PrRequest(GroupFields, CurveFields, MatrixFields, Request):
+    """Labels and scores, for a precision-recall curve."""
+
+    prevalence_sweep: Annotated[list[Prevalence], Field(min_length=1, max_length=1000)] | None = None
+    """Adds the areas at each of these shares of positives. For binary problems."""
+
+
+class ThresholdRequest(DecisionFields, RankingFields, MatrixFields, Request):
+    """Labels with scores or predictions, and a threshold or the way to choose one."""
+
+    thresholds: Annotated[list[Number], Field(min_length=1, fail_fast=True)] | None = None
+    """In place of `threshold`, with `label_matrix`: one threshold per class."""
+    threshold_sweep: Annotated[list[Number], Field(min_length=1, fail_fast=True)] | None = None
+    """Adds the counts and the main metrics at each of these thresholds."""
+
+
+class Model(Fields):
+    """One model's output for every row."""
+
+    name: Annotated[str, Field(min_length=1)]
+    """What the response calls this model."""
+    scores: ScoreColumn | None = None
+    """One finite number per row."""
+    predictions: LabelColumn | None = None
+    """In place of `scores`: the predicted label of each row."""
+    score_matrix: ScoreMatrix | None = None
+    """In place of `scores`: a row of scores per row, with the columns in the order of `classes`."""
+
+
+class CompareRequest(DecisionFields, RangeFields, CurveFields, MatrixFields, Request):
+    """Two or more models on the same rows, or the arms of an A/B test."""
+
+    models: Annotated[list[Model], Field(min_length=2, fail_fast=True)] | None = None
+    """The models, each scored on every row."""
+    arms: NameColumn | None = None
+    """In place of `models`, with `scores`: the name of the model that scored each row."""
+    baseline: Label | None = None
+    """The model that every other is compared with. Without it, each is compared with every earlier one."""
+    thresholds: Annotated[list[Number | None], Field(min_length=1, fail_fast=True)] | None = None
+    """In place of `threshold`: one per model, in order; null for a model with `predictions`."""
+    directions: Annotated[list[Direction], Field(min_length=1, fail_fast=True)] | None = None
+    """In place of `direction`: one per model, in order."""
+    margin: Annotated[Number, Field(ge=0)] = 0
+    """How much worse than the baseline still counts as no worse."""
+    decide_on: Annotated[list[ComparedMetric], Field(min_length=1, fail_fast=True)] | None = None
+    """The metrics behind `verdict`. By default `auc` and `average_precision`; `f1` if a model has `predictions`."""
+
+
+class CalibrationRequest(MatrixFields, Request):
+    """Labels and probabilities, for a reliability curve."""
+
+    bins: Bins = 10
+    """How many bins the probabilities are put in. A bin includes its upper edge."""
+    binning: Binning = "uniform"
+    """`uniform` bins are equally wide; `quantile` bins hold equal shares of the rows, as far as ties allow."""
+
+
+class GainRequest(CurveFields, Request):
+    """Binary labels and scores, for gain and lift."""
+
+    bins: Bins = 10
+    """How many equal shares of the rows `quantiles` has. 10 gives the decile table."""
