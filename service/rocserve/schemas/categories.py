@@ -1,0 +1,154 @@
+"""Labels, names and ids: a code per row, and each code's value spelled as text."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from types import NoneType
+from typing import Any, Protocol, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocserve.refusal import Path, echo
+from rocserve.schemas.cells import LARGEST_EXACT, CellError, as_column, describe, first_true
+
+Codes = NDArray[np.signedinteger[Any]]
+
+_INT8_CODES = 127
+# A table this many times as long as the column still beats sorting the column.
+_TABLE_SLACK = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """`codes` index `names`, and -1 is null. A name may be unused, or occur twice."""
+
+    codes: Codes
+    names: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+
+class Values(Protocol):
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: Any, /) -> Any: ...
+
+
+class DistinctNames(Sequence[str]):
+    """Names that all differ, spelled on demand: a million ids are never made into Python strings."""
+
+    def __init__(self, values: Values) -> None:
+        self._values = values
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[str]: ...
+    def __getitem__(self, index: int | slice) -> str | Sequence[str]:
+        return DistinctNames(self._values[index]) if isinstance(index, slice) else str(self._values[int(index)])
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.__getitem__, range(len(self)))
+
+
+def spell(value: object, path: Path = ()) -> str:
+    """One label, name or id as text."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int):
+        return str(value)
+    if not isinstance(value, float):
+        raise CellError(path, f"Found {describe(value)}. Send a boolean, a whole number or text.")
+    if not value.is_integer():
+        raise CellError(
+            path,
+            f"Found the fraction {echo(value)} where a boolean, a whole number or text belongs. "
+            "Check that labels and scores are not swapped; to use a fraction as a name, send it as text.",
+        )
+    if abs(value) >= LARGEST_EXACT:
+        raise CellError(path, f"The number {echo(value)} is too large to be told from its neighbours. Send it as text.")
+    return str(int(value))
+
+
+def to_categories(value: object) -> Categories:
+    if isinstance(value, Categories):
+        return value
+    column = as_column(value)
+    if not isinstance(column, np.ndarray):
+        return _of_list(column)
+    if column.ndim > 1:
+        spell(column, (0,))
+    if column.dtype.kind == "b":
+        return Categories(column.astype(np.int8), ("false", "true"))
+    return _of_floats(column) if column.dtype.kind == "f" else _of_integers(column)
+
+
+def to_ids(value: object) -> NDArray[np.intp]:
+    """Codes 0 to G-1, all used, for the G distinct ids."""
+    ids = to_categories(value)
+    if len(ids) and ids.codes.min() < 0:
+        raise CellError(first_true(ids.codes < 0), "Found null. Give every row an id; `drop_missing` does not apply.")
+    codes = ids.codes if isinstance(ids.names, DistinctNames) else _of_spellings(ids.names).codes[ids.codes]
+    return _close_gaps(codes, len(ids.names))[0].astype(np.intp, copy=False)
+
+
+def with_nulls(present: Categories, null: NDArray[np.bool_]) -> Categories:
+    """The whole column, from the categories of its rows that are not null."""
+    codes = np.full(len(null), -1, present.codes.dtype)
+    codes[~null] = present.codes
+    return Categories(codes, present.names)
+
+
+def _of_list(values: Sequence[Any]) -> Categories:
+    types = set(map(type, values))
+    if types == {int}:
+        try:
+            return _of_integers(np.frombuffer(bytes(values), np.uint8))
+        except ValueError:
+            pass  # Some are outside 0 to 255.
+    # As dictionary keys, true and 1 would be one value and arrays would fail; floats need checking.
+    if not any(types <= {kind, NoneType} for kind in (str, int, bool)):
+        values = [None if value is None else spell(value, (row,)) for row, value in enumerate(values)]
+    return _of_spellings(values)
+
+
+def _of_spellings(values: Sequence[Any]) -> Categories:
+    distinct = [value for value in dict.fromkeys(values) if value is not None]
+    code_of = {None: -1, **dict(zip(distinct, range(len(distinct)), strict=True))}
+    dtype = np.int8 if len(distinct) <= _INT8_CODES else np.int32
+    return Categories(np.fromiter(map(code_of.__getitem__, values), dtype, len(values)), list(map(spell, distinct)))
+
+
+def _of_floats(values: NDArray[np.floating[Any]]) -> Categories:
+    null = np.isnan(values)
+    unfit = ~(null | ((values == np.floor(values)) & (np.abs(values) < np.float64(LARGEST_EXACT))))
+    if unfit.any():
+        spell(float(values[first_true(unfit)]), first_true(unfit))
+    if null.any():
+        return with_nulls(_of_integers(values[~null].astype(np.int64)), null)
+    return _of_integers(values.astype(np.int64))
+
+
+def _of_integers(values: NDArray[np.integer[Any]]) -> Categories:
+    low, high = (int(values.min()), int(values.max())) if len(values) else (0, -1)
+    span = high - low + 1
+    if span <= _INT8_CODES:
+        codes = (values - low if low else values).astype(np.int8, copy=False)
+        return Categories(codes, DistinctNames(range(low, high + 1)))
+    if span <= _TABLE_SLACK * len(values) and high < 2**63:
+        codes, used = _close_gaps(values.astype(np.int64, copy=False) - low, span)
+        return Categories(codes, DistinctNames(np.flatnonzero(used) + low))
+    distinct, inverse = np.unique(values, return_inverse=True)
+    return Categories(inverse, DistinctNames(distinct))
+
+
+def _close_gaps(codes: Codes, span: int) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """The codes renumbered so that none is unused, and which of the old ones were used."""
+    used = np.zeros(span, np.bool_)
+    used[codes] = True
+    return codes if used.all() else (np.cumsum(used, dtype=np.int32) - 1)[codes], used

@@ -1,0 +1,51 @@
+"""The types of a request's columns. Each takes a list or a numpy array, and holds an array checked as a whole."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic_core import CoreSchema, core_schema
+
+from rocserve.schemas import categories, quantities
+from rocserve.schemas.categories import Categories as Categories
+from rocserve.schemas.cells import LARGEST_EXACT
+
+
+@dataclass(frozen=True, eq=False)
+class Checked:
+    """Tells pydantic how a type is checked and described. `depth` counts the arrays around each `cell`."""
+
+    check: Callable[[object], object]
+    cell: dict[str, Any]
+    depth: int = 1
+
+    def __get_pydantic_core_schema__(self, source: object, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.no_info_plain_validator_function(self.check)
+
+    def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        described = dict(self.cell)
+        for _ in range(self.depth):
+            described = {"type": "array", "items": described}
+        return described
+
+
+_NAME_TYPES = [{"type": "string"}, {"type": "integer", "format": "int64"}, {"type": "boolean"}]
+_NAME = {"title": "Label", "anyOf": _NAME_TYPES}
+_NAME_OR_NULL = {"title": "NullableLabel", "anyOf": [*_NAME_TYPES, {"type": "null"}]}
+_SCORE = {"type": ["number", "null"], "format": "double"}
+_WEIGHT = {"type": "number", "format": "double", "minimum": 0}
+_COUNT = {"type": "integer", "format": "int64", "minimum": 0, "maximum": LARGEST_EXACT}
+_FLAG = {"type": ["integer", "null"], "format": "int32", "minimum": 0, "maximum": 1}
+
+Label = Annotated[str, Checked(categories.spell, _NAME, depth=0)]
+LabelColumn = Annotated[Categories, Checked(categories.to_categories, _NAME_OR_NULL)]
+NameColumn = Annotated[Categories, Checked(categories.to_categories, _NAME_OR_NULL)]
+IdColumn = Annotated[NDArray[np.intp], Checked(categories.to_ids, _NAME)]
+ScoreColumn = Annotated[NDArray[np.float64], Checked(quantities.to_scores, _SCORE)]
+WeightColumn = Annotated[NDArray[np.float64], Checked(quantities.to_weights, _WEIGHT)]
+CountColumn = Annotated[NDArray[np.float64], Checked(quantities.to_counts, _COUNT)]
+ScoreMatrix = Annotated[NDArray[np.float64], Checked(quantities.to_score_matrix, _SCORE, depth=2)]
+LabelMatrix = Annotated[NDArray[np.int8], Checked(quantities.to_label_matrix, _FLAG, depth=2)]

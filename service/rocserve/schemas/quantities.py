@@ -1,0 +1,126 @@
+"""Scores, weights and counts as float64, in which NaN stands for null."""
+
+from collections.abc import Sequence
+from itertools import chain
+from types import NoneType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocserve.refusal import Path, echo
+from rocserve.schemas.cells import LARGEST_EXACT, CellError, as_column, describe, first_misfit, first_true
+
+Floats = NDArray[np.float64]
+
+_NUMBERS = frozenset({float, int, NoneType, np.float64, np.float32, np.int64})
+_FLAGS = _NUMBERS | {bool}
+
+
+def to_scores(value: object) -> Floats:
+    return _finite(_vector(value, " For a score per class, use `score_matrix`."))
+
+
+def to_score_matrix(value: object) -> Floats:
+    return _finite(_matrix(value, _NUMBERS).astype(np.float64, copy=False))
+
+
+def to_weights(value: object) -> Floats:
+    weights = _vector(value)
+    # NaN fails both comparisons.
+    if len(weights) and not (weights.min() >= 0 and weights.max() < np.inf):
+        unfit = ~((weights >= 0) & (weights < np.inf))
+        raise _first_unfit(weights, unfit, "Every row needs a finite weight of 0 or more.")
+    return weights
+
+
+def to_counts(value: object) -> Floats:
+    counts = _vector(value)
+    fit = (counts >= 0) & (counts <= LARGEST_EXACT) & (counts == np.floor(counts))
+    if not fit.all():
+        raise _first_unfit(counts, ~fit, "Every row needs a whole count from 0 to 2^53. Fractions go in `weights`.")
+    return counts
+
+
+def to_label_matrix(value: object) -> NDArray[np.int8]:
+    matrix = _matrix(value, _FLAGS)
+    ones, null = matrix == 1, np.isnan(matrix)
+    if (unfit := ~(ones | null | (matrix == 0))).any():
+        raise _first_unfit(matrix, unfit, "Send 1 where the row has that class, and 0 where it has not.")
+    return ones.view(np.int8) - null.view(np.int8)
+
+
+def not_a_number(value: object, path: Path, if_array: str = "") -> CellError:
+    remedy = {
+        str: " Send a number, without quotes, or null if it is missing.",
+        bool: " Send a number. Hard labels go in `predictions`.",
+        list: if_array,
+    }
+    return CellError(path, f"Found {describe(value)}.{remedy.get(type(value)) or ' Send a number.'}")
+
+
+def _vector(value: object, if_array: str = "") -> Floats:
+    column = as_column(value)
+    if not isinstance(column, np.ndarray):
+        if not set(map(type, column)) <= _NUMBERS:
+            row = first_misfit(column, _NUMBERS)
+            raise not_a_number(column[row], (row,), if_array)
+        return np.array(column, np.float64)
+    if column.size and (column.ndim > 1 or column.dtype.kind == "b"):
+        raise not_a_number(column[0].tolist(), (0,), if_array)
+    if column.ndim > 1 and len(column):
+        raise not_a_number([], (0,), if_array)
+    return column.astype(np.float64, copy=False).reshape(-1)
+
+
+def _matrix(value: object, allowed: frozenset[type]) -> NDArray[Any]:
+    rows = as_column(value)
+    if not len(rows):
+        return np.empty((0, 0))
+    matrix = rows if isinstance(rows, np.ndarray) else _matrix_of_lists(rows, allowed)
+    if matrix.ndim == 1:
+        raise _not_a_row(matrix[0].item(), 0)
+    if not matrix.size:
+        raise CellError((0,), "This row is empty. Send one entry per class.")
+    if matrix.ndim > 2 or (matrix.dtype.kind == "b" and bool not in allowed):
+        raise not_a_number(matrix[0, 0].tolist(), (0, 0))
+    return matrix
+
+
+def _matrix_of_lists(rows: Sequence[Any], allowed: frozenset[type]) -> Floats:
+    if set(map(type, rows)) != {list}:
+        row = first_misfit(rows, {list})
+        raise _not_a_row(rows[row], row)
+    widths = np.fromiter(map(len, rows), np.intp, len(rows))
+    width = common_width(widths)
+    cells = list(chain.from_iterable(rows))
+    if not set(map(type, cells)) <= allowed:
+        position = first_misfit(cells, allowed)
+        raise not_a_number(cells[position], divmod(position, width))
+    return np.array(cells, np.float64).reshape(len(rows), width)
+
+
+def common_width(widths: NDArray[np.integer[Any]]) -> int:
+    """The number of entries that every row of a matrix has."""
+    if (ragged := widths != widths[0]).any():
+        row = first_true(ragged)
+        raise CellError(
+            row, f"This row has {widths[row]} entries and the first has {widths[0]}. Send one per class in every row."
+        )
+    return int(widths[0])
+
+
+def _not_a_row(value: object, row: int) -> CellError:
+    return CellError((row,), f"Found {describe(value)}. Each row of a matrix is an array with one entry per class.")
+
+
+def _finite(scores: Floats) -> Floats:
+    if (infinite := np.isinf(scores)).any():
+        raise _first_unfit(scores, infinite, "Scores must be finite: send a very large or small number instead.")
+    return scores
+
+
+def _first_unfit(values: NDArray[Any], unfit: NDArray[np.bool_], remedy: str) -> CellError:
+    path = first_true(unfit)
+    value = float(values[path])
+    return CellError(path, f"Found {'null' if np.isnan(value) else echo(value).removesuffix('.0')}. {remedy}")
