@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-LOCK := $(BIN)/uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate --quiet
+UV_COMPILE := $(BIN)/uv pip compile --universal --python-version 3.11 --no-header --no-annotate --quiet
+LOCK := $(UV_COMPILE) pyproject.toml
 
 .PHONY: run test test-all lint format lock openapi bench study
 
@@ -26,6 +27,7 @@ format: .venv/dev.installed
 
 lock: | $(BIN)/uv
 	$(LOCK) --generate-hashes -o requirements/runtime.txt
+	$(UV_COMPILE) --generate-hashes --group build -o requirements/build.txt
 	$(LOCK) --group dev -c requirements/runtime.txt -o requirements/dev.txt
 	$(LOCK) --group full --extra spark -c requirements/dev.txt -o requirements/full.txt
 
