@@ -31,6 +31,9 @@ lock: | $(BIN)/uv
 	$(LOCK) --group dev -c requirements/runtime.txt -o requirements/dev.txt
 	$(LOCK) --group full --extra spark -c requirements/dev.txt -o requirements/full.txt
 
+openapi: .venv/runtime.installed
+	$(BIN)/python -m rocserve.web.openapi > openapi/openapi.json
+
 bench: .venv/full.installed
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 

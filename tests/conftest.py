@@ -1,6 +1,8 @@
 import pytest
 from hypothesis import settings
 
+from tests.server import running_server
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -14,3 +16,10 @@ def pytest_collection_modifyitems(config, items):
         for item in items:
             if mark := item.get_closest_marker("system"):
                 item.add_marker(pytest.mark.skip(reason=f"needs {mark.args[0]}; `make test-all` runs it"))
+
+
+@pytest.fixture(scope="session")
+def server():
+    """A real server with the default settings."""
+    with running_server() as running:
+        yield running

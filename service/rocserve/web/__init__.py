@@ -1,0 +1,1 @@
+"""The HTTP service: connections, admission, routes, problems and telemetry."""

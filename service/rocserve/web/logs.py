@@ -1,0 +1,76 @@
+"""The log: a JSON object per line, on standard output. Nothing in it comes from a body or a query string."""
+
+import logging
+import sys
+import traceback
+import warnings
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+
+from rocserve.web.exchange import Exchange
+
+
+def write(level: str, event: str, **fields: object) -> None:
+    # Not through `logging`, which would add a tenth to the time of a small request.
+    line = {"time": datetime.now(UTC), "level": level, "event": event, **fields}
+    sys.stdout.buffer.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z))
+    sys.stdout.buffer.flush()
+
+
+def write_request(exchange: Exchange, route: str, trace_id: str | None) -> None:
+    write(
+        "info",
+        "request",
+        request_id=exchange.request_id.decode(),
+        trace_id=trace_id,
+        client=exchange.scope["client"] and exchange.scope["client"][0][:64],
+        method=exchange.scope["method"][:16],
+        route=route,
+        status=exchange.status,
+        code=exchange.code,
+        duration_ms=round(exchange.seconds * 1000, 3),
+        rows=exchange.rows,
+        received_bytes=exchange.received_bytes,
+        sent_bytes=exchange.sent_bytes,
+    )
+
+
+def describe(error: BaseException) -> dict[str, object]:
+    """An exception's type and place. Its message is left out, because it may quote the caller's data."""
+    frames = traceback.extract_tb(error.__traceback__, limit=-20)
+    return {"exception": type(error).__name__, "stack": [f"{at.filename}:{at.lineno} {at.name}" for at in frames]}
+
+
+def capture_warnings() -> None:
+    """Log Python's warnings, like exceptions, without their messages."""
+
+    def show(message: object, category: type[Warning], filename: str, lineno: int, *_: object) -> None:
+        write("warning", "warning", category=category.__name__, place=f"{filename}:{lineno}")
+
+    warnings.showwarning = show  # type: ignore[assignment]
+
+
+class _Handler(logging.Handler):
+    """Brings the libraries' own messages into the same log."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # uvicorn's messages are about processes and ports. Another library's arguments might be a caller's data.
+        message = record.getMessage() if record.name.startswith("uvicorn") else str(record.msg).partition("\n")[0]
+        error = record.exc_info and record.exc_info[1]
+        write(
+            record.levelname.lower(),
+            record.name.partition(".")[0],
+            message=message,
+            **(describe(error) if error else {}),
+        )
+
+
+CONFIG: dict[str, Any] = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"json": {"()": _Handler}},
+    "root": {"handlers": ["json"], "level": "WARNING"},
+    "loggers": {"uvicorn.error": {"level": "INFO"}},
+}

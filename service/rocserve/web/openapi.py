@@ -1,0 +1,135 @@
+"""The OpenAPI document, from the endpoints and their schemas. `python -m rocserve.web.openapi` prints it."""
+
+import json
+from importlib.metadata import version
+from typing import Any
+
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
+
+from rocserve import bodies
+from rocserve.reports.endpoints import ENDPOINTS, Endpoint
+from rocserve.schemas.statuses import Health, Problem
+from rocserve.web import problems
+from rocserve.web.negotiation import JSON, PICTURES
+
+Schema = dict[str, Any]
+
+_REFERENCE = "#/components/schemas/{model}"
+_FILE = {"type": "string", "format": "binary"}
+_NULL = {"type": "null"}
+_DESCRIPTION = """\
+Evaluates classifiers: exact figures, with intervals that cover. Every call is stateless and deterministic.
+
+A row is flagged when its score is at least the threshold. An undefined figure is null, and a warning says why.
+Responses may gain members, so a client should ignore those it does not know."""
+_BODY = (
+    "JSON, which takes no query string; or a table, whose columns and options the query string names. "
+    f"Either may have `Content-Encoding` {' or '.join(bodies.ENCODINGS)}."
+)
+_REFUSALS = {
+    400: "The body cannot be parsed.",
+    406: "`Accept` allows neither JSON nor a picture.",
+    408: "The body came too slowly.",
+    413: "A limit is exceeded, and the message names it.",
+    415: "`Content-Type` or `Content-Encoding` is not supported.",
+    422: "The body was parsed, but the request is not valid.",
+    503: "The service is overloaded or shutting down.",
+}
+
+
+def document() -> Schema:
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "rocserve", "version": version("rocserve"), "description": _DESCRIPTION},
+        "tags": [
+            {"name": "evaluation", "description": "Labels and scores in; figures, curves or pictures out."},
+            {"name": "operations", "description": "For probes and monitoring."},
+        ],
+        "paths": {
+            **{endpoint.path: {"post": _evaluation(endpoint)} for endpoint in ENDPOINTS},
+            "/health/live": _reading("healthLive", "Whether the process answers", {JSON: _of(Health)}),
+            "/health/ready": _reading("healthReady", "Whether to send requests here", {JSON: _of(Health)}, 503),
+            "/metrics": _reading("metrics", "Prometheus metrics", {"text/plain": {"schema": {"type": "string"}}}),
+        },
+        "components": {"schemas": _schemas()},
+    }
+
+
+def text() -> str:
+    return json.dumps(document(), indent=2) + "\n"
+
+
+def _evaluation(endpoint: Endpoint) -> Schema:
+    tables = {media_type: {"schema": _FILE} for media_type in bodies.MEDIA_TYPES if media_type != JSON}
+    return {
+        "tags": ["evaluation"],
+        "operationId": endpoint.operation_id,
+        "summary": endpoint.summary,
+        "parameters": bodies.query_parameters(endpoint.request),
+        "requestBody": {
+            "description": _BODY,
+            "required": True,
+            "content": {JSON: {**_of(endpoint.request), "example": endpoint.example}, **tables},
+        },
+        "responses": {
+            "200": {
+                "description": "The result: as JSON, or drawn if `Accept` allows only a picture.",
+                "content": {JSON: _of(endpoint.response), **{picture: {"schema": _FILE} for picture in PICTURES}},
+            },
+            **{str(status): _refusal(status) for status in _REFUSALS},
+        },
+    }
+
+
+def _reading(operation_id: str, summary: str, content: Schema, *refusals: int) -> Schema:
+    responses = {
+        "200": {"description": "The service answers.", "content": content},
+        **{str(status): _refusal(status) for status in refusals},
+    }
+    return {"get": {"tags": ["operations"], "operationId": operation_id, "summary": summary, "responses": responses}}
+
+
+def _refusal(status: int) -> Schema:
+    retry = {"Retry-After": {"description": "Seconds to wait before trying again.", "schema": {"type": "integer"}}}
+    response = {"description": _REFUSALS[status], "content": {problems.MEDIA_TYPE: _of(Problem)}}
+    return {**response, "headers": retry} if status == 503 else response
+
+
+def _of(model: type) -> Schema:
+    return {"schema": {"$ref": _REFERENCE.format(model=model.__name__)}}
+
+
+def _schemas() -> Schema:
+    models: list[type] = [Problem, Health, *(model for each in ENDPOINTS for model in (each.request, each.response))]
+    mode: JsonSchemaMode = "validation"
+    _, found = TypeAdapter.json_schemas(
+        [(model, mode, TypeAdapter(model)) for model in models], ref_template=_REFERENCE, schema_generator=_ForClients
+    )
+    schemas: Schema = found["$defs"]
+    return schemas
+
+
+class _ForClients(GenerateJsonSchema):
+    """Spells schemas so that generators make plain types of them."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def nullable_schema(self, schema: Any) -> Schema:
+        inner = self.generate_inner(schema["schema"])
+        return {**inner, "type": [inner["type"], "null"]} if "type" in inner else {"anyOf": [inner, _NULL]}
+
+    def default_schema(self, schema: Any) -> Schema:
+        # Where null only means "left out", a client needs no way to say it.
+        if schema.get("default", ...) is None and schema["schema"]["type"] == "nullable":
+            return self.generate_inner(schema["schema"]["schema"])
+        return super().default_schema(schema)
+
+    def typed_dict_schema(self, schema: Any) -> Schema:
+        # Said outright, since some generators otherwise refuse a response that has gained a member.
+        return {**super().typed_dict_schema(schema), "additionalProperties": True}
+
+
+if __name__ == "__main__":
+    print(text(), end="")

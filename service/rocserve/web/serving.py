@@ -1,0 +1,85 @@
+"""The processes: one that serves, or a supervisor and its workers."""
+
+import os
+import signal
+from functools import partial
+from tempfile import TemporaryDirectory
+
+from prometheus_client.multiprocess import mark_process_dead
+from starlette.types import ASGIApp
+from uvicorn import Config, Server
+from uvicorn.supervisors.multiprocess import Multiprocess
+
+from rocserve.settings import Settings
+from rocserve.web import logs, tuning
+from rocserve.web.connection import Connection
+
+
+def serve(settings: Settings) -> None:
+    config = Config(
+        partial(_start_worker, settings),
+        factory=True,
+        host=settings.host,
+        port=settings.port,
+        workers=settings.workers,
+        http=partial(Connection, settings),  # type: ignore[arg-type]
+        ws="none",
+        lifespan="on",
+        root_path=settings.root_path,
+        proxy_headers=bool(settings.trusted_proxies),
+        forwarded_allow_ips=settings.trusted_proxies,
+        server_header=False,
+        access_log=False,
+        log_config=logs.CONFIG,
+        timeout_keep_alive=settings.keep_alive_seconds,
+        timeout_lame_duck=settings.drain_seconds,
+        timeout_graceful_shutdown=settings.shutdown_seconds,
+        # A library call on a very large body can hold the interpreter for seconds, and that is not a hang.
+        timeout_worker_healthcheck=30,
+    )
+    if settings.workers == 1:
+        # uvicorn repeats the signal once it has drained. Leaving at once abandons any thread past its time.
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, lambda *_: os._exit(0))
+        Server(config).run()
+        return
+    with TemporaryDirectory(prefix="rocserve-metrics-") as counts:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = counts
+        supervisor = _Supervisor(config, [config.bind_socket()])
+        supervisor.run()
+    if not supervisor.told_to_stop:
+        raise SystemExit("A worker could not start.")
+
+
+def _start_worker(settings: Settings) -> ASGIApp:
+    # Imported here so that `--help` and the supervisor do without the numerical libraries.
+    from rocserve.web.app import create_app
+
+    logs.capture_warnings()
+    app = create_app(settings)
+    tuning.tune_process()
+    return app
+
+
+class _Supervisor(Multiprocess):
+    told_to_stop = False
+
+    def handle_term(self) -> None:
+        self.told_to_stop = True
+        super().handle_term()
+
+    def handle_int(self) -> None:
+        self.told_to_stop = True
+        super().handle_int()
+
+    def keep_subprocess_alive(self) -> None:
+        before = {worker.pid for worker in self.processes}
+        super().keep_subprocess_alive()
+        for dead in before - {worker.pid for worker in self.processes}:
+            mark_process_dead(dead)  # type: ignore[no-untyped-call]
+
+    def terminate_all(self) -> None:
+        super().terminate_all()
+        # Or the kernel would go on accepting connections that no worker will ever take.
+        for listener in self.sockets:
+            listener.close()
