@@ -14,9 +14,10 @@ from rocserve.refusal import Refusal, over_limit
 from rocserve.settings import Settings
 from rocserve.web import problems
 from rocserve.web.budget import MIB, worker_budget
-from rocserve.web.metrics import Metrics
 from rocserve.web.pool import Pool
 
+# The connection buffers this much unasked, so nothing is saved by making such a body wait.
+TINY_BODY = 2**16
 SMALL_BODY = MIB // 2
 SMALL_LANE_THREADS = 2
 # A request on a thread gets this much without queueing behind large ones.
@@ -36,17 +37,24 @@ class Lane:
 class Admission:
     """One worker's pools."""
 
-    def __init__(self, settings: Settings, metrics: Metrics) -> None:
-        budget = worker_budget(settings)
+    def __init__(self, settings: Settings) -> None:
+        self.budget = budget = worker_budget(settings)
         small = min(budget // 16, AMPLE_FOR_BODIES // 4)
         large = min(budget // 4, max(AMPLE_FOR_BODIES, settings.max_body_bytes))
-        self.small = Lane(Pool(small, metrics.add_bytes), Pool(SMALL_LANE_THREADS, metrics.add_threads))
-        self.large = Lane(Pool(large, metrics.add_bytes), Pool(settings.threads, metrics.add_threads))
-        self.memory = Pool(budget - small - large, metrics.add_bytes)
+        self.small = Lane(Pool(small), Pool(SMALL_LANE_THREADS))
+        self.large = Lane(Pool(large), Pool(settings.threads))
+        self.memory = Pool(budget - small - large)
         self.executor = ThreadPoolExecutor(SMALL_LANE_THREADS + settings.threads, thread_name_prefix="evaluate")
         self.queue_seconds = settings.queue_seconds
         self.jobs_run = 0
-        metrics.set_budget(budget)
+
+    @property
+    def bytes_in_flight(self) -> int:
+        return self.small.bodies.used + self.large.bodies.used + self.memory.used
+
+    @property
+    def busy_threads(self) -> int:
+        return self.small.threads.used + self.large.threads.used
 
     def lane_for(self, body_length: int) -> Lane:
         return self.small if body_length <= min(SMALL_BODY, self.small.bodies.capacity) else self.large
@@ -72,7 +80,7 @@ class Share:
         pool = self._admission.lane_for(length).bodies
         if length > pool.capacity:
             raise _never_fits("The body", length, pool)
-        await self._hold(pool, length)
+        await self._hold(pool, length, unqueued=TINY_BODY)
 
     async def hold_thread(self, lane: Lane) -> None:
         if lane.threads not in self._held:
@@ -104,26 +112,23 @@ class Share:
     def keep_only_response(self, length: int) -> None:
         """While the client reads, the response counts as a body in flight."""
         self._give_back(*self._held)
-        self._count(self._admission.lane_for(length).bodies, length)
+        pool = self._admission.lane_for(length).bodies
+        pool.adjust(length)
+        self._held[pool] = length
 
     async def _hold_memory(self, total: int) -> None:
-        pool = self._admission.memory
-        if total > SMALL_WORKING_MEMORY:
-            await self._hold(pool, total)
-        elif total > self._held.get(pool, 0):
-            self._count(pool, total)
+        await self._hold(self._admission.memory, total, unqueued=SMALL_WORKING_MEMORY)
 
-    async def _hold(self, pool: Pool, total: int) -> None:
+    async def _hold(self, pool: Pool, total: int, unqueued: int = 0) -> None:
+        """Raise the holding to `total`. Up to `unqueued`, that is granted even if the pool is full."""
         more = total - self._held.get(pool, 0)
         if more <= 0:
             return
+        if total <= unqueued:
+            pool.adjust(more)
         # Those who already hold some go first: the sooner they finish, the sooner everyone has more.
-        if not (pool.take_now(more) or await pool.take(more, self._admission.queue_seconds, first=more < total)):
+        elif not (pool.take_now(more) or await pool.take(more, self._admission.queue_seconds, first=more < total)):
             raise problems.overloaded()
-        self._held[pool] = total
-
-    def _count(self, pool: Pool, total: int) -> None:
-        pool.adjust(total - self._held.get(pool, 0))
         self._held[pool] = total
 
     def _give_back(self, *pools: Pool) -> None:

@@ -30,8 +30,8 @@ def create_app(settings: Settings) -> ASGIApp:
 class Service:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._telemetry = Telemetry(settings)
-        self._admission = Admission(settings, self._telemetry.metrics)
+        self._admission = Admission(settings)
+        self._telemetry = Telemetry(settings, self._admission)
         self._site = create_site(self._telemetry.metrics.exposition, self._lifespan)
         self._routes = {*_ENDPOINTS, *(route.path for route in self._site.routes if isinstance(route, Route))}
 
@@ -40,8 +40,11 @@ class Service:
             await self._site(scope, receive, send)
             return
         exchange = Exchange(scope, receive, send, self._settings)
-        if refused := await self._attempt(exchange):
-            await exchange.refuse(*refused)
+        try:
+            if refused := await self._attempt(exchange):
+                await exchange.refuse(*refused)
+        except ClientDisconnect:
+            exchange.abandon()
         route = exchange.path if exchange.path in self._routes else "other"
         # On the loop's next turn, by when the response has left.
         asyncio.get_running_loop().call_soon(self._telemetry.report, exchange, route)
@@ -54,7 +57,7 @@ class Service:
             else:
                 await self._site(exchange.scope, exchange.receive, exchange.send)
         except ClientDisconnect:
-            exchange.abandon()
+            raise
         except BaseException as error:  # A panic in one of the Rust libraries is no `Exception`.
             refused = _as_refusal(error, exchange)
             _release_frames(error)
@@ -63,9 +66,13 @@ class Service:
 
     @asynccontextmanager
     async def _lifespan(self, _: FastAPI) -> AsyncIterator[None]:
-        upkeep = asyncio.create_task(tuning.return_memory_when_idle(lambda: self._admission.jobs_run))
+        chores = [
+            asyncio.create_task(self._telemetry.metrics.keep_gauges_fresh()),
+            asyncio.create_task(tuning.return_memory_when_idle(lambda: self._admission.jobs_run)),
+        ]
         yield
-        upkeep.cancel()
+        for chore in chores:
+            chore.cancel()
         self._telemetry.flush()
 
 

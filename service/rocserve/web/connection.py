@@ -1,9 +1,10 @@
-"""uvicorn's HTTP/1.1 connection, with the timeouts that an application cannot enforce.
+"""uvicorn's HTTP/1.1 connection, with the timeouts and the direct reads that ASGI has no place for.
 
 Its parser is zttp. httptools drops the body of a request that offers HTTP/2, as Java's client does; h11 is slow.
 """
 
 import asyncio
+from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any
 
@@ -11,7 +12,9 @@ from uvicorn.protocols.http.zttp_impl import ZttpProtocol
 
 from rocserve.refusal import Refusal
 from rocserve.settings import Settings
-from rocserve.web import problems
+from rocserve.web import problems, sink
+
+_FILLER = bytes(2**16)
 
 
 class Connection(ZttpProtocol):
@@ -20,8 +23,26 @@ class Connection(ZttpProtocol):
         self._patience = settings.client_timeout_seconds
         self._head_timer: asyncio.TimerHandle | None = None
         self._write_timer: asyncio.TimerHandle | None = None
-        # ASGI tells an application of a shutdown only when it is over, which is too late for a readiness probe.
-        self.app_state["server"] = self.server_state
+        self.app_state = {**self.app_state, "connection": self}
+
+    @property
+    def draining(self) -> bool:
+        """ASGI tells an application of a shutdown only when it is over, which is too late for a readiness probe."""
+        return self.server_state.lame_duck
+
+    @property
+    def body_arrived(self) -> bool:
+        return not self.cycle.more_body
+
+    async def receive_into(self, space: memoryview, progress: Callable[[int], None]) -> bool:
+        """Read on from the last ASGI `receive`, without its three copies. At least one byte must be left to follow."""
+        self.flow.pause_reading()
+        if not await sink.fill(self.transport, space, progress):
+            return False
+        # The parser only counts a body's bytes, so any others will keep it in step.
+        for start in range(0, len(space), len(_FILLER)):
+            self.conn.receive_event(_FILLER[: len(space) - start])
+        return True
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -36,6 +57,7 @@ class Connection(ZttpProtocol):
         for timer in (self._head_timer, self._write_timer, self.timeout_keep_alive_task):
             if timer:
                 timer.cancel()
+        self.app_state = {}
 
     def pause_writing(self) -> None:
         super().pause_writing()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar, TypeVarTuple
 from urllib.parse import parse_qsl
 
 import orjson
@@ -13,6 +14,7 @@ from rocserve.bodies.compression import compress
 from rocserve.refusal import Refusal, invalid
 from rocserve.reports.endpoints import Endpoint
 from rocserve.reports.plan import Plan, make_plan
+from rocserve.schemas.requests import Request
 from rocserve.web import negotiation
 from rocserve.web.admission import Admission, Share
 from rocserve.web.exchange import Exchange, Header
@@ -29,6 +31,9 @@ COMPRESS_FROM = 65_536
 _VARY = (b"vary", b"Accept, Accept-Encoding")
 # An SVG opened by itself is a document. Whatever names are drawn in it, it runs and fetches nothing.
 _INERT = (b"content-security-policy", b"default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox")
+
+Given = TypeVarTuple("Given")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -56,25 +61,31 @@ async def _work(endpoint: Endpoint, exchange: Exchange, admission: Admission, sh
     lane, light = admission.lane_for(len(body)), bodies.is_light(len(body), *content)
     if light:
         # What the event loop does itself it does one at a time, so the memory needs no counting.
-        plan = _plan(endpoint, exchange, body, lambda _: None)
+        parsed, plan = _plan(endpoint, exchange, body, lambda _: None)
     else:
         await share.hold_thread(lane)
         await share.expect(USUAL_WORKING_MEMORY * len(body))
-        plan = await share.run(partial(_plan, endpoint, exchange, body, share.reserve_from_thread))
+        exchange.require_client()
+        parsed, plan = await share.run(partial(_plan, endpoint, exchange, body, share.reserve_from_thread))
     del body
 
-    answer = partial(_answer, endpoint, plan, media_type, exchange.header(b"accept-encoding"))
+    answer = partial(
+        _placing_refusals, parsed, _answer, endpoint, plan, media_type, exchange.header(b"accept-encoding")
+    )
     if light and plan.price.work <= INLINE_WORK and media_type == negotiation.JSON:
         reply = answer()
     else:
         await share.hold_thread(lane if plan.price.work <= SMALL_LANE_WORK else admission.large)
         await share.reserve(plan.price.memory)
+        exchange.require_client()
         reply = await share.run(answer)
     exchange.rows = plan.rows
     return reply
 
 
-def _plan(endpoint: Endpoint, exchange: Exchange, body: bytes, reserve: Callable[[int], None]) -> Plan:
+def _plan(
+    endpoint: Endpoint, exchange: Exchange, body: bytes, reserve: Callable[[int], None]
+) -> tuple[bodies.Parsed[Request], Plan]:
     parsed = bodies.read(
         endpoint.request,
         body,
@@ -84,8 +95,12 @@ def _plan(endpoint: Endpoint, exchange: Exchange, body: bytes, reserve: Callable
         limits=exchange.settings,
         reserve=reserve,
     )
+    return parsed, _placing_refusals(parsed, make_plan, parsed.request, exchange.settings)
+
+
+def _placing_refusals(parsed: bodies.Parsed[Request], step: Callable[[*Given], Result], *given: *Given) -> Result:
     try:
-        return make_plan(parsed.request, exchange.settings)
+        return step(*given)
     except Refusal as refusal:
         raise parsed.placed(refusal) from None
 

@@ -13,6 +13,7 @@ from starlette.types import Message, Receive, Scope, Send
 from rocserve.refusal import Refusal
 from rocserve.settings import Settings
 from rocserve.web import problems
+from rocserve.web.connection import Connection
 
 Header = tuple[bytes, bytes]
 
@@ -28,6 +29,7 @@ class Exchange:
         self._receive = receive
         self._send = send
         self.settings = settings
+        self.connection: Connection = scope["state"]["connection"]
         self.headers: dict[bytes, bytes] = dict(scope["headers"])
         self.path: str = scope["path"].removeprefix(scope["root_path"])
         given_id = self.headers.get(b"x-request-id", b"")
@@ -78,6 +80,7 @@ class Exchange:
         # In pieces, because the connection gives a reader a fixed time for each.
         piece = self.settings.bytes_per_timeout
         for end in range(piece, len(body) + piece, piece):
+            self.require_client()
             await self.send(
                 {"type": "http.response.body", "body": body[end - piece : end], "more_body": end < len(body)}
             )
@@ -88,13 +91,14 @@ class Exchange:
             headers = [*headers, (b"retry-after", b"%d" % problems.RETRY_AFTER_SECONDS)]
         await self.respond(refusal.status, problems.MEDIA_TYPE, problems.document(refusal), headers)
 
+    def require_client(self) -> None:
+        """Spares the work for a client that gave up while it waited."""
+        if self.connection.transport.is_closing():
+            raise ClientDisconnect
+
     def abandon(self) -> None:
         self.status, self.code = CLIENT_LEFT, "client_left"
         self.seconds = time.perf_counter() - self.started
-
-    async def client_left(self) -> None:
-        """Once the body is read: waits for the client to hang up, and then raises `ClientDisconnect`."""
-        await self.receive()
 
     async def _discard_body(self) -> None:
         # Closing on unread bytes resets the connection, and a client that is still sending never sees its answer.

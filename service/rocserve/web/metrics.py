@@ -1,20 +1,24 @@
 """Prometheus metrics. Every label's values are the service's own, so a caller cannot add series."""
 
+import asyncio
 from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, disable_created_metrics, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
+from rocserve.web.admission import Admission
 from rocserve.web.exchange import Exchange
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
-SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
+GAUGE_SECONDS = 0.25
+LATENCY_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 
 class Metrics:
     """One worker's counts. With several workers they live in files, which any of them can add up."""
 
-    def __init__(self, workers: int) -> None:
+    def __init__(self, workers: int, admission: Admission) -> None:
+        self._admission = admission
         disable_created_metrics()  # type: ignore[no-untyped-call]
         own = self._registry = CollectorRegistry()
         if workers > 1:
@@ -31,16 +35,16 @@ class Metrics:
             "rocserve_request_duration_seconds",
             "From a request's head to the end of its response.",
             ["route"],
-            buckets=SECONDS,
+            buckets=LATENCY_BUCKETS,
             registry=own,
         )
         self._latency = cache(latency.labels)
         self._requests = cache(counter("requests", "Requests finished.", "route", "status").labels)
         self._rows = cache(counter("rows", "Rows evaluated, as sent.", "route").labels)
         self._refusals = cache(counter("refusals", "Requests that got no result.", "route", "code").labels)
-        self.add_bytes = gauge("bytes_in_flight", "Memory that admitted requests hold.").inc
-        self.add_threads = gauge("busy_threads", "Requests being computed off the event loop.").inc
-        self.set_budget = gauge("memory_budget_bytes", "Memory that admitted requests may hold.").set
+        self._bytes = gauge("bytes_in_flight", "Memory that admitted requests hold.")
+        self._threads = gauge("busy_threads", "Requests being computed off the event loop.")
+        gauge("memory_budget_bytes", "Memory that admitted requests may hold.").set(admission.budget)
 
     def count(self, exchange: Exchange, route: str) -> None:
         self._requests(route, exchange.status).inc()
@@ -50,5 +54,16 @@ class Metrics:
         elif exchange.rows:
             self._rows(route).inc(exchange.rows)
 
+    async def keep_gauges_fresh(self) -> None:
+        """For the scrapes that another worker answers. Setting them at each change would slow small requests."""
+        while True:
+            self._set_gauges()
+            await asyncio.sleep(GAUGE_SECONDS)
+
+    def _set_gauges(self) -> None:
+        self._bytes.set(self._admission.bytes_in_flight)
+        self._threads.set(self._admission.busy_threads)
+
     def exposition(self) -> bytes:
+        self._set_gauges()
         return generate_latest(self._registry)

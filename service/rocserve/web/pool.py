@@ -2,16 +2,14 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 
 @dataclass(eq=False)
 class Pool:
-    """First come, first served. For use on the event loop only. `watch` hears of each change in use."""
+    """First come, first served. For use on the event loop only."""
 
     capacity: int
-    watch: Callable[[int], None]
     used: int = 0
     _queue: deque[tuple[int, asyncio.Future[None]]] = field(default_factory=deque)
 
@@ -19,7 +17,7 @@ class Pool:
         """Take `amount` if it is free and nobody is waiting."""
         if self._queue or self.used + amount > self.capacity:
             return False
-        self.adjust(amount)
+        self.used += amount
         return True
 
     async def take(self, amount: int, seconds: float, *, first: bool = False) -> bool:
@@ -42,12 +40,10 @@ class Pool:
     def adjust(self, change: int) -> None:
         """Give some back, or count memory that is already taken, even past the capacity."""
         self.used += change
-        self.watch(change)
         self._serve()
 
     def _serve(self) -> None:
         while self._queue and self.used + self._queue[0][0] <= self.capacity:
             amount, turn = self._queue.popleft()
             self.used += amount
-            self.watch(amount)
             turn.set_result(None)

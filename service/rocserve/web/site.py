@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 from rocserve.schemas.statuses import Health
 from rocserve.web import metrics, openapi, problems
 from rocserve.web.negotiation import JSON
+from rocserve.web.page import add_page
 
 _HEALTHY = orjson.dumps(Health(status="ok"))
 
@@ -35,7 +36,7 @@ def create_site(
         return Response(_HEALTHY, media_type=JSON)
 
     async def ready(request: Request) -> Response:
-        if request.state.server.lame_duck:
+        if request.state.connection.draining:
             raise problems.shutting_down()
         return await live(request)
 
@@ -45,6 +46,7 @@ def create_site(
     site.add_route("/health/live", live)
     site.add_route("/health/ready", ready)
     site.add_route("/metrics", counts)
+    add_page(site)
     return site
 
 

@@ -4,6 +4,7 @@ import os
 
 from rocserve.settings import Settings
 from rocserve.web import logs
+from rocserve.web.admission import Admission
 from rocserve.web.exchange import Exchange
 from rocserve.web.metrics import Metrics
 
@@ -11,8 +12,8 @@ COLLECTOR_VARIABLES = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES
 
 
 class Telemetry:
-    def __init__(self, settings: Settings) -> None:
-        self.metrics = Metrics(settings.workers)
+    def __init__(self, settings: Settings, admission: Admission) -> None:
+        self.metrics = Metrics(settings.workers, admission)
         self._log_requests = settings.log_requests
         self._tracing = None
         if any(map(os.getenv, COLLECTOR_VARIABLES)) and os.getenv("OTEL_TRACES_EXPORTER") != "none":

@@ -15,6 +15,9 @@ M_ARENA_MAX = -8
 IDLE_SECONDS = 5
 
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_new_bytes = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_char_p, ctypes.c_ssize_t)(
+    ("PyBytes_FromStringAndSize", ctypes.pythonapi)
+)
 
 
 def tune_process() -> None:
@@ -27,6 +30,12 @@ def tune_process() -> None:
         _glibc.mallopt(M_ARENA_MAX, 1)
         _glibc.mallopt(M_MMAP_MAX, 0)
         _glibc.mallopt(M_TRIM_THRESHOLD, -1)
+
+
+def empty_bytes(length: int) -> bytes:
+    """As `numpy.empty`, to be written all over. Zeroing a body's buffer takes nearly as long as receiving it."""
+    empty: bytes = _new_bytes(None, length)
+    return empty
 
 
 async def return_memory_when_idle(count_busy_spells: Callable[[], int]) -> None:
