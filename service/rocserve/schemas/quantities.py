@@ -13,7 +13,7 @@ from rocserve.schemas.cells import LARGEST_EXACT, CellError, as_column, describe
 
 Floats = NDArray[np.float64]
 
-_NUMBERS = frozenset({float, int, NoneType, np.float64, np.float32, np.int64})
+_NUMBERS = frozenset[type]({float, int, NoneType, np.float64, np.float32, np.int64})
 _FLAGS = _NUMBERS | {bool}
 
 
@@ -47,7 +47,8 @@ def to_label_matrix(value: object) -> NDArray[np.int8]:
     ones, null = matrix == 1, np.isnan(matrix)
     if (unfit := ~(ones | null | (matrix == 0))).any():
         raise _first_unfit(matrix, unfit, "Send 1 where the row has that class, and 0 where it has not.")
-    return ones.view(np.int8) - null.view(np.int8)
+    flags: NDArray[np.int8] = ones.view(np.int8) - null.view(np.int8)
+    return flags
 
 
 def not_a_number(value: object, path: Path, if_array: str = "") -> CellError:
@@ -66,10 +67,8 @@ def _vector(value: object, if_array: str = "") -> Floats:
             row = first_misfit(column, _NUMBERS)
             raise not_a_number(column[row], (row,), if_array)
         return np.array(column, np.float64)
-    if column.size and (column.ndim > 1 or column.dtype.kind == "b"):
+    if len(column) and (column.ndim > 1 or column.dtype.kind == "b"):
         raise not_a_number(column[0].tolist(), (0,), if_array)
-    if column.ndim > 1 and len(column):
-        raise not_a_number([], (0,), if_array)
     return column.astype(np.float64, copy=False).reshape(-1)
 
 

@@ -1,0 +1,58 @@
+"""JSON by orjson, with errors that give the line and the likely cause."""
+
+import json
+import re
+from typing import Any
+
+import orjson
+
+from rocserve.refusal import Refusal, echo, malformed
+
+# A parser stops somewhere within such a word, not always at its start.
+_NOT_FINITE = re.compile(rb"(?:^|[\[,:\s])-?(NaN|Infinity|nan|inf)\b")
+
+
+def parse(text: bytes, body: bytes, offset: int = 0) -> Any:
+    """The value of `text`, which stands at `offset` in `body`."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        if not error.doc and text:
+            raise malformed("The body is not UTF-8, as JSON must be. Save it as UTF-8.") from None
+        raise syntax_error(body, offset + len(error.doc[: error.pos].encode()), error.msg) from None
+
+
+def syntax_error(body: bytes, at: int, cause: str) -> Refusal:
+    if not body:
+        return malformed("The body is empty. Send a JSON object.")
+    at = min(max(at, 0), len(body))
+    line, column = body.count(b"\n", 0, at) + 1, at - body.rfind(b"\n", 0, at)
+    word = _NOT_FINITE.search(body, max(at - 2, 0), at + 10)
+    if word and word.start(1) <= at + 1:
+        remedy = f"JSON has no {word[1].decode()}. Send a finite number, or null for a missing value."
+    elif at == len(body):
+        remedy = "It ends too soon. Send the whole body."
+    else:
+        near = body[at : at + 20].decode(errors="replace")
+        remedy = f"{cause.capitalize()}, at {echo(near)}. Correct it; for a table, set `Content-Type` to its format."
+    return malformed(f"The body is not valid JSON at line {line}, column {column}. {remedy}")
+
+
+def repeated_key(key: str) -> Refusal:
+    return malformed(f"The key {echo(key)} occurs twice in one object, so its value is unclear. Send it once.")
+
+
+def refuse_repeated_keys(text: bytes) -> None:
+    """orjson keeps the last value of a repeated key and says nothing; the standard parser can show them all."""
+
+    def check(members: list[tuple[str, object]]) -> None:
+        seen = set()
+        for key, _ in members:
+            if key in seen:
+                raise repeated_key(key)
+            seen.add(key)
+
+    try:
+        json.loads(text, object_pairs_hook=check, parse_float=len, parse_int=len)
+    except RecursionError:
+        raise malformed("The body is nested too deeply. No field has more than four levels.") from None
