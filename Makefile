@@ -1,9 +1,10 @@
 PYTHON ?= python3
+ENGINE ?= docker
 BIN := .venv/bin
 UV_COMPILE := $(BIN)/uv pip compile --universal --python-version 3.11 --no-header --no-annotate --quiet
 LOCK := $(UV_COMPILE) pyproject.toml
 
-.PHONY: run test test-all lint format lock openapi bench study
+.PHONY: run test test-all lint format lock openapi image-test bench study
 
 run: .venv/runtime.installed
 	$(BIN)/rocserve $(ARGS)
@@ -34,19 +35,25 @@ lock: | $(BIN)/uv
 openapi: .venv/runtime.installed
 	$(BIN)/python -m rocserve.web.openapi > openapi/openapi.json
 
+# Needs Docker, or Podman with ENGINE=podman.
+image-test: .venv/dev.installed
+	$(BIN)/python -m tests.deploy.image $(ENGINE)
+
 bench: .venv/full.installed
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 study: .venv/dev.installed
 	$(BIN)/python -m tests.studies $(ARGS)
 
-$(BIN)/python:
+# pip is the last thing that venv makes, so a set-up that failed halfway is tried again.
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit("rocserve needs Python 3.11 or later: try `make PYTHON=python3.11 ...`" if sys.version_info < (3, 11) else 0)'
 	$(PYTHON) -m venv .venv
 
 $(BIN)/uv:
 	$(MAKE) .venv/dev.installed
 
-.venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/python
+.venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet -r $<
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
 	touch $@
