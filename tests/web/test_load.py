@@ -1,0 +1,161 @@
+"""Overload, endurance and memory, at full size. They read /proc, so they need Linux."""
+
+import gzip
+import io
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from tests.server import running_server, wait_until
+from tests.web.wire import (
+    SMALL,
+    SMALL_AREA,
+    area,
+    assert_problem,
+    connect,
+    head,
+    json_rows,
+    metric,
+    post,
+    scored_rows,
+)
+
+pytestmark = pytest.mark.system("Linux and time")
+
+MIB = 2**20
+PARQUET = "application/vnd.apache.parquet"
+
+
+def exchange(server, *pieces):
+    with connect(server) as wire:
+        for piece in pieces:
+            wire.send(piece)
+        return wire.reply()
+
+
+def parquet(**columns):
+    file = io.BytesIO()
+    pq.write_table(pa.table(columns), file, compression="zstd")
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_64_clients_with_a_million_rows_each(workers):
+    rows = scored_rows(1_000_000)
+    body, expected = json_rows(*rows), roc_auc_score(*rows)
+    start = threading.Barrier(64)
+
+    def upload():
+        start.wait()
+        return exchange(server, head(len(body)), body)
+
+    with running_server("--workers", workers) as server, ThreadPoolExecutor(64) as clients:
+        uploads = [clients.submit(upload) for _ in range(64)]
+        probes = []
+        while not all(each.done() for each in uploads):
+            began = time.monotonic()
+            assert exchange(server, b"GET /health/live HTTP/1.1\r\nhost: test\r\n\r\n").status == 200
+            probes.append(time.monotonic() - began)
+            assert area(exchange(server, head(len(SMALL)) + SMALL)) == SMALL_AREA
+            time.sleep(0.05)
+        replies, peak = [each.result() for each in uploads], server.peak_memory()
+
+    statuses = Counter(reply.status for reply in replies)
+    print(f"{dict(statuses)}, peak {peak / MIB:.0f} MiB, slowest of {len(probes)} probes {max(probes):.3f} s")
+    for reply in replies:
+        if reply.status == 200:
+            assert area(reply) == pytest.approx(expected, abs=1e-12)
+        else:
+            assert_problem(reply, 503, "overloaded")
+            assert "retry-after" in reply.headers
+    assert statuses[200] >= 4
+    assert peak < 2048 * MIB
+    assert max(probes) < 1
+
+
+def test_ten_million_rows_take_at_most_eight_times_their_body_and_then_give_it_back():
+    body = json_rows(*scored_rows(10_000_000))
+    with running_server() as server:
+        for path in ("/curves/roc", "/curves/pr", "/metrics/threshold"):
+            assert exchange(server, head(len(body), path), body).json()["data"]["rows"] == 10_000_000
+        peak = server.peak_memory()
+        print(f"body {len(body) / MIB:.0f} MiB, peak {peak / MIB:.0f} MiB")
+        assert peak <= 8 * len(body)
+        wait_until(lambda: server.workers()[0].memory_info().rss < 256 * MIB)
+
+
+def test_memory_is_flat_over_a_mix_of_good_and_bad_requests():
+    labels, scores = scored_rows(50_000)
+    large = json_rows(labels, scores)
+    table = b"label,score\n" + b"".join(b"%d,%f\n" % row for row in zip(labels[:5000], scores[:5000], strict=True))
+    mix = [
+        (200, large, {}),
+        (200, gzip.compress(large, 1), {"content_encoding": "gzip"}),
+        (200, table, {"content_type": "text/csv"}),
+        (200, parquet(label=labels, score=scores), {"content_type": PARQUET}),
+        (422, large[:-2] + b',"high"]}', {}),
+        (422, json_rows(labels[1:], scores), {}),
+        (422, table + b"1,high\n", {"content_type": "text/csv"}),
+        (400, large[:-2], {}),
+        (415, large, {"content_type": "text/html"}),
+        *[(200, SMALL, {}), (422, b"{}", {}), (404, SMALL, {"path": "/nowhere"})] * 10,
+    ]
+
+    def resident_after(rounds):
+        sizes = []
+        for _ in range(rounds):
+            for status, body, headers in mix:
+                assert exchange(server, head(len(body), **headers), body).status == status
+            with connect(server) as leaving:
+                leaving.send(head(len(large)) + large[:500_000])
+            sizes.append(worker.memory_info().rss)
+        return np.median(sizes)
+
+    with running_server() as server:
+        [worker] = server.workers()
+        resident_after(20)
+        early, _, late = resident_after(20), resident_after(80), resident_after(20)
+        print(f"resident {early / MIB:.1f} MiB, then {late / MIB:.1f} MiB after {100 * (len(mix) + 1)} requests")
+        # A leak of one large body in each round would be 100 MiB.
+        assert late - early < 12 * MIB
+        wait_until(lambda: metric(server, "bytes_in_flight") == 0)
+        assert len(worker.net_connections()) <= 2
+
+
+def test_refusals_need_little_memory():
+    labels, scores = scored_rows(20_000)
+    constant = pa.chunked_array([np.zeros(1_000_000)] * 40)
+    spaces = gzip.compress(b" " * 16 * MIB)
+    models = [{"name": str(number), "scores": scores[:50]} for number in range(100)]
+    each_its_own = {str(column): np.arange(20_000) for column in range(8)}
+    ruinous = {
+        "gzip": (spaces * 64, {"content_encoding": "gzip"}),
+        "parquet": (parquet(label=constant, score=constant), {"content_type": PARQUET}),
+        "replicates": (json_rows(labels, scores, bootstrap=1_000_000), {}),
+        "segments": (json_rows(labels, scores, segments=each_its_own), {}),
+        "classes": (json_rows(np.arange(5000), None, predictions=np.arange(5000)), {"path": "/metrics/threshold"}),
+        "pairs": (
+            json_rows(np.arange(50) % 2, None, models=models, segments={"id": np.arange(50)}),
+            {"path": "/compare"},
+        ),
+    }
+    with running_server() as server:
+        [worker] = server.workers()
+        assert post(server, parquet(label=labels, score=scores), content_type=PARQUET).status_code == 200
+        before = server.peak_memory()
+        cap = worker.memory_info().data + 128 * MIB
+        worker.rlimit(psutil.RLIMIT_DATA, (cap, cap))
+        assert_problem(exchange(server, head(2**40)), 413, "limit_exceeded")
+        for name, (body, headers) in ruinous.items():
+            reply = exchange(server, head(len(body), **headers), body)
+            assert "ROCSERVE_MAX_" in assert_problem(reply, 413, "limit_exceeded")["detail"], name
+        assert server.peak_memory() - before < 128 * MIB
+        assert area(post(server)) == SMALL_AREA
