@@ -13,6 +13,7 @@ COMMITTED = Path(__file__).parents[2] / "openapi" / "openapi.json"
 DOCUMENT = json.loads(COMMITTED.read_text())
 SCHEMAS = DOCUMENT["components"]["schemas"]
 OPERATIONS = [(path, method, each) for path, item in DOCUMENT["paths"].items() for method, each in item.items()]
+NOT_A_LABEL = {"type": ["array", "object"]}
 
 
 def nodes(node):
@@ -54,13 +55,12 @@ def test_everything_is_described():
     assert len({operation["operationId"] for _, _, operation in OPERATIONS}) == len(OPERATIONS)
 
 
-def test_there_are_no_tuples_and_no_unions_but_null_and_labels():
+def test_there_are_no_tuples_and_no_unions_but_null():
     for node in nodes(SCHEMAS):
         assert not node.keys() & {"prefixItems", "oneOf", "allOf"}
         types = [each.get("type") for each in node["anyOf"]] if "anyOf" in node else node.get("type")
-        if isinstance(types, list):
-            others = [each for each in types if each != "null"]
-            assert len(others) == 1 or set(others) == {"string", "integer", "boolean"}, node
+        if isinstance(types, list) and node != NOT_A_LABEL:
+            assert len([each for each in types if each != "null"]) == 1, node
 
 
 def test_numbers_have_64_bits():

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 from rocserve.schemas.columns import (
     CountColumn,
@@ -169,7 +169,7 @@ class CompareRequest(DecisionFields, RangeFields, CurveFields, MatrixFields, Req
     """The models, each scored on every row."""
     arms: NameColumn | None = None
     """In place of `models`, with `scores`: the name of the model that scored each row."""
-    baseline: Label | None = None
+    baseline: Annotated[Label, WithJsonSchema({"type": "string"})] | None = None
     """The model that every other is compared with. Without it, each is compared with every earlier one."""
     thresholds: Annotated[list[Number | None], Field(min_length=1, fail_fast=True)] | None = None
     """In place of `threshold`: one per model, in order; null for a model with `predictions`."""

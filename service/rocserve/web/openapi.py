@@ -18,6 +18,8 @@ Schema = dict[str, Any]
 _REFERENCE = "#/components/schemas/{model}"
 _FILE = {"type": "string", "format": "binary"}
 _NULL = {"type": "null"}
+# A label as a union of its types becomes Go that does not compile. This becomes each language's "any".
+_ANY_SCALAR = {"not": {"type": ["array", "object"]}}
 _DESCRIPTION = """\
 Evaluates classifiers: exact figures, with intervals that cover. Every call is stateless and deterministic.
 
@@ -116,6 +118,12 @@ class _ForClients(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
+    def generate_inner(self, schema: Any) -> Schema:
+        described = super().generate_inner(schema)
+        if _is_label(described):
+            return {**_ANY_SCALAR, **{key: described[key] for key in described.keys() - {"anyOf", "title"}}}
+        return {**described, "items": dict(_ANY_SCALAR)} if _is_label(described.get("items", {})) else described
+
     def nullable_schema(self, schema: Any) -> Schema:
         inner = self.generate_inner(schema["schema"])
         return {**inner, "type": [inner["type"], "null"]} if "type" in inner else {"anyOf": [inner, _NULL]}
@@ -129,6 +137,10 @@ class _ForClients(GenerateJsonSchema):
     def typed_dict_schema(self, schema: Any) -> Schema:
         # Said outright, since some generators otherwise refuse a response that has gained a member.
         return {**super().typed_dict_schema(schema), "additionalProperties": True}
+
+
+def _is_label(schema: Schema) -> bool:
+    return {"type": "boolean"} in schema.get("anyOf", ())
 
 
 if __name__ == "__main__":
