@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, Field
 
+from rocserve.refusal import Path, Refusal, over_limit
+
 
 class Limits(BaseModel):
     """Each limit is a setting, and a refusal names it as the environment variable `ROCSERVE_<NAME>`."""
@@ -14,3 +16,6 @@ class Limits(BaseModel):
     max_classes: int = Field(2_000, gt=1, description="Classes in a request.")
     max_models: int = Field(100, gt=1, description="Models or arms in a comparison.")
     max_name_bytes: int = Field(256, gt=0, description="Bytes in a label, a segment's value or a name.")
+
+    def exceeded(self, limit: str, path: Path, found: str, remedy: str) -> Refusal:
+        return over_limit(path, f"{found}; the limit is {getattr(self, limit):,} (ROCSERVE_{limit.upper()}). {remedy}")

@@ -1,0 +1,100 @@
+"""Array types, and the few ways of ordering and grouping that numpy lacks or does slowly."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+# What summing in another order can change, relative to the sum. Shares this close count as equal.
+ROUNDING = 1e-13
+# A floor for a denominator that is 0 only where its numerator is.
+TINY = 1e-280
+
+_FEW = 2_000
+
+
+def sort_with_order(keys: Floats) -> tuple[Floats, Ints]:
+    """Finite keys in ascending order, and where each came from, in about half the time of `np.argsort`.
+
+    Each key's position replaces its lowest bits, so that a plain sort carries it along. The few keys that differ in
+    those bits alone are put right afterwards.
+    """
+    if keys.size < _FEW:
+        order = keys.argsort()
+        return keys[order], order
+    low_bits = (1 << keys.size.bit_length()) - 1
+    order = keys.view(np.int64) & ~low_bits
+    order |= np.arange(keys.size)
+    order.view(np.float64).sort()
+    order &= low_bits
+    ordered = keys[order]
+
+    alike = np.unique(ordered[:-1][ordered[1:] < ordered[:-1]].view(np.int64) & ~low_bits)
+    if alike.size:
+        ends = np.sort(np.stack([alike, alike | low_bits]).view(np.float64), axis=0)
+        starts, stops = ordered.searchsorted(ends[0]), ordered.searchsorted(ends[1], "right")
+        sizes = stops - starts
+        places = np.sort(np.arange(sizes.sum()) + np.repeat(stops - sizes.cumsum(), sizes))
+        places = places[run_starts(places)]
+        sources = places[ordered[places].argsort()]
+        ordered[places], order[places] = ordered[sources], order[sources]
+    return ordered, order
+
+
+def stable_order(codes: Ints) -> Ints:
+    """The order that brings equal codes together, and otherwise leaves things as they are."""
+    if codes.size == 0 or codes.max() < 2**8:
+        return codes.astype(np.uint8).argsort(kind="stable")
+    position_bits = codes.size.bit_length()
+    packed = codes.astype(np.int64) << position_bits
+    packed |= np.arange(codes.size)
+    packed.sort()
+    return packed & ((1 << position_bits) - 1)
+
+
+def rows_by_code(codes: Ints, distinct: int) -> list[Ints]:
+    """For each code from 0 to `distinct` - 1, the positions that hold it."""
+    order = stable_order(codes)
+    ends = np.bincount(codes, minlength=distinct).cumsum().tolist()
+    return [order[start:end] for start, end in pairwise([0, *ends])]
+
+
+def run_starts(values: NDArray[Any]) -> Bools:
+    """Where a value differs from the one before it."""
+    starts = np.empty(values.size, bool)
+    starts[:1] = True
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts
+
+
+def distinct_sorted(*arrays: Floats) -> Floats:
+    merged = np.concatenate(arrays)
+    merged.sort()
+    return merged[run_starts(merged)]
+
+
+def renumber(ids: Ints) -> tuple[Ints, Ints]:
+    """The distinct ids in order, and each id's position among them."""
+    if ids.size == 0 or ids.max() > 8 * ids.size:
+        return np.unique(ids, return_inverse=True)
+    seen = np.zeros(int(ids.max()) + 1, bool)
+    seen[ids] = True
+    return np.flatnonzero(seen), ids if seen.all() else (seen.cumsum() - 1)[ids]
+
+
+def sums_by_code(codes: Ints, values: Floats | None, distinct: int) -> Floats:
+    """The sum of the values at each code; without values, how often each occurs."""
+    return np.bincount(codes, values, distinct).astype(np.float64, copy=False)
+
+
+def sums_elsewhere(values: Floats) -> Floats:
+    """For each place on the last axis, the sum at all other places. Subtracting from the total could cancel."""
+    others = np.zeros(values.shape)
+    others[..., 1:] = values[..., :-1].cumsum(axis=-1)
+    others[..., :-1] += values[..., :0:-1].cumsum(axis=-1)[..., ::-1]
+    return others

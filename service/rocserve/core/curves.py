@@ -1,0 +1,151 @@
+"""Curves as lists of real operating points: which to show, and how sure their heights are."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from rocserve.core import intervals, metrics
+from rocserve.core.arrays import ROUNDING, TINY, Floats, Ints, distinct_sorted, run_starts
+from rocserve.core.bootstrap import Bootstrap, Moments, Replicates
+from rocserve.core.cells import Split
+from rocserve.core.metrics import Metric
+from rocserve.core.problem import Problem
+from rocserve.core.ranking import Ranking
+from rocserve.core.tally import Counts, Tally
+
+# Levels that fell exactly on a row's edge would go to either side of it by rounding.
+_OFF_THE_EDGES = 1 / math.sqrt(2)
+
+
+class Axes(NamedTuple):
+    x: Metric
+    y: Metric
+    from_origin: bool = False
+    """Whether the curve starts with the point that flags nothing."""
+
+
+ROC = Axes(metrics.FPR, metrics.RECALL, from_origin=True)
+PR = Axes(metrics.RECALL, metrics.PRECISION)
+GAIN = Axes(metrics.FLAGGED_RATE, metrics.RECALL)
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """The threshold of the point that flags nothing is NaN."""
+
+    thresholds: Floats
+    counts: Counts
+    thinned: bool = False
+
+    @classmethod
+    def at(cls, problem: Problem, keys: Floats, thinned: bool = False) -> "Points":
+        thresholds = problem.turned(keys)
+        if keys[0] == -np.inf:
+            thresholds[0] = np.nan
+        return cls(thresholds, problem.ranking.counts_at(keys), thinned)
+
+
+def points(problem: Problem, axes: Axes, most: int) -> Points:
+    """A point for every distinct score if there is room, or else `most` at most that keep the curve's shape."""
+    ranking, room = problem.ranking, most - axes.from_origin
+    keys = _every_key(ranking, room)
+    thinned = keys is None
+    if keys is None:
+        keys = _telling_keys(ranking, room, with_first=not axes.from_origin)
+    return Points.at(problem, np.concatenate([[-np.inf], keys]) if axes.from_origin else keys, thinned)
+
+
+def _every_key(ranking: Ranking, room: int) -> Floats | None:
+    if ranking.marks.size > room:
+        return None
+    negatives = ranking.negatives.keys
+    if negatives.size > room:
+        starts = run_starts(negatives)
+        if np.count_nonzero(starts) > room:
+            return None
+        negatives = negatives[starts]
+    keys = distinct_sorted(ranking.marks, negatives)
+    return keys if keys.size <= room else None
+
+
+def _telling_keys(ranking: Ranking, room: int, with_first: bool) -> Floats:
+    """The ends, and keys spread along each class. A few positives keep every corner of their staircase."""
+    positives, negatives, marks = ranking.positives, ranking.negatives, ranking.marks
+    chosen = [np.maximum(positives.keys[-1:], negatives.keys[-1:]), marks[: int(with_first)]]
+    room -= 1 + with_first
+    sizes = [size.observations for size in ranking.split.class_sizes]
+    if 3 * marks.size <= room:
+        chosen += [marks, negatives.keys.take(negatives.keys.searchsorted(marks) - 1, mode="clip")]
+        room -= 2 * marks.size
+    else:
+        chosen.append(positives.first_reaching(levels(room - room // 2, sizes[0]) * positives.total))
+        room //= 2
+    chosen.append(negatives.first_reaching(levels(room, sizes[1]) * negatives.total))
+    return distinct_sorted(*chosen)
+
+
+def levels(count: int, observations: float) -> Floats:
+    """Shares within (0, 1): most evenly spaced, and a third evenly on a log scale, for the corner near 0."""
+    logarithmic = count // 3
+    even = (np.arange(count - logarithmic) + _OFF_THE_EDGES) / (count - logarithmic)
+    exponents = (np.arange(logarithmic) + _OFF_THE_EDGES) / max(logarithmic, 1) - 1
+    return np.concatenate([np.exp(exponents * math.log(observations + 1)), even])
+
+
+def locate(x: Floats, wanted: Floats, last: bool = False) -> tuple[Ints, Floats]:
+    """Where a path that never turns back first reaches each wanted x, or last has it: a point, and how far towards it.
+
+    Paths may lie along a first axis.
+    """
+    nudged, side = (wanted * (1 + ROUNDING), "right") if last else (wanted * (1 - ROUNDING), "left")
+    found = [path.searchsorted(nudged, side) for path in np.atleast_2d(x)]
+    after = np.reshape(found, (*x.shape[:-1], wanted.size)).clip(1, x.shape[-1] - 1)
+    start, end = (np.take_along_axis(x, at, axis=-1) for at in (after - 1, after))
+    return after, np.where(end > start, ((wanted - start) / (end - start + TINY)).clip(0, 1), float(last))
+
+
+def between(values: Floats, after: Ints, fraction: Floats) -> Floats:
+    start, end = (np.take_along_axis(values, at, axis=-1) for at in (after - 1, after))
+    return np.where(fraction == 1, end, start + fraction * (end - start))
+
+
+@np.errstate(all="ignore")
+def _counts_where(tally: Tally, axes: Axes, wanted: Floats, last: bool = False) -> Counts:
+    place = locate(axes.x.formula(tally.counts_at(slice(None))), wanted, last)
+    tp, fp = between(tally.tp, *place), between(tally.fp, *place)
+    return Counts.of_flagged(tp, fp, tally.all_positives, tally.all_negatives)
+
+
+def _heights_in(split: Split, axes: Axes, x: Floats, replicates: Replicates) -> Floats:
+    return axes.y.formula(_counts_where(replicates.tally(split), axes, x))  # type: ignore[no-any-return]
+
+
+class Band:
+    """Pointwise limits for a curve's height at each of its points, once the bootstrap has run."""
+
+    def __init__(self, problem: Problem, axes: Axes, x: Floats, bootstrap: Bootstrap) -> None:
+        self.split, self.axes = problem.split, axes
+        self.x, self.point_at = np.unique(x, return_inverse=True)
+        bootstrap.include([self.split])
+        heights = partial(_heights_in, self.split, axes, self.x)
+        self.moments = bootstrap.watch(Moments(heights, np.zeros(self.x.size)), self.x.size)
+
+    @np.errstate(all="ignore")
+    def limits(self, confidence: float) -> tuple[Floats, Floats]:
+        """Where the curve is vertical, the limits hold all of its heights. They are 0 and 1 where it has none."""
+        size = min(self.split.class_sizes)
+        reach = intervals.quantile(confidence, max(size.clusters - 1, 1))
+        weights = self.split.typical_weights.repeat(2)
+        lows, highs = [], []
+        for last in (False, True):
+            counts = _counts_where(self.split.tally, self.axes, self.x, last)
+            # The height is a share of these outcomes, and one more observation of the heavier would move it most.
+            outcomes = list(self.axes.y.evidence[0])
+            observations = sum(counts[at] for at in outcomes) / weights[outcomes].max() / size.per_cluster
+            low, high = intervals.proportional(self.axes.y.formula(counts), self.moments.error, observations, reach)
+            lows.append(np.nan_to_num(low, nan=0.0))
+            highs.append(np.nan_to_num(high, nan=1.0))
+        return np.minimum(*lows)[self.point_at], np.maximum(*highs)[self.point_at]

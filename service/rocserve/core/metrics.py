@@ -1,0 +1,111 @@
+"""Every metric of the confusion counts, as one formula each.
+
+A formula uses only + - * / and powers, so that it works on arrays and, for its derivative, on complex numbers.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from rocserve.core.statistic import Bounds
+from rocserve.core.tally import Amount, Counts
+
+Formula = Callable[[Counts], Amount]
+Outcomes = tuple[int, ...]
+
+# Positions in `Counts`.
+_POSITIVES, _NEGATIVES, _ALL = (0, 1), (2, 3), (0, 1, 2, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    formula: Formula
+    undefined_when: str
+    bounds: Bounds = (0.0, 1.0)
+    evidence: tuple[Outcomes, ...] = (_POSITIVES, _NEGATIVES)
+    """The metric is as well known as the scarcest of these sets of outcomes."""
+    sides: tuple[dict[int, float], dict[int, float]] | None = None
+    """For a share: what each outcome counts among the hits, and among the misses."""
+
+    @property
+    def is_within_class(self) -> bool:
+        return self.evidence in ((_POSITIVES,), (_NEGATIVES,))
+
+
+def share(sides: Callable[[Counts], tuple[Amount, Amount]], undefined_when: str) -> Metric:
+    """A metric of the form hits / (hits + misses)."""
+
+    def formula(counts: Counts) -> Amount:
+        hits, misses = sides(counts)
+        return hits / (hits + misses)
+
+    hits, misses = ({at: float(side[at]) for at in _ALL if side[at]} for side in sides(Counts(*np.eye(4))))
+    return Metric(formula, undefined_when, evidence=(tuple(sorted(hits | misses)),), sides=(hits, misses))
+
+
+def _f_beta(beta: float) -> Metric:
+    return share(
+        lambda c: ((1 + beta**2) * c.tp, beta**2 * c.fn + c.fp), "there are no positives and nothing is flagged"
+    )
+
+
+def _mcc(c: Counts) -> Amount:
+    # Two roots, since a product of four weights could underflow.
+    return (c.tp * c.tn - c.fp * c.fn) / (
+        ((c.tp + c.fp) * (c.tp + c.fn)) ** 0.5 * ((c.tn + c.fp) * (c.tn + c.fn)) ** 0.5
+    )
+
+
+def _kappa(c: Counts) -> Amount:
+    return 2 * (c.tp * c.tn - c.fp * c.fn) / ((c.tp + c.fp) * (c.fp + c.tn) + (c.tp + c.fn) * (c.fn + c.tn))
+
+
+_NO_ROWS = "there are no rows"
+_NO_POSITIVES = "there are no positives"
+_NO_NEGATIVES = "there are no negatives"
+_ONE_CLASS = "there is only one class"
+_SIGNED, _UNBOUNDED = (-1.0, 1.0), (0.0, math.inf)
+
+PRECISION = share(lambda c: (c.tp, c.fp), "nothing is flagged")
+RECALL = share(lambda c: (c.tp, c.fn), _NO_POSITIVES)
+SPECIFICITY = share(lambda c: (c.tn, c.fp), _NO_NEGATIVES)
+FPR = share(lambda c: (c.fp, c.tn), _NO_NEGATIVES)
+FNR = share(lambda c: (c.fn, c.tp), _NO_POSITIVES)
+FLAGGED_RATE = share(lambda c: (c.tp + c.fp, c.fn + c.tn), _NO_ROWS)
+LIFT = Metric(
+    lambda c: RECALL.formula(c) / FLAGGED_RATE.formula(c), "there are no positives or nothing is flagged", _UNBOUNDED
+)
+
+
+@lru_cache(maxsize=16)
+def metrics(beta: float = 1, cost_fp: float = 1, cost_fn: float = 1) -> dict[str, Metric]:
+    """The register: a metric listed here is estimated, averaged and reported."""
+    return {
+        "accuracy": share(lambda c: (c.tp + c.tn, c.fp + c.fn), _NO_ROWS),
+        "balanced_accuracy": Metric(lambda c: (RECALL.formula(c) + SPECIFICITY.formula(c)) / 2, _ONE_CLASS),
+        "precision": PRECISION,
+        "recall": RECALL,
+        "specificity": SPECIFICITY,
+        "npv": share(lambda c: (c.tn, c.fn), "everything is flagged"),
+        "fpr": FPR,
+        "fnr": FNR,
+        "flagged_rate": FLAGGED_RATE,
+        "f1": _f_beta(1),
+        "f_beta": _f_beta(beta),
+        "mcc": Metric(_mcc, "the labels, or the predictions, are all the same", _SIGNED),
+        "kappa": Metric(_kappa, "the labels and the predictions are all the same", _SIGNED),
+        "youden": Metric(lambda c: RECALL.formula(c) - FPR.formula(c), _ONE_CLASS, _SIGNED),
+        "lift": LIFT,
+        "positive_likelihood_ratio": Metric(
+            lambda c: RECALL.formula(c) / FPR.formula(c), "there are no positives or no false positives", _UNBOUNDED
+        ),
+        "negative_likelihood_ratio": Metric(
+            lambda c: FNR.formula(c) / SPECIFICITY.formula(c), "there are no positives or no true negatives", _UNBOUNDED
+        ),
+        "cost": Metric(
+            lambda c: (cost_fp * c.fp + cost_fn * c.fn) / sum(c), _NO_ROWS, (0.0, max(cost_fp, cost_fn)), (_ALL,)
+        ),
+    }
