@@ -1,0 +1,77 @@
+"""The lock files pin what pyproject.toml asks for, with all that it needs and nothing else."""
+
+import re
+import tomllib
+from importlib import metadata
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from tests.deploy.calls import ROOT
+
+PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+
+
+def group(name):
+    for entry in PYPROJECT["dependency-groups"][name]:
+        yield from [entry] if isinstance(entry, str) else group(entry["include-group"])
+
+
+RUNTIME = PYPROJECT["project"]["dependencies"]
+ASKED = {
+    "build": PYPROJECT["build-system"]["requires"],
+    "runtime": RUNTIME,
+    "dev": [*RUNTIME, *group("dev")],
+    "full": [*RUNTIME, *group("full"), *PYPROJECT["project"]["optional-dependencies"]["spark"]],
+}
+
+
+def entries(lock):
+    return (ROOT / f"requirements/{lock}.txt").read_text().replace("\\\n", "").splitlines()
+
+
+def applying(lines, extras=()):
+    """The requirements that hold for this Python on this system."""
+    for requirement in (Requirement(line.partition("--hash")[0]) for line in lines):
+        if not requirement.marker or any(requirement.marker.evaluate({"extra": extra}) for extra in ("", *extras)):
+            yield requirement
+
+
+def pins(lock):
+    return {canonicalize_name(pin.name): next(iter(pin.specifier)).version for pin in applying(entries(lock))}
+
+
+def unmet(requirements, pinned):
+    return [
+        str(requirement)
+        for requirement in requirements
+        if (version := pinned.get(canonicalize_name(requirement.name))) is None or version not in requirement.specifier
+    ]
+
+
+@pytest.mark.parametrize("lock", ASKED)
+def test_a_lock_meets_pyproject(lock):
+    assert unmet(applying(ASKED[lock]), pins(lock)) == [], "run `make lock`"
+
+
+@pytest.mark.parametrize("lock", ["runtime", "dev", pytest.param("full", marks=pytest.mark.system("every package"))])
+def test_a_lock_holds_exactly_what_the_installed_packages_need(lock):
+    needed, waiting = set(), list(applying(ASKED[lock]))
+    while waiting:
+        if (requirement := waiting.pop()) not in needed:
+            needed.add(requirement)
+            waiting += applying(metadata.requires(requirement.name) or [], requirement.extras)
+    assert unmet(needed, pins(lock)) == [], "run `make lock`"
+    assert set(pins(lock)) == {canonicalize_name(requirement.name) for requirement in needed}, "run `make lock`"
+
+
+def test_the_tests_run_on_the_versions_that_ship():
+    assert pins("runtime").items() <= pins("dev").items() <= pins("full").items()
+
+
+@pytest.mark.parametrize("lock", ASKED)
+def test_a_lock_is_pins_alone_with_no_host_or_path_and_what_the_image_installs_is_hashed(lock):
+    hashes = r"( +--hash=sha256:[0-9a-f]{64})+" if lock in ("build", "runtime") else ""
+    pin = rf"[\w.-]+==[\w.]+( ; [\w .'<>=!()*]+)?{hashes}"
+    assert [entry for entry in entries(lock) if not re.fullmatch(pin, entry)] == []

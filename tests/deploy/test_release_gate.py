@@ -1,0 +1,154 @@
+import gzip
+import json
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.deploy.calls import ROOT, free_port
+from tests.deploy.gateway import KEY
+
+RANDOM = np.random.default_rng(0)
+LABELS = np.arange(2000) % 2
+NOISE = RANDOM.normal(size=2000)
+# The classes are 1 standard deviation apart under `old` and `same`, 2 under `good` and 0 under `bad`.
+TABLE = pl.DataFrame(
+    {"y": LABELS, "old": LABELS + NOISE, "same": LABELS + NOISE, "good": 2 * LABELS + NOISE, "bad": NOISE}
+)
+GOOD_COLUMNS = ["labels=y", "models=old", "models=good"]
+WRITERS = {
+    "rows.csv": TABLE.write_csv,
+    "ROWS.CSV.GZ": lambda path: path.write_bytes(gzip.compress(TABLE.write_csv().encode())),
+    "rows.tsv": lambda path: TABLE.write_csv(path, separator="\t"),
+    "rows.jsonl": TABLE.write_ndjson,
+    "rows.parquet": TABLE.write_parquet,
+    "rows.arrow": TABLE.write_ipc,
+    "rows.arrows": TABLE.write_ipc_stream,
+}
+
+
+def gate(*arguments, key=""):
+    # -I -S: nothing but the standard library can be imported.
+    command = [sys.executable, "-I", "-S", ROOT / "deploy/release_gate.py", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, env={"RELEASE_GATE_API_KEY": key}, timeout=120)
+
+
+def request_file(folder, model="good", **fields):
+    models = [{"name": name, "scores": TABLE[name].to_list()} for name in (model, "old")]
+    file = folder / "request.json"
+    file.write_text(json.dumps({"labels": LABELS.tolist(), "models": models, **fields}))
+    return file
+
+
+def assert_no_verdict(ended, cause):
+    assert (ended.returncode, ended.stdout) == (2, "")
+    assert cause in ended.stderr
+    assert "Traceback" not in ended.stderr
+
+
+@pytest.mark.parametrize(
+    ("model", "flags", "verdict", "status"),
+    [
+        ("good", [], "better", 0),
+        ("good", ["--require", "better"], "better", 0),
+        ("bad", [], "worse", 3),
+        ("same", [], "inconclusive", 4),
+        ("same", ["--margin", "0.01"], "non_inferior", 0),
+        ("same", ["--margin", "0.01", "--require", "better"], "non_inferior", 5),
+    ],
+)
+def test_the_exit_status_follows_the_verdict(server, tmp_path, model, flags, verdict, status):
+    ended = gate(server.url, request_file(tmp_path, model), "--baseline", "old", *flags)
+    assert (ended.returncode, ended.stderr) == (status, "")
+    assert ended.stdout.startswith(f"'{model}' minus 'old'\n  auc ")
+    assert ended.stdout.endswith(f"\nverdict: {verdict}\n")
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_table_gets_the_same_report_as_json(server, tmp_path, name):
+    WRITERS[name](tmp_path / name)
+    ended = gate(server.url + "/", tmp_path / name, "--baseline", "old", *GOOD_COLUMNS)
+    assert (ended.returncode, ended.stdout) == (0, gate(server.url, request_file(tmp_path), "--baseline=old").stdout)
+
+
+def test_one_class_does_not_pass(server, tmp_path):
+    ended = gate(server.url, request_file(tmp_path, labels=[1] * len(LABELS)), "--baseline", "old")
+    assert ended.returncode == 4
+    assert "null [null, null]" in ended.stdout
+    assert "\nwarning: " in ended.stdout
+
+
+@pytest.mark.parametrize(
+    ("fields", "arguments", "cause"),
+    [
+        ({}, [], "required: --baseline"),
+        ({"baseline": "old"}, [], "required: --baseline"),
+        ({"baseline": "good"}, ["--baseline", "old"], "the file says 'good'"),
+        ({}, ["--baseline", "olde"], "422"),
+        ({}, ["--baseline", "old", "margin=0.1"], "for tables"),
+        ({"margn": 0.1}, ["--baseline", "old"], "margin"),
+    ],
+)
+def test_a_wrong_request_is_no_verdict(server, tmp_path, fields, arguments, cause):
+    assert_no_verdict(gate(server.url, request_file(tmp_path, **fields), *arguments), cause)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.json", None, "No such file"),
+        ("a.json", b"{", "line 1 column 2"),
+        ("a.json", b"[]", "an object"),
+        ("a.xlsx", b"", ".parquet"),
+        ("a.csv.gz", gzip.compress(b"y\n1\n")[:-9], "ended before"),
+        ("a.csv.gz", gzip.compress(b"")[:10] + b"\xff" * 9, "decompressing"),
+    ],
+    ids=["missing", "cut", "array", "unknown", "cut gzip", "damaged gzip"],
+)
+def test_an_unusable_file_is_no_verdict(server, tmp_path, name, content, cause):
+    if content is not None:
+        (tmp_path / name).write_bytes(content)
+    assert_no_verdict(gate(server.url, tmp_path / name, "--baseline", "old"), cause)
+
+
+def test_no_server_is_no_verdict(tmp_path):
+    assert_no_verdict(gate(f"http://127.0.0.1:{free_port()}", request_file(tmp_path), "--baseline=old"), "refused")
+
+
+@pytest.mark.parametrize(
+    ("statuses", "cause"), [([200], "has no verdict"), ([429, 503, 200], "has no verdict"), ([503] * 4, "503")]
+)
+def test_a_busy_server_is_asked_again_and_a_200_without_a_verdict_does_not_pass(tmp_path, statuses, cause):
+    waiting = list(statuses)
+
+    class Stranger(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(waiting.pop(0))
+            self.send_header("Retry-After", "0")
+            self.end_headers()
+            self.wfile.write(b"{}")
+
+    with HTTPServer(("127.0.0.1", 0), Stranger) as stranger:
+        threading.Thread(target=stranger.serve_forever, args=[0.01], daemon=True).start()
+        ended = gate(f"http://127.0.0.1:{stranger.server_port}", request_file(tmp_path), "--baseline=old")
+        stranger.shutdown()
+    assert_no_verdict(ended, cause)
+    assert waiting == []
+
+
+def test_a_key_that_cannot_be_a_header_is_not_printed(server, tmp_path):
+    ended = gate(server.url, request_file(tmp_path), "--baseline=old", key="secret\nsecret")
+    assert_no_verdict(ended, "RELEASE_GATE_API_KEY")
+    assert "secret" not in ended.stderr
+
+
+@pytest.mark.system("nginx")
+def test_the_key_takes_it_through_the_gateway(gateway, tmp_path):
+    arguments = [gateway.url, request_file(tmp_path), "--baseline", "old"]
+    assert gate(*arguments, key=KEY).returncode == 0
+    assert_no_verdict(gate(*arguments), "X-API-Key")
