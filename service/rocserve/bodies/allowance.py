@@ -7,12 +7,19 @@ from rocserve.limits import Limits
 from rocserve.refusal import over_limit
 
 
-@dataclass(frozen=True)
+@dataclass
 class Allowance:
     """`reserve` is told of bytes before they are taken, and raises a refusal if the server cannot spare them."""
 
     limits: Limits
     reserve: Callable[[int], None]
+    decoded: int = 0
+
+    def decode(self, size: int, copies: int = 2) -> None:
+        """Account for `size` more bytes of columns, which exist `copies` times while they are put together."""
+        self.decoded += size
+        self.check_size(self.decoded, "as decoded columns")
+        self.reserve(copies * size)
 
     def check_size(self, size: int, state: str) -> None:
         """Refuse a body that has `size` bytes in some state, such as "once decompressed"."""

@@ -4,6 +4,7 @@ from codecs import BOM_UTF8
 
 from rocserve.bodies import json_text
 from rocserve.bodies.allowance import Allowance
+from rocserve.bodies.large_json.document import read_large
 from rocserve.schemas.requests import Request
 
 # Up to here, orjson and Python lists are the quickest way to numpy.
@@ -11,6 +12,8 @@ SMALL_BYTES = 2**16
 
 
 def read_json(request_type: type[Request], body: bytes, allowance: Allowance) -> object:
+    if len(body) > SMALL_BYTES:
+        return read_large(request_type, body, allowance)
     text = body.removeprefix(BOM_UTF8)
     fields = json_text.parse(text, text)
     # Each key is followed by a colon, so equal counts rule out a repeat at no cost.

@@ -17,7 +17,7 @@ def parse(text: bytes, body: bytes, offset: int = 0) -> Any:
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError as error:
-        if not error.doc and text:
+        if text and not error.doc:
             raise malformed("The body is not UTF-8, as JSON must be. Save it as UTF-8.") from None
         raise syntax_error(body, offset + len(error.doc[: error.pos].encode()), error.msg) from None
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from rocserve.bodies.fields import COLUMNS
 from rocserve.bodies.places import MOST_FAULTS
 from rocserve.bodies.validation import unknown_name
 from rocserve.refusal import Fault, Refusal
@@ -13,9 +14,8 @@ from rocserve.schemas.requests import Request
 
 Query = Sequence[tuple[str, str]]
 
-# The fields that name one column, and those that may name several.
-ONE_COLUMN = ("labels", "scores", "predictions", "weights", "counts", "clusters", "groups", "arms")
-MANY_COLUMNS = {
+# The fields that may name several columns.
+_MANY_COLUMNS = {
     "score_matrix": "The columns of scores, one per class; or one column of lists.",
     "label_matrix": "The columns of 0 and 1, one per class; or one column of lists.",
     "segments": "The columns for each of whose values the result is repeated.",
@@ -55,7 +55,7 @@ def parse_query(request_type: type[Request], query: Query) -> TableQuery:
         schema = parameters[name][0]
         if name in seen and schema["type"] != "array":
             faults.append(Fault((name,), "This takes one value, and is given more than once. Give it once."))
-        elif name in ONE_COLUMN or name in MANY_COLUMNS:
+        elif name in COLUMNS or name in _MANY_COLUMNS:
             parsed.columns.append((name, text))
         elif schema["type"] == "array":
             parsed.options.setdefault(name, []).append(_typed(text, schema["items"]["type"]))
@@ -71,12 +71,12 @@ def parse_query(request_type: type[Request], query: Query) -> TableQuery:
 def _parameters(request_type: type[Request]) -> dict[str, tuple[dict[str, Any], str]]:
     """Each parameter's schema and description, from those of the JSON body."""
     fields = request_type.model_json_schema()["properties"]
-    several = {**MANY_COLUMNS, "predictions": _HARD_MODELS} if "models" in fields else MANY_COLUMNS
+    several = {**_MANY_COLUMNS, "predictions": _HARD_MODELS} if "models" in fields else _MANY_COLUMNS
     parameters: dict[str, tuple[dict[str, Any], str]] = {}
     for name, field in fields.items():
         if name in several:
             parameters[name] = {"type": "array", "items": {"type": "string"}}, several[name]
-        elif name in ONE_COLUMN:
+        elif name in COLUMNS:
             parameters[name] = {"type": "string"}, f"The column that holds `{name}`.{_DEFAULT_COLUMNS.get(name, '')}"
         else:
             parameters[name] = _plain(field), field["description"]

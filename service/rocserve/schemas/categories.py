@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from types import NoneType
-from typing import Any, Protocol, overload
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,8 @@ Codes = NDArray[np.signedinteger[Any]]
 _INT8_CODES = 127
 # A table this many times as long as the column still beats sorting the column.
 _TABLE_SLACK = 4
+# 2^64 over the golden ratio: multiplying by it spreads regular keys evenly over the high bits.
+_SCRAMBLER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,26 +31,22 @@ class Categories:
         return len(self.codes)
 
 
-class Values(Protocol):
-    def __len__(self) -> int: ...
-    def __getitem__(self, index: Any, /) -> Any: ...
-
-
 class DistinctNames(Sequence[str]):
     """Names that all differ, spelled on demand: a million ids are never made into Python strings."""
 
-    def __init__(self, values: Values) -> None:
-        self._values = values
+    def __init__(self, values: Any) -> None:
+        """`values` is a range, or a numpy or polars array."""
+        self.values = values
 
     def __len__(self) -> int:
-        return len(self._values)
+        return len(self.values)
 
     @overload
     def __getitem__(self, index: int) -> str: ...
     @overload
     def __getitem__(self, index: slice) -> Sequence[str]: ...
     def __getitem__(self, index: int | slice) -> str | Sequence[str]:
-        return DistinctNames(self._values[index]) if isinstance(index, slice) else str(self._values[int(index)])
+        return DistinctNames(self.values[index]) if isinstance(index, slice) else str(self.values[int(index)])
 
     def __iter__(self) -> Iterator[str]:
         return map(self.__getitem__, range(len(self)))
@@ -93,8 +91,15 @@ def to_ids(value: object) -> NDArray[np.intp]:
     ids = to_categories(value)
     if len(ids) and ids.codes.min() < 0:
         raise CellError(first_true(ids.codes < 0), "Found null. Give every row an id; `drop_missing` does not apply.")
-    codes = ids.codes if isinstance(ids.names, DistinctNames) else _of_spellings(ids.names).codes[ids.codes]
-    return _close_gaps(codes, len(ids.names))[0].astype(np.intp, copy=False)
+    if not isinstance(ids.names, DistinctNames):
+        ids = recode(ids.codes, _of_spellings(ids.names))
+    return _close_gaps(ids.codes, len(ids.names))[0].astype(np.intp, copy=False)
+
+
+def recode(codes: Codes, onto: Categories) -> Categories:
+    """The column whose row i is row `codes[i]` of `onto`, or null where that code is -1."""
+    table: Codes = np.concatenate([onto.codes, np.array([-1], np.int8)])
+    return Categories(table.take(codes), onto.names)
 
 
 def with_nulls(present: Categories, null: NDArray[np.bool_]) -> Categories:
@@ -120,8 +125,8 @@ def _of_list(values: Sequence[Any]) -> Categories:
 def _of_spellings(values: Sequence[Any]) -> Categories:
     distinct = [value for value in dict.fromkeys(values) if value is not None]
     code_of = {None: -1, **dict(zip(distinct, range(len(distinct)), strict=True))}
-    dtype = np.int8 if len(distinct) <= _INT8_CODES else np.int32
-    return Categories(np.fromiter(map(code_of.__getitem__, values), dtype, len(values)), list(map(spell, distinct)))
+    codes = np.fromiter(map(code_of.__getitem__, values), code_type(len(distinct)), len(values))
+    return Categories(codes, list(map(spell, distinct)))
 
 
 def _of_floats(values: NDArray[np.floating[Any]]) -> Categories:
@@ -143,12 +148,40 @@ def _of_integers(values: NDArray[np.integer[Any]]) -> Categories:
     if span <= _TABLE_SLACK * len(values) and high < 2**63:
         codes, used = _close_gaps(values.astype(np.int64, copy=False) - low, span)
         return Categories(codes, DistinctNames(np.flatnonzero(used) + low))
-    distinct, inverse = np.unique(values, return_inverse=True)
-    return Categories(inverse, DistinctNames(distinct))
+    codes, examples = factorize(values)
+    return Categories(codes, DistinctNames(values[examples]))
+
+
+def factorize(keys: NDArray[np.integer[Any]]) -> tuple[Codes, NDArray[np.intp]]:
+    """A dense code for each key, and a row that has each code.
+
+    One row wins each slot of a hash table, and stands for the rows with its key. Only the others need sorting.
+    """
+    bits = len(keys).bit_length() + 1
+    slots = ((keys.astype(np.uint64, copy=False) * _SCRAMBLER) >> np.uint64(64 - bits)).view(np.int64)
+    winners = np.empty(2**bits, np.int32)
+    winners[slots] = np.arange(len(keys), dtype=np.int32)
+    example = winners.take(slots).astype(np.intp)
+    losers = np.flatnonzero(keys.take(example) != keys)
+    inverse = np.unique(keys[losers], return_inverse=True)[1]
+    winners[inverse] = losers
+    example[losers] = winners[inverse]
+    codes, used = _close_gaps(example, len(keys))
+    examples = np.flatnonzero(used)
+    return codes.astype(code_type(len(examples)), copy=False), examples
+
+
+def code_type(names: int) -> type[np.int8 | np.int32]:
+    return np.int8 if names <= _INT8_CODES else np.int32
 
 
 def _close_gaps(codes: Codes, span: int) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     """The codes renumbered so that none is unused, and which of the old ones were used."""
     used = np.zeros(span, np.bool_)
     used[codes] = True
-    return codes if used.all() else (np.cumsum(used, dtype=np.int32) - 1)[codes], used
+    if used.all():
+        return codes, used
+    kept = np.flatnonzero(used)
+    renumbered = np.empty(span, np.int32)
+    renumbered[kept] = np.arange(len(kept), dtype=np.int32)
+    return renumbered.take(codes), used

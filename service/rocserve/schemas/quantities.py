@@ -1,6 +1,8 @@
 """Scores, weights and counts as float64, in which NaN stands for null."""
 
+import struct
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain
 from types import NoneType
 from typing import Any
@@ -13,12 +15,12 @@ from rocserve.schemas.cells import LARGEST_EXACT, CellError, as_column, describe
 
 Floats = NDArray[np.float64]
 
-_NUMBERS = frozenset[type]({float, int, NoneType, np.float64, np.float32, np.int64})
+_NUMBERS = frozenset[type]({float, int, NoneType, np.float64})
 _FLAGS = _NUMBERS | {bool}
 
 
 def to_scores(value: object) -> Floats:
-    return _finite(_vector(value, " For a score per class, use `score_matrix`."))
+    return _finite(to_floats(value, " For a score per class, use `score_matrix`."))
 
 
 def to_score_matrix(value: object) -> Floats:
@@ -26,7 +28,7 @@ def to_score_matrix(value: object) -> Floats:
 
 
 def to_weights(value: object) -> Floats:
-    weights = _vector(value)
+    weights = to_floats(value)
     # NaN fails both comparisons.
     if len(weights) and not (weights.min() >= 0 and weights.max() < np.inf):
         unfit = ~((weights >= 0) & (weights < np.inf))
@@ -35,7 +37,7 @@ def to_weights(value: object) -> Floats:
 
 
 def to_counts(value: object) -> Floats:
-    counts = _vector(value)
+    counts = to_floats(value)
     fit = (counts >= 0) & (counts <= LARGEST_EXACT) & (counts == np.floor(counts))
     if not fit.all():
         raise _first_unfit(counts, ~fit, "Every row needs a whole count from 0 to 2^53. Fractions go in `weights`.")
@@ -60,13 +62,10 @@ def not_a_number(value: object, path: Path, if_array: str = "") -> CellError:
     return CellError(path, f"Found {describe(value)}.{remedy.get(type(value)) or ' Send a number.'}")
 
 
-def _vector(value: object, if_array: str = "") -> Floats:
+def to_floats(value: object, if_array: str = "") -> Floats:
     column = as_column(value)
     if not isinstance(column, np.ndarray):
-        if not set(map(type, column)) <= _NUMBERS:
-            row = first_misfit(column, _NUMBERS)
-            raise not_a_number(column[row], (row,), if_array)
-        return np.array(column, np.float64)
+        return _of_list(column, _NUMBERS, (len(column),), if_array)
     if len(column) and (column.ndim > 1 or column.dtype.kind == "b"):
         raise not_a_number(column[0].tolist(), (0,), if_array)
     return column.astype(np.float64, copy=False).reshape(-1)
@@ -87,26 +86,39 @@ def _matrix(value: object, allowed: frozenset[type]) -> NDArray[Any]:
 
 
 def _matrix_of_lists(rows: Sequence[Any], allowed: frozenset[type]) -> Floats:
+    width = len(rows[0]) if isinstance(rows[0], list) else 0
+    check_rows(rows, width)
+    return _of_list(list(chain.from_iterable(rows)), allowed, (len(rows), width))
+
+
+def _of_list(cells: Sequence[Any], allowed: frozenset[type], shape: tuple[int, ...], if_array: str = "") -> Floats:
+    # Packing is five times as quick as looking at types. It refuses all but numbers and booleans, which give 0 or 1.
+    numbers = np.empty(shape)
+    with suppress(struct.error):
+        struct.Struct(f"{len(cells)}d").pack_into(numbers.reshape(-1).data, 0, *cells)
+        suspects = np.flatnonzero(numbers == numbers.astype(np.bool_)).tolist()
+        if bool in allowed or bool not in map(type, map(cells.__getitem__, suspects)):
+            return numbers
+    if not set(map(type, cells)) <= allowed:
+        position = first_misfit(cells, allowed)
+        raise not_a_number(cells[position], tuple(map(int, np.unravel_index(position, shape))), if_array)
+    return np.array(cells, np.float64).reshape(shape)
+
+
+def check_rows(rows: Sequence[Any], width: int) -> None:
+    """Refuse rows that are not arrays as long as the matrix's first."""
     if set(map(type, rows)) != {list}:
         row = first_misfit(rows, {list})
         raise _not_a_row(rows[row], row)
-    widths = np.fromiter(map(len, rows), np.intp, len(rows))
-    width = common_width(widths)
-    cells = list(chain.from_iterable(rows))
-    if not set(map(type, cells)) <= allowed:
-        position = first_misfit(cells, allowed)
-        raise not_a_number(cells[position], divmod(position, width))
-    return np.array(cells, np.float64).reshape(len(rows), width)
+    check_widths(np.fromiter(map(len, rows), np.intp, len(rows)), width)
 
 
-def common_width(widths: NDArray[np.integer[Any]]) -> int:
-    """The number of entries that every row of a matrix has."""
-    if (ragged := widths != widths[0]).any():
+def check_widths(widths: NDArray[np.integer[Any]], width: int) -> None:
+    if (ragged := widths != width).any():
         row = first_true(ragged)
         raise CellError(
-            row, f"This row has {widths[row]} entries and the first has {widths[0]}. Send one per class in every row."
+            row, f"This row has {widths[row]} entries and the first has {width}. Send one per class in every row."
         )
-    return int(widths[0])
 
 
 def _not_a_row(value: object, row: int) -> CellError:
