@@ -1,0 +1,10 @@
+"""Evaluates more rows than one machine holds: Spark counts them by score and label, and the counts are posted.
+
+Needs the extra `rocserve[spark]`.
+"""
+
+from rocserve.spark.bounds import ErrorBound
+from rocserve.spark.counting import count_scores
+from rocserve.spark.table import CountTable, ServiceError
+
+__all__ = ["CountTable", "ErrorBound", "ServiceError", "count_scores"]

@@ -1,0 +1,37 @@
+"""Where to cut the scale of the scores, and which bin each row falls in."""
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyspark.sql import DataFrame, Window, functions
+
+SAMPLED_PER_CUT = 8
+
+
+def quantiles(rows: DataFrame, size: int, wanted: int) -> NDArray[np.float64]:
+    """At most `wanted` scores that part `size` rows about evenly; every score, if there are no more rows than that."""
+    sample = rows.sample(min(1.0, SAMPLED_PER_CUT * wanted / max(size, 1)), seed=0)
+    # One task sorts the sample, which is small. Saying so with a constant key keeps Spark from warning of it.
+    in_order = Window.partitionBy(functions.isnull("score")).orderBy("score")
+    tiles = sample.select("score", functions.ntile(wanted).over(in_order).alias("tile"))
+    return np.asarray(tiles.groupBy("tile").agg(functions.max("score").alias("cut")).toArrow()["cut"])
+
+
+def with_bins(rows: DataFrame, cuts: NDArray[np.float64]) -> DataFrame:
+    """Adds `bin`, which rises with `score`. Each of the sorted `cuts` is a bin of its own, as is each gap.
+
+    A score that many rows share is thus never merged with its neighbours, and a cut is an exact threshold in either
+    direction.
+    """
+    with np.errstate(over="ignore"):
+        starts = np.column_stack([cuts, np.nextafter(cuts, np.inf)]).ravel()
+    depth = len(starts).bit_length()
+    starts = np.pad(starts, (0, 2**depth - len(starts)), constant_values=np.inf)
+    # A binary search, written out a level at a time so that Spark compiles it and the executors need no Python.
+    rows = rows.withColumn("bin", functions.lit(0))
+    for step in (2**power for power in reversed(range(depth))):
+        # As a subquery, the array stays out of the plan, which a literal of this size would swamp.
+        level = rows.sparkSession.createDataFrame(pa.table({"starts": [starts[step - 1 :: 2 * step]]})).scalar()
+        reached = functions.get(level, functions.col("bin")) <= functions.col("score")
+        rows = rows.withColumn("bin", 2 * functions.col("bin") + reached.cast("int"))
+    return rows

@@ -1,0 +1,27 @@
+import pytest
+
+from tests.spark.session import local_spark
+
+SMALL = {
+    "spark.master": "local[2]",
+    "spark.driver.memory": "1g",
+    "spark.sql.shuffle.partitions": "2",
+    # The optimizing compiler costs more than it saves on a few thousand rows.
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+}
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    with local_spark(tmp_path_factory.mktemp("spark"), SMALL) as session:
+        yield session
+
+
+@pytest.fixture(scope="session")
+def count(spark):
+    """`count_scores` on a dictionary of columns."""
+    import pyarrow as pa
+
+    from rocserve.spark import count_scores
+
+    return lambda columns, **arguments: count_scores(spark.createDataFrame(pa.table(columns)), **arguments)
