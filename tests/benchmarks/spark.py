@@ -1,0 +1,102 @@
+"""`rocserve.spark` beside MLlib's evaluator, on the same Parquet files in the same local Spark."""
+
+import time
+from dataclasses import astuple
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+import psutil
+
+from tests.benchmarks.report import figure, print_machine, print_table, verdict
+from tests.server import running_server
+from tests.spark.session import local_spark
+
+ROWS = 100_000_000
+PREVALENCE = 0.01
+FILE_ROWS = 2_500_000
+MOST_ERRORS = {"ROC area": 1e-5, "average precision": 1e-4}
+SETTINGS = {
+    "spark.master": "local[*]",
+    "spark.driver.memory": "5g",
+    # Both are for MLlib, which shuffles every distinct score as an object.
+    "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
+    "spark.sql.files.maxPartitionBytes": "32m",
+}
+
+
+def write_rows(folder, rows):
+    """Writes the files, and returns their exact ROC area and average precision, from a full sort in numpy."""
+    rng = np.random.default_rng(0)
+    positives, negatives = [], []
+    for start in range(0, rows, FILE_ROWS):
+        positive = rng.random(min(FILE_ROWS, rows - start)) < PREVALENCE
+        scores = 1 / (1 + np.exp(5 - rng.normal(2.0 * positive)))
+        pl.DataFrame({"label": positive.astype(np.int32), "score": scores}).write_parquet(folder / f"{start}.parquet")
+        positives.append(scores[positive])
+        negatives.append(scores[~positive])
+    positives, negatives = np.concatenate(positives), np.concatenate(negatives)
+    positives.sort()
+    negatives.sort()
+    below, not_above = (np.searchsorted(negatives, positives, side) for side in ("left", "right"))
+    found = len(positives) - np.searchsorted(positives, positives)
+    return (below + not_above).mean() / (2 * len(negatives)), (found / (found + len(negatives) - below)).mean()
+
+
+def mllib_area(frame, metric):
+    from pyspark.ml.evaluation import BinaryClassificationEvaluator
+
+    return BinaryClassificationEvaluator(rawPredictionCol="score", metricName=metric).evaluate(frame)
+
+
+def rocserve_areas(frame, url):
+    """Both areas, and the bounds on their errors."""
+    from rocserve.spark import count_scores
+
+    table = count_scores(frame)
+    roc, pr = (table.post(f"{url}/curves/{curve}") for curve in ("roc", "pr"))
+    return (roc["auc"]["value"], pr["average_precision"]["value"]), astuple(table.error_bound())
+
+
+def timed(call, *arguments):
+    """The result, then the seconds on the clock and those of CPU in this process, Spark and the server."""
+
+    def clocks():
+        family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+        return np.array([time.perf_counter(), sum(sum(process.cpu_times()[:2]) for process in family)])
+
+    before = clocks()
+    return call(*arguments), [figure(seconds) for seconds in clocks() - before]
+
+
+def lines(frame, url, exact, wanted):
+    # rocserve goes first, so it is the one that pays for a cold JVM.
+    (areas, bounds), seconds = timed(rocserve_areas, frame, url)
+    errors = abs(np.subtract(areas, exact))
+    for (name, most), error, bound in zip(MOST_ERRORS.items(), errors, bounds, strict=True):
+        yield [
+            f"rocserve.spark, {name}",
+            *seconds,
+            f"{error:.1e}",
+            f"{bound:.1e}",
+            f"{most:.0e}",
+            verdict(error <= most),
+        ]
+        seconds = ["the same run", ""]
+    for metric, truth, ours in zip(("areaUnderROC", "areaUnderPR"), exact, errors, strict=True):
+        if wanted(name := f"MLlib, {metric}"):
+            area, seconds = timed(mllib_area, frame, metric)
+            error = abs(area - truth)
+            yield [name, *seconds, f"{error:.1e}", "none", "rocserve is closer", verdict(ours < error)]
+
+
+def main(arguments):
+    print_machine("pyspark")
+    rows = min(ROWS, arguments.max_rows or ROWS)
+    with TemporaryDirectory() as files, TemporaryDirectory() as scratch:
+        exact = write_rows(Path(files), rows)
+        print(f"{rows:,} rows. The exact ROC area is {exact[0]:.9f}, and average precision {exact[1]:.9f}.\n")
+        with running_server() as server, local_spark(Path(scratch), SETTINGS) as spark:
+            header = ["", "seconds", "CPU seconds", "error", "stated bound", "goal", ""]
+            print_table(header, lines(spark.read.parquet(files), server.url, exact, arguments.wanted))

@@ -1,0 +1,40 @@
+"""What a picture adds to a request once matplotlib is warm: `python -m tests.plots.timing`."""
+
+import statistics
+import time
+import timeit
+from functools import partial
+
+import numpy as np
+
+from rocserve import plots
+from rocserve.reports.endpoints import ENDPOINTS
+from tests.plots.drawing import PNG, SVG, answered, as_models, binary, multiclass
+
+ROWS = binary(10_000)
+
+
+def segmented(values):
+    return {**ROWS, "segments": {"shop": np.arange(10_000) % values}}
+
+
+CASES = [
+    *((each.path, "", as_models(ROWS) if each.path == "/compare" else ROWS) for each in ENDPOINTS),
+    ("/curves/roc", ", 40 classes", multiclass(40, 10_000)),
+    ("/curves/roc", ", 1,000 segments", segmented(1000)),
+    ("/metrics/threshold", ", 40 classes", multiclass(40, 10_000)),
+    ("/compare", ", 5 models, all pairs", as_models(ROWS, "abcde")),
+    ("/compare", ", 40 segments", as_models(segmented(40))),
+]
+
+
+def milliseconds(call):
+    call()
+    return 1000 * statistics.median(timeit.repeat(call, "gc.enable()", time.process_time, repeat=7, number=1))
+
+
+if __name__ == "__main__":
+    print("| picture | SVG, ms | PNG, ms |\n|---|---|---|")
+    for path, detail, body in CASES:
+        draw = partial(plots.draw, *answered(path, body))
+        print(f"| `{path}`{detail} | {milliseconds(partial(draw, SVG)):.0f} | {milliseconds(partial(draw, PNG)):.0f} |")
