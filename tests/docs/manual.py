@@ -49,8 +49,21 @@ def mismatches(shown, output):
     """Where the JSON that a page shows is not part of the JSON that a command printed.
 
     An object may leave members out, and a list of objects may leave items out. A decimal is right to its last digit.
+    If several documents are shown, as many must be printed.
     """
-    return list(_mismatches(json.loads(shown, parse_float=Decimal), json.loads(output, parse_float=Decimal), ""))
+    expected, printed = _documents(shown), _documents(output)
+    if len(expected) != len(printed):
+        return [f"{len(printed)} documents were printed, not {len(expected)}"]
+    return [fault for pair in zip(expected, printed, strict=True) for fault in _mismatches(*pair, "")]
+
+
+def _documents(text):
+    documents = []
+    while text := text.lstrip():
+        document, end = json.JSONDecoder(parse_float=Decimal).raw_decode(text)
+        documents.append(document)
+        text = text[end:]
+    return documents
 
 
 def _mismatches(shown, actual, pointer):

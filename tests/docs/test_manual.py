@@ -22,6 +22,7 @@ def test_part_of_the_output_matches(shown):
         '{"ok": 1}',
         '{"area": 0.89}',
         '{"fpr": [0]}',
+        '{"rows": 6} {"rows": 6}',
         '{"models": []}',
         '{"models": [{"name": "c"}]}',
         '{"models": [{"name": "b"}, {"name": "a"}]}',

@@ -79,15 +79,8 @@ export function client(signal, onProgress) {
     json: (call) => answer(call, "application/json"),
     picture: (call) => answer(call, "image/svg+xml"),
 
-    /** The `columns` or `labels` that the service lists when `call` names one that the file lacks. */
-    async listed(member, call) {
-      try {
-        await answer(call, "application/json");
-        return [];
-      } catch (error) {
-        if (error.document?.[member]) return error.document[member];
-        throw error;
-      }
-    },
+    /** The answer to `call`, or else its refusal, if that lists the file's `columns` or `labels`. */
+    listing: (member, call) =>
+      answer(call, "application/json").catch((error) => (error.document?.[member] ? error.document : Promise.reject(error))),
   };
 }

@@ -45,7 +45,7 @@ function open(getFile, choices) {
     file = await getFile(signal);
     byId("file-name").textContent = `Using ${file.name}.`;
     byId("example-note").hidden = !choices;
-    const columns = await api.listed("columns", { file, path: ROC.path, options: { labels: ABSENT, scores: ABSENT } });
+    const { columns } = await api.listing("columns", { file, path: ROC.path, options: { labels: ABSENT, scores: ABSENT } });
     // As in the API, only these names are taken without being asked for.
     const named = (pattern) => columns.filter((column) => pattern.test(column.trim()));
     const scores = choices?.scores ?? named(/^scores?$/i);
@@ -63,13 +63,12 @@ function tickBox(value, checked) {
 
 /** Fills the list of labels, and selects `wanted`, or else the one that the service takes as positive unasked. */
 async function listLabels(api, call, wanted) {
-  const found = await api.listed("labels", withOptions(call, { positive_label: ABSENT }));
-  wanted ??= await api.json(call).then(
-    (result) => result.data.positive_label,
-    (error) => (error.document?.labels ? undefined : Promise.reject(error)),
-  );
-  labels = found;
-  fill("positive", labels, wanted, "Choose a label");
+  const unasked = await api.listing("labels", call);
+  const usual = unasked.data?.positive_label;
+  const found = unasked.labels ?? (await api.listing("labels", withOptions(call, { positive_label: ABSENT }))).labels;
+  // Rows of one class are answered whatever the positive label, so nothing lists it.
+  labels = found ?? [usual];
+  fill("positive", labels, wanted ?? usual, "Choose a label");
 }
 
 async function evaluate(api, positive) {
