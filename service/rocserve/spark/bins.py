@@ -10,7 +10,7 @@ SAMPLED_PER_CUT = 8
 
 def quantiles(rows: DataFrame, size: int, wanted: int) -> NDArray[np.float64]:
     """At most `wanted` scores that part `size` rows about evenly; every score, if there are no more rows than that."""
-    sample = rows.sample(min(1.0, SAMPLED_PER_CUT * wanted / max(size, 1)), seed=0)
+    sample = rows.sample(fraction=min(1.0, SAMPLED_PER_CUT * wanted / max(size, 1)), seed=0)
     # One task sorts the sample, which is small. Saying so with a constant key keeps Spark from warning of it.
     in_order = Window.partitionBy(functions.isnull("score")).orderBy("score")
     tiles = sample.select("score", functions.ntile(wanted).over(in_order).alias("tile"))

@@ -55,7 +55,8 @@ class CountTable:
             if counts.is_empty():
                 raise ValueError(f"No rows are left with {echo(value)} in the column {echo(name)}.")
         bins = _bins(counts, self.positives).sort("bin", descending=self.reading["direction"] == "higher")
-        return bound_error(*(bins[name].to_numpy() for name in ("positives", "negatives", "merged")), prevalence)
+        positives, negatives, merged = (bins[name].to_numpy() for name in ("positives", "negatives", "merged"))
+        return bound_error(positives, negatives, merged, prevalence)
 
     def body(self) -> dict[str, Any]:
         """The table as the fields of a JSON request."""
