@@ -1,12 +1,15 @@
 """The steps from a body to a request, and the headers that choose them."""
 
 from collections.abc import Callable
+from importlib import import_module
 
 from rocserve.bodies import compression
 from rocserve.bodies.allowance import Allowance
 from rocserve.bodies.json_body import SMALL_BYTES, read_json
 from rocserve.bodies.places import Parsed, R, json_place, placed
 from rocserve.bodies.query import Query
+from rocserve.bodies.tables.assembly import read_table
+from rocserve.bodies.tables.upload import Upload
 from rocserve.bodies.validation import validate
 from rocserve.limits import Limits
 from rocserve.refusal import Fault, Refusal, echo, invalid
@@ -47,6 +50,10 @@ def read(
     if encoding := _encoding(content_encoding):
         body = compression.decompress(body, encoding, allowance)
     compression.refuse_undeclared(body)
+    if module := TABLE_FORMATS.get(_media_type(content_type)):
+        # polars is slow to load, which a deployment that only sees small JSON is spared.
+        reader = import_module(f"rocserve.bodies.tables.{module}").read
+        return read_table(request_type, reader, Upload(body, _charset(content_type)), query, allowance)
     if query:
         name = echo(query[0][0])
         raise invalid((), f"A JSON body takes no query string. Move {name} into the body, or send a table.")
@@ -73,6 +80,11 @@ def is_light(body_length: int, content_type: str, content_encoding: str) -> bool
 
 def _media_type(content_type: str) -> str:
     return content_type.partition(";")[0].strip().lower()
+
+
+def _charset(content_type: str) -> str:
+    parameters = (parameter.partition("=") for parameter in content_type.lower().split(";")[1:])
+    return next((value.strip(' "') for name, _, value in parameters if name.strip() == "charset"), "")
 
 
 def _encoding(content_encoding: str) -> str:
