@@ -69,6 +69,8 @@ def _evaluation(endpoint: Endpoint) -> Schema:
         "operationId": endpoint.operation_id,
         "summary": endpoint.summary,
         "parameters": bodies.query_parameters(endpoint.request),
+        # Without this, Java's methods take each of the query parameters as an argument, some thirty nulls in a call.
+        "x-group-parameters": True,
         "requestBody": {
             "description": _BODY,
             "required": True,
@@ -129,10 +131,12 @@ class _ForClients(GenerateJsonSchema):
         return {**inner, "type": [inner["type"], "null"]} if "type" in inner else {"anyOf": [inner, _NULL]}
 
     def default_schema(self, schema: Any) -> Schema:
-        # Where null only means "left out", a client needs no way to say it.
-        if schema.get("default", ...) is None and schema["schema"]["type"] == "nullable":
-            return self.generate_inner(schema["schema"]["schema"])
-        return super().default_schema(schema)
+        if schema.get("default", ...) is not None or schema["schema"]["type"] != "nullable":
+            return super().default_schema(schema)
+        # Where null only means "left out", a client needs no way to say it. But Java sends every list or map that
+        # cannot be null, empty if it was not set.
+        inner = self.generate_inner(schema["schema"]["schema"])
+        return self.nullable_schema(schema["schema"]) if inner.get("type") in ("array", "object") else inner
 
     def typed_dict_schema(self, schema: Any) -> Schema:
         # Said outright, since some generators otherwise refuse a response that has gained a member.
