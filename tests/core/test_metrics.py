@@ -1,0 +1,91 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+from sklearn import metrics as sklearn
+
+from rocserve.core.metrics import metrics
+from rocserve.schemas.responses import Metrics
+from tests import exact
+from tests.answers import answer, close_to, codes, scored_rows
+
+OPTIONS = {"beta": 2, "cost_fp": 3, "cost_fn": 7}
+TABLE = {"labels": [1, 0, 1, 0], "predictions": [1, 1, 0, 0]}
+
+
+def test_the_response_describes_every_metric_of_the_register():
+    assert [*metrics(), "top_k_accuracy"] == list(Metrics.__annotations__)
+
+
+@given(st.lists(st.sampled_from([0, 0, 1, 2, 17, 10**6, 10**15]), min_size=4, max_size=4).filter(any))
+def test_every_metric_of_a_table_is_exact_or_null_with_a_reason(counts):
+    found = answer("threshold", **TABLE, counts=counts, **OPTIONS)
+    explained = {warning["pointer"] for warning in found["warnings"] if warning["code"] == "undefined"}
+    expected = exact.metrics(*map(Fraction, counts), **OPTIONS)
+    for name, estimate in found["metrics"].items():
+        if expected[name] is None:
+            assert set(estimate.values()) == {None}
+            assert f"/metrics/{name}" in explained
+        else:
+            assert estimate["value"] == close_to(expected[name]), name
+            assert estimate["low"] <= estimate["value"] <= estimate["high"], name
+
+
+@given(exact.binary_rows(), st.integers(-5, 7).map(lambda threshold: threshold / 4))
+def test_the_counts_at_a_threshold_and_in_a_sweep(rows, threshold):
+    found = answer("threshold", **rows, threshold=threshold, threshold_sweep=[0.6, threshold])
+    counts = exact.confusion(rows, threshold)
+    assert found["confusion"] == close_to({name: float(count) for name, count in counts.items()})
+    expected = {"thresholds": threshold, **counts, **exact.metrics(**counts)}
+    for name, values in found["threshold_sweep"].items():
+        assert values[1] == close_to(expected[name]), name
+
+
+def test_agrees_with_scikit_learn():
+    rows, weights = scored_rows(5), np.random.default_rng(6).exponential(size=400)
+    found = answer("threshold", **rows, weights=weights, beta=2)["metrics"]
+    theirs = {"y_true": rows["labels"], "y_pred": rows["scores"] >= 0.5, "sample_weight": weights}
+    likelihood_ratios = sklearn.class_likelihood_ratios(**theirs)
+    expected = {
+        "accuracy": sklearn.accuracy_score(**theirs),
+        "balanced_accuracy": sklearn.balanced_accuracy_score(**theirs),
+        "precision": sklearn.precision_score(**theirs),
+        "recall": sklearn.recall_score(**theirs),
+        "f1": sklearn.f1_score(**theirs),
+        "f_beta": sklearn.fbeta_score(**theirs, beta=2),
+        "mcc": sklearn.matthews_corrcoef(**theirs),
+        "kappa": sklearn.cohen_kappa_score(theirs["y_true"], theirs["y_pred"], sample_weight=weights),
+        "positive_likelihood_ratio": likelihood_ratios[0],
+        "negative_likelihood_ratio": likelihood_ratios[1],
+    }
+    assert {name: found[name]["value"] for name in expected} == close_to(expected)
+
+
+@pytest.mark.parametrize("confidence", [0.8, 0.95, 0.999])
+@pytest.mark.parametrize(("tp", "fp", "fn"), [(0, 3, 10), (10, 0, 0), (37, 12, 5)])
+def test_a_plain_share_has_wilsons_interval(tp, fp, fn, confidence):
+    found = answer("threshold", **TABLE, counts=[tp, fp, fn, 50], confidence=confidence)["metrics"]
+
+    def wilson(hits, rows):
+        return np.array(binomtest(hits, rows).proportion_ci(confidence, "wilson"))
+
+    jaccard = wilson(tp, tp + fp + fn)
+    expected = {"recall": wilson(tp, tp + fn), "precision": wilson(tp, tp + fp), "f1": 2 * jaccard / (1 + jaccard)}
+    for name, limits in expected.items():
+        assert [found[name]["low"], found[name]["high"]] == close_to(limits.tolist()), name
+
+
+def test_precision_under_sampled_negatives_knows_what_one_more_would_do():
+    precision = answer("threshold", **TABLE, counts=[30, 0, 20, 500], weights=[1, 100, 1, 100])["metrics"]["precision"]
+    assert precision["value"] == 1
+    assert precision["low"] < 30 / (30 + 100)
+
+
+@pytest.mark.parametrize("weight", [1e-200, 1e200])
+def test_extreme_weights_overflow_nothing(weight):
+    found = answer("threshold", **TABLE, counts=[90, 10, 10, 90], weights=[weight, 2 * weight] * 2)
+    assert found["metrics"]["mcc"]["value"] == close_to(exact.metrics(*map(Fraction, (90, 20, 10, 180)))["mcc"])
+    assert codes(found) == set()
