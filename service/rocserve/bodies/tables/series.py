@@ -13,7 +13,7 @@ from rocserve.bodies.allowance import Allowance
 from rocserve.bodies.fields import Kind
 from rocserve.bodies.tables.wanted import Column, Use
 from rocserve.refusal import Refusal, invalid, malformed
-from rocserve.schemas.categories import Categories, DistinctNames, to_categories, with_nulls
+from rocserve.schemas.categories import Categories, to_categories, with_nulls
 from rocserve.schemas.cells import CellError, describe, first_true
 from rocserve.schemas.quantities import check_widths
 
@@ -32,6 +32,11 @@ def allow_cells(use: Use, cells: int, allowance: Allowance) -> None:
         allowance.decode(_CODE_BYTES * cells, _CODE_COPIES)
     else:
         allowance.decode(_NUMBER_BYTES * cells, copies=3)
+
+
+def allow_text(series: pl.Series, allowance: Allowance) -> None:
+    """Rows can share their bytes, so there may be far more text to go through than there was body."""
+    allowance.check_size(int(series.cast(pl.Binary).bin.size().cast(pl.UInt64).sum()), "as decoded columns")
 
 
 @contextmanager
@@ -53,13 +58,11 @@ def unfit_type(use: Use, found: str) -> Refusal:
 
 
 def to_column(use: Use, series: pl.Series, allowance: Allowance) -> Column:
-    if isinstance(series.dtype, pl.BaseExtension):
-        series = series.ext.storage()
     with use.refusing():
         if isinstance(series.dtype, pl.List | pl.Array):
             if not use.takes_lists:
                 raise unfit_type(use, "lists")
-            return _matrix(use, series)
+            return _matrix(use, series, allowance)
         return _categories(use, series, allowance) if use.kind.is_categorical else _numbers(use, series)
 
 
@@ -72,7 +75,7 @@ def _numbers(use: Use, series: pl.Series) -> NDArray[Any]:
         # By way of its digits, a decimal becomes the same float as in JSON. Dividing would round twice.
         series = series.cast(pl.String)
     elif not (kind.is_numeric() or (kind == pl.Boolean and use.kind is Kind.LABEL_MATRIX)):
-        if kind not in (pl.Boolean, pl.String, pl.Categorical, pl.Enum):
+        if kind not in (pl.Boolean, pl.String):
             raise unfit_type(use, f"values of the type {kind.base_type()}")
         row = int(series.is_not_null().arg_max() or 0)
         remedy = "Hard labels go in `predictions`." if kind == pl.Boolean else "Cast the column to a type of number."
@@ -80,7 +83,7 @@ def _numbers(use: Use, series: pl.Series) -> NDArray[Any]:
     return series.cast(pl.Float64).to_numpy()
 
 
-def _matrix(use: Use, series: pl.Series) -> NDArray[Any]:
+def _matrix(use: Use, series: pl.Series, allowance: Allowance) -> NDArray[Any]:
     """A null in place of a list is a row of nulls."""
     null = series.is_null().to_numpy()
     if null.all():
@@ -94,6 +97,7 @@ def _matrix(use: Use, series: pl.Series) -> NDArray[Any]:
         raise unfit_type(use, "lists of something else than numbers") from None
     if not null.any():
         return cells.reshape(len(series), width)
+    allow_cells(use, int(null.sum()) * width, allowance)
     matrix = np.full((len(series), width), np.nan)
     matrix[~null] = cells.reshape(len(series) - null.sum(), width)
     return matrix
@@ -109,20 +113,16 @@ def _categories(use: Use, series: pl.Series, allowance: Allowance) -> Categories
         if series.has_nulls():
             return with_nulls(to_categories(series.drop_nulls().to_numpy()), series.is_null().to_numpy())
         return to_categories(series.to_numpy())
-    if kind in (pl.Categorical, pl.Enum):
-        numbered = _categories(use, series.to_physical(), allowance)
-        numbers = pl.Series(np.asarray(numbered.names.values), dtype=series.to_physical().dtype)  # type: ignore[attr-defined]
-        return Categories(numbered.codes, DistinctNames(numbers.cast(kind).cast(pl.String)))
     if kind.is_nested():
         raise unfit_type(use, f"values of the type {kind.base_type()}")
     if kind in (pl.String, pl.Binary):
-        # Rows can share their bytes, so there may be far more text than there was body.
-        allowance.check_size(int(series.cast(pl.Binary).bin.size().cast(pl.UInt64).sum()), "as decoded columns")
+        allow_text(series, allowance)
     return texts.categorize(_as_text(series))
 
 
 def _as_text(series: pl.Series) -> pl.Series:
-    text = series.cast(pl.String, strict=False)
-    if series.dtype == pl.Binary and text.null_count() > series.null_count():
-        return series.bin.encode("hex")
+    try:
+        text = series.cast(pl.String)
+    except pl.exceptions.ComputeError:
+        return series.bin.encode("hex")  # Bytes that are no text, such as a UUID's.
     return text.str.replace(r"\.0+$", "") if series.dtype.is_decimal() else text
