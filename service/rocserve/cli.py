@@ -1,12 +1,12 @@
 """The `rocserve` command."""
 
 import argparse
+import os
 from importlib.metadata import version
 
 from pydantic import ValidationError
 
 from rocserve.settings import Settings
-from rocserve.web.serving import serve
 
 FLAGS = ("host", "port", "workers")
 
@@ -28,6 +28,10 @@ def main() -> None:
     except ValidationError as error:
         names = {name: f"--{name}" if name in flags else _variable(name) for name in Settings.model_fields}
         parser.error("; ".join(f"{names[str(fault['loc'][0])]}: {fault['msg']}" for fault in error.errors()))
+    # BLAS threads spin after each dot product, on cores that other requests need. numpy reads this as it loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from rocserve.web.serving import serve
+
     serve(settings)
 
 

@@ -88,7 +88,13 @@ def test_odd_entries_are_judged_alike_in_every_kind_of_column(entry):
         assert_read_as_orjson_does(f'{{"{field}":[[1,0],[{entry},1],[0,{entry}]]}}'.encode(), 5000)
 
 
-@pytest.mark.parametrize("rows", ["[1,1e999,2],[3]", "[1,]2,[3,4]", "[1,2],[3],[4,5,6]", "[1],[2]],[[3]", "[],[]"])
+BROKEN_MATRICES = [
+    *["[1,1e999,2],[3]", "[1,]2,[3,4]", "[1,2],[3],[4,5,6]", "[1],[2]],[[3]", "[],[]", "[1,,2],[3]", "[1,2,null],[3]"],
+    *["[1,],[2,]", "[1],[2][3]", "[1] ,[2],,[3]", "[1],2,[3]"],
+]
+
+
+@pytest.mark.parametrize("rows", BROKEN_MATRICES)
 def test_broken_matrices_are_refused(rows):
     with as_if_large(5000):
         assert refusal(f'{{"score_matrix":[{rows}]}}')[0] in (400, 422)

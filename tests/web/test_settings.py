@@ -9,6 +9,7 @@ import pytest
 from pydantic import ValidationError
 
 from rocserve.settings import Settings
+from tests.server import running_server
 
 MANUAL = Path(__file__).parents[2] / "docs" / "operations.md"
 
@@ -66,3 +67,12 @@ def test_a_port_in_use_is_a_failure():
         run = rocserve("--port", str(taken.getsockname()[1]))
     assert run.returncode != 0
     assert "already in use" in run.stdout
+
+
+def test_a_worker_starts_no_blas_threads(monkeypatch):
+    def threads(**env):
+        with running_server(env=env) as server:
+            return server.workers()[0].num_threads()
+
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    assert threads() == threads(OPENBLAS_NUM_THREADS=1)

@@ -14,12 +14,19 @@ class Allowance:
     limits: Limits
     reserve: Callable[[int], None]
     decoded: int = 0
+    borrowed: int = 0
 
     def decode(self, size: int, copies: int = 2) -> None:
         """Account for `size` more bytes of columns, which exist `copies` times while they are put together."""
         self.decoded += size
         self.check_size(self.decoded, "as decoded columns")
         self.reserve(copies * size)
+
+    def borrow(self, size: int) -> None:
+        """Account for `size` bytes that are free again before the next are borrowed."""
+        if size > self.borrowed:
+            self.reserve(size - self.borrowed)
+            self.borrowed = size
 
     def check_size(self, size: int, state: str) -> None:
         """Refuse a body that has `size` bytes in some state, such as "once decompressed"."""

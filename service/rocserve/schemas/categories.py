@@ -125,7 +125,7 @@ def _of_list(values: Sequence[Any]) -> Categories:
 def _of_spellings(values: Sequence[Any]) -> Categories:
     distinct = [value for value in dict.fromkeys(values) if value is not None]
     code_of = {None: -1, **dict(zip(distinct, range(len(distinct)), strict=True))}
-    codes = np.fromiter(map(code_of.__getitem__, values), code_type(len(distinct)), len(values))
+    codes: NDArray[Any] = np.fromiter(map(code_of.__getitem__, values), code_type(len(distinct)), len(values))
     return Categories(codes, list(map(spell, distinct)))
 
 

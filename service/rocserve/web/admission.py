@@ -89,7 +89,7 @@ class Share:
 
     async def expect(self, guess: int) -> None:
         """Take working memory ahead of need, since a request that waits for it halfway holds up others."""
-        await self._hold_memory(min(guess, self._admission.memory.capacity))
+        await self._hold_memory(min(max(guess, SMALL_WORKING_MEMORY), self._admission.memory.capacity))
 
     async def reserve(self, size: int) -> None:
         """Count `size` more bytes of working memory, which are about to be taken."""

@@ -17,6 +17,24 @@ from rocserve.web import problems, sink
 _FILLER = bytes(2**16)
 
 
+class _HeadHolder:
+    """A transport whose first write goes out with its second."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._head: bytes | None = None
+
+    def write(self, data: bytes) -> None:
+        if self._head is None:
+            self._head = data
+        else:
+            self._transport.write(self._head + data)
+            self._head = b""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+
 class Connection(ZttpProtocol):
     def __init__(self, settings: Settings, **arguments: Any) -> None:
         super().__init__(**arguments)
@@ -43,6 +61,10 @@ class Connection(ZttpProtocol):
         for start in range(0, len(space), len(_FILLER)):
             self.conn.receive_event(_FILLER[: len(space) - start])
         return True
+
+    def send_head_with_body(self) -> None:
+        """Call before a response starts. uvicorn writes the head by itself, which wakes the client for nothing."""
+        self.cycle.transport = _HeadHolder(self.transport)  # type: ignore[assignment]
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)

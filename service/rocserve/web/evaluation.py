@@ -72,7 +72,7 @@ async def _work(endpoint: Endpoint, exchange: Exchange, admission: Admission, sh
     answer = partial(
         _placing_refusals, parsed, _answer, endpoint, plan, media_type, exchange.header(b"accept-encoding")
     )
-    if light and plan.price.work <= INLINE_WORK and media_type == negotiation.JSON:
+    if plan.price.work <= INLINE_WORK and media_type == negotiation.JSON:
         reply = answer()
     else:
         await share.hold_thread(lane if plan.price.work <= SMALL_LANE_WORK else admission.large)

@@ -64,6 +64,7 @@ class Exchange:
             message["headers"] = [*message["headers"], (b"x-request-id", self.request_id)]
             if self._body_pending:
                 message["headers"].append((b"connection", b"close"))
+            self.connection.send_head_with_body()
             await self._send(message)
             return
         self.sent_bytes += len(message.get("body", b""))

@@ -52,7 +52,7 @@ def serve(settings: Settings) -> None:
 
 
 def _start_worker(settings: Settings) -> ASGIApp:
-    # Imported here so that `--help` and the supervisor do without the numerical libraries.
+    # Imported here so that the supervisor does without most of the libraries.
     from rocserve.web.app import create_app
 
     logs.capture_warnings()

@@ -27,6 +27,8 @@ Part = NDArray[Any] | Categories
 # Below this, orjson has finished before polars has paid off its start.
 QUICK_BYTES = 2**19
 
+# What orjson and the lists that it makes take, in multiples of their text.
+_LIST_GROWTH = 16
 _THREADS = min(os.cpu_count() or 1, 4)
 
 
@@ -54,6 +56,7 @@ def read_column(body: bytes, bracket: int, kind: Kind, path: Path, allowance: Al
         with closing(_side_by_side(partial(_read_quickly, body, kind), body, bracket)) as attempts:
             for piece, part in attempts:
                 if part is None or (parts and _width(part) != _width(parts[0])):
+                    allowance.borrow(_LIST_GROWTH * (piece.end - piece.start))
                     part = _read_surely(body, kind, piece, parts[0] if parts else None)
                 allowance.decode(_size(part, kind))
                 parts.append(part)

@@ -23,8 +23,6 @@ _SCALAR = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[^,:\]} \t\n\r]*+', re.DOTALL)
 
 
 def read_large(request_type: type[Request], body: bytes, allowance: Allowance) -> object:
-    # Room for a piece that turns out to need orjson.
-    allowance.reserve(_OBJECT_GROWTH // 2 * min(len(body), pieces.PIECE_BYTES))
     walk = _Walk(body, allowance)
     if walk.next_is(b"["):
         validate(request_type, [])

@@ -8,23 +8,21 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-# Small enough for the temporary arrays to stay in the processor's cache.
-_BLOCK = 2**18
-_BETWEEN_ROWS = re.compile(rb"[ \t\n\r]{0,64}+\](?:[ \t\n\r]*+,[ \t\n\r]*+\[)")
-_ROW_MARK = b",1e999,"
+_BETWEEN_ROWS = re.compile(rb"[ \t\n\r]{0,64}+\]([ \t\n\r]*+,[ \t\n\r]*+\[)")
 _NEGATIVE_ZERO = np.float64(-0.0).view(np.int64)
 
 
-def read_lines(text: bytes, dtype: type[pl.DataType], end: str = ",") -> pl.Series | None:
+def read_lines(text: bytes, dtype: type[pl.DataType], end: str = ",", blanks: int = 0) -> pl.Series | None:
     """The values after the first, which is a dummy: polars looks for a BOM or compression in the first bytes."""
     try:
         table = pl.read_csv(text, has_header=False, eol_char=end, separator="\0", quote_char=None, schema={"": dtype})
     except pl.exceptions.PolarsError:
         return None
     values = table.to_series().slice(1)
-    return None if values.has_nulls() or b"\0" in text else values
+    return None if values.null_count() != blanks or b"\0" in text else values
 
 
 def as_lines(text: bytes | memoryview) -> bytes:
@@ -32,63 +30,72 @@ def as_lines(text: bytes | memoryview) -> bytes:
 
 
 def read_integers(text: memoryview) -> NDArray[np.int64] | None:
-    return _parse(as_lines(text), pl.Int64)
+    values = _parse(as_lines(text), pl.Int64)
+    return None if values is None else values.to_numpy()
 
 
-def read_floats(text: memoryview) -> NDArray[np.float64] | None:
-    values = _floats(as_lines(text))
-    return None if values is None or np.isinf(values).any() else values
+def read_floats(text: memoryview) -> NDArray[Any] | None:
+    return _floats(as_lines(text), rows=0)
 
 
-def read_rows(text: memoryview, booleans: bool) -> NDArray[np.float64] | None:
-    """A matrix, read as one run in which an infinity, which no JSON number is, marks the end of each row."""
-    rows = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("]")))
-    flat = bytes(text)
-    close = flat.find(b"]")
-    between = _BETWEEN_ROWS.search(flat, max(close - 64, 0), close + 256)
-    if not (between and flat.startswith(b"[") and flat.endswith(b"]")):
+def read_rows(text: memoryview, booleans: bool) -> NDArray[Any] | None:
+    """A matrix, read as one run with a blank entry after each row. What parts the rows must be the same throughout."""
+    closes = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("]"))
+    if text[0] != ord("[") or len(closes) < 2 or closes[-1] != len(text) - 1:
         return None
-    lines = as_lines(flat[1:-1].rstrip(b" \t\n\r").replace(between[0], _ROW_MARK) + _ROW_MARK[:-1])
+    between = _BETWEEN_ROWS.search(text, max(closes[0] - 64, 0), closes[0] + 256)
+    if not between or between.start(1) != closes[0] + 1 or len(closes) * len(between[0]) > 2 * len(text):
+        return None
+    flat = bytearray().join((b"0,", text[1:], between[1]))
+    stretches = sliding_window_view(np.frombuffer(flat, np.uint8)[1:], len(between[0]), writeable=True)
+    starts = closes - closes[0] + between.start()
+    if stretches[starts].tobytes() != between[0] * len(closes):
+        return None
+    stretches[starts] = list(b",".ljust(len(between[0]) - 1) + b",")
+    lines = bytes(flat)
     if booleans and b"e," in lines:
         lines = lines.replace(b"true,", b" 1,").replace(b"false,", b" 0,")
-    values = _floats(lines)
-    if values is None or len(values) % rows or np.count_nonzero(np.isinf(values)) != rows:
-        return None
-    marked = values.reshape(rows, -1)
-    return marked[:, :-1] if np.isinf(marked[:, -1]).all() else None
+    return _floats(lines, len(closes))
 
 
-def _floats(lines: bytes) -> NDArray[np.float64] | None:
+def _floats(lines: bytes, rows: int) -> NDArray[Any] | None:
+    """A matrix of so many rows; with none, a plain run."""
     if b"a" in lines or b"A" in lines:
         return None
-    values = _parse(lines.replace(b"null,", b" nan,") if b"n" in lines else lines, pl.Float64)
-    # orjson reads -0 as a whole number, which has no sign.
-    if values is not None and b"-" in lines and (values.view(np.int64) == _NEGATIVE_ZERO).any():
-        return None if re.search(rb"(?<![eE])-0,", lines) else values
-    return values
-
-
-def _parse(lines: bytes, dtype: type[pl.DataType]) -> NDArray[Any] | None:
-    # polars skips only spaces and tabs before a number.
-    for line_end in (b"\n", b"\r"):
-        if line_end in lines:
-            lines = lines.replace(line_end, b" ")
-    values = read_lines(lines, dtype)
-    if values is None:
+    entries = _parse(lines.replace(b"null,", b" nan,") if b"n" in lines else lines, pl.Float64, rows)
+    if entries is None:
         return None
+    values = entries.to_numpy()
+    if np.isinf(values).any():
+        return None
+    # orjson reads -0 as a whole number, which has no sign.
+    if (values.view(np.int64) == _NEGATIVE_ZERO).any() and re.search(rb"(?<![eE])-0,", lines):
+        return None
+    if not rows:
+        return values
+    if len(values) % rows or not entries.is_null().to_numpy().reshape(rows, -1)[:, -1].all():
+        return None
+    return values.reshape(rows, -1)[:, :-1]
+
+
+def _parse(lines: bytes, dtype: type[pl.DataType], blanks: int = 0) -> pl.Series | None:
+    # polars skips only spaces and tabs before a number. This is several times as quick as `bytes.replace`.
+    for line_end in b"\n\r":
+        if line_end in lines:
+            codes = np.frombuffer(lines, np.uint8)
+            lines = (codes + (codes == line_end).view(np.uint8) * np.uint8(ord(" ") - line_end)).tobytes()
+    values = read_lines(lines, dtype, blanks=blanks)
+    return values if values is not None and _is_strict(lines) else None
+
+
+def _is_strict(lines: bytes) -> bool:
+    """Whether numbers that polars has accepted are JSON's too."""
     codes = np.frombuffer(lines, np.uint8)
-    signed = b"+" in lines
-    strict = all(_is_strict(codes[at : at + _BLOCK + 3], signed) for at in range(0, len(codes), _BLOCK))
-    return values.to_numpy() if strict else None
-
-
-def _is_strict(codes: NDArray[np.uint8], signed: bool) -> bool:
-    """Whether numbers that polars has accepted are JSON's too, judging all bytes but the first two and the last."""
     digit = codes - np.uint8(ord("0")) < 10
     before, here = codes[1:-2], codes[2:-1]
     if ((here == ord(".")) > (digit[1:-2] & digit[3:])).any():
         return False
-    if signed and not _is_e(before[here == ord("+")]).all():
+    if b"+" in lines and not _is_e(before[here == ord("+")]).all():
         return False
     # A zero that starts a run of digits, after a comma, a space or a sign, is allowed only in an exponent.
     leading_zero = (here == ord("0")) & digit[3:] & (before < ord("."))

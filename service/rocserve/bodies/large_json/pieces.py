@@ -15,6 +15,7 @@ SPACE = b" \t\n\r"
 _SPACES = re.compile(rb"[ \t\n\r]*+")
 # A short array is not made to pay for looking through a whole piece.
 _FIRST_LOOKS = (2**11, 2**16)
+_DEPTH_STEPS = np.array([(code in b"[{") - (code in b"]}") for code in range(256)], np.int8)
 
 
 class Piece(NamedTuple):
@@ -68,8 +69,10 @@ def in_strings(text: bytes) -> NDArray[np.bool_]:
 def _boundary(body: bytes, start: int, stop: int) -> int:
     """Where the array closes, or else its last comma before `stop`, or else -1."""
     close = body.find(b"]", start, stop)
-    if all(body.find(mark, start, stop if close < 0 else close) < 0 for mark in b'"[{}'):
-        return body.rfind(b",", start, stop) if close < 0 else close
+    likely = body.rfind(b",", start, stop) if close < 0 else close
+    flat = all(body.find(mark, start, stop if close < 0 else close) < 0 for mark in b"[{}")
+    if flat and _surely_outside_strings(body, start, likely):
+        return likely
     text = body[start:stop]
     if b'"' in text:
         text = (np.frombuffer(text, np.uint8) * ~in_strings(text)).tobytes()
@@ -77,11 +80,19 @@ def _boundary(body: bytes, start: int, stop: int) -> int:
     return start + found if found >= 0 else -1
 
 
+def _surely_outside_strings(body: bytes, start: int, at: int) -> bool:
+    if at < 0 or body.find(b'"', start, at) < 0:
+        return True
+    quotes = np.count_nonzero(np.frombuffer(body, np.uint8)[start:at] == ord('"'))
+    return body.find(b"\\", start, at) < 0 and not quotes % 2
+
+
 def _nested_boundary(text: bytes) -> int:
-    # Square and curly brackets differ in one bit.
-    folded = np.frombuffer(text, np.uint8) | np.uint8(0x20)
-    brackets = np.flatnonzero((folded == ord("{")) | (folded == ord("}")))
-    depths = np.cumsum(np.where(folded[brackets] == ord("{"), np.int8(1), np.int8(-1)), dtype=np.int32)
+    codes = np.frombuffer(text, np.uint8)
+    # One pass leaves out digits and commas, which is nearly everything.
+    suspects = np.flatnonzero(codes >= ord("["))
+    steps = _DEPTH_STEPS.take(codes.take(suspects))
+    brackets, depths = suspects[steps != 0], np.cumsum(steps[steps != 0], dtype=np.int32)
     if (depths < 0).any():
         return int(brackets[(depths < 0).argmax()])
     # The stretches between entries' brackets. In valid JSON, only the last can be without a comma.
