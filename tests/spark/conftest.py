@@ -5,6 +5,7 @@ from tests.spark.session import local_spark
 SMALL = {
     "spark.master": "local[2]",
     "spark.driver.memory": "1g",
+    "spark.driver.maxResultSize": "2m",
     "spark.sql.shuffle.partitions": "2",
     # The optimizing compiler costs more than it saves on a few thousand rows.
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",

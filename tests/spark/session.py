@@ -1,6 +1,8 @@
 """A local Spark, for the tests and the benchmark."""
 
+import os
 from contextlib import contextmanager
+from unittest.mock import patch
 
 
 @contextmanager
@@ -16,5 +18,8 @@ def local_spark(scratch, settings):
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
     }
-    with SparkSession.builder.config(map=defaults | settings).getOrCreate() as spark:
+    # With no Python for the executors, a step that needed it would fail.
+    with patch.dict(os.environ, SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=str(scratch / "no-python")):
+        spark = SparkSession.builder.config(map=defaults | settings).getOrCreate()
+    with spark:
         yield spark

@@ -1,6 +1,5 @@
 """Real Spark and a real server, against the raw rows. One file, so that few sessions are started."""
 
-import re
 from dataclasses import astuple
 from datetime import date
 from decimal import Decimal
@@ -11,6 +10,7 @@ import pyarrow as pa
 import pytest
 
 from tests.docs.manual import DOCUMENTED_URL, ROOT
+from tests.docs.sections import code_blocks
 from tests.spark.rows import ROUNDING, areas, confusion, scored
 
 pytestmark = pytest.mark.system("Spark")
@@ -58,6 +58,20 @@ def test_one_row_too_many_merges(count):
     assert not table.exact
     assert len(table.counts) <= 199
     assert table.counts["count"].sum() == 200
+
+
+def test_rows_that_the_driver_has_no_room_for_are_counted(spark, server):
+    from rocserve.spark import count_scores
+
+    rows = 500_000
+    frame = spark.range(rows).selectExpr("id % 2 AS label", "id AS score")
+    with pytest.raises(Exception, match="maxResultSize"):
+        frame.toArrow()
+    table = count_scores(frame, max_rows=2_000)
+    answer = table.post(server.url + "/curves/roc")
+    assert answer["data"]["rows"] == rows
+    # The k-th positive is ahead of k negatives.
+    assert abs(answer["auc"]["value"] - (1 / 2 + 1 / rows)) <= table.error_bound().auc < 0.002
 
 
 def test_odd_names_text_labels_and_missing_values(count, server):
@@ -239,7 +253,7 @@ def test_a_refusal_comes_with_the_services_message(count, server):
 
 
 def test_the_manuals_example(spark, server):
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/large-data.md").read_text("utf-8"), re.DOTALL)
+    (example,) = code_blocks(ROOT / "docs/large-data.md", "Spark")
     names = {"predictions": spark.createDataFrame(pa.table({"label": LABELS, "score": SCORES, "country": COUNTRIES}))}
     exec(example.replace(DOCUMENTED_URL, server.url), names)
     assert names["roc"]["auc"]["value"] == pytest.approx(areas(LABELS, SCORES)[0], abs=ROUNDING)

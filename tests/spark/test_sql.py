@@ -1,18 +1,17 @@
 """The manual's own SQL, run by DuckDB and posted as the manual says."""
 
-import re
-
 import httpx
 import numpy as np
 import pyarrow as pa
 import pytest
 
 from tests.docs.manual import ROOT
+from tests.docs.sections import code_blocks
 from tests.spark.rows import ROUNDING, areas, confusion, scored
 
 pytestmark = pytest.mark.system("DuckDB")
 
-EXACT, MERGING, BOUNDS = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/large-data.md").read_text("utf-8"), re.DOTALL)
+EXACT, _, _, MERGING, BOUNDS = code_blocks(ROOT / "docs/large-data.md", "SQL")
 
 
 @pytest.fixture
