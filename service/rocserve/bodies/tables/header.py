@@ -28,6 +28,7 @@ class Header:
     separator: str
     end: int
     """Where the rows begin."""
+    is_quoted: bool
 
 
 def find_header(text: bytes, wanted: Wanted) -> Header:
@@ -59,7 +60,7 @@ def _lines(text: bytes) -> Iterator[Header]:
                 names = next(records)
                 end = lines[records.line_num - 1].end()
                 if end < _SEARCHED_BYTES:
-                    yield Header(names, separator, end)
+                    yield Header(names, separator, end, first[0].startswith(b'"'))
 
 
 def _above_the_numbers(lines: list[Header]) -> Header:

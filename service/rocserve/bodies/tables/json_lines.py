@@ -3,22 +3,21 @@
 orjson reads it, not polars, which would turn `true` into a score and `[1]` into a label to fit a column's type.
 """
 
-import json
 from collections.abc import Iterator
-from itertools import repeat
-from statistics import mode
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
 import orjson
 
-from rocserve.bodies import texts
+from rocserve.bodies import json_text, texts
 from rocserve.bodies.allowance import Allowance
 from rocserve.bodies.fields import Kind
+from rocserve.bodies.tables.rows import count_lines
 from rocserve.bodies.tables.series import allow_cells
 from rocserve.bodies.tables.upload import Upload
 from rocserve.bodies.tables.wanted import Column, Columns, Use, Wanted
-from rocserve.refusal import echo, invalid, malformed, over_limit
+from rocserve.refusal import Refusal, invalid, malformed, over_limit
 from rocserve.schemas import quantities
 from rocserve.schemas.categories import to_categories
 from rocserve.schemas.cells import describe, first_misfit
@@ -28,12 +27,15 @@ Row = dict[str, Any]
 # Python objects exist for this much of the body at a time.
 _BLOCK_BYTES = 2**17
 _LONGEST_LINE = 2**20
+_SEARCHED_BYTES = 2**24
 _MOST_KEYS = 100_000
 _ROW_WANTED = 'Send one object on each line, such as {"label": 1, "score": 0.9}.'
 
 
 def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
     text = upload.as_utf8(allowance)
+    # Each line will be a number at least. This refuses too many before any is parsed.
+    allowance.check_size(np.float64().nbytes * count_lines(text, 0), "as decoded columns")
     examples = _examples(text, wanted)
     names = list(examples)
     keys = {use: names[at] for use, at in wanted.choose(names).items()}
@@ -51,7 +53,7 @@ def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
 def _examples(text: bytes, wanted: Wanted) -> Row:
     """Each key's first value that is not null. Writers leave nulls out, so the first row may lack a wanted key."""
     examples: Row = {}
-    for _, _, rows in _blocks(text):
+    for _, _, rows in islice(_blocks(text), _SEARCHED_BYTES // _BLOCK_BYTES):
         for row in rows:
             for key in row:
                 if examples.get(key) is None:
@@ -100,9 +102,10 @@ def _refuse_repeated_keys(before: int, lines: list[bytes], rows: list[Row], keys
     if all(block.count(orjson.dumps(key)) == sum(map(dict.__contains__, rows, repeat(key))) for key in keys):
         return
     for at, line in enumerate(lines):
-        found = [key for key, _ in json.loads(line, object_pairs_hook=list) if key in keys]
-        if len(found) > len(set(found)):
-            raise invalid((), f"Row {before + at + 1} has the key {echo(mode(found))} twice. Remove one.")
+        try:
+            json_text.refuse_repeated_keys(line)
+        except Refusal as refusal:
+            raise malformed(f"Row {before + at + 1}: {refusal.faults[0].message}") from None
 
 
 def _width(use: Use, example: object) -> int | None:

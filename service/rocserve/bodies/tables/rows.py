@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -21,7 +22,7 @@ _NEWLINE, _RETURN, _QUOTE, _SPACE = b'\n\r" '
 
 @dataclass(frozen=True)
 class Rows:
-    """`count` rows of `width` cells each, none of them empty, and quoted by the rules."""
+    """After an empty line, `count` rows of `width` cells each, none of them empty, and quoted by the rules."""
 
     text: bytes
     count: int
@@ -29,14 +30,30 @@ class Rows:
 
 
 class _LooseText(Exception):
-    """A quote is within a cell instead of around it, or lines end in more than one way."""
+    """A quote is within a cell instead of around it, or a line ends in a lone carriage return."""
 
 
-def count_bytes(text: bytes, start: int, wanted: bytes) -> list[int]:
-    """Five times as quick as `bytes.count`."""
+def count_byte(text: bytes, start: int, byte: int) -> int:
+    """Four times as quick as `bytes.count`."""
     data = np.frombuffer(text, np.uint8)
-    blocks = [data[at : at + _BLOCK_BYTES] for at in range(start, len(text), _BLOCK_BYTES)]
-    return [sum(int(np.count_nonzero(block == byte)) for block in blocks) for byte in wanted]
+    return sum(
+        int(np.count_nonzero(data[at : at + _BLOCK_BYTES] == byte)) for at in range(start, len(text), _BLOCK_BYTES)
+    )
+
+
+def count_lines(text: bytes, start: int) -> int:
+    ends = count_byte(text, start, _NEWLINE)
+    if text.find(b"\r", start) >= 0:
+        data = np.frombuffer(text, np.uint8)
+        blocks = (data[at : at + _BLOCK_BYTES + 1] for at in range(start, len(text), _BLOCK_BYTES))
+        ends += sum(int(np.count_nonzero(_lone_returns(block))) for block in blocks)
+    return ends + (not text.endswith(b"\n"))
+
+
+def _lone_returns(block: Bytes) -> NDArray[np.bool_]:
+    """For all bytes but the last."""
+    lone: NDArray[np.bool_] = (block[:-1] == _RETURN) & (block[1:] != _NEWLINE)
+    return lone
 
 
 def regular_rows(text: bytes, header: Header) -> Rows:
@@ -58,7 +75,8 @@ def wrong_width(header: Header, row: int, cells: int) -> Refusal:
 
 def _without_empty_rows(text: bytes, start: int, header: Header) -> Rows:
     """All rows may be wider than the header, if they are so alike."""
-    kept, count, width = [], 0, 0
+    # Whatever the first cell is, polars will not take it for a byte order mark or for compression.
+    kept, count, width = [np.array([_NEWLINE], np.uint8)], 0, 0
     for block, ends, widths in _blocks(text, start, ord(header.separator)):
         starts = np.concatenate([[0], ends[:-1]])
         is_content = (block > _SPACE) & (block != _QUOTE) & (block != ord(header.separator))
@@ -96,12 +114,11 @@ def _blocks(text: bytes, start: int, separator: int) -> Iterator[tuple[Bytes, ND
 
 def _marks(block: Bytes, separator: int, is_last: bool) -> NDArray[np.intp]:
     """The positions of the separators and line ends that are outside quotes."""
-    is_newline, is_quote = block == _NEWLINE, block == _QUOTE
-    is_mark, is_return = is_newline | (block == separator), block == _RETURN
-    stray_returns = is_return[:-1] & ~is_newline[1:]
+    is_mark, is_quote = (block == _NEWLINE) | (block == separator), block == _QUOTE
+    stray_returns = _lone_returns(block)
     if is_quote.any():
         quoted = np.logical_xor.accumulate(is_quote)
-        is_edge = is_mark | is_quote | is_return
+        is_edge = is_mark | is_quote | (block == _RETURN)
         opens_late = is_quote[1:] & quoted[1:] & ~is_edge[:-1]
         closes_early = is_quote[:-1] & ~quoted[:-1] & ~is_edge[1:]
         if opens_late.any() or closes_early.any() or (is_last and quoted[-1]):
@@ -115,6 +132,7 @@ def _marks(block: Bytes, separator: int, is_last: bool) -> NDArray[np.intp]:
 
 def _rewritten(text: bytes, separator: str) -> bytes:
     """The same cells, quoted by the rules. Python's reader is slow, but takes text as spreadsheets do."""
+    text = re.sub(rb'" ++(?=[%b\r\n]|\Z)' % separator.encode(), b'"', text)
     lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
     records = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     rewritten, rows = io.BytesIO(), 0

@@ -18,11 +18,12 @@ _EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 # Thousands that cannot be taken for a fraction, and the mark between them.
 _GROUPED = {
     r"^[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+|,[0-9]{3})$": ",",
-    r"^[+-]?[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]+|\.[0-9]{3})$": r"\.",
+    r"^[+-]?[1-9][0-9]{0,2}(\.[0-9]{3})+,[0-9]+$": r"\.",
     r"^[+-]?[1-9][0-9]{0,2}([\s'\u2019][0-9]{3})+([.,][0-9]+)?$": r"[\s'\u2019]",
 }
 # The labels 0 and 1 from a writer of floats: 1,00 or 1.000000e+00.
 _WHOLE_AS_FLOAT = r"^(-?[0-9])(?:,0{1,2}|,0{4,}|(?:[.,]0+)?[eE]\+00)$"
+_NOT_AS_WRITTEN = rf"^\s|\s$|^$|{_WHOLE_AS_FLOAT}|^(?i:{'|'.join(map(pl.escape_regex, _MISSING))})$"
 
 
 def interpret(cells: dict[Use, pl.Series]) -> Columns:
@@ -50,6 +51,8 @@ def _categories(use: Use, cells: pl.Series) -> Categories:
     """The work is done on the distinct texts, which are usually few."""
     raw = texts.categorize(cells)
     written: pl.Series = raw.names.values  # type: ignore[attr-defined]
+    if not written.str.contains(_NOT_AS_WRITTEN).any():
+        return raw
     name = pl.first().str.strip_chars()
     if use.kind is Kind.LABELS:
         name = name.str.replace(_WHOLE_AS_FLOAT, "$1")
