@@ -76,6 +76,11 @@ def test_a_rare_letter_keeps_its_spelling(name, encoding):
     assert read(body.encode(encoding), CSV, "segments=city")["segments"]["city"][2000] == name
 
 
+@given(st.text(st.sampled_from("ab€çЖ阪№✅👩#\x1b"), min_size=1), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+def test_unicode_is_never_taken_for_another_encoding(name, encoding):
+    assert read(f"{name},label,score\nx,{name},1\n".encode(encoding), CSV)["labels"] == [name]
+
+
 @pytest.mark.parametrize("charset", ["windows-1251", "KOI8-R", "utf-16le", "shift_jis", "ISO-8859-5"])
 def test_another_encoding_is_named_in_the_content_type(charset):
     body = "label,score\nМосква,1\n".encode(charset)  # noqa: RUF001

@@ -1,6 +1,7 @@
 """A table as it was sent, and its text."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from charset_normalizer import from_bytes
 
@@ -9,6 +10,8 @@ from rocserve.refusal import Refusal, echo, malformed
 
 # What spreadsheets save. Other code pages cannot be told apart by a few letters among numbers, so they must be named.
 _USUAL_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+# Left to judge which reading looks most like prose, the library takes some valid UTF-8 for Windows-1252.
+_FIRST_THAT_DECODES: dict[str, Any] = {"steps": 1, "chunk_size": 1, "threshold": 1e9, "preemptive_behaviour": False}
 # A Python string, which may take four bytes for each that was sent, and its UTF-8.
 _DECODING_COPIES = 3
 _SIGNATURES = {
@@ -32,8 +35,7 @@ class Upload:
             raise self.not_a("text")
         allowance.reserve(_DECODING_COPIES * len(self.data))
         encodings = [self.charset] if self.charset else _USUAL_ENCODINGS
-        # No threshold: a table need not look like prose.
-        text = from_bytes(self.data, cp_isolation=encodings, threshold=1e9, preemptive_behaviour=False).best()
+        text = from_bytes(self.data, cp_isolation=encodings, **_FIRST_THAT_DECODES).best()
         if text is None:
             tried = echo(self.charset) if self.charset else "UTF-8, UTF-16 or Windows-1252"
             raise malformed(
