@@ -47,17 +47,22 @@ def parquet(**columns):
     return file.getvalue()
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_64_clients_with_a_million_rows_each(workers):
+# The budget that a container of 1 GiB gets, and a queue too short for all.
+CRAMPED = {"ROCSERVE_MEMORY_BUDGET_BYTES": 537 * MIB, "ROCSERVE_QUEUE_SECONDS": 0.5}
+
+
+@pytest.mark.parametrize(("workers", "env", "most"), [(1, {}, 2048), (2, {}, 2048), (1, CRAMPED, 1024)])
+def test_64_clients_with_a_million_rows_each(workers, env, most):
     rows = scored_rows(1_000_000)
     body, expected = json_rows(*rows), roc_auc_score(*rows)
+    medium = json_rows(*scored_rows(20_000))
     start = threading.Barrier(64)
 
     def upload():
         start.wait()
         return exchange(server, head(len(body)), body)
 
-    with running_server("--workers", workers) as server, ThreadPoolExecutor(64) as clients:
+    with running_server("--workers", workers, env=env) as server, ThreadPoolExecutor(64) as clients:
         uploads = [clients.submit(upload) for _ in range(64)]
         probes = []
         while not all(each.done() for each in uploads):
@@ -65,6 +70,7 @@ def test_64_clients_with_a_million_rows_each(workers):
             assert exchange(server, b"GET /health/live HTTP/1.1\r\nhost: test\r\n\r\n").status == 200
             probes.append(time.monotonic() - began)
             assert area(exchange(server, head(len(SMALL)) + SMALL)) == SMALL_AREA
+            assert exchange(server, head(len(medium)) + medium).status == 200
             time.sleep(0.05)
         replies, peak = [each.result() for each in uploads], server.peak_memory()
 
@@ -77,7 +83,8 @@ def test_64_clients_with_a_million_rows_each(workers):
             assert_problem(reply, 503, "overloaded")
             assert "retry-after" in reply.headers
     assert statuses[200] >= 4
-    assert peak < 2048 * MIB
+    assert statuses[503] >= 1 or env is not CRAMPED
+    assert peak < most * MIB
     assert max(probes) < 1
 
 

@@ -24,6 +24,10 @@ _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
     "zstd": lambda: zstd.ZstdDecompressor(options=_ZSTD_OPTIONS),
     "gzip": lambda: zlib.decompressobj(_GZIP_FRAMING),
 }
+_REMEDIES = {
+    "zstd": "Check `Content-Encoding`, and compress at level 19 or less, without `--long`.",
+    "gzip": "Check `Content-Encoding`.",
+}
 _INPUT_STEP = 2**16
 _OUTPUT_STEP = 2**20
 _MOST_FRAMES = 20_000
@@ -80,7 +84,7 @@ def _pieces(data: bytes, encoding: str) -> Iterator[bytes]:
             try:
                 piece = frame.decompress(pending, _OUTPUT_STEP)
             except (zlib.error, zstd.ZstdError) as error:
-                raise malformed(f"The body is not valid {encoding} ({error}). Check `Content-Encoding`.") from None
+                raise malformed(f"The body is not valid {encoding} ({error}). {_REMEDIES[encoding]}") from None
             yield piece
         at -= len(frame.unused_data)
         if at == len(data):

@@ -10,6 +10,7 @@ from rocserve.refusal import Refusal, echo, malformed
 
 # A parser stops somewhere within such a word, not always at its start.
 _NOT_FINITE = re.compile(rb"(?:^|[\[,:\s])-?(NaN|Infinity|nan|inf)\b")
+_NOT_UTF8 = "The body is not UTF-8, as JSON must be. Save it as UTF-8."
 
 
 def parse(text: bytes, body: bytes, offset: int = 0) -> Any:
@@ -18,13 +19,15 @@ def parse(text: bytes, body: bytes, offset: int = 0) -> Any:
         return orjson.loads(text)
     except orjson.JSONDecodeError as error:
         if text and not error.doc:
-            raise malformed("The body is not UTF-8, as JSON must be. Save it as UTF-8.") from None
+            raise malformed(_NOT_UTF8) from None
         raise syntax_error(body, offset + len(error.doc[: error.pos].encode()), error.msg) from None
 
 
 def syntax_error(body: bytes, at: int, cause: str) -> Refusal:
     if not body:
         return malformed("The body is empty. Send a JSON object.")
+    if body.startswith((b"{\0", b"\0{")):
+        return malformed(_NOT_UTF8)
     at = min(max(at, 0), len(body))
     line, column = body.count(b"\n", 0, at) + 1, at - body.rfind(b"\n", 0, at)
     word = _NOT_FINITE.search(body, max(at - 2, 0), at + 10)

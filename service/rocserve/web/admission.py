@@ -22,8 +22,9 @@ SMALL_BODY = MIB // 2
 SMALL_LANE_THREADS = 2
 # A request on a thread gets this much without queueing behind large ones.
 SMALL_WORKING_MEMORY = 8 * MIB
-# More bodies than this only make the queue longer.
+# More bodies than this, over all workers, only make the queue longer.
 AMPLE_FOR_BODIES = 512 * MIB
+AMPLE_FOR_SMALL_BODIES = 128 * MIB
 
 Result = TypeVar("Result")
 
@@ -39,8 +40,8 @@ class Admission:
 
     def __init__(self, settings: Settings) -> None:
         self.budget = budget = worker_budget(settings)
-        small = min(budget // 16, AMPLE_FOR_BODIES // 4)
-        large = min(budget // 4, max(AMPLE_FOR_BODIES, settings.max_body_bytes))
+        small = min(budget // 16, AMPLE_FOR_SMALL_BODIES)
+        large = min(budget // 4, max(AMPLE_FOR_BODIES // settings.workers, settings.max_body_bytes))
         self.small = Lane(Pool(small), Pool(SMALL_LANE_THREADS))
         self.large = Lane(Pool(large), Pool(settings.threads))
         self.memory = Pool(budget - small - large)

@@ -27,7 +27,8 @@ def read_large(request_type: type[Request], body: bytes, allowance: Allowance) -
     if walk.next_is(b"["):
         validate(request_type, [])
     fields = walk.fields((), request_type.model_fields)
-    if skip_space(body, walk.at) < len(body):
+    walk.at = skip_space(body, walk.at)
+    if walk.at < len(body):
         raise walk.error("unexpected content after document")
     return fields
 
