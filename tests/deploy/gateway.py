@@ -42,8 +42,8 @@ def running_replica(**settings):
 
 
 def nginx_command(folder, port, replica_ports, keys):
-    nginx = shutil.which("nginx")
-    assert nginx, "nginx is not on PATH; Debian puts it in /usr/sbin"
+    # Debian puts it where only root's PATH looks.
+    nginx = shutil.which("nginx") or "/usr/sbin/nginx"
     configuration = shutil.copytree(
         ROOT / "deploy/nginx", folder / "configuration", ignore=shutil.ignore_patterns("api-keys.conf")
     )

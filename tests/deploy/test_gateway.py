@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from rocserve.schemas.statuses import Problem
 from tests.deploy.calls import ROOT, ROWS, check_installation, free_port
 from tests.deploy.gateway import KEY, OTHER_KEY, nginx_command, running_gateway
+from tests.docs.sections import code_blocks
 from tests.server import wait_until
 
 pytestmark = pytest.mark.system("nginx")
@@ -66,6 +67,11 @@ def test_nothing_reaches_a_replica_without_a_key(gateway, credentials):
     assert {call["replicas"] for call in gateway.calls()} == {""}
 
 
+def test_letter_case_in_a_key_is_ignored(gateway):
+    with gateway.client(KEY.upper()) as client:
+        assert client.get("health/live").status_code == 200
+
+
 def test_the_key_may_be_the_user_name(gateway):
     assert httpx.post(gateway.url + "curves/roc", json=ROWS, auth=(KEY, "")).status_code == 200
 
@@ -74,6 +80,15 @@ def test_the_key_may_be_the_user_name(gateway):
 def test_an_empty_file_or_an_empty_or_short_key_opens_nothing(ports, tmp_path, keys, offered):
     with running_gateway(tmp_path, ports, keys) as gateway, gateway.client(offered) as client:
         assert client.get("health/live").status_code == 401
+
+
+def test_the_manuals_command_makes_a_key_that_opens(ports, tmp_path):
+    (script,) = code_blocks(ROOT / "docs/deployment.md", "Keys")
+    (tmp_path / "deploy/nginx").mkdir(parents=True)
+    key = subprocess.check_output(["sh", "-ec", script + 'printf %s "$KEY"'], cwd=tmp_path, text=True)
+    keys = (tmp_path / "deploy/nginx/api-keys.conf").read_text()
+    with running_gateway(tmp_path, ports, keys) as gateway, gateway.client(key) as client:
+        assert client.get("health/ready").status_code == 200
 
 
 def test_no_key_is_shipped_and_nginx_does_not_start_without_one(tmp_path):
@@ -93,9 +108,12 @@ def test_the_gateways_own_errors_are_problems(gateway):
         assert problem_in(client.request("TRACE", "docs")) == (400, "bad_request")
 
 
-def test_with_no_replica_up_the_answer_is_503(tmp_path):
+def test_with_no_replica_up_the_answer_is_503_and_the_log_says_so_without_the_query(tmp_path):
     with running_gateway(tmp_path, [free_port(), free_port()]) as gateway, gateway.client() as client:
-        refused = client.post("curves/roc", json=ROWS)
+        refused = client.post("curves/roc?positive_label=secret-label", json=ROWS)
+        (call,) = wait_until(gateway.calls)
+    assert call["replica_statuses"] == "502, 502"
+    assert "secret-label" not in gateway.log()
     assert problem_in(refused) == (503, "unavailable")
     assert int(refused.headers["Retry-After"]) > 0
 
@@ -137,15 +155,16 @@ def test_a_caller_past_its_rate_is_refused_and_another_is_not(gateway):
     assert refused.headers["Retry-After"] == "1"
 
 
-def test_only_16_large_bodies_are_held_at_once_and_small_ones_still_pass(gateway):
-    def begin_large_upload():
+@pytest.mark.parametrize(("size", "most"), [(1_000_000, 16), (999_999, 32)])
+def test_only_so_many_bodies_are_held_at_once_and_anothers_small_one_still_passes(gateway, size, most):
+    def begin_upload():
         connection = uploads.enter_context(closing(http.client.HTTPConnection(gateway.origin.removeprefix("http://"))))
-        headers = JSON | {"X-API-Key": KEY, "Content-Length": "1000000", "Expect": "100-continue"}
+        headers = JSON | {"X-API-Key": KEY, "Content-Length": str(size), "Expect": "100-continue"}
         connection.request("POST", "/rocserve/curves/roc", headers=headers)
         return int(connection.sock.recv(4096).split()[1])
 
-    with ExitStack() as uploads, gateway.client() as client:
-        assert [begin_large_upload() for _ in range(17)] == [100] * 16 + [429]
+    with ExitStack() as uploads, gateway.client(OTHER_KEY) as client:
+        assert [begin_upload() for _ in range(most + 1)] == [100] * most + [429]
         assert client.post("curves/roc", json=ROWS).status_code == 200
 
 

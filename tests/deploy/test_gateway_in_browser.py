@@ -20,8 +20,10 @@ def test_the_page_evaluates_its_example_under_the_prefix(gateway, tab, expect): 
     expect(tab.locator(".verdict")).to_contain_text("Verdict: better")
     tab.wait_for_load_state("networkidle")
     calls = gateway.calls()
-    assert {call["status"] for call in calls if call["caller"]} == {200}
-    assert any(call["path"] == "/rocserve/compare" for call in calls)
+    # The page learns a file's columns and labels from refusals.
+    failed = {(call["method"], call["status"]) for call in calls if call["caller"] and call["status"] != 200}
+    assert failed <= {("POST", 422)}
+    assert any((call["path"], call["status"]) == ("/rocserve/compare", 200) for call in calls)
 
 
 def test_a_request_can_be_tried_in_the_docs_under_the_prefix(gateway, tab, expect):  # noqa: F811

@@ -1,6 +1,8 @@
 """The lock files pin what pyproject.toml asks for, with all that it needs and nothing else."""
 
 import re
+import subprocess
+import sys
 import tomllib
 from importlib import metadata
 
@@ -75,3 +77,14 @@ def test_a_lock_is_pins_alone_with_no_host_or_path_and_what_the_image_installs_i
     hashes = r"( +--hash=sha256:[0-9a-f]{64})+" if lock in ("build", "runtime") else ""
     pin = rf"[\w.-]+==[\w.]+( ; [\w .'<>=!()*]+)?{hashes}"
     assert [entry for entry in entries(lock) if not re.fullmatch(pin, entry)] == []
+
+
+@pytest.mark.system("the package registries")
+@pytest.mark.parametrize("processor", ["x86_64", "aarch64"])
+@pytest.mark.parametrize("lock", ["build", "runtime"])
+def test_the_images_python_has_a_wheel_for_every_pin(lock, processor, tmp_path):
+    """The replay of the Dockerfile runs on this machine's Python, which may be another."""
+    (version,) = re.findall(r"BASE=python:([\d.]+)", (ROOT / "Dockerfile").read_text())
+    target = ["--target", tmp_path, "--python-version", version, "--python-platform", f"{processor}-manylinux_2_36"]
+    wheels = ["--require-hashes", "--only-binary", ":all:", "-r", ROOT / f"requirements/{lock}.txt"]
+    subprocess.run([sys.executable, "-m", "uv", "pip", "install", "--dry-run", *target, *wheels], check=True)
