@@ -17,13 +17,19 @@ ROWS = 100_000_000
 PREVALENCE = 0.01
 FILE_ROWS = 2_500_000
 MOST_ERRORS = {"ROC area": 1e-5, "average precision": 1e-4}
+MLLIB_LINES = ("MLlib, areaUnderROC", "MLlib, areaUnderPR")
+SAME_RUN = ("the same run", "")
 SETTINGS = {
     "spark.master": "local[*]",
-    "spark.driver.memory": "5g",
-    # Both are for MLlib, which shuffles every distinct score as an object.
+    "spark.driver.memory": "4g",
+    # These are for MLlib, which shuffles every distinct score as an object.
+    "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
     "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
-    "spark.sql.files.maxPartitionBytes": "32m",
+    "spark.kryo.classesToRegister": "org.apache.spark.mllib.evaluation.binary.BinaryLabelCounter",
+    "spark.kryo.referenceTracking": "false",
 }
+# MLlib sorts small partitions faster, and does not spill them.
+MLLIB_PARTITION_BYTES = "2m"
 
 
 def write_rows(folder, rows):
@@ -44,10 +50,14 @@ def write_rows(folder, rows):
     return (below + not_above).mean() / (2 * len(negatives)), (found / (found + len(negatives) - below)).mean()
 
 
-def mllib_area(frame, metric):
+def mllib_areas(frame):
+    """Both areas from one sort. `evaluate` gives one area of the same object, so two calls would take twice as long."""
     from pyspark.ml.evaluation import BinaryClassificationEvaluator
 
-    return BinaryClassificationEvaluator(rawPredictionCol="score", metricName=metric).evaluate(frame)
+    evaluator = BinaryClassificationEvaluator(rawPredictionCol="score")
+    evaluator._transfer_params_to_java()
+    metrics = evaluator._java_obj.getMetrics(frame._jdf)
+    return metrics.areaUnderROC(), metrics.areaUnderPR()
 
 
 def rocserve_areas(frame, url):
@@ -70,25 +80,22 @@ def timed(call, *arguments):
     return call(*arguments), [figure(seconds) for seconds in clocks() - before]
 
 
-def lines(frame, url, exact, wanted):
+def lines(spark, files, url, exact, wanted):
     # rocserve goes first, so it is the one that pays for a cold JVM.
-    (areas, bounds), seconds = timed(rocserve_areas, frame, url)
+    (areas, bounds), seconds = timed(rocserve_areas, spark.read.parquet(files), url)
     errors = abs(np.subtract(areas, exact))
     for (name, most), error, bound in zip(MOST_ERRORS.items(), errors, bounds, strict=True):
-        yield [
-            f"rocserve.spark, {name}",
-            *seconds,
-            f"{error:.1e}",
-            f"{bound:.1e}",
-            f"{most:.0e}",
-            verdict(error <= most),
-        ]
-        seconds = ["the same run", ""]
-    for metric, truth, ours in zip(("areaUnderROC", "areaUnderPR"), exact, errors, strict=True):
-        if wanted(name := f"MLlib, {metric}"):
-            area, seconds = timed(mllib_area, frame, metric)
-            error = abs(area - truth)
+        figures = f"{error:.1e}", f"{bound:.1e}", f"{most:.0e}"
+        yield [f"rocserve.spark, {name}", *seconds, *figures, verdict(error <= most)]
+        seconds = SAME_RUN
+    if not any(map(wanted, MLLIB_LINES)):
+        return
+    spark.conf.set("spark.sql.files.maxPartitionBytes", MLLIB_PARTITION_BYTES)
+    areas, seconds = timed(mllib_areas, spark.read.parquet(files))
+    for name, error, ours in zip(MLLIB_LINES, abs(np.subtract(areas, exact)), errors, strict=True):
+        if wanted(name):
             yield [name, *seconds, f"{error:.1e}", "none", "rocserve is closer", verdict(ours < error)]
+            seconds = SAME_RUN
 
 
 def main(arguments):
@@ -99,4 +106,4 @@ def main(arguments):
         print(f"{rows:,} rows. The exact ROC area is {exact[0]:.9f}, and average precision {exact[1]:.9f}.\n")
         with running_server() as server, local_spark(Path(scratch), SETTINGS) as spark:
             header = ["", "seconds", "CPU seconds", "error", "stated bound", "goal", ""]
-            print_table(header, lines(spark.read.parquet(files), server.url, exact, arguments.wanted))
+            print_table(header, lines(spark, files, server.url, exact, arguments.wanted))
