@@ -156,6 +156,12 @@ def test_text_that_ends_outside_its_compressed_buffer_is_refused():
     assert "ends outside" in refusal(stream(2**50), ARROW_STREAM, query, ThresholdRequest)[2]
 
 
+def test_an_encoding_that_polars_lacks_is_named():
+    table = pa.table({"label": [1], "score": [Decimal("0.5")]})
+    body = parquet(table, use_dictionary=False, column_encoding={"score": "DELTA_BYTE_ARRAY"})
+    assert "Column 'score': Wide decimals" in refusal(body, PARQUET)[2]
+
+
 def test_the_wrong_content_type_is_named():
     assert "application/vnd.apache.arrow.stream" in refusal(arrow(EVERY_TYPE), PARQUET)[2]
     assert "application/vnd.apache.parquet" in refusal(parquet(EVERY_TYPE), ARROW_FILE)[2]

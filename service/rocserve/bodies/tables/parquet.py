@@ -14,7 +14,7 @@ from rocserve.bodies.tables.parquet_layout import Chunk, Field, Layout, RowGroup
 from rocserve.bodies.tables.series import allow_cells, refusing_damage, to_column, unfit_type
 from rocserve.bodies.tables.upload import Upload
 from rocserve.bodies.tables.wanted import Columns, Use, Wanted
-from rocserve.refusal import over_limit
+from rocserve.refusal import invalid, over_limit
 
 _MOST_PAGES = 100_000
 # The usual list is a group, a repeated group and a leaf.
@@ -35,7 +35,7 @@ def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
         for use, at in positions.items():
             chunks = [group.chunks[order[at]] for group in groups]
             allow_cells(use, sum(chunk.values for chunk in chunks), allowance)
-            _allow_bytes(layout.fields[at], chunks, allowance)
+            _allow_bytes(use, layout.fields[at], chunks, allowance)
         table = pl.read_parquet(write_file(fields, groups))
         if table.shape != (sum(group.rows for group in groups), len(fields)):
             raise ValueError("its columns do not have the rows that it claims")
@@ -73,7 +73,7 @@ def _measured_groups(layout: Layout, fields: list[Field], allowance: Allowance) 
     allowance.reserve(2 * size)
 
 
-def _allow_bytes(field: Field, chunks: list[Chunk], allowance: Allowance) -> None:
+def _allow_bytes(use: Use, field: Field, chunks: list[Chunk], allowance: Allowance) -> None:
     """Account for values of many bytes that polars would spell out, though the pages hold them once."""
     size = field.fixed_bytes * sum(chunk.values for chunk in chunks)
     # In this encoding a value repeats the start of the one before. A page begins with the lengths of those starts,
@@ -84,7 +84,10 @@ def _allow_bytes(field: Field, chunks: list[Chunk], allowance: Allowance) -> Non
         if pages:
             lengths = Chunk(chunk.codec, [page.read_as(parquet.DELTA_BINARY_PACKED) for page in pages])
             starts.append(RowGroup(lengths.values, [lengths]))
-    if starts and not field.list_depth:
+    if starts:
+        if field.type != parquet.BYTE_ARRAY:
+            message = "Wide decimals and UUIDs cannot be read in the encoding DELTA_BYTE_ARRAY."
+            raise invalid(use.path, f"{message} Cast the column to double or text, or write Parquet's version 1.")
         table = pl.read_parquet(write_file([field.retyped(parquet.INT32)], starts))
         size = max(size, int(table.to_series().cast(pl.Int64).abs().sum()))
     allowance.check_size(size, "as decoded columns")
