@@ -10,6 +10,7 @@ from scipy.special import betainc, ndtr
 
 from rocserve.core import intervals
 from rocserve.core.arrays import ROUNDING, Bools
+from rocserve.core.bootstrap import Moments
 from rocserve.core.cells import Cells
 from rocserve.core.influence import Influence
 from rocserve.core.sample import Sample
@@ -30,21 +31,23 @@ def difference(model: Statistic, baseline: Statistic) -> Statistic:
     return replace(gap, value=0.0) if abs(gap.value) < ROUNDING / 100 else gap
 
 
-def with_error(spread: Spread | None, error: float) -> Spread | None:
-    """The spread of a difference, once resampling has found its standard error."""
-    if spread is None or math.isnan(error):
-        return None
-    return spread._replace(error=error, independent_error=error / math.sqrt(spread.design_effect))
+def resampled(gap: Statistic, spread: Spread | None, moments: Moments, confidence: float) -> Estimate:
+    """A difference at chosen thresholds. Its interval reaches further to the side where the replicates lie."""
+    if spread is None or math.isnan(error := float(moments.error)):
+        return Estimate(gap.value)
+    spread = spread._replace(error=error, independent_error=error / math.sqrt(spread.design_effect))
+    # Twice their drift: they keep the sample's own lucky peak, so they stray less from it than the truth may.
+    return estimate(replace(gap, excess=-2 * float(moments.deviations / moments.defined)), spread, confidence)
 
 
 def estimate(gap: Statistic, spread: Spread | None, confidence: float) -> Estimate:
-    """The interval allows for half an observation more than the data show, so a small sample proves nothing."""
+    """The interval allows for a little more than the data show, so a small sample proves nothing."""
     if spread is None:
         return Estimate(gap.value)
     span = max((gap.bounds[1] - gap.bounds[0]) / 2, 1)
-    unseen = span * spread.design_effect / (2 * gap.size.observations)
+    unseen = span * spread.design_effect * gap.grain / gap.size.observations
     error = math.hypot(spread.independent_error * math.sqrt(spread.design_effect), unseen)
-    margin = intervals.quantile(confidence, spread.freedom) * error
+    margin = intervals.quantile(confidence, min(spread.freedom, max(gap.size.observations - 1, 1))) * error
     low, high = gap.value - margin - max(gap.excess, 0), gap.value + margin - min(gap.excess, 0)
     return Estimate(gap.value, gap.within_bounds(low), gap.within_bounds(high), spread.error)
 

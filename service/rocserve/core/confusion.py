@@ -1,6 +1,5 @@
 """The confusion counts at a threshold, and any metric of them with its uncertainty."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -22,6 +21,8 @@ Recount = Callable[[Replicates], Counts]
 
 # The imaginary step of a derivative, relative to the count. Its error is of the order of its square.
 _STEP = 1e-10
+# Weights this close differ only by the rounding of the sums that they came from.
+_SAME_WEIGHT = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,7 @@ class Evidence:
     @classmethod
     def of(cls, split: Split, counts: Counts, squares: Counts | None) -> "Evidence":
         """`squares` are the observed sums of squared weights, if weights differ."""
-        typical, scale = split.typical_weights.repeat(2), split.scale.repeat(2)
+        typical, scale = split.typical_weights.repeat(2).tolist(), split.scale.repeat(2).tolist()
         weights = Counts(*typical)
         if squares is not None:
             # An outcome's own weights, and one more that is typical of its class: an empty one has no other.
@@ -53,18 +54,28 @@ class Evidence:
 
     def _common_weight(self, side: dict[int, float]) -> Amount | None:
         first, *others = (self.weights[at] * worth for at, worth in side.items())
-        return first if all(np.all(other == first) for other in others) else None
+        is_same = (other is first or np.all(abs(other - first) <= _SAME_WEIGHT * first) for other in others)
+        return first if all(is_same) else None
 
     def _propagated_limits(self, metric: Metric, reach: float) -> intervals.Limits:
         """Moves each count alone to its own limits, and adds up the metric's falls, and its rises, in quadrature."""
         value = metric.formula(self.counts)
         falls = rises = 0.0
-        for at, (count, weight) in enumerate(zip(self.counts, self.weights, strict=True)):
-            for limit in intervals.poisson(count, weight, reach):
-                change = metric.formula(self._moved(at, limit)) - value
-                falls += change * change * (change < 0)
-                rises += change * change * (change > 0)
+        for moved in self._moves(reach):
+            change = metric.formula(moved) - value
+            falls += change * change * (change < 0)
+            rises += change * change * (change > 0)
         return value - falls**0.5, value + rises**0.5
+
+    @lazy
+    def _moves_by_reach(self) -> dict[float, list[Counts]]:
+        return {}
+
+    def _moves(self, reach: float) -> list[Counts]:
+        if reach not in self._moves_by_reach:
+            limits = map(partial(intervals.poisson, reach=reach), self.counts, self.weights)
+            self._moves_by_reach[reach] = [self._moved(at, end) for at, ends in enumerate(limits) for end in ends]
+        return self._moves_by_reach[reach]
 
     def _moved(self, at: int, count: Amount) -> Counts:
         moved = list(self.counts)
@@ -89,11 +100,11 @@ class Confusion:
 
     @lazy
     def counts(self) -> Counts:
-        return Counts(*self.split.tally.mass.ravel())
+        return Counts(*self.split.tally.mass.ravel().tolist())
 
     @lazy
     def evidence(self) -> Evidence:
-        squares = None if self.split.sample.weights is None else Counts(*self.split.squares.ravel())
+        squares = None if self.split.sample.weights is None else Counts(*self.split.squares.ravel().tolist())
         return Evidence.of(self.split, self.counts, squares)
 
     def counts_in(self, replicates: Replicates) -> Counts:
@@ -109,7 +120,7 @@ class Confusion:
     def size(self, outcomes: Outcomes) -> Size:
         """The evidence in these outcomes, allowing for an observation of each that the sample may have missed."""
         if outcomes not in self._sizes:
-            counts, weights = ([float(of[at]) for at in outcomes] for of in (self.counts, self.evidence.weights))
+            counts, weights = ([of[at] for at in outcomes] for of in (self.counts, self.evidence.weights))
             masses = [count + weight for count, weight in zip(counts, weights, strict=True)]
             typical = sum(mass * weight for mass, weight in zip(masses, weights, strict=True)) / sum(masses)
             size = Size(sum(counts) / typical)
@@ -119,46 +130,59 @@ class Confusion:
         return self._sizes[outcomes]
 
     def statistic(self, metric: Metric) -> Statistic:
-        return pooled([self], metric)
+        return Pool([self]).statistic(metric)
 
 
-@np.errstate(all="ignore")
-def pooled(confusions: Sequence[Confusion], metric: Metric) -> Statistic:
-    """A metric of the summed counts of one sample's confusions: of several, that is a micro average."""
-    counts = _summed([confusion.counts for confusion in confusions])
-    value = float(metric.formula(counts))
-    if not math.isfinite(value):
-        return Statistic.undefined(metric.undefined_when)
-    gradient = _gradient(metric, counts, value)
-    size = min(_pooled_size(confusions, outcomes) for outcomes in metric.evidence)
-    return Statistic(
-        min(max(value, metric.bounds[0]), metric.bounds[1]),
-        Influence({confusion.split: confusion.split.from_tally(gradient) for confusion in confusions}),
-        size._replace(observations=size.observations or 1.0),
-        metric.bounds,
-        limits=partial(confusions[0].evidence.limits, metric) if len(confusions) == 1 else None,
-        replicate=lambda drawn: metric.formula(_summed([confusion.counts_in(drawn) for confusion in confusions])),
-    )
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """The summed counts of one sample's confusions. Of several, its metrics are micro averages."""
+
+    confusions: Sequence[Confusion]
+
+    @lazy
+    def counts(self) -> Counts:
+        return _summed([confusion.counts for confusion in self.confusions])
+
+    def statistic(self, metric: Metric) -> Statistic:
+        confusions = self.confusions
+        try:
+            value = metric.formula(self.counts)
+        except ZeroDivisionError:
+            return Statistic.undefined(metric.undefined_when)
+        gradient = self._gradient(metric, value)
+        observations, clusters, per_cluster = min(map(self._size, metric.evidence))
+        return Statistic(
+            min(max(value, metric.bounds[0]), metric.bounds[1]),
+            Influence({confusion.split: confusion.split.from_tally(gradient) for confusion in confusions}),
+            Size(observations or 1.0, clusters, per_cluster),
+            metric.bounds,
+            grain=1.0,
+            limits=partial(confusions[0].evidence.limits, metric) if len(confusions) == 1 else None,
+            replicate=lambda drawn: metric.formula(_summed([confusion.counts_in(drawn) for confusion in confusions])),
+        )
+
+    def _size(self, outcomes: Outcomes) -> Size:
+        if len(self.confusions) == 1:
+            return self.confusions[0].size(outcomes)
+        observations, clusters, per_cluster = zip(*(each.size(outcomes) for each in self.confusions), strict=True)
+        rows = self.confusions[0].split.sample.observations
+        return Size(min(sum(observations), rows), sum(clusters), max(per_cluster))
+
+    @lazy
+    def _stepped(self) -> list[tuple[int, Counts]]:
+        """The counts, each in turn with an imaginary step. An outcome without rows needs none."""
+        counts = self.counts
+        steps = ((at, count * complex(1, _STEP)) for at, count in enumerate(counts) if count)
+        return [(at, Counts._make((*counts[:at], stepped, *counts[at + 1 :]))) for at, stepped in steps]
+
+    def _gradient(self, metric: Metric, value: float) -> Floats:
+        """By a complex step, which is exact to rounding."""
+        gradient, noise = np.zeros((2, 2)), ROUNDING / 100 * abs(value)
+        for at, stepped in self._stepped:
+            if abs(change := metric.formula(stepped).imag / _STEP) > noise:
+                gradient.flat[at] = change / self.counts[at]
+        return gradient
 
 
 def _summed(counts: Sequence[Counts]) -> Counts:
     return counts[0] if len(counts) == 1 else Counts(*map(sum, zip(*counts, strict=True)))
-
-
-def _pooled_size(confusions: Sequence[Confusion], outcomes: Outcomes) -> Size:
-    sizes = [confusion.size(outcomes) for confusion in confusions]
-    if len(sizes) == 1:
-        return sizes[0]
-    observations = min(sum(size.observations for size in sizes), confusions[0].split.sample.observations)
-    return Size(observations, sum(size.clusters for size in sizes), max(size.per_cluster for size in sizes))
-
-
-def _gradient(metric: Metric, counts: Counts, value: float) -> Floats:
-    """By a complex step, which is exact to rounding. An outcome without rows needs none."""
-    gradient = [0.0] * 4
-    for at, count in enumerate(counts):
-        if count:
-            stepped = counts._replace(**{Counts._fields[at]: count * (1 + _STEP * 1j)})
-            change = metric.formula(stepped).imag / _STEP
-            gradient[at] = change / count if abs(change) > ROUNDING / 100 * abs(value) else 0.0
-    return np.array(gradient).reshape(2, 2)

@@ -111,7 +111,7 @@ class Grouped:
         values *= tally.at_every_step(weights / weights.sum())
         used = sample.take(rows)
         cells = Cells(used, *used.totals_by(cell, 2 * steps), lambda: Placement(cell))
-        return replace(mean, influence=Influence({**mean.influence.terms, cells: values}))
+        return replace(mean, influence=Influence({**mean.influence.terms, cells: values.ravel()}))
 
     def _draws(self, rows: Ints, firsts: Ints) -> tuple[Ints, bool]:
         """Each group's draw, and whether any group has rows in several clusters."""

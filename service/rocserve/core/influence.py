@@ -47,7 +47,7 @@ class Influence:
             squares = cells.squares
             if others or cells.overlap:
                 values, squares = part.by_row(sample), sample.filled(sample.squares)
-            variance += float(np.einsum("i,i,i", values.ravel(), values.ravel(), squares.reshape(-1)))
+            variance += float(np.vdot(values * squares, values))
         return variance
 
     def by_cluster(self) -> Floats | None:
@@ -66,6 +66,8 @@ class Influence:
         return sums_by_code(position, np.concatenate(pulls), distinct.size)
 
     def _by_sample(self) -> dict[Sample, "Influence"]:
+        if len(self.terms) == 1:
+            return {cells.sample: self for cells in self.terms}
         terms: dict[Sample, dict[Cells, Floats]] = {}
         for cells, values in self.terms.items():
             terms.setdefault(cells.sample, {})[cells] = values

@@ -25,6 +25,11 @@ def quantile(confidence: float, freedom: float = math.inf) -> float:
     return -float(ndtri(tail) if freedom == math.inf else stdtrit(freedom, tail))
 
 
+def _larger(first: Amount, second: Amount) -> Amount:
+    """Single numbers stay Python's, whose arithmetic is several times as quick as numpy's."""
+    return max(first, second) if isinstance(first, float) else np.maximum(first, second)
+
+
 def wilson(hits: Amount, misses: Amount, hit_weight: Amount, miss_weight: Amount, reach: float) -> Limits:
     """For hits / (hits + misses): Wilson's limits on the numbers of observations, with the odds then scaled by weight.
 
@@ -46,7 +51,7 @@ def poisson(mass: Amount, weight: Amount, reach: float) -> Limits:
     """For a total of observations that each have this weight. Both limits are close to the exact ones."""
     seen = mass / weight
     root = seen**0.5
-    fewest = np.maximum(root - reach / 2, root / 8) ** 2
+    fewest = _larger(root - reach / 2, root / 8) ** 2
     most = seen + reach * (reach / 2 + (seen + reach * reach / 4) ** 0.5)
     return fewest * weight, most * weight
 

@@ -10,14 +10,18 @@ from rocserve.core.influence import Influence
 from rocserve.core.statistic import Statistic
 from rocserve.core.tally import Amount, Tally
 
+# In sampled negatives. The study of coverage settled both.
+_UNSEEN_ON_TOP = 0.25
+_UNSEEN_AMONG_POSITIVES = 2
 
-def _precision(tally: Tally, negatives_on_top: float = 0.0) -> Floats:
-    return tally.tp / (tally.tp + tally.fp + (negatives_on_top or TINY))
+
+def _precision(tally: Tally, fp: Floats | None = None) -> Floats:
+    return tally.tp / (tally.tp + (tally.fp if fp is None else fp) + TINY)
 
 
-def area(tally: Tally, negatives_on_top: float = 0.0) -> Amount:
-    """Average precision: the mean, over the positives, of the precision at their scores."""
-    return tally.mean(_precision(tally, negatives_on_top), tally.positives)
+def area(tally: Tally, fp: Floats | None = None) -> Amount:
+    """Average precision: the mean, over the positives, of the precision at their scores. `fp` replaces the tally's."""
+    return tally.mean(_precision(tally, fp), tally.positives)
 
 
 def area_and_gradient(tally: Tally, left_out: tuple[float, float] = (0.0, 0.0)) -> tuple[Amount, Floats]:
@@ -52,10 +56,18 @@ def average_precision(split: Split) -> Statistic:
 
     # The jackknife's estimate of bias. One area can ignore it, but it does not average out over many classes.
     excess = max(-pull, 0.0)
-    if negative_weight > positive_weight:
-        # A sample of the negatives tends to miss the few that score highest.
-        excess = max(excess, value - area(tally, negatives_on_top=(negative_weight - positive_weight) / 4))
+    if (heavier := negative_weight - positive_weight) > 0:
+        excess = max(excess, value - area(tally, _with_unseen_negatives(tally, heavier)))
     return Statistic(float(value), Influence({split: split.from_tally(gradient)}), size, lone=lone, excess=excess)
+
+
+def _with_unseen_negatives(tally: Tally, weight: float) -> Floats:
+    """The false positives, with those that a sample of the negatives may well have missed.
+
+    It tends to miss the few that score highest. It may also miss all that lie among the positives, or in one large tie.
+    """
+    passed = np.maximum(tally.tpr, tally.positives / (tally.tp + TINY))
+    return np.maximum(tally.fp + _UNSEEN_ON_TOP * weight, passed * (_UNSEEN_AMONG_POSITIVES * weight))
 
 
 def integral(tally: Tally) -> float:

@@ -11,6 +11,9 @@ from rocserve.core.influence import Influence
 from rocserve.core.statistic import Statistic, rescaled, small_sample_factor
 from rocserve.core.tally import Amount, Tally
 
+# In observations. The study of coverage settled it.
+_UNSEEN_AT_THE_START = 0.25
+
 
 def area(tally: Tally) -> Amount:
     """The chance that a positive outscores a negative, with ties counting half."""
@@ -70,7 +73,14 @@ def partial_auc(split: Split, within: Range) -> Statistic:
     share = min(within.stop, 1 - within.start)
     size = min(height, along._replace(observations=along.observations * share))
     statistic = replace(_statistic(split, value, gradient, size), bounds=(0.0, within.width))
-    return replace(statistic, value=statistic.within_bounds(value))
+    if statistic.lone:
+        return replace(statistic, value=statistic.within_bounds(value))
+    # Satterthwaite's rule: that class's part of the variance is known only from those few observations.
+    variances = np.vecdot(np.square(statistic.influence.terms[split]), split.squares)[flip[0]]
+    doubt = (variances[1] / (variances.sum() + TINY)) ** 2 / (along.observations * share + 1)
+    # A sample tends to miss the few that lie at the start of the range, and they take most from the area.
+    excess = -_UNSEEN_AT_THE_START * float(gradient[flip][1, 0] * split.typical_weights[flip][1, 0])
+    return replace(statistic, value=statistic.within_bounds(value), freedom=1 / (doubt + TINY), excess=excess)
 
 
 def _partial_area_and_gradient(tally: Tally, start: float, stop: float) -> tuple[float, Floats]:

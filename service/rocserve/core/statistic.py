@@ -55,6 +55,10 @@ class Statistic:
     """What lone parts of an average add."""
     excess: float = 0.0
     """How far the value may run above the truth; below it, if negative."""
+    grain: float = 0.5
+    """How many observations more than the data show a difference allows for. Counts move in larger jumps than areas."""
+    freedom: float = math.inf
+    """Degrees of freedom, if its variance comes from only a few of its observations."""
     limits: Callable[[float], intervals.Limits] | None = None
     """From a reach to an interval, if the metric has a better rule than the general one."""
     replicate: Callable[[Replicates], Amount] | None = None
@@ -71,12 +75,12 @@ class Statistic:
         independent = math.sqrt(self.influence.independent_variance() + self.unseen_variance)
         independent *= independent > noise
         if not self.influence.is_clustered:
-            return Spread(independent, independent)
+            return Spread(independent, independent, freedom=self.freedom)
         pulls = self.influence.by_cluster()
         if pulls is None:
             return None
         error = math.sqrt(pulls @ pulls + self.unseen_variance)
-        freedom = max(min(self.size.clusters, pulls.size) - 1, 1)
+        freedom = min(max(min(self.size.clusters, pulls.size) - 1, 1), self.freedom)
         if error <= noise or not independent:
             return Spread(0.0, independent, self.size.per_cluster, freedom)
         # The fewer clusters the variance comes from, the more we lean to the worst case: that of identical rows.
@@ -138,6 +142,8 @@ def combine(parts: Sequence[tuple[float, Statistic]]) -> Statistic:
         lone=any(part.lone for _, part in parts),
         unseen_variance=sum(factor * factor * part.unseen_variance for factor, part in parts),
         excess=sum(factor * part.excess for factor, part in parts),
+        grain=max(part.grain for _, part in parts),
+        freedom=min(part.freedom for _, part in parts),
         replicate=(lambda drawn: held + sum(factor * of(drawn) for factor, of in replicates)) if replicates else None,
     )
 
@@ -150,15 +156,23 @@ def average(parts: Sequence[Statistic], by_positives_of: Sequence[Split] | None 
     if mean.reason:
         return mean
     value = math.fsum(weight * part.value for weight, part in zip(weights, parts, strict=True)) / total
-    influence = mean.influence
+    influence, excess = mean.influence, mean.excess
     if by_positives_of is not None:
         shares: dict[Cells, Floats] = {
             split: np.broadcast_to([[(part.value - value) / total], [0.0]], split.mass.shape)
             for split, part in zip(by_positives_of, parts, strict=True)
         }
         influence = Influence.sum([(1, influence), (1, Influence(shares))])
-    lone = len(parts) == 1 and parts[0].lone
-    return replace(mean, value=parts[0].within_bounds(value), influence=influence, bounds=parts[0].bounds, lone=lone)
+        # A class that happens to get more rows has both more weight and more precision. That does not average out.
+        excess += sum(_covariance_with_positives(part) for part in parts) / total
+    lone, first = len(parts) == 1 and parts[0].lone, parts[0]
+    value = first.within_bounds(value)
+    return replace(mean, value=value, influence=influence, bounds=first.bounds, lone=lone, excess=excess)
+
+
+def _covariance_with_positives(part: Statistic) -> float:
+    terms = part.influence.terms.items()
+    return sum(float(values[0] @ cells.squares[0]) for cells, values in terms if isinstance(cells, Split))
 
 
 def _as_part(part: Statistic) -> Statistic:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from rocserve.lazy import lazy
 from rocserve.refusal import invalid
 from rocserve.reports.columns import Kind, Source, option
 from rocserve.schemas.requests import CalibrationRequest, CompareRequest, Request, RocRequest, ThresholdRequest
@@ -28,29 +29,33 @@ class Asked:
     def __getitem__(self, name: str) -> Any:
         return option(self.request, name)
 
-    def has(self, *names: str) -> bool:
-        return any(self[name] is not None for name in names)
+    @lazy
+    def _given(self) -> set[str]:
+        return {name for name, value in self.request.__dict__.items() if value is not None}
 
-    @property
+    def has(self, *names: str) -> bool:
+        return not self._given.isdisjoint(names)
+
+    @lazy
     def scores(self) -> bool:
         return any(source.scores is not None for source in self.sources)
 
-    @property
+    @lazy
     def predictions(self) -> bool:
         return any(source.scores is None for source in self.sources)
 
-    @property
+    @lazy
     def compares(self) -> bool:
         return isinstance(self.request, CompareRequest)
 
-    @property
+    @lazy
     def decisions(self) -> bool:
         """Whether the response has threshold results."""
         if self.compares:
             return self.has(*_GIVING, *CHOOSING) or self.predictions or self.kind == "multiclass"
         return isinstance(self.request, ThresholdRequest)
 
-    @property
+    @lazy
     def curves(self) -> bool:
         return bool(self["max_points"]) and self.scores
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from rocserve.core.arrays import Bools
 from rocserve.core.cells import Split
 from rocserve.core.choice import Choice
-from rocserve.core.confusion import Confusion, pooled
+from rocserve.core.confusion import Confusion, Pool
 from rocserve.core.multiclass import among_best, share_right
 from rocserve.core.statistic import Statistic, average
 from rocserve.reports.views import Average, Binary, View
@@ -69,7 +69,8 @@ def metrics_of(view: View) -> dict[str, Statistic] | None:
     if not confusions or len(confusions) < len(members):
         return None
     if not isinstance(view, Average) or view.method == "micro":
-        metrics = {name: pooled(confusions, metric) for name, metric in plan.metrics.items()}
+        pool = Pool(confusions)
+        metrics = {name: pool.statistic(metric) for name, metric in plan.metrics.items()}
     else:
         metrics = {}
     if isinstance(view, Average):

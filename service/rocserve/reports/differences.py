@@ -50,7 +50,7 @@ class Family:
         if bootstrap is None or gap.replicate is None:
             return lambda: Estimate(gap.value)
         moments = bootstrap.watch(Moments(gap.replicate, gap.value))
-        return lambda: comparison.estimate(gap, comparison.with_error(spread, float(moments.error)), confidence)
+        return lambda: comparison.resampled(gap, spread, moments, confidence)
 
     def _judged(self, estimates: list[Estimate]) -> list[responses.Difference]:
         p_values = [self._p_value(estimate, pair) for estimate, pair in zip(estimates, self.pairs, strict=True)]
