@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV_COMPILE := $(BIN)/uv pip compile --universal --python-version 3.11 --no-header --no-annotate --quiet
 LOCK := $(UV_COMPILE) pyproject.toml
 
-.PHONY: run test test-all lint format lock openapi image-test bench study
+.PHONY: run test test-all lint format lock openapi image-test bench study fuzz
 
 run: .venv/runtime.installed
 	$(BIN)/rocserve $(ARGS)
@@ -44,6 +44,10 @@ bench: .venv/full.installed
 
 study: .venv/dev.installed
 	$(BIN)/python -m tests.studies $(ARGS)
+
+# Such as ARGS="parquet -max_total_time=600". Without them, each reader gets a minute.
+fuzz: .venv/full.installed
+	$(BIN)/python -m tests.fuzz $(ARGS)
 
 # pip is the last thing that venv makes, so a set-up that failed halfway is tried again.
 $(BIN)/pip:
