@@ -200,6 +200,12 @@ def test_endless_segments_are_refused():
     assert refusal(body)[:2] == (413, ("segments",))
 
 
+def test_a_short_last_piece_does_not_turn_whole_ids_into_text(monkeypatch):
+    monkeypatch.delattr(columns, "_read_surely")
+    ids = np.arange(100_000, 400_000)
+    assert np.array_equal(parse(json.dumps({"groups": ids.tolist()}, separators=",:")).request.groups, ids - ids[0])
+
+
 def test_columns_count_against_the_limit_once_decoded():
     status, _, message = refusal(json.dumps({"scores": [0] * 100_000}), max_body_bytes=500_000)
     assert status == 413

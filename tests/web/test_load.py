@@ -137,6 +137,16 @@ def test_memory_is_flat_over_a_mix_of_good_and_bad_requests():
         assert len(worker.net_connections()) <= 2
 
 
+@pytest.mark.parametrize("spelling", [b'"%x"', b'"\\n%x"'], ids=["plain", "escaped"])
+def test_millions_of_text_ids_are_refused_before_they_outgrow_a_small_container(spelling):
+    body = b'{"clusters":[%b]}' % b",".join(spelling % number for number in range(4_000_000))
+    # The budget that a container of 768 MiB gets.
+    with running_server(env={"ROCSERVE_MEMORY_BUDGET_BYTES": 358 * MIB}) as server:
+        problem = assert_problem(exchange(server, head(len(body)), body), 413, "limit_exceeded")
+        assert "ROCSERVE_MEMORY_BUDGET_BYTES" in problem["detail"]
+        assert server.peak_memory() < 768 * MIB
+
+
 def test_refusals_need_little_memory():
     labels, scores = scored_rows(20_000)
     constant = pa.chunked_array([np.zeros(1_000_000)] * 40)

@@ -19,12 +19,12 @@ from rocserve.bodies.large_json.digits import read_digits
 from rocserve.bodies.large_json.pieces import SPACE, LongEntry, Piece
 from rocserve.refusal import Path, invalid, over_limit
 from rocserve.schemas import quantities
-from rocserve.schemas.categories import Categories, to_categories
+from rocserve.schemas.categories import Categories, DistinctNames, to_categories
 from rocserve.schemas.cells import CellError
 
 Part = NDArray[Any] | Categories
 
-# Below this, orjson has finished before polars has paid off its start.
+# For a column shorter than this, orjson has finished before polars has paid off its start.
 QUICK_BYTES = 2**19
 
 # What orjson and the lists that it makes take, in multiples of their text.
@@ -53,12 +53,13 @@ def read_column(body: bytes, bracket: int, kind: Kind, path: Path, allowance: Al
     parts: list[Part] = []
     rows = 0
     try:
-        with closing(_side_by_side(partial(_read_quickly, body, kind), body, bracket)) as attempts:
+        with closing(_side_by_side(partial(_read_quickly, body, bracket, kind), body, bracket)) as attempts:
             for piece, part in attempts:
                 if part is None or (parts and _width(part) != _width(parts[0])):
                     allowance.borrow(_LIST_GROWTH * (piece.end - piece.start))
                     part = _read_surely(body, kind, piece, parts[0] if parts else None)
                 allowance.decode(_size(part, kind))
+                allowance.reserve(_room_to_merge(part))
                 parts.append(part)
                 rows += len(part)
     except CellError as error:
@@ -103,11 +104,11 @@ def _side_by_side(
         yield from finished(0)
 
 
-def _read_quickly(body: bytes, kind: Kind, piece: Piece) -> Part | None:
+def _read_quickly(body: bytes, bracket: int, kind: Kind, piece: Piece) -> Part | None:
     tail = body[max(piece.start, piece.end - 256) : piece.end]
     text = memoryview(body)[piece.start : piece.end - len(tail) + len(tail.rstrip(SPACE))]
     part: Part | None = read_digits(text, kind.is_matrix)
-    if part is None and len(text) >= QUICK_BYTES:
+    if part is None and text and piece.end - bracket >= QUICK_BYTES:
         # Imported late, because small requests never need polars.
         from rocserve.bodies.large_json import names, numbers
 
@@ -141,6 +142,13 @@ def _size(part: Part, kind: Kind) -> int:
         # A name has a 16-byte handle in polars, and its text is no longer than it was in the body.
         return part.codes.nbytes + 16 * len(part.names)
     return part.nbytes if kind.is_categorical or kind is Kind.LABEL_MATRIX else 8 * part.size
+
+
+def _room_to_merge(part: Part) -> int:
+    """What finding the distinct names over all parts was measured to take; more if they are Python strings."""
+    if not isinstance(part, Categories):
+        return 0
+    return len(part.names) * (64 if isinstance(part.names, DistinctNames) else 128)
 
 
 def _join(parts: list[Part]) -> Part:
