@@ -33,13 +33,15 @@ def test_the_mean_over_groups_that_have_both_classes(name, figure, oracle, avera
 
 
 @AREAS
-def test_classes_are_averaged_after_their_groups(name, figure, oracle):
-    rows = class_rows(4)
-    means = [
-        areas_and_weights(oracle, rows["labels"] == column, scores, np.ones(300))[0].mean()
-        for column, scores in enumerate(rows["score_matrix"].T)
-    ]
-    assert answer(name, **rows, groups=GROUPS)["within_groups"][figure]["value"] == close_to(np.mean(means))
+@pytest.mark.parametrize("average", ["macro", "weighted"])
+def test_classes_are_averaged_after_their_groups(name, figure, oracle, average):
+    rows, weighted, means = class_rows(4), average == "weighted", []
+    for column, scores in enumerate(rows["score_matrix"].T):
+        areas, sizes = areas_and_weights(oracle, rows["labels"] == column, scores, np.ones(300))
+        means.append(np.average(areas, weights=sizes if weighted else None))
+    found = answer(name, **rows, groups=GROUPS, average=average)["within_groups"][figure]
+    assert found["value"] == close_to(np.average(means, weights=np.bincount(rows["labels"]) if weighted else None))
+    assert found["low"] < found["value"] < found["high"]
 
 
 def test_groups_in_one_cluster_are_one_draw():

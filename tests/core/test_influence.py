@@ -89,6 +89,12 @@ def test_copies_within_a_cluster_add_no_certainty():
     assert often == pytest.approx(once, rel=1e-3)
 
 
+def test_one_cluster_has_values_but_no_intervals():
+    auc = answer("roc", labels=[1, 0], scores=[1, 2], clusters=[7, 7])["auc"]
+    assert auc == {"value": 0, "low": None, "high": None, "standard_error": None}
+    assert answer("roc", labels=[1, 0], scores=[1, 2], clusters=[7, 7], bootstrap=20)["curve"]["low"] == [0, 0, 0]
+
+
 WEIGHTS = np.random.default_rng(9).uniform(0.5, 3, 3_000)
 BINARY, CLASSES = scored_rows(10, 3_000), class_rows(11, 3_000)
 FIGURES = [

@@ -74,9 +74,25 @@ def random_request(seed):
     fields |= {
         option: pick(values) for option, values in _OPTIONS.items() if option in known and random.random() < 0.15
     }
+    if kind != "binary" and random.random() < 0.5:
+        fields["average"] = pick(_OPTIONS["average"])
     if "optimize" in known and kind != "multiclass":
         fields |= pick(_DECISIONS)
     return name, fields
+
+
+def with_extremes(seed, fields):
+    """The request with its amounts and options at the ends of what is allowed."""
+    random, rows = np.random.default_rng(seed), row_count(fields)
+    extremes = {
+        "weights": random.choice([1e-49, 3e-7, 1, 1e50], rows),
+        "counts": random.choice([1, 2, 10**14], rows),
+        "prevalence": random.choice([1e-12, 1 - 1e-12]).item(),
+        "confidence": random.choice([1e-6, 1 - 1e-9]).item(),
+        "beta": random.choice([1e-6, 1e6]).item(),
+        "cost_fn": random.choice([5e-324, 1e15]).item(),
+    }
+    return fields | {name: extreme for name, extreme in extremes.items() if name in fields}
 
 
 def with_columns(fields, change):

@@ -12,7 +12,7 @@ import pytest
 from rocserve.refusal import Refusal
 from tests.answers import BY_NAME, answer, close_to, leaves, result
 from tests.docs.manual import ROOT
-from tests.reports.combinations import random_request, row_count, taken, with_scores
+from tests.reports.combinations import random_request, row_count, taken, with_extremes, with_scores
 
 SEEDS = range(int(os.environ.get("COMBINATIONS", 250)))
 CHOOSING = {"optimize", "min_precision", "min_recall", "max_flagged_rate"}
@@ -62,8 +62,10 @@ def test_responses_are_as_the_openapi_document_says():
         )
 
 
-def test_intervals_hold_their_values_and_nulls_are_explained():
-    for seed, _, _, response in answered():
+@pytest.mark.parametrize("extreme", [False, True])
+def test_intervals_hold_their_values_and_nulls_are_explained(extreme):
+    for seed, name, fields, usual in answered():
+        response = answer(name, **with_extremes(seed, fields)) if extreme else usual
         found, warned = leaves(response), [warning["pointer"] for warning in response["warnings"]]
         for at in (at.removesuffix("standard_error") for at in found if at.endswith("/standard_error")):
             value, low, high = (found[at + member] for member in ("value", "low", "high"))

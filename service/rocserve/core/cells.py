@@ -86,7 +86,8 @@ class Cells:
     def _mass_by_cluster(self) -> Any:
         ids, draw_of_row = self.sample.draws
         matrix = self.mass_by(draw_of_row, ids.size)
-        return matrix.toarray() if ids.size * self.mass.size <= 4 * matrix.nnz else matrix
+        # SciPy's product of a sparse matrix of one row is a number, not an array.
+        return matrix.toarray() if ids.size == 1 or ids.size * self.mass.size <= 4 * matrix.nnz else matrix
 
     def size(self, part: Any = ...) -> Size:
         """The evidence in the cells that `part` indexes."""
@@ -100,7 +101,7 @@ class Cells:
         chosen = np.zeros(self.mass.shape)
         chosen[part] = 1 / mass
         shares = self.by_cluster(chosen)
-        clusters = 1 / float(shares @ shares)
+        clusters = 1 / min(max(float(shares @ shares), 1 / shares.size), 1.0)  # Rounding could pass either end.
         return Size(observations, clusters, max(observations / clusters, 1.0))
 
 

@@ -77,7 +77,7 @@ def partial_auc(split: Split, within: Range) -> Statistic:
         return replace(statistic, value=statistic.within_bounds(value))
     # Satterthwaite's rule: that class's part of the variance is known only from those few observations.
     variances = np.vecdot(np.square(statistic.influence.terms[split]), split.squares)[flip[0]]
-    doubt = (variances[1] / (variances.sum() + TINY)) ** 2 / (along.observations * share + 1)
+    doubt = (variances[1] / (variances.sum() + ROUNDING**2)) ** 2 / (along.observations * share + 1)
     # A sample tends to miss the few that lie at the start of the range, and they take most from the area.
     excess = -_UNSEEN_AT_THE_START * float(gradient[flip][1, 0] * split.typical_weights[flip][1, 0])
     return replace(statistic, value=statistic.within_bounds(value), freedom=1 / (doubt + TINY), excess=excess)

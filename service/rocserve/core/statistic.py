@@ -148,26 +148,30 @@ def combine(parts: Sequence[tuple[float, Statistic]]) -> Statistic:
     )
 
 
-def average(parts: Sequence[Statistic], by_positives_of: Sequence[Split] | None = None) -> Statistic:
-    """The mean over classes: plain, or weighted by each class's positives, whose shares vary between samples too."""
-    weights = [1.0] * len(parts) if by_positives_of is None else [float(of.totals[0]) for of in by_positives_of]
-    total = math.fsum(weights)
-    mean = combine([(weight / total, _as_part(part)) for weight, part in zip(weights, parts, strict=True)])
+def average(parts: Sequence[Statistic], weights: Sequence[float] | None = None) -> Statistic:
+    """The mean over classes, with weights that are held fixed."""
+    weighted = list(zip(weights or [1.0] * len(parts), parts, strict=True))
+    total = math.fsum(weight for weight, _ in weighted)
+    mean = combine([(weight / total, _as_part(part)) for weight, part in weighted])
     if mean.reason:
         return mean
-    value = math.fsum(weight * part.value for weight, part in zip(weights, parts, strict=True)) / total
-    influence, excess = mean.influence, mean.excess
-    if by_positives_of is not None:
-        shares: dict[Cells, Floats] = {
-            split: np.broadcast_to([[(part.value - value) / total], [0.0]], split.mass.shape)
-            for split, part in zip(by_positives_of, parts, strict=True)
-        }
-        influence = Influence.sum([(1, influence), (1, Influence(shares))])
-        # A class that happens to get more rows has both more weight and more precision. That does not average out.
-        excess += sum(_covariance_with_positives(part) for part in parts) / total
-    lone, first = len(parts) == 1 and parts[0].lone, parts[0]
-    value = first.within_bounds(value)
-    return replace(mean, value=value, influence=influence, bounds=first.bounds, lone=lone, excess=excess)
+    first, value = parts[0], math.fsum(weight * part.value for weight, part in weighted) / total
+    return replace(mean, value=first.within_bounds(value), bounds=first.bounds, lone=len(parts) == 1 and first.lone)
+
+
+def average_by_positives(parts: Sequence[Statistic], splits: Sequence[Split]) -> Statistic:
+    """The mean over classes, weighted by their positives, whose shares vary between samples too."""
+    weights = [float(split.totals[0]) for split in splits]
+    mean, total = average(parts, weights), math.fsum(weights)
+    if mean.reason:
+        return mean
+    shares: dict[Cells, Floats] = {
+        split: np.broadcast_to([[(part.value - mean.value) / total], [0.0]], split.mass.shape)
+        for split, part in zip(splits, parts, strict=True)
+    }
+    # A class that happens to get more rows has both more weight and more precision. That does not average out.
+    excess = mean.excess + sum(map(_covariance_with_positives, parts)) / total
+    return replace(mean, influence=Influence.sum([(1, mean.influence), (1, Influence(shares))]), excess=excess)
 
 
 def _covariance_with_positives(part: Statistic) -> float:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rocserve.core.groups import Grouped
-from rocserve.core.statistic import Statistic
+from rocserve.core.statistic import Statistic, average
 from rocserve.reports.scope import Scope
 from rocserve.reports.views import Binary, View
 
@@ -18,7 +18,8 @@ def within_groups(scope: Scope, view: View, name: str, area: Callable[..., Any],
     for member in members:
         used |= member.once(_grouped).usable
     means = [member.once(_mean, area, gradient) for member in members]
-    mean = view.mean(members, means) if members else Statistic.undefined("no group has both classes")
+    weights = [view.weight(member) for member in members]
+    mean = average(means, weights) if members else Statistic.undefined("no group has both classes")
     count = int(np.count_nonzero(used))
     return {name: scope.at("within_groups").estimate(name, mean), "used": count, "skipped": used.size - count}
 

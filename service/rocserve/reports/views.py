@@ -15,7 +15,7 @@ from rocserve.core.arrays import Bools
 from rocserve.core.cells import Split
 from rocserve.core.multiclass import Balanced
 from rocserve.core.problem import Problem
-from rocserve.core.statistic import Statistic, average
+from rocserve.core.statistic import Statistic, average, average_by_positives
 from rocserve.lazy import lazy
 from rocserve.reports.outputs import Output
 from rocserve.reports.plan import Plan
@@ -172,7 +172,9 @@ class Average(View):
             return Statistic.undefined("no class has it")
         if members[0] is self.pooled:
             return statistics[0]
-        return average(statistics, [member.sides for member in members] if self.method == "weighted" else None)
+        if self.method == "weighted":
+            return average_by_positives(statistics, [member.sides for member in members])
+        return average(statistics)
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,7 +61,7 @@ class Request(Fields):
     """Drop and count the rows with a null label, score or prediction, instead of refusing them."""
     prevalence: Prevalence | None = None
     """Report everything as if positives were this share of the rows. For binary problems."""
-    confidence: Annotated[Number, Field(gt=0, le=1 - 1e-9)] = 0.95
+    confidence: Annotated[Number, Field(ge=1e-6, le=1 - 1e-9)] = 0.95
     """The level of every interval."""
 
 
