@@ -9,6 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from tests.studies.designs import SAMPLES, all_designs, run
+from tests.studies.sizes import print_sizes
 
 _MANY_POSITIVES = 300
 _MOST_MEDIAN_COVERAGE = 0.98
@@ -91,5 +92,6 @@ if __name__ == "__main__":
         found = [row for rows in pool.map(partial(run, samples=arguments.samples), designs) for row in rows]
     print(f"{len(designs)} designs, {arguments.samples} samples each")
     shortfalls = _report(found)
+    print_sizes()
     print("", *shortfalls or ["Every design keeps its bounds."], sep="\n")
     sys.exit(bool(shortfalls))

@@ -1,11 +1,13 @@
 """A quick slice of `make study`: designs that textbook intervals fail, under the study's own bounds."""
 
+import numpy as np
 import pytest
 
 from tests.studies.coverage import Binary, Multiclass
 from tests.studies.decisions import Assured, Gate
 from tests.studies.designs import run
 from tests.studies.populations import Sampling, Scores
+from tests.studies.sizes import equal_models, positives_needed
 
 HARD_FOR_THE_TEXTBOOK = {
     "ten positives and a good model": Binary(Scores("normal", 3), Sampling(10, 0.1), 0.8),
@@ -39,3 +41,10 @@ def test_decisions_keep_their_bounds(design):
 
 def test_intervals_are_no_wider_than_need_be():
     assert max(row["width"] for row in run(Binary(Scores("normal", 1.8), Sampling(300, 0.1), 0.8), 300)) < 1.2
+
+
+@pytest.mark.parametrize("metric", ["auc", "average_precision"])
+def test_the_positives_needed_give_the_promised_power(metric):
+    random, positives = np.random.default_rng(1), positives_needed(0.8, metric, 0.05)
+    verdicts = [equal_models(random, 0.8, positives, margin=0.05)[metric]["verdict"] for _ in range(200)]
+    assert np.isin(verdicts, ["better", "non_inferior"]).mean() == pytest.approx(0.8, abs=0.08)

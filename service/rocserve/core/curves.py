@@ -63,6 +63,8 @@ def _every_key(ranking: Ranking, room: int) -> Floats | None:
         return None
     negatives = ranking.negatives.keys
     if negatives.size > room:
+        if np.count_nonzero(run_starts(negatives[:: negatives.size // (2 * room) or 1])) > room:
+            return None  # A few of them already have too many.
         starts = run_starts(negatives)
         if np.count_nonzero(starts) > room:
             return None
