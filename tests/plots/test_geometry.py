@@ -32,6 +32,19 @@ def test_a_partial_range_is_shaded(option, axis):
     assert (shade[axis].min(), shade[axis].max()) == near((0.1, 0.35))
 
 
+@pytest.mark.parametrize("path", ["/curves/roc", "/compare"])
+def test_a_narrow_range_is_enlarged_with_its_detail(path):
+    rows = binary(20_000)
+    models = {"labels": rows["labels"], "models": [{"name": name, "scores": rows["scores"]} for name in "ab"]}
+    body = {**(models if path == "/compare" else rows), "fpr_range": [0, 0.001], "max_points": 10**6}
+    enlarged = Picture(path, body).plots[1]
+    assert "0.001" in enlarged.texts
+    fpr, tpr, _ = metrics.roc_curve(rows["labels"], rows["scores"])
+    between_negatives = (np.arange(10) + 0.5) / (rows["labels"] == 0).sum()
+    drawn = np.interp(between_negatives, *enlarged.lines(BLUE)[0])
+    assert drawn == near(np.interp(between_negatives, fpr, tpr))
+
+
 @pytest.mark.parametrize("decimals", [0, 1, 9])
 def test_precision_is_drawn_as_steps_whose_area_is_average_precision(decimals):
     scores = SCORES.round(decimals)
@@ -57,6 +70,12 @@ def test_there_is_a_band_only_under_bootstrap(path):
         return [shape for shape in paths if f"fill: {BLUE}; fill-opacity" in shape.get("style", "")]
 
     assert (len(bands(ROWS)), len(bands({**ROWS, "bootstrap": 20}))) == (0, 1)
+
+
+def test_in_a_crowd_only_the_whole_has_a_band():
+    [plot] = Picture("/curves/roc", {**ROWS, "segments": {"s": np.arange(300) % 11}, "bootstrap": 20}).plots
+    bands = [shape.get("style") for shape in plot.group.iter() if "fill-opacity" in shape.get("style", "")]
+    assert [style.split(";")[0] for style in bands] == ["fill: #1a1a1a"]
 
 
 def test_each_class_has_its_own_curve():
@@ -111,6 +130,19 @@ def test_the_reliability_curve_is_scikit_learns():
     assert [*x, *y] == near([*predicted, *observed])
 
 
+def test_calibration_of_rare_positives_fills_its_plot():
+    body = {"labels": [1, 0, 1, 0], "scores": [0.001, 0.001, 0.004, 0.004], "counts": [2, 998, 3, 997], "bins": 1000}
+    reliability = Picture("/curves/calibration", body).plots[0]
+    assert np.ravel(reliability.lines(BLUE)[0]) == near([0.001, 0.004, 0.002, 0.003], 1e-6)
+    assert max(float(text) for text in reliability.texts if text[0].isdigit()) < 0.01
+
+
+def test_multiclass_calibration_is_not_called_an_average():
+    texts = Picture("/curves/calibration", multiclass(3)).texts
+    assert "All classes" in texts
+    assert not any("average" in text for text in texts)
+
+
 def test_gain_and_lift_at_the_top_fifth():
     found = LABELS[np.argsort(-SCORES)[:60]].sum() / LABELS.sum()
     gain, lift = Picture("/curves/gain", ROWS).plots
@@ -136,7 +168,7 @@ def test_a_comparison_has_both_curves_then_the_differences_and_the_margin():
             metrics.average_precision_score(LABELS, model["scores"])
         )
     [comparison] = answered("/compare", body)[1]["comparisons"]
-    [(ends, _)] = forest.lines(BLUE)
+    [(ends, _)] = forest.lines(VERMILLION)
     assert ends == near([comparison[area][end] for area in ("auc", "average_precision") for end in ("low", "high")])
     [(margin, _)] = forest.shapes(f"fill: {SHADE}")
     assert (margin.min(), margin.max()) == near((-0.02, 0))

@@ -67,6 +67,8 @@ AWKWARD = {
     "a chosen interval": (THRESHOLD, {**ROWS, "optimize": "f1", "bootstrap": 20}, "Its bootstrap interval"),
     "huge weights": (*threshold_at([1, 2, 3, 4], weights=[1e200] * 4), "2e+200"),
     "a thousand bins": (CALIBRATION, {**binary(3000), "bins": 1000}, "Brier score"),
+    "a very narrow range": (ROC, {**ROWS, "tpr_range": [0.5, 0.5 + 1e-8]}, "ROC curve"),
+    "tiny probabilities": (CALIBRATION, {"labels": [0, 0], "scores": [5e-324, 1e-300]}, "Brier score"),
     "a null segment": (GAIN, {**ROWS, "segments": {"s": [None, "a"] * 30}}, "(null)"),
 }
 
@@ -137,8 +139,9 @@ def test_the_bytes_depend_on_the_request_alone(media_type):
         (COMPARE, {**as_models(ROWS, ["W" * 256, *NAMES[:4]]), "fpr_range": [0, 0.1], "threshold": 0.5}),
         (THRESHOLD, {"labels": NAMES, "predictions": NAMES}),
         (CALIBRATION, multiclass(40)),
+        (ROC, {**ROWS, "fpr_range": [0.9999, 0.99995]}),
     ],
-    ids=["long names", "matrix", "crowd"],
+    ids=["long names", "matrix", "crowd", "long ticks"],
 )
 def test_nothing_runs_off_the_edge(path, body):
     pixels = np.asarray(Image.open(io.BytesIO(draw(path, body, PNG))).convert("L"))

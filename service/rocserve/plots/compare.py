@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rocserve.plots import differences, marks, pr, roc, wording
 from rocserve.plots.overlay import metric_estimates, overlay
 from rocserve.plots.sheet import Sheet
+from rocserve.plots.style import CROWD
 from rocserve.plots.wording import Result
 from rocserve.schemas.requests import CompareRequest
 
@@ -17,7 +18,8 @@ def paint(sheet: Sheet, request: CompareRequest, result: Result, decide_on: Sequ
     title = "ROC and precision-recall curves" if request.max_points else "Models"
     sheet.heading(f"{title}: {wording.average(request)}" if "classes" in result else title)
     if request.max_points:
-        left, right = sheet.panels(roc.PANEL, pr.PANEL)
+        enlarged = [roc.PANEL] if roc.has_narrow_range(request) else []
+        left, *middle, right = sheet.panels(roc.PANEL, *enlarged, pr.PANEL)
         # Arms have rows, and so baselines, of their own.
         baseline = request.prevalence or (None if request.arms is not None else result["data"]["prevalence"])
         roc.plot(left, request, models, "roc")
@@ -25,7 +27,12 @@ def paint(sheet: Sheet, request: CompareRequest, result: Result, decide_on: Sequ
         for series in models.series:
             marks.operating_point(left, series.result.get("metrics"), "fpr", "recall", series.pen)
             marks.operating_point(right, series.result.get("metrics"), "recall", "precision", series.pen)
+        for axes in middle:
+            roc.plot_range(axes, request, models, "roc")
         guides = roc.guides(request)
     columns = roc.columns(request) | pr.COLUMNS | (metric_estimates({"F1": "f1"}) if decided else {})
     models.legend(sheet, columns, guides, marker=decided)
-    differences.paint(sheet, request, result, decide_on)
+    if decided and request.max_points:
+        sheet.note("A marker shows where each model operates.")
+    pens = {series.result["name"]: series.pen for series in models.series if series.pen != CROWD}
+    differences.paint(sheet, request, result, decide_on, pens)

@@ -1,6 +1,6 @@
 """A forest plot of the differences between models: a table, with each row's interval drawn beside it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from rocserve.plots import marks, wording
 from rocserve.plots.sheet import LINE_HEIGHT, MARGIN, Sheet
-from rocserve.plots.style import INK, MUTED, PENS, SHADE, Pen
+from rocserve.plots.style import INK, MUTED, SHADE, Pen
 from rocserve.plots.table import Row, column_widths, set_table
 from rocserve.plots.wording import Result
 from rocserve.schemas.requests import CompareRequest
@@ -25,12 +25,7 @@ _TITLES = {
     "recall": "Recall",
     "f1": "F1",
 }
-_VERDICT_PENS = {
-    "worse": PENS[1],
-    "inconclusive": Pen(MUTED),
-    "non_inferior": PENS[2],
-    "better": Pen(PENS[0].colour, marker="D"),
-}
+_PLAIN = Pen(MUTED)
 _VERDICTS = get_args(Verdict)
 _MOST_BEFORE_ONLY_DECIDING = 14
 _NARROWEST_PLOT = 2.4
@@ -40,11 +35,15 @@ _NARROWEST_PLOT = 2.4
 class _Entry:
     group: str
     name: str
+    model: str
     difference: Result
     overall: bool
 
 
-def paint(sheet: Sheet, request: CompareRequest, result: Result, decide_on: Sequence[str]) -> None:
+def paint(
+    sheet: Sheet, request: CompareRequest, result: Result, decide_on: Sequence[str], pens: Mapping[str, Pen]
+) -> None:
+    """Each difference is drawn with its model's pen, if `pens` has one."""
     sheet.heading(f"Differences. Verdict: {_verdict(result)}")
     entries = list(_entries(result, decide_on))
     shown = _least_favourable(entries)
@@ -68,8 +67,9 @@ def paint(sheet: Sheet, request: CompareRequest, result: Result, decide_on: Sequ
         # No difference is below -1.
         axes.axvspan(-min(request.margin, 1), 0, color=SHADE, linewidth=0, zorder=0)
     axes.use_sticky_edges = False
-    for verdict, pen in _VERDICT_PENS.items():
-        chosen = [at for at, entry in enumerate(shown) if entry.difference["verdict"] == verdict]
+    pen_of = [pens.get(entry.model, _PLAIN) for entry in shown]
+    for pen in dict.fromkeys(pen_of):
+        chosen = [at for at in range(len(shown)) if pen_of[at] == pen]
         y = [edges[places[at]] + LINE_HEIGHT / 2 for at in chosen]
         value, low, high = (
             np.array([shown[at].difference[end] for at in chosen], float) for end in ("value", "low", "high")
@@ -82,6 +82,8 @@ def paint(sheet: Sheet, request: CompareRequest, result: Result, decide_on: Sequ
     sheet.note(
         f"The verdict is the lowest on: {', '.join(_TITLES[metric] for metric in dict.fromkeys(decide_on))}.{margin}"
     )
+    if (pairs := len(result["comparisons"])) > 1:
+        sheet.note(f"A metric's intervals hold jointly over its {pairs:,} comparisons.")
     if len(shown) < len(entries):
         sheet.note(f"{len(shown)} of {len(entries):,} are shown: those on all rows first, then the least favourable.")
 
@@ -99,7 +101,7 @@ def _entries(result: Result, decide_on: Sequence[str]) -> Iterator[_Entry]:
     for metric in _TITLES:
         if metric in deciding or (few and metric in every):
             for pair in comparisons:
-                yield _Entry(_TITLES[metric], _pair(pair), pair[metric], overall=True)
+                yield _Entry(_TITLES[metric], _pair(pair), pair["model"], pair[metric], overall=True)
 
     parts = [("class", part["label"], part) for part in result.get("classes", ())]
     parts += [(wording.short_name(part["by"]), part["value"], part) for part in result.get("segments", ())]
@@ -108,7 +110,7 @@ def _entries(result: Result, decide_on: Sequence[str]) -> Iterator[_Entry]:
             for pair in part["comparisons"]:
                 name = wording.short_name(value, 40) + (f": {_pair(pair)}" if len(comparisons) > 1 else "")
                 if metric in pair:
-                    yield _Entry(f"{_TITLES[metric]} by {by}", name, pair[metric], overall=False)
+                    yield _Entry(f"{_TITLES[metric]} by {by}", name, pair["model"], pair[metric], overall=False)
 
 
 def _pair(comparison: Result) -> str:

@@ -11,6 +11,7 @@ from rocserve.schemas.requests import GainRequest
 
 _GAIN = Panel("Share of rows flagged", "Gain: share of positives flagged")
 _LIFT = Panel("Share of rows flagged", "Lift", y_range=None)
+_SHARES = np.linspace(0.002, 1, 500)
 
 
 def paint(sheet: Sheet, request: GainRequest, result: Result) -> None:
@@ -19,18 +20,18 @@ def paint(sheet: Sheet, request: GainRequest, result: Result) -> None:
         gain, lift = sheet.panels(_GAIN, _LIFT)
         marks.diagonal(gain)
         lift.axhline(1, **GUIDE.line())
-        highest = 1.0
+        lift_curves = []
         for curve, pen in overlay.curves(gain, "curve" if request.max_points else "quantiles"):
             flagged = np.append(0, curve["flagged_rate"])
             heights = {name: np.append(0, curve[name]) for name in ("gain", "low", "high") if name in curve}
             marks.trace(gain, flagged, heights["gain"], pen, heights)
             # Across tied rows gain is a straight line, so lift, being gain over the share flagged, is not.
-            shares = np.linspace(0.002, 1, 500)
-            lifts = {name: np.interp(shares, flagged, height) / shares for name, height in heights.items()}
-            marks.trace(lift, shares, lifts["gain"], pen, lifts)
-            highest = max(highest, lifts["gain"].max())
+            lifts = {name: np.interp(_SHARES, flagged, height) / _SHARES for name, height in heights.items()}
+            lift_curves.append((lifts, pen))
         # The band is left out of this, since over the first few rows it dwarfs the curve.
-        lift.set_ylim(0, 1.15 * highest)
+        lift.set_ylim(0, 1.15 * max([1, *(lifts["gain"].max() for lifts, _ in lift_curves)]))
+        for lifts, pen in lift_curves:
+            marks.trace(lift, _SHARES, lifts["gain"], pen, lifts)
         columns = {
             f"Lift at the first {100 / request.bins:.3g}%": lambda part: wording.number(_first(part, "lift")),
             "Gain": lambda part: wording.number(_first(part, "gain")),

@@ -13,6 +13,7 @@ from rocserve.plots.wording import Result
 PANEL = Panel("Predicted", "Actual", x_range=(0, 2), y_range=(2, 0))
 
 _OUTCOMES = {"tp": "True positives", "fn": "False negatives", "fp": "False positives", "tn": "True negatives"}
+_CLASSES = ("positives", "negatives")
 _MOST_CLASSES_WITH_COUNTS = 10
 _MOST_CELLS_ACROSS = 400
 
@@ -32,7 +33,7 @@ def binary(axes: Axes, confusion: Result | None) -> None:
         _write(axes, column + 0.5, row + 0.33, title, share)
         _write(axes, column + 0.5, row + 0.5, wording.count(confusion[outcome]), share, size=12)
         if shares[row].any():
-            _write(axes, column + 0.5, row + 0.67, f"{share:.1%} of the row", share)
+            _write(axes, column + 0.5, row + 0.67, f"{share:.1%} of {_CLASSES[row]}", share)
 
 
 def multiclass(sheet: Sheet, matrix: Result) -> None:

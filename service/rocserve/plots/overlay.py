@@ -43,10 +43,18 @@ class Overlay:
         return any(series.pen == CROWD for series in self.series)
 
     def curves(self, axes: Axes, member: str) -> list[tuple[Result, Pen]]:
-        """The curves that the series have under `member`. If there is nothing to draw, `axes` says why."""
+        """The curves that the series have under `member`. If there is nothing to draw, `axes` says why.
+
+        In a crowd only the whole keeps its intervals, since more would bury the curves.
+        """
+        crowded = self.crowded
         if not any(series.result.get(member) or series.result.get("metrics") for series in self.series):
             marks.say(axes, "No curve: it takes both\npositive and negative rows.")
-        return [(curve, series.pen) for series in self.series if (curve := series.result.get(member))]
+        return [
+            (curve if series.pen == WHOLE or not crowded else _without_band(curve), series.pen)
+            for series in self.series
+            if (curve := series.result.get(member))
+        ]
 
     def legend(
         self,
@@ -69,6 +77,10 @@ class Overlay:
             sheet.note(note)
 
 
+def _without_band(curve: Result) -> Result:
+    return {name: values for name, values in curve.items() if name not in ("low", "high")}
+
+
 def estimates(members: dict[str, str]) -> Columns:
     """Columns of a result's estimates, from each title to its member."""
     return {title: partial(_estimate, member=member) for title, member in members.items()}
@@ -86,7 +98,7 @@ def overlays(request: Request, result: Result, rank: Rank) -> Iterator[Overlay]:
     """One overlay for the classes and one for each segment column, each with the whole; or else the whole alone."""
     whole = "All rows"
     if "classes" in result and isinstance(request, MatrixFields):
-        whole = wording.average(request).capitalize()
+        whole = wording.all_classes(request)
         classes = [(wording.name(part["label"]), part) for part in result["classes"]]
         yield overlay(" by class", classes, rank, Series(whole, result, WHOLE))
     elif not result.get("segments"):

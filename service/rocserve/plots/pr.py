@@ -46,7 +46,7 @@ def plot(axes: Axes, overlay: Overlay, member: str, baseline: float | None) -> N
 
 def _plot_sweep(axes: Axes, overlay: Overlay, prevalences: list[float]) -> None:
     if max(prevalences) > 20 * min(prevalences):
-        marks.log_scale(axes, "x")
+        marks.log_scale(axes, "x", "{:g}".format)
     chance = np.geomspace(min(prevalences), max(prevalences))
     axes.plot(chance, chance, **GUIDE.line())
     order = np.argsort(prevalences)

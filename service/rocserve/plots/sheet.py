@@ -25,6 +25,9 @@ LINE_HEIGHT = 0.175
 AXIS_ROOM = 0.55
 UNIT_RANGE = (-0.02, 1.02)
 
+# The side of a plot, by how many share a row.
+_SIDES = {1: 4.0, 2: 3.2, 3: 2.6}
+
 # Without a date or a version in it, the same result gives the same bytes.
 _FORMATS: dict[str, dict[str, Any]] = {
     "image/svg+xml": {"format": "svg", "metadata": dict.fromkeys(["Creator", "Date", "Format", "Type"])},
@@ -97,7 +100,7 @@ class Sheet:
 
     def panels(self, *panels: Panel) -> list[Axes]:
         """A row of plots."""
-        side = 4.0 if len(panels) == 1 else 3.2
+        side = _SIDES[len(panels)]
         row = []
         for place, panel in enumerate(panels):
             axes = self.axes(MARGIN + AXIS_ROOM + place * (side + AXIS_ROOM + 0.2), self.top, side, side)
@@ -112,7 +115,8 @@ class Sheet:
         return row
 
     def cut(self) -> Figure:
-        width, height = self.right + MARGIN, self.top + MARGIN
+        # The last tick's label may hang over the end of its axis.
+        width, height = self.right + 2 * MARGIN, self.top + MARGIN
         self._figure.set_size_inches(width, height)
         self._flip.scale(1, -1).translate(0, height)
         for axes, (left, top, wide, tall) in self._boxes.items():

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any
 
-from rocserve.schemas.requests import CurveFields, MatrixFields, Request
+from rocserve.schemas.requests import CalibrationRequest, CurveFields, MatrixFields, Request
 
 Result = Mapping[str, Any]
 
@@ -64,12 +64,17 @@ def average(request: MatrixFields) -> str:
     return f"{request.average.replace('_', '-')} average"
 
 
+def all_classes(request: MatrixFields) -> str:
+    """What the top-level result of a matrix is called. Calibration's is no average of the classes' curves."""
+    return "All classes" if isinstance(request, CalibrationRequest) else average(request).capitalize()
+
+
 def footnotes(request: Request, result: Result) -> list[str]:
     """What a reader must know when the picture travels without its JSON."""
     data = result["data"]
     rows = f"{data['rows']:,} rows"
     if data["prevalence"] is not None:
-        rows += f", {100 * data['prevalence']:.3g}% positive ({short_name(data['positive_label'], 40)})"
+        rows += f", {100 * data['prevalence']:.3g}% positive (label {short_name(data['positive_label'], 40)})"
     notes = [f"{rows}. Intervals are {percent(request.confidence)}."]
     if request.prevalence is not None:
         notes.append(f"Figures are for a prevalence of {percent(request.prevalence)}.")
