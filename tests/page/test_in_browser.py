@@ -1,6 +1,8 @@
 """The page in Chromium, against a real server. Expected figures come from scikit-learn."""
 
 import base64
+import gzip
+import io
 import json
 import subprocess
 from importlib.resources import files
@@ -14,7 +16,7 @@ pytestmark = pytest.mark.system("Chromium")
 
 EXAMPLE = pl.read_csv((files("rocserve.web") / "static/example.csv").read_bytes())
 FRAUD = (EXAMPLE["outcome"] == "fraud").to_numpy()
-SUMMARY = f"800 rows, of which {FRAUD.sum()} are positive"
+SUMMARY = f"800 rows, {FRAUD.sum()} positive"
 SMALL = "label,score\n1,0.9\n1,0.8\n0,0.7\n1,0.4\n0,0.3\n0,0.1\n"
 
 
@@ -35,6 +37,17 @@ def assert_matrix_fits_threshold(page, column):
     shown = [int(page.locator(f"#{cell}").inner_text()) for cell in ("tn", "fp", "fn", "tp")]
     assert shown == metrics.confusion_matrix(FRAUD, flagged).ravel().tolist()
     return flagged
+
+
+def copied_answers(page, expect, folder):
+    """What each copied curl command prints."""
+    answers = []
+    for button in page.get_by_role("button", name="Copy the curl command").all():
+        button.click()
+        expect(page.get_by_text("Copied.")).to_have_count(len(answers) + 1)
+        command = page.evaluate("navigator.clipboard.readText()")
+        answers.append(json.loads(subprocess.run(["sh", "-c", command], cwd=folder, capture_output=True).stdout))
+    return answers
 
 
 def test_the_example_by_keyboard_alone(page, expect):
@@ -90,7 +103,7 @@ def test_a_dropped_parquet_file_fills_the_lists_and_nothing_is_guessed(page, exp
     )
     page.dispatch_event("main", "drop", {"dataTransfer": dragged})
     expect(page.locator("#labels option:enabled")).to_have_text(EXAMPLE.columns)
-    page.get_by_label("True labels").select_option("outcome")
+    page.get_by_label("True labels", exact=True).select_option("outcome")
     page.get_by_role("checkbox", name="old_model").check()
     expect(page.locator("#status")).to_have_text("Choose the positive label.")
     assert sorted(page.locator("#positive option:enabled").all_inner_texts()) == ["fraud", "genuine"]
@@ -132,22 +145,65 @@ def test_awkward_names_stay_text_and_the_copied_commands_give_the_same_answers(p
     )
     renamed.write_csv(tmp_path / name)
     page.locator("#file").set_input_files(tmp_path / name)
-    page.get_by_label("True labels").select_option(label)
+    page.get_by_label("True labels", exact=True).select_option(label)
     page.get_by_role("checkbox", name=score).check()
     page.get_by_label("Positive label").select_option(positive)
-    expect(page.locator("#status")).to_have_text(f"{SUMMARY} ({positive}).")
+    expect(page.locator("#status")).to_have_text(f"{SUMMARY} (label {positive}).")
 
-    answers = []
-    for button in page.get_by_role("button", name="Copy the curl command").all():
-        button.click()
-        expect(page.get_by_text("Copied.")).to_have_count(len(answers) + 1)
-        command = page.evaluate("navigator.clipboard.readText()")
-        answers.append(json.loads(subprocess.run(["sh", "-c", command], cwd=tmp_path, capture_output=True).stdout))
-    roc, pr, decision = answers
+    roc, pr, decision = copied_answers(page, expect, tmp_path)
     assert roc["auc"]["value"] == pytest.approx(area("new_model"))
     expect(figure(page, "Average precision")).to_contain_text(f"{pr['average_precision']['value']:.3f} [")
     expect(page.locator("#fp")).to_have_text(f"{decision['confusion']['fp']:.0f}")
     assert [file.name for file in tmp_path.iterdir()] == [name]
+
+
+def test_the_name_of_a_file_gives_its_format_and_compression(page, expect, tmp_path):
+    rows = pl.read_csv(io.StringIO(SMALL))
+    rows.write_ipc(tmp_path / "rows.feather")
+    (tmp_path / "Rows.JSONL.gz").write_bytes(gzip.compress(rows.head(5).write_ndjson().encode()))
+    page.locator("#file").set_input_files(tmp_path / "rows.feather")
+    expect(page.locator("#status")).to_contain_text("6 rows")
+    page.locator("#file").set_input_files(tmp_path / "Rows.JSONL.gz")
+    expect(page.locator("#status")).to_contain_text("5 rows")
+    assert copied_answers(page, expect, tmp_path)[0]["auc"]["value"] == pytest.approx(5 / 6)
+
+
+def test_a_warning_is_given_once_and_only_for_figures_on_show(page, expect):
+    upload(page, "label,score\n1,0.9\n1,0.8\n0,0.2\n0,0.1\n")
+    expect(page.locator("#status")).to_contain_text("4 rows")
+    expect(page.locator(".warnings li", has_text="under 10 positives")).to_have_count(1)
+    expect(page.locator(".warnings li", has_text="likelihood")).to_have_count(0)
+    page.locator("#threshold").fill("2")
+    page.keyboard.press("Enter")
+    expect(page.locator("#metrics .warnings")).to_contain_text("precision")
+
+
+def test_the_slider_waits_for_a_newly_chosen_model_and_the_picture_can_be_saved(page, expect):
+    page.get_by_role("button", name="Try the example").click()
+    expect(page.locator("#status")).to_contain_text(SUMMARY)
+    held = []
+    page.route("**/*optimize=f1*", lambda route: held.append(route))
+    page.locator("#model").select_option("old_model")
+    expect(page.locator("#slider")).to_be_disabled()
+    page.unroute_all()
+    expect(page.locator("#slider")).to_be_enabled()
+    assert_matrix_fits_threshold(page, "old_model")
+    with page.expect_download() as saving:
+        page.get_by_role("link", name="Save the picture").first.click()
+    assert saving.value.suggested_filename == "compare.svg"
+    assert "Verdict: better" in saving.value.path().read_text("utf-8")
+
+
+def test_the_policy_stops_markup_and_inline_scripts(browser, server):
+    with browser.new_page() as page:
+        page.goto(server.url)
+        outcomes = page.evaluate(
+            """() => [
+                () => (document.body.innerHTML = "<b>bold</b>"),
+                () => (document.createElement("script").text = "1"),
+            ].map((attempt) => { try { return attempt(); } catch (error) { return error.name; } })"""
+        )
+    assert outcomes == ["TypeError", "TypeError"]
 
 
 def test_errors_appear_by_the_control_that_mends_them(page, expect):
@@ -183,3 +239,8 @@ def test_a_narrow_screen_needs_no_sideways_scrolling(open_page, server, expect):
     page.get_by_role("button", name="Try the example").click()
     expect(page.locator("#status")).to_contain_text(SUMMARY)
     assert page.evaluate("document.documentElement.scrollWidth") == 320
+    # At that width a table scrolls within its frame. On a usual phone it fits.
+    page.set_viewport_size({"width": 360, "height": 640})
+    assert page.evaluate(
+        "[...document.querySelectorAll('table')].every((t) => t.offsetWidth <= t.parentNode.offsetWidth)"
+    )

@@ -1,10 +1,20 @@
 // Calls to the service. A call is { file, path, options }, where an option's value may be a list.
 
-const MEDIA_TYPES = {
-  parquet: "application/vnd.apache.parquet",
-  pq: "application/vnd.apache.parquet",
-  tsv: "text/tab-separated-values",
-};
+// By the ending of a file's name. Any other file is sent as CSV.
+const MEDIA_TYPES = new Map([
+  ["parquet", "application/vnd.apache.parquet"],
+  ["pq", "application/vnd.apache.parquet"],
+  ["tsv", "text/tab-separated-values"],
+  ["jsonl", "application/x-ndjson"],
+  ["ndjson", "application/x-ndjson"],
+  ["arrow", "application/vnd.apache.arrow.file"],
+  ["feather", "application/vnd.apache.arrow.file"],
+  ["arrows", "application/vnd.apache.arrow.stream"],
+]);
+const ENCODINGS = new Map([
+  ["gz", "gzip"],
+  ["zst", "zstd"],
+]);
 
 /** A refusal by the service or its gateway, or a failure to reach them. */
 export class Problem extends Error {
@@ -15,9 +25,12 @@ export class Problem extends Error {
   }
 }
 
-function mediaType(file) {
-  const extension = file.name.split(".").pop().toLowerCase();
-  return Object.hasOwn(MEDIA_TYPES, extension) ? MEDIA_TYPES[extension] : "text/csv";
+/** The headers that describe `file`, as pairs. */
+function headers(file) {
+  const endings = file.name.toLowerCase().split(".");
+  const encoding = ENCODINGS.get(endings.at(-1));
+  const type = ["Content-Type", MEDIA_TYPES.get(endings.at(encoding ? -2 : -1)) ?? "text/csv"];
+  return encoding ? [type, ["Content-Encoding", encoding]] : [type];
 }
 
 function address({ path, options }) {
@@ -37,7 +50,7 @@ export function curlCommand(call) {
   const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
   return [
     `curl ${quoted(address(call))}`,
-    `-H ${quoted(`Content-Type: ${mediaType(call.file)}`)}`,
+    ...headers(call.file).map((header) => `-H ${quoted(header.join(": "))}`),
     // Without "./", a file named "-" would mean standard input.
     `--data-binary ${quoted(`@./${call.file.name}`)}`,
   ].join(" \\\n  ");
@@ -51,8 +64,7 @@ export function client(signal, onProgress) {
       signal.throwIfAborted();
       const request = new XMLHttpRequest();
       request.open("POST", address(call));
-      request.setRequestHeader("Content-Type", mediaType(call.file));
-      request.setRequestHeader("Accept", accept);
+      for (const header of [...headers(call.file), ["Accept", accept]]) request.setRequestHeader(...header);
       request.responseType = "blob";
       request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
       request.onload = () => resolve(request);

@@ -34,11 +34,15 @@ async function showResult(api, result) {
 
 /** Starts at the best F1. `call` names one score column, and `curve` is that column's ROC curve. */
 export async function openDecision(api, call, curve) {
+  // Until the new stops come, the controls would move along the last model's.
+  byId("threshold-controls").disabled = true;
+  byId("metrics").ariaBusy = true;
   const stops = curve.thresholds.filter((threshold) => threshold !== null);
   const best = await api.json(withOptions(call, { optimize: "f1", threshold_sweep: stops }));
   current = { call, sweep: best.threshold_sweep };
   byId("slider").max = stops.length - 1;
   await showResult(api, best);
+  byId("threshold-controls").disabled = false;
   byId("decision").hidden = false;
   return summary(best.data);
 }

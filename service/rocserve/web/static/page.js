@@ -1,6 +1,6 @@
 // From a file to the lists of its columns and labels, and from the choices made there to the answers.
 
-import { withOptions } from "./api.js";
+import { Problem, withOptions } from "./api.js";
 import { openDecision, SLIDER_STOPS } from "./decision.js";
 import { byId, run } from "./status.js";
 import { COMPARISON, DECISION, element, PR, report, ROC, show, summary } from "./views.js";
@@ -15,20 +15,21 @@ let labels;
 // For each score column, the call and the curve that the threshold controls start from.
 let decisions;
 
-/** A select's value, or undefined while it shows its prompt. A column may well be named "". */
+/** A select's value, or undefined while it shows its prompt. */
 function chosen(id) {
   const [option] = byId(id).selectedOptions;
   return option && !option.disabled ? option.value : undefined;
 }
 
 function fill(id, values, wanted, prompt) {
-  const options = values.map((value) => new Option(value || "(no name)", value, false, value === wanted));
+  const options = values.map((value) => new Option(value, value, false, value === wanted));
   const first = prompt ? [element("option", { disabled: true, selected: !values.includes(wanted) }, prompt)] : [];
   byId(id).replaceChildren(...first, ...options);
 }
 
 function clearAnswers() {
   show(byId("answers"));
+  show(byId("metrics"));
   byId("decision").hidden = true;
 }
 
@@ -58,7 +59,7 @@ function open(getFile, choices) {
 
 function tickBox(value, checked) {
   const box = element("input", { type: "checkbox", value, checked });
-  return element("label", { className: "tick" }, box, value || "(no name)");
+  return element("label", { className: "tick" }, box, value);
 }
 
 /** Fills the list of labels, and selects `wanted`, or else the one that the service takes as positive unasked. */
@@ -121,7 +122,8 @@ byId("example").addEventListener("click", () => {
   byId("file").value = "";
   byId("direction").value = "higher";
   open(async (signal) => {
-    const response = await fetch("static/example.csv", { signal });
+    const response = await fetch("static/example.csv", { signal }).catch(() => undefined);
+    if (!response?.ok) throw new Problem({ detail: "The example did not load. The service may be down." });
     return new File([await response.blob()], "example.csv");
   }, EXAMPLE);
 });

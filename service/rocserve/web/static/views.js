@@ -5,7 +5,7 @@ import { curlCommand } from "./api.js";
 const VERDICTS = {
   better: "Every model beats the baseline on both areas, by more than chance explains.",
   non_inferior: "No model is worse than the baseline.",
-  inconclusive: "At least one gap to the baseline is small enough to be chance. More rows would tell.",
+  inconclusive: "These rows cannot settle at least one gap to the baseline: it may be chance.",
   worse: "At least one model is below the baseline on an area, by more than chance explains.",
 };
 const METRICS = {
@@ -45,16 +45,17 @@ function table(header, rows) {
   return element("div", { className: "scrolling" }, whole);
 }
 
-function picture(blob, description) {
-  const image = element("img", { src: URL.createObjectURL(blob), alt: description });
-  // Kept while it is on the page, so that it can be saved.
-  image.release = () => URL.revokeObjectURL(image.src);
-  return image;
+function picture(view, blob) {
+  const src = URL.createObjectURL(blob);
+  return [
+    element("div", { className: "scrolling" }, element("img", { src, alt: view.description, className: view.wide ? "wide" : "" })),
+    element("p", {}, element("a", { href: src, download: `${view.path.split("/").at(-1)}.svg` }, "Save the picture")),
+  ];
 }
 
 /** Replaces what `parent` shows, and frees the pictures that go. */
 export function show(parent, ...children) {
-  for (const image of parent.querySelectorAll("img")) image.release();
+  for (const image of parent.querySelectorAll("img")) URL.revokeObjectURL(image.src);
   parent.replaceChildren(...children);
 }
 
@@ -74,16 +75,23 @@ function command(call) {
   return [text, element("button", { type: "button", onclick }, "Copy the curl command"), outcome];
 }
 
+/** The warnings about the figures on show, but for those that an earlier answer on the page has given. */
+function warnings(result) {
+  const given = new Set([...document.querySelectorAll("#answers .warnings li")].map((item) => item.textContent));
+  const messages = result.warnings
+    .filter(({ pointer }) => !pointer.startsWith("/metrics/") || pointer.split("/")[2] in METRICS)
+    .map(({ message }) => message);
+  const items = [...new Set(messages)].filter((message) => !given.has(message)).map((message) => element("li", {}, message));
+  return element("ul", { className: "warnings", ariaLabel: "Warnings", hidden: !items.length }, items);
+}
+
 /** One answer: its figures, its warnings, its picture, and the command that gets it again. */
 export function report(view, call, result, blob) {
-  const messages = [...new Set(result.warnings.map((warning) => warning.message))];
-  const warnings = element("ul", { className: "warnings", ariaLabel: "Warnings", hidden: !messages.length });
-  warnings.append(...messages.map((message) => element("li", {}, message)));
-  return [...view.figures(result), warnings, picture(blob, view.description), ...command(call)];
+  return [...view.figures(result), warnings(result), ...picture(view, blob), ...command(call)];
 }
 
 export function summary({ rows, positives, positive_label }) {
-  return `${rows.toLocaleString("en")} rows, of which ${positives.toLocaleString("en")} are positive (${positive_label}).`;
+  return `${rows.toLocaleString("en")} rows, ${positives.toLocaleString("en")} positive (label ${positive_label}).`;
 }
 
 export const ROC = {
@@ -105,7 +113,7 @@ export const PR = {
   figures: (result) => [
     table(FIGURE_HEADER, [
       [AREAS.average_precision, estimate(result.average_precision)],
-      ["What chance would get", number(result.baseline)],
+      ["By chance", number(result.baseline)],
     ]),
   ],
 };
@@ -113,30 +121,29 @@ export const PR = {
 export const COMPARISON = {
   path: "compare",
   title: "Comparison",
+  wide: true,
   description: "Each model's ROC and precision-recall curves, and the differences between the models",
   figures({ verdict, models, comparisons }) {
     const spelled = (code) => code.replace("_", "-");
-    const differences = comparisons.flatMap((pair) =>
-      Object.entries(AREAS).map(([area, title]) => [
-        `${pair.model} − ${pair.baseline}: ${title}`,
-        estimate(pair[area]),
-        spelled(pair[area].verdict),
-      ]),
-    );
+    const judged = (difference) => [estimate(difference), element("div", {}, spelled(difference.verdict))].flat();
+    const row = (name, areas, cell) => [name, ...Object.keys(AREAS).map((area) => cell(areas[area]))];
     const headline = element("strong", {}, `Verdict: ${spelled(verdict)}.`);
     return [
       element("p", { className: `verdict ${verdict}` }, headline, " ", VERDICTS[verdict]),
       table(
-        ["Model", ...Object.values(AREAS)],
-        models.map((model) => [model.name, ...Object.keys(AREAS).map((area) => estimate(model[area]))]),
+        ["Model", ...Object.values(AREAS).map((title) => `${title} [95% interval]`)],
+        [
+          ...models.map((model) => row(model.name, model, estimate)),
+          ...comparisons.map((pair) => row(`${pair.model} − ${pair.baseline}`, pair, judged)),
+        ],
       ),
-      table(["Difference", FIGURE_HEADER[1], "Verdict"], differences),
     ];
   },
 };
 
 export const DECISION = {
   path: "metrics/threshold",
+  wide: true,
   description: "The confusion matrix, and precision, recall, false positive rate and F1 against the threshold",
   figures: ({ metrics }) => [
     table(FIGURE_HEADER, Object.entries(METRICS).map(([name, title]) => [title, estimate(metrics[name])])),
