@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+IMAGES = ROOT / "docs/images"
 DOCUMENTED_URL = "http://127.0.0.1:8000"
 
 _MARKDOWN = MarkdownIt().enable("table")

@@ -7,9 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
-from tests.docs.manual import DOCUMENTED_URL, PAGES, ROOT, examples, mismatches
+from tests.docs.manual import DOCUMENTED_URL, IMAGES, PAGES, ROOT, examples, links, mismatches
 
 pytestmark = pytest.mark.system("bash and curl")
 
@@ -38,9 +40,29 @@ def run_page(text, url, scratch):
     return folder
 
 
+def drawn_and_shown(text):
+    """The names of the pictures that a page both shows and has a command for."""
+    scripts = "".join(example.script for example in examples(text))
+    return [name for link in links(text) if f"-o {(name := Path(link).name)}" in scripts and name.endswith(".png")]
+
+
+def look_alike(*files):
+    """Allows for a few digits, and for how a platform smooths its edges."""
+    first, second = (np.asarray(Image.open(file).convert("L"), int) for file in files)
+    return first.shape == second.shape and np.mean(abs(first - second) > 64) < 0.002
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page.read_text("utf-8"))], ids=lambda p: p.name)
 def test_a_page_runs_as_written(page, server, tmp_path):
-    run_page(page.read_text("utf-8"), server.url, tmp_path)
+    text = page.read_text("utf-8")
+    folder = run_page(text, server.url, tmp_path)
+    for name in drawn_and_shown(text):
+        assert look_alike(folder / name, IMAGES / name), f"{name} is stale: run `python -m tests.docs.redraw`"
+
+
+def test_every_image_comes_from_a_command_in_the_manual():
+    drawn = {name for page in PAGES for name in drawn_and_shown(page.read_text("utf-8"))}
+    assert drawn == {image.name for image in IMAGES.iterdir()}
 
 
 @pytest.mark.parametrize(
