@@ -18,7 +18,7 @@ from rocserve.schemas.columns import Categories
 from rocserve.schemas.requests import Request
 
 _SPELLINGS_PER_CLASS = 8
-_MOST_LISTED = 12
+_MOST_LISTED = 100
 _FEW_CODES = 4
 
 
