@@ -94,3 +94,11 @@ def test_what_is_not_http_gets_a_problem_too(server, sent):
         wire.send(sent)
         assert_problem(wire.reply(), 400, "malformed_request")
         assert wire.incoming.read() == b""
+
+
+def test_a_url_or_a_header_may_have_16_kb(server):
+    for size, status in (16_000, 200), (17_000, 400):
+        for sent in (head(len(SMALL), x_note="a" * size), head(len(SMALL), "/curves/roc?" + "&" * size)):
+            with connect(server) as wire:
+                wire.send(sent + SMALL)
+                assert wire.reply().status == status
