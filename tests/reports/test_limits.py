@@ -71,6 +71,8 @@ JOBS = {
     "groups": ("pr", LARGE | {"groups": IDS // 10}),
     "segments": ("roc", LARGE | {"segments": {"shop": IDS % 200}}),
     "a choice under the bootstrap": ("threshold", LARGE | {"optimize": "mcc", "bootstrap": 20}),
+    "bands": ("roc", LARGE | {"bootstrap": 20}),
+    "gain": ("gain", scored_rows(6, 200_000, prevalence=0.05)),
     "five models": ("compare", models(LARGE, 5) | {"threshold": 0.5}),
     "classes": ("roc", class_rows(7, 10_000, 20)),
     "calibration": ("calibration", LARGE | {"binning": "quantile"}),

@@ -105,12 +105,20 @@ def locate(x: Floats, wanted: Floats, last: bool = False) -> tuple[Ints, Floats]
     nudged, side = (wanted * (1 + ROUNDING), "right") if last else (wanted * (1 - ROUNDING), "left")
     found = [path.searchsorted(nudged, side) for path in np.atleast_2d(x)]
     after = np.reshape(found, (*x.shape[:-1], wanted.size)).clip(1, x.shape[-1] - 1)
-    start, end = (np.take_along_axis(x, at, axis=-1) for at in (after - 1, after))
+    start, end = _ends(x, after)
     return after, np.where(end > start, ((wanted - start) / (end - start + TINY)).clip(0, 1), float(last))
 
 
+def _ends(values: Floats, after: Ints) -> tuple[Floats, Floats]:
+    """Each path's values before and at the points `after`."""
+    if values.ndim > 1:
+        after = after + np.arange(0, values.size, values.shape[1])[:, None]
+    flat = values.ravel()
+    return flat[after - 1], flat[after]
+
+
 def between(values: Floats, after: Ints, fraction: Floats) -> Floats:
-    start, end = (np.take_along_axis(values, at, axis=-1) for at in (after - 1, after))
+    start, end = _ends(values, after)
     return np.where(fraction == 1, end, start + fraction * (end - start))
 
 

@@ -1,6 +1,7 @@
 """What the rows behind a result are, and the warnings that they call for."""
 
 from rocserve.core import roc
+from rocserve.core.statistic import Statistic
 from rocserve.refusal import echo
 from rocserve.reports.scope import Scope
 from rocserve.reports.views import Binary, View
@@ -46,13 +47,14 @@ def _check_classes(scope: Scope, view: Binary) -> None:
                 scope.at("data", name).warn(f"few_{name}", message)
 
 
-def check_scores(scope: Scope, view: View, direction: bool = True) -> None:
-    """`direction` also checks which way the scores point, for which they must be sorted."""
+def check_scores(scope: Scope, view: View, direction: bool = True, auc: Statistic | None = None) -> None:
+    """`direction` also checks which way the scores point. That takes their ROC area, unless it is given as `auc`."""
     if not isinstance(view, Binary) or not view.has_curves:
         return
     problem = view.problem
     scores = problem.scores
     if len(set(scores[:_FIRST_FEW].tolist())) <= 2 and ((scores == scores.min()) | (scores == scores.max())).all():
         scope.warn("hard_scores", "The scores have at most two values. If they are predictions, send the raw scores.")
-    if direction and roc.area(problem.tally) < 0.5 and view.statistic(roc.auc).estimate(scope.confidence).high < 0.5:
+    is_below = direction and (roc.area(problem.tally) if auc is None else auc.value) < 0.5
+    if is_below and view.statistic(roc.auc).estimate(scope.confidence).high < 0.5:
         scope.warn("worse_than_chance", "The ROC area is surely below 0.5. Check `direction` and `positive_label`.")

@@ -73,7 +73,7 @@ def _model(scope: Scope, view: View, areas: dict[str, Statistic]) -> responses.M
         model["data"] = cautions.data(scope, view)
     if view.output.scores is None and not {"classes", "segments"} & set(scope.path):
         scope.warn("undefined", f"{echo(view.output.name)} has only predictions, so its areas and curves are null.")
-    cautions.check_scores(scope, view)
+    cautions.check_scores(scope, view, auc=areas["auc"])
     model |= {name: scope.estimate(name, area, explained=True) for name, area in areas.items()}
     model["auc_integral"] = view.number(pr.integral)
     if plan.asked.decisions:

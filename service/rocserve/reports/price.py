@@ -27,7 +27,7 @@ _BYTES_PER_TRACED_SCORE = 80
 _BYTES_PER_POSITIVE = 360
 _BYTES_PER_NUMBER = 50
 _BYTES_PER_RESULT = 4_000
-_BYTES_TO_BOOTSTRAP = 40 * 2**20
+_BYTES_TO_BOOTSTRAP = 64 * 2**20
 
 _DEFAULTS = Limits()
 
@@ -100,7 +100,7 @@ def price_of(asked: Asked, truth: Truth, values: int, models: int, segments: lis
         found = f"Results x replicates, points, bins and prevalences make {extra:,} steps"
         raise limits.exceeded("max_work", (), found, "Lower `bootstrap` or `max_points`, or ask for fewer results.")
 
-    is_traced = views * models > 1 or asked.has("weights", "counts", "clusters", "groups", "bootstrap", "bins")
+    is_traced = views * models > 1 or bins or asked.has("weights", "counts", "clusters", "groups", "bootstrap")
     held = values * (_BYTES_PER_TRACED_SCORE if is_traced else _BYTES_PER_SCORE) + positives * _BYTES_PER_POSITIVE
     held *= passes if replicates else min(passes, 2)
     memory = held + numbers * _BYTES_PER_NUMBER + results * _BYTES_PER_RESULT + _BYTES_TO_BOOTSTRAP * bool(replicates)

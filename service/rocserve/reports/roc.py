@@ -12,8 +12,9 @@ from rocserve.schemas import responses
 
 def report(scope: Scope, view: View) -> responses.RocResult:
     view = for_roc(view)
-    check_scores(scope, view)
-    auc = scope.estimate("auc", view.statistic(roc.auc), explained=True)
+    area = view.statistic(roc.auc)
+    check_scores(scope, view, auc=area)
+    auc = scope.estimate("auc", area, explained=True)
     result: responses.RocResult = {
         "auc": auc,
         "gini": None if auc["value"] is None else 2 * auc["value"] - 1,
