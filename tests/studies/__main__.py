@@ -39,6 +39,10 @@ def _share(summary, name, at_least=0):
     return column
 
 
+def _power(title):
+    return {title: _share(np.median, "power"), "with 300+ positives": _share(np.median, "power", _MANY_POSITIVES)}
+
+
 def _width(rows):
     return np.nanmedian([row["width"] for row in rows if row["positives"] >= _MANY_POSITIVES] or [0])
 
@@ -57,16 +61,12 @@ def _report(rows):
         "textbook, median": _share(np.median, "textbook"),
         "width": lambda group: f"{_width(group):.2f}",
     }
-    power = {
-        "median power": _share(np.median, "power"),
-        "with 300+ positives": _share(np.median, "power", _MANY_POSITIVES),
-    }
     for study, by, columns in (
         ("coverage", "metric", coverage),
         ("coverage", "kind", coverage),
         ("false alarm", "kind", worst_and_median),
-        ("gate", "kind", worst_and_median | power),
-        ("assured", "metric", worst_and_median | {"a threshold is found": _share(np.median, "power")}),
+        ("gate", "kind", worst_and_median | _power("power")),
+        ("assured", "metric", worst_and_median | _power("a threshold is found")),
     ):
         if of[study]:
             print(f"\n### {study}")

@@ -156,10 +156,23 @@ class Pool:
             Influence({confusion.split: confusion.split.from_tally(gradient) for confusion in confusions}),
             Size(observations or 1.0, clusters, per_cluster),
             metric.bounds,
+            bias=self._bias(metric),
             grain=1.0,
             limits=partial(confusions[0].evidence.limits, metric) if len(confusions) == 1 else None,
             replicate=lambda drawn: metric.formula(_summed([confusion.counts_in(drawn) for confusion in confusions])),
         )
+
+    def _bias(self, metric: Metric) -> float:
+        """Of one class's share, to second order. It is 0 if hits and misses weigh the same, but not for F1."""
+        if metric.sides is None or len(self.confusions) > 1:
+            return 0.0
+        counts, weights = self.counts, self.confusions[0].evidence.weights
+        hits, misses = (sum(counts[at] * worth for at, worth in side.items()) for side in metric.sides)
+        hit_squares, miss_squares = (
+            sum(counts[at] * weights[at] * worth * worth for at, worth in side.items()) for side in metric.sides
+        )
+        total = hits + misses
+        return float((hits / total * miss_squares - misses / total * hit_squares) / total / total)
 
     def _size(self, outcomes: Outcomes) -> Size:
         if len(self.confusions) == 1:

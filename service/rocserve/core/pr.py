@@ -54,11 +54,11 @@ def average_precision(split: Split) -> Statistic:
     if split.sample.clusters is None:
         gradient *= math.sqrt(1 - 1 / split.sample.observations)
 
-    # The jackknife's estimate of bias. One area can ignore it, but it does not average out over many classes.
-    excess = max(-pull, 0.0)
+    bias = excess = max(-pull, 0.0)  # The jackknife's estimate.
     if (heavier := negative_weight - positive_weight) > 0:
         excess = max(excess, value - area(tally, _with_unseen_negatives(tally, heavier)))
-    return Statistic(float(value), Influence({split: split.from_tally(gradient)}), size, lone=lone, excess=excess)
+    influence, freedom = Influence({split: split.from_tally(gradient)}), max(size.observations - 1, 1)
+    return Statistic(float(value), influence, size, lone=lone, bias=bias, excess=excess, freedom=freedom)
 
 
 def _with_unseen_negatives(tally: Tally, weight: float) -> Floats:

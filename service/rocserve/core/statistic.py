@@ -53,6 +53,8 @@ class Statistic:
     """It rests on a single draw, so it has no standard error of its own."""
     unseen_variance: float = 0.0
     """What lone parts of an average add."""
+    bias: float = 0.0
+    """How far the value is expected to run above the truth. It does not average out over classes."""
     excess: float = 0.0
     """How far the value may run above the truth; below it, if negative."""
     grain: float = 0.5
@@ -99,8 +101,8 @@ class Statistic:
         if self.limits is not None:
             low, high = self.limits(reach)
         else:
-            low, high = self._limits_around(self.value, spread.independent_error, reach)
-            if self.excess:
+            low, high = self._limits_around(self.value - self.bias, spread.independent_error, reach)
+            if self.excess != self.bias:
                 other_low, other_high = self._limits_around(self.value - self.excess, spread.independent_error, reach)
                 low, high = min(low, other_low), max(high, other_high)
         low, high = self.within_bounds(min(low, self.value)), self.within_bounds(max(high, self.value))
@@ -141,9 +143,10 @@ def combine(parts: Sequence[tuple[float, Statistic]]) -> Statistic:
         (math.fsum(least for least, _ in ends), math.fsum(most for _, most in ends)),
         lone=any(part.lone for _, part in parts),
         unseen_variance=sum(factor * factor * part.unseen_variance for factor, part in parts),
+        bias=sum(factor * part.bias for factor, part in parts),
         excess=sum(factor * part.excess for factor, part in parts),
         grain=max(part.grain for _, part in parts),
-        freedom=min(part.freedom for _, part in parts),
+        freedom=min(part.freedom / abs(factor) for factor, part in parts),
         replicate=(lambda drawn: held + sum(factor * of(drawn) for factor, of in replicates)) if replicates else None,
     )
 
@@ -180,10 +183,13 @@ def _covariance_with_positives(part: Statistic) -> float:
 
 
 def _as_part(part: Statistic) -> Statistic:
-    """Keeps one small class from leaving a whole average without an interval."""
+    """Keeps small classes from leaving an average without an interval, or with too narrow a one."""
     if part.lone:
         span = min(part.bounds[1] - part.bounds[0], 1)
         part = replace(part, lone=False, unseen_variance=span * span / 12)  # That of a value that could lie anywhere.
+    elif part.limits and not part.influence.is_clustered and (seen := part.size.observations) > 2:
+        # The spread is taken around the class's own figure. Its own limits allow for that, but an average's do not.
+        part = replace(part, influence=Influence.sum([(math.sqrt(seen / (seen - 1)), part.influence)]))
     if (replicate := part.replicate) is not None:
         value = part.value
         return replace(part, replicate=lambda drawn: np.nan_to_num(replicate(drawn), nan=value, posinf=value))
@@ -196,7 +202,8 @@ def rescaled(statistic: Statistic, factor: float, offset: float) -> Statistic:
         return statistic
     scaled = combine([(factor, statistic)])
     least, most = scaled.bounds
-    return replace(scaled, value=scaled.value + offset, bounds=(least + offset, most + offset), size=statistic.size)
+    bounds = least + offset, most + offset
+    return replace(scaled, value=scaled.value + offset, bounds=bounds, size=statistic.size, freedom=statistic.freedom)
 
 
 def mean_over_rows(sample: Sample, values: Floats, bounds: Bounds) -> Statistic:
