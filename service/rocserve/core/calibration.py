@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from rocserve.core.arrays import ROUNDING, Bools, Floats, Ints, sort_with_order, sums_by_code
+from rocserve.core.arrays import ROUNDING, Bools, Floats, Ints, sort_with_order, sums_by_code, sums_elsewhere
 from rocserve.core.cells import Placement, Split
 from rocserve.core.confusion import Confusion
 from rocserve.core.metrics import PRECISION
@@ -77,7 +78,7 @@ def reliability(problem: Problem, bins: int, by_quantile: bool) -> Reliability:
     mass = split.tally.mass.sum(axis=0)
     used = np.flatnonzero(mass)
     mean_scores = ((score_sums * split.scale).sum(axis=0)[used] / mass[used]).clip(0, 1)
-    rates = [Confusion(_against_the_rest(split, int(one))).statistic(PRECISION) for one in used]
+    rates = [Confusion(one).statistic(PRECISION) for one in _against_the_rest(split, used.tolist())]
     gaps = np.abs(mean_scores - [rate.value for rate in rates])
     observations = sums_by_code(bin_of_row, sample.counts, bins)[used].astype(np.int64)
     return Reliability(mean_scores, rates, observations, float(gaps @ mass[used] / mass.sum()))
@@ -96,9 +97,12 @@ def _quantiles(sample: Sample, positive: Bools, scores: Floats, bins: int, preva
     return ordered[positions]
 
 
-def _against_the_rest(split: Split, flagged: int) -> Split:
-    """The split in two steps: one of its steps, and all the others."""
-    is_other = np.arange(split.mass.shape[1]) != flagged
-    mass, squares = (np.stack([of[:, flagged], of @ is_other], axis=1) for of in (split.mass, split.squares))
-    new_cell = np.concatenate([is_other, is_other + 2]).astype(np.int8)
-    return replace(split, mass=mass, squares=squares, place=lambda: Placement(new_cell[split.placement.cells]))
+def _against_the_rest(split: Split, steps: list[int]) -> list[Split]:
+    """For each of these steps, the split in two: that step, and all the others."""
+    mass, squares = (np.stack([of.T, sums_elsewhere(of).T], axis=2) for of in (split.mass, split.squares))
+
+    def place(flagged: int) -> Placement:
+        is_other = np.arange(len(mass)) != flagged
+        return Placement(np.concatenate([is_other, is_other + 2]).astype(np.int8)[split.placement.cells])
+
+    return [Split(split.sample, mass[at], squares[at], partial(place, at), prevalence=split.prevalence) for at in steps]

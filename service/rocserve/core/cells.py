@@ -13,6 +13,8 @@ from rocserve.core.sample import Sample
 from rocserve.core.tally import Tally
 from rocserve.lazy import lazy
 
+_UNSCALED = np.broadcast_to(1.0, (2, 1))
+
 
 class Size(NamedTuple):
     """How much evidence lies behind a statistic. All three are effective sizes, in Kish's sense."""
@@ -130,12 +132,12 @@ class Split(Cells):
     @lazy
     def scale(self) -> Floats:
         """What each class's weights are multiplied by to reach the prevalence in force."""
-        return self.scale_for(self.totals, self.prevalence if self.has_both_classes else None)[:, None]
+        if self.prevalence is None or not self.has_both_classes:
+            return _UNSCALED
+        return self.scale_for(self.totals, self.prevalence)[:, None]
 
-    def scale_for(self, totals: Floats, prevalence: float | None) -> Floats:
+    def scale_for(self, totals: Floats, prevalence: float) -> Floats:
         """The factors that give class totals this prevalence, and leave their sum as it is here."""
-        if prevalence is None:
-            return np.ones_like(totals)
         whole = self.totals.sum()
         return np.stack([whole * prevalence / totals[0], whole * (1 - prevalence) / totals[1]])
 
