@@ -2,7 +2,6 @@
 
 import json
 import re
-import secrets
 import shutil
 import subprocess
 from contextlib import contextmanager, suppress
@@ -14,7 +13,7 @@ import httpx
 from tests.deploy.calls import ROOT, free_port
 from tests.server import running_server, wait_until
 
-KEY, OTHER_KEY = secrets.token_hex(32), secrets.token_hex(32)
+KEY, OTHER_KEY = "0123456789abcdef" * 4, "fedcba9876543210" * 4
 KEYS = f"{KEY} tests;\n{OTHER_KEY} others;\n"
 
 
