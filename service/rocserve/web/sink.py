@@ -3,6 +3,10 @@
 import asyncio
 from collections.abc import Callable
 
+# The loop accepts one connection on each of its rounds. If every upload read on every round, a probe that had
+# connected behind many of them would wait for all their bytes.
+_TURN = asyncio.Lock()
+
 
 class _Sink(asyncio.BufferedProtocol):
     def __init__(self, transport: asyncio.Transport, space: memoryview, progress: Callable[[int], None]) -> None:
@@ -10,7 +14,7 @@ class _Sink(asyncio.BufferedProtocol):
         self.owner = transport.get_protocol()
         self.space = space
         self.progress = progress
-        self.finished: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        self.stirred = asyncio.Event()
 
     def get_buffer(self, sizehint: int) -> memoryview:
         return self.space
@@ -18,24 +22,18 @@ class _Sink(asyncio.BufferedProtocol):
     def buffer_updated(self, nbytes: int) -> None:
         self.space = self.space[nbytes:]
         self.progress(nbytes)
-        if not self.space:
-            # What follows belongs to the next request.
-            self.transport.pause_reading()
-            self._finish(True)
+        self.transport.pause_reading()
+        self.stirred.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.owner.connection_lost(exc)
-        self._finish(False)
+        self.stirred.set()
 
     def pause_writing(self) -> None:
         self.owner.pause_writing()
 
     def resume_writing(self) -> None:
         self.owner.resume_writing()
-
-    def _finish(self, filled: bool) -> None:
-        if not self.finished.done():
-            self.finished.set_result(filled)
 
 
 async def fill(transport: asyncio.Transport, space: memoryview, progress: Callable[[int], None]) -> bool:
@@ -44,9 +42,16 @@ async def fill(transport: asyncio.Transport, space: memoryview, progress: Callab
         return False
     sink = _Sink(transport, space, progress)
     transport.set_protocol(sink)
-    transport.resume_reading()
     try:
-        return await sink.finished
+        while sink.space:
+            async with _TURN:
+                await asyncio.sleep(0)
+            if transport.is_closing():
+                return False
+            sink.stirred.clear()
+            transport.resume_reading()
+            await sink.stirred.wait()
+        return True
     finally:
         sink.space.release()
         if not transport.is_closing():

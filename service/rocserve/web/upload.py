@@ -4,7 +4,9 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
+from mmap import PAGESIZE
 
+import numpy as np
 from starlette.requests import ClientDisconnect
 
 from rocserve.bodies.allowance import Allowance
@@ -16,6 +18,8 @@ from rocserve.web.tuning import empty_bytes
 
 # Below this, setting up a direct read costs more than the copies that it saves.
 DIRECT_FROM = 2**17
+# From here a thread takes the buffer's fresh pages. For many uploads at once that would stall the loop for a second.
+PREPARED_FROM = 2**20
 
 
 async def read_body(exchange: Exchange, share: Share) -> bytes:
@@ -60,8 +64,7 @@ class _Pace:
 
 
 async def _read_sized(exchange: Exchange, length: int, pace: _Pace) -> bytes:
-    # BytesIO writes into the `bytes` that it is given and hands that same object back, so the body is never copied.
-    body = BytesIO(empty_bytes(length))
+    body = _buffer(length) if length < PREPARED_FROM else await asyncio.to_thread(_buffer, length)
     while await _read_some(exchange, body, pace):
         if length - body.tell() >= DIRECT_FROM:
             with body.getbuffer() as whole, whole[body.tell() : -1] as space:
@@ -70,6 +73,14 @@ async def _read_sized(exchange: Exchange, length: int, pace: _Pace) -> bytes:
                 exchange.received_bytes += len(space)
             body.seek(length - 1)
     return body.getvalue()
+
+
+def _buffer(length: int) -> BytesIO:
+    # BytesIO writes into the `bytes` that it is given and hands that same object back, so the body is never copied.
+    body = BytesIO(empty_bytes(length))
+    with body.getbuffer() as whole:
+        np.frombuffer(whole, np.uint8)[::PAGESIZE] = 0
+    return body
 
 
 async def _read_chunked(exchange: Exchange, share: Share, pace: _Pace) -> bytes:
