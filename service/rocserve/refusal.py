@@ -6,6 +6,8 @@ from itertools import islice
 
 Path = tuple[str | int, ...]
 
+MOST_FAULTS = 20
+LONGEST_KEY = 100
 LONGEST_ECHO = 40
 MOST_ECHOES = 8
 

@@ -4,11 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from rocserve.refusal import Fault, Path, Refusal, echo
+from rocserve.refusal import LONGEST_KEY, MOST_FAULTS, Fault, Path, Refusal, echo
 from rocserve.schemas.requests import Request
-
-MOST_FAULTS = 20
-LONGEST_KEY = 100
 
 R = TypeVar("R", bound=Request)
 Place = Callable[[Path], str]

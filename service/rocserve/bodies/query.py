@@ -7,9 +7,8 @@ from functools import cache
 from typing import Any
 
 from rocserve.bodies.fields import COLUMNS
-from rocserve.bodies.places import MOST_FAULTS
 from rocserve.bodies.validation import unknown_name
-from rocserve.refusal import Fault, Refusal
+from rocserve.refusal import MOST_FAULTS, Fault, Refusal
 from rocserve.schemas.requests import Request
 
 Query = Sequence[tuple[str, str]]

@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from rocserve.bodies.places import LONGEST_KEY, MOST_FAULTS, R
-from rocserve.refusal import Fault, Refusal
+from rocserve.bodies.places import R
+from rocserve.refusal import LONGEST_KEY, MOST_FAULTS, Fault, Refusal
 from rocserve.schemas.cells import CellError, describe
 from rocserve.schemas.requests import Model, Request
 

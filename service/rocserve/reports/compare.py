@@ -12,9 +12,10 @@ from rocserve.core.mean_curves import Path, dominance, roc_path
 from rocserve.core.statistic import Statistic
 from rocserve.refusal import echo
 from rocserve.reports import cautions, threshold
+from rocserve.reports.conflicts import AT_THRESHOLD
 from rocserve.reports.curves import curve, weighted_tallies
 from rocserve.reports.decisions import metrics_of
-from rocserve.reports.differences import AT_THRESHOLD, Family, Pair
+from rocserve.reports.differences import Family, Pair
 from rocserve.reports.scope import Scope
 from rocserve.reports.views import View, for_roc
 from rocserve.schemas import responses

@@ -11,9 +11,9 @@ from rocserve.schemas.requests import CalibrationRequest, CompareRequest, Reques
 
 RATE_CONSTRAINTS = ("min_precision", "min_recall", "max_fpr", "max_flagged_rate")
 CHOOSING = ("optimize", *RATE_CONSTRAINTS, "max_flagged")
+AT_THRESHOLD = ("accuracy", "precision", "recall", "f1")
 _GIVING = ("threshold", "thresholds")
 _RANGES = ("fpr_range", "tpr_range")
-_AT_THRESHOLD = {"accuracy", "precision", "recall", "f1"}
 _FEWEST_REPLICATES = 20
 _NARROWEST_RANGE = 1e-9
 
@@ -118,7 +118,7 @@ _CONFLICTS: list[tuple[tuple[str, ...], Callable[[Asked], bool], str]] = [
     (("seed",), lambda a: not a["bootstrap"], "is for `bootstrap`, and nothing else is random"),
     (
         ("decide_on",),
-        lambda a: a.decides_on(_AT_THRESHOLD) and not a.decisions,
+        lambda a: a.decides_on(set(AT_THRESHOLD)) and not a.decisions,
         "names a metric that needs a threshold, given or chosen",
     ),
     (

@@ -14,10 +14,10 @@ from rocserve.reports.conflicts import Asked, check_conflicts
 from rocserve.reports.naming import Partition, check_lengths, partition
 from rocserve.reports.outputs import Output, goal_of, outputs_of
 from rocserve.reports.price import Price, count_values, price_of
-from rocserve.reports.spelling import natural_order
 from rocserve.reports.truth import Truth, resolve
 from rocserve.reports.usable import Usable, sample_of, usable_rows
 from rocserve.schemas.requests import Request, RocRequest
+from rocserve.spelling import natural_order
 
 
 @dataclass(frozen=True, eq=False)

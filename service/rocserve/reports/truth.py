@@ -12,10 +12,10 @@ from rocserve.limits import Limits
 from rocserve.refusal import Fault, Path, Refusal, echo, echo_all, invalid
 from rocserve.reports.columns import Kind, Source, option
 from rocserve.reports.naming import check_lengths, used_codes
-from rocserve.reports.spelling import canonical, folded, natural_order
 from rocserve.reports.usable import Usable
 from rocserve.schemas.columns import Categories
 from rocserve.schemas.requests import Request
+from rocserve.spelling import canonical, folded, natural_order
 
 _SPELLINGS_PER_CLASS = 8
 _MOST_LISTED = 100

@@ -6,14 +6,12 @@ from typing import TypeVar
 
 import orjson
 
-from rocserve.refusal import Fault, Path, Refusal, echo
+from rocserve.refusal import LONGEST_KEY, MOST_FAULTS, Fault, Path, Refusal, echo
 from rocserve.schemas.statuses import Problem, ProblemFault
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_AFTER_SECONDS = 1
 
-MOST_ERRORS = 20
-LONGEST_NAME = 100
 LONGEST_MESSAGE = 600
 ROOM_FOR_A_LIST = 4096
 
@@ -24,7 +22,7 @@ def document(refusal: Refusal) -> bytes:
     """A few kilobytes at most, whatever the refusal holds."""
     faults = (
         ProblemFault(pointer=_pointer(fault.path), message=_clip(fault.message, LONGEST_MESSAGE))
-        for fault in refusal.faults[:MOST_ERRORS]
+        for fault in refusal.faults[:MOST_FAULTS]
     )
     errors = list(_as_many_as_fit(faults))
     problem = Problem(
@@ -39,7 +37,7 @@ def document(refusal: Refusal) -> bytes:
 
 
 def _pointer(path: Path) -> str:
-    return "".join("/" + _clip(str(step), LONGEST_NAME).replace("~", "~0").replace("/", "~1") for step in path)
+    return "".join("/" + _clip(str(step), LONGEST_KEY).replace("~", "~0").replace("/", "~1") for step in path)
 
 
 def _clip(text: str, longest: int) -> str:
@@ -51,7 +49,7 @@ def _clip(text: str, longest: int) -> str:
 def _bounded(value: object) -> object:
     if isinstance(value, list | tuple):
         return list(_as_many_as_fit(map(_bounded, value)))
-    return _clip(value, LONGEST_NAME) if isinstance(value, str) else value
+    return _clip(value, LONGEST_KEY) if isinstance(value, str) else value
 
 
 def _as_many_as_fit(items: Iterable[Item]) -> Iterator[Item]:

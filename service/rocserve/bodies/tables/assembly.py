@@ -12,10 +12,11 @@ from rocserve.bodies.allowance import Allowance
 from rocserve.bodies.places import Parsed, R, placed
 from rocserve.bodies.query import Query, parse_query
 from rocserve.bodies.tables.upload import Upload
-from rocserve.bodies.tables.wanted import Column, Columns, Use, Wanted, folded
+from rocserve.bodies.tables.wanted import Column, Columns, Use, Wanted
 from rocserve.bodies.validation import validate
 from rocserve.refusal import Path, Refusal, echo, invalid, malformed
 from rocserve.schemas.categories import Categories
+from rocserve.spelling import folded
 
 Reader = Callable[[Upload, Wanted, Allowance], Columns]
 

@@ -13,6 +13,7 @@ from rocserve.refusal import Fault, Path, Refusal, echo, echo_all, invalid
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.cells import CellError
 from rocserve.schemas.requests import CompareRequest, Request
+from rocserve.spelling import folded
 
 _KINDS = {**COLUMNS, "segments": Kind.NAMES, "models": Kind.SCORES}
 _DEFAULT_NAMES = {"labels": ("label", "labels"), "scores": ("score", "scores")}
@@ -85,10 +86,6 @@ class Wanted:
             raise Refusal(422, "invalid_request", faults, {"columns": [name for name in names if name.strip()]})
         self.chosen.update({use: names[position] for use, position in positions.items()})
         return positions
-
-
-def folded(name: str) -> str:
-    return name.strip().casefold()
 
 
 def _uses(request_type: type[Request], asked: Sequence[tuple[str, str]]) -> Iterator[Use]:

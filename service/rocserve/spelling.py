@@ -18,7 +18,7 @@ def canonical(label: str) -> str:
 
 
 def folded(label: str) -> str:
-    """What is left of a canonical label without its letter case and surrounding spaces."""
+    """What is left of a label or a column's name without its letter case and surrounding spaces."""
     return label.strip().casefold()
 
 
