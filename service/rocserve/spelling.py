@@ -2,7 +2,7 @@
 
 import re
 
-_BOOLEANS = {"true": "1", "false": "0"}
+BOOLEANS = {"true": "1", "false": "0"}
 # "007" is not the number 7: it is somebody's code.
 _WHOLE_NUMBER = re.compile(r"([+-]?)(0|[1-9][0-9]*)(?:\.0*)?")
 
@@ -14,7 +14,7 @@ def canonical(label: str) -> str:
     bare = label.strip()
     if number := _WHOLE_NUMBER.fullmatch(bare):
         return f"-{number[2]}" if number[1] == "-" and number[2] != "0" else number[2]
-    return _BOOLEANS.get(bare.lower(), label)
+    return BOOLEANS.get(bare.lower(), label)
 
 
 def folded(label: str) -> str:

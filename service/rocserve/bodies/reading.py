@@ -29,7 +29,7 @@ MEDIA_TYPES = (JSON, *TABLE_FORMATS)
 
 def read(
     request_type: type[R],
-    body: bytes | bytearray | memoryview,
+    body: bytes,
     *,
     content_type: str,
     content_encoding: str,
@@ -39,14 +39,11 @@ def read(
 ) -> Parsed[R]:
     """The validated request. A refusal raised here already names its places.
 
-    `reserve` is called with each further amount of memory before it is taken. A body given as `bytes` is not copied.
+    `reserve` is called with each further amount of memory before it is taken.
     """
     check_headers(content_type, content_encoding)
     allowance = Allowance(limits, reserve or (lambda size: None))
     allowance.check_size(len(body), "as sent")
-    if not isinstance(body, bytes):
-        allowance.reserve(len(body))
-        body = bytes(body)
     if encoding := _encoding(content_encoding):
         body = compression.decompress(body, encoding, allowance)
     compression.refuse_undeclared(body)

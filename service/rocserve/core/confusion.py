@@ -48,7 +48,7 @@ class Evidence:
         if metric.sides and (metric.is_within_class or not self.fixed_prevalence):
             hit_weight, miss_weight = (self._common_weight(side) for side in metric.sides)
             if hit_weight is not None and miss_weight is not None:
-                hits, misses = (sum(self.counts[at] * worth for at, worth in side.items()) for side in metric.sides)
+                hits, misses = metric.hits_and_misses(self.counts)
                 return intervals.wilson(hits, misses, hit_weight, miss_weight, reach)
         return self._propagated_limits(metric, reach)
 
@@ -167,7 +167,7 @@ class Pool:
         if metric.sides is None or len(self.confusions) > 1:
             return 0.0
         counts, weights = self.counts, self.confusions[0].evidence.weights
-        hits, misses = (sum(counts[at] * worth for at, worth in side.items()) for side in metric.sides)
+        hits, misses = metric.hits_and_misses(counts)
         hit_squares, miss_squares = (
             sum(counts[at] * weights[at] * worth * worth for at, worth in side.items()) for side in metric.sides
         )

@@ -30,6 +30,10 @@ class Metric:
     sides: tuple[dict[int, float], dict[int, float]] | None = None
     """For a share: what each outcome counts among the hits, and among the misses."""
 
+    def hits_and_misses(self, counts: Counts) -> list[Amount]:
+        assert self.sides is not None
+        return [sum(counts[at] * worth for at, worth in side.items()) for side in self.sides]
+
     @property
     def is_within_class(self) -> bool:
         return self.evidence in ((_POSITIVES,), (_NEGATIVES,))

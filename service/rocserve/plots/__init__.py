@@ -29,8 +29,7 @@ def draw(plan: Plan, result: Mapping[str, Any], media_type: str) -> bytes:
         # This grows with the rows, so it is done before taking a turn at matplotlib.
         painter = partial(painter, profile=profile(plan))
     if isinstance(request, requests.CompareRequest):
-        decide_on = request.decide_on or (["f1"] if plan.asked.predictions else ["auc", "average_precision"])
-        painter = partial(painter, decide_on=decide_on)
+        painter = partial(painter, decide_on=plan.asked.deciding)
 
     def paint(sheet: Sheet) -> None:
         painter(sheet, request, result)

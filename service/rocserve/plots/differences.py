@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import get_args
 
 import numpy as np
 
+from rocserve.core.comparison import VERDICTS
 from rocserve.plots import marks, wording
 from rocserve.plots.sheet import LINE_HEIGHT, MARGIN, Sheet
 from rocserve.plots.style import INK, MUTED, SHADE, Pen
 from rocserve.plots.table import Row, column_widths, set_table
 from rocserve.plots.wording import Result
 from rocserve.schemas.requests import CompareRequest
-from rocserve.schemas.responses import Verdict
 
 MOST_DIFFERENCES = 40
 
@@ -26,7 +25,6 @@ _TITLES = {
     "f1": "F1",
 }
 _PLAIN = Pen(MUTED)
-_VERDICTS = get_args(Verdict)
 _MOST_BEFORE_ONLY_DECIDING = 14
 _NARROWEST_PLOT = 2.4
 
@@ -123,6 +121,6 @@ def _least_favourable(entries: Sequence[_Entry]) -> list[_Entry]:
     def urgency(at: int) -> tuple[bool, int, float]:
         difference = entries[at].difference
         value = np.inf if difference["value"] is None else difference["value"]
-        return not entries[at].overall, _VERDICTS.index(difference["verdict"]), value
+        return not entries[at].overall, VERDICTS.index(difference["verdict"]), value
 
     return [entries[at] for at in sorted(sorted(range(len(entries)), key=urgency)[:MOST_DIFFERENCES])]

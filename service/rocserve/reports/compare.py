@@ -43,9 +43,8 @@ def report(scope: Scope, *views: View) -> responses.CompareResult:
         for name, differences in pending.items():
             for comparison, difference in zip(comparisons, differences(), strict=True):
                 comparison[name] = difference
-        deciding = plan.asked["decide_on"] or (["f1"] if plan.asked.predictions else ["auc", "average_precision"])
         result["verdict"] = min(
-            (each[name]["verdict"] for each in comparisons for name in deciding), key=VERDICTS.index
+            (each[name]["verdict"] for each in comparisons for name in plan.asked.deciding), key=VERDICTS.index
         )
 
     scope.after_bootstrap(judge)

@@ -59,8 +59,14 @@ class Asked:
     def curves(self) -> bool:
         return bool(self["max_points"]) and self.scores
 
+    @property
+    def deciding(self) -> list[str]:
+        """The metrics behind a comparison's verdict."""
+        named: list[str] | None = self["decide_on"]
+        return named or (["f1"] if self.predictions else ["auc", "average_precision"])
+
     def decides_on(self, metrics: set[str]) -> bool:
-        return not metrics.isdisjoint(self["decide_on"])
+        return not metrics.isdisjoint(self.deciding)
 
 
 _NEED_SCORES = (*_GIVING, *CHOOSING, *_RANGES, "threshold_sweep", "direction", "directions", "top_k", "max_points")

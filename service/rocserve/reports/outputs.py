@@ -16,7 +16,7 @@ from rocserve.reports.truth import Truth
 from rocserve.reports.usable import Usable
 from rocserve.schemas.requests import CalibrationRequest
 
-_DEFAULT_THRESHOLD = 0.5
+DEFAULT_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,7 @@ def _thresholds(asked: Asked, model: int, scores: Floats | None, higher: bool, c
         raise invalid(
             path, f"`threshold` defaults to 0.5 only for scores from 0 to 1 where higher is positive. {remedy}"
         )
-    return [_DEFAULT_THRESHOLD] * classes
+    return [DEFAULT_THRESHOLD] * classes
 
 
 def goal_of(asked: Asked, metrics: dict[str, Metric]) -> Goal | None:

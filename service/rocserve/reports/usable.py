@@ -11,10 +11,10 @@ from rocserve.core.arrays import Bools, Ints
 from rocserve.core.sample import Sample
 from rocserve.refusal import Fault, Path, Refusal, invalid
 from rocserve.reports.columns import Column, Source, option, truth_of
+from rocserve.schemas.cells import LARGEST_EXACT, first_true
 from rocserve.schemas.columns import Categories
 from rocserve.schemas.requests import Request
 
-_MOST_OBSERVATIONS = 2**53
 # Any wider, and the square of a light weight would underflow.
 _WIDEST_WEIGHTS = 1e100
 _MOST_FAULTS = 5
@@ -32,7 +32,7 @@ class Usable:
 
     def first(self, where: Bools) -> tuple[int, ...]:
         """The place in the request of the first true entry among the kept rows."""
-        row, *column = (int(index) for index in np.unravel_index(where.argmax(), where.shape))
+        row, *column = first_true(where)
         return (row if self.kept is None else int(self.kept[row]), *column)
 
 
@@ -41,7 +41,7 @@ _ALL = Usable(None, np.empty(0, np.intp))
 
 def usable_rows(request: Request, sources: list[Source], rows: int) -> Usable:
     if (arms := option(request, "arms")) is not None and (null := _nulls(arms)) is not None:
-        raise invalid(("arms", *_ALL.first(null)), "Found null. Name each row's model; `drop_missing` does not apply.")
+        raise invalid(("arms", *first_true(null)), "Found null. Name each row's model; `drop_missing` does not apply.")
     amounts = [column for column in (request.weights, request.counts) if column is not None and not column.all()]
     columns = [truth_of(request), *((source.path, source.column) for source in sources)]
     nulls = [(path, null) for path, column in columns if (null := _nulls(column)) is not None]
@@ -78,11 +78,11 @@ def _null_fault(path: Path, null: Bools) -> Fault:
     others = int(np.count_nonzero(null)) - 1
     also = f", as are {others} more" if others > 1 else ", as is 1 more" if others else ""
     message = f"This value is null or missing{also}. Fill it in, or set `drop_missing` to true to leave such rows out."
-    return Fault((*path, *_ALL.first(null)), message)
+    return Fault((*path, *first_true(null)), message)
 
 
 def sample_of(request: Request, usable: Usable, rows: int) -> Sample:
-    if request.counts is not None and _exact_total(request.counts) > _MOST_OBSERVATIONS:
+    if request.counts is not None and _exact_total(request.counts) > LARGEST_EXACT:
         raise invalid(("counts",), "The counts add up to more than 2^53. Send fewer, or use `weights`.")
     counts, clusters = (None if column is None else usable.of(column) for column in (request.counts, request.clusters))
     sample = Sample(rows if usable.kept is None else usable.kept.size, counts=counts, clusters=clusters)
@@ -102,4 +102,4 @@ def sample_of(request: Request, usable: Usable, rows: int) -> Sample:
 
 def _exact_total(counts: NDArray[np.float64]) -> float:
     total = float(counts.sum())
-    return int(counts.astype(np.int64).sum()) if _MOST_OBSERVATIONS / 2 < total < _MOST_OBSERVATIONS * 2 else total
+    return int(counts.astype(np.int64).sum()) if LARGEST_EXACT / 2 < total < LARGEST_EXACT * 2 else total

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from pyspark.sql import DataFrame, functions
 
 from rocserve.refusal import echo, echo_all
+from rocserve.reports.outputs import DEFAULT_THRESHOLD
 from rocserve.schemas.requests import Direction
 from rocserve.spark.bins import quantiles, with_bins
 from rocserve.spark.columns import key_column, score_column
 from rocserve.spark.labels import Label, positive_spellings
-from rocserve.spark.table import DEFAULT_THRESHOLD, CountTable
+from rocserve.spark.table import CountTable
 
 # Cuts at 0 and 1 keep merged scores inside that range only if the raw ones were, which the default threshold needs.
 ALWAYS_CUT = (0.0, DEFAULT_THRESHOLD, 1.0)

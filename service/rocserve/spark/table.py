@@ -13,8 +13,6 @@ from rocserve.refusal import echo, echo_all
 from rocserve.spark.bounds import ErrorBound, bound_error
 from rocserve.spark.labels import Label
 
-DEFAULT_THRESHOLD = 0.5
-
 
 class ServiceError(Exception):
     """An answer that is no result. `problem` is the service's problem document; a gateway's answer has none."""

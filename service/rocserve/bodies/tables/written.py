@@ -10,9 +10,9 @@ from rocserve.bodies.tables.wanted import Column, Columns, Use
 from rocserve.refusal import echo
 from rocserve.schemas.categories import Categories, recode
 from rocserve.schemas.cells import CellError
+from rocserve.spelling import BOOLEANS
 
 _MISSING = ["na", "#n/a", "n/a", "<na>", "nan", "null", "\\n"]
-_BOOLEANS = {"true": "1", "false": "0"}
 # 1,234 and 1.234 are each a thousand to some and a fraction to others.
 _EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 # Thousands that cannot be taken for a fraction, and the mark between them.
@@ -58,7 +58,7 @@ def _categories(use: Use, cells: pl.Series) -> Categories:
         name = name.str.replace(_WHOLE_AS_FLOAT, "$1")
     word = name.str.to_lowercase()
     is_missing = word.is_in(_MISSING)
-    is_value = (name.cast(pl.Float64, strict=False).is_not_null() | word.is_in(list(_BOOLEANS))) & ~is_missing
+    is_value = (name.cast(pl.Float64, strict=False).is_not_null() | word.is_in(list(BOOLEANS))) & ~is_missing
     # NA is missing among numbers, but Namibia among countries.
     of_numbers = is_value.any() & (is_value | is_missing | (name == "")).all()
     names = written.to_frame().select(pl.when((name != "") & ~(is_missing & of_numbers)).then(name)).to_series()
@@ -73,17 +73,14 @@ def _numbers(use: Use, cells: pl.Series) -> NDArray[np.float64]:
     values = numbers.to_numpy(writable=True)
     rows = (numbers.is_null() & cells.is_not_null()).arg_true()
     left = cells.gather(rows).str.strip_chars()
-    for rewrite in (_with_point, _without_groups, _flag if use.kind is Kind.LABEL_MATRIX else _as_it_is, _missing):
+    flags = [_flag] if use.kind is Kind.LABEL_MATRIX else []
+    for rewrite in (_with_point, _without_groups, *flags, _missing):
         numbers = rewrite(left).cast(pl.Float64, strict=False)
         values[rows.to_numpy()] = numbers.to_numpy()
         rows, left = rows.filter(numbers.is_null()), left.filter(numbers.is_null())
         if rows.is_empty():
             return values
     raise CellError((rows[0],), f"Found the text {echo(left[0])} where a number belongs. {_remedy(use, left[0])}")
-
-
-def _as_it_is(cells: pl.Series) -> pl.Series:
-    return cells
 
 
 def _with_point(cells: pl.Series) -> pl.Series:
@@ -98,7 +95,7 @@ def _without_groups(cells: pl.Series) -> pl.Series:
 
 
 def _flag(cells: pl.Series) -> pl.Series:
-    return cells.str.to_lowercase().replace(_BOOLEANS)
+    return cells.str.to_lowercase().replace(BOOLEANS)
 
 
 def _missing(cells: pl.Series) -> pl.Series:
