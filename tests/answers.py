@@ -6,11 +6,11 @@ import numpy as np
 import orjson
 import pytest
 
-from rocserve.bodies.validation import validate
+from rocserve.endpoints import ENDPOINTS
+from rocserve.formats.validation import validate
 from rocserve.limits import Limits
+from rocserve.planning.plan import make_plan
 from rocserve.refusal import Refusal
-from rocserve.reports.endpoints import ENDPOINTS
-from rocserve.reports.plan import make_plan
 
 BY_NAME = {endpoint.path.rsplit("/", 1)[1]: endpoint for endpoint in ENDPOINTS}
 DEFAULT_LIMITS = Limits()

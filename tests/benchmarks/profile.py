@@ -9,11 +9,11 @@ from contextlib import contextmanager
 
 import orjson
 
-from rocserve import bodies
+from rocserve import formats
+from rocserve.endpoints import ENDPOINTS
 from rocserve.limits import Limits
+from rocserve.planning.plan import make_plan
 from rocserve.refusal import Refusal
-from rocserve.reports.endpoints import ENDPOINTS
-from rocserve.reports.plan import make_plan
 from rocserve.web.tuning import tune_process
 from tests.benchmarks.cells import PATHS, cell
 from tests.benchmarks.checks import check_answer
@@ -32,7 +32,7 @@ def serve(endpoint, upload, limits, stage):
     headers = {"content_type": upload.content_type, "content_encoding": ""}
     try:
         with stage("read"):
-            parsed = bodies.read(endpoint.request, upload.body, **headers, query=upload.query, limits=limits)
+            parsed = formats.read(endpoint.request, upload.body, **headers, query=upload.query, limits=limits)
         with stage("plan"):
             plan = make_plan(parsed.request, limits)
     except Refusal as refusal:

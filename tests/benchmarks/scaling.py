@@ -3,7 +3,7 @@
 import tracemalloc
 
 from rocserve.limits import Limits
-from rocserve.reports.plan import make_plan
+from rocserve.planning.plan import make_plan
 from tests.benchmarks.cells import cell
 from tests.benchmarks.checks import check_answer
 from tests.benchmarks.formats import fields_of

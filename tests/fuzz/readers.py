@@ -7,12 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from rocserve.bodies.compression import compress
+from rocserve.formats.compression import compress
 from rocserve.refusal import Refusal
 from rocserve.schemas.requests import CompareRequest
 from rocserve.web import problems
-from tests.bodies import helpers
-from tests.bodies.binary_tables import EVERY_COLUMN, EVERY_TYPE, WRITERS
+from tests.formats import helpers
+from tests.formats.binary_tables import EVERY_COLUMN, EVERY_TYPE, WRITERS
 
 
 @dataclass(frozen=True)

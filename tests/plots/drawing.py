@@ -6,10 +6,10 @@ from xml.etree import ElementTree
 import numpy as np
 import orjson
 
-from rocserve import bodies, plots
+from rocserve import formats, plots
+from rocserve.endpoints import ENDPOINTS
 from rocserve.limits import Limits
-from rocserve.reports.endpoints import ENDPOINTS
-from rocserve.reports.plan import make_plan
+from rocserve.planning.plan import make_plan
 
 SVG, PNG = "image/svg+xml", "image/png"
 BLUE, VERMILLION, GREEN, GUIDE, SHADE = "#0072b2", "#d55e00", "#009e73", "#777777", "#ececec"
@@ -18,7 +18,7 @@ BLUE, VERMILLION, GREEN, GUIDE, SHADE = "#0072b2", "#d55e00", "#009e73", "#77777
 def answered(path, body):
     [endpoint] = (endpoint for endpoint in ENDPOINTS if endpoint.path == path)
     sent = orjson.dumps(body, option=orjson.OPT_SERIALIZE_NUMPY)
-    parsed = bodies.read(
+    parsed = formats.read(
         endpoint.request, sent, content_type="application/json", content_encoding="", query=[], limits=Limits()
     )
     plan = make_plan(parsed.request, Limits())

@@ -5,7 +5,7 @@ import httpx
 import pytest
 from PIL import Image
 
-from rocserve.reports.endpoints import ENDPOINTS
+from rocserve.endpoints import ENDPOINTS
 from tests.plots.drawing import PNG, SVG
 
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rocserve.bodies import texts
+from rocserve.formats import texts
 from rocserve.schemas.categories import factorize, to_categories, to_ids
 from rocserve.schemas.cells import CellError
-from tests.bodies.helpers import plain
+from tests.formats.helpers import plain
 
 INTEGER_TYPES = [np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64, np.uint64]
 labels = st.one_of(st.booleans(), st.integers(-300, 300), st.integers(-3, 3).map(float), st.text("a1 ", max_size=2))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from rocserve.schemas.cells import CellError
 from rocserve.schemas.quantities import to_counts, to_label_matrix, to_score_matrix, to_scores, to_weights
-from tests.bodies.helpers import plain
+from tests.formats.helpers import plain
 
 numbers = st.floats(allow_nan=False, allow_infinity=False) | st.integers(-(2**64), 2**64) | st.sampled_from([0, 1, 1.0])
 

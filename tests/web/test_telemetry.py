@@ -16,7 +16,7 @@ PRIVATE = json.dumps({"labels": [SECRET, "other"], "scores": [0.31415926, 0.2], 
 FAULTY = """
 import logging, warnings
 from rocserve.cli import main
-from rocserve.reports.endpoints import Endpoint
+from rocserve.endpoints import Endpoint
 
 class Panic(BaseException): ...
 

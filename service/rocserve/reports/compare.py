@@ -10,9 +10,9 @@ from rocserve.core.comparison import VERDICTS
 from rocserve.core.curves import PR, ROC
 from rocserve.core.mean_curves import Path, dominance, roc_path
 from rocserve.core.statistic import Statistic
+from rocserve.planning.conflicts import AT_THRESHOLD
 from rocserve.refusal import echo
 from rocserve.reports import cautions, threshold
-from rocserve.reports.conflicts import AT_THRESHOLD
 from rocserve.reports.curves import curve, weighted_tallies
 from rocserve.reports.decisions import metrics_of
 from rocserve.reports.differences import Family, Pair

@@ -8,7 +8,7 @@ from rocserve.core import comparison
 from rocserve.core.arrays import Bools
 from rocserve.core.bootstrap import Moments
 from rocserve.core.statistic import Estimate, Statistic
-from rocserve.reports.conflicts import AT_THRESHOLD
+from rocserve.planning.conflicts import AT_THRESHOLD
 from rocserve.reports.decisions import decision_of, flagged_rows, is_chosen
 from rocserve.reports.scope import Scope, or_null, written
 from rocserve.reports.views import Average, Binary, View

@@ -5,9 +5,9 @@ from typing import Any
 
 from rocserve.core.arrays import rows_by_code
 from rocserve.core.bootstrap import Bootstrap
+from rocserve.planning.naming import Partition
+from rocserve.planning.plan import Plan
 from rocserve.reports import cautions
-from rocserve.reports.naming import Partition
-from rocserve.reports.plan import Plan
 from rocserve.reports.rows import Rows, Scored
 from rocserve.reports.scope import Scope, Shared
 from rocserve.reports.views import Average, Binary, View

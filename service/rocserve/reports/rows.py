@@ -11,8 +11,8 @@ from rocserve.core.confusion import Confusion
 from rocserve.core.multiclass import Matrix
 from rocserve.core.sample import Sample
 from rocserve.lazy import lazy
-from rocserve.reports.outputs import Output
-from rocserve.reports.plan import Plan
+from rocserve.planning.outputs import Output
+from rocserve.planning.plan import Plan
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from rocserve.core.bootstrap import Bootstrap
 from rocserve.core.statistic import Estimate, Statistic
+from rocserve.planning.plan import Plan
 from rocserve.refusal import Path
-from rocserve.reports.plan import Plan
 from rocserve.schemas import responses
 
 _MOST_WARNINGS = 100

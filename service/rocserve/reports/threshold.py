@@ -12,12 +12,12 @@ from rocserve.core.arrays import ROUNDING, Floats
 from rocserve.core.bootstrap import Bootstrap, Moments
 from rocserve.core.choice import Votes
 from rocserve.core.statistic import Statistic
+from rocserve.planning.plan import Plan
 from rocserve.refusal import echo_all
 from rocserve.reports import roc
 from rocserve.reports.cautions import check_scores
 from rocserve.reports.decisions import choice_of, deciding, decision_of, is_chosen, metrics_of
 from rocserve.reports.nesting import views_of
-from rocserve.reports.plan import Plan
 from rocserve.reports.rows import Rows
 from rocserve.reports.scope import Scope, or_null
 from rocserve.reports.views import Average, Binary, View

@@ -17,8 +17,8 @@ from rocserve.core.multiclass import Balanced
 from rocserve.core.problem import Problem
 from rocserve.core.statistic import Statistic, average, average_by_positives
 from rocserve.lazy import lazy
-from rocserve.reports.outputs import Output
-from rocserve.reports.plan import Plan
+from rocserve.planning.outputs import Output
+from rocserve.planning.plan import Plan
 from rocserve.reports.rows import Rows, Scored
 
 Figure = TypeVar("Figure")

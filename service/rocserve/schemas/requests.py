@@ -1,4 +1,4 @@
-"""What each endpoint takes. Single fields are checked here; how they go together, in `reports.plan`."""
+"""What each endpoint takes. Single fields are checked here; how they go together, in `planning`."""
 
 from typing import Annotated, Literal
 

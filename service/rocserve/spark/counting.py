@@ -7,8 +7,8 @@ import polars as pl
 from numpy.typing import NDArray
 from pyspark.sql import DataFrame, functions
 
+from rocserve.planning.outputs import DEFAULT_THRESHOLD
 from rocserve.refusal import echo, echo_all
-from rocserve.reports.outputs import DEFAULT_THRESHOLD
 from rocserve.schemas.requests import Direction
 from rocserve.spark.bins import quantiles, with_bins
 from rocserve.spark.columns import key_column, score_column

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rocserve.bodies.validation import validate
+from rocserve.formats.validation import validate
 from rocserve.limits import Limits
+from rocserve.planning.plan import make_plan
 from rocserve.refusal import Refusal
-from rocserve.reports.plan import make_plan
 from rocserve.schemas.requests import RocRequest
 
 Label = str | float | bool

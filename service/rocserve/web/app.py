@@ -10,8 +10,8 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from rocserve.endpoints import ENDPOINTS
 from rocserve.refusal import Fault, Refusal
-from rocserve.reports.endpoints import ENDPOINTS
 from rocserve.settings import Settings
 from rocserve.web import logs, problems, tuning
 from rocserve.web.admission import Admission

@@ -3,18 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar, TypeVarTuple
 from urllib.parse import parse_qsl
 
-import orjson
 from starlette.exceptions import HTTPException
 
-from rocserve import bodies
-from rocserve.bodies.compression import compress
-from rocserve.refusal import Refusal, invalid
-from rocserve.reports.endpoints import Endpoint
-from rocserve.reports.plan import Plan, make_plan
-from rocserve.schemas.requests import Request
+from rocserve import formats
+from rocserve.endpoints import Endpoint
+from rocserve.formats.compression import compress
+from rocserve.pipeline import Job, prepare
+from rocserve.refusal import invalid
 from rocserve.web import negotiation
 from rocserve.web.admission import Admission, Share
 from rocserve.web.exchange import Exchange, Header
@@ -31,9 +28,6 @@ COMPRESS_FROM = 65_536
 _VARY = (b"vary", b"Accept, Accept-Encoding")
 # An SVG opened by itself is a document. Whatever names are drawn in it, it runs and fetches nothing.
 _INERT = (b"content-security-policy", b"default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox")
-
-Given = TypeVarTuple("Given")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -55,23 +49,21 @@ async def evaluate(endpoint: Endpoint, exchange: Exchange, admission: Admission)
 async def _work(endpoint: Endpoint, exchange: Exchange, admission: Admission, share: Share) -> Reply:
     media_type = negotiation.media_type(exchange.header(b"accept"))
     content = exchange.header(b"content-type"), exchange.header(b"content-encoding")
-    bodies.check_headers(*content)
+    formats.check_headers(*content)
     body = await read_body(exchange, share)
 
-    lane, light = admission.lane_for(len(body)), bodies.is_light(len(body), *content)
+    lane, light = admission.lane_for(len(body)), formats.is_light(len(body), *content)
     if light:
         # What the event loop does itself it does one at a time, so the memory needs no counting.
-        parsed, plan = _plan(endpoint, exchange, body, lambda _: None)
+        job = _plan(endpoint, exchange, body, lambda _: None)
     else:
         await share.hold_thread(lane)
         await share.expect(USUAL_WORKING_MEMORY * len(body))
         exchange.require_client()
-        parsed, plan = await share.run(partial(_plan, endpoint, exchange, body, share.reserve_from_thread))
+        job = await share.run(partial(_plan, endpoint, exchange, body, share.reserve_from_thread))
     del body
 
-    answer = partial(
-        _placing_refusals, parsed, _answer, endpoint, plan, media_type, exchange.header(b"accept-encoding")
-    )
+    plan, answer = job.plan, partial(_answer, job, media_type, exchange.header(b"accept-encoding"))
     if plan.price.work <= INLINE_WORK and media_type == negotiation.JSON:
         reply = answer()
     else:
@@ -83,10 +75,8 @@ async def _work(endpoint: Endpoint, exchange: Exchange, admission: Admission, sh
     return reply
 
 
-def _plan(
-    endpoint: Endpoint, exchange: Exchange, body: bytes, reserve: Callable[[int], None]
-) -> tuple[bodies.Parsed[Request], Plan]:
-    parsed = bodies.read(
+def _plan(endpoint: Endpoint, exchange: Exchange, body: bytes, reserve: Callable[[int], None]) -> Job:
+    parsed = formats.read(
         endpoint.request,
         body,
         content_type=exchange.header(b"content-type"),
@@ -95,14 +85,7 @@ def _plan(
         limits=exchange.settings,
         reserve=reserve,
     )
-    return parsed, _placing_refusals(parsed, make_plan, parsed.request, exchange.settings)
-
-
-def _placing_refusals(parsed: bodies.Parsed[Request], step: Callable[[*Given], Result], *given: *Given) -> Result:
-    try:
-        return step(*given)
-    except Refusal as refusal:
-        raise parsed.placed(refusal) from None
+    return prepare(endpoint, parsed, exchange.settings)
 
 
 def _query(query_string: bytes) -> list[tuple[str, str]]:
@@ -112,17 +95,9 @@ def _query(query_string: bytes) -> list[tuple[str, str]]:
         raise invalid((), "The query string is not UTF-8. Percent-encode the UTF-8 bytes of each value.") from None
 
 
-def _answer(endpoint: Endpoint, plan: Plan, media_type: str, accept_encoding: str) -> Reply:
-    result = endpoint.answer(plan)
-    headers = [_VARY]
-    if media_type == negotiation.JSON:
-        body = orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY)
-    else:
-        # matplotlib takes a second and some 50 MB to load, and many deployments never draw.
-        from rocserve.plots import draw
-
-        body = draw(plan, result, media_type)
-        headers.append(_INERT)
+def _answer(job: Job, media_type: str, accept_encoding: str) -> Reply:
+    body = job.render(media_type)
+    headers = [_VARY] if media_type == negotiation.JSON else [_VARY, _INERT]
     if len(body) >= COMPRESS_FROM and media_type != "image/png" and (encoding := negotiation.encoding(accept_encoding)):
         body = compress(body, encoding)
         headers.append((b"content-encoding", encoding.encode()))

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from rocserve.bodies import ENCODINGS
+from rocserve.formats import ENCODINGS
 from rocserve.web import problems
 
 JSON = "application/json"

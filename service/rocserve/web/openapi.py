@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
-from rocserve import bodies
-from rocserve.reports.endpoints import ENDPOINTS, Endpoint
+from rocserve import formats
+from rocserve.endpoints import ENDPOINTS, Endpoint
 from rocserve.schemas.statuses import Health, Problem
 from rocserve.web import problems
 from rocserve.web.negotiation import JSON, PICTURES
@@ -27,7 +27,7 @@ A row is flagged when its score is at least the threshold. An undefined figure i
 Responses may gain members, so a client should ignore those it does not know."""
 _BODY = (
     "JSON, which takes no query string; or a table, whose columns and options the query string names. "
-    f"Either may have `Content-Encoding` {' or '.join(bodies.ENCODINGS)}."
+    f"Either may have `Content-Encoding` {' or '.join(formats.ENCODINGS)}."
 )
 _REFUSALS = {
     400: "The body cannot be parsed.",
@@ -63,12 +63,12 @@ def text() -> str:
 
 
 def _evaluation(endpoint: Endpoint) -> Schema:
-    tables = {media_type: {"schema": _FILE} for media_type in bodies.MEDIA_TYPES if media_type != JSON}
+    tables = {media_type: {"schema": _FILE} for media_type in formats.MEDIA_TYPES if media_type != JSON}
     return {
         "tags": ["evaluation"],
         "operationId": endpoint.operation_id,
         "summary": endpoint.summary,
-        "parameters": bodies.query_parameters(endpoint.request),
+        "parameters": formats.query_parameters(endpoint.request),
         # Without this, Java's methods take each of the query parameters as an argument, some thirty nulls in a call.
         "x-group-parameters": True,
         "requestBody": {

@@ -9,7 +9,7 @@ from mmap import PAGESIZE
 import numpy as np
 from starlette.requests import ClientDisconnect
 
-from rocserve.bodies.allowance import Allowance
+from rocserve.formats.allowance import Allowance
 from rocserve.settings import Settings
 from rocserve.web import problems
 from rocserve.web.admission import Share

@@ -1,0 +1,162 @@
+"""One column of a large body: its pieces are read side by side, and joined."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocserve.formats import json_text
+from rocserve.formats.allowance import Allowance
+from rocserve.formats.fields import Kind
+from rocserve.formats.large_json import pieces
+from rocserve.formats.large_json.digits import read_digits
+from rocserve.formats.large_json.pieces import SPACE, LongEntry, Piece
+from rocserve.refusal import Path, invalid, over_limit
+from rocserve.schemas import quantities
+from rocserve.schemas.categories import Categories, DistinctNames, to_categories
+from rocserve.schemas.cells import CellError
+
+Part = NDArray[Any] | Categories
+
+# For a column shorter than this, orjson has finished before polars has paid off its start.
+QUICK_BYTES = 2**19
+
+# What orjson and the lists that it makes take, in multiples of their text.
+_LIST_GROWTH = 16
+_THREADS = min(os.cpu_count() or 1, 4)
+
+
+def _small_flags(rows: object) -> NDArray[Any]:
+    """A checked piece of a label matrix, in the smallest type that can be checked again."""
+    flags = quantities.to_label_matrix(rows)
+    return np.where(flags < 0, np.float16("nan"), flags) if (flags < 0).any() else flags
+
+
+_CHECKS: dict[Kind, Callable[[object], Part]] = {
+    Kind.SCORES: quantities.to_scores,
+    Kind.AMOUNTS: quantities.to_floats,
+    Kind.LABELS: to_categories,
+    Kind.NAMES: to_categories,
+    Kind.SCORE_MATRIX: quantities.to_score_matrix,
+    Kind.LABEL_MATRIX: _small_flags,
+}
+
+
+def read_column(body: bytes, bracket: int, kind: Kind, path: Path, allowance: Allowance) -> tuple[Part, int]:
+    """The column whose array opens at `bracket`, and the position after it."""
+    parts: list[Part] = []
+    rows = 0
+    try:
+        with closing(_side_by_side(partial(_read_quickly, body, bracket, kind), body, bracket)) as attempts:
+            for piece, part in attempts:
+                if part is None or (parts and _width(part) != _width(parts[0])):
+                    allowance.borrow(_LIST_GROWTH * (piece.end - piece.start))
+                    part = _read_surely(body, kind, piece, parts[0] if parts else None)
+                allowance.decode(_size(part, kind))
+                allowance.reserve(_room_to_merge(part))
+                parts.append(part)
+                rows += len(part)
+    except CellError as error:
+        row, *rest = error.path
+        raise invalid((*path, rows + int(row), *rest), str(error)) from None
+    except LongEntry as entry:
+        if not kind.is_matrix and body.startswith(b"[", entry.at):
+            raise invalid((*path, rows), "Found a long array within the array. Remove the outer brackets.") from None
+        raise over_limit(
+            (*path, rows),
+            f"This one entry is longer than {pieces.PIECE_BYTES:,} bytes, or is not valid JSON. Send an entry per "
+            "row; in a matrix, that is an array with a number per class.",
+        ) from None
+    return _join(parts), piece.end + 1
+
+
+def _side_by_side(
+    read: Callable[[Piece], Part | None], body: bytes, bracket: int
+) -> Generator[tuple[Piece, Part | None]]:
+    """Each piece with its reading, in order. Reading runs only a little ahead, so a refusal stops it soon."""
+    cuts = pieces.cut(body, bracket)
+    first = next(cuts)
+    if body[first.end] == ord("]"):
+        yield first, read(first)
+        return
+    with ThreadPoolExecutor(_THREADS) as pool:
+        ahead = deque[tuple[Piece, Future[Part | None]]]([(first, pool.submit(read, first))])
+
+        def finished(keep: int) -> Iterator[tuple[Piece, Part | None]]:
+            while len(ahead) > keep:
+                piece, reading = ahead.popleft()
+                yield piece, reading.result()
+
+        try:
+            for piece in cuts:
+                ahead.append((piece, pool.submit(read, piece)))
+                yield from finished(2 * _THREADS)
+        except Exception:
+            # A fault in an earlier piece comes first, and may well be the cause of this one.
+            yield from finished(0)
+            raise
+        yield from finished(0)
+
+
+def _read_quickly(body: bytes, bracket: int, kind: Kind, piece: Piece) -> Part | None:
+    tail = body[max(piece.start, piece.end - 256) : piece.end]
+    text = memoryview(body)[piece.start : piece.end - len(tail) + len(tail.rstrip(SPACE))]
+    part: Part | None = read_digits(text, kind.is_matrix)
+    if part is None and text and piece.end - bracket >= QUICK_BYTES:
+        # Imported late, because small requests never need polars.
+        from rocserve.formats.large_json import names, numbers
+
+        if kind.is_matrix:
+            part = numbers.read_rows(text, booleans=kind is Kind.LABEL_MATRIX)
+        elif not kind.is_categorical:
+            part = numbers.read_floats(text)
+        elif text[0] not in b"-0123456789" or (part := numbers.read_integers(text)) is None:
+            part = names.read_names(text)
+    try:
+        return _small_flags(part) if part is not None and kind is Kind.LABEL_MATRIX else part
+    except CellError:
+        return None
+
+
+def _read_surely(body: bytes, kind: Kind, piece: Piece, first: Part | None) -> Part:
+    entries = json_text.parse(b"[%b]" % body[piece.start : piece.end], body, piece.start - 1)
+    if not entries and (first is not None or body[piece.end] == ord(",")):
+        raise json_text.syntax_error(body, piece.end, "a value is missing")
+    if kind.is_matrix and isinstance(first, np.ndarray):
+        quantities.check_rows(entries, first.shape[1])
+    return _CHECKS[kind](entries)
+
+
+def _width(part: Part) -> tuple[int, ...]:
+    return part.shape[1:] if isinstance(part, np.ndarray) else ()
+
+
+def _size(part: Part, kind: Kind) -> int:
+    if isinstance(part, Categories):
+        # A name has a 16-byte handle in polars, and its text is no longer than it was in the body.
+        return part.codes.nbytes + 16 * len(part.names)
+    return part.nbytes if kind.is_categorical or kind is Kind.LABEL_MATRIX else 8 * part.size
+
+
+def _room_to_merge(part: Part) -> int:
+    """What finding the distinct names over all parts was measured to take; more if they are Python strings."""
+    if not isinstance(part, Categories):
+        return 0
+    return len(part.names) * (64 if isinstance(part.names, DistinctNames) else 128)
+
+
+def _join(parts: list[Part]) -> Part:
+    arrays = [part for part in parts if isinstance(part, np.ndarray)]
+    if len(arrays) == len(parts):
+        return np.concatenate(arrays) if len(arrays) > 1 else np.ascontiguousarray(arrays[0])
+    if len(parts) == 1:
+        return parts[0]
+    from rocserve.formats import texts
+
+    return texts.join([to_categories(part) for part in parts])

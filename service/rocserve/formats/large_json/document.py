@@ -1,0 +1,133 @@
+"""The walk through a large body's keys. It reads no further than the first thing that no request can hold."""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+from rocserve.formats import json_text
+from rocserve.formats.allowance import Allowance
+from rocserve.formats.fields import COLUMNS, Kind
+from rocserve.formats.large_json import pieces
+from rocserve.formats.large_json.columns import read_column
+from rocserve.formats.large_json.pieces import LongEntry, skip_space
+from rocserve.formats.validation import unknown_name, validate
+from rocserve.refusal import Path, Refusal, invalid, over_limit
+from rocserve.schemas.requests import Model, Request
+
+# All that is not a column becomes Python objects, which take up to this many times their text.
+MOST_OPTION_BYTES = 2**22
+MOST_SEGMENT_COLUMNS = 1000
+_OBJECT_GROWTH = 32
+_SCALAR = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[^,:\]} \t\n\r]*+', re.DOTALL)
+
+
+def read_large(request_type: type[Request], body: bytes, allowance: Allowance) -> object:
+    walk = _Walk(body, allowance)
+    if walk.next_is(b"["):
+        validate(request_type, [])
+    fields = walk.fields((), request_type.model_fields)
+    walk.at = skip_space(body, walk.at)
+    if walk.at < len(body):
+        raise walk.error("unexpected content after document")
+    return fields
+
+
+class _Walk:
+    def __init__(self, body: bytes, allowance: Allowance) -> None:
+        self.body = body
+        self.allowance = allowance
+        self.at = len(BOM_UTF8) if body.startswith(BOM_UTF8) else 0
+        self.option_bytes = 0
+
+    def fields(self, path: Path, known: Collection[str]) -> object:
+        """The request's object, or a model's."""
+
+        def field(path: Path) -> object:
+            name = str(path[-1])
+            if name not in known:
+                raise invalid(path, unknown_name(name, known))
+            if name == "segments":
+                return self.members(path, lambda path: self.column(path, Kind.NAMES))
+            if name == "models" and self.next_is(b"["):
+                return self.models(path)
+            return self.column(path, COLUMNS[name]) if name in COLUMNS else self.option(path)
+
+        return self.members(path, field)
+
+    def members(self, path: Path, read_value: Callable[[Path], object]) -> object:
+        if not self.next_is(b"{"):
+            return self.option(path)
+        members: dict[str, object] = {}
+        for count in self.entries(b"}"):
+            if count >= MOST_SEGMENT_COLUMNS:
+                raise over_limit(path, f"There are more than {MOST_SEGMENT_COLUMNS:,} columns here. Send fewer.")
+            if not self.next_is(b'"'):
+                raise self.error("expected a key in double quotes")
+            key = self.option(path)
+            if key in members:
+                raise json_text.repeated_key(key)
+            self.expect(b":")
+            members[key] = read_value((*path, key))
+        return members
+
+    def models(self, path: Path) -> list[object]:
+        models, most = [], self.allowance.limits.max_models
+        for count in self.entries(b"]"):
+            if count >= most:
+                raise over_limit(path, f"There are more than {most:,} models (ROCSERVE_MAX_MODELS). Send fewer.")
+            models.append(self.fields((*path, count), Model.model_fields))
+        return models
+
+    def column(self, path: Path, kind: Kind) -> object:
+        if not self.next_is(b"["):
+            return self.option(path)
+        column, self.at = read_column(self.body, self.at, kind, path, self.allowance)
+        return column
+
+    def option(self, path: Path) -> Any:
+        """Any value but a column, as orjson reads it."""
+        if self.next_is(b"{"):
+            raise invalid(path, "Found an object, which this field never takes. Send a value, or an array of values.")
+        start, stop = self.at, self.at + MOST_OPTION_BYTES - self.option_bytes
+        self.at = self.end_of_value(stop)
+        self.option_bytes += self.at - start
+        if self.at >= stop:
+            message = f"Options and keys take {MOST_OPTION_BYTES:,} bytes or more. Only columns of data may be so long."
+            raise over_limit(path, message)
+        self.allowance.reserve(_OBJECT_GROWTH * (self.at - start))
+        return json_text.parse(self.body[start : self.at], self.body, start)
+
+    def end_of_value(self, stop: int) -> int:
+        if not self.next_is(b"["):
+            scalar = _SCALAR.match(self.body, self.at, stop + 1)
+            assert scalar
+            return scalar.end()
+        try:
+            cuts = pieces.cut(self.body, self.at)
+            return next(end + 1 for _, end in cuts if end >= stop or self.body[end] == ord("]"))
+        except LongEntry:
+            return stop
+
+    def entries(self, closer: bytes) -> Iterator[int]:
+        """Steps to each entry of the array or object that opens here, and at last past its end."""
+        self.at += 1
+        count = 0
+        while not self.next_is(closer):
+            if count:
+                self.expect(b",")
+            yield count
+            count += 1
+        self.at += 1
+
+    def next_is(self, mark: bytes) -> bool:
+        self.at = skip_space(self.body, self.at)
+        return self.body.startswith(mark, self.at)
+
+    def expect(self, mark: bytes) -> None:
+        if not self.next_is(mark):
+            raise self.error(f"expected '{mark.decode()}'")
+        self.at += 1
+
+    def error(self, cause: str) -> Refusal:
+        return json_text.syntax_error(self.body, self.at, cause)

@@ -1,0 +1,48 @@
+"""Runs of labels or ids: polars splits them into entries, and only the distinct ones are parsed."""
+
+import numpy as np
+import orjson
+import polars as pl
+
+from rocserve.formats.large_json.numbers import as_lines, read_lines
+from rocserve.formats.large_json.pieces import SPACE, in_strings
+from rocserve.formats.texts import categorize, distinct_texts
+from rocserve.schemas.categories import Categories, recode, to_categories
+from rocserve.schemas.cells import CellError
+
+_PLAIN_STRING = r'^"[^"\\\x00-\x1f]*"$'
+_MANY = 1000
+# No JSON holds this byte.
+_ENTRY_END = b"\x01"
+
+
+def read_names(text: memoryview) -> Categories | None:
+    lines = as_lines(text)
+    # polars drops a carriage return before a line end, also where it would make a string invalid.
+    if b"\r" in lines and b"\r," in lines:
+        return None
+    return _categories(read_lines(lines, pl.String)) or _categories(_split_around_strings(lines))
+
+
+def _split_around_strings(lines: bytes) -> pl.Series | None:
+    if _ENTRY_END in lines:
+        return None
+    codes = np.frombuffer(lines, np.uint8).copy()
+    codes[(codes == ord(",")) > in_strings(lines)] = ord(_ENTRY_END)
+    return read_lines(codes.tobytes(), pl.String, _ENTRY_END.decode())
+
+
+def _categories(entries: pl.Series | None) -> Categories | None:
+    if entries is None:
+        return None
+    codes, distinct = distinct_texts(entries)
+    if len(distinct) > _MANY:
+        quoted = distinct.str.strip_chars(SPACE.decode())
+        if quoted.str.contains(_PLAIN_STRING).all():
+            return recode(codes, categorize(quoted.str.strip_chars('"')))
+    try:
+        values = orjson.loads(f"[{distinct.str.join(',').item()}]")
+        # There are fewer if a string was split at a comma within it.
+        return recode(codes, to_categories(values)) if len(values) == len(distinct) else None
+    except (orjson.JSONDecodeError, CellError):
+        return None

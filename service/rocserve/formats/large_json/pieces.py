@@ -1,0 +1,102 @@
+"""Cutting an array into runs of whole entries. Whether those are valid JSON is left to their readers."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocserve.formats.json_text import syntax_error
+
+PIECE_BYTES = 2**21
+SPACE = b" \t\n\r"
+
+_SPACES = re.compile(rb"[ \t\n\r]*+")
+# A short array is not made to pay for looking through a whole piece.
+_FIRST_LOOKS = (2**11, 2**16)
+_DEPTH_STEPS = np.array([(code in b"[{") - (code in b"]}") for code in range(256)], np.int8)
+
+
+class Piece(NamedTuple):
+    """Entries with commas between them. `end` is at the comma or the bracket that follows."""
+
+    start: int
+    end: int
+
+
+class LongEntry(Exception):
+    """An entry, starting at `at`, that is longer than a piece."""
+
+    def __init__(self, at: int) -> None:
+        self.at = at
+
+
+def skip_space(body: bytes, at: int) -> int:
+    spaces = _SPACES.match(body, at)
+    assert spaces
+    return spaces.end()
+
+
+def cut(body: bytes, bracket: int) -> Iterator[Piece]:
+    """The pieces of the array that opens at `bracket`."""
+    at = bracket
+    looks = [*(size for size in _FIRST_LOOKS if size < PIECE_BYTES), PIECE_BYTES]
+    while True:
+        start = skip_space(body, at + 1)
+        for size in looks:
+            at = _boundary(body, start, min(start + size, len(body)))
+            if at >= 0 and body[at] != ord(","):
+                break
+        looks = [PIECE_BYTES]
+        if at < 0 and start + PIECE_BYTES < len(body):
+            raise LongEntry(start)
+        if at < 0 or body[at] == ord("}"):
+            raise syntax_error(body, len(body) if at < 0 else at, "expected ',' or ']'")
+        yield Piece(start, at)
+        if body[at] == ord("]"):
+            return
+
+
+def in_strings(text: bytes) -> NDArray[np.bool_]:
+    """Which bytes lie in a string, counting its opening quote. `text` must start outside one."""
+    if b"\\" in text:
+        text = text.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+    inside: NDArray[np.bool_] = np.logical_xor.accumulate(np.frombuffer(text, np.uint8) == ord('"'))
+    return inside
+
+
+def _boundary(body: bytes, start: int, stop: int) -> int:
+    """Where the array closes, or else its last comma before `stop`, or else -1."""
+    close = body.find(b"]", start, stop)
+    likely = body.rfind(b",", start, stop) if close < 0 else close
+    flat = all(body.find(mark, start, stop if close < 0 else close) < 0 for mark in b"[{}")
+    if flat and _surely_outside_strings(body, start, likely):
+        return likely
+    text = body[start:stop]
+    if b'"' in text:
+        text = (np.frombuffer(text, np.uint8) * ~in_strings(text)).tobytes()
+    found = _nested_boundary(text)
+    return start + found if found >= 0 else -1
+
+
+def _surely_outside_strings(body: bytes, start: int, at: int) -> bool:
+    if at < 0 or body.find(b'"', start, at) < 0:
+        return True
+    quotes = np.count_nonzero(np.frombuffer(body, np.uint8)[start:at] == ord('"'))
+    return body.find(b"\\", start, at) < 0 and not quotes % 2
+
+
+def _nested_boundary(text: bytes) -> int:
+    codes = np.frombuffer(text, np.uint8)
+    # One pass leaves out digits and commas, which is nearly everything.
+    suspects = np.flatnonzero(codes >= ord("["))
+    steps = _DEPTH_STEPS.take(codes.take(suspects))
+    brackets, depths = suspects[steps != 0], np.cumsum(steps[steps != 0], dtype=np.int32)
+    if (depths < 0).any():
+        return int(brackets[(depths < 0).argmax()])
+    # The stretches between entries' brackets. In valid JSON, only the last can be without a comma.
+    starts, stops = np.append(0, brackets), np.append(brackets, len(text))
+    outermost = np.flatnonzero(np.append(0, depths) == 0)
+    commas = [text.rfind(b",", starts[stretch], stops[stretch]) for stretch in outermost[-2:]]
+    return max(commas)

@@ -1,0 +1,67 @@
+"""The names that occur in a column, and the rows that go by each."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rocserve.core.arrays import Floats, Ints, sums_by_code
+from rocserve.limits import Limits
+from rocserve.planning.usable import Usable
+from rocserve.refusal import Path, echo
+from rocserve.schemas.columns import Categories
+
+_FEW_NAMES = 4
+# A name may be spelled as a number and as text, so codes can outnumber names.
+_CODES_PER_NAME = 2
+
+
+def used_codes(codes: Ints, distinct: int) -> Ints:
+    """The codes that occur, in order, without that of null."""
+    if distinct <= _FEW_NAMES:
+        return np.array([code for code in range(distinct) if np.count_nonzero(codes == code)], np.intp)
+    seen = np.zeros(distinct + 1, bool)
+    seen[codes] = True
+    return np.flatnonzero(seen[:-1])
+
+
+def check_lengths(path: Path, names: Iterable[str], limits: Limits) -> None:
+    for name in names:
+        if (size := len(name.encode())) > limits.max_name_bytes:
+            raise limits.exceeded("max_name_bytes", path, f"The name {echo(name)} has {size:,} bytes", "Shorten it.")
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """The kept rows by their value in one column: segments, or arms. Null is the last value, if any row has it."""
+
+    values: list[str | None]
+    value_of_row: Ints
+    dropped: Floats
+    """How many observations of each value were dropped."""
+
+
+def partition(
+    path: Path,
+    column: Categories,
+    usable: Usable,
+    counts: Floats | None,
+    limits: Limits,
+    limit: str,
+    order: Callable[[str], Any],
+) -> Partition:
+    codes = usable.of(column.codes)
+    used = used_codes(codes, len(column.names))
+    if used.size > _CODES_PER_NAME * getattr(limits, limit):
+        raise limits.exceeded(limit, path, f"This column has {used.size:,} values", "Merge rare ones, or send fewer.")
+    spelled = [column.names[code] for code in used.tolist()]
+    check_lengths(path, spelled, limits)
+    values: list[str | None] = [*sorted(set(spelled), key=order), *[None] * bool(codes.min() < 0)]
+    position = {value: index for index, value in enumerate(values)}
+    # A value that only dropped rows have gets the place after the last.
+    table = np.full(len(column.names) + 1, len(values), np.min_scalar_type(len(values)))
+    table[used], table[-1] = [position[name] for name in spelled], position.get(None, len(values))
+    dropped = usable.dropped
+    lost = sums_by_code(table[column.codes[dropped]], None if counts is None else counts[dropped], len(values) + 1)
+    return Partition(values, table.take(codes), lost[:-1])

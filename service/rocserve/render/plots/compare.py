@@ -1,0 +1,38 @@
+"""The models' curves side by side, then their differences."""
+
+from collections.abc import Sequence
+
+from rocserve.render.plots import differences, marks, pr, roc, wording
+from rocserve.render.plots.overlay import metric_estimates, overlay
+from rocserve.render.plots.sheet import Sheet
+from rocserve.render.plots.style import CROWD
+from rocserve.render.plots.wording import Result
+from rocserve.schemas.requests import CompareRequest
+
+
+def paint(sheet: Sheet, request: CompareRequest, result: Result, decide_on: Sequence[str]) -> None:
+    parts = [(wording.name(model["name"]), model) for model in result["models"]]
+    models = overlay("", parts, lambda model: model["auc"]["value"])
+    decided = any(model.get("metrics") for model in result["models"])
+    guides = []
+    title = "ROC and precision-recall curves" if request.max_points else "Models"
+    sheet.heading(f"{title}: {wording.average(request)}" if "classes" in result else title)
+    if request.max_points:
+        enlarged = [roc.PANEL] if roc.has_narrow_range(request) else []
+        left, *middle, right = sheet.panels(roc.PANEL, *enlarged, pr.PANEL)
+        # Arms have rows, and so baselines, of their own.
+        baseline = request.prevalence or (None if request.arms is not None else result["data"]["prevalence"])
+        roc.plot(left, request, models, "roc")
+        pr.plot(right, models, "pr", baseline)
+        for series in models.series:
+            marks.operating_point(left, series.result.get("metrics"), "fpr", "recall", series.pen)
+            marks.operating_point(right, series.result.get("metrics"), "recall", "precision", series.pen)
+        for axes in middle:
+            roc.plot_range(axes, request, models, "roc")
+        guides = roc.guides(request)
+    columns = roc.columns(request) | pr.COLUMNS | (metric_estimates({"F1": "f1"}) if decided else {})
+    models.legend(sheet, columns, guides, marker=decided)
+    if decided and request.max_points:
+        sheet.note("A marker shows where each model operates.")
+    pens = {series.result["name"]: series.pen for series in models.series if series.pen != CROWD}
+    differences.paint(sheet, request, result, decide_on, pens)

@@ -1,0 +1,102 @@
+"""What goes inside a plot: curves, bands, points and guides."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import LogLocator, NullLocator
+from numpy.typing import ArrayLike, NDArray
+
+from rocserve.refusal import Refusal, invalid
+from rocserve.render.plots.style import CROWD, GUIDE, MUTED, Pen
+from rocserve.render.plots.table import Row
+from rocserve.render.plots.wording import Result
+
+Floats = NDArray[np.float64]
+
+_FINEST_DETAIL = 1 / 2000
+_MOST_MARKERS = 30
+_SMALLEST_ZOOM = 1e-7
+
+
+def trace(axes: Axes, x: Floats, y: Floats, pen: Pen, band: Result | None = None, *, steps: bool = False) -> None:
+    """A curve, over the `low` and `high` of `band` if it has them. A step's height holds back to the point before."""
+    kept = _visible(_across(x, axes.get_xlim()), _across(y, axes.get_ylim()))
+    axes.plot(x[kept], y[kept], drawstyle="steps-pre" if steps else "default", **pen.line())
+    if band and "low" in band:
+        low, high = band["low"][kept], band["high"][kept]
+        axes.fill_between(x[kept], low, high, step="pre" if steps else None, color=pen.colour, alpha=0.14, linewidth=0)
+
+
+def _across(values: Floats, ends: tuple[float, float]) -> Floats:
+    """Places on an axis, from 0 to 1. What lies off the plot gathers just outside it."""
+    return np.clip((values - ends[0]) / (ends[1] - ends[0]), -0.01, 1.01)
+
+
+def _visible(x: Floats, y: Floats) -> NDArray[np.bool_]:
+    """The points at which the curve enters or leaves a cell too small to see, so that no `max_points` is too many."""
+    moved = (np.diff(np.floor(x / _FINEST_DETAIL)) != 0) | (np.diff(np.floor(y / _FINEST_DETAIL)) != 0)
+    kept = np.ones(len(x), bool)
+    kept[1:-1] = moved[:-1] | moved[1:]
+    return kept
+
+
+def joined_points(axes: Axes, x: Floats, y: Floats, pen: Pen) -> None:
+    marked = pen != CROWD and len(x) <= _MOST_MARKERS
+    axes.plot(x, y, marker=pen.marker if marked or len(x) == 1 else "none", **pen.line())
+
+
+def whiskers(axes: Axes, x: ArrayLike, y: ArrayLike, pen: Pen) -> None:
+    """Intervals, each a column of two ends in `x` and `y`. One with a null end is left out."""
+    if pen != CROWD:
+        gapped = [np.pad(np.array(ends, float), [(0, 1), (0, 0)], constant_values=np.nan).T.ravel() for ends in (x, y)]
+        axes.plot(*gapped, color=pen.colour, linewidth=0.8, alpha=0.75, zorder=pen.layer)
+
+
+def operating_point(axes: Axes, metrics: Result | None, x: str, y: str, pen: Pen) -> None:
+    if metrics and None not in (metrics[x]["value"], metrics[y]["value"]):
+        axes.plot(metrics[x]["value"], metrics[y]["value"], **pen.point())
+
+
+def diagonal(axes: Axes) -> None:
+    axes.plot([0, 1], [0, 1], **GUIDE.line())
+
+
+def zoom(axes: Axes, which: Literal["x", "y"], low: float, high: float) -> None:
+    """Shows part of a rate's range. A part too small for an axis to label is widened."""
+    room = max(0.02 * (high - low), _SMALLEST_ZOOM)
+    axes.set(**{f"{which}lim": (low - room, high + room)})
+    axes.locator_params(which, nbins=5, steps=[1, 2, 5, 10])
+    _axis(axes, which).set_major_formatter(lambda value, _: f"{value:.10g}")
+    if which == "y":
+        # Lying flat, more than two decimals would run into the axis label.
+        axes.tick_params("y", labelrotation=90, labelrotation_mode="ytick")
+
+
+def log_scale(axes: Axes, which: Literal["x", "y"], label: Callable[[float], str]) -> None:
+    """It needs a `label` for its ticks, since matplotlib's own are mathematical markup, which is switched off."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = _axis(axes, which)
+    axis.set_major_locator(LogLocator(numticks=6))
+    axis.set_major_formatter(lambda value, _: label(value))
+    axis.set_minor_locator(NullLocator())
+
+
+def _axis(axes: Axes, which: Literal["x", "y"]) -> Axis:
+    return axes.xaxis if which == "x" else axes.yaxis
+
+
+def say(axes: Axes, text: str) -> None:
+    """Why a plot is empty."""
+    box = {"facecolor": "white", "edgecolor": "none"}
+    axes.text(0.5, 0.5, text, transform=axes.transAxes, ha="center", va="center", color=MUTED, bbox=box)
+
+
+def guide_row(name: str, *figures: str) -> Row:
+    return Row([name, *figures], GUIDE)
+
+
+def nothing_to_draw() -> Refusal:
+    return invalid(("max_points",), "With 0 there is no curve to draw. Leave `max_points` out, or ask for JSON.")

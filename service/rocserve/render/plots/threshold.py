@@ -1,0 +1,101 @@
+"""The confusion matrix, the main metrics against the threshold, and each class's or segment's operating point."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from rocserve.render.plots import marks, matrix, pr, wording
+from rocserve.render.plots.overlay import Overlay, metric_estimates, overlays
+from rocserve.render.plots.sheet import Panel, Sheet
+from rocserve.render.plots.style import INK, PENS, SHADE, SHADED, Pen
+from rocserve.render.plots.table import Row, legend
+from rocserve.render.plots.wording import Result
+from rocserve.reports.threshold import Profile
+from rocserve.schemas.requests import ThresholdRequest
+
+_METRICS = {"precision": "Precision", "recall": "Recall", "fpr": "False positive rate", "f1": "F1"}
+_IN_USE = Pen(INK, width=0.9, layer=4)
+_KS = Pen("#f0e442", width=5, layer=1.9)
+
+
+def paint(sheet: Sheet, request: ThresholdRequest, result: Result, profile: Profile | None) -> None:
+    if "matrix" in result:
+        sheet.heading("Confusion matrix")
+        matrix.multiclass(sheet, result["matrix"])
+        _list_metrics(sheet, result, {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "mcc": "MCC"})
+    elif profile is not None:
+        sheet.heading("Confusion matrix, and metrics by threshold")
+        left, right = sheet.panels(matrix.PANEL, Panel("Threshold", "Value", x_range=None))
+        matrix.binary(left, result["confusion"])
+        guides = _plot_profile(right, profile, result)
+        lines = [
+            Row([title, wording.metric(result, name)], pen)
+            for (name, title), pen in zip(_METRICS.items(), PENS, strict=False)
+        ]
+        legend(sheet, ["", "At the threshold in use"], [*lines, *guides])
+    elif "confusion" in result:
+        sheet.heading("Confusion matrix")
+        matrix.binary(sheet.panels(matrix.PANEL)[0], result["confusion"])
+        _list_metrics(sheet, result, _METRICS)
+    for overlay in overlays(request, result, lambda part: (part.get("metrics") or {}).get("f1", {}).get("value")):
+        if overlay.subject:
+            _plot_parts(sheet, overlay)
+
+
+def _list_metrics(sheet: Sheet, result: Result, titles: dict[str, str]) -> None:
+    legend(sheet, ["", "Value"], [Row([title, wording.metric(result, name)]) for name, title in titles.items()])
+
+
+def _plot_profile(axes: Axes, profile: Profile, result: Result) -> list[Row]:
+    """Returns the legend's rows for what it marked."""
+    sweep, ks, in_use = profile.sweep, profile.ks, result["threshold"]
+    unit = _unit(max(np.abs(sweep["thresholds"]).max(), abs(in_use or 0)))
+    if unit != 1:
+        axes.set_xlabel(f"Threshold, in units of {unit:g}")
+    # A score's metrics hold until the threshold reaches the next looser score.
+    curves: Result = sweep
+    for name, pen in zip(_METRICS, PENS, strict=False):
+        axes.plot(sweep["thresholds"] / unit, curves[name], drawstyle="steps-post", **pen.line())
+    axes.locator_params("x", nbins=5)
+
+    rows = []
+    if in_use is not None:
+        axes.axvline(in_use / unit, **_IN_USE.line())
+        for name, pen in zip(_METRICS, PENS, strict=False):
+            axes.plot(in_use / unit, np.array(result["metrics"][name]["value"], float), **pen.point())
+        rows.append(Row(["Threshold in use", f"{in_use:.6g}"], _IN_USE))
+    interval = result.get("threshold_interval")
+    if interval and None not in interval.values():
+        axes.axvspan(interval["low"] / unit, interval["high"] / unit, color=SHADE, linewidth=0, zorder=0)
+        rows.append(Row(["Its bootstrap interval", f"[{interval['low']:.6g}, {interval['high']:.6g}]"], SHADED))
+    if ks["threshold"] is not None:
+        at = np.abs(sweep["thresholds"] / unit - ks["threshold"] / unit).argmin()
+        ends = [sweep["fpr"][at], sweep["recall"][at]]
+        axes.plot([ks["threshold"] / unit] * 2, ends, **_KS.line())
+        rows.append(Row([f"KS gap: {wording.number(ks['value'])}, at {ks['threshold']:.6g}"], _KS))
+    return rows
+
+
+def _unit(largest: float) -> float:
+    """A power of ten that brings the scores to a size that an axis can label, and compute with."""
+    if largest == 0 or 1e-3 <= largest < 1e6:
+        return 1
+    return 10.0 ** max(math.floor(math.log10(largest)), -300)
+
+
+def _plot_parts(sheet: Sheet, overlay: Overlay) -> None:
+    sheet.heading(f"Precision and recall{overlay.subject}")
+    [axes] = sheet.panels(pr.PANEL)
+    for series in overlay.series:
+        if metrics := series.result.get("metrics"):
+            x, y = metrics["recall"], metrics["precision"]
+            marks.operating_point(axes, metrics, "recall", "precision", series.pen)
+            across, up = (
+                [[x["low"], x["value"]], [x["high"], x["value"]]],
+                [[y["value"], y["low"]], [y["value"], y["high"]]],
+            )
+            marks.whiskers(axes, across, up, series.pen)
+    overlay.legend(
+        sheet, metric_estimates({"F1": "f1", "Precision": "precision", "Recall": "recall"}), line=False, marker=True
+    )

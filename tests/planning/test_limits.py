@@ -1,0 +1,91 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from rocserve.limits import Limits
+from rocserve.planning.plan import make_plan
+from tests.answers import BY_NAME, DEFAULT_LIMITS, class_rows, refusal, result, scored_rows
+
+ROWS = scored_rows(1, 100)
+
+
+def models(rows, count):
+    scores = rows["scores"]
+    return {
+        "labels": rows["labels"],
+        "models": [{"name": str(at), "scores": np.roll(scores, at)} for at in range(count)],
+    }
+
+
+@pytest.mark.parametrize(
+    ("limit", "reached", "name", "fields"),
+    [
+        ("max_values", 300, "compare", models(ROWS, 3)),
+        ("max_values", 1200, "roc", class_rows(2)),
+        ("max_work", 100 * 50 * 2, "roc", ROWS | {"bootstrap": 50, "segments": dict.fromkeys("ab", ROWS["labels"])}),
+        ("max_work", 400 + 100 * 6, "compare", models(ROWS, 4)),
+        ("max_results", 4 * 10, "roc", class_rows(2) | {"segments": {"shop": np.arange(300) % 10}}),
+        ("max_classes", 4, "roc", class_rows(2)),
+        ("max_classes", 5, "threshold", {"labels": [1, 2, 3], "predictions": [1, 4, 5]}),
+        ("max_models", 3, "compare", models(ROWS, 3)),
+        ("max_models", 4, "compare", ROWS | {"arms": np.arange(100) % 4, "baseline": "0"}),
+        ("max_name_bytes", 6, "roc", {"labels": ["ééé", "no"], "scores": [1, 0], "positive_label": "no"}),
+        ("max_name_bytes", 7, "roc", ROWS | {"segments": {"shop": ["Utrecht"] * 100}}),
+    ],
+)
+def test_a_limit_may_be_reached_but_not_passed(limit, reached, name, fields):
+    assert result(name, Limits(**{limit: reached}), **fields)["data"]["rows"]
+    status, _, message = refusal(name, limits=Limits(**{limit: reached - 1}), **fields)
+    assert status == 413
+    assert f"ROCSERVE_{limit.upper()}" in message
+
+
+MANY = scored_rows(3, 20_000)
+TINY_SEGMENTS = {"segments": {"id": np.arange(20_000)}}
+RUINOUS = {
+    "a sweep in every segment": ("threshold", MANY | TINY_SEGMENTS | {"threshold_sweep": [0.5] * 1000}),
+    "prevalences in every segment": ("pr", MANY | TINY_SEGMENTS | {"prevalence_sweep": [0.5] * 1000}),
+    "bands in every segment": ("roc", MANY | TINY_SEGMENTS | {"bootstrap": 10_000}),
+    "a million replicates of long curves": ("roc", scored_rows(4, 2_000) | {"bootstrap": 10**6}),
+    "every pair in every segment": ("compare", models(ROWS, 100) | {"segments": {"id": np.arange(100)}}),
+    "a large matrix in every segment": (
+        "threshold",
+        {"labels": np.arange(2_000), "predictions": np.arange(2_000), "segments": {"shop": np.arange(2_000) % 20}},
+    ),
+    "whole curves of many models": ("compare", models(MANY, 100) | {"max_points": 10**9, "baseline": "0"}),
+}
+
+
+@pytest.mark.parametrize(("name", "fields"), RUINOUS.values(), ids=RUINOUS)
+def test_a_small_request_for_a_huge_job_is_refused(name, fields):
+    assert refusal(name, **fields)[0] == 413
+
+
+LARGE = scored_rows(5, 200_000, prevalence=0.5)
+IDS = np.arange(200_000)
+JOBS = {
+    "rare positives": ("roc", scored_rows(6, 200_000, prevalence=0.001)),
+    "half positive": ("pr", LARGE),
+    "weights and clusters": ("roc", LARGE | {"weights": LARGE["scores"], "clusters": IDS // 3, "fpr_range": [0, 0.1]}),
+    "groups": ("pr", LARGE | {"groups": IDS // 10}),
+    "segments": ("roc", LARGE | {"segments": {"shop": IDS % 200}}),
+    "a choice under the bootstrap": ("threshold", LARGE | {"optimize": "mcc", "bootstrap": 20}),
+    "bands": ("roc", LARGE | {"bootstrap": 20}),
+    "gain": ("gain", scored_rows(6, 200_000, prevalence=0.05)),
+    "five models": ("compare", models(LARGE, 5) | {"threshold": 0.5}),
+    "classes": ("roc", class_rows(7, 10_000, 20)),
+    "calibration": ("calibration", LARGE | {"binning": "quantile"}),
+}
+
+
+@pytest.mark.parametrize(("name", "fields"), JOBS.values(), ids=JOBS)
+def test_the_memory_that_admission_reserves_is_enough(name, fields):
+    plan = make_plan(BY_NAME[name].request(**fields), DEFAULT_LIMITS)
+    tracemalloc.start()
+    try:
+        BY_NAME[name].answer(plan)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak <= plan.price.memory <= 8 * peak
