@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from rocserve import plots
 from rocserve.endpoints import ENDPOINTS
+from rocserve.render import plots
 from tests.plots.drawing import PNG, SVG, answered, as_models, binary, multiclass
 
 ROWS = binary(10_000)
