@@ -59,6 +59,10 @@ def sources_of(request: Request) -> list[Source]:
 
 def _source(holder: Any, path: Path, name: str = "") -> Source:
     fields = holder.__dict__
+    if fields.get("confidences") is not None or (
+        fields.get("predictions") is not None and "threshold" not in fields and not path
+    ):
+        raise invalid(("predictions",), "This endpoint needs `scores`.")
     sent = [field for field in _OUTPUT_FIELDS if fields.get(field) is not None]
     if len(sent) > 1:
         raise invalid((*path, sent[1]), f"Send `{sent[0]}` or `{sent[1]}`, but not both.")

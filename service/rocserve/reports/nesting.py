@@ -36,6 +36,7 @@ def respond(plan: Plan, report: Report) -> dict[str, Any]:
                 segment = _result(scope.at("segments", len(segments)), report, _overall(part, within), within)
                 segment["by"], segment["value"] = by, value
                 segments.append(segment)
+    response["task"] = plan.truth.kind
     response["warnings"] = shared.finish()
     return response
 

@@ -1,8 +1,9 @@
-"""What each endpoint takes. Single fields are checked here; how they go together, in `planning`."""
+"""The parts that requests share. Single fields are checked here; how they go together, in `planning`."""
 
-from typing import Annotated, Literal
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, Field
 
 from rocserve.schemas.columns import (
     CountColumn,
@@ -17,13 +18,10 @@ from rocserve.schemas.columns import (
 )
 from rocserve.schemas.numbers import Number, Whole
 
+Task = Literal["binary", "multiclass", "multilabel"]
 Direction = Literal["higher", "lower"]
 Average = Literal["macro", "weighted", "micro", "one_vs_one"]
-Binning = Literal["uniform", "quantile"]
 Objective = Literal["f1", "f_beta", "youden", "mcc", "accuracy", "balanced_accuracy", "precision", "recall", "cost"]
-ComparedMetric = Literal[
-    "auc", "partial_auc_standardized", "average_precision", "accuracy", "precision", "recall", "f1"
-]
 
 Rate = Annotated[Number, Field(ge=0, le=1)]
 Range = Annotated[list[Rate], Field(min_length=2, max_length=2)]
@@ -45,6 +43,8 @@ class Request(Fields):
     """The truth, one per row: booleans, whole numbers or text. `1`, `1.0`, `"1"` and `true` are one label."""
     scores: ScoreColumn | None = None
     """One finite number per row, on any scale."""
+    predictions: LabelColumn | None = None
+    """In place of `scores`: the predicted label of each row. Curves need `confidences` with it."""
     positive_label: Label | None = None
     """Which label is positive. Needed unless the labels are within {0, 1}, {-1, 1} or {false, true}."""
     classes: Annotated[list[Label], Field(min_length=1, fail_fast=True)] | None = None
@@ -63,6 +63,11 @@ class Request(Fields):
     """Report everything as if positives were this share of the rows. For binary problems."""
     confidence: Annotated[Number, Field(ge=1e-6, le=1 - 1e-9)] = 0.95
     """The level of every interval."""
+
+
+class ConfidenceFields(Fields):
+    confidences: ScoreColumn | None = None
+    """With `predictions` of two classes: the probability that the model gave to each of its predictions."""
 
 
 class MatrixFields(Fields):
@@ -101,8 +106,6 @@ class RangeFields(Fields):
 
 
 class DecisionFields(Fields):
-    predictions: LabelColumn | None = None
-    """In place of `scores`: the predicted label of each row."""
     threshold: Number | None = None
     """A row is flagged when its score is at least this, or at most this with `direction: lower`."""
     optimize: Objective | None = None
@@ -129,26 +132,6 @@ class DecisionFields(Fields):
     """With a multiclass `score_matrix`: adds how often the true class is among this many best."""
 
 
-class RocRequest(RangeFields, GroupFields, CurveFields, MatrixFields, Request):
-    """Labels and scores, for a ROC curve."""
-
-
-class PrRequest(GroupFields, CurveFields, MatrixFields, Request):
-    """Labels and scores, for a precision-recall curve."""
-
-    prevalence_sweep: Annotated[list[Prevalence], Field(min_length=1, max_length=1000)] | None = None
-    """Adds the areas at each of these shares of positives. For binary problems."""
-
-
-class ThresholdRequest(DecisionFields, RankingFields, MatrixFields, Request):
-    """Labels with scores or predictions, and a threshold or the way to choose one."""
-
-    thresholds: Annotated[list[Number], Field(min_length=1, fail_fast=True)] | None = None
-    """In place of `threshold`, with `label_matrix`: one threshold per class."""
-    threshold_sweep: Annotated[list[Number], Field(min_length=1, fail_fast=True)] | None = None
-    """Adds the counts and the main metrics at each of these thresholds."""
-
-
 class Model(Fields):
     """One model's output for every row."""
 
@@ -162,36 +145,20 @@ class Model(Fields):
     """In place of `scores`: a row of scores per row, with the columns in the order of `classes`."""
 
 
-class CompareRequest(DecisionFields, RangeFields, CurveFields, MatrixFields, Request):
-    """Two or more models on the same rows, or the arms of an A/B test."""
+# Until their importers have moved: the names that are now in each endpoint's module.
+if TYPE_CHECKING:
+    from rocserve.schemas.calibration import Binning as Binning
+    from rocserve.schemas.calibration import CalibrationRequest as CalibrationRequest
+    from rocserve.schemas.compare import ComparedMetric as ComparedMetric
+    from rocserve.schemas.compare import CompareRequest as CompareRequest
+    from rocserve.schemas.gain import GainRequest as GainRequest
+    from rocserve.schemas.pr import PrRequest as PrRequest
+    from rocserve.schemas.roc import RocRequest as RocRequest
+    from rocserve.schemas.threshold import ThresholdRequest as ThresholdRequest
+else:
 
-    models: Annotated[list[Model], Field(min_length=2, fail_fast=True)] | None = None
-    """The models, each scored on every row."""
-    arms: NameColumn | None = None
-    """In place of `models`, with `scores`: the name of the model that scored each row."""
-    baseline: Annotated[Label, WithJsonSchema({"type": "string"})] | None = None
-    """The model that every other is compared with. Without it, each is compared with every earlier one."""
-    thresholds: Annotated[list[Number | None], Field(min_length=1, fail_fast=True)] | None = None
-    """In place of `threshold`: one per model, in order; null for a model with `predictions`."""
-    directions: Annotated[list[Direction], Field(min_length=1, fail_fast=True)] | None = None
-    """In place of `direction`: one per model, in order."""
-    margin: Annotated[Number, Field(ge=0)] = 0
-    """How much worse than the baseline still counts as no worse."""
-    decide_on: Annotated[list[ComparedMetric], Field(min_length=1, fail_fast=True)] | None = None
-    """The metrics behind `verdict`. By default `auc` and `average_precision`; `f1` if a model has `predictions`."""
-
-
-class CalibrationRequest(MatrixFields, Request):
-    """Labels and probabilities, for a reliability curve."""
-
-    bins: Bins = 10
-    """How many bins the probabilities are put in. A bin includes its upper edge."""
-    binning: Binning = "uniform"
-    """`uniform` bins are equally wide; `quantile` bins hold equal shares of the rows, as far as ties allow."""
-
-
-class GainRequest(CurveFields, Request):
-    """Binary labels and scores, for gain and lift."""
-
-    bins: Bins = 10
-    """How many equal shares of the rows `quantiles` has. 10 gives the decile table."""
+    def __getattr__(name):
+        for endpoint in ("roc", "pr", "threshold", "compare", "calibration", "gain") * (not name.startswith("_")):
+            if hasattr(module := import_module(f"rocserve.schemas.{endpoint}"), name):
+                return getattr(module, name)
+        raise AttributeError(name)

@@ -1,9 +1,10 @@
-"""What each endpoint returns: plain dictionaries that orjson writes as they are.
+"""The parts that responses share: plain dictionaries that orjson writes as they are.
 
 An array is a contiguous numpy array, in which NaN stands for null.
 """
 
-from typing import Annotated, Any, Literal, NotRequired
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from pydantic import Field, GetPydanticSchema
 from typing_extensions import TypedDict
 
 from rocserve.schemas.numbers import Number, Whole
+from rocserve.schemas.requests import Task
 
 
 def doc(description: str) -> Any:
@@ -68,7 +70,20 @@ class WithData(TypedDict):
     data: Annotated[Data, doc("The rows behind this result.")]
 
 
-class WithWarnings(WithData):
+class Join(TypedDict):
+    """How the table of rows met the table of truth."""
+
+    matched: Annotated[Whole, doc("Rows whose id is in the truth.")]
+    rows_without_truth: Annotated[Whole, doc("Rows whose id is not.")]
+    truth_without_rows: Annotated[Whole, doc("Ids in the truth that no row has.")]
+
+
+class Response(WithData):
+    """What every answer has at its top level."""
+
+    task: Annotated[Task, doc("The kind of problem that the request was read as.")]
+    columns_used: NotRequired[Annotated[dict[str, list[str]], doc("For a table: the columns read for each field.")]]
+    join: NotRequired[Annotated[Join, doc("With `join`: how many rows found their truth.")]]
     warnings: Annotated[list[Caveat], doc("What to know before trusting the figures. At most 100.")]
 
 
@@ -108,44 +123,9 @@ class PrCurve(Curve):
     precision: Annotated[Numbers, doc("The share of flagged rows that are positive.")]
 
 
-class GainPoints(TypedDict):
-    flagged_rate: Annotated[Numbers, doc("The share of all rows flagged.")]
-    gain: Annotated[Numbers, doc("The share of positives flagged.")]
-    lift: Annotated[Numbers, doc("Gain over flagged rate: how many times better than flagging at random.")]
-
-
-class GainCurve(Curve, GainPoints):
-    """Real operating points, from the strictest threshold to the loosest."""
-
-
-class Quantiles(GainPoints):
-    """The first operating point that reaches each equal share of the rows."""
-
-    thresholds: Annotated[Numbers, doc("Each point's threshold.")]
-
-
-class Ks(TypedDict):
-    """The Kolmogorov-Smirnov statistic."""
-
-    value: Annotated[Number | None, doc("The largest gap, in absolute value, between TPR and FPR.")]
-    threshold: Annotated[Number | None, doc("Where that gap is.")]
-
-
 class GroupCounts(TypedDict):
     used: Annotated[Whole, doc("Groups that have both classes.")]
     skipped: Annotated[Whole, doc("Groups that have only one.")]
-
-
-class RocWithinGroups(GroupCounts):
-    """The ROC area within groups."""
-
-    auc: Annotated[Estimate, doc("The mean of the groups' areas; by their rows if `average` is `weighted`.")]
-
-
-class PrWithinGroups(GroupCounts):
-    """Average precision within groups."""
-
-    average_precision: Annotated[Estimate, doc("The mean over groups; by their rows if `average` is `weighted`.")]
 
 
 AUC = doc("The area under the ROC curve. Ties count half, and the standard error is DeLong's.")
@@ -153,36 +133,6 @@ STANDARDIZED = doc("The partial area rescaled by McClish's rule, so that chance 
 AVERAGE_PRECISION = doc("The step sum of precision over recall, as in scikit-learn.")
 AUC_INTEGRAL = doc("The exact area under the Davis-Goadrich interpolation of the precision-recall curve.")
 CURVE = doc("The curve; null if there is only one class, and left out if `max_points` is 0.")
-
-
-class RocResult(TypedDict):
-    auc: Annotated[Estimate, AUC]
-    partial_auc: NotRequired[Annotated[Estimate, doc("The raw area over `fpr_range` or `tpr_range`.")]]
-    partial_auc_standardized: NotRequired[Annotated[Estimate, STANDARDIZED]]
-    ks: NotRequired[Annotated[Ks, doc("The largest gap between TPR and FPR. An average has none.")]]
-    gini: Annotated[Number | None, doc("Twice the area, minus 1.")]
-    equal_error_rate: Annotated[Number | None, doc("The rate at which FPR and FNR are equal.")]
-    tied_pairs: Annotated[Number | None, doc("The share of positive-negative pairs with equal scores.")]
-    curve: NotRequired[Annotated[RocCurve | None, CURVE]]
-    within_groups: NotRequired[Annotated[RocWithinGroups, doc("With `groups`: the mean area within them.")]]
-
-
-class PrevalenceSweep(TypedDict):
-    """The areas at other shares of positives."""
-
-    prevalence: Annotated[Numbers, doc("The shares, in the order asked.")]
-    average_precision: Annotated[NumbersOrNull, AVERAGE_PRECISION]
-    auc_integral: Annotated[NumbersOrNull, AUC_INTEGRAL]
-
-
-class PrResult(TypedDict):
-    average_precision: Annotated[Estimate, AVERAGE_PRECISION]
-    auc_integral: Annotated[Number | None, AUC_INTEGRAL]
-    auc_trapezoid: Annotated[Number | None, doc("Straight lines from recall 0, precision 1. Biased: for old reports.")]
-    baseline: Annotated[Number | None, doc("What a random scorer gets: the prevalence in force.")]
-    curve: NotRequired[Annotated[PrCurve | None, CURVE]]
-    prevalence_sweep: NotRequired[Annotated[PrevalenceSweep, doc("The areas at each prevalence asked for.")]]
-    within_groups: NotRequired[Annotated[PrWithinGroups, doc("With `groups`: the mean within them.")]]
 
 
 class Confusion(TypedDict):
@@ -225,20 +175,6 @@ class ThresholdInterval(TypedDict):
     high: Annotated[Number | None, doc("The upper end.")]
 
 
-class ThresholdSweep(TypedDict):
-    """Counts and metrics at each threshold, in the order asked."""
-
-    thresholds: Annotated[Numbers, doc("The thresholds.")]
-    tp: Annotated[Numbers, doc("Positives flagged.")]
-    fp: Annotated[Numbers, doc("Negatives flagged.")]
-    fn: Annotated[Numbers, doc("Positives missed.")]
-    tn: Annotated[Numbers, doc("Negatives left alone.")]
-    precision: Annotated[NumbersOrNull, doc("Null where nothing is flagged.")]
-    recall: Annotated[NumbersOrNull, doc("Null if there are no positives.")]
-    fpr: Annotated[NumbersOrNull, doc("Null if there are no negatives.")]
-    f1: Annotated[NumbersOrNull, doc("Null where there are no positives and nothing is flagged.")]
-
-
 class Matrix(TypedDict):
     """The multiclass confusion matrix."""
 
@@ -254,165 +190,47 @@ class Decision(TypedDict, total=False):
     matrix: Annotated[Matrix, doc("For a multiclass problem: the confusion matrix.")]
 
 
-class ThresholdResult(Decision):
-    threshold_sweep: NotRequired[Annotated[ThresholdSweep, doc("The results at each threshold asked for.")]]
+# Until their importers have moved: the names that are now in each endpoint's module.
+if TYPE_CHECKING:
+    from rocserve.schemas.calibration import CalibrationClass as CalibrationClass
+    from rocserve.schemas.calibration import CalibrationCurve as CalibrationCurve
+    from rocserve.schemas.calibration import CalibrationResponse as CalibrationResponse
+    from rocserve.schemas.calibration import CalibrationResult as CalibrationResult
+    from rocserve.schemas.calibration import CalibrationSegment as CalibrationSegment
+    from rocserve.schemas.compare import CompareClass as CompareClass
+    from rocserve.schemas.compare import CompareResponse as CompareResponse
+    from rocserve.schemas.compare import CompareResult as CompareResult
+    from rocserve.schemas.compare import CompareSegment as CompareSegment
+    from rocserve.schemas.compare import Comparison as Comparison
+    from rocserve.schemas.compare import ModelResult as ModelResult
+    from rocserve.schemas.compare import Rankings as Rankings
+    from rocserve.schemas.gain import GainCurve as GainCurve
+    from rocserve.schemas.gain import GainPoints as GainPoints
+    from rocserve.schemas.gain import GainResponse as GainResponse
+    from rocserve.schemas.gain import GainResult as GainResult
+    from rocserve.schemas.gain import GainSegment as GainSegment
+    from rocserve.schemas.gain import Quantiles as Quantiles
+    from rocserve.schemas.pr import PrClass as PrClass
+    from rocserve.schemas.pr import PrevalenceSweep as PrevalenceSweep
+    from rocserve.schemas.pr import PrResponse as PrResponse
+    from rocserve.schemas.pr import PrResult as PrResult
+    from rocserve.schemas.pr import PrSegment as PrSegment
+    from rocserve.schemas.pr import PrWithinGroups as PrWithinGroups
+    from rocserve.schemas.roc import Ks as Ks
+    from rocserve.schemas.roc import RocClass as RocClass
+    from rocserve.schemas.roc import RocResponse as RocResponse
+    from rocserve.schemas.roc import RocResult as RocResult
+    from rocserve.schemas.roc import RocSegment as RocSegment
+    from rocserve.schemas.roc import RocWithinGroups as RocWithinGroups
+    from rocserve.schemas.threshold import ThresholdClass as ThresholdClass
+    from rocserve.schemas.threshold import ThresholdResponse as ThresholdResponse
+    from rocserve.schemas.threshold import ThresholdResult as ThresholdResult
+    from rocserve.schemas.threshold import ThresholdSegment as ThresholdSegment
+    from rocserve.schemas.threshold import ThresholdSweep as ThresholdSweep
+else:
 
-
-class ModelResult(Decision):
-    """One model's own figures. Its areas and curves are null if it has `predictions`."""
-
-    name: Annotated[str, doc("The model's name.")]
-    data: NotRequired[Annotated[Data, doc("With `arms`: the rows that this model scored.")]]
-    auc: Annotated[Estimate, AUC]
-    partial_auc_standardized: NotRequired[Annotated[Estimate, STANDARDIZED]]
-    average_precision: Annotated[Estimate, AVERAGE_PRECISION]
-    auc_integral: Annotated[Number | None, AUC_INTEGRAL]
-    roc: NotRequired[Annotated[RocCurve | None, CURVE]]
-    pr: NotRequired[Annotated[PrCurve | None, CURVE]]
-
-
-class Rankings(TypedDict):
-    """Model names, best first. A model whose figure is null is left out."""
-
-    auc: Annotated[list[str], doc("By ROC area.")]
-    average_precision: Annotated[list[str], doc("By average precision.")]
-    auc_integral: Annotated[list[str], doc("By the exact precision-recall area.")]
-
-
-class Comparison(TypedDict):
-    """One model against a baseline."""
-
-    model: Annotated[str, doc("The model's name.")]
-    baseline: Annotated[str, doc("The baseline's name.")]
-    dominant: Annotated[str | None, doc("The one whose ROC curve is nowhere below the other's and somewhere above.")]
-    auc: Annotated[Difference, doc("The difference in ROC area.")]
-    partial_auc_standardized: NotRequired[Annotated[Difference, doc("The difference in standardized partial area.")]]
-    average_precision: Annotated[Difference, doc("The difference in average precision.")]
-    accuracy: NotRequired[Annotated[Difference, doc("The difference in accuracy.")]]
-    precision: NotRequired[Annotated[Difference, doc("The difference in precision.")]]
-    recall: NotRequired[Annotated[Difference, doc("The difference in recall.")]]
-    f1: NotRequired[Annotated[Difference, doc("The difference in F1.")]]
-
-
-class CompareResult(TypedDict):
-    verdict: Annotated[Verdict, doc("What a release gate reads: the lowest over `comparisons` and `decide_on`.")]
-    models: Annotated[list[ModelResult], doc("Each model's own figures, in order.")]
-    rankings: Annotated[Rankings, doc("The models in order of each area.")]
-    comparisons: Annotated[list[Comparison], doc("The differences, model minus baseline.")]
-
-
-class CalibrationCurve(TypedDict):
-    """The bins that have rows, from the lowest probabilities to the highest."""
-
-    mean_score: Annotated[Numbers, doc("The mean probability given.")]
-    positive_rate: Annotated[Numbers, doc("The share of positives found.")]
-    low: Annotated[NumbersOrNull, doc("The lower end of that share's interval.")]
-    high: Annotated[NumbersOrNull, doc("The upper end of that share's interval.")]
-    rows: Annotated[Wholes, doc("The rows in the bin, with `counts` expanded.")]
-
-
-class CalibrationResult(TypedDict):
-    brier: Annotated[Estimate, doc("The mean squared error of the probabilities.")]
-    log_loss: Annotated[Estimate, doc("The mean negative log of the probability given to the truth.")]
-    expected_calibration_error: Annotated[Number | None, doc("The mean gap between probability and outcome, by bin.")]
-    curve: Annotated[CalibrationCurve | None, doc("The reliability curve; for multiclass, that of the top class.")]
-
-
-class GainResult(TypedDict):
-    curve: NotRequired[Annotated[GainCurve | None, CURVE]]
-    quantiles: Annotated[Quantiles | None, doc("The decile table, or that of `bins`; null if there is one class.")]
-
-
-class RocClass(OfClass, RocResult):
-    """The ROC results for one class."""
-
-
-class RocSegment(OfSegment, RocResult):
-    """The ROC results for one segment."""
-
-    classes: NotRequired[Annotated[list[RocClass], BY_CLASS]]
-
-
-class RocResponse(WithWarnings, RocResult):
-    """The ROC results for all rows."""
-
-    classes: NotRequired[Annotated[list[RocClass], BY_CLASS]]
-    segments: NotRequired[Annotated[list[RocSegment], BY_SEGMENT]]
-
-
-class PrClass(OfClass, PrResult):
-    """The precision-recall results for one class."""
-
-
-class PrSegment(OfSegment, PrResult):
-    """The precision-recall results for one segment."""
-
-    classes: NotRequired[Annotated[list[PrClass], BY_CLASS]]
-
-
-class PrResponse(WithWarnings, PrResult):
-    """The precision-recall results for all rows."""
-
-    classes: NotRequired[Annotated[list[PrClass], BY_CLASS]]
-    segments: NotRequired[Annotated[list[PrSegment], BY_SEGMENT]]
-
-
-class ThresholdClass(OfClass, ThresholdResult):
-    """The threshold results for one class."""
-
-
-class ThresholdSegment(OfSegment, ThresholdResult):
-    """The threshold results for one segment."""
-
-    classes: NotRequired[Annotated[list[ThresholdClass], BY_CLASS]]
-
-
-class ThresholdResponse(WithWarnings, ThresholdResult):
-    """The threshold results for all rows."""
-
-    classes: NotRequired[Annotated[list[ThresholdClass], BY_CLASS]]
-    segments: NotRequired[Annotated[list[ThresholdSegment], BY_SEGMENT]]
-
-
-class CompareClass(OfClass, CompareResult):
-    """The comparison for one class."""
-
-
-class CompareSegment(OfSegment, CompareResult):
-    """The comparison for one segment."""
-
-    classes: NotRequired[Annotated[list[CompareClass], BY_CLASS]]
-
-
-class CompareResponse(WithWarnings, CompareResult):
-    """The comparison for all rows."""
-
-    classes: NotRequired[Annotated[list[CompareClass], BY_CLASS]]
-    segments: NotRequired[Annotated[list[CompareSegment], BY_SEGMENT]]
-
-
-class CalibrationClass(OfClass, CalibrationResult):
-    """The calibration results for one class."""
-
-
-class CalibrationSegment(OfSegment, CalibrationResult):
-    """The calibration results for one segment."""
-
-    classes: NotRequired[Annotated[list[CalibrationClass], BY_CLASS]]
-
-
-class CalibrationResponse(WithWarnings, CalibrationResult):
-    """The calibration results for all rows."""
-
-    classes: NotRequired[Annotated[list[CalibrationClass], BY_CLASS]]
-    segments: NotRequired[Annotated[list[CalibrationSegment], BY_SEGMENT]]
-
-
-class GainSegment(OfSegment, GainResult):
-    """Gain and lift for one segment."""
-
-
-class GainResponse(WithWarnings, GainResult):
-    """Gain and lift for all rows."""
-
-    segments: NotRequired[Annotated[list[GainSegment], BY_SEGMENT]]
+    def __getattr__(name):
+        for endpoint in ("roc", "pr", "threshold", "compare", "calibration", "gain") * (not name.startswith("_")):
+            if hasattr(module := import_module(f"rocserve.schemas.{endpoint}"), name):
+                return getattr(module, name)
+        raise AttributeError(name)

@@ -1,0 +1,121 @@
+"""What `/compare` takes and returns."""
+
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import Field, WithJsonSchema
+from typing_extensions import TypedDict
+
+from rocserve.schemas.columns import Label, NameColumn
+from rocserve.schemas.numbers import Number
+from rocserve.schemas.requests import (
+    CurveFields,
+    DecisionFields,
+    Direction,
+    MatrixFields,
+    Model,
+    RangeFields,
+    Request,
+)
+from rocserve.schemas.responses import (
+    AUC,
+    AUC_INTEGRAL,
+    AVERAGE_PRECISION,
+    BY_CLASS,
+    BY_SEGMENT,
+    CURVE,
+    STANDARDIZED,
+    Data,
+    Decision,
+    Difference,
+    Estimate,
+    OfClass,
+    OfSegment,
+    PrCurve,
+    Response,
+    RocCurve,
+    Verdict,
+    doc,
+)
+
+ComparedMetric = Literal[
+    "auc", "partial_auc_standardized", "average_precision", "accuracy", "precision", "recall", "f1"
+]
+
+
+class CompareRequest(DecisionFields, RangeFields, CurveFields, MatrixFields, Request):
+    """Two or more models on the same rows, or the arms of an A/B test."""
+
+    models: Annotated[list[Model], Field(min_length=2, fail_fast=True)] | None = None
+    """The models, each scored on every row."""
+    arms: NameColumn | None = None
+    """In place of `models`, with `scores`: the name of the model that scored each row."""
+    baseline: Annotated[Label, WithJsonSchema({"type": "string"})] | None = None
+    """The model that every other is compared with. Without it, each is compared with every earlier one."""
+    thresholds: Annotated[list[Number | None], Field(min_length=1, fail_fast=True)] | None = None
+    """In place of `threshold`: one per model, in order; null for a model with `predictions`."""
+    directions: Annotated[list[Direction], Field(min_length=1, fail_fast=True)] | None = None
+    """In place of `direction`: one per model, in order."""
+    margin: Annotated[Number, Field(ge=0)] = 0
+    """How much worse than the baseline still counts as no worse."""
+    decide_on: Annotated[list[ComparedMetric], Field(min_length=1, fail_fast=True)] | None = None
+    """The metrics behind `verdict`. By default `auc` and `average_precision`; `f1` if a model has `predictions`."""
+
+
+class ModelResult(Decision):
+    """One model's own figures. Its areas and curves are null if it has `predictions`."""
+
+    name: Annotated[str, doc("The model's name.")]
+    data: NotRequired[Annotated[Data, doc("With `arms`: the rows that this model scored.")]]
+    auc: Annotated[Estimate, AUC]
+    partial_auc_standardized: NotRequired[Annotated[Estimate, STANDARDIZED]]
+    average_precision: Annotated[Estimate, AVERAGE_PRECISION]
+    auc_integral: Annotated[Number | None, AUC_INTEGRAL]
+    roc: NotRequired[Annotated[RocCurve | None, CURVE]]
+    pr: NotRequired[Annotated[PrCurve | None, CURVE]]
+
+
+class Rankings(TypedDict):
+    """Model names, best first. A model whose figure is null is left out."""
+
+    auc: Annotated[list[str], doc("By ROC area.")]
+    average_precision: Annotated[list[str], doc("By average precision.")]
+    auc_integral: Annotated[list[str], doc("By the exact precision-recall area.")]
+
+
+class Comparison(TypedDict):
+    """One model against a baseline."""
+
+    model: Annotated[str, doc("The model's name.")]
+    baseline: Annotated[str, doc("The baseline's name.")]
+    dominant: Annotated[str | None, doc("The one whose ROC curve is nowhere below the other's and somewhere above.")]
+    auc: Annotated[Difference, doc("The difference in ROC area.")]
+    partial_auc_standardized: NotRequired[Annotated[Difference, doc("The difference in standardized partial area.")]]
+    average_precision: Annotated[Difference, doc("The difference in average precision.")]
+    accuracy: NotRequired[Annotated[Difference, doc("The difference in accuracy.")]]
+    precision: NotRequired[Annotated[Difference, doc("The difference in precision.")]]
+    recall: NotRequired[Annotated[Difference, doc("The difference in recall.")]]
+    f1: NotRequired[Annotated[Difference, doc("The difference in F1.")]]
+
+
+class CompareResult(TypedDict):
+    verdict: Annotated[Verdict, doc("What a release gate reads: the lowest over `comparisons` and `decide_on`.")]
+    models: Annotated[list[ModelResult], doc("Each model's own figures, in order.")]
+    rankings: Annotated[Rankings, doc("The models in order of each area.")]
+    comparisons: Annotated[list[Comparison], doc("The differences, model minus baseline.")]
+
+
+class CompareClass(OfClass, CompareResult):
+    """The comparison for one class."""
+
+
+class CompareSegment(OfSegment, CompareResult):
+    """The comparison for one segment."""
+
+    classes: NotRequired[Annotated[list[CompareClass], BY_CLASS]]
+
+
+class CompareResponse(Response, CompareResult):
+    """The comparison for all rows."""
+
+    classes: NotRequired[Annotated[list[CompareClass], BY_CLASS]]
+    segments: NotRequired[Annotated[list[CompareSegment], BY_SEGMENT]]

@@ -1,0 +1,51 @@
+"""The one table of the request fields that are columns. Readers and planning derive their lists from it."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Kind(Enum):
+    """What a column's cells are, and so what a reader has to make of them."""
+
+    SCORES = auto()
+    AMOUNTS = auto()
+    LABELS = auto()
+    NAMES = auto()
+    SCORE_MATRIX = auto()
+    LABEL_MATRIX = auto()
+
+    @property
+    def is_categorical(self) -> bool:
+        return self in (Kind.LABELS, Kind.NAMES)
+
+    @property
+    def is_matrix(self) -> bool:
+        return self in (Kind.SCORE_MATRIX, Kind.LABEL_MATRIX)
+
+
+@dataclass(frozen=True)
+class ColumnField:
+    """A request field with one entry for each row."""
+
+    kind: Kind
+    named: bool = False
+    """It is an object of such columns, each under the caller's name for it."""
+    per_model: bool = False
+    """It is a model's output, which each of `models` has for itself."""
+
+
+COLUMN_FIELDS = {
+    "labels": ColumnField(Kind.LABELS),
+    "label_matrix": ColumnField(Kind.LABEL_MATRIX),
+    "scores": ColumnField(Kind.SCORES, per_model=True),
+    "score_matrix": ColumnField(Kind.SCORE_MATRIX, per_model=True),
+    "predictions": ColumnField(Kind.LABELS, per_model=True),
+    "confidences": ColumnField(Kind.SCORES),
+    "weights": ColumnField(Kind.AMOUNTS),
+    "counts": ColumnField(Kind.AMOUNTS),
+    "clusters": ColumnField(Kind.NAMES),
+    "groups": ColumnField(Kind.NAMES),
+    "arms": ColumnField(Kind.NAMES),
+    "segments": ColumnField(Kind.NAMES, named=True),
+}
+OUTPUT_FIELDS = tuple(name for name, field in COLUMN_FIELDS.items() if field.per_model)

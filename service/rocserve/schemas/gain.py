@@ -1,0 +1,46 @@
+"""What `/curves/gain` takes and returns."""
+
+from typing import Annotated, NotRequired
+
+from typing_extensions import TypedDict
+
+from rocserve.schemas.requests import Bins, ConfidenceFields, CurveFields, Request
+from rocserve.schemas.responses import BY_SEGMENT, CURVE, Curve, Numbers, OfSegment, Response, doc
+
+
+class GainRequest(CurveFields, ConfidenceFields, Request):
+    """Binary labels and scores, for gain and lift."""
+
+    bins: Bins = 10
+    """How many equal shares of the rows `quantiles` has. 10 gives the decile table."""
+
+
+class GainPoints(TypedDict):
+    flagged_rate: Annotated[Numbers, doc("The share of all rows flagged.")]
+    gain: Annotated[Numbers, doc("The share of positives flagged.")]
+    lift: Annotated[Numbers, doc("Gain over flagged rate: how many times better than flagging at random.")]
+
+
+class GainCurve(Curve, GainPoints):
+    """Real operating points, from the strictest threshold to the loosest."""
+
+
+class Quantiles(GainPoints):
+    """The first operating point that reaches each equal share of the rows."""
+
+    thresholds: Annotated[Numbers, doc("Each point's threshold.")]
+
+
+class GainResult(TypedDict):
+    curve: NotRequired[Annotated[GainCurve | None, CURVE]]
+    quantiles: Annotated[Quantiles | None, doc("The decile table, or that of `bins`; null if there is one class.")]
+
+
+class GainSegment(OfSegment, GainResult):
+    """Gain and lift for one segment."""
+
+
+class GainResponse(Response, GainResult):
+    """Gain and lift for all rows."""
+
+    segments: NotRequired[Annotated[list[GainSegment], BY_SEGMENT]]

@@ -1,0 +1,64 @@
+"""What `/metrics/threshold` takes and returns."""
+
+from typing import Annotated, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from rocserve.schemas.numbers import Number
+from rocserve.schemas.requests import ConfidenceFields, DecisionFields, MatrixFields, RankingFields, Request
+from rocserve.schemas.responses import (
+    BY_CLASS,
+    BY_SEGMENT,
+    Decision,
+    Numbers,
+    NumbersOrNull,
+    OfClass,
+    OfSegment,
+    Response,
+    doc,
+)
+
+
+class ThresholdRequest(DecisionFields, RankingFields, MatrixFields, ConfidenceFields, Request):
+    """Labels with scores or predictions, and a threshold or the way to choose one."""
+
+    thresholds: Annotated[list[Number], Field(min_length=1, fail_fast=True)] | None = None
+    """In place of `threshold`, with `label_matrix`: one threshold per class."""
+    threshold_sweep: Annotated[list[Number], Field(min_length=1, fail_fast=True)] | None = None
+    """Adds the counts and the main metrics at each of these thresholds."""
+
+
+class ThresholdSweep(TypedDict):
+    """Counts and metrics at each threshold, in the order asked."""
+
+    thresholds: Annotated[Numbers, doc("The thresholds.")]
+    tp: Annotated[Numbers, doc("Positives flagged.")]
+    fp: Annotated[Numbers, doc("Negatives flagged.")]
+    fn: Annotated[Numbers, doc("Positives missed.")]
+    tn: Annotated[Numbers, doc("Negatives left alone.")]
+    precision: Annotated[NumbersOrNull, doc("Null where nothing is flagged.")]
+    recall: Annotated[NumbersOrNull, doc("Null if there are no positives.")]
+    fpr: Annotated[NumbersOrNull, doc("Null if there are no negatives.")]
+    f1: Annotated[NumbersOrNull, doc("Null where there are no positives and nothing is flagged.")]
+
+
+class ThresholdResult(Decision):
+    threshold_sweep: NotRequired[Annotated[ThresholdSweep, doc("The results at each threshold asked for.")]]
+
+
+class ThresholdClass(OfClass, ThresholdResult):
+    """The threshold results for one class."""
+
+
+class ThresholdSegment(OfSegment, ThresholdResult):
+    """The threshold results for one segment."""
+
+    classes: NotRequired[Annotated[list[ThresholdClass], BY_CLASS]]
+
+
+class ThresholdResponse(Response, ThresholdResult):
+    """The threshold results for all rows."""
+
+    classes: NotRequired[Annotated[list[ThresholdClass], BY_CLASS]]
+    segments: NotRequired[Annotated[list[ThresholdSegment], BY_SEGMENT]]
