@@ -27,7 +27,7 @@ class Settings(BaseSettings, Limits):
     host: str = Field("127.0.0.1", description="The address to listen on.")
     port: int = Field(8000, ge=0, le=65535, description="The port to listen on.")
     workers: int = Field(1, ge=1, description="Processes that serve requests.")
-    threads: int = Field(4, ge=1, description="Large requests that one worker computes at a time.")
+    threads: int = Field(4, ge=1, description="Large requests that one worker computes at a time, each in a child.")
     root_path: Prefix = Field("", description="The path prefix that a gateway strips, such as `/rocserve`.")
     trusted_proxies: Annotated[str, AfterValidator(_checked_proxies)] = Field(
         "", description="Addresses or networks, with commas between, whose `X-Forwarded-For` is believed; `*` for any."
@@ -35,6 +35,7 @@ class Settings(BaseSettings, Limits):
     memory_budget_bytes: int | None = Field(
         None, ge=2**20, description="Memory for requests in flight, over all workers. Unset, it follows the container."
     )
+    max_seconds: Seconds = Field(60, gt=0, description="Seconds of processor time that a request may take.")
     queue_seconds: Seconds = Field(5, ge=0, description="How long a request may wait for room before it gets a 503.")
     client_timeout_seconds: Seconds = Field(15, gt=0, description="How long a client may stall, sending or reading.")
     min_bytes_per_second: int = Field(32_768, gt=0, description="A client that is slower than this counts as stalled.")

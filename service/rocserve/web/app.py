@@ -1,100 +1,100 @@
-"""The ASGI application: routes each request, turns any error into a problem, and reports the outcome."""
+"""The FastAPI application: the endpoints, the probes, the metrics, the API's description and the page."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import cache
+from typing import NoReturn
 
-from fastapi import FastAPI
+import orjson
+from fastapi import FastAPI, Request, Response
+from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
 from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
 
-from rocserve.endpoints import ENDPOINTS
-from rocserve.refusal import Fault, Refusal
+from rocserve.endpoints import ENDPOINTS, Endpoint
+from rocserve.render import JSON
+from rocserve.schemas.statuses import Health
 from rocserve.settings import Settings
-from rocserve.web import logs, problems, tuning
-from rocserve.web.admission import Admission
+from rocserve.web import metrics, openapi, problems, tuning
 from rocserve.web.evaluation import evaluate
-from rocserve.web.exchange import Exchange, Header
-from rocserve.web.site import create_site
+from rocserve.web.middleware import EXCHANGE, ExchangeMiddleware
+from rocserve.web.page import add_page
+from rocserve.web.scheduler import Scheduler
 from rocserve.web.telemetry import Telemetry
 
-_ENDPOINTS = {endpoint.path: endpoint for endpoint in ENDPOINTS}
+_HEALTHY = orjson.dumps(Health(status="ok"))
 
 
-def create_app(settings: Settings) -> ASGIApp:
-    return Service(settings)
-
-
-class Service:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._admission = Admission(settings)
-        self._telemetry = Telemetry(settings, self._admission)
-        self._site = create_site(self._telemetry.metrics.exposition, self._lifespan)
-        self._routes = {*_ENDPOINTS, *(route.path for route in self._site.routes if isinstance(route, Route))}
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            await self._site(scope, receive, send)
-            return
-        exchange = Exchange(scope, receive, send, self._settings)
-        try:
-            if refused := await self._attempt(exchange):
-                await exchange.refuse(*refused)
-        except ClientDisconnect:
-            exchange.abandon()
-        route = exchange.path if exchange.path in self._routes else "other"
-        # On the loop's next turn, by when the response has left.
-        asyncio.get_running_loop().call_soon(self._telemetry.report, exchange, route)
-
-    async def _attempt(self, exchange: Exchange) -> tuple[Refusal, list[Header]] | None:
-        try:
-            # Evaluations go around FastAPI's middleware and router, which would add much to a small one.
-            if endpoint := _ENDPOINTS.get(exchange.path):
-                await evaluate(endpoint, exchange, self._admission)
-            else:
-                await self._site(exchange.scope, exchange.receive, exchange.send)
-        except ClientDisconnect:
-            raise
-        except BaseException as error:  # A panic in one of the Rust libraries is no `Exception`.
-            refused = _as_refusal(error, exchange)
-            _release_frames(error)
-            return None if exchange.status else refused
-        return None
+def create_app(settings: Settings | None = None) -> FastAPI:
+    """The service, for any ASGI server or test client. Without `settings`, they come from the environment."""
+    settings = settings or Settings()
+    scheduler = Scheduler(settings)
+    telemetry = Telemetry(settings, scheduler)
 
     @asynccontextmanager
-    async def _lifespan(self, _: FastAPI) -> AsyncIterator[None]:
-        chores = [
-            asyncio.create_task(self._telemetry.metrics.keep_gauges_fresh()),
-            asyncio.create_task(tuning.return_memory_when_idle(lambda: self._admission.jobs_run)),
-        ]
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        scheduler.launcher.prepare()
+        chores = [asyncio.create_task(chore) for chore in (telemetry.metrics.keep_gauges_fresh(), _tidy(scheduler))]
         yield
         for chore in chores:
             chore.cancel()
-        self._telemetry.flush()
+        telemetry.flush()
+        scheduler.close()
+
+    app = FastAPIOffline(
+        title="rocserve",
+        redoc_url=None,
+        redirect_slashes=False,  # A redirect would lose a gateway's prefix.
+        swagger_ui_parameters={"validatorUrl": None},  # Or the page would call swagger.io.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        exception_handlers={HTTPException: _pass_on},
+        lifespan=lifespan,
+    )
+    app.openapi = cache(openapi.document)  # type: ignore[method-assign]
+    for endpoint in ENDPOINTS:
+        app.add_api_route(endpoint.path, _handler(endpoint, scheduler), methods=["POST"], name=endpoint.operation_id)
+    _add_operations(app, telemetry)
+    add_page(app)
+    routes = {route.path for route in app.routes if isinstance(route, Route)}
+    app.add_middleware(ExchangeMiddleware, settings, scheduler, telemetry, routes)
+    return app
 
 
-def _as_refusal(error: BaseException, exchange: Exchange) -> tuple[Refusal, list[Header]]:
-    match error:
-        case Refusal():
-            return error, []
-        case HTTPException(status_code=404):
-            return problems.not_found(exchange.path, _ENDPOINTS), []
-        case HTTPException(status_code=405):
-            allowed = (error.headers or {}).get("Allow", "GET, HEAD")
-            return problems.wrong_method(exchange.scope["method"], allowed), [(b"allow", allowed.encode())]
-        case HTTPException():
-            return Refusal(error.status_code, "malformed_request", [Fault((), error.detail)]), []
-        case asyncio.CancelledError():  # uvicorn cancels a request only when the time to shut down is up.
-            return problems.shutting_down(), []
-    logs.write("error", "fault", request_id=exchange.request_id.decode(), **logs.describe(error))
-    return problems.overloaded() if isinstance(error, MemoryError) else problems.failed(), []
+def _handler(endpoint: Endpoint, scheduler: Scheduler) -> Callable[[Request], Awaitable[Response]]:
+    # FastAPI is not given the request's model: it would read the body into Python lists, on the event loop.
+    async def handle(request: Request) -> Response:
+        return await evaluate(endpoint, request.scope[EXCHANGE], scheduler)
+
+    return handle
 
 
-def _release_frames(error: BaseException | None) -> None:
-    """A traceback holds the body and its columns, often in a cycle, long after admission has counted them as free."""
-    while error is not None:
-        error.__traceback__ = None
-        error = error.__context__
+def _add_operations(app: FastAPI, telemetry: Telemetry) -> None:
+    async def live(request: Request) -> Response:
+        return Response(_HEALTHY, media_type=JSON)
+
+    async def ready(request: Request) -> Response:
+        # ASGI tells of a shutdown only when it is over, so `rocserve`'s own server puts this in the state.
+        if (is_draining := getattr(request.state, "is_draining", None)) and is_draining():
+            raise problems.shutting_down()
+        return await live(request)
+
+    async def counts(request: Request) -> Response:
+        return Response(telemetry.metrics.exposition(), media_type=metrics.MEDIA_TYPE)
+
+    app.add_route("/health/live", live)
+    app.add_route("/health/ready", ready)
+    app.add_route("/metrics", counts)
+
+
+async def _tidy(scheduler: Scheduler) -> None:
+    """Hands back the memory of earlier bodies whenever nothing is in flight."""
+    while True:
+        await asyncio.sleep(tuning.IDLE_SECONDS)
+        if not scheduler.memory.held:
+            scheduler.memory.trim()
+
+
+async def _pass_on(request: Request, error: Exception) -> NoReturn:
+    """Errors become problems in one place, the middleware."""
+    raise error

@@ -1,24 +1,36 @@
 """How much memory the requests in flight may take."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
+
+import psutil
 
 from rocserve.settings import Settings
 
 MIB = 2**20
-# A worker at rest, with every library loaded.
+# A worker at rest, with its fork server and every library loaded.
 WORKER_BYTES = 256 * MIB
-# The rest is for what the allocators keep, and for estimates that run low.
+# The part of that which the children take, as they load polars and matplotlib.
+LIBRARY_BYTES = 64 * MIB
+# The rest is for the sockets' buffers, and for what a child takes between two looks at it.
 USABLE_SHARE = 0.7
 SMALLEST_BUDGET = 32 * MIB
+
+# In version 1, a limit on a group that the container cannot see, such as an ECS task's, shows only in `memory.stat`.
+_LIMIT_FILES = {
+    "memory.max": r"^(\d+)$",
+    "memory.limit_in_bytes": r"^(\d+)$",
+    "memory.stat": r"^hierarchical_memory_limit (\d+)$",
+}
 
 
 def worker_budget(settings: Settings, root: Path = Path("/")) -> int:
     """One worker's part of the budget, in bytes."""
     if settings.memory_budget_bytes:
         return settings.memory_budget_bytes // settings.workers
-    machine = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    machine = psutil.virtual_memory().total
     # Without a limit of its own, the service shares the machine with others.
     limit = min((limit for limit in _container_limits(root) if limit <= machine), default=machine // 2)
     return max(SMALLEST_BUDGET, int((limit / settings.workers - WORKER_BYTES) * USABLE_SHARE))
@@ -29,10 +41,10 @@ def _container_limits(root: Path) -> Iterator[int]:
     membership = root / "proc/self/cgroup"
     for line in membership.read_text().splitlines() if membership.exists() else ():
         _, controllers, group = line.split(":", 2)
-        if controllers in ("", "memory"):
-            name = "memory.limit_in_bytes" if controllers else "memory.max"
+        if controllers == "" or "memory" in controllers.split(","):
             own = PurePosixPath(group.lstrip("/"))
             for folder in (own, *own.parents):
-                file = root / "sys/fs/cgroup" / controllers / folder / name
-                if os.access(file, os.R_OK) and (limit := file.read_text().strip()).isdigit():
-                    yield int(limit)
+                for name, pattern in _LIMIT_FILES.items():
+                    file = root / "sys/fs/cgroup" / controllers / folder / name
+                    if os.access(file, os.R_OK) and (limit := re.search(pattern, file.read_text(), re.MULTILINE)):
+                        yield int(limit[1])

@@ -1,85 +1,88 @@
-"""uvicorn's HTTP/1.1 connection, with the timeouts and the direct reads that ASGI has no place for.
-
-Its parser is zttp. httptools drops the body of a request that offers HTTP/2, as Java's client does; h11 is slow.
-"""
+"""uvicorn's HTTP/1.1 connection on llhttp, with the timeouts and the bounds on a head that ASGI has no place for."""
 
 import asyncio
-from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any
 
-from uvicorn.protocols.http.zttp_impl import ZttpProtocol
+import httptools
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 from rocserve.refusal import Refusal
 from rocserve.settings import Settings
-from rocserve.web import problems, sink
+from rocserve.web import problems
 
-_FILLER = bytes(2**16)
-
-
-class _HeadHolder:
-    """A transport whose first write goes out with its second."""
-
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport = transport
-        self._head: bytes | None = None
-
-    def write(self, data: bytes) -> None:
-        if self._head is None:
-            self._head = data
-        else:
-            self._transport.write(self._head + data)
-            self._head = b""
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._transport, name)
+LONGEST_LINE = 2**14
+LONGEST_HEAD = 2**17
 
 
-class Connection(ZttpProtocol):
+class Connection(HttpToolsProtocol):
     def __init__(self, settings: Settings, **arguments: Any) -> None:
         super().__init__(**arguments)
         self._patience = settings.client_timeout_seconds
         self._head_timer: asyncio.TimerHandle | None = None
         self._write_timer: asyncio.TimerHandle | None = None
-        self.app_state = {**self.app_state, "connection": self}
-
-    @property
-    def draining(self) -> bool:
-        """ASGI tells an application of a shutdown only when it is over, which is too late for a readiness probe."""
-        return self.server_state.lame_duck
-
-    @property
-    def body_arrived(self) -> bool:
-        return not self.cycle.more_body
-
-    async def receive_into(self, space: memoryview, progress: Callable[[int], None]) -> bool:
-        """Read on from the last ASGI `receive`, without its three copies. At least one byte must be left to follow."""
-        self.flow.pause_reading()
-        if not await sink.fill(self.transport, space, progress):
-            return False
-        # The parser only counts a body's bytes, so any others will keep it in step.
-        for start in range(0, len(space), len(_FILLER)):
-            self.conn.receive_event(_FILLER[: len(space) - start])
-        return True
-
-    def send_head_with_body(self) -> None:
-        """Call before a response starts. uvicorn writes the head by itself, which wakes the client for nothing."""
-        self.cycle.transport = _HeadHolder(self.transport)  # type: ignore[assignment]
+        self._head_bytes = 0
+        self._answering: RequestResponseCycle | None = None
+        server = self.server_state
+        self.app_state = {**self.app_state, "is_draining": lambda: server.lame_duck}
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._time_the_head()
 
     def data_received(self, data: bytes) -> None:
-        super().data_received(data)
+        self._unset_keepalive_if_required()
+        self._head_bytes += len(data)
+        try:
+            self._parse(data)
+        except httptools.HttpParserError:
+            self._refuse(problems.not_http())
+        if self._head_bytes > LONGEST_HEAD:
+            self._refuse(problems.not_http())
         self._time_the_head()
+
+    def _parse(self, data: bytes) -> None:
+        while True:
+            try:
+                return self.parser.feed_data(data)
+            except httptools.HttpParserUpgrade as offer:
+                # llhttp skips the body of a request that offers HTTP/2, as Java's do. So it gets the head again,
+                # without the offer.
+                if self.parser.get_method() == b"CONNECT":
+                    raise httptools.HttpParserError from None
+                version = self.parser.get_http_version().encode()
+                lines = [b"%s: %s\r\n" % header for header in self.headers if header[0] != b"upgrade"]
+                start = b"%s %s HTTP/%s\r\n" % (self.parser.get_method(), self.url, version)
+                data = b"".join([start, *lines, b"\r\n", data[offer.args[0] :]])
+                self.parser = httptools.HttpRequestParser(self)
+
+    def _should_upgrade(self) -> bool:
+        """Has uvicorn leave alone every request that makes an offer, which `_parse` then repeats."""
+        return True
+
+    def on_headers_complete(self) -> None:
+        if len(self.url) > LONGEST_LINE or any(len(value) > LONGEST_LINE for _, value in self.headers):
+            raise httptools.HttpParserError
+        self._head_bytes = 0
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
+        super().on_body(body)
+
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
+        self._answering = cycle
+        super()._start_asgi_task(cycle, app)
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
+        # uvicorn tells only the last of several requests that were sent ahead.
+        if self._answering and not self._answering.response_complete:
+            self._answering.disconnected = True
+            self._answering.message_event.set()
         for timer in (self._head_timer, self._write_timer, self.timeout_keep_alive_task):
             if timer:
                 timer.cancel()
-        self.app_state = {}
 
     def pause_writing(self) -> None:
         super().pause_writing()
@@ -99,13 +102,6 @@ class Connection(ZttpProtocol):
     def timeout_keep_alive_handler(self) -> None:
         self._close()
 
-    def send_400_response(self, msg: str) -> None:
-        self._refuse(problems.not_http())
-
-    def _should_upgrade(self) -> bool:
-        # An offer of HTTP/2 is declined by answering in HTTP/1.1. uvicorn would log two warnings for each.
-        return False
-
     @property
     def _in_request(self) -> bool:
         return self.cycle is not None and not self.cycle.response_complete
@@ -113,13 +109,11 @@ class Connection(ZttpProtocol):
     def _time_the_head(self) -> None:
         """A request's head must arrive in time, however it trickles."""
         if not self._in_request:
-            self._head_timer = self._head_timer or self.loop.call_later(self._patience, self._head_is_late)
+            late = self._head_timer or self.loop.call_later(self._patience, lambda: self._refuse(problems.too_slow()))
+            self._head_timer = late
         elif self._head_timer:
             self._head_timer.cancel()
             self._head_timer = None
-
-    def _head_is_late(self) -> None:
-        self._refuse(problems.too_slow())
 
     def _time_the_reader(self) -> None:
         self._write_timer = self._write_timer or self.loop.call_later(self._patience, self.transport.abort)
@@ -130,14 +124,15 @@ class Connection(ZttpProtocol):
         self._time_the_reader()
 
     def _refuse(self, refusal: Refusal) -> None:
-        """Answer without the parser, which may be in no state to."""
-        if not self.transport.is_closing() and not (self._in_request and self.cycle.response_started):
+        """Answers without the application, which has no request to answer."""
+        answering = self._answering if self._answering and not self._answering.response_complete else None
+        if not self.transport.is_closing() and not (answering and answering.response_started):
             body = problems.document(refusal)
             head = (
                 f"HTTP/1.1 {refusal.status} {HTTPStatus(refusal.status).phrase}\r\nconnection: close\r\n"
                 f"content-type: {problems.MEDIA_TYPE}\r\ncontent-length: {len(body)}\r\n\r\n"
             )
             self.transport.write(head.encode() + body)
-        if self._in_request:
-            self.cycle.disconnected = True
+        if answering:
+            answering.disconnected = True
         self._close()

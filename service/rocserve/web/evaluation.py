@@ -1,104 +1,81 @@
-"""Takes one request to an evaluation endpoint from bytes to bytes."""
+"""Takes one request to an evaluation endpoint: on the event loop if it is surely tiny, else to a child."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from urllib.parse import parse_qsl
+import re
 
-from starlette.exceptions import HTTPException
+from fastapi import Response
 
 from rocserve import formats
 from rocserve.endpoints import Endpoint
-from rocserve.formats.compression import compress
-from rocserve.pipeline import Job, prepare
-from rocserve.refusal import invalid
-from rocserve.web import negotiation
-from rocserve.web.admission import Admission, Share
-from rocserve.web.exchange import Exchange, Header
+from rocserve.render import JSON
+from rocserve.web import negotiation, problems
+from rocserve.web.exchange import Exchange
+from rocserve.web.room import TINY, Holding
+from rocserve.web.scheduler import Scheduler
+from rocserve.web.task import Reply, Task, perform
 from rocserve.web.upload import read_body
 
-# Steps that the event loop does itself: a few milliseconds, of which a thread would add a good part again.
-INLINE_WORK = 150_000
-# Steps past which a small body is no longer a small request.
-SMALL_LANE_WORK = 10_000_000
-# What reading and answering usually take, in multiples of the body.
-USUAL_WORKING_MEMORY = 4
-COMPRESS_FROM = 65_536
+# With these alone, a request is binary and has one result, whose work and size follow from its few rows.
+# Whatever is not listed goes to a child, so a new endpoint or option is safe without a change here.
+CHEAP_PATHS = frozenset({"/curves/roc", "/curves/pr", "/curves/gain", "/curves/calibration", "/metrics/threshold"})
+CHEAP_FIELDS = (
+    *("scores", "labels", "positive_label", "weights", "counts", "drop_missing", "direction", "prevalence"),
+    *("confidence", "max_points", "fpr_range", "tpr_range", "threshold", "beta", "cost_fp", "cost_fn"),
+)
+# Every member of a JSON object has a colon, so this finds any other field without parsing.
+_OTHER_FIELD = re.compile((":" + "".join(f'(?<!"{name}":)' for name in CHEAP_FIELDS)).encode())
 
-_VARY = (b"vary", b"Accept, Accept-Encoding")
-# An SVG opened by itself is a document. Whatever names are drawn in it, it runs and fetches nothing.
-_INERT = (b"content-security-policy", b"default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox")
-
-
-@dataclass(frozen=True)
-class Reply:
-    media_type: str
-    body: bytes
-    headers: list[Header]
+# An SVG or a page opened by itself is a document. Whatever names are in it, it runs and fetches nothing.
+_INERT = {
+    "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox",
+    "x-content-type-options": "nosniff",
+}
 
 
-async def evaluate(endpoint: Endpoint, exchange: Exchange, admission: Admission) -> None:
-    if exchange.scope["method"] != "POST":
-        raise HTTPException(405, headers={"Allow": "POST"})
-    with Share(admission) as share:
-        reply = await _work(endpoint, exchange, admission, share)
-        share.keep_only_response(len(reply.body))
-        await exchange.respond(200, reply.media_type, reply.body, reply.headers)
-
-
-async def _work(endpoint: Endpoint, exchange: Exchange, admission: Admission, share: Share) -> Reply:
-    media_type = negotiation.media_type(exchange.header(b"accept"))
-    content = exchange.header(b"content-type"), exchange.header(b"content-encoding")
-    formats.check_headers(*content)
-    body = await read_body(exchange, share)
-
-    lane, light = admission.lane_for(len(body)), formats.is_light(len(body), *content)
-    if light:
-        # What the event loop does itself it does one at a time, so the memory needs no counting.
-        job = _plan(endpoint, exchange, body, lambda _: None)
-    else:
-        await share.hold_thread(lane)
-        await share.expect(USUAL_WORKING_MEMORY * len(body))
-        exchange.require_client()
-        job = await share.run(partial(_plan, endpoint, exchange, body, share.reserve_from_thread))
-    del body
-
-    plan, answer = job.plan, partial(_answer, job, media_type, exchange.header(b"accept-encoding"))
-    if plan.price.work <= INLINE_WORK and media_type == negotiation.JSON:
-        reply = answer()
-    else:
-        await share.hold_thread(lane if plan.price.work <= SMALL_LANE_WORK else admission.large)
-        await share.reserve(plan.price.memory)
-        exchange.require_client()
-        reply = await share.run(answer)
-    exchange.rows = plan.rows
-    return reply
-
-
-def _plan(endpoint: Endpoint, exchange: Exchange, body: bytes, reserve: Callable[[int], None]) -> Job:
-    parsed = formats.read(
-        endpoint.request,
-        body,
-        content_type=exchange.header(b"content-type"),
-        content_encoding=exchange.header(b"content-encoding"),
-        query=_query(exchange.scope["query_string"]),
-        limits=exchange.settings,
-        reserve=reserve,
+async def evaluate(endpoint: Endpoint, exchange: Exchange, scheduler: Scheduler) -> Response:
+    task = Task(
+        exchange.request_id,
+        endpoint.path,
+        exchange.scope["query_string"],
+        exchange.header(b"content-type"),
+        exchange.header(b"content-encoding"),
+        negotiation.media_type(exchange.header(b"accept")),
+        exchange.header(b"accept-encoding"),
     )
-    return prepare(endpoint, parsed, exchange.settings)
+    formats.check_headers(task.content_type, task.content_encoding)
+    body, holding = await read_body(exchange, scheduler)
+    if holding.size <= TINY and is_cheap(task, whole := b"".join(body)):
+        return respond(exchange, *perform(task, whole, exchange.settings))
+    room_for_answer = Holding(scheduler.memory.answers, exchange.settings.queue_seconds)
+    exchange.holdings.append(room_for_answer)
+    async with exchange.while_connected():
+        reply, answer = await scheduler.run(task, body, room_for_answer)
+    holding.release()
+    scheduler.notify()
+    # A large answer is copied a piece at a time, as it is sent.
+    large = len(answer) > exchange.settings.bytes_per_timeout
+    return respond(exchange, reply, memoryview(answer) if large else bytes(answer))
 
 
-def _query(query_string: bytes) -> list[tuple[str, str]]:
-    try:
-        return parse_qsl(query_string.decode(), keep_blank_values=True, errors="strict") if query_string else []
-    except UnicodeDecodeError:
-        raise invalid((), "The query string is not UTF-8. Percent-encode the UTF-8 bytes of each value.") from None
+def is_cheap(task: Task, body: bytes) -> bool:
+    """Whether the work on a tiny body, and its answer, are surely tiny too."""
+    is_plain = task.content_type.startswith(JSON) and not task.content_encoding and not task.query_string
+    is_object = body.lstrip().startswith(b"{")
+    return (
+        is_plain
+        and is_object
+        and task.media_type == JSON
+        and task.path in CHEAP_PATHS
+        and not _OTHER_FIELD.search(body)
+    )
 
 
-def _answer(job: Job, media_type: str, accept_encoding: str) -> Reply:
-    body = job.render(media_type)
-    headers = [_VARY] if media_type == negotiation.JSON else [_VARY, _INERT]
-    if len(body) >= COMPRESS_FROM and media_type != "image/png" and (encoding := negotiation.encoding(accept_encoding)):
-        body = compress(body, encoding)
-        headers.append((b"content-encoding", encoding.encode()))
-    return Reply(media_type, body, headers)
+def respond(exchange: Exchange, reply: Reply, body: bytes | memoryview) -> Response:
+    exchange.code, exchange.rows = reply.code, reply.rows
+    headers = {"vary": "Accept, Accept-Encoding"}
+    if reply.media_type not in (JSON, problems.MEDIA_TYPE):
+        headers |= _INERT
+    if reply.encoding:
+        headers["content-encoding"] = reply.encoding
+    if reply.status == 503:
+        headers["retry-after"] = str(problems.RETRY_AFTER_SECONDS)
+    return Response(body, reply.status, headers, reply.media_type)

@@ -4,22 +4,20 @@ import asyncio
 import random
 import re
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 
 from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive, Scope, Send
 
-from rocserve.refusal import Refusal
 from rocserve.settings import Settings
-from rocserve.web import problems
-from rocserve.web.connection import Connection
-
-Header = tuple[bytes, bytes]
+from rocserve.web.room import Holding
 
 CLIENT_LEFT = 499  # As nginx logs it. It is never sent.
+# A wait shorter than this is not worth a task that listens for the client's leaving.
+LISTEN_AFTER_SECONDS = 0.02
 
-_PLAIN_ID = re.compile(rb"[\w.:;/=+@|-]{1,128}")
+_PLAIN_ID = re.compile(r"[\w.:;/=+@|-]{1,128}", re.ASCII)
 
 
 class Exchange:
@@ -29,16 +27,16 @@ class Exchange:
         self._receive = receive
         self._send = send
         self.settings = settings
-        self.connection: Connection = scope["state"]["connection"]
-        self.headers: dict[bytes, bytes] = dict(scope["headers"])
-        self.path: str = scope["path"].removeprefix(scope["root_path"])
-        given_id = self.headers.get(b"x-request-id", b"")
-        self.request_id = given_id if _PLAIN_ID.fullmatch(given_id) else b"%032x" % random.getrandbits(128)
-        # None for a chunked body. The parser has checked the digits, but lets any number of zeros lead.
-        self.body_length = (
-            None if b"transfer-encoding" in self.headers else int(self.header(b"content-length")[-20:] or 0)
-        )
-        self._body_pending = self.body_length != 0
+        self._headers = _combined(scope["headers"])
+        self.path: str = scope["path"].removeprefix(scope.get("root_path", ""))
+        given_id = self.header(b"x-request-id")
+        self.request_id = given_id if _PLAIN_ID.fullmatch(given_id) else f"{random.getrandbits(128):032x}"
+        # The server has checked the digits, but lets any number of zeros lead.
+        declared = self.header(b"content-length")[-20:]
+        self.body_length = int(declared) if declared.isdecimal() and not self.header(b"transfer-encoding") else None
+        self._body_pending = bool(self.body_length or self.header(b"transfer-encoding"))
+        self.holdings: list[Holding] = []
+        """Released when the exchange ends."""
         self.status = 0
         self.code: str | None = None
         self.rows = 0
@@ -47,26 +45,28 @@ class Exchange:
         self.seconds = 0.0
 
     def header(self, name: bytes) -> str:
-        return self.headers.get(name, b"").decode("latin-1")
+        return self._headers.get(name, b"").decode("latin-1")
 
     async def receive(self) -> Message:
         message = await self._receive()
         if message["type"] == "http.disconnect":
             self._body_pending = False
             raise ClientDisconnect
-        self._body_pending = message["more_body"]
-        self.received_bytes += len(message["body"])
+        self._body_pending = message.get("more_body", False)
+        self.received_bytes += len(message.get("body", b""))
         return message
 
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
             self.status = message["status"]
-            message["headers"] = [*message["headers"], (b"x-request-id", self.request_id)]
+            message["headers"] = [*message["headers"], (b"x-request-id", self.request_id.encode())]
             if self._body_pending:
                 message["headers"].append((b"connection", b"close"))
-            self.connection.send_head_with_body()
             await self._send(message)
             return
+        body = message.get("body", b"")
+        if len(body) > self.settings.bytes_per_timeout:
+            message = {**message, "body": await self._send_all_but_last_piece(body)}
         self.sent_bytes += len(message.get("body", b""))
         self.seconds = time.perf_counter() - self.started
         if self._body_pending and not message.get("more_body") and self.status != 408:
@@ -75,31 +75,41 @@ class Exchange:
             message = {"type": "http.response.body"}
         await self._send(message)
 
-    async def respond(self, status: int, media_type: str, body: bytes, headers: Sequence[Header] = ()) -> None:
-        head = [(b"content-type", media_type.encode()), (b"content-length", b"%d" % len(body)), *headers]
-        await self.send({"type": "http.response.start", "status": status, "headers": head})
-        # In pieces, because the connection gives a reader a fixed time for each.
-        piece = self.settings.bytes_per_timeout
-        for end in range(piece, len(body) + piece, piece):
-            self.require_client()
-            await self.send(
-                {"type": "http.response.body", "body": body[end - piece : end], "more_body": end < len(body)}
-            )
+    @asynccontextmanager
+    async def while_connected(self) -> AsyncIterator[None]:
+        """Cancels the block and raises `ClientDisconnect` if the client leaves. The body must have been read."""
+        loop, listeners = asyncio.get_running_loop(), []
 
-    async def refuse(self, refusal: Refusal, headers: Sequence[Header] = ()) -> None:
-        self.code = refusal.code
-        if refusal.status == 503:
-            headers = [*headers, (b"retry-after", b"%d" % problems.RETRY_AFTER_SECONDS)]
-        await self.respond(refusal.status, problems.MEDIA_TYPE, problems.document(refusal), headers)
+        async def listen() -> None:
+            if (await self._receive())["type"] == "http.disconnect":
+                block.reschedule(loop.time())
 
-    def require_client(self) -> None:
-        """Spares the work for a client that gave up while it waited."""
-        if self.connection.transport.is_closing():
-            raise ClientDisconnect
+        timer = loop.call_later(LISTEN_AFTER_SECONDS, lambda: listeners.append(loop.create_task(listen())))
+        try:
+            async with asyncio.timeout(None) as block:
+                yield
+        except TimeoutError:
+            raise ClientDisconnect from None
+        finally:
+            timer.cancel()
+            for listener in listeners:
+                listener.cancel()
 
     def abandon(self) -> None:
         self.status, self.code = CLIENT_LEFT, "client_left"
         self.seconds = time.perf_counter() - self.started
+
+    async def _send_all_but_last_piece(self, body: bytes) -> bytes:
+        """In pieces, so that a reader gets a fixed time for each and the connection never buffers the whole."""
+        view, piece = memoryview(body), self.settings.bytes_per_timeout
+        async with self.while_connected():
+            while len(view) > piece:
+                async with asyncio.timeout(self.settings.client_timeout_seconds):
+                    await self._send({"type": "http.response.body", "body": bytes(view[:piece]), "more_body": True})
+                await asyncio.sleep(0)
+                self.sent_bytes += piece
+                view = view[piece:]
+        return bytes(view)
 
     async def _discard_body(self) -> None:
         # Closing on unread bytes resets the connection, and a client that is still sending never sees its answer.
@@ -107,3 +117,14 @@ class Exchange:
             async with asyncio.timeout(self.settings.client_timeout_seconds):
                 while self._body_pending:
                     await self.receive()
+
+
+def _combined(lines: Sequence[tuple[bytes, bytes]]) -> dict[bytes, bytes]:
+    """Several lines of one header are one list (RFC 9110, section 5.3)."""
+    headers = dict(lines)
+    if len(headers) < len(lines):
+        values: dict[bytes, dict[bytes, None]] = {name: {} for name in headers}
+        for name, value in lines:
+            values[name][value] = None
+        return {name: b", ".join(distinct) for name, distinct in values.items()}
+    return headers

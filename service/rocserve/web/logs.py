@@ -9,32 +9,16 @@ from typing import Any
 
 import orjson
 
-from rocserve.web.exchange import Exchange
-
 
 def write(level: str, event: str, **fields: object) -> None:
     # Not through `logging`, which would add a tenth to the time of a small request.
     line = {"time": datetime.now(UTC), "level": level, "event": event, **fields}
-    sys.stdout.buffer.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z))
-    sys.stdout.buffer.flush()
+    sys.stdout.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z).decode())
+    sys.stdout.flush()
 
 
-def write_request(exchange: Exchange, route: str, trace_id: str | None) -> None:
-    write(
-        "info",
-        "request",
-        request_id=exchange.request_id.decode(),
-        trace_id=trace_id,
-        client=exchange.scope["client"] and exchange.scope["client"][0][:64],
-        method=exchange.scope["method"][:16],
-        route=route,
-        status=exchange.status,
-        code=exchange.code,
-        duration_ms=round(exchange.seconds * 1000, 3),
-        rows=exchange.rows,
-        received_bytes=exchange.received_bytes,
-        sent_bytes=exchange.sent_bytes,
-    )
+def write_fault(request_id: str, error: BaseException) -> None:
+    write("error", "fault", request_id=request_id, **describe(error))
 
 
 def describe(error: BaseException) -> dict[str, object]:

@@ -4,11 +4,10 @@ import re
 from functools import lru_cache
 
 from rocserve.formats import ENCODINGS
+from rocserve.render import JSON
 from rocserve.web import problems
 
-JSON = "application/json"
 PICTURES = ("image/svg+xml", "image/png")
-
 
 _QUALITY = re.compile(r";\s*q\s*=\s*(\d*\.?\d+)")
 

@@ -9,9 +9,10 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from rocserve import formats
 from rocserve.endpoints import ENDPOINTS, Endpoint
+from rocserve.render import JSON
 from rocserve.schemas.statuses import Health, Problem
 from rocserve.web import problems
-from rocserve.web.negotiation import JSON, PICTURES
+from rocserve.web.negotiation import PICTURES
 
 Schema = dict[str, Any]
 

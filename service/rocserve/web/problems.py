@@ -6,8 +6,9 @@ from typing import TypeVar
 
 import orjson
 
-from rocserve.refusal import LONGEST_KEY, MOST_FAULTS, Fault, Path, Refusal, echo
+from rocserve.refusal import LONGEST_KEY, MOST_FAULTS, Fault, Path, Refusal, echo, malformed, over_limit
 from rocserve.schemas.statuses import Problem, ProblemFault
+from rocserve.settings import Settings
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_AFTER_SECONDS = 1
@@ -93,6 +94,28 @@ def too_slow() -> Refusal:
         "The request stalled, or came more slowly than ROCSERVE_MIN_BYTES_PER_SECOND for "
         "ROCSERVE_CLIENT_TIMEOUT_SECONDS. Send it again without pauses, and check its Content-Length.",
     )
+
+
+def too_large(settings: Settings, state: str) -> Refusal:
+    remedy = "Send fewer rows or columns, or merge equal rows into `counts`."
+    return settings.exceeded("max_body_bytes", (), f"The body has too many bytes {state}", remedy)
+
+
+def too_much_time(settings: Settings) -> Refusal:
+    remedy = "Ask for less at a time, such as fewer replicates, segments or models."
+    return settings.exceeded("max_seconds", (), "The request took too many seconds of processor time", remedy)
+
+
+def too_much_memory() -> Refusal:
+    return over_limit(
+        (),
+        "The request needs more memory than ROCSERVE_MEMORY_BUDGET_BYTES allows. Send fewer rows or columns, merge "
+        "equal rows into `counts`, ask for fewer results, or raise the budget.",
+    )
+
+
+def unreadable() -> Refusal:
+    return malformed("The body crashed the library that reads it, so it is probably damaged. Write the file again.")
 
 
 def failed() -> Refusal:

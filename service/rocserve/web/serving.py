@@ -34,11 +34,11 @@ def serve(settings: Settings) -> None:
         timeout_keep_alive=settings.keep_alive_seconds,
         timeout_lame_duck=settings.drain_seconds,
         timeout_graceful_shutdown=settings.shutdown_seconds,
-        # A library call on a very large body can hold the interpreter for seconds, and that is not a hang.
+        # A worker that is still loading its libraries on a busy machine has not hung.
         timeout_worker_healthcheck=30,
     )
     if settings.workers == 1:
-        # uvicorn repeats the signal once it has drained. Leaving at once abandons any thread past its time.
+        # uvicorn repeats the signal once it has drained, which would make the exit status that of a killed process.
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda *_: os._exit(0))
         Server(config).run()

@@ -4,16 +4,16 @@ import os
 
 from rocserve.settings import Settings
 from rocserve.web import logs
-from rocserve.web.admission import Admission
 from rocserve.web.exchange import Exchange
 from rocserve.web.metrics import Metrics
+from rocserve.web.scheduler import Scheduler
 
 COLLECTOR_VARIABLES = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 
 
 class Telemetry:
-    def __init__(self, settings: Settings, admission: Admission) -> None:
-        self.metrics = Metrics(settings.workers, admission)
+    def __init__(self, settings: Settings, scheduler: Scheduler) -> None:
+        self.metrics = Metrics(scheduler)
         self._log_requests = settings.log_requests
         self._tracing = None
         if any(map(os.getenv, COLLECTOR_VARIABLES)) and os.getenv("OTEL_TRACES_EXPORTER") != "none":
@@ -25,8 +25,26 @@ class Telemetry:
         self.metrics.count(exchange, route)
         trace_id = self._tracing.trace(exchange, route) if self._tracing else None
         if self._log_requests:
-            logs.write_request(exchange, route, trace_id)
+            _log(exchange, route, trace_id)
 
     def flush(self) -> None:
         if self._tracing:
             self._tracing.flush()
+
+
+def _log(exchange: Exchange, route: str, trace_id: str | None) -> None:
+    logs.write(
+        "info",
+        "request",
+        request_id=exchange.request_id,
+        trace_id=trace_id,
+        client=exchange.scope["client"] and exchange.scope["client"][0][:64],
+        method=exchange.scope["method"][:16],
+        route=route,
+        status=exchange.status,
+        code=exchange.code,
+        duration_ms=round(exchange.seconds * 1000, 3),
+        rows=exchange.rows,
+        received_bytes=exchange.received_bytes,
+        sent_bytes=exchange.sent_bytes,
+    )

@@ -4,18 +4,21 @@ FastAPI's own spans are not used, because they record the query string, which ca
 """
 
 import os
+import threading
 import time
 
-from opentelemetry import propagate
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.resources import OTELResourceDetector, Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import SpanKind, StatusCode, format_trace_id
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from rocserve.web.exchange import Exchange
 
 _METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"})
+_W3C = TraceContextTextMapPropagator()
+FLUSH_SECONDS = 2
 
 
 class Tracing:
@@ -31,7 +34,7 @@ class Tracing:
         start = time.time_ns() - int((time.perf_counter() - exchange.started) * 1e9)
         span = self._tracer.start_span(
             f"{method} {route}",
-            propagate.extract({"traceparent": exchange.header(b"traceparent")}),
+            _W3C.extract({name: exchange.header(name.encode()) for name in ("traceparent", "tracestate")}),
             SpanKind.SERVER,
             {
                 "http.request.method": method,
@@ -39,7 +42,7 @@ class Tracing:
                 "http.response.status_code": exchange.status,
                 "http.request.body.size": exchange.received_bytes,
                 "http.response.body.size": exchange.sent_bytes,
-                "rocserve.request_id": exchange.request_id.decode(),
+                "rocserve.request_id": exchange.request_id,
                 "rocserve.rows": exchange.rows,
                 **({"rocserve.code": exchange.code} if exchange.code else {}),
             },
@@ -52,4 +55,7 @@ class Tracing:
         return format_trace_id(context.trace_id) if context.is_valid else None
 
     def flush(self) -> None:
-        self._provider.shutdown()
+        """Sends the last spans, but does not let a collector that hangs hold up the shutdown."""
+        sending = threading.Thread(target=self._provider.shutdown, daemon=True)
+        sending.start()
+        sending.join(FLUSH_SECONDS)

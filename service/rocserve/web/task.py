@@ -1,0 +1,70 @@
+"""One request's work from bytes to bytes, which is the same on the event loop and in a child."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+from urllib.parse import parse_qsl
+
+from rocserve import formats, pipeline
+from rocserve.endpoints import ENDPOINTS
+from rocserve.formats.compression import compress
+from rocserve.limits import Limits
+from rocserve.refusal import Refusal, invalid
+from rocserve.web import negotiation, problems
+
+COMPRESS_FROM = 65_536
+
+_ENDPOINTS = {endpoint.path: endpoint for endpoint in ENDPOINTS}
+
+
+class Task(NamedTuple):
+    """What a request's head asks for."""
+
+    request_id: str
+    path: str
+    query_string: bytes
+    content_type: str
+    content_encoding: str
+    media_type: str
+    accept_encoding: str
+
+
+class Reply(NamedTuple):
+    """What goes with a response's bytes. `code` is that of a refusal."""
+
+    status: int
+    media_type: str
+    encoding: str | None = None
+    code: str | None = None
+    rows: int = 0
+
+
+def perform(task: Task, body: bytes, limits: Limits, on_read: Callable[[], object] = bool) -> tuple[Reply, bytes]:
+    """Reads the body, calls `on_read`, and answers."""
+    endpoint = _ENDPOINTS[task.path]
+    parsed = formats.read(
+        endpoint.request,
+        body,
+        content_type=task.content_type,
+        content_encoding=task.content_encoding,
+        query=_query(task.query_string),
+        limits=limits,
+    )
+    job = pipeline.prepare(endpoint, parsed, limits)
+    del body, parsed
+    on_read()
+    answer, encoding = job.render(task.media_type), None
+    worth_compressing = len(answer) >= COMPRESS_FROM and task.media_type != "image/png"
+    if worth_compressing and (encoding := negotiation.encoding(task.accept_encoding)):
+        answer = compress(answer, encoding)
+    return Reply(200, task.media_type, encoding, rows=job.plan.rows), answer
+
+
+def refused(refusal: Refusal) -> tuple[Reply, bytes]:
+    return Reply(refusal.status, problems.MEDIA_TYPE, code=refusal.code), problems.document(refusal)
+
+
+def _query(query_string: bytes) -> list[tuple[str, str]]:
+    try:
+        return parse_qsl(query_string.decode(), keep_blank_values=True, errors="strict") if query_string else []
+    except UnicodeDecodeError:
+        raise invalid((), "The query string is not UTF-8. Percent-encode the UTF-8 bytes of each value.") from None
