@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -40,11 +41,39 @@ class Server:
         main = psutil.Process(self.process.pid)
         return [process for process in (main, *main.children()) if str(process.pid) in started]
 
-    def peak_memory(self):
-        """The sum of each process's highest resident size, in bytes. Linux only."""
-        pids = {self.process.pid, *(worker.pid for worker in self.workers())}
-        statuses = (Path(f"/proc/{pid}/status").read_text() for pid in pids)
-        return sum(int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) * 1024 for status in statuses)
+    def family(self):
+        """Every process of the server."""
+        main = psutil.Process(self.process.pid)
+        return [main, *main.children(recursive=True)]
+
+    def children(self):
+        """The processes that compute, which each worker's fork server has made."""
+        return [child for worker in self.workers() for forks in worker.children() for child in forks.children()]
+
+    def memory(self):
+        """What a container would count, in bytes: a page that the processes share counts once. Linux only."""
+        total = 0
+        for process in self.family():
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_full_info().pss
+        return total
+
+    @contextmanager
+    def sampling_memory(self):
+        """A list that gains `memory()` every few milliseconds."""
+        samples, done = [self.memory()], threading.Event()
+
+        def sample():
+            while not done.wait(0.01):
+                samples.append(self.memory())
+
+        sampler = threading.Thread(target=sample)
+        sampler.start()
+        try:
+            yield samples
+        finally:
+            done.set()
+            sampler.join()
 
 
 def wait_until(condition, seconds=60):

@@ -1,4 +1,4 @@
-"""A fresh server's peak memory for one large request, against the size of the body. Linux only."""
+"""A fresh server's peak memory for one large request, children included, against the size of the body. Linux only."""
 
 from tests.benchmarks.cells import cell
 from tests.benchmarks.formats import upload_of
@@ -23,9 +23,10 @@ NAMES = (
 def measure(cell):
     with Services() as services:
         server = services.server("rocserve")
-        idle = server.peak_memory()
-        services.rocserve(cell).turn()
-        peak = server.peak_memory()
+        contender = services.rocserve(cell)
+        with server.sampling_memory() as samples:
+            contender.turn()
+    idle, peak = samples[0], max(samples)
     body, most = len(upload_of(cell).body), MOST_TIMES_A_JSON_BODY
     aim = [f"at most {most}x", verdict(peak <= most * body)] if cell.format == "json" else ["", ""]
     return [cell.name, *(figure(size / 1e6) for size in (body, idle, peak)), f"{figure(peak / body)}x", *aim]

@@ -60,10 +60,8 @@ async def client(server, request, until, latencies):
 
 
 async def measure(server, request, clients, seconds):
-    workers = server.workers()
-
     def clocks():
-        return time.perf_counter(), sum(sum(worker.cpu_times()[:2]) for worker in workers), time.process_time()
+        return time.perf_counter(), sum(sum(each.cpu_times()[:2]) for each in server.family()), time.process_time()
 
     latencies, before = [], clocks()
     await asyncio.gather(*(client(server, request, before[0] + seconds, latencies) for _ in range(clients)))

@@ -26,7 +26,7 @@ from tests.web.wire import (
 BUDGET = 40_000_000
 LENGTH = 4_000_000
 PADDED = SMALL.ljust(LENGTH)
-MAX_BODY = 60_000_000
+MAX_BODY = 200_000_000
 
 
 @pytest.fixture(scope="module")
@@ -44,26 +44,41 @@ def limited():
 
 @contextmanager
 def filled(server):
-    """Two uploads that have been admitted and have yet to send their bodies."""
+    """Two uploads that lack only their last byte."""
     with connect(server) as first, connect(server) as second:
         for wire in (first, second):
-            wire.send(head(LENGTH, expect="100-continue"))
-            assert wire.reply().status == 100
-        assert metric(server, "bytes_in_flight") == 2 * LENGTH
+            wire.send(head(LENGTH) + PADDED[:-1])
+        wait_until(lambda: metric(server, "bytes_in_flight") == 2 * (LENGTH - 1))
         yield first, second
     wait_until(lambda: metric(server, "bytes_in_flight") == 0)
 
 
-@pytest.mark.parametrize("body", [PADDED, [PADDED]], ids=["sized", "chunked"])
-def test_past_the_budget_a_request_gets_503_while_small_ones_get_through(tight, body):
+def test_past_the_budget_a_request_gets_503_while_small_ones_get_through(tight):
     with filled(tight):
-        refused = post(tight, body)
+        refused = post(tight, PADDED)
         assert_problem(refused, 503, "overloaded")
         assert refused.headers["retry-after"] == "1"
         assert area(post(tight)) == SMALL_AREA
         assert area(post(tight, gzip.compress(SMALL), content_encoding="gzip")) == SMALL_AREA
         assert get(tight, "/health/ready").status_code == 200
-    assert area(post(tight, body)) == SMALL_AREA
+    assert area(post(tight, PADDED)) == SMALL_AREA
+
+
+def test_only_one_chunked_upload_at_a_time_may_pass_the_room_for_bodies(tight):
+    with filled(tight), connect(tight) as third:
+        third.send(head(None) + chunk(PADDED))
+        wait_until(lambda: metric(tight, "bytes_in_flight") == 3 * LENGTH - 2)
+        assert_problem(post(tight, [PADDED]), 503, "overloaded")
+        third.send(chunk(b""))
+        assert area(third.reply()) == SMALL_AREA
+
+
+def test_a_length_that_is_only_declared_keeps_nobody_out(tight):
+    with connect(tight) as first, connect(tight) as second:
+        for wire in (first, second):
+            wire.send(head(BUDGET // 4, expect="100-continue"))
+            assert wire.reply().status == 100
+        assert area(post(tight, SMALL.ljust(BUDGET // 4))) == SMALL_AREA
 
 
 def test_stalled_small_uploads_do_not_shut_out_a_tiny_request(tight):
@@ -71,8 +86,8 @@ def test_stalled_small_uploads_do_not_shut_out_a_tiny_request(tight):
         # A sixteenth of the budget is for small bodies, and these take all of it.
         for _ in range(5):
             wire = stalled.enter_context(connect(tight))
-            wire.send(head(BUDGET // 16 // 5, expect="100-continue"))
-            assert wire.reply().status == 100
+            wire.send(head(BUDGET // 16 // 5) + b" " * (BUDGET // 16 // 5 - 1))
+        wait_until(lambda: metric(tight, "bytes_in_flight") == BUDGET // 16 - 5)
         assert area(post(tight)) == SMALL_AREA
     wait_until(lambda: metric(tight, "bytes_in_flight") == 0)
 

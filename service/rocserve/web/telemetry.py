@@ -8,15 +8,13 @@ from rocserve.web.exchange import Exchange
 from rocserve.web.metrics import Metrics
 from rocserve.web.scheduler import Scheduler
 
-COLLECTOR_VARIABLES = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
-
 
 class Telemetry:
     def __init__(self, settings: Settings, scheduler: Scheduler) -> None:
         self.metrics = Metrics(scheduler)
         self._log_requests = settings.log_requests
         self._tracing = None
-        if any(map(os.getenv, COLLECTOR_VARIABLES)) and os.getenv("OTEL_TRACES_EXPORTER") != "none":
+        if _wants_traces():
             from rocserve.web.tracing import Tracing
 
             self._tracing = Tracing()
@@ -30,6 +28,21 @@ class Telemetry:
     def flush(self) -> None:
         if self._tracing:
             self._tracing.flush()
+
+
+def _wants_traces() -> bool:
+    if not _exporter_variable("ENDPOINT") or os.getenv("OTEL_TRACES_EXPORTER") == "none":
+        return False
+    if _exporter_variable("PROTOCOL") not in (None, "http/protobuf"):
+        # No reason to stop: an operator of Kubernetes may set these variables for every pod.
+        message = "Tracing is off: OTEL_EXPORTER_OTLP_PROTOCOL must be http/protobuf, which is usually on port 4318."
+        logs.write("error", "tracing", message=message)
+        return False
+    return True
+
+
+def _exporter_variable(name: str) -> str | None:
+    return os.getenv(f"OTEL_EXPORTER_OTLP_TRACES_{name}") or os.getenv(f"OTEL_EXPORTER_OTLP_{name}") or None
 
 
 def _log(exchange: Exchange, route: str, trace_id: str | None) -> None:
