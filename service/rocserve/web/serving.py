@@ -16,6 +16,8 @@ from rocserve.web.connection import Connection
 
 
 def serve(settings: Settings) -> None:
+    # FastAPI fails to load if this names a propagator that is not installed, though the service uses none.
+    os.environ.pop("OTEL_PROPAGATORS", None)
     config = Config(
         partial(_start_worker, settings),
         factory=True,
