@@ -207,7 +207,8 @@ class Scheduler:
 
     def _stop(self, run: Run, refusal: Refusal | None = None) -> None:
         """The task then finds its child gone. Without a refusal, it is run again."""
-        run.needs, run.expected = run.size, max(run.expected, 2 * run.size)
+        if not refusal:
+            run.needs, run.expected = run.size, max(run.expected, 2 * run.size)
         run.stopped, run.refusal, run.quick = True, refusal, False
         if run.child:
             run.child.kill()
