@@ -6,10 +6,11 @@ from xml.etree import ElementTree
 import numpy as np
 import orjson
 
-from rocserve import formats, plots
+from rocserve import formats
 from rocserve.endpoints import ENDPOINTS
 from rocserve.limits import Limits
 from rocserve.planning.plan import make_plan
+from rocserve.render import render
 
 SVG, PNG = "image/svg+xml", "image/png"
 BLUE, VERMILLION, GREEN, GUIDE, SHADE = "#0072b2", "#d55e00", "#009e73", "#777777", "#ececec"
@@ -26,7 +27,7 @@ def answered(path, body):
 
 
 def draw(path, body, media_type=SVG):
-    return plots.draw(*answered(path, body), media_type)
+    return render(*answered(path, body), media_type)
 
 
 def binary(rows=300, seed=0):

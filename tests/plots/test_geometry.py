@@ -170,6 +170,6 @@ def test_a_comparison_has_both_curves_then_the_differences_and_the_margin():
     [comparison] = answered("/compare", body)[1]["comparisons"]
     [(ends, _)] = forest.lines(VERMILLION)
     assert ends == near([comparison[area][end] for area in ("auc", "average_precision") for end in ("low", "high")])
-    [(margin, _)] = forest.shapes(f"fill: {SHADE}")
-    assert (margin.min(), margin.max()) == near((-0.02, 0))
+    shaded = [end for margin, _ in forest.shapes(f"fill: {SHADE}") for end in (margin.min(), margin.max())]
+    assert shaded == near([-0.02, 0] * 2)
     assert "Differences. Verdict: better" in picture.texts

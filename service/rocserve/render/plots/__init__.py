@@ -1,39 +1,47 @@
-"""A result as a picture. Importing this package loads matplotlib, so import it when the first picture is asked for."""
+"""An answer as a picture. Importing this package loads matplotlib, so import it when the first picture is asked for.
 
-from collections.abc import Callable, Mapping
-from functools import partial
-from typing import Any
+An endpoint's picture is the module of its name here, with a function `paint(sheet, request, answer)`.
+"""
 
-from rocserve.planning.plan import Plan
-from rocserve.render.plots import calibration, compare, gain, pr, roc, threshold
-from rocserve.render.plots.sheet import Sheet, render
-from rocserve.render.plots.wording import footnotes
-from rocserve.reports.threshold import profile
-from rocserve.schemas import requests
+from importlib import import_module
 
-_PAINTERS: dict[type, Callable[..., None]] = {
-    requests.RocRequest: roc.paint,
-    requests.PrRequest: pr.paint,
-    requests.ThresholdRequest: threshold.paint,
-    requests.CompareRequest: compare.paint,
-    requests.CalibrationRequest: calibration.paint,
-    requests.GainRequest: gain.paint,
-}
+from matplotlib.figure import Figure
+
+from rocserve.render import wording
+from rocserve.render.plots.sheet import Sheet, in_style, save
+from rocserve.render.profile import Profile
+from rocserve.render.wording import Result
+from rocserve.schemas.requests import CurveFields, Request
 
 
-def draw(plan: Plan, result: Mapping[str, Any], media_type: str) -> bytes:
-    """`result`, the answer to `plan`, as `image/svg+xml` or `image/png`. Any thread may call this."""
-    request = plan.request
-    painter = _PAINTERS[type(request)]
-    if isinstance(request, requests.ThresholdRequest):
-        # This grows with the rows, so it is done before taking a turn at matplotlib.
-        painter = partial(painter, profile=profile(plan))
-    if isinstance(request, requests.CompareRequest):
-        painter = partial(painter, decide_on=plan.asked.deciding)
+def draw(name: str, request: Request, answer: Result, media_type: str, profile: Profile | None = None) -> bytes:
+    """An endpoint's answer as `image/svg+xml` or `image/png`. Any thread may call this."""
+    return save(_painted(name, request, answer, profile), media_type)
 
-    def paint(sheet: Sheet) -> None:
-        painter(sheet, request, result)
-        for footnote in footnotes(request, result):
-            sheet.note(footnote)
 
-    return render(paint, media_type)
+def figure(name: str, request: Request, answer: Result, profile: Profile | None = None) -> Figure:
+    """The same picture, for a caller to change, show or save."""
+    painted = _painted(name, request, answer, profile)
+    with in_style():
+        # Ticks are made at the first drawing, with the settings of that moment.
+        painted.draw_without_rendering()
+    return painted
+
+
+def _painted(name: str, request: Request, answer: Result, profile: Profile | None) -> Figure:
+    paint = import_module(f"{__name__}.{name}").paint
+    with in_style():
+        sheet = Sheet()
+        paint(sheet, request, answer, *([] if profile is None else [profile]))
+        _add_footnotes(sheet, request, answer)
+        return sheet.cut()
+
+
+def _add_footnotes(sheet: Sheet, request: Request, answer: Result) -> None:
+    """What a reader must know when the picture travels without its JSON."""
+    for sentence in wording.basis(request, answer) if "data" in answer else ():
+        sheet.note(sentence)
+    if isinstance(request, CurveFields) and request.bootstrap and request.max_points:
+        sheet.note(f"Bands are pointwise, from {request.bootstrap:,} bootstrap replicates.")
+    if codes := dict.fromkeys(warning["code"] for warning in answer.get("warnings", ())):
+        sheet.paragraph(f"Warnings: {', '.join(codes)}.")

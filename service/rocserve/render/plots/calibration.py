@@ -3,11 +3,12 @@
 import numpy as np
 from matplotlib.ticker import EngFormatter
 
-from rocserve.render.plots import marks, wording
+from rocserve.render import wording
+from rocserve.render.plots import marks
 from rocserve.render.plots.overlay import estimates, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
-from rocserve.render.plots.wording import Result
-from rocserve.schemas.requests import CalibrationRequest
+from rocserve.render.wording import Result
+from rocserve.schemas.calibration import CalibrationRequest
 
 _RELIABILITY = Panel("Mean predicted probability", "Observed share of positives")
 _ROWS = Panel("Mean predicted probability", "Rows in the bin", y_range=None)
@@ -33,8 +34,8 @@ def paint(sheet: Sheet, request: CalibrationRequest, result: Result) -> None:
             if "low" in curve:
                 marks.whiskers(reliability, [scores, scores], [curve["low"], curve["high"]], pen)
             marks.joined_points(rows, scores, curve["rows"], pen)
-            most_rows = max(most_rows, curve["rows"].max())
-            furthest = max(furthest, np.nanmax([scores, curve["positive_rate"]]))
+            most_rows = max(most_rows, int(curve["rows"].max()))
+            furthest = max(furthest, float(np.nanmax([scores, curve["positive_rate"]])))
         if 0 < furthest < _ZOOM_BELOW:
             end = 1.3 * furthest
             marks.zoom(reliability, "x", 0, end)

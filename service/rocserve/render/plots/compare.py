@@ -1,16 +1,15 @@
 """The models' curves side by side, then their differences."""
 
-from collections.abc import Sequence
-
-from rocserve.render.plots import differences, marks, pr, roc, wording
+from rocserve.render import wording
+from rocserve.render.plots import differences, marks, pr, roc
 from rocserve.render.plots.overlay import metric_estimates, overlay
 from rocserve.render.plots.sheet import Sheet
 from rocserve.render.plots.style import CROWD
-from rocserve.render.plots.wording import Result
-from rocserve.schemas.requests import CompareRequest
+from rocserve.render.wording import Result
+from rocserve.schemas.compare import CompareRequest
 
 
-def paint(sheet: Sheet, request: CompareRequest, result: Result, decide_on: Sequence[str]) -> None:
+def paint(sheet: Sheet, request: CompareRequest, result: Result) -> None:
     parts = [(wording.name(model["name"]), model) for model in result["models"]]
     models = overlay("", parts, lambda model: model["auc"]["value"])
     decided = any(model.get("metrics") for model in result["models"])
@@ -35,4 +34,4 @@ def paint(sheet: Sheet, request: CompareRequest, result: Result, decide_on: Sequ
     if decided and request.max_points:
         sheet.note("A marker shows where each model operates.")
     pens = {series.result["name"]: series.pen for series in models.series if series.pen != CROWD}
-    differences.paint(sheet, request, result, decide_on, pens)
+    differences.paint(sheet, request, result, pens)

@@ -4,26 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from matplotlib.axes import Axes
 
-from rocserve.core.comparison import VERDICTS
-from rocserve.render.plots import marks, wording
+from rocserve.render import verdicts, wording
+from rocserve.render.plots import marks
 from rocserve.render.plots.sheet import LINE_HEIGHT, MARGIN, Sheet
 from rocserve.render.plots.style import INK, MUTED, SHADE, Pen
 from rocserve.render.plots.table import Row, column_widths, set_table
-from rocserve.render.plots.wording import Result
-from rocserve.schemas.requests import CompareRequest
+from rocserve.render.wording import Result
+from rocserve.schemas.compare import CompareRequest
 
 MOST_DIFFERENCES = 40
 
-_TITLES = {
-    "auc": "ROC area",
-    "partial_auc_standardized": "Partial ROC area",
-    "average_precision": "Average precision",
-    "accuracy": "Accuracy",
-    "precision": "Precision",
-    "recall": "Recall",
-    "f1": "F1",
-}
 _PLAIN = Pen(MUTED)
 _MOST_BEFORE_ONLY_DECIDING = 14
 _NARROWEST_PLOT = 2.4
@@ -34,16 +26,16 @@ class _Entry:
     group: str
     name: str
     model: str
+    metric: str
     difference: Result
     overall: bool
 
 
-def paint(
-    sheet: Sheet, request: CompareRequest, result: Result, decide_on: Sequence[str], pens: Mapping[str, Pen]
-) -> None:
+def paint(sheet: Sheet, request: CompareRequest, result: Result, pens: Mapping[str, Pen]) -> None:
     """Each difference is drawn with its model's pen, if `pens` has one."""
-    sheet.heading(f"Differences. Verdict: {_verdict(result)}")
-    entries = list(_entries(result, decide_on))
+    sheet.heading(f"Differences. Verdict: {verdicts.word(result)}")
+    deciding = verdicts.deciding(request, result)
+    entries = list(_entries(result, deciding))
     shown = _least_favourable(entries)
     rows: list[Row] = []
     places = []
@@ -51,7 +43,7 @@ def paint(
         if before is None or before.group != entry.group:
             rows.append(Row([entry.group], weight="bold"))
         places.append(len(rows))
-        rows.append(Row([entry.name, wording.estimate(entry.difference, "+"), _verdict(entry.difference)]))
+        rows.append(Row([entry.name, wording.estimate(entry.difference, "+"), verdicts.word(entry.difference)]))
     header = ["", "Difference", "Verdict"]
     widths = column_widths(header, rows)
     width = max(sheet.right - MARGIN - sum(widths), _NARROWEST_PLOT)
@@ -61,9 +53,7 @@ def paint(
     axes.set(xlabel="Model minus baseline", yticks=[], ylim=(edges[-1], edges[0]))
     axes.locator_params("x", nbins=6, steps=[1, 2, 5, 10])
     axes.axvline(0, color=INK, linewidth=0.8)
-    if request.margin:
-        # No difference is below -1.
-        axes.axvspan(-min(request.margin, 1), 0, color=SHADE, linewidth=0, zorder=0)
+    margins = _shade_margins(axes, request, deciding, shown, [edges[place] for place in places])
     axes.use_sticky_edges = False
     pen_of = [pens.get(entry.model, _PLAIN) for entry in shown]
     for pen in dict.fromkeys(pen_of):
@@ -76,39 +66,53 @@ def paint(
         marks.whiskers(axes, [low, high], [y, y], pen)
     sheet.top = edges[-1] + 0.5
 
-    margin = f" The shaded margin is {request.margin:g}." if request.margin else ""
-    sheet.note(
-        f"The verdict is the lowest on: {', '.join(_TITLES[metric] for metric in dict.fromkeys(decide_on))}.{margin}"
-    )
+    for sentence in [verdicts.rule(request, result), *verdicts.reasons(result, most=3)]:
+        sheet.paragraph(sentence)
+    if margins:
+        sheet.note("The margin is shaded.")
     if (pairs := len(result["comparisons"])) > 1:
         sheet.note(f"A metric's intervals hold jointly over its {pairs:,} comparisons.")
     if len(shown) < len(entries):
         sheet.note(f"{len(shown)} of {len(entries):,} are shown: those on all rows first, then the least favourable.")
 
 
-def _verdict(judged: Result) -> str:
-    return str(judged["verdict"]).replace("_", "-")
+def _shade_margins(
+    axes: Axes, request: CompareRequest, deciding: Sequence[str], entries: Sequence[_Entry], tops: Sequence[float]
+) -> bool:
+    """Shades each deciding row's margin, on its metric's worse side. Returns whether any has one."""
+    spans = []
+    for entry, top in zip(entries, tops, strict=True):
+        if entry.metric in deciding and (margin := verdicts.margin(request, entry.metric)):
+            # A margin far past every difference would squeeze them all into a line.
+            margin = min(margin, max(1, abs(entry.difference["value"] or 0)))
+            spans.append((top, margin if verdicts.lower_is_better(entry.metric) else -margin))
+    if spans:
+        starts, widths = zip(*spans, strict=True)
+        axes.barh(starts, widths, LINE_HEIGHT, align="edge", color=SHADE, linewidth=0, zorder=0)
+    return bool(spans)
 
 
-def _entries(result: Result, decide_on: Sequence[str]) -> Iterator[_Entry]:
-    """Every metric on all rows, if those are few; otherwise, and for classes and segments, the ones that decide."""
+def _entries(result: Result, deciding: Sequence[str]) -> Iterator[_Entry]:
+    """Every metric on all rows, if those are few; otherwise, and for classes and segments, the ones that count."""
     comparisons = result["comparisons"]
-    deciding = [metric for metric in _TITLES if metric in decide_on]
-    every = [metric for metric in _TITLES if any(pair.get(metric, {}).get("value") is not None for pair in comparisons)]
+    counting = dict.fromkeys([*deciding, *verdicts.blocking_metrics(result)])
+    overall = [(pair, verdicts.differences(pair)) for pair in comparisons]
+    every = dict.fromkeys(name for _, found in overall for name in found if found[name]["value"] is not None)
     few = len(every) * len(comparisons) <= _MOST_BEFORE_ONLY_DECIDING
-    for metric in _TITLES:
-        if metric in deciding or (few and metric in every):
-            for pair in comparisons:
-                yield _Entry(_TITLES[metric], _pair(pair), pair["model"], pair[metric], overall=True)
+    for metric in every | counting if few else counting:
+        for pair, found in overall:
+            if metric in found:
+                yield _Entry(verdicts.title(metric), _pair(pair), pair["model"], metric, found[metric], overall=True)
 
     parts = [("class", part["label"], part) for part in result.get("classes", ())]
     parts += [(wording.short_name(part["by"]), part["value"], part) for part in result.get("segments", ())]
-    for metric in deciding:
+    for metric in counting:
         for by, value, part in parts:
             for pair in part["comparisons"]:
                 name = wording.short_name(value, 40) + (f": {_pair(pair)}" if len(comparisons) > 1 else "")
-                if metric in pair:
-                    yield _Entry(f"{_TITLES[metric]} by {by}", name, pair["model"], pair[metric], overall=False)
+                if difference := verdicts.differences(pair).get(metric):
+                    group = f"{verdicts.title(metric)} by {by}"
+                    yield _Entry(group, name, pair["model"], metric, difference, overall=False)
 
 
 def _pair(comparison: Result) -> str:
@@ -119,8 +123,6 @@ def _least_favourable(entries: Sequence[_Entry]) -> list[_Entry]:
     """As many as fit, in their own order."""
 
     def urgency(at: int) -> tuple[bool, int, float]:
-        difference = entries[at].difference
-        value = np.inf if difference["value"] is None else difference["value"]
-        return not entries[at].overall, VERDICTS.index(difference["verdict"]), value
+        return not entries[at].overall, *verdicts.standing(entries[at].metric, entries[at].difference)
 
     return [entries[at] for at in sorted(sorted(range(len(entries)), key=urgency)[:MOST_DIFFERENCES])]

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from rocserve.render.plots import marks, wording
+from rocserve.render import wording
+from rocserve.render.plots import marks
 from rocserve.render.plots.overlay import overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import GUIDE
-from rocserve.render.plots.wording import Result
-from rocserve.schemas.requests import GainRequest
+from rocserve.render.wording import Result
+from rocserve.schemas.gain import GainRequest
 
 _GAIN = Panel("Share of rows flagged", "Gain: share of positives flagged")
 _LIFT = Panel("Share of rows flagged", "Lift", y_range=None)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from rocserve.refusal import Refusal, invalid
 from rocserve.render.plots.style import CROWD, GUIDE, MUTED, Pen
 from rocserve.render.plots.table import Row
-from rocserve.render.plots.wording import Result
+from rocserve.render.wording import Result
 
 Floats = NDArray[np.float64]
 

@@ -3,12 +3,13 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from rocserve.render.plots import marks, wording
+from rocserve.render import wording
+from rocserve.render.plots import marks
 from rocserve.render.plots.marks import Floats
 from rocserve.render.plots.overlay import MOST_SERIES
 from rocserve.render.plots.sheet import MARGIN, Panel, Sheet, text_width
 from rocserve.render.plots.style import INK
-from rocserve.render.plots.wording import Result
+from rocserve.render.wording import Result
 
 PANEL = Panel("Predicted", "Actual", x_range=(0, 2), y_range=(2, 0))
 

@@ -8,11 +8,12 @@ from itertools import islice
 import numpy as np
 from matplotlib.axes import Axes
 
-from rocserve.render.plots import marks, wording
+from rocserve.render import wording
+from rocserve.render.plots import marks
 from rocserve.render.plots.sheet import Sheet
 from rocserve.render.plots.style import CROWD, HIGHEST_PENS, LOWEST_PENS, PENS, WHOLE, Pen
 from rocserve.render.plots.table import Row, legend
-from rocserve.render.plots.wording import Result
+from rocserve.render.wording import Result
 from rocserve.schemas.requests import MatrixFields, Request
 
 MOST_SERIES = 40

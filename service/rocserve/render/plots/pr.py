@@ -3,12 +3,13 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from rocserve.render.plots import marks, wording
+from rocserve.render import wording
+from rocserve.render.plots import marks
 from rocserve.render.plots.overlay import Overlay, estimates, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import GUIDE
-from rocserve.render.plots.wording import Result
-from rocserve.schemas.requests import PrRequest
+from rocserve.render.wording import Result
+from rocserve.schemas.pr import PrRequest
 
 PANEL = Panel("Recall", "Precision")
 COLUMNS = estimates({"Average precision": "average_precision"})

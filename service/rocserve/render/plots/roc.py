@@ -7,8 +7,9 @@ from rocserve.render.plots.overlay import Columns, Overlay, estimates, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import SHADE, SHADED
 from rocserve.render.plots.table import Row
-from rocserve.render.plots.wording import Result
-from rocserve.schemas.requests import RangeFields, RocRequest
+from rocserve.render.wording import Result
+from rocserve.schemas.requests import RangeFields
+from rocserve.schemas.roc import RocRequest
 
 PANEL = Panel("False positive rate", "True positive rate")
 

@@ -5,8 +5,10 @@ drawing everything twice.
 """
 
 import io
+import textwrap
 import threading
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +29,7 @@ UNIT_RANGE = (-0.02, 1.02)
 
 # The side of a plot, by how many share a row.
 _SIDES = {1: 4.0, 2: 3.2, 3: 2.6}
+_NOTE_LETTERS = 80
 
 # Without a date or a version in it, the same result gives the same bytes.
 _FORMATS: dict[str, dict[str, Any]] = {
@@ -54,13 +57,20 @@ def text_width(text: str, weight: str = "normal", size: float = FONT_SIZE) -> fl
     return points / 72
 
 
+class Picture(Figure):
+    """A figure that a notebook shows even if pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        return save(self, "image/png")
+
+
 class Sheet:
     """`top` is where the next thing goes, and `right` is how far anything has reached."""
 
     def __init__(self) -> None:
         self.top = MARGIN
         self.right = MARGIN
-        self._figure = Figure(dpi=150)
+        self._figure = Picture(dpi=150)
         self._flip = Affine2D()
         self._inches = self._flip + self._figure.dpi_scale_trans
         self._boxes: dict[Axes, tuple[float, float, float, float]] = {}
@@ -82,6 +92,10 @@ class Sheet:
 
     def note(self, text: str) -> None:
         self._line(text, weight="normal", size=7.5, color=MUTED)
+
+    def paragraph(self, text: str) -> None:
+        for line in textwrap.wrap(text, _NOTE_LETTERS):
+            self.note(line)
 
     def _line(self, text: str, weight: str, size: float, **style: Any) -> None:
         self.write(MARGIN, self.top + LINE_HEIGHT / 2, text, weight=weight, size=size, **style)
@@ -124,10 +138,15 @@ class Sheet:
         return self._figure
 
 
-def render(paint: Callable[[Sheet], None], media_type: str) -> bytes:
-    picture = io.BytesIO()
+@contextmanager
+def in_style() -> Iterator[None]:
+    """Within this, matplotlib has our settings, and no other thread draws."""
     with _TURN, matplotlib.rc_context(SETTINGS):
-        sheet = Sheet()
-        paint(sheet)
-        sheet.cut().savefig(picture, **_FORMATS[media_type])
+        yield
+
+
+def save(figure: Figure, media_type: str) -> bytes:
+    picture = io.BytesIO()
+    with in_style():
+        figure.savefig(picture, **_FORMATS[media_type])
     return picture.getvalue()

@@ -5,21 +5,22 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 
-from rocserve.render.plots import marks, matrix, pr, wording
+from rocserve.render import wording
+from rocserve.render.plots import marks, matrix, pr
 from rocserve.render.plots.overlay import Overlay, metric_estimates, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import INK, PENS, SHADE, SHADED, Pen
 from rocserve.render.plots.table import Row, legend
-from rocserve.render.plots.wording import Result
-from rocserve.reports.threshold import Profile
-from rocserve.schemas.requests import ThresholdRequest
+from rocserve.render.profile import Profile
+from rocserve.render.wording import Result
+from rocserve.schemas.threshold import ThresholdRequest
 
 _METRICS = {"precision": "Precision", "recall": "Recall", "fpr": "False positive rate", "f1": "F1"}
 _IN_USE = Pen(INK, width=0.9, layer=4)
 _KS = Pen("#f0e442", width=5, layer=1.9)
 
 
-def paint(sheet: Sheet, request: ThresholdRequest, result: Result, profile: Profile | None) -> None:
+def paint(sheet: Sheet, request: ThresholdRequest, result: Result, profile: Profile | None = None) -> None:
     if "matrix" in result:
         sheet.heading("Confusion matrix")
         matrix.multiclass(sheet, result["matrix"])

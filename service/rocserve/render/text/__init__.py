@@ -1,0 +1,73 @@
+"""An answer as a summary that a person reads at a glance: what was read, the figures, the verdict, the warnings.
+
+An endpoint's own part is the module of its name here, with a function `blocks(request, answer)`. Without one, the
+summary lists the answer's estimates.
+"""
+
+from collections.abc import Iterator
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from rocserve.render import wording
+from rocserve.render.pointers import follow
+from rocserve.render.text import figures
+from rocserve.render.text.blocks import Block, Paragraph, Table, as_html, as_text
+from rocserve.render.wording import Result
+
+__all__ = ["Block", "Paragraph", "Table", "as_html", "as_text", "summary"]
+
+MOST_WARNINGS = 10
+_MOST_PLACES = 3
+_MOST_COLUMNS = 6
+
+
+def summary(name: str, request: Any, answer: Result) -> Iterator[Block]:
+    if "data" in answer:
+        yield Paragraph("", [*wording.basis(request, answer), *_what_was_read(request, answer)])
+    module = f"{__name__}.{name}"
+    yield from (import_module(module) if find_spec(module) else figures).blocks(request, answer)
+    if targets := answer.get("targets"):
+        bounds = getattr(request, "targets", None) or {}
+        lines = [
+            f"{wording.title(metric)}{f' of {bounds[metric]:g}' if metric in bounds else ''}: {outcome}"
+            for metric, outcome in targets.items()
+        ]
+        yield Paragraph("Targets", lines)
+    if answer.get("warnings"):
+        yield Paragraph("Warnings", _warnings(answer))
+
+
+def _what_was_read(request: Any, answer: Result) -> Iterator[str]:
+    if answer.get("classes"):
+        task = str(answer.get("task", "multiclass")).capitalize()
+        yield f"{task}, with {len(answer['classes']):,} classes. {wording.all_classes(request)} first."
+    if used := answer.get("columns_used"):
+        listed = (f"{field} from {_first_few(names, _MOST_COLUMNS)}" for field, names in used.items())
+        yield f"Read {'; '.join(listed)}."
+    if join := answer.get("join"):
+        yield (
+            f"{join['matched']:,} rows found their truth and {join['rows_without_truth']:,} did not; "
+            f"{join['truth_without_rows']:,} ids in the truth have no row."
+        )
+
+
+def _first_few(names: list[str], most: int, between: str = ", ") -> str:
+    return between.join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def _warnings(answer: Result) -> list[str]:
+    """One line for each kind, with the places that it concerns. Those of all rows come first and stand alone."""
+    kinds: dict[tuple[str, str], tuple[str, list[str]]] = {}
+    for warning in answer["warnings"]:
+        within = ", ".join(follow(answer, warning["pointer"]).within)
+        key = warning["code"], "" if within else warning["message"]
+        places = kinds.setdefault(key, (warning["message"], []))[1]
+        if within and within not in places:
+            places.append(within)
+    lines = []
+    for (code, _), (message, places) in sorted(kinds.items(), key=lambda kind: bool(kind[1][1])):
+        others = f" Likewise for {_first_few(places[1:], _MOST_PLACES, '; ')}." if len(places) > 1 else ""
+        lines.append(f"{code}{f' ({places[0]})' if places else ''}: {message}{others}")
+    rest = [f"The JSON has {len(lines) - MOST_WARNINGS} more kinds."] if len(lines) > MOST_WARNINGS else []
+    return [*lines[:MOST_WARNINGS], *rest]

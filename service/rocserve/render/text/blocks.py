@@ -1,0 +1,83 @@
+"""What a summary is made of, and its two layouts. Both make every text safe, so a summary's author need not."""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from html import escape
+
+from rich.cells import cell_len
+
+from rocserve.render.wording import printable
+
+WIDTH = 100
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """Sentences, each on a line of its own, under a heading if there is one."""
+
+    heading: str = ""
+    sentences: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Table:
+    """A row may have fewer cells than the header. An empty header is not shown."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+
+
+Block = Paragraph | Table
+
+
+def as_text(blocks: Iterable[Block]) -> str:
+    parts = (_table_lines(block) if isinstance(block, Table) else _paragraph_lines(block) for block in blocks)
+    return "\n\n".join("\n".join(lines) for lines in parts) + "\n"
+
+
+def as_html(blocks: Iterable[Block]) -> str:
+    """A fragment without styles of its own, for a notebook."""
+    return "\n".join(_table_html(block) if isinstance(block, Table) else _paragraph_html(block) for block in blocks)
+
+
+def _paragraph_lines(paragraph: Paragraph) -> Iterator[str]:
+    yield from _wrapped(paragraph.heading, "")
+    for sentence in paragraph.sentences:
+        yield from _wrapped(sentence, "  " if paragraph.heading else "")
+
+
+def _wrapped(text: str, indent: str) -> list[str]:
+    hanging = indent + "  "
+    return textwrap.wrap(
+        printable(text), WIDTH, initial_indent=indent, subsequent_indent=hanging, break_on_hyphens=False
+    )
+
+
+def _table_lines(table: Table) -> Iterator[str]:
+    rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows) if row]
+    widths = [max(cell_len(row[at]) for row in rows if at < len(row)) for at in range(max(map(len, rows)))]
+    for row in rows:
+        padded = (cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=False))
+        yield "  ".join(padded).rstrip()
+    yield from _wrapped(table.note, "")
+
+
+def _safe(text: str) -> str:
+    # A notebook reads what stands between two dollar signs as mathematics, unless a tag parts them.
+    return escape(printable(text)).replace("$", "<span>$</span>")
+
+
+def _paragraph_html(paragraph: Paragraph) -> str:
+    heading = [f"<strong>{_safe(paragraph.heading)}</strong>"] if paragraph.heading else []
+    return f"<p>{'<br>'.join([*heading, *map(_safe, paragraph.sentences)])}</p>"
+
+
+def _table_html(table: Table) -> str:
+    def row(tag: str, cells: Sequence[str]) -> str:
+        return "<tr>" + "".join(f'<{tag} style="text-align:left">{_safe(cell)}</{tag}>' for cell in cells) + "</tr>"
+
+    head = f"<thead>{row('th', table.header)}</thead>" if table.header else ""
+    note = f"<p>{_safe(table.note)}</p>" if table.note else ""
+    return f"<table>{head}<tbody>{''.join(row('td', cells) for cells in table.rows)}</tbody></table>{note}"

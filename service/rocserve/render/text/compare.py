@@ -1,0 +1,96 @@
+"""Each model's figures, their differences, and the verdict with its reasons."""
+
+from collections.abc import Iterator, Sequence
+
+from rocserve.render import verdicts, wording
+from rocserve.render.text import figures
+from rocserve.render.text.blocks import Block, Paragraph, Table
+from rocserve.render.wording import Result
+from rocserve.schemas.compare import CompareRequest
+
+_MOST_DIFFERENCES = 30
+_MOST_REASONS = 8
+
+
+def blocks(request: CompareRequest, answer: Result) -> Iterator[Block]:
+    deciding = verdicts.deciding(request, answer)
+    counting = list(dict.fromkeys([*deciding, *verdicts.blocking_metrics(answer)]))
+    yield from _models(answer, deciding)
+    yield _differences(answer, counting)
+    for member in figures.PART_HEADERS:
+        if answer.get(member):
+            yield _parts(answer, member, counting)
+    sentences = [*verdicts.reasons(answer, _MOST_REASONS), verdicts.rule(request, answer)]
+    yield Paragraph(f"Verdict: {verdicts.word(answer)}. {verdicts.conclusion(answer)}", sentences)
+
+
+def _models(answer: Result, deciding: Sequence[str]) -> Iterator[Table]:
+    """A table of the areas, and one of the figures at each model's threshold."""
+    models = answer["models"]
+    own = [figures.estimates(model) for model in models]
+    defined = dict.fromkeys(path for found in own for path in found if found[path]["value"] is not None)
+    names = [wording.short_name(model["name"], 40) for model in models]
+    if areas := [path for path in defined if not path.startswith("metrics/")]:
+        rows = [
+            [name, *(figures.cell(found.get(path)) for path in areas)] for name, found in zip(names, own, strict=True)
+        ]
+        yield Table(["Model", *map(wording.title, areas)], rows)
+    wanted = dict.fromkeys(f"metrics/{name}" for name in (*deciding, "precision", "recall", "f1"))
+    if metrics := [path for path in wanted if path in defined]:
+        rows = []
+        for name, model, found in zip(names, models, own, strict=True):
+            threshold = "" if model.get("threshold") is None else f"{model['threshold']:.6g}"
+            rows.append([name, threshold, *(figures.cell(found.get(path)) for path in metrics)])
+            if any(expected := [figures.expected(found.get(path)) for path in metrics]):
+                rows.append(["  expected on new rows", "", *expected])
+        yield Table(["Model", "Threshold", *map(wording.title, metrics)], rows)
+
+
+def _differences(answer: Result, counting: Sequence[str]) -> Table:
+    listed = [
+        (pair, metric, difference)
+        for pair in answer["comparisons"]
+        for metric, difference in verdicts.differences(pair).items()
+        if difference["value"] is not None or metric in counting
+    ]
+    notes, total = [], len(listed)
+    if total > _MOST_DIFFERENCES:
+        listed = sorted(listed, key=lambda entry: (entry[1] not in counting, verdicts.standing(*entry[1:])))
+        notes.append(f"These are the least favourable {_MOST_DIFFERENCES} of {total:,}, those that count first.")
+    if (prevalence := answer["comparisons"][0].get("prevalence")) is not None:
+        notes.append(f"Differences are taken with {100 * prevalence:.3g}% positives in every arm.")
+    rows = [[_pair(pair), *_judged(metric, difference)] for pair, metric, difference in listed[:_MOST_DIFFERENCES]]
+    return Table(["Models", "Metric", "Difference", "Verdict"], rows, " ".join(notes))
+
+
+def _parts(answer: Result, member: str, counting: Sequence[str]) -> Table:
+    """Each class or segment with its least favourable difference, among those that count."""
+    several = len(answer["comparisons"]) > 1
+    worst = []
+    for part in answer[member]:
+        found = [
+            (verdicts.standing(metric, difference), pair, metric, difference)
+            for pair in part["comparisons"]
+            for metric, difference in verdicts.differences(pair).items()
+            if metric in counting
+        ]
+        if found:
+            worst.append((*min(found, key=lambda entry: entry[0]), part))
+    note = "Each is shown with its least favourable difference."
+    if len(worst) > figures.MOST_PARTS:
+        note += f" These are the worst {figures.MOST_PARTS} of {len(worst):,} {member}."
+        worst = sorted(worst, key=lambda entry: entry[0])[: figures.MOST_PARTS]
+    rows = [
+        [*figures.name_and_size(part), *[_pair(pair)] * several, *_judged(metric, difference)]
+        for _, pair, metric, difference, part in worst
+    ]
+    header = [*figures.PART_HEADERS[member], *["Models"] * several, "Metric", "Difference", "Verdict"]
+    return Table(header, rows, note)
+
+
+def _pair(pair: Result) -> str:
+    return f"{wording.short_name(pair['model'])} - {wording.short_name(pair['baseline'])}"
+
+
+def _judged(metric: str, difference: Result) -> list[str]:
+    return [verdicts.title(metric), figures.cell(difference, "+"), verdicts.word(difference)]

@@ -1,0 +1,112 @@
+"""A comparison's differences and verdict in words, for its summary and its picture."""
+
+from typing import get_args
+
+from rocserve.render import wording
+from rocserve.render.pointers import follow
+from rocserve.render.wording import Result
+from rocserve.schemas.compare import CompareRequest
+from rocserve.schemas.responses import Verdict
+
+_LOWER_IS_BETTER = {"fpr", "fnr", "negative_likelihood_ratio", "cost", "brier", "log_loss"}
+_UNBOUNDED = {"lift", "positive_likelihood_ratio", "negative_likelihood_ratio", "cost", "log_loss"}
+_AGAINST = {
+    "better": "is better than",
+    "non_inferior": "is no worse than",
+    "inconclusive": "may be worse than",
+    "worse": "is worse than",
+}
+
+
+def word(judged: Result) -> str:
+    return str(judged["verdict"]).replace("_", "-")
+
+
+def lower_is_better(metric: str) -> bool:
+    return metric in _LOWER_IS_BETTER
+
+
+def title(metric: str) -> str:
+    return wording.title(metric) + (" (lower is better)" if lower_is_better(metric) else "")
+
+
+def differences(comparison: Result) -> dict[str, Result]:
+    """Each difference under its path in the comparison, such as `auc` or `within_groups/auc`."""
+    members = {**comparison, **{f"within_groups/{k}": v for k, v in (comparison.get("within_groups") or {}).items()}}
+    return {path: member for path, member in members.items() if isinstance(member, dict) and "verdict" in member}
+
+
+def standing(metric: str, difference: Result) -> tuple[int, float]:
+    """Sorts the least favourable difference first."""
+    sign = -1 if lower_is_better(metric) else 1
+    gain = float("inf") if difference["value"] is None else sign * difference["value"]
+    return get_args(Verdict).index(difference["verdict"]), gain
+
+
+def deciding(request: CompareRequest, answer: Result) -> list[str]:
+    """The paths of the differences that must pass."""
+    present = differences(answer["comparisons"][0])
+    unranked = "f1" in present and any(
+        m["auc"]["value"] is None and m.get("threshold") is None for m in answer["models"]
+    )
+    names = request.decide_on or (["f1"] if unranked else ["auc", "average_precision"])
+    return list(dict.fromkeys(path if (path := f"within_groups/{name}") in present else name for name in names))
+
+
+def margin(request: CompareRequest, metric: str) -> float:
+    name = metric.rpartition("/")[2]
+    own: dict[str, float] = getattr(request, "margins", None) or {}
+    return own.get(name, 0 if name in _UNBOUNDED else request.margin)
+
+
+def rule(request: CompareRequest, answer: Result) -> str:
+    """Which metrics decide, and with what margins."""
+    terms = (
+        wording.term(metric) + (f" (margin {allowed:g})" if (allowed := margin(request, metric)) else "")
+        for metric in deciding(request, answer)
+    )
+    return f"Decided on: {', '.join(terms)}."
+
+
+def conclusion(answer: Result) -> str:
+    """The verdict as a sentence with the models' names."""
+    pairs = answer["comparisons"]
+    if len(pairs) == 1:
+        return f"{_against(pairs[0], answer['verdict'])}."
+    baselines = {pair["baseline"] for pair in pairs}
+    other = wording.short_name(baselines.pop(), 40) if len(baselines) == 1 else "one listed before it"
+    if answer["verdict"] in ("worse", "inconclusive"):
+        return f"At least one model {_AGAINST[answer['verdict']]} {other}."
+    models = ", ".join(dict.fromkeys(wording.short_name(pair["model"]) for pair in pairs))
+    return f"Each of {models} {_AGAINST[answer['verdict']]} {other.replace('one listed', 'those listed')}."
+
+
+def blocking_metrics(answer: Result) -> list[str]:
+    return list(dict.fromkeys(follow(answer, pointer).member for pointer in answer.get("blocking", ())))
+
+
+def reasons(answer: Result, most: int) -> list[str]:
+    """A sentence for each of the first things that keep the verdict from passing."""
+    blocking = answer.get("blocking", ())
+    rest = [f"{len(blocking) - most:,} more are listed in `blocking`."] if len(blocking) > most else []
+    return [*(_reason(answer, pointer) for pointer in blocking[:most]), *rest]
+
+
+def _reason(answer: Result, pointer: str) -> str:
+    place = follow(answer, pointer)
+    found, metric = place.target, wording.term(place.member)
+    where = f" for {', '.join(place.within)}" if place.within else ""
+    if isinstance(found, dict) and "verdict" in found and "baseline" in place.owner:
+        difference = wording.estimate(found, "+", minus="-")
+        needed = found.get("positives_needed")
+        remedy = f" It would take about {needed:,.0f} positives to tell." if needed else ""
+        return f"{_against(place.owner, found['verdict'])} in {metric}{where}: {difference}.{remedy}"
+    if place.member in ("threshold", "metrics"):
+        return f"No threshold meets the constraints{where}."
+    if "targets" in place.member:
+        return f"The target of {metric} is {found if isinstance(found, str) else 'not met'}{where}."
+    return f"{wording.title(place.member) or 'The result'} does not pass{where}."
+
+
+def _against(pair: Result, verdict: str) -> str:
+    return f"{wording.short_name(pair['model'], 40)} {_AGAINST[verdict]} {wording.short_name(pair['baseline'], 40)}"

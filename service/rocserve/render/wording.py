@@ -1,0 +1,127 @@
+"""Names and numbers as a summary or a picture prints them."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from rocserve.schemas.calibration import CalibrationRequest
+from rocserve.schemas.requests import MatrixFields, Request
+
+Result = Mapping[str, Any]
+
+UNDEFINED = "undefined"
+
+# These have no glyph. A terminal obeys some, others reverse the text after them, and XML forbids most.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+# Only where a member's own name, with spaces, would not do.
+_TITLES = {
+    "auc": "ROC area",
+    "partial_auc": "partial ROC area, raw",
+    "partial_auc_standardized": "partial ROC area",
+    "auc_integral": "precision-recall area",
+    "brier": "Brier score",
+    "f1": "F1",
+    "f_beta": "F-beta",
+    "fnr": "false negative rate",
+    "fpr": "false positive rate",
+    "tpr": "true positive rate",
+    "mcc": "MCC",
+    "npv": "negative predictive value",
+    "ndcg_at_k": "NDCG at k",
+    "observed_expected": "observed over expected",
+    "psi": "PSI",
+    "top_k_accuracy": "top-k accuracy",
+    "youden": "Youden's J",
+}
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelled as escapes."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def name(text: str | None) -> str:
+    """A caller's name for something, as typed."""
+    return "(null)" if text is None else printable(text) or "(empty)"
+
+
+def term(member: str) -> str:
+    """What a member of the answer is called within a sentence. `within_groups/auc` is the ROC area within groups."""
+    parent, _, own = member.rpartition("/")
+    return _TITLES.get(own, own.replace("_", " ")) + (" within groups" if parent == "within_groups" else "")
+
+
+def title(member: str) -> str:
+    words = term(member)
+    return words[:1].upper() + words[1:]
+
+
+def segment(part: Result, longest: int = 40) -> str:
+    return f"{short_name(part['by'], longest)} = {short_name(part['value'], longest)}"
+
+
+def short_name(text: str | None, longest: int = 24) -> str:
+    """For where there is no room to wrap. Both ends are kept, since names often differ only at one."""
+    whole = name(text)
+    return whole if len(whole) <= longest else f"{whole[: longest // 2]}…{whole[1 - longest // 2 :]}"
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return UNDEFINED
+    return f"{value:.3f}" if value == 0 or 0.01 <= abs(value) < 1000 else f"{value:.3g}"
+
+
+def count(value: float) -> str:
+    """A number of rows, which weights can make fractional or huge."""
+    return f"{value:,.0f}" if value < 1e12 and (value >= 1000 or value == round(value)) else f"{value:.4g}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.10g}%"
+
+
+def value_and_interval(figure: Result | None, sign: str = "") -> tuple[str, str]:
+    """Both with enough decimals to show the interval's width. The second is empty if there is no interval."""
+    if figure is None or figure["value"] is None:
+        return UNDEFINED, ""
+    value, low, high = figure["value"], figure["low"], figure["high"]
+    if low is None or high is None:
+        return f"{value:{sign}.3f}", ""
+    decimals = max(3, 1 - math.floor(math.log10(high - low))) if high > low else 3
+    form = f"{sign}.{min(decimals, 7)}f"
+    return f"{value:{form}}", f"[{low:{form}}, {high:{form}}]"
+
+
+def estimate(figure: Result | None, sign: str = "", minus: str = "\N{MINUS SIGN}") -> str:
+    return " ".join(value_and_interval(figure, sign)).rstrip().replace("-", minus)
+
+
+def metric(result: Result, which: str) -> str:
+    return estimate(result["metrics"][which] if result.get("metrics") else None)
+
+
+def average(request: MatrixFields) -> str:
+    return f"{request.average.replace('_', '-')} average"
+
+
+def all_classes(request: MatrixFields) -> str:
+    """What the top-level result of a matrix is called. Calibration's is no average of the classes' curves."""
+    return "All classes" if isinstance(request, CalibrationRequest) else average(request).capitalize()
+
+
+def basis(request: Request, result: Result) -> list[str]:
+    """Sentences on what the figures rest on: the rows, the level of the intervals and the prevalence."""
+    data = result["data"]
+    rows = f"{data['rows']:,} rows"
+    if data["prevalence"] is not None:
+        rows += f", {100 * data['prevalence']:.3g}% positive (label {short_name(data['positive_label'], 40)})"
+    if data["dropped"]:
+        rows += f"; {data['dropped']:,} more were dropped"
+    notes = [f"{rows}. Intervals are {percent(request.confidence)}."]
+    if (prevalence := getattr(request, "prevalence", None)) is not None:
+        notes.append(f"Figures are for a prevalence of {percent(prevalence)}.")
+    return notes
