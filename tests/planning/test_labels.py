@@ -54,7 +54,9 @@ def test_a_row_without_weight_brings_no_label():
 
 
 def test_classes_give_the_order_of_the_columns():
-    found = answer("threshold", labels=["b", "a", "B "], classes=["b", "a"], score_matrix=[[2, 1], [2, 1], [2, 1]])
+    found = answer(
+        "threshold", labels=["b", "a", "B "], classes=["b", "a"], score_matrix=[[2, 1]] * 3, task="multiclass"
+    )
     assert found["matrix"] == {"classes": ["b", "a"], "rows": [[2, 0], [1, 0]]}
 
 

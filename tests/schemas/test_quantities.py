@@ -50,7 +50,7 @@ def test_what_is_taken(check, values, expected, dtype):
         (to_scores, [0.1, True], (1,), "`predictions`"),
         (to_scores, np.array([True]), (0,), "`predictions`"),
         (to_scores, [[0.1, 0.9]], (0,), "`score_matrix`"),
-        (to_scores, np.ones((2, 1)), (0,), "`score_matrix`"),
+        (to_scores, np.ones((2, 2)), (0,), "`score_matrix`"),
         (to_scores, np.array([0, -np.inf]), (1,), "finite"),
         (to_weights, [1, -0.5, -1], (1,), "Found -0.5"),
         (to_weights, [1, None], (1,), "Found null"),

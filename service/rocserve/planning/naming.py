@@ -8,9 +8,10 @@ import numpy as np
 
 from rocserve.core.arrays import Floats, Ints, sums_by_code
 from rocserve.limits import Limits
-from rocserve.planning.usable import Usable
+from rocserve.planning.rows import RowFilter
 from rocserve.refusal import Path, echo
 from rocserve.schemas.columns import Categories
+from rocserve.spelling import composed
 
 _FEW_NAMES = 4
 # A name may be spelled as a number and as text, so codes can outnumber names.
@@ -45,23 +46,31 @@ class Partition:
 def partition(
     path: Path,
     column: Categories,
-    usable: Usable,
+    row_filter: RowFilter,
     counts: Floats | None,
     limits: Limits,
     limit: str,
     order: Callable[[str], Any],
 ) -> Partition:
-    codes = usable.of(column.codes)
+    codes = row_filter.of(column.codes)
     used = used_codes(codes, len(column.names))
     if used.size > _CODES_PER_NAME * getattr(limits, limit):
         raise limits.exceeded(limit, path, f"This column has {used.size:,} values", "Merge rare ones, or send fewer.")
     spelled = [column.names[code] for code in used.tolist()]
     check_lengths(path, spelled, limits)
+    if not all(map(str.isascii, spelled)):
+        spelled = _in_one_form(spelled)
     values: list[str | None] = [*sorted(set(spelled), key=order), *[None] * bool(codes.min() < 0)]
     position = {value: index for index, value in enumerate(values)}
     # A value that only dropped rows have gets the place after the last.
     table = np.full(len(column.names) + 1, len(values), np.min_scalar_type(len(values)))
     table[used], table[-1] = [position[name] for name in spelled], position.get(None, len(values))
-    dropped = usable.dropped
+    dropped = row_filter.dropped
     lost = sums_by_code(table[column.codes[dropped]], None if counts is None else counts[dropped], len(values) + 1)
     return Partition(values, table.take(codes), lost[:-1])
+
+
+def _in_one_form(names: list[str]) -> list[str]:
+    """The names, with those that differ only in their Unicode form spelled alike. The others stay as sent."""
+    forms = {composed(name): name for name in sorted(names)}
+    return [forms[composed(name)] for name in names]

@@ -1,5 +1,6 @@
 """Each model's output on the kept rows, with its direction and how its threshold is found."""
 
+from collections.abc import Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,19 +10,22 @@ from rocserve.core import intervals
 from rocserve.core.arrays import Floats
 from rocserve.core.choice import Constraint, Goal
 from rocserve.core.metrics import Metric
-from rocserve.planning.columns import Source
-from rocserve.planning.conflicts import CHOOSING, RATE_CONSTRAINTS, Asked
+from rocserve.planning.columns import OutputColumn
+from rocserve.planning.options import Options
+from rocserve.planning.rows import RowFilter
+from rocserve.planning.scores import are_probabilities, as_probabilities, scores_of
 from rocserve.planning.truth import Truth
-from rocserve.planning.usable import Usable
 from rocserve.refusal import Path, invalid
-from rocserve.schemas.requests import CalibrationRequest
+from rocserve.schemas.calibration import CalibrationRequest
+from rocserve.schemas.compare import CompareRequest
+from rocserve.schemas.threshold import ThresholdRequest
 
 DEFAULT_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Output:
-    """The arms of an A/B test share one column; each has only some of its rows."""
+    """One model's scores or predictions. The arms of an A/B test share one column; each has only some of its rows."""
 
     name: str
     scores: Floats | None
@@ -31,77 +35,83 @@ class Output:
     """One for each class, if they are neither chosen nor beside the point."""
 
 
-def outputs_of(asked: Asked, truth: Truth, usable: Usable, arms: list[str] | None) -> list[Output]:
-    models = (
-        [(source.name, source) for source in asked.sources] if arms is None else [(a, asked.sources[0]) for a in arms]
-    )
-    _check_one_each(asked, "directions", len(models), "model")
-    _check_one_each(asked, "thresholds", *((len(models), "model") if asked.compares else (len(truth.classes), "class")))
-    kept = {source: usable.of(source.scores) for source in asked.sources if source.scores is not None}
-    if isinstance(asked.request, CalibrationRequest):
-        _check_probabilities(asked.sources[0], kept[asked.sources[0]], usable)
+def outputs_of(
+    options: Options, columns: list[OutputColumn], names: list[str], truth: Truth, row_filter: RowFilter
+) -> list[Output]:
+    request, directions = options.request, None
+    if isinstance(request, CompareRequest):
+        directions = request.directions
+        _check_one_each("directions", directions, len(names), "model")
+        _check_one_each("thresholds", request.thresholds, len(names), "model")
+    elif isinstance(request, ThresholdRequest):
+        _check_one_each("thresholds", request.thresholds, len(truth.classes), "class")
+    scores_by_column = {column: _scores(options, column, truth, row_filter) for column in columns}
 
     outputs = []
-    for index, (name, source) in enumerate(models):
-        scores = kept.get(source)
-        higher = (asked["directions"][index] if asked.has("directions") else asked["direction"]) != "lower"
-        if scores is None and not higher and asked.has("directions"):
-            raise invalid(
-                ("directions", index), "This model has `predictions`, which have no direction. Send `higher`."
-            )
-        thresholds = _thresholds(asked, index, scores, higher, len(truth.classes))
-        outputs.append(Output(name, scores, truth.predicted.get(source), higher, thresholds))
+    for index, name in enumerate(names):
+        column = columns[index if len(columns) > 1 else 0]
+        scores = scores_by_column[column]
+        higher = (directions[index] if directions else options.ranking.direction) == "higher"
+        if scores is None and not higher and directions:
+            message = "This model has `predictions`, which have no direction. Send `higher`."
+            raise invalid(("directions", index), message)
+        thresholds = _thresholds(options, index, scores, higher, len(truth.classes))
+        outputs.append(Output(name, scores, truth.predicted[column] if scores is None else None, higher, thresholds))
     return outputs
 
 
-def _check_one_each(asked: Asked, field: str, wanted: int, what: str) -> None:
-    if asked.has(field) and len(asked[field]) != wanted:
-        raise invalid((field,), f"This has {len(asked[field])} entries. Send {wanted}: one for each {what}, in order.")
+def _check_one_each(field: str, entries: Sized | None, wanted: int, what: str) -> None:
+    if entries is not None and len(entries) != wanted:
+        raise invalid((field,), f"This has {len(entries)} entries. Send {wanted}: one for each {what}, in order.")
 
 
-def _check_probabilities(source: Source, scores: Floats, usable: Usable) -> None:
-    if not _are_probabilities(scores):
-        place = usable.first((scores < 0) | (scores > 1))
-        found = source.column[place]  # type: ignore[index]
-        message = f"Calibration is of probabilities, and {found} is not within 0 and 1. Turn the scores into those."
-        raise invalid((*source.path, *place), message)
+def _scores(options: Options, column: OutputColumn, truth: Truth, row_filter: RowFilter) -> Floats | None:
+    scores = scores_of(column, truth, row_filter)
+    if scores is not None and isinstance(options.request, CalibrationRequest):
+        return as_probabilities(scores, column.path, row_filter, "Calibration is of probabilities")
+    return scores
 
 
-def _are_probabilities(scores: Floats) -> bool:
-    return bool(scores.min() >= 0 and scores.max() <= 1)
-
-
-def _thresholds(asked: Asked, model: int, scores: Floats | None, higher: bool, classes: int) -> list[float] | None:
+def _thresholds(options: Options, model: int, scores: Floats | None, higher: bool, classes: int) -> list[float] | None:
+    if not options.has_decisions:
+        return None
+    request = options.request
     path: Path = ("threshold",)
-    given = asked["threshold"]
-    if asked.has("thresholds"):
-        if not asked.compares:
-            return asked["thresholds"]  # type: ignore[no-any-return]
-        path, given = ("thresholds", model), asked["thresholds"][model]
+    given = options.decision.threshold
+    if isinstance(request, ThresholdRequest) and request.thresholds:
+        return request.thresholds
+    if isinstance(request, CompareRequest) and request.thresholds:
+        path, given = ("thresholds", model), request.thresholds[model]
         if scores is None and given is not None:
             raise invalid(path, "This model has `predictions`, which take no threshold. Send null in its place.")
-    if scores is None or not asked.decisions or asked.kind == "multiclass" or asked.has(*CHOOSING):
+    if scores is None or options.task == "multiclass" or options.chooses_threshold:
         return None
     if given is not None:
         return [given] * classes
     remedy = "Send a number, or choose one with `optimize` or a constraint such as `min_recall`."
-    if path[0] in asked.request.model_fields_set:
+    if path[0] in request.model_fields_set:
         raise invalid(path, f"The threshold is null. {remedy}")
-    if not higher or not _are_probabilities(scores):
+    if not higher or not are_probabilities(scores):
         raise invalid(
             path, f"`threshold` defaults to 0.5 only for scores from 0 to 1 where higher is positive. {remedy}"
         )
     return [DEFAULT_THRESHOLD] * classes
 
 
-def goal_of(asked: Asked, metrics: dict[str, Metric]) -> Goal | None:
-    if not asked.has(*CHOOSING):
+def goal_of(options: Options, metrics: dict[str, Metric]) -> Goal | None:
+    """What a chosen threshold aims at and must meet; None if none is chosen."""
+    if not options.chooses_threshold:
         return None
-    objective = asked["optimize"] or ("precision" if asked.has("min_recall") else "recall")
+    decision = options.decision
+    bounds = [
+        ("precision", decision.min_precision, True),
+        ("recall", decision.min_recall, True),
+        ("fpr", decision.max_fpr, False),
+        ("flagged_rate", decision.max_flagged_rate, False),
+    ]
     constraints = tuple(
-        Constraint(metrics[name[len("min_") :]], asked[name], at_least=name.startswith("min_"))
-        for name in RATE_CONSTRAINTS
-        if asked.has(name)
+        Constraint(metrics[name], bound, at_least=at_least) for name, bound, at_least in bounds if bound is not None
     )
-    reach = intervals.quantile(asked.request.confidence) if asked["assured"] else None
-    return Goal(metrics[objective], objective != "cost", constraints, asked["max_flagged"], reach)
+    critical_value = intervals.quantile(options.request.confidence) if decision.assured else None
+    objective = options.objective
+    return Goal(metrics[objective], objective != "cost", constraints, decision.max_flagged, critical_value)

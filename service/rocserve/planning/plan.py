@@ -8,24 +8,31 @@ from rocserve.core.metrics import Metric, metrics
 from rocserve.core.roc import Range
 from rocserve.core.sample import Sample
 from rocserve.limits import Limits
-from rocserve.planning.columns import check_shapes, option, sources_of
-from rocserve.planning.conflicts import Asked, check_conflicts
+from rocserve.planning import comparison
+from rocserve.planning.asked import Asked
+from rocserve.planning.columns import check_shapes, columns_of, output_columns, truth_column
+from rocserve.planning.conflicts import check_conflicts
 from rocserve.planning.naming import Partition, check_lengths, partition
+from rocserve.planning.one_hot import decode_one_hot
+from rocserve.planning.options import Options, fields_of
 from rocserve.planning.outputs import Output, goal_of, outputs_of
 from rocserve.planning.price import Price, count_values, price_of
-from rocserve.planning.truth import Truth, resolve
-from rocserve.planning.usable import Usable, sample_of, usable_rows
-from rocserve.refusal import echo, echo_all, invalid
-from rocserve.schemas.requests import Request, RocRequest
+from rocserve.planning.rows import RowFilter, filter_rows, sample_of
+from rocserve.planning.truth import Truth, truth_of
+from rocserve.refusal import invalid
+from rocserve.schemas.compare import CompareRequest
+from rocserve.schemas.pr import PrRequest
+from rocserve.schemas.requests import CurveFields, GroupFields, Request
+from rocserve.schemas.roc import RocRequest
 from rocserve.spelling import natural_order
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """Every array here has the kept rows only. Nothing after a plan refuses a request."""
+    """A checked request, ready to evaluate. Its arrays have the kept rows only. Nothing after a plan refuses."""
 
     request: Request
-    asked: Asked
+    options: Options
     rows: int
     """As sent."""
     dropped: int
@@ -41,73 +48,84 @@ class Plan:
 
     @property
     def prevalence(self) -> float | None:
-        """No ROC figure depends on it."""
+        """The share of positives to report at, if one is asked for. No ROC figure depends on it."""
         return None if isinstance(self.request, RocRequest) else self.request.prevalence
 
     @property
     def partial_range(self) -> Range | None:
-        of_fpr, of_tpr = self.asked["fpr_range"], self.asked["tpr_range"]
-        return Range(*of_fpr) if of_fpr else Range(of_tpr[0], of_tpr[1], of_tpr=True) if of_tpr else None
+        return self.options.partial_range
+
+    @property
+    def asked(self) -> Asked:
+        return Asked(self.options)
 
 
-def make_plan(request: Request, limits: Limits) -> Plan:
-    sources = sources_of(request)
-    values = count_values(sources, limits)
-    rows = check_shapes(request, sources)
-    usable = usable_rows(request, sources, rows)
-    sample = sample_of(request, usable, rows)
-    truth = resolve(request, sources, usable, limits)
-    asked = Asked(request, truth.kind, sources)
+def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Plan:
+    """Settles a request, or refuses it. With `picture`, it also refuses one that leaves nothing to draw."""
+    sent = columns_of(request)
+    columns = output_columns(request, sent)
+    values = count_values(columns, limits)
+    labels = truth_column(sent)
+    rows = check_shapes(request, sent, labels, columns)
+    labels = decode_one_hot(request, labels, columns)
+    row_filter = filter_rows(request, labels, columns)
+    sample = sample_of(request, row_filter, rows)
+    truth = truth_of(request, labels, columns, row_filter, limits)
+    scored = [column.has_scores for column in columns]
+    options = Options(request, truth.kind, has_scores=any(scored), has_predictions=not all(scored))
 
-    arms = _arms(request, usable, limits)
-    names = [source.name for source in sources] if arms is None else [str(value) for value in arms.values]
-    segments = _segments(request, usable, limits)
-    price = price_of(asked, truth, values, len(names), list(segments.values()), limits)
-    check_conflicts(asked)
-    if asked.compares:
-        check_lengths(("models",), names, limits)
-        _check_baseline(asked, names)
-    _check_classes(asked, truth, usable)
+    arms = comparison.arms_of(request, row_filter, limits) if isinstance(request, CompareRequest) else None
+    names = [column.name for column in columns] if arms is None else [str(value) for value in arms.values]
+    segments = _segments(request, row_filter, limits)
+    price = price_of(Asked(options), truth, values, len(names), list(segments.values()), limits)
+    check_conflicts(options)
+    if isinstance(request, CompareRequest):
+        comparison.check_names(request, names, limits)
+    _check_classes(options, truth, row_filter)
+    if picture:
+        _check_drawable(request)
 
-    register = metrics(asked["beta"], asked["cost_fp"], asked["cost_fn"]) if asked.decisions else {}
-    dropped = usable.dropped.size if request.counts is None else int(request.counts[usable.dropped].sum())
-    groups = None if asked["groups"] is None else usable.of(asked["groups"])
-    outputs = outputs_of(asked, truth, usable, None if arms is None else names)
-    goal = goal_of(asked, register) if asked.decisions else None
-    return Plan(request, asked, rows, dropped, sample, truth, outputs, arms, segments, groups, register, goal, price)
+    decision, groups = options.decision, fields_of(request, GroupFields).groups
+    register = metrics(decision.beta, decision.cost_fp, decision.cost_fn) if options.has_decisions else {}
+    return Plan(
+        request=request,
+        options=options,
+        rows=rows,
+        dropped=row_filter.dropped.size if request.counts is None else int(request.counts[row_filter.dropped].sum()),
+        sample=sample,
+        truth=truth,
+        outputs=outputs_of(options, columns, names, truth, row_filter),
+        arms=arms,
+        segments=segments,
+        groups=None if groups is None else row_filter.ids(groups),
+        metrics=register,
+        goal=goal_of(options, register),
+        price=price,
+    )
 
 
-def _arms(request: Request, usable: Usable, limits: Limits) -> Partition | None:
-    if (column := option(request, "arms")) is None:
-        return None
-    return partition(("arms",), column, usable, request.counts, limits, "max_models", str)
-
-
-def _segments(request: Request, usable: Usable, limits: Limits) -> dict[str, Partition]:
+def _segments(request: Request, row_filter: RowFilter, limits: Limits) -> dict[str, Partition]:
     columns = request.segments or {}
     if len(columns) > limits.max_results:
         raise limits.exceeded("max_results", ("segments",), f"There are {len(columns):,} columns", "Send fewer.")
     check_lengths(("segments",), columns, limits)
     return {
-        name: partition(("segments", name), column, usable, request.counts, limits, "max_results", natural_order)
+        name: partition(("segments", name), column, row_filter, request.counts, limits, "max_results", natural_order)
         for name, column in columns.items()
     }
 
 
-def _check_baseline(asked: Asked, names: list[str]) -> None:
-    if len(names) < 2:
-        raise invalid(("arms",), f"Every row is of {echo(names[0])}. Send the rows of at least two arms.")
-    if asked["baseline"] is None and asked.has("arms"):
-        raise invalid(("baseline",), f"With `arms`, say which is the `baseline`: one of {echo_all(names)}.")
-    if asked.has("baseline") and asked["baseline"] not in names:
-        raise invalid(("baseline",), f"No model is named {echo(asked['baseline'])}. Send one of {echo_all(names)}.")
+def _check_drawable(request: Request) -> None:
+    only_curve = isinstance(request, RocRequest) or (isinstance(request, PrRequest) and not request.prevalence_sweep)
+    if only_curve and not fields_of(request, CurveFields).max_points:
+        raise invalid(("max_points",), "With 0 there is no curve to draw. Leave `max_points` out, or ask for JSON.")
 
 
-def _check_classes(asked: Asked, truth: Truth, usable: Usable) -> None:
-    if (asked["top_k"] or 0) > len(truth.classes):
+def _check_classes(options: Options, truth: Truth, row_filter: RowFilter) -> None:
+    if (options.decision.top_k or 0) > len(truth.classes):
         raise invalid(("top_k",), f"There are only {len(truth.classes)} classes. Send that many at most.")
-    if asked["average"] == "one_vs_one" and truth.kind == "multilabel":
+    if options.average == "one_vs_one" and truth.kind == "multilabel":
         not_one = truth.actual.sum(axis=1) != 1
         if not_one.any():
             message = "`one_vs_one` needs exactly one class in each row. Correct this row, or use another `average`."
-            raise invalid(("label_matrix", *usable.first(not_one)), message)
+            raise invalid(("label_matrix", *row_filter.first(not_one)), message)

@@ -6,11 +6,12 @@ import numpy as np
 
 from rocserve.core.bootstrap import replicates_per_block
 from rocserve.limits import Limits
-from rocserve.planning.columns import Source
-from rocserve.planning.conflicts import CHOOSING, Asked
+from rocserve.planning.asked import Asked
+from rocserve.planning.columns import OutputColumn
 from rocserve.planning.naming import Partition
 from rocserve.planning.truth import Truth
-from rocserve.schemas.requests import CalibrationRequest
+from rocserve.schemas.calibration import CalibrationRequest
+from rocserve.schemas.compare import CompareRequest
 
 # In steps of about 30 ns, which is what ranking one score takes.
 _STEPS_PER_RESULT = 15_000
@@ -41,10 +42,10 @@ class Price:
     """In bytes, beyond the columns themselves."""
 
 
-def count_values(sources: list[Source], limits: Limits) -> int:
+def count_values(outputs: list[OutputColumn], limits: Limits) -> int:
     """The checks that need no pass over the rows."""
-    _check_models(len(sources), "models", limits)
-    values = sum(len(source.column) if source.scores is None else source.scores.size for source in sources)
+    _check_models(len(outputs), "models", limits)
+    values = sum(len(output.column) if output.scores is None else output.scores.size for output in outputs)
     if values > limits.max_values:
         remedy = "Merge equal rows into `counts`, or send fewer."
         raise limits.exceeded("max_values", (), f"The request has {values:,} scores and predictions", remedy)
@@ -72,9 +73,9 @@ def price_of(asked: Asked, truth: Truth, values: int, models: int, segments: lis
 
     views = classes + (truth.kind != "binary")
     results, passes = views * scopes * (models + pairs), 1 + len(segments)
-    curves = views * models * (1 + asked.compares) * asked.curves
+    curves = views * models * (1 + isinstance(asked.options.request, CompareRequest)) * bool(asked.options.max_points)
     points = curves * _points_in_all_scopes(asked["max_points"] or 0, rows, classes, segments)
-    bins = min(asked["bins"] or 0, rows * classes) if isinstance(asked.request, CalibrationRequest) else 0
+    bins = min(asked["bins"] or 0, rows * classes) if isinstance(asked.options.request, CalibrationRequest) else 0
     prevalences, sweep = (len(asked[name] or ()) for name in ("prevalence_sweep", "threshold_sweep"))
     numbers = points * (5 if replicates else 3) + scopes * (
         views * models * (_NUMBERS_PER_RESULT + _NUMBERS_PER_DECISION * asked.decisions)
@@ -90,7 +91,7 @@ def price_of(asked: Asked, truth: Truth, values: int, models: int, segments: lis
     positives = models * (rows if truth.kind == "multiclass" else int(np.count_nonzero(truth.actual)))
     extra = (
         results * (_STEPS_PER_RESULT + bins * _STEPS_PER_BIN + prevalences * _STEPS_PER_PREVALENCE)
-        + results * blocks * _STEPS_PER_RESULT * (1 + asked.has(*CHOOSING))
+        + results * blocks * _STEPS_PER_RESULT * (1 + asked.options.chooses_threshold)
         + replicates * (curves * scopes * _STEPS_PER_REPLICATED_CURVE + points * _STEPS_PER_REPLICATED_POINT)
         + passes * prevalences * positives * 2
         + passes * rows * views * (pairs * (views > 1) + asked.has("clusters") * (models + bins))

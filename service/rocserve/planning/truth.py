@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from rocserve.core.arrays import Bools, Ints
 from rocserve.limits import Limits
-from rocserve.planning.columns import Kind, Source, option
+from rocserve.planning.columns import OutputColumn, TruthColumn
 from rocserve.planning.naming import check_lengths, used_codes
-from rocserve.planning.usable import Usable
+from rocserve.planning.rows import RowFilter
 from rocserve.refusal import Fault, Path, Refusal, echo, echo_all, invalid
 from rocserve.schemas.columns import Categories
-from rocserve.schemas.requests import Request
+from rocserve.schemas.requests import Request, Task
 from rocserve.spelling import canonical, folded, natural_order
 
 _SPELLINGS_PER_CLASS = 8
@@ -24,16 +24,19 @@ _FEW_CODES = 4
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """`actual` is a flag per row if binary, a class per row if multiclass, and rows by classes of flags if multilabel.
+    """The kind of problem, its classes, and the class of each kept row.
 
-    `predicted` has the same form, for each source that has predictions.
+    `actual` is a flag per row if binary, a class per row if multiclass, and rows by classes of flags if multilabel.
+    `predicted` has the same form, for each output that has predictions.
     """
 
-    kind: Kind
+    kind: Task
     classes: list[str]
     """For a binary problem, the positive label alone."""
     actual: NDArray[Any]
-    predicted: dict[Source, NDArray[Any]]
+    predicted: dict[OutputColumn, NDArray[Any]]
+    positive_column: int | None = None
+    """For a binary problem: the positive label's place among the classes, and so in a matrix of scores."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,38 +62,58 @@ class Labelled:
         return table.take(self.codes)
 
 
-def resolve(request: Request, sources: list[Source], usable: Usable, limits: Limits) -> Truth:
-    width = next((source.column.shape[1] for source in sources if source.is_matrix), 0)  # type: ignore[union-attr]
+def truth_of(
+    request: Request, truth: TruthColumn, outputs: list[OutputColumn], row_filter: RowFilter, limits: Limits
+) -> Truth:
+    width = max(output.width for output in outputs)
     listed = _listed(request, width, limits)
-    if request.labels is None:
-        return Truth("multilabel", listed or [], usable.of(option(request, "label_matrix")) > 0, {})
+    if not isinstance(truth.column, Categories):
+        return Truth("multilabel", listed or [], row_filter.of(truth.column) > 0, {})
+    if request.task == "multilabel":
+        raise invalid(("task",), "A multilabel problem needs a `label_matrix`. Send one, or leave `task` out.")
 
-    has_scores = any(source.path[-1] == "scores" for source in sources)
-    labels = _labelled(("labels",), request.labels, usable, limits, has_scores)
+    single = next((output for output in outputs if output.has_scores and not output.width), None)
+    labels = _labelled(truth.path, truth.column, row_filter, limits, single is not None)
     predictions = {
-        source: _labelled(source.path, source.column, usable, limits, has_scores)
-        for source in sources
-        if isinstance(source.column, Categories)
+        output: _labelled(output.path, output.column, row_filter, limits, single is not None)
+        for output in outputs
+        if isinstance(output.column, Categories)
     }
-    reading = _Reading([labels, *predictions.values()], usable)
+    reading = _Reading([labels, *predictions.values()], row_filter)
     classes = reading.inferred() if listed is None else listed
     class_of = reading.matched(classes, by_position=request.classes is None and bool(width))
+    if listed is None and len(classes) > 2 and request.task != "multiclass":
+        _check_coding(labels, list(predictions.values()))
 
-    one_against_rest = request.positive_label is not None
-    if width or (len(classes) > 2 and not has_scores and not one_against_rest):
+    if _is_multiclass(request, len(classes), width, single):
         if listed is None:
             _check_overlap(labels, list(predictions.values()), class_of)
             _check_count(len(classes), ("labels",), limits)
-        codes = {source: column.classes(class_of) for source, column in predictions.items()}
+        codes = {output: column.classes(class_of) for output, column in predictions.items()}
         return Truth("multiclass", classes, labels.classes(class_of), codes)
 
+    if len(classes) > 2 and outputs[0].confidences is not None:
+        message = f"These give scores only for two classes, and there are more: {echo_all(classes)}."
+        raise invalid(("confidences",), f"{message} Correct the labels, or send a `score_matrix`.")
     positive, name = _positive_class(request, classes)
     if listed is None and len(classes) > 2:
         raise reading.third_label(classes, class_of, positive)
     check_lengths(("positive_label",), [name], limits)
     spellings = {spelling for spelling, index in class_of.items() if index == positive}
-    predicted = {source: column.rows_with(spellings) for source, column in predictions.items()}
-    return Truth("binary", [name], labels.rows_with(spellings), predicted)
+    predicted = {output: column.rows_with(spellings) for output, column in predictions.items()}
+    return Truth("binary", [name], labels.rows_with(spellings), predicted, positive)
+
+
+def _is_multiclass(request: Request, classes: int, width: int, single: OutputColumn | None) -> bool:
+    """`single` is an output with one score per row, if there is one. It can only be of a binary problem."""
+    if request.task is None and not width:
+        return classes > 2 and single is None and request.positive_label is None
+    is_multiclass = request.task == "multiclass" if request.task else width > 2
+    if is_multiclass and single is not None:
+        raise invalid(single.path, "A multiclass problem needs a score for each class. Send a `score_matrix` here.")
+    if is_multiclass and classes < 2:
+        raise invalid(("task",), "A multiclass problem needs two classes or more. List them in `classes`.")
+    return is_multiclass
 
 
 def _listed(request: Request, width: int, limits: Limits) -> list[str] | None:
@@ -112,8 +135,8 @@ def _check_count(classes: int, path: Path, limits: Limits) -> None:
         raise limits.exceeded("max_classes", path, f"There are {classes:,} classes", "Merge rare ones, or send fewer.")
 
 
-def _labelled(path: Path, column: Categories, usable: Usable, limits: Limits, is_binary: bool) -> Labelled:
-    codes = usable.of(column.codes)
+def _labelled(path: Path, column: Categories, row_filter: RowFilter, limits: Limits, is_binary: bool) -> Labelled:
+    codes = row_filter.of(column.codes)
     used = used_codes(codes, len(column.names))
     if used.size > _SPELLINGS_PER_CLASS * limits.max_classes:
         if is_binary:
@@ -129,14 +152,14 @@ class _Reading:
     """The labels and the predictions, which share their classes."""
 
     columns: list[Labelled]
-    usable: Usable
+    row_filter: RowFilter
 
     def spellings(self) -> list[str]:
         return sorted({spelling for column in self.columns for spelling in column.spellings.values()})
 
     def place_of(self, spellings: set[str]) -> Path:
         column = next(column for column in self.columns if not spellings.isdisjoint(column.spellings.values()))
-        return (*column.path, *self.usable.first(column.rows_with(spellings)))
+        return (*column.path, *self.row_filter.first(column.rows_with(spellings)))
 
     def inferred(self) -> list[str]:
         alike = _by_folding(self.spellings())
@@ -196,13 +219,15 @@ class _Finder:
 
 
 def _positive_class(request: Request, classes: list[str]) -> tuple[int | None, str]:
-    """Its position among the classes, if it has one, and its name."""
+    """The positive label's position among the classes, if it has one, and its name."""
     if request.positive_label is None:
         spelled = [canonical(name) for name in classes]
         if set(spelled) <= {"0", "1"} or set(spelled) <= {"-1", "1"}:
             return (spelled.index("1"), classes[spelled.index("1")]) if "1" in spelled else (None, "1")
         message = f"Say which label is positive with `positive_label`. The labels are {echo_all(classes)}."
-        raise _with_labels(message + " To score every class, send `score_matrix`." * (len(classes) > 2), classes)
+        raise _with_labels(
+            message + " To score every class, send `score_matrix`." * (len(classes) > 2 and not request.task), classes
+        )
     wanted = canonical(request.positive_label)
     found = _Finder(classes).matches(wanted)
     if len(found) == 1:
@@ -225,3 +250,26 @@ def _check_overlap(labels: Labelled, predictions: list[Labelled], class_of: dict
             found, wanted = (echo_all(sorted(set(each.spellings.values()))) for each in (column, labels))
             message = f"No prediction ({found}) is among the labels ({wanted}). Spell them alike, or send `classes`."
             raise invalid(column.path, message)
+
+
+def _check_coding(labels: Labelled, predictions: list[Labelled]) -> None:
+    """Refuses predictions that number the labels' classes in another way, as 0 and 1 against -1 and 1."""
+    actual = _whole_numbers(labels)
+    for column in predictions:
+        predicted = _whole_numbers(column)
+        if len(actual) < 2 or len(predicted) != len(actual) or predicted == actual:
+            continue
+        is_shifted = len({one - other for one, other in zip(actual, predicted, strict=True)}) == 1
+        if is_shifted or [-1, 1] in (actual, predicted):
+            message = (
+                f"The predictions ({echo_all(predicted)}) seem to be coded otherwise than the labels "
+                f"({echo_all(actual)}). Code them alike, or list them all in `classes` if they are different classes."
+            )
+            raise invalid(column.path, message)
+
+
+def _whole_numbers(column: Labelled) -> list[int]:
+    """The column's distinct values in order, if they are all small whole numbers."""
+    spellings = set(column.spellings.values())
+    are_numbers = all(len(spelling) < 10 and spelling.removeprefix("-").isdecimal() for spelling in spellings)
+    return sorted(map(int, spellings)) if are_numbers else []

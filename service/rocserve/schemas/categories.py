@@ -1,6 +1,6 @@
 """Labels, names and ids: a code per row, and each code's value spelled as text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from types import NoneType
 from typing import Any, overload
@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocserve.refusal import Path, echo
-from rocserve.schemas.cells import LARGEST_EXACT, CellError, as_column, describe, first_true
+from rocserve.schemas.cells import LARGEST_EXACT, CellError, as_column, describe, first_true, plain
 
 Codes = NDArray[np.signedinteger[Any]]
 
+_FLOATS = (float, np.floating)
 _INT8_CODES = 127
 # A table this many times as long as the column still beats sorting the column.
 _TABLE_SLACK = 4
@@ -46,7 +47,10 @@ class DistinctNames(Sequence[str]):
     @overload
     def __getitem__(self, index: slice) -> Sequence[str]: ...
     def __getitem__(self, index: int | slice) -> str | Sequence[str]:
-        return DistinctNames(self.values[index]) if isinstance(index, slice) else str(self.values[int(index)])
+        return type(self)(self.values[index]) if isinstance(index, slice) else self._spell(self.values[int(index)])
+
+    def _spell(self, value: Any) -> str:
+        return str(value)
 
     def __iter__(self) -> Iterator[str]:
         return map(self.__getitem__, range(len(self)))
@@ -54,6 +58,7 @@ class DistinctNames(Sequence[str]):
 
 def spell(value: object, path: Path = ()) -> str:
     """One label, name or id as text."""
+    value = plain(value) if isinstance(value, np.generic) else value
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
@@ -86,14 +91,58 @@ def to_categories(value: object) -> Categories:
     return _of_floats(column) if column.dtype.kind == "f" else _of_integers(column)
 
 
+def to_names(value: object) -> Categories:
+    """A segment column. Unlike a label, its value may be a fraction, which is named by its shortest text."""
+    if isinstance(value, Categories):
+        return value
+    column = as_column(value)
+    if not isinstance(column, np.ndarray):
+        return _of_list(column, _spell_name)
+    if column.ndim > 1 or column.dtype.kind != "f":
+        return to_categories(column)
+    null = np.isnan(column)
+    if (null | (column == np.floor(column))).all():
+        return _of_floats(column)
+    present = column[~null] + 0  # Adding 0 turns -0.0 into 0.0.
+    codes, examples = factorize(present.astype(np.float64).view(np.int64))
+    return with_nulls(Categories(codes, _FloatNames(present[examples])), null)
+
+
+def _spell_name(value: object, path: Path = ()) -> str:
+    return str(value) if isinstance(value, float | np.floating) and value != np.floor(value) else spell(value, path)
+
+
+class _FloatNames(DistinctNames):
+    """Distinct floats, of which the whole ones are spelled as whole numbers."""
+
+    def _spell(self, value: Any) -> str:
+        return str(int(value)) if value.is_integer() else str(value)
+
+
 def to_ids(value: object) -> NDArray[np.intp]:
-    """Codes 0 to G-1, all used, for the G distinct ids."""
+    """Codes 0 to G-1 for the G distinct ids, in order of first appearance."""
     ids = to_categories(value)
     if len(ids) and ids.codes.min() < 0:
         raise CellError(first_true(ids.codes < 0), "Found null. Give every row an id; `drop_missing` does not apply.")
     if not isinstance(ids.names, DistinctNames):
         ids = recode(ids.codes, _of_spellings(ids.names))
-    return _close_gaps(ids.codes, len(ids.names))[0].astype(np.intp, copy=False)
+    return by_first_appearance(ids.codes, len(ids.names))
+
+
+def by_first_appearance(codes: NDArray[np.integer[Any]], span: int) -> NDArray[np.intp]:
+    """Codes below `span`, numbered from 0 as they first occur.
+
+    Resampling draws ids by their number, so the number must not depend on how the ids were spelled or read.
+    """
+    rows = len(codes)
+    first_row = np.full(span, rows, np.int32)
+    np.minimum.at(first_row, codes, np.arange(rows, dtype=np.int32))
+    is_first = np.zeros(rows + 1, np.bool_)
+    is_first[first_row] = True
+    in_order = codes.take(np.flatnonzero(is_first[:rows]))
+    numbers = np.empty(span, np.intp)
+    numbers[in_order] = np.arange(len(in_order))
+    return numbers.take(codes)
 
 
 def recode(codes: Codes, onto: Categories) -> Categories:
@@ -109,7 +158,7 @@ def with_nulls(present: Categories, null: NDArray[np.bool_]) -> Categories:
     return Categories(codes, present.names)
 
 
-def _of_list(values: Sequence[Any]) -> Categories:
+def _of_list(values: Sequence[Any], spelling: Callable[[object, Path], str] = spell) -> Categories:
     types = set(map(type, values))
     if types == {int}:
         try:
@@ -118,8 +167,12 @@ def _of_list(values: Sequence[Any]) -> Categories:
             pass  # Some are outside 0 to 255.
     # As dictionary keys, true and 1 would be one value and arrays would fail; floats need checking.
     if not any(types <= {kind, NoneType} for kind in (str, int, bool)):
-        values = [None if value is None else spell(value, (row,)) for row, value in enumerate(values)]
+        values = [None if _is_null(value) else spelling(value, (row,)) for row, value in enumerate(values)]
     return _of_spellings(values)
+
+
+def _is_null(value: object) -> bool:
+    return value is None or (isinstance(value, _FLOATS) and bool(value != value))
 
 
 def _of_spellings(values: Sequence[Any]) -> Categories:

@@ -33,17 +33,46 @@ def describe(value: object) -> str:
             return f"the text {echo(value)}"
         case dict():
             return "an object"
-        case _:
+        case list() | tuple() | np.ndarray():
             return "an array"
+        case _:
+            return f"a value of the type {type(value).__name__}"
+
+
+def as_rows(value: object) -> Sequence[Any] | NDArray[Any]:
+    """A list or a numeric array with one entry per row. Other arrays become lists, and are checked as lists are."""
+    if isinstance(value, list):
+        return value
+    if isinstance(value, tuple):
+        return list(value)
+    if not isinstance(value, np.ndarray) or not value.ndim:
+        raise CellError((), f"Found {describe(value)}. Send an array with one entry per row.")
+    if value.dtype.kind in "biuf" and not hasattr(value, "mask"):
+        return np.asarray(value)
+    if value.dtype.kind == "M":
+        return list(np.where(np.isnat(value), np.array(None), value.astype(str)).tolist())
+    return list((np.strings.decode(value, errors="replace") if value.dtype.kind == "S" else value).tolist())
 
 
 def as_column(value: object) -> Sequence[Any] | NDArray[Any]:
-    """The value, if it has rows. Arrays that hold Python objects or text are checked as lists are."""
-    if isinstance(value, np.ndarray) and value.ndim:
-        return value if value.dtype.kind in "biuf" else list(value.tolist())
-    if isinstance(value, list):
-        return value
-    raise CellError((), f"Found {describe(value)}. Send an array with one entry per row.")
+    """As `as_rows`, with a matrix of one column, such as `[[0.9], [0.1]]`, made flat."""
+    rows = as_rows(value)
+    if isinstance(rows, np.ndarray):
+        return rows[:, 0] if rows.shape[1:] == (1,) else rows
+    if rows and _is_single(rows[0]) and all(map(_is_single, rows)):
+        return [row[0] for row in rows]
+    return rows
+
+
+def _is_single(row: object) -> bool:
+    return row.shape == (1,) if isinstance(row, np.ndarray) else isinstance(row, list | tuple) and len(row) == 1
+
+
+def plain(value: object) -> object:
+    """A numpy scalar as Python's, and a tuple or a numpy array as a list."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return list(value) if isinstance(value, tuple) else value
 
 
 def first_misfit(values: Sequence[object], allowed: Collection[type]) -> int:

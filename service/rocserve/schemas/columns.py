@@ -32,6 +32,15 @@ class Checked:
         return described
 
 
+class _CheckedFlags(Checked):
+    """A label matrix, whose cells may also be those of `ignore_labels`. That field is validated before it."""
+
+    def __get_pydantic_core_schema__(self, source: object, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.with_info_plain_validator_function(
+            lambda value, info: quantities.to_label_matrix(value, info.data.get("ignore_labels") or ())
+        )
+
+
 _NAME_TYPES = [{"type": "string"}, {"type": "integer", "format": "int64"}, {"type": "boolean"}]
 _NAME = {"title": "Label", "anyOf": _NAME_TYPES}
 _NAME_OR_NULL = {"title": "NullableLabel", "anyOf": [*_NAME_TYPES, {"type": "null"}]}
@@ -43,9 +52,10 @@ _FLAG = {"type": ["integer", "null"], "format": "int32", "minimum": 0, "maximum"
 Label = Annotated[str, Checked(categories.spell, _NAME, depth=0)]
 LabelColumn = Annotated[Categories, Checked(categories.to_categories, _NAME_OR_NULL)]
 NameColumn = Annotated[Categories, Checked(categories.to_categories, _NAME_OR_NULL)]
+SegmentColumn = Annotated[Categories, Checked(categories.to_names, _NAME_OR_NULL)]
 IdColumn = Annotated[NDArray[np.intp], Checked(categories.to_ids, _NAME)]
 ScoreColumn = Annotated[NDArray[np.float64], Checked(quantities.to_scores, _SCORE)]
 WeightColumn = Annotated[NDArray[np.float64], Checked(quantities.to_weights, _WEIGHT)]
 CountColumn = Annotated[NDArray[np.float64], Checked(quantities.to_counts, _COUNT)]
 ScoreMatrix = Annotated[NDArray[np.float64], Checked(quantities.to_score_matrix, _SCORE, depth=2)]
-LabelMatrix = Annotated[NDArray[np.int8], Checked(quantities.to_label_matrix, _FLAG, depth=2)]
+LabelMatrix = Annotated[NDArray[np.int8], _CheckedFlags(quantities.to_label_matrix, _FLAG, depth=2)]

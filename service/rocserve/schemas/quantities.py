@@ -1,5 +1,6 @@
 """Scores, weights and counts as float64, in which NaN stands for null."""
 
+import re
 import struct
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,12 +12,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocserve.refusal import Path, echo
-from rocserve.schemas.cells import LARGEST_EXACT, CellError, as_column, describe, first_misfit, first_true
+from rocserve.schemas.cells import (
+    LARGEST_EXACT,
+    CellError,
+    as_column,
+    as_rows,
+    describe,
+    first_misfit,
+    first_true,
+    plain,
+)
+from rocserve.spelling import canonical
 
 Floats = NDArray[np.float64]
 
 _NUMBERS = frozenset[type]({float, int, NoneType, np.float64})
 _FLAGS = _NUMBERS | {bool}
+_BOOLEANS = frozenset[type]({bool, np.bool_})
+
+# What a checked label matrix holds besides 0 and 1.
+NULL_CELL = -1
+IGNORED_CELL = -2
 
 
 def to_scores(value: object) -> Floats:
@@ -44,12 +60,22 @@ def to_counts(value: object) -> Floats:
     return counts
 
 
-def to_label_matrix(value: object) -> NDArray[np.int8]:
-    matrix = _matrix(value, _FLAGS)
+def to_label_cells(value: object) -> NDArray[Any]:
+    """A label matrix's numbers, not yet held to 0 and 1: which others may occur depends on `ignore_labels`."""
+    return _matrix(value, _FLAGS)
+
+
+def to_label_matrix(value: object, ignore_labels: Sequence[str] = ()) -> NDArray[np.int8]:
+    matrix = to_label_cells(value)
     ones, null = matrix == 1, np.isnan(matrix)
-    if (unfit := ~(ones | null | (matrix == 0))).any():
-        raise _first_unfit(matrix, unfit, "Send 1 where the row has that class, and 0 where it has not.")
     flags: NDArray[np.int8] = ones.view(np.int8) - null.view(np.int8)
+    fit = ones | null | (matrix == 0)
+    if numbers := [float(label) for label in map(canonical, ignore_labels) if re.fullmatch("-?[0-9]+", label)]:
+        ignored = np.isin(matrix, numbers)
+        flags[ignored], fit[ignored] = IGNORED_CELL, True
+    if not fit.all():
+        remedy = "Send 1 where the row has that class, and 0 where it has not; or list this in `ignore_labels`."
+        raise _first_unfit(matrix, ~fit, remedy)
     return flags
 
 
@@ -72,7 +98,7 @@ def to_floats(value: object, if_array: str = "") -> Floats:
 
 
 def _matrix(value: object, allowed: frozenset[type]) -> NDArray[Any]:
-    rows = as_column(value)
+    rows = as_rows(value)
     if not len(rows):
         return np.empty((0, 0))
     matrix = rows if isinstance(rows, np.ndarray) else _matrix_of_lists(rows, allowed)
@@ -86,6 +112,8 @@ def _matrix(value: object, allowed: frozenset[type]) -> NDArray[Any]:
 
 
 def _matrix_of_lists(rows: Sequence[Any], allowed: frozenset[type]) -> Floats:
+    if not isinstance(rows[0], list):
+        rows = list(map(plain, rows))
     width = len(rows[0]) if isinstance(rows[0], list) else 0
     check_rows(rows, width)
     return _of_list(list(chain.from_iterable(rows)), allowed, (len(rows), width))
@@ -97,8 +125,10 @@ def _of_list(cells: Sequence[Any], allowed: frozenset[type], shape: tuple[int, .
     with suppress(struct.error):
         struct.Struct(f"{len(cells)}d").pack_into(numbers.reshape(-1).data, 0, *cells)
         suspects = np.flatnonzero(numbers == numbers.astype(np.bool_)).tolist()
-        if bool in allowed or bool not in map(type, map(cells.__getitem__, suspects)):
+        if bool in allowed or _BOOLEANS.isdisjoint(map(type, map(cells.__getitem__, suspects))):
             return numbers
+    if not set(map(type, cells)) <= allowed:
+        cells = list(map(plain, cells))
     if not set(map(type, cells)) <= allowed:
         position = first_misfit(cells, allowed)
         raise not_a_number(cells[position], tuple(map(int, np.unravel_index(position, shape))), if_array)

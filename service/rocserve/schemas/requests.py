@@ -3,19 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from rocserve.schemas.cells import plain
 from rocserve.schemas.columns import (
     CountColumn,
     IdColumn,
     Label,
     LabelColumn,
     LabelMatrix,
-    NameColumn,
     ScoreColumn,
     ScoreMatrix,
+    SegmentColumn,
     WeightColumn,
 )
+from rocserve.schemas.fields import COLUMN_FIELDS
 from rocserve.schemas.numbers import Number, Whole
 
 Task = Literal["binary", "multiclass", "multilabel"]
@@ -31,9 +33,26 @@ Bins = Annotated[Whole, Field(ge=1, le=1000)]
 
 
 class Fields(BaseModel):
+    """A group of request fields. An endpoint's request inherits the groups that it takes."""
+
     model_config = ConfigDict(
         extra="forbid", strict=True, frozen=True, use_attribute_docstrings=True, arbitrary_types_allowed=True
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_plain_options(cls, fields: object) -> object:
+        """Callers in Python may give an option as numpy's scalar or array, or as a tuple."""
+        if not isinstance(fields, dict):
+            return fields
+        return {name: value if name in COLUMN_FIELDS else _plain_option(value) for name, value in fields.items()}
+
+
+def _plain_option(value: object) -> object:
+    value = plain(value)
+    if isinstance(value, dict):
+        return {key: plain(entry) for key, entry in value.items()}
+    return list(map(plain, value)) if isinstance(value, list) else value
 
 
 class Request(Fields):
@@ -49,13 +68,17 @@ class Request(Fields):
     """Which label is positive. Needed unless the labels are within {0, 1}, {-1, 1} or {false, true}."""
     classes: Annotated[list[Label], Field(min_length=1, fail_fast=True)] | None = None
     """The labels that may occur, in the order of a matrix's columns. With `scores`, all but one are negative."""
+    ignore_labels: Annotated[list[Label], Field(max_length=1000, fail_fast=True)] | None = None
+    """Rows with these labels, such as -100, are dropped and counted. So are such cells of a `label_matrix`."""
+    task: Task | None = None
+    """The kind of problem. By default it follows from the data, and the answer's `task` says how that was read."""
     weights: WeightColumn | None = None
     """A sampling weight of 0 or more per row. It changes the estimates, but the row stays one observation."""
     counts: CountColumn | None = None
     """How many identical rows each row stands for: whole numbers of 0 or more, in all at most 2^53."""
     clusters: IdColumn | None = None
     """An id per row, such as a user or a patient. Uncertainty treats each cluster as one draw."""
-    segments: dict[str, NameColumn] | None = None
+    segments: dict[str, SegmentColumn] | None = None
     """Named columns. The result is repeated for each value of each; null is a value."""
     drop_missing: bool = False
     """Drop and count the rows with a null label, score or prediction, instead of refusing them."""

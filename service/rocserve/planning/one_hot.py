@@ -1,0 +1,57 @@
+"""A label matrix that only says which one class each row has is read as labels."""
+
+import numpy as np
+
+from rocserve.core.arrays import Bools, Floats
+from rocserve.planning.columns import OutputColumn, TruthColumn
+from rocserve.planning.options import fields_of, is_chosen
+from rocserve.planning.rows import weighted_rows
+from rocserve.refusal import invalid
+from rocserve.schemas.categories import Categories
+from rocserve.schemas.cells import first_true
+from rocserve.schemas.compare import CompareRequest
+from rocserve.schemas.requests import DecisionFields, Request
+from rocserve.schemas.threshold import ThresholdRequest
+
+# Probabilities saved with two decimals may miss 1 by 0.01, and their sum in binary by a little more.
+_SUM_TOLERANCE = 0.01 + 1e-7
+
+
+def not_normalized(scores: Floats) -> Bools:
+    """The rows of a matrix that do not add up to 1. A row with a null is not among them."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.asarray(np.abs(np.einsum("ij->i", scores) - 1) > _SUM_TOLERANCE)
+
+
+def decode_one_hot(request: Request, truth: TruthColumn, outputs: list[OutputColumn]) -> TruthColumn:
+    """The truth as a column of labels if it is one-hot, and otherwise as it was sent."""
+    flags = truth.column
+    if isinstance(flags, Categories) or request.task == "multilabel":
+        return truth
+    if request.task is None and (flags.shape[1] < 2 or _has_threshold_option(request)):
+        return truth
+
+    # A row that is null or ignored throughout has no label, and says nothing about the others.
+    lowest, highest = flags.min(axis=1), flags.max(axis=1)
+    labelled = highest >= 0
+    if (present := weighted_rows(request)) is not None:
+        labelled &= present
+    unfit = labelled & ((lowest < 0) | (flags.sum(axis=1) != 1))
+    if request.task is None:
+        matrices = (output.scores for output in outputs if output.scores is not None)
+        if unfit.any() or any((not_normalized(scores) & labelled).any() for scores in matrices):
+            return truth
+    elif unfit.any() or flags.shape[1] < 2:
+        message = f"`task: {request.task}` needs two or more columns, with one 1 in each row and 0 in the others."
+        raise invalid((*truth.path, *first_true(unfit)), f"{message} Correct this row, or leave `task` out.")
+
+    classes = request.classes or [str(column) for column in range(flags.shape[1])]
+    return TruthColumn(truth.path, Categories(np.where(highest >= 0, flags.argmax(axis=1), -1), classes))
+
+
+def _has_threshold_option(request: Request) -> bool:
+    decision = fields_of(request, DecisionFields)
+    if isinstance(request, ThresholdRequest) and request.threshold_sweep:
+        return True
+    is_listed = isinstance(request, ThresholdRequest | CompareRequest) and request.thresholds is not None
+    return is_listed or decision.threshold is not None or is_chosen(decision)
