@@ -151,6 +151,16 @@ def test_a_class_without_rows(ask):
     assert left_out == pytest.approx(with_a_zero * 4 / 3)
 
 
+@pytest.mark.parametrize("name", ["f1", "precision", "recall"])
+def test_a_class_that_is_only_predicted(name, ask):
+    predicted, score = np.r_[3, BEST[1:]], getattr(metrics, f"{name}_score")
+    body = {"labels": CLASSES, "predictions": predicted}
+    found = ask(THRESHOLD, body, f"metrics.{name}.value")
+    assert found == pytest.approx(score(CLASSES, predicted, labels=np.unique(CLASSES), average="macro"))
+    assert found == pytest.approx(score(CLASSES, predicted, average="macro", zero_division=0) * 4 / 3)
+    assert "class_absent" in {warning["code"] for warning in ask(THRESHOLD, body, "warnings")}
+
+
 def test_a_class_that_is_never_predicted(ask):
     predicted = np.minimum(BEST, 1)
     with pytest.warns(UndefinedMetricWarning):

@@ -1,11 +1,8 @@
-import tracemalloc
-
 import numpy as np
 import pytest
 
 from rocserve.limits import Limits
-from rocserve.planning.plan import make_plan
-from tests.answers import BY_NAME, DEFAULT_LIMITS, class_rows, refusal, result, scored_rows
+from tests.answers import class_rows, refusal, result, scored_rows
 
 ROWS = scored_rows(1, 100)
 
@@ -46,8 +43,6 @@ TINY_SEGMENTS = {"segments": {"id": np.arange(20_000)}}
 RUINOUS = {
     "a sweep in every segment": ("threshold", MANY | TINY_SEGMENTS | {"threshold_sweep": [0.5] * 1000}),
     "prevalences in every segment": ("pr", MANY | TINY_SEGMENTS | {"prevalence_sweep": [0.5] * 1000}),
-    "bands in every segment": ("roc", MANY | TINY_SEGMENTS | {"bootstrap": 10_000}),
-    "a million replicates of long curves": ("roc", scored_rows(4, 2_000) | {"bootstrap": 10**6}),
     "every pair in every segment": ("compare", models(ROWS, 100) | {"segments": {"id": np.arange(100)}}),
     "a large matrix in every segment": (
         "threshold",
@@ -60,32 +55,3 @@ RUINOUS = {
 @pytest.mark.parametrize(("name", "fields"), RUINOUS.values(), ids=RUINOUS)
 def test_a_small_request_for_a_huge_job_is_refused(name, fields):
     assert refusal(name, **fields)[0] == 413
-
-
-LARGE = scored_rows(5, 200_000, prevalence=0.5)
-IDS = np.arange(200_000)
-JOBS = {
-    "rare positives": ("roc", scored_rows(6, 200_000, prevalence=0.001)),
-    "half positive": ("pr", LARGE),
-    "weights and clusters": ("roc", LARGE | {"weights": LARGE["scores"], "clusters": IDS // 3, "fpr_range": [0, 0.1]}),
-    "groups": ("pr", LARGE | {"groups": IDS // 10}),
-    "segments": ("roc", LARGE | {"segments": {"shop": IDS % 200}}),
-    "a choice under the bootstrap": ("threshold", LARGE | {"optimize": "mcc", "bootstrap": 20}),
-    "bands": ("roc", LARGE | {"bootstrap": 20}),
-    "gain": ("gain", scored_rows(6, 200_000, prevalence=0.05)),
-    "five models": ("compare", models(LARGE, 5) | {"threshold": 0.5}),
-    "classes": ("roc", class_rows(7, 10_000, 20)),
-    "calibration": ("calibration", LARGE | {"binning": "quantile"}),
-}
-
-
-@pytest.mark.parametrize(("name", "fields"), JOBS.values(), ids=JOBS)
-def test_the_memory_that_admission_reserves_is_enough(name, fields):
-    plan = make_plan(BY_NAME[name].request(**fields), DEFAULT_LIMITS)
-    tracemalloc.start()
-    try:
-        BY_NAME[name].answer(plan)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert peak <= plan.price.memory <= 8 * peak

@@ -1,4 +1,4 @@
-"""Options by name, for `reports` and `price`. New code reads `Options` and the typed request."""
+"""Options by name, for `reports`. New code reads `Options` and the typed request."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -14,9 +14,6 @@ class Asked:
 
     def __getitem__(self, name: str) -> Any:
         return self.options.request.__dict__.get(name)
-
-    def has(self, *names: str) -> bool:
-        return any(self[name] is not None for name in names)
 
     @property
     def decisions(self) -> bool:

@@ -1,4 +1,4 @@
-"""A request made ready: its rows and classes settled, its options checked, its work priced."""
+"""A request made ready: its rows and classes settled, and its options checked."""
 
 from dataclasses import dataclass
 
@@ -16,8 +16,8 @@ from rocserve.planning.naming import Partition, check_lengths, partition
 from rocserve.planning.one_hot import decode_one_hot
 from rocserve.planning.options import Options, fields_of
 from rocserve.planning.outputs import Output, goal_of, outputs_of
-from rocserve.planning.price import Price, count_values, price_of
 from rocserve.planning.rows import RowFilter, filter_rows, sample_of
+from rocserve.planning.size import check_size, count_values
 from rocserve.planning.truth import Truth, truth_of
 from rocserve.refusal import invalid
 from rocserve.schemas.compare import CompareRequest
@@ -44,7 +44,6 @@ class Plan:
     groups: Ints | None
     metrics: dict[str, Metric]
     goal: Goal | None
-    price: Price
 
     @property
     def prevalence(self) -> float | None:
@@ -77,7 +76,7 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
     arms = comparison.arms_of(request, row_filter, limits) if isinstance(request, CompareRequest) else None
     names = [column.name for column in columns] if arms is None else [str(value) for value in arms.values]
     segments = _segments(request, row_filter, limits)
-    price = price_of(Asked(options), truth, values, len(names), list(segments.values()), limits)
+    check_size(options, truth, values, len(names), list(segments.values()), limits)
     check_conflicts(options)
     if isinstance(request, CompareRequest):
         comparison.check_names(request, names, limits)
@@ -100,7 +99,6 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
         groups=None if groups is None else row_filter.ids(groups),
         metrics=register,
         goal=goal_of(options, register),
-        price=price,
     )
 
 

@@ -31,6 +31,8 @@ class RowFilter:
     """Positions in the request; None if every row is kept."""
     dropped: Ints
     """The positions of the rows dropped for a missing value or an ignored label. Rows without weight are in neither."""
+    known: Bools | None = None
+    """For a multilabel problem: which cells of the kept rows count. None if all do."""
 
     def of(self, column: NDArray[Any]) -> NDArray[Any]:
         return column if self.kept is None else column[self.kept]

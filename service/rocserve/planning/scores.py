@@ -20,6 +20,8 @@ def scores_of(output: OutputColumn, truth: Truth, row_filter: RowFilter) -> Floa
     if output.scores is None:
         return None
     scores = row_filter.of(output.scores)
+    if truth.known is not None:
+        return np.where(truth.known, scores, 0.0)
     if not output.width or truth.kind != "binary":
         return scores
     if output.width == 2 and (unfit := not_normalized(scores)).any():
