@@ -1,131 +1,121 @@
-"""Populations whose true figures are known from their distributions, and ways to sample them."""
+"""Populations of scores, from formulas and from trained models. Each is a finite list, so its truth can be counted."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
+from pathlib import Path
 
 import numpy as np
+from joblib import Memory
 from scipy import stats
+from scipy.special import expit, softmax
+from sklearn.datasets import make_classification
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.tree import DecisionTreeClassifier
 
-SHAPES = ("normal", "unequal", "mixture", "heavy", "ratings")
-PARTIAL_FPR = 0.2
+_SIZE = 2**16
+_TRAINING_ROWS = 3_000
+_on_disk = Memory(Path(__file__).parents[2] / ".study_cache", verbose=0).cache
 
-_HARD_SHARE = 0.25
-_RATING_CUTS = np.array([-0.3, 0.5, 1.3, 2.1])
-_CLUSTER_CORRELATION = 0.3
-_MODEL_CORRELATION = 0.6
+_LEVELS = (np.arange(_SIZE) + 0.5) / _SIZE
+_NORMAL = stats.norm.ppf(_LEVELS)
+
+
+def _shifted(values):
+    return lambda shift: (values() + shift, values())
+
+
+def _rated(cuts):
+    middles = np.array([cuts[0] - 0.5, *np.add(cuts[1:], cuts[:-1]) / 2, cuts[-1] + 0.5])
+    return lambda shift: [middles[np.searchsorted(cuts, values)] for values in (_NORMAL + shift, _NORMAL)]
+
+
+def _every(nth, these, others):
+    return np.where(np.arange(_SIZE) % nth, others, these)
+
+
+# From the distance between the classes to the log odds of the positives and of the negatives.
+SHAPES = {
+    "normal": _shifted(lambda: _NORMAL),
+    "unequal": lambda shift: (2 * _NORMAL + 1.5 * shift, _NORMAL),
+    "hard positives": lambda shift: (_NORMAL + shift * _every(4, 0.25, 1.5), _NORMAL),
+    "heavy tails": _shifted(cache(lambda: stats.t(3).ppf(_LEVELS))),
+    "five ratings": _rated([-0.3, 0.5, 1.3, 2.1]),
+    "skewed": _shifted(lambda: stats.gumbel_r.ppf(_LEVELS) * 0.8),
+    "narrow positives": lambda shift: (0.6 * _NORMAL + 0.85 * shift, _NORMAL),
+    "hard negatives": lambda shift: (_NORMAL + 1.2 * shift, _NORMAL + shift * _every(12, 0.9, 0)),
+    "laplace": _shifted(lambda: stats.laplace.ppf(_LEVELS) * 0.8),
+    "ten ratings": _rated(np.linspace(-1, 3, 9)),
+}
+
+# A learner, and the share of labels that are drawn at random.
+MODELS = {
+    "forest": (RandomForestClassifier(50, random_state=0), 0.01),
+    "boosting": (HistGradientBoostingClassifier(max_iter=60, random_state=0), 0.0),
+    "tree": (DecisionTreeClassifier(max_depth=5, random_state=0), 0.01),
+    "noisy logistic": (LogisticRegression(), 0.1),
+    "extra trees": (ExtraTreesClassifier(80, random_state=1), 0.005),
+    "small forest": (RandomForestClassifier(25, max_features=0.5, random_state=1), 0.02),
+    "noisy boosting": (HistGradientBoostingClassifier(max_iter=100, learning_rate=0.2, random_state=1), 0.06),
+    "leafy tree": (DecisionTreeClassifier(min_samples_leaf=20, random_state=1), 0.0),
+    "naive Bayes": (GaussianNB(), 0.02),
+}
+
+
+@_on_disk
+def _trained(learner, noise, shares, separation, seed, rows):
+    """The labels of new rows, and the probabilities that the learner gives them."""
+    features, labels = make_classification(
+        _TRAINING_ROWS + rows,
+        n_features=12,
+        n_informative=7,
+        n_classes=len(shares),
+        weights=shares,
+        flip_y=noise,
+        class_sep=separation,
+        random_state=seed,
+    )
+    learner.fit(features[:_TRAINING_ROWS], labels[:_TRAINING_ROWS])
+    return labels[_TRAINING_ROWS:], learner.predict_proba(features[_TRAINING_ROWS:])
+
+
+def _predictions(name, shares, shift, rows):
+    return _trained(*MODELS[name], list(shares), 0.4 + shift / 3, list(MODELS).index(name), rows)
 
 
 @dataclass(frozen=True)
 class Scores:
-    """The scores of both classes. The positives lie `shift` above the negatives, in the negatives' spreads."""
+    """A binary population. `name` is a shape or a model, and `shift` says how far apart the classes lie."""
 
-    shape: str
+    name: str
     shift: float
 
-    def draw(self, random, normal, positive):
-        """Turns standard normal values, which may be correlated, into scores."""
-        if self.shape == "unequal":
-            return np.where(positive, 2 * normal + 1.5 * self.shift, normal)
-        if self.shape == "mixture":
-            return normal + positive * self.shift * np.where(random.random(normal.size) < _HARD_SHARE, 0.25, 1.5)
-        if self.shape == "heavy":
-            return normal / np.sqrt(random.chisquare(3, normal.size) / 3) + positive * self.shift
-        scores = normal + positive * self.shift
-        return _RATING_CUTS.searchsorted(scores).astype(float) if self.shape == "ratings" else scores
-
-    def rates(self, threshold):
-        """The true and the false positive rate."""
-        above, shift = stats.t(3).sf if self.shape == "heavy" else stats.norm.sf, self.shift
-        if self.shape == "ratings":
-            threshold = np.array([-np.inf, *_RATING_CUTS, np.inf])[np.ceil(threshold).clip(0, 5).astype(int)]
-        if self.shape == "unequal":
-            return above((threshold - 1.5 * shift) / 2), above(threshold)
-        if self.shape == "mixture":
-            hard, easy = above(threshold - 0.25 * shift), above(threshold - 1.5 * shift)
-            return _HARD_SHARE * hard + (1 - _HARD_SHARE) * easy, above(threshold)
-        return above(threshold - shift), above(threshold)
-
-    @cached_property
-    def curve(self):
-        """Thresholds from the strictest, and both rates at each. The grid is fine enough for five decimals."""
-        thresholds = np.arange(5.0, -1, -1) if self.shape == "ratings" else np.sinh(np.linspace(7, -7, 400_001))
-        return thresholds, *self.rates(thresholds)
-
-    def threshold_for(self, recall):
-        thresholds, tpr, _ = self.curve
-        return float(thresholds[1:-1][np.abs(tpr[1:-1] - recall).argmin()])
-
-    def areas(self, prevalence):
-        _, tpr, fpr = self.curve
-        inside = fpr < PARTIAL_FPR
-        partial = np.trapezoid([*tpr[inside], np.interp(PARTIAL_FPR, fpr, tpr)], [*fpr[inside], PARTIAL_FPR])
-        chance = PARTIAL_FPR**2 / 2
-        return {
-            "auc": np.trapezoid(tpr, fpr),
-            "partial_auc_standardized": (1 + (partial - chance) / (PARTIAL_FPR - chance)) / 2,
-            "average_precision": np.nansum(np.diff(tpr) * metrics_at(tpr, fpr, prevalence)["precision"][1:]),
-        }
-
-
-@np.errstate(all="ignore")
-def metrics_at(tpr, fpr, prevalence):
-    tp, fp = prevalence * tpr, (1 - prevalence) * fpr
-    flagged = tp + fp
-    return {
-        "accuracy": tp + (1 - prevalence) - fp,
-        "precision": tp / flagged,
-        "recall": tpr,
-        "fpr": fpr,
-        "f1": 2 * tp / (flagged + prevalence),
-        "mcc": (tp - prevalence * flagged) / np.sqrt(prevalence * (1 - prevalence) * flagged * (1 - flagged)),
-    }
-
-
-@dataclass(frozen=True)
-class Sampling:
-    """How many positives a sample has on average, and how its rows come about."""
-
-    positives: int
-    prevalence: float
-    clusters: int = 0
-    one_negative_in: int = 1
+    @classmethod
+    def with_area(cls, area):
+        return cls("normal", float(stats.norm.ppf(area) * 2**0.5))
 
     @property
-    def negatives(self):
-        return self.positives * (1 - self.prevalence) / self.prevalence / self.one_negative_in
-
-    @property
-    def kind(self):
-        kinds = ["clustered"] * bool(self.clusters) + ["sampled"] * (self.one_negative_in > 1)
-        return " and ".join(kinds) or "plain"
-
-    def draw(self, random, *models):
-        """The request's fields for the rows, and each model's scores of them."""
-        if self.clusters:
-            # Clusters differ in size, in their share of positives, and in how high each class scores.
-            size, propensity = random.gamma(4, 1 / 4, self.clusters), random.gamma(2, 1 / 2, self.clusters)
-            expected = np.concatenate([size * self.negatives, size * propensity * self.positives]) / self.clusters
-            cell = np.arange(2 * self.clusters).repeat(random.poisson(expected))
-            positive, fields = cell >= self.clusters, {"clusters": cell % self.clusters}
-        else:
-            rows = round(self.positives + self.negatives)
-            positive, fields = np.arange(rows) < random.binomial(rows, self.positives / rows), {}
-        if self.one_negative_in > 1:
-            fields["weights"] = np.where(positive, 1.0, self.one_negative_in)
-
-        def normal():
-            own = random.standard_normal(positive.size)
-            return (
-                _blend(random.standard_normal(2 * self.clusters)[cell], own, _CLUSTER_CORRELATION)
-                if self.clusters
-                else own
-            )
-
-        shared = normal()
-        values = [shared] if len(models) == 1 else [_blend(shared, normal(), _MODEL_CORRELATION) for _ in models]
-        scores = [model.draw(random, value, positive) for model, value in zip(models, values, strict=True)]
-        return {"labels": positive, **fields}, scores
+    def classes(self):
+        """The probabilities given to the positives, and to the negatives, each in ascending order."""
+        return _classes(self.name, self.shift)
 
 
-def _blend(shared, own, correlation):
-    return np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * own
+@cache
+def _classes(name, shift):
+    if name in SHAPES:
+        return [np.sort(expit(values - shift / 2)) for values in SHAPES[name](shift)]
+    labels, probabilities = _predictions(name, (0.75, 0.25), shift, 2 * _SIZE)
+    return [np.sort(probabilities[labels == label, 1]) for label in (1, 0)]
+
+
+def class_rows(name, classes, imbalance, shift):
+    """The labels and probabilities of a multiclass population. Its commonest class is `imbalance` times its rarest."""
+    shares = np.geomspace(1, imbalance, classes)
+    shares /= shares.sum()
+    if name in MODELS:
+        return _predictions(name, shares.tolist(), shift, _SIZE)
+    random = np.random.default_rng(0)
+    labels = random.choice(classes, _SIZE, p=shares)
+    own, other = (random.choice(values, (_SIZE, classes)) for values in SHAPES[name](shift))
+    return labels, softmax(shift * np.where(labels[:, None] == np.arange(classes), own, other) + np.log(shares), axis=1)

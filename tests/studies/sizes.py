@@ -1,16 +1,17 @@
-"""How many positives it takes for a model as good as the baseline to pass the gate four times in five."""
+"""How many positives it takes for a model as good as the baseline to pass the gate four times in five.
+
+`python -m tests.studies.sizes` prints the table.
+"""
 
 import numpy as np
 from scipy.stats import norm
 
 from tests.answers import result
-from tests.studies.populations import Sampling, Scores
+from tests.studies.asking import models
+from tests.studies.populations import Scores
+from tests.studies.sampling import Sampling
 
-MARGINS = (0.05, 0.02, 0.01)
-PREVALENCE = 0.1
-# The shift of normal scores that gives each ROC area.
-SCORES = {area: Scores("normal", norm.ppf(area) * 2**0.5) for area in (0.8, 0.95)}
-
+_MARGINS = (0.05, 0.02, 0.01)
 _MANY = 20_000
 # Below this, the allowances for small samples are a large part of an interval.
 _FEWEST = 100
@@ -18,9 +19,8 @@ _ERRORS_IN_A_MARGIN = norm.ppf(0.975) + norm.ppf(0.8)
 
 
 def equal_models(random, area, positives, **options):
-    rows, scores = Sampling(positives, PREVALENCE).draw(random, SCORES[area], SCORES[area])
-    models = [{"name": name, "scores": each} for name, each in zip(("old", "new"), scores, strict=True)]
-    return result("compare", **rows, models=models, max_points=0, **options)["comparisons"][0]
+    rows, (old, new) = Sampling(positives, 0.1).draw(random, *2 * [Scores.with_area(area)])
+    return result("compare", **rows, **models(old=old, new=new), **options)["comparisons"][0]
 
 
 def positives_needed(area, metric, margin):
@@ -29,9 +29,9 @@ def positives_needed(area, metric, margin):
     return max(int(float(f"{_MANY * (_ERRORS_IN_A_MARGIN * error / margin) ** 2:.2g}")), _FEWEST)
 
 
-def print_sizes():
-    print("\n### positives needed\n\n| ROC area | metric |", *(f"margin {margin} |" for margin in MARGINS))
-    print("|---" * (2 + len(MARGINS)) + "|")
-    for area in SCORES:
+if __name__ == "__main__":
+    print("| ROC area | metric |", *(f"margin {margin} |" for margin in _MARGINS))
+    print("|---" * (2 + len(_MARGINS)) + "|")
+    for area in (0.8, 0.95):
         for metric in ("auc", "average_precision"):
-            print(f"| {area} | {metric} |", *(f"{positives_needed(area, metric, each):,} |" for each in MARGINS))
+            print(f"| {area} | {metric} |", *(f"{positives_needed(area, metric, each):,} |" for each in _MARGINS))
