@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from rocserve import render
 from rocserve.planning.plan import Plan
+from rocserve.render.profile import Profile
 from rocserve.reports import calibration, compare, gain, pr, roc, threshold
 from rocserve.reports.nesting import Report, respond
 from rocserve.schemas import requests, responses
@@ -18,6 +20,20 @@ class Endpoint:
     response: type
     report: Report
     example: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        """The last word of the path. It names the function, the command, and the modules that render the answer."""
+        return self.path.rpartition("/")[2]
+
+    @property
+    def media_types(self) -> tuple[str, ...]:
+        """The forms that the answer can take, JSON first."""
+        return render.media_types(self.name)
+
+    def profile(self, plan: Plan) -> Profile | None:
+        """What the picture shows beyond the answer, if anything."""
+        return threshold.profile(plan) if self.name == "threshold" else None
 
     def answer(self, plan: Plan) -> dict[str, Any]:
         """The response to a planned request, in the shape of `response`."""
