@@ -14,11 +14,16 @@ class Arguments(argparse.Namespace):
 
 
 parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
-parser.add_argument("suite", nargs="?", choices=SUITES, default="goals")
-parser.add_argument("names", nargs="*", help="only the lines that hold one of these; for profile, whole names")
+parser.add_argument(
+    "names",
+    nargs="*",
+    help=f"first, perhaps, a suite: {', '.join(SUITES)}. Then the goals' groups to run, such as `rivals library`, "
+    "or words that a line must hold; for profile, whole lines",
+)
 parser.add_argument("--seconds", type=float, help="how long to time each line")
 parser.add_argument("--max-rows", type=int, help="shrinks larger requests, to try the suite; goals then mean nothing")
-arguments = parser.parse_args(namespace=Arguments())
+arguments = parser.parse_intermixed_args(namespace=Arguments())
+arguments.suite = arguments.names.pop(0) if arguments.names and arguments.names[0] in SUITES else "goals"
 
 if arguments.suite == "profile" and not arguments.names:
     parser.error('profile needs a name, such as "roc 1M json"')

@@ -1,18 +1,17 @@
-"""A cell is one kind of request, named by endpoint, rows, format and settings: `roc 1M csv labels=text`."""
+"""A cell is one kind of request, named by endpoint, rows, format and settings: `roc 1M csv labels=text`.
 
+A setting is a member of `Shape`, or else an option of the request.
+"""
+
+import json
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
 
-PATHS = {
-    "roc": "/curves/roc",
-    "pr": "/curves/pr",
-    "threshold": "/metrics/threshold",
-    "compare": "/compare",
-    "calibration": "/curves/calibration",
-    "gain": "/curves/gain",
-}
+from rocserve.endpoints import ENDPOINTS
+
+PATHS = {endpoint.name: endpoint.path for endpoint in ENDPOINTS}
 SCORES = {
     "distinct": lambda scores: scores,
     "sorted": lambda scores: scores,
@@ -20,7 +19,6 @@ SCORES = {
     "float32": lambda scores: scores.astype(np.float32),
 }
 LABELS = {"whole": np.array([0, 1]), "boolean": np.array([False, True]), "text": np.array(["genuine", "fraud"])}
-OPTIONS = {"optimize": str, "bootstrap": int, "average": str, "max_points": int}
 
 
 @dataclass(frozen=True)
@@ -67,10 +65,10 @@ def cell(name):
     endpoint, size, body_format, *settings = name.split()
     shape, options = {"rows": int(size.replace("k", "000").replace("M", "000000"))}, {}
     for key, value in (setting.split("=") for setting in settings):
-        if key in OPTIONS:
-            options[key] = OPTIONS[key](value)
-        else:
+        if key in Shape.__annotations__:
             shape[key] = Shape.__annotations__[key](value)
+        else:
+            options[key] = json.loads(value) if value[0].isdecimal() or value in ("true", "false") else value
     if shape.get("labels") == "text":
         options["positive_label"] = "fraud"
     return Cell(endpoint, Shape(**shape), body_format, options, tuple(settings))

@@ -1,12 +1,13 @@
 """Holds each timed answer to scikit-learn's, so that a quick wrong answer never counts."""
 
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from sklearn import metrics
 
 from tests.benchmarks.cells import rows_of
+from tests.benchmarks.timing import in_process
 
 
 def agree(found, expected):
@@ -42,10 +43,37 @@ def expected_area(shape):
     return expected(metrics.roc_auc_score, shape)
 
 
+def area_in_process(compute, cell):
+    """A contestant that gets the ROC area from `compute(truth, scores)`."""
+    rows = rows_of(cell.shape)
+    truth = rows.truth if cell.shape.classes else rows.truth.astype(bool)
+    return in_process(partial(compute, truth, rows.outputs[0]), lambda found: agree(found, expected_area(cell.shape)))
+
+
+def check_segments(cell, answer):
+    """That none is missing, and that the one with most positives has the figure of its own rows."""
+    rows = rows_of(cell.shape)
+    ids = rows.others["segments"]
+    assert len(answer["segments"]) == np.count_nonzero(np.bincount(ids))
+    if cell.endpoint not in ("roc", "compare", "threshold") or "optimize" in cell.options or cell.shape.classes:
+        return
+    fullest = np.bincount(ids, rows.truth).argmax()
+    [segment] = (each for each in answer["segments"] if each["value"] == str(fullest))
+    truth, scores = rows.truth[ids == fullest], rows.outputs[0][ids == fullest]
+    weights = rows.others["weights"][ids == fullest] if cell.shape.weights else None
+    if cell.endpoint == "threshold":
+        agree(segment["metrics"]["accuracy"]["value"], accuracy(truth, scores, weights))
+    elif not truth.all():
+        found = segment.get("models", [segment])[0]["auc"]["value"]
+        agree(found, metrics.roc_auc_score(truth, scores, sample_weight=weights))
+
+
 def check_answer(cell, status, answer):
     assert status == (422 if cell.shape.bad_rows else 200), f"{cell.name}: {status} {answer}"
     if cell.shape.bad_rows:
         return
+    if cell.shape.segments:
+        check_segments(cell, answer)
     match cell.endpoint:
         case "roc":
             found, metric = answer["auc"]["value"], metrics.roc_auc_score

@@ -2,12 +2,13 @@
 
 import sys
 
-from tests.benchmarks.cells import PATHS, cell
+from tests.benchmarks.cells import cell
 from tests.benchmarks.formats import FORMATS, upload_of
 from tests.benchmarks.report import figure, ms, print_machine, print_table
 from tests.benchmarks.services import Services
 from tests.benchmarks.timing import race
 
+ENDPOINTS = ("roc", "pr", "threshold", "compare", "calibration", "gain")
 USUAL_SETTINGS = {"threshold": "optimize=f1", "compare": "models=2"}
 SHAPES = (
     "positives=0.001",
@@ -33,12 +34,12 @@ def names():
 
     for size in ("100", "10k", "1M"):
         yield from (of("roc", size, body_format) for body_format in FORMATS)
-        yield from (of(endpoint, size, "json") for endpoint in PATHS if endpoint != "roc")
+        yield from (of(endpoint, size, "json") for endpoint in ENDPOINTS if endpoint != "roc")
     yield "threshold 1M json"
     for settings in SHAPES:
         yield from (of("roc", "1M", body_format, settings) for body_format in ("json", "csv", "arrow"))
     for settings in ("", "positives=0.5", "weights=1", "clusters=100000", "segments=200"):
-        for endpoint in PATHS:
+        for endpoint in ENDPOINTS:
             if endpoint != "roc" and (endpoint, settings) != ("gain", "weights=1"):
                 yield of(endpoint, "1M", "arrow", settings)
     yield "pr 1M arrow groups=100000"

@@ -7,6 +7,9 @@ import orjson
 from fastapi import FastAPI, Request, Response
 from pydantic import BaseModel
 
+# As many as rocserve returns by default.
+MOST_POINTS = 1000
+
 
 class Scored(BaseModel):
     labels: list[int]
@@ -21,7 +24,10 @@ class Roc(BaseModel):
 
 
 def usual():
-    """What most teams would write, without the usual slips: it sorts once, and spends nothing on a thread."""
+    """What most teams would write, without the usual slips: it sorts once, and spends nothing on a thread.
+
+    Its curve is thinned like ours. Writing out every point would be most of its time, and not the same work.
+    """
     from sklearn.metrics import auc, roc_curve
 
     app = FastAPI()
@@ -29,7 +35,9 @@ def usual():
     @app.post("/curves/roc")
     async def roc(rows: Scored) -> Roc:
         fpr, tpr, thresholds = roc_curve(np.array(rows.labels), np.array(rows.scores))
-        return Roc(auc=auc(fpr, tpr), fpr=fpr.tolist(), tpr=tpr.tolist(), thresholds=thresholds[1:].tolist())
+        kept = slice(None) if len(fpr) <= MOST_POINTS else np.linspace(0, len(fpr) - 1, MOST_POINTS).astype(int)
+        points = {"fpr": fpr[kept], "tpr": tpr[kept], "thresholds": thresholds[kept][1:]}
+        return Roc(auc=auc(fpr, tpr), **{name: values.tolist() for name, values in points.items()})
 
     return app
 

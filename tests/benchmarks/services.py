@@ -12,6 +12,7 @@ import orjson
 
 from tests.benchmarks.checks import agree, check_answer, expected_area
 from tests.benchmarks.formats import upload_of
+from tests.benchmarks.peers import MOST_POINTS
 from tests.benchmarks.timing import Contestant
 from tests.server import running_server
 
@@ -41,6 +42,7 @@ class Services(ExitStack):
 
         def check(status, answer):
             assert status == 200, answer
+            assert len(answer.get("fpr", ())) <= MOST_POINTS
             agree(answer["auc"], expected_area(cell.shape))
 
         return over_http(self.server(name), upload_of(replace(cell, format="json")), check)
