@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rocserve.core.arrays import Bools, Floats
+from rocserve.core.arrays import Bools, Floats, Ints
 from rocserve.planning.columns import OutputColumn, TruthColumn
 from rocserve.planning.options import fields_of, is_chosen
 from rocserve.planning.rows import weighted_rows
@@ -15,6 +15,7 @@ from rocserve.schemas.threshold import ThresholdRequest
 
 # Probabilities saved with two decimals may miss 1 by 0.01, and their sum in binary by a little more.
 _SUM_TOLERANCE = 0.01 + 1e-7
+_GLANCE = 1000
 
 
 def not_normalized(scores: Floats) -> Bools:
@@ -31,22 +32,31 @@ def decode_one_hot(request: Request, truth: TruthColumn, outputs: list[OutputCol
     if request.task is None and (flags.shape[1] < 2 or _has_threshold_option(request)):
         return truth
 
+    present = weighted_rows(request)
+    # Most multilabel matrices give themselves away at once.
+    if request.task is None and present is None and (flags[:_GLANCE].sum(axis=1) > 1).any():
+        return truth
+
     # A row that is null or ignored throughout has no label, and says nothing about the others.
-    lowest, highest = flags.min(axis=1), flags.max(axis=1)
-    labelled = highest >= 0
-    if (present := weighted_rows(request)) is not None:
-        labelled &= present
-    unfit = labelled & ((lowest < 0) | (flags.sum(axis=1) != 1))
+    width = flags.shape[1]
+    ones, blanks = (_count_by_row(cells) for cells in (flags > 0, flags < 0))
+    labelled = blanks < width if present is None else (blanks < width) & present
+    unfit = labelled & ((blanks > 0) | (ones != 1))
     if request.task is None:
         matrices = (output.scores for output in outputs if output.scores is not None)
         if unfit.any() or any((not_normalized(scores) & labelled).any() for scores in matrices):
             return truth
-    elif unfit.any() or flags.shape[1] < 2:
+    elif unfit.any() or width < 2:
         message = f"`task: {request.task}` needs two or more columns, with one 1 in each row and 0 in the others."
         raise invalid((*truth.path, *first_true(unfit)), f"{message} Correct this row, or leave `task` out.")
 
-    classes = request.classes or [str(column) for column in range(flags.shape[1])]
-    return TruthColumn(truth.path, Categories(np.where(highest >= 0, flags.argmax(axis=1), -1), classes))
+    classes = request.classes or [str(column) for column in range(width)]
+    return TruthColumn(truth.path, Categories(np.where(ones > 0, flags.argmax(axis=1), -1), classes))
+
+
+def _count_by_row(cells: Bools) -> Ints:
+    # Several times as quick as `sum` on short rows.
+    return np.asarray(np.einsum("ij->i", cells.view(np.int8), dtype=np.int32))
 
 
 def _has_threshold_option(request: Request) -> bool:

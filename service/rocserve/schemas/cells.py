@@ -10,6 +10,7 @@ from rocserve.refusal import Path, echo
 
 # Past this, a float64 no longer holds every whole number.
 LARGEST_EXACT = 2**53
+_NUMPY_TYPES = (np.generic, np.ndarray)
 
 
 class CellError(ValueError):
@@ -70,7 +71,7 @@ def _is_single(row: object) -> bool:
 
 def plain(value: object) -> object:
     """A numpy scalar as Python's, and a tuple or a numpy array as a list."""
-    if isinstance(value, np.generic | np.ndarray):
+    if isinstance(value, _NUMPY_TYPES):
         return value.tolist()
     return list(value) if isinstance(value, tuple) else value
 
