@@ -7,8 +7,10 @@
   4  inconclusive: these rows cannot tell
   5  no worse, but --require better was given
 
-A gateway's API key is read from RELEASE_GATE_API_KEY. This file needs Python's standard library alone: copy it.
+A gateway's API key is read from RELEASE_GATE_API_KEY. This file needs only Python 3.9 or later: copy it.
 """
+
+from __future__ import annotations
 
 import argparse
 import gzip
@@ -17,6 +19,9 @@ import os
 import sys
 import time
 import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -38,8 +43,9 @@ MEDIA_TYPES = {
     ".parquet": "application/vnd.apache.parquet",
     ".arrow": "application/vnd.apache.arrow.file",
     ".arrows": "application/vnd.apache.arrow.stream",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
-BUSY = (429, 503)
+BUSY = (429, 502, 503)
 ATTEMPTS = 4
 
 
@@ -99,27 +105,85 @@ def send(request: Request, timeout: float, attempts: int = ATTEMPTS) -> Any:
         with refusal:
             if refusal.code not in BUSY or attempts == 1:
                 raise ValueError(describe(refusal)) from None
-            wait = float(refusal.headers.get("Retry-After", 1))
+            wait = seconds_to_wait(refusal.headers.get("Retry-After", "").strip())
     time.sleep(min(wait, timeout))
     return send(request, timeout, attempts - 1)
 
 
+def seconds_to_wait(retry_after: str) -> float:
+    """`Retry-After` is a number of seconds, or a date."""
+    if retry_after.isdecimal():
+        return int(retry_after)
+    date = parsedate_tz(retry_after)
+    return max(0, mktime_tz(date) - time.time()) if date else 1
+
+
 def describe(refusal: HTTPError) -> str:
-    if refusal.headers.get_content_type() != "application/problem+json":
-        return str(refusal)
-    return f"{refusal}: " + " ".join(error["message"] for error in json.load(refusal)["errors"])
+    """A gateway's problem document may lack `errors`, or any other member."""
+    with suppress(ValueError, KeyError, TypeError, AttributeError):
+        problem = json.load(refusal)
+        messages = [error["message"] for error in problem.get("errors", ())] or [problem["detail"]]
+        return f"{refusal}: " + " ".join(messages)
+    return str(refusal)
 
 
 def report(result: dict[str, Any]) -> list[str]:
     lines = []
     for comparison in result["comparisons"]:
-        lines.append(f"{comparison['model']!r} minus {comparison['baseline']!r}")
-        for metric, difference in comparison.items():
-            if isinstance(difference, dict):
-                value, low, high = (signed(difference[member]) for member in ("value", "low", "high"))
-                lines.append(f"  {metric:<24} {value} [{low}, {high}]  {difference['verdict']}")
+        lines.append(pair(comparison))
+        lines += [f"  {metric:<24} {figures(difference)}" for metric, difference in differences(comparison)]
     lines += [f"warning: {warning['message']}" for warning in result["warnings"]]
+    lines += [f"blocking: {explain(pointer, result)}" for pointer in result.get("blocking", ())]
     return [*lines, f"verdict: {result['verdict']}"]
+
+
+def differences(members: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
+    for name, member in members.items():
+        if is_difference(member):
+            yield prefix + name, member
+        elif isinstance(member, dict):
+            yield from differences(member, f"{prefix}{name}.")
+
+
+def is_difference(member: Any) -> bool:
+    return isinstance(member, dict) and {"value", "low", "high", "verdict"} <= member.keys()
+
+
+def explain(pointer: str, result: dict[str, Any]) -> str:
+    """What a JSON pointer into the answer leads to, with the segment, the class and the models on its way."""
+    node: Any = result
+    places, names = [], []
+    for step in pointer.split("/")[1:]:
+        if isinstance(node, list):
+            node = node[int(step)]
+            places.append(place(names.pop(), node))
+        else:
+            names.append(step.replace("~1", "/").replace("~0", "~"))
+            node = node[names[-1]]
+    if is_difference(node):
+        outcome = figures(node)
+    elif node is None:
+        outcome = "cannot be had: see the warnings"
+    else:
+        outcome = json.dumps(node)
+    return f"{', '.join([*places, '.'.join(names)])} {outcome}"
+
+
+def place(list_name: str, entry: dict[str, Any]) -> str:
+    if list_name == "segments":
+        return f"where {entry['by']!r} is {entry['value']!r}"
+    if list_name == "classes":
+        return f"class {entry['label']!r}"
+    return pair(entry) if list_name == "comparisons" else repr(entry.get("name", list_name))
+
+
+def pair(comparison: dict[str, Any]) -> str:
+    return f"{comparison['model']!r} minus {comparison['baseline']!r}"
+
+
+def figures(difference: dict[str, Any]) -> str:
+    value, low, high = (signed(difference[member]) for member in ("value", "low", "high"))
+    return f"{value} [{low}, {high}]  {difference['verdict']}"
 
 
 def signed(number: float | None) -> str:
@@ -132,10 +196,11 @@ def main() -> int:
         result = send(build_request(arguments), arguments.timeout)
         if not isinstance(result, dict) or result.get("verdict") not in EXIT_STATUS:
             raise ValueError("the answer has no verdict; check that the URL leads to rocserve")
-    except (OSError, EOFError, HTTPException, ValueError, zlib.error) as error:
+        lines = report(result)
+    except (OSError, EOFError, HTTPException, ValueError, LookupError, TypeError, zlib.error) as error:
         print(f"no verdict: {error}", file=sys.stderr)
         return NO_VERDICT
-    print(*report(result), sep="\n")
+    print(*lines, sep="\n")
     if result["verdict"] == "non_inferior" and arguments.require == "better":
         return NOT_BETTER
     return EXIT_STATUS[result["verdict"]]

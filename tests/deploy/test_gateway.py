@@ -12,6 +12,7 @@ from tests.deploy.calls import ROOT, ROWS, check_installation, free_port
 from tests.deploy.gateway import KEY, OTHER_KEY, nginx_command, running_gateway
 from tests.docs.sections import code_blocks
 from tests.server import wait_until
+from tests.web.wire import chunk
 
 pytestmark = pytest.mark.system("nginx")
 
@@ -132,6 +133,27 @@ def test_a_body_at_the_limit_passes_without_touching_a_file_and_one_over_it_is_r
         assert post(BODY_LIMIT).json()["auc"]["value"] == pytest.approx(8 / 9)
         assert problem_in(post(BODY_LIMIT + 1)) == (413, "limit_exceeded")
     assert spool.stat().st_mtime_ns == changed
+
+
+def test_a_finely_chunked_body_touches_no_file(gateway):
+    # Each space takes six bytes, so together they are more than any buffer that the limit of 64 MiB would suggest.
+    spaces, rows = b"1\r\n \r\n" * 15_000_000, json.dumps(ROWS).encode()
+    spool = gateway.folder / "body"
+    changed = spool.stat().st_mtime_ns
+    with closing(http.client.HTTPConnection(gateway.origin.removeprefix("http://"))) as connection:
+        headers = JSON | {"X-API-Key": KEY, "Transfer-Encoding": "chunked"}
+        connection.request("POST", "/rocserve/curves/roc", [spaces, chunk(rows), chunk(b"")], headers)
+        assert json.load(connection.getresponse())["auc"]["value"] == pytest.approx(8 / 9)
+    assert spool.stat().st_mtime_ns == changed
+
+
+def test_a_chunked_body_needs_the_key_too_and_keeps_its_query(gateway):
+    table = {"content": [b"y,score\n1,2\n0,1\n"], "headers": {"Content-Type": "text/csv"}}
+    with gateway.client() as client, gateway.client(None) as stranger:
+        assert client.post("curves/roc?labels=y", **table).json()["auc"]["value"] == 1
+        assert stranger.post("curves/roc?labels=y", **table).status_code == 401
+        assert stranger.post("chunked/curves/roc?labels=y", **table).status_code == 404
+        assert client.request("GET", "metrics", **table).status_code == 404
 
 
 def test_a_large_answer_to_a_slow_reader_touches_no_file(gateway):

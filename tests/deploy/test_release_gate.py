@@ -1,8 +1,12 @@
+import ast
 import gzip
 import json
 import subprocess
 import sys
 import threading
+import time
+from contextlib import contextmanager
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
@@ -103,7 +107,7 @@ def test_a_wrong_request_is_no_verdict(server, tmp_path, fields, arguments, caus
         ("a.json", None, "No such file"),
         ("a.json", b"{", "line 1 column 2"),
         ("a.json", b"[]", "an object"),
-        ("a.xlsx", b"", ".parquet"),
+        ("a.docx", b"", ".parquet"),
         ("a.csv.gz", gzip.compress(b"y\n1\n")[:-9], "ended before"),
         ("a.csv.gz", gzip.compress(b"")[:10] + b"\xff" * 9, "decompressing"),
     ],
@@ -119,26 +123,62 @@ def test_no_server_is_no_verdict(tmp_path):
     assert_no_verdict(gate(f"http://127.0.0.1:{free_port()}", request_file(tmp_path), "--baseline=old"), "refused")
 
 
-@pytest.mark.parametrize(
-    ("statuses", "cause"), [([200], "has no verdict"), ([429, 503, 200], "has no verdict"), ([503] * 4, "503")]
-)
-def test_a_busy_server_is_asked_again_and_a_200_without_a_verdict_does_not_pass(tmp_path, statuses, cause):
-    waiting = list(statuses)
+@contextmanager
+def stranger(*responses):
+    """The URL of a server that gives each of `responses` once: a status, headers and a body."""
+    waiting = list(responses)
 
-    class Stranger(BaseHTTPRequestHandler):
+    class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             self.rfile.read(int(self.headers["Content-Length"]))
-            self.send_response(waiting.pop(0))
-            self.send_header("Retry-After", "0")
+            status, headers, body = waiting.pop(0)
+            self.send_response(status)
+            for header in headers.items():
+                self.send_header(*header)
             self.end_headers()
-            self.wfile.write(b"{}")
+            self.wfile.write(body)
 
-    with HTTPServer(("127.0.0.1", 0), Stranger) as stranger:
-        threading.Thread(target=stranger.serve_forever, args=[0.01], daemon=True).start()
-        ended = gate(f"http://127.0.0.1:{stranger.server_port}", request_file(tmp_path), "--baseline=old")
-        stranger.shutdown()
-    assert_no_verdict(ended, cause)
+    with HTTPServer(("127.0.0.1", 0), Handler) as listening:
+        threading.Thread(target=listening.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{listening.server_port}"
+        listening.shutdown()
     assert waiting == []
+
+
+@pytest.mark.parametrize(
+    ("statuses", "cause"), [([200], "has no verdict"), ([429, 502, 503, 200], "has no verdict"), ([503] * 4, "503")]
+)
+def test_a_busy_server_is_asked_again_and_a_200_without_a_verdict_does_not_pass(tmp_path, statuses, cause):
+    with stranger(*[(status, {"Retry-After": "0"}, b"{}") for status in statuses]) as url:
+        assert_no_verdict(gate(url, request_file(tmp_path), "--baseline=old"), cause)
+
+
+def test_a_dated_retry_after_is_waited_for(tmp_path):
+    date = int(time.time()) + 3
+    with stranger((503, {"Retry-After": formatdate(date, usegmt=True)}, b""), (200, {}, b"{}")) as url:
+        assert_no_verdict(gate(url, request_file(tmp_path), "--baseline=old"), "has no verdict")
+        assert time.time() >= date
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "cause"),
+    [
+        (403, b'{"detail": "No such plan."}', "No such plan."),
+        (403, b'{"errors": {"key": "expired"}}', "403"),
+        (403, b"[]", "403"),
+        (403, b"<html>", "403"),
+        (200, b'{"verdict": "better"}', "comparisons"),
+    ],
+)
+def test_an_answer_in_another_shape_is_no_verdict(tmp_path, status, body, cause):
+    with stranger((status, {"Content-Type": "application/problem+json"}, body)) as url:
+        assert_no_verdict(gate(url, request_file(tmp_path), "--baseline=old"), cause)
+
+
+def test_it_is_written_for_python_3_9():
+    module = ast.parse((ROOT / "deploy/release_gate.py").read_text(), feature_version=(3, 9))
+    # Or `float | None` would be evaluated.
+    assert ast.unparse(module.body[1]) == "from __future__ import annotations"
 
 
 def test_a_key_that_cannot_be_a_header_is_not_printed(server, tmp_path):

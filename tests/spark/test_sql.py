@@ -1,5 +1,7 @@
 """The manual's own SQL, run by DuckDB and posted as the manual says."""
 
+import re
+
 import httpx
 import numpy as np
 import pyarrow as pa
@@ -68,3 +70,20 @@ def test_merged_counts_are_within_their_bounds(database, post, direction, sign):
     assert (abs(served_areas(post, direction=direction) - areas(labels, scores)) <= bounds).all()
     chosen = post("/metrics/threshold", direction=direction, optimize="f1")
     assert chosen["confusion"] == confusion(labels, scores >= sign * chosen["threshold"])
+
+
+@pytest.mark.parametrize("label", [0, 1])
+def test_one_class_divides_nothing_by_zero(database, label):
+    # DuckDB then gives NaN, where most databases fail.
+    rows = 300_000
+    database.register("predictions", pa.table({"label": np.full(rows, label), "score": np.arange(rows) / rows}))
+    database.execute(MERGING)
+    assert len(database.table("bins")) >= 20_000
+    assert database.execute("SELECT SUM(n) FROM counts").fetchall() == [(rows,)]
+    assert np.isfinite(database.execute(BOUNDS).fetchall()).all()
+
+
+def test_every_running_sum_has_the_frame_that_redshift_needs():
+    windows = re.findall(r"OVER \((ORDER BY.*?)\)", MERGING + BOUNDS)
+    assert windows
+    assert all(window.endswith("ROWS UNBOUNDED PRECEDING") for window in windows)

@@ -1,6 +1,7 @@
-"""The OpenAPI document, from the endpoints and their schemas. `python -m rocserve.web.openapi` prints it."""
+"""The OpenAPI document, from the endpoints and their schemas. `python -m rocserve.web.openapi [3.0]` prints it."""
 
 import json
+import sys
 from importlib.metadata import version
 from typing import Any
 
@@ -13,6 +14,7 @@ from rocserve.render import JSON
 from rocserve.schemas.statuses import Health, Problem
 from rocserve.web import problems
 from rocserve.web.negotiation import PICTURES
+from rocserve.web.openapi_3_0 import to_3_0
 
 Schema = dict[str, Any]
 
@@ -30,6 +32,12 @@ _BODY = (
     "JSON, which takes no query string; or a table, whose columns and options the query string names. "
     f"Either may have `Content-Encoding` {' or '.join(formats.ENCODINGS)}."
 )
+_KEY = {
+    "type": "apiKey",
+    "in": "header",
+    "name": "X-API-Key",
+    "description": "Only if a gateway asks for one.",
+}
 _REFUSALS = {
     400: "The body cannot be parsed.",
     406: "`Accept` allows neither JSON nor a picture.",
@@ -55,12 +63,13 @@ def document() -> Schema:
             "/health/ready": _reading("healthReady", "Whether to send requests here", {JSON: _of(Health)}, 503),
             "/metrics": _reading("metrics", "Prometheus metrics", {"text/plain": {"schema": {"type": "string"}}}),
         },
-        "components": {"schemas": _schemas()},
+        "components": {"schemas": _schemas(), "securitySchemes": {"apiKey": _KEY}},
+        "security": [{}, {"apiKey": []}],
     }
 
 
-def text() -> str:
-    return json.dumps(document(), indent=2) + "\n"
+def text(*, as_3_0: bool = False) -> str:
+    return json.dumps(to_3_0(document()) if as_3_0 else document(), indent=2) + "\n"
 
 
 def _evaluation(endpoint: Endpoint) -> Schema:
@@ -149,4 +158,4 @@ def _is_label(schema: Schema) -> bool:
 
 
 if __name__ == "__main__":
-    print(text(), end="")
+    print(text(as_3_0=sys.argv[1:] == ["3.0"]), end="")
