@@ -77,6 +77,15 @@ def test_an_offer_of_http2_keeps_the_body_and_the_connection(server, body, expec
     assert "upgrade" not in server.log()
 
 
+def test_a_client_of_http_1_0_that_asks_to_keep_the_connection_is_not_left_waiting(server):
+    # As `ab -k`, which reads until the connection closes unless the answer says that it stays open.
+    with connect(server) as wire:
+        wire.send(head(len(SMALL), connection="Keep-Alive").replace(b"HTTP/1.1", b"HTTP/1.0") + SMALL)
+        reply = wire.reply()
+        assert (area(reply), reply.headers["connection"]) == (SMALL_AREA, "close")
+        assert wire.incoming.read() == b""
+
+
 @BODIES
 def test_a_client_that_leaves_halfway_is_logged_as_such(server, body, expected):
     name = f"left-{len(body)}"

@@ -27,6 +27,14 @@ def machine(root, membership, files):
         ("0::/pod/app", {"pod/memory.max": 2**31, "pod/app/memory.max": GIB}),
         ("5:cpu:/docker/1\n4:memory:/docker/1\n0::/", {"memory/memory.limit_in_bytes": GIB}),
         ("4:memory:/app", {"memory/memory.limit_in_bytes": NO_LIMIT, "memory/app/memory.limit_in_bytes": GIB}),
+        # An ECS task: its limit is on a group above the container's, which the container cannot see.
+        (
+            "4:memory:/ecs/task/app",
+            {
+                "memory/memory.limit_in_bytes": NO_LIMIT,
+                "memory/memory.stat": f"rss 4096\nhierarchical_memory_limit {GIB}\nhierarchical_memsw_limit {NO_LIMIT}",
+            },
+        ),
     ],
 )
 def test_the_budget_follows_the_container(tmp_path, membership, files):

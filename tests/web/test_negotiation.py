@@ -6,7 +6,7 @@ import pytest
 
 from rocserve.refusal import Refusal
 from rocserve.web import negotiation
-from tests.web.wire import connect, head, json_rows, post, scored_rows
+from tests.web.wire import SMALL, connect, head, json_rows, post, scored_rows
 
 
 @pytest.mark.parametrize(
@@ -18,6 +18,8 @@ from tests.web.wire import connect, head, json_rows, post, scored_rows
         ("image/png, application/json;q=0.1", "application/json"),
         ("text/html,image/avif,image/png,*/*;q=0.8", "application/json"),
         ("text/html, image/gif, *; q=.2, */*; q=.2", "application/json"),
+        ("text/*", "text/plain"),
+        ("text/plain;q=0.5, image/png", "image/png"),
         ("IMAGE/PNG", "image/png"),
         ("image/*", "image/svg+xml"),
         ("image/svg+xml; charset=utf-8; q=0.5, image/png;q=0.6", "image/png"),
@@ -26,13 +28,13 @@ from tests.web.wire import connect, head, json_rows, post, scored_rows
     ],
 )
 def test_the_format(accept, chosen):
-    assert negotiation.media_type(accept) == chosen
+    assert negotiation.media_type(accept, "/curves/roc") == chosen
 
 
 @pytest.mark.parametrize("accept", ["text/html", "*/*;q=0", "image/png;q=0.0", "application/jsonl", ";,="])
 def test_no_format_fits(accept):
     with pytest.raises(Refusal) as refused:
-        negotiation.media_type(accept)
+        negotiation.media_type(accept, "/curves/roc")
     assert refused.value.status == 406
 
 
@@ -64,6 +66,14 @@ def test_only_a_large_response_is_compressed_and_only_on_request(server):
     assert "Accept-Encoding" in packed.headers["vary"]
     assert gzip.decompress(packed.body) == plain.body
     assert "content-encoding" not in post(server, accept_encoding="gzip").headers
+
+
+def test_every_accept_line_counts(server):
+    with connect(server) as wire:
+        wire.send(head(len(SMALL), accept="text/plain\r\naccept: text/csv") + SMALL)
+        reply = wire.reply()
+    assert (reply.status, reply.headers["content-type"]) == (200, "text/plain; charset=utf-8")
+    assert reply.headers["x-content-type-options"] == "nosniff"
 
 
 def test_pictures(server):

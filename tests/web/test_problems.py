@@ -85,6 +85,7 @@ def test_a_query_string_that_is_not_utf8_is_refused(server):
     [
         b"hello\r\n\r\n",
         b"GET /caf\xc3\xa9 HTTP/1.1\r\nhost: test\r\n\r\n",
+        b"CONNECT example.test:80 HTTP/1.1\r\nhost: test\r\n\r\n",
         head(-1),
         head(None) + b"zz\r\n",
     ],
@@ -94,6 +95,12 @@ def test_what_is_not_http_gets_a_problem_too(server, sent):
         wire.send(sent)
         assert_problem(wire.reply(), 400, "malformed_request")
         assert wire.incoming.read() == b""
+
+
+def test_a_header_without_an_end_is_refused_before_it_fills_memory(server):
+    with connect(server) as wire:
+        wire.send(b"GET / HTTP/1.1\r\nx-note: ".ljust(2**17 + 1, b"a"))
+        assert_problem(wire.reply(), 400, "malformed_request")
 
 
 def test_a_url_or_a_header_may_have_16_kb(server):

@@ -1,5 +1,5 @@
 import json
-import sys
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -7,27 +7,11 @@ import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from tests.server import running_server, wait_until
+from tests.web.faults import faulty_server
 from tests.web.wire import SMALL, SMALL_AREA, area, assert_problem, client, get, metric, post, samples
 
 SECRET = "oncology-ward-7"
 PRIVATE = json.dumps({"labels": [SECRET, "other"], "scores": [0.31415926, 0.2], "positive_label": SECRET}).encode()
-
-# A server with a bug in it: a warning, a library's message and an exception, each quoting the caller's data.
-FAULTY = """
-import logging, warnings
-from rocserve.cli import main
-from rocserve.endpoints import Endpoint
-
-class Panic(BaseException): ...
-
-def answer(endpoint, plan):
-    warnings.warn(repr(plan.request))
-    logging.getLogger("library").warning("odd: %s", plan.request)
-    raise {"/curves/roc": ValueError, "/curves/pr": Panic, "/curves/gain": MemoryError}[endpoint.path](plan.request)
-
-Endpoint.answer = answer
-main()
-"""
 
 
 def line_of(server, reply):
@@ -80,15 +64,16 @@ def test_the_log_is_json_and_holds_nothing_from_a_body_a_path_or_a_query(server)
     assert "31415926" not in server.log()
 
 
-def test_a_fault_is_logged_with_its_place_but_without_the_data():
-    with running_server(command=(sys.executable, "-c", FAULTY)) as server:
-        assert_problem(post(server, PRIVATE, x_request_id="broken"), 500, "internal_error")
-        assert_problem(post(server, PRIVATE, "/curves/pr"), 500, "internal_error")
-        assert_problem(post(server, PRIVATE, "/curves/gain"), 503, "overloaded")
+@pytest.mark.parametrize("in_child", [False, True])
+def test_a_fault_is_logged_with_its_place_but_without_the_data(tmp_path, in_child):
+    with faulty_server(tmp_path) as server:
+        for fault in ("ValueError", "Panic"):
+            reply = post(server, PRIVATE + b" " * 100_000 * in_child, x_request_id=f"raise:{fault}")
+            assert_problem(reply, 500, "internal_error")
         faults = server.events("fault")
-        assert [fault["exception"] for fault in faults] == ["ValueError", "Panic", "MemoryError"]
-        assert faults[0]["request_id"] == "broken"
-        assert faults[0]["stack"][-1].endswith(" answer")
+        assert [fault["exception"] for fault in faults] == ["ValueError", "Panic"]
+        assert faults[0]["request_id"] == "raise:ValueError"
+        assert faults[0]["stack"][-1].endswith(" misbehave")
         assert server.events("warning")
         assert server.events("library")
         assert SECRET not in server.log()
@@ -145,6 +130,7 @@ def test_behind_a_gateway_with_a_collector(collector):
     address, received = collector
     trace, parent = "0123456789abcdef" * 2, "fedcba9876543210"
     env = {"OTEL_EXPORTER_OTLP_ENDPOINT": address, "no_proxy": "127.0.0.1", "ROCSERVE_TRUSTED_PROXIES": "127.0.0.0/8"}
+    env["OTEL_PROPAGATORS"] = "tracecontext,baggage,b3"
     with running_server(env=env) as server:
         reply = post(
             server,
@@ -152,6 +138,7 @@ def test_behind_a_gateway_with_a_collector(collector):
             f"/curves/roc?positive_label={SECRET}",
             content_type="text/csv",
             traceparent=f"00-{trace}-{parent}-01",
+            tracestate="vendor=7",
             x_forwarded_for="198.51.100.1, 203.0.113.9",
         )
         line = line_of(server, reply)
@@ -164,9 +151,29 @@ def test_behind_a_gateway_with_a_collector(collector):
     [span] = sent.scope_spans[0].spans
     attributes = {each.key: each.value for each in [*sent.resource.attributes, *span.attributes]}
     assert (span.name, span.trace_id.hex(), span.parent_span_id.hex()) == ("POST /curves/roc", trace, parent)
+    assert span.trace_state == "vendor=7"
     assert attributes["service.name"].string_value == "rocserve"
     assert attributes["http.response.status_code"].int_value == 200
     assert attributes["rocserve.rows"].int_value == 2
+
+
+def test_a_protocol_that_is_not_spoken_is_logged_and_nothing_is_sent(collector):
+    address, received = collector
+    with running_server(env={"OTEL_EXPORTER_OTLP_ENDPOINT": address, "OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}) as server:
+        assert line_of(server, post(server))["trace_id"] is None
+        [line] = server.events("tracing")
+    assert "http/protobuf" in line["message"]
+    assert received == []
+
+
+def test_a_collector_that_hangs_does_not_hold_up_the_shutdown():
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        address = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        env = {"OTEL_EXPORTER_OTLP_ENDPOINT": address, "OTEL_EXPORTER_OTLP_TIMEOUT": 600, "no_proxy": "127.0.0.1"}
+        with running_server(env=env) as server:
+            assert line_of(server, post(server))["trace_id"]
+            server.process.terminate()
+            assert server.process.wait(15) == 0
 
 
 def test_tracing_and_pictures_are_not_loaded_until_needed():

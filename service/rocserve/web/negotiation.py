@@ -4,26 +4,30 @@ import re
 from functools import lru_cache
 
 from rocserve.formats import ENCODINGS
-from rocserve.render import JSON
+from rocserve.render import JSON, media_types
 from rocserve.web import problems
-
-PICTURES = ("image/svg+xml", "image/png")
 
 _QUALITY = re.compile(r";\s*q\s*=\s*(\d*\.?\d+)")
 
 
-@lru_cache(maxsize=64)
-def media_type(accept: str) -> str:
-    """JSON for whoever takes it at all, as browsers and generated clients do; else the picture most wanted."""
+def offers(path: str) -> tuple[str, ...]:
+    """The formats in which an endpoint answers."""
+    return media_types(path.rpartition("/")[2])
+
+
+@lru_cache(maxsize=256)
+def media_type(accept: str, path: str) -> str:
+    """JSON for whoever takes it at all, as browsers and generated clients do; else the format most wanted."""
     wishes = _wishes(accept if accept.strip() else "*/*")
 
     def quality(offer: str) -> float:
         ranges = (offer, offer.partition("/")[0] + "/*", "*/*")
         return next((wishes[name] for name in ranges if name in wishes), 0)
 
-    chosen = JSON if quality(JSON) else max(PICTURES, key=quality)
+    # Of equals the picture, so that `*/*` without JSON still means a drawing.
+    chosen = JSON if quality(JSON) else max(offers(path), key=lambda offer: (quality(offer), offer.startswith("image")))
     if not quality(chosen):
-        raise problems.not_acceptable(accept, (JSON, *PICTURES))
+        raise problems.not_acceptable(accept, offers(path))
     return chosen
 
 

@@ -13,7 +13,7 @@ from rocserve.endpoints import ENDPOINTS, Endpoint
 from rocserve.render import JSON
 from rocserve.schemas.statuses import Health, Problem
 from rocserve.web import problems
-from rocserve.web.negotiation import PICTURES
+from rocserve.web.negotiation import offers
 from rocserve.web.openapi_3_0 import to_3_0
 
 Schema = dict[str, Any]
@@ -40,7 +40,7 @@ _KEY = {
 }
 _REFUSALS = {
     400: "The body cannot be parsed.",
-    406: "`Accept` allows neither JSON nor a picture.",
+    406: "`Accept` allows none of the endpoint's formats.",
     408: "The body came too slowly.",
     413: "A limit is exceeded, and the message names it.",
     415: "`Content-Type` or `Content-Encoding` is not supported.",
@@ -88,8 +88,9 @@ def _evaluation(endpoint: Endpoint) -> Schema:
         },
         "responses": {
             "200": {
-                "description": "The result: as JSON, or drawn if `Accept` allows only a picture.",
-                "content": {JSON: _of(endpoint.response), **{picture: {"schema": _FILE} for picture in PICTURES}},
+                "description": "The result: as JSON, or in another of these formats if `Accept` does not allow JSON.",
+                "content": {offer: {"schema": _FILE} for offer in offers(endpoint.path)}
+                | {JSON: _of(endpoint.response)},
             },
             **{str(status): _refusal(status) for status in _REFUSALS},
         },
