@@ -111,8 +111,7 @@ def test_processes_that_are_killed_at_rest_are_replaced(faulty, victims):
 @pytest.mark.parametrize("sent_ahead", [b"", head(len(SMALL)) + SMALL], ids=["alone", "with another behind it"])
 def test_work_stops_when_its_caller_leaves(faulty, sent_ahead):
     with connect(faulty) as wire:
-        begin(faulty, wire, "hold:100:600")
-        wire.send(sent_ahead)
+        wire.send(head(len(MEDIUM), x_request_id="hold:100:600") + MEDIUM + sent_ahead)
         wait_until(lambda: metric(faulty, "bytes_in_flight") > 100 * MIB)
         child = max(faulty.children(), key=lambda child: child.memory_info().rss)
     wait_until(lambda: has_ended(child), 10)

@@ -8,6 +8,8 @@ from rocserve.refusal import Refusal
 from rocserve.web import negotiation
 from tests.web.wire import SMALL, connect, head, json_rows, post, scored_rows
 
+OFFERS = ("application/json", "text/plain", "image/svg+xml", "image/png")
+
 
 @pytest.mark.parametrize(
     ("accept", "chosen"),
@@ -28,13 +30,13 @@ from tests.web.wire import SMALL, connect, head, json_rows, post, scored_rows
     ],
 )
 def test_the_format(accept, chosen):
-    assert negotiation.media_type(accept, "/curves/roc") == chosen
+    assert negotiation.media_type(accept, OFFERS) == chosen
 
 
 @pytest.mark.parametrize("accept", ["text/html", "*/*;q=0", "image/png;q=0.0", "application/jsonl", ";,="])
 def test_no_format_fits(accept):
     with pytest.raises(Refusal) as refused:
-        negotiation.media_type(accept, "/curves/roc")
+        negotiation.media_type(accept, OFFERS)
     assert refused.value.status == 406
 
 

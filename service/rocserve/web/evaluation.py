@@ -38,7 +38,7 @@ async def evaluate(endpoint: Endpoint, exchange: Exchange, scheduler: Scheduler)
         exchange.scope["query_string"],
         exchange.header(b"content-type"),
         exchange.header(b"content-encoding"),
-        negotiation.media_type(exchange.header(b"accept"), endpoint.path),
+        negotiation.media_type(exchange.header(b"accept"), endpoint.media_types),
         exchange.header(b"accept-encoding"),
     )
     formats.check_headers(task.content_type, task.content_encoding)

@@ -4,19 +4,14 @@ import re
 from functools import lru_cache
 
 from rocserve.formats import ENCODINGS
-from rocserve.render import JSON, media_types
+from rocserve.render import JSON
 from rocserve.web import problems
 
 _QUALITY = re.compile(r";\s*q\s*=\s*(\d*\.?\d+)")
 
 
-def offers(path: str) -> tuple[str, ...]:
-    """The formats in which an endpoint answers."""
-    return media_types(path.rpartition("/")[2])
-
-
 @lru_cache(maxsize=256)
-def media_type(accept: str, path: str) -> str:
+def media_type(accept: str, offers: tuple[str, ...]) -> str:
     """JSON for whoever takes it at all, as browsers and generated clients do; else the format most wanted."""
     wishes = _wishes(accept if accept.strip() else "*/*")
 
@@ -25,9 +20,9 @@ def media_type(accept: str, path: str) -> str:
         return next((wishes[name] for name in ranges if name in wishes), 0)
 
     # Of equals the picture, so that `*/*` without JSON still means a drawing.
-    chosen = JSON if quality(JSON) else max(offers(path), key=lambda offer: (quality(offer), offer.startswith("image")))
+    chosen = JSON if quality(JSON) else max(offers, key=lambda offer: (quality(offer), offer.startswith("image")))
     if not quality(chosen):
-        raise problems.not_acceptable(accept, offers(path))
+        raise problems.not_acceptable(accept, offers)
     return chosen
 
 

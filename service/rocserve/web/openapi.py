@@ -13,7 +13,6 @@ from rocserve.endpoints import ENDPOINTS, Endpoint
 from rocserve.render import JSON
 from rocserve.schemas.statuses import Health, Problem
 from rocserve.web import problems
-from rocserve.web.negotiation import offers
 from rocserve.web.openapi_3_0 import to_3_0
 
 Schema = dict[str, Any]
@@ -73,6 +72,7 @@ def text(*, as_3_0: bool = False) -> str:
 
 
 def _evaluation(endpoint: Endpoint) -> Schema:
+    answers = {media_type: {"schema": _FILE} for media_type in endpoint.media_types}
     tables = {media_type: {"schema": _FILE} for media_type in formats.MEDIA_TYPES if media_type != JSON}
     return {
         "tags": ["evaluation"],
@@ -89,8 +89,7 @@ def _evaluation(endpoint: Endpoint) -> Schema:
         "responses": {
             "200": {
                 "description": "The result: as JSON, or in another of these formats if `Accept` does not allow JSON.",
-                "content": {offer: {"schema": _FILE} for offer in offers(endpoint.path)}
-                | {JSON: _of(endpoint.response)},
+                "content": answers | {JSON: _of(endpoint.response)},
             },
             **{str(status): _refusal(status) for status in _REFUSALS},
         },
