@@ -1,14 +1,21 @@
 """The evaluation endpoints: for each, what it takes, what it returns, and a request that works."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from rocserve import render
+from rocserve.evaluation import calibration, compare, gain, pr, roc, threshold
+from rocserve.evaluation.figures import Figures, Profile
 from rocserve.planning.plan import Plan
-from rocserve.render.profile import Profile
-from rocserve.reports import calibration, compare, gain, pr, roc, threshold
-from rocserve.reports.nesting import Report, respond
-from rocserve.schemas import requests, responses
+from rocserve.render.answer import answer_of
+from rocserve.schemas.calibration import CalibrationRequest, CalibrationResponse
+from rocserve.schemas.compare import CompareRequest, CompareResponse
+from rocserve.schemas.gain import GainRequest, GainResponse
+from rocserve.schemas.pr import PrRequest, PrResponse
+from rocserve.schemas.requests import Request
+from rocserve.schemas.roc import RocRequest, RocResponse
+from rocserve.schemas.threshold import ThresholdRequest, ThresholdResponse
 
 
 @dataclass(frozen=True)
@@ -16,9 +23,9 @@ class Endpoint:
     path: str
     operation_id: str
     summary: str
-    request: type[requests.Request]
+    request: type[Request]
     response: type
-    report: Report
+    evaluate: Callable[[Plan], Figures[Any]]
     example: dict[str, Any]
 
     @property
@@ -37,7 +44,7 @@ class Endpoint:
 
     def answer(self, plan: Plan) -> dict[str, Any]:
         """The response to a planned request, in the shape of `response`."""
-        return respond(plan, self.report)
+        return answer_of(self.evaluate(plan))
 
 
 _LABELS = [1, 1, 0, 1, 0, 0]
@@ -50,54 +57,54 @@ ENDPOINTS = (
         "/curves/roc",
         "rocCurve",
         "The ROC curve and its areas",
-        requests.RocRequest,
-        responses.RocResponse,
-        roc.report,
+        RocRequest,
+        RocResponse,
+        roc.evaluate,
         _ROWS,
     ),
     Endpoint(
         "/curves/pr",
         "prCurve",
         "The precision-recall curve and its areas",
-        requests.PrRequest,
-        responses.PrResponse,
-        pr.report,
+        PrRequest,
+        PrResponse,
+        pr.evaluate,
         _ROWS,
     ),
     Endpoint(
         "/metrics/threshold",
         "thresholdMetrics",
         "Confusion counts and metrics at a given or chosen threshold",
-        requests.ThresholdRequest,
-        responses.ThresholdResponse,
-        threshold.report,
+        ThresholdRequest,
+        ThresholdResponse,
+        threshold.evaluate,
         {**_ROWS, "optimize": "f1"},
     ),
     Endpoint(
         "/compare",
         "compareModels",
         "Differences between models, and a verdict for a release gate",
-        requests.CompareRequest,
-        responses.CompareResponse,
-        compare.report,
+        CompareRequest,
+        CompareResponse,
+        compare.evaluate,
         {"labels": _LABELS, "models": _MODELS, "baseline": "old"},
     ),
     Endpoint(
         "/curves/calibration",
         "calibrationCurve",
         "How well probabilities match outcomes",
-        requests.CalibrationRequest,
-        responses.CalibrationResponse,
-        calibration.report,
+        CalibrationRequest,
+        CalibrationResponse,
+        calibration.evaluate,
         {**_ROWS, "bins": 2},
     ),
     Endpoint(
         "/curves/gain",
         "gainCurve",
         "Cumulative gain, lift and the decile table",
-        requests.GainRequest,
-        responses.GainResponse,
-        gain.report,
+        GainRequest,
+        GainResponse,
+        gain.evaluate,
         {**_ROWS, "bins": 3},
     ),
 )

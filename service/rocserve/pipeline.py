@@ -10,7 +10,7 @@ from rocserve.formats import Parsed
 from rocserve.limits import Limits
 from rocserve.planning.plan import Plan, make_plan
 from rocserve.refusal import Refusal
-from rocserve.render import render
+from rocserve.render import PNG, SVG, render_answer
 from rocserve.schemas.requests import Request
 
 
@@ -26,7 +26,8 @@ class Job:
         return self.endpoint.answer(self.plan)
 
     def render(self, media_type: str) -> bytes:
-        return render(self.plan, self.answer(), media_type)
+        profile = self.endpoint.profile(self.plan) if media_type in (SVG, PNG) else None
+        return render_answer(self.endpoint.name, self.plan.request, self.answer(), media_type, profile)
 
 
 def prepare(endpoint: Endpoint, parsed: Parsed[Request], limits: Limits) -> Job:

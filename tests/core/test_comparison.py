@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest, norm
 
-from rocserve.core.comparison import holm, verdict
-from rocserve.core.statistic import Estimate
+from rocserve.core.comparison import VERDICTS, holm, verdict
 from tests import exact
 from tests.answers import answer, close_to, codes, scored_rows
 
@@ -50,10 +49,11 @@ def test_intervals_hold_jointly():
 
 
 def test_holm():
-    assert holm([0.04, 0.01, 0.03, 0.5]) == close_to([0.09, 0.04, 0.09, 0.5])
-    assert holm([math.nan, 0.6, 0.01]) == pytest.approx([math.nan, 1, 0.03], nan_ok=True)
+    assert holm(np.array([0.04, 0.01, 0.03, 0.5])).tolist() == close_to([0.09, 0.04, 0.09, 0.5])
+    assert holm(np.array([math.nan, 0.6, 0.01])).tolist() == pytest.approx([math.nan, 1, 0.03], nan_ok=True)
     differences = [each["auc"] for each in compared()["comparisons"]]
-    assert [each["adjusted_p_value"] for each in differences] == holm([each["p_value"] for each in differences])
+    p_values = np.array([each["p_value"] for each in differences])
+    assert [each["adjusted_p_value"] for each in differences] == holm(p_values).tolist()
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_holm():
     ],
 )
 def test_verdicts_at_a_margin_of_a_tenth(low, high, expected):
-    assert verdict(Estimate(0, low, high), 0.1) == expected
+    assert VERDICTS[verdict(np.array([low]), np.array([high]), 0.1).item()] == expected
 
 
 @given(exact.binary_rows(), st.data())

@@ -76,7 +76,7 @@ def test_a_class_is_a_binary_problem_of_its_column(name):
     rows, clusters = class_rows(5), np.arange(300) % 30
     for column, found in enumerate(answer(name, **rows, clusters=clusters)["classes"]):
         alone = answer(name, labels=rows["labels"] == column, scores=rows["score_matrix"][:, column], clusters=clusters)
-        del alone["warnings"]
+        del alone["warnings"], alone["task"]
         alone["label"] = alone["data"]["positive_label"] = str(column)
         assert found == close_to(alone)
 

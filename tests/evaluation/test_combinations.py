@@ -126,7 +126,9 @@ def test_a_segment_is_a_request_of_its_rows():
             rows = np.flatnonzero(fields["segments"][segment["by"]] == int(segment["value"]))
             if "arms" not in fields or len(set(fields["arms"][rows])) == 2:
                 alone = answer(name, **taken(fields, rows) | {"segments": None})
-                assert_alike(alone | {"by": segment["by"], "value": segment["value"]}, segment, seed, but=["/warnings"])
+                assert_alike(
+                    alone | {"by": segment["by"], "value": segment["value"]}, segment, seed, but=["/warnings", "/task"]
+                )
 
 
 def test_an_answer_leaves_nothing_for_the_cycle_collector():

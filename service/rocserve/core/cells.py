@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
 
-from rocserve.core.arrays import Floats, Ints, sums_by_code
+from rocserve.core.arrays import Amount, Bools, Floats, Ints, clipped, sums_by_code
+from rocserve.core.runs import Runs
 from rocserve.core.sample import Sample
 from rocserve.core.tally import Tally
 from rocserve.lazy import lazy
@@ -16,21 +16,33 @@ from rocserve.lazy import lazy
 _UNSCALED = np.broadcast_to(1.0, (2, 1))
 
 
-class Size(NamedTuple):
-    """How much evidence lies behind a statistic. All three are effective sizes, in Kish's sense."""
+class EffectiveSize(NamedTuple):
+    """How much evidence lies behind a statistic in each slice, as effective sample sizes (Kish 1965)."""
 
-    observations: float
-    clusters: float = math.inf
-    per_cluster: float = 1.0
+    observations: Amount
+    clusters: Amount = math.inf
+    per_cluster: Amount = 1.0
 
     @property
-    def is_lone(self) -> bool:
-        """Whether it is a single draw, whose spread no data can show."""
-        return min(self.observations, self.clusters) < 1 + 1e-9
+    def is_single_draw(self) -> Bools:
+        """Whether it is one observation or one cluster, whose spread no data can show."""
+        return np.minimum(self.observations, self.clusters) < 1 + 1e-9  # type: ignore[no-any-return]
+
+    def or_smaller(self, other: "EffectiveSize") -> "EffectiveSize":
+        """In each slice, the one with fewer observations; of equals, that with fewer clusters."""
+        if isinstance(self.clusters, float) and isinstance(other.clusters, float):
+            return EffectiveSize(np.minimum(self.observations, other.observations))
+        is_tied = other.observations == self.observations
+        return self.unless(
+            np.where(is_tied, other.clusters < self.clusters, other.observations < self.observations), other
+        )
+
+    def unless(self, where: Bools, other: "EffectiveSize") -> "EffectiveSize":
+        return EffectiveSize(*(np.where(where, theirs, own) for own, theirs in zip(self, other, strict=True)))
 
 
 class Placement(NamedTuple):
-    """The cell of each row. With a second axis, a row lies in several. With `rows`, the others lie in the last cell."""
+    """The cell of each row. With `rows`, only those are listed, and the others lie in their slice's last cell."""
 
     cells: Ints
     rows: Ints | None = None
@@ -38,131 +50,175 @@ class Placement(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """`place` is called only when rows must be lined up: across models, classes or clusters."""
+    """The mass and the squared weights in each cell. Along their last axis, `layout` says which slice a cell is in.
+
+    `place` is called only when rows must be lined up: across models, classes, slices or clusters.
+    """
 
     sample: Sample
     mass: Floats
     squares: Floats
     place: Callable[[], Placement]
-    overlap: bool = False
+    layout: Runs | Sample
 
     @classmethod
     def of_rows(cls, sample: Sample) -> "Cells":
         """A cell for each row."""
         mass, squares = sample.filled(sample.mass), sample.filled(sample.squares)
-        return cls(sample, mass, squares, lambda: Placement(np.arange(sample.rows)))
+        return cls(sample, mass, squares, lambda: Placement(np.arange(sample.rows)), sample)
 
     @lazy
     def placement(self) -> Placement:
         return self.place()
 
-    def add_to_rows(self, values: Floats, totals: Floats) -> float:
-        """Adds each cell's value to its rows' totals, but for a part that all rows share, which is returned."""
-        (cells, rows), values = self.placement, values.ravel()
+    def total(self, values: Floats) -> Floats:
+        """The sum over each slice's cells."""
+        totals = self.layout.total(values)
+        return totals if totals.ndim == 1 else totals[0] + totals[1]
+
+    def split_by_row(self, values: Floats) -> tuple[Floats, Ints | None, Floats | None]:
+        """The values of the rows that are listed, and which those are; then what all rows of a slice have besides."""
+        if self.layout is self.sample:
+            return values, None, None
+        cells, rows = self.placement
         if rows is None:
-            totals += values.take(cells).sum(axis=1) if self.overlap else values.take(cells)
-            return 0.0
-        totals[rows] += values[cells] - values[-1]
-        return float(values[-1])
+            return values.take(cells), None, None
+        values, common = self._less_last(values)
+        return values.take(cells), rows, common
+
+    def _less_last(self, values: Floats) -> tuple[Floats, Floats]:
+        assert isinstance(self.layout, Runs)
+        last = self.layout.last(values[-1])
+        return values - self.layout.repeat(last), last
 
     def by_cluster(self, values: Floats) -> Floats:
-        """Each cluster's sum of mass times value."""
-        values = values.ravel()
+        """Each draw's sum of mass times value."""
+        draws = self.sample.draws
         if self.placement.rows is None:
-            return self._mass_by_cluster @ values  # type: ignore[no-any-return]
-        ids, draw_of_row = self.sample.draws
-        shared = values[-1] * sums_by_code(draw_of_row, self.sample.mass, ids.size)
-        return self._mass_by_cluster @ (values - values[-1]) + shared  # type: ignore[no-any-return]
+            return np.reshape(self._mass_by_cluster @ values.ravel(), -1)
+        values, common = self._less_last(values)
+        mass = sums_by_code(draws.of_row, self.sample.mass, draws.ids.size)
+        return self._mass_by_cluster @ values.ravel() + common[draws.slice_of_draw] * mass  # type: ignore[no-any-return]
 
     def mass_by(self, draw_of_row: Ints, draws: int) -> Any:
-        """A sparse matrix, draws by cells, of the mass that the placed rows of each draw have in each cell."""
+        """A sparse matrix, draws by cells, of the mass that the listed rows of each draw have in each cell."""
+        from scipy.sparse import coo_array  # Slow to load, and most requests have no clusters.
+
         cells, rows = self.placement
         mass = self.sample.filled(self.sample.mass)
         if rows is not None:
             mass, draw_of_row = mass[rows], draw_of_row[rows]
-        if self.overlap:
-            mass, draw_of_row = mass.repeat(cells.shape[1]), draw_of_row.repeat(cells.shape[1])
-        return coo_array((np.ascontiguousarray(mass), (draw_of_row, cells.ravel())), shape=(draws, self.mass.size))
+        return coo_array((np.ascontiguousarray(mass), (draw_of_row, cells)), shape=(draws, self.mass.size))
 
     @lazy
     def _mass_by_cluster(self) -> Any:
-        ids, draw_of_row = self.sample.draws
-        matrix = self.mass_by(draw_of_row, ids.size)
-        # SciPy's product of a sparse matrix of one row is a number, not an array.
-        return matrix.toarray() if ids.size == 1 or ids.size * self.mass.size <= 4 * matrix.nnz else matrix
+        draws = self.sample.draws
+        matrix = self.mass_by(draws.of_row, draws.ids.size)
+        # A dense one is quicker, but would spread one slice's NaN to the others.
+        is_dense = draws.slices == 1 and draws.ids.size * self.mass.size <= 4 * matrix.nnz
+        return matrix.toarray() if is_dense else matrix
 
-    def size(self, part: Any = ...) -> Size:
-        """The evidence in the cells that `part` indexes."""
-        mass = float(self.mass[part].sum())
-        if mass == 0:
-            return Size(0.0)
-        squares = mass if self.squares is self.mass else float(self.squares[part].sum())
-        observations = min(mass * (mass / squares), self.sample.observations)
+    def size(self, chosen: Amount = 1.0) -> EffectiveSize:
+        """The evidence in the cells where `chosen`, which broadcasts to their shape, is 1."""
+        if self.layout is self.sample and self.sample.weights is None:
+            return self._size(self.sample.observations, self.sample.observations, chosen)
+        return self._size(self.total(self.mass * chosen), self.total(self.squares * chosen), chosen)
+
+    def _size(self, mass: Floats, squares: Floats, chosen: Amount) -> EffectiveSize:
+        observations = np.minimum(mass * np.fmax(mass / squares, 0), self.sample.observations)
         if self.sample.clusters is None:
-            return Size(observations)
-        chosen = np.zeros(self.mass.shape)
-        chosen[part] = 1 / mass
-        shares = self.by_cluster(chosen)
-        clusters = 1 / min(max(float(shares @ shares), 1 / shares.size), 1.0)  # Rounding could pass either end.
-        return Size(observations, clusters, max(observations / clusters, 1.0))
+            return EffectiveSize(observations)
+        draws = self.sample.draws
+        shares = self.by_cluster(np.broadcast_to(chosen, self.mass.shape)) / mass[draws.slice_of_draw]
+        # Rounding could pass either end.
+        clusters = np.where(mass > 0, 1 / clipped(draws.total(shares * shares), 1 / draws.total(None), 1.0), np.inf)
+        return EffectiveSize(observations, clusters, np.maximum(observations / clusters, 1.0))
 
 
 @dataclass(frozen=True, eq=False)
-class Split(Cells):
-    """Cells by class and step: the first row holds the positives, the second the negatives."""
+class ClassCells(Cells):
+    """Cells by class and step: the first row holds the positives, the second the negatives.
 
-    prevalence: float | None = None
+    What is said of each class in each slice is an array of two rows, likewise.
+    """
+
+    layout: Runs
+    prevalence: Amount | None = None
+    """The share of positives that every slice, or each, is brought to."""
 
     @classmethod
-    def of_steps(cls, sample: Sample, positive: Any, step: Any, steps: int, prevalence: float | None) -> "Split":
-        """From each row's class and step."""
+    def of_steps(cls, sample: Sample, positive: Bools, step: Amount, steps: int, prevalence: Amount) -> "ClassCells":
+        """From each row's class, and its step among those that every slice has."""
+        within = step if sample.slice_of_row is None else sample.slice_of_row * steps + step
+        return cls.of_runs(sample, positive, within, Runs.even(sample.slices, steps), prevalence)
+
+    @classmethod
+    def of_runs(cls, sample: Sample, positive: Bools, step: Amount, runs: Runs, prevalence: Amount) -> "ClassCells":
+        """From each row's class, and its step among those of all slices."""
+        steps = int(runs.edges[-1])
         cells = (~positive).astype(np.min_scalar_type(-2 * steps)) * steps + step
         mass, squares = (total.reshape(2, steps) for total in sample.totals_by(cells, 2 * steps))
-        return cls(sample, mass, squares, lambda: Placement(cells), prevalence=prevalence)
+        return cls(
+            sample, mass, mass if sample.weights is None else squares, lambda: Placement(cells), runs, prevalence
+        )
 
     @lazy
     def totals(self) -> Floats:
         """The observed mass of each class."""
-        return self.mass.sum(axis=1)  # type: ignore[no-any-return]
+        return self.layout.total(self.mass)
 
     @lazy
-    def has_both_classes(self) -> bool:
-        return bool(self.totals[0] and self.totals[1])
+    def has_both_classes(self) -> Bools:
+        return np.minimum(self.totals[0], self.totals[1]) > 0  # type: ignore[no-any-return]
 
     @lazy
     def scale(self) -> Floats:
         """What each class's weights are multiplied by to reach the prevalence in force."""
-        if self.prevalence is None or not self.has_both_classes:
-            return _UNSCALED
-        return self.scale_for(self.totals, self.prevalence)[:, None]
+        return _UNSCALED if self.prevalence is None else np.where(self.has_both_classes, self.scale_for(self.totals), 1)
 
-    def scale_for(self, totals: Floats, prevalence: float) -> Floats:
-        """The factors that give class totals this prevalence, and leave their sum as it is here."""
-        whole = self.totals.sum()
-        return np.stack([whole * prevalence / totals[0], whole * (1 - prevalence) / totals[1]])
+    def scale_for(self, totals: Floats) -> Floats:
+        """The factors that give class totals the prevalence in force, and leave their sum as it is here."""
+        assert self.prevalence is not None
+        whole = self.totals[0] + self.totals[1]
+        return np.stack([whole * self.prevalence / totals[0], whole * (1 - self.prevalence) / totals[1]])
 
     @lazy
     def tally(self) -> Tally:
-        return Tally(self.mass if self.prevalence is None else self.mass * self.scale)
+        return Tally(self.mass if self.prevalence is None else self.mass * self.layout.repeat(self.scale), self.layout)
+
+    @lazy
+    def _squared_totals(self) -> Floats:
+        return self.totals if self.squares is self.mass else self.layout.total(self.squares)
 
     @lazy
     def typical_weights(self) -> Floats:
         """What one observation of each class weighs in the tally. One without rows is taken to be like the other."""
         if self.sample.weights is None:
             return self.scale
-        squares = self.squares.sum(axis=1)
-        if not self.has_both_classes:
-            return np.full((2, 1), squares.sum() / self.totals.sum() if self.sample.rows else 1.0)
-        return self.scale * (squares / self.totals)[:, None]  # type: ignore[no-any-return]
+        squares, totals = self._squared_totals, self.totals
+        of_any = np.nan_to_num(squares.sum(axis=0) / totals.sum(axis=0), nan=1.0)
+        return np.where(self.has_both_classes, self.scale * (squares / totals), of_any)
 
     @lazy
-    def class_sizes(self) -> tuple[Size, Size]:
-        return self.size(0), self.size(1)
+    def class_sizes(self) -> tuple[EffectiveSize, EffectiveSize]:
+        totals, squares = self.totals, self._squared_totals
+        if self.sample.weights is None and self.sample.clusters is None and not self.sample.entries_of:
+            return EffectiveSize(totals[0]), EffectiveSize(totals[1])
+        return self._size(totals[0], squares[0], [[1.0], [0.0]]), self._size(totals[1], squares[1], [[0.0], [1.0]])
+
+    @lazy
+    def smaller_class(self) -> EffectiveSize:
+        return EffectiveSize.or_smaller(*self.class_sizes)
+
+    @lazy
+    def has_single_draw(self) -> Bools:
+        """Whether either class is a single draw."""
+        return self.class_sizes[0].is_single_draw | self.class_sizes[1].is_single_draw
 
     def centred(self, values: Floats) -> Floats:
         """Values less their class's mean."""
-        return values - (np.vecdot(values, self.mass) / self.totals)[:, None]  # type: ignore[no-any-return]
+        return values - self.layout.repeat(self.layout.total(values * self.mass) / self.totals)  # type: ignore[no-any-return]
 
     def from_tally(self, gradient: Floats) -> Floats:
         """A gradient in the tally's weights, as one in the observed weights. A stated prevalence does not vary."""
-        return gradient if self.prevalence is None else self.centred(gradient) * self.scale
+        return gradient if self.prevalence is None else self.centred(gradient) * self.layout.repeat(self.scale)

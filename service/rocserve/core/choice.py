@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocserve.core.arrays import ROUNDING, Bools, Floats, Ints, renumber, sums_by_code
-from rocserve.core.bootstrap import Replicates
-from rocserve.core.cells import Split
-from rocserve.core.confusion import Confusion, Evidence
+from rocserve.core.arrays import ROUNDING, Bools, Ints, renumber, sums_by_code
+from rocserve.core.bootstrap import Bootstrap, Replicates
+from rocserve.core.cells import ClassCells
+from rocserve.core.confusion import Confusion, WeightedCounts
 from rocserve.core.metrics import Metric
-from rocserve.core.problem import Problem
+from rocserve.core.problem import BinaryProblem
+from rocserve.core.runs import Runs
 from rocserve.core.tally import Counts, Tally
 from rocserve.lazy import lazy
 
@@ -26,42 +27,49 @@ class Constraint(NamedTuple):
 
 @dataclass(frozen=True)
 class Goal:
+    """What a threshold is chosen for."""
+
     objective: Metric
     maximize: bool = True
     constraints: tuple[Constraint, ...] = ()
     most_flagged: float | None = None
     """In the caller's weights."""
-    assured_reach: float | None = None
-    """If set, each constraint must hold at the worse end of an interval that reaches this far."""
+    assured_z: float | None = None
+    """If set, each constraint must hold at the worse end of an interval with this critical value."""
 
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """Point 0 flags nothing, and point i everything up to the ranking's i-th mark. No other can be better."""
+    """The threshold that serves a goal best in a problem of one slice.
 
-    problem: Problem
+    Point 0 flags nothing, and point i everything up to the ranking's i-th mark. No other can be better.
+    """
+
+    problem: BinaryProblem
     goal: Goal
 
     @lazy
     def _steps(self) -> Ints:
-        return np.arange(-1, self.problem.split.mass.shape[1] - 1, 2).clip(0)
+        return np.arange(-1, self.problem.cells.mass.shape[1] - 1, 2).clip(0)
 
     @lazy
-    def _evidence(self) -> Evidence:
-        split = self.problem.split
-        squares = None if split.sample.weights is None else Tally(split.squares).counts_at(self._steps)
-        return Evidence.of(split, split.tally.counts_at(self._steps), squares)
+    def _weighted(self) -> WeightedCounts:
+        cells = self.problem.cells
+        squares = None if cells.sample.weights is None else Tally(cells.squares, cells.layout).counts_at(self._steps)
+        return WeightedCounts.of(cells, cells.tally.counts_at(self._steps), squares)
 
     @lazy
     def point(self) -> int | None:
+        """None if no threshold qualifies."""
         point = int(self._best(self.problem.tally)) if self.problem.sample.rows else _NONE
         return None if point == _NONE else point
 
     def threshold_of(self, point: int) -> float:
         marks = self.problem.ranking.marks
-        return float(self.problem.turned(marks[point - 1] if point else math.nextafter(marks[0], -math.inf)))
+        return float(
+            self.problem.scores.to_sort_keys(marks[point - 1] if point else math.nextafter(marks[0], -math.inf))
+        )
 
-    @np.errstate(all="ignore")
     def _best(self, tally: Tally) -> Ints:
         counts, goal = tally.counts_at(self._steps), self.goal
         merit = goal.objective.formula(counts) * (1 if goal.maximize else -1)
@@ -74,55 +82,49 @@ class Choice:
         # A signed metric is a difference of shares, so its rounding does not shrink with it.
         allowed &= merit >= best - ROUNDING * (np.abs(best) + (goal.objective.bounds[0] < 0))
         # Recall never falls from point to point, so the first with the most also has the fewest false positives.
-        return np.where(allowed.any(axis=-1), np.where(allowed, counts.tp, -1).argmax(axis=-1), _NONE)
+        return np.where(allowed.any(axis=-1), np.where(allowed, counts.tp, -1).argmax(axis=-1), _NONE)  # type: ignore[no-any-return, unused-ignore]
 
     def _meets(self, constraint: Constraint, counts: Counts) -> Bools:
         metric, limit, at_least = constraint
-        if self.goal.assured_reach is None:
+        if self.goal.assured_z is None:
             worst = metric.formula(counts)
         else:
-            worst = replace(self._evidence, counts=counts).limits(metric, self.goal.assured_reach)[not at_least]
+            worst = replace(self._weighted, counts=counts).interval(metric, self.goal.assured_z)[not at_least]
         return worst >= limit * (1 - ROUNDING) if at_least else worst <= limit * (1 + ROUNDING)  # type: ignore[no-any-return]
 
     def points_in(self, replicates: Replicates) -> Ints:
-        return self._best(replicates.tally(self.problem.split))
+        return self._best(replicates.tally(self.problem.cells))
 
-    def rechosen(self, confusion: Confusion, problem: Problem) -> tuple[Confusion, tuple[Split, ...]]:
-        """The confusion of this choice's rows or some of them, with each replicate using its own threshold.
+    def rechosen(self, confusion: Confusion, problem: BinaryProblem) -> tuple[Confusion, tuple[ClassCells, ...]]:
+        """The confusion of this choice's rows in any slices, with each replicate using its own threshold.
 
-        The splits are those that the bootstrap must then include.
+        The cells are those that the bootstrap must then resample.
         """
-        keys: Floats = problem.turned(problem.scores)
-        first_flagged_at = self.problem.ranking.marks.searchsorted(keys) + 1
-        points, step = renumber(first_flagged_at)
-        split = Split.of_steps(problem.sample, problem.positive, step + 1, points.size + 1, problem.prevalence)
+        marks, sample = self.problem.ranking.marks, problem.sample
+        first_flagged_at = marks.searchsorted(problem.scores.to_sort_keys(problem.scores.values)) + 1
+        # Each slice gets an empty step for point 0, and a step for each point at which some of its rows are flagged.
+        origins = np.arange(sample.slices + 1) * (marks.size + 2)
+        points, step = renumber(np.concatenate([first_flagged_at + sample.repeat(origins[:-1]), origins[:-1]]))
+        runs = Runs(points.searchsorted(origins))
+        cells = ClassCells.of_runs(sample, problem.positive, step[: sample.rows], runs, problem.prevalence)
 
         def recount(replicates: Replicates) -> Counts:
-            chosen, tally = replicates.once(self.points_in), replicates.tally(split)
-            at = np.arange(chosen.size), points.searchsorted(chosen, "right")
-            tp, fp = (np.where(chosen == _NONE, np.nan, flagged[at]) for flagged in (tally.tp, tally.fp))
-            return Counts.of_flagged(tp, fp, tally.tp[:, -1], tally.fp[:, -1])
+            chosen, tally = replicates.once(self.points_in)[:, None], replicates.tally(cells)
+            at = points.searchsorted(origins[:-1] + chosen, "right") - 1
+            tp, fp = np.where(chosen == _NONE, np.nan, np.take_along_axis(tally.flagged, at[None], axis=-1))
+            return Counts.of_flagged(tp, fp, *tally.totals)
 
-        return replace(confusion, recount=recount), (self.problem.split, split)
+        return replace(confusion, recount=recount), (self.problem.cells, cells)
 
-
-class Votes:
-    """How often the bootstrap's replicates choose each point."""
-
-    def __init__(self, choice: Choice) -> None:
-        self.choice = choice
-        self.votes: Floats = np.zeros(choice.problem.ranking.marks.size + 1)
-
-    def __call__(self, replicates: Replicates) -> None:
-        points = replicates.once(self.choice.points_in)
-        self.votes += sums_by_code(points[points != _NONE], None, self.votes.size)
-
-    def interval(self, confidence: float) -> list[float]:
-        """The percentile interval of the threshold, stretched if need be to hold the one chosen."""
-        assert self.choice.point is not None
-        cumulative, tail = self.votes.cumsum(), (1 - confidence) / 2
+    def threshold_interval(self, bootstrap: Bootstrap, alpha: float) -> list[float]:
+        """The percentile interval of the replicates' thresholds, stretched if need be to hold the one chosen."""
+        assert self.point is not None
+        votes = np.zeros(self.problem.ranking.marks.size + 1)
+        for replicates in bootstrap.blocks([self.problem.cells]):
+            points = self.points_in(replicates)
+            votes += sums_by_code(points[points != _NONE], None, votes.size)
+        cumulative = votes.cumsum()
         if not cumulative[-1]:
             return [math.nan, math.nan]
-        first, last = cumulative.searchsorted(cumulative[-1] * np.array([tail, 1 - tail])).tolist()
-        points = min(first, self.choice.point), max(last, self.choice.point)
-        return sorted(self.choice.threshold_of(point) for point in points)
+        first, last = cumulative.searchsorted(cumulative[-1] * np.array([alpha / 2, 1 - alpha / 2])).tolist()
+        return sorted(map(self.threshold_of, (min(first, self.point), max(last, self.point))))

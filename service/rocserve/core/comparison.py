@@ -1,83 +1,94 @@
-"""Differences between models: their intervals, tests and verdicts."""
+"""Differences between statistics: their intervals, tests and verdicts."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
-from scipy.special import betainc, ndtr
 
-from rocserve.core import intervals
-from rocserve.core.arrays import ROUNDING, Bools
+from rocserve.core import allowances, intervals
+from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, Ints
 from rocserve.core.bootstrap import Moments
 from rocserve.core.cells import Cells
+from rocserve.core.combining import combine
 from rocserve.core.influence import Influence
 from rocserve.core.sample import Sample
-from rocserve.core.statistic import Estimate, Spread, Statistic, combine
+from rocserve.core.statistic import Estimate, StandardError, Statistic
 
-Verdict = Literal["worse", "inconclusive", "non_inferior", "better"]
-VERDICTS: tuple[Verdict, ...] = ("worse", "inconclusive", "non_inferior", "better")
+# From the lowest to the highest. An array of verdicts holds their positions.
+VERDICTS = ("worse", "inconclusive", "non_inferior", "better")
+WORSE, INCONCLUSIVE, NON_INFERIOR, BETTER = range(4)
 
 
 def lined_up(statistics: Sequence[Statistic], sample: Sample) -> list[Statistic]:
     """Statistics of one sample with their influences set out by row, so that each pair costs one subtraction."""
     rows = Cells.of_rows(sample)
-    return [replace(each, influence=Influence({rows: each.influence.by_row(sample)})) for each in statistics]
+    return [
+        replace(each, influence=Influence({rows: each.influence.by_row(sample)}, each.influence.shared))
+        for each in statistics
+    ]
 
 
-def difference(model: Statistic, baseline: Statistic) -> Statistic:
-    gap = combine([(1, model), (-1, baseline)])
-    return replace(gap, value=0.0) if abs(gap.value) < ROUNDING / 100 else gap
+def difference(first: Statistic, second: Statistic) -> Statistic:
+    """The first minus the second, slice by slice."""
+    gap = combine([(1, first), (-1, second)], (first.bounds[0] - second.bounds[1], first.bounds[1] - second.bounds[0]))
+    return replace(gap, value=np.where(np.abs(gap.value) < ROUNDING / 100, 0.0, gap.value))
 
 
-def resampled(gap: Statistic, spread: Spread | None, moments: Moments, confidence: float) -> Estimate:
-    """A difference at chosen thresholds. Its interval reaches further to the side where the replicates lie."""
-    if spread is None or math.isnan(error := float(moments.error)):
-        return Estimate(gap.value)
-    spread = spread._replace(error=error, independent_error=error / math.sqrt(spread.design_effect))
-    # Twice their drift: they keep the sample's own lucky peak, so they stray less from it than the truth may.
-    return estimate(replace(gap, excess=-2 * float(moments.deviations / moments.defined)), spread, confidence)
+def cautious_error(gap: Statistic, error: StandardError) -> Floats:
+    """A difference's standard error, with a little more than the data show, so that a small sample proves nothing."""
+    span = np.maximum((gap.bounds[1] - gap.bounds[0]) / 2, 1)
+    unseen = np.where(np.isinf(span), 1, span) * error.design_effect * gap.pseudo_count / gap.size.observations
+    return np.hypot(error.independent * error.design_effect**0.5, unseen)  # type: ignore[no-any-return]
 
 
-def estimate(gap: Statistic, spread: Spread | None, confidence: float) -> Estimate:
-    """The interval allows for a little more than the data show, so a small sample proves nothing."""
-    if spread is None:
-        return Estimate(gap.value)
-    span = max((gap.bounds[1] - gap.bounds[0]) / 2, 1)
-    unseen = span * spread.design_effect * gap.grain / gap.size.observations
-    error = math.hypot(spread.independent_error * math.sqrt(spread.design_effect), unseen)
-    margin = intervals.quantile(confidence, min(spread.freedom, max(gap.size.observations - 1, 1))) * error
-    low, high = gap.value - margin - max(gap.excess, 0), gap.value + margin - min(gap.excess, 0)
-    return Estimate(gap.value, gap.within_bounds(low), gap.within_bounds(high), spread.error)
+def degrees_of_freedom(gap: Statistic, error: StandardError) -> Floats:
+    return np.minimum(error.degrees_of_freedom, np.maximum(gap.size.observations - 1, 1))  # type: ignore[no-any-return]
 
 
-def z_test(gap: Estimate) -> float:
-    if gap.standard_error == 0:
-        return 1.0 if gap.value == 0 else math.nan
-    return 2 * float(ndtr(-abs(gap.value) / gap.standard_error))
+def estimate(gap: Statistic, error: StandardError, alpha: Amount) -> Estimate:
+    """A difference, with an interval that misses the truth with the chance `alpha`."""
+    margin = intervals.critical_value(alpha, degrees_of_freedom(gap, error)) * cautious_error(gap, error)
+    low, high = gap.value - margin - np.maximum(gap.excess, 0), gap.value + margin - np.minimum(gap.excess, 0)
+    return Estimate(gap.value, gap.within_bounds(low), gap.within_bounds(high), error.value)
 
 
-def mcnemar(sample: Sample, first_right: Bools, second_right: Bools) -> float:
-    """The exact two-sided test: whether the rows that only one model gets right split evenly."""
-    fewer, more = sorted(
-        float(np.count_nonzero(only) if sample.counts is None else sample.counts[only].sum())
-        for only in (first_right & ~second_right, second_right & ~first_right)
-    )
-    return min(2 * float(betainc(more, fewer + 1, 0.5)), 1.0) if more > fewer else 1.0
+def resampled(gap: Statistic, error: StandardError, moments: Moments) -> tuple[Statistic, StandardError]:
+    """A difference at chosen thresholds, whose error is that of its bootstrap replicates."""
+    value = moments.error + 0 * error.value
+    error = error._replace(value=value, independent=value / error.design_effect**0.5)
+    return replace(gap, excess=allowances.excess_at_chosen_thresholds(moments.drift)), error
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's adjustment. An undefined p-value stays so, but counts among the tests."""
-    values = np.array(p_values)
-    order = values.argsort()
-    values[order] = np.maximum.accumulate(values[order] * np.arange(values.size, 0, -1)).clip(max=1)
-    return values.tolist()  # type: ignore[no-any-return]
+def z_test(gap: Estimate) -> Floats:
+    """The two-sided p-value. Without any spread there is one only for a difference of 0."""
+    from scipy.special import ndtr
+
+    without_spread = np.where(gap.value == 0, 1.0, np.nan)
+    return np.where(gap.standard_error == 0, without_spread, 2 * ndtr(-np.abs(gap.value) / gap.standard_error))
 
 
-def verdict(gap: Estimate, margin: float) -> Verdict:
-    if gap.low > 0:
-        return "better"
-    if gap.low > -margin:
-        return "non_inferior"
-    return "worse" if gap.high < -margin else "inconclusive"
+def mcnemar(sample: Sample, first_right: Bools, second_right: Bools) -> Floats:
+    """The exact two-sided test of whether the rows that only one model gets right split evenly (McNemar 1947)."""
+    from scipy.special import betainc
+
+    only = [
+        sample.total_where(rows, sample.counts) for rows in (first_right & ~second_right, second_right & ~first_right)
+    ]
+    fewer, more = np.minimum(*only), np.maximum(*only)
+    return np.where(more > fewer, np.minimum(2 * betainc(more, fewer + 1, 0.5), 1.0), 1.0)
+
+
+def holm(p_values: Floats) -> Floats:
+    """Holm's (1979) adjustment along the first axis. An undefined p-value stays so, but counts among the tests."""
+    if len(p_values) == 1:
+        return p_values
+    order = p_values.argsort(axis=0)
+    scaled = (np.take_along_axis(p_values, order, axis=0).T * np.arange(len(p_values), 0, -1)).T
+    adjusted = np.empty(p_values.shape)
+    np.put_along_axis(adjusted, order, np.minimum(np.maximum.accumulate(scaled, axis=0), 1), axis=0)
+    return adjusted
+
+
+def verdict(low: Floats, high: Floats, margin: float) -> Ints:
+    """Where an interval of a gain lies against 0 and against a loss of `margin`."""
+    return INCONCLUSIVE + (low > -margin).astype(np.intp) + (low > 0) - (high < -margin)

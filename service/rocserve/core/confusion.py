@@ -2,140 +2,163 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
-from rocserve.core import intervals
-from rocserve.core.arrays import ROUNDING, Bools, Floats
+from rocserve.core import allowances, intervals
+from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, any_of, clipped
 from rocserve.core.bootstrap import Replicates
-from rocserve.core.cells import Size, Split
+from rocserve.core.cells import ClassCells, EffectiveSize
 from rocserve.core.influence import Influence
 from rocserve.core.metrics import Metric, Outcomes
 from rocserve.core.sample import Sample
 from rocserve.core.statistic import Statistic
-from rocserve.core.tally import Amount, Counts
+from rocserve.core.tally import Counts
 from rocserve.lazy import lazy
-
-Recount = Callable[[Replicates], Counts]
 
 # The imaginary step of a derivative, relative to the count. Its error is of the order of its square.
 _STEP = 1e-10
+_STEPS = 1 + 1j * _STEP * np.eye(4)[:, :, None]
 # Weights this close differ only by the rounding of the sums that they came from.
 _SAME_WEIGHT = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """Counts, at one threshold or at many, with what one observation of each outcome weighs."""
+class WeightedCounts:
+    """Counts, in each slice or at each threshold, with what one observation of each outcome weighs."""
 
     counts: Counts
     weights: Counts
     fixed_prevalence: bool
 
     @classmethod
-    def of(cls, split: Split, counts: Counts, squares: Counts | None) -> "Evidence":
+    def of(cls, cells: ClassCells, counts: Counts, squares: Counts | None) -> "WeightedCounts":
         """`squares` are the observed sums of squared weights, if weights differ."""
-        typical, scale = split.typical_weights.repeat(2).tolist(), split.scale.repeat(2).tolist()
+        if squares is None and cells.prevalence is None:
+            return cls(counts, Counts(1.0, 1.0, 1.0, 1.0), False)
+        typical, scale = cells.typical_weights.repeat(2, axis=0), cells.scale.repeat(2, axis=0)
         weights = Counts(*typical)
         if squares is not None:
             # An outcome's own weights, and one more that is typical of its class: an empty one has no other.
             parts = zip(counts, squares, typical, scale, strict=True)
             weights = Counts(*((square * by * by + one * one) / (count + one) for count, square, one, by in parts))
-        return cls(counts, weights, split.prevalence is not None)
+        return cls(counts, weights, cells.prevalence is not None)
 
-    def limits(self, metric: Metric, reach: float) -> intervals.Limits:
-        if metric.sides and (metric.is_within_class or not self.fixed_prevalence):
-            hit_weight, miss_weight = (self._common_weight(side) for side in metric.sides)
-            if hit_weight is not None and miss_weight is not None:
-                hits, misses = metric.hits_and_misses(self.counts)
-                return intervals.wilson(hits, misses, hit_weight, miss_weight, reach)
-        return self._propagated_limits(metric, reach)
+    def interval(self, metric: Metric, z: Amount) -> intervals.Interval:
+        """Wilson's limits for a share whose hits weigh alike, and whose misses do; otherwise propagated ones."""
+        if not metric.sides or (self.fixed_prevalence and not metric.is_within_class):
+            return self._propagated(metric, z)
+        (hit_weight, hits_differ), (miss_weight, misses_differ) = map(self._first_weight, metric.sides)
+        low, high = intervals.wilson(*metric.hits_and_misses(self.counts), hit_weight, miss_weight, z)  # type: ignore[call-arg]
+        if any_of(differ := hits_differ | misses_differ):
+            other_low, other_high = self._propagated(metric, z)
+            return np.where(differ, other_low, low), np.where(differ, other_high, high)
+        return low, high
 
-    def _common_weight(self, side: dict[int, float]) -> Amount | None:
+    def _first_weight(self, side: dict[int, float]) -> tuple[Amount, Amount]:
+        """What an observation of a side's first outcome counts for, and whether one of another counts otherwise."""
         first, *others = (self.weights[at] * worth for at, worth in side.items())
-        is_same = (other is first or np.all(abs(other - first) <= _SAME_WEIGHT * first) for other in others)
-        return first if all(is_same) else None
+        differs: Amount = False
+        for other in others:
+            differs = differs | (abs(other - first) > _SAME_WEIGHT * first)
+        return first, differs
 
-    def _propagated_limits(self, metric: Metric, reach: float) -> intervals.Limits:
-        """Moves each count alone to its own limits, and adds up the metric's falls, and its rises, in quadrature."""
+    def _propagated(self, metric: Metric, z: Amount) -> intervals.Interval:
+        """Moves each count alone to its own limits, and adds the metric's falls, and its rises, in quadrature.
+
+        This is the method of variance estimates recovery (Zou and Donner 2008).
+        """
         value = metric.formula(self.counts)
-        falls = rises = 0.0
-        for moved in self._moves(reach):
-            change = metric.formula(moved) - value
-            falls += change * change * (change < 0)
-            rises += change * change * (change > 0)
-        return value - falls**0.5, value + rises**0.5
+        changes = metric.formula(self._moved(z)) - value
+        falls, rises = np.minimum(changes, 0), np.maximum(changes, 0)
+        return value - np.sqrt(np.add.reduce(falls * falls)), value + np.sqrt(np.add.reduce(rises * rises))
 
     @lazy
-    def _moves_by_reach(self) -> dict[float, list[Counts]]:
+    def _moved_by_z(self) -> dict[float, Counts]:
         return {}
 
-    def _moves(self, reach: float) -> list[Counts]:
-        if reach not in self._moves_by_reach:
-            limits = map(partial(intervals.poisson, reach=reach), self.counts, self.weights)
-            self._moves_by_reach[reach] = [self._moved(at, end) for at, ends in enumerate(limits) for end in ends]
-        return self._moves_by_reach[reach]
-
-    def _moved(self, at: int, count: Amount) -> Counts:
-        moved = list(self.counts)
-        moved[at] = count
+    def _moved(self, z: Amount) -> Counts:
+        """Eight sets of counts, along a first axis: each count at its lower limit, then each at its upper."""
+        if isinstance(z, float) and z in self._moved_by_z:
+            return self._moved_by_z[z]
+        counts = np.array(np.broadcast_arrays(*self.counts))
+        weights = np.array([np.broadcast_to(weight, counts.shape[1:]) for weight in self.weights])
+        moves, own = np.arange(8), np.arange(8) % 4
+        moved = np.repeat(counts[:, None], 8, axis=1)
+        moved[own, moves] = np.concatenate(intervals.poisson(counts, weights, z))
         if self.fixed_prevalence:
-            rest = at ^ 1  # The other outcome of the same class.
-            restore = (self.counts[at] + moved[rest]) / (count + moved[rest])
-            moved[at], moved[rest] = count * restore, moved[rest] * restore
+            rest = own ^ 1  # The other outcome of the same class.
+            restore = (counts[own] + counts[rest]) / (moved[own, moves] + counts[rest])
+            moved[own, moves] *= restore
+            moved[rest, moves] *= restore
+        if isinstance(z, float):
+            self._moved_by_z[z] = Counts(*moved)
         return Counts(*moved)
+
+
+def _by_outcome(cells: Floats) -> Counts:
+    return Counts(cells[0, ..., 0::2], cells[0, ..., 1::2], cells[1, ..., 0::2], cells[1, ..., 1::2])
 
 
 @dataclass(frozen=True, eq=False)
 class Confusion:
-    """`split` has two steps: flagged, and not. `recount` is set where each replicate chooses its own threshold."""
+    """The four outcomes in each slice. `cells` has two steps in each: flagged, and not."""
 
-    split: Split
-    recount: Recount | None = None
+    cells: ClassCells
+    recount: Callable[[Replicates], Counts] | None = None
+    """Set where each bootstrap replicate chooses its own threshold."""
 
     @classmethod
-    def of_rows(cls, sample: Sample, positive: Bools, flagged: Bools, prevalence: float | None = None) -> "Confusion":
-        return cls(Split.of_steps(sample, positive, ~flagged, 2, prevalence))
+    def of_rows(cls, sample: Sample, positive: Bools, flagged: Bools, prevalence: Amount = None) -> "Confusion":
+        return cls(ClassCells.of_steps(sample, positive, ~flagged, 2, prevalence))
 
     @lazy
     def counts(self) -> Counts:
-        return Counts(*self.split.tally.mass.ravel().tolist())
+        return _by_outcome(self.cells.tally.mass)
 
     @lazy
-    def evidence(self) -> Evidence:
-        squares = None if self.split.sample.weights is None else Counts(*self.split.squares.ravel().tolist())
-        return Evidence.of(self.split, self.counts, squares)
+    def weighted(self) -> WeightedCounts:
+        squares = None if self.cells.sample.weights is None else _by_outcome(self.cells.squares)
+        return WeightedCounts.of(self.cells, self.counts, squares)
 
     def counts_in(self, replicates: Replicates) -> Counts:
-        if self.recount is not None:
-            return replicates.once(self.recount)
-        (tp, fn), (fp, tn) = replicates.tally(self.split).mass.transpose(0, 2, 1)
-        return Counts(tp, fn, fp, tn)
+        return replicates.once(self.recount) if self.recount else _by_outcome(replicates.tally(self.cells).mass)
 
     @lazy
-    def _sizes(self) -> dict[Outcomes, Size]:
+    def _sizes(self) -> dict[Outcomes, EffectiveSize]:
         return {}
 
-    def size(self, outcomes: Outcomes) -> Size:
+    def size(self, outcomes: Outcomes) -> EffectiveSize:
         """The evidence in these outcomes, allowing for an observation of each that the sample may have missed."""
         if outcomes not in self._sizes:
-            counts, weights = ([of[at] for at in outcomes] for of in (self.counts, self.evidence.weights))
-            masses = [count + weight for count, weight in zip(counts, weights, strict=True)]
-            typical = sum(mass * weight for mass, weight in zip(masses, weights, strict=True)) / sum(masses)
-            size = Size(sum(counts) / typical)
-            if self.split.sample.clusters is not None:
-                size = self.split.size(np.divmod(outcomes, 2))._replace(observations=size.observations)
+            counts, weights = ([of[at] for at in outcomes] for of in (self.counts, self.weighted.weights))
+            size = EffectiveSize(sum(counts[1:], counts[0]))
+            if not isinstance(weights[0], float):
+                masses = [count + weight for count, weight in zip(counts, weights, strict=True)]
+                typical = sum(mass * weight for mass, weight in zip(masses, weights, strict=True)) / sum(masses)
+                size = EffectiveSize(size.observations / typical)
+            if self.cells.sample.clusters is not None:
+                chosen = np.tile(np.isin(np.arange(4), outcomes).reshape(2, 2), self.cells.sample.slices)
+                size = self.cells.size(chosen.astype(np.float64))._replace(observations=size.observations)
             self._sizes[outcomes] = size
         return self._sizes[outcomes]
 
+    def bias(self, metric: Metric) -> Amount:
+        """How far a share is expected to run above the truth."""
+        if metric.sides is None:
+            return 0.0
+        counts, weights = self.counts, self.weighted.weights
+        squares = (sum(counts[at] * weights[at] * worth**2 for at, worth in side.items()) for side in metric.sides)
+        return allowances.bias_of_share(*metric.hits_and_misses(counts), *squares)
+
     def statistic(self, metric: Metric) -> Statistic:
-        return Pool([self]).statistic(metric)
+        return PooledConfusion([self]).statistic(metric)
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
-    """The summed counts of one sample's confusions. Of several, its metrics are micro averages."""
+class PooledConfusion:
+    """The summed counts of some confusions of the same slices. Of several, its metrics are micro averages."""
 
     confusions: Sequence[Confusion]
 
@@ -144,57 +167,40 @@ class Pool:
         return _summed([confusion.counts for confusion in self.confusions])
 
     def statistic(self, metric: Metric) -> Statistic:
-        confusions = self.confusions
-        try:
-            value = metric.formula(self.counts)
-        except ZeroDivisionError:
-            return Statistic.undefined(metric.undefined_when)
+        confusions, value = self.confusions, metric.formula(self.counts)
         gradient = self._gradient(metric, value)
-        observations, clusters, per_cluster = min(map(self._size, metric.evidence))
+        observations, clusters, per_cluster = reduce(EffectiveSize.or_smaller, map(self._size, metric.evidence))
         return Statistic(
-            min(max(value, metric.bounds[0]), metric.bounds[1]),
-            Influence({confusion.split: confusion.split.from_tally(gradient) for confusion in confusions}),
-            Size(observations or 1.0, clusters, per_cluster),
+            # A division by zero gives an infinity or NaN, and nothing times either is NaN.
+            clipped(value + 0 * value, *metric.bounds),
+            Influence({confusion.cells: confusion.cells.from_tally(gradient) for confusion in confusions}),
+            EffectiveSize(observations + (observations == 0), clusters, per_cluster),
             metric.bounds,
-            bias=self._bias(metric),
-            grain=1.0,
-            limits=partial(confusions[0].evidence.limits, metric) if len(confusions) == 1 else None,
+            metric.undefined_when,
+            pseudo_count=allowances.PSEUDO_COUNT_OF_COUNTS,
+            interval=partial(confusions[0].weighted.interval, metric) if len(confusions) == 1 else None,
             replicate=lambda drawn: metric.formula(_summed([confusion.counts_in(drawn) for confusion in confusions])),
         )
 
-    def _bias(self, metric: Metric) -> float:
-        """Of one class's share, to second order. It is 0 if hits and misses weigh the same, but not for F1."""
-        if metric.sides is None or len(self.confusions) > 1:
-            return 0.0
-        counts, weights = self.counts, self.confusions[0].evidence.weights
-        hits, misses = metric.hits_and_misses(counts)
-        hit_squares, miss_squares = (
-            sum(counts[at] * weights[at] * worth * worth for at, worth in side.items()) for side in metric.sides
-        )
-        total = hits + misses
-        return float((hits / total * miss_squares - misses / total * hit_squares) / total / total)
-
-    def _size(self, outcomes: Outcomes) -> Size:
+    def _size(self, outcomes: Outcomes) -> EffectiveSize:
         if len(self.confusions) == 1:
             return self.confusions[0].size(outcomes)
         observations, clusters, per_cluster = zip(*(each.size(outcomes) for each in self.confusions), strict=True)
-        rows = self.confusions[0].split.sample.observations
-        return Size(min(sum(observations), rows), sum(clusters), max(per_cluster))
+        rows = reduce(np.maximum, (each.cells.sample.observations for each in self.confusions))
+        return EffectiveSize(np.minimum(sum(observations), rows), sum(clusters), reduce(np.maximum, per_cluster))
 
     @lazy
-    def _stepped(self) -> list[tuple[int, Counts]]:
-        """The counts, each in turn with an imaginary step. An outcome without rows needs none."""
-        counts = self.counts
-        steps = ((at, count * complex(1, _STEP)) for at, count in enumerate(counts) if count)
-        return [(at, Counts._make((*counts[:at], stepped, *counts[at + 1 :]))) for at, stepped in steps]
+    def _stepped(self) -> tuple[Counts, Floats]:
+        """The counts, each in turn with an imaginary step along a first axis; and 1 over those steps, or else 0."""
+        counts = np.array(self.counts)
+        return Counts(*(counts[:, None] * _STEPS)), np.where(counts > 0, 1 / _STEP / counts, 0.0)
 
-    def _gradient(self, metric: Metric, value: float) -> Floats:
-        """By a complex step, which is exact to rounding."""
-        gradient, noise = np.zeros((2, 2)), ROUNDING / 100 * abs(value)
-        for at, stepped in self._stepped:
-            if abs(change := metric.formula(stepped).imag / _STEP) > noise:
-                gradient.flat[at] = change / self.counts[at]
-        return gradient
+    def _gradient(self, metric: Metric, value: Floats) -> Floats:
+        """By a complex step (Squire and Trapp 1998), which is exact to rounding. An outcome without rows gets 0."""
+        stepped, per_step = self._stepped
+        changes = metric.formula(stepped).imag
+        gradient = np.where(np.abs(changes) > _STEP * ROUNDING / 100 * np.abs(value), changes * per_step, 0.0)
+        return gradient.reshape(2, 2, -1).transpose(0, 2, 1).reshape(2, -1)  # type: ignore[no-any-return, unused-ignore]
 
 
 def _summed(counts: Sequence[Counts]) -> Counts:

@@ -1,26 +1,25 @@
-"""Curves as lists of real operating points: which to show, and how sure their heights are."""
+"""Curves as lists of real operating points, and which of them to show."""
 
 import math
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from rocserve.core import intervals, metrics
+from rocserve.core import metrics
 from rocserve.core.arrays import ROUNDING, TINY, Floats, Ints, distinct_sorted, run_starts
-from rocserve.core.bootstrap import Bootstrap, Moments, Replicates
-from rocserve.core.cells import Split
 from rocserve.core.metrics import Metric
-from rocserve.core.problem import Problem
-from rocserve.core.ranking import Ranking
-from rocserve.core.tally import Counts, Tally
+from rocserve.core.problem import BinaryProblem, Scores
+from rocserve.core.ranking import OperatingPoints
+from rocserve.core.tally import Counts
 
 # Levels that fell exactly on a row's edge would go to either side of it by rounding.
 _OFF_THE_EDGES = 1 / math.sqrt(2)
 
 
 class Axes(NamedTuple):
+    """What a curve plots against what."""
+
     x: Metric
     y: Metric
     from_origin: bool = False
@@ -34,31 +33,31 @@ GAIN = Axes(metrics.FLAGGED_RATE, metrics.RECALL)
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """The threshold of the point that flags nothing is NaN."""
+    """Operating points of one slice. The threshold of the point that flags nothing is NaN."""
 
     thresholds: Floats
     counts: Counts
     thinned: bool = False
 
     @classmethod
-    def at(cls, problem: Problem, keys: Floats, thinned: bool = False) -> "Points":
-        thresholds = problem.turned(keys)
+    def at(cls, scores: Scores, ranking: OperatingPoints, keys: Floats, thinned: bool = False) -> "Points":
+        thresholds = scores.to_sort_keys(keys)
         if keys[0] == -np.inf:
             thresholds[0] = np.nan
-        return cls(thresholds, problem.ranking.counts_at(keys), thinned)
+        return cls(thresholds, ranking.counts_at(keys), thinned)
 
 
-def points(problem: Problem, axes: Axes, most: int) -> Points:
-    """A point for every distinct score if there is room, or else `most` at most that keep the curve's shape."""
-    ranking, room = problem.ranking, most - axes.from_origin
+def points(problem: BinaryProblem, index: int, axes: Axes, most: int) -> Points:
+    """One slice's curve: a point for each distinct score if there is room, or else `most` that keep its shape."""
+    ranking, room = problem.ranking.of_slice(index), most - axes.from_origin
     keys = _every_key(ranking, room)
     thinned = keys is None
     if keys is None:
         keys = _telling_keys(ranking, room, with_first=not axes.from_origin)
-    return Points.at(problem, np.concatenate([[-np.inf], keys]) if axes.from_origin else keys, thinned)
+    return Points.at(problem.scores, ranking, np.concatenate([[-np.inf], keys]) if axes.from_origin else keys, thinned)
 
 
-def _every_key(ranking: Ranking, room: int) -> Floats | None:
+def _every_key(ranking: OperatingPoints, room: int) -> Floats | None:
     if ranking.marks.size > room:
         return None
     negatives = ranking.negatives.keys
@@ -73,12 +72,12 @@ def _every_key(ranking: Ranking, room: int) -> Floats | None:
     return keys if keys.size <= room else None
 
 
-def _telling_keys(ranking: Ranking, room: int, with_first: bool) -> Floats:
+def _telling_keys(ranking: OperatingPoints, room: int, with_first: bool) -> Floats:
     """The ends, and keys spread along each class. A few positives keep every corner of their staircase."""
     positives, negatives, marks = ranking.positives, ranking.negatives, ranking.marks
     chosen = [np.maximum(positives.keys[-1:], negatives.keys[-1:]), marks[: int(with_first)]]
     room -= 1 + with_first
-    sizes = [size.observations for size in ranking.split.class_sizes]
+    sizes = ranking.class_sizes
     if 3 * marks.size <= room:
         chosen += [marks, negatives.keys.take(negatives.keys.searchsorted(marks) - 1, mode="clip")]
         room -= 2 * marks.size
@@ -120,42 +119,3 @@ def _ends(values: Floats, after: Ints) -> tuple[Floats, Floats]:
 def between(values: Floats, after: Ints, fraction: Floats) -> Floats:
     start, end = _ends(values, after)
     return np.where(fraction == 1, end, start + fraction * (end - start))
-
-
-@np.errstate(all="ignore")
-def _counts_where(tally: Tally, axes: Axes, wanted: Floats, last: bool = False) -> Counts:
-    place = locate(axes.x.formula(tally.counts_at(slice(None))), wanted, last)
-    tp, fp = between(tally.tp, *place), between(tally.fp, *place)
-    return Counts.of_flagged(tp, fp, tally.all_positives, tally.all_negatives)
-
-
-def _heights_in(split: Split, axes: Axes, x: Floats, replicates: Replicates) -> Floats:
-    return axes.y.formula(_counts_where(replicates.tally(split), axes, x))  # type: ignore[no-any-return]
-
-
-class Band:
-    """Pointwise limits for a curve's height at each of its points, once the bootstrap has run."""
-
-    def __init__(self, problem: Problem, axes: Axes, x: Floats, bootstrap: Bootstrap) -> None:
-        self.split, self.axes = problem.split, axes
-        self.x, self.point_at = np.unique(x, return_inverse=True)
-        bootstrap.include([self.split])
-        heights = partial(_heights_in, self.split, axes, self.x)
-        self.moments = bootstrap.watch(Moments(heights, np.zeros(self.x.size)), self.x.size)
-
-    @np.errstate(all="ignore")
-    def limits(self, confidence: float) -> tuple[Floats, Floats]:
-        """Where the curve is vertical, the limits hold all of its heights. They are 0 and 1 where it has none."""
-        size = min(self.split.class_sizes)
-        reach = intervals.quantile(confidence, max(size.clusters - 1, 1))
-        weights = self.split.typical_weights.repeat(2)
-        lows, highs = [], []
-        for last in (False, True):
-            counts = _counts_where(self.split.tally, self.axes, self.x, last)
-            # The height is a share of these outcomes, and one more observation of the heavier would move it most.
-            outcomes = list(self.axes.y.evidence[0])
-            observations = sum(counts[at] for at in outcomes) / weights[outcomes].max() / size.per_cluster
-            low, high = intervals.proportional(self.axes.y.formula(counts), self.moments.error, observations, reach)
-            lows.append(np.nan_to_num(low, nan=0.0))
-            highs.append(np.nan_to_num(high, nan=1.0))
-        return np.minimum(*lows)[self.point_at], np.maximum(*highs)[self.point_at]

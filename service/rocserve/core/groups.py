@@ -1,123 +1,105 @@
-"""The mean of an area within groups, from one tally that holds all the groups end to end."""
+"""The mean of a figure within groups, such as users, queries or folds. Each group is a slice of a finer sample."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocserve.core.arrays import Floats, Ints, run_starts, sort_with_order, stable_order, sums_by_code
-from rocserve.core.cells import Cells, Placement
+from rocserve.core.arrays import Amount, Bools, Floats, Ints, renumber
+from rocserve.core.cells import Cells
 from rocserve.core.influence import Influence
-from rocserve.core.problem import Problem
+from rocserve.core.problem import BinaryProblem, Scores
 from rocserve.core.sample import Sample
-from rocserve.core.statistic import Statistic, mean_over_rows
-from rocserve.core.tally import Amount, Tally
+from rocserve.core.statistic import UNIT, Statistic, mean_over_rows
+from rocserve.core.tally import Tally
 from rocserve.lazy import lazy
 
-
-@dataclass(frozen=True, eq=False)
-class GroupTally(Tally):
-    starts: Ints
-    """The first step of each group."""
-    whole_numbers: bool
-
-    @lazy
-    def lengths(self) -> Ints:
-        return np.diff(self.starts, append=self.mass.shape[1])
-
-    def total(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, self.starts)
-
-    def at_every_step(self, total: Amount) -> Floats:
-        return total.repeat(self.lengths)  # type: ignore[no-any-return]
-
-    def at_end(self, values: Floats) -> Floats:
-        return self.at_every_step(values[self.starts + self.lengths - 1])
-
-    def up_to(self, values: Floats) -> Floats:
-        if not self.whole_numbers:
-            return _sums_within_runs(values, self.lengths)
-        sums = values.cumsum()
-        sums -= self.at_every_step(sums[self.starts] - values[self.starts])
-        return sums
-
-    def from_on(self, values: Floats) -> Floats:
-        return _sums_within_runs(values[::-1], self.lengths[::-1])[::-1]
-
-
-def _sums_within_runs(values: Floats, lengths: Ints) -> Floats:
-    """Running sums that start again with each run, by doubling: a light run is not lost after a heavy one."""
-    sums = values.copy()
-    before = np.arange(values.size) - (lengths.cumsum() - lengths).repeat(lengths)
-    for doubling in range(int(lengths.max() - 1).bit_length()):
-        reach = 2**doubling
-        sums[reach:] += sums[:-reach] * (before[reach:] >= reach)
-    return sums
+NO_GROUP = "no group has both classes"
 
 
 @dataclass(frozen=True, eq=False)
-class Grouped:
-    """A problem's rows by group. `groups` are numbered from 0, and only those with both classes are used."""
+class Groups:
+    """A sample's rows by group, within each slice. Only the groups that have both classes are used.
 
-    problem: Problem
+    The models of a comparison share one, so that their figures are paired group by group.
+    """
+
+    sample: Sample
+    positive: Bools
     groups: Ints
-    count: int
+    """Each row's, numbered over the whole dataset."""
+    by_rows: bool
+    """Whether a group counts by its weight, or all alike."""
 
     @lazy
-    def usable(self) -> Amount:
-        positives = np.bincount(self.groups[self.problem.positive], minlength=self.count)
-        return (positives > 0) & (positives < np.bincount(self.groups, minlength=self.count))
+    def _numbered(self) -> tuple[Ints, Ints, Bools]:
+        """The ids of the groups within slices; each row's position among them; and which have both classes."""
+        ids, of_row = renumber(self.sample.codes_by_slice(self.groups))
+        positives = np.bincount(of_row[self.positive], minlength=ids.size)
+        return ids, of_row, (positives > 0) & (positives < np.bincount(of_row, minlength=ids.size))
+
+    @property
+    def ids(self) -> Ints:
+        """Of all groups: the group times the number of slices, plus the slice."""
+        return self._numbered[0]
 
     @lazy
-    def _steps(self) -> tuple[Ints, Ints, Ints]:
-        """The used rows by group and key; each one's step, a distinct key in a group; and each group's first row."""
-        rows = np.flatnonzero(self.usable[self.groups])
-        keys, by_key = sort_with_order(self.problem.turned(self.problem.scores[rows]))
-        rows = rows[by_key]
-        groups = self.groups[rows]
-        by_group = stable_order(groups)
-        new_group = run_starts(groups[by_group])
-        return rows[by_group], (new_group | run_starts(keys[by_group])).cumsum() - 1, np.flatnonzero(new_group)
+    def used_ids(self) -> Ints:
+        return self.ids[self._numbered[2]]
 
-    def mean(
-        self, area: Callable[[Tally], Floats], gradient: Callable[[Tally], tuple[Floats, Floats]], by_rows: bool
-    ) -> Statistic:
-        """Each group is one draw, or part of one if it lies within a cluster."""
-        if not self.usable.any():
-            return Statistic.undefined("no group has both classes")
-        sample, (rows, step, firsts) = self.problem.sample, self._steps
-        steps = int(step[-1]) + 1
-        cell = step + steps * ~self.problem.positive[rows]
-        observed = sums_by_code(cell, None if sample.mass is None else sample.mass[rows], 2 * steps).reshape(2, steps)
-        tally = GroupTally(observed, step[firsts], sample.weights is None)
-        totals = np.add.reduceat(observed, tally.starts, axis=1)
-        scale = np.ones((2, 1))
-        if (prevalence := self.problem.prevalence) is not None:
-            scale = (np.array([[prevalence], [1 - prevalence]]) / totals).repeat(tally.lengths, axis=1)
-            tally = replace(tally, mass=observed * scale, whole_numbers=False)
+    @lazy
+    def _rows(self) -> Ints | slice:
+        _, of_row, is_used = self._numbered
+        return slice(None) if is_used.all() else np.flatnonzero(is_used[of_row])
 
-        draws, spans_clusters = self._draws(rows, firsts)
-        of_groups = Sample(firsts.size, clusters=draws)
-        weights = totals.sum(axis=0) if by_rows else np.ones(firsts.size)
-        mean = mean_over_rows(of_groups.weighted(weights), area(tally), (0.0, 1.0))
-        if not spans_clusters:
-            return mean
+    @lazy
+    def used_rows(self) -> Sample:
+        """The rows of the groups that are used, in the sample's slices."""
+        return self.sample if isinstance(self._rows, slice) else self.sample.take(self._rows)
 
-        # A cluster with rows in several groups moves their areas together.
-        values = gradient(tally)[1]
-        if prevalence is not None:
-            means = np.add.reduceat(values * observed, tally.starts, axis=1) / totals
-            values = (values - means.repeat(tally.lengths, axis=1)) * scale
-        values *= tally.at_every_step(weights / weights.sum())
-        used = sample.take(rows)
-        cells = Cells(used, *used.totals_by(cell, 2 * steps), lambda: Placement(cell))
-        return replace(mean, influence=Influence({**mean.influence.terms, cells: values.ravel()}))
+    @lazy
+    def by_group(self) -> Sample:
+        """The same rows, with a slice for each group."""
+        _, of_row, is_used = self._numbered
+        return self.used_rows.sliced((is_used.cumsum() - 1)[of_row[self._rows]], self.used_ids.size)
 
-    def _draws(self, rows: Ints, firsts: Ints) -> tuple[Ints, bool]:
-        """Each group's draw, and whether any group has rows in several clusters."""
-        own, all_clusters = np.flatnonzero(self.usable), self.problem.sample.clusters
-        if all_clusters is None:
+    def problem(self, scores: Scores, prevalence: Amount) -> BinaryProblem:
+        """A model's scores of the sample's rows, as a problem with a slice for each group."""
+        if np.ndim(prevalence):
+            prevalence = prevalence[self.used_ids % self.sample.slices]
+        used = scores if isinstance(self._rows, slice) else replace(scores, values=scores.values[self._rows])
+        return BinaryProblem(self.by_group, self.positive[self._rows], used, prevalence, keeps_row_order=True)
+
+    @lazy
+    def _draws(self) -> tuple[Ints, bool]:
+        """Each group's draw: its cluster, if it lies within one. And whether any has rows in several clusters."""
+        own, clusters = self.used_ids // self.sample.slices, self.by_group.clusters
+        if clusters is None or self.sample.whole.clusters is None:
             return own, False
-        clusters = all_clusters[rows]
-        within_one = np.minimum.reduceat(clusters, firsts) == np.maximum.reduceat(clusters, firsts)
-        return np.where(within_one, clusters[firsts], all_clusters.max() + 1 + own), not within_one.all()
+        ids = clusters.astype(np.float64)
+        last = self.by_group.largest(ids)
+        within_one = last == -self.by_group.largest(-ids)
+        return np.where(
+            within_one, last.astype(np.intp), self.sample.whole.clusters.max() + 1 + own
+        ), not within_one.all()
+
+    @lazy
+    def as_rows(self) -> Sample:
+        """A row for each group."""
+        count, slices = self.used_ids.size, self.sample.slices
+        sample = Sample(count, clusters=self._draws[0]).sliced(self.used_ids % slices, slices)
+        return sample.weighted(self.by_group.total(self.by_group.mass)) if self.by_rows else sample
+
+    def mean(self, problem: BinaryProblem, figure: Callable[[Tally], tuple[Floats, Floats]]) -> Statistic:
+        """The mean over groups of a figure, which comes with its gradient. Each group is one draw, or part of one."""
+        values, gradient = figure(problem.tally)
+        groups = self.as_rows
+        mean = replace(mean_over_rows(groups, values, UNIT), reason=NO_GROUP)
+        if not self._draws[1]:
+            return mean
+        # A cluster with rows in several groups moves their figures together.
+        cells, weights = problem.cells, groups.filled(groups.weights)
+        gradient = cells.from_tally(gradient) * cells.layout.repeat(weights / groups.repeat(groups.total(weights)))
+        rows = self.used_rows
+        terms = {**mean.influence.terms, Cells.of_rows(rows): gradient.take(cells.placement.cells)}
+        return replace(mean, influence=Influence(terms))

@@ -1,80 +1,85 @@
 """Confidence limits that hold with few observations and near the ends of a scale.
 
-`reach` is the normal quantile of the confidence level, or more where clusters call for it. Each rule takes single
-numbers or arrays.
+`z` is the critical value: the normal quantile of the confidence level, or more where clusters call for it. Each rule
+takes single numbers or arrays.
 """
 
 import math
-from functools import lru_cache
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
-from rocserve.core.arrays import TINY
-from rocserve.core.tally import Amount
+from rocserve.core.arrays import TINY, Amount
 
-Limits = tuple[Amount, Amount]
+Interval = tuple[Amount, Amount]
 
 _LARGEST_EXPONENT = 300
+_NORMAL = NormalDist()
 
 
-@lru_cache(maxsize=64)
-def quantile(confidence: float, freedom: float = math.inf) -> float:
-    """How many standard errors a two-sided interval reaches to each side."""
-    tail = (1 - confidence) / 2
-    return -float(ndtri(tail) if freedom == math.inf else stdtrit(freedom, tail))
+def critical_value(alpha: Amount, degrees_of_freedom: Amount = math.inf) -> Amount:
+    """How many standard errors an interval reaches to each side, if it may miss with the chance `alpha` (Student 1908).
+
+    >>> round(critical_value(0.05), 2)
+    1.96
+    """
+    if isinstance(degrees_of_freedom, float) and degrees_of_freedom == math.inf and isinstance(alpha, float):
+        return -_NORMAL.inv_cdf(alpha / 2)
+    from scipy.special import stdtrit  # Slow to load, and a plain ROC area does without it.
+
+    return -stdtrit(degrees_of_freedom, alpha / 2)
 
 
-def _larger(first: Amount, second: Amount) -> Amount:
-    """Single numbers stay Python's, whose arithmetic is several times as quick as numpy's."""
-    return max(first, second) if isinstance(first, float) else np.maximum(first, second)
-
-
-def wilson(hits: Amount, misses: Amount, hit_weight: Amount, miss_weight: Amount, reach: float) -> Limits:
-    """For hits / (hits + misses): Wilson's limits on the numbers of observations, with the odds then scaled by weight.
+def wilson(hits: Amount, misses: Amount, hit_weight: Amount, miss_weight: Amount, z: Amount) -> Interval:
+    """For hits / (hits + misses): Wilson's (1927) limits on the observations, with the odds scaled by weight.
 
     Wilson's limits on an effective size would not know that one more sampled negative could halve a precision.
     """
     seen_hits, seen_misses = hits / hit_weight, misses / miss_weight
-    half = reach * reach / 2
-    margin = reach * (seen_hits * seen_misses / (seen_hits + seen_misses) + half / 2) ** 0.5
+    seen, half = seen_hits + seen_misses, z * z / 2
+    beyond = half + z * (seen_hits * seen_misses / seen + half / 2) ** 0.5
     # The smaller root as a quotient, since the difference would cancel.
-    most_hits, most_misses = seen_hits + half + margin, seen_misses + half + margin
-    stretch = 1 + 2 * half / (seen_hits + seen_misses)
+    most_hits, most_misses = seen_hits + beyond, seen_misses + beyond
+    stretch = 1 + 2 * half / seen
     fewest_hits = seen_hits * seen_hits * stretch / most_hits * hit_weight
     fewest_misses = seen_misses * seen_misses * stretch / most_misses * miss_weight
     most_hits, most_misses = most_hits * hit_weight, most_misses * miss_weight
     return fewest_hits / (fewest_hits + most_misses), most_hits / (most_hits + fewest_misses)
 
 
-def poisson(mass: Amount, weight: Amount, reach: float) -> Limits:
-    """For a total of observations that each have this weight. Both limits are close to the exact ones."""
+def poisson(mass: Amount, weight: Amount, z: Amount) -> Interval:
+    """For a total of observations that each have this weight. Both limits are close to the exact Poisson ones."""
     seen = mass / weight
     root = seen**0.5
-    fewest = _larger(root - reach / 2, root / 8) ** 2
-    most = seen + reach * (reach / 2 + (seen + reach * reach / 4) ** 0.5)
+    fewest = np.maximum(root - z / 2, root / 8) ** 2
+    most = seen + z * (z / 2 + (seen + z * z / 4) ** 0.5)
     return fewest * weight, most * weight
 
 
-def proportional(value: Amount, error: Amount, observations: Amount, reach: float) -> Limits:
+def proportional(value: Amount, error: Amount, observations: Amount, z: Amount) -> Interval:
     """For a value within [0, 1]: the hull of the logit interval and one like Wilson's.
 
     The first follows the skew near the ends. The second keeps its width when the data show no spread at all.
     """
-    margin = reach * error
-    spread = value * (1 - value)
-    odds = np.exp(np.minimum(margin * (spread > 0) / (spread + TINY), _LARGEST_EXPONENT))
-    pull = reach * reach / (2 * observations)
-    middle = (value + pull / 2) / (1 + pull)
-    half = (margin * margin * (1 + pull) + (pull * (0.5 - value)) ** 2) ** 0.5 / (1 + pull)
-    low = np.minimum(value / (value + (1 - value) * odds), middle - half)
-    high = np.maximum(value / (value + (1 - value) / odds), middle + half)
+    margin, rest = z * error, 1 - value
+    variance = value * rest
+    odds = np.exp(np.minimum(margin * (variance > 0) / (variance + TINY), _LARGEST_EXPONENT))
+    shrinkage = z * z / 2 / observations
+    stretch, middle = 1 + shrinkage, value + shrinkage / 2
+    half = np.sqrt(margin * margin * stretch + np.square(shrinkage * (0.5 - value)))
+    low = np.minimum(value / (value + rest * odds), (middle - half) / stretch)
+    high = np.maximum(value / (value + rest / odds), (middle + half) / stretch)
     return np.maximum(low, 0.0), np.minimum(high, 1.0)
 
 
-def positive(value: float, error: float, observations: float, reach: float) -> Limits:
+def positive(value: Amount, error: Amount, observations: Amount, z: Amount) -> Interval:
     """For a value of 0 or more: the log interval, with the room above that a count of 0 would get."""
-    margin = reach * error
-    factor = math.exp(min(margin / value, _LARGEST_EXPONENT)) if value else 1.0
-    pull = reach * reach / (2 * observations)
-    return value / factor, max(value * factor, value + pull + math.hypot(margin, pull))
+    margin = z * error
+    factor = np.exp(np.minimum(margin * (value > 0) / (value + TINY), _LARGEST_EXPONENT))
+    room = z * z / 2 / observations
+    return value / factor, np.maximum(value * factor, value + room + np.hypot(margin, room))
+
+
+def signed(value: Amount, error: Amount, z: Amount) -> Interval:
+    """For a value that may be any number: Wald's interval."""
+    return value - z * error, value + z * error

@@ -3,15 +3,15 @@
 A formula uses only + - * / and powers, so that it works on arrays and, for its derivative, on complex numbers.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from rocserve.core.statistic import Bounds
-from rocserve.core.tally import Amount, Counts
+from rocserve.core.arrays import Amount
+from rocserve.core.statistic import NON_NEGATIVE, UNIT, Bounds
+from rocserve.core.tally import Counts
 
 Formula = Callable[[Counts], Amount]
 Outcomes = tuple[int, ...]
@@ -22,9 +22,11 @@ _POSITIVES, _NEGATIVES, _ALL = (0, 1), (2, 3), (0, 1, 2, 3)
 
 @dataclass(frozen=True, eq=False)
 class Metric:
+    """A figure of the four counts."""
+
     formula: Formula
     undefined_when: str
-    bounds: Bounds = (0.0, 1.0)
+    bounds: Bounds = UNIT
     evidence: tuple[Outcomes, ...] = (_POSITIVES, _NEGATIVES)
     """The metric is as well known as the scarcest of these sets of outcomes."""
     sides: tuple[dict[int, float], dict[int, float]] | None = None
@@ -32,7 +34,10 @@ class Metric:
 
     def hits_and_misses(self, counts: Counts) -> list[Amount]:
         assert self.sides is not None
-        return [sum(counts[at] * worth for at, worth in side.items()) for side in self.sides]
+        terms = (
+            [counts[at] if worth == 1 else counts[at] * worth for at, worth in side.items()] for side in self.sides
+        )
+        return [sum(others, first) for first, *others in terms]
 
     @property
     def is_within_class(self) -> bool:
@@ -71,7 +76,7 @@ _NO_ROWS = "there are no rows"
 _NO_POSITIVES = "there are no positives"
 _NO_NEGATIVES = "there are no negatives"
 _ONE_CLASS = "there is only one class"
-_SIGNED, _UNBOUNDED = (-1.0, 1.0), (0.0, math.inf)
+_SIGNED = (-1.0, 1.0)
 
 PRECISION = share(lambda c: (c.tp, c.fp), "nothing is flagged")
 RECALL = share(lambda c: (c.tp, c.fn), _NO_POSITIVES)
@@ -80,7 +85,7 @@ FPR = share(lambda c: (c.fp, c.tn), _NO_NEGATIVES)
 FNR = share(lambda c: (c.fn, c.tp), _NO_POSITIVES)
 FLAGGED_RATE = share(lambda c: (c.tp + c.fp, c.fn + c.tn), _NO_ROWS)
 LIFT = Metric(
-    lambda c: RECALL.formula(c) / FLAGGED_RATE.formula(c), "there are no positives or nothing is flagged", _UNBOUNDED
+    lambda c: RECALL.formula(c) / FLAGGED_RATE.formula(c), "there are no positives or nothing is flagged", NON_NEGATIVE
 )
 
 
@@ -104,10 +109,12 @@ def metrics(beta: float = 1, cost_fp: float = 1, cost_fn: float = 1) -> dict[str
         "youden": Metric(lambda c: RECALL.formula(c) - FPR.formula(c), _ONE_CLASS, _SIGNED),
         "lift": LIFT,
         "positive_likelihood_ratio": Metric(
-            lambda c: RECALL.formula(c) / FPR.formula(c), "there are no positives or no false positives", _UNBOUNDED
+            lambda c: RECALL.formula(c) / FPR.formula(c), "there are no positives or no false positives", NON_NEGATIVE
         ),
         "negative_likelihood_ratio": Metric(
-            lambda c: FNR.formula(c) / SPECIFICITY.formula(c), "there are no positives or no true negatives", _UNBOUNDED
+            lambda c: FNR.formula(c) / SPECIFICITY.formula(c),
+            "there are no positives or no true negatives",
+            NON_NEGATIVE,
         ),
         "cost": Metric(
             lambda c: (cost_fp * c.fp + cost_fn * c.fn) / sum(c), _NO_ROWS, (0.0, max(cost_fp, cost_fn)), (_ALL,)

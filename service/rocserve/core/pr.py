@@ -1,92 +1,92 @@
-"""Figures of the precision-recall curve. Each needs both classes."""
-
-import math
+"""Figures of the precision-recall curve. Each means something only in the slices that have both classes."""
 
 import numpy as np
 
-from rocserve.core.arrays import TINY, Floats
-from rocserve.core.cells import Split
+from rocserve.core import allowances
+from rocserve.core.arrays import TINY, Amount, Floats, any_of, clipped
+from rocserve.core.cells import ClassCells
 from rocserve.core.influence import Influence
 from rocserve.core.statistic import Statistic
-from rocserve.core.tally import Amount, Tally
-
-# In sampled negatives. The study of coverage settled both.
-_UNSEEN_ON_TOP = 0.25
-_UNSEEN_AMONG_POSITIVES = 2
+from rocserve.core.tally import Tally
 
 
 def _precision(tally: Tally, fp: Floats | None = None) -> Floats:
     return tally.tp / (tally.tp + (tally.fp if fp is None else fp) + TINY)
 
 
-def area(tally: Tally, fp: Floats | None = None) -> Amount:
+def area(tally: Tally, fp: Floats | None = None) -> Floats:
     """Average precision: the mean, over the positives, of the precision at their scores. `fp` replaces the tally's."""
     return tally.mean(_precision(tally, fp), tally.positives)
 
 
-def area_and_gradient(tally: Tally, left_out: tuple[float, float] = (0.0, 0.0)) -> tuple[Amount, Floats]:
+def area_and_gradient(tally: Tally, left_out: Amount = (0.0, 0.0)) -> tuple[Floats, Floats]:
     """The area, and what it loses per unit of weight when an observation in each cell is left out.
 
     `left_out` is what one observation of each class weighs. At 0 this is the plain gradient; at the true weights it is
-    the exact jackknife, whose variance is not too small when positives are few.
+    the exact jackknife (Tukey 1958), whose variance is not too small when positives are few.
     """
-    precision = _precision(tally)
+    runs, precision = tally.runs, _precision(tally)
     value = tally.mean(precision, tally.positives)
     flagged = tally.tp + tally.fp + TINY
-    positive_out, negative_out = np.minimum(tally.tp, left_out[0]), np.minimum(tally.fp, left_out[1])
+    one_positive, one_negative = map(runs.repeat, left_out)
+    positive_out, negative_out = np.minimum(tally.tp, one_positive), np.minimum(tally.fp, one_negative)
     # Per unit left out, precision falls by the first of these for a positive and rises by the second for a negative.
     falls = tally.fp / flagged / (tally.tp - positive_out + tally.fp + TINY)
     rises = precision / (tally.fp - negative_out + tally.tp + TINY)
-    lost = precision - positive_out * falls + tally.from_on(tally.positives * falls) - tally.at_every_step(value)
+    lost = precision - positive_out * falls + runs.from_on(tally.positives * falls) - runs.repeat(value)
     gradient = np.empty(tally.mass.shape)
-    np.divide(lost, tally.all_positives - left_out[0], out=gradient[0])
-    np.divide(tally.from_on(tally.positives * rises), -tally.all_positives, out=gradient[1])
+    np.divide(lost, tally.all_positives - one_positive, out=gradient[0])
+    np.divide(runs.from_on(tally.positives * rises), -tally.all_positives, out=gradient[1])
     return value, gradient
 
 
-def average_precision(split: Split) -> Statistic:
-    tally, size = split.tally, min(split.class_sizes)
-    positive_weight, negative_weight = split.typical_weights.ravel().tolist()
-    lone = any(class_size.is_lone for class_size in split.class_sizes)
-    value, gradient = area_and_gradient(tally, (0.0, 0.0) if lone else (positive_weight, negative_weight))
-    pull = float(np.vdot(gradient, tally.mass))
-    gradient -= pull / float(split.totals.sum())
-    if split.sample.clusters is None:
-        gradient *= math.sqrt(1 - 1 / split.sample.observations)
+def average_precision(cells: ClassCells) -> Statistic:
+    """Average precision, with the jackknife's influence and its estimate of the bias."""
+    tally, size, runs, weights = cells.tally, cells.smaller_class, cells.layout, cells.typical_weights
+    value, gradient = area_and_gradient(tally, weights * ~cells.has_single_draw)
+    drift = cells.total(gradient * tally.mass)
+    gradient -= runs.repeat(drift / (cells.totals[0] + cells.totals[1]))
+    if cells.sample.clusters is None:
+        gradient *= runs.repeat(np.sqrt(1 - 1 / cells.sample.observations))
 
-    bias = excess = max(-pull, 0.0)  # The jackknife's estimate.
-    if (heavier := negative_weight - positive_weight) > 0:
-        excess = max(excess, value - area(tally, _with_unseen_negatives(tally, heavier)))
-    influence, freedom = Influence({split: split.from_tally(gradient)}), max(size.observations - 1, 1)
-    return Statistic(float(value), influence, size, lone=lone, bias=bias, excess=excess, freedom=freedom)
-
-
-def _with_unseen_negatives(tally: Tally, weight: float) -> Floats:
-    """The false positives, with those that a sample of the negatives may well have missed.
-
-    It tends to miss the few that score highest. It may also miss all that lie among the positives, or in one large tie.
-    """
-    passed = np.maximum(tally.tpr, tally.positives / (tally.tp + TINY))
-    return np.maximum(tally.fp + _UNSEEN_ON_TOP * weight, passed * (_UNSEEN_AMONG_POSITIVES * weight))
+    bias = excess = np.maximum(-drift, 0.0)
+    if any_of((heavier := weights[1] - weights[0]) > 0):
+        unseen = allowances.with_unseen_negatives(tally, runs.repeat(np.maximum(heavier, 0)))
+        excess = np.maximum(excess, value - area(tally, unseen))
+    return Statistic(
+        value,
+        Influence({cells: cells.from_tally(gradient)}),
+        size,
+        single_draw=cells.has_single_draw,
+        bias=bias,
+        excess=excess,
+        degrees_of_freedom=np.maximum(size.observations - 1, 1),
+    )
 
 
-def integral(tally: Tally) -> float:
-    """The exact area when, within a step, false positives grow in proportion to true ones (Davis and Goadrich)."""
+def integral(tally: Tally) -> Floats:
+    """The exact area when, within a step, false positives grow in proportion to true ones (Davis and Goadrich 2006)."""
     steps = np.flatnonzero(tally.positives)
     positives, negatives = tally.positives[steps], tally.negatives[steps]
     tp, fp = tally.tp[steps - 1], tally.fp[steps - 1]
     added = positives + negatives
     bend = (tp * (negatives / added) - fp * (positives / added)) * np.log1p(added / (tp + fp + TINY))
-    return min(max(float(tally.mean((positives + bend) / added, positives)), 0.0), 1.0)
+    heights = np.zeros(tally.positives.size)
+    heights[steps] = (positives + bend) / added
+    return clipped(tally.mean(heights, tally.positives), 0.0, 1.0)
 
 
-def trapezoid(tally: Tally) -> float:
-    """Straight lines between the points, from recall 0 and precision 1."""
+def trapezoid(tally: Tally) -> Floats:
+    """The area under straight lines between the points, from recall 0 and precision 1."""
     precision = _precision(tally)
-    precision[0] = 1
-    return float(tally.mean((precision[:-1] + precision[1:]) / 2, tally.positives[1:]))
+    precision[tally.runs.starts] = 1
+    precision[1:] = (precision[:-1] + precision[1:]) / 2
+    # A slice's first step is empty, so the height that it shares with the slice before must only be a number.
+    precision[tally.runs.starts] = 1
+    return tally.mean(precision, tally.positives)
 
 
-def baseline(tally: Tally) -> float:
+def baseline(tally: Tally) -> Floats:
     """The precision of flagging at random."""
-    return float(tally.tp[-1] / (tally.tp[-1] + tally.fp[-1]))
+    positives, negatives = tally.totals
+    return positives / (positives + negatives)  # type: ignore[no-any-return]

@@ -4,42 +4,63 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocserve.core.arrays import Bools, Floats
-from rocserve.core.cells import Split
-from rocserve.core.ranking import Ranking, rank
+from rocserve.core.arrays import Amount, Bools, Floats, Ints, sort_with_order
+from rocserve.core.cells import ClassCells
+from rocserve.core.ranking import Ranking, rank_keys, rank_rows
 from rocserve.core.sample import Sample
-from rocserve.core.tally import Amount, Tally
+from rocserve.core.tally import Tally
 from rocserve.lazy import lazy
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
-    """With a second axis on `positive` and `scores`, every entry counts alike: that is a micro average."""
+class Scores:
+    """A score for each row, and which end of the scale is positive. Problems that share them share one sort."""
+
+    values: Floats
+    higher_is_positive: bool = True
+
+    def to_sort_keys(self, values: Amount) -> Amount:
+        """Scores as keys, the strictest of which is the least; or keys as scores. Neither comes out as -0.0."""
+        return np.subtract(0.0, values) if self.higher_is_positive else np.add(0.0, values)
+
+    def flagged_at(self, threshold: float) -> Bools:
+        return self.values >= threshold if self.higher_is_positive else self.values <= threshold
+
+    @lazy
+    def in_order(self) -> tuple[Floats, Ints]:
+        """The keys in ascending order, and the row that each came from."""
+        return sort_with_order(self.to_sort_keys(self.values))
+
+
+@dataclass(frozen=True, eq=False)
+class BinaryProblem:
+    """Rows with their truth and scores, and the share of positives that they are brought to, if any.
+
+    >>> from rocserve.core import roc
+    >>> problem = BinaryProblem(Sample(4), np.array([True, False, True, False]), Scores(np.array([0.9, 0.7, 0.4, 0.2])))
+    >>> roc.area(problem.tally).tolist()
+    [0.75]
+    """
 
     sample: Sample
     positive: Bools
-    scores: Floats
-    higher_is_positive: bool = True
-    prevalence: float | None = None
-    traced: bool = False
+    scores: Scores
+    prevalence: Amount | None = None
+    keeps_row_order: bool = False
     """Whether its statistics will be lined up, row by row, with another problem's."""
-
-    def turned(self, values: Amount) -> Amount:
-        """Scores as keys, or keys as scores. Neither comes out as -0.0."""
-        return np.subtract(0.0, values, order="C") if self.higher_is_positive else np.add(0.0, values, order="C")
-
-    def flagged_at(self, threshold: float) -> Bools:
-        return self.scores >= threshold if self.higher_is_positive else self.scores <= threshold
 
     @lazy
     def ranking(self) -> Ranking:
-        traced = self.traced or self.sample.clusters is not None or self.scores.ndim > 1
-        return rank(self.sample, self.positive, self.turned(self.scores), self.prevalence, traced)
+        sample = self.sample
+        is_plain = sample.mass is None and sample.clusters is None and sample.slices == 1 and not sample.entries_of
+        if is_plain and not self.keeps_row_order:
+            return rank_keys(sample, self.positive, self.scores.to_sort_keys(self.scores.values), self.prevalence)
+        return rank_rows(sample, self.positive, *self.scores.in_order, self.prevalence)
 
     @property
-    def split(self) -> Split:
-        return self.ranking.split
+    def cells(self) -> ClassCells:
+        return self.ranking.cells
 
     @property
     def tally(self) -> Tally:
-        return self.ranking.split.tally
+        return self.ranking.cells.tally

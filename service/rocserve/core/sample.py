@@ -1,19 +1,39 @@
-"""Rows, apart from their labels and scores: what each weighs, and which were drawn together."""
+"""Rows, apart from their labels and scores: what each weighs, which were drawn together, and which slice each is in."""
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rocserve.core.arrays import Floats, Ints, renumber, sums_by_code
+from rocserve.core.arrays import Amount, Bools, Floats, Ints, renumber, sums_by_code
 from rocserve.lazy import lazy
+
+
+class Draws(NamedTuple):
+    """The independent draws of a clustered sample: each cluster's rows within each slice."""
+
+    ids: Ints
+    """The cluster times the number of slices, plus the slice."""
+    of_row: Ints
+    slices: int
+
+    @property
+    def slice_of_draw(self) -> Ints:
+        return self.ids % self.slices
+
+    def total(self, values: Floats | None) -> Floats:
+        """The sum over each slice's draws; without values, their number."""
+        return sums_by_code(self.slice_of_draw, values, self.slices)
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """A row stands for `counts` observations that each have its weight. None means 1 throughout.
+    """Rows in slices. Every figure of a sample is an array with an entry for each slice, which may be empty.
 
-    Weights and counts are above 0. A weight of 1 here is `unit` to the caller.
+    A row stands for `counts` observations that each have its weight; None means 1 throughout. Weights and counts are
+    above 0. A weight of 1 here is `unit` to the caller.
     """
 
     rows: int
@@ -21,8 +41,19 @@ class Sample:
     counts: Floats | None = None
     clusters: Ints | None = None
     unit: float = 1.0
+    slices: int = 1
+    slice_of_row: Ints | None = None
+    """None if all rows are one slice."""
+    taken_from: "Sample | None" = None
     origin: Ints | None = None
-    """Where the rows are in the sample that this one was taken from."""
+    """Where the rows are in `taken_from`."""
+    entries_of: "Sample | None" = None
+    """Set where classes are pooled: the sample whose rows are here once for each class."""
+
+    @property
+    def whole(self) -> "Sample":
+        """The sample on whose rows this one's figures are lined up with others'."""
+        return self.taken_from or self
 
     @lazy
     def mass(self) -> Floats | None:
@@ -37,14 +68,44 @@ class Sample:
         return self.counts if self.weights is None or self.mass is None else self.weights * self.mass
 
     @lazy
-    def observations(self) -> int:
-        return self.rows if self.counts is None else int(self.counts.sum())
+    def observations(self) -> Floats:
+        """How many each slice has."""
+        return self.entries_of.observations if self.entries_of else self.total(self.counts)
 
     @lazy
-    def draws(self) -> tuple[Ints, Ints]:
-        """The clusters that have rows here, and each row's position among them."""
+    def draws(self) -> Draws:
         assert self.clusters is not None
-        return renumber(self.clusters)
+        return Draws(*renumber(self.codes_by_slice(self.clusters)), self.slices)
+
+    def codes_by_slice(self, codes: Ints) -> Ints:
+        """Codes that also tell the slices apart: each code times the number of slices, plus the slice."""
+        return codes if self.slice_of_row is None else codes.astype(np.int64) * self.slices + self.slice_of_row
+
+    def total(self, values: Floats | None) -> Floats:
+        """The sum over each slice's rows; without values, their number."""
+        if self.slice_of_row is not None:
+            return sums_by_code(self.slice_of_row, values, self.slices)
+        return np.array([float(self.rows)]) if values is None else np.add.reduce(values, keepdims=True)
+
+    def total_where(self, where: Bools, values: Floats | None) -> Floats:
+        """The same, over some of the rows."""
+        if self.slice_of_row is not None:
+            return sums_by_code(self.slice_of_row[where], None if values is None else values[where], self.slices)
+        return np.array([float(np.count_nonzero(where) if values is None else values @ where)])
+
+    def largest(self, values: Floats) -> Floats:
+        """Each slice's largest value; minus infinity if it has no rows."""
+        if self.slice_of_row is None:
+            return np.maximum.reduce(values, initial=-np.inf, keepdims=True)
+        largest = np.full(self.slices, -np.inf)
+        np.maximum.at(largest, self.slice_of_row, values)
+        return largest
+
+    def repeat(self, per_slice: Amount) -> Amount:
+        """Each slice's value at all of its rows, or something that broadcasts to that."""
+        if self.slice_of_row is None or np.shape(per_slice)[-1:] in ((), (1,)):
+            return per_slice
+        return per_slice.take(self.slice_of_row, axis=-1)
 
     def totals_by(self, codes: Ints, distinct: int) -> tuple[Floats, Floats]:
         """The mass and the squared weights of the rows at each code."""
@@ -54,15 +115,32 @@ class Sample:
     def filled(self, column: Floats | None) -> Floats:
         return np.broadcast_to(1.0, self.rows) if column is None else column
 
+    def of(self, column: NDArray[Any]) -> NDArray[Any]:
+        """This sample's rows of a column of the whole."""
+        return column if self.origin is None else column[self.origin]
+
+    def sliced(self, slice_of_row: Ints, slices: int) -> "Sample":
+        """The same rows, as a whole of their own, in other slices."""
+        codes = None if slices == 1 else slice_of_row.astype(np.intp, copy=False)
+        return Sample(self.rows, self.weights, self.counts, self.clusters, self.unit, slices, codes)
+
     def take(self, rows: Ints) -> "Sample":
+        """Some of the rows, in the same slices."""
         return Sample(
             rows.size,
             None if self.weights is None else self.weights[rows],
             None if self.counts is None else self.counts[rows],
             None if self.clusters is None else self.clusters[rows],
             self.unit,
-            rows if self.origin is None else self.origin[rows],
+            self.slices,
+            None if self.slice_of_row is None else self.slice_of_row[rows],
+            taken_from=self.whole,
+            origin=rows if self.origin is None else self.origin[rows],
         )
+
+    def entries(self, rows: Ints) -> "Sample":
+        """The cells of a matrix on these rows, each given by its row, which stays one observation."""
+        return replace(self.take(rows), entries_of=self)
 
     def weighted(self, weights: Floats) -> "Sample":
         """These rows under other weights, scaled without rounding so that no sum or square overflows."""

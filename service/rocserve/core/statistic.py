@@ -1,224 +1,161 @@
-"""A figure, with all that its uncertainty follows from."""
+"""A figure in each slice, with all that its uncertainty follows from."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from rocserve.core import intervals
-from rocserve.core.arrays import ROUNDING, Floats
+from rocserve.core import allowances, intervals
+from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, any_of, clipped
 from rocserve.core.bootstrap import Replicates
-from rocserve.core.cells import Cells, Size, Split
+from rocserve.core.cells import Cells, EffectiveSize
 from rocserve.core.influence import Influence
 from rocserve.core.sample import Sample
-from rocserve.core.tally import Amount
 
-Bounds = tuple[float, float]
+Bounds = tuple[Amount, Amount]
+
+UNIT: Bounds = (0.0, 1.0)
+NON_NEGATIVE: Bounds = (0.0, math.inf)
+UNBOUNDED: Bounds = (-math.inf, math.inf)
+
+_CANCELLED = 1e-10
 
 
 class Estimate(NamedTuple):
-    """NaN stands for undefined."""
+    """A figure and its interval in each slice. NaN stands for undefined."""
 
-    value: float
-    low: float = math.nan
-    high: float = math.nan
-    standard_error: float = math.nan
+    value: Floats
+    low: Floats
+    high: Floats
+    standard_error: Floats
+
+    @classmethod
+    def bare(cls, value: Floats) -> "Estimate":
+        """A figure without an interval."""
+        return cls(value, *np.full((3, value.size), np.nan))
 
 
-class Spread(NamedTuple):
+class StandardError(NamedTuple):
     """A standard error, and how it comes about: from independent observations, and from their being clustered."""
 
-    error: float
-    independent_error: float
-    design_effect: float = 1.0
-    freedom: float = math.inf
+    value: Floats
+    """NaN where there is none."""
+    independent: Floats
+    design_effect: Amount = 1.0
+    degrees_of_freedom: Amount = math.inf
 
-    def reach(self, confidence: float) -> float:
+    def critical_value(self, alpha: Amount) -> Amount:
         """How many independent errors an interval reaches to each side."""
-        return intervals.quantile(confidence, self.freedom) * math.sqrt(self.design_effect)
+        return intervals.critical_value(alpha, self.degrees_of_freedom) * self.design_effect**0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Statistic:
-    """What every metric returns. An undefined one has the value NaN, and a `reason`."""
+    """What every metric returns. Each member is an array along the slices, or one value for all of them."""
 
-    value: float
-    influence: Influence = field(default_factory=lambda: Influence({}))
-    size: Size = field(default_factory=lambda: Size(1.0))
-    bounds: Bounds = (0.0, 1.0)
-    reason: str = ""
-    lone: bool = False
+    value: Floats
+    """NaN where it is undefined. The other members then mean nothing."""
+    influence: Influence = field(default_factory=Influence)
+    size: EffectiveSize = field(default_factory=lambda: EffectiveSize(1.0))
+    bounds: Bounds = UNIT
+    reason: Amount = ""
+    """Why it is undefined, where it is."""
+    single_draw: Amount = False
     """It rests on a single draw, so it has no standard error of its own."""
-    unseen_variance: float = 0.0
-    """What lone parts of an average add."""
-    bias: float = 0.0
+    unseen_variance: Amount = 0.0
+    """What the parts of an average that rest on a single draw add."""
+    bias: Amount = 0.0
     """How far the value is expected to run above the truth. It does not average out over classes."""
-    excess: float = 0.0
+    excess: Amount = 0.0
     """How far the value may run above the truth; below it, if negative."""
-    grain: float = 0.5
-    """How many observations more than the data show a difference allows for. Counts move in larger jumps than areas."""
-    freedom: float = math.inf
-    """Degrees of freedom, if its variance comes from only a few of its observations."""
-    limits: Callable[[float], intervals.Limits] | None = None
-    """From a reach to an interval, if the metric has a better rule than the general one."""
-    replicate: Callable[[Replicates], Amount] | None = None
-    """Its values in bootstrap replicates."""
+    pseudo_count: float = allowances.PSEUDO_COUNT_OF_AREAS
+    degrees_of_freedom: Amount = math.inf
+    """Finite if its variance comes from only a few of its observations."""
+    interval: Callable[[Amount], intervals.Interval] | None = None
+    """From a critical value to limits, if the metric has a better rule than the general one."""
+    replicate: Callable[[Replicates], Floats] | None = None
+    """Its values in bootstrap replicates, which lie along a first axis."""
 
     @classmethod
-    def undefined(cls, reason: str) -> "Statistic":
-        return cls(math.nan, reason=reason)
+    def undefined(cls, slices: int, reason: str) -> "Statistic":
+        return cls(np.full(slices, np.nan), reason=reason)
 
-    def spread(self) -> Spread | None:
-        if self.reason or self.lone:
-            return None
-        noise = ROUNDING / 10 * min(self.bounds[1] - self.bounds[0], 1)
-        independent = math.sqrt(self.influence.independent_variance() + self.unseen_variance)
+    @property
+    def is_undefined(self) -> Bools:
+        return np.isnan(self.value)
+
+    def only(self, where: Bools, reason: str) -> "Statistic":
+        """The statistic, undefined for this reason in the other slices."""
+        if not any_of(~where):
+            return self
+        reasons = np.where(where, self.reason, np.array(reason, object))
+        return replace(self, value=np.where(where, self.value, np.nan), reason=reasons)
+
+    def standard_error(self) -> StandardError:
+        span = self.bounds[1] - self.bounds[0]
+        noise = ROUNDING / 10 * (min(span, 1) if isinstance(span, float) else np.minimum(span, 1))
+        # Adding nothing times the value makes it an array, with NaN where the value has.
+        independent = np.sqrt(self.influence.independent_variance() + self.unseen_variance + 0 * self.value)
         independent *= independent > noise
+        if any_of(self.single_draw):
+            independent = np.where(self.single_draw, np.nan, independent)
         if not self.influence.is_clustered:
-            return Spread(independent, independent, freedom=self.freedom)
-        pulls = self.influence.by_cluster()
-        if pulls is None:
-            return None
-        error = math.sqrt(pulls @ pulls + self.unseen_variance)
-        freedom = min(max(min(self.size.clusters, pulls.size) - 1, 1), self.freedom)
-        if error <= noise or not independent:
-            return Spread(0.0, independent, self.size.per_cluster, freedom)
-        # The fewer clusters the variance comes from, the more we lean to the worst case: that of identical rows.
-        shares = np.square(pulls / error)
-        evidence = min(2 / max(shares @ shares - 1 / pulls.size, ROUNDING), pulls.size - 1)
-        effect = ((error / independent) ** 2) ** (evidence / (evidence + 1)) * self.size.per_cluster ** (
-            1 / (evidence + 1)
+            return StandardError(independent, independent, 1.0, self.degrees_of_freedom)
+
+        clusters, squares, fourth_powers = self.influence.by_cluster(self.value.size)
+        variance = squares + self.unseen_variance + 0 * independent
+        error = np.sqrt(variance)
+        freedom = np.minimum(np.maximum(np.minimum(self.size.clusters, clusters) - 1, 1), self.degrees_of_freedom)
+        evidence = allowances.cluster_evidence(fourth_powers / variance / variance, clusters)
+        effect = allowances.design_effect(np.square(error / independent), evidence, self.size.per_cluster)
+        # Within clusters, the rows' influences can cancel but for rounding.
+        shows_spread = (error > noise + _CANCELLED * independent) & (independent > 0)
+        return StandardError(
+            error * shows_spread,
+            independent + 0 * error,
+            np.where(shows_spread, effect, self.size.per_cluster),
+            np.where(shows_spread, np.minimum(freedom, evidence), freedom),
         )
-        return Spread(error, independent, effect, min(freedom, evidence))
 
-    def estimate(self, confidence: float) -> Estimate:
-        spread = self.spread()
-        if spread is None:
-            return Estimate(self.value)
-        reach = spread.reach(confidence)
-        if self.limits is not None:
-            low, high = self.limits(reach)
+    def estimate(self, alpha: Amount) -> Estimate:
+        """The value, with an interval that misses the truth with the chance `alpha`."""
+        error = self.standard_error()
+        z = error.critical_value(alpha)
+        if self.interval is not None:
+            low, high = self.interval(z)
         else:
-            low, high = self._limits_around(self.value - self.bias, spread.independent_error, reach)
-            if self.excess != self.bias:
-                other_low, other_high = self._limits_around(self.value - self.excess, spread.independent_error, reach)
-                low, high = min(low, other_low), max(high, other_high)
-        low, high = self.within_bounds(min(low, self.value)), self.within_bounds(max(high, self.value))
-        return Estimate(self.value, low, high, spread.error)
+            low, high = self._around(self.value - self.bias, error.independent, z)
+            if any_of(self.excess != self.bias):
+                other_low, other_high = self._around(self.value - self.excess, error.independent, z)
+                low, high = np.minimum(low, other_low), np.maximum(high, other_high)
+        centre = self.value + 0 * error.value
+        return Estimate(
+            self.value, clipped(low, self.bounds[0], centre), clipped(high, centre, self.bounds[1]), error.value
+        )
 
-    def without_influence(self) -> "Statistic":
-        return replace(self, influence=Influence({}))
+    def within_bounds(self, values: Amount) -> Floats:
+        return clipped(values, *self.bounds)
 
-    def within_bounds(self, value: float) -> float:
-        return min(max(float(value), self.bounds[0]), self.bounds[1])
-
-    def _limits_around(self, value: float, error: float, reach: float) -> intervals.Limits:
+    def _around(self, value: Floats, error: Floats, z: Amount) -> intervals.Interval:
         (least, most), value = self.bounds, self.within_bounds(value)
-        if most == math.inf:
-            return intervals.positive(value, error, self.size.observations, reach)
-        span = most - least or 1.0
-        low, high = intervals.proportional((value - least) / span, error / span, self.size.observations, reach)
+        if self.bounds is UNIT:
+            return intervals.proportional(value, error, self.size.observations, z)
+        if any_of(least == -math.inf):
+            return intervals.signed(value, error, z)
+        if any_of(most == math.inf):
+            return intervals.positive(value, error, self.size.observations, z)
+        span = most - least + (most == least)
+        low, high = intervals.proportional((value - least) / span, error / span, self.size.observations, z)
         return least + span * low, least + span * high
 
 
-def combine(parts: Sequence[tuple[float, Statistic]]) -> Statistic:
-    """A weighted sum of statistics: an average over classes, or a difference between models."""
-    for _, part in parts:
-        if part.reason:
-            return part
-    replicates = [(factor, part.replicate) for factor, part in parts if part.replicate]
-    held = sum(factor * part.value for factor, part in parts if not part.replicate)
-    ends = [sorted(factor * end for end in part.bounds) for factor, part in parts]
-    return Statistic(
-        math.fsum(factor * part.value for factor, part in parts),
-        Influence.sum((factor, part.influence) for factor, part in parts),
-        # One observation can move the sum most through the part where it counts for most.
-        Size(
-            min(part.size.observations / abs(factor) for factor, part in parts),
-            min(part.size.clusters / abs(factor) for factor, part in parts),
-            max(part.size.per_cluster for _, part in parts),
-        ),
-        (math.fsum(least for least, _ in ends), math.fsum(most for _, most in ends)),
-        lone=any(part.lone for _, part in parts),
-        unseen_variance=sum(factor * factor * part.unseen_variance for factor, part in parts),
-        bias=sum(factor * part.bias for factor, part in parts),
-        excess=sum(factor * part.excess for factor, part in parts),
-        grain=max(part.grain for _, part in parts),
-        freedom=min(part.freedom / abs(factor) for factor, part in parts),
-        replicate=(lambda drawn: held + sum(factor * of(drawn) for factor, of in replicates)) if replicates else None,
-    )
-
-
-def average(parts: Sequence[Statistic], weights: Sequence[float] | None = None) -> Statistic:
-    """The mean over classes, with weights that are held fixed."""
-    weighted = list(zip(weights or [1.0] * len(parts), parts, strict=True))
-    total = math.fsum(weight for weight, _ in weighted)
-    mean = combine([(weight / total, _as_part(part)) for weight, part in weighted])
-    if mean.reason:
-        return mean
-    first, value = parts[0], math.fsum(weight * part.value for weight, part in weighted) / total
-    return replace(mean, value=first.within_bounds(value), bounds=first.bounds, lone=len(parts) == 1 and first.lone)
-
-
-def average_by_positives(parts: Sequence[Statistic], splits: Sequence[Split]) -> Statistic:
-    """The mean over classes, weighted by their positives, whose shares vary between samples too."""
-    weights = [float(split.totals[0]) for split in splits]
-    mean, total = average(parts, weights), math.fsum(weights)
-    if mean.reason:
-        return mean
-    shares: dict[Cells, Floats] = {
-        split: np.broadcast_to([[(part.value - mean.value) / total], [0.0]], split.mass.shape)
-        for split, part in zip(splits, parts, strict=True)
-    }
-    # A class that happens to get more rows has both more weight and more precision. That does not average out.
-    excess = mean.excess + sum(map(_covariance_with_positives, parts)) / total
-    return replace(mean, influence=Influence.sum([(1, mean.influence), (1, Influence(shares))]), excess=excess)
-
-
-def _covariance_with_positives(part: Statistic) -> float:
-    terms = part.influence.terms.items()
-    return sum(float(values[0] @ cells.squares[0]) for cells, values in terms if isinstance(cells, Split))
-
-
-def _as_part(part: Statistic) -> Statistic:
-    """Keeps small classes from leaving an average without an interval, or with too narrow a one."""
-    if part.lone:
-        span = min(part.bounds[1] - part.bounds[0], 1)
-        part = replace(part, lone=False, unseen_variance=span * span / 12)  # That of a value that could lie anywhere.
-    elif part.limits and not part.influence.is_clustered and (seen := part.size.observations) > 2:
-        # The spread is taken around the class's own figure. Its own limits allow for that, but an average's do not.
-        part = replace(part, influence=Influence.sum([(math.sqrt(seen / (seen - 1)), part.influence)]))
-    if (replicate := part.replicate) is not None:
-        value = part.value
-        return replace(part, replicate=lambda drawn: np.nan_to_num(replicate(drawn), nan=value, posinf=value))
-    return part
-
-
-def rescaled(statistic: Statistic, factor: float, offset: float) -> Statistic:
-    """The statistic times a positive factor, plus an offset."""
-    if statistic.reason:
-        return statistic
-    scaled = combine([(factor, statistic)])
-    least, most = scaled.bounds
-    bounds = least + offset, most + offset
-    return replace(scaled, value=scaled.value + offset, bounds=bounds, size=statistic.size, freedom=statistic.freedom)
-
-
 def mean_over_rows(sample: Sample, values: Floats, bounds: Bounds) -> Statistic:
-    if not sample.rows:
-        return Statistic.undefined("there are no rows")
+    """Each slice's weighted mean of a value that every row has."""
     cells = Cells.of_rows(sample)
-    total = float(cells.mass.sum())
-    mean = float((values if sample.mass is None else values * sample.mass).sum()) / total
-    size = cells.size()
-    influence = Influence({cells: (values - mean) * (small_sample_factor(sample, size) / total)})
-    return Statistic(mean, influence, size, bounds, lone=size.is_lone)
-
-
-def small_sample_factor(sample: Sample, size: Size) -> float:
-    """Makes up for deviations being taken from the sample's own mean. Clusters have their own such factor."""
-    if sample.clusters is not None or size.is_lone:
-        return 1.0
-    return math.sqrt(size.observations / (size.observations - 1))
+    total = sample.total(sample.mass)
+    mean = sample.total(values if sample.mass is None else values * sample.mass) / total
+    size = Cells.of_rows(sample.entries_of or sample).size()
+    influence = (values - sample.repeat(mean)) * sample.repeat(allowances.bessel(sample, size) / total)
+    return Statistic(mean, Influence({cells: influence}), size, bounds, "there are no rows", size.is_single_draw)

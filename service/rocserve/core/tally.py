@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from rocserve.core.arrays import Floats
+from rocserve.core.arrays import Amount, Floats
+from rocserve.core.runs import Runs
 from rocserve.lazy import lazy
-
-# One number or an array of them, real or complex: formulas treat them all alike.
-Amount = Any
 
 
 class Counts(NamedTuple):
@@ -27,11 +25,12 @@ class Counts(NamedTuple):
 class Tally:
     """`mass[0]` is the positives' weight at each step, strictest first, and `mass[1]` the negatives'.
 
-    A step is one distinct score, or a run of scores that only negatives have. It may be empty. Bootstrap replicates
-    lie along an axis before that of the steps.
+    A step is one distinct score, or a stretch of scores that only negatives have. It may be empty. The slices' steps
+    lie end to end, in `runs`. Bootstrap replicates lie along an axis before that of the steps.
     """
 
     mass: Floats
+    runs: Runs
 
     @property
     def positives(self) -> Floats:
@@ -42,20 +41,31 @@ class Tally:
         return self.mass[1]  # type: ignore[no-any-return]
 
     @lazy
+    def flagged(self) -> Floats:
+        """Each class's weight up to and including each step."""
+        return self.runs.up_to(self.mass)
+
+    @property
     def tp(self) -> Floats:
-        return self.up_to(self.positives)
+        return self.flagged[0]  # type: ignore[no-any-return]
+
+    @property
+    def fp(self) -> Floats:
+        return self.flagged[1]  # type: ignore[no-any-return]
 
     @lazy
-    def fp(self) -> Floats:
-        return self.up_to(self.negatives)
+    def totals(self) -> Floats:
+        """Each class's weight in each slice."""
+        return self.runs.last(self.flagged)
 
     @lazy
     def all_positives(self) -> Floats:
-        return self.at_end(self.tp)
+        """The weight of the positives in each step's slice."""
+        return self.runs.repeat(self.totals[0])  # type: ignore[no-any-return]
 
     @lazy
     def all_negatives(self) -> Floats:
-        return self.at_end(self.fp)
+        return self.runs.repeat(self.totals[1])  # type: ignore[no-any-return]
 
     @lazy
     def tpr(self) -> Floats:
@@ -66,27 +76,16 @@ class Tally:
         return self.fp / self.all_negatives
 
     def counts_at(self, steps: Any) -> Counts:
+        """The counts up to some steps of a single slice, or up to every step of any number."""
         return Counts.of_flagged(self.tp[..., steps], self.fp[..., steps], self.all_positives, self.all_negatives)
 
-    def mean(self, values: Floats, mass: Floats) -> Amount:
+    def mean(self, values: Floats, mass: Floats) -> Floats:
+        """Each slice's mean of the values, weighted by `mass`."""
         # Both sums run in the same order, so the mean of ones is exactly 1.
-        return self.total(values * mass) / self.total(mass)
+        return self.runs.total(values * mass) / self.runs.total(mass)
 
-    # The methods below are all that a tally of many groups, laid end to end, does differently.
-
-    def total(self, values: Floats) -> Amount:
-        return values.sum()
-
-    def at_every_step(self, total: Amount) -> Amount:
-        return total
-
-    def at_end(self, values: Floats) -> Floats:
-        return values[..., -1:]
-
-    def up_to(self, values: Floats) -> Floats:
-        """Sums over each step and the stricter ones."""
-        return values.cumsum(axis=-1)
-
-    def from_on(self, values: Floats) -> Floats:
-        """Sums over each step and the looser ones."""
-        return values[::-1].cumsum()[::-1]
+    def of_slice(self, index: int) -> "Tally":
+        if self.runs.count == 1:
+            return self
+        mass = self.mass[..., self.runs.span(index)]
+        return Tally(mass, Runs.even(1, mass.shape[-1]))

@@ -112,6 +112,6 @@ def goal_of(options: Options, metrics: dict[str, Metric]) -> Goal | None:
     constraints = tuple(
         Constraint(metrics[name], bound, at_least=at_least) for name, bound, at_least in bounds if bound is not None
     )
-    critical_value = intervals.quantile(options.request.confidence) if decision.assured else None
+    critical_value = intervals.critical_value(1 - options.request.confidence) if decision.assured else None
     objective = options.objective
     return Goal(metrics[objective], objective != "cost", constraints, decision.max_flagged, critical_value)

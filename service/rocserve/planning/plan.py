@@ -1,15 +1,15 @@
 """A request made ready: its rows and classes settled, and its options checked."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 from rocserve.core.arrays import Ints
+from rocserve.core.bootstrap import Bootstrap
 from rocserve.core.choice import Goal
 from rocserve.core.metrics import Metric, metrics
-from rocserve.core.roc import Range
 from rocserve.core.sample import Sample
 from rocserve.limits import Limits
 from rocserve.planning import comparison
-from rocserve.planning.asked import Asked
 from rocserve.planning.columns import check_shapes, columns_of, output_columns, truth_column
 from rocserve.planning.conflicts import check_conflicts
 from rocserve.planning.naming import Partition, check_lengths, partition
@@ -25,6 +25,8 @@ from rocserve.schemas.pr import PrRequest
 from rocserve.schemas.requests import CurveFields, GroupFields, Request
 from rocserve.schemas.roc import RocRequest
 from rocserve.spelling import natural_order
+
+OfEndpoint = TypeVar("OfEndpoint", bound=Request)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +53,19 @@ class Plan:
         return None if isinstance(self.request, RocRequest) else self.request.prevalence
 
     @property
-    def partial_range(self) -> Range | None:
-        return self.options.partial_range
+    def alpha(self) -> float:
+        """The chance that an interval may miss the truth."""
+        return 1 - self.request.confidence
 
     @property
-    def asked(self) -> Asked:
-        return Asked(self.options)
+    def bootstrap(self) -> Bootstrap | None:
+        ranking = self.options.ranking
+        return Bootstrap(ranking.bootstrap, ranking.seed) if ranking.bootstrap else None
+
+    def request_as(self, kind: type[OfEndpoint]) -> OfEndpoint:
+        """The request, for an endpoint that reads its own options."""
+        assert isinstance(self.request, kind)
+        return self.request
 
 
 def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Plan:

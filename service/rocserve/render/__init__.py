@@ -12,8 +12,7 @@ from typing import Any
 
 import orjson
 
-from rocserve.planning.plan import Plan
-from rocserve.render.profile import Profile
+from rocserve.evaluation.figures import Profile
 
 JSON = "application/json"
 TEXT = "text/plain"
@@ -52,11 +51,3 @@ def render_answer(
     from rocserve.render.plots import draw
 
     return draw(name, request, answer, media_type, profile)
-
-
-def render(plan: Plan, answer: Mapping[str, Any], media_type: str) -> bytes:
-    from rocserve.reports.threshold import profile
-
-    name = type(plan.request).__name__.removesuffix("Request").lower()
-    drawn = name == "threshold" and media_type in (SVG, PNG)
-    return render_answer(name, plan.request, answer, media_type, profile(plan) if drawn else None)

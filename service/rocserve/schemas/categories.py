@@ -142,7 +142,7 @@ def by_first_appearance(codes: NDArray[np.integer[Any]], span: int) -> NDArray[n
     in_order = codes.take(np.flatnonzero(is_first[:rows]))
     numbers = np.empty(span, np.intp)
     numbers[in_order] = np.arange(len(in_order))
-    return numbers.take(codes)
+    return numbers.take(codes)  # type: ignore[no-any-return, unused-ignore]
 
 
 def recode(codes: Codes, onto: Categories) -> Categories:

@@ -44,7 +44,7 @@ class Connection(HttpToolsProtocol):
     def _parse(self, data: bytes) -> None:
         while True:
             try:
-                return self.parser.feed_data(data)
+                return self.parser.feed_data(data)  # type: ignore[no-any-return, unused-ignore]
             except httptools.HttpParserUpgrade as offer:
                 # llhttp skips the body of a request that offers HTTP/2, as Java's do. So it gets the head again,
                 # without the offer.

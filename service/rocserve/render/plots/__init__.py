@@ -7,9 +7,9 @@ from importlib import import_module
 
 from matplotlib.figure import Figure
 
+from rocserve.evaluation.figures import Profile
 from rocserve.render import wording
 from rocserve.render.plots.sheet import Sheet, in_style, save
-from rocserve.render.profile import Profile
 from rocserve.render.wording import Result
 from rocserve.schemas.requests import CurveFields, Request
 

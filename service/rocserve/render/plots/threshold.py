@@ -5,13 +5,13 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 
+from rocserve.evaluation.figures import Profile
 from rocserve.render import wording
 from rocserve.render.plots import marks, matrix, pr
 from rocserve.render.plots.overlay import Overlay, metric_estimates, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import INK, PENS, SHADE, SHADED, Pen
 from rocserve.render.plots.table import Row, legend
-from rocserve.render.profile import Profile
 from rocserve.render.wording import Result
 from rocserve.schemas.threshold import ThresholdRequest
 

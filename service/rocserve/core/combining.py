@@ -1,0 +1,162 @@
+"""Statistics made of others: sums, averages over classes, and figures that several slices share."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+
+from rocserve.core import allowances
+from rocserve.core.arrays import Amount, Floats, any_of
+from rocserve.core.bootstrap import Replicates
+from rocserve.core.cells import Cells, ClassCells, EffectiveSize
+from rocserve.core.influence import Influence, times
+from rocserve.core.statistic import Bounds, Statistic
+
+Weighted = Sequence[tuple[Amount, Statistic]]
+
+
+def combine(parts: Weighted, bounds: Bounds) -> Statistic:
+    """A weighted sum of statistics of the same slices, whose rows may be the same, apart or overlapping.
+
+    A part whose factor is 0 in a slice is left out there.
+    """
+
+    def total(values: Sequence[Amount], power: int = 1) -> Amount:
+        terms = zip(parts, values, strict=True)
+        return sum((times(factor**power, value) for (factor, _), value in terms if any_of(value != 0)), 0.0)
+
+    def least(values: Sequence[Amount]) -> Amount:
+        """One observation can move the sum most through the part where it counts for most."""
+        if all(isinstance(value, float) and value == np.inf for value in values):
+            return np.inf
+        return reduce(
+            np.fmin, (np.divide(value, abs(factor)) for (factor, _), value in zip(parts, values, strict=True))
+        )
+
+    def replicate(replicates: Replicates) -> Amount:
+        return sum(
+            times(factor, part.replicate(replicates) if part.replicate else part.value) for factor, part in parts
+        )
+
+    statistics = [part for _, part in parts]
+    value: Amount = sum(times(factor, part.value) for factor, part in parts)
+    return Statistic(
+        value,
+        Influence.sum((factor, part.influence) for factor, part in parts),
+        EffectiveSize(
+            least([part.size.observations for part in statistics]),
+            least([part.size.clusters for part in statistics]),
+            reduce(np.fmax, (times(factor != 0, part.size.per_cluster) for factor, part in parts), 1.0),
+        ),
+        bounds,
+        _first_reason(parts) if any_of(np.isnan(value)) else "",
+        single_draw=reduce(np.logical_or, ((factor != 0) & part.single_draw for factor, part in parts)),
+        unseen_variance=total([part.unseen_variance for part in statistics], power=2),
+        bias=total([part.bias for part in statistics]),
+        excess=total([part.excess for part in statistics]),
+        pseudo_count=max(part.pseudo_count for part in statistics),
+        degrees_of_freedom=least([part.degrees_of_freedom for part in statistics]),
+        replicate=replicate if any(part.replicate for part in statistics) else None,
+    )
+
+
+def _first_reason(parts: Weighted) -> Amount:
+    reason = np.array("", object)
+    for factor, part in reversed(parts):
+        reason = np.where(part.is_undefined & (factor != 0), np.asarray(part.reason, object), reason)
+    return reason
+
+
+def rescaled(statistic: Statistic, factor: float, offset: float) -> Statistic:
+    """The statistic times a positive factor, plus an offset."""
+    least, most = statistic.bounds
+    scaled = combine([(factor, statistic)], (factor * least + offset, factor * most + offset))
+    return replace(
+        scaled, value=scaled.value + offset, size=statistic.size, degrees_of_freedom=statistic.degrees_of_freedom
+    )
+
+
+def average(parts: Sequence[Statistic], weights: Sequence[Floats], reason: str) -> Statistic:
+    """The mean over classes, with weights that are held fixed. `reason` is for a slice where all of them are 0."""
+    total: Amount = sum(weights)
+    shares = [weight / np.where(total > 0, total, 1) for weight in weights]
+    mean = combine([(share, _as_part(part)) for share, part in zip(shares, parts, strict=True)], parts[0].bounds)
+    # The weights are summed as the values are, so the mean of ones is exactly 1.
+    value = sum(times(weight, part.value) for weight, part in zip(weights, parts, strict=True)) / total
+    single_draw: Amount = False
+    if any(any_of(part.single_draw) for part in parts):
+        alone = (part.single_draw & (weight > 0) for weight, part in zip(weights, parts, strict=True))
+        single_draw = reduce(np.logical_or, alone) & (np.count_nonzero(weights, axis=0) == 1)
+    return replace(mean, value=mean.within_bounds(value), single_draw=single_draw).only(total > 0, reason)
+
+
+def average_by_positives(
+    parts: Sequence[Statistic], weights: Sequence[Floats], classes: Sequence[ClassCells], reason: str
+) -> Statistic:
+    """The mean over classes, weighted by their positives in `classes`, whose shares vary between samples too."""
+    mean = average(parts, weights, reason)
+    total: Amount = sum(weights)
+    shares: dict[Cells, Floats] = {}
+    # A class that happens to get more rows has both more weight and more precision. That does not average out.
+    excess = mean.excess
+    for cells, weight, part in zip(classes, weights, parts, strict=True):
+        shares[cells] = np.zeros(cells.mass.shape)
+        shares[cells][0] = cells.layout.repeat(times(weight > 0, (part.value - mean.value) / total))
+        excess = excess + times(weight > 0, _covariance_with_positives(part) / total)
+    return replace(mean, influence=Influence.sum([(1, mean.influence), (1, Influence(shares))]), excess=excess)
+
+
+def _covariance_with_positives(part: Statistic) -> Amount:
+    terms = part.influence.terms.items()
+    return sum(
+        cells.layout.total(values[0] * cells.squares[0]) for cells, values in terms if isinstance(cells, ClassCells)
+    )
+
+
+def _as_part(part: Statistic) -> Statistic:
+    """Keeps small classes from leaving an average without an interval, or with too narrow a one."""
+    if part.interval and not part.influence.is_clustered:
+        factor = allowances.bessel_within_average(part.size.observations)
+        part = replace(part, influence=Influence.sum([(factor, part.influence)]))
+    if any_of(part.single_draw):
+        unseen = allowances.variance_of_single_draw(part.bounds[1] - part.bounds[0])
+        part = replace(
+            part, single_draw=False, unseen_variance=np.where(part.single_draw, unseen, part.unseen_variance)
+        )
+    if (replicate := part.replicate) is not None:
+        value = part.value
+        return replace(part, replicate=lambda drawn: np.where(np.isfinite(values := replicate(drawn)), values, value))
+    return part
+
+
+def shared(statistic: Statistic, weights: Floats, slices: int) -> Statistic:
+    """A weighted sum over a statistic's slices, as the same figure in each of some other slices of the same dataset.
+
+    That lets any figure be subtracted from any other: all rows or a reference from every segment, for example.
+    """
+    used = weights != 0
+
+    def total(values: Amount, power: int = 1) -> float:
+        return float(np.sum(times(weights**power, values)))
+
+    def least(values: Amount) -> float:
+        return float(np.min(np.divide(values, np.abs(weights)), where=used, initial=np.inf))
+
+    size, value = statistic.size, total(statistic.value)
+    if np.isnan(value):
+        return Statistic.undefined(
+            slices, np.broadcast_to(statistic.reason, used.size)[used & statistic.is_undefined][0]
+        )
+    return Statistic(
+        np.full(slices, value),
+        Influence(shared={statistic.influence.pooled(weights): 1.0}),
+        EffectiveSize(least(size.observations), least(size.clusters), float(np.max(times(used, size.per_cluster)))),
+        statistic.bounds,
+        single_draw=any_of(used & statistic.single_draw),
+        unseen_variance=total(statistic.unseen_variance, power=2),
+        bias=total(statistic.bias),
+        excess=total(statistic.excess),
+        pseudo_count=statistic.pseudo_count,
+        degrees_of_freedom=least(statistic.degrees_of_freedom),
+    )

@@ -1,0 +1,73 @@
+"""What the rows behind a result are, and the warnings that they and their scores call for."""
+
+import numpy as np
+
+from rocserve.core import roc
+from rocserve.core.arrays import Bools, any_of
+from rocserve.core.statistic import Statistic
+from rocserve.evaluation.figures import Data
+from rocserve.evaluation.rows import ClassRows, Rows
+from rocserve.evaluation.views import BinaryView, View
+from rocserve.evaluation.warnings import Warnings
+from rocserve.planning.plan import Plan
+from rocserve.refusal import echo
+
+_FEW = 10
+_FIRST_FEW = 8
+
+
+def check_dropped(warnings: Warnings, plan: Plan) -> None:
+    which = "a missing value or a label to ignore" if plan.request.ignore_labels else "a missing value"
+    message = "Rows with {which} were dropped: {count:,}."
+    warnings.at("data", "dropped").add("rows_dropped", plan.dropped > 0, message, which=which, count=plan.dropped)
+
+
+def data(warnings: Warnings, rows: Rows, of_class: ClassRows | None) -> Data:
+    """The rows of a binary problem or of a class; without one, those of an average."""
+    source = of_class or rows
+    sample = source.sample
+    counted = sample.observations.astype(np.int64), source.dropped.astype(np.int64)
+    if of_class is None:
+        unknown = np.full(sample.slices, np.nan)
+        return Data(*counted, unknown, unknown, unknown, [None] * sample.slices)
+    if any_of(of_class.observations < _FEW):
+        _check_classes(warnings, of_class)
+    positives, negatives = of_class.masses
+    share = positives / (positives + negatives)
+    return Data(*counted, positives * sample.unit, negatives * sample.unit, share, [of_class.label] * sample.slices)
+
+
+def _check_classes(warnings: Warnings, rows: ClassRows) -> None:
+    label, has_both = echo(rows.label), rows.has_both_classes
+    is_absent = (rows.observations[0] == 0) & (rows.plan.truth.kind != "binary")
+    message = "The class {label} has no rows, so macro and weighted averages leave it out."
+    warnings.add("class_absent", is_absent, message, label=label)
+    message = "{which} row is {label}, so curves, areas and figures of both classes are null."
+    warnings.add(
+        "one_class", ~has_both & ~is_absent, message, label=label, which=np.where(rows.observations[0], "Every", "No")
+    )
+    message = "There are under {few} {name} for {label} ({count:.0f}). Go by the intervals."
+    for name, count in zip(("positives", "negatives"), rows.observations, strict=True):
+        warnings.at("data", name).add(
+            f"few_{name}", has_both & (count < _FEW), message, few=_FEW, name=name, label=label, count=count
+        )
+
+
+def check_scores(warnings: Warnings, view: View, direction: bool = True, auc: Statistic | None = None) -> None:
+    """`direction` also checks which way the scores point. That takes their ROC area, unless it is given as `auc`."""
+    if not isinstance(view, BinaryView) or not any_of(view.has_curves):
+        return
+    message = "The scores have at most two values. If they are predictions, send the raw scores."
+    warnings.add("hard_scores", view.has_curves & _has_two_values(view), message)
+    if direction and any_of((view.number(roc.area) if auc is None else auc.value) < 0.5):
+        is_worse = view.statistic(roc.auc).estimate(view.plan.alpha).high < 0.5
+        message = "The ROC area is surely below 0.5. Check `direction` and `positive_label`."
+        warnings.add("worse_than_chance", is_worse, message)
+
+
+def _has_two_values(view: BinaryView) -> Bools | bool:
+    sample, scores = view.truth.sample, view.scores.values
+    if sample.slices == 1 and len(set(scores[:_FIRST_FEW].tolist())) > 2:
+        return False
+    is_between = (scores < sample.repeat(sample.largest(scores))) & (-scores < sample.repeat(sample.largest(-scores)))
+    return np.bincount(sample.codes_by_slice(is_between), minlength=2 * sample.slices)[sample.slices :] == 0  # type: ignore[no-any-return, unused-ignore]

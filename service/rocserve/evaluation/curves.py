@@ -1,0 +1,41 @@
+"""A view's curve in each slice."""
+
+import numpy as np
+
+from rocserve.core import curves
+from rocserve.core.bands import bands
+from rocserve.core.curves import Axes
+from rocserve.core.mean_curves import WeightedTallies, mean_curve
+from rocserve.evaluation.figures import Table
+from rocserve.evaluation.views import AverageView, BinaryView, Members, View
+
+Curves = list[Table | None]
+
+_NAMES = {curves.ROC: ("fpr", "tpr"), curves.PR: ("recall", "precision"), curves.GAIN: ("flagged_rate", "gain")}
+
+
+def curves_of(view: View, axes: Axes) -> Curves:
+    """None in a slice that has no curve. With `bootstrap`, that of a binary problem has a band."""
+    (x, y), most, ranked = _NAMES[axes], view.plan.options.max_points, view.ranked
+    found: dict[int, Table] = {}
+    for index in np.flatnonzero(sum(weight for _, weight in ranked)).tolist():
+        if isinstance(view, AverageView) and not view.is_pooled:
+            corners, thinned = mean_curve(weighted_tallies(ranked, index), axes, most)
+            found[index] = {x: corners.x, y: corners.y, "thinned": thinned}
+        else:
+            points = curves.points(ranked[0][0].problem, index, axes, most)
+            found[index] = coordinates(points, axes) | {"thinned": points.thinned}
+    if found and isinstance(view, BinaryView) and (bootstrap := view.plan.bootstrap):
+        along = {index: curve[x] for index, curve in found.items()}
+        for index, (low, high) in bands(view.problem.cells, axes, along, bootstrap, view.plan.alpha).items():
+            found[index] |= {"low": low, "high": high}
+    return [found.get(index) for index in range(view.slices)]
+
+
+def weighted_tallies(ranked: Members, index: int) -> WeightedTallies:
+    return [(float(weight[index]), member.problem.tally.of_slice(index)) for member, weight in ranked if weight[index]]
+
+
+def coordinates(points: curves.Points, axes: Axes) -> Table:
+    x, y = _NAMES[axes]
+    return {"thresholds": points.thresholds, x: axes.x.formula(points.counts), y: axes.y.formula(points.counts)}

@@ -1,0 +1,153 @@
+"""A view's rows flagged or not, by a threshold or by predictions, and the metrics that follow."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import numpy as np
+
+from rocserve.core.arrays import Bools, any_of
+from rocserve.core.cells import ClassCells, EffectiveSize
+from rocserve.core.choice import Choice
+from rocserve.core.combining import average
+from rocserve.core.confusion import Confusion, PooledConfusion
+from rocserve.core.influence import Influence, times
+from rocserve.core.multiclass import among_best, share_right
+from rocserve.core.statistic import Statistic
+from rocserve.evaluation.views import AverageView, BinaryView, Members, View
+
+_NO_METRICS = "there are no metrics"
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """How one binary problem's rows are flagged."""
+
+    is_made: Bools
+    """False where no threshold qualified, or the prevalence could not be reached."""
+    threshold: float | None = None
+    confusion: Confusion | None = None
+    resampled: tuple[ClassCells, ...] = ()
+    """What the bootstrap must resample to replicate it."""
+
+
+def choice_of(view: BinaryView) -> Choice | None:
+    """Segments go by the choice made on all rows."""
+    if view.whole is not None:
+        return view.whole.once(choice_of)  # type: ignore[no-any-return]
+    goal = view.plan.goal
+    return None if goal is None or view.output.scores is None else Choice(view.problem, goal)
+
+
+def is_chosen(view: View) -> bool:
+    return view.plan.goal is not None and view.output.scores is not None
+
+
+def flagged_rows(view: BinaryView, threshold: float | None) -> Bools:
+    if threshold is not None:
+        return view.scores.flagged_at(threshold)
+    return view.model.predicted == view.column if view.is_class else view.model.predicted
+
+
+def decision_of(view: BinaryView) -> Decision:
+    plan, column, truth, prevalence = view.plan, view.column or 0, view.truth, view.model.prevalence
+    is_made = np.ones(view.slices, bool) if prevalence is None else truth.has_both_classes
+    if plan.truth.kind == "multiclass":
+        return Decision(is_made, confusion=view.model.confusions[column])
+    threshold = view.output.thresholds[column] if view.output.thresholds else None
+    if choice := view.once(choice_of):
+        if choice.point is None:
+            return Decision(np.zeros(view.slices, bool))
+        threshold = choice.threshold_of(choice.point)
+    confusion = Confusion.of_rows(truth.sample, truth.positive, flagged_rows(view, threshold), prevalence)
+    if choice and plan.bootstrap:
+        return Decision(is_made, threshold, *choice.rechosen(confusion, view.problem))
+    return Decision(is_made, threshold, confusion, (confusion.cells,))
+
+
+def deciding(view: View) -> Members:
+    """The binary problems whose decisions make up the view's."""
+    if isinstance(view, AverageView) and view.is_pooled:
+        return [(each, np.ones(view.slices)) for each in view.classes]
+    return view.members
+
+
+def resampled_cells(view: View) -> Iterator[ClassCells]:
+    for member, _ in deciding(view):
+        yield from member.once(decision_of).resampled
+
+
+def has_metrics(view: View) -> Bools:
+    """The slices where the view has members, and all of them are decided."""
+    members = deciding(view)
+    has_members = sum((weight for _, weight in members), np.zeros(view.slices)) > 0
+    return reduce(
+        np.logical_and, (each.once(decision_of).is_made | (weight == 0) for each, weight in members), has_members
+    )
+
+
+def metric_names(view: View) -> list[str]:
+    is_ranked = (
+        isinstance(view, AverageView) and view.plan.truth.kind == "multiclass" and view.output.scores is not None
+    )
+    return [*view.plan.metrics, *["top_k_accuracy"] * (is_ranked and bool(view.plan.options.decision.top_k))]
+
+
+def metric_of(view: View, name: str) -> Statistic:
+    """One of the view's metrics. Ask through `View.once`."""
+    where = view.once(has_metrics)
+    if not any_of(where) or (name == "top_k_accuracy" and name not in metric_names(view)):
+        return Statistic.undefined(view.slices, _NO_METRICS)
+    return _metric(view, name).only(where, _NO_METRICS)
+
+
+def _metric(view: View, name: str) -> Statistic:
+    if isinstance(view, AverageView):
+        if view.plan.truth.kind == "multiclass" and (statistic := _of_whole_matrix(view, name)):
+            return statistic
+        if not view.is_pooled:
+            members = [(member, weight) for member, weight in view.members if member.once(decision_of).confusion]
+            return view.mean(members, [_part_of_mean(member, name) for member, _ in members], _NO_METRICS)
+    return view.once(_pooled).statistic(view.plan.metrics[name])
+
+
+def _pooled(view: View) -> PooledConfusion:
+    return PooledConfusion([each for member, _ in deciding(view) if (each := member.once(decision_of).confusion)])
+
+
+def _part_of_mean(view: BinaryView, name: str) -> Statistic:
+    statistic, confusion = view.once(metric_of, name), view.once(decision_of).confusion
+    assert confusion is not None
+    statistic = replace(statistic, bias=confusion.bias(view.plan.metrics[name]))
+    if not any_of(undefined := statistic.is_undefined):
+        return statistic
+    if name != "precision":
+        return replace(statistic, reason=f"for a class, {view.plan.metrics[name].undefined_when}")
+    # A class that is never predicted must not raise the mean precision by dropping out of it.
+    return replace(
+        statistic,
+        value=times(~undefined, statistic.value),
+        influence=Influence.sum([(~undefined, statistic.influence)]),
+        size=statistic.size.unless(undefined, EffectiveSize(1.0)),
+        bias=times(~undefined, statistic.bias),
+    )
+
+
+def _of_whole_matrix(view: AverageView, name: str) -> Statistic | None:
+    matrix, sample = view.model.matrix, view.rows.sample
+    match name:
+        case "accuracy":
+            return share_right(sample, matrix.right)
+        case "balanced_accuracy":
+            recalls = [_part_of_mean(member, "recall") for member, _ in view.present]
+            return average(recalls, [np.sign(weight) for _, weight in view.present], "there are no rows")
+        case "mcc":
+            return matrix.mcc()
+        case "kappa":
+            return matrix.kappa()
+        case "top_k_accuracy":
+            best = view.plan.options.decision.top_k or 1
+            return share_right(
+                sample, among_best(view.model.scores, view.rows.actual, best, view.output.higher_is_positive)
+            )
+    return None

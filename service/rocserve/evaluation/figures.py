@@ -1,0 +1,85 @@
+"""What an evaluation gives: figures, as arrays along the slices. Whatever follows only reads them.
+
+An endpoint's figures are a dataclass whose members have the names that they have in the answer. A member is one of:
+
+- an array or a list, with an entry for each slice, in which NaN and None stand for null;
+- a text, which is the same for every slice;
+- an `Estimate`, or another dataclass or a dictionary of figures; a tuple of them; or any of those as `Nullable`;
+- `Inline`, for figures whose names depend on the request;
+- None, if it was not asked for.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from rocserve.core.arrays import Bools, Floats, Ints
+from rocserve.evaluation.warnings import SliceWarning
+from rocserve.schemas.requests import Task
+
+Measured = TypeVar("Measured")
+
+# One slice's named arrays of one length, such as a curve's coordinates.
+Table = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Nullable(Generic[Measured]):
+    """Figures that only some slices have."""
+
+    figures: Measured | None
+    where: Bools
+
+
+class Inline(dict[str, Measured]):
+    """Figures by name, which stand among the members of the dataclass that holds them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """The rows behind a result. The last four members are null for an average over classes."""
+
+    rows: Ints
+    dropped: Ints
+    positives: Floats
+    negatives: Floats
+    prevalence: Floats
+    positive_label: list[str | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Result(Generic[Measured]):
+    """An endpoint's figures in some slices: of a binary problem, or of an average together with its classes."""
+
+    figures: Measured
+    data: Data
+    label: str | None = None
+    classes: tuple["Result[Measured]", ...] | None = None
+
+
+class Segments(NamedTuple, Generic[Measured]):
+    """The result with a slice for each value of a column."""
+
+    by: str
+    values: list[str | None]
+    result: Result[Measured]
+    warnings: list[SliceWarning]
+
+
+@dataclass(frozen=True, eq=False)
+class Figures(Generic[Measured]):
+    """Everything that a request asked for."""
+
+    task: Task
+    overall: Result[Measured]
+    """All rows, as one slice."""
+    warnings: list[SliceWarning]
+    segments: list[Segments[Measured]] = field(default_factory=list)
+    conclusions: Any = None
+    """Figures of one slice that draw on all of the above, such as what blocks a verdict."""
+
+
+class Profile(NamedTuple):
+    """What the threshold's picture shows beyond the answer: the metrics over the whole range of the scores."""
+
+    sweep: Table
+    ks: dict[str, float]

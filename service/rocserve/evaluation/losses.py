@@ -1,0 +1,20 @@
+"""A view's Brier score and log loss."""
+
+from rocserve.core import losses
+from rocserve.core.statistic import Statistic
+from rocserve.evaluation.views import AverageView, BinaryView, View
+
+_OF_BINARY = {"brier": losses.brier, "log_loss": losses.log_loss}
+_OF_MULTICLASS = {"brier": losses.multiclass_brier, "log_loss": losses.multiclass_log_loss}
+
+
+def loss(view: View, name: str) -> Statistic:
+    """That of whole rows if each has one class; otherwise the mean over the binary problems."""
+    if isinstance(view, AverageView) and view.plan.truth.kind == "multiclass":
+        return _OF_MULTICLASS[name](view.rows.sample, view.rows.actual, view.model.scores)
+    members = view.members
+    return view.mean(members, [member.once(_binary_loss, name) for member, _ in members], "no class has it")
+
+
+def _binary_loss(view: BinaryView, name: str) -> Statistic:
+    return _OF_BINARY[name](view.problem)

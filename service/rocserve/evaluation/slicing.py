@@ -1,0 +1,45 @@
+"""Takes an endpoint's measures for all rows, for each column of segments, and within those for each class."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from rocserve.evaluation import checks
+from rocserve.evaluation.figures import Figures, Measured, Result, Segments
+from rocserve.evaluation.rows import Rows
+from rocserve.evaluation.views import AverageView, View, views_of
+from rocserve.evaluation.warnings import Warnings
+from rocserve.planning.plan import Plan
+
+# From the warnings and a view of each model, to the endpoint's figures. Most endpoints have one model.
+Measure = Callable[..., Measured]
+
+
+# Slices that lack a class are worked out along with the others, and come out as NaN.
+@np.errstate(all="ignore")
+def over_slices(plan: Plan, measure: Measure[Measured]) -> Figures[Measured]:
+    rows, warnings = Rows.of_plan(plan), Warnings(1, [])
+    checks.check_dropped(warnings, plan)
+    wholes = views_of(rows)
+    overall = _result(warnings, measure, rows, wholes)
+    segments = []
+    for by, partition in plan.segments.items():
+        rows, within = Rows.of_partition(plan, partition), Warnings(len(partition.values), [])
+        segments.append(
+            Segments(by, partition.values, _result(within, measure, rows, views_of(rows, wholes)), within.gathered)
+        )
+    return Figures(plan.truth.kind, overall, warnings.gathered, segments)
+
+
+def _result(warnings: Warnings, measure: Measure[Measured], rows: Rows, views: Sequence[View]) -> Result[Measured]:
+    averages = [view for view in views if isinstance(view, AverageView)]
+    data = checks.data(warnings, rows, None if averages else rows.classes[0])
+    figures = measure(warnings, *views)
+    if not averages:
+        return Result(figures, data)
+    classes = []
+    for column, of_class in enumerate(rows.classes):
+        own = warnings.at("classes", column)
+        own_data = checks.data(own, rows, of_class)
+        classes.append(Result(measure(own, *(view.classes[column] for view in averages)), own_data, of_class.label))
+    return Result(figures, data, classes=tuple(classes))

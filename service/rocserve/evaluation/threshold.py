@@ -1,0 +1,211 @@
+"""The figures of `/metrics/threshold`, which `/compare` also gives for each model."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from rocserve.core import curves, intervals
+from rocserve.core.arrays import ROUNDING, Bools, Floats, any_of
+from rocserve.core.bootstrap import Bootstrap
+from rocserve.core.statistic import Estimate, Statistic
+from rocserve.evaluation.checks import check_scores
+from rocserve.evaluation.decisions import (
+    choice_of,
+    deciding,
+    decision_of,
+    has_metrics,
+    is_chosen,
+    metric_names,
+    metric_of,
+    resampled_cells,
+)
+from rocserve.evaluation.figures import Figures, Nullable, Profile, Table
+from rocserve.evaluation.roc import kolmogorov_smirnov
+from rocserve.evaluation.rows import Rows
+from rocserve.evaluation.slicing import over_slices
+from rocserve.evaluation.views import AverageView, BinaryView, View, views_of
+from rocserve.evaluation.warnings import Warnings, shown
+from rocserve.planning.plan import Plan
+from rocserve.refusal import echo_all
+from rocserve.schemas.threshold import ThresholdRequest
+
+_PROFILE_POINTS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    tp: Floats
+    fp: Floats
+    fn: Floats
+    tn: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class ThresholdInterval:
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class ThresholdFigures:
+    threshold: Floats | None = None
+    threshold_interval: ThresholdInterval | None = None
+    confusion: Nullable[Outcomes] | None = None
+    matrix: list[Table] | None = None
+    metrics: Nullable[dict[str, Estimate]] | None = None
+    threshold_sweep: list[Table] | None = None
+
+
+def evaluate(plan: Plan) -> Figures[ThresholdFigures]:
+    return over_slices(plan, partial(measure, plan.request_as(ThresholdRequest)))
+
+
+def measure(options: ThresholdRequest, warnings: Warnings, view: View) -> ThresholdFigures:
+    check_scores(warnings, view, direction=is_chosen(view) and view.whole is None)
+    figures = at_threshold(warnings, view)
+    if options.threshold_sweep and isinstance(view, BinaryView):
+        thresholds = np.array(options.threshold_sweep, np.float64)
+        return replace(figures, threshold_sweep=[_sweep(view, index, thresholds) for index in range(view.slices)])
+    return figures
+
+
+def at_threshold(warnings: Warnings, view: View) -> ThresholdFigures:
+    """The view's threshold, its confusion counts and their metrics."""
+    figures, plan = _of_binary(warnings, view) if isinstance(view, BinaryView) else ThresholdFigures(), view.plan
+    if isinstance(view, AverageView) and plan.truth.kind == "multiclass":
+        matrices = view.model.matrix.mass * view.rows.sample.unit
+        figures = replace(figures, matrix=[{"classes": plan.truth.classes, "rows": rows} for rows in matrices])
+    where, own = view.once(has_metrics), warnings.at("metrics")
+    if any_of(missing := ~where):
+        _explain_absence(own, view, missing)
+    if not any_of(where):
+        return replace(figures, metrics=Nullable(None, where))
+    statistics = {name: view.once(metric_of, name) for name in metric_names(view)}
+    estimates = {name: own.estimate(name, statistic, plan.alpha, missing) for name, statistic in statistics.items()}
+    _check_metrics(own, view, where, statistics["accuracy"].value)
+    if plan.bootstrap and is_chosen(view):
+        estimates = _widened(own, view, plan.bootstrap, statistics, estimates)
+    return replace(figures, metrics=Nullable(estimates, where))
+
+
+def _of_binary(warnings: Warnings, view: BinaryView) -> ThresholdFigures:
+    decision, choice, plan = view.once(decision_of), view.once(choice_of), view.plan
+    threshold = np.full(view.slices, np.nan if decision.threshold is None else decision.threshold)
+    outcomes = interval = None
+    if decision.confusion is not None:
+        tp, fn, fp, tn = (count * view.rows.sample.unit for count in decision.confusion.counts)
+        outcomes = Outcomes(tp, fp, fn, tn)
+    if choice is not None:
+        threshold[~decision.is_made] = np.nan
+        message = "Flagging nothing is best, so the threshold is past every score."
+        warnings.at("threshold").add("flags_nothing", choice.point == 0 and view.whole is None, message)
+    if choice is not None and plan.bootstrap:
+        ends = [np.nan, np.nan] if choice.point is None else (view.whole or view).once(_threshold_interval)
+        interval = ThresholdInterval(*(np.where(decision.is_made, end, np.nan) for end in ends))
+    return ThresholdFigures(threshold, interval, Nullable(outcomes, decision.is_made))
+
+
+def _threshold_interval(view: BinaryView) -> list[float]:
+    choice, bootstrap = view.once(choice_of), view.plan.bootstrap
+    assert choice is not None
+    assert bootstrap is not None
+    return choice.threshold_interval(bootstrap, view.plan.alpha)
+
+
+def _widened(
+    warnings: Warnings,
+    view: View,
+    bootstrap: Bootstrap,
+    statistics: dict[str, Statistic],
+    estimates: dict[str, Estimate],
+) -> dict[str, Estimate]:
+    """The estimates, with room for the choice of the threshold."""
+    figures = {name: (each.replicate, each.value) for name, each in statistics.items() if each.replicate}
+    widened = dict(estimates)
+    for name, moments in zip(figures, bootstrap.moments(resampled_cells(view), [*figures.values()]), strict=True):
+        statistic, fixed = statistics[name], estimates[name]
+        message = "Too many replicates have no value here, so this interval holds the threshold fixed."
+        warnings.at(name).add("unstable_choice", np.isnan(moments.error) & ~np.isnan(fixed.low), message)
+        error = np.nan_to_num(moments.error)
+        margin = intervals.critical_value(view.plan.alpha, statistic.standard_error().degrees_of_freedom) * error
+        low, high = statistic.within_bounds(fixed.value - margin), statistic.within_bounds(fixed.value + margin)
+        widened[name] = Estimate(
+            fixed.value,
+            np.minimum(fixed.low, low),
+            np.maximum(fixed.high, high),
+            np.maximum(fixed.standard_error, error),
+        )
+    return widened
+
+
+def unmet_constraints(view: View) -> list[tuple[str, Bools]]:
+    """The classes for which no threshold meets the constraints, each with the slices where it counts."""
+    goal = view.plan.goal
+    if goal is None or not (goal.constraints or goal.most_flagged is not None):
+        return []
+    choices = ((member, member.once(choice_of), weight) for member, weight in deciding(view))
+    return [(member.truth.label, weight > 0) for member, choice, weight in choices if choice and choice.point is None]
+
+
+def _explain_absence(warnings: Warnings, view: View, missing: Bools) -> None:
+    is_unmet, labels = _by_slice(view, unmet_constraints(view))
+    assured = " with assurance" if view.plan.options.decision.assured else ""
+    which = " for {labels}" if isinstance(view, AverageView) else ""
+    message = f"No threshold meets the constraints{assured}{which}. Loosen them."
+    warnings.add("constraints_unmet", is_unmet, message, labels=labels)
+    warnings.add(
+        "undefined", missing & ~is_unmet, "There are no metrics: what was asked for needs rows of both classes."
+    )
+
+
+def _by_slice(view: View, classes: list[tuple[str, Bools]]) -> tuple[Bools, dict[int, str]]:
+    """The slices where something holds of any of these classes, and of which."""
+    where = np.any([np.zeros(view.slices, bool), *(holds for _, holds in classes)], axis=0)
+    return where, {index: echo_all(label for label, holds in classes if holds[index]) for index in shown(where)}
+
+
+def _check_metrics(warnings: Warnings, view: View, where: Bools, accuracy: Floats) -> None:
+    kind, prevalence = view.plan.truth.kind, view.plan.prevalence
+    if isinstance(view, AverageView) and not view.is_pooled:
+        decided = ((member.truth.label, member.once(decision_of).confusion, weight) for member, weight in view.present)
+        never = [
+            (label, where & (weight > 0) & (of.counts.tp + of.counts.fp == 0)) for label, of, weight in decided if of
+        ]
+        is_never, labels = _by_slice(view, never)
+        message = "Never predicted, and so counted as precision 0 in the average: {labels}."
+        warnings.at("precision").add("never_predicted", is_never, message, labels=labels)
+    if isinstance(view, BinaryView) and kind != "multiclass":
+        masses = view.truth.masses if prevalence is None else np.array([[prevalence], [1 - prevalence]])
+    elif isinstance(view, AverageView) and kind == "multiclass":
+        masses = np.array([each.masses[0] for each in view.rows.classes])
+    else:
+        return
+    majority = masses.max(axis=0) / masses.sum(axis=0) + 0 * accuracy
+    misleads = (accuracy <= majority + ROUNDING) & (np.add.reduce(masses > 0) > 1)
+    message = "Always answering the commonest class would be right {majority:.1%} of the time, which is no worse."
+    warnings.at("accuracy").add(
+        "accuracy_misleading", misleads, f"{message} Read recall, precision and MCC instead.", majority=majority
+    )
+
+
+def _sweep(view: BinaryView, index: int, thresholds: Floats) -> Table:
+    counts = view.problem.ranking.of_slice(index).counts_at(view.scores.to_sort_keys(thresholds))
+    plan, unit = view.plan, view.rows.sample.unit
+    sweep = {"thresholds": thresholds, **{name: getattr(counts, name) * unit for name in ("tp", "fp", "fn", "tn")}}
+    for name in ("precision", "recall", "fpr", "f1"):
+        metric = plan.metrics[name]
+        is_known = metric.is_within_class or view.has_curves[index] or not plan.prevalence
+        sweep[name] = metric.formula(counts) if is_known else np.full(thresholds.size, np.nan)
+    return sweep
+
+
+@np.errstate(all="ignore")
+def profile(plan: Plan) -> Profile | None:
+    """None unless the problem is binary, with scores and both classes."""
+    (view,) = views_of(Rows.of_plan(plan))
+    if not isinstance(view, BinaryView) or not view.has_curves[0]:
+        return None
+    thresholds = curves.points(view.problem, 0, curves.PR, _PROFILE_POINTS).thresholds
+    ks = kolmogorov_smirnov(view)
+    return Profile(_sweep(view, 0, thresholds), {"value": ks.value.item(), "threshold": ks.threshold.item()})

@@ -1,0 +1,62 @@
+"""Why a figure is missing or may mislead, and in which slices."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocserve.core.arrays import Amount, Ints, any_of
+from rocserve.core.statistic import Estimate, Statistic
+from rocserve.refusal import Path
+
+MOST_WARNINGS = 100
+
+
+class SliceWarning(NamedTuple):
+    """A warning about one place within the results of some slices."""
+
+    code: str
+    path: Path
+    slices: Ints
+    template: str
+    values: dict[str, Any]
+    """What the template names. An array or a dictionary has an entry for each slice that can be shown."""
+
+    def message(self, index: int) -> str:
+        own = {
+            name: value[index] if np.ndim(value) or isinstance(value, dict) else value
+            for name, value in self.values.items()
+        }
+        return self.template.format(**own)
+
+
+class Warnings(NamedTuple):
+    """Gathers the warnings about one place within the results of some slices."""
+
+    slices: int
+    gathered: list[SliceWarning]
+    path: Path = ()
+
+    def at(self, *path: str | int) -> "Warnings":
+        return Warnings(self.slices, self.gathered, self.path + path)
+
+    def add(self, code: str, where: Amount, template: str, **values: Any) -> None:
+        """Warns in the slices where a condition holds. A caller's text goes in `values`, never in the template."""
+        if any_of(where):
+            slices = np.flatnonzero(np.broadcast_to(where, self.slices))
+            self.gathered.append(SliceWarning(code, self.path, slices, template, values))
+
+    def estimate(self, name: str, statistic: Statistic, alpha: Amount, explained: Amount = False) -> Estimate:
+        """A statistic's estimate, with a warning where any of it is null, unless another has `explained` why."""
+        estimate = statistic.estimate(alpha)
+        if any_of(no_interval := np.isnan(estimate.low)):
+            own, undefined = self.at(name), statistic.is_undefined
+            unexplained = undefined & np.logical_not(explained)
+            own.add("undefined", unexplained, "`{name}` is undefined: {reason}.", name=name, reason=statistic.reason)
+            message = "`{name}` has no interval: it rests on a single row, cluster or group."
+            own.add("undefined", no_interval & ~undefined, message, name=name)
+        return estimate
+
+
+def shown(where: Amount) -> list[int]:
+    """The slices, of those where a condition holds, whose warning could be among the ones that are listed."""
+    return np.flatnonzero(where)[:MOST_WARNINGS].tolist()  # type: ignore[no-any-return, unused-ignore]
