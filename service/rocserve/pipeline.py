@@ -1,17 +1,16 @@
 """The steps from a request that has been read to its answer, for the service, the functions and the command alike."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from rocserve import formats, render
 from rocserve.endpoints import Endpoint
 from rocserve.formats import Parsed
+from rocserve.formats.places import placing
+from rocserve.lazy import lazy
 from rocserve.limits import Limits
 from rocserve.planning.plan import Plan, make_plan
-from rocserve.refusal import Refusal
-from rocserve.render import PNG, SVG, render_answer
-from rocserve.schemas.requests import Request
+from rocserve.schemas.requests import Fields, Request
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,26 +18,56 @@ class Job:
     """A request that has passed every check."""
 
     endpoint: Endpoint
-    plan: Plan
+    request: Fields
+    plan: Plan | None
+    """None where reading is all there is to do, as on /columns."""
+    notes: dict[str, Any]
+    """What reading adds to the answer."""
+
+    @property
+    def rows(self) -> int:
+        return self.plan.rows if self.plan else int(self.notes["rows"])
 
     def answer(self) -> dict[str, Any]:
-        """The answer, in the shape of the endpoint's response, with its arrays as numpy's."""
-        return self.endpoint.answer(self.plan)
+        """The answer, in the shape of the endpoint's response, with its arrays as numpy's. It is computed once."""
+        return self._answer
 
     def render(self, media_type: str) -> bytes:
-        profile = self.endpoint.profile(self.plan) if media_type in (SVG, PNG) else None
-        return render_answer(self.endpoint.name, self.plan.request, self.answer(), media_type, profile)
+        is_drawn = media_type not in (render.JSON, render.TEXT)
+        profile = self.endpoint.profile(self.plan) if self.plan and is_drawn else None
+        return render.render_answer(self.endpoint.name, self.request, self._answer, media_type, profile)
+
+    @lazy
+    def _answer(self) -> dict[str, Any]:
+        return self.endpoint.answer(self.plan) | self.notes if self.plan else self.notes
 
 
-def prepare(endpoint: Endpoint, parsed: Parsed[Request], limits: Limits) -> Job:
+def prepare(endpoint: Endpoint, parsed: Parsed[Fields], limits: Limits, picture: bool = False) -> Job:
     """Plans the request. A refusal names its places as the caller knows them."""
-    with _placing_refusals(parsed):
-        return Job(endpoint, make_plan(parsed.request, limits))
+    if not isinstance(parsed.request, Request):
+        return Job(endpoint, parsed.request, None, parsed.notes)
+    with placing(parsed.place):
+        plan = make_plan(parsed.request, limits, picture=picture)
+    return Job(endpoint, plan.request, plan, parsed.notes)
 
 
-@contextmanager
-def _placing_refusals(parsed: Parsed[Request]) -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        raise parsed.placed(refusal) from None
+def read(
+    endpoint: Endpoint,
+    body: bytes,
+    *,
+    content_type: str,
+    content_encoding: str,
+    query_string: bytes,
+    limits: Limits,
+    picture: bool = False,
+) -> Job:
+    """Reads and plans an HTTP request."""
+    parsed = formats.read(
+        endpoint.request,
+        body,
+        content_type=content_type,
+        content_encoding=content_encoding,
+        query=formats.split_query(query_string),
+        limits=limits,
+    )
+    return prepare(endpoint, parsed, limits, picture)

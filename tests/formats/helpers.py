@@ -2,7 +2,6 @@
 
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
-from urllib.parse import parse_qsl
 
 import numpy as np
 import orjson
@@ -15,7 +14,8 @@ from rocserve.formats.large_json import columns, names, pieces
 from rocserve.limits import Limits
 from rocserve.refusal import Refusal
 from rocserve.schemas.categories import Categories
-from rocserve.schemas.requests import CompareRequest, RocRequest
+from rocserve.schemas.compare import CompareRequest
+from rocserve.schemas.roc import RocRequest
 
 JSON = "application/json"
 CSV = "text/csv"
@@ -25,15 +25,14 @@ ARROW_STREAM = "application/vnd.apache.arrow.stream"
 ARROW_FILE = "application/vnd.apache.arrow.file"
 
 
-def parse(body, content_type=JSON, query="", request_type=RocRequest, encoding="", reserve=None, **limits):
+def parse(body, content_type=JSON, query="", request_type=RocRequest, encoding="", **limits):
     return formats.read(
         request_type,
         body.encode() if isinstance(body, str) else body,
         content_type=content_type,
         content_encoding=encoding,
-        query=parse_qsl(query, keep_blank_values=True),
+        query=formats.split_query(query.encode()),
         limits=Limits(**limits),
-        reserve=reserve,
     )
 
 

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 import pytest
 
 from rocserve.refusal import Refusal
-from rocserve.schemas.requests import CompareRequest
+from rocserve.schemas.compare import CompareRequest
 from tests.formats.helpers import as_if_large, parse, read, refusal
 
 
@@ -51,7 +51,7 @@ def test_what_cannot_be_parsed(body, says):
 @pytest.mark.parametrize(
     ("fields", "path", "says"),
     [
-        ([{"label": 1, "score": 0.5}], (), "Send an object"),
+        ([0.5], (), "Send an object"),
         (None, (), "The body is null"),
         ({"wieghts": [1]}, ("wieghts",), "`weights`"),
         ({"Scores": [1]}, ("Scores",), "`scores`"),
@@ -59,7 +59,7 @@ def test_what_cannot_be_parsed(body, says):
         ({"models": [{"name": "a", "score": [1]}, {}]}, ("models", 0, "score"), "`scores`"),
         ({"models": [{"name": "a"}, {}]}, ("models", 1, "name"), "required"),
         ({"models": [{"name": "a"}, {"name": "b", "scores": [1, "x"]}]}, ("models", 1, "scores", 1), "s[1].scores[1]:"),
-        ({"segments": {"a b": [1, 0.5]}}, ("segments", "a b", 1), "segments['a b'][1]:"),
+        ({"segments": {"a b": [1, {}]}}, ("segments", "a b", 1), "segments['a b'][1]:"),
         ({"segments": ["country"]}, ("segments",), "Send an object"),
         ({"scores": {"0": 0.5}}, ("scores",), "Found an object"),
         ({"scores": "[0.5]"}, ("scores",), "Send an array"),

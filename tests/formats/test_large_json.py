@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rocserve.formats.large_json import columns, numbers
-from rocserve.schemas.requests import CompareRequest
+from rocserve.schemas.compare import CompareRequest
 from tests.formats.helpers import as_if_large, assert_read_as_orjson_does, parse, plain, read, refusal
 
 floats = st.floats(allow_nan=False, allow_infinity=False)

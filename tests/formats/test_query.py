@@ -5,7 +5,9 @@ import sys
 
 import pytest
 
-from rocserve.schemas.requests import CompareRequest, RocRequest, ThresholdRequest
+from rocserve.schemas.compare import CompareRequest
+from rocserve.schemas.roc import RocRequest
+from rocserve.schemas.threshold import ThresholdRequest
 from tests.formats.helpers import CSV, JSON, read, refusal
 
 TABLE = "label,score,cat,dog,Dog,arm\ncat,0.5,0.75,0.25,0.125,a\n"
@@ -79,15 +81,16 @@ def test_a_fault_names_its_parameter_or_column(request_type, query, words):
 
 
 def test_a_json_body_takes_no_query():
-    assert "takes no query string" in refusal("{}", JSON, "labels=y")[2]
+    assert "takes no query string" in refusal("{}", JSON, "confidence=0.9")[2]
 
 
 def test_small_json_leaves_polars_unloaded():
     script = """
 import sys, rocserve.web.app
-from rocserve import formats, limits, schemas
+from rocserve import formats, limits
+from rocserve.schemas.roc import RocRequest
 headers = dict(content_type="application/json", content_encoding="", query=[])
-formats.read(schemas.requests.RocRequest, b'{"labels": ["a"], "scores": [1]}', **headers, limits=limits.Limits())
+formats.read(RocRequest, b'{"labels": ["a"], "scores": [1]}', **headers, limits=limits.Limits())
 print("polars" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120) == "False\n"

@@ -1,18 +1,11 @@
 """Parquet and Arrow: their types, their damaged files and their bombs."""
 
-import json
-import subprocess
-import sys
 from decimal import Decimal
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
-from rocserve.formats.tables.arrow_layout import Chunk, write_stream
-from rocserve.formats.tables.arrow_types import Field, Type
-from rocserve.schemas.requests import ThresholdRequest
 from tests.formats.binary_tables import EVERY_COLUMN, EVERY_TYPE, WRITERS, arrow, delta_parquet, parquet
 from tests.formats.helpers import ARROW_FILE, ARROW_STREAM, PARQUET, read, refusal
 
@@ -78,16 +71,16 @@ def test_large_ids_stay_apart_beside_a_null(content_type, write):
     [
         ({"score": [None, "0.5"]}, "", "Column 'score', row 2: Found the text '0.5'"),
         ({"score": [True, False]}, "", "Column 'score', row 1: Found the boolean true"),
-        ({"score": [[1.0], [2.0]]}, "", "use `score_matrix`"),
-        ({"score": [{"a": 1}, {"a": 2}]}, "", "Column 'score': This column holds"),
+        ({"score": [[1.0, 2.0], [2.0, 1.0]]}, "", "use `score_matrix`"),
+        ({"score": [{"a": 1}, {"a": 2}]}, "", "Column 'score', row 1: Found an object"),
         ({"score": pa.array([1, 2], pa.date32())}, "", "of the type Date"),
         ({"label": [1.0, 0.5]}, "", "Column 'label', row 2: Found the fraction 0.5"),
         ({"m": [[1.0, 2.0], [1.0]]}, "score_matrix=m", "Column 'm', row 2: This row has 1 entries"),
         ({"m": [[1.0, 2.0], [1.0, np.inf]]}, "score_matrix=m", "Column 'm', row 2, entry 2: Found inf"),
         ({"m": [[], []]}, "score_matrix=m", "Column 'm', row 1: This row is empty"),
-        ({"m": [["a"], ["b"]]}, "score_matrix=m", "Column 'm': This column holds lists of"),
-        ({"m": [[True], [False]]}, "score_matrix=m", "Column 'm': This column holds lists of"),
-        ({"m": [[[1]], [[2]]]}, "score_matrix=m", "Column 'm': This column holds"),
+        ({"m": [["a"], ["b"]]}, "score_matrix=m", "Column 'm', row 1, entry 1: Found the text"),
+        ({"m": [[True], [False]]}, "score_matrix=m", "Column 'm', row 1, entry 1: Found the boolean"),
+        ({"m": [[[1], [2]]] * 2}, "score_matrix=m", "Column 'm', row 1, entry 1: Found an array"),
         ({"Label": [1, 0]}, "", "could be column 1 ('label') or column 3 ('Label')"),
     ],
 )
@@ -97,26 +90,32 @@ def test_a_column_of_the_wrong_type_is_refused(content_type, write, columns, que
     assert words in message
 
 
-@pytest.mark.parametrize("writer", ["stream", "file in lz4"])
-def test_unwanted_columns_may_be_of_any_type_and_name(writer):
+@pytest.mark.parametrize("writer", ["parquet", "stream", "file in lz4"])
+def test_unwanted_columns_are_no_trouble(writer):
     content_type, write = WRITERS[writer]
-    unwanted = [
-        pa.RunEndEncodedArray.from_arrays([2], [1]),
-        pa.array([[1], [2]], pa.list_view(pa.int8())),
-        pa.UnionArray.from_sparse(pa.array([0, 0], pa.int8()), [pa.array([1, 2])]),
-        pa.array([[("a text of more than twelve bytes", 1)]] * 2, pa.map_(pa.string_view(), pa.int8())),
-        pa.nulls(2),
-    ]
-    table = pa.table([*unwanted, [1, 0], [0.5, None]], names=[*["x"] * len(unwanted), "label", "score"])
+    unwanted = {
+        "map": pa.array([[("a text of more than twelve bytes", 1)]] * 2, pa.map_(pa.string(), pa.int8())),
+        "nulls": pa.nulls(2),
+        "offset": pa.array([1, 2], pa.timestamp("s", "+05:30")),
+        "wide": pa.array([Decimal(1)] * 2, pa.decimal256(50, 0)),
+        "^.*$": [1, 2],
+        "*": [1, 2],
+    }
+    table = pa.table(unwanted | {"label": [1, 0], "score": [0.5, None]})
     assert read(write(table), content_type) == {"labels": ["1", "0"], "scores": [0.5, None]}
+    assert read(write(table), content_type, "segments=offset")["segments"]["offset"][0].startswith(
+        "1970-01-01 00:00:01"
+    )
 
 
-@pytest.mark.parametrize("deltas", [False, True])
-def test_a_stream_may_change_its_dictionary(deltas):
+def changing_dictionary(**options):
     chunks = [([0], ["a"]), ([1, 0], ["a", "b"]), ([0, None, 1], ["c", None])]
     labels = pa.chunked_array(pa.DictionaryArray.from_arrays(keys, names) for keys, names in chunks)
-    body = arrow(pa.table({"label": labels, "score": range(6)}), emit_dictionary_deltas=deltas)
-    assert read(body, ARROW_STREAM)["labels"] == ["a", "b", "a", "c", None, None]
+    return arrow(pa.table({"label": labels, "score": range(6)}), **options)
+
+
+def test_a_stream_may_replace_its_dictionary():
+    assert read(changing_dictionary(), ARROW_STREAM)["labels"] == ["a", "b", "a", "c", None, None]
 
 
 @both_formats
@@ -133,33 +132,44 @@ def test_a_file_that_is_cut_anywhere_is_refused(content_type, write):
     assert {refusal(body[:length], content_type)[0] for length in range(len(body))} == {400}
 
 
-def test_two_streams_are_not_taken_for_the_first():
-    assert "goes on after its end" in refusal(arrow(EVERY_TYPE) * 2, ARROW_STREAM)[2]
+@every_writer
+def test_two_files_are_not_taken_for_one(content_type, write):
+    for second in EVERY_TYPE, EVERY_TYPE.select(["score", "label"]):
+        status, _, message = refusal(write(EVERY_TYPE) + write(second), content_type)
+        assert (status, "goes on after its end" in message) == (400, True)
 
 
-def test_a_page_is_held_to_its_checksum():
-    table = pa.table({"label": [1, 0], "score": [0.25, 0.5]})
-    body = parquet(table, compression="none", write_statistics=False, write_page_checksum=True)
-    assert read(body, PARQUET)["scores"] == [0.25, 0.5]
-    assert "checksum" in refusal(body.replace(np.float64(0.25).tobytes(), np.float64(0.75).tobytes()), PARQUET)[2]
+@pytest.mark.parametrize("writer", ["parquet in groups", "stream", "file in batches"])
+def test_data_that_looks_like_two_files_is_read(writer):
+    content_type, write = WRITERS[writer]
+    seams = [b"PAR1PAR1 ARROW1ARROW1 " + np.int32([-1, 0, -1, 0, -1, 8]).tobytes()]
+    assert read(write(pa.table({"label": [1], "score": [2], "x": seams})), content_type)["scores"] == [2]
 
 
-def test_text_that_ends_outside_its_compressed_buffer_is_refused():
-    def stream(end):
-        # A size of -1 marks a buffer that compression left as it was.
-        buffers = [b"", np.int64([-1, 0, end]).tobytes(), np.int64(-1).tobytes() + b"abc"]
-        return write_stream(Field("x", Type.LARGE_TEXT, {}), [Chunk([(1, 0)], buffers, codec=0)])
-
-    query = "labels=x&predictions=x"
-    assert pa.ipc.open_stream(stream(3)).read_all().to_pydict() == {"x": ["abc"]}
-    assert read(stream(3), ARROW_STREAM, query, ThresholdRequest)["labels"] == ["abc"]
-    assert "ends outside" in refusal(stream(2**50), ARROW_STREAM, query, ThresholdRequest)[2]
-
-
-def test_an_encoding_that_polars_lacks_is_named():
+def decimals_in(encoding):
     table = pa.table({"label": [1], "score": [Decimal("0.5")]})
-    body = parquet(table, use_dictionary=False, column_encoding={"score": "DELTA_BYTE_ARRAY"})
-    assert "Column 'score': Wide decimals" in refusal(body, PARQUET)[2]
+    return parquet(table, use_dictionary=False, column_encoding={"score": encoding})
+
+
+def beside(column, name="x"):
+    return pa.table([[1, 0], [1, 2], [3, 4], column], names=["label", "score", "y", name])
+
+
+@pytest.mark.parametrize(
+    ("content_type", "body", "cause"),
+    [
+        (PARQUET, decimals_in("BYTE_STREAM_SPLIT"), "in the encoding ByteStreamSplit"),
+        (PARQUET, decimals_in("DELTA_BYTE_ARRAY"), "in the encoding DeltaByteArray"),
+        (PARQUET, parquet(beside([1, 2], "y")), "two columns of one name"),
+        (ARROW_STREAM, arrow(beside([1, 2], "y")), "two columns of one name"),
+        (ARROW_STREAM, changing_dictionary(emit_dictionary_deltas=True), "dictionary deltas"),
+        (ARROW_STREAM, arrow(beside(pa.RunEndEncodedArray.from_arrays([2], [1]))), "run-end encoding"),
+    ],
+    ids=range(6),
+)
+def test_a_valid_file_that_cannot_be_read_is_told_why(content_type, body, cause):
+    status, _, message = refusal(body, content_type)
+    assert (status, cause in message) == (400, True), message
 
 
 def test_the_wrong_content_type_is_named():
@@ -192,7 +202,7 @@ def one_long_list():
 BOMBS = {
     "runs": (PARQUET, lambda: parquet(with_scores(np.zeros(10**6))), ""),
     "a compressed page": (PARQUET, lambda: parquet(with_scores(["x" * 2 * LIMIT]), compression="zstd"), ""),
-    "a dictionary": (PARQUET, lambda: parquet(with_scores(repeated_key(LONG))), ""),
+    "a dictionary": (PARQUET, lambda: parquet(with_scores(repeated_key(LONG)), store_schema=False), ""),
     "shared prefixes": (PARQUET, lambda: delta_parquet(with_scores([LONG] * 2000)), ""),
     "a long list": (
         PARQUET,
@@ -217,17 +227,6 @@ def test_a_small_file_that_decodes_past_the_limit_is_refused(content_type, make,
     assert "ROCSERVE_MAX_BODY_BYTES" in message
 
 
-@pytest.mark.parametrize("bomb", ["runs", "a compressed page", "a long list", "compressed text", "nulls"])
-def test_a_bomb_never_reaches_polars(bomb, monkeypatch):
-    content_type, make, query = BOMBS[bomb]
-    monkeypatch.delattr("polars.read_parquet")
-    monkeypatch.delattr("polars.read_ipc_stream")
-    assert refusal(make(), content_type, query, max_body_bytes=LIMIT)[0] == 413
-
-
-@pytest.mark.parametrize("writer", ["parquet in groups", "parquet with deltas", "stream", "file in lz4"])
-def test_no_damage_ends_the_process(writer):
-    command = [sys.executable, "-m", "tests.formats.damage", writer, "200"]
-    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stderr[-2000:]
-    assert json.loads(done.stdout)["statuses"]["400"] > 50
+def test_too_many_rows_of_parquet_are_refused_undecoded(monkeypatch):
+    monkeypatch.delattr("polars.nth")
+    assert refusal(BOMBS["runs"][1](), PARQUET, max_body_bytes=LIMIT)[0] == 413

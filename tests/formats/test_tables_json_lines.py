@@ -3,7 +3,7 @@
 import pytest
 
 from rocserve.formats.tables import json_lines
-from rocserve.schemas.requests import CompareRequest
+from rocserve.schemas.compare import CompareRequest
 from tests.formats.helpers import NDJSON, read, refusal
 
 FIRST = '{"label": 1, "score": 0.5, "m": [1, 2]}\n\n'
@@ -24,6 +24,7 @@ def test_lists_and_columns_make_matrices():
     assert read(body, NDJSON, "label_matrix=a&label_matrix=b&score_matrix=m") == {
         "label_matrix": [[1, 0], [0, -1]],
         "score_matrix": [[None, None], [1, 2.5]],
+        "classes": ["a", "b"],
     }
     found = read('{"y": [true, null], "a": [1, 2], "b": 3}', NDJSON, "label_matrix=y&models=a&models=b", CompareRequest)
     assert found == {
@@ -37,13 +38,12 @@ def test_lists_and_columns_make_matrices():
     [
         ('{"label": 1, "score": true}', "", 422, "Column 'score', row 2: Found the boolean true"),
         ('{"label": 1, "score": "0.5"}', "", 422, "Column 'score', row 2: Found the text '0.5'"),
-        ('{"label": [1], "score": 1}', "", 422, "Column 'label', row 2: Found an array"),
+        ('{"label": [1, 2], "score": 1}', "", 422, "Column 'label', row 2: Found an array"),
         ('{"label": 0.5, "score": 1}', "", 422, "Column 'label', row 2: Found the fraction"),
         ('{"label": 1, "m": [1]}', "score_matrix=m", 422, "Column 'm', row 2: This row has 1 entries"),
         ('{"label": 1, "m": [1, "x"]}', "score_matrix=m", 422, "Column 'm', row 2, entry 2: Found the text"),
         ('{"label": 1, "score": 1, "score": 2}', "", 400, "Row 2: The key 'score' occurs twice"),
-        ('{"label": 1, "score": NaN}', "", 400, "Row 2 has NaN"),
-        ('{"label": 1, "score": -Infinity}', "", 400, "Row 2 has NaN or Infinity"),
+        ('{"label": 1, "score": -Infinity}', "", 422, "Column 'score', row 2: Found -inf"),
         ('{"label": 1, "sco', "", 400, "Row 2 is not valid JSON"),
         ("[1, 0.5]", "", 422, "Row 2 is an array"),
         ("{}", "scores=p", 422, "its columns are 'label', 'score', 'm'"),

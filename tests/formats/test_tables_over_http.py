@@ -74,6 +74,7 @@ def test_a_table_gets_the_answer_of_json(client, target, content_type, write):
     expected = client.post(target.partition("?")[0], json=CALLS[target]).raise_for_status().json()
     headers = {"Content-Type": content_type, "Content-Encoding": "gzip"}
     found = client.post(target, content=gzip.compress(write(TABLE.to_arrow())), headers=headers).json()
+    assert found.pop("columns_used")["labels"] in (["label"], ["animal"])
     assert list(leaves(found)) == pytest.approx(list(leaves(expected)), abs=1e-12)
 
 

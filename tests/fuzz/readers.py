@@ -9,7 +9,7 @@ from functools import partial
 
 from rocserve.formats.compression import compress
 from rocserve.refusal import Refusal
-from rocserve.schemas.requests import CompareRequest
+from rocserve.schemas.compare import CompareRequest
 from rocserve.web import problems
 from tests.formats import helpers
 from tests.formats.binary_tables import EVERY_COLUMN, EVERY_TYPE, WRITERS

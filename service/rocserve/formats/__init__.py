@@ -1,8 +1,23 @@
-"""From a body's bytes to a validated request."""
+"""From a body, files or frames to a validated request. polars is loaded only for tables and large bodies."""
 
+from rocserve.formats.body import MEDIA_TYPES, check_headers, read
 from rocserve.formats.compression import ENCODINGS
+from rocserve.formats.files import list_files
 from rocserve.formats.places import Parsed
 from rocserve.formats.query import query_parameters
-from rocserve.formats.reading import MEDIA_TYPES, check_headers, is_light, read
+from rocserve.formats.query_string import split_query
+from rocserve.formats.sources import as_column, read_fields, read_tables
 
-__all__ = ["ENCODINGS", "MEDIA_TYPES", "Parsed", "check_headers", "is_light", "query_parameters", "read"]
+__all__ = [
+    "ENCODINGS",
+    "MEDIA_TYPES",
+    "Parsed",
+    "as_column",
+    "check_headers",
+    "list_files",
+    "query_parameters",
+    "read",
+    "read_fields",
+    "read_tables",
+    "split_query",
+]

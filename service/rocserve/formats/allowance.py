@@ -1,6 +1,5 @@
-"""What reading one body may take."""
+"""How large one request's data may be."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from rocserve.limits import Limits
@@ -9,24 +8,19 @@ from rocserve.refusal import over_limit
 
 @dataclass
 class Allowance:
-    """`reserve` is told of bytes before they are taken, and raises a refusal if the server cannot spare them."""
+    """Counts a request's bytes against `max_body_bytes`, over all its columns and all its parts."""
 
     limits: Limits
-    reserve: Callable[[int], None]
     decoded: int = 0
-    borrowed: int = 0
+    decompressed: int = 0
 
-    def decode(self, size: int, copies: int = 2) -> None:
-        """Account for `size` more bytes of columns, which exist `copies` times while they are put together."""
+    def decode(self, size: int) -> None:
         self.decoded += size
         self.check_size(self.decoded, "as decoded columns")
-        self.reserve(copies * size)
 
-    def borrow(self, size: int) -> None:
-        """Account for `size` bytes that are free again before the next are borrowed."""
-        if size > self.borrowed:
-            self.reserve(size - self.borrowed)
-            self.borrowed = size
+    def decompress(self, size: int) -> None:
+        self.decompressed += size
+        self.check_size(self.decompressed, "once decompressed")
 
     def check_size(self, size: int, state: str) -> None:
         """Refuse a body that has `size` bytes in some state, such as "once decompressed"."""

@@ -1,17 +1,42 @@
 """A JSON body as the fields of a request."""
 
+import re
 from codecs import BOM_UTF8
 
 from rocserve.formats import json_text
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.large_json.document import read_large
-from rocserve.schemas.requests import Request
+from rocserve.formats.places import Parsed, R, json_place, placed
+from rocserve.formats.validation import validate
+from rocserve.refusal import Refusal
+from rocserve.schemas.requests import Fields
 
 # Up to here, orjson and Python lists are the quickest way to numpy.
 SMALL_BYTES = 2**16
 
+_RECORDS = re.compile(rb"(?:\xef\xbb\xbf)?[ \t\n\r]*+\[[ \t\n\r]*+\{")
+_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?[ \t\n\r]*+\{")
+_TRUTH = re.compile(rb'"(?:labels|label_matrix)"\s*+:\s*+\[')
 
-def read_json(request_type: type[Request], body: bytes, allowance: Allowance) -> object:
+
+def holds_request(file: bytes) -> bool:
+    """Whether a file is a whole request. Read as a table, it would lose its options."""
+    return bool(_OBJECT.match(file) and _TRUTH.search(file))
+
+
+def holds_records(body: bytes) -> bool:
+    """Whether this is an array of objects, which is a table."""
+    return bool(_RECORDS.match(body))
+
+
+def read_json(request_type: type[R], body: bytes, allowance: Allowance) -> Parsed[R]:
+    try:
+        return Parsed(validate(request_type, json_fields(request_type, body, allowance)), json_place)
+    except Refusal as refusal:
+        raise placed(refusal, json_place) from None
+
+
+def json_fields(request_type: type[Fields], body: bytes, allowance: Allowance) -> object:
     if len(body) > SMALL_BYTES:
         return read_large(request_type, body, allowance)
     text = body.removeprefix(BOM_UTF8)
@@ -24,5 +49,5 @@ def read_json(request_type: type[Request], body: bytes, allowance: Allowance) ->
 
 def _count_keys(fields: dict[str, object]) -> int:
     models = fields.get("models")
-    objects = [fields, fields.get("segments"), *(models if isinstance(models, list) else ())]
+    objects = [fields, *fields.values(), *(models if isinstance(models, list) else ())]
     return sum(len(members) for members in objects if isinstance(members, dict))

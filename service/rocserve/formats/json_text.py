@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from typing import Any
 
 import orjson
@@ -11,6 +12,11 @@ from rocserve.refusal import Refusal, echo, malformed
 # A parser stops somewhere within such a word, not always at its start.
 _NOT_FINITE = re.compile(rb"(?:^|[\[,:\s])-?(NaN|Infinity|nan|inf)\b")
 _NOT_UTF8 = "The body is not UTF-8, as JSON must be. Save it as UTF-8."
+_LOGGED = json.JSONDecoder(
+    parse_constant={"NaN": None, "Infinity": float("inf"), "-Infinity": float("-inf")}.get,
+    # As orjson has it, what does not fit 64 bits is a float.
+    parse_int=lambda digits: int(digits) if len(digits) <= 20 and -(2**63) <= int(digits) < 2**64 else float(digits),
+)
 
 
 def parse(text: bytes, body: bytes, offset: int = 0) -> Any:
@@ -21,6 +27,17 @@ def parse(text: bytes, body: bytes, offset: int = 0) -> Any:
         if text and not error.doc:
             raise malformed(_NOT_UTF8) from None
         raise syntax_error(body, offset + len(error.doc[: error.pos].encode()), error.msg) from None
+
+
+def parse_logged(text: bytes) -> Any:
+    """JSON as Python's own writer leaves it, with NaN for null. Raises `json.JSONDecodeError`."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        try:
+            return _LOGGED.decode(text.decode())
+        except (RecursionError, UnicodeDecodeError):
+            raise error from None
 
 
 def syntax_error(body: bytes, at: int, cause: str) -> Refusal:
@@ -45,13 +62,13 @@ def repeated_key(key: str) -> Refusal:
     return malformed(f"The key {echo(key)} occurs twice in one object, so its value is unclear. Send it once.")
 
 
-def refuse_repeated_keys(text: bytes) -> None:
+def refuse_repeated_keys(text: bytes, among: Collection[str] | None = None) -> None:
     """orjson keeps the last value of a repeated key and says nothing; the standard parser can show them all."""
 
     def check(members: list[tuple[str, object]]) -> None:
         seen = set()
         for key, _ in members:
-            if key in seen:
+            if key in seen and (among is None or key in among):
                 raise repeated_key(key)
             seen.add(key)
 

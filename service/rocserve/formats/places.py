@@ -1,38 +1,60 @@
-"""A request together with the words for places in it, which depend on the body's format."""
+"""A request together with the words for places in it, which depend on where it came from."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
 
 from rocserve.refusal import LONGEST_KEY, MOST_FAULTS, Fault, Path, Refusal, echo
-from rocserve.schemas.requests import Request
+from rocserve.schemas.requests import Fields
 
-R = TypeVar("R", bound=Request)
+R = TypeVar("R", bound=Fields)
+R_co = TypeVar("R_co", bound=Fields, covariant=True)
 Place = Callable[[Path], str]
 
 
 @dataclass(frozen=True)
-class Parsed(Generic[R]):
-    request: R
+class Parsed(Generic[R_co]):
+    request: R_co
     place: Place
+    notes: dict[str, Any] = field(default_factory=dict)
+    """What reading a table adds to the answer: `columns_used`, and `join` or `skipped_columns` where they apply.
 
-    def placed(self, refusal: Refusal) -> Refusal:
-        """The same refusal, with each message naming its place."""
-        return placed(refusal, self.place)
+    For /columns, this is the whole answer.
+    """
 
 
-def placed(refusal: Refusal, place: Place) -> Refusal:
+def placed(refusal: Refusal, place: Place, title: str = "") -> Refusal:
+    """`title` is the place of a fault that has no path, such as a file."""
     faults = []
     for fault in refusal.faults[:MOST_FAULTS]:
         path = tuple(step[:LONGEST_KEY] if isinstance(step, str) else step for step in fault.path)
-        faults.append(Fault(path, f"{place(fault.path)}: {fault.message}" if path else fault.message))
+        where = place(fault.path) if path else title
+        faults.append(Fault(path, f"{where}: {fault.message}" if where else fault.message))
     return Refusal(refusal.status, refusal.code, faults, refusal.extra)
+
+
+@contextmanager
+def placing(place: Place, title: str = "") -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise placed(refusal, place, title) from None
 
 
 def json_place(path: Path) -> str:
     """A path as code would write it, such as `models[1].scores[17]`."""
-    steps = (
-        f".{step}" if isinstance(step, str) and step.isidentifier() and len(step) <= 40 else f"[{echo(step)}]"
-        for step in path
-    )
+    steps = (f".{step}" if _is_plain(step) else f"[{echo(step)}]" for step in path)
     return "".join(steps).removeprefix(".")
+
+
+def parameter_place(path: Path, entry: str = "value") -> str:
+    """A path as a query string has it, such as "Parameter `fpr_range`, value 2"."""
+    place = f"Parameter `{path[0]}`" if _is_plain(path[0]) else f"Parameter {echo(path[0])}"
+    if len(path) == 1:
+        return place
+    return f"{place}, {entry} {path[1] + 1}" if isinstance(path[1], int) else f"{place}, for {echo(path[1])}"
+
+
+def _is_plain(step: str | int) -> bool:
+    return isinstance(step, str) and step.isidentifier() and len(step) <= 40

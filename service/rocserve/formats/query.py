@@ -1,105 +1,172 @@
-"""The query string of a table body: options, and the names of the columns that hold the data."""
+"""What is asked of a table: options, the names of the columns that hold the data, and how to read it."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from rocserve.formats.fields import COLUMNS
+from rocserve.formats.places import parameter_place, placed
+from rocserve.formats.query_string import Query, cut, literal
 from rocserve.formats.validation import unknown_name
-from rocserve.refusal import MOST_FAULTS, Fault, Refusal
-from rocserve.schemas.requests import Request
+from rocserve.refusal import MOST_FAULTS, Fault, Refusal, echo
+from rocserve.schemas.cells import CellError, describe
+from rocserve.schemas.fields import COLUMN_FIELDS
+from rocserve.schemas.requests import Fields
 
-Query = Sequence[tuple[str, str]]
+Schema = dict[str, Any]
 
-# The fields that may name several columns.
-_MANY_COLUMNS = {
-    "score_matrix": "The columns of scores, one per class; or one column of lists.",
+_TEXT = {"type": "string"}
+_TEXTS = {"type": "array", "items": _TEXT}
+_DESCRIPTIONS = {
+    "labels": "The column that holds `labels`. By default `label` or `labels`.",
+    "scores": "The column that holds `scores`. By default `score` or `scores`.",
+    "score_matrix": "The columns of scores, one per class; or one column of lists or of scores by class.",
     "label_matrix": "The columns of 0 and 1, one per class; or one column of lists.",
     "segments": "The columns for each of whose values the result is repeated.",
     "models": "The columns of scores, one per model. A column of lists is a model's `score_matrix`.",
 }
 _HARD_MODELS = "The columns of predicted labels, one per model."
-_DEFAULT_COLUMNS = {"labels": " By default `label` or `labels`.", "scores": " By default `score` or `scores`."}
+# These say how to read the tables, and are no fields of a request.
+_READING: dict[str, tuple[Schema, str]] = {
+    "header": ({"type": "boolean"}, "False for a CSV or a sheet without a header. Its columns are then named 1, 2, 3."),
+    "sheet": (_TEXT, "The sheet of a workbook. By default the first that has the wanted columns."),
+}
+_JOINING: dict[str, tuple[Schema, str]] = {
+    "join": (
+        _TEXTS,
+        "The column of ids on which `truth` is joined to `rows`. Give it twice if `truth` has another name for it. "
+        "`position` pairs the rows in order.",
+    ),
+    "unmatched_label": (_TEXT, "The label of a row that `truth` does not have. By default null."),
+}
 _NUMBER = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
 _WHOLE = re.compile(r"[+-]?[0-9]{1,30}")
 
 
 @dataclass(frozen=True)
 class TableQuery:
-    """`columns` pairs a data field with a column's name, in the order asked."""
+    options: dict[str, Any] = field(default_factory=dict)
+    columns: list[tuple[str, str]] = field(default_factory=list)
+    """Pairs of a data field and a column's name, in the order asked."""
+    reading: dict[str, Any] = field(default_factory=dict)
 
-    options: dict[str, Any]
-    columns: list[tuple[str, str]]
 
-
-def query_parameters(request_type: type[Request]) -> list[dict[str, Any]]:
+def query_parameters(request_type: type[Fields]) -> list[dict[str, Any]]:
     """OpenAPI's parameter objects."""
     return [
-        {"name": name, "in": "query", "description": f"With a table body only. {text}", "schema": dict(schema)}
+        {
+            "name": name,
+            "in": "query",
+            "description": f"With a table body only. {text}" + " Each is `key:value`." * (schema["type"] == "object"),
+            "schema": dict(_TEXTS if schema["type"] == "object" else schema),
+        }
         for name, (schema, text) in _parameters(request_type).items()
     ]
 
 
-def parse_query(request_type: type[Request], query: Query) -> TableQuery:
+def names_data(query: Query) -> bool:
+    return any(_is_data(name) for name, _ in query)
+
+
+def parse_query(request_type: type[Fields], query: Query, fields: Mapping[str, Any] | None = None) -> TableQuery:
+    """`query` has text, and `fields` typed values. A refusal raised here already names its places."""
     parameters = _parameters(request_type)
-    parsed, faults, seen = TableQuery({}, []), [], set()
-    for name, text in query:
-        if name not in parameters:
-            faults.append(Fault((name,), unknown_name(name, parameters)))
+    asked, faults, seen = TableQuery(), [], set()
+    given: list[tuple[str, Any, Any]] = [(name, text, _add_text) for name, text in query]
+    given += [(name, value, _add_value) for name, value in (fields or {}).items()]
+    for name, value, add in given:
+        try:
+            if name not in parameters:
+                raise CellError((), unknown_name(name, parameters))
+            if name in seen and parameters[name][0]["type"] not in ("array", "object"):
+                raise CellError((), "This takes one value, and is given more than once. Give it once.")
+            seen.add(name)
+            add(asked, name, value, parameters[name][0])
+        except CellError as error:
+            faults.append(Fault((name,), str(error)))
             if len(faults) >= MOST_FAULTS:
                 break
-            continue
-        schema = parameters[name][0]
-        if name in seen and schema["type"] != "array":
-            faults.append(Fault((name,), "This takes one value, and is given more than once. Give it once."))
-        elif name in COLUMNS or name in _MANY_COLUMNS:
-            parsed.columns.append((name, text))
-        elif schema["type"] == "array":
-            parsed.options.setdefault(name, []).append(_typed(text, schema["items"]["type"]))
-        else:
-            parsed.options[name] = _typed(text, schema["type"])
-        seen.add(name)
+    if not isinstance(header := asked.reading.get("header", True), bool):
+        faults.append(Fault(("header",), f"Found {describe(header)}. Send true or false."))
     if faults:
-        raise Refusal(422, "invalid_request", faults)
-    return parsed
+        raise placed(Refusal(422, "invalid_request", faults), parameter_place)
+    return asked
+
+
+def _add_text(asked: TableQuery, name: str, text: str, schema: Schema) -> None:
+    values = asked.reading if name in _READING or name in _JOINING else asked.options
+    if _is_data(name):
+        asked.columns.append((name, text))
+    elif schema["type"] == "array":
+        values.setdefault(name, []).append(_typed(text, schema["items"]["type"]))
+    elif schema["type"] == "object":
+        if (colon := text.find(":")) < 0:
+            raise CellError((), f"Found {echo(text)}. Send a key and its value, as in `{name}=key:value`.")
+        if (key := cut(text, 0, colon)) in values.setdefault(name, {}):
+            raise CellError((), f"The key {echo(key)} is given twice. Give it once.")
+        values[name][key] = _typed(cut(text, colon + 1), schema["additionalProperties"]["type"])
+    else:
+        values[name] = _typed(text, schema["type"])
+
+
+def _add_value(asked: TableQuery, name: str, value: Any, schema: Schema) -> None:
+    several = isinstance(value, list | tuple) and schema["type"] == "array"
+    if value is None:
+        # Validation knows where null means "left out", and where it is a slip.
+        if not (_is_data(name) or name in _READING or name in _JOINING):
+            asked.options[name] = None
+    elif name == "join":
+        asked.reading[name] = list(map(str, value if several else [value]))
+    elif name in _READING or name in _JOINING:
+        asked.reading[name] = value
+    elif _is_data(name) and isinstance(value, str | int):
+        asked.columns.append((name, str(value)))
+    elif _is_data(name) and several and all(isinstance(column, str | int) for column in value):
+        asked.columns.extend((name, str(column)) for column in value)
+    else:
+        asked.options[name] = value
+
+
+def _is_data(name: str) -> bool:
+    return name in COLUMN_FIELDS or name == "models"
 
 
 @cache
-def _parameters(request_type: type[Request]) -> dict[str, tuple[dict[str, Any], str]]:
+def _parameters(request_type: type[Fields]) -> dict[str, tuple[Schema, str]]:
     """Each parameter's schema and description, from those of the JSON body."""
-    fields = request_type.model_json_schema()["properties"]
-    several = {**_MANY_COLUMNS, "predictions": _HARD_MODELS} if "models" in fields else _MANY_COLUMNS
-    parameters: dict[str, tuple[dict[str, Any], str]] = {}
-    for name, field in fields.items():
-        if name in several:
-            parameters[name] = {"type": "array", "items": {"type": "string"}}, several[name]
-        elif name in COLUMNS:
-            parameters[name] = {"type": "string"}, f"The column that holds `{name}`.{_DEFAULT_COLUMNS.get(name, '')}"
+    fields = request_type.model_json_schema().get("properties", {})
+    parameters: dict[str, tuple[Schema, str]] = {}
+    for name, described in fields.items():
+        if name == "predictions" and "models" in fields:
+            parameters[name] = _TEXTS, _HARD_MODELS
+        elif not _is_data(name):
+            parameters[name] = _plain(described), described["description"]
+        elif name == "models" or COLUMN_FIELDS[name].named or COLUMN_FIELDS[name].kind.is_matrix:
+            parameters[name] = _TEXTS, _DESCRIPTIONS.get(name, f"The columns that are `{name}`.")
         else:
-            parameters[name] = _plain(field), field["description"]
-    return parameters
+            parameters[name] = _TEXT, _DESCRIPTIONS.get(name, f"The column that holds `{name}`.")
+    return parameters | _READING | (_JOINING if "labels" in fields else {})
 
 
-def _plain(schema: dict[str, Any]) -> dict[str, Any]:
+def _plain(schema: Schema) -> Schema:
     """A schema without null, and with a label as text: its first type."""
     if "anyOf" in schema:
         return _plain(schema["anyOf"][0])
     # A default would make generated clients send it, with a JSON body too.
     plain = {key: value for key, value in schema.items() if key not in ("title", "description", "default")}
-    return {**plain, "items": _plain(plain["items"])} if "items" in plain else plain
+    return plain | {key: _plain(plain[key]) for key in ("items", "additionalProperties") if key in plain}
 
 
 def _typed(text: str, kind: str) -> object:
     """The JSON value that a parameter stands for. Text that is none is left for validation to refuse."""
-    word = text.strip().lower()
-    if kind == "boolean":
-        return {"true": True, "1": True, "false": False, "0": False}.get(word, text)
     if kind == "string":
         return text
+    word = literal(text).strip().lower().rstrip("+")
+    if kind == "boolean":
+        return {"true": True, "1": True, "false": False, "0": False}.get(word, str(text))
     if word in ("", "null"):
         return None
     if _WHOLE.fullmatch(word):
         return int(word)
-    return float(word) if _NUMBER.fullmatch(word) else text
+    return float(word) if _NUMBER.fullmatch(word) else str(text)

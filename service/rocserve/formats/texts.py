@@ -10,6 +10,7 @@ from rocserve.schemas.categories import Categories, Codes, DistinctNames, factor
 # Labels are usually few, and all among the first rows. Comparing with each is then quicker than hashing.
 _FIRST_ROWS = 4096
 _FEW_NAMES = 4
+_UUID_BYTES = 16
 
 
 def distinct_texts(texts: pl.Series) -> tuple[Codes, pl.Series]:
@@ -32,6 +33,10 @@ def categorize(texts: pl.Series) -> Categories:
     return with_nulls(present, texts.is_null().to_numpy()) if texts.has_nulls() else present
 
 
+def as_series(column: Categories) -> pl.Series:
+    return _as_series(column.names).gather(pl.Series(column.codes).replace(-1, None))
+
+
 def join(parts: Sequence[Categories]) -> Categories:
     """One column from its consecutive parts."""
     names = [_as_series(part.names) for part in parts]
@@ -39,6 +44,25 @@ def join(parts: Sequence[Categories]) -> Categories:
     tables = np.split(merged.codes, np.cumsum([len(some) for some in names[:-1]]))
     codes = [recode(part.codes, Categories(table, ())).codes for part, table in zip(parts, tables, strict=True)]
     return Categories(np.concatenate(codes), merged.names)
+
+
+def as_text(series: pl.Series) -> pl.Series:
+    """Each value as its owner would write it. A number is its shortest text, and NaN is null."""
+    dtype = series.dtype
+    if dtype.is_float() or dtype.is_decimal():
+        numbers = series.fill_nan(None) if dtype.is_float() else series
+        return numbers.cast(pl.String).str.replace(r"\.0+$", "").replace("-0", "0")
+    if dtype == pl.Duration:
+        return series.dt.to_string("iso")
+    if dtype.is_nested() or dtype == pl.Object:
+        return pl.Series([None if value is None else str(value) for value in series.to_list()], dtype=pl.String)
+    try:
+        return series.cast(pl.String)
+    except pl.exceptions.ComputeError:
+        # Bytes that are no text. polars does not say whether 16 of them were typed as a UUID.
+        digits = series.bin.encode("hex")
+        are_uuids = (series.bin.size() == _UUID_BYTES).all()
+        return digits.str.replace(r"^(.{8})(.{4})(.{4})(.{4})", "$1-$2-$3-$4-") if are_uuids else digits
 
 
 def _find(texts: pl.Series, names: pl.Series) -> Codes:
@@ -50,4 +74,6 @@ def _find(texts: pl.Series, names: pl.Series) -> Codes:
 
 
 def _as_series(names: Sequence[str]) -> pl.Series:
-    return pl.Series(values=names.values if isinstance(names, DistinctNames) else names).cast(pl.String)
+    values = names.values if type(names) is DistinctNames else None
+    # polars overflows at a range that ends with the largest integer.
+    return pl.Series(values=list(names) if isinstance(values, range | None) else values).cast(pl.String)

@@ -1,6 +1,6 @@
 """The one way into a request, whatever the format: pydantic's checks, with its errors put into plain words."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 
 from pydantic import ValidationError
@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 from rocserve.formats.places import R
 from rocserve.refusal import LONGEST_KEY, MOST_FAULTS, Fault, Refusal
 from rocserve.schemas.cells import CellError, describe
-from rocserve.schemas.requests import Model, Request
+from rocserve.schemas.requests import Fields, Model, Request
 
 # What scikit-learn calls these, where spelling alone would suggest another field.
 _KNOWN_ELSEWHERE = {
@@ -20,6 +20,8 @@ _KNOWN_ELSEWHERE = {
     "y_pred": "predictions",
     "sample_weight": "weights",
 }
+# One slip in a name of four letters.
+_CLOSE = 0.75
 _WANTED = {
     "bool_type": "true or false",
     "dict_type": "an object",
@@ -40,14 +42,24 @@ def validate(request_type: type[R], fields: object) -> R:
 
 
 def unknown_name(name: str, known: Collection[str]) -> str:
+    """A name is suggested only if it is close: following a far one would quietly ask for something else."""
     name = name[:LONGEST_KEY].strip().lower()
-    nearest = _KNOWN_ELSEWHERE.get(name)
-    if nearest not in known:
-        nearest = get_close_matches(name, known, n=1, cutoff=0)[0]
-    return f"This endpoint does not know that name; the nearest that it knows is `{nearest}`. Correct it or remove it."
+    takers = sorted({other.endpoint for other in _requests(Request) if other.endpoint and name in other.model_fields})
+    if takers and name not in known:
+        return f"This field is not taken here. It belongs to a request for {', '.join(takers)}. Remove it."
+    close = [_KNOWN_ELSEWHERE.get(name), *get_close_matches(name, known, n=1, cutoff=_CLOSE)]
+    if nearest := next((other for other in close if other in known), None):
+        return f"This endpoint does not know that name; the nearest that it knows is `{nearest}`. Correct or remove it."
+    return "This endpoint does not know that name. Remove it."
 
 
-def _fault(error: ErrorDetails, request_type: type[Request]) -> Fault:
+def _requests(base: type[Request]) -> Iterator[type[Request]]:
+    for request_type in base.__subclasses__():
+        yield request_type
+        yield from _requests(request_type)
+
+
+def _fault(error: ErrorDetails, request_type: type[Fields]) -> Fault:
     path, found, context = error["loc"], error["input"], error.get("ctx", {})
     if isinstance(cell := context.get("error"), CellError):
         return Fault((*path, *cell.path), str(cell))

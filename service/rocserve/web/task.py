@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from typing import NamedTuple
-from urllib.parse import parse_qsl
 
-from rocserve import formats, pipeline
+from rocserve import pipeline
 from rocserve.endpoints import ENDPOINTS
 from rocserve.formats.compression import compress
 from rocserve.limits import Limits
-from rocserve.refusal import Refusal, invalid
+from rocserve.refusal import Refusal
 from rocserve.web import negotiation, problems
 
 COMPRESS_FROM = 65_536
@@ -40,31 +39,23 @@ class Reply(NamedTuple):
 
 def perform(task: Task, body: bytes, limits: Limits, on_read: Callable[[], object] = bool) -> tuple[Reply, bytes]:
     """Reads the body, calls `on_read`, and answers."""
-    endpoint = _ENDPOINTS[task.path]
-    parsed = formats.read(
-        endpoint.request,
+    job = pipeline.read(
+        _ENDPOINTS[task.path],
         body,
         content_type=task.content_type,
         content_encoding=task.content_encoding,
-        query=_query(task.query_string),
+        query_string=task.query_string,
         limits=limits,
+        picture=task.media_type.startswith("image/"),
     )
-    job = pipeline.prepare(endpoint, parsed, limits)
-    del body, parsed
+    del body
     on_read()
     answer, encoding = job.render(task.media_type), None
     worth_compressing = len(answer) >= COMPRESS_FROM and task.media_type != "image/png"
     if worth_compressing and (encoding := negotiation.encoding(task.accept_encoding)):
         answer = compress(answer, encoding)
-    return Reply(200, task.media_type, encoding, rows=job.plan.rows), answer
+    return Reply(200, task.media_type, encoding, rows=job.rows), answer
 
 
 def refused(refusal: Refusal) -> tuple[Reply, bytes]:
     return Reply(refusal.status, problems.MEDIA_TYPE, code=refusal.code), problems.document(refusal)
-
-
-def _query(query_string: bytes) -> list[tuple[str, str]]:
-    try:
-        return parse_qsl(query_string.decode(), keep_blank_values=True, errors="strict") if query_string else []
-    except UnicodeDecodeError:
-        raise invalid((), "The query string is not UTF-8. Percent-encode the UTF-8 bytes of each value.") from None

@@ -13,29 +13,33 @@ from numpy.typing import NDArray
 
 from rocserve.formats import json_text
 from rocserve.formats.allowance import Allowance
-from rocserve.formats.fields import Kind
 from rocserve.formats.large_json import pieces
 from rocserve.formats.large_json.digits import read_digits
 from rocserve.formats.large_json.pieces import SPACE, LongEntry, Piece
 from rocserve.refusal import Path, invalid, over_limit
 from rocserve.schemas import quantities
-from rocserve.schemas.categories import Categories, DistinctNames, to_categories
+from rocserve.schemas.categories import Categories, to_categories, to_names
 from rocserve.schemas.cells import CellError
+from rocserve.schemas.fields import ColumnField, Kind
 
 Part = NDArray[Any] | Categories
 
 # For a column shorter than this, orjson has finished before polars has paid off its start.
 QUICK_BYTES = 2**19
 
-# What orjson and the lists that it makes take, in multiples of their text.
-_LIST_GROWTH = 16
 _THREADS = min(os.cpu_count() or 1, 4)
 
 
 def _small_flags(rows: object) -> NDArray[Any]:
-    """A checked piece of a label matrix, in the smallest type that can be checked again."""
-    flags = quantities.to_label_matrix(rows)
-    return np.where(flags < 0, np.float16("nan"), flags) if (flags < 0).any() else flags
+    """A piece of a label matrix, in a small type if that loses nothing."""
+    cells = quantities.to_label_cells(rows)
+    with np.errstate(invalid="ignore"):
+        small = cells.astype(np.int8, copy=False)
+    return small if small is cells or np.array_equal(small, cells) else cells
+
+
+def _times(entries: Any) -> Part:
+    return to_names(entries) if str in map(type, entries) else quantities.to_floats(entries)
 
 
 _CHECKS: dict[Kind, Callable[[object], Part]] = {
@@ -43,23 +47,22 @@ _CHECKS: dict[Kind, Callable[[object], Part]] = {
     Kind.AMOUNTS: quantities.to_floats,
     Kind.LABELS: to_categories,
     Kind.NAMES: to_categories,
+    Kind.TIMES: _times,
     Kind.SCORE_MATRIX: quantities.to_score_matrix,
     Kind.LABEL_MATRIX: _small_flags,
 }
 
 
-def read_column(body: bytes, bracket: int, kind: Kind, path: Path, allowance: Allowance) -> tuple[Part, int]:
+def read_column(body: bytes, bracket: int, field: ColumnField, path: Path, allowance: Allowance) -> tuple[object, int]:
     """The column whose array opens at `bracket`, and the position after it."""
     parts: list[Part] = []
-    rows = 0
+    kind, rows = field.kind, 0
     try:
         with closing(_side_by_side(partial(_read_quickly, body, bracket, kind), body, bracket)) as attempts:
             for piece, part in attempts:
                 if part is None or (parts and _width(part) != _width(parts[0])):
-                    allowance.borrow(_LIST_GROWTH * (piece.end - piece.start))
-                    part = _read_surely(body, kind, piece, parts[0] if parts else None)
+                    part = _read_surely(body, field, piece, parts[0] if parts else None)
                 allowance.decode(_size(part, kind))
-                allowance.reserve(_room_to_merge(part))
                 parts.append(part)
                 rows += len(part)
     except CellError as error:
@@ -73,7 +76,7 @@ def read_column(body: bytes, bracket: int, kind: Kind, path: Path, allowance: Al
             f"This one entry is longer than {pieces.PIECE_BYTES:,} bytes, or is not valid JSON. Send an entry per "
             "row; in a matrix, that is an array with a number per class.",
         ) from None
-    return _join(parts), piece.end + 1
+    return _join(parts, kind), piece.end + 1
 
 
 def _side_by_side(
@@ -114,7 +117,7 @@ def _read_quickly(body: bytes, bracket: int, kind: Kind, piece: Piece) -> Part |
 
         if kind.is_matrix:
             part = numbers.read_rows(text, booleans=kind is Kind.LABEL_MATRIX)
-        elif not kind.is_categorical:
+        elif not (kind.is_categorical or (kind is Kind.TIMES and text[0] == ord('"'))):
             part = numbers.read_floats(text)
         elif text[0] not in b"-0123456789" or (part := numbers.read_integers(text)) is None:
             part = names.read_names(text)
@@ -124,13 +127,14 @@ def _read_quickly(body: bytes, bracket: int, kind: Kind, piece: Piece) -> Part |
         return None
 
 
-def _read_surely(body: bytes, kind: Kind, piece: Piece, first: Part | None) -> Part:
+def _read_surely(body: bytes, field: ColumnField, piece: Piece, first: Part | None) -> Part:
     entries = json_text.parse(b"[%b]" % body[piece.start : piece.end], body, piece.start - 1)
     if not entries and (first is not None or body[piece.end] == ord(",")):
         raise json_text.syntax_error(body, piece.end, "a value is missing")
-    if kind.is_matrix and isinstance(first, np.ndarray):
+    if field.kind.is_matrix and isinstance(first, np.ndarray):
         quantities.check_rows(entries, first.shape[1])
-    return _CHECKS[kind](entries)
+    # A segment, unlike an id, may be a fraction.
+    return to_names(entries) if field.named and field.kind is Kind.NAMES else _CHECKS[field.kind](entries)
 
 
 def _width(part: Part) -> tuple[int, ...]:
@@ -144,19 +148,13 @@ def _size(part: Part, kind: Kind) -> int:
     return part.nbytes if kind.is_categorical or kind is Kind.LABEL_MATRIX else 8 * part.size
 
 
-def _room_to_merge(part: Part) -> int:
-    """What finding the distinct names over all parts was measured to take; more if they are Python strings."""
-    if not isinstance(part, Categories):
-        return 0
-    return len(part.names) * (64 if isinstance(part.names, DistinctNames) else 128)
-
-
-def _join(parts: list[Part]) -> Part:
+def _join(parts: list[Part], kind: Kind) -> object:
     arrays = [part for part in parts if isinstance(part, np.ndarray)]
     if len(arrays) == len(parts):
         return np.concatenate(arrays) if len(arrays) > 1 else np.ascontiguousarray(arrays[0])
-    if len(parts) == 1:
+    if len(parts) == 1 and kind is not Kind.TIMES:
         return parts[0]
     from rocserve.formats import texts
 
-    return texts.join([to_categories(part) for part in parts])
+    joined = texts.join([to_names(part) for part in parts])
+    return texts.as_series(joined) if kind is Kind.TIMES else joined

@@ -7,22 +7,21 @@ from typing import Any
 
 from rocserve.formats import json_text
 from rocserve.formats.allowance import Allowance
-from rocserve.formats.fields import COLUMNS, Kind
 from rocserve.formats.large_json import pieces
 from rocserve.formats.large_json.columns import read_column
 from rocserve.formats.large_json.pieces import LongEntry, skip_space
 from rocserve.formats.validation import unknown_name, validate
 from rocserve.refusal import Path, Refusal, invalid, over_limit
-from rocserve.schemas.requests import Model, Request
+from rocserve.schemas.fields import COLUMN_FIELDS, ColumnField
+from rocserve.schemas.requests import Fields, Model
 
-# All that is not a column becomes Python objects, which take up to this many times their text.
+# All that is not a column becomes Python objects.
 MOST_OPTION_BYTES = 2**22
 MOST_SEGMENT_COLUMNS = 1000
-_OBJECT_GROWTH = 32
 _SCALAR = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[^,:\]} \t\n\r]*+', re.DOTALL)
 
 
-def read_large(request_type: type[Request], body: bytes, allowance: Allowance) -> object:
+def read_large(request_type: type[Fields], body: bytes, allowance: Allowance) -> object:
     walk = _Walk(body, allowance)
     if walk.next_is(b"["):
         validate(request_type, [])
@@ -47,11 +46,13 @@ class _Walk:
             name = str(path[-1])
             if name not in known:
                 raise invalid(path, unknown_name(name, known))
-            if name == "segments":
-                return self.members(path, lambda path: self.column(path, Kind.NAMES))
             if name == "models" and self.next_is(b"["):
                 return self.models(path)
-            return self.column(path, COLUMNS[name]) if name in COLUMNS else self.option(path)
+            if not (column := COLUMN_FIELDS.get(name)):
+                return self.members(path, self.option)
+            if column.named:
+                return self.members(path, lambda path: self.column(path, column))
+            return self.column(path, column)
 
         return self.members(path, field)
 
@@ -79,23 +80,22 @@ class _Walk:
             models.append(self.fields((*path, count), Model.model_fields))
         return models
 
-    def column(self, path: Path, kind: Kind) -> object:
+    def column(self, path: Path, field: ColumnField) -> object:
         if not self.next_is(b"["):
             return self.option(path)
-        column, self.at = read_column(self.body, self.at, kind, path, self.allowance)
+        column, self.at = read_column(self.body, self.at, field, path, self.allowance)
         return column
 
     def option(self, path: Path) -> Any:
         """Any value but a column, as orjson reads it."""
         if self.next_is(b"{"):
-            raise invalid(path, "Found an object, which this field never takes. Send a value, or an array of values.")
+            raise invalid(path, "Found an object, which is never taken here. Send a value, or an array of values.")
         start, stop = self.at, self.at + MOST_OPTION_BYTES - self.option_bytes
         self.at = self.end_of_value(stop)
         self.option_bytes += self.at - start
         if self.at >= stop:
             message = f"Options and keys take {MOST_OPTION_BYTES:,} bytes or more. Only columns of data may be so long."
             raise over_limit(path, message)
-        self.allowance.reserve(_OBJECT_GROWTH * (self.at - start))
         return json_text.parse(self.body[start : self.at], self.body, start)
 
     def end_of_value(self, stop: int) -> int:

@@ -43,7 +43,7 @@ def read_rows(text: memoryview, booleans: bool) -> NDArray[Any] | None:
     closes = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("]"))
     if text[0] != ord("[") or len(closes) < 2 or closes[-1] != len(text) - 1:
         return None
-    between = _BETWEEN_ROWS.search(text, max(closes[0] - 64, 0), closes[0] + 256)
+    between = _BETWEEN_ROWS.search(text, max(int(closes[0]) - 64, 0), int(closes[0]) + 256)
     if not between or between.start(1) != closes[0] + 1 or len(closes) * len(between[0]) > 2 * len(text):
         return None
     flat = bytearray().join((b"0,", text[1:], between[1]))

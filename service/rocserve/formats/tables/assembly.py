@@ -1,93 +1,161 @@
-"""From a table's columns and the query's options to the request that JSON would have given."""
+"""From tables and what is asked of them to the request that JSON would have given."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Collection, Sequence
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from rocserve.formats.allowance import Allowance
-from rocserve.formats.places import Parsed, R, placed
-from rocserve.formats.query import Query, parse_query
-from rocserve.formats.tables.upload import Upload
-from rocserve.formats.tables.wanted import Column, Columns, Use, Wanted
+from rocserve.formats.json_body import holds_request, json_fields
+from rocserve.formats.places import Parsed, R, json_place, parameter_place, placing
+from rocserve.formats.query import TableQuery
+from rocserve.formats.query_string import BarePlus, meant
+from rocserve.formats.tables.class_scores import ClassScores
+from rocserve.formats.tables.classes import name_classes
+from rocserve.formats.tables.columns import Columns
+from rocserve.formats.tables.description import describe_table
+from rocserve.formats.tables.join import read_joined
+from rocserve.formats.tables.origins import place_in
+from rocserve.formats.tables.others import use_as_segments
+from rocserve.formats.tables.parts import Part, Table, read_parts
+from rocserve.formats.tables.uses import Use, list_uses
+from rocserve.formats.tables.wanted import Wanted
+from rocserve.formats.upload import JSON
 from rocserve.formats.validation import validate
-from rocserve.refusal import Path, Refusal, echo, invalid, malformed
+from rocserve.refusal import invalid
 from rocserve.schemas.categories import Categories
-from rocserve.spelling import folded
+from rocserve.schemas.requests import Request
 
-Reader = Callable[[Upload, Wanted, Allowance], Columns]
+Q = TypeVar("Q", bound=Request)
 
-
-def read_table(request_type: type[R], read: Reader, upload: Upload, query: Query, allowance: Allowance) -> Parsed[R]:
-    place = partial(_place, {})
-    try:
-        asked = parse_query(request_type, query)
-        wanted = Wanted(request_type, asked.columns)
-        if not upload.data:
-            raise malformed("The body is empty. Send the table; with curl, as `--data-binary @FILE`.")
-        place = partial(_place, wanted.chosen)
-        columns = read(upload, wanted, allowance)
-        fields = {**asked.options, **_fields(columns)}
-        _name_classes(fields, columns, allowance.limits.max_classes)
-        return Parsed(validate(request_type, fields), place)
-    except Refusal as refusal:
-        raise placed(refusal, place) from None
+_SEARCHED_NAMES = 10_000
 
 
-def _fields(columns: Columns) -> dict[str, Any]:
+def assemble(
+    request_type: type[R], rows: Sequence[Part], truth: Sequence[Part], asked: TableQuery, allowance: Allowance
+) -> Parsed[R]:
+    """A refusal raised here already names its places."""
+    if not issubclass(request_type, Request):
+        if truth:
+            raise invalid((), "One table is described at a time. Send `truth` by itself, as `rows`.")
+        table = read_parts(rows, _wanted([], asked, others=True), allowance)
+        return Parsed(request_type(), parameter_place, dict(describe_table(table, allowance.limits)))
+    if len(rows) == 1 and not (truth or asked.columns or asked.reading):
+        rows = [rows[0].loaded(allowance)]
+        if (upload := rows[0].upload) and upload.format is JSON and holds_request(upload.data):
+            with placing(json_place, rows[0].title):
+                saved = json_fields(request_type, upload.data, allowance)
+                assert isinstance(saved, dict)
+                return Parsed(validate(request_type, saved | _settle_pluses(asked.options, {})), json_place)
+    return _of_tables(request_type, rows, truth, asked, allowance)
+
+
+def _of_tables(
+    request_type: type[Q], rows: Sequence[Part], truth: Sequence[Part], asked: TableQuery, allowance: Allowance
+) -> Parsed[Q]:
+    notes: dict[str, Any] = {}
+    with placing(parameter_place):
+        for name in ("join", "unmatched_label"):
+            if name in asked.reading and not truth:
+                raise invalid((name,), "This needs a second table, `truth`, with the labels. Send one, or remove this.")
+        uses = list(list_uses(request_type, asked))
+    wanted = _wanted(uses, asked, others=request_type.searches_other_columns and not any(use.is_named for use in uses))
+    if not request_type.needs_labels:
+        wanted.optional = [use for use in uses if use.is_default and use.field == "labels"]
+    if truth:
+        table, notes["join"] = read_joined(rows, truth, wanted, asked, allowance)
+    else:
+        table = read_parts(rows, wanted, allowance)
+    if wanted.others:
+        notes["skipped_columns"] = use_as_segments(table)
+    if truth and request_type.needs_labels:
+        with placing(parameter_place):
+            _refuse_unlabelled(notes["join"], asked)
+
+    place = partial(place_in, table.origins)
+    with placing(place):
+        options = _settle_pluses(asked.options, table.columns)
+        if classes := name_classes(table.columns, options, allowance.limits.max_classes):
+            options["classes"] = classes
+        request = validate(request_type, options | _fields(table.columns, options.get("classes")))
+    return Parsed(request, place, {"columns_used": _columns_used(table), **notes})
+
+
+def _wanted(uses: list[Use], asked: TableQuery, others: bool) -> Wanted:
+    lists = [asked.options.get("classes"), asked.options.get("ignore_labels"), [asked.options.get("positive_label")]]
+    named = [name for names in lists if isinstance(names, list) for name in names]
+    named += [use.names[0] for use in uses if use.entry is not None]
+    return Wanted(
+        uses,
+        others=others,
+        has_header=asked.reading.get("header", True),
+        sheet=asked.reading.get("sheet"),
+        classes=[name for name in named if isinstance(name, str)],
+    )
+
+
+def _refuse_unlabelled(counts: dict[str, int], asked: TableQuery) -> None:
+    unmatched = counts["rows_without_truth"]
+    if unmatched and "unmatched_label" not in asked.reading and not asked.options.get("drop_missing"):
+        raise invalid(
+            ("join",),
+            f"`truth` has no label for {unmatched:,} of the {unmatched + counts['matched']:,} rows. Leave those out "
+            "with `drop_missing=true`, or give them a label with `unmatched_label`.",
+        )
+
+
+def _settle_pluses(options: dict[str, Any], columns: Columns) -> dict[str, Any]:
+    """The options, with each bare + read as the table's labels and names suggest."""
+    names: set[str] = set()
+
+    def settled(value: Any, field: str) -> Any:
+        if isinstance(value, dict):
+            return {settled(key, field): settled(entry, field) for key, entry in value.items()}
+        if isinstance(value, list) and value and isinstance(value[0], str):
+            return [settled(entry, field) for entry in value]
+        if isinstance(value, BarePlus) and not names:
+            names.update(_names(columns))
+        return meant(value, names, (field,))
+
+    return {field: settled(value, field) for field, value in options.items()}
+
+
+def _names(columns: Columns) -> Collection[str]:
+    names = {use.names[0] for use in columns}
+    for column in columns.values():
+        if isinstance(column, Categories | ClassScores):
+            names.update(islice(column.names if isinstance(column, Categories) else column.classes, _SEARCHED_NAMES))
+    return names
+
+
+def _fields(columns: Columns, classes: Any) -> dict[str, Any]:
     fields: dict[str, Any] = {}
-    matrices = defaultdict(list)
+    matrices: dict[str, list[Any]] = defaultdict(list)
     for use, column in columns.items():
+        if isinstance(column, ClassScores):
+            with use.refusing():
+                column = column.in_order_of(list(map(str, classes))) if isinstance(classes, list) else column.matrix
+        has_lists = isinstance(column, np.ndarray) and column.ndim > 1
         if use.path[0] == "models":
-            field = "score_matrix" if _has_lists(column) else use.path[-1]
+            field = "score_matrix" if has_lists else use.path[-1]
             fields.setdefault("models", []).append({"name": use.names[0], field: column})
-        elif use.field == "segments":
-            fields.setdefault("segments", {})[use.names[0]] = column
-        elif use.kind.is_matrix and not _has_lists(column):
+        elif use.is_named:
+            fields.setdefault(use.field, {})[use.names[0]] = column
+        elif use.kind and use.kind.is_matrix and not has_lists:
             matrices[use.field].append(column)
         else:
             fields[use.field] = column
     if len(fields.get("models", ())) == 1:
         raise invalid(("models",), "Only one column is named. Name one per model, as in `models=old&models=new`.")
-    return fields | {field: np.column_stack(parts) for field, parts in matrices.items()}  # type: ignore[arg-type]
+    return fields | {field: np.column_stack(parts) for field, parts in matrices.items()}
 
 
-def _has_lists(column: Column) -> bool:
-    return isinstance(column, np.ndarray) and column.ndim > 1
-
-
-def _name_classes(fields: dict[str, Any], columns: Columns, most_classes: int) -> None:
-    """The columns of a matrix name its classes if they are named like labels."""
-    names = [use.names[0] for use in columns if use.field == "score_matrix" and use.entry is not None]
-    alike, labels = list(map(folded, names)), fields.get("labels")
-    if "classes" in fields:
-        listed = list(map(folded, fields["classes"]))
-        if listed != alike and sorted(listed) == sorted(alike):
-            raise invalid(
-                ("classes",), "These are the names of `score_matrix` in another order. Put both in one order."
-            )
-    elif names and isinstance(labels, Categories):
-        # Numbers and booleans have several spellings, and must not be mistaken for the columns' positions.
-        are_values = all(name.removeprefix("-").isdecimal() or name in ("true", "false") for name in alike)
-        if are_values or not set(alike).isdisjoint(map(folded, islice(labels.names, most_classes))):
-            fields["classes"] = names
-
-
-def _place(chosen: dict[Use, str], path: Path) -> str:
-    """A path into the request as a place in the table, such as "Column 'score', row 18"."""
-    # A model is one column, whichever of its fields the path goes on to.
-    root = path[: 2 if path[0] in ("models", "segments") else 1]
-    uses = [use for use in chosen if use.path[: len(root)] == root]
-    steps = [step for step in path[len(root) :] if isinstance(step, int)]
-    if len(uses) > 1 and len(steps) == 2:
-        uses = [uses[steps.pop()]]
-    if len(uses) != 1 or path == ("models",):
-        known = str(path[0]).isidentifier() and len(str(path[0])) <= 40
-        place = f"Parameter `{path[0]}`" if known else f"Parameter {echo(path[0])}"
-        steps = [step for step in path[1:] if isinstance(step, int)]
-        return f"{place}, {'row' if uses else 'value'} {steps[0] + 1}" if steps else place
-    within = (f", {word} {step + 1}" for word, step in zip(("row", "entry"), steps, strict=False))
-    return f"Column {echo(chosen[uses[0]])}{''.join(within)}"
+def _columns_used(table: Table) -> dict[str, list[str]]:
+    used = defaultdict(list)
+    for use, origin in table.origins.items():
+        if origin.column not in used[use.field]:
+            used[use.field].append(origin.column)
+    return dict(used)

@@ -1,20 +1,21 @@
 """CSV and TSV."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import polars as pl
 
 from rocserve.formats.allowance import Allowance
-from rocserve.formats.fields import Kind
+from rocserve.formats.tables.columns import Columns, allow_cells
 from rocserve.formats.tables.header import Header, find_header
 from rocserve.formats.tables.rows import Rows, count_byte, count_lines, regular_rows, wrong_width
-from rocserve.formats.tables.series import POLARS_ERRORS, allow_cells
-from rocserve.formats.tables.upload import Upload
-from rocserve.formats.tables.wanted import Columns, Use, Wanted
-from rocserve.formats.tables.written import interpret
+from rocserve.formats.tables.series import POLARS_ERRORS
+from rocserve.formats.tables.uses import Use
+from rocserve.formats.tables.wanted import Pick, Wanted
+from rocserve.formats.tables.written import read_cells
+from rocserve.formats.upload import Upload
 from rocserve.refusal import malformed
 
-Cells = dict[Use, pl.Series]
+Cells = dict[int, pl.Series]
 
 # polars takes text that begins like this for zlib data, and inflates it without limit.
 _LIKE_ZLIB = (b"x\x01", b"x^", b"x\xda")
@@ -22,58 +23,72 @@ _SAMPLED_BYTES = 4096
 
 
 def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
-    text = upload.as_utf8(allowance)
-    header = find_header(text, wanted)
-    positions = wanted.choose(header.names)
+    text = upload.as_utf8()
+    header = find_header(text, upload, wanted)
+    picks = wanted.choose(header.names)
     lines = count_lines(text, header.end)
-    for use in positions:
+    for use in picks:
         allow_cells(use, lines, allowance)
-    return interpret(_read_plain(text, header, positions, lines) or _read_any(text, header, positions, allowance))
+    positions = {at for pick in picks.values() for at in (pick.position, *pick.twins)}
+    as_text = {at for use, pick in picks.items() if not _is_measure(use, pick) for at in (pick.position, *pick.twins)}
+    cells = _read_plain(text, header, positions, positions - as_text, lines) or _read_any(text, header, positions)
+    return read_cells(cells, picks, wanted)
 
 
-def _read_plain(text: bytes, header: Header, positions: dict[Use, int], lines: int) -> Cells | None:
-    """The quick way, for a table as programs write it: no quotes, no gaps, and one decimal mark.
+def _is_measure(use: Use, pick: Pick) -> bool:
+    """A count is not: 1.000 may be a thousand."""
+    return use.is_numeric and use.field != "counts" and not pick.steps
 
-    If the last column has no null, no row is short. If the separators then add up, no row is long either.
+
+def _read_plain(text: bytes, header: Header, positions: set[int], floats: set[int], lines: int) -> Cells | None:
+    """The quick way, for a table as programs write it: a row on each line, no gaps, and one decimal mark.
+
+    If the last column has no null, no row is short. If the separators then add up, no row is long either. If some are
+    within quotes, every column is read, since polars then finds a long row by itself.
     """
     width, separator = len(header.names), header.separator
-    as_text = {at for use, at in positions.items() if not _is_measure(use)}
-    floats = set(positions.values()) - as_text
-    if not floats or b'"' in text or text.startswith(_LIKE_ZLIB) or text.find(b"\r", 0, header.end - 2) >= 0:
+    if not positions or text.startswith(_LIKE_ZLIB) or text.find(b"\r", 0, max(header.end - 2, 0)) >= 0:
         return None
-    if count_byte(text, header.end, ord(separator)) != lines * (width - 1):
+    adds_up = count_byte(text, header.end, ord(separator)) == lines * (width - 1)
+    if not adds_up and text.find(b'"', header.end) < 0:
         return None
-    commas = separator != "," and b"," in text[header.end : header.end + _SAMPLED_BYTES]
-    if commas and text.find(b".", header.end) >= 0:
-        return None
-    types = {at: pl.Float64 if at in floats else pl.String for at in (*positions.values(), width - 1)}
+    commas = bool(floats) and separator != "," and b"," in text[header.end : header.end + _SAMPLED_BYTES]
+    commas = commas and text.find(b".", header.end) < 0
+    types = {
+        at: pl.Float64 if at in floats else pl.String for at in ({*positions, width - 1} if adds_up else range(width))
+    }
     try:
         table = _parse(text, text.count(b"\n", 0, header.end), separator, width, types, decimal_comma=commas)
     except POLARS_ERRORS:
         return None
-    if any(len(column) != lines or column.has_nulls() for column in table.values()):
+    if len(table[width - 1]) != lines or table[width - 1].has_nulls() or not _has_no_empty_row(table, positions):
         return None
     # A number such as 0,5 shows that the commas do not mark thousands.
     if commas and not all(table[at].abs().is_between(0, 1, closed="none").any() for at in floats):
         return None
-    return {use: table[at] for use, at in positions.items()}
+    # polars keeps the quotes of a cell that has a space before them.
+    return None if text.find(b'"', header.end) >= 0 and _has_loose_quotes(table, positions) else table
 
 
-def _is_measure(use: Use) -> bool:
-    return use.kind in (Kind.SCORES, Kind.SCORE_MATRIX) or use.field == "weights"
+def _has_no_empty_row(table: Cells, positions: Collection[int]) -> bool:
+    whole = [table[at] for at in positions if not table[at].has_nulls()]
+    return any(cells.dtype == pl.Float64 for cells in whole) or any(cells.str.contains(r"\S").all() for cells in whole)
 
 
-def _read_any(text: bytes, header: Header, positions: dict[Use, int], allowance: Allowance) -> Cells:
-    allowance.reserve(2 * len(text))
+def _has_loose_quotes(table: Cells, positions: Collection[int]) -> bool:
+    return any(table[at].str.contains('"', literal=True).any() for at in positions if table[at].dtype == pl.String)
+
+
+def _read_any(text: bytes, header: Header, positions: set[int]) -> Cells:
     rows = regular_rows(text, header)
-    if not rows.count:
-        return {use: pl.Series(dtype=pl.String) for use in positions}
+    if not (rows.count and positions):
+        return {at: pl.Series(dtype=pl.String) for at in positions}
     try:
         shift = _unnamed_first_columns(rows, header)
-        table = _parse_texts(rows, header, [at + shift for at in positions.values()])
+        table = _parse_texts(rows, header, [at + shift for at in positions])
     except POLARS_ERRORS:
-        raise malformed("The body cannot be read as a table. Check its quotes and separators.") from None
-    return {use: table[at + shift] for use, at in positions.items()}
+        raise malformed("The table cannot be read. Check its quotes and separators.") from None
+    return {at: table[at + shift] for at in positions}
 
 
 def _unnamed_first_columns(rows: Rows, header: Header) -> int:
@@ -91,7 +106,7 @@ def _unnamed_first_columns(rows: Rows, header: Header) -> int:
     raise wrong_width(header, 0, rows.width)
 
 
-def _parse_texts(rows: Rows, header: Header, positions: list[int]) -> dict[int, pl.Series]:
+def _parse_texts(rows: Rows, header: Header, positions: list[int]) -> Cells:
     return _parse(rows.text, 1, header.separator, rows.width, dict.fromkeys(positions, pl.String))
 
 
@@ -102,7 +117,7 @@ def _parse(
     width: int,
     types: Mapping[int, type[pl.DataType]],
     decimal_comma: bool = False,
-) -> dict[int, pl.Series]:
+) -> Cells:
     """The columns at the positions in `types`."""
     table = pl.read_csv(
         text,

@@ -3,23 +3,26 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from rocserve.formats.tables.wanted import Wanted
+from rocserve.formats.upload import Upload
 from rocserve.refusal import malformed
 
-SEPARATORS = ",;\t|"
+SEARCHED_LINES = 100
 
+_SEPARATORS = ",;\t|"
 _SEARCHED_BYTES = 2**20
-_SEARCHED_LINES = 100
 # A spreadsheet's cell may hold line breaks.
 _MOST_LINES_IN_HEADER = 10
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _FILLED = re.compile(rb'[^\s,;|"]')
-_NUMBER = re.compile(r"\s*+[+-]?[0-9.,]++(?:[eE][+-]?[0-9]++)?\s*+")
+_NUMBER = re.compile(r"\s*+(?:[+-]?[0-9.,]++(?:[eE][+-]?[0-9]++)?|NA|NaN|nan|#?N/A)\s*+")
+# numpy's `savetxt` writes this before its header, and by default parts the cells with a space.
+_COMMENT = b"# "
 
 
 @dataclass(frozen=True)
@@ -31,44 +34,77 @@ class Header:
     is_quoted: bool
 
 
-def find_header(text: bytes, wanted: Wanted) -> Header:
+def find_header(text: bytes, upload: Upload, wanted: Wanted) -> Header:
     """The first line with all the wanted columns; or else the likeliest, so that a refusal can list its names."""
     lines = []
     for line in _lines(text):
-        if wanted.count_among(line.names) == len(wanted.uses):
+        if wanted.has_header and wanted.are_among(line.names):
             return line
         lines.append(line)
     if b"\0" in text[:_SEARCHED_BYTES]:
-        raise malformed("The body is not a table of text. If it is UTF-16, add `; charset=utf-16le` to `Content-Type`.")
-    if text.lstrip().startswith((b'{"', b"[{", b"{\n")):
-        raise malformed("The body is JSON. Set `Content-Type` to application/json, or application/x-ndjson for lines.")
+        raise malformed(f"{upload.subject} is not a table of text, or is UTF-16. {upload.encoding_remedy('utf-16le')}")
+    if text[:_SEARCHED_BYTES].lstrip().startswith((b'{"', b"[{", b"{\n")):
+        raise upload.not_a("CSV")
     if not lines:
         raise malformed("The table has no header. Begin it with a line that names the columns.")
+    alike = _split_alike(lines)
+    if not wanted.has_header:
+        return replace(alike[0], names=numbered(len(alike[0].names)), end=0)
     nearest = max(lines, key=lambda line: wanted.count_among(line.names))
-    return nearest if wanted.count_among(nearest.names) else _above_the_numbers(lines)
+    if wanted.count_among(nearest.names) > max(wanted.count_among(line.names) for line in alike):
+        return nearest
+    return alike[choose_line([line.names for line in alike], wanted)]
+
+
+def choose_line(lines: Sequence[Sequence[str]], wanted: Wanted) -> int:
+    """Which of a table's first lines is its header: the one with the wanted names, or the fullest above the numbers."""
+    for at, line in enumerate(lines):
+        if wanted.are_among(line):
+            return at
+    counts = [wanted.count_among(line) for line in lines]
+    if max(counts):
+        return counts.index(max(counts))
+    filled = [sum(bool(cell.strip()) for cell in line) for line in lines]
+    # A title may have a number too, but it does not fill its line.
+    full = [at for at, count in enumerate(filled) if 2 * count > max(filled)]
+    numbers = next((at for at in full if any(map(_NUMBER.fullmatch, lines[at]))), full[0])
+    return max((at for at in full if at < numbers), key=lambda at: (filled[at], at), default=full[0])
+
+
+def numbered(width: int) -> list[str]:
+    return [str(number) for number in range(1, width + 1)]
 
 
 def _lines(text: bytes) -> Iterator[Header]:
     """Each of the first lines that are not empty, under each separator."""
     filled = (line for line in _LINE.finditer(text, 0, _SEARCHED_BYTES) if _FILLED.search(line[0]))
-    for first in islice(filled, _SEARCHED_LINES):
-        lines = list(islice(_LINE.finditer(text, first.start(), _SEARCHED_BYTES), _MOST_LINES_IN_HEADER))
-        for separator in SEPARATORS:
-            decoded = (line[0].decode(errors="replace") for line in lines)
-            records = csv.reader(decoded, delimiter=separator, skipinitialspace=True)
-            with suppress(csv.Error):
-                names = next(records)
-                end = lines[records.line_num - 1].end()
-                if end < _SEARCHED_BYTES:
-                    yield Header(names, separator, end, first[0].startswith(b'"'))
+    for first in islice(filled, SEARCHED_LINES):
+        yield from _splits(text, first.start(), _SEPARATORS)
+        if first[0].startswith(_COMMENT):
+            yield from _splits(text, first.start() + len(_COMMENT), _SEPARATORS + " " * _has_spaced_row(text, first))
 
 
-def _above_the_numbers(lines: list[Header]) -> Header:
-    """Under the separator that splits the most lines alike, the last line before the first that has a number."""
+def _has_spaced_row(text: bytes, line: re.Match[bytes]) -> bool:
+    row = _LINE.match(text, line.end(), _SEARCHED_BYTES)
+    return bool(row and all(map(_NUMBER.fullmatch, row[0].decode(errors="replace").split(" "))) and b" " in row[0])
+
+
+def _splits(text: bytes, start: int, separators: str) -> Iterator[Header]:
+    lines = list(islice(_LINE.finditer(text, start, _SEARCHED_BYTES), _MOST_LINES_IN_HEADER))
+    for separator in separators:
+        decoded = (line[0].decode(errors="replace") for line in lines)
+        records = csv.reader(decoded, delimiter=separator, skipinitialspace=True)
+        with suppress(csv.Error, StopIteration):
+            names = next(records)
+            end = lines[records.line_num - 1].end()
+            if end < _SEARCHED_BYTES:
+                yield Header(names, separator, end, text.startswith(b'"', start))
+
+
+def _split_alike(lines: list[Header]) -> list[Header]:
+    """The lines under the separator that splits the most of them alike."""
     shapes = Counter((line.separator, len(line.names)) for line in lines if len(line.names) > 1)
     if not shapes:
-        return lines[0]
-    separator, width = max(shapes, key=lambda shape: (shapes[shape], SEPARATORS.index(shape[0])))
-    split = [line for line in lines if line.separator == separator and len(line.names) >= max(width - 1, 2)]
-    numbers = (at for at, line in enumerate(split) if any(map(_NUMBER.fullmatch, line.names)))
-    return split[max(next(numbers, 0) - 1, 0)]
+        return lines[:1]
+    separator, width = max(shapes, key=lambda shape: (shapes[shape], (" " + _SEPARATORS).index(shape[0])))
+    return [line for line in lines if line.separator == separator and len(line.names) >= max(width - 1, 2)]

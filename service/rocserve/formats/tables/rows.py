@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,9 @@ Bytes = NDArray[np.uint8]
 _BLOCK_BYTES = 2**18
 _LONGEST_ROW = 2**22
 _NEWLINE, _RETURN, _QUOTE, _SPACE = b'\n\r" '
+_ESCAPED = re.compile(rb'\\["\\]')
+# A cell between tabs that has a quote, but is not quoted as a whole.
+_LONE_QUOTES = re.compile(rb'(?<![^\t\r\n])(?! *+"(?:[^"\t\r\n]|"")*+" *+(?![^\t\r\n]))[^"\t\r\n]*+"[^\t\r\n]*+')
 
 
 @dataclass(frozen=True)
@@ -33,20 +37,25 @@ class _LooseText(Exception):
     """A quote is within a cell instead of around it, or a line ends in a lone carriage return."""
 
 
+def blocks_of(text: bytes | Bytes, start: int, overlap: int = 0) -> Iterator[Bytes]:
+    data = np.frombuffer(text, np.uint8)  # type: ignore[arg-type, unused-ignore]
+    return (data[at : at + _BLOCK_BYTES + overlap] for at in range(start, len(data) - overlap, _BLOCK_BYTES))
+
+
 def count_byte(text: bytes, start: int, byte: int) -> int:
     """Four times as quick as `bytes.count`."""
-    data = np.frombuffer(text, np.uint8)
-    return sum(
-        int(np.count_nonzero(data[at : at + _BLOCK_BYTES] == byte)) for at in range(start, len(text), _BLOCK_BYTES)
-    )
+    return sum(int(np.count_nonzero(block == byte)) for block in blocks_of(text, start))
+
+
+def positions_of(codes: Bytes, byte: int) -> NDArray[np.intp]:
+    found = (np.flatnonzero(block == byte) + at * _BLOCK_BYTES for at, block in enumerate(blocks_of(codes, 0)))
+    return np.concatenate([np.empty(0, np.intp), *found])
 
 
 def count_lines(text: bytes, start: int) -> int:
     ends = count_byte(text, start, _NEWLINE)
     if text.find(b"\r", start) >= 0:
-        data = np.frombuffer(text, np.uint8)
-        blocks = (data[at : at + _BLOCK_BYTES + 1] for at in range(start, len(text), _BLOCK_BYTES))
-        ends += sum(int(np.count_nonzero(_lone_returns(block))) for block in blocks)
+        ends += sum(int(np.count_nonzero(_lone_returns(block))) for block in blocks_of(text, start, overlap=1))
     return ends + (not text.endswith(b"\n"))
 
 
@@ -57,10 +66,41 @@ def _lone_returns(block: Bytes) -> NDArray[np.bool_]:
 
 
 def regular_rows(text: bytes, header: Header) -> Rows:
+    if header.separator == "\t" and (rows := _without_quoting(text, header)):
+        return rows
     try:
-        return _without_empty_rows(text, header.end, header)
+        return _with_quoting(text, header.end, header)
+    except Refusal as refusal:
+        # Spark and R's `write.table` put a backslash before a quote within quotes.
+        if text.find(b'\\"', header.end) >= 0:
+            with suppress(Refusal):
+                return _with_quoting(_ESCAPED.sub(_unescaped, text[header.end :]), 0, header)
+        raise refusal from None
+
+
+def _with_quoting(text: bytes, start: int, header: Header) -> Rows:
+    try:
+        return _without_empty_rows(text, start, header)
     except _LooseText:
-        return _without_empty_rows(_rewritten(text[header.end :], header.separator), 0, header)
+        return _without_empty_rows(_rewritten(text[start:], header.separator), 0, header)
+
+
+def _without_quoting(text: bytes, header: Header) -> Rows | None:
+    """Many TSV files know no quoting. If each line is then a whole row, a lone quote must not join it to the next."""
+    if text.find(b'"', header.end) < 0:
+        return None
+    with suppress(Refusal):
+        rows = _with_quoting(_LONE_QUOTES.sub(_quoted, text[header.end :]), 0, header)
+        return rows if rows.width == len(header.names) else None
+    return None
+
+
+def _unescaped(found: re.Match[bytes]) -> bytes:
+    return b'""' if found[0] == b'\\"' else b"\\"
+
+
+def _quoted(found: re.Match[bytes]) -> bytes:
+    return b'"%b"' % found[0].replace(b'"', b'""')
 
 
 def wrong_width(header: Header, row: int, cells: int) -> Refusal:
@@ -91,7 +131,7 @@ def _without_empty_rows(text: bytes, start: int, header: Header) -> Rows:
                 raise wrong_width(header, 0, width)
             raise wrong_width(header, count + row, int(widths[row]))
         count += len(widths)
-    return Rows(b"".join(kept), count, width or len(header.names))  # type: ignore[arg-type]
+    return Rows(b"".join(kept), count, width or len(header.names))  # type: ignore[arg-type, unused-ignore]
 
 
 def _blocks(text: bytes, start: int, separator: int) -> Iterator[tuple[Bytes, NDArray[np.intp], NDArray[np.intp]]]:

@@ -1,7 +1,5 @@
-"""A typed polars column as the array or the categories that validation takes."""
+"""A typed polars column as what validation takes."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -9,120 +7,149 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rocserve.formats import texts
-from rocserve.formats.allowance import Allowance
-from rocserve.formats.fields import Kind
-from rocserve.formats.tables.wanted import Column, Use
-from rocserve.refusal import Refusal, invalid, malformed
-from rocserve.schemas.categories import Categories, to_categories, with_nulls
+from rocserve.formats.tables import class_scores, pointers, tensors, values
+from rocserve.formats.tables.columns import Column
+from rocserve.formats.tables.pandas_types import without_extension
+from rocserve.formats.tables.uses import Use
+from rocserve.schemas.categories import Categories, DistinctNames, factorize, to_categories, to_names, with_nulls
 from rocserve.schemas.cells import CellError, describe, first_true
+from rocserve.schemas.fields import Kind
 from rocserve.schemas.quantities import check_widths
 
 # A panic in Rust is no `Exception`.
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 
-_NUMBER_BYTES = 8
-_CODE_BYTES = 4
-# A code is made from a 16-byte view of a text, its hash and a hash table.
-_CODE_COPIES = 12
+_NUMPY_SCALAR = r"np\.[a-z]+[0-9]*\(([^()]*)\)"
+_FLAT_LIST = r"""^[\[({]+[^\[\](){}:'"]*[\])}]+$"""
+_LIST_ENTRY = r"[^\s,\[\](){}]+"
 
 
-def allow_cells(use: Use, cells: int, allowance: Allowance) -> None:
-    """Account for a column's cells before they are decoded."""
-    if use.kind.is_categorical:
-        allowance.decode(_CODE_BYTES * cells, _CODE_COPIES)
-    else:
-        allowance.decode(_NUMBER_BYTES * cells, copies=3)
+def to_column(use: Use, series: pl.Series, steps: pointers.Steps = ()) -> Column:
+    """The column, or what the steps of a pointer lead to in it. Raises `CellError`."""
+    series = _plain(series, has_purpose=use.kind is not None or bool(steps))
+    if (steps or use.takes_lists) and is_written_nested(series):
+        if (lists := _written_lists(series)) is None:
+            return values.to_column(use, pointers.follow(values.parse_cells(series), steps))
+        series = lists
+    if steps:
+        if (inner := _step_into(series, steps[0])) is None:
+            return values.to_column(use, pointers.follow(series.to_list(), steps))
+        return to_column(use, inner, steps[1:])
+    if use.kind is not None and series.dtype.is_nested() and series.count():
+        return _of_nested(use, series)
+    if use.keeps_its_type:
+        return series.fill_nan(None) if series.dtype.is_float() else series
+    return _categories(use, series) if use.is_categorical else _numbers(use, series)
 
 
-def allow_text(series: pl.Series, allowance: Allowance) -> None:
-    """Rows can share their bytes, so there may be far more text to go through than there was body."""
-    allowance.check_size(int(series.cast(pl.Binary).bin.size().cast(pl.UInt64).sum()), "as decoded columns")
+def is_written_nested(series: pl.Series) -> bool:
+    """Whether the cells are text that spells lists or objects."""
+    return series.dtype == pl.String and bool(series.drop_nulls().head(1).str.contains(r"^\s*[\[({]").any())
 
 
-@contextmanager
-def refusing_damage(format_name: str) -> Iterator[None]:
-    """For a binary format, whose checks raise `ValueError`. polars' messages are left out: they quote data."""
+def _plain(series: pl.Series, has_purpose: bool) -> pl.Series:
+    """Without the types that are only another way to store a simpler one."""
+    series = without_extension(series)
+    if isinstance(series.dtype, pl.Datetime) and series.dtype.time_zone:
+        # polars cannot compute with a fixed offset such as +05:30.
+        return series.to_physical().cast(pl.Datetime(series.dtype.time_unit, "UTC"))
+    if isinstance(series.dtype, pl.Array):
+        return series.arr.to_list()
+    is_vector = has_purpose and _fields(series.dtype) == tensors.SPARK_VECTOR
+    return series.struct.field("values") if is_vector and (series.struct.field("type") == 1).all() else series
+
+
+def _fields(dtype: Any) -> set[str]:
+    return {field.name for field in dtype.fields} if isinstance(dtype, pl.Struct) else set()
+
+
+def _written_lists(cells: pl.Series) -> pl.Series | None:
+    """Lists of numbers as JSON, Python, numpy or SQL write them; None if any cell is something else."""
+    cells = cells.str.strip_chars().str.replace_all(_NUMPY_SCALAR, "$1").replace("", None)
+    if not cells.str.contains(_FLAT_LIST).all():
+        return None
     try:
-        yield
-    except ValueError as error:
-        raise malformed(f"The {format_name} is damaged or cut short: {error}. Send it again, whole.") from None
-    except POLARS_ERRORS:
-        raise malformed(f"The {format_name} is damaged, or has a type that is not supported. Write it again.") from None
+        return cells.str.extract_all(_LIST_ENTRY).cast(pl.List(pl.Float64))
+    except pl.exceptions.InvalidOperationError:
+        return None
 
 
-def unfit_type(use: Use, found: str) -> Refusal:
-    wanted = "booleans, whole numbers or text" if use.kind.is_categorical else "numbers"
-    lists = ", or a list of them per row" if use.takes_lists else ""
-    hint = " For a score per class, use `score_matrix`." if use.field == "scores" and found == "lists" else ""
-    return invalid(use.path, f"This column holds {found}. Send {wanted}{lists}.{hint}")
+def _step_into(series: pl.Series, step: str) -> pl.Series | None:
+    """None where polars has no short way."""
+    if step in _fields(series.dtype):
+        return series.struct.field(step)
+    if series.dtype == pl.List and (index := pointers.as_index(step)) is not None:
+        return series.list.get(index, null_on_oob=True)
+    return None
 
 
-def to_column(use: Use, series: pl.Series, allowance: Allowance) -> Column:
-    with use.refusing():
-        if isinstance(series.dtype, pl.List | pl.Array):
-            if not use.takes_lists:
-                raise unfit_type(use, "lists")
-            return _matrix(use, series, allowance)
-        return _categories(use, series, allowance) if use.kind.is_categorical else _numbers(use, series)
+def _of_nested(use: Use, series: pl.Series) -> Column:
+    """The usual shapes are taken apart by polars. `values` reads the others, or says what is wrong with them."""
+    dtype = series.dtype
+    if isinstance(dtype, pl.List) and not dtype.inner.is_nested():
+        if (not use.takes_lists or use.field == "models") and (series.list.len() == 1).all():
+            return to_column(use, series.list.first())
+        if use.takes_lists and _is_number(use, dtype.inner):
+            return _matrix(use, series)
+    elif use.takes_lists and isinstance(dtype, pl.Struct):
+        if dtype.fields and all(_is_number(use, field.dtype) for field in dtype.fields):
+            return class_scores.of_columns({part.name: _numbers(use, part) for part in series.struct.unnest()})
+    elif use.takes_lists and isinstance(dtype, pl.List) and {"label", "score"} <= _fields(dtype.inner):
+        entries = series.drop_nulls().explode(empty_as_null=False).struct
+        if _is_number(use, entries.field("score").dtype) and entries.field("label").dtype == pl.String:
+            names, scores = texts.categorize(entries.field("label")), _numbers(use, entries.field("score"))
+            return class_scores.gather_scores(series.list.len().fill_null(0).to_numpy(), names, scores)
+    return values.to_column(use, series.to_list())
+
+
+def _is_number(use: Use, dtype: Any) -> bool:
+    return bool(dtype.is_numeric() or dtype == pl.Null or (dtype == pl.Boolean and use.kind is Kind.LABEL_MATRIX))
 
 
 def _numbers(use: Use, series: pl.Series) -> NDArray[Any]:
     """With NaN for null."""
-    kind = series.dtype
-    if series.null_count() == len(series):
+    dtype = series.dtype
+    if not series.count():
         return np.full(len(series), np.nan)
-    if kind.is_decimal():
+    if dtype.is_decimal():
         # By way of its digits, a decimal becomes the same float as in JSON. Dividing would round twice.
         series = series.cast(pl.String)
-    elif not (kind.is_numeric() or (kind == pl.Boolean and use.kind is Kind.LABEL_MATRIX)):
-        if kind not in (pl.Boolean, pl.String):
-            raise unfit_type(use, f"values of the type {kind.base_type()}")
+    elif not _is_number(use, dtype):
+        if dtype not in (pl.Boolean, pl.String):
+            raise CellError((), f"This column holds values of the type {dtype.base_type()}. Send numbers.")
         row = int(series.is_not_null().arg_max() or 0)
-        remedy = "Hard labels go in `predictions`." if kind == pl.Boolean else "Cast the column to a type of number."
+        remedy = "Hard labels go in `predictions`." if dtype == pl.Boolean else "Cast the column to a type of number."
         raise CellError((row,), f"Found {describe(series[row])} where a number belongs. {remedy}")
     return series.cast(pl.Float64).to_numpy()
 
 
-def _matrix(use: Use, series: pl.Series, allowance: Allowance) -> NDArray[Any]:
+def _matrix(use: Use, series: pl.Series) -> NDArray[Any]:
     """A null in place of a list is a row of nulls."""
     null = series.is_null().to_numpy()
-    if null.all():
-        return np.full((len(series), 1), np.nan)
-    widths = (series.list.len() if series.dtype == pl.List else series.arr.len()).fill_null(0).to_numpy()
+    widths = series.list.len().fill_null(0).to_numpy()
     width = int(widths[first_true(~null)])
     check_widths(np.where(null, width, widths), width)
-    try:
-        cells = _numbers(use, series.drop_nulls().explode(empty_as_null=False))
-    except CellError:
-        raise unfit_type(use, "lists of something else than numbers") from None
+    cells = _numbers(use, series.drop_nulls().explode(empty_as_null=False)).reshape(series.count(), width)
     if not null.any():
-        return cells.reshape(len(series), width)
-    allow_cells(use, int(null.sum()) * width, allowance)
+        return cells
     matrix = np.full((len(series), width), np.nan)
-    matrix[~null] = cells.reshape(len(series) - null.sum(), width)
+    matrix[~null] = cells
     return matrix
 
 
-def _categories(use: Use, series: pl.Series, allowance: Allowance) -> Categories:
-    kind = series.dtype
-    if kind.is_float():
-        return to_categories(series.cast(pl.Float64).to_numpy())
-    if series.null_count() == len(series):
+def _categories(use: Use, series: pl.Series) -> Categories:
+    dtype = series.dtype
+    if not series.count():
         return Categories(np.full(len(series), -1, np.int8), ())
-    if kind == pl.Boolean or (kind.is_integer() and kind not in (pl.Int128, pl.UInt128)):
-        if series.has_nulls():
-            return with_nulls(to_categories(series.drop_nulls().to_numpy()), series.is_null().to_numpy())
-        return to_categories(series.to_numpy())
-    if kind.is_nested():
-        raise unfit_type(use, f"values of the type {kind.base_type()}")
-    if kind in (pl.String, pl.Binary):
-        allow_text(series, allowance)
-    return texts.categorize(_as_text(series))
-
-
-def _as_text(series: pl.Series) -> pl.Series:
-    try:
-        text = series.cast(pl.String)
-    except pl.exceptions.ComputeError:
-        return series.bin.encode("hex")  # Bytes that are no text, such as a UUID's.
-    return text.str.replace(r"\.0+$", "") if series.dtype.is_decimal() else text
+    if dtype.is_float():
+        return (to_names if use.is_named else to_categories)(series.to_numpy())
+    known = series.drop_nulls()
+    if dtype == pl.Boolean or (dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128)):
+        present = to_categories(known.to_numpy())
+    elif isinstance(dtype, pl.Categorical | pl.Enum) or dtype.is_temporal():
+        # Only the distinct values are spelled.
+        codes, examples = factorize(known.to_physical().to_numpy())
+        present = Categories(codes, DistinctNames(texts.as_text(known.gather(examples))))
+    else:
+        present = texts.categorize(texts.as_text(known))
+    return with_nulls(present, series.is_null().to_numpy()) if series.has_nulls() else present

@@ -1,129 +1,145 @@
-"""Which columns the query asks for, and which of a table's columns those are."""
+"""Which of a table's columns are the ones asked for."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from numpy.typing import NDArray
-
-from rocserve.formats.fields import COLUMNS, Kind
-from rocserve.refusal import Fault, Path, Refusal, echo, echo_all, invalid
-from rocserve.schemas.categories import Categories
+from rocserve.formats.query_string import literal, meant
+from rocserve.formats.tables import pointers
+from rocserve.formats.tables.uses import OTHER, Use
+from rocserve.refusal import Fault, Refusal, echo, echo_all, over_limit
 from rocserve.schemas.cells import CellError
-from rocserve.schemas.requests import CompareRequest, Request
 from rocserve.spelling import folded
 
-_KINDS = {**COLUMNS, "segments": Kind.NAMES, "models": Kind.SCORES}
-_DEFAULT_NAMES = {"labels": ("label", "labels"), "scores": ("score", "scores")}
+TRUTH_NAMES = frozenset({"truth", "actual", "target", "y_true", "true_label", "ground_truth", "gold"})
+MOST_OTHER_COLUMNS = 10_000
 
 
 @dataclass(frozen=True)
-class Use:
-    """A column as the query asks for it. `path` is where it goes in the request."""
+class Pick:
+    """Where a table has a wanted column."""
 
-    field: str
-    names: tuple[str, ...]
-    """The name in the query, or else the default names."""
-    path: Path
-    entry: int | None = None
-    """Its position in each row of a matrix, if that is made of several columns."""
-
-    @property
-    def kind(self) -> Kind:
-        return _KINDS[self.field]
-
-    @property
-    def takes_lists(self) -> bool:
-        return self.field == "models" or (self.kind.is_matrix and self.entry is None)
-
-    def cell(self, row: int, *entry: str | int) -> Path:
-        if self.field == "models" and entry:
-            return (*self.path[:-1], "score_matrix", row, *entry)
-        return (*self.path, row, *(entry if self.entry is None else [self.entry]))
-
-    @contextmanager
-    def refusing(self, rows_before: int = 0) -> Iterator[None]:
-        """Turns a fault in one of the column's cells into a refusal."""
-        try:
-            yield
-        except CellError as error:
-            row, *entry = error.path
-            raise invalid(self.cell(rows_before + int(row), *entry), str(error)) from None
+    position: int
+    steps: pointers.Steps = ()
+    """The rest of a pointer, which leads into each cell."""
+    twins: tuple[int, ...] = ()
+    """Other columns of the very same name. They must have the same cells."""
 
 
-Column = NDArray[Any] | Categories
-Columns = dict[Use, Column]
-
-
+@dataclass
 class Wanted:
-    def __init__(self, request_type: type[Request], asked: Sequence[tuple[str, str]]) -> None:
-        self.uses = list(_uses(request_type, asked))
-        self.chosen: dict[Use, str] = {}
-        """The table's own name for each column, once that is known."""
+    """What is asked of one table. `choose` fills in what it has."""
+
+    uses: Sequence[Use]
+    optional: Collection[Use] = ()
+    others: bool = False
+    """Every other column is wanted too."""
+    has_header: bool = True
+    sheet: str | None = None
+    classes: Collection[str] = ()
+    """The labels that the request names, which are labels however they are spelled."""
+    constants: Mapping[str, str | None] = field(default_factory=dict)
+    """Columns that the table has apart from its data, as a file has in the names of its folders."""
+
+    chosen: dict[Use, str] = field(default_factory=dict)
+    """The table's own name for each column, or the pointer."""
+    absent: list[Use] = field(default_factory=list)
+    names: Sequence[str] = ()
+    names_are_complete: bool = True
+    """Records leave keys out, so theirs are only those seen."""
+
+    @property
+    def required(self) -> list[Use]:
+        return [
+            use for use in self.uses if use not in self.optional and not _is_among(use, {*map(folded, self.constants)})
+        ]
 
     def count_among(self, names: Sequence[str]) -> int:
         """How many of the wanted columns are among these."""
         present = set(map(folded, names))
-        return sum(any(folded(name) in present for name in use.names) for use in self.uses)
+        return sum(_is_among(use, present) for use in self.uses)
 
-    def choose(self, names: Sequence[str]) -> dict[Use, int]:
-        """The position of each wanted column among the table's."""
+    def are_among(self, names: Sequence[str]) -> bool:
+        """Whether these are all the columns that are needed, if any are."""
+        present, required = set(map(folded, names)), self.required
+        return bool(required) and all(_is_among(use, present) for use in required)
+
+    def choose(self, names: Sequence[str]) -> dict[Use, Pick]:
+        """Where each wanted column is among the table's own."""
+        own = len(names)
+        self.names = names = [*names, *(name for name in self.constants if name not in names)]
         alike = defaultdict(list)
         for position, name in enumerate(names):
             alike[folded(name)].append(position)
-        positions, faults = {}, []
-        for use in self.uses:
-            found = [position for name in use.names for position in alike.get(folded(name), ())]
-            if len(use.names) == 1:
-                found = [position for position in found if names[position].strip() == use.names[0].strip()] or found
-            if len(found) == 1:
-                positions[use] = found[0]
+        picks, faults = {}, []
+        for asked in self.uses:
+            use = asked if asked.is_default else asked.renamed(meant(asked.names[0], names, asked.path))
+            found, steps = _find(use, names, alike)
+            if not found and asked in self.optional:
+                self.absent.append(asked)
+            elif problem := _problem(use, names, found):
+                faults.append(Fault(use.path, problem))
             else:
-                faults.append(Fault(use.path, _repeated(use, names, found) if found else _missing(use, names)))
+                picks[use] = Pick(found[0], steps, tuple(found[1:]))
         if faults:
-            raise Refusal(422, "invalid_request", faults, {"columns": [name for name in names if name.strip()]})
-        self.chosen.update({use: names[position] for use, position in positions.items()})
-        return positions
+            raise self.refusal(faults)
+        if self.others:
+            picks |= _others(names, picks.values())
+        self.chosen.update({use: use.names[0] if pick.steps else names[pick.position] for use, pick in picks.items()})
+        return {use: pick for use, pick in picks.items() if pick.position < own}
+
+    def refusal(self, faults: list[Fault]) -> Refusal:
+        return Refusal(422, "invalid_request", faults, {"columns": [name for name in self.names if name.strip()]})
 
 
-def _uses(request_type: type[Request], asked: Sequence[tuple[str, str]]) -> Iterator[Use]:
-    times = Counter(field for field, _ in asked)
-    paired = issubclass(request_type, CompareRequest) and not times["arms"]
-    if not (times["labels"] or times["label_matrix"]):
-        yield Use("labels", _DEFAULT_NAMES["labels"], ("labels",))
-    if not (paired or any(times[field] for field in ("scores", "score_matrix", "predictions", "models"))):
-        yield Use("scores", _DEFAULT_NAMES["scores"], ("scores",))
-    models, entries, seen = 0, Counter[str](), set()
-    for field, name in asked:
-        if (field, name) in seen:
-            raise invalid((), f"`{field}` names the column {echo(name)} twice. Name each column once.")
-        seen.add((field, name))
-        if field == "models" or (field == "predictions" and paired):
-            yield Use(field, (name,), ("models", models, "scores" if field == "models" else field))
-            models += 1
-        elif field == "segments":
-            yield Use(field, (name,), (field, name))
-        elif times[field] == 1:
-            yield Use(field, (name,), (field,))
-        elif _KINDS[field].is_matrix:
-            yield Use(field, (name,), (field,), entries[field])
-            entries[field] += 1
-        else:
-            raise invalid((field,), "With `arms`, one column holds every model's predictions. Name it once.")
+def unequal_twins(position: int, twin: int) -> CellError:
+    message = f"The header has this name twice, as columns {position + 1} and {twin + 1}, and their cells differ."
+    return CellError((), f"{message} Rename or remove one.")
 
 
-def _missing(use: Use, names: Sequence[str]) -> str:
-    wanted = " or ".join(map(echo, use.names))
-    remedy = f"Name the right one with `{use.field}=` in the query string."
-    if "," in use.names[0]:
-        remedy += " To name several, repeat the parameter."
-    return f"The table has no column {wanted}; its columns are {echo_all(names) or 'none'}. {remedy}"
+def _is_among(use: Use, present: Collection[str]) -> bool:
+    readings = {reading for name in use.names for reading in (name, literal(name), meant(name, (), use.path))}
+    return any(folded(name) in present for reading in readings for name in (reading, *pointers.split(reading)[:1]))
 
 
-def _repeated(use: Use, names: Sequence[str], found: list[int]) -> str:
-    first, second = (f"column {position + 1} ({echo(names[position])})" for position in found[:2])
-    if names[found[0]].strip() == names[found[1]].strip():
-        return f"The header has this name twice: as {first} and as {second}. Rename or remove one."
-    return f"This could be {first} or {second}. Name one exactly, with `{use.field}=` in the query string."
+def _find(use: Use, names: Sequence[str], alike: Mapping[str, list[int]]) -> tuple[list[int], pointers.Steps]:
+    if use.is_default:
+        return [position for name in use.names for position in alike.get(name, ())], ()
+    name, steps = use.names[0], pointers.Steps()
+    if folded(name) not in alike and (pointer := pointers.split(name)):
+        name, steps = pointer[0], pointer[1:]
+    found = alike.get(folded(name), [])
+    return [position for position in found if names[position].strip() == name.strip()] or found, steps
+
+
+def _problem(use: Use, names: Sequence[str], found: list[int]) -> str | None:
+    if not found:
+        remedy = f"Name the right one with `{use.field}=`."
+        if "," in use.names[0]:
+            remedy += " To name several, repeat the parameter."
+        wanted = " or ".join(map(echo, use.names))
+        return f"The table has no column {wanted}; its columns are {echo_all(names) or 'none'}. {remedy}"
+    first = names[found[0]]
+    if other := next((position for position in found if names[position].strip() != first.strip()), None):
+        return (
+            f"This could be column {found[0] + 1} ({echo(first)}) or column {other + 1} ({echo(names[other])}). "
+            f"Name one exactly, with `{use.field}=`."
+        )
+    if use.is_default and use.field == "labels" and (truth := [name for name in names if folded(name) in TRUTH_NAMES]):
+        return (
+            f"The table has both {echo(first)} and {echo(truth[0])}, and many tools call the predicted class a label. "
+            "Say which is the truth with `labels=`."
+        )
+    return None
+
+
+def _others(names: Sequence[str], taken: Collection[Pick]) -> dict[Use, Pick]:
+    """A column without a name cannot be asked for, and of several with one name the first stands for all."""
+    used, others = {names[pick.position] for pick in taken}, {}
+    for position, name in enumerate(names):
+        if name.strip() and name not in used:
+            used.add(name)
+            others[Use(OTHER, (name,), (OTHER, name))] = Pick(position)
+            if len(others) > MOST_OTHER_COLUMNS:
+                raise over_limit((), f"The table has more than {MOST_OTHER_COLUMNS:,} columns. Send fewer.")
+    return others

@@ -1,18 +1,26 @@
 """Cells of text as the numbers, labels and nulls that people mean by them."""
 
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from rocserve.formats import texts
-from rocserve.formats.fields import Kind
-from rocserve.formats.tables.wanted import Column, Columns, Use
-from rocserve.refusal import echo
+from rocserve.formats.tables import series, values
+from rocserve.formats.tables.columns import Column, Columns
+from rocserve.formats.tables.uses import JOIN, Use
+from rocserve.formats.tables.wanted import Pick, Wanted, unequal_twins
+from rocserve.refusal import echo, invalid
 from rocserve.schemas.categories import Categories, recode
 from rocserve.schemas.cells import CellError
+from rocserve.schemas.fields import Kind
 from rocserve.spelling import BOOLEANS
 
-_MISSING = ["na", "#n/a", "n/a", "<na>", "nan", "null", "\\n"]
+# Null as R, spreadsheets, pandas and databases write it. Among numbers, any letter case will do.
+_NULLS = ["NA", "#N/A", "N/A", "<NA>", "NaN", "NULL", "\\N"]
+_MISSING = [word.lower() for word in _NULLS]
 # 1,234 and 1.234 are each a thousand to some and a fraction to others.
 _EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 # Thousands that cannot be taken for a fraction, and the mark between them.
@@ -24,30 +32,88 @@ _GROUPED = {
 # The labels 0 and 1 from a writer of floats: 1,00 or 1.000000e+00.
 _WHOLE_AS_FLOAT = r"^(-?[0-9])(?:,0{1,2}|,0{4,}|(?:[.,]0+)?[eE]\+00)$"
 _NOT_AS_WRITTEN = rf"^\s|\s$|^$|{_WHOLE_AS_FLOAT}|^(?i:{'|'.join(map(pl.escape_regex, _MISSING))})$"
+_LIKE_NUMBER = r"^[+\u2212-]?(?:[.,]?[0-9]|(?i:inf))"
+# 007 is somebody's code, and so is a number with more digits than an integer holds.
+_CODE = r"^0[0-9]|^[0-9]{19,}$"
+_SAMPLED_ROWS = 100
+ISO_TIME = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}[0-9:.,]*\s?(?:Z|UTC|[+-][0-9:]{2,5})?)?$"
 
 
-def interpret(cells: dict[Use, pl.Series]) -> Columns:
-    """A column of numbers may be floats already."""
-    numbers = {
-        use: column for use, column in cells.items() if column.dtype == pl.String and not use.kind.is_categorical
-    }
+def read_cells(table: Mapping[int, pl.Series], picks: Mapping[Use, Pick], wanted: Wanted) -> Columns:
+    """The picked columns of a table of text. A column of numbers may be floats already."""
+    nested, flat = {}, {}
+    for use, pick in picks.items():
+        cells = table[pick.position]
+        with use.refusing():
+            for twin in pick.twins:
+                if not cells.equals(table[twin]):
+                    raise unequal_twins(pick.position, twin)
+            if pick.steps or (use.takes_lists and series.is_written_nested(cells)):
+                cells = cells.cast(pl.String).replace(_NULLS, None)
+                nested[use] = series.to_column(use, cells, pick.steps)
+            else:
+                flat[use] = cells
+    _refuse_repeated_header(flat, wanted)
+    columns = interpret(flat, wanted) | nested
+    return {use: columns[use] for use in picks}
+
+
+def interpret(cells: Mapping[Use, pl.Series], wanted: Wanted) -> Columns:
+    numbers = {use: column for use, column in cells.items() if column.dtype == pl.String and use.is_numeric}
     has_commas = any(column.str.contains(",", literal=True).any() for column in numbers.values())
     columns: Columns = {}
     for use, column in cells.items():
         with use.refusing():
             if use in numbers and (has_commas or use.field == "counts"):
                 _refuse_either_way(use, column, list(numbers.values()))
-            columns[use] = _column(use, column)
+            columns[use] = _column(use, column, wanted.classes)
     return columns
 
 
-def _column(use: Use, cells: pl.Series) -> Column:
-    if use.kind.is_categorical:
-        return _categories(use, cells)
+def _refuse_repeated_header(cells: Mapping[Use, pl.Series], wanted: Wanted) -> None:
+    """Files that were joined with `cat` would otherwise gain a class named like the column."""
+    if not (wanted.has_header and cells) or any(column.dtype != pl.String for column in cells.values()):
+        return
+    rows = None
+    for use, column in cells.items():
+        name = wanted.chosen[use].strip()
+        rows = column.str.contains(name, literal=True).arg_true() if rows is None else rows
+        rows = rows.filter(column.gather(rows).str.strip_chars(' "\ufeff') == name)
+    if rows is not None and len(rows):
+        raise invalid((), f"The header is repeated in row {rows[0] + 1}. Remove it, or send each file by itself.")
+
+
+def _column(use: Use, cells: pl.Series, classes: Collection[str]) -> Column:
+    if use.is_categorical:
+        return _categories(use, cells, classes)
+    if use.keeps_its_type:
+        cells = cells.str.strip_chars().replace("", None)
+        return cells if use.field == JOIN else _inferred(use, cells)
     return _numbers(use, cells) if cells.dtype == pl.String else cells.to_numpy()
 
 
-def _categories(use: Use, cells: pl.Series) -> Categories:
+def _inferred(use: Use, cells: pl.Series) -> pl.Series:
+    """Numbers, booleans or nested values if all cells are such, and otherwise text."""
+    known = cells.replace([*_NULLS, *_MISSING], None)
+    sample = known.drop_nulls().head(_SAMPLED_ROWS)
+    if sample.str.contains(_LIKE_NUMBER).all() and not known.str.contains(_CODE).any():
+        whole = known.cast(pl.Int64, strict=False)
+        if whole.count() == known.count():
+            return whole
+        with suppress(CellError):
+            if known.str.contains(",", literal=True).any():
+                _refuse_either_way(use, known, [])
+            return pl.Series(_numbers(use, known), nan_to_null=True)
+    if sample.str.to_lowercase().is_in(list(BOOLEANS)).all():
+        words = known.str.to_lowercase()
+        if words.is_in(list(BOOLEANS)).all():
+            return words == "true"
+    if use.kind is Kind.TIMES or sample.str.contains(ISO_TIME).all():
+        return known
+    return values.as_nested(known) if sample.str.contains(r"^\[[^a-zA-Z]|^\{[\"']").all() else cells
+
+
+def _categories(use: Use, cells: pl.Series, classes: Collection[str]) -> Categories:
     """The work is done on the distinct texts, which are usually few."""
     raw = texts.categorize(cells)
     written: pl.Series = raw.names.values  # type: ignore[attr-defined]
@@ -61,7 +127,10 @@ def _categories(use: Use, cells: pl.Series) -> Categories:
     is_value = (name.cast(pl.Float64, strict=False).is_not_null() | word.is_in(list(BOOLEANS))) & ~is_missing
     # NA is missing among numbers, but Namibia among countries.
     of_numbers = is_value.any() & (is_value | is_missing | (name == "")).all()
-    names = written.to_frame().select(pl.when((name != "") & ~(is_missing & of_numbers)).then(name)).to_series()
+    is_null = is_missing & of_numbers
+    if use.kind is Kind.LABELS:
+        is_null = (is_null | name.is_in(_NULLS)) & ~name.is_in(pl.Series(list(classes), dtype=pl.String).implode())
+    names = written.to_frame().select(pl.when((name != "") & ~is_null).then(name)).to_series()
     return raw if names.equals(written) else recode(raw.codes, texts.categorize(names))
 
 
@@ -108,7 +177,7 @@ def _remedy(use: Use, text: str) -> str:
     if text.endswith("%"):
         return "Write a plain number, such as 0.25 for 25%."
     if use.takes_lists:
-        return "In a text table, a matrix has a column per class: repeat the parameter for each."
+        return "Write a number or a list, such as [0.1, 0.9]; or name a column for each class."
     return "Write a plain number, or leave the cell empty if it is missing."
 
 

@@ -1,0 +1,43 @@
+"""The files that a path stands for."""
+
+import os
+from pathlib import Path
+from urllib.parse import unquote
+
+from rocserve.refusal import Refusal, echo, invalid, malformed
+
+_LONGEST_PATH = 200
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
+
+def list_files(path: str | os.PathLike[str]) -> list[Path]:
+    """The file itself, or all below a folder in order. Like Spark, this leaves out names that begin with . or _."""
+    path = Path(path).expanduser()
+    try:
+        if not path.is_dir():
+            return [path]
+        entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith((".", "_")))
+    except OSError as error:
+        raise invalid((), f"{title(path)}: {unreadable(error).faults[0].message}") from None
+    return [file for entry in entries for file in list_files(entry)]
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise unreadable(error) from None
+
+
+def partitions(file: Path, folder: Path) -> dict[str, str | None]:
+    """The columns that are in the names of the folders between, as in `day=2026-03-01/part-0.parquet`."""
+    pairs = (name.split("=", 1) for name in file.parts[len(folder.parts) : -1] if "=" in name)
+    return {unquote(name): None if value == _NULL_PARTITION else unquote(value) for name, value in pairs}
+
+
+def title(path: Path | str) -> str:
+    return f"File {echo(str(path), _LONGEST_PATH)}"
+
+
+def unreadable(error: OSError) -> Refusal:
+    return malformed(f"{error.strerror or 'It cannot be read'}. Check the path.")

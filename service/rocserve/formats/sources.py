@@ -1,0 +1,95 @@
+"""Requests from Python and from a shell: paths, frames and arrays in place of a body."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rocserve.formats import files
+from rocserve.formats.allowance import Allowance
+from rocserve.formats.places import Parsed, R, json_place, placing
+from rocserve.formats.query import parse_query
+from rocserve.formats.query_string import Query
+from rocserve.formats.validation import validate
+from rocserve.limits import Limits
+from rocserve.refusal import echo, invalid
+from rocserve.schemas.fields import COLUMN_FIELDS
+
+if TYPE_CHECKING:
+    from rocserve.formats.tables.parts import Part
+
+
+def read_tables(
+    request_type: type[R],
+    rows: object,
+    *,
+    truth: object = None,
+    query: Query = (),
+    fields: Mapping[str, Any] | None = None,
+    limits: Limits,
+) -> Parsed[R]:
+    """The request that some tables make. A refusal raised here already names its places.
+
+    `rows` and `truth` are each a path, a folder, bytes or a frame, or a list of these. `query` gives fields as text,
+    and `fields` as typed values. In both, a data field names columns; in `fields` it may also hold the data itself.
+    """
+    from rocserve.formats.tables import assembly
+
+    asked, allowance = parse_query(request_type, query, fields), Allowance(limits)
+    with placing(json_place):
+        asked.options.update(_with_columns(asked.options))
+    row_parts, truth_parts = list(_parts(rows)), [] if truth is None else list(_parts(truth))
+    return assembly.assemble(request_type, row_parts, truth_parts, asked, allowance)
+
+
+def read_fields(request_type: type[R], fields: Mapping[str, Any]) -> Parsed[R]:
+    """The request whose data fields hold lists, arrays, series or frames."""
+    with placing(json_place):
+        return Parsed(validate(request_type, _with_columns(fields)), json_place)
+
+
+def as_column(field: str, value: object) -> object:
+    """A series or a frame of pandas, polars or Arrow, or anything with `__array__`, as what validation takes."""
+    if field not in COLUMN_FIELDS:
+        return value
+    if not (hasattr(value, "__arrow_c_stream__") or hasattr(value, "__arrow_c_array__") or hasattr(value, "iloc")):
+        return np.asarray(value) if hasattr(value, "__array__") and not isinstance(value, np.ndarray) else value
+    from rocserve.formats.tables import frames
+
+    return frames.as_column(field, value)
+
+
+def _with_columns(fields: Mapping[str, Any]) -> dict[str, Any]:
+    converted: dict[str, Any] = {}
+    for name, value in fields.items():
+        if name == "models" and isinstance(value, list):
+            converted[name] = [_with_columns(model) if isinstance(model, Mapping) else model for model in value]
+        elif name in COLUMN_FIELDS and COLUMN_FIELDS[name].named and isinstance(value, Mapping):
+            converted[name] = {key: as_column(name, column) for key, column in value.items()}
+        else:
+            converted[name] = as_column(name, value)
+    return converted
+
+
+def _parts(source: object) -> Iterator["Part"]:
+    from rocserve.formats.tables import frames, parts
+
+    sources = source if isinstance(source, list | tuple) else [source]
+    if not sources:
+        raise invalid((), "The list of tables is empty. Give a path or a frame.")
+    seen = set()
+    for number, one in enumerate(sources, 1):
+        if isinstance(one, bytes):
+            yield parts.of_bytes(one, f"Table {number}" * (len(sources) > 1))
+        elif isinstance(one, str | os.PathLike):
+            if not (found := files.list_files(one)):
+                raise invalid((), f"The folder {echo(os.fspath(one), 200)} has no files. Check the path.")
+            for file in found:
+                if file.resolve() in seen:
+                    raise invalid((), f"{files.title(file)} is given twice, which would double its rows. Give it once.")
+                seen.add(file.resolve())
+                yield parts.of_path(file, files.partitions(file, Path(one).expanduser()))
+        else:
+            yield frames.part(one, f"Frame {number}" * (len(sources) > 1))

@@ -1,0 +1,86 @@
+"""Scores that come with the names of their classes, in any order."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocserve.refusal import echo, echo_all
+from rocserve.schemas.categories import Categories
+from rocserve.schemas.cells import CellError
+from rocserve.spelling import canonical, folded
+
+_DIGITS = re.compile(r"([0-9]{1,30})")
+_EVERY_CLASS = (
+    "Every row needs a score for every class: ask the model for all, as `top_k=None` does in Hugging Face. "
+    "For the best of two classes alone, use `predictions` and `confidences`."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class ClassScores:
+    matrix: NDArray[np.float64]
+    classes: list[str]
+    """Sorted, with numbers in them by value: LABEL_2 comes before LABEL_10."""
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    def in_order_of(self, classes: Sequence[str]) -> NDArray[np.float64]:
+        """Names that are all others, such as 0 and 1 for LABEL_0 and LABEL_1, rename the classes in their order."""
+        own, given = ([folded(canonical(name)) for name in names] for names in (self.classes, classes))
+        if own == given or (len(own) == len(given) and set(own).isdisjoint(given)):
+            return self.matrix
+        if sorted(classes) == sorted(self.classes):
+            return self.matrix[:, list(map(self.classes.index, classes))]
+        if sorted(own) == sorted(set(given)):
+            return self.matrix[:, list(map(own.index, given))]
+        raise CellError((), f"These scores are for {echo_all(self.classes)}, but the classes are {echo_all(classes)}.")
+
+
+def gather_scores(lengths: NDArray[Any], names: Categories, scores: NDArray[np.float64]) -> ClassScores:
+    """From the rows' entries, end to end. A row without entries is null."""
+    rows = np.repeat(np.arange(len(lengths)), lengths)
+    if (names.codes < 0).any():
+        raise CellError((int(rows[names.codes.argmin()]),), "An entry has no `label`. Give each score its class.")
+    used = np.unique(names.codes).tolist()
+    classes = sorted({names.names[code] for code in used}, key=_by_number)
+    position = {name: at for at, name in enumerate(classes)}
+    table = np.zeros(len(names.names), np.intp)
+    table[used] = [position[names.names[code]] for code in used]
+    columns = table[names.codes]
+    if (short := (lengths > 0) & (lengths < len(classes))).any():
+        row = int(short.argmax())
+        raise _lacks(row, classes[np.setdiff1d(np.arange(len(classes)), columns[rows == row])[0]])
+    cells = rows * len(classes) + columns
+    if len(cells) and (times := np.bincount(cells)).max() > 1:
+        row, column = divmod(int(times.argmax()), len(classes))
+        raise CellError((row,), f"The class {echo(classes[column])} has two scores in this row. Give it one.")
+    matrix = np.full((len(lengths), len(classes)), np.nan)
+    matrix.reshape(-1)[cells] = scores
+    return ClassScores(matrix, classes)
+
+
+def of_columns(columns: dict[str, NDArray[Any]]) -> ClassScores:
+    classes = sorted(columns, key=_by_number)
+    return ClassScores(np.column_stack([columns[name] for name in classes]), classes)
+
+
+def concatenate_scores(parts: Sequence[ClassScores]) -> ClassScores:
+    classes, row = {name for part in parts for name in part.classes}, 0
+    for part in parts:
+        if lacking := classes.difference(part.classes):
+            raise _lacks(row, min(lacking))
+        row += len(part)
+    return ClassScores(np.concatenate([part.matrix for part in parts]), parts[0].classes)
+
+
+def _lacks(row: int, name: str) -> CellError:
+    return CellError((row,), f"This row has no score for {echo(name)}. {_EVERY_CLASS}")
+
+
+def _by_number(name: str) -> tuple[list[str | int], str]:
+    return [int(piece) if at % 2 else piece for at, piece in enumerate(_DIGITS.split(name))], name

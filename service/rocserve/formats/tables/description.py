@@ -1,0 +1,48 @@
+"""What a table holds, as /columns tells it."""
+
+import polars as pl
+
+from rocserve.formats import texts
+from rocserve.formats.tables.parts import Table
+from rocserve.formats.tables.written import ISO_TIME
+from rocserve.limits import Limits
+from rocserve.schemas.description import ColumnDescription, ColumnsResponse, ColumnType
+
+MOST_VALUES = 100
+
+
+def describe_table(table: Table, limits: Limits) -> ColumnsResponse:
+    columns = [
+        _describe(table.origins[use].column, cells, limits.max_name_bytes)
+        for use, cells in table.columns.items()
+        if isinstance(cells, pl.Series)
+    ]
+    return {"rows": len(table), "columns": columns}
+
+
+def _describe(name: str, cells: pl.Series, longest: int) -> ColumnDescription:
+    present = cells.drop_nulls().rename("value")
+    if present.dtype == pl.Object:
+        present = texts.as_text(present)
+    distinct, kind = present.n_unique() if len(present) else 0, _type(present)
+    described: ColumnDescription = {"name": name, "type": kind, "missing": cells.null_count(), "distinct": distinct}
+    if distinct <= MOST_VALUES and kind != "nested":
+        tally = present.value_counts().sort("count", "value", descending=[True, False])
+        # What is longer could be no label, and would only make the answer large.
+        described["values"] = texts.as_text(tally["value"]).str.slice(0, min(longest, 2**16)).to_list()
+        described["counts"] = tally["count"].to_list()
+    return described
+
+
+def _type(present: pl.Series) -> ColumnType:
+    dtype = present.dtype
+    if dtype.is_nested():
+        return "nested"
+    if dtype.is_numeric():
+        return "number"
+    if dtype == pl.Boolean:
+        return "boolean"
+    if dtype == pl.String and len(present):
+        is_time = present.head(1).str.contains(ISO_TIME).all() and present.str.contains(ISO_TIME).all()
+        return "time" if is_time else "text"
+    return "time" if dtype in (pl.Date, pl.Datetime) else "text"

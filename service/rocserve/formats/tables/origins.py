@@ -1,0 +1,63 @@
+"""Where each column of a request came from, so that a path into the request can be told as a place in a table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from rocserve.formats.places import parameter_place
+from rocserve.formats.tables.uses import OTHER, Use
+from rocserve.refusal import Path, echo
+
+
+@dataclass(frozen=True)
+class Span:
+    """One part's share of a table."""
+
+    title: str
+    rows: int
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    column: str
+    spans: Sequence[Span]
+    matches: NDArray[Any] | None = None
+    """For a column that was joined: its row for each of the request's, or -1."""
+
+    def place(self, row: int | None = None, entry: int | None = None) -> str:
+        """Such as "File 'a.csv', column 'score', row 18"."""
+        column = f"column {echo(self.column, 100)}"
+        if row is None:
+            return _sentence(self.spans[0].title if len(self.spans) == 1 else "", column)
+        if self.matches is not None:
+            if self.matches[row] < 0:
+                return _sentence(column, f"for row {row + 1}, which has no truth")
+            row = int(self.matches[row])
+        title = self.spans[-1].title
+        for span in self.spans[:-1]:
+            if row < span.rows:
+                title = span.title
+                break
+            row -= span.rows
+        return _sentence(title, column, f"row {row + 1}", "" if entry is None else f"entry {entry + 1}")
+
+
+def place_in(origins: Mapping[Use, Origin], path: Path, title: str = "") -> str:
+    # A model is one column, whichever of its fields the path goes on to.
+    is_one_of_many = path[0] in ("models", OTHER) or any(use.is_named and use.field == path[0] for use in origins)
+    root = path[: 2 if is_one_of_many else 1]
+    uses = [use for use in origins if use.path[: len(root)] == root]
+    steps = [step for step in path[len(root) :] if isinstance(step, int)]
+    if len(uses) > 1 and len(steps) == 2:
+        uses = [uses[steps.pop()]]
+    if len(uses) != 1 or path == ("models",):
+        parameter = parameter_place(path, "row" if uses else "value")
+        return _sentence(title, parameter[0].lower() + parameter[1:])
+    return origins[uses[0]].place(*steps[:2])
+
+
+def _sentence(*pieces: str) -> str:
+    text = ", ".join(filter(None, pieces))
+    return text[0].upper() + text[1:]

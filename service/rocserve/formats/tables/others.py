@@ -1,0 +1,40 @@
+"""The columns that nobody named, as segments to search."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from rocserve.formats.tables import series
+from rocserve.formats.tables.parts import Table
+from rocserve.formats.tables.uses import OTHER
+
+# A number with more distinct values than the first is cut into ranges. Text may have as many as the second.
+_MOST_NUMBERS = 20
+_MOST_NAMES = 1000
+
+
+def use_as_segments(table: Table) -> list[dict[str, str]]:
+    """Gives each such column of the table its field. Returns the `name` and `reason` of those that are of no use."""
+    skipped = []
+    for other in [use for use in table.columns if use.field == OTHER]:
+        cells, origin, name = table.columns.pop(other), table.origins.pop(other), other.names[0]
+        assert isinstance(cells, pl.Series)
+        distinct = 0 if cells.dtype.is_nested() else cells.n_unique()
+        is_numeric = cells.dtype.is_numeric() and distinct - cells.has_nulls() > _MOST_NUMBERS
+        if reason := _reason_to_skip(cells, distinct, is_numeric):
+            skipped.append({"name": name, "reason": reason})
+            continue
+        field = "numeric_segments" if is_numeric else "segments"
+        use = replace(other, field=field, path=(field, name))
+        table.columns[use], table.origins[use] = series.to_column(use, cells), origin
+    return skipped
+
+
+def _reason_to_skip(cells: pl.Series, distinct: int, is_numeric: bool) -> str | None:
+    if cells.dtype.is_nested():
+        return "It holds lists or objects."
+    if distinct <= 1:
+        return "It is the same in every row."
+    if is_numeric:
+        return "It holds an infinite number." if cells.dtype.is_float() and cells.is_infinite().any() else None
+    return f"It has more than {_MOST_NAMES:,} distinct values." if distinct > _MOST_NAMES else None

@@ -1,0 +1,42 @@
+"""JSON pointers (RFC 6901), with `*` for every entry of an array or an object."""
+
+from typing import Any
+
+from rocserve.formats.tables.tensors import dense_vector, is_vector
+
+Steps = tuple[str, ...]
+EVERY = "*"
+
+
+def split(name: str) -> Steps:
+    """A pointer's steps; none if the name is no pointer."""
+    steps = name.split("/")[1:] if name.startswith("/") else []
+    return tuple(step.replace("~1", "/").replace("~0", "~") for step in steps)
+
+
+def as_index(step: str) -> int | None:
+    return int(step) if step.isascii() and step.isdecimal() and len(step) < 10 else None
+
+
+def follow(values: list[Any], steps: Steps) -> list[Any]:
+    """What the steps lead to in each value, or None. Raises `CellError`."""
+    for taken, step in enumerate(steps, 1):
+        if step == EVERY:
+            return [None if (found := _entries(value)) is None else follow(found, steps[taken:]) for value in values]
+        if (index := as_index(step)) is not None and dict in map(type, values):
+            values = [dense_vector(value, row) if is_vector(value) else value for row, value in enumerate(values)]
+        values = [value.get(step) if type(value) is dict else _entry(value, step, index) for value in values]
+    return values
+
+
+def _entries(value: object) -> list[Any] | None:
+    return list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else None
+
+
+def _entry(value: object, step: str, index: int | None) -> object:
+    if not isinstance(value, list):
+        return None
+    if index is not None:
+        return value[index] if index < len(value) else None
+    # The Open Inference Protocol lists its tensors in no fixed order, each with a name.
+    return next((entry for entry in value if isinstance(entry, dict) and entry.get("name") == step), None)

@@ -1,0 +1,102 @@
+"""JSON lines whose wanted keys keep the types of their first values, read by polars.
+
+polars refuses a value of another type, except that it makes text of anything, and it keeps the first value of a key
+that occurs twice. Both are ruled out here. Whatever is declined, orjson reads, or says what is wrong with it.
+"""
+
+from typing import Any
+
+import numpy as np
+import orjson
+import polars as pl
+
+from rocserve.formats.allowance import Allowance
+from rocserve.formats.tables import pointers, series
+from rocserve.formats.tables.columns import Column, Columns, allow_cells, allow_entries
+from rocserve.formats.tables.records import Key
+from rocserve.formats.tables.rows import blocks_of
+from rocserve.formats.tables.uses import Use
+from rocserve.schemas.categories import Categories, DistinctNames
+from rocserve.schemas.cells import CellError
+
+# What polars makes of an array, an object, a fraction, a number too long to be exact or half a surrogate pair.
+_MAYBE_NO_TEXT = r"^[\[{]|^-?[0-9]+\.[0-9]+$|^-?[0-9]{16,}$|[\x00\ufffd]"
+
+
+class _Declined(Exception):
+    pass
+
+
+def read(text: bytes, keys: dict[Use, Key], allowance: Allowance) -> Columns | None:
+    try:
+        schema: dict[str, Any] = {}
+        for use, key in keys.items():
+            schema[key.name] = _merged(schema.get(key.name), _dtype(use, key.example, key.steps))
+        # polars looks for compression in the first bytes.
+        if not schema or not text[:64].lstrip().startswith(b"{"):
+            return None
+        table = pl.read_ndjson(text, schema=schema)
+        if any(_may_repeat(text, column) for column in table):
+            return None
+        columns = {use: series.to_column(use, table[key.name], key.steps) for use, key in keys.items()}
+    except (_Declined, CellError, *series.POLARS_ERRORS):
+        return None
+    if any(map(_may_be_no_text, columns.values())):
+        return None
+    for use, column in columns.items():
+        allow_cells(use, len(column), allowance)
+        allow_entries(use, column, allowance)
+    return columns
+
+
+def _dtype(use: Use, example: Any, steps: pointers.Steps) -> Any:
+    """The type of as much of the example as the steps need."""
+    if steps and isinstance(example, dict) and steps[0] in example:
+        return pl.Struct({steps[0]: _dtype(use, example[steps[0]], steps[1:])})
+    if steps and isinstance(example, list) and pointers.as_index(steps[0]) is not None:
+        return pl.List(_dtype(use, pointers.follow([example], steps[:1])[0], steps[1:]))
+    if isinstance(example, list) and example and not steps and use.is_numeric:
+        if isinstance(example[0], dict) and {"label", "score"} <= example[0].keys():
+            return pl.List(pl.Struct({"label": pl.String, "score": pl.Float64}))
+        return pl.List(_dtype(use, example[0], ()))
+    scalars = {bool: pl.Boolean, str: pl.String, float: pl.Float64, int: pl.Float64 if use.is_numeric else pl.Int64}
+    if steps or type(example) not in scalars or (use.is_numeric and isinstance(example, str)):
+        raise _Declined
+    return scalars[type(example)]
+
+
+def _merged(one: Any, other: Any) -> Any:
+    if one is None or one == other:
+        return other
+    if isinstance(one, pl.List) and isinstance(other, pl.List):
+        return pl.List(_merged(one.inner, other.inner))
+    if isinstance(one, pl.Struct) and isinstance(other, pl.Struct):
+        fields = dict(one)
+        return pl.Struct(fields | {name: _merged(fields.get(name), dtype) for name, dtype in other})
+    raise _Declined
+
+
+def _may_repeat(text: bytes, column: pl.Series) -> bool:
+    """Whether any line has the column's key twice. Usually the whole text has no room for that."""
+    quoted = orjson.dumps(column.name)
+    if _count_at_most(text, quoted) <= column.count():
+        return False
+    key = pl.escape_regex(quoted.decode()) + r"\s*:"
+    return bool(pl.read_lines(text).to_series().str.contains(f"{key}.*{key}").any())
+
+
+def _count_at_most(text: bytes, quoted: bytes) -> int:
+    """Counts what has the first and the last two bytes of `quoted`, several times as quickly as `bytes.count`."""
+    reach = len(quoted) - 1
+    count = 0
+    for block in blocks_of(text, 0, overlap=reach):
+        quotes = block == ord('"')
+        count += int(np.count_nonzero(quotes[:-reach] & quotes[reach:] & (block[reach - 1 : -1] == quoted[-2])))
+    return count
+
+
+def _may_be_no_text(column: Column) -> bool:
+    cells = (
+        column.names.values if isinstance(column, Categories) and isinstance(column.names, DistinctNames) else column
+    )
+    return isinstance(cells, pl.Series) and cells.dtype == pl.String and bool(cells.str.contains(_MAYBE_NO_TEXT).any())

@@ -1,0 +1,111 @@
+"""Which columns a request asks for, and where each goes in it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from rocserve.formats.query import TableQuery
+from rocserve.refusal import Path, echo, invalid
+from rocserve.schemas.cells import CellError
+from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS, Kind
+from rocserve.schemas.requests import Request
+
+TRUTH_FIELDS = ("labels", "label_matrix")
+# Uses that are no field of a request: the ids of a join, and a column that nobody named.
+JOIN, OTHER = "join", "columns"
+
+_KINDS = {"models": Kind.SCORES} | {name: field.kind for name, field in COLUMN_FIELDS.items()}
+_DEFAULT_NAMES = {"labels": ("label", "labels"), "scores": ("score", "scores")}
+
+
+@dataclass(frozen=True)
+class Use:
+    """A column as the query asks for it. `path` is where it goes in the request."""
+
+    field: str
+    names: tuple[str, ...]
+    """The name in the query, or else the default names."""
+    path: Path
+    entry: int | None = None
+    """Its position in each row of a matrix, if that is made of several columns."""
+
+    @property
+    def kind(self) -> Kind | None:
+        return _KINDS.get(self.field)
+
+    @property
+    def is_default(self) -> bool:
+        return len(self.names) > 1
+
+    @property
+    def is_categorical(self) -> bool:
+        return self.kind is not None and self.kind.is_categorical
+
+    @property
+    def keeps_its_type(self) -> bool:
+        """Whether it is read as a polars series of whatever type it has."""
+        return self.kind in (None, Kind.TIMES)
+
+    @property
+    def is_numeric(self) -> bool:
+        return not (self.is_categorical or self.keeps_its_type)
+
+    @property
+    def is_named(self) -> bool:
+        """Whether it goes into an object of columns, as a segment does."""
+        return self.field in COLUMN_FIELDS and COLUMN_FIELDS[self.field].named
+
+    @property
+    def takes_lists(self) -> bool:
+        return self.field == "models" or (self.kind is not None and self.kind.is_matrix and self.entry is None)
+
+    def renamed(self, name: str) -> "Use":
+        return replace(self, names=(name,), path=(self.field, name) if self.is_named else self.path)
+
+    def cell(self, row: int, *entry: str | int) -> Path:
+        if self.field == "models" and entry:
+            return (*self.path[:-1], "score_matrix", row, *entry)
+        return (*self.path, row, *(entry if self.entry is None else [self.entry]))
+
+    @contextmanager
+    def refusing(self, rows_before: int = 0) -> Iterator[None]:
+        """Turns a fault in the column, or in one of its cells, into a refusal."""
+        try:
+            yield
+        except CellError as error:
+            path = self.cell(rows_before + int(error.path[0]), *error.path[1:]) if error.path else self.path
+            raise invalid(path, str(error)) from None
+
+
+def list_uses(request_type: type[Request], asked: TableQuery) -> Iterator[Use]:
+    times = Counter(field for field, _ in asked.columns)
+    given = {*times, *asked.options}
+    has_models = "models" in request_type.model_fields
+    if given.isdisjoint(TRUTH_FIELDS):
+        yield Use("labels", _DEFAULT_NAMES["labels"], ("labels",))
+    paired = has_models and ("models" in given or _must_compare(request_type) or times["predictions"] > 1)
+    paired &= "arms" not in given
+    if not paired and given.isdisjoint((*OUTPUT_FIELDS, "models")):
+        yield Use("scores", _DEFAULT_NAMES["scores"], ("scores",))
+    models, entries, seen = 0, Counter[str](), set()
+    for field, name in asked.columns:
+        if (field, name) in seen:
+            raise invalid((), f"`{field}` names the column {echo(name)} twice. Name each column once.")
+        seen.add((field, name))
+        if field == "models" or (field == "predictions" and paired):
+            yield Use(field, (name,), ("models", models, "scores" if field == "models" else field))
+            models += 1
+        elif COLUMN_FIELDS[field].named:
+            yield Use(field, (name,), (field, name))
+        elif times[field] == 1:
+            yield Use(field, (name,), (field,))
+        elif _KINDS[field].is_matrix:
+            yield Use(field, (name,), (field,), entries[field])
+            entries[field] += 1
+        else:
+            raise invalid((field,), "With `arms`, one column holds every model's predictions. Name it once.")
+
+
+def _must_compare(request_type: type[Request]) -> bool:
+    return request_type.endpoint == "/compare"

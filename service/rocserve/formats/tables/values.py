@@ -1,0 +1,138 @@
+"""A column of JSON's values, as Python has them, held to the types of a JSON array."""
+
+import ast
+import json
+from contextlib import suppress
+from types import NoneType
+from typing import Any
+
+import numpy as np
+import orjson
+import polars as pl
+from numpy.typing import NDArray
+
+from rocserve.formats import json_text
+from rocserve.formats.tables.class_scores import ClassScores, gather_scores
+from rocserve.formats.tables.columns import Column
+from rocserve.formats.tables.tensors import dense_vector, is_tensor, is_vector, tensor_entries
+from rocserve.formats.tables.uses import JOIN, Use
+from rocserve.refusal import echo
+from rocserve.schemas import quantities
+from rocserve.schemas.categories import Categories, spell, to_categories, to_names
+from rocserve.schemas.cells import CellError, describe
+from rocserve.schemas.fields import Kind
+
+_NESTED = {list, dict}
+
+
+def to_column(use: Use, values: list[Any]) -> Column:
+    """Raises `CellError`."""
+    if use.kind is not None and not _NESTED.isdisjoint(map(type, values)):
+        values = [_unwrapped(value, row, use.takes_lists) for row, value in enumerate(values)]
+    if use.keeps_its_type:
+        return _series(use, values)
+    if use.is_categorical:
+        return _encodable(to_names(values) if use.is_named else to_categories(values))
+    first = next((value for value in values if value is not None), None)
+    if use.takes_lists and (isinstance(first, dict) or (isinstance(first, list) and first and type(first[0]) is dict)):
+        return _class_scores(use, values)
+    if use.takes_lists and isinstance(first, list) and (len(first) != 1 or use.field != "models"):
+        return _matrix(use, values, len(first))
+    return _numbers(use, [_unwrapped(value, 0, False) for value in values] if isinstance(first, list) else values)
+
+
+def parse_cells(cells: pl.Series) -> list[Any]:
+    """The values that are written in cells of text, as JSON or as Python prints them."""
+    return [_parse_cell(cell, row) if cell else None for row, cell in enumerate(cells.to_list())]
+
+
+def _parse_cell(cell: str, row: int) -> object:
+    with suppress(json.JSONDecodeError):
+        return json_text.parse_logged(cell.encode())
+    try:
+        return orjson.loads(orjson.dumps(ast.literal_eval(cell), option=orjson.OPT_NON_STR_KEYS))
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        raise CellError((row,), f"Found the text {echo(cell)}, which is no list or object. Write it as JSON.") from None
+
+
+def _unwrapped(value: object, row: int, takes_lists: bool) -> object:
+    """A vector or a tensor as a list, and a batch of one as that one."""
+    if isinstance(value, dict) and is_tensor(value):
+        value = tensor_entries(value, (row,))
+    elif is_vector(value):
+        value = dense_vector(value, row)
+    while isinstance(value, list) and len(value) == 1 and (isinstance(value[0], list) or not takes_lists):
+        value = value[0]
+    return value
+
+
+def _numbers(use: Use, values: list[Any]) -> NDArray[np.float64]:
+    if use.kind is Kind.LABEL_MATRIX:
+        values = [int(value) if isinstance(value, bool) else value for value in values]
+    return quantities.to_floats(values, " For a score per class, use `score_matrix`." * (use.field == "scores"))
+
+
+def _matrix(use: Use, values: list[Any], width: int) -> NDArray[Any]:
+    """A null in place of a list is a row of nulls."""
+    nulls = [None] * width
+    rows = [nulls if row is None else row for row in values]
+    quantities.check_rows(rows, width)
+    return quantities.to_label_cells(rows) if use.kind is Kind.LABEL_MATRIX else quantities.to_score_matrix(rows)
+
+
+def _class_scores(use: Use, values: list[Any]) -> ClassScores:
+    lengths, names, scores = np.zeros(len(values), np.intp), list[Any](), list[Any]()
+    for row, value in enumerate(values):
+        try:
+            if isinstance(value, dict):
+                names += value
+                scores += value.values()
+            elif value is not None:
+                names += [entry["label"] for entry in value]
+                scores += [entry["score"] for entry in value]
+        except (KeyError, TypeError):
+            wanted = 'Send an object with a score per class, or a list of {"label": ..., "score": ...}.'
+            raise CellError((row,), f"Found {describe(value)} of another form. {wanted}") from None
+        lengths[row] = len(value or ())
+    try:
+        entries = _encodable(to_categories(names)), _numbers(use, scores)
+    except CellError as error:
+        row = int(np.searchsorted(lengths.cumsum(), int(error.path[0]), side="right"))
+        raise CellError((row,), f"For the class {echo(names[int(error.path[0])])}: {error}") from None
+    return gather_scores(lengths, *entries)
+
+
+def _encodable(column: Categories) -> Categories:
+    """Python's reader, unlike orjson, lets half of a surrogate pair through."""
+    for code, name in enumerate(column.names if isinstance(column.names, list) else ()):
+        if not name.isascii() and name != name.encode(errors="replace").decode():
+            raise CellError((int((column.codes == code).argmax()),), "This text is not valid Unicode. Correct it.")
+    return column
+
+
+def _series(use: Use, values: list[Any]) -> pl.Series:
+    """In the one type that holds all the values, and as text if there is none."""
+    types = set(map(type, values)) - {NoneType}
+    if use.field == JOIN and not (types <= {str} or types <= {int}):
+        values = [None if value is None else spell(value, (row,)) for row, value in enumerate(values)]
+        types = {str}
+    if types == {int}:
+        with suppress(OverflowError, TypeError):
+            return pl.Series(values, dtype=pl.Int64)
+        return pl.Series(values, dtype=pl.Int128)
+    if types and (types <= {int, float} or types == {bool}):
+        return pl.Series(values, dtype=pl.Boolean if types == {bool} else pl.Float64, strict=False)
+    if not types <= {str}:
+        values = [value if isinstance(value, str | None) else json.dumps(value, default=str) for value in values]
+    try:
+        text = pl.Series(values, dtype=pl.String)
+    except (UnicodeEncodeError, TypeError):
+        text = pl.Series(
+            [value and value.encode(errors="backslashreplace").decode() for value in values], dtype=pl.String
+        )
+    return text if _NESTED.isdisjoint(types) else as_nested(text)
+
+
+def as_nested(text: pl.Series) -> pl.Series:
+    """Nested values that are known by their text, in a type that says so."""
+    return pl.select(pl.when(text.is_not_null()).then(pl.struct(json=text))).to_series()

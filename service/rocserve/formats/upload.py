@@ -1,0 +1,131 @@
+"""The formats that are read, and a body or a file in one of them."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any
+
+from charset_normalizer import from_bytes
+
+from rocserve.refusal import Refusal, echo, malformed
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    reader: str
+    """The module in `tables` that reads it."""
+    media_type: str
+    endings: tuple[str, ...]
+    aliases: tuple[str, ...] = ()
+    signature: bytes | None = None
+
+
+JSON = Format("JSON", "documents", "application/json", (".json",))
+CSV = Format("CSV", "delimited", "text/csv", (".csv",))
+JSON_LINES = Format(
+    "JSON lines",
+    "json_lines",
+    "application/x-ndjson",
+    (".jsonl", ".ndjson"),
+    ("application/jsonl", "application/jsonlines"),
+)
+PARQUET = Format(
+    "a Parquet file", "parquet", "application/vnd.apache.parquet", (".parquet",), ("application/x-parquet",), b"PAR1"
+)
+ARROW_STREAM = Format("an Arrow stream", "arrow", "application/vnd.apache.arrow.stream", (".arrows",), (), b"\xff" * 4)
+ARROW_FILE = Format(
+    "an Arrow file", "arrow", "application/vnd.apache.arrow.file", (".arrow", ".feather"), (), b"ARROW1"
+)
+WORKBOOK = Format(
+    "a workbook or a zip archive",
+    "workbook",
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    (".xlsx",),
+    signature=b"PK\x03\x04",
+)
+TSV = Format("TSV", "delimited", "text/tab-separated-values", (".tsv",))
+FORMATS = (JSON, CSV, TSV, JSON_LINES, PARQUET, ARROW_STREAM, ARROW_FILE, WORKBOOK)
+MULTIPART = "multipart/form-data"
+
+_BY_MEDIA_TYPE = {name: format_ for format_ in FORMATS for name in (format_.media_type, *format_.aliases)}
+_BY_ENDING = {ending: format_ for format_ in FORMATS for ending in format_.endings}
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+_JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*+(?:\{\s*+["}]|\[\s*+[\[\]{"0-9-])')
+_SECOND_LINE = re.compile(rb"[^\n{]*+\{[^\n]*\}[ \t\r]*+\n\s*+\{")
+
+# What spreadsheets save. Other code pages cannot be told apart by a few letters among numbers, so they must be named.
+_USUAL_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+# Left to judge which reading looks most like prose, the library takes some valid UTF-8 for Windows-1252.
+_FIRST_THAT_DECODES: dict[str, Any] = {"steps": 1, "chunk_size": 1, "threshold": 1e9, "preemptive_behaviour": False}
+
+
+@dataclass(frozen=True)
+class Upload:
+    data: bytes
+    format: Format
+    charset: str = ""
+    is_body: bool = False
+    """It is a whole HTTP body, so that a header can mend what is wrong with it."""
+
+    @classmethod
+    def of_body(cls, data: bytes, content_type: str) -> "Upload":
+        media_type, parameters = split_content_type(content_type)
+        return cls(data, _BY_MEDIA_TYPE[media_type], parameters.get("charset", ""), is_body=True)
+
+    @classmethod
+    def of_file(cls, data: bytes, name: str, content_type: str = "") -> "Upload":
+        """Its format is the one that its type, its name or else its first bytes give."""
+        media_type, parameters = split_content_type(content_type)
+        path = PurePath(name.lower().removesuffix(".gz").removesuffix(".zst"))
+        format_ = _BY_MEDIA_TYPE.get(media_type) or _BY_ENDING.get(path.suffix) or _signed(data)
+        format_ = format_ or (JSON if _JSON_START.match(data) else CSV)
+        # Spark and pandas write JSON lines under the ending .json, and a part of Spark's may have a single line.
+        if format_ is JSON and (_SECOND_LINE.match(data) or path.name.startswith("part-")):
+            format_ = JSON_LINES
+        return cls(data, format_, parameters.get("charset", ""))
+
+    @property
+    def subject(self) -> str:
+        return "The body" if self.is_body else "The file"
+
+    def as_utf8(self) -> bytes:
+        """The text, without a byte order mark."""
+        if _signed(self.data) or self.data.startswith(_OLD_WORKBOOK):
+            raise self.not_a("text")
+        encodings = [self.charset] if self.charset else _USUAL_ENCODINGS
+        text = from_bytes(self.data, cp_isolation=encodings, **_FIRST_THAT_DECODES).best()
+        if text is None:
+            tried = echo(self.charset) if self.charset else "UTF-8, UTF-16 or Windows-1252"
+            raise malformed(f"{self.subject} is not text in {tried}. {self.encoding_remedy('windows-1251')}")
+        return self.data if text.encoding in ("ascii", "utf_8") and not text.bom else str(text).encode()
+
+    def encoding_remedy(self, example: str) -> str:
+        header = f", or name its encoding, as in `Content-Type: text/csv; charset={example}`"
+        return f"Save it as UTF-8{header if self.is_body else ''}."
+
+    def not_a(self, expected: str) -> Refusal:
+        """The refusal of data that is in another format than it claims."""
+        found = _signed(self.data)
+        if not found and _JSON_START.match(self.data):
+            found = JSON_LINES if _SECOND_LINE.match(self.data) else JSON
+        if self.data.startswith(_OLD_WORKBOOK):
+            rest = ", but an old or encrypted Excel workbook. Save it as .xlsx, without a password."
+        elif found and self.is_body:
+            rest = f", but {found.name}. Send `Content-Type: {found.media_type}`."
+        elif found:
+            rest = f", but {found.name}. Give its name the ending {found.endings[0]}."
+        else:
+            rest = ". Check `Content-Type`." if self.is_body else ". Check the ending of its name."
+        return malformed(f"{self.subject} is not {expected}{rest}")
+
+
+def split_content_type(content_type: str) -> tuple[str, dict[str, str]]:
+    """The media type and its parameters."""
+    media_type, *rest = content_type.split(";")
+    parameters = (parameter.partition("=") for parameter in rest)
+    return media_type.strip().lower(), {name.strip().lower(): value.strip(' "') for name, _, value in parameters}
+
+
+def _signed(data: bytes) -> Format | None:
+    return next((format_ for format_ in FORMATS if format_.signature and data.startswith(format_.signature)), None)
