@@ -62,8 +62,12 @@ def _of_tables(
             if name in asked.reading and not truth:
                 raise invalid((name,), "This needs a second table, `truth`, with the labels. Send one, or remove this.")
         uses = list(list_uses(request_type, asked))
-    wanted = _wanted(uses, asked, others=request_type.searches_other_columns and not any(use.is_named for use in uses))
-    if not request_type.needs_labels:
+    wanted = _wanted(
+        uses,
+        asked,
+        others=getattr(request_type, "searches_other_columns", False) and not any(use.is_named for use in uses),
+    )
+    if not getattr(request_type, "needs_labels", True):
         wanted.optional = [use for use in uses if use.is_default and use.field == "labels"]
     if truth:
         table, notes["join"] = read_joined(rows, truth, wanted, asked, allowance)
@@ -71,7 +75,7 @@ def _of_tables(
         table = read_parts(rows, wanted, allowance)
     if wanted.others:
         notes["skipped_columns"] = use_as_segments(table)
-    if truth and request_type.needs_labels:
+    if truth and getattr(request_type, "needs_labels", True):
         with placing(parameter_place):
             _refuse_unlabelled(notes["join"], asked)
 
@@ -154,7 +158,7 @@ def _fields(columns: Columns, classes: Any) -> dict[str, Any]:
 
 
 def _columns_used(table: Table) -> dict[str, list[str]]:
-    used = defaultdict(list)
+    used: dict[str, list[str]] = defaultdict(list)
     for use, origin in table.origins.items():
         if origin.column not in used[use.field]:
             used[use.field].append(origin.column)
