@@ -1,1 +1,43 @@
-"""rocserve evaluates classifiers over HTTP."""
+"""rocserve evaluates classifiers: exact figures, with intervals that cover.
+
+There is a function for each endpoint of the service, named by the last word of its path.
+
+>>> import rocserve
+>>> rocserve.roc(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1]).auc.value
+0.75
+"""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rocserve.library.errors import InputError as InputError
+    from rocserve.library.functions import *  # noqa: F403
+    from rocserve.library.results import Record as Record
+    from rocserve.library.results import Result as Result
+    from rocserve.web.app import create_app as create_app
+else:
+    # Each name is loaded at its first use: the command must set up numpy first, and a notebook needs no server.
+    _MODULES = {
+        "InputError": "library.errors",
+        "Record": "library.results",
+        "Result": "library.results",
+        "create_app": "web.app",
+    }
+
+    def __getattr__(name: str) -> Any:
+        if name in _MODULES:
+            return getattr(import_module(f"rocserve.{_MODULES[name]}"), name)
+        if name == "__all__":
+            return [*_functions(), *(public for public in _MODULES if public != "create_app")]
+        # `from rocserve import formats` asks here first, perhaps while the functions are being imported.
+        if not name.startswith("_") and find_spec(f"rocserve.{name}") is None and name in _functions():
+            return _functions()[name]
+        raise AttributeError(f"module 'rocserve' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*_functions(), *_MODULES]
+
+    def _functions() -> dict[str, Any]:
+        return import_module("rocserve.library.functions").FUNCTIONS

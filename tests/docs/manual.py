@@ -34,6 +34,10 @@ def examples(text):
     ]
 
 
+def fenced(text, language):
+    return [block.content for block in _MARKDOWN.parse(text) if block.info == language]
+
+
 def links(text):
     inlines = (inline for block in _MARKDOWN.parse(text) for inline in block.children or ())
     return [target for inline in inlines if (target := inline.attrGet("href") or inline.attrGet("src"))]

@@ -6,28 +6,23 @@ from xml.etree import ElementTree
 import numpy as np
 import orjson
 
-from rocserve import formats
+from rocserve import pipeline
 from rocserve.endpoints import ENDPOINTS
 from rocserve.limits import Limits
-from rocserve.planning.plan import make_plan
-from rocserve.render import render
 
 SVG, PNG = "image/svg+xml", "image/png"
 BLUE, VERMILLION, GREEN, GUIDE, SHADE = "#0072b2", "#d55e00", "#009e73", "#777777", "#ececec"
 
 
-def answered(path, body):
+def job_of(path, body):
     [endpoint] = (endpoint for endpoint in ENDPOINTS if endpoint.path == path)
     sent = orjson.dumps(body, option=orjson.OPT_SERIALIZE_NUMPY)
-    parsed = formats.read(
-        endpoint.request, sent, content_type="application/json", content_encoding="", query=[], limits=Limits()
-    )
-    plan = make_plan(parsed.request, Limits())
-    return plan, endpoint.answer(plan)
+    headers = {"content_type": "application/json", "content_encoding": ""}
+    return pipeline.read(endpoint, sent, **headers, query_string=b"", limits=Limits())
 
 
 def draw(path, body, media_type=SVG):
-    return render(*answered(path, body), media_type)
+    return job_of(path, body).render(media_type)
 
 
 def binary(rows=300, seed=0):

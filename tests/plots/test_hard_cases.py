@@ -9,7 +9,6 @@ import pytest
 from PIL import Image
 from sklearn.metrics import roc_auc_score
 
-from rocserve.refusal import Refusal
 from tests.plots.drawing import PNG, SVG, Picture, as_models, binary, draw, multiclass
 
 ROC, PR, THRESHOLD, COMPARE = "/curves/roc", "/curves/pr", "/metrics/threshold", "/compare"
@@ -30,10 +29,9 @@ def test_one_class_is_explained(path):
 
 
 @pytest.mark.parametrize("path", [ROC, PR])
-def test_a_curve_of_no_points_is_refused(path):
-    with pytest.raises(Refusal) as refused:
-        draw(path, {**ROWS, "max_points": 0})
-    assert (refused.value.status, refused.value.faults[0].path) == (422, ("max_points",))
+def test_a_curve_of_no_points_leaves_the_figures(path):
+    picture = Picture(path, {**ROWS, "max_points": 0})
+    assert (picture.plots, "All rows" in picture.texts) == ([], True)
 
 
 def threshold_at(scores, **options):
@@ -64,7 +62,7 @@ AWKWARD = {
     "constant scores": (*threshold_at([0, 0, 0, 0]), "Threshold"),
     "huge scores": (*threshold_at([-1.7e308, 0, 1, 1.7e308]), "Threshold, in units of 1e+308"),
     "tiny scores": (*threshold_at([0, 5e-324, 1e-323, 2e-323]), "Threshold, in units of 1e-300"),
-    "a chosen interval": (THRESHOLD, {**ROWS, "optimize": "f1", "bootstrap": 20}, "Its bootstrap interval"),
+    "a chosen interval": (THRESHOLD, {**ROWS, "optimize": "f1", "bootstrap": 20}, "Its interval"),
     "huge weights": (*threshold_at([1, 2, 3, 4], weights=[1e200] * 4), "2e+200"),
     "a thousand bins": (CALIBRATION, {**binary(3000), "bins": 1000}, "Brier score"),
     "a very narrow range": (ROC, {**ROWS, "tpr_range": [0.5, 0.5 + 1e-8]}, "ROC curve"),

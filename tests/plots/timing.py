@@ -8,8 +8,7 @@ from functools import partial
 import numpy as np
 
 from rocserve.endpoints import ENDPOINTS
-from rocserve.render import render
-from tests.plots.drawing import PNG, SVG, answered, as_models, binary, multiclass
+from tests.plots.drawing import PNG, SVG, as_models, binary, job_of, multiclass
 
 ROWS = binary(10_000)
 
@@ -36,5 +35,5 @@ def milliseconds(call):
 if __name__ == "__main__":
     print("| picture | SVG, ms | PNG, ms |\n|---|---|---|")
     for path, detail, body in CASES:
-        draw = partial(render, *answered(path, body))
+        draw = job_of(path, body).render
         print(f"| `{path}`{detail} | {milliseconds(partial(draw, SVG)):.0f} | {milliseconds(partial(draw, PNG)):.0f} |")

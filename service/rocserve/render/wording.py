@@ -100,6 +100,13 @@ def estimate(figure: Result | None, sign: str = "", minus: str = "\N{MINUS SIGN}
     return " ".join(value_and_interval(figure, sign)).rstrip().replace("-", minus)
 
 
+def expected(figure: Result | None) -> str:
+    """What to expect of a chosen threshold on new rows, with the decimals of its estimate. Otherwise empty."""
+    if figure is None or figure.get("expected") is None:
+        return ""
+    return value_and_interval({**figure, "value": figure["expected"]})[0]
+
+
 def metric(result: Result, which: str) -> str:
     return estimate(result["metrics"][which] if result.get("metrics") else None)
 

@@ -4,6 +4,7 @@ An endpoint's picture is the module of its name here, with a function `paint(she
 """
 
 from importlib import import_module
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -19,7 +20,7 @@ def draw(name: str, request: Request, answer: Result, media_type: str, profile: 
     return save(_painted(name, request, answer, profile), media_type)
 
 
-def figure(name: str, request: Request, answer: Result, profile: Profile | None = None) -> Figure:
+def figure(name: str, request: Any, answer: Result, profile: Profile | None = None) -> Figure:
     """The same picture, for a caller to change, show or save."""
     painted = _painted(name, request, answer, profile)
     with in_style():

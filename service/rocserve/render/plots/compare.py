@@ -1,5 +1,7 @@
 """The models' curves side by side, then their differences."""
 
+from functools import partial
+
 from rocserve.render import wording
 from rocserve.render.plots import differences, marks, pr, roc
 from rocserve.render.plots.overlay import metric_estimates, overlay
@@ -7,6 +9,8 @@ from rocserve.render.plots.sheet import Sheet
 from rocserve.render.plots.style import CROWD
 from rocserve.render.wording import Result
 from rocserve.schemas.compare import CompareRequest
+
+_AREAS = ("auc", "average_precision")
 
 
 def paint(sheet: Sheet, request: CompareRequest, result: Result) -> None:
@@ -30,8 +34,14 @@ def paint(sheet: Sheet, request: CompareRequest, result: Result) -> None:
             roc.plot_range(axes, request, models, "roc")
         guides = roc.guides(request)
     columns = roc.columns(request) | pr.COLUMNS | (metric_estimates({"F1": "f1"}) if decided else {})
+    if "within_groups" in result["models"][0]:
+        columns |= {wording.title(f"within_groups/{area}"): partial(_within_groups, area) for area in _AREAS}
     models.legend(sheet, columns, guides, marker=decided)
     if decided and request.max_points:
         sheet.note("A marker shows where each model operates.")
     pens = {series.result["name"]: series.pen for series in models.series if series.pen != CROWD}
     differences.paint(sheet, request, result, pens)
+
+
+def _within_groups(area: str, model: Result) -> str:
+    return wording.estimate(model["within_groups"][area])

@@ -9,7 +9,6 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import LogLocator, NullLocator
 from numpy.typing import ArrayLike, NDArray
 
-from rocserve.refusal import Refusal, invalid
 from rocserve.render.plots.style import CROWD, GUIDE, MUTED, Pen
 from rocserve.render.plots.table import Row
 from rocserve.render.wording import Result
@@ -96,7 +95,3 @@ def say(axes: Axes, text: str) -> None:
 
 def guide_row(name: str, *figures: str) -> Row:
     return Row([name, *figures], GUIDE)
-
-
-def nothing_to_draw() -> Refusal:
-    return invalid(("max_points",), "With 0 there is no curve to draw. Leave `max_points` out, or ask for JSON.")

@@ -19,11 +19,9 @@ _SWEEP = Panel("Prevalence", "Average precision", x_range=None)
 
 def paint(sheet: Sheet, request: PrRequest, result: Result) -> None:
     panels = [panel for panel, asked in [(PANEL, request.max_points), (_SWEEP, request.prevalence_sweep)] if asked]
-    if not panels:
-        raise marks.nothing_to_draw()
     for overlay in overlays(request, result, lambda part: part["average_precision"]["value"]):
-        sheet.heading(("Precision-recall curve" if request.max_points else "Prevalence sweep") + overlay.subject)
-        row = sheet.panels(*panels)
+        sheet.heading(("Prevalence sweep" if panels == [_SWEEP] else "Precision-recall curve") + overlay.subject)
+        row = sheet.panels(*panels) if panels else []
         if request.max_points:
             plot(row[0], overlay, "curve", result["baseline"])
         if request.prevalence_sweep:

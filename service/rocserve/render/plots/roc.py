@@ -17,14 +17,13 @@ _WIDEST_RANGE_TO_ENLARGE = 0.1
 
 
 def paint(sheet: Sheet, request: RocRequest, result: Result) -> None:
-    if not request.max_points:
-        raise marks.nothing_to_draw()
     for overlay in overlays(request, result, lambda part: part["auc"]["value"]):
         sheet.heading(f"ROC curve{overlay.subject}")
-        row = sheet.panels(*[PANEL] * (2 if has_narrow_range(request) else 1))
-        plot(row[0], request, overlay, "curve")
-        if has_narrow_range(request):
-            plot_range(row[1], request, overlay, "curve")
+        if request.max_points:
+            whole, *enlarged = sheet.panels(*[PANEL] * (2 if has_narrow_range(request) else 1))
+            plot(whole, request, overlay, "curve")
+            for axes in enlarged:
+                plot_range(axes, request, overlay, "curve")
         overlay.legend(sheet, columns(request), guides(request))
 
 

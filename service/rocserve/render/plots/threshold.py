@@ -30,11 +30,13 @@ def paint(sheet: Sheet, request: ThresholdRequest, result: Result, profile: Prof
         left, right = sheet.panels(matrix.PANEL, Panel("Threshold", "Value", x_range=None))
         matrix.binary(left, result["confusion"])
         guides = _plot_profile(right, profile, result)
+        expected = {name: wording.expected((result["metrics"] or {}).get(name)) for name in _METRICS}
+        chosen = any(expected.values())
         lines = [
-            Row([title, wording.metric(result, name)], pen)
+            Row([title, wording.metric(result, name), *[expected[name]] * chosen], pen)
             for (name, title), pen in zip(_METRICS.items(), PENS, strict=False)
         ]
-        legend(sheet, ["", "At the threshold in use"], [*lines, *guides])
+        legend(sheet, ["", "At the threshold in use", *["Expected on new rows"] * chosen], [*lines, *guides])
     elif "confusion" in result:
         sheet.heading("Confusion matrix")
         matrix.binary(sheet.panels(matrix.PANEL)[0], result["confusion"])
@@ -69,7 +71,7 @@ def _plot_profile(axes: Axes, profile: Profile, result: Result) -> list[Row]:
     interval = result.get("threshold_interval")
     if interval and None not in interval.values():
         axes.axvspan(interval["low"] / unit, interval["high"] / unit, color=SHADE, linewidth=0, zorder=0)
-        rows.append(Row(["Its bootstrap interval", f"[{interval['low']:.6g}, {interval['high']:.6g}]"], SHADED))
+        rows.append(Row(["Its interval", f"[{interval['low']:.6g}, {interval['high']:.6g}]"], SHADED))
     if ks["threshold"] is not None:
         at = np.abs(sweep["thresholds"] / unit - ks["threshold"] / unit).argmin()
         ends = [sweep["fpr"][at], sweep["recall"][at]]

@@ -20,8 +20,9 @@ def blocks(request: CompareRequest, answer: Result) -> Iterator[Block]:
     for member in figures.PART_HEADERS:
         if answer.get(member):
             yield _parts(answer, member, counting)
-    sentences = [*verdicts.reasons(answer, _MOST_REASONS), verdicts.rule(request, answer)]
-    yield Paragraph(f"Verdict: {verdicts.word(answer)}. {verdicts.conclusion(answer)}", sentences)
+    # A veto can come from one segment, so a verdict that fails is told by its reasons, not as a sweeping claim.
+    sentences = verdicts.reasons(answer, _MOST_REASONS) or [verdicts.conclusion(answer)]
+    yield Paragraph(f"Verdict: {verdicts.word(answer)}", [*sentences, verdicts.rule(request, answer)])
 
 
 def _models(answer: Result, deciding: Sequence[str]) -> Iterator[Table]:
@@ -41,7 +42,7 @@ def _models(answer: Result, deciding: Sequence[str]) -> Iterator[Table]:
         for name, model, found in zip(names, models, own, strict=True):
             threshold = "" if model.get("threshold") is None else f"{model['threshold']:.6g}"
             rows.append([name, threshold, *(figures.cell(found.get(path)) for path in metrics)])
-            if any(expected := [figures.expected(found.get(path)) for path in metrics]):
+            if any(expected := [wording.expected(found.get(path)) for path in metrics]):
                 rows.append(["  expected on new rows", "", *expected])
         yield Table(["Model", "Threshold", *map(wording.title, metrics)], rows)
 

@@ -39,16 +39,14 @@ def listing(found: dict[str, Result], plain: Sequence[tuple[str, str]] = ()) -> 
     """A row for each estimate, then the `plain` figures, which have no interval."""
     has_expected = any(figure.get("expected") is not None for figure in found.values())
     rows = [
-        [wording.title(path), *wording.value_and_interval(figure), *([expected(figure)] if has_expected else [])]
+        [
+            wording.title(path),
+            *wording.value_and_interval(figure),
+            *([wording.expected(figure)] if has_expected else []),
+        ]
         for path, figure in found.items()
     ]
     return Table(["", "Value", "Interval", "Expected on new rows"] if has_expected else [], [*rows, *plain])
-
-
-def expected(figure: Result | None) -> str:
-    if figure is None or figure.get("expected") is None:
-        return ""
-    return wording.value_and_interval({**figure, "value": figure["expected"]})[0]
 
 
 def parts(answer: Result, paths: Sequence[str], lower_is_better: bool = False) -> Iterator[Table]:

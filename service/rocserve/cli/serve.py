@@ -1,7 +1,7 @@
-"""The `rocserve` command."""
+"""`rocserve` without a subcommand, which serves."""
 
 import argparse
-import os
+from collections.abc import Sequence
 from importlib.metadata import version
 
 from pydantic import ValidationError
@@ -9,12 +9,23 @@ from pydantic import ValidationError
 from rocserve.settings import Settings
 
 FLAGS = ("host", "port", "workers")
+_PURPOSE = "Evaluate classifiers: from a file with a command, or over HTTP without one."
+_EXAMPLE = "rocserve roc predictions.csv labels=fraud scores=p"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
+class _Parser(argparse.ArgumentParser):
+    def format_help(self) -> str:
+        from rocserve.endpoints import ENDPOINTS
+
+        commands = "\n".join(f"  {endpoint.name:<13} {endpoint.summary}" for endpoint in ENDPOINTS)
+        self.description = f"{_PURPOSE}\n\nexample:\n  {_EXAMPLE}\n\ncommands, each with its own --help:\n{commands}"
+        return super().format_help()
+
+
+def serve_from(arguments: Sequence[str]) -> None:
+    parser = _Parser(
         prog="rocserve",
-        description="Evaluate classifiers over HTTP.",
+        usage="%(prog)s COMMAND [FILE ...] [NAME=VALUE ...]\n       %(prog)s [--host HOST] [--port PORT] [--workers N]",
         epilog=_variables(),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -22,14 +33,12 @@ def main() -> None:
     for name in FLAGS:
         field = Settings.model_fields[name]
         parser.add_argument(f"--{name}", default=argparse.SUPPRESS, help=f"{field.description} [{field.default}]")
-    flags = vars(parser.parse_args())
+    flags = vars(parser.parse_args(arguments))
     try:
         settings = Settings(**flags)
     except ValidationError as error:
         names = {name: f"--{name}" if name in flags else _variable(name) for name in Settings.model_fields}
         parser.error("; ".join(f"{names[str(fault['loc'][0])]}: {fault['msg']}" for fault in error.errors()))
-    # BLAS threads spin after each dot product, on cores that other requests need. numpy reads this as it loads.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from rocserve.web.serving import serve
 
     serve(settings)

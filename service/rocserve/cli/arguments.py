@@ -1,0 +1,162 @@
+"""An endpoint's command line, and its help."""
+
+import argparse
+import os
+import sys
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+from rocserve import render
+from rocserve.endpoints import Endpoint
+from rocserve.library.signatures import parameters
+from rocserve.render.wording import printable
+from rocserve.schemas.fields import COLUMN_FIELDS
+
+STANDARD_INPUT = "-"
+ENDINGS = {".json": render.JSON, ".txt": render.TEXT, ".svg": render.SVG, ".png": render.PNG, ".html": render.HTML}
+
+# Each exit status, with the members of an answer that can lead to it.
+_STATUSES = (
+    ("3  worse", "verdict"),
+    ("3  a target is missed", "targets"),
+    ("3  the model is degraded now", "ongoing"),
+    ("4  inconclusive: these rows cannot tell", "verdict targets"),
+    ("5  no worse, but --require better was given", "verdict"),
+)
+
+
+@dataclass(frozen=True)
+class Command:
+    endpoint: Endpoint
+    rows: list[str]
+    truth: list[str]
+    query: list[tuple[str, str]]
+    printed: str
+    """The media type that goes to standard output."""
+    outputs: dict[Path, str]
+    url: str | None
+    timeout: float
+    require: str
+    fail_on: list[str]
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(
+            f"rocserve {endpoint.name}",
+            "%(prog)s [FILE ...] [NAME=VALUE ...] [options]",
+            f"{endpoint.summary}.\n\nexample:\n  {' '.join(example(endpoint))}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        self.endpoint = endpoint
+
+    def format_help(self) -> str:
+        return "\n".join([super().format_help(), *_fields(self.endpoint), "", *_statuses(self.endpoint), ""])
+
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))
+
+
+def parse(endpoint: Endpoint, arguments: Sequence[str]) -> Command:
+    parser = _Parser(endpoint)
+    offered = {ending: offer for ending, offer in ENDINGS.items() if offer in render.media_types(endpoint.name)}
+    _add_arguments(parser, list(offered))
+    found, unknown = parser.parse_known_intermixed_args(arguments)
+    if unknown:
+        name = unknown[0].lstrip("-").partition("=")[0].replace("-", "_")
+        hint = f" Write it as {name}=VALUE." if name in endpoint.request.model_fields else ""
+        parser.error(f"There is no option {unknown[0]}.{hint}")
+
+    rows, truth, query = [], found.truth, []
+    for word in found.words:
+        name, equals, value = word.partition("=")
+        # Spark names its folders like `day=1`.
+        if (
+            not equals
+            or not name.isidentifier()
+            or (name not in endpoint.request.model_fields and os.path.exists(word))
+        ):
+            rows.append(word)
+        elif name == "truth":
+            truth.append(value)
+        else:
+            query.append((name, value))
+    if not rows and (sys.stdin is None or sys.stdin.isatty()):
+        parser.error("Name a file, or pipe a table in.")
+    rows = rows or [STANDARD_INPUT]
+    if [*rows, *truth].count(STANDARD_INPUT) > 1:
+        parser.error("Standard input can be read only once.")
+
+    for path in found.output:
+        if path.suffix.lower() not in offered:
+            parser.error(f"--output {path}: the name must end in one of {', '.join(offered)}.")
+        if not path.parent.is_dir():
+            parser.error(f"--output {path}: there is no folder {path.parent}.")
+        if path.exists() and any(os.path.exists(source) and path.samefile(source) for source in (*rows, *truth)):
+            parser.error(f"--output {path}: this would overwrite the input.")
+    outputs = {path: offered[path.suffix.lower()] for path in found.output}
+    printed = render.JSON if found.json else render.TEXT
+    return Command(
+        endpoint, rows, truth, query, printed, outputs, found.url, found.timeout, found.require, found.fail_on
+    )
+
+
+def _add_arguments(parser: _Parser, endings: list[str]) -> None:
+    add = parser.add_argument
+    add("words", nargs="*", metavar="FILE", help="tables or folders, read end to end; - or none for standard input")
+    add("--json", action="store_true", help="print the whole answer as JSON, in place of the summary")
+    add("--output", action="append", default=[], type=Path, metavar="FILE", help=f"also write: {' '.join(endings)}")
+    add("--truth", action="append", default=[], metavar="FILE", help="a table of labels, joined on join=COLUMN")
+    add("--url", help="have the rocserve at this address do the work; a gateway's key is read from ROCSERVE_API_KEY")
+    add("--timeout", type=_seconds, default=300, metavar="SECONDS", help="how long to wait for --url [300]")
+    parser.set_defaults(require="non_inferior", fail_on=[])
+    members = parser.endpoint.response.__annotations__
+    if "verdict" in members:
+        add("--require", choices=["non_inferior", "better"], help="the least verdict that passes [non_inferior]")
+    if "ongoing" in members:
+        add("--fail-on", action="append", choices=["degraded", "drifted"], help="an alarm that fails, besides degraded")
+
+
+def _seconds(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal() or not 0 < float(text) <= 1e6:
+        raise argparse.ArgumentTypeError("give a number of seconds above 0, and at most a million")
+    return float(text)
+
+
+def example(endpoint: Endpoint) -> list[str]:
+    """The endpoint's example as a command, for a table whose columns are named like its fields."""
+    words = ["rocserve", endpoint.name, "predictions.csv"]
+    for name, value in endpoint.example.items():
+        words += (f"{name}={text}" for text in _as_words(name, value))
+    return words
+
+
+def _as_words(name: str, value: Any) -> list[Any]:
+    if name == "models":
+        return [model["name"] for model in value]
+    if field := COLUMN_FIELDS.get(name):
+        return list(value) if field.named else [name.removesuffix("s")]
+    if isinstance(value, dict):
+        return [f"{key}:{entry}" for key, entry in value.items()]
+    return value if isinstance(value, list) else [str(value).lower() if isinstance(value, bool) else value]
+
+
+def _fields(endpoint: Endpoint) -> Iterator[str]:
+    yield "NAME=VALUE, repeated for a list:"
+    for name, (schema, text) in parameters(endpoint).items():
+        choices = schema.get("items", schema).get("enum")
+        text += f" One of: {', '.join(choices)}." if choices else ""
+        default = getattr(endpoint.request.model_fields.get(name), "default", None)
+        text += "" if default is None else f" [{str(default).lower()}]"
+        yield textwrap.fill(text, 100, initial_indent=f"  {name:<19} ", subsequent_indent=" " * 22)
+
+
+def _statuses(endpoint: Endpoint) -> Iterator[str]:
+    yield "exit status:\n  0  answered, and nothing failed\n  2  no answer: bad input, or no server"
+    for line, members in _STATUSES:
+        if any(member in endpoint.response.__annotations__ for member in members.split()):
+            yield f"  {line}"

@@ -1,0 +1,93 @@
+"""`rocserve roc FILE NAME=VALUE...` and its siblings."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from rocserve import render
+from rocserve.cli import gate
+from rocserve.cli.arguments import STANDARD_INPUT, Command, parse
+from rocserve.cli.progress import progress
+from rocserve.endpoints import ENDPOINTS
+from rocserve.library.errors import InputError, refusals_as_input_errors
+from rocserve.library.running import job_for
+from rocserve.refusal import echo
+from rocserve.render.wording import printable
+
+# JSON lets DEL and the C1 controls stand in a string, and a terminal may obey them.
+_CONTROLS = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
+
+Answered = tuple[Mapping[str, Any], Callable[[str], bytes]]
+
+
+def evaluate(name: str, arguments: Sequence[str]) -> int:
+    """Runs the command of this name, and returns the exit status."""
+    endpoints = {endpoint.name: endpoint for endpoint in ENDPOINTS}
+    if name not in endpoints:
+        return _fail("rocserve", _unknown(name, list(endpoints)))
+    command = parse(endpoints[name], arguments)
+    try:
+        with progress() as step, refusals_as_input_errors():
+            answer, rendered = _answered(command, step)
+            step("Writing")
+            for path, media_type in command.outputs.items():
+                path.write_bytes(rendered(media_type))
+            printed = rendered(command.printed)
+    except (InputError, OSError) as error:
+        return _fail(f"rocserve {name}", str(error))
+    except MemoryError:
+        return _fail(f"rocserve {name}", "This machine has too little memory for that.")
+    except KeyboardInterrupt:
+        return gate.INTERRUPTED
+    _print(printed, command.printed)
+    return gate.exit_status(answer, command.require, command.fail_on)
+
+
+def _answered(command: Command, step: Callable[[str], None]) -> Answered:
+    """The answer, and a function that gives it in a media type."""
+    step("Reading")
+    rows, truth = ([_source(word) for word in words] for words in (command.rows, command.truth))
+    if command.url is not None:
+        from rocserve.cli.remote import ask
+
+        step("Waiting for the server")
+        return ask(command, command.url, rows, truth)
+    picture = not {render.SVG, render.PNG}.isdisjoint(command.outputs.values())
+    job = job_for(command.endpoint, rows, truth=truth or None, query=command.query, picture=picture)
+    step("Evaluating")
+    return job.answer(), job.render
+
+
+def _source(word: str) -> Path | bytes:
+    return sys.stdin.buffer.read() if word == STANDARD_INPUT else Path(os.path.expanduser(word))
+
+
+def _unknown(name: str, known: list[str]) -> str:
+    if nearest := get_close_matches(name.lower(), known, n=1):
+        return f"There is no command {echo(name)}. Did you mean `rocserve {nearest[0]}`?"
+    file = name if os.path.exists(name) or "." in name else "FILE"
+    return f"Say first what to work out, as in `rocserve roc {file}`. The commands are: {', '.join(known)}."
+
+
+def _fail(program: str, message: str) -> int:
+    for line in message.split("\n"):
+        print(f"{program}: {printable(line)}", file=sys.stderr)
+    return gate.NO_ANSWER
+
+
+def _print(body: bytes, media_type: str) -> None:
+    if media_type == render.JSON:
+        body = _CONTROLS.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), body) + b"\n"
+    else:
+        lines = map(printable, body.decode(errors="replace").split("\n"))
+        body = "\n".join(lines).encode(sys.stdout.encoding, "backslashreplace")
+    try:
+        sys.stdout.buffer.write(body)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would flush again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,21 @@
+"""The command's exit status, which a CI job reads."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+PASSED = 0
+NO_ANSWER = 2
+FAILED = 3
+INCONCLUSIVE = 4
+NOT_BETTER = 5
+INTERRUPTED = 130
+
+
+def exit_status(answer: Mapping[str, Any], require: str = "non_inferior", fail_on: Collection[str] = ()) -> int:
+    """The status for whatever the answer judges: a verdict, targets, or the alarms that stand."""
+    outcomes = {answer.get("verdict"), *(answer.get("targets") or {}).values()}
+    if outcomes & {"worse", "missed"} or {"degraded", *fail_on} & set(answer.get("ongoing") or ()):
+        return FAILED
+    if "inconclusive" in outcomes:
+        return INCONCLUSIVE
+    return NOT_BETTER if require == "better" and "non_inferior" in outcomes else PASSED

@@ -1,0 +1,121 @@
+"""`--url`: a server does the work."""
+
+import os
+import secrets
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from http import HTTPStatus
+from http.client import HTTPException
+from pathlib import Path
+from typing import Any
+from urllib.error import HTTPError, URLError
+from urllib.parse import quote, urlencode
+from urllib.request import Request, urlopen
+
+import orjson
+
+from rocserve import formats, render
+from rocserve.cli.arguments import Command
+from rocserve.formats.query import parse_query
+from rocserve.library.errors import InputError
+from rocserve.render.wording import printable
+
+KEY_VARIABLE = "ROCSERVE_API_KEY"
+_BUSY = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
+_ATTEMPTS = 4
+
+
+def ask(
+    command: Command, url: str, rows: Sequence[Path | bytes], truth: Sequence[Path | bytes]
+) -> tuple[Mapping[str, Any], Callable[[str], bytes]]:
+    """The server's answer, and a function that gives it in a media type."""
+    if not url.startswith(("http://", "https://")):
+        raise InputError("--url: The address must start with http:// or https://.")
+    endpoint, boundary = command.endpoint, secrets.token_hex(16)
+    target = f"{url.rstrip('/')}{endpoint.path}?{urlencode(command.query, errors='surrogateescape', quote_via=quote)}"
+    body = b"".join(_form(boundary, {"rows": rows, "truth": truth}))
+
+    @cache
+    def fetch(media_type: str) -> bytes:
+        headers = {"Content-Type": f"multipart/form-data; boundary={boundary}", "Accept": media_type}
+        return _send(_with_key(Request(target, body, headers)), command.timeout)
+
+    answer = _parsed(fetch(render.JSON), endpoint.response)
+
+    def rendered(media_type: str) -> bytes:
+        if media_type != render.TEXT or "columns_used" not in answer:
+            return fetch(media_type)
+        # A table's options are all on the command line, so its summary needs no second upload.
+        options = endpoint.request.model_construct(**parse_query(endpoint.request, command.query).options)
+        return render.render_answer(endpoint.name, options, answer, media_type)
+
+    return answer, rendered
+
+
+def _form(boundary: str, parts: Mapping[str, Sequence[Path | bytes]]) -> Iterator[bytes]:
+    """The sources as `multipart/form-data` (RFC 7578)."""
+    for name, sources in parts.items():
+        for file_name, content in _files(sources):
+            quoted = printable(file_name).replace("\\", "%5C").replace('"', "%22")
+            disposition = f'form-data; name="{name}"; filename="{quoted}"'
+            yield from (f"--{boundary}\r\nContent-Disposition: {disposition}\r\n\r\n".encode(), content, b"\r\n")
+    yield f"--{boundary}--\r\n".encode()
+
+
+def _files(sources: Sequence[Path | bytes]) -> Iterator[tuple[str, bytes]]:
+    """Each file's name and content. One in a folder is named by its path there, which may hold columns."""
+    sent = set()
+    for source in sources:
+        if isinstance(source, bytes):
+            yield "standard input", source
+            continue
+        for file in formats.list_files(source):
+            if file.resolve() in sent:
+                raise InputError(f"{file} is given twice. Give it once, or its rows would count double.")
+            sent.add(file.resolve())
+            yield file.name if file == source else file.relative_to(source).as_posix(), file.read_bytes()
+
+
+def _with_key(request: Request) -> Request:
+    if key := os.environ.get(KEY_VARIABLE, "").strip():
+        if not (key.isascii() and key.isprintable()):  # http.client's own error would quote it.
+            raise InputError(f"{KEY_VARIABLE} holds a character that a header cannot carry.")
+        request.add_unredirected_header("X-API-Key", key)
+    return request
+
+
+def _send(request: Request, timeout: float, attempts: int = _ATTEMPTS) -> bytes:
+    try:
+        with urlopen(request, timeout=timeout) as response:
+            body: bytes = response.read()
+            return body
+    except HTTPError as reply:
+        with reply:
+            if reply.code not in _BUSY or attempts == 1:
+                raise InputError(_complaint(reply)) from None
+            asked = reply.headers.get("Retry-After", "")
+    except (OSError, HTTPException, ValueError) as error:
+        cause = error.reason if isinstance(error, URLError) else error
+        raise InputError(f"--url: No answer came ({cause}). Check the address, and that the server runs.") from None
+    time.sleep(min(int(asked) if asked.isdecimal() else 1, timeout))
+    return _send(request, timeout, attempts - 1)
+
+
+def _complaint(reply: HTTPError) -> str:
+    try:
+        return "\n".join(fault["message"] for fault in orjson.loads(reply.read())["errors"])
+    except (OSError, HTTPException, ValueError, LookupError, TypeError):
+        hint = f" Put the gateway's key in {KEY_VARIABLE}." if reply.code == HTTPStatus.UNAUTHORIZED else ""
+        return f"--url: The server answered {reply.code} {reply.reason}.{hint}"
+
+
+def _parsed(body: bytes, response: Any) -> dict[str, Any]:
+    """A gate must not pass on a stranger's 200."""
+    try:
+        answer = orjson.loads(body)
+    except orjson.JSONDecodeError:
+        answer = None
+    if not isinstance(answer, dict) or not answer.keys() >= response.__required_keys__:
+        raise InputError("--url: The answer is not one of this version of rocserve. Check the address.")
+    return answer

@@ -1,0 +1,1 @@
+"""rocserve from Python: a function for each endpoint, and its typed result."""

@@ -1,0 +1,26 @@
+"""The error that the functions raise."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rocserve.refusal import Refusal
+from rocserve.render.wording import printable
+
+
+class InputError(ValueError):
+    """Input that cannot be evaluated. The message is the service's: a line for each fault, with place and remedy.
+
+    >>> rocserve.roc(labels=[0, 1], scores=[0.2, 0.9], confidence=95)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    rocserve.InputError: confidence: Found ...
+    """
+
+    __module__ = "rocserve"
+
+
+@contextmanager
+def refusals_as_input_errors() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise InputError("\n".join(printable(fault.message) for fault in refusal.faults)) from None

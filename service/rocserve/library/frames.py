@@ -1,0 +1,62 @@
+"""Parts of an answer as flat polars frames."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rocserve.library.errors import InputError
+from rocserve.render.text.figures import estimates
+
+
+def frame_of(members: Mapping[str, Any], name: str | None) -> pl.DataFrame:
+    """A row for each item of a list, or for each point of a curve. Without a name, one for each estimate."""
+    if name is None:
+        return _of_objects(
+            [{"metric": path.removeprefix("metrics/"), **one} for path, one in estimates(members).items()]
+        )
+    member = members.get(name)
+    if isinstance(member, list):
+        return _of_objects([item if isinstance(item, dict) else {name: item} for item in member])
+    if name == "matrix" and member:
+        actual, predicted = np.meshgrid(member["classes"], member["classes"], indexing="ij")
+        return pl.DataFrame({"actual": actual.ravel(), "predicted": predicted.ravel(), "count": member["rows"].ravel()})
+    if arrays := _arrays(member):
+        return pl.DataFrame(arrays, nan_to_null=True)
+    tables = [known for known, value in members.items() if isinstance(value, list) or _arrays(value)]
+    raise InputError(f"This result has no list or curve named {name!r}. It has: {', '.join(tables) or 'none'}.")
+
+
+def _arrays(member: object) -> dict[str, Any]:
+    return {name: a for name, a in member.items() if isinstance(a, np.ndarray)} if isinstance(member, dict) else {}
+
+
+def _of_objects(objects: list[dict[str, Any]]) -> pl.DataFrame:
+    rows = [dict(_cells(each, "")) for each in objects]
+    names = dict.fromkeys(name for row in rows for name in row)
+    # An object that is null in one row is spread over columns in the others.
+    parents = {name[:at] for name in names for at, letter in enumerate(name) if letter == "."}
+    columns = {name: [row.get(name) for row in rows] for name in names if name not in parents}
+    return pl.DataFrame(columns, strict=False).cast({pl.Null: pl.Float64})
+
+
+def _cells(members: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    """Every single value, under its path. Curves are left out, and the items of a list go by their names."""
+    for name, member in members.items():
+        if isinstance(member, dict):
+            if not _arrays(member):
+                yield from _cells(member, f"{prefix}{name}.")
+        elif isinstance(member, list) and member and isinstance(member[0], dict):
+            for at, item in enumerate(member):
+                yield from _cells(item, f"{prefix}{name}.{_key(item, at)}.")
+        elif isinstance(member, list):
+            yield prefix + name, ", ".join(map(str, member)) if member else None
+        elif not isinstance(member, np.ndarray):
+            yield prefix + name, member.item() if isinstance(member, np.generic) else member
+
+
+def _key(item: Mapping[str, Any], position: int) -> object:
+    if "model" in item and "baseline" in item:
+        return f"{item['model']}-{item['baseline']}"
+    return item.get("name", item.get("label", position))

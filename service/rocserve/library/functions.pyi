@@ -1,0 +1,755 @@
+# Written by `python -m rocserve.library.stub` from the endpoints' schemas. Do not edit it.
+# ruff: noqa
+# fmt: off
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeAlias, type_check_only
+
+from numpy.typing import NDArray
+
+from rocserve.library.results import Record, Result
+
+Table: TypeAlias = Any
+"""A DataFrame, a path, a folder or a list of these."""
+Column: TypeAlias = Any
+"""A list or an array with an entry for each row; with a table, a column's name."""
+Columns: TypeAlias = Mapping[str, Column] | Sequence[Any] | Any
+"""Columns under their names; with a table, one name or several."""
+
+__all__ = ['roc', 'pr', 'threshold', 'compare', 'calibration', 'gain']
+
+def roc(
+    table: Table | None = None, /, *,
+    labels: Column | None = None,
+    scores: Column | None = None,
+    predictions: Column | None = None,
+    positive_label: str | int | bool | None = None,
+    classes: Sequence[str | int | bool] | NDArray[Any] | None = None,
+    ignore_labels: Sequence[str | int | bool] | NDArray[Any] | None = None,
+    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column | None = None,
+    counts: Column | None = None,
+    clusters: Column | None = None,
+    segments: Columns | None = None,
+    drop_missing: bool = False,
+    prevalence: float | None = None,
+    confidence: float = 0.95,
+    confidences: Column | None = None,
+    score_matrix: Column | None = None,
+    label_matrix: Column | None = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    direction: Literal['higher', 'lower'] = 'higher',
+    bootstrap: int | None = None,
+    seed: int = 0,
+    max_points: int = 1000,
+    groups: Column | None = None,
+    fpr_range: Sequence[float] | NDArray[Any] | None = None,
+    tpr_range: Sequence[float] | NDArray[Any] | None = None,
+    truth: Table | None = None,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    join: str | Sequence[str] | None = None,
+    unmatched_label: str | int | None = None,
+) -> RocResponse:
+    """The ROC curve and its areas, as `POST /curves/roc` gives.
+
+    >>> rocserve.roc(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1]).auc.value
+    0.75
+    """
+
+def pr(
+    table: Table | None = None, /, *,
+    labels: Column | None = None,
+    scores: Column | None = None,
+    predictions: Column | None = None,
+    positive_label: str | int | bool | None = None,
+    classes: Sequence[str | int | bool] | NDArray[Any] | None = None,
+    ignore_labels: Sequence[str | int | bool] | NDArray[Any] | None = None,
+    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column | None = None,
+    counts: Column | None = None,
+    clusters: Column | None = None,
+    segments: Columns | None = None,
+    drop_missing: bool = False,
+    prevalence: float | None = None,
+    confidence: float = 0.95,
+    confidences: Column | None = None,
+    score_matrix: Column | None = None,
+    label_matrix: Column | None = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    direction: Literal['higher', 'lower'] = 'higher',
+    bootstrap: int | None = None,
+    seed: int = 0,
+    max_points: int = 1000,
+    groups: Column | None = None,
+    prevalence_sweep: Sequence[float] | NDArray[Any] | None = None,
+    truth: Table | None = None,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    join: str | Sequence[str] | None = None,
+    unmatched_label: str | int | None = None,
+) -> PrResponse:
+    """The precision-recall curve and its areas, as `POST /curves/pr` gives.
+
+    >>> round(rocserve.pr(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1]).average_precision.value, 3)
+    0.833
+    """
+
+def threshold(
+    table: Table | None = None, /, *,
+    labels: Column | None = None,
+    scores: Column | None = None,
+    predictions: Column | None = None,
+    positive_label: str | int | bool | None = None,
+    classes: Sequence[str | int | bool] | NDArray[Any] | None = None,
+    ignore_labels: Sequence[str | int | bool] | NDArray[Any] | None = None,
+    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column | None = None,
+    counts: Column | None = None,
+    clusters: Column | None = None,
+    segments: Columns | None = None,
+    drop_missing: bool = False,
+    prevalence: float | None = None,
+    confidence: float = 0.95,
+    confidences: Column | None = None,
+    score_matrix: Column | None = None,
+    label_matrix: Column | None = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    direction: Literal['higher', 'lower'] = 'higher',
+    bootstrap: int | None = None,
+    seed: int = 0,
+    threshold: float | None = None,
+    optimize: Literal['f1', 'f_beta', 'youden', 'mcc', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'cost'] | None = None,
+    min_precision: float | None = None,
+    min_recall: float | None = None,
+    max_fpr: float | None = None,
+    max_flagged: float | None = None,
+    max_flagged_rate: float | None = None,
+    assured: bool = False,
+    beta: float = 1,
+    cost_fp: float = 1,
+    cost_fn: float = 1,
+    top_k: int | None = None,
+    thresholds: Sequence[float] | NDArray[Any] | None = None,
+    threshold_sweep: Sequence[float] | NDArray[Any] | None = None,
+    truth: Table | None = None,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    join: str | Sequence[str] | None = None,
+    unmatched_label: str | int | None = None,
+) -> ThresholdResponse:
+    """Confusion counts and metrics at a given or chosen threshold, as `POST /metrics/threshold` gives.
+
+    A row is flagged when its score is at least the threshold.
+
+    >>> result = rocserve.threshold(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1], optimize="f1")
+    >>> result.threshold, result.metrics.f1.value
+    (0.4, 0.8)
+    """
+
+def compare(
+    table: Table | None = None, /, *,
+    labels: Column | None = None,
+    scores: Column | None = None,
+    predictions: Column | None = None,
+    positive_label: str | int | bool | None = None,
+    classes: Sequence[str | int | bool] | NDArray[Any] | None = None,
+    ignore_labels: Sequence[str | int | bool] | NDArray[Any] | None = None,
+    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column | None = None,
+    counts: Column | None = None,
+    clusters: Column | None = None,
+    segments: Columns | None = None,
+    drop_missing: bool = False,
+    prevalence: float | None = None,
+    confidence: float = 0.95,
+    score_matrix: Column | None = None,
+    label_matrix: Column | None = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    direction: Literal['higher', 'lower'] = 'higher',
+    bootstrap: int | None = None,
+    seed: int = 0,
+    max_points: int = 1000,
+    fpr_range: Sequence[float] | NDArray[Any] | None = None,
+    tpr_range: Sequence[float] | NDArray[Any] | None = None,
+    threshold: float | None = None,
+    optimize: Literal['f1', 'f_beta', 'youden', 'mcc', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'cost'] | None = None,
+    min_precision: float | None = None,
+    min_recall: float | None = None,
+    max_fpr: float | None = None,
+    max_flagged: float | None = None,
+    max_flagged_rate: float | None = None,
+    assured: bool = False,
+    beta: float = 1,
+    cost_fp: float = 1,
+    cost_fn: float = 1,
+    top_k: int | None = None,
+    models: Columns | None = None,
+    arms: Column | None = None,
+    baseline: str | int | bool | None = None,
+    thresholds: Sequence[float | None] | NDArray[Any] | None = None,
+    directions: Sequence[Literal['higher', 'lower']] | NDArray[Any] | None = None,
+    margin: float = 0,
+    decide_on: Sequence[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'precision', 'recall', 'f1']] | NDArray[Any] | None = None,
+    truth: Table | None = None,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    join: str | Sequence[str] | None = None,
+    unmatched_label: str | int | None = None,
+) -> CompareResponse:
+    """Differences between models, and a verdict for a release gate, as `POST /compare` gives.
+
+    >>> models = {"old": [0.9, 0.4, 0.6, 0.1], "new": [0.9, 0.7, 0.6, 0.1]}
+    >>> result = rocserve.compare(labels=[1, 1, 0, 0], models=models, baseline="old")
+    >>> result.comparisons[0].auc.value, result.verdict
+    (0.25, 'inconclusive')
+    """
+
+def calibration(
+    table: Table | None = None, /, *,
+    labels: Column | None = None,
+    scores: Column | None = None,
+    predictions: Column | None = None,
+    positive_label: str | int | bool | None = None,
+    classes: Sequence[str | int | bool] | NDArray[Any] | None = None,
+    ignore_labels: Sequence[str | int | bool] | NDArray[Any] | None = None,
+    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column | None = None,
+    counts: Column | None = None,
+    clusters: Column | None = None,
+    segments: Columns | None = None,
+    drop_missing: bool = False,
+    prevalence: float | None = None,
+    confidence: float = 0.95,
+    confidences: Column | None = None,
+    score_matrix: Column | None = None,
+    label_matrix: Column | None = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    bins: int = 10,
+    binning: Literal['uniform', 'quantile'] = 'uniform',
+    truth: Table | None = None,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    join: str | Sequence[str] | None = None,
+    unmatched_label: str | int | None = None,
+) -> CalibrationResponse:
+    """How well probabilities match outcomes, as `POST /curves/calibration` gives.
+
+    >>> round(rocserve.calibration(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1]).brier.value, 3)
+    0.185
+    """
+
+def gain(
+    table: Table | None = None, /, *,
+    labels: Column | None = None,
+    scores: Column | None = None,
+    predictions: Column | None = None,
+    positive_label: str | int | bool | None = None,
+    classes: Sequence[str | int | bool] | NDArray[Any] | None = None,
+    ignore_labels: Sequence[str | int | bool] | NDArray[Any] | None = None,
+    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column | None = None,
+    counts: Column | None = None,
+    clusters: Column | None = None,
+    segments: Columns | None = None,
+    drop_missing: bool = False,
+    prevalence: float | None = None,
+    confidence: float = 0.95,
+    confidences: Column | None = None,
+    direction: Literal['higher', 'lower'] = 'higher',
+    bootstrap: int | None = None,
+    seed: int = 0,
+    max_points: int = 1000,
+    bins: int = 10,
+    truth: Table | None = None,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    join: str | Sequence[str] | None = None,
+    unmatched_label: str | int | None = None,
+) -> GainResponse:
+    """Cumulative gain, lift and the decile table, as `POST /curves/gain` gives.
+
+    >>> rocserve.gain(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1], bins=4).quantiles.lift.round(2).tolist()
+    [2.0, 1.0, 1.33, 1.0]
+    """
+
+@type_check_only
+class CalibrationClass(OfClass, CalibrationResult):
+    ...
+
+@type_check_only
+class CalibrationCurve(Record):
+    mean_score: NDArray[Any]
+    """The mean probability given."""
+    positive_rate: NDArray[Any]
+    """The share of positives found."""
+    low: NDArray[Any]
+    """The lower end of that share's interval."""
+    high: NDArray[Any]
+    """The upper end of that share's interval."""
+    rows: NDArray[Any]
+    """The rows in the bin, with `counts` expanded."""
+
+@type_check_only
+class CalibrationResponse(Response, CalibrationResult, Result):
+    classes: list[CalibrationClass]
+    """The result for each class against the rest."""
+    segments: list[CalibrationSegment]
+    """The result for each value of each segment column."""
+
+@type_check_only
+class CalibrationResult(Record):
+    brier: Estimate
+    """The mean squared error of the probabilities."""
+    log_loss: Estimate
+    """The mean negative log of the probability given to the truth."""
+    expected_calibration_error: float | None
+    """The mean gap between probability and outcome, by bin."""
+    curve: CalibrationCurve | None
+    """The reliability curve; for multiclass, that of the top class."""
+
+@type_check_only
+class CalibrationSegment(OfSegment, CalibrationResult):
+    classes: list[CalibrationClass]
+    """The result for each class against the rest."""
+
+@type_check_only
+class Caveat(Record):
+    code: str
+    """The kind of warning, such as `few_positives`. More may be added."""
+    message: str
+    """The warning in plain words."""
+    pointer: str
+    """A JSON Pointer to the part of the response that it concerns."""
+
+@type_check_only
+class CompareClass(OfClass, CompareResult):
+    ...
+
+@type_check_only
+class CompareResponse(Response, CompareResult, Result):
+    classes: list[CompareClass]
+    """The result for each class against the rest."""
+    segments: list[CompareSegment]
+    """The result for each value of each segment column."""
+
+@type_check_only
+class CompareResult(Record):
+    verdict: Literal['worse', 'inconclusive', 'non_inferior', 'better']
+    """What a release gate reads: the lowest over `comparisons` and `decide_on`."""
+    models: list[ModelResult]
+    """Each model's own figures, in order."""
+    rankings: Rankings
+    """The models in order of each area."""
+    comparisons: list[Comparison]
+    """The differences, model minus baseline."""
+
+@type_check_only
+class CompareSegment(OfSegment, CompareResult):
+    classes: list[CompareClass]
+    """The result for each class against the rest."""
+
+@type_check_only
+class Comparison(Record):
+    model: str
+    """The model's name."""
+    baseline: str
+    """The baseline's name."""
+    dominant: str | None
+    """The one whose ROC curve is nowhere below the other's and somewhere above."""
+    auc: Difference
+    """The difference in ROC area."""
+    partial_auc_standardized: Difference
+    """The difference in standardized partial area."""
+    average_precision: Difference
+    """The difference in average precision."""
+    accuracy: Difference
+    """The difference in accuracy."""
+    precision: Difference
+    """The difference in precision."""
+    recall: Difference
+    """The difference in recall."""
+    f1: Difference
+    """The difference in F1."""
+
+@type_check_only
+class Confusion(Record):
+    tp: float
+    """Positives that were flagged."""
+    fp: float
+    """Negatives that were flagged."""
+    fn: float
+    """Positives that were missed."""
+    tn: float
+    """Negatives that were left alone."""
+
+@type_check_only
+class Curve(Record):
+    thresholds: NDArray[Any]
+    """Each point's threshold, strictest first. A mean over classes has none."""
+    thinned: bool
+    """Whether points were left out to fit `max_points`."""
+    low: NDArray[Any]
+    """With `bootstrap`: the lower end of the pointwise band for the height."""
+    high: NDArray[Any]
+    """With `bootstrap`: the upper end of that band."""
+
+@type_check_only
+class Data(Record):
+    rows: int
+    """Rows used, with `counts` expanded."""
+    dropped: int
+    """Rows dropped under `drop_missing`."""
+    positives: float | None
+    """The total weight of the positive rows."""
+    negatives: float | None
+    """The total weight of the negative rows."""
+    prevalence: float | None
+    """The observed share of positives."""
+    positive_label: str | None
+    """The label that counted as positive."""
+
+@type_check_only
+class Decision(Record):
+    threshold: float | None
+    """The threshold used; null with `predictions`, or if none qualifies."""
+    threshold_interval: ThresholdInterval
+    """With `bootstrap` and a chosen threshold: its interval."""
+    confusion: Confusion | None
+    """The counts; null if no threshold qualifies. An average has none."""
+    metrics: Metrics | None
+    """The metrics; null if no threshold qualifies."""
+    matrix: Matrix
+    """For a multiclass problem: the confusion matrix."""
+
+@type_check_only
+class Difference(Estimate):
+    p_value: float | None
+    """Two-sided: DeLong for `auc`, McNemar where it applies, else a z-test."""
+    adjusted_p_value: float | None
+    """Holm's, across the comparisons of this metric."""
+    verdict: Literal['worse', 'inconclusive', 'non_inferior', 'better']
+    """Where the interval lies against 0 and `margin`."""
+
+@type_check_only
+class Estimate(Record):
+    value: float | None
+    """The figure on these rows."""
+    low: float | None
+    """The lower end of the confidence interval."""
+    high: float | None
+    """The upper end of the confidence interval."""
+    standard_error: float | None
+    """How much the figure varies from sample to sample."""
+
+@type_check_only
+class GainCurve(Curve, GainPoints):
+    ...
+
+@type_check_only
+class GainPoints(Record):
+    flagged_rate: NDArray[Any]
+    """The share of all rows flagged."""
+    gain: NDArray[Any]
+    """The share of positives flagged."""
+    lift: NDArray[Any]
+    """Gain over flagged rate: how many times better than flagging at random."""
+
+@type_check_only
+class GainResponse(Response, GainResult, Result):
+    segments: list[GainSegment]
+    """The result for each value of each segment column."""
+
+@type_check_only
+class GainResult(Record):
+    curve: GainCurve | None
+    """The curve; null if there is only one class, and left out if `max_points` is 0."""
+    quantiles: Quantiles | None
+    """The decile table, or that of `bins`; null if there is one class."""
+
+@type_check_only
+class GainSegment(OfSegment, GainResult):
+    ...
+
+@type_check_only
+class GroupCounts(Record):
+    used: int
+    """Groups that have both classes."""
+    skipped: int
+    """Groups that have only one."""
+
+@type_check_only
+class Join(Record):
+    matched: int
+    """Rows whose id is in the truth."""
+    rows_without_truth: int
+    """Rows whose id is not."""
+    truth_without_rows: int
+    """Ids in the truth that no row has."""
+
+@type_check_only
+class Ks(Record):
+    value: float | None
+    """The largest gap, in absolute value, between TPR and FPR."""
+    threshold: float | None
+    """Where that gap is."""
+
+@type_check_only
+class Matrix(Record):
+    classes: list[str]
+    """The classes, in the order of the rows and columns."""
+    rows: NDArray[Any]
+    """Weighted counts. A row is an actual class and a column a predicted one."""
+
+@type_check_only
+class Metrics(Record):
+    accuracy: Estimate
+    """The share of rows that are right."""
+    balanced_accuracy: Estimate
+    """The mean of each class's recall."""
+    precision: Estimate
+    """tp / (tp + fp)."""
+    recall: Estimate
+    """Sensitivity: tp / (tp + fn)."""
+    specificity: Estimate
+    """tn / (tn + fp)."""
+    npv: Estimate
+    """Negative predictive value: tn / (tn + fn)."""
+    fpr: Estimate
+    """False positive rate: fp / (fp + tn)."""
+    fnr: Estimate
+    """False negative rate: fn / (fn + tp)."""
+    flagged_rate: Estimate
+    """The share of rows that are flagged."""
+    f1: Estimate
+    """The harmonic mean of precision and recall."""
+    f_beta: Estimate
+    """F1 with recall counting `beta` times as much."""
+    mcc: Estimate
+    """Matthews' correlation between truth and prediction."""
+    kappa: Estimate
+    """Cohen's agreement beyond chance."""
+    youden: Estimate
+    """Recall minus the false positive rate."""
+    lift: Estimate
+    """Precision over prevalence."""
+    positive_likelihood_ratio: Estimate
+    """Recall over the false positive rate."""
+    negative_likelihood_ratio: Estimate
+    """The false negative rate over specificity."""
+    cost: Estimate
+    """The mean cost per row, from `cost_fp` and `cost_fn`."""
+    top_k_accuracy: Estimate
+    """How often the true class is among the `top_k` best."""
+
+@type_check_only
+class ModelResult(Decision):
+    name: str
+    """The model's name."""
+    data: Data
+    """With `arms`: the rows that this model scored."""
+    auc: Estimate
+    """The area under the ROC curve. Ties count half, and the standard error is DeLong's."""
+    partial_auc_standardized: Estimate
+    """The partial area rescaled by McClish's rule, so that chance is 0.5 and perfect is 1."""
+    average_precision: Estimate
+    """The step sum of precision over recall, as in scikit-learn."""
+    auc_integral: float | None
+    """The exact area under the Davis-Goadrich interpolation of the precision-recall curve."""
+    roc: RocCurve | None
+    """The curve; null if there is only one class, and left out if `max_points` is 0."""
+    pr: PrCurve | None
+    """The curve; null if there is only one class, and left out if `max_points` is 0."""
+
+@type_check_only
+class OfClass(WithData):
+    label: str
+    """The class, taken against the rest."""
+
+@type_check_only
+class OfSegment(WithData):
+    by: str
+    """The name of the segment column."""
+    value: str | None
+    """The value that these rows have in that column."""
+
+@type_check_only
+class PrClass(OfClass, PrResult):
+    ...
+
+@type_check_only
+class PrCurve(Curve):
+    recall: NDArray[Any]
+    """The share of positives flagged."""
+    precision: NDArray[Any]
+    """The share of flagged rows that are positive."""
+
+@type_check_only
+class PrResponse(Response, PrResult, Result):
+    classes: list[PrClass]
+    """The result for each class against the rest."""
+    segments: list[PrSegment]
+    """The result for each value of each segment column."""
+
+@type_check_only
+class PrResult(Record):
+    average_precision: Estimate
+    """The step sum of precision over recall, as in scikit-learn."""
+    auc_integral: float | None
+    """The exact area under the Davis-Goadrich interpolation of the precision-recall curve."""
+    auc_trapezoid: float | None
+    """Straight lines from recall 0, precision 1. Biased: for old reports."""
+    baseline: float | None
+    """What a random scorer gets: the prevalence in force."""
+    curve: PrCurve | None
+    """The curve; null if there is only one class, and left out if `max_points` is 0."""
+    prevalence_sweep: PrevalenceSweep
+    """The areas at each prevalence asked for."""
+    within_groups: PrWithinGroups
+    """With `groups`: the mean within them."""
+
+@type_check_only
+class PrSegment(OfSegment, PrResult):
+    classes: list[PrClass]
+    """The result for each class against the rest."""
+
+@type_check_only
+class PrWithinGroups(GroupCounts):
+    average_precision: Estimate
+    """The mean over groups; by their rows if `average` is `weighted`."""
+
+@type_check_only
+class PrevalenceSweep(Record):
+    prevalence: NDArray[Any]
+    """The shares, in the order asked."""
+    average_precision: NDArray[Any]
+    """The step sum of precision over recall, as in scikit-learn."""
+    auc_integral: NDArray[Any]
+    """The exact area under the Davis-Goadrich interpolation of the precision-recall curve."""
+
+@type_check_only
+class Quantiles(GainPoints):
+    thresholds: NDArray[Any]
+    """Each point's threshold."""
+
+@type_check_only
+class Rankings(Record):
+    auc: list[str]
+    """By ROC area."""
+    average_precision: list[str]
+    """By average precision."""
+    auc_integral: list[str]
+    """By the exact precision-recall area."""
+
+@type_check_only
+class Response(WithData):
+    task: Literal['binary', 'multiclass', 'multilabel']
+    """The kind of problem that the request was read as."""
+    columns_used: dict[str, list[str]]
+    """For a table: the columns read for each field."""
+    join: Join
+    """With `join`: how many rows found their truth."""
+    warnings: list[Caveat]
+    """What to know before trusting the figures. At most 100."""
+
+@type_check_only
+class RocClass(OfClass, RocResult):
+    ...
+
+@type_check_only
+class RocCurve(Curve):
+    fpr: NDArray[Any]
+    """The share of negatives flagged."""
+    tpr: NDArray[Any]
+    """The share of positives flagged."""
+
+@type_check_only
+class RocResponse(Response, RocResult, Result):
+    classes: list[RocClass]
+    """The result for each class against the rest."""
+    segments: list[RocSegment]
+    """The result for each value of each segment column."""
+
+@type_check_only
+class RocResult(Record):
+    auc: Estimate
+    """The area under the ROC curve. Ties count half, and the standard error is DeLong's."""
+    partial_auc: Estimate
+    """The raw area over `fpr_range` or `tpr_range`."""
+    partial_auc_standardized: Estimate
+    """The partial area rescaled by McClish's rule, so that chance is 0.5 and perfect is 1."""
+    ks: Ks
+    """The largest gap between TPR and FPR. An average has none."""
+    gini: float | None
+    """Twice the area, minus 1."""
+    equal_error_rate: float | None
+    """The rate at which FPR and FNR are equal."""
+    tied_pairs: float | None
+    """The share of positive-negative pairs with equal scores."""
+    curve: RocCurve | None
+    """The curve; null if there is only one class, and left out if `max_points` is 0."""
+    within_groups: RocWithinGroups
+    """With `groups`: the mean area within them."""
+
+@type_check_only
+class RocSegment(OfSegment, RocResult):
+    classes: list[RocClass]
+    """The result for each class against the rest."""
+
+@type_check_only
+class RocWithinGroups(GroupCounts):
+    auc: Estimate
+    """The mean of the groups' areas; by their rows if `average` is `weighted`."""
+
+@type_check_only
+class ThresholdClass(OfClass, ThresholdResult):
+    ...
+
+@type_check_only
+class ThresholdInterval(Record):
+    low: float | None
+    """The lower end, in the caller's units."""
+    high: float | None
+    """The upper end."""
+
+@type_check_only
+class ThresholdResponse(Response, ThresholdResult, Result):
+    classes: list[ThresholdClass]
+    """The result for each class against the rest."""
+    segments: list[ThresholdSegment]
+    """The result for each value of each segment column."""
+
+@type_check_only
+class ThresholdResult(Decision):
+    threshold_sweep: ThresholdSweep
+    """The results at each threshold asked for."""
+
+@type_check_only
+class ThresholdSegment(OfSegment, ThresholdResult):
+    classes: list[ThresholdClass]
+    """The result for each class against the rest."""
+
+@type_check_only
+class ThresholdSweep(Record):
+    thresholds: NDArray[Any]
+    """The thresholds."""
+    tp: NDArray[Any]
+    """Positives flagged."""
+    fp: NDArray[Any]
+    """Negatives flagged."""
+    fn: NDArray[Any]
+    """Positives missed."""
+    tn: NDArray[Any]
+    """Negatives left alone."""
+    precision: NDArray[Any]
+    """Null where nothing is flagged."""
+    recall: NDArray[Any]
+    """Null if there are no positives."""
+    fpr: NDArray[Any]
+    """Null if there are no negatives."""
+    f1: NDArray[Any]
+    """Null where there are no positives and nothing is flagged."""
+
+@type_check_only
+class WithData(Record):
+    data: Data
+    """The rows behind this result."""

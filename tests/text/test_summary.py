@@ -1,0 +1,87 @@
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+from rich.cells import cell_len
+from sklearn import metrics
+
+import rocserve
+from rocserve.render import TEXT, render_answer
+from rocserve.schemas.compare import CompareRequest
+from tests.library.rows import predictions
+
+FRAME = predictions()
+
+
+def cells(result, start):
+    """The cells of the line that starts so."""
+    [line] = (line for line in str(result).splitlines() if line.startswith(f"{start}  "))
+    return re.split(r"  +", line)[1:]
+
+
+def test_the_threshold_can_be_copied_and_gives_the_counts_shown():
+    summary = str(rocserve.threshold(FRAME, scores="new", optimize="f1"))
+    flagged = FRAME["new"] >= float(re.search(r"Threshold: (\S+)", summary)[1])
+    (tn, fp), (fn, tp) = metrics.confusion_matrix(FRAME["label"], flagged)
+    assert cells(summary, "Positive") + cells(summary, "Negative") == [str(count) for count in (tp, fn, fp, tn)]
+    assert cells(summary, "F1")[0] == f"{metrics.f1_score(FRAME['label'], flagged):.3f}"
+
+
+def test_a_metric_that_the_request_is_about_is_shown():
+    assert "Cost" not in str(rocserve.threshold(FRAME, scores="new"))
+    result = rocserve.threshold(FRAME, scores="new", cost_fn=5)
+    assert cells(result, "Cost")[0] == f"{result.metrics.cost.value:.3f}"
+
+
+def test_no_qualifying_threshold_is_said():
+    result = rocserve.threshold(labels=[1, 0], scores=[0.1, 0.9], min_precision=0.9, min_recall=0.9)
+    assert "No threshold qualifies." in str(result)
+
+
+def test_figures_come_before_the_verdict_and_warnings_after():
+    summary = str(rocserve.compare(FRAME[:20], models=["old", "new"]))
+    assert 0 < summary.index("new - old") < summary.index("Verdict: ") < summary.index("few_positives")
+
+
+def test_of_many_segments_the_weakest_are_shown_and_like_warnings_are_one():
+    result = rocserve.roc(FRAME.with_columns(shop=np.arange(len(FRAME)) % 50), scores="new", segments="shop")
+    weakest = min((part for part in result.segments if part.auc.value is not None), key=lambda part: part.auc.value)
+    shown = re.findall(r"^shop = (\d+)  ", str(result), re.MULTILINE)
+    assert (len(shown), shown[0]) == (20, weakest.value)
+    assert str(result).count("few_positives") == 1
+
+
+def test_wide_letters_keep_the_columns_straight():
+    result = rocserve.roc(
+        FRAME.with_columns(pl.col("region").replace("west", "日本語")), scores="new", segments="region"
+    )
+    rows = [line for line in str(result).splitlines() if line.startswith("region = ")]
+    assert len({cell_len(line.partition("[")[0]) for line in rows}) == 1
+
+
+@pytest.mark.parametrize("name", ["\x1b[2J", "\x9b2J", "a\rb", "a\nVerdict: better", "\u202eab"])
+def test_a_name_cannot_steer_the_terminal_or_forge_a_line(name):
+    labels = np.where(FRAME["label"], f"x{name}", "no")
+    result = rocserve.compare(
+        labels=labels,
+        positive_label=f"x{name}",
+        models={f"x{name}": FRAME["new"], "b": FRAME["old"]},
+        segments={name: labels},
+    )
+    assert all(line.isprintable() for line in str(result).split("\n"))
+    assert "\nVerdict: better" not in str(result)
+
+
+def test_what_blocks_a_verdict_is_said_with_its_segment_and_models():
+    answer = rocserve.compare(FRAME, models=["new", "old"], segments="region").to_dict()
+    answer["blocking"] = ["/segments/1/comparisons/0/auc"]
+    summary = render_answer("compare", CompareRequest(), answer, TEXT).decode()
+    value = answer["segments"][1]["comparisons"][0]["auc"]["value"]
+    assert f"old is worse than new in ROC area for region = south: {value:+.3f} [" in summary
+
+
+def test_an_endpoint_without_a_summary_of_its_own_gets_its_estimates_and_targets():
+    answer = {"new_figure": {"value": 0.5, "low": 0.4, "high": 0.6, "standard_error": 0.05}, "targets": {"auc": "met"}}
+    summary = render_answer("unheard_of", None, answer, TEXT).decode()
+    assert summary == "New figure  0.500  [0.400, 0.600]\n\nTargets\n  ROC area: met\n"
