@@ -11,9 +11,10 @@ from rocserve.planning.plan import Plan
 from rocserve.render.answer import answer_of
 from rocserve.schemas.calibration import CalibrationRequest, CalibrationResponse
 from rocserve.schemas.compare import CompareRequest, CompareResponse
+from rocserve.schemas.description import ColumnsRequest, ColumnsResponse
 from rocserve.schemas.gain import GainRequest, GainResponse
 from rocserve.schemas.pr import PrRequest, PrResponse
-from rocserve.schemas.requests import Request
+from rocserve.schemas.requests import Fields
 from rocserve.schemas.roc import RocRequest, RocResponse
 from rocserve.schemas.threshold import ThresholdRequest, ThresholdResponse
 
@@ -23,9 +24,10 @@ class Endpoint:
     path: str
     operation_id: str
     summary: str
-    request: type[Request]
+    request: type[Fields]
     response: type
-    evaluate: Callable[[Plan], Figures[Any]]
+    evaluate: Callable[[Plan], Figures[Any]] | None
+    """None where reading is all there is to do."""
     example: dict[str, Any]
 
     @property
@@ -44,6 +46,7 @@ class Endpoint:
 
     def answer(self, plan: Plan) -> dict[str, Any]:
         """The response to a planned request, in the shape of `response`."""
+        assert self.evaluate
         return answer_of(self.evaluate(plan))
 
 
@@ -106,5 +109,14 @@ ENDPOINTS = (
         GainResponse,
         gain.evaluate,
         {**_ROWS, "bins": 3},
+    ),
+    Endpoint(
+        "/columns",
+        "describeColumns",
+        "What a table holds: each column's type, nulls and values",
+        ColumnsRequest,
+        ColumnsResponse,
+        None,
+        {"label": _LABELS, "score": _SCORES},
     ),
 )

@@ -11,6 +11,7 @@ from rocserve.schemas.categories import Categories, Codes, DistinctNames, factor
 _FIRST_ROWS = 4096
 _FEW_NAMES = 4
 _UUID_BYTES = 16
+_NESTED = pl.Struct({"json": pl.String})
 
 
 def distinct_texts(texts: pl.Series) -> tuple[Codes, pl.Series]:
@@ -54,6 +55,8 @@ def as_text(series: pl.Series) -> pl.Series:
         return numbers.cast(pl.String).str.replace(r"\.0+$", "").replace("-0", "0")
     if dtype == pl.Duration:
         return series.dt.to_string("iso")
+    if dtype == _NESTED:
+        return series.struct.field("json")
     if dtype.is_nested() or dtype == pl.Object:
         return pl.Series([None if value is None else str(value) for value in series.to_list()], dtype=pl.String)
     try:
@@ -63,6 +66,11 @@ def as_text(series: pl.Series) -> pl.Series:
         digits = series.bin.encode("hex")
         are_uuids = (series.bin.size() == _UUID_BYTES).all()
         return digits.str.replace(r"^(.{8})(.{4})(.{4})(.{4})", "$1-$2-$3-$4-") if are_uuids else digits
+
+
+def as_nested(text: pl.Series) -> pl.Series:
+    """Lists or objects that are known only by their text, in a type that says so."""
+    return pl.select(pl.when(text.is_not_null()).then(pl.struct(json=text))).to_series()
 
 
 def _find(texts: pl.Series, names: pl.Series) -> Codes:

@@ -15,7 +15,7 @@ Column: TypeAlias = Any
 Columns: TypeAlias = Mapping[str, Column] | Sequence[Any] | Any
 """Columns under their names; with a table, one name or several."""
 
-__all__ = ['roc', 'pr', 'threshold', 'compare', 'calibration', 'gain']
+__all__ = ['roc', 'pr', 'threshold', 'compare', 'calibration', 'gain', 'columns']
 
 def roc(
     table: Table | None = None, /, *,
@@ -272,6 +272,20 @@ def gain(
     [2.0, 1.0, 1.33, 1.0]
     """
 
+def columns(
+    table: Table | None = None, /, *,
+    truth: Table | None = None,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+) -> ColumnsResponse:
+    """What a table holds: each column's type, nulls and values, as `POST /columns` gives.
+
+    >>> result = rocserve.columns(
+    ...     label=[1, 1, 0, 1, 0, 0],
+    ...     score=[0.9, 0.8, 0.7, 0.4, 0.3, 0.1],
+    ... )
+    """
+
 @type_check_only
 class CalibrationClass(OfClass, CalibrationResult):
     ...
@@ -320,6 +334,28 @@ class Caveat(Record):
     """The warning in plain words."""
     pointer: str
     """A JSON Pointer to the part of the response that it concerns."""
+
+@type_check_only
+class ColumnDescription(Record):
+    name: str
+    """The name by which a query asks for it."""
+    type: Literal['number', 'text', 'boolean', 'time', 'nested']
+    """What all its values are. A pointer reaches into a `nested` one."""
+    missing: int
+    """The rows in which it is null."""
+    distinct: int
+    """How many different values it has, without null."""
+    values: list[str]
+    """Those values, the most frequent first, if there are at most 100."""
+    counts: list[int]
+    """The rows that have each of `values`."""
+
+@type_check_only
+class ColumnsResponse(Result):
+    rows: int
+    """The rows, without the header and empty ones."""
+    columns: list[ColumnDescription]
+    """In the table's order. A column without a name is left out."""
 
 @type_check_only
 class CompareClass(OfClass, CompareResult):

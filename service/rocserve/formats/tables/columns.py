@@ -94,6 +94,7 @@ def _concatenate_series(parts: Sequence[pl.Series]) -> pl.Series:
     elif len(types) > 1 and all(dtype.is_numeric() for dtype in types):
         types = {pl.Float64()}
     if len(types) > 1:
-        return pl.concat([texts.as_text(part) for part in parts])
+        text = pl.concat([texts.as_text(part) for part in parts])
+        return texts.as_nested(text) if any(dtype.is_nested() for dtype in types) else text
     (dtype,) = types
     return pl.concat([part.cast(dtype) if part.count() else pl.Series(dtype=dtype).clear(len(part)) for part in parts])

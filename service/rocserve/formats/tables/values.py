@@ -11,7 +11,7 @@ import orjson
 import polars as pl
 from numpy.typing import NDArray
 
-from rocserve.formats import json_text
+from rocserve.formats import json_text, texts
 from rocserve.formats.tables.class_scores import ClassScores, gather_scores
 from rocserve.formats.tables.columns import Column
 from rocserve.formats.tables.tensors import dense_vector, is_tensor, is_vector, tensor_entries
@@ -130,9 +130,4 @@ def _series(use: Use, values: list[Any]) -> pl.Series:
         text = pl.Series(
             [value and value.encode(errors="backslashreplace").decode() for value in values], dtype=pl.String
         )
-    return text if _NESTED.isdisjoint(types) else as_nested(text)
-
-
-def as_nested(text: pl.Series) -> pl.Series:
-    """Nested values that are known by their text, in a type that says so."""
-    return pl.select(pl.when(text.is_not_null()).then(pl.struct(json=text))).to_series()
+    return text if _NESTED.isdisjoint(types) else texts.as_nested(text)

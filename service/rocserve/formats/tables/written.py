@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rocserve.formats import texts, traits
-from rocserve.formats.tables import series, values
+from rocserve.formats.tables import series
 from rocserve.formats.tables.columns import Column, Columns
 from rocserve.formats.tables.uses import JOIN, Use
 from rocserve.formats.tables.wanted import Pick, Wanted, unequal_twins
@@ -110,7 +110,7 @@ def _inferred(use: Use, cells: pl.Series) -> pl.Series:
             return words == "true"
     if use.kind is traits.TIMES or sample.str.contains(ISO_TIME).all():
         return known
-    return values.as_nested(known) if sample.str.contains(r"^\[[^a-zA-Z]|^\{[\"']").all() else cells
+    return texts.as_nested(known) if sample.str.contains(r"^\[[^a-zA-Z]|^\{[\"']").all() else cells
 
 
 def _categories(use: Use, cells: pl.Series, classes: Collection[str]) -> Categories:

@@ -1,0 +1,82 @@
+"""/columns says the same of a table in every format."""
+
+import io
+from datetime import datetime
+
+import pandas as pd
+import pytest
+
+from rocserve.schemas.description import ColumnsRequest
+from tests.formats.helpers import CSV, JSON, NDJSON, PARQUET, XLSX, parse
+
+FRAME = pd.DataFrame(
+    {
+        "id": range(300),
+        "dose": [0.5, 2.0, None] * 100,
+        "region": ["EU", "NA", "NA"] * 100,
+        "code": ["007", "7", None] * 100,
+        "seen": [True, False, False] * 100,
+        "at": [datetime(2026, 3, day, 12) for day in (1, 2, 2)] * 100,
+        "p": [[0.1, 0.9], [0.2, 0.8], None] * 100,
+    }
+)
+
+
+def workbook(frame, **options):
+    frame.to_excel(file := io.BytesIO(), **options)
+    return file.getvalue()
+
+
+BODIES = {
+    "csv": (CSV, FRAME.to_csv()),
+    "csv with a title": (CSV, "Run 7;;\n\n" + FRAME.to_csv(sep=";", decimal=",", index=False)),
+    "lines": (NDJSON, FRAME.to_json(orient="records", lines=True, date_format="iso")),
+    "records": (JSON, FRAME.to_json(orient="records", date_format="iso")),
+    "document": (JSON, FRAME.to_json(date_format="iso").replace("{", '{"model": "v3", "tags": ["a"], ', 1)),
+    "parquet": (PARQUET, FRAME.to_parquet()),
+    "workbook": (XLSX, workbook(FRAME, startrow=2, startcol=1)),
+}
+
+
+def describe(body, content_type=CSV, query=""):
+    return parse(body, content_type, query, ColumnsRequest).notes
+
+
+@pytest.mark.parametrize(("content_type", "body"), BODIES.values(), ids=BODIES)
+def test_each_column_has_its_type_and_its_counts(content_type, body):
+    found = describe(body, content_type)
+    columns = {column.pop("name"): column for column in found["columns"]}
+    assert (found["rows"], list(columns)) == (300, list(FRAME))
+    assert columns.pop("at").pop("values")[0].startswith("2026-03-02")
+    assert columns == {
+        "id": {"type": "number", "missing": 0, "distinct": 300},
+        "dose": {"type": "number", "missing": 100, "distinct": 2, "values": ["0.5", "2"], "counts": [100, 100]},
+        "region": {"type": "text", "missing": 0, "distinct": 2, "values": ["NA", "EU"], "counts": [200, 100]},
+        "code": {"type": "text", "missing": 100, "distinct": 2, "values": ["007", "7"], "counts": [100, 100]},
+        "seen": {"type": "boolean", "missing": 0, "distinct": 2, "values": ["false", "true"], "counts": [200, 100]},
+        "p": {"type": "nested", "missing": 100, "distinct": 2},
+    }
+    assert describe(body, content_type)["columns"][5]["type"] == "time"
+
+
+@pytest.mark.parametrize(
+    ("body", "query", "names", "rows"),
+    [
+        ("truth,said\ncat,dog\ndog,dog\n", "", ["truth", "said"], 2),
+        ("Results of 2026,,\nid,truth,p\na,cat,\nb,dog,0.5\n", "", ["id", "truth", "p"], 2),
+        ("label,0,1\n1,0.2,0.8\n", "", ["label", "0", "1"], 1),
+        ("score\n0.5\n0.7\n", "", ["score"], 2),
+        ("# label,score\n1,0.5\n", "", ["label", "score"], 1),
+        ("0,9;1\n0,1;0\n", "header=false", ["1", "2"], 2),
+        ("a,b\n", "", ["a", "b"], 0),
+    ],
+)
+def test_the_header_is_found_without_a_name_to_look_for(body, query, names, rows):
+    found = describe(body, query=query)
+    assert ([column["name"] for column in found["columns"]], found["rows"]) == (names, rows)
+
+
+def test_values_of_several_types_are_described_not_refused():
+    body = '{"a": 1, "b": 1}\n' * 20_000 + '{"a": "x", "b": [1], "c": 0.5}\n'
+    a, b, c = describe(body, NDJSON)["columns"]
+    assert (a["values"], b["distinct"], c["missing"]) == (["1", "x"], 2, 20_000)
