@@ -1,5 +1,6 @@
 """HTTP by hand, for the tests that must control what is sent and when."""
 
+import io
 import json
 import socket
 from contextlib import contextmanager
@@ -8,9 +9,12 @@ from dataclasses import dataclass
 import httpx
 import numpy as np
 import orjson
+import pyarrow as pa
+import pyarrow.parquet as pq
 from prometheus_client.parser import text_string_to_metric_families
 
 JSON = {"content-type": "application/json"}
+PARQUET = "application/vnd.apache.parquet"
 # Three of the four positive-negative pairs are in order.
 SMALL = b'{"labels": [1, 0, 1, 0], "scores": [0.9, 0.6, 0.4, 0.1]}'
 SMALL_AREA = 0.75
@@ -63,6 +67,19 @@ def head(length, path="/curves/roc", **headers):
     named = {name.replace("_", "-"): value for name, value in headers.items()}
     lines = [f"{name}: {value}" for name, value in {"host": "test", **JSON, **framing, **named}.items()]
     return "\r\n".join([f"POST {path} HTTP/1.1", *lines, "", ""]).encode()
+
+
+def exchange(server, *pieces):
+    with connect(server) as wire:
+        for piece in pieces:
+            wire.send(piece)
+        return wire.reply()
+
+
+def parquet(row_group_size=None, **columns):
+    file = io.BytesIO()
+    pq.write_table(pa.table(columns), file, row_group_size, compression="zstd")
+    return file.getvalue()
 
 
 def chunk(data):

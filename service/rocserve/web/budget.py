@@ -33,7 +33,12 @@ def worker_budget(settings: Settings, root: Path = Path("/")) -> int:
     machine = psutil.virtual_memory().total
     # Without a limit of its own, the service shares the machine with others.
     limit = min((limit for limit in _container_limits(root) if limit <= machine), default=machine // 2)
-    return max(SMALLEST_BUDGET, int((limit / settings.workers - WORKER_BYTES) * USABLE_SHARE))
+    return container_budget(limit // settings.workers)
+
+
+def container_budget(limit: int) -> int:
+    """The budget of a worker that, with its children, may take `limit` bytes."""
+    return max(SMALLEST_BUDGET, int((limit - WORKER_BYTES) * USABLE_SHARE))
 
 
 def _container_limits(root: Path) -> Iterator[int]:
