@@ -1,13 +1,14 @@
 """The FastAPI application: the endpoints, the probes, the metrics, the API's description and the page."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
 from functools import cache
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import orjson
 from fastapi import FastAPI, Request, Response
+from fastapi.routing import APIRoute
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.routing import Route
@@ -53,12 +54,20 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     app.openapi = cache(openapi.document)  # type: ignore[method-assign]
     for endpoint in ENDPOINTS:
-        app.add_api_route(endpoint.path, _handler(endpoint, scheduler), methods=["POST"], name=endpoint.operation_id)
+        handler, name = _handler(endpoint, scheduler), endpoint.operation_id
+        app.router.add_api_route(endpoint.path, handler, methods=["POST"], name=name, route_class_override=_PlainRoute)
     _add_operations(app, telemetry)
     add_page(app)
     routes = {route.path for route in app.routes if isinstance(route, Route)}
     app.add_middleware(ExchangeMiddleware, settings, scheduler, telemetry, routes)
     return app
+
+
+class _PlainRoute(APIRoute):
+    """For a function that takes the request and gives the response, so that FastAPI has no arguments to resolve."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint
 
 
 def _handler(endpoint: Endpoint, scheduler: Scheduler) -> Callable[[Request], Awaitable[Response]]:

@@ -12,7 +12,6 @@ import socket
 import subprocess
 import sys
 import weakref
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -23,6 +22,9 @@ from rocserve.web.child import HEAD, PID, pack, serve_spawned
 # Elsewhere, forking is missing or unsafe, and each child takes a second to start afresh.
 CAN_FORK = sys.platform == "linux"
 SOCKET_BUFFER = 2**21
+# The pages that a child copies as it writes to them, which its resident size does not show.
+COPIED_BYTES = 10 * 2**20
+ONE_WRITE = 2**19
 
 
 class Child:
@@ -35,7 +37,7 @@ class Child:
         self.used = False
         self.size = 0
         """The bytes that it has taken since it started, when last measured."""
-        self.close = weakref.finalize(self, line.close)
+        self._close = weakref.finalize(self, line.close)
 
     async def greet(self, limits: object) -> None:
         try:
@@ -43,7 +45,7 @@ class Child:
         except ConnectionError:
             raise ChildProcessError("A child could not start.") from None
         self._process = psutil.Process(pid)
-        self._inherited = self.measure()
+        self._inherited = self.measure() - COPIED_BYTES
         await self.send(limits, [])
 
     @property
@@ -51,9 +53,11 @@ class Child:
         return self._process is not None
 
     async def send(self, value: object, body: list[bytes]) -> None:
-        loop = asyncio.get_running_loop()
-        for piece in (pack(value, sum(map(len, body))), *body):
-            await loop.sock_sendall(self._line, piece)
+        length = sum(map(len, body))
+        pieces = [pack(value, length), *body]
+        # Each write wakes the child, which costs more than copying a small body.
+        for piece in [b"".join(pieces)] if length <= ONE_WRITE else pieces:
+            await asyncio.get_running_loop().sock_sendall(self._line, piece)
 
     async def receive(self) -> tuple[Any, int]:
         """A message's value, and how many bytes follow it."""
@@ -94,11 +98,9 @@ class Child:
                 self._process.kill()
         self._process, self.size = None, 0
 
-
-def discard(children: Iterable[Child]) -> None:
-    for child in children:
-        child.kill()
-        child.close()
+    def discard(self) -> None:
+        self.kill()
+        self._close()
 
 
 class ForkServer:

@@ -68,6 +68,11 @@ class Connection(HttpToolsProtocol):
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
+        # uvicorn adds each piece to a bytearray, then makes bytes of that. Added to empty bytes, it is never copied.
+        if not self.cycle.body:
+            self.cycle.body = b""  # type: ignore[assignment]
+        elif not isinstance(self.cycle.body, bytearray):
+            self.cycle.body = bytearray(self.cycle.body)
         super().on_body(body)
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:

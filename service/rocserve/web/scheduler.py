@@ -12,7 +12,7 @@ from rocserve.refusal import Refusal
 from rocserve.settings import Settings
 from rocserve.web import logs, problems
 from rocserve.web.budget import LIBRARY_BYTES, MIB
-from rocserve.web.children import Child, Launcher, discard
+from rocserve.web.children import Child, Launcher
 from rocserve.web.memory import SMALL_BODY, Memory
 from rocserve.web.room import Holding, Waiters
 from rocserve.web.task import Reply, Task
@@ -25,6 +25,8 @@ QUICK_SECONDS = 0.25
 USUAL_GROWTH = 4
 READING_GROWTH = 6
 MOST_ATTEMPTS = 5
+# A child that has only loaded its libraries and done small tasks stays below this.
+MODEST_CHILD = 32 * MIB
 
 
 @dataclass(eq=False)
@@ -43,7 +45,8 @@ class Run:
     began: float | None = None
     """The child's processor time when this attempt was first looked at."""
     stopped: bool = False
-    out_of_time: bool = False
+    inherited_much: bool = False
+    """Whether earlier tasks had left much memory in the child."""
     refusal: Refusal | None = None
     timer: asyncio.TimerHandle | None = None
 
@@ -86,8 +89,8 @@ class Scheduler:
         raise problems.overloaded()
 
     def close(self) -> None:
-        discard(self._idle)
-        self._idle.clear()
+        while self._idle:
+            self._idle.pop().discard()
         self.launcher.close()
 
     async def _wait_for_turn(self, run: Run) -> None:
@@ -114,10 +117,11 @@ class Scheduler:
         if self._idle and not run.wants_new_child:
             child = run.child = self._idle.pop()
         else:
-            discard(self._idle[:1])
-            del self._idle[:1]
+            if self._idle:
+                self._idle.pop(0).discard()
             child = run.child = self.launcher.launch()
             await child.greet(self._settings)
+        run.inherited_much = child.size > MODEST_CHILD
         run.timer = asyncio.get_running_loop().call_later(WATCH_SECONDS, self._keep_watching, run)
         await child.send(task, body)
         reply, length = await child.receive()
@@ -126,6 +130,10 @@ class Scheduler:
             reply, length = await child.receive()
         run.answer.room = self.memory.room_for(length, self.memory.answers)
         await run.answer.grow(length)
+        if length > MIB:
+            self._enforce_limits()
+            if run.stopped:
+                raise ConnectionAbortedError
         answer = await child.receive_bytes(length)
         if not run.stopped:
             run.child, child.used = None, True
@@ -136,7 +144,7 @@ class Scheduler:
         """After a child has ended in mid-task: raises the refusal, unless the task deserves another attempt."""
         if run.stopped and not run.refusal:
             return
-        if run.child and run.child.used and not run.out_of_time:
+        if run.inherited_much if run.refusal else run.child and run.child.used:
             # What earlier tasks left in the child may be to blame.
             run.wants_new_child = True
         elif run.refusal:
@@ -149,7 +157,7 @@ class Scheduler:
         if run.timer:
             run.timer.cancel()
         if run.child:
-            discard([run.child])
+            run.child.discard()
             run.child = None
         for runs in (self._waiting, self.running):
             if run in runs:
@@ -166,9 +174,11 @@ class Scheduler:
 
     def watch(self) -> None:
         """Measures the children and enforces the limits, unless that has just been done."""
-        if (now := time.monotonic()) - self._watched_at < WATCH_SECONDS / 2:
-            return
-        self._watched_at = now
+        if time.monotonic() - self._watched_at >= WATCH_SECONDS / 2:
+            self._enforce_limits()
+
+    def _enforce_limits(self) -> None:
+        self._watched_at = time.monotonic()
         for run in self.running:
             if run.child and run.child.alive:
                 self._check(run, run.child)
@@ -180,7 +190,7 @@ class Scheduler:
         size, seconds = child.measure(), child.processor_seconds()
         run.began = seconds if run.began is None else run.began
         if seconds - run.began > self._settings.max_seconds:
-            run.out_of_time = True
+            run.inherited_much = False  # That is no excuse here.
             self._stop(run, problems.too_much_time(self._settings))
         elif run.reading and size > self._reading_ceiling:
             self._stop(run, problems.too_large(self._settings, "once decoded"))
@@ -199,9 +209,9 @@ class Scheduler:
             largest = max(self._idle, key=lambda child: child.size)
             free += largest.size
             self._idle.remove(largest)
-            discard([largest])
+            largest.discard()
         for run in reversed(self.running):
-            if free < 0 and run.size > MIB:
+            if free < 0 and run.size > MODEST_CHILD // 2:
                 free += run.size
                 self._stop(run)
 
