@@ -87,9 +87,12 @@ def test_the_oldest_request_goes_on_and_the_youngest_is_run_again(faulty):
         wait_until(lambda: metric(faulty, "bytes_in_flight") > 50 * MIB)
         youngest.send(head(len(LARGE), x_request_id="hold:100:0.2") + LARGE)
         assert area(youngest.reply()) == area(oldest.reply()) == SMALL_AREA
-    wait_until(lambda: faulty.events("request")[-1]["request_id"].startswith("hold"))
-    finished = [line["request_id"] for line in faulty.events("request") if line["request_id"].startswith("hold:100")]
-    assert finished == ["hold:100:1.5", "hold:100:0.2"]
+
+    def finished():
+        return [line["request_id"] for line in faulty.events("request") if line["request_id"].startswith("hold:100")]
+
+    wait_until(lambda: len(finished()) == 2)
+    assert finished() == ["hold:100:1.5", "hold:100:0.2"]
 
 
 def test_what_an_earlier_request_left_in_a_child_is_not_held_against_the_next(faulty):

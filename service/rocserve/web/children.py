@@ -45,7 +45,7 @@ class Child:
         except ConnectionError:
             raise ChildProcessError("A child could not start.") from None
         self._process = psutil.Process(pid)
-        self._inherited = self.measure() - COPIED_BYTES
+        self._inherited, self.size = self.measure() - COPIED_BYTES, COPIED_BYTES
         await self.send(limits, [])
 
     @property
