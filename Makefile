@@ -1,28 +1,30 @@
 PYTHON ?= python3
 ENGINE ?= docker
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 UV_COMPILE := $(BIN)/uv pip compile --universal --python-version 3.11 --no-header --no-annotate --quiet
 LOCK := $(UV_COMPILE) pyproject.toml
 
 .PHONY: run test test-all lint format lock openapi image-test bench study fuzz
 
-run: .venv/runtime.installed
+run: $(VENV)/runtime.installed
 	$(BIN)/rocserve $(ARGS)
 
 # Needs Python alone. It lists the tests that it skips; test-all runs those too.
+# For another Python, name a folder of its own too: PYTHON=python3.13 VENV=.venv/3.13.
 test: lint
 	$(BIN)/pytest -n auto $(ARGS)
 
-test-all: .venv/full.installed
+test-all: $(VENV)/full.installed
 	$(MAKE) test ARGS="--system $(ARGS)"
 
-lint: .venv/dev.installed
+lint: $(VENV)/dev.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-format: .venv/dev.installed
+format: $(VENV)/dev.installed
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
@@ -32,32 +34,32 @@ lock: | $(BIN)/uv
 	$(LOCK) --group dev -c requirements/runtime.txt -o requirements/dev.txt
 	$(LOCK) --group full --extra spark -c requirements/dev.txt -o requirements/full.txt
 
-openapi: .venv/runtime.installed
+openapi: $(VENV)/runtime.installed
 	$(BIN)/python -m rocserve.web.openapi > openapi/openapi.json
 
 # Needs Docker, or Podman with ENGINE=podman.
-image-test: .venv/dev.installed
+image-test: $(VENV)/dev.installed
 	$(BIN)/python -m tests.deploy.image $(ENGINE)
 
-bench: .venv/full.installed
+bench: $(VENV)/full.installed
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
-study: .venv/dev.installed
+study: $(VENV)/dev.installed
 	$(BIN)/python -m tests.studies $(ARGS)
 
 # Such as ARGS="parquet -max_total_time=600". Without them, each reader gets a minute.
-fuzz: .venv/full.installed
+fuzz: $(VENV)/full.installed
 	$(BIN)/python -m tests.fuzz $(ARGS)
 
 # pip is the last thing that venv makes, so a set-up that failed halfway is tried again.
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit("rocserve needs Python 3.11 or later: try `make PYTHON=python3.11 ...`" if sys.version_info < (3, 11) else 0)'
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
 $(BIN)/uv:
-	$(MAKE) .venv/dev.installed
+	$(MAKE) $(VENV)/dev.installed
 
-.venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/pip
+$(VENV)/%.installed: requirements/%.txt pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet -r $<
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
 	touch $@

@@ -19,14 +19,17 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from rocserve.limits import Limits
 from rocserve.refusal import Refusal
 from rocserve.web import logs, problems, tuning
-from rocserve.web.task import Reply, Task, perform, refused
+from rocserve.web.task import Reply, perform, refused
 
 HEAD = struct.Struct("QQ")
 PID = struct.Struct("Q")
+# So much of an answer goes out with its head, which wakes the parent only once.
+FIRST_WRITE = 2**17
 
 
 def pack(value: object, length: int = 0) -> bytes:
@@ -41,29 +44,28 @@ def serve(line: socket.socket) -> None:
     incoming = line.makefile("rb")
     with suppress(OSError, EOFError, struct.error):
         line.sendall(PID.pack(os.getpid()))
-        limits = None
+        limits, _ = _receive(incoming)
         while True:
-            pickled, length = HEAD.unpack(incoming.read(HEAD.size))
-            value = pickle.loads(incoming.read(pickled))
-            if limits is None:
-                limits = value
-                continue
-            reply, answer = _attempt(value, lambda: incoming.read(length), limits, lambda: line.sendall(pack(None)))  # noqa: B023
-            start = pack(reply, len(answer))
-            for piece in (start + answer,) if len(answer) < 2**16 else (start, answer):
-                line.sendall(piece)
-            del answer, piece
+            reply, answer = _answer_next(incoming, limits, on_read=lambda: line.sendall(pack(None)))
+            line.sendall(pack(reply, len(answer)) + answer[:FIRST_WRITE])
+            if len(answer) > FIRST_WRITE:
+                line.sendall(memoryview(answer)[FIRST_WRITE:])
+            del answer
             if not select.select([line], [], [], tuning.IDLE_SECONDS)[0]:
                 gc.collect()
                 tuning.return_memory()
 
 
-def _attempt(
-    task: Task, receive_body: Callable[[], bytes], limits: Limits, on_read: Callable[[], None]
-) -> tuple[Reply, bytes]:
+def _receive(incoming: BinaryIO) -> tuple[Any, int]:
+    pickled, length = HEAD.unpack(incoming.read(HEAD.size))
+    return pickle.loads(incoming.read(pickled)), length
+
+
+def _answer_next(incoming: BinaryIO, limits: Limits, on_read: Callable[[], None]) -> tuple[Reply, bytes]:
+    task, length = _receive(incoming)
     try:
         # Nothing here keeps the body, so it is freed as soon as it has been read.
-        return perform(task, receive_body(), limits, on_read)
+        return perform(task, incoming.read(length), limits, on_read)
     except Refusal as refusal:
         return refused(refusal)
     except MemoryError:

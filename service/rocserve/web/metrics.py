@@ -63,7 +63,7 @@ class Metrics:
 
     def _set_gauges(self) -> None:
         self._bytes.set(self._scheduler.bytes_in_flight)
-        self._threads.set(len(self._scheduler.running))
+        self._threads.set(len(self._scheduler.watch.running))
 
     def exposition(self) -> bytes:
         self._set_gauges()

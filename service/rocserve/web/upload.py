@@ -42,7 +42,7 @@ async def read_body(exchange: Exchange, scheduler: Scheduler) -> tuple[list[byte
         owed, seconds_left = owed - len(piece), deadline - clock()
         await admit(len(piece))
         pieces.append(pieces.pop() + piece if pieces and len(pieces[-1]) < SHORT_PIECE else piece)
-        if more_body or scheduler.running:
+        if more_body or scheduler.watch.running:
             # Bodies take memory that idle children may have kept, and a busy loop runs its timers late.
-            scheduler.watch()
+            scheduler.watch.look_if_due()
     return pieces, holding
