@@ -68,7 +68,8 @@ def test_an_unknown_table_lists_the_known():
 
 @pytest.mark.parametrize("endpoint", ENDPOINTS, ids=lambda endpoint: endpoint.name)
 def test_every_result_prints_draws_tabulates_and_pickles(endpoint):
-    result = getattr(rocserve, endpoint.name)(**endpoint.example)
+    function = getattr(rocserve, endpoint.name)
+    result = function(**endpoint.example) if endpoint.request.model_fields else function(pl.DataFrame(endpoint.example))
     copy = pickle.loads(pickle.dumps(result))
     assert (copy, repr(copy)) == (result, repr(result))
     for name, member in result.to_dict().items():

@@ -11,6 +11,7 @@ from rocserve.endpoints import ENDPOINTS
 from rocserve.limits import Limits
 
 SVG, PNG = "image/svg+xml", "image/png"
+DRAWN = [endpoint for endpoint in ENDPOINTS if SVG in endpoint.media_types]
 BLUE, VERMILLION, GREEN, GUIDE, SHADE = "#0072b2", "#d55e00", "#009e73", "#777777", "#ececec"
 
 

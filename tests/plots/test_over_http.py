@@ -5,17 +5,18 @@ import httpx
 import pytest
 from PIL import Image
 
-from rocserve.endpoints import ENDPOINTS
-from tests.plots.drawing import PNG, SVG
+from tests.plots.drawing import DRAWN, PNG, SVG
 
 
-@pytest.mark.parametrize("endpoint", ENDPOINTS, ids=lambda endpoint: endpoint.path)
+@pytest.mark.parametrize("endpoint", DRAWN, ids=lambda endpoint: endpoint.path)
 def test_every_endpoint_draws_in_both_formats(endpoint, server):
     url = server.url + endpoint.path
     svg, png = (httpx.post(url, json=endpoint.example, headers={"Accept": kind}, timeout=60) for kind in (SVG, PNG))
     assert [reply.headers["content-type"].split(";")[0] for reply in (svg, png)] == [SVG, PNG]
     drawn, image = ElementTree.fromstring(svg.content), Image.open(io.BytesIO(png.content))
-    assert any(text.text.startswith("6 rows, 50% positive") for text in drawn.iterfind(".//{*}text"))
+    data = httpx.post(url, json=endpoint.example).json()["data"]
+    footnote = f"{data['rows']:,} rows, {100 * data['prevalence']:.3g}% positive"
+    assert any(text.text.startswith(footnote) for text in drawn.iterfind(".//{*}text"))
     assert image.format == "PNG"
     assert image.width == pytest.approx(float(drawn.get("width").removesuffix("pt")) * 150 / 72, abs=1)
 

@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from rocserve.endpoints import ENDPOINTS
 from tests.plots.drawing import PNG, SVG, as_models, binary, job_of, multiclass
 
 ROWS = binary(10_000)
@@ -18,7 +17,11 @@ def segmented(values):
 
 
 CASES = [
-    *((each.path, "", as_models(ROWS) if each.path == "/compare" else ROWS) for each in ENDPOINTS),
+    *(
+        (path, "", ROWS)
+        for path in ("/curves/roc", "/curves/pr", "/metrics/threshold", "/curves/calibration", "/curves/gain")
+    ),
+    ("/compare", "", as_models(ROWS)),
     ("/curves/roc", ", 40 classes", multiclass(40, 10_000)),
     ("/curves/roc", ", 1,000 segments", segmented(1000)),
     ("/metrics/threshold", ", 40 classes", multiclass(40, 10_000)),

@@ -81,6 +81,11 @@ def test_what_blocks_a_verdict_is_said_with_its_segment_and_models():
     assert f"old is worse than new in ROC area for region = south: {value:+.3f} [" in summary
 
 
+def test_columns_are_listed_with_their_commonest_values():
+    result = rocserve.columns(pl.DataFrame({"kind": [*"aaabbcde", None]}))
+    assert cells(result, "kind") == ["text", "1", "5", "a (3), b (2), c (1), d (1), ..."]
+
+
 def test_an_endpoint_without_a_summary_of_its_own_gets_its_estimates_and_targets():
     answer = {"new_figure": {"value": 0.5, "low": 0.4, "high": 0.6, "standard_error": 0.05}, "targets": {"auc": "met"}}
     summary = render_answer("unheard_of", None, answer, TEXT).decode()

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 from rocserve import render
 from rocserve.endpoints import Endpoint
-from rocserve.library.signatures import parameters
+from rocserve.library.signatures import parameters, takes_truth
 from rocserve.render.wording import printable
 from rocserve.schemas.fields import COLUMN_FIELDS
 
@@ -71,7 +71,7 @@ def parse(endpoint: Endpoint, arguments: Sequence[str]) -> Command:
         hint = f" Write it as {name}=VALUE." if name in endpoint.request.model_fields else ""
         parser.error(f"There is no option {unknown[0]}.{hint}")
 
-    rows, truth, query = [], found.truth, []
+    rows, truth, query = [], list(found.truth), []
     for word in found.words:
         name, equals, value = word.partition("=")
         # Spark names its folders like `day=1`.
@@ -81,7 +81,7 @@ def parse(endpoint: Endpoint, arguments: Sequence[str]) -> Command:
             or (name not in endpoint.request.model_fields and os.path.exists(word))
         ):
             rows.append(word)
-        elif name == "truth":
+        elif name == "truth" and takes_truth(endpoint):
             truth.append(value)
         else:
             query.append((name, value))
@@ -110,10 +110,11 @@ def _add_arguments(parser: _Parser, endings: list[str]) -> None:
     add("words", nargs="*", metavar="FILE", help="tables or folders, read end to end; - or none for standard input")
     add("--json", action="store_true", help="print the whole answer as JSON, in place of the summary")
     add("--output", action="append", default=[], type=Path, metavar="FILE", help=f"also write: {' '.join(endings)}")
-    add("--truth", action="append", default=[], metavar="FILE", help="a table of labels, joined on join=COLUMN")
+    if takes_truth(parser.endpoint):
+        add("--truth", action="append", metavar="FILE", help="a table of labels, joined on join=COLUMN")
     add("--url", help="have the rocserve at this address do the work; a gateway's key is read from ROCSERVE_API_KEY")
     add("--timeout", type=_seconds, default=300, metavar="SECONDS", help="how long to wait for --url [300]")
-    parser.set_defaults(require="non_inferior", fail_on=[])
+    parser.set_defaults(require="non_inferior", fail_on=[], truth=[])
     members = parser.endpoint.response.__annotations__
     if "verdict" in members:
         add("--require", choices=["non_inferior", "better"], help="the least verdict that passes [non_inferior]")
@@ -131,7 +132,8 @@ def example(endpoint: Endpoint) -> list[str]:
     """The endpoint's example as a command, for a table whose columns are named like its fields."""
     words = ["rocserve", endpoint.name, "predictions.csv"]
     for name, value in endpoint.example.items():
-        words += (f"{name}={text}" for text in _as_words(name, value))
+        if name in endpoint.request.model_fields:
+            words += (f"{name}={text}" for text in _as_words(name, value))
     return words
 
 

@@ -27,6 +27,11 @@ A row is flagged when its score is at least the threshold.
     "gain": f"""\
 >>> rocserve.gain({_FOUR_ROWS}, bins=4).quantiles.lift.round(2).tolist()
 [2.0, 1.0, 1.33, 1.0]""",
+    "columns": """\
+>>> import polars
+>>> [label] = rocserve.columns(polars.DataFrame({"label": ["spam", "ham", "ham", None]})).columns
+>>> label.missing, label.values, label.counts
+(1, ['ham', 'spam'], [2, 1])""",
 }
 
 

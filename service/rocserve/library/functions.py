@@ -17,6 +17,8 @@ def _function(endpoint: Endpoint) -> Callable[..., Result]:
         if len(table) > 1:
             raise TypeError(f"Name the columns, as in {endpoint.name}(labels=y, scores=p). Only a table comes unnamed.")
         rows = table[0] if table else None
+        if rows is None and not endpoint.request.model_fields:
+            raise TypeError(f"Give a DataFrame or a path, as in {endpoint.name}(frame).")
         if rows is None and truth is not None:
             raise InputError("truth: This is a second table, joined to the first. For a column, use `labels`.")
         if isinstance(fields.get("models"), Mapping):

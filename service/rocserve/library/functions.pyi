@@ -274,16 +274,15 @@ def gain(
 
 def columns(
     table: Table | None = None, /, *,
-    truth: Table | None = None,
     header: bool | None = None,
     sheet: str | int | None = None,
 ) -> ColumnsResponse:
     """What a table holds: each column's type, nulls and values, as `POST /columns` gives.
 
-    >>> result = rocserve.columns(
-    ...     label=[1, 1, 0, 1, 0, 0],
-    ...     score=[0.9, 0.8, 0.7, 0.4, 0.3, 0.1],
-    ... )
+    >>> import polars
+    >>> [label] = rocserve.columns(polars.DataFrame({"label": ["spam", "ham", "ham", None]})).columns
+    >>> label.missing, label.values, label.counts
+    (1, ['ham', 'spam'], [2, 1])
     """
 
 @type_check_only

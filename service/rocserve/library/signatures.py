@@ -31,7 +31,8 @@ def keywords(endpoint: Endpoint) -> Iterator[Keyword]:
     for name, field in fields.items():
         default = None if field.is_required() else field.get_default(call_default_factory=True)
         yield Keyword(name, default, field.description or "", field.annotation)
-    yield Keyword("truth", None, _TRUTH, "Table | None")
+    if takes_truth(endpoint):
+        yield Keyword("truth", None, _TRUTH, "Table | None")
     # What says how a table is read is no field of the request.
     for name, (schema, description) in parameters(endpoint).items():
         if name not in fields:
@@ -44,6 +45,10 @@ def parameters(endpoint: Endpoint) -> dict[str, tuple[dict[str, Any], str]]:
         each["name"]: (each["schema"], each["description"].removeprefix("With a table body only. "))
         for each in formats.query_parameters(endpoint.request)
     }
+
+
+def takes_truth(endpoint: Endpoint) -> bool:
+    return "join" in parameters(endpoint)
 
 
 def signature(endpoint: Endpoint) -> inspect.Signature:

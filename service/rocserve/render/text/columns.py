@@ -1,0 +1,27 @@
+"""A table's columns, each with its most frequent values."""
+
+from collections.abc import Iterator
+
+from rocserve.render import wording
+from rocserve.render.text.blocks import Block, Paragraph, Table
+from rocserve.render.wording import Result
+
+_MOST_VALUES = 4
+
+
+def blocks(request: object, answer: Result) -> Iterator[Block]:
+    yield Paragraph("", [f"{answer['rows']:,} rows, in {len(answer['columns']):,} columns."])
+    # Names are whole, since the next command has to spell them.
+    rows = [
+        [column["name"], column["type"], f"{column['missing']:,}", f"{column['distinct']:,}", _values(column)]
+        for column in answer["columns"]
+    ]
+    yield Table(["Column", "Type", "Missing", "Distinct", "Values"], rows)
+
+
+def _values(column: Result) -> str:
+    values, counts = column.get("values", ()), column.get("counts", ())
+    shown = [
+        f"{wording.short_name(value, 20)} ({n:,})" for value, n in zip(values[:_MOST_VALUES], counts, strict=False)
+    ]
+    return ", ".join([*shown, "..."] if len(values) > _MOST_VALUES else shown)
