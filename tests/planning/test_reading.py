@@ -128,6 +128,22 @@ def test_the_spelling_of_ids_changes_no_answer(spelled):
     assert one == other
 
 
+@pytest.mark.parametrize(("blank", "option"), [(None, {"drop_missing": True}), (255, {"ignore_labels": [255]})])
+def test_each_class_of_a_label_matrix_drops_its_own_cells(blank, option):
+    flags = [[1, blank], [blank, blank], [1, 1], [blank, 0], [blank, blank]]
+    scores = [[0.2, None], [0.8, 0.5], [0.9, 0.9], [0.1, 0.1], [0.5, 0.5]]
+    found = plan("roc", label_matrix=flags, score_matrix=scores, counts=[2, 10, 1, 3, 0], **option)
+    assert found.truth.known.tolist() == [[True, False], [True, True], [False, True]]
+    assert (found.dropped, found.truth.dropped) == (10, [13, 12])
+    assert found.outputs[0].scores.tolist() == [[0.2, 0], [0.9, 0.9], [0, 0.1]]
+
+
+def test_a_cell_that_one_model_lacks_is_dropped_for_all():
+    models = [{"name": "a", "score_matrix": [[1, None], [2, 3]]}, {"name": "b", "score_matrix": [[1, 2], [2, 3]]}]
+    found = plan("compare", label_matrix=[[1, 1], [0, 0]], models=models, drop_missing=True)
+    assert found.truth.known.tolist() == found.outputs[1].scores.astype(bool).tolist() == [[True, False], [True, True]]
+
+
 def test_a_row_without_weight_does_not_renumber_ids():
     found = plan("roc", labels=[1, 0, 1, 0], scores=[1] * 4, weights=[0, 1, 1, 1], clusters=list("abab"))
     assert found.sample.clusters.tolist() == [0, 1, 0]

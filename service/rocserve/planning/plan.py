@@ -133,6 +133,8 @@ def _check_classes(options: Options, truth: Truth, row_filter: RowFilter) -> Non
         raise invalid(("top_k",), f"There are only {len(truth.classes)} classes. Send that many at most.")
     if options.average == "one_vs_one" and truth.kind == "multilabel":
         not_one = truth.actual.sum(axis=1) != 1
+        if truth.known is not None:
+            not_one |= ~truth.known.all(axis=1)
         if not_one.any():
-            message = "`one_vs_one` needs exactly one class in each row. Correct this row, or use another `average`."
+            message = "`one_vs_one` needs one class and no missing cell in each row. Correct this, or change `average`."
             raise invalid(("label_matrix", *row_filter.first(not_one)), message)

@@ -61,26 +61,25 @@ def filter_rows(request: Request, truth: TruthColumn, outputs: list[OutputColumn
 
     rows = len(truth.column)
     present = np.ones(rows, bool) if present is None else present
-    missing, faults = np.zeros(rows, bool), []
+    # In a multilabel problem each cell is missing or not for itself; otherwise the whole row is.
+    missing, faults = np.zeros(rows if isinstance(truth.column, Categories) else truth.column.shape, bool), []
     for path, null in nulls:
         null &= present if null.ndim == 1 else present[:, None]
         if ignored is not None:
             null &= ~(ignored if ignored.ndim == null.ndim else ignored[:, None])
-        missing |= _by_row(null)
+        missing |= null if null.ndim == missing.ndim else null.any(axis=1)
         if null.any():
             faults.append(_null_fault(path, null))
     if faults and not request.drop_missing:
         raise Refusal(422, "invalid_request", faults[:_MOST_FAULTS])
     if ignored is not None:
-        missing |= _by_row(ignored) & present
-    if not (kept := np.flatnonzero(present & ~missing)).size:
+        missing |= ignored
+    lost = missing if missing.ndim == 1 else missing.all(axis=1)
+    if not (kept := np.flatnonzero(present & ~lost)).size:
         path, cause = (faults[0].path, "a missing value") if faults else (("ignore_labels",), "an ignored label")
         raise invalid(path, f"Every row has {cause}, so none is left. Send at least one whole row.")
-    return RowFilter(kept, np.flatnonzero(missing))
-
-
-def _by_row(cells: Bools) -> Bools:
-    return cells if cells.ndim == 1 else np.logical_or.reduce(cells, axis=1)
+    known = ~missing[kept]
+    return RowFilter(kept, np.flatnonzero(present & lost), None if known.all() else known)
 
 
 def weighted_rows(request: Request) -> Bools | None:
@@ -101,7 +100,7 @@ def _ignored(request: Request, truth: Column) -> Bools | None:
         return None
     if (flags := fields_of(request, MatrixFields).label_matrix) is not None:
         cells: Bools = flags == IGNORED_CELL
-        return _by_row(cells) if isinstance(truth, Categories) else cells
+        return np.asarray(cells.any(axis=1)) if isinstance(truth, Categories) else cells
     assert isinstance(truth, Categories)
     exactly = set(map(canonical, request.ignore_labels))
     if request.positive_label is not None and canonical(request.positive_label) in exactly:
