@@ -1,15 +1,12 @@
-"""What `/compare` settles beyond the other endpoints: its arms, its baseline, and the metrics that decide."""
-
-from collections.abc import Collection, Sequence
+"""What `/compare` settles beyond the other endpoints: its arms and its baseline."""
 
 from rocserve.limits import Limits
-from rocserve.planning.conflicts import AT_THRESHOLD, conflict, needs_scores, not_for_multiclass
+from rocserve.planning.conflicts import conflict, needs_scores, not_for_multiclass
 from rocserve.planning.naming import Partition, check_lengths, partition
-from rocserve.planning.options import Options
 from rocserve.planning.rows import RowFilter, nulls_of
 from rocserve.refusal import echo, echo_all, invalid
 from rocserve.schemas.cells import first_true
-from rocserve.schemas.compare import ComparedMetric, CompareRequest
+from rocserve.schemas.compare import CompareRequest
 
 
 def arms_of(request: CompareRequest, row_filter: RowFilter, limits: Limits) -> Partition | None:
@@ -31,14 +28,6 @@ def check_names(request: CompareRequest, names: list[str], limits: Limits) -> No
         raise invalid(("baseline",), f"No model is named {echo(request.baseline)}. Send one of {echo_all(names)}.")
 
 
-def deciding_metrics(request: CompareRequest, options: Options) -> Sequence[ComparedMetric]:
-    return request.decide_on or (("f1",) if options.has_predictions else ("auc", "average_precision"))
-
-
-def _names_any(request: CompareRequest, metrics: Collection[str]) -> bool:
-    return any(metric in metrics for metric in request.decide_on or ())
-
-
 needs_scores(CompareRequest, "thresholds directions")
 not_for_multiclass(CompareRequest, "thresholds")
 conflict(
@@ -48,21 +37,3 @@ conflict(
     "takes the place of `threshold`, which is given too",
 )
 conflict(CompareRequest, "direction", lambda r, _: r.directions is not None, "is overridden by `directions`")
-conflict(
-    CompareRequest,
-    "decide_on",
-    lambda r, o: _names_any(r, AT_THRESHOLD) and not o.has_decisions,
-    "names a metric that needs a threshold, given or chosen",
-)
-conflict(
-    CompareRequest,
-    "decide_on",
-    lambda r, o: _names_any(r, ("auc", "partial_auc_standardized", "average_precision")) and o.has_predictions,
-    "names an area, which a model with `predictions` does not have",
-)
-conflict(
-    CompareRequest,
-    "decide_on",
-    lambda r, o: _names_any(r, ("partial_auc_standardized",)) and o.partial_range is None,
-    "names the partial area, which needs `fpr_range` or `tpr_range`",
-)

@@ -118,6 +118,7 @@ unfit(
 
 needs_scores(DecisionFields, f"threshold {_CHOOSING} top_k")
 needs_scores(RangeFields, "fpr_range tpr_range")
+needs_scores(GroupFields, "groups")
 needs_scores(RankingFields, "direction")
 needs_scores(CurveFields, "max_points")
 needs_scores(ThresholdRequest, "thresholds threshold_sweep")
@@ -192,4 +193,9 @@ conflict(
     lambda r, o: bool(r.bootstrap) and not o.max_points and not o.chooses_threshold,
     "is for bands on curves and for chosen thresholds, and there are neither; other intervals do not need it",
 )
-conflict(RankingFields, "seed", lambda r, _: not r.bootstrap, "is for `bootstrap`, and nothing else is random")
+conflict(
+    RankingFields,
+    "seed",
+    lambda r, o: not r.bootstrap and not o.chooses_threshold,
+    "is for `bootstrap` and for chosen thresholds, and nothing else is random",
+)

@@ -11,6 +11,7 @@ from rocserve.core.arrays import Floats
 from rocserve.core.choice import Constraint, Goal
 from rocserve.core.metrics import Metric
 from rocserve.planning.columns import OutputColumn
+from rocserve.planning.gate import LOSSES
 from rocserve.planning.options import Options
 from rocserve.planning.rows import RowFilter
 from rocserve.planning.scores import are_probabilities, as_probabilities, scores_of
@@ -33,6 +34,8 @@ class Output:
     higher_is_positive: bool
     thresholds: list[float] | None
     """One for each class, if they are neither chosen nor beside the point."""
+    probabilities: Floats | None = None
+    """If a loss decides a comparison: the scores, moved into the range from 0 to 1."""
 
 
 def outputs_of(
@@ -46,6 +49,7 @@ def outputs_of(
     elif isinstance(request, ThresholdRequest):
         _check_one_each("thresholds", request.thresholds, len(truth.classes), "class")
     scores_by_column = {column: _scores(options, column, truth, row_filter) for column in columns}
+    losses = LOSSES.intersection(request.decide_on or ()) if isinstance(request, CompareRequest) else ()
 
     outputs = []
     for index, name in enumerate(names):
@@ -56,7 +60,10 @@ def outputs_of(
             message = "This model has `predictions`, which have no direction. Send `higher`."
             raise invalid(("directions", index), message)
         thresholds = _thresholds(options, index, scores, higher, len(truth.classes))
-        outputs.append(Output(name, scores, truth.predicted[column] if scores is None else None, higher, thresholds))
+        predicted, probabilities = truth.predicted[column] if scores is None else None, None
+        if losses and scores is not None:
+            probabilities = as_probabilities(scores, column.path, row_filter, f"`{min(losses)}` is of probabilities")
+        outputs.append(Output(name, scores, predicted, higher, thresholds, probabilities))
     return outputs
 
 

@@ -12,6 +12,7 @@ from rocserve.limits import Limits
 from rocserve.planning import comparison
 from rocserve.planning.columns import check_shapes, columns_of, output_columns, truth_column
 from rocserve.planning.conflicts import check_conflicts
+from rocserve.planning.gate import Gate, gate_of
 from rocserve.planning.naming import Partition, check_lengths, partition
 from rocserve.planning.one_hot import decode_one_hot
 from rocserve.planning.options import Options, fields_of
@@ -46,6 +47,8 @@ class Plan:
     groups: Ints | None
     metrics: dict[str, Metric]
     goal: Goal | None
+    gate: Gate | None
+    """On `/compare`."""
 
     @property
     def prevalence(self) -> float | None:
@@ -108,6 +111,7 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
         groups=None if groups is None else row_filter.ids(groups),
         metrics=register,
         goal=goal_of(options, register),
+        gate=gate_of(request, options) if isinstance(request, CompareRequest) else None,
     )
 
 

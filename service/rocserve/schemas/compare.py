@@ -11,6 +11,7 @@ from rocserve.schemas.requests import (
     CurveFields,
     DecisionFields,
     Direction,
+    GroupFields,
     MatrixFields,
     Model,
     RangeFields,
@@ -28,6 +29,7 @@ from rocserve.schemas.responses import (
     Decision,
     Difference,
     Estimate,
+    GroupCounts,
     OfClass,
     OfSegment,
     PrCurve,
@@ -37,12 +39,32 @@ from rocserve.schemas.responses import (
     doc,
 )
 
-ComparedMetric = Literal[
-    "auc", "partial_auc_standardized", "average_precision", "accuracy", "precision", "recall", "f1"
+AreaMetric = Literal["auc", "partial_auc_standardized", "average_precision"]
+ThresholdMetric = Literal[
+    "accuracy",
+    "balanced_accuracy",
+    "precision",
+    "recall",
+    "specificity",
+    "npv",
+    "fpr",
+    "fnr",
+    "f1",
+    "f_beta",
+    "mcc",
+    "kappa",
+    "youden",
+    "lift",
+    "positive_likelihood_ratio",
+    "negative_likelihood_ratio",
+    "cost",
+    "top_k_accuracy",
 ]
+LossMetric = Literal["brier", "log_loss"]
+ComparedMetric = Literal[AreaMetric, ThresholdMetric, LossMetric]
 
 
-class CompareRequest(DecisionFields, RangeFields, CurveFields, MatrixFields, Request):
+class CompareRequest(DecisionFields, RangeFields, GroupFields, CurveFields, MatrixFields, Request):
     """Two or more models on the same rows, or the arms of an A/B test."""
 
     models: Annotated[list[Model], Field(min_length=2, fail_fast=True)] | None = None
@@ -56,9 +78,27 @@ class CompareRequest(DecisionFields, RangeFields, CurveFields, MatrixFields, Req
     directions: Annotated[list[Direction], Field(min_length=1, fail_fast=True)] | None = None
     """In place of `direction`: one per model, in order."""
     margin: Annotated[Number, Field(ge=0)] = 0
-    """How much worse than the baseline still counts as no worse."""
+    """How much worse than the baseline still counts as no worse, for the metrics that are bounded by 1."""
+    margins: Annotated[dict[str, Annotated[Number, Field(ge=0)]], Field(max_length=100)] | None = None
+    """In place of `margin`, for single metrics: each one's own, in its own units."""
+    gate_segments: bool = True
+    """Whether a segment that is worse beyond doubt makes the whole `verdict` worse."""
     decide_on: Annotated[list[ComparedMetric], Field(min_length=1, fail_fast=True)] | None = None
     """The metrics behind `verdict`. By default `auc` and `average_precision`; `f1` if a model has `predictions`."""
+
+
+class AreasWithinGroups(GroupCounts):
+    """A model's mean areas within groups."""
+
+    auc: Annotated[Estimate, doc("The mean of the groups' ROC areas.")]
+    average_precision: Annotated[Estimate, doc("The mean of the groups' average precisions.")]
+
+
+class DifferencesWithinGroups(TypedDict):
+    """The differences in the mean areas within groups. They decide in place of the pooled areas."""
+
+    auc: Annotated[Difference, doc("The difference in the mean ROC area.")]
+    average_precision: Annotated[Difference, doc("The difference in the mean average precision.")]
 
 
 class ModelResult(Decision):
@@ -70,6 +110,9 @@ class ModelResult(Decision):
     partial_auc_standardized: NotRequired[Annotated[Estimate, STANDARDIZED]]
     average_precision: Annotated[Estimate, AVERAGE_PRECISION]
     auc_integral: Annotated[Number | None, AUC_INTEGRAL]
+    brier: NotRequired[Annotated[Estimate, doc("If it is in `decide_on`: the mean squared error.")]]
+    log_loss: NotRequired[Annotated[Estimate, doc("If it is in `decide_on`: the log loss.")]]
+    within_groups: NotRequired[Annotated[AreasWithinGroups, doc("With `groups`: the mean areas within them.")]]
     roc: NotRequired[Annotated[RocCurve | None, CURVE]]
     pr: NotRequired[Annotated[PrCurve | None, CURVE]]
 
@@ -80,6 +123,9 @@ class Rankings(TypedDict):
     auc: Annotated[list[str], doc("By ROC area.")]
     average_precision: Annotated[list[str], doc("By average precision.")]
     auc_integral: Annotated[list[str], doc("By the exact precision-recall area.")]
+
+
+_IF_GATED = doc("The difference in this metric, if it decides or can veto.")
 
 
 class Comparison(TypedDict):
@@ -95,10 +141,30 @@ class Comparison(TypedDict):
     precision: NotRequired[Annotated[Difference, doc("The difference in precision.")]]
     recall: NotRequired[Annotated[Difference, doc("The difference in recall.")]]
     f1: NotRequired[Annotated[Difference, doc("The difference in F1.")]]
+    balanced_accuracy: NotRequired[Annotated[Difference, _IF_GATED]]
+    specificity: NotRequired[Annotated[Difference, _IF_GATED]]
+    npv: NotRequired[Annotated[Difference, _IF_GATED]]
+    fpr: NotRequired[Annotated[Difference, _IF_GATED]]
+    fnr: NotRequired[Annotated[Difference, _IF_GATED]]
+    f_beta: NotRequired[Annotated[Difference, _IF_GATED]]
+    mcc: NotRequired[Annotated[Difference, _IF_GATED]]
+    kappa: NotRequired[Annotated[Difference, _IF_GATED]]
+    youden: NotRequired[Annotated[Difference, _IF_GATED]]
+    lift: NotRequired[Annotated[Difference, _IF_GATED]]
+    positive_likelihood_ratio: NotRequired[Annotated[Difference, _IF_GATED]]
+    negative_likelihood_ratio: NotRequired[Annotated[Difference, _IF_GATED]]
+    cost: NotRequired[Annotated[Difference, _IF_GATED]]
+    top_k_accuracy: NotRequired[Annotated[Difference, _IF_GATED]]
+    brier: NotRequired[Annotated[Difference, _IF_GATED]]
+    log_loss: NotRequired[Annotated[Difference, _IF_GATED]]
+    within_groups: NotRequired[Annotated[DifferencesWithinGroups, doc("With `groups`: the differences within them.")]]
+    prevalence: NotRequired[Annotated[Number | None, doc("Between binary `arms`: the share of positives compared at.")]]
 
 
 class CompareResult(TypedDict):
-    verdict: Annotated[Verdict, doc("What a release gate reads: the lowest over `comparisons` and `decide_on`.")]
+    verdict: Annotated[
+        Verdict, doc("What a release gate reads: the lowest of the deciding metrics, unless one vetoes.")
+    ]
     models: Annotated[list[ModelResult], doc("Each model's own figures, in order.")]
     rankings: Annotated[Rankings, doc("The models in order of each area.")]
     comparisons: Annotated[list[Comparison], doc("The differences, model minus baseline.")]
@@ -117,5 +183,6 @@ class CompareSegment(OfSegment, CompareResult):
 class CompareResponse(Response, CompareResult):
     """The comparison for all rows."""
 
+    blocking: Annotated[list[str], doc("JSON Pointers to what keeps `verdict` from passing, the `worse` ones first.")]
     classes: NotRequired[Annotated[list[CompareClass], BY_CLASS]]
     segments: NotRequired[Annotated[list[CompareSegment], BY_SEGMENT]]

@@ -37,6 +37,7 @@ class Estimate(TypedDict):
     low: Annotated[Number | None, doc("The lower end of the confidence interval.")]
     high: Annotated[Number | None, doc("The upper end of the confidence interval.")]
     standard_error: Annotated[Number | None, doc("How much the figure varies from sample to sample.")]
+    expected: NotRequired[Annotated[Number | None, doc("At a chosen threshold: the figure to expect on new rows.")]]
 
 
 class Difference(Estimate):
@@ -44,7 +45,7 @@ class Difference(Estimate):
 
     p_value: Annotated[Number | None, doc("Two-sided: DeLong for `auc`, McNemar where it applies, else a z-test.")]
     adjusted_p_value: Annotated[Number | None, doc("Holm's, across the comparisons of this metric.")]
-    verdict: Annotated[Verdict, doc("Where the interval lies against 0 and `margin`.")]
+    verdict: Annotated[Verdict, doc("Where the interval lies against 0 and the margin, on the metric's better side.")]
 
 
 class Data(TypedDict):
@@ -184,7 +185,7 @@ class Matrix(TypedDict):
 
 class Decision(TypedDict, total=False):
     threshold: Annotated[Number | None, doc("The threshold used; null with `predictions`, or if none qualifies.")]
-    threshold_interval: Annotated[ThresholdInterval, doc("With `bootstrap` and a chosen threshold: its interval.")]
+    threshold_interval: Annotated[ThresholdInterval, doc("For a chosen threshold: its interval.")]
     confusion: Annotated[Confusion | None, doc("The counts; null if no threshold qualifies. An average has none.")]
     metrics: Annotated[Metrics | None, doc("The metrics; null if no threshold qualifies.")]
     matrix: Annotated[Matrix, doc("For a multiclass problem: the confusion matrix.")]

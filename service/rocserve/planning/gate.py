@@ -1,0 +1,128 @@
+"""Which metrics a comparison's verdict rests on, and how much worse each may be."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+from rocserve.planning.conflicts import conflict
+from rocserve.planning.options import Options
+from rocserve.refusal import echo, invalid
+from rocserve.schemas.compare import AreaMetric, ComparedMetric, CompareRequest, LossMetric, ThresholdMetric
+
+AREAS = frozenset[str](get_args(AreaMetric))
+THRESHOLD_METRICS = frozenset[str](get_args(ThresholdMetric))
+LOSSES = frozenset[str](get_args(LossMetric))
+LOWER_IS_BETTER = LOSSES | {"fpr", "fnr", "negative_likelihood_ratio", "cost"}
+# Each of these has a scale of its own, on which a margin meant for shares says nothing.
+UNBOUNDED = frozenset({"lift", "positive_likelihood_ratio", "negative_likelihood_ratio", "cost", "log_loss"})
+
+_LEAST_VETO_MARGIN = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Gate:
+    """The rule behind a verdict."""
+
+    deciding: tuple[ComparedMetric, ...]
+    """Each must pass."""
+    vetoing: tuple[ComparedMetric, ...]
+    """Each blocks only if it is worse beyond doubt. None of them is among `deciding`."""
+    segments: bool
+    """Whether each segment's deciding and vetoing metrics can veto too."""
+    within_groups: bool
+    """Whether `auc` and `average_precision` stand for their means within groups."""
+    common_margin: float
+    own_margins: dict[str, float]
+
+    @property
+    def metrics(self) -> tuple[ComparedMetric, ...]:
+        return self.deciding + self.vetoing
+
+    def margin(self, metric: str) -> float:
+        """How much worse still counts as no worse."""
+        return self.own_margins.get(metric, 0.0 if metric in UNBOUNDED else self.common_margin)
+
+    def veto_margin(self, metric: str) -> float:
+        """How much worse a vetoing metric, or a segment, must surely be in order to block."""
+        return self.own_margins.get(metric, max(self.margin(metric), _LEAST_VETO_MARGIN))
+
+
+def gate_of(request: CompareRequest, options: Options) -> Gate:
+    by_default: list[ComparedMetric] = ["f1"] if options.has_predictions else ["auc", "average_precision"]
+    deciding = tuple(dict.fromkeys(request.decide_on or by_default))
+    gate = Gate(
+        deciding=deciding,
+        vetoing=() if request.decide_on else tuple(metric for metric in _measured(options) if metric not in deciding),
+        segments=request.gate_segments and bool(request.segments),
+        within_groups=request.groups is not None,
+        common_margin=request.margin,
+        own_margins=request.margins or {},
+    )
+    _check_margins(gate)
+    return gate
+
+
+def _measured(options: Options) -> list[ComparedMetric]:
+    """The metrics that the request's other options show it to care about."""
+    metrics: list[ComparedMetric] = []
+    if options.gives_threshold:
+        metrics.append("f1")
+    if options.chooses_threshold:
+        metrics.append(options.objective)
+    if options.partial_range and not options.has_predictions:
+        metrics.append("partial_auc_standardized")
+    return metrics
+
+
+def _check_margins(gate: Gate) -> None:
+    for metric in gate.own_margins:
+        if metric not in gate.metrics:
+            used = ", ".join(f"`{each}`" for each in gate.metrics)
+            message = f"The verdict rests on {used}, not on {echo(metric)}. Correct the name, or add it to `decide_on`."
+            raise invalid(("margins", metric), message)
+    unserved = [metric for metric in gate.deciding if metric not in gate.own_margins]
+    if gate.common_margin and unserved and UNBOUNDED.issuperset(unserved):
+        message = f"This is for metrics that are bounded by 1, and `{unserved[0]}` is not. Give it one in `margins`."
+        raise invalid(("margin",), message)
+
+
+def _names_any(request: CompareRequest, metrics: frozenset[str]) -> bool:
+    return not metrics.isdisjoint(request.decide_on or ())
+
+
+conflict(CompareRequest, "gate_segments", lambda r, _: not r.segments, "needs `segments`")
+conflict(
+    CompareRequest,
+    "groups",
+    lambda _, o: o.has_predictions,
+    "is for areas, which a model with `predictions` does not have",
+)
+conflict(
+    CompareRequest,
+    "decide_on",
+    lambda r, o: _names_any(r, THRESHOLD_METRICS) and not o.has_decisions,
+    "names a metric that needs a threshold, given or chosen",
+)
+conflict(
+    CompareRequest,
+    "decide_on",
+    lambda r, o: _names_any(r, AREAS | LOSSES) and o.has_predictions,
+    "names an area or a loss, which a model with `predictions` does not have",
+)
+conflict(
+    CompareRequest,
+    "decide_on",
+    lambda r, o: "partial_auc_standardized" in (r.decide_on or ()) and o.partial_range is None,
+    "names the partial area, which needs `fpr_range` or `tpr_range`",
+)
+conflict(
+    CompareRequest,
+    "decide_on",
+    lambda r, o: "top_k_accuracy" in (r.decide_on or ()) and (r.top_k is None or o.has_predictions),
+    "names `top_k_accuracy`, which needs `top_k` and a `score_matrix` from every model",
+)
+conflict(
+    CompareRequest,
+    "decide_on",
+    lambda r, _: _names_any(r, LOSSES) and "lower" in (r.directions or [r.direction]),
+    "names a loss, which is of probabilities, where higher is positive",
+)
