@@ -49,6 +49,11 @@ def over_limit(path: Path, message: str) -> Refusal:
     return Refusal(413, "limit_exceeded", [Fault(path, message)])
 
 
+def pointer(path: Path) -> str:
+    """A place in a request or an answer, as a JSON Pointer (RFC 6901)."""
+    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
+
+
 def echo(value: object, longest: int = LONGEST_ECHO) -> str:
     """A caller's value as a message may show it: quoted, escaped and short."""
     shown = repr(value[: longest + 1] if isinstance(value, str) else value)

@@ -49,11 +49,11 @@ def test_intervals_hold_jointly():
 
 
 def test_holm():
-    assert holm(np.array([0.04, 0.01, 0.03, 0.5])).tolist() == close_to([0.09, 0.04, 0.09, 0.5])
-    assert holm(np.array([math.nan, 0.6, 0.01])).tolist() == pytest.approx([math.nan, 1, 0.03], nan_ok=True)
+    assert holm(np.array([0.04, 0.01, 0.03, 0.5]), 4).tolist() == close_to([0.09, 0.04, 0.09, 0.5])
+    assert holm(np.array([math.nan, 0.6, 0.01]), 3).tolist() == pytest.approx([math.nan, 1, 0.03], nan_ok=True)
     differences = [each["auc"] for each in compared()["comparisons"]]
     p_values = np.array([each["p_value"] for each in differences])
-    assert [each["adjusted_p_value"] for each in differences] == holm(p_values).tolist()
+    assert [each["adjusted_p_value"] for each in differences] == holm(p_values, p_values.size).tolist()
 
 
 @pytest.mark.parametrize(

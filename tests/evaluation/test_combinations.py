@@ -125,10 +125,15 @@ def test_a_segment_is_a_request_of_its_rows():
         for segment in response.get("segments", ())[:2]:
             rows = np.flatnonzero(fields["segments"][segment["by"]] == int(segment["value"]))
             if "arms" not in fields or len(set(fields["arms"][rows])) == 2:
-                alone = answer(name, **taken(fields, rows) | {"segments": None})
-                assert_alike(
-                    alone | {"by": segment["by"], "value": segment["value"]}, segment, seed, but=["/warnings", "/task"]
-                )
+                alone = taken(fields, rows) | {"segments": None}
+                differs = ["/warnings", "/task", "/blocking"]
+                if name == "compare":
+                    # Its differences hold jointly over all segments, while each model's own intervals do not.
+                    alone["confidence"] = 1 - (1 - fields.get("confidence", 0.95)) / len(response["segments"])
+                    intervals = [at for at in leaves(segment) if "/models/" in at and at.endswith(("/low", "/high"))]
+                    differs += [*intervals, "/adjusted_p_value"]
+                alone = answer(name, **alone)
+                assert_alike(alone | {"by": segment["by"], "value": segment["value"]}, segment, seed, but=differs)
 
 
 def test_an_answer_leaves_nothing_for_the_cycle_collector():

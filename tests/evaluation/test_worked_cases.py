@@ -204,3 +204,11 @@ def test_six_rows_in_perfect_order_are_not_certainty():
     auc = answer("roc", labels=SIX, scores=PERFECT)["auc"]
     assert (auc["value"], auc["high"]) == (1, 1)
     assert auc["low"] < 0.8
+
+
+def test_the_warning_on_confidences_sent_as_scores():
+    rows = {"labels": [1, 0, 1, 0], "scores": [0.99, 0.99, 0.6, 0.6]}
+    for name in ("roc", "threshold", "calibration"):
+        assert "confidence_as_score" in codes(answer(name, **rows, counts=[45, 45, 5, 5]))
+    assert "confidence_as_score" not in codes(answer("roc", **rows, counts=[45, 45, 5, 4]))
+    assert "confidence_as_score" not in codes(answer("roc", **rows, counts=[45, 5, 5, 45]))

@@ -134,7 +134,8 @@ def test_each_class_of_a_label_matrix_drops_its_own_cells(blank, option):
     scores = [[0.2, None], [0.8, 0.5], [0.9, 0.9], [0.1, 0.1], [0.5, 0.5]]
     found = plan("roc", label_matrix=flags, score_matrix=scores, counts=[2, 10, 1, 3, 0], **option)
     assert found.truth.known.tolist() == [[True, False], [True, True], [False, True]]
-    assert (found.dropped, found.truth.dropped) == (10, [13, 12])
+    answered = answer("roc", label_matrix=flags, score_matrix=scores, counts=[2, 10, 1, 3, 0], **option)
+    assert [each["data"]["dropped"] for each in (answered, *answered["classes"])] == [10, 13, 12]
     assert found.outputs[0].scores.tolist() == [[0.2, 0], [0.9, 0.9], [0, 0.1]]
 
 

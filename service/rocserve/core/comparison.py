@@ -41,13 +41,15 @@ def cautious_error(gap: Statistic, error: StandardError) -> Floats:
     return np.hypot(error.independent * error.design_effect**0.5, unseen)  # type: ignore[no-any-return]
 
 
-def degrees_of_freedom(gap: Statistic, error: StandardError) -> Floats:
-    return np.minimum(error.degrees_of_freedom, np.maximum(gap.size.observations - 1, 1))  # type: ignore[no-any-return]
+def critical_value(gap: Statistic, error: StandardError, alpha: Amount) -> Floats:
+    """Student's t for a difference's interval that misses the truth with the chance `alpha`."""
+    freedom = np.minimum(error.degrees_of_freedom, np.maximum(gap.size.observations - 1, 1))
+    return intervals.critical_value(alpha, freedom)  # type: ignore[no-any-return]
 
 
-def estimate(gap: Statistic, error: StandardError, alpha: Amount) -> Estimate:
-    """A difference, with an interval that misses the truth with the chance `alpha`."""
-    margin = intervals.critical_value(alpha, degrees_of_freedom(gap, error)) * cautious_error(gap, error)
+def estimate(gap: Statistic, error: StandardError, t: Amount) -> Estimate:
+    """A difference, with an interval that reaches `t` cautious errors to each side."""
+    margin = t * cautious_error(gap, error)
     low, high = gap.value - margin - np.maximum(gap.excess, 0), gap.value + margin - np.minimum(gap.excess, 0)
     return Estimate(gap.value, gap.within_bounds(low), gap.within_bounds(high), error.value)
 
@@ -78,15 +80,14 @@ def mcnemar(sample: Sample, first_right: Bools, second_right: Bools) -> Floats:
     return np.where(more > fewer, np.minimum(2 * betainc(more, fewer + 1, 0.5), 1.0), 1.0)
 
 
-def holm(p_values: Floats) -> Floats:
-    """Holm's (1979) adjustment along the first axis. An undefined p-value stays so, but counts among the tests."""
-    if len(p_values) == 1:
+def holm(p_values: Floats, tests: int) -> Floats:
+    """Holm's (1979) adjustment of some of so many tests. An undefined p-value stays so, and counts as a 1."""
+    if tests == 1:
         return p_values
-    order = p_values.argsort(axis=0)
-    scaled = (np.take_along_axis(p_values, order, axis=0).T * np.arange(len(p_values), 0, -1)).T
-    adjusted = np.empty(p_values.shape)
-    np.put_along_axis(adjusted, order, np.minimum(np.maximum.accumulate(scaled, axis=0), 1), axis=0)
-    return adjusted
+    order = p_values.argsort(axis=None)
+    adjusted = np.empty(p_values.size)
+    adjusted[order] = np.minimum(np.maximum.accumulate(p_values.take(order) * (tests - np.arange(order.size))), 1)
+    return adjusted.reshape(p_values.shape)
 
 
 def verdict(low: Floats, high: Floats, margin: float) -> Ints:

@@ -9,6 +9,7 @@ from rocserve.core.arrays import Floats
 from rocserve.core.problem import BinaryProblem, Scores
 from rocserve.core.reliability import Reliability, reliability
 from rocserve.core.statistic import Estimate
+from rocserve.evaluation.checks import check_confidences
 from rocserve.evaluation.curves import Curves
 from rocserve.evaluation.figures import Figures, Table
 from rocserve.evaluation.losses import loss
@@ -35,6 +36,7 @@ def evaluate(plan: Plan) -> Figures[CalibrationFigures]:
 
 
 def measure(options: CalibrationRequest, warnings: Warnings, view: View) -> CalibrationFigures:
+    check_confidences(warnings, view)
     alpha, binned = view.plan.alpha, _binned(warnings, view)
     bins = reliability(binned, options.bins, options.binning == "quantile", alpha)
     has_curve = binned.sample.observations > 0

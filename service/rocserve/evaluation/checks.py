@@ -14,6 +14,8 @@ from rocserve.refusal import echo
 
 _FEW = 10
 _FIRST_FEW = 8
+_ENOUGH_TO_SUSPECT = 100
+_POOR_AREA = 0.6
 
 
 def check_dropped(warnings: Warnings, plan: Plan) -> None:
@@ -59,10 +61,26 @@ def check_scores(warnings: Warnings, view: View, direction: bool = True, auc: St
         return
     message = "The scores have at most two values. If they are predictions, send the raw scores."
     warnings.add("hard_scores", view.has_curves & _has_two_values(view), message)
+    check_confidences(warnings, view)
     if direction and any_of((view.number(roc.area) if auc is None else auc.value) < 0.5):
         is_worse = view.statistic(roc.auc).estimate(view.plan.alpha).high < 0.5
         message = "The ROC area is surely below 0.5. Check `direction` and `positive_label`."
         warnings.add("worse_than_chance", is_worse, message)
+
+
+def check_confidences(warnings: Warnings, view: View) -> None:
+    """Many tools give the probability of the predicted class, whichever that is. As a score it is useless."""
+    if not isinstance(view, BinaryView) or view.is_class or view.whole is not None or not view.has_curves[0]:
+        return
+    scores = view.scores.values
+    if min(scores[:_FIRST_FEW].tolist()) < 0.5 or view.truth.sample.observations[0] < _ENOUGH_TO_SUSPECT:
+        return
+    message = (
+        "Every score is from 0.5 to 1, and they rank poorly. If each is the confidence in its row's prediction, send "
+        "`predictions` and `confidences` in place of `scores`."
+    )
+    is_suspect = scores.min() >= 0.5 and scores.max() <= 1 and view.number(roc.area)[0] < _POOR_AREA
+    warnings.add("confidence_as_score", is_suspect, message)
 
 
 def _has_two_values(view: BinaryView) -> Bools | bool:

@@ -1,28 +1,31 @@
 """The figures of `/compare`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
 
 import numpy as np
 
-from rocserve.core import pr, roc
+from rocserve.core import pr
 from rocserve.core.arrays import Floats
-from rocserve.core.comparison import VERDICTS
+from rocserve.core.comparison import VERDICTS, WORSE
 from rocserve.core.curves import PR, ROC
-from rocserve.core.statistic import Estimate, Statistic
+from rocserve.core.statistic import Estimate
 from rocserve.evaluation import checks
+from rocserve.evaluation.compared import at_common_prevalence, common_prevalence, depends_on_prevalence, statistic_at
 from rocserve.evaluation.curves import Curves, curves_of
-from rocserve.evaluation.decisions import metric_of
-from rocserve.evaluation.differences import Difference, Pair, differences
+from rocserve.evaluation.differences import Pair, contrasts
 from rocserve.evaluation.figures import Data, Figures, Inline
+from rocserve.evaluation.gate import Blocker, Difference, Judgement, named, vetoes
+from rocserve.evaluation.groups import WithinGroups, within_groups
 from rocserve.evaluation.rankings import Rankings, dominant, rankings
 from rocserve.evaluation.slicing import over_slices
-from rocserve.evaluation.threshold import at_threshold
+from rocserve.evaluation.threshold import at_threshold, unmet_constraints
 from rocserve.evaluation.views import BinaryView, View, for_roc
 from rocserve.evaluation.warnings import Warnings
+from rocserve.planning.gate import AREAS, LOSSES, Gate
 from rocserve.planning.plan import Plan
-from rocserve.refusal import echo
+from rocserve.refusal import Path, echo, pointer
 from rocserve.schemas.compare import CompareRequest
 
 _AT_THRESHOLD = ("accuracy", "precision", "recall", "f1")
@@ -34,6 +37,7 @@ class ModelFigures:
     data: Data | None
     estimates: Inline[Estimate]
     auc_integral: Floats
+    within_groups: WithinGroups | None
     decision: Inline[object] | None
     roc: Curves | None
     pr: Curves | None
@@ -43,54 +47,80 @@ class ModelFigures:
 class Comparison:
     model: str
     baseline: str
+    verdict: list[str]
     dominant: list[str | None]
+    prevalence: Floats | None
     differences: Inline[Difference]
+    within_groups: dict[str, Difference] | None
+
+    def at(self, path: Path) -> Difference:
+        return (self.differences if len(path) == 1 else self.within_groups or {})[str(path[-1])]
 
 
 @dataclass(frozen=True, eq=False)
 class CompareFigures:
     verdict: list[str]
+    blocking: list[list[str]] | None
+    """Only at the top level."""
     rankings: Rankings
     comparisons: tuple[Comparison, ...]
     models: tuple[ModelFigures, ...]
 
 
 def evaluate(plan: Plan) -> Figures[CompareFigures]:
-    return over_slices(plan, partial(measure, plan.request_as(CompareRequest)))
-
-
-def measure(options: CompareRequest, warnings: Warnings, *views: View) -> CompareFigures:
-    plan, names = views[0].plan, [view.output.name for view in views]
-    pairs = _pairs(names, options.baseline)
-    compared = [_areas(view) for view in views]
-    models = tuple(
-        _model(options, warnings.at("models", index), view, compared[index]) for index, view in enumerate(views)
+    gate, blockers = plan.gate, list[Blocker]()
+    assert gate is not None
+    figures = over_slices(plan, partial(measure, plan.request_as(CompareRequest), gate, blockers))
+    if gate.segments:
+        blockers += _segment_vetoes(gate, figures)
+    blockers.sort(key=lambda blocker: blocker.verdict)
+    overall = figures.overall.figures
+    overall = replace(
+        overall,
+        verdict=[VERDICTS[blockers[0].verdict]] if blockers else overall.verdict,
+        blocking=[list(dict.fromkeys(pointer(blocker.path) for blocker in blockers))],
     )
-    if plan.options.has_decisions:
-        for view, statistics in zip(views, compared, strict=True):
-            statistics |= {name: view.once(metric_of, name) for name in _AT_THRESHOLD}
-        message = "The thresholds were chosen on these rows, so differences at them need `bootstrap` for an interval."
-        is_top = not warnings.path and views[0].whole is None
-        warnings.at("comparisons").add("needs_bootstrap", bool(plan.goal and not plan.bootstrap and is_top), message)
+    return replace(figures, overall=replace(figures.overall, figures=overall))
+
+
+def _segment_vetoes(gate: Gate, figures: Figures[CompareFigures]) -> Iterator[Blocker]:
+    first = 0
+    for column in figures.segments:
+        found = [
+            (first + segment, index, gate.path(metric))
+            for index, comparison in enumerate(column.result.figures.comparisons)
+            for metric in gate.metrics
+            for segment in np.flatnonzero(vetoes(gate, metric, comparison.at(gate.path(metric)))).tolist()
+        ]
+        for segment, index, path in sorted(found, key=lambda veto: veto[0]):
+            yield Blocker(WORSE, ("segments", segment, "comparisons", index, *path))
+        first += len(column.values)
+
+
+def measure(
+    options: CompareRequest, gate: Gate, blockers: list[Blocker], warnings: Warnings, *views: View
+) -> CompareFigures:
+    """At the top level, it also adds to `blockers`."""
+    plan, names = views[0].plan, [view.output.name for view in views]
+    pairs, paths = _pairs(names, options.baseline), _compared(plan, gate)
+    models = tuple(_model(warnings.at("models", index), view, paths) for index, view in enumerate(views))
     areas = [
         [each.estimates["auc"].value, each.estimates["average_precision"].value, each.auc_integral] for each in models
     ]
     ranked = rankings(warnings.at("rankings"), names, np.array(areas).transpose(1, 0, 2))
-    by_metric = {
-        name: differences(warnings, name, views, [each[name] for each in compared], pairs) for name in compared[0]
-    }
+    is_top = not warnings.path and views[0].whole is None
+    message = "The thresholds were chosen on these rows, so differences at them need `bootstrap` for an interval."
+    warnings.at("comparisons").add("needs_bootstrap", bool(plan.goal and not plan.bootstrap and is_top), message)
+
+    judgements = _judgements(warnings, views, pairs, paths)
+    verdicts = [judgement.verdict for judgement in judgements]
     comparisons = tuple(
-        Comparison(
-            names[model],
-            names[baseline],
-            dominant(views[model], views[baseline]),
-            Inline({name: each[index] for name, each in by_metric.items()}),
-        )
-        for index, (model, baseline) in enumerate(pairs)
+        _comparison(views[model], views[baseline], judgement, named(verdict))
+        for (model, baseline), judgement, verdict in zip(pairs, judgements, verdicts, strict=True)
     )
-    deciding = options.decide_on or (["f1"] if plan.options.has_predictions else ["auc", "average_precision"])
-    verdicts = zip(*(each.verdict for name in deciding for each in by_metric[name]), strict=True)
-    return CompareFigures([min(each, key=VERDICTS.index) for each in verdicts], ranked, comparisons, models)
+    for index, judgement in enumerate(judgements if is_top else ()):
+        blockers += judgement.blockers(index, pairs[index].model)
+    return CompareFigures(named(reduce(np.minimum, verdicts)), None, ranked, comparisons, models)
 
 
 def _pairs(names: Sequence[str], baseline: str | None) -> list[Pair]:
@@ -99,28 +129,66 @@ def _pairs(names: Sequence[str], baseline: str | None) -> list[Pair]:
     return [Pair(model, names.index(baseline)) for model, name in enumerate(names) if name != baseline]
 
 
-def _areas(view: View) -> dict[str, Statistic]:
-    areas = {"auc": for_roc(view).statistic(roc.auc)}
-    if within := view.plan.options.partial_range:
-        areas["partial_auc_standardized"] = roc.standardized(view.statistic(roc.partial_auc, within), within)
-    return areas | {"average_precision": view.statistic(pr.average_precision)}
+def _compared(plan: Plan, gate: Gate) -> list[Path]:
+    """The places, within a comparison, of the differences that it has."""
+    names = ["auc", *["partial_auc_standardized"] * bool(plan.options.partial_range), "average_precision"]
+    names += _AT_THRESHOLD * plan.options.has_decisions
+    paths: list[Path] = [(name,) for name in names]
+    paths += [("within_groups", name) for name in ("auc", "average_precision") if gate.within_groups]
+    return list(dict.fromkeys([*paths, *map(gate.path, gate.metrics)]))
 
 
-def _model(options: CompareRequest, warnings: Warnings, view: View, areas: dict[str, Statistic]) -> ModelFigures:
+def _model(warnings: Warnings, view: View, paths: Sequence[Path]) -> ModelFigures:
     plan, name = view.plan, view.output.name
     data = checks.data(warnings, view.rows, view.truth if isinstance(view, BinaryView) else None) if plan.arms else None
     is_top = view.whole is None and "classes" not in warnings.path
     message = "{name} has only predictions, so its areas and curves are null."
     warnings.add("undefined", view.output.scores is None and is_top, message, name=echo(name))
-    checks.check_scores(warnings, view, auc=areas["auc"])
+    checks.check_scores(warnings, view, auc=view.once(statistic_at, ("auc",)))
+    own = {str(path[0]): view.once(statistic_at, path) for path in paths if path[0] in AREAS | LOSSES}
+    grouped = {str(path[1]): view.once(statistic_at, path) for path in paths if len(path) > 1}
+    has_curves = bool(plan.request_as(CompareRequest).max_points)
     return ModelFigures(
         name=name,
         data=data,
-        estimates=Inline(
-            {name: warnings.estimate(name, area, plan.alpha, explained=True) for name, area in areas.items()}
-        ),
+        estimates=Inline({of: warnings.estimate(of, each, plan.alpha, of in AREAS) for of, each in own.items()}),
         auc_integral=view.number(pr.integral),
+        within_groups=within_groups(warnings, view, grouped) if grouped else None,
         decision=Inline(vars(at_threshold(warnings, view))) if plan.options.has_decisions else None,
-        roc=curves_of(for_roc(view), ROC) if options.max_points else None,
-        pr=curves_of(view, PR) if options.max_points else None,
+        roc=curves_of(for_roc(view), ROC) if has_curves else None,
+        pr=curves_of(view, PR) if has_curves else None,
+    )
+
+
+def _judgements(
+    warnings: Warnings, views: Sequence[View], pairs: Sequence[Pair], paths: Sequence[Path]
+) -> list[Judgement]:
+    levelled = [at_common_prevalence(view) for view in views]
+    by_path = {}
+    for path in paths:
+        used = levelled if depends_on_prevalence(views[0], str(path[-1])) else views
+        by_path[path] = contrasts(warnings, path, used, [view.once(statistic_at, path) for view in used], pairs)
+    unmet = [{label for label, _ in unmet_constraints(view)} for view in levelled]
+    return [
+        Judgement.of(
+            warnings.at("comparisons", index),
+            views[0].plan,
+            {path: found[index] for path, found in by_path.items()},
+            misses_constraints=bool(unmet[model] - unmet[baseline]),
+        )
+        for index, (model, baseline) in enumerate(pairs)
+    ]
+
+
+def _comparison(model: View, baseline: View, judgement: Judgement, verdict: list[str]) -> Comparison:
+    plan = model.plan
+    differences = {path: judgement.difference(path) for path in judgement.contrasts}
+    return Comparison(
+        model=model.output.name,
+        baseline=baseline.output.name,
+        verdict=verdict,
+        dominant=dominant(model, baseline),
+        prevalence=common_prevalence(model) if plan.arms and plan.truth.kind == "binary" else None,
+        differences=Inline({str(path[0]): each for path, each in differences.items() if len(path) == 1}),
+        within_groups={str(path[1]): each for path, each in differences.items() if len(path) > 1} or None,
     )

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rocserve.core import comparison
-from rocserve.core.arrays import Amount, Bools, Floats, any_of
+from rocserve.core.arrays import Bools, Floats, any_of
 from rocserve.core.statistic import Estimate, StandardError, Statistic
 from rocserve.evaluation.decisions import decision_of, flagged_rows, is_chosen, resampled_cells
 from rocserve.evaluation.views import AverageView, BinaryView, View
 from rocserve.evaluation.warnings import Warnings
-from rocserve.schemas.compare import CompareRequest
+from rocserve.refusal import Path
 
 
 class Pair(NamedTuple):
@@ -23,47 +23,44 @@ class Pair(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Difference:
-    value: Floats
-    low: Floats
-    high: Floats
-    standard_error: Floats
+class Contrast:
+    """A model's figure minus its baseline's, and what a verdict needs to know of the evidence for it."""
+
+    estimate: Estimate
     p_value: Floats
     adjusted_p_value: Floats
-    verdict: list[str]
+    observations: Floats
+    textbook_margin: Floats
+    """Student's t times the standard error: the half width of an interval without any allowance."""
 
 
-def differences(
-    warnings: Warnings, name: str, views: Sequence[View], statistics: Sequence[Statistic], pairs: Sequence[Pair]
-) -> list[Difference]:
-    """A metric's difference for each pair. They are judged jointly."""
-    plan = views[0].plan
-    if plan.arms is None and len(pairs) > 1:
+def contrasts(
+    warnings: Warnings, path: Path, views: Sequence[View], statistics: Sequence[Statistic], pairs: Sequence[Pair]
+) -> list[Contrast]:
+    """The difference for each pair in the metric at `path`. They hold jointly over all pairs and all segments."""
+    plan, name = views[0].plan, str(path[-1])
+    tests = len(pairs) * (1 if views[0].whole is None else plan.segment_count)
+    if plan.arms is None and len(pairs) > 1 and len(path) == 1:
         statistics = comparison.lined_up(statistics, views[0].rows.sample)
-    estimates, p_values = [], []
+    found = []
     for index, (model, baseline) in enumerate(pairs):
         paired = views[model], views[baseline]
         is_alike = _have_same_classes(*paired)
         gap = comparison.difference(statistics[model], statistics[baseline]).only(is_alike, "")
         at_choice = name in plan.metrics and any(map(is_chosen, paired))
         gap, error = _at_choice(gap, paired) if at_choice else (gap, gap.standard_error())
-        estimates.append(comparison.estimate(gap, error, plan.alpha / len(pairs)))
-        p_values.append(comparison.z_test(estimates[-1]) if at_choice else _p_value(name, estimates[-1], paired))
-        is_explained = at_choice and not plan.bootstrap
-        _explain(warnings.at("comparisons", index, name), estimates[-1], p_values[-1], is_alike, is_explained)
-    return [
-        Difference(
-            *estimate,
-            p_value,
-            adjusted,
-            _named(comparison.verdict(estimate.low, estimate.high, plan.request_as(CompareRequest).margin)),
+        t = comparison.critical_value(gap, error, plan.alpha / tests)
+        estimate = comparison.estimate(gap, error, t)
+        p_value = comparison.z_test(estimate) if at_choice else _p_value(name, estimate, paired)
+        _explain(
+            warnings.at("comparisons", index, *path), estimate, p_value, is_alike, at_choice and not plan.bootstrap
         )
-        for estimate, p_value, adjusted in zip(estimates, p_values, comparison.holm(np.array(p_values)), strict=True)
+        found.append((estimate, p_value, gap.size.observations, t * error.value))
+    adjusted = comparison.holm(np.array([p_value for _, p_value, _, _ in found]), tests)
+    return [
+        Contrast(estimate, p_value, holm, *rest)
+        for (estimate, p_value, *rest), holm in zip(found, adjusted, strict=True)
     ]
-
-
-def _named(verdicts: Amount) -> list[str]:
-    return [comparison.VERDICTS[verdict] for verdict in verdicts.tolist()]
 
 
 def _at_choice(gap: Statistic, paired: Sequence[View]) -> tuple[Statistic, StandardError]:
@@ -92,7 +89,9 @@ def _right_rows(view: View, metric: str) -> Bools | None:
     plan = view.plan
     if isinstance(view, AverageView):
         return view.model.matrix.right if metric == "accuracy" and plan.truth.kind == "multiclass" else None
-    if not isinstance(view, BinaryView) or not (metric == "recall" or (metric == "accuracy" and not plan.prevalence)):
+    if not isinstance(view, BinaryView) or not (
+        metric == "recall" or (metric == "accuracy" and view.model.prevalence is None)
+    ):
         return None
     flagged = flagged_rows(view, view.once(decision_of).threshold)
     return flagged & view.truth.positive if metric == "recall" else flagged == view.truth.positive

@@ -74,8 +74,6 @@ class Figures(Generic[Measured]):
     """All rows, as one slice."""
     warnings: list[SliceWarning]
     segments: list[Segments[Measured]] = field(default_factory=list)
-    conclusions: Any = None
-    """Figures of one slice that draw on all of the above, such as what blocks a verdict."""
 
 
 class Profile(NamedTuple):

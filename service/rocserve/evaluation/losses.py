@@ -1,6 +1,9 @@
 """A view's Brier score and log loss."""
 
+from dataclasses import replace
+
 from rocserve.core import losses
+from rocserve.core.problem import Scores
 from rocserve.core.statistic import Statistic
 from rocserve.evaluation.views import AverageView, BinaryView, View
 
@@ -11,10 +14,11 @@ _OF_MULTICLASS = {"brier": losses.multiclass_brier, "log_loss": losses.multiclas
 def loss(view: View, name: str) -> Statistic:
     """That of whole rows if each has one class; otherwise the mean over the binary problems."""
     if isinstance(view, AverageView) and view.plan.truth.kind == "multiclass":
-        return _OF_MULTICLASS[name](view.rows.sample, view.rows.actual, view.model.scores)
+        return _OF_MULTICLASS[name](view.rows.sample, view.rows.actual, view.model.scores.clip(0, 1))
     members = view.members
     return view.mean(members, [member.once(_binary_loss, name) for member, _ in members], "no class has it")
 
 
 def _binary_loss(view: BinaryView, name: str) -> Statistic:
-    return _OF_BINARY[name](view.problem)
+    # Planning lets a probability miss its range by a hair.
+    return _OF_BINARY[name](replace(view.problem, scores=Scores(view.scores.values.clip(0, 1))))

@@ -130,6 +130,8 @@ class BinaryView(View):
     """A binary problem as sent; or of an average, one class against the rest, or (`column` None) all classes pooled."""
 
     column: int | None = 0
+    same_scores: Scores | None = None
+    """Those of another view of the same rows, which may be sorted already."""
 
     @lazy
     def truth(self) -> ClassRows:
@@ -160,13 +162,18 @@ class BinaryView(View):
         """They are sorted once, for all rows and for every column of segments."""
         if self.whole is not None:
             return self.whole.scores  # type: ignore[no-any-return]
-        return Scores(self.truth.own(self.model.scores), self.output.higher_is_positive)
+        return self.same_scores or Scores(self.truth.own(self.model.scores), self.output.higher_is_positive)
 
     @lazy
     def problem(self) -> BinaryProblem:
         plan = self.plan
         is_lined_up = self.is_class or len(plan.outputs) > 1 or bool(plan.segments or plan.options.ranking.bootstrap)
         return BinaryProblem(self.truth.sample, self.truth.positive, self.scores, self.model.prevalence, is_lined_up)
+
+    def at_prevalence(self, prevalence: Amount, whole: "BinaryView | None") -> "BinaryView":
+        """The same model and rows, with every slice, or each, brought to a share of positives."""
+        scores = None if self.output.scores is None else self.scores
+        return BinaryView(replace(self.model, prevalence=prevalence), whole, self.column, scores)
 
     @lazy
     def by_class(self) -> ClassCells:

@@ -169,6 +169,7 @@ def compare(
     bootstrap: int | None = None,
     seed: int = 0,
     max_points: int = 1000,
+    groups: Column | None = None,
     fpr_range: Sequence[float] | NDArray[Any] | None = None,
     tpr_range: Sequence[float] | NDArray[Any] | None = None,
     threshold: float | None = None,
@@ -189,7 +190,9 @@ def compare(
     thresholds: Sequence[float | None] | NDArray[Any] | None = None,
     directions: Sequence[Literal['higher', 'lower']] | NDArray[Any] | None = None,
     margin: float = 0,
-    decide_on: Sequence[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'precision', 'recall', 'f1']] | NDArray[Any] | None = None,
+    margins: Mapping[str, float] | None = None,
+    gate_segments: bool = True,
+    decide_on: Sequence[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'top_k_accuracy', 'brier', 'log_loss']] | NDArray[Any] | None = None,
     truth: Table | None = None,
     header: bool | None = None,
     sheet: str | int | None = None,
@@ -286,6 +289,13 @@ def columns(
     """
 
 @type_check_only
+class AreasWithinGroups(GroupCounts):
+    auc: Estimate
+    """The mean of the groups' ROC areas."""
+    average_precision: Estimate
+    """The mean of the groups' average precisions."""
+
+@type_check_only
 class CalibrationClass(OfClass, CalibrationResult):
     ...
 
@@ -362,6 +372,8 @@ class CompareClass(OfClass, CompareResult):
 
 @type_check_only
 class CompareResponse(Response, CompareResult, Result):
+    blocking: list[str]
+    """JSON Pointers to what keeps `verdict` from passing, the `worse` ones first."""
     classes: list[CompareClass]
     """The result for each class against the rest."""
     segments: list[CompareSegment]
@@ -370,7 +382,7 @@ class CompareResponse(Response, CompareResult, Result):
 @type_check_only
 class CompareResult(Record):
     verdict: Literal['worse', 'inconclusive', 'non_inferior', 'better']
-    """What a release gate reads: the lowest over `comparisons` and `decide_on`."""
+    """What a release gate reads: the lowest of the deciding metrics, unless one vetoes."""
     models: list[ModelResult]
     """Each model's own figures, in order."""
     rankings: Rankings
@@ -389,6 +401,8 @@ class Comparison(Record):
     """The model's name."""
     baseline: str
     """The baseline's name."""
+    verdict: Literal['worse', 'inconclusive', 'non_inferior', 'better']
+    """On this pair alone: by the deciding metrics, unless another vetoes."""
     dominant: str | None
     """The one whose ROC curve is nowhere below the other's and somewhere above."""
     auc: Difference
@@ -405,6 +419,42 @@ class Comparison(Record):
     """The difference in recall."""
     f1: Difference
     """The difference in F1."""
+    balanced_accuracy: Difference
+    """The difference in this metric, if it decides or can veto."""
+    specificity: Difference
+    """The difference in this metric, if it decides or can veto."""
+    npv: Difference
+    """The difference in this metric, if it decides or can veto."""
+    fpr: Difference
+    """The difference in this metric, if it decides or can veto."""
+    fnr: Difference
+    """The difference in this metric, if it decides or can veto."""
+    f_beta: Difference
+    """The difference in this metric, if it decides or can veto."""
+    mcc: Difference
+    """The difference in this metric, if it decides or can veto."""
+    kappa: Difference
+    """The difference in this metric, if it decides or can veto."""
+    youden: Difference
+    """The difference in this metric, if it decides or can veto."""
+    lift: Difference
+    """The difference in this metric, if it decides or can veto."""
+    positive_likelihood_ratio: Difference
+    """The difference in this metric, if it decides or can veto."""
+    negative_likelihood_ratio: Difference
+    """The difference in this metric, if it decides or can veto."""
+    cost: Difference
+    """The difference in this metric, if it decides or can veto."""
+    top_k_accuracy: Difference
+    """The difference in this metric, if it decides or can veto."""
+    brier: Difference
+    """The difference in this metric, if it decides or can veto."""
+    log_loss: Difference
+    """The difference in this metric, if it decides or can veto."""
+    within_groups: DifferencesWithinGroups
+    """With `groups`: the differences within them."""
+    prevalence: float | None
+    """Between binary `arms`: the share of positives compared at."""
 
 @type_check_only
 class Confusion(Record):
@@ -448,7 +498,7 @@ class Decision(Record):
     threshold: float | None
     """The threshold used; null with `predictions`, or if none qualifies."""
     threshold_interval: ThresholdInterval
-    """With `bootstrap` and a chosen threshold: its interval."""
+    """For a chosen threshold: its interval."""
     confusion: Confusion | None
     """The counts; null if no threshold qualifies. An average has none."""
     metrics: Metrics | None
@@ -463,7 +513,14 @@ class Difference(Estimate):
     adjusted_p_value: float | None
     """Holm's, across the comparisons of this metric."""
     verdict: Literal['worse', 'inconclusive', 'non_inferior', 'better']
-    """Where the interval lies against 0 and `margin`."""
+    """Where the interval lies against 0 and the margin, on the metric's better side."""
+
+@type_check_only
+class DifferencesWithinGroups(Record):
+    auc: Difference
+    """The difference in the mean ROC area."""
+    average_precision: Difference
+    """The difference in the mean average precision."""
 
 @type_check_only
 class Estimate(Record):
@@ -475,6 +532,8 @@ class Estimate(Record):
     """The upper end of the confidence interval."""
     standard_error: float | None
     """How much the figure varies from sample to sample."""
+    expected: float | None
+    """At a chosen threshold: the figure to expect on new rows."""
 
 @type_check_only
 class GainCurve(Curve, GainPoints):
@@ -590,6 +649,12 @@ class ModelResult(Decision):
     """The step sum of precision over recall, as in scikit-learn."""
     auc_integral: float | None
     """The exact area under the Davis-Goadrich interpolation of the precision-recall curve."""
+    brier: Estimate
+    """If it is in `decide_on`: the mean squared error."""
+    log_loss: Estimate
+    """If it is in `decide_on`: the log loss."""
+    within_groups: AreasWithinGroups
+    """With `groups`: the mean areas within them."""
     roc: RocCurve | None
     """The curve; null if there is only one class, and left out if `max_points` is 0."""
     pr: PrCurve | None

@@ -5,7 +5,7 @@ from typing import get_args
 
 from rocserve.planning.conflicts import conflict
 from rocserve.planning.options import Options
-from rocserve.refusal import echo, invalid
+from rocserve.refusal import Path, echo, invalid
 from rocserve.schemas.compare import AreaMetric, ComparedMetric, CompareRequest, LossMetric, ThresholdMetric
 
 AREAS = frozenset[str](get_args(AreaMetric))
@@ -36,6 +36,11 @@ class Gate:
     @property
     def metrics(self) -> tuple[ComparedMetric, ...]:
         return self.deciding + self.vetoing
+
+    def path(self, metric: str) -> Path:
+        """The place, within a comparison, of the difference that stands for a metric."""
+        is_grouped = self.within_groups and metric in ("auc", "average_precision")
+        return ("within_groups", metric) if is_grouped else (metric,)
 
     def margin(self, metric: str) -> float:
         """How much worse still counts as no worse."""

@@ -34,8 +34,6 @@ class Output:
     higher_is_positive: bool
     thresholds: list[float] | None
     """One for each class, if they are neither chosen nor beside the point."""
-    probabilities: Floats | None = None
-    """If a loss decides a comparison: the scores, moved into the range from 0 to 1."""
 
 
 def outputs_of(
@@ -60,10 +58,9 @@ def outputs_of(
             message = "This model has `predictions`, which have no direction. Send `higher`."
             raise invalid(("directions", index), message)
         thresholds = _thresholds(options, index, scores, higher, len(truth.classes))
-        predicted, probabilities = truth.predicted[column] if scores is None else None, None
         if losses and scores is not None:
-            probabilities = as_probabilities(scores, column.path, row_filter, f"`{min(losses)}` is of probabilities")
-        outputs.append(Output(name, scores, predicted, higher, thresholds, probabilities))
+            as_probabilities(scores, column.path, row_filter, f"`{min(losses)}` is of probabilities")
+        outputs.append(Output(name, scores, truth.predicted[column] if scores is None else None, higher, thresholds))
     return outputs
 
 

@@ -61,6 +61,10 @@ class Plan:
         return 1 - self.request.confidence
 
     @property
+    def segment_count(self) -> int:
+        return sum(len(column.values) for column in self.segments.values())
+
+    @property
     def bootstrap(self) -> Bootstrap | None:
         ranking = self.options.ranking
         return Bootstrap(ranking.bootstrap, ranking.seed) if ranking.bootstrap else None

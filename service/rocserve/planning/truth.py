@@ -39,8 +39,6 @@ class Truth:
     """For a binary problem: the positive label's place among the classes, and so in a matrix of scores."""
     known: Bools | None = None
     """For a multilabel problem: rows by classes, false where a cell is null or ignored. None if all are known."""
-    dropped: list[int] | None = None
-    """With `known`: each class's dropped observations, those of wholly dropped rows included."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +70,7 @@ def truth_of(
     width = max(output.width for output in outputs)
     listed = _listed(request, width, limits)
     if not isinstance(truth.column, Categories):
-        return _multilabel(request, truth.column, listed or [], row_filter)
+        return _multilabel(truth.column, listed or [], row_filter)
     if request.task == "multilabel":
         raise invalid(("task",), "A multilabel problem needs a `label_matrix`. Send one, or leave `task` out.")
 
@@ -108,13 +106,11 @@ def truth_of(
     return Truth("binary", [name], labels.rows_with(spellings), predicted, positive)
 
 
-def _multilabel(request: Request, flags: NDArray[Any], classes: list[str], row_filter: RowFilter) -> Truth:
+def _multilabel(flags: NDArray[Any], classes: list[str], row_filter: RowFilter) -> Truth:
     actual, known = row_filter.of(flags) > 0, row_filter.known
     if known is None:
         return Truth("multilabel", classes, actual, {})
-    counts = np.ones(len(flags)) if request.counts is None else request.counts
-    dropped = row_filter.of(counts) @ ~known + counts[row_filter.dropped].sum()
-    return Truth("multilabel", classes, actual & known, {}, known=known, dropped=list(map(int, dropped)))
+    return Truth("multilabel", classes, actual & known, {}, known=known)
 
 
 def _is_multiclass(request: Request, classes: int, width: int, single: OutputColumn | None) -> bool:

@@ -10,14 +10,13 @@ import numpy as np
 from rocserve.core.statistic import Estimate
 from rocserve.evaluation.figures import Figures, Inline, Nullable, Result
 from rocserve.evaluation.warnings import MOST_WARNINGS, SliceWarning
+from rocserve.refusal import pointer
 from rocserve.schemas.responses import Caveat
 
 
 def answer_of(figures: Figures[Any]) -> dict[str, Any]:
     """The answer, in the shape of the endpoint's response. Its long arrays stay numpy's."""
     (answer,) = _results(figures.overall, 1)
-    if figures.conclusions is not None:
-        answer |= by_slice(figures.conclusions, 1)[0]
     if figures.segments:
         answer["segments"] = [
             segment
@@ -107,7 +106,3 @@ def _located(figures: Figures[Any]) -> Iterator[tuple[int | None, SliceWarning]]
     for column in figures.segments:
         yield from ((first, warning) for warning in column.warnings)
         first += len(column.values)
-
-
-def pointer(path: tuple[str | int, ...]) -> str:
-    return "".join(f"/{step}" for step in path)

@@ -133,6 +133,7 @@ class Comparison(TypedDict):
 
     model: Annotated[str, doc("The model's name.")]
     baseline: Annotated[str, doc("The baseline's name.")]
+    verdict: Annotated[Verdict, doc("On this pair alone: by the deciding metrics, unless another vetoes.")]
     dominant: Annotated[str | None, doc("The one whose ROC curve is nowhere below the other's and somewhere above.")]
     auc: Annotated[Difference, doc("The difference in ROC area.")]
     partial_auc_standardized: NotRequired[Annotated[Difference, doc("The difference in standardized partial area.")]]

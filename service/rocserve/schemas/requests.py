@@ -106,9 +106,9 @@ class RankingFields(Fields):
     direction: Direction = "higher"
     """Which end of the scale is positive. With `lower`, a row is flagged when its score is at most the threshold."""
     bootstrap: Annotated[Whole, Field(ge=0, le=1_000_000)] | None = None
-    """Replicates, 20 or more, for bands on curves and for resampling a chosen threshold."""
+    """Replicates, 20 or more, for bands on curves."""
     seed: Annotated[Whole, Field(ge=0)] = 0
-    """Seeds `bootstrap`, and the resampling behind a chosen threshold's intervals. The same request always gets the same answer."""
+    """Seeds `bootstrap`. The same request always gets the same answer."""
 
 
 class CurveFields(RankingFields):

@@ -1,0 +1,143 @@
+"""The release gate: from differences to verdicts, and to what keeps one from passing."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from rocserve.core import comparison
+from rocserve.core.arrays import Bools, Floats, Ints
+from rocserve.core.comparison import BETTER, INCONCLUSIVE, NON_INFERIOR, VERDICTS, WORSE
+from rocserve.core.statistic import Estimate
+from rocserve.evaluation.differences import Contrast
+from rocserve.evaluation.warnings import Warnings
+from rocserve.planning.gate import LOWER_IS_BETTER, UNBOUNDED, Gate
+from rocserve.planning.plan import Plan
+from rocserve.refusal import Path
+
+# With no misses among m observations, their true share may still be 3 / m (Hanley and Lippman-Hand 1983).
+_RULE_OF_THREE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Difference:
+    value: Floats
+    low: Floats
+    high: Floats
+    standard_error: Floats
+    p_value: Floats
+    adjusted_p_value: Floats
+    verdict: list[str]
+
+
+class Blocker(NamedTuple):
+    """What keeps a verdict from passing, and the verdict that it allows at most."""
+
+    verdict: int
+    path: Path
+
+
+def named(verdicts: Ints) -> list[str]:
+    return [VERDICTS[verdict] for verdict in verdicts.tolist()]
+
+
+def as_gain(metric: str, difference: Estimate | Difference) -> tuple[Floats, Floats, Floats]:
+    """A difference's value and limits, turned so that more is better."""
+    if metric in LOWER_IS_BETTER:
+        return -difference.value, -difference.high, -difference.low
+    return difference.value, difference.low, difference.high
+
+
+def vetoes(gate: Gate, metric: str, difference: Estimate | Difference) -> Bools:
+    """Where a metric is worse beyond doubt, and by enough to matter."""
+    return as_gain(metric, difference)[2] < -gate.veto_margin(metric)
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """The verdicts on one model against its baseline, in each slice."""
+
+    gate: Gate
+    contrasts: Mapping[Path, Contrast]
+    verdicts: Mapping[Path, Ints]
+    misses_constraints: bool
+    """Whether the baseline meets a threshold's constraints, and the model cannot."""
+
+    @classmethod
+    def of(
+        cls, warnings: Warnings, plan: Plan, contrasts: Mapping[Path, Contrast], misses_constraints: bool
+    ) -> "Judgement":
+        assert plan.gate is not None
+        verdicts = {path: _verdict(warnings.at(*path), plan, plan.gate, path, each) for path, each in contrasts.items()}
+        return cls(plan.gate, contrasts, verdicts, misses_constraints)
+
+    def difference(self, path: Path) -> Difference:
+        found = self.contrasts[path]
+        value, low, high, error = found.estimate[:4]
+        return Difference(value, low, high, error, found.p_value, found.adjusted_p_value, named(self.verdicts[path]))
+
+    @property
+    def verdict(self) -> Ints:
+        """The lowest of the deciding metrics' verdicts, unless another metric vetoes."""
+        gate = self.gate
+        deciding = [self.verdicts[gate.path(metric)] for metric in gate.deciding]
+        verdict: Ints = reduce(np.minimum, deciding)
+        if len(deciding) > 1:
+            # The allowances of small samples would hide a gain near the top of a scale, so only one metric needs them.
+            is_clear = reduce(np.logical_and, map(self._is_clear, gate.deciding))
+            verdict = np.where(is_clear & (reduce(np.maximum, deciding) == BETTER), BETTER, verdict)
+        if self.misses_constraints:
+            verdict = np.minimum(verdict, INCONCLUSIVE)
+        for metric in gate.vetoing:
+            verdict = np.where(vetoes(gate, metric, self.contrasts[gate.path(metric)].estimate), WORSE, verdict)
+        return verdict
+
+    def _is_clear(self, metric: str) -> Bools:
+        path = self.gate.path(metric)
+        found = self.contrasts[path]
+        return (as_gain(metric, found.estimate)[0] > found.textbook_margin) | (self.verdicts[path] == BETTER)  # type: ignore[no-any-return]
+
+    def blockers(self, index: int, model: int) -> Iterator[Blocker]:
+        """Those of the comparison at `index`, where all rows are one slice."""
+        gate = self.gate
+        if self.verdict[0] >= NON_INFERIOR:
+            return
+        for metric in gate.metrics:
+            path = gate.path(metric)
+            if metric in gate.deciding and (verdict := int(self.verdicts[path][0])) < NON_INFERIOR:
+                yield Blocker(verdict, ("comparisons", index, *path))
+            elif metric in gate.vetoing and vetoes(gate, metric, self.contrasts[path].estimate)[0]:
+                yield Blocker(WORSE, ("comparisons", index, *path))
+        if self.misses_constraints:
+            yield Blocker(INCONCLUSIVE, ("models", model, "metrics"))
+
+
+def _verdict(warnings: Warnings, plan: Plan, gate: Gate, path: Path, contrast: Contrast) -> Ints:
+    metric = str(path[-1])
+    (gain, low, high), margin = as_gain(metric, contrast.estimate), gate.margin(metric)
+    verdict = comparison.verdict(low, high, margin)
+    if not margin or (metric in UNBOUNDED and metric != "cost"):
+        return verdict
+    decision = plan.options.decision
+    needed = (
+        _RULE_OF_THREE
+        * (max(decision.cost_fp, decision.cost_fn) if metric == "cost" else 1)
+        / (margin + np.fmax(gain, 0))
+    )
+    too_few = (verdict == NON_INFERIOR) & (contrast.observations < needed * (1 - 1e-9))
+    if metric in gate.deciding and path == gate.path(metric):
+        message = (
+            "With {seen:,.0f} observations behind `{metric}`, a rare blind spot that costs the margin could have gone "
+            "unseen. Ruling that out takes {needed:,.0f}."
+        )
+        warnings.add(
+            "too_few_for_margin",
+            too_few,
+            message,
+            seen=contrast.observations,
+            metric=metric,
+            needed=np.ceil(needed * (1 - 1e-9)),
+        )
+    return np.where(too_few, INCONCLUSIVE, verdict)
