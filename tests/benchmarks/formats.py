@@ -11,10 +11,38 @@ import polars as pl
 
 from tests.benchmarks.cells import PATHS, rows_of
 
+
+def with_ids(table):
+    """With what else a log has: an id and a region."""
+    number = pl.int_range(len(table))
+    region = pl.lit(pl.Series(["north", "south", "east", "west"])).gather(number % 4)
+    return table.select(pl.format("r{}", number).alias("id"), pl.all(), region.alias("region"))
+
+
+def write_under_quoted_header(table, file):
+    file.write(",".join(f'"{name}"' for name in table.columns).encode() + b"\n")
+    table.write_csv(file, include_header=False)
+
+
+def write_as_r(table, file):
+    """As `write.csv` does: the names and all text in quotes, and first the rows' numbers."""
+    numbers = pl.int_range(1, len(table) + 1).cast(pl.String).alias("")
+    with_ids(table).select(numbers, pl.all()).write_csv(file, quote_style="non_numeric")
+
+
+def written(write, table):
+    write(table, file := io.BytesIO())
+    return file.getvalue()
+
+
 TABLES = {
     "csv": ("text/csv", pl.DataFrame.write_csv),
     "tsv": ("text/tab-separated-values", lambda table, file: table.write_csv(file, separator="\t")),
     "ndjson": ("application/x-ndjson", pl.DataFrame.write_ndjson),
+    "csv-quoted-header": ("text/csv", write_under_quoted_header),
+    "csv-of-r": ("text/csv", write_as_r),
+    "log-lines": ("application/x-ndjson", lambda table, file: with_ids(table).write_ndjson(file)),
+    "log-records": ("application/json", lambda table, file: with_ids(table).write_json(file)),
     "parquet": ("application/vnd.apache.parquet", pl.DataFrame.write_parquet),
     "arrow": ("application/vnd.apache.arrow.stream", pl.DataFrame.write_ipc_stream),
     "arrow-file": ("application/vnd.apache.arrow.file", pl.DataFrame.write_ipc),
@@ -51,9 +79,8 @@ def upload_of(cell):
     for index, scores in enumerate(rows.outputs[0].T if cell.shape.classes else rows.outputs):
         columns[str(index)] = pl.Series(scores, nan_to_null=True)
         query.append((field, str(index)))
-    (content_type, write), file = TABLES[cell.format], io.BytesIO()
-    write(pl.DataFrame(columns), file)
-    return Upload(PATHS[cell.endpoint], query, content_type, file.getvalue())
+    content_type, write = TABLES[cell.format]
+    return Upload(PATHS[cell.endpoint], query, content_type, written(write, pl.DataFrame(columns)))
 
 
 def fields_of(cell):
