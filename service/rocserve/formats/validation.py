@@ -6,7 +6,6 @@ from difflib import get_close_matches
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from rocserve.formats import traits
 from rocserve.formats.places import R
 from rocserve.refusal import LONGEST_KEY, MOST_FAULTS, Fault, Refusal
 from rocserve.schemas.cells import CellError, describe
@@ -45,13 +44,7 @@ def validate(request_type: type[R], fields: object) -> R:
 def unknown_name(name: str, known: Collection[str]) -> str:
     """A name is suggested only if it is close: following a far one would quietly ask for something else."""
     name = name[:LONGEST_KEY].strip().lower()
-    takers = sorted(
-        {
-            traits.endpoint(other)
-            for other in _requests(Request)
-            if traits.endpoint(other) and name in other.model_fields
-        }
-    )
+    takers = sorted({other.endpoint for other in _requests(Request) if other.endpoint and name in other.model_fields})
     if takers and name not in known:
         return f"This field is not taken here. It belongs to a request for {', '.join(takers)}. Remove it."
     close = [_KNOWN_ELSEWHERE.get(name), *get_close_matches(name, known, n=1, cutoff=_CLOSE)]

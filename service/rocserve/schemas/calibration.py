@@ -1,6 +1,6 @@
 """What `/curves/calibration` takes and returns."""
 
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated, ClassVar, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -29,6 +29,8 @@ Binning = Literal["uniform", "quantile"]
 
 class CalibrationRequest(MatrixFields, ConfidenceFields, Request):
     """Labels and probabilities, for a reliability curve."""
+
+    endpoint: ClassVar[str] = "/curves/calibration"
 
     bins: Bins = 10
     """How many bins the probabilities are put in. A bin includes its upper edge."""

@@ -1,6 +1,6 @@
 """What `/compare` takes and returns."""
 
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated, ClassVar, Literal, NotRequired
 
 from pydantic import Field, WithJsonSchema
 from typing_extensions import TypedDict
@@ -66,6 +66,8 @@ ComparedMetric = Literal[AreaMetric, ThresholdMetric, LossMetric]
 
 class CompareRequest(DecisionFields, RangeFields, GroupFields, CurveFields, MatrixFields, Request):
     """Two or more models on the same rows, or the arms of an A/B test."""
+
+    endpoint: ClassVar[str] = "/compare"
 
     models: Annotated[list[Model], Field(min_length=2, fail_fast=True)] | None = None
     """The models, each scored on every row."""

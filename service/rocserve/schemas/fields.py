@@ -11,6 +11,7 @@ class Kind(Enum):
     AMOUNTS = auto()
     LABELS = auto()
     NAMES = auto()
+    TIMES = auto()
     SCORE_MATRIX = auto()
     LABEL_MATRIX = auto()
 

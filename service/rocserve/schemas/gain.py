@@ -1,6 +1,6 @@
 """What `/curves/gain` takes and returns."""
 
-from typing import Annotated, NotRequired
+from typing import Annotated, ClassVar, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -10,6 +10,8 @@ from rocserve.schemas.responses import BY_SEGMENT, CURVE, Curve, Numbers, OfSegm
 
 class GainRequest(CurveFields, ConfidenceFields, Request):
     """Binary labels and scores, for gain and lift."""
+
+    endpoint: ClassVar[str] = "/curves/gain"
 
     bins: Bins = 10
     """How many equal shares of the rows `quantiles` has. 10 gives the decile table."""

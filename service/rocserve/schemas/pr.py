@@ -1,6 +1,6 @@
 """What `/curves/pr` takes and returns."""
 
-from typing import Annotated, NotRequired
+from typing import Annotated, ClassVar, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -27,6 +27,8 @@ from rocserve.schemas.responses import (
 
 class PrRequest(GroupFields, CurveFields, MatrixFields, ConfidenceFields, Request):
     """Labels and scores, for a precision-recall curve."""
+
+    endpoint: ClassVar[str] = "/curves/pr"
 
     prevalence_sweep: Annotated[list[Prevalence], Field(min_length=1, max_length=1000)] | None = None
     """Adds the areas at each of these shares of positives. For binary problems."""

@@ -1,7 +1,7 @@
 """The parts that requests share. Single fields are checked here; how they go together, in `planning`."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -57,6 +57,11 @@ def _plain_option(value: object) -> object:
 
 class Request(Fields):
     """What every endpoint takes."""
+
+    endpoint: ClassVar[str] = ""
+    needs_labels: ClassVar[bool] = True
+    # If no segment is named, a table's columns that are not otherwise used become segments.
+    searches_other_columns: ClassVar[bool] = False
 
     labels: LabelColumn | None = None
     """The truth, one per row: booleans, whole numbers or text. `1`, `1.0`, `"1"` and `true` are one label."""

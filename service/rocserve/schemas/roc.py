@@ -1,6 +1,6 @@
 """What `/curves/roc` takes and returns."""
 
-from typing import Annotated, NotRequired
+from typing import Annotated, ClassVar, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -24,6 +24,8 @@ from rocserve.schemas.responses import (
 
 class RocRequest(RangeFields, GroupFields, CurveFields, MatrixFields, ConfidenceFields, Request):
     """Labels and scores, for a ROC curve."""
+
+    endpoint: ClassVar[str] = "/curves/roc"
 
 
 class Ks(TypedDict):

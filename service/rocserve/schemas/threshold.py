@@ -1,6 +1,6 @@
 """What `/metrics/threshold` takes and returns."""
 
-from typing import Annotated, NotRequired
+from typing import Annotated, ClassVar, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -22,6 +22,8 @@ from rocserve.schemas.responses import (
 
 class ThresholdRequest(DecisionFields, RankingFields, MatrixFields, ConfidenceFields, Request):
     """Labels with scores or predictions, and a threshold or the way to choose one."""
+
+    endpoint: ClassVar[str] = "/metrics/threshold"
 
     thresholds: Annotated[list[Number], Field(min_length=1, fail_fast=True)] | None = None
     """In place of `threshold`, with `label_matrix`: one threshold per class."""

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rocserve.formats import json_text, traits
+from rocserve.formats import json_text
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.large_json import pieces
 from rocserve.formats.large_json.digits import read_digits
@@ -47,7 +47,7 @@ _CHECKS: dict[Kind, Callable[[object], Part]] = {
     Kind.AMOUNTS: quantities.to_floats,
     Kind.LABELS: to_categories,
     Kind.NAMES: to_categories,
-    traits.TIMES: _times,
+    Kind.TIMES: _times,
     Kind.SCORE_MATRIX: quantities.to_score_matrix,
     Kind.LABEL_MATRIX: _small_flags,
 }
@@ -117,7 +117,7 @@ def _read_quickly(body: bytes, bracket: int, kind: Kind, piece: Piece) -> Part |
 
         if kind.is_matrix:
             part = numbers.read_rows(text, booleans=kind is Kind.LABEL_MATRIX)
-        elif not (kind.is_categorical or (kind is traits.TIMES and text[0] == ord('"'))):
+        elif not (kind.is_categorical or (kind is Kind.TIMES and text[0] == ord('"'))):
             part = numbers.read_floats(text)
         elif text[0] not in b"-0123456789" or (part := numbers.read_integers(text)) is None:
             part = names.read_names(text)
@@ -152,9 +152,9 @@ def _join(parts: list[Part], kind: Kind) -> object:
     arrays = [part for part in parts if isinstance(part, np.ndarray)]
     if len(arrays) == len(parts):
         return np.concatenate(arrays) if len(arrays) > 1 else np.ascontiguousarray(arrays[0])
-    if len(parts) == 1 and kind is not traits.TIMES:
+    if len(parts) == 1 and kind is not Kind.TIMES:
         return parts[0]
     from rocserve.formats import texts
 
     joined = texts.join([to_names(part) for part in parts])
-    return texts.as_series(joined) if kind is traits.TIMES else joined
+    return texts.as_series(joined) if kind is Kind.TIMES else joined

@@ -62,12 +62,8 @@ def _of_tables(
             if name in asked.reading and not truth:
                 raise invalid((name,), "This needs a second table, `truth`, with the labels. Send one, or remove this.")
         uses = list(list_uses(request_type, asked))
-    wanted = _wanted(
-        uses,
-        asked,
-        others=getattr(request_type, "searches_other_columns", False) and not any(use.is_named for use in uses),
-    )
-    if not getattr(request_type, "needs_labels", True):
+    wanted = _wanted(uses, asked, others=request_type.searches_other_columns and not any(use.is_named for use in uses))
+    if not request_type.needs_labels:
         wanted.optional = [use for use in uses if use.is_default and use.field == "labels"]
     if truth:
         table, notes["join"] = read_joined(rows, truth, wanted, asked, allowance)
@@ -75,7 +71,7 @@ def _of_tables(
         table = read_parts(rows, wanted, allowance)
     if wanted.others:
         notes["skipped_columns"] = use_as_segments(table)
-    if truth and getattr(request_type, "needs_labels", True):
+    if truth and request_type.needs_labels:
         with placing(parameter_place):
             _refuse_unlabelled(notes["join"], asked)
 

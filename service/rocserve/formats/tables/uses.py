@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from rocserve.formats import traits
 from rocserve.formats.query import TableQuery
 from rocserve.refusal import Path, echo, invalid
 from rocserve.schemas.cells import CellError
@@ -46,7 +45,7 @@ class Use:
     @property
     def keeps_its_type(self) -> bool:
         """Whether it is read as a polars series of whatever type it has."""
-        return self.kind in (None, traits.TIMES)
+        return self.kind in (None, Kind.TIMES)
 
     @property
     def is_numeric(self) -> bool:
@@ -109,4 +108,4 @@ def list_uses(request_type: type[Request], asked: TableQuery) -> Iterator[Use]:
 
 
 def _must_compare(request_type: type[Request]) -> bool:
-    return traits.endpoint(request_type) == "/compare"
+    return request_type.endpoint == "/compare"

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rocserve.formats import texts, traits
+from rocserve.formats import texts
 from rocserve.formats.tables import series
 from rocserve.formats.tables.columns import Column, Columns
 from rocserve.formats.tables.uses import JOIN, Use
@@ -108,7 +108,7 @@ def _inferred(use: Use, cells: pl.Series) -> pl.Series:
         words = known.str.to_lowercase()
         if words.is_in(list(BOOLEANS)).all():
             return words == "true"
-    if use.kind is traits.TIMES or sample.str.contains(ISO_TIME).all():
+    if use.kind is Kind.TIMES or sample.str.contains(ISO_TIME).all():
         return known
     return texts.as_nested(known) if sample.str.contains(r"^\[[^a-zA-Z]|^\{[\"']").all() else cells
 
