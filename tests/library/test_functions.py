@@ -106,9 +106,32 @@ def test_a_missing_file_is_named(tmp_path):
         rocserve.roc(tmp_path / "absent.csv")
 
 
-def test_unnamed_columns_are_told_their_names():
+@pytest.mark.parametrize("columns", [(LABELS, SCORES), (LABELS,), (pd.Series(LABELS),)])
+def test_unnamed_columns_are_told_their_names(columns):
     with pytest.raises(TypeError, match="labels=y, scores=p"):
-        rocserve.roc(LABELS, SCORES)
+        rocserve.roc(*columns)
+
+
+@pytest.mark.parametrize("frame", [FRAME, FRAME.to_pandas()], ids=type)
+def test_series_and_frames_bring_their_own_names(frame):
+    expected = rocserve.compare(
+        labels=LABELS, models={"old": FRAME["old"], "new": SCORES}, segments={"region": FRAME["region"]}
+    )
+    assert rocserve.compare(labels=LABELS, models=frame[["old", "new"]], segments=frame["region"]) == expected
+    assert rocserve.compare(labels=LABELS, models=[frame["old"], frame["new"]], segments=frame[["region"]]) == expected
+
+
+def test_one_value_stands_for_a_list_of_one_and_none_for_no_option():
+    common = {"labels": LABELS, "models": FRAME["old", "new"]}
+    assert rocserve.compare(**common, decide_on="auc", join=None) == rocserve.compare(**common, decide_on=["auc"])
+
+
+def test_series_whose_indexes_disagree_on_the_order_are_refused():
+    labels, scores = pd.Series(LABELS), pd.Series(SCORES)
+    with pytest.raises(rocserve.InputError, match="scores: Its pandas index is that of labels in another order"):
+        rocserve.roc(labels=labels, scores=scores.sort_values())
+    # As after a split: the labels keep their old index, and the scores have a new one.
+    assert rocserve.roc(labels=labels.set_axis(labels.index * 2), scores=scores).auc.value == AREA
 
 
 def test_the_servers_limits_do_not_apply():

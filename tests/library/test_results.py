@@ -42,6 +42,11 @@ def test_segments_make_a_flat_frame():
     assert table["auc.value"].to_list() == pytest.approx([metrics.roc_auc_score(r["label"], r["new"]) for r in REGIONS])
 
 
+def test_a_segment_without_a_curve_adds_no_column():
+    table = rocserve.roc(labels=[0, 1, 1], scores=[0, 1, 2], segments={"s": list("aab")}).table("segments")
+    assert (table["auc.value"].to_list(), "curve" in table.columns) == ([1, None], False)
+
+
 def test_models_within_segments_go_by_their_names():
     table = rocserve.compare(FRAME, models=["old", "new"], segments="region").table("segments")
     difference = table["models.new.auc.value"] - table["models.old.auc.value"]

@@ -149,7 +149,7 @@ def _as_words(name: str, value: Any) -> list[Any]:
 
 def _fields(endpoint: Endpoint) -> Iterator[str]:
     yield "NAME=VALUE, repeated for a list:"
-    for name, (schema, text) in parameters(endpoint).items():
+    for name, (schema, text) in parameters(endpoint.request).items():
         choices = schema.get("items", schema).get("enum")
         text += f" One of: {', '.join(choices)}." if choices else ""
         default = getattr(endpoint.request.model_fields.get(name), "default", None)

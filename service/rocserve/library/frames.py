@@ -9,23 +9,26 @@ import polars as pl
 from rocserve.library.errors import InputError
 from rocserve.render.text.figures import estimates
 
+_CURVE = object()
+
 
 def frame_of(members: Mapping[str, Any], name: str | None) -> pl.DataFrame:
     """A row for each item of a list, or for each point of a curve. Without a name, one for each estimate."""
-    if name is None:
+    if name is None and estimates(members):
         return _of_objects(
             [{"metric": path.removeprefix("metrics/"), **one} for path, one in estimates(members).items()]
         )
-    member = members.get(name)
+    member = members.get(name or "")
     if isinstance(member, list):
-        return _of_objects([item if isinstance(item, dict) else {name: item} for item in member])
+        return _of_objects([item if isinstance(item, dict) else {str(name): item} for item in member])
     if name == "matrix" and member:
         actual, predicted = np.meshgrid(member["classes"], member["classes"], indexing="ij")
         return pl.DataFrame({"actual": actual.ravel(), "predicted": predicted.ravel(), "count": member["rows"].ravel()})
     if arrays := _arrays(member):
         return pl.DataFrame(arrays, nan_to_null=True)
     tables = [known for known, value in members.items() if isinstance(value, list) or _arrays(value)]
-    raise InputError(f"This result has no list or curve named {name!r}. It has: {', '.join(tables) or 'none'}.")
+    lacking = "estimates of its own" if name is None else f"list or curve named {name!r}"
+    raise InputError(f"This result has no {lacking}. It has: {', '.join(tables) or 'none'}.")
 
 
 def _arrays(member: object) -> dict[str, Any]:
@@ -35,18 +38,18 @@ def _arrays(member: object) -> dict[str, Any]:
 def _of_objects(objects: list[dict[str, Any]]) -> pl.DataFrame:
     rows = [dict(_cells(each, "")) for each in objects]
     names = dict.fromkeys(name for row in rows for name in row)
-    # An object that is null in one row is spread over columns in the others.
+    # An object that is null in one row is spread over columns, or is a curve, in the others.
     parents = {name[:at] for name in names for at, letter in enumerate(name) if letter == "."}
+    parents |= {name for row in rows for name, cell in row.items() if cell is _CURVE}
     columns = {name: [row.get(name) for row in rows] for name in names if name not in parents}
     return pl.DataFrame(columns, strict=False).cast({pl.Null: pl.Float64})
 
 
 def _cells(members: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-    """Every single value, under its path. Curves are left out, and the items of a list go by their names."""
+    """Every single value, under its path. Curves are only marked, and the items of a list go by their names."""
     for name, member in members.items():
         if isinstance(member, dict):
-            if not _arrays(member):
-                yield from _cells(member, f"{prefix}{name}.")
+            yield from [(prefix + name, _CURVE)] if _arrays(member) else _cells(member, f"{prefix}{name}.")
         elif isinstance(member, list) and member and isinstance(member[0], dict):
             for at, item in enumerate(member):
                 yield from _cells(item, f"{prefix}{name}.{_key(item, at)}.")

@@ -1,48 +1,35 @@
 """A function for each endpoint, made from its schemas. Editors read `functions.pyi`, which `stub` writes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from rocserve.endpoints import ENDPOINTS, Endpoint
 from rocserve.library.errors import InputError, refusals_as_input_errors
+from rocserve.library.keywords import fields_of, is_series
 from rocserve.library.results import Result
 from rocserve.library.running import job_for
 from rocserve.library.signatures import docstring, signature
 
 
 def _function(endpoint: Endpoint) -> Callable[..., Result]:
-    def evaluate(*table: Any, truth: Any = None, **fields: Any) -> Result:
-        if len(table) > 1:
+    def evaluate(*table: Any, truth: Any = None, **keywords: Any) -> Result:
+        if len(table) > 1 or any(is_series(one) or isinstance(one, np.ndarray) for one in table):
             raise TypeError(f"Name the columns, as in {endpoint.name}(labels=y, scores=p). Only a table comes unnamed.")
         rows = table[0] if table else None
         if rows is None and not endpoint.request.model_fields:
             raise TypeError(f"Give a DataFrame or a path, as in {endpoint.name}(frame).")
         if rows is None and truth is not None:
             raise InputError("truth: This is a second table, joined to the first. For a column, use `labels`.")
-        if isinstance(fields.get("models"), Mapping):
-            fields["models"] = _listed(fields["models"])
         with refusals_as_input_errors():
-            return Result(job_for(endpoint, rows, truth=truth, fields=fields))
+            return Result(job_for(endpoint, rows, truth=truth, fields=fields_of(endpoint, keywords, rows)))
 
     evaluate.__name__ = evaluate.__qualname__ = endpoint.name
     evaluate.__module__ = "rocserve"
     evaluate.__doc__ = docstring(endpoint)
     evaluate.__signature__ = signature(endpoint)  # type: ignore[attr-defined]
     return evaluate
-
-
-def _listed(models: Mapping[Any, Any]) -> list[dict[str, Any]]:
-    """`{"old": scores, "new": scores}` as the list of models that the service takes."""
-    return [{"name": str(name), "score_matrix" if _is_matrix(of) else "scores": of} for name, of in models.items()]
-
-
-def _is_matrix(output: Any) -> bool:
-    if isinstance(output, list | tuple):
-        return bool(output) and isinstance(output[0], list | tuple | np.ndarray) and len(output[0]) > 1
-    shape = getattr(output, "shape", ())
-    return len(shape) == 2 and shape[1] > 1
 
 
 FUNCTIONS = {endpoint.name: _function(endpoint) for endpoint in ENDPOINTS}

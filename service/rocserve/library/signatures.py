@@ -3,11 +3,13 @@
 import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from rocserve import formats
 from rocserve.endpoints import Endpoint
 from rocserve.library.examples import example
+from rocserve.schemas.requests import Fields
 
 _TABLE = (
     "A DataFrame, a path, a folder or a list of these. With it, the fields that hold data name its columns. "
@@ -34,21 +36,22 @@ def keywords(endpoint: Endpoint) -> Iterator[Keyword]:
     if takes_truth(endpoint):
         yield Keyword("truth", None, _TRUTH, "Table | None")
     # What says how a table is read is no field of the request.
-    for name, (schema, description) in parameters(endpoint).items():
+    for name, (schema, description) in parameters(endpoint.request).items():
         if name not in fields:
             yield Keyword(name, None, description, f"{_READING_TYPES.get(schema['type'], 'str | int')} | None")
 
 
-def parameters(endpoint: Endpoint) -> dict[str, tuple[dict[str, Any], str]]:
+@cache
+def parameters(request_type: type[Fields]) -> dict[str, tuple[dict[str, Any], str]]:
     """The schema and the description of each parameter that goes with a table."""
     return {
         each["name"]: (each["schema"], each["description"].removeprefix("With a table body only. "))
-        for each in formats.query_parameters(endpoint.request)
+        for each in formats.query_parameters(request_type)
     }
 
 
 def takes_truth(endpoint: Endpoint) -> bool:
-    return "join" in parameters(endpoint)
+    return "join" in parameters(endpoint.request)
 
 
 def signature(endpoint: Endpoint) -> inspect.Signature:

@@ -67,7 +67,10 @@ def _taken(keyword: Keyword) -> str:
     written = _written(keyword.annotation, {}).replace("list[", "Sequence[").replace("dict[", "Mapping[")
     if keyword.name in _TAKE_LABELS:
         written = written.replace("str", _LABEL)
-    return written.replace("] | None", "] | NDArray[Any] | None") if written.startswith("Sequence") else written
+    if written.startswith("Sequence["):
+        entry = written.removeprefix("Sequence[").rpartition("]")[0].removesuffix(" | None")
+        return f"{entry} | NDArray[Any] | {written}"
+    return written
 
 
 def _class(record: type, records: dict[str, type]) -> str:

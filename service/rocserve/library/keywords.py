@@ -1,0 +1,75 @@
+"""Keyword arguments as Python's users write them, turned into the request's fields."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from rocserve.endpoints import Endpoint
+from rocserve.library.errors import InputError
+from rocserve.library.signatures import parameters
+from rocserve.schemas.fields import COLUMN_FIELDS
+
+
+def fields_of(endpoint: Endpoint, keywords: Mapping[str, Any], table: Any) -> dict[str, Any]:
+    fields = {}
+    known = parameters(endpoint.request)
+    for name, value in keywords.items():
+        value = list(value) if isinstance(value, range) else value
+        if name == "models" or (name in COLUMN_FIELDS and COLUMN_FIELDS[name].named):
+            value = _by_name(name, value)
+        elif name in known and name not in endpoint.request.model_fields:
+            if value is None:
+                continue
+        elif name in known and name not in COLUMN_FIELDS and known[name][0]["type"] == "array":
+            value = [value] if np.isscalar(value) else value
+        fields[name] = value
+    _check_row_order({"the table": table, **fields})
+    if isinstance(fields.get("models"), Mapping):
+        fields["models"] = [_model(name, output) for name, output in fields["models"].items()]
+    return fields
+
+
+def is_series(value: object) -> bool:
+    """Whether it is one column of pandas or polars."""
+    return hasattr(type(value), "name") and len(getattr(value, "shape", ())) == 1
+
+
+def _by_name(field: str, columns: Any) -> Any:
+    """A frame, a series or a list of series, as a mapping from their names."""
+    if hasattr(columns, "columns") and hasattr(columns, "shape"):
+        return {str(name): columns[name] for name in getattr(columns, "column_names", columns.columns)}
+    listed = [columns] if is_series(columns) else columns
+    if not (isinstance(listed, list | tuple) and listed and all(map(is_series, listed))):
+        return columns
+    named = {str(field if series.name in (None, "") else series.name): series for series in listed}
+    if len(named) < len(listed):
+        raise InputError(f"{field}: Two of these have one name. Name each, as in {field}={{'a': ..., 'b': ...}}.")
+    return named
+
+
+def _model(name: object, output: Any) -> dict[str, Any]:
+    if isinstance(output, str):
+        raise InputError("models: A mapping holds the scores themselves. To name columns, give a list of names.")
+    first = output[0] if isinstance(output, list | tuple) and output else None
+    shape = getattr(output, "shape", ()) if first is None else (len(output), *np.shape(first))
+    return {"name": str(name), "score_matrix" if len(shape) == 2 and shape[1] > 1 else "scores": output}
+
+
+def _check_row_order(fields: Mapping[str, Any]) -> None:
+    """Rows are paired by position, and pandas pairs them by index. Where both could be meant, this refuses."""
+    indexes = list(_indexes(fields))
+    for name, index in indexes[1:]:
+        first_name, first = indexes[0]
+        if len(index) == len(first) and not index.equals(first) and index.isin(first).all() and first.isin(index).all():
+            raise InputError(
+                f"{name}: Its pandas index is that of {first_name} in another order. "
+                "Match the rows with `reindex`, or pair them by position with `to_numpy()`."
+            )
+
+
+def _indexes(fields: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, value in fields.items():
+        for column in value.values() if isinstance(value, Mapping) else [value]:
+            if hasattr(column, "iloc"):
+                yield name, column.index
