@@ -173,3 +173,12 @@ def test_a_comparison_has_both_curves_then_the_differences_and_the_margin():
     shaded = [end for margin, _ in forest.shapes(f"fill: {SHADE}") for end in (margin.min(), margin.max())]
     assert shaded == near([-0.02, 0] * 2)
     assert "Differences. Verdict: better" in picture.texts
+
+
+def test_where_lower_is_better_the_margin_lies_above_zero_and_the_reason_is_told():
+    body = {**as_models(ROWS), "baseline": "new", "threshold": 0.5, "decide_on": ["fpr"], "margins": {"fpr": 0.01}}
+    picture = Picture("/compare", body)
+    [(margin, _)] = picture.plots[-1].shapes(f"fill: {SHADE}")
+    assert (margin.min(), margin.max()) == near((0, 0.01))
+    assert "False positive rate (lower is better)" in picture.texts
+    assert any(text.startswith("old is worse than new in false positive rate: +") for text in picture.texts)

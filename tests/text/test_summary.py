@@ -8,7 +8,7 @@ from sklearn import metrics
 
 import rocserve
 from rocserve.render import TEXT, render_answer
-from rocserve.schemas.compare import CompareRequest
+from rocserve.schemas.threshold import ThresholdRequest
 from tests.library.rows import predictions
 
 FRAME = predictions()
@@ -73,12 +73,49 @@ def test_a_name_cannot_steer_the_terminal_or_forge_a_line(name):
     assert "\nVerdict: better" not in str(result)
 
 
-def test_what_blocks_a_verdict_is_said_with_its_segment_and_models():
-    answer = rocserve.compare(FRAME, models=["new", "old"], segments="region").to_dict()
-    answer["blocking"] = ["/segments/1/comparisons/0/auc"]
-    summary = render_answer("compare", CompareRequest(), answer, TEXT).decode()
-    value = answer["segments"][1]["comparisons"][0]["auc"]["value"]
-    assert f"old is worse than new in ROC area for region = south: {value:+.3f} [" in summary
+def verdict_of(result):
+    return " ".join(str(result).partition("Verdict: ")[2].partition("\n\n")[0].split())
+
+
+def test_a_veto_is_told_with_its_segment_and_models():
+    rows = predictions(3000).with_columns(
+        flawed=pl.when(region="south").then(pl.col("old") ** 0.5 * 0.7).otherwise("new")
+    )
+    rows = rows.with_columns(before=pl.when(region="south").then("new").otherwise("old"))
+    result = rocserve.compare(
+        rows, models=["before", "flawed", "new"], baseline="before", segments="region", decide_on="auc"
+    )
+    value = result.segments[1].comparisons[0].auc.value
+    assert verdict_of(result).startswith(
+        f"worse flawed is worse than before in ROC area for region = south: {value:+.3f} ["
+    )
+    assert "new is better than before." in verdict_of(result)
+    assert "flawed is better" not in verdict_of(result)
+
+
+def test_a_loss_is_told_with_its_better_side_and_its_own_margin():
+    result = rocserve.compare(FRAME, models=["new", "old"], decide_on="log_loss", margins={"log_loss": 0.02})
+    assert cells(result, "old - new  Log loss (lower is better)")[-1] == "worse"
+    assert "old is worse than new in log loss: +" in verdict_of(result)
+    assert "Decided on: log loss (margin 0.02)." in verdict_of(result)
+
+
+def test_areas_within_groups_are_shown_and_decide():
+    result = rocserve.compare(FRAME, models=["old", "new"], groups="region")
+    assert cells(result, "new")[2].startswith(f"{result.models[1].within_groups.auc.value:.3f} [")
+    assert "Decided on: ROC area within groups, average precision within groups." in verdict_of(result)
+
+
+def test_a_model_that_cannot_meet_the_constraints_is_named():
+    result = rocserve.compare(FRAME, models=["new", "old"], min_precision=0.7, min_recall=0.7)
+    assert "No threshold meets the constraints for model old." in verdict_of(result)
+
+
+def test_what_to_expect_stands_beside_a_chosen_thresholds_figure():
+    answer = rocserve.threshold(FRAME, scores="new", optimize="f1").to_dict()
+    answer["metrics"]["f1"]["expected"] = 0.123
+    summary = render_answer("threshold", ThresholdRequest(), answer, TEXT).decode()
+    assert ("Expected on new rows" in summary, cells(summary, "F1")[2]) == (True, "0.123")
 
 
 def test_columns_are_listed_with_their_commonest_values():

@@ -2,14 +2,13 @@
 
 from typing import get_args
 
+from rocserve.planning.gate import LOWER_IS_BETTER, UNBOUNDED
 from rocserve.render import wording
 from rocserve.render.pointers import follow
 from rocserve.render.wording import Result
 from rocserve.schemas.compare import CompareRequest
 from rocserve.schemas.responses import Verdict
 
-_LOWER_IS_BETTER = {"fpr", "fnr", "negative_likelihood_ratio", "cost", "brier", "log_loss"}
-_UNBOUNDED = {"lift", "positive_likelihood_ratio", "negative_likelihood_ratio", "cost", "log_loss"}
 _AGAINST = {
     "better": "is better than",
     "non_inferior": "is no worse than",
@@ -22,12 +21,8 @@ def word(judged: Result) -> str:
     return str(judged["verdict"]).replace("_", "-")
 
 
-def lower_is_better(metric: str) -> bool:
-    return metric in _LOWER_IS_BETTER
-
-
 def title(metric: str) -> str:
-    return wording.title(metric) + (" (lower is better)" if lower_is_better(metric) else "")
+    return wording.title(metric) + (" (lower is better)" if metric in LOWER_IS_BETTER else "")
 
 
 def differences(comparison: Result) -> dict[str, Result]:
@@ -38,7 +33,7 @@ def differences(comparison: Result) -> dict[str, Result]:
 
 def standing(metric: str, difference: Result) -> tuple[int, float]:
     """Sorts the least favourable difference first."""
-    sign = -1 if lower_is_better(metric) else 1
+    sign = -1 if metric in LOWER_IS_BETTER else 1
     gain = float("inf") if difference["value"] is None else sign * difference["value"]
     return get_args(Verdict).index(difference["verdict"]), gain
 
@@ -55,8 +50,7 @@ def deciding(request: CompareRequest, answer: Result) -> list[str]:
 
 def margin(request: CompareRequest, metric: str) -> float:
     name = metric.rpartition("/")[2]
-    own: dict[str, float] = getattr(request, "margins", None) or {}
-    return own.get(name, 0 if name in _UNBOUNDED else request.margin)
+    return (request.margins or {}).get(name, 0 if name in UNBOUNDED else request.margin)
 
 
 def rule(request: CompareRequest, answer: Result) -> str:
@@ -68,26 +62,25 @@ def rule(request: CompareRequest, answer: Result) -> str:
     return f"Decided on: {', '.join(terms)}."
 
 
-def conclusion(answer: Result) -> str:
-    """The verdict as a sentence with the models' names."""
-    pairs = answer["comparisons"]
-    if len(pairs) == 1:
-        return f"{_against(pairs[0], answer['verdict'])}."
-    baselines = {pair["baseline"] for pair in pairs}
-    other = wording.short_name(baselines.pop(), 40) if len(baselines) == 1 else "one listed before it"
-    if answer["verdict"] in ("worse", "inconclusive"):
-        return f"At least one model {_AGAINST[answer['verdict']]} {other}."
-    models = ", ".join(dict.fromkeys(wording.short_name(pair["model"]) for pair in pairs))
-    return f"Each of {models} {_AGAINST[answer['verdict']]} {other.replace('one listed', 'those listed')}."
+def passes(answer: Result, most: int) -> list[str]:
+    """A sentence for each of the first comparisons that pass, and that no segment vetoes."""
+    owners = (follow(answer, pointer).owner for pointer in answer["blocking"])
+    blocked = {(owner.get("model"), owner.get("baseline")) for owner in owners}
+    passing = [
+        f"{_against(pair, pair['verdict'])}."
+        for pair in answer["comparisons"]
+        if pair["verdict"] in ("better", "non_inferior") and (pair["model"], pair["baseline"]) not in blocked
+    ]
+    return passing[:most] + [f"{len(passing) - most:,} more comparisons pass."] * (len(passing) > most)
 
 
 def blocking_metrics(answer: Result) -> list[str]:
-    return list(dict.fromkeys(follow(answer, pointer).member for pointer in answer.get("blocking", ())))
+    return list(dict.fromkeys(follow(answer, pointer).member for pointer in answer["blocking"]))
 
 
 def reasons(answer: Result, most: int) -> list[str]:
     """A sentence for each of the first things that keep the verdict from passing."""
-    blocking = answer.get("blocking", ())
+    blocking = answer["blocking"]
     rest = [f"{len(blocking) - most:,} more are listed in `blocking`."] if len(blocking) > most else []
     return [*(_reason(answer, pointer) for pointer in blocking[:most]), *rest]
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.axes import Axes
 
+from rocserve.planning.gate import LOWER_IS_BETTER
 from rocserve.render import verdicts, wording
 from rocserve.render.plots import marks
 from rocserve.render.plots.sheet import LINE_HEIGHT, MARGIN, Sheet
@@ -85,7 +86,7 @@ def _shade_margins(
         if entry.metric in deciding and (margin := verdicts.margin(request, entry.metric)):
             # A margin far past every difference would squeeze them all into a line.
             margin = min(margin, max(1, abs(entry.difference["value"] or 0)))
-            spans.append((top, margin if verdicts.lower_is_better(entry.metric) else -margin))
+            spans.append((top, margin if entry.metric in LOWER_IS_BETTER else -margin))
     if spans:
         starts, widths = zip(*spans, strict=True)
         axes.barh(starts, widths, LINE_HEIGHT, align="edge", color=SHADE, linewidth=0, zorder=0)

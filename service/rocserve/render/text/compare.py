@@ -21,7 +21,7 @@ def blocks(request: CompareRequest, answer: Result) -> Iterator[Block]:
         if answer.get(member):
             yield _parts(answer, member, counting)
     # A veto can come from one segment, so a verdict that fails is told by its reasons, not as a sweeping claim.
-    sentences = verdicts.reasons(answer, _MOST_REASONS) or [verdicts.conclusion(answer)]
+    sentences = [*verdicts.reasons(answer, _MOST_REASONS), *verdicts.passes(answer, _MOST_REASONS)]
     yield Paragraph(f"Verdict: {verdicts.word(answer)}", [*sentences, verdicts.rule(request, answer)])
 
 
