@@ -67,7 +67,7 @@ CASES = [
     ("compare", ARMS | {"arms": list("aaaa")}, "/arms", "two arms"),
     ("compare", ARMS | {"arms": ["a", "b", None, "b"], "drop_missing": True}, "/arms/2", "null"),
     ("calibration", ROWS | {"scores": [0.9, 0.7, 1.5, 0.2]}, "/scores/2", "1.5"),
-    ("gain", MATRIX, "/score_matrix", "does not know"),
+    ("gain", MATRIX, "/score_matrix", "/curves/roc"),
 ]
 
 

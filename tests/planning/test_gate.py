@@ -26,7 +26,7 @@ def gate(**options):
         ({}, AREAS, ()),
         ({"threshold": 0.5}, AREAS, ("f1",)),
         ({"thresholds": [0.5, 0.3]}, AREAS, ("f1",)),
-        ({"min_recall": 0.9, "seed": 3}, AREAS, ("precision",)),
+        ({"min_recall": 0.9}, AREAS, ("precision",)),
         ({"max_fpr": 0.1, "fpr_range": [0, 0.1]}, AREAS, ("recall", "partial_auc_standardized")),
         ({"optimize": "cost"}, AREAS, ("cost",)),
         ({"threshold": 0.5, "decide_on": ["fpr", "log_loss", "fpr"]}, ("fpr", "log_loss"), ()),
@@ -73,7 +73,7 @@ def test_every_metric_with_a_better_side_can_decide():
         (LOGITS | {"decide_on": ["brier"]}, "/models/1/scores/2", "probabilities"),
         (HARD | {"groups": [1, 1, 2, 2]}, "/groups", "predictions"),
         ({"gate_segments": False}, "/gate_segments", "segments"),
-        ({"seed": 3, "threshold": 0.5}, "/seed", "chosen"),
+        ({"seed": 3, "min_recall": 0.9}, "/seed", "bootstrap"),
     ],
 )
 def test_refused(options, pointer, words):

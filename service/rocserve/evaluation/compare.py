@@ -8,7 +8,7 @@ import numpy as np
 
 from rocserve.core import pr
 from rocserve.core.arrays import Floats
-from rocserve.core.comparison import VERDICTS, WORSE
+from rocserve.core.comparison import INCONCLUSIVE, VERDICTS, WORSE
 from rocserve.core.curves import PR, ROC
 from rocserve.core.statistic import Estimate
 from rocserve.evaluation import checks
@@ -20,6 +20,7 @@ from rocserve.evaluation.gate import Blocker, Difference, Judgement, named, veto
 from rocserve.evaluation.groups import WithinGroups, within_groups
 from rocserve.evaluation.rankings import Rankings, dominant, rankings
 from rocserve.evaluation.slicing import over_slices
+from rocserve.evaluation.targets import Outcomes, bound_models, lowest_outcomes
 from rocserve.evaluation.threshold import at_threshold, unmet_constraints
 from rocserve.evaluation.views import BinaryView, View, for_roc
 from rocserve.evaluation.warnings import Warnings
@@ -39,6 +40,7 @@ class ModelFigures:
     auc_integral: Floats
     within_groups: WithinGroups | None
     decision: Inline[object] | None
+    targets: Outcomes | None
     roc: Curves | None
     pr: Curves | None
 
@@ -71,6 +73,7 @@ def evaluate(plan: Plan) -> Figures[CompareFigures]:
     gate, blockers = plan.gate, list[Blocker]()
     assert gate is not None
     figures = over_slices(plan, partial(measure, plan.request_as(CompareRequest), gate, blockers))
+    blockers += _unmet_targets(figures.overall.figures)
     if gate.segments:
         blockers += _segment_vetoes(gate, figures)
     blockers.sort(key=lambda blocker: blocker.verdict)
@@ -83,17 +86,35 @@ def evaluate(plan: Plan) -> Figures[CompareFigures]:
     return replace(figures, overall=replace(figures.overall, figures=overall))
 
 
+def _targets(figures: CompareFigures) -> Iterator[tuple[Path, list[str]]]:
+    for index, model in enumerate(figures.models):
+        for metric, outcomes in (model.targets or {}).items():
+            yield ("models", index, "targets", metric), outcomes
+
+
+def _unmet_targets(overall: CompareFigures) -> Iterator[Blocker]:
+    for path, (outcome,) in _targets(overall):
+        if outcome != "met":
+            yield Blocker(WORSE if outcome == "missed" else INCONCLUSIVE, path)
+
+
 def _segment_vetoes(gate: Gate, figures: Figures[CompareFigures]) -> Iterator[Blocker]:
     first = 0
     for column in figures.segments:
-        found = [
-            (first + segment, index, gate.path(metric))
+        found: list[tuple[int, Path]] = [
+            (segment, ("comparisons", index, *gate.path(metric)))
             for index, comparison in enumerate(column.result.figures.comparisons)
             for metric in gate.metrics
             for segment in np.flatnonzero(vetoes(gate, metric, comparison.at(gate.path(metric)))).tolist()
         ]
-        for segment, index, path in sorted(found, key=lambda veto: veto[0]):
-            yield Blocker(WORSE, ("segments", segment, "comparisons", index, *path))
+        found += [
+            (segment, path)
+            for path, outcomes in _targets(column.result.figures)
+            for segment, outcome in enumerate(outcomes)
+            if outcome == "missed"
+        ]
+        for segment, path in sorted(found, key=lambda veto: veto[0]):
+            yield Blocker(WORSE, ("segments", first + segment, *path))
         first += len(column.values)
 
 
@@ -103,7 +124,8 @@ def measure(
     """At the top level, it also adds to `blockers`."""
     plan, names = views[0].plan, [view.output.name for view in views]
     pairs, paths = _pairs(names, options.baseline), _compared(plan, gate)
-    models = tuple(_model(warnings.at("models", index), view, paths) for index, view in enumerate(views))
+    bound = [] if warnings.path else bound_models(views)
+    models = tuple(_model(warnings.at("models", index), view, paths, view in bound) for index, view in enumerate(views))
     areas = [
         [each.estimates["auc"].value, each.estimates["average_precision"].value, each.auc_integral] for each in models
     ]
@@ -135,10 +157,10 @@ def _compared(plan: Plan, gate: Gate) -> list[Path]:
     names += _AT_THRESHOLD * plan.options.has_decisions
     paths: list[Path] = [(name,) for name in names]
     paths += [("within_groups", name) for name in ("auc", "average_precision") if gate.within_groups]
-    return list(dict.fromkeys([*paths, *map(gate.path, gate.metrics)]))
+    return list(dict.fromkeys([*paths, *map(gate.path, [*gate.metrics, *plan.targets])]))
 
 
-def _model(warnings: Warnings, view: View, paths: Sequence[Path]) -> ModelFigures:
+def _model(warnings: Warnings, view: View, paths: Sequence[Path], is_bound: bool) -> ModelFigures:
     plan, name = view.plan, view.output.name
     data = checks.data(warnings, view.rows, view.truth if isinstance(view, BinaryView) else None) if plan.arms else None
     is_top = view.whole is None and "classes" not in warnings.path
@@ -155,6 +177,7 @@ def _model(warnings: Warnings, view: View, paths: Sequence[Path]) -> ModelFigure
         auc_integral=view.number(pr.integral),
         within_groups=within_groups(warnings, view, grouped) if grouped else None,
         decision=Inline(vars(at_threshold(warnings, view))) if plan.options.has_decisions else None,
+        targets=lowest_outcomes([view]) if is_bound else None,
         roc=curves_of(for_roc(view), ROC) if has_curves else None,
         pr=curves_of(view, PR) if has_curves else None,
     )

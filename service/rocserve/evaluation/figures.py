@@ -54,6 +54,7 @@ class Result(Generic[Measured]):
     data: Data
     label: str | None = None
     classes: tuple["Result[Measured]", ...] | None = None
+    targets: dict[str, list[str]] | None = None
 
 
 class Segments(NamedTuple, Generic[Measured]):

@@ -1,15 +1,19 @@
 """Takes an endpoint's measures for all rows, for each column of segments, and within those for each class."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from rocserve.evaluation import checks
 from rocserve.evaluation.figures import Figures, Measured, Result, Segments
 from rocserve.evaluation.rows import Rows
+from rocserve.evaluation.targets import bound_models, lowest_outcomes, with_segments
 from rocserve.evaluation.views import AverageView, View, views_of
 from rocserve.evaluation.warnings import Warnings
+from rocserve.planning.options import fields_of
 from rocserve.planning.plan import Plan
+from rocserve.schemas.requests import TargetFields
 
 # From the warnings and a view of each model, to the endpoint's figures. Most endpoints have one model.
 Measure = Callable[..., Measured]
@@ -28,6 +32,9 @@ def over_slices(plan: Plan, measure: Measure[Measured]) -> Figures[Measured]:
         segments.append(
             Segments(by, partition.values, _result(within, measure, rows, views_of(rows, wholes)), within.gathered)
         )
+    if overall.targets and fields_of(plan.request, TargetFields).gate_segments:
+        by_column = [column.result.targets or {} for column in segments]
+        overall = replace(overall, targets=with_segments(overall.targets, by_column))
     return Figures(plan.truth.kind, overall, warnings.gathered, segments)
 
 
@@ -35,11 +42,12 @@ def _result(warnings: Warnings, measure: Measure[Measured], rows: Rows, views: S
     averages = [view for view in views if isinstance(view, AverageView)]
     data = checks.data(warnings, rows, None if averages else rows.classes[0])
     figures = measure(warnings, *views)
+    targets = lowest_outcomes(bound_models(views))
     if not averages:
-        return Result(figures, data)
+        return Result(figures, data, targets=targets)
     classes = []
     for column, of_class in enumerate(rows.classes):
         own = warnings.at("classes", column)
         own_data = checks.data(own, rows, of_class)
         classes.append(Result(measure(own, *(view.classes[column] for view in averages)), own_data, of_class.label))
-    return Result(figures, data, classes=tuple(classes))
+    return Result(figures, data, classes=tuple(classes), targets=targets)

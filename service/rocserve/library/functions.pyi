@@ -44,6 +44,8 @@ def roc(
     groups: Column | None = None,
     fpr_range: float | NDArray[Any] | Sequence[float] | None = None,
     tpr_range: float | NDArray[Any] | Sequence[float] | None = None,
+    targets: Mapping[str, float] | None = None,
+    gate_segments: bool = True,
     truth: Table | None = None,
     header: bool | None = None,
     sheet: str | int | None = None,
@@ -81,6 +83,8 @@ def pr(
     seed: int = 0,
     max_points: int = 1000,
     groups: Column | None = None,
+    targets: Mapping[str, float] | None = None,
+    gate_segments: bool = True,
     prevalence_sweep: float | NDArray[Any] | Sequence[float] | None = None,
     truth: Table | None = None,
     header: bool | None = None,
@@ -129,6 +133,8 @@ def threshold(
     cost_fp: float = 1,
     cost_fn: float = 1,
     top_k: int | None = None,
+    targets: Mapping[str, float] | None = None,
+    gate_segments: bool = True,
     thresholds: float | NDArray[Any] | Sequence[float] | None = None,
     threshold_sweep: float | NDArray[Any] | Sequence[float] | None = None,
     truth: Table | None = None,
@@ -184,6 +190,8 @@ def compare(
     cost_fp: float = 1,
     cost_fn: float = 1,
     top_k: int | None = None,
+    targets: Mapping[str, float] | None = None,
+    gate_segments: bool = True,
     models: Columns | None = None,
     arms: Column | None = None,
     baseline: str | int | bool | None = None,
@@ -191,7 +199,6 @@ def compare(
     directions: Literal['higher', 'lower'] | NDArray[Any] | Sequence[Literal['higher', 'lower']] | None = None,
     margin: float = 0,
     margins: Mapping[str, float] | None = None,
-    gate_segments: bool = True,
     decide_on: Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'top_k_accuracy', 'brier', 'log_loss'] | NDArray[Any] | Sequence[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'top_k_accuracy', 'brier', 'log_loss']] | None = None,
     truth: Table | None = None,
     header: bool | None = None,
@@ -371,7 +378,7 @@ class CompareClass(OfClass, CompareResult):
     ...
 
 @type_check_only
-class CompareResponse(Response, CompareResult, Result):
+class CompareResponse(Response, WithTargets, CompareResult, Result):
     blocking: list[str]
     """JSON Pointers to what keeps `verdict` from passing, the `worse` ones first."""
     classes: list[CompareClass]
@@ -391,7 +398,7 @@ class CompareResult(Record):
     """The differences, model minus baseline."""
 
 @type_check_only
-class CompareSegment(OfSegment, CompareResult):
+class CompareSegment(OfSegment, WithTargets, CompareResult):
     classes: list[CompareClass]
     """The result for each class against the rest."""
 
@@ -420,37 +427,37 @@ class Comparison(Record):
     f1: Difference
     """The difference in F1."""
     balanced_accuracy: Difference
-    """The difference in this metric, if it decides or can veto."""
+    """The difference in this metric, if it decides, can veto or has a target."""
     specificity: Difference
-    """The difference in this metric, if it decides or can veto."""
+    """The difference in this metric, if it decides, can veto or has a target."""
     npv: Difference
-    """The difference in this metric, if it decides or can veto."""
+    """The difference in this metric, if it decides, can veto or has a target."""
     fpr: Difference
-    """The difference in this metric, if it decides or can veto."""
+    """The difference in this metric, if it decides, can veto or has a target."""
     fnr: Difference
-    """The difference in this metric, if it decides or can veto."""
+    """The difference in this metric, if it decides, can veto or has a target."""
     f_beta: Difference
-    """The difference in this metric, if it decides or can veto."""
+    """The difference in this metric, if it decides, can veto or has a target."""
     mcc: Difference
-    """The difference in this metric, if it decides or can veto."""
+    """The difference in this metric, if it decides, can veto or has a target."""
     kappa: Difference
-    """The difference in this metric, if it decides or can veto."""
+    """The difference in this metric, if it decides, can veto or has a target."""
     youden: Difference
-    """The difference in this metric, if it decides or can veto."""
+    """The difference in this metric, if it decides, can veto or has a target."""
     lift: Difference
-    """The difference in this metric, if it decides or can veto."""
+    """The difference in this metric, if it decides, can veto or has a target."""
     positive_likelihood_ratio: Difference
-    """The difference in this metric, if it decides or can veto."""
+    """The difference in this metric, if it decides, can veto or has a target."""
     negative_likelihood_ratio: Difference
-    """The difference in this metric, if it decides or can veto."""
+    """The difference in this metric, if it decides, can veto or has a target."""
     cost: Difference
-    """The difference in this metric, if it decides or can veto."""
+    """The difference in this metric, if it decides, can veto or has a target."""
     top_k_accuracy: Difference
-    """The difference in this metric, if it decides or can veto."""
+    """The difference in this metric, if it decides, can veto or has a target."""
     brier: Difference
-    """The difference in this metric, if it decides or can veto."""
+    """The difference in this metric, if it decides, can veto or has a target."""
     log_loss: Difference
-    """The difference in this metric, if it decides or can veto."""
+    """The difference in this metric, if it decides, can veto or has a target."""
     within_groups: DifferencesWithinGroups
     """With `groups`: the differences within them."""
     prevalence: float | None
@@ -636,7 +643,7 @@ class Metrics(Record):
     """How often the true class is among the `top_k` best."""
 
 @type_check_only
-class ModelResult(Decision):
+class ModelResult(Decision, WithTargets):
     name: str
     """The model's name."""
     data: Data
@@ -650,9 +657,9 @@ class ModelResult(Decision):
     auc_integral: float | None
     """The exact area under the Davis-Goadrich interpolation of the precision-recall curve."""
     brier: Estimate
-    """If it is in `decide_on`: the mean squared error."""
+    """If it decides or has a target: the mean squared error."""
     log_loss: Estimate
-    """If it is in `decide_on`: the log loss."""
+    """If it decides or has a target: the log loss."""
     within_groups: AreasWithinGroups
     """With `groups`: the mean areas within them."""
     roc: RocCurve | None
@@ -684,7 +691,7 @@ class PrCurve(Curve):
     """The share of flagged rows that are positive."""
 
 @type_check_only
-class PrResponse(Response, PrResult, Result):
+class PrResponse(Response, WithTargets, PrResult, Result):
     classes: list[PrClass]
     """The result for each class against the rest."""
     segments: list[PrSegment]
@@ -708,7 +715,7 @@ class PrResult(Record):
     """With `groups`: the mean within them."""
 
 @type_check_only
-class PrSegment(OfSegment, PrResult):
+class PrSegment(OfSegment, WithTargets, PrResult):
     classes: list[PrClass]
     """The result for each class against the rest."""
 
@@ -763,7 +770,7 @@ class RocCurve(Curve):
     """The share of positives flagged."""
 
 @type_check_only
-class RocResponse(Response, RocResult, Result):
+class RocResponse(Response, WithTargets, RocResult, Result):
     classes: list[RocClass]
     """The result for each class against the rest."""
     segments: list[RocSegment]
@@ -791,7 +798,7 @@ class RocResult(Record):
     """With `groups`: the mean area within them."""
 
 @type_check_only
-class RocSegment(OfSegment, RocResult):
+class RocSegment(OfSegment, WithTargets, RocResult):
     classes: list[RocClass]
     """The result for each class against the rest."""
 
@@ -812,7 +819,7 @@ class ThresholdInterval(Record):
     """The upper end."""
 
 @type_check_only
-class ThresholdResponse(Response, ThresholdResult, Result):
+class ThresholdResponse(Response, WithTargets, ThresholdResult, Result):
     classes: list[ThresholdClass]
     """The result for each class against the rest."""
     segments: list[ThresholdSegment]
@@ -824,7 +831,7 @@ class ThresholdResult(Decision):
     """The results at each threshold asked for."""
 
 @type_check_only
-class ThresholdSegment(OfSegment, ThresholdResult):
+class ThresholdSegment(OfSegment, WithTargets, ThresholdResult):
     classes: list[ThresholdClass]
     """The result for each class against the rest."""
 
@@ -853,3 +860,8 @@ class ThresholdSweep(Record):
 class WithData(Record):
     data: Data
     """The rows behind this result."""
+
+@type_check_only
+class WithTargets(Record):
+    targets: dict[str, Literal['missed', 'inconclusive', 'met']]
+    """With `targets`: which side of each the interval lies on."""

@@ -26,7 +26,6 @@ from rocserve.schemas.requests import (
 from rocserve.schemas.roc import RocRequest
 from rocserve.schemas.threshold import ThresholdRequest
 
-AT_THRESHOLD = ("accuracy", "precision", "recall", "f1")
 _CHOOSING = "optimize min_precision min_recall max_fpr max_flagged_rate max_flagged"
 _FEWEST_REPLICATES = 20
 _NARROWEST_RANGE = 1e-9
@@ -196,6 +195,6 @@ conflict(
 conflict(
     RankingFields,
     "seed",
-    lambda r, o: not r.bootstrap and not o.chooses_threshold,
-    "is for `bootstrap` and for chosen thresholds, and nothing else is random",
+    lambda r, _: not r.bootstrap,
+    "is for `bootstrap`, and nothing else is random",
 )

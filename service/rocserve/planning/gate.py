@@ -22,6 +22,8 @@ _LEAST_VETO_MARGIN = 0.01
 class Gate:
     """The rule behind a verdict."""
 
+    baseline: str | None
+    """Without one, each model is compared with every earlier one."""
     deciding: tuple[ComparedMetric, ...]
     """Each must pass."""
     vetoing: tuple[ComparedMetric, ...]
@@ -39,8 +41,7 @@ class Gate:
 
     def path(self, metric: str) -> Path:
         """The place, within a comparison, of the difference that stands for a metric."""
-        is_grouped = self.within_groups and metric in ("auc", "average_precision")
-        return ("within_groups", metric) if is_grouped else (metric,)
+        return path_of(metric, self.within_groups)
 
     def margin(self, metric: str) -> float:
         """How much worse still counts as no worse."""
@@ -51,10 +52,36 @@ class Gate:
         return self.own_margins.get(metric, max(self.margin(metric), _LEAST_VETO_MARGIN))
 
 
+def path_of(metric: str, within_groups: bool) -> Path:
+    """The place, within a result, of the figure that a metric is judged by. With groups, areas are within them."""
+    return ("within_groups", metric) if within_groups and metric in ("auc", "average_precision") else (metric,)
+
+
+def why_unavailable(metric: str, options: Options) -> str | None:
+    """What the request lacks for this metric, if anything. It goes on from the metric's name."""
+    request = options.request
+    directions = request.directions if isinstance(request, CompareRequest) else None
+    if metric in THRESHOLD_METRICS and not options.has_decisions:
+        return "needs a threshold, given or chosen"
+    if metric in AREAS | LOSSES and options.has_predictions:
+        return "is an area or a loss, which a model with `predictions` does not have"
+    if metric == "partial_auc_standardized" and options.partial_range is None:
+        return "needs `fpr_range` or `tpr_range`"
+    if metric == "top_k_accuracy" and (options.decision.top_k is None or options.has_predictions):
+        return "needs `top_k`, and a `score_matrix` from every model"
+    if metric in LOSSES and "lower" in (directions or [options.ranking.direction]):
+        return "is of probabilities, where higher is positive"
+    return None
+
+
 def gate_of(request: CompareRequest, options: Options) -> Gate:
     by_default: list[ComparedMetric] = ["f1"] if options.has_predictions else ["auc", "average_precision"]
     deciding = tuple(dict.fromkeys(request.decide_on or by_default))
+    for metric in request.decide_on or ():
+        if why := why_unavailable(metric, options):
+            raise invalid(("decide_on",), f"`{metric}` {why}. Leave it out, or change the rest of the request.")
     gate = Gate(
+        baseline=request.baseline,
         deciding=deciding,
         vetoing=() if request.decide_on else tuple(metric for metric in _measured(options) if metric not in deciding),
         segments=request.gate_segments and bool(request.segments),
@@ -90,44 +117,9 @@ def _check_margins(gate: Gate) -> None:
         raise invalid(("margin",), message)
 
 
-def _names_any(request: CompareRequest, metrics: frozenset[str]) -> bool:
-    return not metrics.isdisjoint(request.decide_on or ())
-
-
-conflict(CompareRequest, "gate_segments", lambda r, _: not r.segments, "needs `segments`")
 conflict(
     CompareRequest,
     "groups",
     lambda _, o: o.has_predictions,
     "is for areas, which a model with `predictions` does not have",
-)
-conflict(
-    CompareRequest,
-    "decide_on",
-    lambda r, o: _names_any(r, THRESHOLD_METRICS) and not o.has_decisions,
-    "names a metric that needs a threshold, given or chosen",
-)
-conflict(
-    CompareRequest,
-    "decide_on",
-    lambda r, o: _names_any(r, AREAS | LOSSES) and o.has_predictions,
-    "names an area or a loss, which a model with `predictions` does not have",
-)
-conflict(
-    CompareRequest,
-    "decide_on",
-    lambda r, o: "partial_auc_standardized" in (r.decide_on or ()) and o.partial_range is None,
-    "names the partial area, which needs `fpr_range` or `tpr_range`",
-)
-conflict(
-    CompareRequest,
-    "decide_on",
-    lambda r, o: "top_k_accuracy" in (r.decide_on or ()) and (r.top_k is None or o.has_predictions),
-    "names `top_k_accuracy`, which needs `top_k` and a `score_matrix` from every model",
-)
-conflict(
-    CompareRequest,
-    "decide_on",
-    lambda r, _: _names_any(r, LOSSES) and "lower" in (r.directions or [r.direction]),
-    "names a loss, which is of probabilities, where higher is positive",
 )

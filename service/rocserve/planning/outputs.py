@@ -47,7 +47,9 @@ def outputs_of(
     elif isinstance(request, ThresholdRequest):
         _check_one_each("thresholds", request.thresholds, len(truth.classes), "class")
     scores_by_column = {column: _scores(options, column, truth, row_filter) for column in columns}
-    losses = LOSSES.intersection(request.decide_on or ()) if isinstance(request, CompareRequest) else ()
+    losses = (
+        LOSSES & {*(request.decide_on or ()), *(request.targets or ())} if isinstance(request, CompareRequest) else ()
+    )
 
     outputs = []
     for index, name in enumerate(names):

@@ -19,6 +19,7 @@ from rocserve.planning.options import Options, fields_of
 from rocserve.planning.outputs import Output, goal_of, outputs_of
 from rocserve.planning.rows import RowFilter, filter_rows, sample_of
 from rocserve.planning.size import check_size, count_values
+from rocserve.planning.targets import targets_of
 from rocserve.planning.truth import Truth, truth_of
 from rocserve.refusal import invalid
 from rocserve.schemas.compare import CompareRequest
@@ -47,6 +48,7 @@ class Plan:
     groups: Ints | None
     metrics: dict[str, Metric]
     goal: Goal | None
+    targets: dict[str, float]
     gate: Gate | None
     """On `/compare`."""
 
@@ -96,6 +98,8 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
     check_conflicts(options)
     if isinstance(request, CompareRequest):
         comparison.check_names(request, names, limits)
+    gate = gate_of(request, options) if isinstance(request, CompareRequest) else None
+    targets = targets_of(options)
     _check_classes(options, truth, row_filter)
     if picture:
         _check_drawable(request)
@@ -115,7 +119,8 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
         groups=None if groups is None else row_filter.ids(groups),
         metrics=register,
         goal=goal_of(options, register),
-        gate=gate_of(request, options) if isinstance(request, CompareRequest) else None,
+        targets=targets,
+        gate=gate,
     )
 
 

@@ -28,7 +28,9 @@ def answer_of(figures: Figures[Any]) -> dict[str, Any]:
 
 
 def _results(result: Result[Any], slices: int, **first: list[Any]) -> list[dict[str, Any]]:
-    columns = first | _columns(vars(result.figures) | {"label": result.label, "data": result.data}, slices)
+    columns = first | _columns(
+        vars(result.figures) | {"targets": result.targets, "label": result.label, "data": result.data}, slices
+    )
     if result.classes is not None:
         columns["classes"] = list(map(list, zip(*(_results(each, slices) for each in result.classes), strict=True)))
     return _rows(columns)

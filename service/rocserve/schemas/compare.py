@@ -16,6 +16,7 @@ from rocserve.schemas.requests import (
     Model,
     RangeFields,
     Request,
+    TargetFields,
 )
 from rocserve.schemas.responses import (
     AUC,
@@ -36,6 +37,7 @@ from rocserve.schemas.responses import (
     Response,
     RocCurve,
     Verdict,
+    WithTargets,
     doc,
 )
 
@@ -64,7 +66,7 @@ LossMetric = Literal["brier", "log_loss"]
 ComparedMetric = Literal[AreaMetric, ThresholdMetric, LossMetric]
 
 
-class CompareRequest(DecisionFields, RangeFields, GroupFields, CurveFields, MatrixFields, Request):
+class CompareRequest(TargetFields, DecisionFields, RangeFields, GroupFields, CurveFields, MatrixFields, Request):
     """Two or more models on the same rows, or the arms of an A/B test."""
 
     endpoint: ClassVar[str] = "/compare"
@@ -83,8 +85,6 @@ class CompareRequest(DecisionFields, RangeFields, GroupFields, CurveFields, Matr
     """How much worse than the baseline still counts as no worse, for the metrics that are bounded by 1."""
     margins: Annotated[dict[str, Annotated[Number, Field(ge=0)]], Field(max_length=100)] | None = None
     """In place of `margin`, for single metrics: each one's own, in its own units."""
-    gate_segments: bool = True
-    """Whether a segment that is worse beyond doubt makes the whole `verdict` worse."""
     decide_on: Annotated[list[ComparedMetric], Field(min_length=1, fail_fast=True)] | None = None
     """The metrics behind `verdict`. By default `auc` and `average_precision`; `f1` if a model has `predictions`."""
 
@@ -103,7 +103,7 @@ class DifferencesWithinGroups(TypedDict):
     average_precision: Annotated[Difference, doc("The difference in the mean average precision.")]
 
 
-class ModelResult(Decision):
+class ModelResult(Decision, WithTargets):
     """One model's own figures. Its areas and curves are null if it has `predictions`."""
 
     name: Annotated[str, doc("The model's name.")]
@@ -112,8 +112,8 @@ class ModelResult(Decision):
     partial_auc_standardized: NotRequired[Annotated[Estimate, STANDARDIZED]]
     average_precision: Annotated[Estimate, AVERAGE_PRECISION]
     auc_integral: Annotated[Number | None, AUC_INTEGRAL]
-    brier: NotRequired[Annotated[Estimate, doc("If it is in `decide_on`: the mean squared error.")]]
-    log_loss: NotRequired[Annotated[Estimate, doc("If it is in `decide_on`: the log loss.")]]
+    brier: NotRequired[Annotated[Estimate, doc("If it decides or has a target: the mean squared error.")]]
+    log_loss: NotRequired[Annotated[Estimate, doc("If it decides or has a target: the log loss.")]]
     within_groups: NotRequired[Annotated[AreasWithinGroups, doc("With `groups`: the mean areas within them.")]]
     roc: NotRequired[Annotated[RocCurve | None, CURVE]]
     pr: NotRequired[Annotated[PrCurve | None, CURVE]]
@@ -127,7 +127,7 @@ class Rankings(TypedDict):
     auc_integral: Annotated[list[str], doc("By the exact precision-recall area.")]
 
 
-_IF_GATED = doc("The difference in this metric, if it decides or can veto.")
+_IF_GATED = doc("The difference in this metric, if it decides, can veto or has a target.")
 
 
 class Comparison(TypedDict):
@@ -177,13 +177,13 @@ class CompareClass(OfClass, CompareResult):
     """The comparison for one class."""
 
 
-class CompareSegment(OfSegment, CompareResult):
+class CompareSegment(OfSegment, WithTargets, CompareResult):
     """The comparison for one segment."""
 
     classes: NotRequired[Annotated[list[CompareClass], BY_CLASS]]
 
 
-class CompareResponse(Response, CompareResult):
+class CompareResponse(Response, WithTargets, CompareResult):
     """The comparison for all rows."""
 
     blocking: Annotated[list[str], doc("JSON Pointers to what keeps `verdict` from passing, the `worse` ones first.")]

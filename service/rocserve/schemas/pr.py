@@ -6,7 +6,15 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from rocserve.schemas.numbers import Number
-from rocserve.schemas.requests import ConfidenceFields, CurveFields, GroupFields, MatrixFields, Prevalence, Request
+from rocserve.schemas.requests import (
+    ConfidenceFields,
+    CurveFields,
+    GroupFields,
+    MatrixFields,
+    Prevalence,
+    Request,
+    TargetFields,
+)
 from rocserve.schemas.responses import (
     AUC_INTEGRAL,
     AVERAGE_PRECISION,
@@ -21,11 +29,12 @@ from rocserve.schemas.responses import (
     OfSegment,
     PrCurve,
     Response,
+    WithTargets,
     doc,
 )
 
 
-class PrRequest(GroupFields, CurveFields, MatrixFields, ConfidenceFields, Request):
+class PrRequest(TargetFields, GroupFields, CurveFields, MatrixFields, ConfidenceFields, Request):
     """Labels and scores, for a precision-recall curve."""
 
     endpoint: ClassVar[str] = "/curves/pr"
@@ -62,13 +71,13 @@ class PrClass(OfClass, PrResult):
     """The precision-recall results for one class."""
 
 
-class PrSegment(OfSegment, PrResult):
+class PrSegment(OfSegment, WithTargets, PrResult):
     """The precision-recall results for one segment."""
 
     classes: NotRequired[Annotated[list[PrClass], BY_CLASS]]
 
 
-class PrResponse(Response, PrResult):
+class PrResponse(Response, WithTargets, PrResult):
     """The precision-recall results for all rows."""
 
     classes: NotRequired[Annotated[list[PrClass], BY_CLASS]]

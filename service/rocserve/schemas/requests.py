@@ -160,6 +160,13 @@ class DecisionFields(Fields):
     """With a multiclass `score_matrix`: adds how often the true class is among this many best."""
 
 
+class TargetFields(Fields):
+    targets: Annotated[dict[str, Number], Field(max_length=100)] | None = None
+    """By metric, the value to reach, or to stay under where less is better. Each is judged on its interval."""
+    gate_segments: bool = True
+    """Whether a segment that is worse beyond doubt, or that misses a target, fails the whole."""
+
+
 class Model(Fields):
     """One model's output for every row."""
 

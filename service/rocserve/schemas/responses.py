@@ -27,6 +27,7 @@ Numbers = Annotated[NDArray[np.float64], _described_as(list[Number])]
 NumbersOrNull = Annotated[NDArray[np.float64], _described_as(list[Number | None])]
 NumberRows = Annotated[NDArray[np.float64], _described_as(list[list[Number]])]
 Wholes = Annotated[NDArray[np.int64], _described_as(list[Whole])]
+Outcome = Literal["missed", "inconclusive", "met"]
 Verdict = Literal["worse", "inconclusive", "non_inferior", "better"]
 
 
@@ -69,6 +70,10 @@ class Caveat(TypedDict):
 
 class WithData(TypedDict):
     data: Annotated[Data, doc("The rows behind this result.")]
+
+
+class WithTargets(TypedDict):
+    targets: NotRequired[Annotated[dict[str, Outcome], doc("With `targets`: which side of each the interval lies on.")]]
 
 
 class Join(TypedDict):

@@ -5,7 +5,15 @@ from typing import Annotated, ClassVar, NotRequired
 from typing_extensions import TypedDict
 
 from rocserve.schemas.numbers import Number
-from rocserve.schemas.requests import ConfidenceFields, CurveFields, GroupFields, MatrixFields, RangeFields, Request
+from rocserve.schemas.requests import (
+    ConfidenceFields,
+    CurveFields,
+    GroupFields,
+    MatrixFields,
+    RangeFields,
+    Request,
+    TargetFields,
+)
 from rocserve.schemas.responses import (
     AUC,
     BY_CLASS,
@@ -18,11 +26,12 @@ from rocserve.schemas.responses import (
     OfSegment,
     Response,
     RocCurve,
+    WithTargets,
     doc,
 )
 
 
-class RocRequest(RangeFields, GroupFields, CurveFields, MatrixFields, ConfidenceFields, Request):
+class RocRequest(TargetFields, RangeFields, GroupFields, CurveFields, MatrixFields, ConfidenceFields, Request):
     """Labels and scores, for a ROC curve."""
 
     endpoint: ClassVar[str] = "/curves/roc"
@@ -57,13 +66,13 @@ class RocClass(OfClass, RocResult):
     """The ROC results for one class."""
 
 
-class RocSegment(OfSegment, RocResult):
+class RocSegment(OfSegment, WithTargets, RocResult):
     """The ROC results for one segment."""
 
     classes: NotRequired[Annotated[list[RocClass], BY_CLASS]]
 
 
-class RocResponse(Response, RocResult):
+class RocResponse(Response, WithTargets, RocResult):
     """The ROC results for all rows."""
 
     classes: NotRequired[Annotated[list[RocClass], BY_CLASS]]

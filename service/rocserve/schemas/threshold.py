@@ -6,7 +6,14 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from rocserve.schemas.numbers import Number
-from rocserve.schemas.requests import ConfidenceFields, DecisionFields, MatrixFields, RankingFields, Request
+from rocserve.schemas.requests import (
+    ConfidenceFields,
+    DecisionFields,
+    MatrixFields,
+    RankingFields,
+    Request,
+    TargetFields,
+)
 from rocserve.schemas.responses import (
     BY_CLASS,
     BY_SEGMENT,
@@ -16,11 +23,12 @@ from rocserve.schemas.responses import (
     OfClass,
     OfSegment,
     Response,
+    WithTargets,
     doc,
 )
 
 
-class ThresholdRequest(DecisionFields, RankingFields, MatrixFields, ConfidenceFields, Request):
+class ThresholdRequest(TargetFields, DecisionFields, RankingFields, MatrixFields, ConfidenceFields, Request):
     """Labels with scores or predictions, and a threshold or the way to choose one."""
 
     endpoint: ClassVar[str] = "/metrics/threshold"
@@ -53,13 +61,13 @@ class ThresholdClass(OfClass, ThresholdResult):
     """The threshold results for one class."""
 
 
-class ThresholdSegment(OfSegment, ThresholdResult):
+class ThresholdSegment(OfSegment, WithTargets, ThresholdResult):
     """The threshold results for one segment."""
 
     classes: NotRequired[Annotated[list[ThresholdClass], BY_CLASS]]
 
 
-class ThresholdResponse(Response, ThresholdResult):
+class ThresholdResponse(Response, WithTargets, ThresholdResult):
     """The threshold results for all rows."""
 
     classes: NotRequired[Annotated[list[ThresholdClass], BY_CLASS]]

@@ -1,0 +1,55 @@
+"""Whether figures meet absolute targets, judged on their intervals."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from rocserve.core.arrays import Ints
+from rocserve.evaluation.compared import statistic_at
+from rocserve.evaluation.views import View
+from rocserve.planning.gate import LOWER_IS_BETTER, path_of
+
+# From the lowest to the highest. An array of outcomes holds their positions.
+OUTCOMES = ("missed", "inconclusive", "met")
+MISSED, UNDECIDED, MET = range(3)
+
+# By metric, the outcome in each slice.
+Outcomes = dict[str, list[str]]
+
+
+def outcomes(view: View) -> dict[str, Ints]:
+    """Each target's outcome in each slice. Those of segments hold jointly. Ask through `View.once`."""
+    plan, found = view.plan, dict[str, Ints]()
+    alpha = plan.alpha / (1 if view.whole is None else plan.segment_count)
+    for metric, target in plan.targets.items():
+        estimate = view.once(statistic_at, path_of(metric, plan.groups is not None)).estimate(alpha)
+        if metric in LOWER_IS_BETTER:
+            is_met, is_missed = estimate.high <= target, estimate.low > target
+        else:
+            is_met, is_missed = estimate.low >= target, estimate.high < target
+        found[metric] = UNDECIDED + is_met.astype(np.intp) - is_missed
+    return found
+
+
+def bound_models(views: Sequence[View]) -> Sequence[View]:
+    """The models that targets bind: all but the baseline."""
+    baseline = views[0].plan.gate and (views[0].plan.gate.baseline or views[0].output.name)
+    return [view for view in views if len(views) == 1 or view.output.name != baseline]
+
+
+def lowest_outcomes(views: Sequence[View]) -> Outcomes | None:
+    """Each target's lowest outcome over some models; None if there are no targets."""
+    if not views[0].plan.targets:
+        return None
+    found = [view.once(outcomes) for view in views]
+    lowest = {metric: reduce(np.minimum, (each[metric] for each in found)) for metric in found[0]}
+    return {metric: [OUTCOMES[outcome] for outcome in each.tolist()] for metric, each in lowest.items()}
+
+
+def with_segments(overall: Outcomes, segments: Sequence[Outcomes]) -> Outcomes:
+    """A target that any segment misses beyond doubt is missed."""
+    missed = OUTCOMES[MISSED]
+    return {
+        metric: [missed] if any(missed in each[metric] for each in segments) else own for metric, own in overall.items()
+    }
