@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from rocserve.formats.tables import documents, json_lines, typed_lines
+from rocserve.formats.tables import documents, json_lines
 from rocserve.schemas.compare import CompareRequest
 from tests.formats.binary_tables import arrow, parquet
 from tests.formats.helpers import ARROW_STREAM, CSV, JSON, NDJSON, PARQUET, read, refusal
@@ -240,7 +240,6 @@ def test_polars_reads_lines_that_keep_their_types(monkeypatch):
     rows = [{"y": {"label": "a"}, "out": {"p": row, "n": 1}, "user": 7} for row in MATRIX]
     found = read(lines(rows), NDJSON, "labels=/y/label&scores=/out/p/1&weights=/out/n&segments=user")
     assert (found["scores"], found["segments"]) == (SCORES, {"user": ["7"] * 3})
-    assert typed_lines._count_at_most(lines(rows).encode(), b'"user"') == 3
 
 
 PANDAS_COLUMNS = {

@@ -55,7 +55,7 @@ _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*+(?:\{\s*+["}]|\[\s*+[\[\]{"0-9-
 _SECOND_LINE = re.compile(rb"[^\n{]*+\{[^\n]*\}[ \t\r]*+\n\s*+\{")
 
 # What spreadsheets save. Other code pages cannot be told apart by a few letters among numbers, so they must be named.
-_USUAL_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 # Left to judge which reading looks most like prose, the library takes some valid UTF-8 for Windows-1252.
 _FIRST_THAT_DECODES: dict[str, Any] = {"steps": 1, "chunk_size": 1, "threshold": 1e9, "preemptive_behaviour": False}
 
@@ -93,6 +93,8 @@ class Upload:
         """The text, without a byte order mark."""
         if _signed(self.data) or self.data.startswith(_OLD_WORKBOOK):
             raise self.not_a("text")
+        if self.charset.lower() in ("", "utf-8") and self.data.isascii():
+            return self.data
         encodings = [self.charset] if self.charset else _USUAL_ENCODINGS
         text = from_bytes(self.data, cp_isolation=encodings, **_FIRST_THAT_DECODES).best()
         if text is None:

@@ -21,7 +21,7 @@ def read_names(text: memoryview) -> Categories | None:
     # polars drops a carriage return before a line end, also where it would make a string invalid.
     if b"\r" in lines and b"\r," in lines:
         return None
-    return _categories(read_lines(lines, pl.String)) or _categories(_split_around_strings(lines))
+    return parse_names(read_lines(lines, pl.String)) or parse_names(_split_around_strings(lines))
 
 
 def _split_around_strings(lines: bytes) -> pl.Series | None:
@@ -32,7 +32,8 @@ def _split_around_strings(lines: bytes) -> pl.Series | None:
     return read_lines(codes.tobytes(), pl.String, _ENTRY_END.decode())
 
 
-def _categories(entries: pl.Series | None) -> Categories | None:
+def parse_names(entries: pl.Series | None) -> Categories | None:
+    """The labels or ids that these pieces of JSON spell; None if any is something else."""
     if entries is None:
         return None
     codes, distinct = distinct_texts(entries)

@@ -1,10 +1,18 @@
 """Arrow's stream and file formats."""
 
+import io
+from contextlib import suppress
+from itertools import islice
+from types import SimpleNamespace
+from typing import IO, cast
+
+import numpy as np
 import polars as pl
 
 from rocserve.formats.allowance import Allowance
-from rocserve.formats.tables.binary import refuse_several, refusing_damage, to_columns
+from rocserve.formats.tables.binary import MOST_SEAMS, goes_on, refuse_several, refusing_damage, to_columns
 from rocserve.formats.tables.columns import Columns, allow_cells
+from rocserve.formats.tables.series import POLARS_ERRORS
 from rocserve.formats.tables.wanted import Wanted
 from rocserve.formats.upload import Upload
 from rocserve.refusal import malformed
@@ -19,21 +27,32 @@ def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
     data = upload.data
     is_file = data.startswith(_FILE_MAGIC)
     if is_file:
-        refuse_several(_NAME, data, _FILE_MAGIC * 2, lambda at: _file_names(data[: at + len(_FILE_MAGIC)]))
+        refuse_several(_NAME, data, _FILE_MAGIC, _file_names)
     elif not data.startswith(_MESSAGE):
         raise upload.not_a("Arrow data")
-    elif not data.endswith(_END):
+    elif not data.endswith(_END) or len(data) % len(_END):
         # polars would take a stream that is cut between two batches for a whole one.
         raise malformed("The Arrow stream does not close with its end marker. Close the writer, and send all of it.")
-    else:
-        refuse_several(_NAME, data, _END + _MESSAGE, lambda at: _stream_names(data[at + len(_END) :]))
     with refusing_damage(_NAME):
         picks = wanted.choose(_file_names(data) if is_file else _stream_names(data))
         positions = sorted({pick.position for pick in picks.values()})
-        table = pl.read_ipc(data, columns=positions) if is_file else pl.read_ipc_stream(data, columns=positions)
+        table = pl.read_ipc(data, columns=positions) if is_file else _read_stream(data, positions)
         for use in picks:
             allow_cells(use, len(table), allowance)
         return to_columns(dict(zip(positions, table, strict=False)), picks, allowance)
+
+
+def _read_stream(data: bytes, positions: list[int]) -> pl.DataFrame:
+    """Of streams end to end, polars would read the first. Data may look like an end too, but no schema follows it."""
+    words = np.frombuffer(data, "<u8", len(data) // len(_END))
+    ends = (np.flatnonzero(words[:-1] == int.from_bytes(_END, "little")) + 1) * len(_END)
+    for end in islice((end for end in ends.tolist() if data.startswith(_MESSAGE, end)), MOST_SEAMS):
+        with suppress(*POLARS_ERRORS):
+            _stream_names(data[end:])
+            raise goes_on(_NAME)
+    # polars copies bytes and a `BytesIO` first, but not what any other file hands it.
+    file = io.BytesIO(data)
+    return pl.read_ipc_stream(cast(IO[bytes], SimpleNamespace(read=file.read, seek=file.seek)), columns=positions)
 
 
 def _file_names(data: bytes) -> list[str]:

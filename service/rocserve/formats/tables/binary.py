@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from itertools import islice
 
 import polars as pl
 
@@ -13,7 +12,7 @@ from rocserve.formats.tables import series
 from rocserve.formats.tables.columns import Columns, allow_entries
 from rocserve.formats.tables.uses import Use
 from rocserve.formats.tables.wanted import Pick
-from rocserve.refusal import malformed
+from rocserve.refusal import Refusal, malformed
 
 # Without these, polars panics at a time with a fixed offset, or at an interval, even in a column that nobody wants.
 os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
@@ -33,7 +32,7 @@ _UNSUPPORTED = {
         "has a type that cannot be read, such as a run-end encoding or a list view. Cast that column or leave it out"
     ),
 }
-_MOST_SEAMS = 100
+MOST_SEAMS = 100
 
 
 @contextmanager
@@ -47,12 +46,20 @@ def refusing_damage(name: str) -> Iterator[None]:
         raise malformed(f"The {name} is damaged or cut short. Send it again, whole.") from None
 
 
-def refuse_several(name: str, data: bytes, seam: bytes, opens: Callable[[int], object]) -> None:
-    """Of files end to end, polars would read one. `seam` may also occur in data, so `opens` tries each place."""
-    for found in islice(re.finditer(re.escape(seam), data), _MOST_SEAMS):
+def refuse_several(name: str, data: bytes, magic: bytes, read_schema: Callable[[bytes], object]) -> None:
+    """Of files end to end, polars would read one. Each begins and ends with `magic`, which data may hold too."""
+    end = 0
+    for _ in range(MOST_SEAMS):
+        if (seam := data.find(magic * 2, end)) < 0:
+            return
+        end = seam + len(magic)
         with suppress(*series.POLARS_ERRORS):
-            opens(found.start())
-            raise malformed(f"The {name} goes on after its end, with another. Send each as a file of its own.")
+            read_schema(data[:end])
+            raise goes_on(name)
+
+
+def goes_on(name: str) -> Refusal:
+    return malformed(f"The {name} goes on after its end. If it is several files, send each as one of `rows`.")
 
 
 def to_columns(table: Mapping[int, pl.Series], picks: Mapping[Use, Pick], allowance: Allowance) -> Columns:

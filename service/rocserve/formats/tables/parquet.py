@@ -16,7 +16,7 @@ def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
     data = upload.data
     if not data.startswith(_MAGIC):
         raise upload.not_a("a Parquet file")
-    refuse_several(_NAME, data, _MAGIC * 2, lambda at: pl.read_parquet_schema(data[: at + len(_MAGIC)]))
+    refuse_several(_NAME, data, _MAGIC, pl.read_parquet_schema)
     with refusing_damage(_NAME):
         table = pl.scan_parquet(data)
         picks = wanted.choose(table.collect_schema().names())

@@ -42,6 +42,15 @@ def to_column(use: Use, series: pl.Series, steps: pointers.Steps = ()) -> Column
     return _categories(use, series) if use.is_categorical else _numbers(use, series)
 
 
+def as_array(series: pl.Series) -> NDArray[Any]:
+    """numpy puts chunks together in memory that the process has used before, which is quicker than polars' fresh."""
+    return (
+        np.concatenate([part.to_numpy() for part in series.get_chunks()])
+        if series.n_chunks() > 1
+        else series.to_numpy()
+    )
+
+
 def is_written_nested(series: pl.Series) -> bool:
     """Whether the cells are text that spells lists or objects."""
     return series.dtype == pl.String and bool(series.drop_nulls().head(1).str.contains(r"^\s*[\[({]").any())
@@ -120,7 +129,7 @@ def _numbers(use: Use, series: pl.Series) -> NDArray[Any]:
         row = int(series.is_not_null().arg_max() or 0)
         remedy = "Hard labels go in `predictions`." if dtype == pl.Boolean else "Cast the column to a type of number."
         raise CellError((row,), f"Found {describe(series[row])} where a number belongs. {remedy}")
-    return series.cast(pl.Float64).to_numpy()
+    return as_array(series.cast(pl.Float64))
 
 
 def _matrix(use: Use, series: pl.Series) -> NDArray[Any]:
@@ -145,7 +154,7 @@ def _categories(use: Use, series: pl.Series) -> Categories:
         return (to_names if use.is_named else to_categories)(series.to_numpy())
     known = series.drop_nulls()
     if dtype == pl.Boolean or (dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128)):
-        present = to_categories(known.to_numpy())
+        present = to_categories(as_array(known))
     elif isinstance(dtype, pl.Categorical | pl.Enum) or dtype.is_temporal():
         # Only the distinct values are spelled.
         codes, examples = factorize(known.to_physical().to_numpy())

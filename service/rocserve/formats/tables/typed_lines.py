@@ -6,15 +6,12 @@ that occurs twice. Both are ruled out here. Whatever is declined, orjson reads, 
 
 from typing import Any
 
-import numpy as np
-import orjson
 import polars as pl
 
-from rocserve.formats.allowance import Allowance
 from rocserve.formats.tables import pointers, series
-from rocserve.formats.tables.columns import Column, Columns, allow_cells, allow_entries
+from rocserve.formats.tables.columns import Column, Columns
 from rocserve.formats.tables.records import Key
-from rocserve.formats.tables.rows import blocks_of
+from rocserve.formats.tables.repeated_keys import may_repeat
 from rocserve.formats.tables.uses import Use
 from rocserve.schemas.categories import Categories, DistinctNames
 from rocserve.schemas.cells import CellError
@@ -27,7 +24,7 @@ class _Declined(Exception):
     pass
 
 
-def read(text: bytes, keys: dict[Use, Key], allowance: Allowance) -> Columns | None:
+def read(text: bytes, keys: dict[Use, Key]) -> Columns | None:
     try:
         schema: dict[str, Any] = {}
         for use, key in keys.items():
@@ -36,17 +33,12 @@ def read(text: bytes, keys: dict[Use, Key], allowance: Allowance) -> Columns | N
         if not schema or not text[:64].lstrip().startswith(b"{"):
             return None
         table = pl.read_ndjson(text, schema=schema)
-        if any(_may_repeat(text, column) for column in table):
+        if may_repeat(text, {column.name: column.count() for column in table}):
             return None
         columns = {use: series.to_column(use, table[key.name], key.steps) for use, key in keys.items()}
     except (_Declined, CellError, *series.POLARS_ERRORS):
         return None
-    if any(map(_may_be_no_text, columns.values())):
-        return None
-    for use, column in columns.items():
-        allow_cells(use, len(column), allowance)
-        allow_entries(use, column, allowance)
-    return columns
+    return None if any(map(_may_be_no_text, columns.values())) else columns
 
 
 def _dtype(use: Use, example: Any, steps: pointers.Steps) -> Any:
@@ -74,25 +66,6 @@ def _merged(one: Any, other: Any) -> Any:
         fields = dict(one)
         return pl.Struct(fields | {name: _merged(fields.get(name), dtype) for name, dtype in other})
     raise _Declined
-
-
-def _may_repeat(text: bytes, column: pl.Series) -> bool:
-    """Whether any line has the column's key twice. Usually the whole text has no room for that."""
-    quoted = orjson.dumps(column.name)
-    if _count_at_most(text, quoted) <= column.count():
-        return False
-    key = pl.escape_regex(quoted.decode()) + r"\s*:"
-    return bool(pl.read_lines(text).to_series().str.contains(f"{key}.*{key}").any())
-
-
-def _count_at_most(text: bytes, quoted: bytes) -> int:
-    """Counts what has the first and the last two bytes of `quoted`, several times as quickly as `bytes.count`."""
-    reach = len(quoted) - 1
-    count = 0
-    for block in blocks_of(text, 0, overlap=reach):
-        quotes = block == ord('"')
-        count += int(np.count_nonzero(quotes[:-reach] & quotes[reach:] & (block[reach - 1 : -1] == quoted[-2])))
-    return count
 
 
 def _may_be_no_text(column: Column) -> bool:

@@ -89,7 +89,7 @@ def _column(use: Use, cells: pl.Series, classes: Collection[str]) -> Column:
     if use.keeps_its_type:
         cells = cells.str.strip_chars().replace("", None)
         return cells if use.field == JOIN else _inferred(use, cells)
-    return _numbers(use, cells) if cells.dtype == pl.String else cells.to_numpy()
+    return _numbers(use, cells) if cells.dtype == pl.String else series.as_array(cells)
 
 
 def _inferred(use: Use, cells: pl.Series) -> pl.Series:

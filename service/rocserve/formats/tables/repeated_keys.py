@@ -1,0 +1,33 @@
+"""Whether JSON lines may have a key twice in one line. polars would keep the first value, and say nothing."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import orjson
+import polars as pl
+
+from rocserve.formats.tables.rows import blocks_of
+
+
+def may_repeat(text: bytes, values: Mapping[str, int]) -> bool:
+    """`values` says how many were read for each key. Usually the text does not have the key any more often."""
+    quoted = {orjson.dumps(key): count for key, count in values.items()}
+    counts = _count_at_most(text, list(quoted))
+    suspects = [pl.escape_regex(key.decode()) + r"\s*:" for key in quoted if counts[key] > quoted[key]]
+    twice = "|".join(f"{key}.*{key}" for key in suspects)
+    return bool(suspects and pl.read_lines(text).to_series().str.contains(twice).any())
+
+
+def _count_at_most(text: bytes, keys: list[bytes]) -> dict[bytes, int]:
+    """Counts what has a key's two quotes and its last letter, several times as quickly as `bytes.count`."""
+    longest = max(map(len, keys))
+    counts = {key: text[-longest + 1 :].count(key) for key in keys}
+    for block in blocks_of(text, 0, overlap=longest - 1):
+        quotes, size = block == ord('"'), len(block) - longest + 1
+        for key in keys:
+            end = len(key) - 1
+            found = block[end - 1 : end - 1 + size] == key[-2]
+            found &= quotes[:size]
+            found &= quotes[end : end + size]
+            counts[key] += int(np.count_nonzero(found))
+    return counts
