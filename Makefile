@@ -36,6 +36,7 @@ lock: | $(BIN)/uv
 
 openapi: $(VENV)/runtime.installed
 	$(BIN)/python -m rocserve.web.openapi > openapi/openapi.json
+	$(BIN)/python -m rocserve.library.stub
 
 # Needs Docker, or Podman with ENGINE=podman.
 image-test: $(VENV)/dev.installed

@@ -28,15 +28,11 @@ Evaluates classifiers: exact figures, with intervals that cover. Every call is s
 A row is flagged when its score is at least the threshold. An undefined figure is null, and a warning says why.
 Responses may gain members, so a client should ignore those it does not know."""
 _BODY = (
-    "JSON, which takes no query string; or a table, whose columns and options the query string names. "
-    f"Either may have `Content-Encoding` {' or '.join(formats.ENCODINGS)}."
+    "The request as JSON; or a table, records or a document, whose columns and options the query string names. "
+    "Several files go as `multipart/form-data`, in parts named `rows` and, to join the truth to them, `truth`. "
+    f"Any body may have `Content-Encoding` {' or '.join(formats.ENCODINGS)}."
 )
-_KEY = {
-    "type": "apiKey",
-    "in": "header",
-    "name": "X-API-Key",
-    "description": "Only if a gateway asks for one.",
-}
+_KEY = {"type": "apiKey", "in": "header", "name": "X-API-Key", "description": "Only if a gateway asks for one."}
 _REFUSALS = {
     400: "The body cannot be parsed.",
     406: "`Accept` allows none of the endpoint's formats.",
@@ -73,7 +69,9 @@ def text(*, as_3_0: bool = False) -> str:
 
 def _evaluation(endpoint: Endpoint) -> Schema:
     answers = {media_type: {"schema": _FILE} for media_type in endpoint.media_types}
-    tables = {media_type: {"schema": _FILE} for media_type in formats.MEDIA_TYPES if media_type != JSON}
+    # Generators would take a form for the only kind of body, and leave their clients no way to send JSON.
+    files = [each for each in formats.MEDIA_TYPES if each != JSON and not each.startswith("multipart/")]
+    tables = {media_type: {"schema": _FILE} for media_type in files}
     return {
         "tags": ["evaluation"],
         "operationId": endpoint.operation_id,
