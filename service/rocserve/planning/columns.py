@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from rocserve.core.arrays import Floats
@@ -92,10 +93,13 @@ def _output_column(holder: Request | Model, sent: dict[str, Any], path: Path, na
     return output
 
 
-def truth_column(sent: dict[str, Any]) -> TruthColumn:
+def truth_column(sent: dict[str, Any], optional_beside: OutputColumn | None = None) -> TruthColumn:
+    """Where labels may be left out and are, they are all null, and an output sets the number of rows."""
     if "labels" in sent and "label_matrix" in sent:
         raise invalid(("label_matrix",), "Send `labels` or `label_matrix`, but not both.")
     field = "label_matrix" if "label_matrix" in sent else "labels"
+    if field not in sent and optional_beside:
+        return TruthColumn(optional_beside.path, Categories(np.full(len(optional_beside.column), -1, np.int8), ()))
     if field not in sent:
         raise invalid(("labels",), "The truth is missing. Send `labels`, one per row.")
     return TruthColumn((field,), sent[field])

@@ -51,7 +51,10 @@ _ALL = RowFilter(None, np.empty(0, np.intp))
 
 
 def filter_rows(request: Request, truth: TruthColumn, outputs: list[OutputColumn]) -> RowFilter:
-    columns = [(truth.path, truth.column), *((output.path, output.column) for output in outputs)]
+    columns = [(truth.path, truth.column)] if request.needs_labels else []
+    columns += [(output.path, output.column) for output in outputs]
+    if (times := getattr(request, "times", None)) is not None:
+        columns.append((("times",), times.seconds))
     if outputs[0].confidences is not None:
         columns.append((("confidences",), outputs[0].confidences))
     nulls = [(path, null) for path, column in columns if (null := nulls_of(column)) is not None]

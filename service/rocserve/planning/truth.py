@@ -59,7 +59,7 @@ class Labelled:
         return found
 
     def classes(self, class_of: dict[str, int]) -> Ints:
-        table = np.zeros(max(self.spellings) + 1, np.intp)
+        table = np.zeros(max(self.spellings, default=0) + 1, np.intp)
         table[list(self.spellings)] = [class_of[spelling] for spelling in self.spellings.values()]
         return table.take(self.codes)
 
@@ -241,7 +241,7 @@ def _positive_class(request: Request, classes: list[str]) -> tuple[int | None, s
     found = _Finder(classes).matches(wanted)
     if len(found) == 1:
         return found[0], classes[found[0]] if request.classes else wanted.strip()
-    if not found and request.classes is None and len(classes) == 1:
+    if not found and request.classes is None and len(classes) <= 1:
         return None, wanted.strip()
     problem = "could be more than one" if found else "is none"
     raise _with_labels(f"{echo(wanted)} {problem} of the labels {echo_all(classes)}. Send one of those.", classes)

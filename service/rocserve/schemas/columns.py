@@ -43,16 +43,16 @@ class _CheckedFlags(Checked):
 
 _NAME_TYPES = [{"type": "string"}, {"type": "integer", "format": "int64"}, {"type": "boolean"}]
 _NAME = {"title": "Label", "anyOf": _NAME_TYPES}
-_NAME_OR_NULL = {"title": "NullableLabel", "anyOf": [*_NAME_TYPES, {"type": "null"}]}
+NAME_OR_NULL = {"title": "NullableLabel", "anyOf": [*_NAME_TYPES, {"type": "null"}]}
 _SCORE = {"type": ["number", "null"], "format": "double"}
 _WEIGHT = {"type": "number", "format": "double", "minimum": 0}
 _COUNT = {"type": "integer", "format": "int64", "minimum": 0, "maximum": LARGEST_EXACT}
 _FLAG = {"type": ["integer", "null"], "format": "int32", "minimum": 0, "maximum": 1}
 
 Label = Annotated[str, Checked(categories.spell, _NAME, depth=0)]
-LabelColumn = Annotated[Categories, Checked(categories.to_categories, _NAME_OR_NULL)]
-NameColumn = Annotated[Categories, Checked(categories.to_categories, _NAME_OR_NULL)]
-SegmentColumn = Annotated[Categories, Checked(categories.to_names, _NAME_OR_NULL)]
+LabelColumn = Annotated[Categories, Checked(categories.to_categories, NAME_OR_NULL)]
+NameColumn = Annotated[Categories, Checked(categories.to_categories, NAME_OR_NULL)]
+SegmentColumn = Annotated[Categories, Checked(categories.to_names, NAME_OR_NULL)]
 IdColumn = Annotated[NDArray[np.intp], Checked(categories.to_ids, _NAME)]
 ScoreColumn = Annotated[NDArray[np.float64], Checked(quantities.to_scores, _SCORE)]
 WeightColumn = Annotated[NDArray[np.float64], Checked(quantities.to_weights, _WEIGHT)]

@@ -7,7 +7,7 @@ from rocserve.formats.validation import validate
 from rocserve.limits import Limits
 from rocserve.planning.plan import make_plan
 from rocserve.refusal import Refusal
-from rocserve.schemas.requests import RocRequest
+from rocserve.schemas.roc import RocRequest
 
 Label = str | float | bool
 
