@@ -79,6 +79,33 @@ def test_a_table_gets_the_same_report_as_json(server, tmp_path, name):
     assert (ended.returncode, ended.stdout) == (0, gate(server.url, request_file(tmp_path), "--baseline=old").stdout)
 
 
+def blocking(ended):
+    return [line.removeprefix("blocking: ") for line in ended.stdout.splitlines() if line.startswith("blocking: ")]
+
+
+def test_a_segment_that_blocks_is_named(server, tmp_path):
+    shop = np.where(np.arange(2000) < 200, "north/east", "south")
+    table = TABLE.with_columns(shop=shop, good=np.where(shop == "south", 3 * LABELS + NOISE, 1.5 + NOISE - LABELS))
+    table.write_csv(tmp_path / "rows.csv")
+    ended = gate(server.url, tmp_path / "rows.csv", "--baseline", "old", *GOOD_COLUMNS, "segments=shop")
+    assert ended.returncode == 3
+    assert ended.stdout.splitlines()[1].endswith("better")
+    assert blocking(ended)[0].startswith("where 'shop' is 'north/east', 'good' minus 'old', auc -0.")
+    assert all("north/east" in line and line.endswith("worse") for line in blocking(ended))
+
+
+def test_a_model_that_cannot_meet_a_constraint_is_named(server, tmp_path):
+    never = pl.Series("bad", NOISE.clip(-1, 1))
+    TABLE.with_columns(never).write_csv(tmp_path / "rows.csv")
+    options = ["labels=y", "models=good", "models=bad", "min_precision=0.9"]
+    ended = gate(server.url, tmp_path / "rows.csv", "--baseline", "good", *options)
+    assert "'bad', metrics cannot be had: see the warnings" in blocking(ended)
+
+
+def test_nothing_blocks_a_model_that_passes(server, tmp_path):
+    assert blocking(gate(server.url, request_file(tmp_path), "--baseline", "old")) == []
+
+
 def test_one_class_does_not_pass(server, tmp_path):
     ended = gate(server.url, request_file(tmp_path, labels=[1] * len(LABELS)), "--baseline", "old")
     assert ended.returncode == 4

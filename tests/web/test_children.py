@@ -1,6 +1,8 @@
 """Children are watched, stopped, run again and ended."""
 
+import os
 import signal
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -152,6 +154,21 @@ def test_children_finish_their_work_when_every_process_gets_sigterm(tmp_path):
         assert server.process.wait(30) == 0
         wait_until(lambda: all(map(has_ended, family)), 10)
         assert not server.events("crash")
+
+
+SORTING = """
+import polars as pl, psutil
+pl.select(x=pl.int_range(6_000_000)).lazy().sort(pl.col("x").hash()).group_by("x").len().collect(engine="streaming")
+print(psutil.Process().io_counters().write_chars)
+"""
+
+
+def test_polars_in_a_child_writes_nothing_where_it_would_spill_by_default(tmp_path):
+    def bytes_written(set_up):
+        short_of_memory = {"POLARS_OVERRIDE_TOTAL_MEMORY_MB": "50", "POLARS_OOC_SPILL_DIR": str(tmp_path)}
+        return int(subprocess.check_output([sys.executable, "-Bc", set_up + SORTING], env=os.environ | short_of_memory))
+
+    assert bytes_written("from rocserve.web import child; child._set_up()") < 1000 < bytes_written("")
 
 
 def test_a_child_can_leave_no_core_dump(faulty):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import jsonschema_rs
 import pytest
+import schemathesis
 
 from rocserve.web import openapi
 from tests.server import running_server
@@ -46,6 +47,21 @@ def test_every_operation_works_as_its_example_shows(server, path, method, operat
     assert_as_documented(reply, operation)
 
 
+def test_the_document_is_valid_in_3_0_too_and_keeps_every_field_and_null():
+    old = json.loads(openapi.text(as_3_0=True))
+    assert old["openapi"].startswith("3.0.")
+    schemathesis.openapi.from_dict(old).validate()
+    schemas = old["components"]["schemas"]
+    assert {name: list(each["properties"]) for name, each in schemas.items()} == {
+        name: list(each["properties"]) for name, each in SCHEMAS.items()
+    }
+    assert schemas["Estimate"]["properties"]["value"].items() >= {"type": "number", "nullable": True}.items()
+
+
+def test_bounds_have_the_names_of_json_schema():
+    assert SCHEMAS["CalibrationRequest"]["properties"]["bins"].items() >= {"minimum": 1, "maximum": 1000}.items()
+
+
 def test_a_key_may_be_sent_but_need_not_be():
     assert DOCUMENT["security"] == [{}, {"apiKey": []}]
     assert DOCUMENT["components"]["securitySchemes"]["apiKey"]["name"] == "X-API-Key"
@@ -78,7 +94,8 @@ def test_numbers_have_64_bits():
 
 def test_requests_are_closed_and_responses_are_open():
     closed = {name for name, schema in SCHEMAS.items() if not schema.get("additionalProperties", True)}
-    assert closed == {name for name in SCHEMAS if name.endswith("Request")} | {"Model"}
+    # /columns takes any table, so its members are the caller's own.
+    assert closed == {name for name in SCHEMAS if name.endswith("Request")} - {"ColumnsRequest"} | {"Model"}
 
 
 def test_the_docs_need_nothing_from_outside_and_work_under_a_prefix():

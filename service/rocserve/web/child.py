@@ -77,8 +77,8 @@ def _answer_next(incoming: BinaryIO, limits: Limits, on_read: Callable[[], None]
 
 def _set_up() -> None:
     _ignore_stop_signals()
-    # Or polars, when memory is short, would spill a caller's rows to disk.
-    os.environ["POLARS_OOC_MEMORY_BUDGET_MB"] = str(2**30)
+    # polars spills a caller's rows to disk once it passes the smaller of these two.
+    os.environ.update(POLARS_OOC_MEMORY_BUDGET_MB=str(2**30), POLARS_OOC_MEMORY_BUDGET_FRACTION=str(2**20))
     logging.config.dictConfig(logs.CONFIG)
     logs.capture_warnings()
     # What a library prints as it panics can quote a caller's data, and a core dump would hold all of it.

@@ -10,6 +10,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from rocserve import formats
 from rocserve.endpoints import ENDPOINTS, Endpoint
+from rocserve.formats.upload import MULTIPART
 from rocserve.render import JSON
 from rocserve.schemas.statuses import Health, Problem
 from rocserve.web import problems
@@ -19,6 +20,8 @@ Schema = dict[str, Any]
 
 _REFERENCE = "#/components/schemas/{model}"
 _FILE = {"type": "string", "format": "binary"}
+_FORM = {"type": "object", "properties": {part: {"type": "array", "items": _FILE} for part in ("rows", "truth")}}
+_BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
 _NULL = {"type": "null"}
 # A label as a union of its types becomes Go that does not compile. This becomes each language's "any".
 _ANY_SCALAR = {"not": {"type": ["array", "object"]}}
@@ -69,14 +72,12 @@ def text(*, as_3_0: bool = False) -> str:
 
 def _evaluation(endpoint: Endpoint) -> Schema:
     answers = {media_type: {"schema": _FILE} for media_type in endpoint.media_types}
-    # Generators would take a form for the only kind of body, and leave their clients no way to send JSON.
-    files = [each for each in formats.MEDIA_TYPES if each != JSON and not each.startswith("multipart/")]
-    tables = {media_type: {"schema": _FILE} for media_type in files}
+    tables = {each: {"schema": _FORM if each == MULTIPART else _FILE} for each in formats.MEDIA_TYPES if each != JSON}
     return {
         "tags": ["evaluation"],
         "operationId": endpoint.operation_id,
         "summary": endpoint.summary,
-        "parameters": formats.query_parameters(endpoint.request),
+        "parameters": _with_bounds(formats.query_parameters(endpoint.request)),
         # Without this, Java's methods take each of the query parameters as an argument, some thirty nulls in a call.
         "x-group-parameters": True,
         "requestBody": {
@@ -118,8 +119,16 @@ def _schemas() -> Schema:
     _, found = TypeAdapter.json_schemas(
         [(model, mode, TypeAdapter(model)) for model in models], ref_template=_REFERENCE, schema_generator=_ForClients
     )
-    schemas: Schema = found["$defs"]
+    schemas: Schema = _with_bounds(found["$defs"])
     return schemas
+
+
+def _with_bounds(node: Any) -> Any:
+    """A bound that follows a validator is left under pydantic's own name, which JSON Schema does not know."""
+    if not isinstance(node, dict):
+        return [_with_bounds(item) for item in node] if isinstance(node, list) else node
+    bounds = {_BOUNDS[key]: value for key, value in node.items() if key in _BOUNDS}
+    return {key: _with_bounds(value) for key, value in node.items() if key not in _BOUNDS} | bounds
 
 
 class _ForClients(GenerateJsonSchema):

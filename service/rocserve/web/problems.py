@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import orjson
 
-from rocserve.refusal import LONGEST_KEY, MOST_FAULTS, Fault, Path, Refusal, echo, malformed, over_limit
+from rocserve.refusal import LONGEST_KEY, MOST_FAULTS, Fault, Path, Refusal, echo, malformed, over_limit, pointer
 from rocserve.schemas.statuses import Problem, ProblemFault
 from rocserve.settings import Settings
 
@@ -38,7 +38,7 @@ def document(refusal: Refusal) -> bytes:
 
 
 def _pointer(path: Path) -> str:
-    return "".join("/" + _clip(str(step), LONGEST_KEY).replace("~", "~0").replace("/", "~1") for step in path)
+    return pointer(tuple(_clip(str(step), LONGEST_KEY) for step in path))
 
 
 def _clip(text: str, longest: int) -> str:
