@@ -20,7 +20,6 @@ Schema = dict[str, Any]
 
 _REFERENCE = "#/components/schemas/{model}"
 _FILE = {"type": "string", "format": "binary"}
-_FORM = {"type": "object", "properties": {part: {"type": "array", "items": _FILE} for part in ("rows", "truth")}}
 _BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
 _NULL = {"type": "null"}
 # A label as a union of its types becomes Go that does not compile. This becomes each language's "any".
@@ -72,7 +71,8 @@ def text(*, as_3_0: bool = False) -> str:
 
 def _evaluation(endpoint: Endpoint) -> Schema:
     answers = {media_type: {"schema": _FILE} for media_type in endpoint.media_types}
-    tables = {each: {"schema": _FORM if each == MULTIPART else _FILE} for each in formats.MEDIA_TYPES if each != JSON}
+    # A form is only mentioned in the description: with one here, the generated TypeScript does not compile.
+    tables = {each: {"schema": _FILE} for each in formats.MEDIA_TYPES if each not in (JSON, MULTIPART)}
     return {
         "tags": ["evaluation"],
         "operationId": endpoint.operation_id,
