@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from rocserve import formats
 from rocserve.formats import json_body
-from rocserve.formats.large_json import columns, names, pieces
+from rocserve.formats.large_json import columns, names, pieces, tail
 from rocserve.limits import Limits
 from rocserve.refusal import Refusal
 from rocserve.schemas.categories import Categories
@@ -73,7 +73,7 @@ def plain(value, exact=False):
 @contextmanager
 def as_if_large(piece_bytes):
     """Send even a tiny body down the path for large ones, in many pieces."""
-    sizes = [(json_body, "SMALL_BYTES", 0), (columns, "QUICK_BYTES", 1), (names, "_MANY", 2)]
+    sizes = [(json_body, "SMALL_BYTES", 0), (columns, "QUICK_BYTES", 1), (names, "_MANY", 2), (tail, "LONG_BYTES", 1)]
     with ExitStack() as stack:
         for module, name, value in [*sizes, (pieces, "PIECE_BYTES", piece_bytes)]:
             stack.enter_context(patch.object(module, name, value))

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rocserve.formats.large_json import columns, numbers
+from rocserve.formats.large_json import columns, numbers, tail
 from rocserve.schemas.compare import CompareRequest
 from tests.formats.helpers import as_if_large, assert_read_as_orjson_does, parse, plain, read, refusal
 
@@ -68,13 +68,15 @@ def test_every_short_spelling_of_a_number_is_judged_alike(length):
             expected = np.array(orjson.loads(b"[%b]" % text), np.float64).tobytes()
         except orjson.JSONDecodeError:
             expected = None
-        found = numbers.read_floats(memoryview(text))
+        found = numbers.read_floats(b"[%b]" % text)
         assert found is None or found.tobytes() == expected, text
+        assert_read_as_orjson_does(b'{"scores":[%b%b]}' % (b"0.5," * 3, text), 5000)
 
 
 ODD_ENTRIES = [
     *["-0", "-0.0", "1e-05", "1E+05", "1e-0", "-01", "00.5", "1.e5", "-.5", "1 2", "", "1e999", "1e-999", "5e-324"],
     *["NaN", "nan", "-inf", "Infinity", "-null", "nullnull", "1null", "0etrue", "true", "[]", "{}", "[[1]]", '"1"'],
+    *["-1e308", "-2e307", "null,-1e308", "1],[-2e307", "1etrue", "[1]", "[null]"],
     *["9007199254740993", "2.2250738585072011e-308", "0." + "3" * 60, "9" * 30, '"a\r,b"', '"a,b"', '"\\ud800"'],
 ]
 
@@ -86,11 +88,12 @@ def test_odd_entries_are_judged_alike_in_every_kind_of_column(entry):
             assert_read_as_orjson_does(f'{{"{field}":[{run}]}}'.encode(), 5000)
     for field in ("score_matrix", "label_matrix"):
         assert_read_as_orjson_does(f'{{"{field}":[[1,0],[{entry},1],[0,{entry}]]}}'.encode(), 5000)
+        assert_read_as_orjson_does(f'{{"{field}":[{"[1,0]," * 30}[{entry},1],[0,{entry}]]}}'.encode(), 5000)
 
 
 BROKEN_MATRICES = [
     *["[1,1e999,2],[3]", "[1,]2,[3,4]", "[1,2],[3],[4,5,6]", "[1],[2]],[[3]", "[],[]", "[1,,2],[3]", "[1,2,null],[3]"],
-    *["[1,],[2,]", "[1],[2][3]", "[1] ,[2],,[3]", "[1],2,[3]"],
+    *["[1,],[2,]", "[1],[2][3]", "[1] ,[2],,[3]", "[1],2,[3]", "3,[[1],2,2]", "[1,-2e307,2,3],[],[4]"],
 ]
 
 
@@ -98,6 +101,8 @@ BROKEN_MATRICES = [
 def test_broken_matrices_are_refused(rows):
     with as_if_large(5000):
         assert refusal(f'{{"score_matrix":[{rows}]}}')[0] in (400, 422)
+        for row in "[1],", "[1,2],":
+            assert refusal(f'{{"score_matrix":[{row * 20}{rows}]}}')[0] in (400, 422)
 
 
 def large_fields(rows):
@@ -123,6 +128,17 @@ def test_usual_shapes_never_fall_back_on_orjson(layout, monkeypatch):
     with as_if_large(20_011):
         found = parse(json.dumps(fields, **layout), request_type=CompareRequest).request
     assert plain(found, exact=True) == plain(CompareRequest(**fields), exact=True)
+
+
+@pytest.mark.parametrize("separators", [",:", (", ", ": ")])
+def test_polars_takes_the_tail_of_a_long_array(separators, monkeypatch):
+    values = np.random.default_rng(2).normal(size=600) ** 9
+    body = json.dumps({"x": values.tolist(), "y": 1}, separators=separators).encode()
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    with as_if_large(5000):
+        found = tail.start_tail(body, body.index(b"[")).numbers()
+    assert len(found) > len(values) / 2
+    assert np.array_equal(found, values[-len(found) :])
 
 
 def test_a_body_of_several_real_pieces_keeps_every_bit():
@@ -180,7 +196,7 @@ def test_padding_is_no_burden():
         ('{"positive_label":"', '\\"x', '"}', 413),
         ('{"labels":["', "abc", '"]}', 413),
         ('{"seed":', '{"a":', "}", 422),
-        ("[", "{},", "{}]", 422),
+        ("[", "[],", "[]]", 422),
         ('{"scores":', "[[[", "}", 422),
     ],
 )

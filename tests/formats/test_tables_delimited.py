@@ -65,7 +65,7 @@ SAVED = {
 @pytest.mark.parametrize("body", SAVED.values(), ids=SAVED)
 @pytest.mark.parametrize("block_bytes", [8, 2**18])
 def test_a_file_as_saved_reads_as_the_clean_one(body, block_bytes, monkeypatch):
-    monkeypatch.setattr(rows, "_BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(rows, "BLOCK_BYTES", block_bytes)
     assert read(body, CSV, "segments=city") == EXPECTED
 
 

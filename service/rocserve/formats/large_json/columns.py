@@ -1,11 +1,6 @@
-"""One column of a large body: its pieces are read side by side, and joined."""
+"""One column of a large body: its pieces are read one by one, and joined."""
 
-import os
-from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
-from functools import partial
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,9 +8,10 @@ from numpy.typing import NDArray
 
 from rocserve.formats import json_text
 from rocserve.formats.allowance import Allowance
-from rocserve.formats.large_json import pieces
+from rocserve.formats.large_json import numbers, pieces
 from rocserve.formats.large_json.digits import read_digits
 from rocserve.formats.large_json.pieces import SPACE, LongEntry, Piece
+from rocserve.formats.large_json.tail import start_tail
 from rocserve.refusal import Path, invalid, over_limit
 from rocserve.schemas import quantities
 from rocserve.schemas.categories import Categories, to_categories, to_names
@@ -24,10 +20,9 @@ from rocserve.schemas.fields import ColumnField, Kind
 
 Part = NDArray[Any] | Categories
 
-# For a column shorter than this, orjson has finished before polars has paid off its start.
+# For a column of text shorter than this, orjson has finished before polars has paid off its start.
 QUICK_BYTES = 2**19
-
-_THREADS = min(os.cpu_count() or 1, 4)
+_FRACTIONS = (Kind.SCORES, Kind.AMOUNTS)
 
 
 def _small_flags(rows: object) -> NDArray[Any]:
@@ -58,13 +53,10 @@ def read_column(body: bytes, bracket: int, field: ColumnField, path: Path, allow
     parts: list[Part] = []
     kind, rows = field.kind, 0
     try:
-        with closing(_side_by_side(partial(_read_quickly, body, bracket, kind), body, bracket)) as attempts:
-            for piece, part in attempts:
-                if part is None or (parts and _width(part) != _width(parts[0])):
-                    part = _read_surely(body, field, piece, parts[0] if parts else None)
-                allowance.decode(_size(part, kind))
-                parts.append(part)
-                rows += len(part)
+        for part, end in _parts(body, bracket, field):  # noqa: B007
+            allowance.decode(_size(part, kind))
+            parts.append(part)
+            rows += len(part)
     except CellError as error:
         row, *rest = error.path
         raise invalid((*path, rows + int(row), *rest), str(error)) from None
@@ -76,61 +68,60 @@ def read_column(body: bytes, bracket: int, field: ColumnField, path: Path, allow
             f"This one entry is longer than {pieces.PIECE_BYTES:,} bytes, or is not valid JSON. Send an entry per "
             "row; in a matrix, that is an array with a number per class.",
         ) from None
-    return _join(parts, kind), piece.end + 1
+    return _join(parts, kind), end + 1
 
 
-def _side_by_side(
-    read: Callable[[Piece], Part | None], body: bytes, bracket: int
-) -> Generator[tuple[Piece, Part | None]]:
-    """Each piece with its reading, in order. Reading runs only a little ahead, so a refusal stops it soon."""
-    cuts = pieces.cut(body, bracket)
-    first = next(cuts)
-    if body[first.end] == ord("]"):
-        yield first, read(first)
-        return
-    with ThreadPoolExecutor(_THREADS) as pool:
-        ahead = deque[tuple[Piece, Future[Part | None]]]([(first, pool.submit(read, first))])
-
-        def finished(keep: int) -> Iterator[tuple[Piece, Part | None]]:
-            while len(ahead) > keep:
-                piece, reading = ahead.popleft()
-                yield piece, reading.result()
-
-        try:
-            for piece in cuts:
-                ahead.append((piece, pool.submit(read, piece)))
-                yield from finished(2 * _THREADS)
-        except Exception:
-            # A fault in an earlier piece comes first, and may well be the cause of this one.
-            yield from finished(0)
-            raise
-        yield from finished(0)
+def _parts(body: bytes, bracket: int, field: ColumnField) -> Iterator[tuple[Part, int]]:
+    """Each run of entries, with the position of the comma or the bracket after it."""
+    tail = start_tail(body, bracket) if field.kind in _FRACTIONS else None
+    first, is_nested = None, body.startswith(b"[", pieces.skip_space(body, bracket + 1))
+    try:
+        for piece in pieces.cut(body, bracket, tail.seam if tail else -1):
+            part = _read_quickly(body, bracket, field.kind, piece)
+            if part is None or (first is not None and _width(part) != _width(first)):
+                part = _read_surely(body, field, piece, first)
+            if not field.kind.is_matrix and len(part) and body.startswith(b"[", piece.start) != is_nested:
+                raise CellError((0,), "Some entries are arrays and others are not. Send one value for each row.")
+            first = part if first is None else first
+            yield part, piece.end
+            if tail and piece.end == tail.seam:
+                rest, end, tail = tail.numbers(), tail.end, None
+                if rest is not None:
+                    yield rest, end
+                    return
+    finally:
+        # polars panics if nobody takes what it has read.
+        if tail:
+            tail.numbers()
 
 
 def _read_quickly(body: bytes, bracket: int, kind: Kind, piece: Piece) -> Part | None:
     tail = body[max(piece.start, piece.end - 256) : piece.end]
     text = memoryview(body)[piece.start : piece.end - len(tail) + len(tail.rstrip(SPACE))]
-    part: Part | None = read_digits(text, kind.is_matrix)
-    if part is None and text and piece.end - bracket >= QUICK_BYTES:
-        # Imported late, because small requests never need polars.
-        from rocserve.formats.large_json import names, numbers
-
-        if kind.is_matrix:
-            part = numbers.read_rows(text, booleans=kind is Kind.LABEL_MATRIX)
-        elif not (kind.is_categorical or (kind is Kind.TIMES and text[0] == ord('"'))):
-            part = numbers.read_floats(text)
-        elif text[0] not in b"-0123456789" or (part := numbers.read_integers(text)) is None:
-            part = names.read_names(text)
-    try:
-        return _small_flags(part) if part is not None and kind is Kind.LABEL_MATRIX else part
-    except CellError:
+    if not text:
         return None
+    part: Part | None = read_digits(text, kind.is_matrix)
+    is_text = kind.is_categorical or (kind is Kind.TIMES and text[0] == ord('"'))
+    if part is None and (not is_text or text[0] in b"-0123456789"):
+        array = b"".join((b"[", text, b"]"))
+        if kind.is_matrix:
+            part = numbers.read_rows(array, booleans=kind is Kind.LABEL_MATRIX)
+        else:
+            part = numbers.read_integers(array) if is_text else numbers.read_floats(array)
+    if part is None and is_text and piece.end - bracket >= QUICK_BYTES:
+        # Imported late, because small requests never need polars.
+        from rocserve.formats.large_json import names
+
+        part = names.read_names(text)
+    return _small_flags(part) if part is not None and kind is Kind.LABEL_MATRIX else part
 
 
 def _read_surely(body: bytes, field: ColumnField, piece: Piece, first: Part | None) -> Part:
     entries = json_text.parse(b"[%b]" % body[piece.start : piece.end], body, piece.start - 1)
     if not entries and (first is not None or body[piece.end] == ord(",")):
-        raise json_text.syntax_error(body, piece.end, "a value is missing")
+        raise json_text.syntax_error(
+            body, piece.end, "a value is missing" if body[piece.end] == ord(",") else "trailing comma"
+        )
     if field.kind.is_matrix and isinstance(first, np.ndarray):
         quantities.check_rows(entries, first.shape[1])
     # A segment, unlike an id, may be a fraction.

@@ -4,7 +4,6 @@ import numpy as np
 import orjson
 import polars as pl
 
-from rocserve.formats.large_json.numbers import as_lines, read_lines
 from rocserve.formats.large_json.pieces import SPACE, in_strings
 from rocserve.formats.texts import categorize, distinct_texts
 from rocserve.schemas.categories import Categories, recode, to_categories
@@ -17,11 +16,23 @@ _ENTRY_END = b"\x01"
 
 
 def read_names(text: memoryview) -> Categories | None:
-    lines = as_lines(text)
+    # The first entry is a dummy: polars looks for a byte order mark or compression in the first bytes.
+    lines = b"".join((b"0,", text, b","))
     # polars drops a carriage return before a line end, also where it would make a string invalid.
     if b"\r" in lines and b"\r," in lines:
         return None
-    return parse_names(read_lines(lines, pl.String)) or parse_names(_split_around_strings(lines))
+    return parse_names(_split(lines, ",")) or parse_names(_split_around_strings(lines))
+
+
+def _split(lines: bytes, end: str) -> pl.Series | None:
+    try:
+        table = pl.read_csv(
+            lines, has_header=False, eol_char=end, separator="\0", quote_char=None, schema={"": pl.String}
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    entries = table.to_series().slice(1)
+    return None if entries.has_nulls() or b"\0" in lines else entries
 
 
 def _split_around_strings(lines: bytes) -> pl.Series | None:
@@ -29,7 +40,7 @@ def _split_around_strings(lines: bytes) -> pl.Series | None:
         return None
     codes = np.frombuffer(lines, np.uint8).copy()
     codes[(codes == ord(",")) > in_strings(lines)] = ord(_ENTRY_END)
-    return read_lines(codes.tobytes(), pl.String, _ENTRY_END.decode())
+    return _split(codes.tobytes(), _ENTRY_END.decode())
 
 
 def parse_names(entries: pl.Series | None) -> Categories | None:

@@ -1,107 +1,59 @@
-"""Runs of numbers, parsed by polars' CSV reader with the comma as its line end.
+"""Runs of numbers, which simdjson checks and puts into an array without a Python object for each.
 
-That reader rounds as orjson does, but it also takes `+1`, `01`, `.5`, `1.`, `nan` and `inf`. Those are ruled out here.
+It takes neither null nor a boolean there, and it flattens nested arrays. So nulls and the ends of rows are first
+written as numbers that stand for them. Text that has such a number of its own is declined.
 """
 
-import re
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-import polars as pl
-from numpy.lib.stride_tricks import sliding_window_view
+import simdjson
 from numpy.typing import NDArray
 
-_BETWEEN_ROWS = re.compile(rb"[ \t\n\r]{0,64}+\]([ \t\n\r]*+,[ \t\n\r]*+\[)")
-_NEGATIVE_ZERO = np.float64(-0.0).view(np.int64)
+from rocserve.formats.byte_scans import positions_of
+
+_NULL, _ROW_END = -1e308, -2e307
 
 
-def read_lines(text: bytes, dtype: type[pl.DataType], end: str = ",", blanks: int = 0) -> pl.Series | None:
-    """The values after the first, which is a dummy: polars looks for a BOM or compression in the first bytes."""
+def read_integers(array: bytes) -> NDArray[np.int64] | None:
+    return None if array.find(b"[", 1) >= 0 else _parse(array, "i")[0]
+
+
+def read_floats(array: bytes) -> NDArray[Any] | None:
+    """With NaN for null. Rows of one number each are a column too."""
+    if array.find(b"[", 1) < 0:
+        return _floats(array)[0]
+    rows = read_rows(array, booleans=False)
+    return rows[:, 0] if rows is not None and rows.shape[1] == 1 else None
+
+
+def read_rows(array: bytes, booleans: bool) -> NDArray[Any] | None:
+    codes = np.frombuffer(array, np.uint8)[1:-1]
+    opens, closes = positions_of(codes, ord("[")), positions_of(codes, ord("]"))
+    if not 0 < len(opens) == len(closes) or (opens[1:] < closes[:-1]).any():
+        return None
+    if booleans and b"e" in array:
+        array = array.replace(b"true", b" 1 ").replace(b"false", b" 0 ")
+    values, rows = _floats(array.replace(b"]", b",%a]" % _ROW_END, len(closes)))
+    if values is None or rows != len(closes) or len(values) % rows or np.count_nonzero(values == _ROW_END) != rows:
+        return None
+    matrix = values.reshape(rows, -1)
+    return matrix[:, :-1] if (matrix[:, -1] == _ROW_END).all() else None
+
+
+def _floats(array: bytes) -> tuple[NDArray[Any] | None, int]:
+    if b"n" not in array:
+        return _parse(array, "d")
+    values, entries = _parse(array.replace(b"null", b" %a " % _NULL), "d")
+    if values is None or np.count_nonzero(null := values == _NULL) != array.count(b"null"):
+        return None, 0
+    return np.where(null, np.nan, values), entries
+
+
+def _parse(array: bytes, code: Literal["d", "i"]) -> tuple[NDArray[Any] | None, int]:
+    """All the numbers, and how many entries the array itself has."""
     try:
-        table = pl.read_csv(text, has_header=False, eol_char=end, separator="\0", quote_char=None, schema={"": dtype})
-    except pl.exceptions.PolarsError:
-        return None
-    values = table.to_series().slice(1)
-    return None if values.null_count() != blanks or b"\0" in text else values
-
-
-def as_lines(text: bytes | memoryview) -> bytes:
-    return b"".join((b"0,", text, b","))
-
-
-def read_integers(text: memoryview) -> NDArray[np.int64] | None:
-    values = _parse(as_lines(text), pl.Int64)
-    return None if values is None else values.to_numpy()
-
-
-def read_floats(text: memoryview) -> NDArray[Any] | None:
-    return _floats(as_lines(text), rows=0)
-
-
-def read_rows(text: memoryview, booleans: bool) -> NDArray[Any] | None:
-    """A matrix, read as one run with a blank entry after each row. What parts the rows must be the same throughout."""
-    closes = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("]"))
-    if text[0] != ord("[") or len(closes) < 2 or closes[-1] != len(text) - 1:
-        return None
-    between = _BETWEEN_ROWS.search(text, max(int(closes[0]) - 64, 0), int(closes[0]) + 256)
-    if not between or between.start(1) != closes[0] + 1 or len(closes) * len(between[0]) > 2 * len(text):
-        return None
-    flat = bytearray().join((b"0,", text[1:], between[1]))
-    stretches = sliding_window_view(np.frombuffer(flat, np.uint8)[1:], len(between[0]), writeable=True)
-    starts = closes - closes[0] + between.start()
-    if stretches[starts].tobytes() != between[0] * len(closes):
-        return None
-    stretches[starts] = list(b",".ljust(len(between[0]) - 1) + b",")
-    lines = bytes(flat)
-    if booleans and b"e," in lines:
-        lines = lines.replace(b"true,", b" 1,").replace(b"false,", b" 0,")
-    return _floats(lines, len(closes))
-
-
-def _floats(lines: bytes, rows: int) -> NDArray[Any] | None:
-    """A matrix of so many rows; with none, a plain run."""
-    if b"a" in lines or b"A" in lines:
-        return None
-    entries = _parse(lines.replace(b"null,", b" nan,") if b"n" in lines else lines, pl.Float64, rows)
-    if entries is None:
-        return None
-    values = entries.to_numpy()
-    if np.isinf(values).any():
-        return None
-    # orjson reads -0 as a whole number, which has no sign.
-    if (values.view(np.int64) == _NEGATIVE_ZERO).any() and re.search(rb"(?<![eE])-0,", lines):
-        return None
-    if not rows:
-        return values
-    if len(values) % rows or not entries.is_null().to_numpy().reshape(rows, -1)[:, -1].all():
-        return None
-    return values.reshape(rows, -1)[:, :-1]
-
-
-def _parse(lines: bytes, dtype: type[pl.DataType], blanks: int = 0) -> pl.Series | None:
-    # polars skips only spaces and tabs before a number. This is several times as quick as `bytes.replace`.
-    for line_end in b"\n\r":
-        if line_end in lines:
-            codes = np.frombuffer(lines, np.uint8)
-            lines = (codes + (codes == line_end).view(np.uint8) * np.uint8(ord(" ") - line_end)).tobytes()
-    values = read_lines(lines, dtype, blanks=blanks)
-    return values if values is not None and _is_strict(lines) else None
-
-
-def _is_strict(lines: bytes) -> bool:
-    """Whether numbers that polars has accepted are JSON's too."""
-    codes = np.frombuffer(lines, np.uint8)
-    digit = codes - np.uint8(ord("0")) < 10
-    before, here = codes[1:-2], codes[2:-1]
-    if ((here == ord(".")) > (digit[1:-2] & digit[3:])).any():
-        return False
-    if b"+" in lines and not _is_e(before[here == ord("+")]).all():
-        return False
-    # A zero that starts a run of digits, after a comma, a space or a sign, is allowed only in an exponent.
-    leading_zero = (here == ord("0")) & digit[3:] & (before < ord("."))
-    return not leading_zero.any() or bool(_is_e(codes[np.flatnonzero(leading_zero)]).all())
-
-
-def _is_e(codes: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    is_e: NDArray[np.bool_] = (codes == ord("e")) | (codes == ord("E"))
-    return is_e
+        parsed: Any = simdjson.Parser().parse(array)
+        return np.frombuffer(parsed.as_buffer(of_type=code), np.float64 if code == "d" else np.int64), len(parsed)
+    except (ValueError, TypeError, RuntimeError):
+        return None, 0

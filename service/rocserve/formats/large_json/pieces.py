@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rocserve.formats.byte_scans import count_byte
 from rocserve.formats.json_text import syntax_error
 
 PIECE_BYTES = 2**21
@@ -38,15 +39,15 @@ def skip_space(body: bytes, at: int) -> int:
     return spaces.end()
 
 
-def cut(body: bytes, bracket: int) -> Iterator[Piece]:
-    """The pieces of the array that opens at `bracket`."""
+def cut(body: bytes, bracket: int, seam: int = -1) -> Iterator[Piece]:
+    """The pieces of the array that opens at `bracket`. If `seam` is a comma between entries, one ends there."""
     at = bracket
     looks = [*(size for size in _FIRST_LOOKS if size < PIECE_BYTES), PIECE_BYTES]
     while True:
         start = skip_space(body, at + 1)
-        for size in looks:
+        for size in [seam + 1 - start, *looks] if start <= seam < start + PIECE_BYTES else looks:
             at = _boundary(body, start, min(start + size, len(body)))
-            if at >= 0 and body[at] != ord(","):
+            if at >= 0 and (body[at] != ord(",") or start + size == seam + 1):
                 break
         looks = [PIECE_BYTES]
         if at < 0 and start + PIECE_BYTES < len(body):
@@ -73,11 +74,23 @@ def _boundary(body: bytes, start: int, stop: int) -> int:
     flat = all(body.find(mark, start, stop if close < 0 else close) < 0 for mark in b"[{}")
     if flat and _surely_outside_strings(body, start, likely):
         return likely
+    if (between := _between_rows(body, start, stop)) >= 0:
+        return between
     text = body[start:stop]
     if b'"' in text:
         text = (np.frombuffer(text, np.uint8) * ~in_strings(text)).tobytes()
     found = _nested_boundary(text)
     return start + found if found >= 0 else -1
+
+
+def _between_rows(body: bytes, start: int, stop: int) -> int:
+    """In the midst of a matrix of numbers, the comma before the last row that begins; or else -1."""
+    # Whatever follows an array in a request has one of these.
+    if any(body.find(mark, start, stop) >= 0 for mark in b'"{}'):
+        return -1
+    comma = body.rfind(b",", start, max(body.rfind(b"[", start, stop), start))
+    text = np.frombuffer(body, np.uint8)[: max(comma, start)]
+    return comma if count_byte(text, start, ord("[")) == count_byte(text, start, ord("]")) else -1
 
 
 def _surely_outside_strings(body: bytes, start: int, at: int) -> bool:

@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping
 import polars as pl
 
 from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_scans import count_byte
 from rocserve.formats.tables.columns import Columns, allow_cells
 from rocserve.formats.tables.header import Header, find_header
-from rocserve.formats.tables.rows import Rows, count_byte, count_lines, regular_rows, wrong_width
+from rocserve.formats.tables.rows import Rows, count_lines, regular_rows, wrong_width
 from rocserve.formats.tables.series import POLARS_ERRORS
 from rocserve.formats.tables.uses import Use
 from rocserve.formats.tables.wanted import Pick, Wanted

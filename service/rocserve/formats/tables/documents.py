@@ -11,11 +11,11 @@ import orjson
 
 from rocserve.formats import json_text
 from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_scans import positions_of
 from rocserve.formats.json_body import holds_records
 from rocserve.formats.tables import json_lines, pointers, tensors, values
 from rocserve.formats.tables.columns import Columns, allow_cells, allow_entries
 from rocserve.formats.tables.records import check_records, choose_keys, read_records
-from rocserve.formats.tables.rows import positions_of
 from rocserve.formats.tables.uses import OTHER, Use
 from rocserve.formats.tables.wanted import Wanted
 from rocserve.formats.upload import Upload

@@ -6,7 +6,7 @@ import numpy as np
 import orjson
 import polars as pl
 
-from rocserve.formats.tables.rows import blocks_of
+from rocserve.formats.byte_scans import blocks_of
 
 
 def may_repeat(text: bytes, values: Mapping[str, int]) -> bool:

@@ -10,13 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from rocserve.formats.byte_scans import BLOCK_BYTES, Bytes, blocks_of, count_byte
 from rocserve.formats.tables.header import Header
 from rocserve.refusal import Refusal, echo, invalid, malformed
 
-Bytes = NDArray[np.uint8]
-
-# Small enough to stay in the processor's cache.
-_BLOCK_BYTES = 2**18
 _LONGEST_ROW = 2**22
 _NEWLINE, _RETURN, _QUOTE, _SPACE = b'\n\r" '
 _ESCAPED = re.compile(rb'\\["\\]')
@@ -35,21 +32,6 @@ class Rows:
 
 class _LooseText(Exception):
     """A quote is within a cell instead of around it, or a line ends in a lone carriage return."""
-
-
-def blocks_of(text: bytes | Bytes, start: int, overlap: int = 0) -> Iterator[Bytes]:
-    data = np.frombuffer(text, np.uint8)  # type: ignore[arg-type, unused-ignore]
-    return (data[at : at + _BLOCK_BYTES + overlap] for at in range(start, len(data) - overlap, _BLOCK_BYTES))
-
-
-def count_byte(text: bytes, start: int, byte: int) -> int:
-    """Four times as quick as `bytes.count`."""
-    return sum(int(np.count_nonzero(block == byte)) for block in blocks_of(text, start))
-
-
-def positions_of(codes: Bytes, byte: int) -> NDArray[np.intp]:
-    found = (np.flatnonzero(block == byte) + at * _BLOCK_BYTES for at, block in enumerate(blocks_of(codes, 0)))
-    return np.concatenate([np.empty(0, np.intp), *found])
 
 
 def count_lines(text: bytes, start: int) -> int:
@@ -136,7 +118,7 @@ def _without_empty_rows(text: bytes, start: int, header: Header) -> Rows:
 
 def _blocks(text: bytes, start: int, separator: int) -> Iterator[tuple[Bytes, NDArray[np.intp], NDArray[np.intp]]]:
     """Some whole rows at a time, with where each ends and how many cells it has."""
-    size = _BLOCK_BYTES
+    size = BLOCK_BYTES
     while start < len(text):
         is_last = start + size >= len(text)
         block = np.frombuffer(text[start : start + size] + b"\n" * is_last, np.uint8)
