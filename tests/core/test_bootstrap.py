@@ -2,7 +2,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from sklearn.metrics import precision_recall_curve, roc_curve
+from sklearn.metrics import roc_curve
 
 from tests.answers import answer, result, scored_rows
 
@@ -40,22 +40,6 @@ def test_a_band_is_as_wide_as_resampling_with_scikit_learn_shows(design):
     assert widths == pytest.approx(2 * 1.96 * np.std(heights, axis=0), rel=0.2)
 
 
-@pytest.mark.parametrize("design", DESIGNS)
-def test_differences_choose_their_thresholds_again_on_the_same_draws(design):
-    rows = ROWS | DESIGNS[design]
-    scores = rows.pop("scores")
-    scores = scores, scores + np.random.default_rng(6).normal(0, 0.1, 3_000)
-
-    def best_precision(scores, weights):
-        precision, recall, _ = precision_recall_curve(rows["labels"], scores, sample_weight=weights)
-        return precision[recall >= 0.7].max()
-
-    gaps = [np.diff([best_precision(each, weights) for each in scores]) for weights in resampled_weights(rows, 200)]
-    models = [{"name": name, "scores": each} for name, each in zip("ab", scores, strict=True)]
-    (found,) = answer("compare", **rows, models=models, min_recall=0.7, bootstrap=1000, max_points=0)["comparisons"]
-    assert found["precision"]["standard_error"] == pytest.approx(np.std(gaps), rel=0.2)
-
-
 @pytest.mark.parametrize(("name", "height"), [("roc", "tpr"), ("pr", "precision"), ("gain", "gain")])
 def test_a_band_holds_its_curve_and_changes_nothing_else(name, height):
     plain, banded = (answer(name, **scored_rows(7, 60), bootstrap=replicates) for replicates in (None, 100))
@@ -63,14 +47,6 @@ def test_a_band_holds_its_curve_and_changes_nothing_else(name, height):
     assert banded == plain
     heights = np.array(plain["curve"][height])
     assert np.all((low >= 0) & (low <= heights + 1e-12) & (heights <= high + 1e-12) & (high <= 1))
-
-
-def test_the_choice_widens_the_intervals_and_gets_its_own():
-    fixed, found = (answer("threshold", **ROWS, optimize="f1", bootstrap=replicates) for replicates in (None, 300))
-    assert found["threshold_interval"]["low"] < found["threshold"] < found["threshold_interval"]["high"]
-    for name, estimate in found["metrics"].items():
-        assert estimate["low"] <= fixed["metrics"][name]["low"] <= fixed["metrics"][name]["high"] <= estimate["high"]
-    assert found["metrics"]["recall"]["standard_error"] > 2 * fixed["metrics"]["recall"]["standard_error"]
 
 
 def test_the_seed_decides_the_replicates():

@@ -8,7 +8,7 @@ from scipy.stats import binomtest, norm
 
 from rocserve.core.comparison import VERDICTS, holm, verdict
 from tests import exact
-from tests.answers import answer, close_to, codes, scored_rows
+from tests.answers import answer, close_to, scored_rows
 
 ROWS = scored_rows(1, 600, shift=2)
 NOISE = np.random.default_rng(2).standard_normal((3, 600))
@@ -99,13 +99,11 @@ def test_a_model_with_predictions_is_judged_by_f1():
     assert found["verdict"] == found["comparisons"][0]["f1"]["verdict"] == "better"
 
 
-def test_chosen_thresholds_give_no_verdict_without_the_bootstrap():
+def test_chosen_thresholds_give_a_verdict_that_the_bootstrap_does_not_change():
     options = {"optimize": "f1", "decide_on": ["f1"], "baseline": "c"}
     without, with_it = compared(**options), compared(**options, bootstrap=200)
-    assert ("needs_bootstrap" in codes(without), "needs_bootstrap" in codes(with_it)) == (True, False)
-    assert (without["comparisons"][0]["f1"]["low"], without["verdict"]) == (None, "inconclusive")
-    assert with_it["comparisons"][0]["f1"]["value"] == without["comparisons"][0]["f1"]["value"]
-    assert with_it["verdict"] == "better"
+    assert without["comparisons"] == with_it["comparisons"]
+    assert without["verdict"] == "better"
 
 
 def test_each_arm_is_its_own_rows():

@@ -77,8 +77,8 @@ def test_arms_are_independent_unless_a_cluster_spans_them():
 
     labels, first, second = paired(7)
     both = {"labels": np.tile(labels, 2), "scores": np.r_[first, second], "clusters": np.tile(np.arange(120), 2)}
-    as_arms = answer("compare", **both, arms=["a"] * 120 + ["b"] * 120, baseline="a")["comparisons"][0]
-    as_pairs = compared(labels, first, second, clusters=np.arange(120))["comparisons"][0]
+    as_arms = answer("compare", **both, arms=["a"] * 120 + ["b"] * 120, baseline="a", prevalence=0.3)["comparisons"][0]
+    as_pairs = compared(labels, first, second, clusters=np.arange(120), prevalence=0.3)["comparisons"][0]
     for name in ("auc", "average_precision"):
         assert as_arms[name]["standard_error"] == close_to(as_pairs[name]["standard_error"])
 

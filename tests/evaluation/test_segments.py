@@ -14,7 +14,8 @@ def test_values_are_in_natural_order_with_null_last():
 def test_segments_use_the_threshold_chosen_on_all_rows():
     rows = ROWS | {"segments": {"half": np.arange(400) % 2}}
     chosen = answer("threshold", **rows, optimize="f1")
-    assert chosen["segments"] == answer("threshold", **rows, threshold=chosen["threshold"])["segments"]
+    given = answer("threshold", **rows, threshold=chosen["threshold"])
+    assert [each["confusion"] for each in chosen["segments"]] == [each["confusion"] for each in given["segments"]]
 
 
 def test_each_segment_counts_its_own_dropped_rows():

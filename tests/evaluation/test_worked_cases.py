@@ -169,7 +169,7 @@ CASES = {
             min_recall=0.75,
         ),
         {"/models/0/metrics/f1/value": 0.375, "/models/1/threshold": 0.7, "/comparisons/0/precision/value": 0.25},
-        "needs_bootstrap",
+        "hard_scores",
     ),
     "a class without rows": (
         "roc",

@@ -63,7 +63,7 @@ TUNING = Half(
         "clusters": ({"clusters": 20}, {"clusters": 100}, {"clusters": 50, "one_negative_in": 20}),
         "sampled": ({"one_negative_in": 20}, {"one_negative_in": 100}),
         "heavy weights": ({"weight_spread": 1.0}, {"weight_spread": 1.5}),
-        "large clusters": ({"clusters": 100, "large_clusters": True}, {"clusters": 300, "large_clusters": True}),
+        "large clusters": ({"clusters": 200, "large_clusters": True}, {"clusters": 400, "large_clusters": True}),
     },
 )
 HELD_OUT = Half(
@@ -78,7 +78,7 @@ HELD_OUT = Half(
         "clusters": ({"clusters": 25}, {"clusters": 150}, {"clusters": 60, "one_negative_in": 10}),
         "sampled": ({"one_negative_in": 10}, {"one_negative_in": 50}),
         "heavy weights": ({"weight_spread": 0.8}, {"weight_spread": 1.4}),
-        "large clusters": ({"clusters": 120, "large_clusters": True}, {"clusters": 250, "large_clusters": True}),
+        "large clusters": ({"clusters": 250, "large_clusters": True}, {"clusters": 500, "large_clusters": True}),
     },
 )
 HALVES = {half.name: half for half in (TUNING, HELD_OUT)}

@@ -31,7 +31,9 @@ class Chosen:
     def findings(self, random, samples):
         truth = Truth.of(self.scores, self.sampling, self.rule.get("prevalence"))
         rule, costs = settled(self.rule, truth), costs_in(self.rule)
-        answers = each_alone("threshold", (self._draw(random) for _ in range(samples)), **rule)
+        drawn = [self._draw(random) for _ in range(samples)]
+        answers = each_alone("threshold", drawn, **rule)
+        answers = [each | {"scores": sample["scores"]} for each, sample in zip(answers, drawn, strict=True)]
         answers = [each for each in answers if each["metrics"] and is_resolved(each)]
         if len(answers) < samples / 2:
             return
@@ -46,17 +48,21 @@ class Chosen:
                 errors = (column(estimates, member) - true) * (-1 if name == "cost" else 1)
                 yield Finding(OPTIMISM, member, float(np.nanmean(errors) / (np.nanstd(errors) or 1)), len(answers))
         if best is not None:
-            # All thresholds between two neighbouring scores of the population are one.
-            ends = (column([each["threshold_interval"] for each in answers], end) for end in ("low", "high"))
-            places = [
-                {"low": low, "high": high} for low, high in zip(*map(truth.scores.searchsorted, ends), strict=True)
-            ]
-            yield from coverage("threshold_interval", places, truth.scores.searchsorted(best), OF_THE_RULE)
+            yield from _coverage_of_threshold(answers, truth, best)
 
     def _draw(self, random):
         rows, (scores,) = self.sampling.draw(random, self.scores)
         segments = {"segments": {"part": random.integers(3, size=scores.size).clip(max=1)}} if self.segment else {}
         return rows | {"scores": scores} | segments
+
+
+def _coverage_of_threshold(answers, truth, best):
+    """Thresholds between two neighbouring scores of the population are one, and so are all beyond a sample's."""
+    places = [
+        {end: truth.scores.searchsorted(at) for end, at in each["threshold_interval"].items()} for each in answers
+    ]
+    within = [np.clip(best, each["scores"].min(), np.nextafter(each["scores"].max(), np.inf)) for each in answers]
+    yield from coverage("threshold_interval", places, truth.scores.searchsorted(within), OF_THE_RULE)
 
 
 def settled(rule, truth):

@@ -148,7 +148,8 @@ def designs(half):
     blind = product(half.pick((120, 200, 400), (150, 320, 500)), half.pick((0.01,), (0.01, 0.02)))
     for (scores, _), (positives, margin) in zip(half.grid("blind", 6), blind, strict=False):
         yield BlindSpot(scores, Sampling(positives, 0.25), margin)
-    for prevalence in half.pick((0.1,), (0.05, 0.12)):
-        yield Power(NEAR_ONE, (0.99, 0.997), Sampling(100, prevalence, correlation=0.9), {})
-        at_low_fpr = {"max_fpr": 0.05, "decide_on": ["recall"]}
+    for correlation in (0.6, 0.9):
+        yield Power(NEAR_ONE, (0.99, 0.997), Sampling(100, 0.1, correlation=correlation), {})
+    at_low_fpr = {"max_fpr": 0.05, "decide_on": ["recall"]}
+    for prevalence in (0.1, 0.05):
         yield Power(AT_LOW_FPR, (0.85, 0.88), Sampling(100, prevalence, correlation=0.95), at_low_fpr)

@@ -30,5 +30,12 @@ def print_shortfalls(found):
     short = defaultdict(list)
     for design, finding in found:
         if finding.is_past_bound:
-            short[design].append(f"{finding.figure} {_written(finding.claim, finding.value)}{'*' * finding.is_missed}")
-    print("", *(f"- {design}: {', '.join(figures)}" for design, figures in short.items()), sep="\n", flush=True)
+            short[design, finding.claim.title].append(
+                f"{finding.figure} {_written(finding.claim, finding.value)}{'*' * finding.is_missed}"
+            )
+    print(
+        "",
+        *(f"- {design}. {title}: {', '.join(figures)}" for (design, title), figures in short.items()),
+        sep="\n",
+        flush=True,
+    )

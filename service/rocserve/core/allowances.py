@@ -3,10 +3,14 @@
 Each takes and gives arrays along the slices.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from rocserve.core.arrays import ROUNDING, TINY, Amount, Floats
 from rocserve.core.cells import EffectiveSize
+from rocserve.core.influence import times
+from rocserve.core.intervals import Interval
 from rocserve.core.sample import Sample
 from rocserve.core.tally import Tally
 
@@ -17,6 +21,9 @@ PSEUDO_COUNT_OF_COUNTS = 1.0
 
 # A sample tends to miss the few negatives at the start of a partial area's range, which take most from the area.
 UNSEEN_AT_THE_START = 0.25
+
+# The best F1 runs high by about this many standard errors of the difference between its outermost plausible rivals.
+OPTIMISM_AT_A_PEAK = 0.45
 
 
 def bessel(sample: Sample, size: EffectiveSize) -> Amount:
@@ -49,6 +56,18 @@ def cluster_evidence(concentration: Floats, clusters: Floats) -> Floats:
     return np.minimum(2 / np.maximum(concentration - 1 / clusters, ROUNDING), clusters - 1)
 
 
+def evidence_of_cluster_sizes(*samples: Sample) -> Amount:
+    """The degrees of freedom that are left when a few clusters hold much of the weight (after Carter and others 2017).
+
+    A sample with fewer of those than usual is off, and shows little spread. Sizes that differ mildly cost nothing.
+    """
+    inverse: Amount = TINY
+    for sample in samples:
+        if sample.clusters is not None:
+            inverse = np.fmax(inverse, 1.5 * (sample.concentration_of_clusters - 3 / sample.draws.total(None)))
+    return 1 / inverse
+
+
 def degrees_of_freedom_in_range(share_of_variance: Floats, observations: Floats) -> Floats:
     """Those of a partial area over a narrow range, part of whose variance is known from few observations."""
     return 1 / (share_of_variance**2 / (observations + 1) + TINY)
@@ -70,9 +89,36 @@ def bias_of_share(hits: Amount, misses: Amount, hit_squares: Amount, miss_square
     return (hits / total * miss_squares - misses / total * hit_squares) / total / total
 
 
-def excess_at_chosen_thresholds(drift: Floats) -> Floats:
-    """How far a difference at chosen thresholds may run high, from the mean drift of its bootstrap replicates.
+def heaviness(*samples: Sample) -> Amount:
+    """How many typical observations one that the sample lacks may weigh.
 
-    Replicates share the sample's lucky peak, so they stray less from it than the truth may: hence twice their drift.
+    Under log-normal weights most samples lack the heavy rows that count for most. Weights that take a few values, as
+    those of sampled negatives do, get 1.
     """
-    return -2 * drift
+    factor: Amount = 1.0
+    for sample in samples:
+        if sample.weights is not None:
+            factor = np.fmax(factor, sample.largest_over_typical_weight - 1)
+    return factor
+
+
+def largest_log_loss(sample: Sample, least_likely: Floats) -> Floats:
+    """About what a row would lose if it were wrong, from each row's loss for its least likely outcome.
+
+    A forest gives many rows a probability of 0. Most samples lack the few of them that are wrong, at 36 each.
+    """
+    squares = sample.total(least_likely * least_likely * sample.filled(sample.mass))
+    return np.fmax(np.sqrt(squares / sample.total(sample.mass)), 1)
+
+
+def interval_of_average(value: Floats, parts: Iterable[tuple[Amount, Floats, Interval, Interval]]) -> Interval:
+    """The classes' own intervals, in quadrature (Zou and Donner 2008). Each has a share, value, bounds and limits.
+
+    A rare class that is predicted twice, or never, shows no spread, though its precision could be anything.
+    """
+    below: Amount = 0.0
+    above: Amount = 0.0
+    for share, own, bounds, (low, high) in parts:
+        below = below + np.square(times(share, own - np.fmax(low, bounds[0])))
+        above = above + np.square(times(share, np.fmin(high, bounds[1]) - own))
+    return value - np.sqrt(below), value + np.sqrt(above)

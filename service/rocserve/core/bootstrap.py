@@ -4,17 +4,15 @@ A draw is a cluster, or else an observation. No score is sorted again. Replicate
 are kept, so memory does not depend on how many there are.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from rocserve.core.arrays import Amount, Floats, Ints, renumber, sums_by_code
 from rocserve.core.cells import ClassCells
 from rocserve.core.tally import Tally
-
-Result = TypeVar("Result")
 
 # Numbers in a block's largest array: few enough to stay in the processor's cache.
 _BLOCK_NUMBERS = 2**18
@@ -28,7 +26,6 @@ class Replicates:
 
     times_drawn: Floats
     loadings: dict[ClassCells, Any]
-    _known: dict[object, Any] = field(default_factory=dict)
 
     def tally(self, cells: ClassCells) -> Tally:
         """The cells' tally in each replicate, with as much weight in all as the sample has."""
@@ -37,12 +34,6 @@ class Replicates:
         if cells.prevalence is not None:
             mass *= cells.layout.repeat(cells.scale_for(cells.layout.total(mass)))
         return Tally(mass, cells.layout)
-
-    def once(self, compute: Callable[["Replicates"], Result]) -> Result:
-        """A result that several statistics share."""
-        if compute not in self._known:
-            self._known[compute] = compute(self)
-        return self._known[compute]  # type: ignore[no-any-return]
 
 
 @dataclass(eq=False)
@@ -66,11 +57,6 @@ class Moments:
         self.squares += np.square(deviations).sum(axis=0)
 
     @property
-    def drift(self) -> Floats:
-        """The mean, less the centre."""
-        return self.deviations / self.defined  # type: ignore[no-any-return]
-
-    @property
     def error(self) -> Floats:
         """The standard deviation; NaN where too few replicates have a value."""
         variance = (self.squares - self.deviations**2 / self.defined) / (self.defined - 1)
@@ -92,16 +78,6 @@ class Bootstrap:
         for done in range(0, self.replicates, block):
             times_drawn = random.poisson(draws[:, None], (draws.size, min(block, self.replicates - done)))
             yield Replicates(times_drawn.astype(np.float64), loadings)
-
-    def moments(
-        self, resampled: Iterable[ClassCells], figures: Sequence[tuple[Callable[[Replicates], Floats], Floats]]
-    ) -> list[Moments]:
-        """Those of some figures, each given by its values in replicates and by its own value."""
-        moments = [Moments(value) for _, value in figures]
-        for replicates in self.blocks(resampled, max(value.size for _, value in figures)):
-            for (replicate, _), each in zip(figures, moments, strict=True):
-                each.add(replicate(replicates))
-        return moments
 
 
 def _units(resampled: Sequence[ClassCells]) -> tuple[Ints, Floats]:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
-from rocserve.core import allowances
+from rocserve.core import allowances, intervals
 from rocserve.core.arrays import Amount, Floats, any_of
-from rocserve.core.bootstrap import Replicates
 from rocserve.core.cells import Cells, ClassCells, EffectiveSize
+from rocserve.core.choice_error import ChoiceError
 from rocserve.core.influence import Influence, times
 from rocserve.core.statistic import Bounds, Statistic
 
@@ -34,11 +34,6 @@ def combine(parts: Weighted, bounds: Bounds) -> Statistic:
             np.fmin, (np.divide(value, abs(factor)) for (factor, _), value in zip(parts, values, strict=True))
         )
 
-    def replicate(replicates: Replicates) -> Amount:
-        return sum(
-            times(factor, part.replicate(replicates) if part.replicate else part.value) for factor, part in parts
-        )
-
     statistics = [part for _, part in parts]
     value: Amount = sum(times(factor, part.value) for factor, part in parts)
     return Statistic(
@@ -57,7 +52,8 @@ def combine(parts: Weighted, bounds: Bounds) -> Statistic:
         excess=total([part.excess for part in statistics]),
         pseudo_count=max(part.pseudo_count for part in statistics),
         degrees_of_freedom=least([part.degrees_of_freedom for part in statistics]),
-        replicate=replicate if any(part.replicate for part in statistics) else None,
+        largest_loss=reduce(np.fmax, (part.largest_loss for part in statistics)),
+        choice=ChoiceError.sum((factor, part.choice) for factor, part in parts),
     )
 
 
@@ -88,7 +84,14 @@ def average(parts: Sequence[Statistic], weights: Sequence[Floats], reason: str) 
     if any(any_of(part.single_draw) for part in parts):
         alone = (part.single_draw & (weight > 0) for weight, part in zip(weights, parts, strict=True))
         single_draw = reduce(np.logical_or, alone) & (np.count_nonzero(weights, axis=0) == 1)
+    if all(part.interval for part in parts):
+        mean = replace(mean, least_interval=partial(_interval_from_parts, list(zip(shares, parts, strict=True)), value))
     return replace(mean, value=mean.within_bounds(value), single_draw=single_draw).only(total > 0, reason)
+
+
+def _interval_from_parts(parts: Weighted, value: Floats, z: Amount) -> intervals.Interval:
+    limits = ((share, part.value, part.bounds, part.interval(z)) for share, part in parts if part.interval)
+    return allowances.interval_of_average(value, limits)
 
 
 def average_by_positives(
@@ -124,39 +127,4 @@ def _as_part(part: Statistic) -> Statistic:
         part = replace(
             part, single_draw=False, unseen_variance=np.where(part.single_draw, unseen, part.unseen_variance)
         )
-    if (replicate := part.replicate) is not None:
-        value = part.value
-        return replace(part, replicate=lambda drawn: np.where(np.isfinite(values := replicate(drawn)), values, value))
     return part
-
-
-def shared(statistic: Statistic, weights: Floats, slices: int) -> Statistic:
-    """A weighted sum over a statistic's slices, as the same figure in each of some other slices of the same dataset.
-
-    That lets any figure be subtracted from any other: all rows or a reference from every segment, for example.
-    """
-    used = weights != 0
-
-    def total(values: Amount, power: int = 1) -> float:
-        return float(np.sum(times(weights**power, values)))
-
-    def least(values: Amount) -> float:
-        return float(np.min(np.divide(values, np.abs(weights)), where=used, initial=np.inf))
-
-    size, value = statistic.size, total(statistic.value)
-    if np.isnan(value):
-        return Statistic.undefined(
-            slices, np.broadcast_to(statistic.reason, used.size)[used & statistic.is_undefined][0]
-        )
-    return Statistic(
-        np.full(slices, value),
-        Influence(shared={statistic.influence.pooled(weights): 1.0}),
-        EffectiveSize(least(size.observations), least(size.clusters), float(np.max(times(used, size.per_cluster)))),
-        statistic.bounds,
-        single_draw=any_of(used & statistic.single_draw),
-        unseen_variance=total(statistic.unseen_variance, power=2),
-        bias=total(statistic.bias),
-        excess=total(statistic.excess),
-        pseudo_count=statistic.pseudo_count,
-        degrees_of_freedom=least(statistic.degrees_of_freedom),
-    )

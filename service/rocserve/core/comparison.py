@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from rocserve.core import allowances, intervals
+from rocserve.core import intervals
 from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, Ints
-from rocserve.core.bootstrap import Moments
 from rocserve.core.cells import Cells
 from rocserve.core.combining import combine
 from rocserve.core.influence import Influence
@@ -22,10 +21,7 @@ WORSE, INCONCLUSIVE, NON_INFERIOR, BETTER = range(4)
 def lined_up(statistics: Sequence[Statistic], sample: Sample) -> list[Statistic]:
     """Statistics of one sample with their influences set out by row, so that each pair costs one subtraction."""
     rows = Cells.of_rows(sample)
-    return [
-        replace(each, influence=Influence({rows: each.influence.by_row(sample)}, each.influence.shared))
-        for each in statistics
-    ]
+    return [replace(each, influence=Influence({rows: each.influence.by_row(sample)})) for each in statistics]
 
 
 def difference(first: Statistic, second: Statistic) -> Statistic:
@@ -37,7 +33,12 @@ def difference(first: Statistic, second: Statistic) -> Statistic:
 def cautious_error(gap: Statistic, error: StandardError) -> Floats:
     """A difference's standard error, with a little more than the data show, so that a small sample proves nothing."""
     span = np.maximum((gap.bounds[1] - gap.bounds[0]) / 2, 1)
-    unseen = np.where(np.isinf(span), 1, span) * error.design_effect * gap.pseudo_count / gap.size.observations
+    unseen = (
+        np.where(np.isinf(span), gap.largest_loss, span)
+        * error.design_effect
+        * gap.pseudo_count
+        / gap.cautious_observations
+    )
     return np.hypot(error.independent * error.design_effect**0.5, unseen)  # type: ignore[no-any-return]
 
 
@@ -48,17 +49,12 @@ def critical_value(gap: Statistic, error: StandardError, alpha: Amount) -> Float
 
 
 def estimate(gap: Statistic, error: StandardError, t: Amount) -> Estimate:
-    """A difference, with an interval that reaches `t` cautious errors to each side."""
+    """A difference, with an interval that reaches `t` cautious errors to each side, and more at chosen thresholds."""
     margin = t * cautious_error(gap, error)
     low, high = gap.value - margin - np.maximum(gap.excess, 0), gap.value + margin - np.minimum(gap.excess, 0)
+    if gap.choice is not None:
+        low, high = gap.choice.widened(gap.value, (low, high), t)
     return Estimate(gap.value, gap.within_bounds(low), gap.within_bounds(high), error.value)
-
-
-def resampled(gap: Statistic, error: StandardError, moments: Moments) -> tuple[Statistic, StandardError]:
-    """A difference at chosen thresholds, whose error is that of its bootstrap replicates."""
-    value = moments.error + 0 * error.value
-    error = error._replace(value=value, independent=value / error.design_effect**0.5)
-    return replace(gap, excess=allowances.excess_at_chosen_thresholds(moments.drift)), error
 
 
 def z_test(gap: Estimate) -> Floats:

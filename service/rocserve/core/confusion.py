@@ -1,27 +1,27 @@
 """The confusion counts at a threshold, and any metric of them with its uncertainty."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
+from typing import NamedTuple
 
 import numpy as np
 
 from rocserve.core import allowances, intervals
 from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, any_of, clipped
-from rocserve.core.bootstrap import Replicates
 from rocserve.core.cells import ClassCells, EffectiveSize
+from rocserve.core.choice_error import ChoiceError
 from rocserve.core.influence import Influence
-from rocserve.core.metrics import Metric, Outcomes
+from rocserve.core.metrics import COMPLEX_STEP, COMPLEX_STEPS, Metric, Outcomes
 from rocserve.core.sample import Sample
 from rocserve.core.statistic import Statistic
 from rocserve.core.tally import Counts
 from rocserve.lazy import lazy
 
-# The imaginary step of a derivative, relative to the count. Its error is of the order of its square.
-_STEP = 1e-10
-_STEPS = 1 + 1j * _STEP * np.eye(4)[:, :, None]
 # Weights this close differ only by the rounding of the sums that they came from.
 _SAME_WEIGHT = 1e-9
+# Observations added at a rival threshold where a metric is undefined, such as precision where nothing is flagged.
+_NEARLY_PERFECT = np.array([1, 0.05, 0.05, 1])[:, None, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,10 @@ class WeightedCounts:
         """`squares` are the observed sums of squared weights, if weights differ."""
         if squares is None and cells.prevalence is None:
             return cls(counts, Counts(1.0, 1.0, 1.0, 1.0), False)
-        typical, scale = cells.typical_weights.repeat(2, axis=0), cells.scale.repeat(2, axis=0)
+        typical, scale = (
+            (cells.typical_weights * allowances.heaviness(cells.sample)).repeat(2, axis=0),
+            cells.scale.repeat(2, axis=0),
+        )
         weights = Counts(*typical)
         if squares is not None:
             # An outcome's own weights, and one more that is typical of its class: an empty one has no other.
@@ -97,6 +100,17 @@ class WeightedCounts:
         return Counts(*moved)
 
 
+class Shifts(NamedTuple):
+    """How the counts of a chosen threshold's `Rivals` differ from its own."""
+
+    changes: Floats
+    """By outcome, rival and slice."""
+    lightest: float
+    """What an observation of the lighter class weighs."""
+    z: float
+    """The critical value with which the rivals were found."""
+
+
 def _by_outcome(cells: Floats) -> Counts:
     return Counts(cells[0, ..., 0::2], cells[0, ..., 1::2], cells[1, ..., 0::2], cells[1, ..., 1::2])
 
@@ -106,8 +120,8 @@ class Confusion:
     """The four outcomes in each slice. `cells` has two steps in each: flagged, and not."""
 
     cells: ClassCells
-    recount: Callable[[Replicates], Counts] | None = None
-    """Set where each bootstrap replicate chooses its own threshold."""
+    shifts: Shifts | None = None
+    """Set if the threshold was chosen on these rows, or on all rows."""
 
     @classmethod
     def of_rows(cls, sample: Sample, positive: Bools, flagged: Bools, prevalence: Amount = None) -> "Confusion":
@@ -121,9 +135,6 @@ class Confusion:
     def weighted(self) -> WeightedCounts:
         squares = None if self.cells.sample.weights is None else _by_outcome(self.cells.squares)
         return WeightedCounts.of(self.cells, self.counts, squares)
-
-    def counts_in(self, replicates: Replicates) -> Counts:
-        return replicates.once(self.recount) if self.recount else _by_outcome(replicates.tally(self.cells).mass)
 
     @lazy
     def _sizes(self) -> dict[Outcomes, EffectiveSize]:
@@ -179,8 +190,17 @@ class PooledConfusion:
             metric.undefined_when,
             pseudo_count=allowances.PSEUDO_COUNT_OF_COUNTS,
             interval=partial(confusions[0].weighted.interval, metric) if len(confusions) == 1 else None,
-            replicate=lambda drawn: metric.formula(_summed([confusion.counts_in(drawn) for confusion in confusions])),
+            choice=ChoiceError.sum(
+                (1, self._choice_error(metric, value, each.shifts)) for each in confusions if each.shifts
+            ),
         )
+
+    def _choice_error(self, metric: Metric, value: Floats, shifts: Shifts) -> ChoiceError:
+        counts = np.array(self.counts)[:, None] + shifts.changes
+        values = metric.formula(Counts(*counts))
+        if any_of(undefined := ~np.isfinite(values)):
+            values = np.where(undefined, metric.formula(Counts(*(counts + shifts.lightest * _NEARLY_PERFECT))), values)
+        return ChoiceError.of_changes(values - value, shifts.z)
 
     def _size(self, outcomes: Outcomes) -> EffectiveSize:
         if len(self.confusions) == 1:
@@ -193,13 +213,15 @@ class PooledConfusion:
     def _stepped(self) -> tuple[Counts, Floats]:
         """The counts, each in turn with an imaginary step along a first axis; and 1 over those steps, or else 0."""
         counts = np.array(self.counts)
-        return Counts(*(counts[:, None] * _STEPS)), np.where(counts > 0, 1 / _STEP / counts, 0.0)
+        return Counts(*(counts[:, None] * COMPLEX_STEPS[..., None])), np.where(
+            counts > 0, 1 / COMPLEX_STEP / counts, 0.0
+        )
 
     def _gradient(self, metric: Metric, value: Floats) -> Floats:
         """By a complex step (Squire and Trapp 1998), which is exact to rounding. An outcome without rows gets 0."""
         stepped, per_step = self._stepped
         changes = metric.formula(stepped).imag
-        gradient = np.where(np.abs(changes) > _STEP * ROUNDING / 100 * np.abs(value), changes * per_step, 0.0)
+        gradient = np.where(np.abs(changes) > COMPLEX_STEP * ROUNDING / 100 * np.abs(value), changes * per_step, 0.0)
         return gradient.reshape(2, 2, -1).transpose(0, 2, 1).reshape(2, -1)  # type: ignore[no-any-return, unused-ignore]
 
 

@@ -94,12 +94,18 @@ class Groups:
         """The mean over groups of a figure, which comes with its gradient. Each group is one draw, or part of one."""
         values, gradient = figure(problem.tally)
         groups = self.as_rows
-        mean = replace(mean_over_rows(groups, values, UNIT), reason=NO_GROUP)
+        mean = mean_over_rows(groups, values, UNIT)
+        # The spread between groups gives the error. What a sample may have missed is a row, not a whole group.
+        rows_in_each = problem.cells.smaller_class.observations
+        weights = groups.filled(groups.weights)
+        shares = weights / groups.repeat(groups.total(weights))
+        size = mean.size._replace(observations=1 / groups.total(shares * shares / rows_in_each))
+        mean = replace(mean, size=size, reason=NO_GROUP)
         if not self._draws[1]:
             return mean
         # A cluster with rows in several groups moves their figures together.
-        cells, weights = problem.cells, groups.filled(groups.weights)
-        gradient = cells.from_tally(gradient) * cells.layout.repeat(weights / groups.repeat(groups.total(weights)))
+        cells = problem.cells
+        gradient = cells.from_tally(gradient) * cells.layout.repeat(shares)
         rows = self.used_rows
         terms = {**mean.influence.terms, Cells.of_rows(rows): gradient.take(cells.placement.cells)}
         return replace(mean, influence=Influence(terms))

@@ -72,12 +72,17 @@ def proportional(value: Amount, error: Amount, observations: Amount, z: Amount) 
     return np.maximum(low, 0.0), np.minimum(high, 1.0)
 
 
-def positive(value: Amount, error: Amount, observations: Amount, z: Amount) -> Interval:
-    """For a value of 0 or more: the log interval, with the room above that a count of 0 would get."""
+def positive(value: Amount, error: Amount, observations: Amount, z: Amount, largest: Amount) -> Interval:
+    """For a value of 0 or more: the log interval, with the room that Wilson's keeps when the data show no spread.
+
+    `largest` is about the most that one observation adds to the total.
+    """
     margin = z * error
     factor = np.exp(np.minimum(margin * (value > 0) / (value + TINY), _LARGEST_EXPONENT))
-    room = z * z / 2 / observations
-    return value / factor, np.maximum(value * factor, value + room + np.hypot(margin, room))
+    shrinkage = z * z / 2 / observations
+    room = largest * shrinkage
+    low = value / np.maximum(factor, 1 + 2 * shrinkage)
+    return low, np.maximum(value * factor, value + room + np.hypot(margin, room))
 
 
 def signed(value: Amount, error: Amount, z: Amount) -> Interval:

@@ -1,7 +1,10 @@
 """Proper scoring rules: how far probabilities are from the outcomes, as a mean over rows."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from rocserve.core import allowances
 from rocserve.core.arrays import Floats, Ints
 from rocserve.core.combining import combine
 from rocserve.core.problem import BinaryProblem
@@ -18,7 +21,10 @@ def brier(problem: BinaryProblem) -> Statistic:
 
 def log_loss(problem: BinaryProblem) -> Statistic:
     """The mean negative logarithm of the probability given to the truth (Good 1952)."""
-    return mean_at_prevalence(problem, _surprise(np.abs(problem.scores.values - ~problem.positive)), NON_NEGATIVE)
+    probabilities = problem.scores.values
+    mean = mean_at_prevalence(problem, _surprise(np.abs(probabilities - ~problem.positive)), NON_NEGATIVE)
+    least_likely = _surprise(np.minimum(probabilities, 1 - probabilities))
+    return replace(mean, largest_loss=allowances.largest_log_loss(problem.sample, least_likely))
 
 
 def multiclass_brier(sample: Sample, actual: Ints, probabilities: Floats) -> Statistic:
@@ -32,7 +38,8 @@ def multiclass_brier(sample: Sample, actual: Ints, probabilities: Floats) -> Sta
 
 
 def multiclass_log_loss(sample: Sample, actual: Ints, probabilities: Floats) -> Statistic:
-    return mean_over_rows(sample, _surprise(probabilities[np.arange(sample.rows), actual]), NON_NEGATIVE)
+    mean = mean_over_rows(sample, _surprise(probabilities[np.arange(sample.rows), actual]), NON_NEGATIVE)
+    return replace(mean, largest_loss=allowances.largest_log_loss(sample, _surprise(probabilities.min(axis=1))))
 
 
 def _surprise(probability: Floats) -> Floats:

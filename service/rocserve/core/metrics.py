@@ -9,12 +9,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from rocserve.core.arrays import Amount
+from rocserve.core.arrays import Amount, Floats
 from rocserve.core.statistic import NON_NEGATIVE, UNIT, Bounds
 from rocserve.core.tally import Counts
 
 Formula = Callable[[Counts], Amount]
 Outcomes = tuple[int, ...]
+
+# The imaginary step of a derivative, relative to the count. Its error is of the order of its square.
+COMPLEX_STEP = 1e-10
+COMPLEX_STEPS = 1 + 1j * COMPLEX_STEP * np.eye(4)
 
 # Positions in `Counts`.
 _POSITIVES, _NEGATIVES, _ALL = (0, 1), (2, 3), (0, 1, 2, 3)
@@ -38,6 +42,10 @@ class Metric:
             [counts[at] if worth == 1 else counts[at] * worth for at, worth in side.items()] for side in self.sides
         )
         return [sum(others, first) for first, *others in terms]
+
+    def gradient(self, counts: Floats) -> Floats:
+        """At one set of four counts, none of which is 0."""
+        return self.formula(Counts(*(counts[:, None] * COMPLEX_STEPS))).imag / COMPLEX_STEP / counts  # type: ignore[no-any-return]
 
     @property
     def is_within_class(self) -> bool:

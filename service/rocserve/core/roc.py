@@ -81,7 +81,8 @@ def partial_auc(cells: ClassCells, within: Range) -> Statistic:
         variances[ranged] / (variances.sum(axis=0) + ROUNDING**2), in_range
     )
     first_step = gradient[ranged, runs.lasts if within.of_tpr else runs.starts]
-    excess = -allowances.UNSEEN_AT_THE_START * first_step * cells.typical_weights[ranged]
+    unseen = allowances.UNSEEN_AT_THE_START * allowances.heaviness(cells.sample) * cells.typical_weights[ranged]
+    excess = -unseen * first_step
     return replace(
         statistic,
         bounds=(0.0, within.width),

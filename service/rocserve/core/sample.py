@@ -73,6 +73,18 @@ class Sample:
         return self.entries_of.observations if self.entries_of else self.total(self.counts)
 
     @lazy
+    def largest_over_typical_weight(self) -> Floats:
+        """The typical weight is the mean of the weights, weighted by themselves."""
+        return self.largest(self.filled(self.weights)) * self.total(self.mass) / self.total(self.squares)
+
+    @lazy
+    def concentration_of_clusters(self) -> Floats:
+        """The sum of the squares of their shares of a variance, were each cluster's rows all alike."""
+        draws = self.draws
+        squares = np.square(sums_by_code(draws.of_row, self.mass, draws.ids.size))
+        return draws.total(np.square(squares / draws.total(squares)[draws.slice_of_draw]))
+
+    @lazy
     def draws(self) -> Draws:
         assert self.clusters is not None
         return Draws(*renumber(self.codes_by_slice(self.clusters)), self.slices)

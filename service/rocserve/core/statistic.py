@@ -9,8 +9,8 @@ import numpy as np
 
 from rocserve.core import allowances, intervals
 from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, any_of, clipped
-from rocserve.core.bootstrap import Replicates
 from rocserve.core.cells import Cells, EffectiveSize
+from rocserve.core.choice_error import ChoiceError
 from rocserve.core.influence import Influence
 from rocserve.core.sample import Sample
 
@@ -75,8 +75,12 @@ class Statistic:
     """Finite if its variance comes from only a few of its observations."""
     interval: Callable[[Amount], intervals.Interval] | None = None
     """From a critical value to limits, if the metric has a better rule than the general one."""
-    replicate: Callable[[Replicates], Floats] | None = None
-    """Its values in bootstrap replicates, which lie along a first axis."""
+    least_interval: Callable[[Amount], intervals.Interval] | None = None
+    """Likewise, to limits that those of the general rule must hold."""
+    largest_loss: Amount = 1.0
+    """If it has no upper bound: about how much an observation that the sample lacks would add to its total."""
+    choice: ChoiceError | None = None
+    """Set if it is taken at a threshold that was chosen on the same rows."""
 
     @classmethod
     def undefined(cls, slices: int, reason: str) -> "Statistic":
@@ -93,7 +97,26 @@ class Statistic:
         reasons = np.where(where, self.reason, np.array(reason, object))
         return replace(self, value=np.where(where, self.value, np.nan), reason=reasons)
 
+    @property
+    def expected(self) -> Floats:
+        """The figure to expect on new rows."""
+        return self.value if self.choice is None else self.within_bounds(self.value - self.choice.optimism)
+
+    @property
+    def _samples(self) -> set[Sample]:
+        return {cells.sample for cells in self.influence.terms}
+
+    @property
+    def cautious_observations(self) -> Amount:
+        """How many observations lie behind it, were they all as heavy as one that the sample may lack."""
+        return self.size.observations / allowances.heaviness(*self._samples)
+
     def standard_error(self) -> StandardError:
+        """The choice of a threshold counts in its `value` alone, since an interval reaches unevenly for that."""
+        error = self._error_at_fixed_threshold()
+        return error if self.choice is None else error._replace(value=np.hypot(error.value, self.choice.standard_error))
+
+    def _error_at_fixed_threshold(self) -> StandardError:
         span = self.bounds[1] - self.bounds[0]
         noise = ROUNDING / 10 * (min(span, 1) if isinstance(span, float) else np.minimum(span, 1))
         # Adding nothing times the value makes it an array, with NaN where the value has.
@@ -109,6 +132,7 @@ class Statistic:
         error = np.sqrt(variance)
         freedom = np.minimum(np.maximum(np.minimum(self.size.clusters, clusters) - 1, 1), self.degrees_of_freedom)
         evidence = allowances.cluster_evidence(fourth_powers / variance / variance, clusters)
+        evidence = np.minimum(evidence, allowances.evidence_of_cluster_sizes(*self._samples))
         effect = allowances.design_effect(np.square(error / independent), evidence, self.size.per_cluster)
         # Within clusters, the rows' influences can cancel but for rounding.
         shows_spread = (error > noise + _CANCELLED * independent) & (independent > 0)
@@ -130,6 +154,11 @@ class Statistic:
             if any_of(self.excess != self.bias):
                 other_low, other_high = self._around(self.value - self.excess, error.independent, z)
                 low, high = np.minimum(low, other_low), np.maximum(high, other_high)
+        if self.least_interval is not None:
+            other_low, other_high = self.least_interval(z)
+            low, high = np.minimum(low, other_low), np.maximum(high, other_high)
+        if self.choice is not None:
+            low, high = self.choice.widened(self.value, (low, high), intervals.critical_value(alpha))
         centre = self.value + 0 * error.value
         return Estimate(
             self.value, clipped(low, self.bounds[0], centre), clipped(high, centre, self.bounds[1]), error.value
@@ -139,15 +168,15 @@ class Statistic:
         return clipped(values, *self.bounds)
 
     def _around(self, value: Floats, error: Floats, z: Amount) -> intervals.Interval:
-        (least, most), value = self.bounds, self.within_bounds(value)
+        (least, most), value, observations = self.bounds, self.within_bounds(value), self.cautious_observations
         if self.bounds is UNIT:
-            return intervals.proportional(value, error, self.size.observations, z)
+            return intervals.proportional(value, error, observations, z)
         if any_of(least == -math.inf):
             return intervals.signed(value, error, z)
         if any_of(most == math.inf):
-            return intervals.positive(value, error, self.size.observations, z)
+            return intervals.positive(value, error, observations, z, self.largest_loss)
         span = most - least + (most == least)
-        low, high = intervals.proportional((value - least) / span, error / span, self.size.observations, z)
+        low, high = intervals.proportional((value - least) / span, error / span, observations, z)
         return least + span * low, least + span * high
 
 

@@ -131,8 +131,6 @@ def measure(
     ]
     ranked = rankings(warnings.at("rankings"), names, np.array(areas).transpose(1, 0, 2))
     is_top = not warnings.path and views[0].whole is None
-    message = "The thresholds were chosen on these rows, so differences at them need `bootstrap` for an interval."
-    warnings.at("comparisons").add("needs_bootstrap", bool(plan.goal and not plan.bootstrap and is_top), message)
 
     judgements = _judgements(warnings, views, pairs, paths)
     verdicts = [judgement.verdict for judgement in judgements]

@@ -1,22 +1,25 @@
 """A view's rows flagged or not, by a threshold or by predictions, and the metrics that follow."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 
 from rocserve.core.arrays import Bools, any_of
-from rocserve.core.cells import ClassCells, EffectiveSize
+from rocserve.core.cells import EffectiveSize
 from rocserve.core.choice import Choice
 from rocserve.core.combining import average
 from rocserve.core.confusion import Confusion, PooledConfusion
 from rocserve.core.influence import Influence, times
 from rocserve.core.multiclass import among_best, share_right
+from rocserve.core.plausible import Neighbours, Plausible
+from rocserve.core.rivals import Rivals
 from rocserve.core.statistic import Statistic
 from rocserve.evaluation.views import AverageView, BinaryView, Members, View
 
 _NO_METRICS = "there are no metrics"
+# Too few rival thresholds are plausible at a lower confidence to give a standard error.
+_LOOSEST_ALPHA = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +30,8 @@ class Decision:
     """False where no threshold qualified, or the prevalence could not be reached."""
     threshold: float | None = None
     confusion: Confusion | None = None
-    resampled: tuple[ClassCells, ...] = ()
-    """What the bootstrap must resample to replicate it."""
+    rivals: Rivals | None = None
+    """If the threshold was chosen: those on all rows."""
 
 
 def choice_of(view: BinaryView) -> Choice | None:
@@ -58,11 +61,23 @@ def decision_of(view: BinaryView) -> Decision:
     if choice := view.once(choice_of):
         if choice.point is None:
             return Decision(np.zeros(view.slices, bool))
-        threshold = choice.threshold_of(choice.point)
+        threshold = choice.threshold
     confusion = Confusion.of_rows(truth.sample, truth.positive, flagged_rows(view, threshold), prevalence)
-    if choice and plan.bootstrap:
-        return Decision(is_made, threshold, *choice.rechosen(confusion, view.problem))
-    return Decision(is_made, threshold, confusion, (confusion.cells,))
+    if choice is None:
+        return Decision(is_made, threshold, confusion)
+    if view.whole is not None:
+        rivals = view.whole.once(decision_of).rivals
+    else:
+        rivals = Rivals(Plausible(Neighbours(choice, confusion), min(plan.alpha, _LOOSEST_ALPHA)))
+    return Decision(is_made, threshold, rivals.beside(confusion, view.problem), rivals)
+
+
+def rivals_correlation(view: View, other: View) -> float:
+    """How far two models' chosen thresholds are off together. That of averages over classes is taken to be 0."""
+    if not isinstance(view, BinaryView) or not isinstance(other, BinaryView):
+        return 0.0
+    first, second = view.once(decision_of).rivals, other.once(decision_of).rivals
+    return first.correlation(second) if first and second else 0.0
 
 
 def deciding(view: View) -> Members:
@@ -70,11 +85,6 @@ def deciding(view: View) -> Members:
     if isinstance(view, AverageView) and view.is_pooled:
         return [(each, np.ones(view.slices)) for each in view.classes]
     return view.members
-
-
-def resampled_cells(view: View) -> Iterator[ClassCells]:
-    for member, _ in deciding(view):
-        yield from member.once(decision_of).resampled
 
 
 def has_metrics(view: View) -> Bools:

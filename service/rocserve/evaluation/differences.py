@@ -1,15 +1,15 @@
 """One metric's differences between pairs of models, in each slice."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from rocserve.core import comparison
 from rocserve.core.arrays import Bools, Floats, any_of
-from rocserve.core.statistic import Estimate, StandardError, Statistic
-from rocserve.evaluation.decisions import decision_of, flagged_rows, is_chosen, resampled_cells
+from rocserve.core.statistic import Estimate, Statistic
+from rocserve.evaluation.decisions import decision_of, flagged_rows, is_chosen, rivals_correlation
 from rocserve.evaluation.views import AverageView, BinaryView, View
 from rocserve.evaluation.warnings import Warnings
 from rocserve.refusal import Path
@@ -47,30 +47,19 @@ def contrasts(
         paired = views[model], views[baseline]
         is_alike = _have_same_classes(*paired)
         gap = comparison.difference(statistics[model], statistics[baseline]).only(is_alike, "")
-        at_choice = name in plan.metrics and any(map(is_chosen, paired))
-        gap, error = _at_choice(gap, paired) if at_choice else (gap, gap.standard_error())
+        if gap.choice is not None:
+            gap = replace(gap, choice=gap.choice.correlated(paired[0].once(rivals_correlation, paired[1])))
+        error = gap.standard_error()
         t = comparison.critical_value(gap, error, plan.alpha / tests)
         estimate = comparison.estimate(gap, error, t)
-        p_value = comparison.z_test(estimate) if at_choice else _p_value(name, estimate, paired)
-        _explain(
-            warnings.at("comparisons", index, *path), estimate, p_value, is_alike, at_choice and not plan.bootstrap
-        )
+        p_value = comparison.z_test(estimate) if any(map(is_chosen, paired)) else _p_value(name, estimate, paired)
+        _explain(warnings.at("comparisons", index, *path), estimate, p_value, is_alike)
         found.append((estimate, p_value, gap.size.observations, t * error.value))
     adjusted = comparison.holm(np.array([p_value for _, p_value, _, _ in found]), tests)
     return [
         Contrast(estimate, p_value, holm, *rest)
         for (estimate, p_value, *rest), holm in zip(found, adjusted, strict=True)
     ]
-
-
-def _at_choice(gap: Statistic, paired: Sequence[View]) -> tuple[Statistic, StandardError]:
-    bootstrap = paired[0].plan.bootstrap
-    if bootstrap is None or gap.replicate is None or not any_of(~gap.is_undefined):
-        return gap, StandardError(*np.full((2, gap.value.size), np.nan))
-    (moments,) = bootstrap.moments(
-        [cells for view in paired for cells in resampled_cells(view)], [(gap.replicate, gap.value)]
-    )
-    return comparison.resampled(gap, gap.standard_error(), moments)
 
 
 def _p_value(name: str, estimate: Estimate, paired: Sequence[View]) -> Floats:
@@ -105,12 +94,12 @@ def _have_same_classes(first: View, second: View) -> Bools:
     return np.all(own == other, axis=0)  # type: ignore[no-any-return]
 
 
-def _explain(warnings: Warnings, estimate: Estimate, p_value: Floats, is_alike: Bools, is_explained: bool) -> None:
+def _explain(warnings: Warnings, estimate: Estimate, p_value: Floats, is_alike: Bools) -> None:
     """A model's own null has its own warning."""
     if not any_of(missing := np.isnan(p_value)):
         return
     no_spread = missing & (estimate.standard_error == 0)
     warnings.add("undefined", no_spread, "There is no p-value: the rows show no spread in this difference.")
     warnings.add("undefined", ~is_alike, "These arms have rows of different classes, so their averages do not compare.")
-    no_interval = missing & ~no_spread & ~np.isnan(estimate.value) & (not is_explained)
-    warnings.add("undefined", no_interval, "There is no interval: too few rows, clusters or replicates lie behind it.")
+    no_interval = missing & ~no_spread & ~np.isnan(estimate.value)
+    warnings.add("undefined", no_interval, "There is no interval: too few rows or clusters lie behind it.")

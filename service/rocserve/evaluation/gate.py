@@ -97,7 +97,7 @@ class Judgement:
     def _is_clear(self, metric: str) -> Bools:
         path = self.gate.path(metric)
         found = self.contrasts[path]
-        return (as_gain(metric, found.estimate)[0] > found.textbook_margin) | (self.verdicts[path] == BETTER)  # type: ignore[no-any-return]
+        return (as_gain(metric, found.estimate)[0] > found.textbook_margin) | (self.verdicts[path] == BETTER)  # type: ignore[no-any-return, unused-ignore]
 
     def blockers(self, index: int, model: int) -> Iterator[Blocker]:
         """Those of the comparison at `index`, where all rows are one slice."""

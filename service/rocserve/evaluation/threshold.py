@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from rocserve.core import curves, intervals
+from rocserve.core import curves
 from rocserve.core.arrays import ROUNDING, Bools, Floats, any_of
-from rocserve.core.bootstrap import Bootstrap
-from rocserve.core.statistic import Estimate, Statistic
+from rocserve.core.choice import FEWEST_BEHIND_A_BOUND
+from rocserve.core.statistic import Estimate
 from rocserve.evaluation.checks import check_scores
 from rocserve.evaluation.decisions import (
     choice_of,
@@ -18,7 +18,6 @@ from rocserve.evaluation.decisions import (
     is_chosen,
     metric_names,
     metric_of,
-    resampled_cells,
 )
 from rocserve.evaluation.figures import Figures, Nullable, Profile, Table
 from rocserve.evaluation.roc import kolmogorov_smirnov
@@ -42,6 +41,17 @@ class Outcomes:
 
 
 @dataclass(frozen=True, eq=False)
+class ChosenEstimate:
+    """An estimate at a threshold that was chosen on the same rows."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+    standard_error: Floats
+    expected: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class ThresholdInterval:
     low: Floats
     high: Floats
@@ -53,7 +63,7 @@ class ThresholdFigures:
     threshold_interval: ThresholdInterval | None = None
     confusion: Nullable[Outcomes] | None = None
     matrix: list[Table] | None = None
-    metrics: Nullable[dict[str, Estimate]] | None = None
+    metrics: Nullable[dict[str, Estimate | ChosenEstimate]] | None = None
     threshold_sweep: list[Table] | None = None
 
 
@@ -82,15 +92,27 @@ def at_threshold(warnings: Warnings, view: View) -> ThresholdFigures:
     if not any_of(where):
         return replace(figures, metrics=Nullable(None, where))
     statistics = {name: view.once(metric_of, name) for name in metric_names(view)}
-    estimates = {name: own.estimate(name, statistic, plan.alpha, missing) for name, statistic in statistics.items()}
+    estimates: dict[str, Estimate | ChosenEstimate] = {}
+    for name, statistic in statistics.items():
+        estimate = _assured(view, name, own.estimate(name, statistic, plan.alpha, missing))
+        estimates[name] = ChosenEstimate(*estimate, statistic.expected) if is_chosen(view) else estimate
     _check_metrics(own, view, where, statistics["accuracy"].value)
-    if plan.bootstrap and is_chosen(view):
-        estimates = _widened(own, view, plan.bootstrap, statistics, estimates)
     return replace(figures, metrics=Nullable(estimates, where))
 
 
+def _assured(view: View, name: str, estimate: Estimate) -> Estimate:
+    """An assured threshold's interval stops at its constraint, which the choice has already allowed for."""
+    goal = view.plan.goal
+    if goal and goal.assured_z and isinstance(view, BinaryView) and view.whole is None and is_chosen(view):
+        for metric, limit, at_least in goal.constraints:
+            if metric is view.plan.metrics[name]:
+                end, tighter = ("low", np.maximum) if at_least else ("high", np.minimum)
+                estimate = estimate._replace(**{end: tighter(getattr(estimate, end), limit)})
+    return estimate
+
+
 def _of_binary(warnings: Warnings, view: BinaryView) -> ThresholdFigures:
-    decision, choice, plan = view.once(decision_of), view.once(choice_of), view.plan
+    decision, choice = view.once(decision_of), view.once(choice_of)
     threshold = np.full(view.slices, np.nan if decision.threshold is None else decision.threshold)
     outcomes = interval = None
     if decision.confusion is not None:
@@ -100,43 +122,25 @@ def _of_binary(warnings: Warnings, view: BinaryView) -> ThresholdFigures:
         threshold[~decision.is_made] = np.nan
         message = "Flagging nothing is best, so the threshold is past every score."
         warnings.at("threshold").add("flags_nothing", choice.point == 0 and view.whole is None, message)
-    if choice is not None and plan.bootstrap:
-        ends = [np.nan, np.nan] if choice.point is None else (view.whole or view).once(_threshold_interval)
+        ends = (view.whole or view).once(_threshold_interval)
         interval = ThresholdInterval(*(np.where(decision.is_made, end, np.nan) for end in ends))
+        if decision.confusion is not None and view.whole is None:
+            _check_resolution(warnings.at("threshold"), choice.rows_behind_bounds(decision.confusion))
     return ThresholdFigures(threshold, interval, Nullable(outcomes, decision.is_made))
 
 
 def _threshold_interval(view: BinaryView) -> list[float]:
-    choice, bootstrap = view.once(choice_of), view.plan.bootstrap
-    assert choice is not None
-    assert bootstrap is not None
-    return choice.threshold_interval(bootstrap, view.plan.alpha)
+    if (rivals := view.once(decision_of).rivals) is None:
+        return [np.nan, np.nan]
+    plausible, alpha = rivals.plausible, view.plan.alpha
+    return (plausible if alpha <= plausible.alpha * (1 + ROUNDING) else replace(plausible, alpha=alpha)).thresholds()
 
 
-def _widened(
-    warnings: Warnings,
-    view: View,
-    bootstrap: Bootstrap,
-    statistics: dict[str, Statistic],
-    estimates: dict[str, Estimate],
-) -> dict[str, Estimate]:
-    """The estimates, with room for the choice of the threshold."""
-    figures = {name: (each.replicate, each.value) for name, each in statistics.items() if each.replicate}
-    widened = dict(estimates)
-    for name, moments in zip(figures, bootstrap.moments(resampled_cells(view), [*figures.values()]), strict=True):
-        statistic, fixed = statistics[name], estimates[name]
-        message = "Too many replicates have no value here, so this interval holds the threshold fixed."
-        warnings.at(name).add("unstable_choice", np.isnan(moments.error) & ~np.isnan(fixed.low), message)
-        error = np.nan_to_num(moments.error)
-        margin = intervals.critical_value(view.plan.alpha, statistic.standard_error().degrees_of_freedom) * error
-        low, high = statistic.within_bounds(fixed.value - margin), statistic.within_bounds(fixed.value + margin)
-        widened[name] = Estimate(
-            fixed.value,
-            np.minimum(fixed.low, low),
-            np.maximum(fixed.high, high),
-            np.maximum(fixed.standard_error, error),
-        )
-    return widened
+def _check_resolution(warnings: Warnings, rows: float) -> None:
+    message = (
+        "A constraint rests on about {rows:.2g} rows, so the intervals may not hold. Loosen it, or send more rows."
+    )
+    warnings.add("beyond_resolution", rows < FEWEST_BEHIND_A_BOUND * (1 - ROUNDING), message, rows=rows)
 
 
 def unmet_constraints(view: View) -> list[tuple[str, Bools]]:
