@@ -4,6 +4,7 @@ from scipy.stats import binomtest
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import brier_score_loss, log_loss
 
+from rocserve.core.grid import count_below
 from tests.answers import answer, class_rows, close_to, codes, scored_rows
 
 
@@ -50,3 +51,10 @@ def test_the_multiclass_curve_is_of_the_top_class():
     top = answer("calibration", labels=scores.argmax(axis=1) == rows["labels"], scores=scores.max(axis=1))
     assert answer("calibration", **rows)["curve"] == top["curve"]
     assert "not_normalized" in codes(answer("calibration", labels=rows["labels"], score_matrix=scores / 2))
+
+
+def test_the_table_finds_the_same_places_as_a_search():
+    edges = np.r_[-5e-324, 0, np.arange(1, 1000) / 1000, 1]
+    near = np.r_[edges, np.nextafter(edges, 0), np.nextafter(edges, 1)].clip(0, 1)
+    probabilities = np.r_[near, np.random.default_rng(0).random(20_000)]
+    assert np.array_equal(count_below(edges, probabilities), edges.searchsorted(probabilities))

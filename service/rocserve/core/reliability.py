@@ -8,6 +8,7 @@ import numpy as np
 from rocserve.core.arrays import ROUNDING, Floats, Ints, clipped, stable_order, sums_by_code, sums_elsewhere
 from rocserve.core.cells import ClassCells, Placement
 from rocserve.core.confusion import Confusion
+from rocserve.core.grid import count_below
 from rocserve.core.metrics import PRECISION
 from rocserve.core.problem import BinaryProblem
 from rocserve.core.runs import Runs
@@ -30,7 +31,7 @@ def reliability(problem: BinaryProblem, bins: int, by_quantile: bool, alpha: flo
     if problem.sample.entries_of:
         problem = replace(problem, sample=replace(problem.sample, entries_of=None))
     sample, scores = problem.sample, problem.scores.values
-    bin_of_row = bins_by_quantile(problem, bins) if by_quantile else (np.arange(1, bins) / bins).searchsorted(scores)
+    bin_of_row = bins_by_quantile(problem, bins) if by_quantile else count_below(np.arange(1, bins) / bins, scores)
     cells = ClassCells.of_steps(sample, problem.positive, bin_of_row, bins, problem.prevalence)
 
     def by_bin(values: Floats | None) -> Floats:

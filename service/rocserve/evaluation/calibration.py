@@ -11,8 +11,9 @@ from rocserve.core.reliability import Reliability, reliability
 from rocserve.core.statistic import Estimate
 from rocserve.evaluation.checks import check_confidences
 from rocserve.evaluation.curves import Curves
-from rocserve.evaluation.figures import Figures, Table
+from rocserve.evaluation.figures import Figures, Inline, Table
 from rocserve.evaluation.losses import loss
+from rocserve.evaluation.miscalibration import miscalibration
 from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.views import AverageView, BinaryView, View
 from rocserve.evaluation.warnings import Warnings
@@ -29,6 +30,7 @@ class CalibrationFigures:
     log_loss: Estimate
     expected_calibration_error: Floats
     curve: Curves
+    of_binary: Inline[object] | None
 
 
 def evaluate(plan: Plan) -> Figures[CalibrationFigures]:
@@ -42,11 +44,13 @@ def measure(options: CalibrationRequest, warnings: Warnings, view: View) -> Cali
     has_curve = binned.sample.observations > 0
     if isinstance(view, BinaryView) and view.plan.prevalence:
         has_curve = view.has_curves
+    is_binary = view.plan.truth.kind == "binary"
     return CalibrationFigures(
         brier=warnings.estimate("brier", loss(view, "brier"), alpha),
         log_loss=warnings.estimate("log_loss", loss(view, "log_loss"), alpha),
         expected_calibration_error=np.where(has_curve, bins.error, np.nan),
         curve=[_curve(bins, index) if has else None for index, has in enumerate(has_curve)],
+        of_binary=Inline(vars(miscalibration(warnings, binned, has_curve, view))) if is_binary else None,
     )
 
 

@@ -303,6 +303,19 @@ class AreasWithinGroups(GroupCounts):
     """The mean of the groups' average precisions."""
 
 @type_check_only
+class BinaryCalibration(Record):
+    slope: Estimate
+    """Binary: 1 if calibrated; below 1, the probabilities are too extreme."""
+    intercept: Estimate
+    """Binary: what the log odds lack, with the slope held at 1. 0 if calibrated."""
+    observed_expected: Estimate
+    """Binary: the positives over the sum of the probabilities."""
+    calibration_error: Estimate
+    """Binary: the root mean square gap, less what sampling adds to it."""
+    smooth_curve: SmoothCurve | None
+    """Binary: the curve without bins; null if the rows are too few."""
+
+@type_check_only
 class CalibrationClass(OfClass, CalibrationResult):
     ...
 
@@ -320,7 +333,7 @@ class CalibrationCurve(Record):
     """The rows in the bin, with `counts` expanded."""
 
 @type_check_only
-class CalibrationResponse(Response, CalibrationResult, Result):
+class CalibrationResponse(Response, BinaryCalibration, CalibrationResult, Result):
     classes: list[CalibrationClass]
     """The result for each class against the rest."""
     segments: list[CalibrationSegment]
@@ -338,7 +351,7 @@ class CalibrationResult(Record):
     """The reliability curve; for multiclass, that of the top class."""
 
 @type_check_only
-class CalibrationSegment(OfSegment, CalibrationResult):
+class CalibrationSegment(OfSegment, BinaryCalibration, CalibrationResult):
     classes: list[CalibrationClass]
     """The result for each class against the rest."""
 
@@ -806,6 +819,17 @@ class RocSegment(OfSegment, WithTargets, RocResult):
 class RocWithinGroups(GroupCounts):
     auc: Estimate
     """The mean of the groups' areas; by their rows if `average` is `weighted`."""
+
+@type_check_only
+class SmoothCurve(Record):
+    scores: NDArray[Any]
+    """Evenly spaced probabilities, over the range that the rows cover."""
+    positive_rate: NDArray[Any]
+    """The share of positives that is fitted at each."""
+    low: NDArray[Any]
+    """The lower end of that share's interval."""
+    high: NDArray[Any]
+    """The upper end of that share's interval."""
 
 @type_check_only
 class ThresholdClass(OfClass, ThresholdResult):

@@ -55,17 +55,34 @@ class CalibrationResult(TypedDict):
     curve: Annotated[CalibrationCurve | None, doc("The reliability curve; for multiclass, that of the top class.")]
 
 
+class SmoothCurve(TypedDict):
+    """The share of positives as a smooth function of the probability, with a pointwise band."""
+
+    scores: Annotated[Numbers, doc("Evenly spaced probabilities, over the range that the rows cover.")]
+    positive_rate: Annotated[Numbers, doc("The share of positives that is fitted at each.")]
+    low: Annotated[NumbersOrNull, doc("The lower end of that share's interval.")]
+    high: Annotated[NumbersOrNull, doc("The upper end of that share's interval.")]
+
+
+class BinaryCalibration(TypedDict, total=False):
+    slope: Annotated[Estimate, doc("Binary: 1 if calibrated; below 1, the probabilities are too extreme.")]
+    intercept: Annotated[Estimate, doc("Binary: what the log odds lack, with the slope held at 1. 0 if calibrated.")]
+    observed_expected: Annotated[Estimate, doc("Binary: the positives over the sum of the probabilities.")]
+    calibration_error: Annotated[Estimate, doc("Binary: the root mean square gap, less what sampling adds to it.")]
+    smooth_curve: Annotated[SmoothCurve | None, doc("Binary: the curve without bins; null if the rows are too few.")]
+
+
 class CalibrationClass(OfClass, CalibrationResult):
     """The calibration results for one class."""
 
 
-class CalibrationSegment(OfSegment, CalibrationResult):
+class CalibrationSegment(OfSegment, BinaryCalibration, CalibrationResult):
     """The calibration results for one segment."""
 
     classes: NotRequired[Annotated[list[CalibrationClass], BY_CLASS]]
 
 
-class CalibrationResponse(Response, CalibrationResult):
+class CalibrationResponse(Response, BinaryCalibration, CalibrationResult):
     """The calibration results for all rows."""
 
     classes: NotRequired[Annotated[list[CalibrationClass], BY_CLASS]]

@@ -1,0 +1,95 @@
+"""How a binary model's probabilities are off, and the warning that they surely are."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocserve.core import calibration
+from rocserve.core.arrays import Bools, any_of
+from rocserve.core.calibration_error import BinnedGaps
+from rocserve.core.log_odds import LogOdds
+from rocserve.core.problem import BinaryProblem
+from rocserve.core.smooth_curve import FEWEST_OF_A_CLASS, smooth_curve
+from rocserve.core.statistic import Estimate, Statistic
+from rocserve.evaluation.curves import Curves
+from rocserve.evaluation.views import View
+from rocserve.evaluation.warnings import Warnings
+
+# The most often that a calibrated model may be warned of. All rows get three tests, each with a quarter of this; the
+# tests of all segments share the last quarter.
+_FALSE_WARNINGS = 0.05
+_NO_PREVALENCE = "one class cannot be brought to another prevalence"
+
+
+@dataclass(frozen=True, eq=False)
+class Miscalibration:
+    slope: Estimate
+    intercept: Estimate
+    observed_expected: Estimate
+    calibration_error: Estimate
+    smooth_curve: Curves
+
+
+def miscalibration(warnings: Warnings, problem: BinaryProblem, is_measured: Bools, view: View) -> Miscalibration:
+    log_odds, alpha = LogOdds.of(problem), view.plan.alpha
+    slope, gaps = calibration.slope(log_odds), BinnedGaps.of(log_odds)
+    ratio = calibration.observed_expected(log_odds).only(is_measured, _NO_PREVALENCE)
+    error = Estimate(*np.where(is_measured, gaps.estimate(alpha), np.nan))
+    has_one_class = ~log_odds.cells.has_both_classes
+    message = "`calibration_error` has no interval: it rests on a single row or cluster."
+    warnings.at("calibration_error").add("undefined", np.isnan(error.low) & is_measured, message)
+    _check_certain(warnings, problem, log_odds)
+    level = min(alpha, _FALSE_WARNINGS) / 4 / (1 if view.whole is None else 3 * view.plan.segment_count)
+    _check_calibration(warnings, ratio, slope, error, is_measured & (gaps.p_value() < level), level)
+    return Miscalibration(
+        slope=warnings.estimate("slope", slope, alpha, has_one_class),
+        intercept=warnings.estimate("intercept", calibration.intercept(log_odds), alpha, has_one_class),
+        observed_expected=warnings.estimate("observed_expected", ratio, alpha, ~is_measured),
+        calibration_error=error,
+        smooth_curve=_smooth_curves(warnings, log_odds, ~slope.is_undefined, alpha),
+    )
+
+
+def _check_certain(warnings: Warnings, problem: BinaryProblem, log_odds: LogOdds) -> None:
+    if not any_of(log_odds.cells.mass * ~log_odds.is_finite):
+        return
+    sample, scores = problem.sample, problem.scores.values
+    certain = sample.total_where((scores == 0) | (scores == 1), sample.counts)
+    wrong = sample.total_where(scores == ~problem.positive, sample.counts)
+    message = (
+        "Rows with a probability of exactly 0 or 1: {certain:,.0f}, of which {wrong:,.0f} proved wrong. They have no "
+        "log odds, so `slope`, `intercept` and `smooth_curve` leave them out. The other figures count them."
+    )
+    warnings.at("slope").add("certain_scores", certain > 0, message, certain=certain, wrong=wrong)
+
+
+def _check_calibration(
+    warnings: Warnings, ratio: Statistic, slope: Statistic, error: Estimate, has_gaps: Bools, level: float
+) -> None:
+    """One warning in a slice, for the plainest fault that it surely has."""
+    is_shifted, is_tilted = (
+        (estimate.low > 1) | (estimate.high < 1) for estimate in (ratio.estimate(level), slope.estimate(level))
+    )
+    message = "The probabilities are too {side}: there are {ratio:.3g} times as many positives as they add up to."
+    side = np.where(ratio.value > 1, "low", "high")
+    warnings.at("observed_expected").add("miscalibrated", is_shifted, message, side=side, ratio=ratio.value)
+    message = "The probabilities {fault}: their calibration slope is {slope:.3g}, where 1 is right."
+    fault = np.select([slope.value > 1, slope.value > 0], ["are too timid", "are too extreme"], "do not rise with risk")
+    warnings.at("slope").add("miscalibrated", is_tilted & ~is_shifted, message, fault=fault, slope=slope.value)
+    message = "The probabilities are off by about {error:.2g}, which is more than chance explains. See the curve."
+    warnings.at("calibration_error").add(
+        "miscalibrated", has_gaps & ~is_shifted & ~is_tilted, message, error=error.value
+    )
+
+
+def _smooth_curves(warnings: Warnings, log_odds: LogOdds, has_slope: Bools, alpha: float) -> Curves:
+    is_enough = log_odds.cells.smaller_class.observations > FEWEST_OF_A_CLASS - 1e-6
+    curve = smooth_curve(log_odds, has_slope & is_enough, alpha)
+    has_curve = np.isfinite(curve.positive_rate[:, 0])
+    message = "There is no smooth curve: it takes a slope, and {fewest} rows of each class with varied probabilities."
+    unexplained = ~has_curve & log_odds.cells.has_both_classes
+    warnings.at("smooth_curve").add("undefined", unexplained, message, fewest=FEWEST_OF_A_CLASS)
+    return [
+        dict(zip(curve._fields, arrays, strict=True)) if has else None
+        for has, *arrays in zip(has_curve.tolist(), *curve, strict=True)
+    ]
