@@ -39,7 +39,9 @@ class Job:
 
     @lazy
     def _answer(self) -> dict[str, Any]:
-        return self.endpoint.answer(self.plan) | self.notes if self.plan else self.notes
+        answer = self.endpoint.answer(self.plan) if self.plan else {}
+        # Both reading and evaluating may have skipped columns.
+        return answer | {name: note + answer[name] if name in answer else note for name, note in self.notes.items()}
 
 
 def prepare(endpoint: Endpoint, parsed: Parsed[Fields], limits: Limits, picture: bool = False) -> Job:

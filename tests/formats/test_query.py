@@ -2,13 +2,16 @@
 
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 
+from rocserve import formats
+from rocserve.formats.query_string import meant
 from rocserve.schemas.compare import CompareRequest
 from rocserve.schemas.roc import RocRequest
 from rocserve.schemas.threshold import ThresholdRequest
-from tests.formats.helpers import CSV, JSON, read, refusal
+from tests.formats.helpers import CSV, JSON, parse, read, refusal
 
 TABLE = "label,score,cat,dog,Dog,arm\ncat,0.5,0.75,0.25,0.125,a\n"
 
@@ -78,6 +81,56 @@ def test_a_fault_names_its_parameter_or_column(request_type, query, words):
     status, _, message = refusal(TABLE, CSV, query, request_type)
     assert status == 422
     assert words in message
+
+
+def test_a_hint_is_close_or_names_the_endpoint_that_takes_the_field():
+    assert "belongs to a request for /compare" in refusal('{"margin": 1}')[2]
+    assert "/curves/roc" in refusal(TABLE, CSV, "groups=arm", ThresholdRequest)[2]
+    assert refusal(TABLE, CSV, "colour=red")[2].endswith("does not know that name. Remove it.")
+
+
+def test_an_object_is_a_repeated_key_and_value():
+    query = "models=cat&models=dog&margins=auc:5e-3&margins=f1:1e+0"
+    assert read(TABLE, CSV, query, CompareRequest)["margins"] == {"auc": 0.005, "f1": 1}
+    assert read('{"margins": {"auc": 0.5}}' + " " * 10**5, request_type=CompareRequest) == {"margins": {"auc": 0.5}}
+    for more, words in ("auc:1", "given twice"), ("0.1", "`margins=key:value`"), ("fpr:1:2", "for 'fpr': Found the"):
+        assert words in refusal(TABLE, CSV, f"{query}&margins={more}", CompareRequest)[2]
+
+
+PLUSES = "label,bert,bert+,a b,c+d,e+f,e f\nHER2+,1,2,3,4,5,6\nno change,1,2,3,4,5,6\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "score"), [("bert+", 2), ("BERT+", 2), ("a+b", 3), ("c+d", 4), ("e%2Bf", 5), ("e%20f", 6)]
+)
+def test_a_bare_plus_names_the_column_that_there_is(name, score):
+    assert read(PLUSES, CSV, f"scores={name}")["scores"][0] == score
+
+
+def test_a_bare_plus_in_labels_and_models():
+    query = "models=bert&models=bert+&baseline=bert+&positive_label=HER2+&classes=no+change&classes=HER2+&classes=x+"
+    found = read(PLUSES, CSV, query, CompareRequest)
+    assert [model["name"] for model in found["models"]] == ["bert", found["baseline"]] == ["bert", "bert+"]
+    assert (found["positive_label"], found["classes"]) == ("HER2+", ["no change", "HER2+", "x+"])
+    assert "could be 'e+f' or 'e f'" in refusal(PLUSES, CSV, "scores=e+f")[2]
+    assert "no column 'bert+'" in refusal("label,bert\n1,1\n", CSV, "scores=bert+")[2]
+
+
+@pytest.mark.parametrize("time", ["2026-03-01T09:00:00+01:00", "2026-03-01+09:00+0100"])
+def test_a_bare_plus_in_a_time_is_its_offset(time):
+    [(_, text)] = formats.split_query(f"at={time}".encode())
+    assert datetime.fromisoformat(meant(text, (), ())) == datetime(2026, 3, 1, 8, tzinfo=UTC)
+
+
+def test_the_columns_used_have_the_names_of_the_table():
+    used = parse(TABLE, CSV, "score_matrix=CAT&score_matrix=Dog&segments=arm").notes["columns_used"]
+    assert used == {"labels": ["label"], "score_matrix": ["cat", "Dog"], "segments": ["arm"]}
+
+
+def test_label_columns_name_the_classes_and_must_pair_with_the_scores():
+    table, labels = "toxic,spam,p_spam,p_toxic\n1,0,0.1,0.9\n", "label_matrix=toxic&label_matrix=spam"
+    assert read(table, CSV, f"{labels}&score_matrix=p_toxic&score_matrix=p_spam")["classes"] == ["toxic", "spam"]
+    assert "would pair 'p_spam'" in refusal(table, CSV, f"{labels}&score_matrix=p_spam&score_matrix=p_toxic")[2]
 
 
 def test_a_json_body_takes_no_query():

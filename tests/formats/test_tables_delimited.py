@@ -2,9 +2,10 @@
 
 import csv
 import io
+from urllib.parse import quote
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from rocserve.formats.tables import rows
@@ -52,6 +53,14 @@ SAVED = {
     "letter case": CLEAN.replace(HEADER, "Labels,SCORE,City"),
     "line breaks in quotes": joined(f'{HEADER},"a\nnote"', '{0},"x,\r\n""y"""'),
     "inch marks": joined(f"{HEADER},disk", '{0},5" wide'),
+    "a backslash before a quote": joined(f"{HEADER},note", '{0},"say \\"a\\", or \\\\"'),
+    "lone quotes between tabs": joined(f"note,{HEADER}", '"so {1},{0}').replace(",", "\t").replace('"so 3', 'it"'),
+    "two quotes that only seem a pair": joined(f"note,{HEADER}", "{1},{0}")
+    .replace(",", "\t")
+    .replace("\n1\t", '\n"a\t')
+    .replace("\n2\t", '\nb"\t'),
+    "separators in quotes": joined(f"note,{HEADER}", '"a, b",{0}'),
+    "a wanted column twice": "\n".join(f"{line},{line}" for line in CLEAN.splitlines()),
     "other columns of one name": joined(f"{HEADER},x,x", "{0},,"),
     "a start like zlib's": joined(f"x^2,{HEADER}", "x^{1},{0}"),
     "labels as floats": CLEAN.replace("\n1,", "\n1.000000000000000000e+00,"),
@@ -96,6 +105,8 @@ cells = st.text(st.sampled_from('ab7,;\t|"\r\né '), max_size=5)
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
 def test_what_the_standard_library_writes_is_read_back(table, separator, quoting):
+    # Between tabs, a cell with both a line end and tabs may as well be two rows with a lone quote each.
+    assume(separator != "\t" or not any("\t" in cell and {"\r", "\n"} & {*cell} for row in table for cell in row[1:]))
     file = io.StringIO()
     csv.writer(file, delimiter=separator, quoting=quoting).writerows([("score", "note", "label"), *table])
     found = read(file.getvalue(), CSV)
@@ -137,6 +148,15 @@ def test_na_is_missing_among_numbers_and_text_among_texts():
     assert (found["labels"], found["segments"]["region"]) == (["TRUE", None, None], ["NA", "EU", None])
 
 
+@pytest.mark.parametrize("word", ["NA", "N/A", "#N/A", "<NA>", "NaN", "NULL", "\\N"])
+def test_na_is_no_label_unless_the_request_names_it(word):
+    body, named = f"label,p\n{word},a\na,{word}\n", quote(word)
+    found = read(body, CSV, "predictions=p&segments=p")
+    assert (found["labels"], found["predictions"], found["segments"]["p"]) == ([None, "a"], ["a", None], ["a", word])
+    for field in ("classes", "positive_label", "ignore_labels"):
+        assert read(body, CSV, f"predictions=p&{field}={named}")["labels"] == [word, "a"]
+
+
 def test_a_row_that_is_empty_only_where_wanted_is_kept():
     assert read("id,label,score\n1,,\n,,\n2,1,3\n", CSV) == {"labels": [None, "1"], "scores": [None, 3]}
 
@@ -156,6 +176,11 @@ def test_flags_may_be_words():
             "Row 2 has 2 cells, but the header has 3: it ends before the column 'x'",
         ),
         ("label,score,x,y\n1,2,3,4\n1,2,3,4,5\n1,2,3\n", "", 422, "Row 2 has 5 cells"),
+        ('label,score,x\n1,2,"a,b"\n1,2\n', "", 422, "Row 2 has 2 cells"),
+        ('label,score,x\n1,2,"a,b"\n1,2,3,4\n', "", 422, "Row 2 has 4 cells"),
+        ('"label","score","x"\n1,2,"a"\n1,2,3,\n0,1\n', "", 422, "Row 2 has 4 cells"),
+        ("label,p\n1,1\n\ufefflabel,p\n", "predictions=p", 422, "The header is repeated in row 2"),
+        ("Actual,label,score\n1,1,1\n", "", 422, "The table has both 'label' and 'Actual'"),
         ("label,score\n1,0,9\n0,1\n", "", 422, "Row 1 has 3 cells"),
         ("label,score\n1,0,9\n2,0,7\n", "", 422, "such as a decimal comma"),
         ("label;score\nx;1;2\ny;0;3\n", "", 422, "Row 1 has 3 cells"),

@@ -27,6 +27,7 @@ from rocserve.formats.upload import JSON
 from rocserve.formats.validation import validate
 from rocserve.refusal import invalid
 from rocserve.schemas.categories import Categories
+from rocserve.schemas.fields import COLUMN_FIELDS
 from rocserve.schemas.requests import Request
 
 Q = TypeVar("Q", bound=Request)
@@ -62,7 +63,9 @@ def _of_tables(
             if name in asked.reading and not truth:
                 raise invalid((name,), "This needs a second table, `truth`, with the labels. Send one, or remove this.")
         uses = list(list_uses(request_type, asked))
-    wanted = _wanted(uses, asked, others=request_type.searches_other_columns and not any(use.is_named for use in uses))
+    given = {*(use.field for use in uses), *asked.options}
+    names_segments = any(field.named for name, field in COLUMN_FIELDS.items() if name in given)
+    wanted = _wanted(uses, asked, others=request_type.searches_other_columns and not names_segments)
     if not request_type.needs_labels:
         wanted.optional = [use for use in uses if use.is_default and use.field == "labels"]
     if truth:
@@ -70,7 +73,7 @@ def _of_tables(
     else:
         table = read_parts(rows, wanted, allowance)
     if wanted.others:
-        notes["skipped_columns"] = use_as_segments(table)
+        notes["skipped_columns"] = use_as_segments(table, allowance.limits.max_name_bytes)
     if truth and request_type.needs_labels:
         with placing(parameter_place):
             _refuse_unlabelled(notes["join"], asked)
@@ -80,6 +83,8 @@ def _of_tables(
         options = _settle_pluses(asked.options, table.columns)
         if classes := name_classes(table.columns, options, allowance.limits.max_classes):
             options["classes"] = classes
+        if wanted.others:
+            options["segments"] = {}
         request = validate(request_type, options | _fields(table.columns, options.get("classes")))
     return Parsed(request, place, {"columns_used": _columns_used(table), **notes})
 
