@@ -1,17 +1,21 @@
 """Every format gets JSON's answer from every endpoint, and refusals name the table's places."""
 
 import gzip
+import random
+from collections import Counter
 
 import httpx
 import numpy as np
 import polars as pl
 import pytest
 
-from tests.formats.binary_tables import WRITERS
+from tests.formats.binary_tables import EVERY_COLUMN, EVERY_TYPE, WRITERS
+from tests.formats.damage import damaged
 from tests.formats.helpers import CSV, NDJSON
 
 RNG = np.random.default_rng(0)
 ROWS = 60
+COPIES = 100
 CLASSES = ["cat", "dog", "eel"]
 TABLE = pl.DataFrame(
     {
@@ -103,3 +107,15 @@ def test_a_missing_column_lists_those_found(client, content_type, write):
         "/curves/roc?scores=p", content=write(TABLE.to_arrow()), headers={"Content-Type": content_type}
     )
     assert (problem.status_code, problem.json()["columns"]) == (422, TABLE.columns)
+
+
+@pytest.mark.parametrize("writer", ["parquet in groups", "parquet with deltas", "stream", "file in lz4"])
+def test_no_damage_gives_a_500_or_ends_the_server(client, writer):
+    content_type, write = WRITERS[writer]
+    body, headers = write(EVERY_TYPE), {"Content-Type": content_type}
+    statuses = Counter()
+    for seed in range(COPIES):
+        target = "/columns" if seed % 2 else f"/curves/roc?{EVERY_COLUMN}"
+        statuses[client.post(target, content=damaged(body, random.Random(seed)), headers=headers).status_code] += 1
+    assert statuses.keys() <= {200, 400, 413, 422}
+    assert statuses[400] > COPIES / 10

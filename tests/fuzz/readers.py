@@ -1,4 +1,7 @@
-"""For each reader: bodies to start from, and a check that fails on anything but a request or a refusal."""
+"""For each reader: bodies to start from, and a check that fails on anything but a request or a refusal.
+
+Libraries read Parquet, Arrow and workbooks, and may end the process. tests/formats sends damaged ones to a server.
+"""
 
 import gzip
 import json
@@ -6,13 +9,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from unittest.mock import patch
 
 from rocserve.formats.compression import compress
+from rocserve.formats.tables import delimited, documents, json_lines
 from rocserve.refusal import Refusal
 from rocserve.schemas.compare import CompareRequest
+from rocserve.schemas.description import ColumnsRequest
 from rocserve.web import problems
 from tests.formats import helpers
-from tests.formats.binary_tables import EVERY_COLUMN, EVERY_TYPE, WRITERS
 
 
 @dataclass(frozen=True)
@@ -41,13 +46,30 @@ def check_compressed(body):
         assert helpers.read(body, encoding="gzip", max_body_bytes=2**24) == helpers.read(gzip.decompress(body))
 
 
+def outcome(body, **options):
+    with suppress(Refusal):
+        return helpers.read(body, **options)
+    return None
+
+
+def check_table(body, content_type, query):
+    """Besides, a quick way must give what the sure way gives."""
+    read_or_refuse(body, content_type=content_type, request_type=ColumnsRequest)
+    read_or_refuse(body, content_type=content_type, query=query)
+    with patch.object(delimited, "_read_plain", return_value=None):
+        sure = outcome(body, content_type=content_type, query=query)
+    with patch.object(json_lines, "QUICK_BYTES", 0), patch.object(documents, "LONG_BYTES", 0):
+        quick = outcome(body, content_type=content_type, query=query)
+    assert quick == sure
+
+
 def table(content_type, query, seeds):
-    return Reader(partial(read_or_refuse, content_type=content_type, query=query), seeds)
+    return Reader(partial(check_table, content_type=content_type, query=query), seeds)
 
 
-def binary_table(content_type):
-    seeds = [write(EVERY_TYPE) for written, write in WRITERS.values() if written == content_type]
-    return table(content_type, EVERY_COLUMN, seeds)
+def form(*parts):
+    head = b'--B\r\nContent-Disposition: form-data; name="%b"; filename="%b"\r\n\r\n%b\r\n'
+    return b"".join(head % part for part in parts) + b"--B--\r\n"
 
 
 FIELDS = {
@@ -77,6 +99,25 @@ LINES = [
     b'{"label":1,"score":0.9,"weight":1,"region":"EU"}\n{"label":0,"score":null,"weight":2,"region":null}\n',
     b'{"label": "yes", "score": 1e-3, "weight": 1, "region": 7, "more": {"a": [1]}}\r\n\r\n{"label": true}',
 ]
+NESTED = [
+    b'{"y":["a"],"w":{"x":1},"out":%b}\n{"y":[1],"w":{"x":2.5},"out":%b}\n' % (output, output)
+    for output in (
+        b"[0.1,0.9]",
+        b'{"a":0.1,"b":0.9}',
+        b'[{"label":"a","score":0.1},{"label":"b","score":0.9}]',
+        b'{"shape":[1,2],"data":[0.1,0.9]}',
+        b'{"type":0,"size":2,"indices":[1],"values":[1.0]}',
+    )
+]
+CELLS = [b"label;p;w\n1;%b;{'x': 1}\n0;%b;{'x': 2}\n" % (cell, cell) for cell in (b"[0.1 0.9]", b"{'a': 1, 2: 0.5}")]
+DOCUMENT = b'{"y":[{"a":1},{"a":"b"}],"out":[{"name":"p","shape":[2,2],"data":[0.1,0.9,NaN,1]}]}'
+FORMS = [
+    form(
+        (b"rows", b"g=a/1.csv", b"id,score\n1,0.5\n2,0.1\n"),
+        (b"rows", b"g=b/2.json", b'[{"id":3,"score":1}]'),
+        (b"truth", b"t.jsonl", b'{"id":"1","label":1}\n{"id":1,"label":true}\n{"id":9,"label":0}'),
+    )
+]
 COLUMNS = "weights=weight&segments=region"
 
 READERS = {
@@ -87,7 +128,9 @@ READERS = {
     ),
     "csv": table(helpers.CSV, COLUMNS, SHEETS),
     "ndjson": table(helpers.NDJSON, COLUMNS, LINES),
-    "parquet": binary_table(helpers.PARQUET),
-    "arrow-stream": binary_table(helpers.ARROW_STREAM),
-    "arrow-file": binary_table(helpers.ARROW_FILE),
+    "records": table(helpers.JSON, COLUMNS, [b"[%b]" % LINES[0].strip().replace(b"\n", b",")]),
+    "nested": table(helpers.NDJSON, "labels=/y/0&score_matrix=out&weights=/w/x", NESTED),
+    "cells": table(helpers.CSV, "score_matrix=p&weights=/w/x", CELLS),
+    "document": table(helpers.JSON, "labels=/y/*/a&score_matrix=/out/0", [DOCUMENT]),
+    "multipart": table("multipart/form-data; boundary=B", "join=id&unmatched_label=0&segments=g", FORMS),
 }
