@@ -66,7 +66,8 @@ def test_counts_add_up_over_workers_and_outlive_a_killed_one_which_is_replaced()
 
         with connect(server) as wire:
             begin_upload(wire)
-            wait_until(lambda: metric(server, "bytes_in_flight") == len(SMALL))
+            wire.send(SMALL[:10])
+            wait_until(lambda: metric(server, "bytes_in_flight") == 10)
             port = wire.socket.getsockname()[1]
             [victim] = [each for each in (first, second) if any(port in c.raddr for c in each.net_connections())]
             victim.kill()

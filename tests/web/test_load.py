@@ -155,12 +155,14 @@ def test_refusals_need_little_memory():
             {"path": "/compare"},
         ),
     }
-    with running_server() as server:
+    with running_server(env={"ROCSERVE_MEMORY_BUDGET_BYTES": 48 * MIB}) as server:
         assert post(server, parquet(label=labels, score=scores), content_type=PARQUET).status_code == 200
         assert_problem(exchange(server, head(2**40)), 413, "limit_exceeded")
         for name, (body, headers) in ruinous.items():
             with server.sampling_memory() as memory:
                 reply = exchange(server, head(len(body), **headers), body)
             assert max(memory) - memory[0] < 128 * MIB, name
-            assert "ROCSERVE_MAX_" in assert_problem(reply, 413, "limit_exceeded")["detail"], name
+            # What gzip holds is only known by unpacking it, which this budget ends before the limit on a body does.
+            variable = "ROCSERVE_MEMORY_BUDGET_BYTES" if name == "gzip" else "ROCSERVE_MAX_"
+            assert variable in assert_problem(reply, 413, "limit_exceeded")["detail"], name
         assert area(post(server)) == SMALL_AREA
