@@ -201,9 +201,16 @@ def _judgements(
     ]
 
 
+def _positives(view: View) -> Floats:
+    """How many observations are positive; for an average, how many are for any class."""
+    classes = [view.truth] if isinstance(view, BinaryView) else view.rows.classes
+    return sum((each.observations[0] for each in classes), np.zeros(view.slices))
+
+
 def _comparison(model: View, baseline: View, judgement: Judgement, verdict: list[str]) -> Comparison:
     plan = model.plan
-    differences = {path: judgement.difference(path) for path in judgement.contrasts}
+    positives = sum(map(_positives, [model, baseline] if plan.arms else [model]), np.zeros(model.slices))
+    differences = {path: judgement.difference(path, positives) for path in judgement.contrasts}
     return Comparison(
         model=model.output.name,
         baseline=baseline.output.name,

@@ -8,6 +8,8 @@ import numpy as np
 
 from rocserve.core import comparison
 from rocserve.core.arrays import Bools, Floats, any_of
+from rocserve.core.contrast import DifferenceTest
+from rocserve.core.sequential import FEWEST_OBSERVATIONS
 from rocserve.core.statistic import Estimate, Statistic
 from rocserve.evaluation.decisions import decision_of, flagged_rows, is_chosen, rivals_correlation
 from rocserve.evaluation.views import AverageView, BinaryView, View
@@ -24,14 +26,15 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
-    """A model's figure minus its baseline's, and what a verdict needs to know of the evidence for it."""
+    """A model's figure minus its baseline's, with its p-values."""
 
-    estimate: Estimate
+    test: DifferenceTest
     p_value: Floats
     adjusted_p_value: Floats
-    observations: Floats
-    textbook_margin: Floats
-    """Student's t times the standard error: the half width of an interval without any allowance."""
+
+    @property
+    def estimate(self) -> Estimate:
+        return self.test.estimate
 
 
 def contrasts(
@@ -49,17 +52,13 @@ def contrasts(
         gap = comparison.difference(statistics[model], statistics[baseline]).only(is_alike, "")
         if gap.choice is not None:
             gap = replace(gap, choice=gap.choice.correlated(paired[0].once(rivals_correlation, paired[1])))
-        error = gap.standard_error()
-        t = comparison.critical_value(gap, error, plan.alpha / tests)
-        estimate = comparison.estimate(gap, error, t)
-        p_value = comparison.z_test(estimate) if any(map(is_chosen, paired)) else _p_value(name, estimate, paired)
-        _explain(warnings.at("comparisons", index, *path), estimate, p_value, is_alike)
-        found.append((estimate, p_value, gap.size.observations, t * error.value))
-    adjusted = comparison.holm(np.array([p_value for _, p_value, _, _ in found]), tests)
-    return [
-        Contrast(estimate, p_value, holm, *rest)
-        for (estimate, p_value, *rest), holm in zip(found, adjusted, strict=True)
-    ]
+        test = DifferenceTest.of(gap, plan.alpha / tests, plan.gate.sequential_effect(name) if plan.gate else None)
+        is_plain = test.sequential_effect is None and not any(map(is_chosen, paired))
+        p_value = _p_value(name, test.estimate, paired) if is_plain else test.p_value
+        _explain(warnings.at("comparisons", index, *path), test, p_value, is_alike)
+        found.append((test, p_value))
+    adjusted = comparison.holm(np.array([p_value for _, p_value in found]), tests)
+    return [Contrast(test, p_value, holm) for (test, p_value), holm in zip(found, adjusted, strict=True)]
 
 
 def _p_value(name: str, estimate: Estimate, paired: Sequence[View]) -> Floats:
@@ -94,10 +93,15 @@ def _have_same_classes(first: View, second: View) -> Bools:
     return np.all(own == other, axis=0)  # type: ignore[no-any-return]
 
 
-def _explain(warnings: Warnings, estimate: Estimate, p_value: Floats, is_alike: Bools) -> None:
+def _explain(warnings: Warnings, test: DifferenceTest, p_value: Floats, is_alike: Bools) -> None:
     """A model's own null has its own warning."""
     if not any_of(missing := np.isnan(p_value)):
         return
+    estimate = test.estimate
+    is_early = missing & test.is_too_early & ~np.isnan(estimate.value)
+    message = "`sequential` gives no interval until {fewest} observations lie behind a difference. Ask again later."
+    warnings.add("too_few_for_sequential", is_early, message, fewest=FEWEST_OBSERVATIONS)
+    missing &= ~is_early
     no_spread = missing & (estimate.standard_error == 0)
     warnings.add("undefined", no_spread, "There is no p-value: the rows show no spread in this difference.")
     warnings.add("undefined", ~is_alike, "These arms have rows of different classes, so their averages do not compare.")

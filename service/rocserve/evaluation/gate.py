@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocserve.core import comparison
-from rocserve.core.arrays import Bools, Floats, Ints
+from rocserve.core.arrays import Bools, Floats, Ints, any_of
 from rocserve.core.comparison import BETTER, INCONCLUSIVE, NON_INFERIOR, VERDICTS, WORSE
 from rocserve.core.statistic import Estimate
 from rocserve.evaluation.differences import Contrast
@@ -19,6 +19,9 @@ from rocserve.refusal import Path
 
 # With no misses among m observations, their true share may still be 3 / m (Hanley and Lippman-Hand 1983).
 _RULE_OF_THREE = 3
+_ROUNDED = 1e-9
+# More than a request may count is as good as never.
+_MOST_POSITIVES = 2**53
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,7 @@ class Difference:
     p_value: Floats
     adjusted_p_value: Floats
     verdict: list[str]
+    positives_needed: list[int | None] | None
 
 
 class Blocker(NamedTuple):
@@ -70,13 +74,30 @@ class Judgement:
         cls, warnings: Warnings, plan: Plan, contrasts: Mapping[Path, Contrast], misses_constraints: bool
     ) -> "Judgement":
         assert plan.gate is not None
-        verdicts = {path: _verdict(warnings.at(*path), plan, plan.gate, path, each) for path, each in contrasts.items()}
+        verdicts = {path: _verdict(warnings.at(*path), plan.gate, path, each) for path, each in contrasts.items()}
         return cls(plan.gate, contrasts, verdicts, misses_constraints)
 
-    def difference(self, path: Path) -> Difference:
-        found = self.contrasts[path]
-        value, low, high, error = found.estimate[:4]
-        return Difference(value, low, high, error, found.p_value, found.adjusted_p_value, named(self.verdicts[path]))
+    def difference(self, path: Path, positives: Floats | None = None) -> Difference:
+        """With each slice's `positives`, it also says how many would settle it."""
+        found, verdicts = self.contrasts[path], self.verdicts[path]
+        needed = None
+        if positives is not None:
+            counts = np.full(verdicts.size, np.nan)
+            if any_of(is_open := verdicts == INCONCLUSIVE):
+                counts = np.where(is_open, np.ceil(self._growth_needed(path) * positives * (1 - _ROUNDED)), np.nan)
+            needed = [int(count) if count < _MOST_POSITIVES else None for count in counts.tolist()]
+        return Difference(*found.estimate[:4], found.p_value, found.adjusted_p_value, named(verdicts), needed)
+
+    def _growth_needed(self, path: Path) -> Floats:
+        metric, test = str(path[-1]), self.contrasts[path].test
+        gain, low, _ = as_gain(metric, test.estimate)
+        growth = test.growth_needed(gain + self.gate.margin(metric), gain - low)
+        # A gain that is shown to be one needs no more rows for the margin.
+        for_margin = _observations_needed(self.gate, metric, gain) / test.gap.size.observations
+        if not any_of(for_margin > growth):
+            return growth
+        least: Floats = np.fmin(for_margin, test.growth_needed(gain, gain - low))
+        return np.maximum(growth, least)
 
     @property
     def verdict(self) -> Ints:
@@ -97,7 +118,7 @@ class Judgement:
     def _is_clear(self, metric: str) -> Bools:
         path = self.gate.path(metric)
         found = self.contrasts[path]
-        return (as_gain(metric, found.estimate)[0] > found.textbook_margin) | (self.verdicts[path] == BETTER)  # type: ignore[no-any-return, unused-ignore]
+        return (as_gain(metric, found.estimate)[0] > found.test.textbook_margin) | (self.verdicts[path] == BETTER)  # type: ignore[no-any-return, unused-ignore]
 
     def blockers(self, index: int, model: int) -> Iterator[Blocker]:
         """Those of the comparison at `index`, where all rows are one slice."""
@@ -114,30 +135,25 @@ class Judgement:
             yield Blocker(INCONCLUSIVE, ("models", model, "metrics"))
 
 
-def _verdict(warnings: Warnings, plan: Plan, gate: Gate, path: Path, contrast: Contrast) -> Ints:
-    metric = str(path[-1])
-    (gain, low, high), margin = as_gain(metric, contrast.estimate), gate.margin(metric)
-    verdict = comparison.verdict(low, high, margin)
+def _observations_needed(gate: Gate, metric: str, gain: Floats) -> Floats:
+    """How many observations rule out that a share of them, worth the margin, is missed outright."""
+    margin = gate.margin(metric)
     if not margin or (metric in UNBOUNDED and metric != "cost"):
-        return verdict
-    decision = plan.options.decision
-    needed = (
-        _RULE_OF_THREE
-        * (max(decision.cost_fp, decision.cost_fn) if metric == "cost" else 1)
-        / (margin + np.fmax(gain, 0))
+        return np.zeros(gain.size)
+    return (
+        _RULE_OF_THREE * (gate.largest_cost if metric == "cost" else 1) * (1 - _ROUNDED) / (margin + np.fmax(gain, 0))
     )
-    too_few = (verdict == NON_INFERIOR) & (contrast.observations < needed * (1 - 1e-9))
+
+
+def _verdict(warnings: Warnings, gate: Gate, path: Path, contrast: Contrast) -> Ints:
+    metric, seen = str(path[-1]), contrast.test.gap.size.observations
+    gain, low, high = as_gain(metric, contrast.estimate)
+    verdict, needed = comparison.verdict(low, high, gate.margin(metric)), _observations_needed(gate, metric, gain)
+    too_few = (verdict == NON_INFERIOR) & (seen < needed)
     if metric in gate.deciding and path == gate.path(metric):
         message = (
             "With {seen:,.0f} observations behind `{metric}`, a rare blind spot that costs the margin could have gone "
             "unseen. Ruling that out takes {needed:,.0f}."
         )
-        warnings.add(
-            "too_few_for_margin",
-            too_few,
-            message,
-            seen=contrast.observations,
-            metric=metric,
-            needed=np.ceil(needed * (1 - 1e-9)),
-        )
+        warnings.add("too_few_for_margin", too_few, message, seen=seen, metric=metric, needed=np.ceil(needed))
     return np.where(too_few, INCONCLUSIVE, verdict)

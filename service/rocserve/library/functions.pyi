@@ -199,6 +199,7 @@ def compare(
     directions: Literal['higher', 'lower'] | NDArray[Any] | Sequence[Literal['higher', 'lower']] | None = None,
     margin: float = 0,
     margins: Mapping[str, float] | None = None,
+    sequential: bool = False,
     decide_on: Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'top_k_accuracy', 'brier', 'log_loss'] | NDArray[Any] | Sequence[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'top_k_accuracy', 'brier', 'log_loss']] | None = None,
     truth: Table | None = None,
     header: bool | None = None,

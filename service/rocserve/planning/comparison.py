@@ -1,8 +1,12 @@
 """What `/compare` settles beyond the other endpoints: its arms and its baseline."""
 
+from collections.abc import Callable
+
 from rocserve.limits import Limits
 from rocserve.planning.conflicts import conflict, needs_scores, not_for_multiclass
+from rocserve.planning.gate import UNBOUNDED
 from rocserve.planning.naming import Partition, check_lengths, partition
+from rocserve.planning.options import Options
 from rocserve.planning.rows import RowFilter, nulls_of
 from rocserve.refusal import echo, echo_all, invalid
 from rocserve.schemas.cells import first_true
@@ -37,3 +41,15 @@ conflict(
     "takes the place of `threshold`, which is given too",
 )
 conflict(CompareRequest, "direction", lambda r, _: r.directions is not None, "is overridden by `directions`")
+
+
+def _not_shown_sequential(applies: Callable[[CompareRequest, Options], bool], which: str) -> None:
+    conflict(CompareRequest, "sequential", applies, f"has not been shown to hold {which}")
+
+
+_not_shown_sequential(lambda r, _: r.weights is not None, "with `weights`; `counts` and `prevalence` are fine")
+_not_shown_sequential(lambda _, o: o.chooses_threshold, "at a threshold that is chosen anew at each look; send one")
+_not_shown_sequential(lambda r, _: r.groups is not None, "within `groups`")
+_not_shown_sequential(lambda r, _: bool(r.targets), "for `targets`")
+_not_shown_sequential(lambda _, o: o.task != "binary", "for an average over classes")
+_not_shown_sequential(lambda r, _: not UNBOUNDED.isdisjoint(r.decide_on or ()), "for a metric that is not bounded by 1")

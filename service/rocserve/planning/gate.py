@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import get_args
 
+from rocserve.core.sequential import LEAST_EFFECT
 from rocserve.planning.conflicts import conflict
 from rocserve.planning.options import Options
 from rocserve.refusal import Path, echo, invalid
@@ -34,6 +35,10 @@ class Gate:
     """Whether `auc` and `average_precision` stand for their means within groups."""
     common_margin: float
     own_margins: dict[str, float]
+    largest_cost: float = 1
+    """Of one mistake."""
+    is_sequential: bool = False
+    """Whether the test may be repeated as rows accrue."""
 
     @property
     def metrics(self) -> tuple[ComparedMetric, ...]:
@@ -46,6 +51,10 @@ class Gate:
     def margin(self, metric: str) -> float:
         """How much worse still counts as no worse."""
         return self.own_margins.get(metric, 0.0 if metric in UNBOUNDED else self.common_margin)
+
+    def sequential_effect(self, metric: str) -> float | None:
+        """The size of the difference that a repeated test is to find soonest; None for a single look."""
+        return max(2 * self.margin(metric), LEAST_EFFECT) if self.is_sequential else None
 
     def veto_margin(self, metric: str) -> float:
         """How much worse a vetoing metric, or a segment, must surely be in order to block."""
@@ -88,6 +97,8 @@ def gate_of(request: CompareRequest, options: Options) -> Gate:
         within_groups=request.groups is not None,
         common_margin=request.margin,
         own_margins=request.margins or {},
+        largest_cost=max(options.decision.cost_fp, options.decision.cost_fn),
+        is_sequential=request.sequential,
     )
     _check_margins(gate)
     return gate

@@ -85,6 +85,8 @@ class CompareRequest(TargetFields, DecisionFields, RangeFields, GroupFields, Cur
     """How much worse than the baseline still counts as no worse, for the metrics that are bounded by 1."""
     margins: Annotated[dict[str, Annotated[Number, Field(ge=0)]], Field(max_length=100)] | None = None
     """In place of `margin`, for single metrics: each one's own, in its own units."""
+    sequential: bool = False
+    """Make the differences and verdicts hold however often the test is repeated, each time with all rows so far."""
     decide_on: Annotated[list[ComparedMetric], Field(min_length=1, fail_fast=True)] | None = None
     """The metrics behind `verdict`. By default `auc` and `average_precision`; `f1` if a model has `predictions`."""
 

@@ -1,0 +1,33 @@
+"""Many comparisons at once: each request is a segment, and is judged as if it stood alone."""
+
+from itertools import islice
+
+import numpy as np
+
+from rocserve.evaluation import compare
+from rocserve.formats.validation import validate
+from rocserve.limits import Limits
+from rocserve.planning.plan import Plan, make_plan
+from rocserve.schemas.compare import CompareRequest
+from tests.studies.asking import models
+
+_AT_ONCE = 1_000
+
+
+class _Separately(Plan):
+    segment_count = 1
+
+
+def verdicts(requests, **options):
+    """Each request is its columns: `old` and `new`, or `scores` with `arms` of 0 and 1, and any others."""
+    requests, found = iter(requests), []
+    while batch := list(islice(requests, _AT_ONCE)):
+        fields = {name: np.concatenate([each[name] for each in batch]) for name in batch[0]}
+        fields |= models(old=fields.pop("old"), new=fields.pop("new")) if "old" in fields else {"baseline": "0"}
+        fields["segments"] = {"request": np.arange(len(batch)).repeat([each["labels"].size for each in batch])}
+        plan = make_plan(validate(CompareRequest, fields | options | {"max_points": 0}), Limits())
+        (column,) = compare.evaluate(_Separately(**vars(plan))).segments
+        own = np.full(len(batch), "inconclusive")
+        own[list(map(int, column.values))] = column.result.figures.verdict
+        found.append(own)
+    return np.concatenate(found)
