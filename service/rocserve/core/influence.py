@@ -10,30 +10,6 @@ from rocserve.core.arrays import Amount, Floats, Ints, any_of, renumber, sums_by
 from rocserve.core.cells import Cells
 from rocserve.core.sample import Sample
 
-# Numbers in the table of slices by clusters that is held at a time.
-_TABLE_NUMBERS = 2**20
-
-
-@dataclass(frozen=True, eq=False)
-class SharedInfluence:
-    """The influence of one figure that any slice's may depend on, such as that of a reference.
-
-    It is set out on all rows of the dataset, and on all of its clusters if it has any.
-    """
-
-    sample: Sample
-    by_row: Floats
-    by_cluster: Floats | None
-
-    @classmethod
-    def of_rows(cls, sample: Sample, by_row: Floats) -> "SharedInfluence":
-        """From a value per unit of weight for each row of the whole dataset."""
-        if sample.clusters is None:
-            return cls(sample, by_row, None)
-        sums = sums_by_code(sample.clusters, by_row * sample.filled(sample.mass), 0)
-        clusters = np.count_nonzero(np.bincount(sample.clusters))
-        return cls(sample, by_row, sums * np.sqrt(clusters / np.float64(clusters - 1)))
-
 
 class ClusterSums(NamedTuple):
     """For each slice: how many clusters there are, and the sums of their influences' second and fourth powers."""
@@ -48,29 +24,24 @@ class Influence:
     """The influence on a statistic in each slice.
 
     `terms` are what a slice's own rows do: a value per unit of weight in each of some cells. Terms on parts of one
-    whole are lined up row by row; others have at most clusters in common. `shared` are what any rows do: a factor
-    for each slice, times the influence of a figure that all slices share.
+    whole are lined up row by row; others have at most clusters in common.
     """
 
     terms: Mapping[Cells, Floats] = field(default_factory=dict)
-    shared: Mapping[SharedInfluence, Amount] = field(default_factory=dict)
 
     @classmethod
     def sum(cls, parts: Iterable[tuple[Amount, "Influence"]]) -> "Influence":
         """A weighted sum. Where a factor is 0, its part may be undefined."""
         terms: dict[Cells, Floats] = {}
-        shared: dict[SharedInfluence, Amount] = {}
         for factor, part in parts:
             for cells, values in part.terms.items():
                 scaled = times(cells.layout.repeat(factor), values, any_of(factor == 0))
                 terms[cells] = terms[cells] + scaled if cells in terms else scaled
-            for figure, factors in part.shared.items():
-                shared[figure] = shared.get(figure, 0.0) + times(factor, factors)
-        return cls(terms, shared)
+        return cls(terms)
 
     @property
     def is_clustered(self) -> bool:
-        return any(part.sample.clusters is not None for part in (*self.terms, *self.shared))  # type: ignore[attr-defined]
+        return any(cells.sample.clusters is not None for cells in self.terms)
 
     def by_row(self, sample: Sample) -> Floats:
         """The terms' value at each row of a sample: the one that they are all on, or its whole."""
@@ -92,53 +63,28 @@ class Influence:
                 totals[rows] += values
         return totals + sample.repeat(common) if any_of(common) else totals
 
-    def pooled(self, weights: Amount) -> SharedInfluence:
-        """The influence on a weighted sum over the slices, which have rows of one dataset."""
-        part = Influence.sum([(weights, self)])
-        whole = next(iter((*part.terms, *part.shared))).sample.whole  # type: ignore[attr-defined]
-        by_row, by_cluster = part.by_row(whole), None
-        if whole.clusters is not None:
-            ids, sums = part._by_draw(whole.slices)
-            by_cluster = sums_by_code(ids // whole.slices, sums, int(whole.clusters.max()) + 1)
-        for figure, factors in part.shared.items():
-            factor = np.broadcast_to(factors, np.shape(weights) or 1).sum()
-            by_row += factor * figure.by_row
-            if by_cluster is not None and figure.by_cluster is not None:
-                by_cluster += factor * figure.by_cluster
-        return SharedInfluence(whole, by_row, by_cluster)
-
     def independent_variance(self) -> Amount:
         """The variance, were every observation its own draw."""
         variance: Amount = 0.0
         for sample, part in self._by_whole():
             (cells, values), *others = part.terms.items()
-            if not others and not sample.entries_of and not self.shared:
+            if not others and not sample.entries_of:
                 variance += cells.total(values * cells.squares * values)
                 continue
-            if sample.entries_of or self.shared or any(other.sample is not sample for other, _ in others):
+            if sample.entries_of or any(other.sample is not sample for other, _ in others):
                 sample = sample.whole
             values = part.by_row(sample)
-            weighted = values if sample.squares is None else values * sample.squares
-            variance += sample.total(weighted * values)
-            for figure, factors in self.shared.items():
-                if figure.by_row.size == sample.rows:
-                    variance += 2 * factors * sample.total(weighted * figure.by_row)
-        for first, first_factors in self.shared.items():
-            weighted = first.by_row * first.sample.filled(first.sample.squares)
-            for second, second_factors in self.shared.items():
-                variance = variance + first_factors * second_factors * (weighted @ second.by_row)
-        return np.maximum(variance, 0) if self.shared else variance
+            variance += sample.total(values * values if sample.squares is None else values * sample.squares * values)
+        return variance
 
     def by_cluster(self, slices: int) -> ClusterSums:
         """The sums are NaN in a slice where a sample is one cluster."""
-        ids, sums = self._by_draw(slices)
+        ids, sums = self.by_draw(slices)
         slice_of_draw = ids % slices
-        if self.shared:
-            return self._with_shared(ids // slices, slice_of_draw, sums, slices)
         squares = sums * sums
         return ClusterSums(*(sums_by_code(slice_of_draw, of, slices) for of in (None, squares, squares * squares)))
 
-    def _by_draw(self, slices: int) -> tuple[Ints, Floats]:
+    def by_draw(self, slices: int) -> tuple[Ints, Floats]:
         """The draws' ids, and the terms' influence of each, scaled so that the squares sum to the variance."""
         by_sample: dict[Sample, Amount] = {}
         for cells, values in self.terms.items():
@@ -153,21 +99,6 @@ class Influence:
             return ids[-1], scaled[-1]
         distinct, position = renumber(np.concatenate(ids))
         return distinct, sums_by_code(position, np.concatenate(scaled), distinct.size)
-
-    def _with_shared(self, cluster: Ints, slice_of_draw: Ints, sums: Floats, slices: int) -> ClusterSums:
-        """Every cluster may now move every slice, so the table of both is made, a block at a time."""
-        shared = np.stack([figure.by_cluster for figure in self.shared if figure.by_cluster is not None])
-        factors = np.stack([np.broadcast_to(factors, slices) for factors in self.shared.values()], axis=1)
-        totals, block = np.empty((3, slices)), max(_TABLE_NUMBERS // shared.shape[1], 1)
-        for start in range(0, slices, block):
-            table = factors[start : start + block] @ shared
-            own = np.flatnonzero((slice_of_draw >= start) & (slice_of_draw < start + block))
-            table[slice_of_draw[own] - start, cluster[own]] += sums[own]
-            table *= table
-            totals[1:, start : start + block] = table.sum(axis=1), np.vecdot(table, table)
-        is_shared = np.logical_or.reduce(shared != 0)
-        totals[0] = np.count_nonzero(is_shared) + sums_by_code(slice_of_draw[~is_shared[cluster]], None, slices)
-        return ClusterSums(*totals)
 
     def _by_whole(self) -> Iterator[tuple[Sample, "Influence"]]:
         """The terms on parts of each whole, with the first of those parts."""

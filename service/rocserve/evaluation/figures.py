@@ -13,8 +13,10 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from rocserve.core.arrays import Bools, Floats, Ints
+from rocserve.core.statistic import Estimate
 from rocserve.evaluation.warnings import SliceWarning
 from rocserve.schemas.requests import Task
+from rocserve.schemas.responses import Condition
 
 Measured = TypeVar("Measured")
 
@@ -47,6 +49,20 @@ class Data:
 
 
 @dataclass(frozen=True, eq=False)
+class Gap:
+    """Each segment's figure minus its reference's."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+    standard_error: Floats
+    reference: Floats
+    p_value: Floats
+    adjusted_p_value: Floats
+    ratio: Estimate | None
+
+
+@dataclass(frozen=True, eq=False)
 class Result(Generic[Measured]):
     """An endpoint's figures in some slices: of a binary problem, or of an average together with its classes."""
 
@@ -55,13 +71,15 @@ class Result(Generic[Measured]):
     label: str | None = None
     classes: tuple["Result[Measured]", ...] | None = None
     targets: dict[str, list[str]] | None = None
+    gaps: Nullable[dict[str, Gap]] | None = None
 
 
 class Segments(NamedTuple, Generic[Measured]):
-    """The result with a slice for each value of a column."""
+    """The result with a slice for each of a column's segments."""
 
     by: str
     values: list[str | None]
+    conditions: list[list[Condition]]
     result: Result[Measured]
     warnings: list[SliceWarning]
 

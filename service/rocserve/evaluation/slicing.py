@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from rocserve.evaluation import checks
-from rocserve.evaluation.figures import Figures, Measured, Result, Segments
+from rocserve.evaluation.figures import Figures, Gap, Measured, Nullable, Result, Segments
+from rocserve.evaluation.gaps import JointGaps
 from rocserve.evaluation.rows import Rows
 from rocserve.evaluation.targets import bound_models, lowest_outcomes, with_segments
 from rocserve.evaluation.views import AverageView, View, views_of
 from rocserve.evaluation.warnings import Warnings
 from rocserve.planning.options import fields_of
 from rocserve.planning.plan import Plan
+from rocserve.schemas.gaps import GapFields
 from rocserve.schemas.requests import TargetFields
 
 # From the warnings and a view of each model, to the endpoint's figures. Most endpoints have one model.
@@ -26,28 +29,38 @@ def over_slices(plan: Plan, measure: Measure[Measured]) -> Figures[Measured]:
     checks.check_dropped(warnings, plan)
     wholes = views_of(rows)
     overall = _result(warnings, measure, rows, wholes)
-    segments = []
-    for by, partition in plan.segments.items():
-        rows, within = Rows.of_partition(plan, partition), Warnings(len(partition.values), [])
-        segments.append(
-            Segments(by, partition.values, _result(within, measure, rows, views_of(rows, wholes)), within.gathered)
-        )
+    segments, gaps = [], JointGaps.of(plan) if fields_of(plan.request, GapFields).gaps else None
+    for column in plan.segments:
+        rows, within = Rows.of_partition(plan, column.partition), Warnings(len(column.conditions), [])
+        result = _result(within, measure, rows, views_of(rows, wholes), partial(gaps.measure, column) if gaps else None)
+        segments.append(Segments(column.by, column.partition.values, column.conditions, result, within.gathered))
+    if gaps:
+        gaps.adjust()
     if overall.targets and fields_of(plan.request, TargetFields).gate_segments:
         by_column = [column.result.targets or {} for column in segments]
         overall = replace(overall, targets=with_segments(overall.targets, by_column))
     return Figures(plan.truth.kind, overall, warnings.gathered, segments)
 
 
-def _result(warnings: Warnings, measure: Measure[Measured], rows: Rows, views: Sequence[View]) -> Result[Measured]:
+def _result(
+    warnings: Warnings,
+    measure: Measure[Measured],
+    rows: Rows,
+    views: Sequence[View],
+    gaps_of: Measure[Nullable[dict[str, Gap]]] | None = None,
+) -> Result[Measured]:
     averages = [view for view in views if isinstance(view, AverageView)]
     data = checks.data(warnings, rows, None if averages else rows.classes[0])
     figures = measure(warnings, *views)
     targets = lowest_outcomes(bound_models(views))
+    gaps = gaps_of(warnings, *views) if gaps_of else None
     if not averages:
-        return Result(figures, data, targets=targets)
+        return Result(figures, data, targets=targets, gaps=gaps)
     classes = []
     for column, of_class in enumerate(rows.classes):
-        own = warnings.at("classes", column)
-        own_data = checks.data(own, rows, of_class)
-        classes.append(Result(measure(own, *(view.classes[column] for view in averages)), own_data, of_class.label))
-    return Result(figures, data, classes=tuple(classes), targets=targets)
+        own, own_views = warnings.at("classes", column), [view.classes[column] for view in averages]
+        own_data, own_figures = checks.data(own, rows, of_class), measure(own, *own_views)
+        classes.append(
+            Result(own_figures, own_data, of_class.label, gaps=gaps_of(own, *own_views) if gaps_of else None)
+        )
+    return Result(figures, data, classes=tuple(classes), targets=targets, gaps=gaps)

@@ -30,6 +30,9 @@ def roc(
     counts: Column | None = None,
     clusters: Column | None = None,
     segments: Columns | None = None,
+    numeric_segments: Columns | None = None,
+    segment_bins: int = 5,
+    cross: bool = False,
     drop_missing: bool = False,
     prevalence: float | None = None,
     confidence: float = 0.95,
@@ -46,6 +49,8 @@ def roc(
     tpr_range: float | NDArray[Any] | Sequence[float] | None = None,
     targets: Mapping[str, float] | None = None,
     gate_segments: bool = True,
+    gaps: bool = False,
+    references: Mapping[str, str] | None = None,
     truth: Table | None = None,
     header: bool | None = None,
     sheet: str | int | None = None,
@@ -71,6 +76,9 @@ def pr(
     counts: Column | None = None,
     clusters: Column | None = None,
     segments: Columns | None = None,
+    numeric_segments: Columns | None = None,
+    segment_bins: int = 5,
+    cross: bool = False,
     drop_missing: bool = False,
     prevalence: float | None = None,
     confidence: float = 0.95,
@@ -85,6 +93,8 @@ def pr(
     groups: Column | None = None,
     targets: Mapping[str, float] | None = None,
     gate_segments: bool = True,
+    gaps: bool = False,
+    references: Mapping[str, str] | None = None,
     prevalence_sweep: float | NDArray[Any] | Sequence[float] | None = None,
     truth: Table | None = None,
     header: bool | None = None,
@@ -111,6 +121,9 @@ def threshold(
     counts: Column | None = None,
     clusters: Column | None = None,
     segments: Columns | None = None,
+    numeric_segments: Columns | None = None,
+    segment_bins: int = 5,
+    cross: bool = False,
     drop_missing: bool = False,
     prevalence: float | None = None,
     confidence: float = 0.95,
@@ -135,6 +148,8 @@ def threshold(
     top_k: int | None = None,
     targets: Mapping[str, float] | None = None,
     gate_segments: bool = True,
+    gaps: bool = False,
+    references: Mapping[str, str] | None = None,
     thresholds: float | NDArray[Any] | Sequence[float] | None = None,
     threshold_sweep: float | NDArray[Any] | Sequence[float] | None = None,
     truth: Table | None = None,
@@ -165,6 +180,9 @@ def compare(
     counts: Column | None = None,
     clusters: Column | None = None,
     segments: Columns | None = None,
+    numeric_segments: Columns | None = None,
+    segment_bins: int = 5,
+    cross: bool = False,
     drop_missing: bool = False,
     prevalence: float | None = None,
     confidence: float = 0.95,
@@ -228,6 +246,9 @@ def calibration(
     counts: Column | None = None,
     clusters: Column | None = None,
     segments: Columns | None = None,
+    numeric_segments: Columns | None = None,
+    segment_bins: int = 5,
+    cross: bool = False,
     drop_missing: bool = False,
     prevalence: float | None = None,
     confidence: float = 0.95,
@@ -235,6 +256,8 @@ def calibration(
     score_matrix: Column | None = None,
     label_matrix: Column | None = None,
     average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    gaps: bool = False,
+    references: Mapping[str, str] | None = None,
     bins: int = 10,
     binning: Literal['uniform', 'quantile'] = 'uniform',
     truth: Table | None = None,
@@ -262,6 +285,9 @@ def gain(
     counts: Column | None = None,
     clusters: Column | None = None,
     segments: Columns | None = None,
+    numeric_segments: Columns | None = None,
+    segment_bins: int = 5,
+    cross: bool = False,
     drop_missing: bool = False,
     prevalence: float | None = None,
     confidence: float = 0.95,
@@ -270,6 +296,8 @@ def gain(
     bootstrap: int | None = None,
     seed: int = 0,
     max_points: int = 1000,
+    gaps: bool = False,
+    references: Mapping[str, str] | None = None,
     bins: int = 10,
     truth: Table | None = None,
     header: bool | None = None,
@@ -317,7 +345,7 @@ class BinaryCalibration(Record):
     """Binary: the curve without bins; null if the rows are too few."""
 
 @type_check_only
-class CalibrationClass(OfClass, CalibrationResult):
+class CalibrationClass(OfClass, WithGaps, CalibrationResult):
     ...
 
 @type_check_only
@@ -352,7 +380,7 @@ class CalibrationResult(Record):
     """The reliability curve; for multiclass, that of the top class."""
 
 @type_check_only
-class CalibrationSegment(OfSegment, BinaryCalibration, CalibrationResult):
+class CalibrationSegment(OfSegment, WithGaps, BinaryCalibration, CalibrationResult):
     classes: list[CalibrationClass]
     """The result for each class against the rest."""
 
@@ -478,6 +506,17 @@ class Comparison(Record):
     """Between binary `arms`: the share of positives compared at."""
 
 @type_check_only
+class Condition(Record):
+    by: str
+    """The name of the column."""
+    value: str | None
+    """The value. Null stands for the rows that have none."""
+    above: float | None
+    """The range's lower edge, which it leaves out; null if open."""
+    at_most: float | None
+    """The range's upper edge, which it includes; null if open."""
+
+@type_check_only
 class Confusion(Record):
     tp: float
     """Positives that were flagged."""
@@ -582,8 +621,40 @@ class GainResult(Record):
     """The decile table, or that of `bins`; null if there is one class."""
 
 @type_check_only
-class GainSegment(OfSegment, GainResult):
+class GainSegment(OfSegment, WithGaps, GainResult):
     ...
+
+@type_check_only
+class Gap(Estimate):
+    reference: float | None
+    """The reference's figure."""
+    p_value: float | None
+    """Two-sided, for a true gap of 0, with the interval's allowances."""
+    adjusted_p_value: float | None
+    """Holm's, across all gaps of this metric."""
+    ratio: Estimate
+    """For a rate: the segment's over the reference's, likewise joint."""
+
+@type_check_only
+class Gaps(Record):
+    auc: Gap
+    """In ROC area. The rest's is the mean area within the column's other segments."""
+    average_precision: Gap
+    """Likewise, with every segment at the share of positives of all rows."""
+    brier: Gap
+    """In Brier score."""
+    log_loss: Gap
+    """In log loss."""
+    flagged_rate: Gap
+    """In the share of rows flagged: the selection rate."""
+    recall: Gap
+    """In recall."""
+    fpr: Gap
+    """In false positive rate."""
+    precision: Gap
+    """In precision."""
+    accuracy: Gap
+    """In accuracy."""
 
 @type_check_only
 class GroupCounts(Record):
@@ -689,12 +760,14 @@ class OfClass(WithData):
 @type_check_only
 class OfSegment(WithData):
     by: str
-    """The name of the segment column."""
+    """The name of the segment column. For a pair, both names."""
     value: str | None
-    """The value that these rows have in that column."""
+    """The value that these rows have there. For a range or a pair, text to be read."""
+    conditions: list[Condition]
+    """The same for a program: one condition, or two for a pair."""
 
 @type_check_only
-class PrClass(OfClass, PrResult):
+class PrClass(OfClass, WithGaps, PrResult):
     ...
 
 @type_check_only
@@ -729,7 +802,7 @@ class PrResult(Record):
     """With `groups`: the mean within them."""
 
 @type_check_only
-class PrSegment(OfSegment, WithTargets, PrResult):
+class PrSegment(OfSegment, WithGaps, WithTargets, PrResult):
     classes: list[PrClass]
     """The result for each class against the rest."""
 
@@ -773,7 +846,7 @@ class Response(WithData):
     """What to know before trusting the figures. At most 100."""
 
 @type_check_only
-class RocClass(OfClass, RocResult):
+class RocClass(OfClass, WithGaps, RocResult):
     ...
 
 @type_check_only
@@ -812,7 +885,7 @@ class RocResult(Record):
     """With `groups`: the mean area within them."""
 
 @type_check_only
-class RocSegment(OfSegment, WithTargets, RocResult):
+class RocSegment(OfSegment, WithGaps, WithTargets, RocResult):
     classes: list[RocClass]
     """The result for each class against the rest."""
 
@@ -833,7 +906,7 @@ class SmoothCurve(Record):
     """The upper end of that share's interval."""
 
 @type_check_only
-class ThresholdClass(OfClass, ThresholdResult):
+class ThresholdClass(OfClass, WithGaps, ThresholdResult):
     ...
 
 @type_check_only
@@ -856,7 +929,7 @@ class ThresholdResult(Decision):
     """The results at each threshold asked for."""
 
 @type_check_only
-class ThresholdSegment(OfSegment, WithTargets, ThresholdResult):
+class ThresholdSegment(OfSegment, WithGaps, WithTargets, ThresholdResult):
     classes: list[ThresholdClass]
     """The result for each class against the rest."""
 
@@ -885,6 +958,11 @@ class ThresholdSweep(Record):
 class WithData(Record):
     data: Data
     """The rows behind this result."""
+
+@type_check_only
+class WithGaps(Record):
+    gaps: Gaps
+    """With `gaps`, in a segment that is not itself the reference."""
 
 @type_check_only
 class WithTargets(Record):

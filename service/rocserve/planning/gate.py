@@ -93,7 +93,7 @@ def gate_of(request: CompareRequest, options: Options) -> Gate:
         baseline=request.baseline,
         deciding=deciding,
         vetoing=() if request.decide_on else tuple(metric for metric in _measured(options) if metric not in deciding),
-        segments=request.gate_segments and bool(request.segments),
+        segments=request.gate_segments and bool(request.segments or request.numeric_segments),
         within_groups=request.groups is not None,
         common_margin=request.margin,
         own_margins=request.margins or {},

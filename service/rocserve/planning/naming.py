@@ -1,7 +1,7 @@
 """The names that occur in a column, and the rows that go by each."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,16 @@ class Partition:
     value_of_row: Ints
     dropped: Floats
     """How many observations of each value were dropped."""
+    value_of_dropped: Ints = field(default_factory=lambda: np.empty(0, np.intp))
+    """A value that only dropped rows have gets the place after the last."""
+    counts_of_dropped: Floats | None = None
+
+    @classmethod
+    def of_codes(
+        cls, values: list[str | None], kept: Ints, dropped: Ints, row_filter: RowFilter, counts: Floats | None
+    ) -> "Partition":
+        counts = None if counts is None else counts[row_filter.dropped]
+        return cls(values, kept, sums_by_code(dropped, counts, len(values) + 1)[:-1], dropped, counts)
 
 
 def partition(
@@ -62,12 +72,9 @@ def partition(
         spelled = _in_one_form(spelled)
     values: list[str | None] = [*sorted(set(spelled), key=order), *[None] * bool(codes.min() < 0)]
     position = {value: index for index, value in enumerate(values)}
-    # A value that only dropped rows have gets the place after the last.
     table = np.full(len(column.names) + 1, len(values), np.min_scalar_type(len(values)))
     table[used], table[-1] = [position[name] for name in spelled], position.get(None, len(values))
-    dropped = row_filter.dropped
-    lost = sums_by_code(table[column.codes[dropped]], None if counts is None else counts[dropped], len(values) + 1)
-    return Partition(values, table.take(codes), lost[:-1])
+    return Partition.of_codes(values, table.take(codes), table[column.codes[row_filter.dropped]], row_filter, counts)
 
 
 def _in_one_form(names: list[str]) -> list[str]:

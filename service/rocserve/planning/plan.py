@@ -13,11 +13,12 @@ from rocserve.planning import comparison
 from rocserve.planning.columns import check_shapes, columns_of, output_columns, truth_column
 from rocserve.planning.conflicts import check_conflicts
 from rocserve.planning.gate import Gate, gate_of
-from rocserve.planning.naming import Partition, check_lengths, partition
+from rocserve.planning.naming import Partition
 from rocserve.planning.one_hot import decode_one_hot
 from rocserve.planning.options import Options, fields_of
 from rocserve.planning.outputs import Output, goal_of, outputs_of
 from rocserve.planning.rows import RowFilter, filter_rows, sample_of
+from rocserve.planning.segments import Segmentation, segmentations
 from rocserve.planning.size import check_size, count_values
 from rocserve.planning.targets import targets_of
 from rocserve.planning.truth import Truth, truth_of
@@ -26,7 +27,6 @@ from rocserve.schemas.compare import CompareRequest
 from rocserve.schemas.pr import PrRequest
 from rocserve.schemas.requests import CurveFields, GroupFields, Request
 from rocserve.schemas.roc import RocRequest
-from rocserve.spelling import natural_order
 
 OfEndpoint = TypeVar("OfEndpoint", bound=Request)
 
@@ -44,7 +44,7 @@ class Plan:
     truth: Truth
     outputs: list[Output]
     arms: Partition | None
-    segments: dict[str, Partition]
+    segments: list[Segmentation]
     groups: Ints | None
     metrics: dict[str, Metric]
     goal: Goal | None
@@ -64,7 +64,7 @@ class Plan:
 
     @property
     def segment_count(self) -> int:
-        return sum(len(column.values) for column in self.segments.values())
+        return sum(len(column.conditions) for column in self.segments)
 
     @property
     def bootstrap(self) -> Bootstrap | None:
@@ -93,8 +93,8 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
 
     arms = comparison.arms_of(request, row_filter, limits) if isinstance(request, CompareRequest) else None
     names = [column.name for column in columns] if arms is None else [str(value) for value in arms.values]
-    segments = _segments(request, row_filter, limits)
-    check_size(options, truth, values, len(names), list(segments.values()), limits)
+    segments = segmentations(request, row_filter, sample, limits)
+    check_size(options, truth, values, len(names), [column.partition for column in segments], limits)
     check_conflicts(options)
     if isinstance(request, CompareRequest):
         comparison.check_names(request, names, limits)
@@ -122,17 +122,6 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
         targets=targets,
         gate=gate,
     )
-
-
-def _segments(request: Request, row_filter: RowFilter, limits: Limits) -> dict[str, Partition]:
-    columns = request.segments or {}
-    if len(columns) > limits.max_results:
-        raise limits.exceeded("max_results", ("segments",), f"There are {len(columns):,} columns", "Send fewer.")
-    check_lengths(("segments",), columns, limits)
-    return {
-        name: partition(("segments", name), column, row_filter, request.counts, limits, "max_results", natural_order)
-        for name, column in columns.items()
-    }
 
 
 def _check_drawable(request: Request) -> None:

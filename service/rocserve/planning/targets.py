@@ -38,7 +38,12 @@ def _elsewhere(metric: str, endpoint: str) -> str:
     return f"{echo(metric)} is no metric with a better side. Use one of {known}."
 
 
-conflict(TargetFields, "gate_segments", lambda _, o: not o.request.segments, "needs `segments`")
+conflict(
+    TargetFields,
+    "gate_segments",
+    lambda _, o: not (o.request.segments or o.request.numeric_segments),
+    "needs `segments`",
+)
 conflict(
     TargetFields,
     "gate_segments",

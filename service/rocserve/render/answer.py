@@ -20,8 +20,8 @@ def answer_of(figures: Figures[Any]) -> dict[str, Any]:
     if figures.segments:
         answer["segments"] = [
             segment
-            for by, values, result, _ in figures.segments
-            for segment in _results(result, len(values), by=[by] * len(values), value=values)
+            for by, values, conditions, result, _ in figures.segments
+            for segment in _results(result, len(values), by=[by] * len(values), value=values, conditions=conditions)
         ]
     answer["task"], answer["warnings"] = figures.task, _warnings(figures)
     return answer
@@ -33,7 +33,11 @@ def _results(result: Result[Any], slices: int, **first: list[Any]) -> list[dict[
     )
     if result.classes is not None:
         columns["classes"] = list(map(list, zip(*(_results(each, slices) for each in result.classes), strict=True)))
-    return _rows(columns)
+    results = _rows(columns)
+    for each, gaps in zip(results, by_slice(result.gaps, slices) if result.gaps else (), strict=False):
+        if gaps is not None:
+            each["gaps"] = gaps
+    return results
 
 
 def by_slice(figure: Any, slices: int) -> list[Any]:

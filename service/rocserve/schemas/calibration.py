@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from rocserve.schemas.gaps import GapFields, WithGaps
 from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import (
     Bins,
@@ -27,7 +28,7 @@ from rocserve.schemas.responses import (
 Binning = Literal["uniform", "quantile"]
 
 
-class CalibrationRequest(MatrixFields, ConfidenceFields, Request):
+class CalibrationRequest(GapFields, MatrixFields, ConfidenceFields, Request):
     """Labels and probabilities, for a reliability curve."""
 
     endpoint: ClassVar[str] = "/curves/calibration"
@@ -72,11 +73,11 @@ class BinaryCalibration(TypedDict, total=False):
     smooth_curve: Annotated[SmoothCurve | None, doc("Binary: the curve without bins; null if the rows are too few.")]
 
 
-class CalibrationClass(OfClass, CalibrationResult):
+class CalibrationClass(OfClass, WithGaps, CalibrationResult):
     """The calibration results for one class."""
 
 
-class CalibrationSegment(OfSegment, BinaryCalibration, CalibrationResult):
+class CalibrationSegment(OfSegment, WithGaps, BinaryCalibration, CalibrationResult):
     """The calibration results for one segment."""
 
     classes: NotRequired[Annotated[list[CalibrationClass], BY_CLASS]]

@@ -48,5 +48,6 @@ COLUMN_FIELDS = {
     "groups": ColumnField(Kind.NAMES),
     "arms": ColumnField(Kind.NAMES),
     "segments": ColumnField(Kind.NAMES, named=True),
+    "numeric_segments": ColumnField(Kind.SCORES, named=True),
 }
 OUTPUT_FIELDS = tuple(name for name, field in COLUMN_FIELDS.items() if field.per_model)

@@ -4,11 +4,12 @@ from typing import Annotated, ClassVar, NotRequired
 
 from typing_extensions import TypedDict
 
+from rocserve.schemas.gaps import GapFields, WithGaps
 from rocserve.schemas.requests import Bins, ConfidenceFields, CurveFields, Request
 from rocserve.schemas.responses import BY_SEGMENT, CURVE, Curve, Numbers, OfSegment, Response, doc
 
 
-class GainRequest(CurveFields, ConfidenceFields, Request):
+class GainRequest(GapFields, CurveFields, ConfidenceFields, Request):
     """Binary labels and scores, for gain and lift."""
 
     endpoint: ClassVar[str] = "/curves/gain"
@@ -38,7 +39,7 @@ class GainResult(TypedDict):
     quantiles: Annotated[Quantiles | None, doc("The decile table, or that of `bins`; null if there is one class.")]
 
 
-class GainSegment(OfSegment, GainResult):
+class GainSegment(OfSegment, WithGaps, GainResult):
     """Gain and lift for one segment."""
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from rocserve.schemas.gaps import GapFields, WithGaps
 from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import (
     ConfidenceFields,
@@ -34,7 +35,7 @@ from rocserve.schemas.responses import (
 )
 
 
-class PrRequest(TargetFields, GroupFields, CurveFields, MatrixFields, ConfidenceFields, Request):
+class PrRequest(GapFields, TargetFields, GroupFields, CurveFields, MatrixFields, ConfidenceFields, Request):
     """Labels and scores, for a precision-recall curve."""
 
     endpoint: ClassVar[str] = "/curves/pr"
@@ -67,11 +68,11 @@ class PrResult(TypedDict):
     within_groups: NotRequired[Annotated[PrWithinGroups, doc("With `groups`: the mean within them.")]]
 
 
-class PrClass(OfClass, PrResult):
+class PrClass(OfClass, WithGaps, PrResult):
     """The precision-recall results for one class."""
 
 
-class PrSegment(OfSegment, WithTargets, PrResult):
+class PrSegment(OfSegment, WithGaps, WithTargets, PrResult):
     """The precision-recall results for one segment."""
 
     classes: NotRequired[Annotated[list[PrClass], BY_CLASS]]

@@ -85,6 +85,12 @@ class Request(Fields):
     """An id per row, such as a user or a patient. Uncertainty treats each cluster as one draw."""
     segments: dict[str, SegmentColumn] | None = None
     """Named columns. The result is repeated for each value of each; null is a value."""
+    numeric_segments: dict[str, ScoreColumn] | None = None
+    """Named columns of numbers. Each is cut at its quantiles, and its ranges are segments; so is null."""
+    segment_bins: Bins = 5
+    """How many ranges a numeric column is cut into. Each includes its upper edge, and equal values stay together."""
+    cross: bool = False
+    """Add a segment for each pair of values or ranges of each two columns."""
     drop_missing: bool = False
     """Drop and count the rows with a null label, score or prediction, instead of refusing them."""
     prevalence: Prevalence | None = None
@@ -107,9 +113,12 @@ class MatrixFields(Fields):
     """How the classes are averaged. `one_vs_one` is for the ROC area; `weighted` also weighs `groups` by their rows."""
 
 
-class RankingFields(Fields):
+class DirectionFields(Fields):
     direction: Direction = "higher"
     """Which end of the scale is positive. With `lower`, a row is flagged when its score is at most the threshold."""
+
+
+class RankingFields(DirectionFields):
     bootstrap: Annotated[Whole, Field(ge=0, le=1_000_000)] | None = None
     """Replicates, 20 or more, for bands on curves."""
     seed: Annotated[Whole, Field(ge=0)] = 0

@@ -97,9 +97,19 @@ class OfClass(WithData):
     label: Annotated[str, doc("The class, taken against the rest.")]
 
 
+class Condition(TypedDict):
+    """What some rows have in one column: a `value`, or a number in a range."""
+
+    by: Annotated[str, doc("The name of the column.")]
+    value: NotRequired[Annotated[str | None, doc("The value. Null stands for the rows that have none.")]]
+    above: NotRequired[Annotated[Number | None, doc("The range's lower edge, which it leaves out; null if open.")]]
+    at_most: NotRequired[Annotated[Number | None, doc("The range's upper edge, which it includes; null if open.")]]
+
+
 class OfSegment(WithData):
-    by: Annotated[str, doc("The name of the segment column.")]
-    value: Annotated[str | None, doc("The value that these rows have in that column.")]
+    by: Annotated[str, doc("The name of the segment column. For a pair, both names.")]
+    value: Annotated[str | None, doc("The value that these rows have there. For a range or a pair, text to be read.")]
+    conditions: Annotated[list[Condition], doc("The same for a program: one condition, or two for a pair.")]
 
 
 BY_CLASS = doc("The result for each class against the rest.")

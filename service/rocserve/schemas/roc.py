@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar, NotRequired
 
 from typing_extensions import TypedDict
 
+from rocserve.schemas.gaps import GapFields, WithGaps
 from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import (
     ConfidenceFields,
@@ -31,7 +32,9 @@ from rocserve.schemas.responses import (
 )
 
 
-class RocRequest(TargetFields, RangeFields, GroupFields, CurveFields, MatrixFields, ConfidenceFields, Request):
+class RocRequest(
+    GapFields, TargetFields, RangeFields, GroupFields, CurveFields, MatrixFields, ConfidenceFields, Request
+):
     """Labels and scores, for a ROC curve."""
 
     endpoint: ClassVar[str] = "/curves/roc"
@@ -62,11 +65,11 @@ class RocResult(TypedDict):
     within_groups: NotRequired[Annotated[RocWithinGroups, doc("With `groups`: the mean area within them.")]]
 
 
-class RocClass(OfClass, RocResult):
+class RocClass(OfClass, WithGaps, RocResult):
     """The ROC results for one class."""
 
 
-class RocSegment(OfSegment, WithTargets, RocResult):
+class RocSegment(OfSegment, WithGaps, WithTargets, RocResult):
     """The ROC results for one segment."""
 
     classes: NotRequired[Annotated[list[RocClass], BY_CLASS]]

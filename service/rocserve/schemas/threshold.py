@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from rocserve.schemas.gaps import GapFields, WithGaps
 from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import (
     ConfidenceFields,
@@ -28,7 +29,7 @@ from rocserve.schemas.responses import (
 )
 
 
-class ThresholdRequest(TargetFields, DecisionFields, RankingFields, MatrixFields, ConfidenceFields, Request):
+class ThresholdRequest(GapFields, TargetFields, DecisionFields, RankingFields, MatrixFields, ConfidenceFields, Request):
     """Labels with scores or predictions, and a threshold or the way to choose one."""
 
     endpoint: ClassVar[str] = "/metrics/threshold"
@@ -57,11 +58,11 @@ class ThresholdResult(Decision):
     threshold_sweep: NotRequired[Annotated[ThresholdSweep, doc("The results at each threshold asked for.")]]
 
 
-class ThresholdClass(OfClass, ThresholdResult):
+class ThresholdClass(OfClass, WithGaps, ThresholdResult):
     """The threshold results for one class."""
 
 
-class ThresholdSegment(OfSegment, WithTargets, ThresholdResult):
+class ThresholdSegment(OfSegment, WithGaps, WithTargets, ThresholdResult):
     """The threshold results for one segment."""
 
     classes: NotRequired[Annotated[list[ThresholdClass], BY_CLASS]]

@@ -1,0 +1,129 @@
+"""A slice's figure against its reference: their difference and their ratio.
+
+Limits come from those of the two sides, by the method of variance estimates recovery (Zou and Donner 2008). A small
+segment's interval is lopsided, and joint intervals reach far into its tails, where a symmetric one would fail.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rocserve.core import intervals
+from rocserve.core.arrays import ROUNDING, TINY, Amount, Floats, Ints, clipped
+from rocserve.core.references import Reference, mean_of_others
+from rocserve.core.sample import Sample
+from rocserve.core.statistic import Estimate, Statistic
+
+
+class Side(NamedTuple):
+    """A figure, how far its interval reaches below and above it, and its standard error."""
+
+    value: Floats
+    below: Floats
+    above: Floats
+    error: Floats
+
+    @classmethod
+    def of(cls, statistic: Statistic, alpha: float) -> "Side":
+        """A chosen threshold is held fixed: it is the same for all segments, and the one that will be used."""
+        statistic, rule = replace(statistic, choice=None), statistic.interval
+        value, observations = statistic.value, statistic.size.observations
+        if rule is None:
+            # Where all scores are tied, the data show no spread at all.
+            least = intervals.critical_value(alpha) * statistic.pseudo_count / observations
+            estimate = statistic.estimate(alpha)
+            low = np.minimum(estimate.low, statistic.within_bounds(value - least))
+            high = np.maximum(estimate.high, statistic.within_bounds(value + least))
+            return cls(value, value - low, high - value, estimate.standard_error)
+
+        def with_exact_tails(z: Amount) -> intervals.Interval:
+            (low, high), hits, misses = rule(z), value * observations, (1 - value) * observations
+            return np.fmin(low, least_share(hits, misses, z)), np.fmax(high, 1 - least_share(misses, hits, z))
+
+        estimate = replace(statistic, interval=with_exact_tails).estimate(alpha)
+        return cls(value, value - estimate.low, estimate.high - value, estimate.standard_error)
+
+
+def least_share(hits: Floats, misses: Floats, z: Amount) -> Floats:
+    """The exact lower limit of a share (Clopper and Pearson 1934), in Paulson's (1942) closed form, which errs low.
+
+    Wilson's is too high where hits are few: one false alarm in a small segment would pass for a finding.
+    """
+    a, b = 1 / (9 * hits), 1 / (9 * (misses + 1))
+    spread = np.sqrt(np.maximum((1 - a) ** 2 * b + (1 - b) ** 2 * a - z * z * a * b, 0))
+    root = ((1 - a) ** 2 - z * z * a) / ((1 - a) * (1 - b) + z * spread)
+    fewest = hits * root * root * root
+    return np.where((a < 1) & (root > 0), fewest / (fewest + misses + 1), 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """Both sides in each slice, with intervals that may miss with the chance `alpha`."""
+
+    own: Side
+    reference: Side
+    alpha: float
+    correlation: Amount = 0.0
+    cautious_correlation: Amount = 0.0
+    """That which the limits rely on."""
+
+    @classmethod
+    def of(cls, own: Statistic, reference: Reference, alpha: float, at: Ints | None = None) -> "Contrast":
+        """With `at`, each reference is just the slice at that position, and so has that slice's own interval."""
+        first = Side.of(own, alpha)
+        second = Side.of(reference.statistic, alpha) if at is None else Side(*(each[at] for each in first))
+        if not own.influence.is_clustered:
+            return cls(first, second, alpha)
+        correlation = clipped(
+            np.nan_to_num(reference.covariance / first.error / second.error, posinf=0, neginf=0), -1, 1
+        )
+        # A few clusters can agree by chance.
+        doubted = np.minimum(correlation, correlation * np.maximum(1 - 2 / own.size.clusters, 0))
+        return cls(first, second, alpha, correlation, doubted)
+
+    @classmethod
+    def with_slices(cls, own: Statistic, sample: Sample, alpha: float, reference: int | None) -> "Contrast":
+        """Every slice against the one named; without a name, each of two against the other."""
+        slices = np.arange(sample.slices)
+        at = slices[::-1] if reference is None else np.full(sample.slices, reference)
+        is_clustered = own.influence.is_clustered
+        others = mean_of_others(own, sample, np.isin(slices, at).astype(np.float64)) if is_clustered else Reference(own)
+        return cls.of(own, others, alpha, at)
+
+    def difference(self) -> Estimate:
+        own, other, value = self.own, self.reference, self.own.value - self.reference.value
+        value = np.where(np.abs(value) < ROUNDING / 100, 0.0, value)
+        return Estimate(
+            value,
+            value - _apart(own.below, other.above, self.cautious_correlation),
+            value + _apart(own.above, other.below, self.cautious_correlation),
+            _apart(own.error, other.error, self.correlation),
+        )
+
+    def ratio(self) -> Estimate:
+        """Of figures that cannot be negative (Donner and Zou 2012). It leaves out 1 where the difference does 0."""
+        own, other, correlation = self.own, self.reference, self.cautious_correlation
+        value = own.value / np.where(other.value > 0, other.value, np.nan)
+        low, high = _least_ratio(own, other, correlation), 1 / _least_ratio(other, own, correlation)
+        error = _apart(own.error, value * other.error, self.correlation) / other.value
+        return Estimate(value, np.minimum(low, value), np.maximum(high, value), error)
+
+    def p_value(self, difference: Estimate) -> Floats:
+        """A z-test with the error that the interval implies on the side of 0, so that the two always agree."""
+        from scipy.special import ndtr
+
+        reach = np.where(difference.value > 0, difference.value - difference.low, difference.high - difference.value)
+        return 2 * ndtr(-intervals.critical_value(self.alpha) * np.abs(difference.value) / (reach + TINY))  # type: ignore[no-any-return]
+
+
+def _apart(first: Floats, second: Floats, correlation: Amount) -> Floats:
+    """The spread of a difference, from those of its sides."""
+    return np.sqrt(np.square(first - second) + 2 * (1 - correlation) * first * second)  # type: ignore[no-any-return]
+
+
+def _least_ratio(top: Side, bottom: Side, correlation: Amount) -> Floats:
+    """The ratio r at which the lower limit of top - r * bottom is 0."""
+    constant, square = top.value**2 - top.below**2, bottom.value**2 - bottom.above**2
+    half = top.value * bottom.value - correlation * top.below * bottom.above
+    return constant / (half + np.sqrt(np.maximum(half * half - constant * square, 0)) + TINY)  # type: ignore[no-any-return]
