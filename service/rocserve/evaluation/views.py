@@ -162,7 +162,9 @@ class BinaryView(View):
         """They are sorted once, for all rows and for every column of segments."""
         if self.whole is not None:
             return self.whole.scores  # type: ignore[no-any-return]
-        return self.same_scores or Scores(self.truth.own(self.model.scores), self.output.higher_is_positive)
+        own = self.same_scores or Scores(self.truth.own(self.model.scores), self.output.higher_is_positive)
+        shared = self.output.sorts if self.truth.sample is self.plan.sample else None
+        return own if shared is None else shared.setdefault(self.column, own)
 
     @lazy
     def problem(self) -> BinaryProblem:

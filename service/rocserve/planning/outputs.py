@@ -10,6 +10,7 @@ from rocserve.core import intervals
 from rocserve.core.arrays import Floats
 from rocserve.core.choice import Constraint, Goal
 from rocserve.core.metrics import Metric
+from rocserve.core.problem import Scores
 from rocserve.planning.columns import OutputColumn
 from rocserve.planning.gate import LOSSES
 from rocserve.planning.options import Options
@@ -34,6 +35,8 @@ class Output:
     higher_is_positive: bool
     thresholds: list[float] | None
     """One for each class, if they are neither chosen nor beside the point."""
+    sorts: dict[int | None, Scores] | None = None
+    """In a report: each class's scores on all rows, which the sections share so as to sort them once."""
 
 
 def outputs_of(

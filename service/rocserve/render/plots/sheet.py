@@ -112,9 +112,9 @@ class Sheet:
         self.reach(left + width)
         return axes
 
-    def panels(self, *panels: Panel) -> list[Axes]:
+    def panels(self, *panels: Panel, side: float | None = None) -> list[Axes]:
         """A row of plots."""
-        side = _SIDES[len(panels)]
+        side = side or _SIDES[len(panels)]
         row = []
         for place, panel in enumerate(panels):
             axes = self.axes(MARGIN + AXIS_ROOM + place * (side + AXIS_ROOM + 0.2), self.top, side, side)

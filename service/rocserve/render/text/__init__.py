@@ -15,7 +15,7 @@ from rocserve.render.text import figures
 from rocserve.render.text.blocks import Block, Paragraph, Table, as_html, as_text
 from rocserve.render.wording import Result
 
-__all__ = ["Block", "Paragraph", "Table", "as_html", "as_text", "summary"]
+__all__ = ["Block", "Paragraph", "Table", "as_html", "as_text", "introduction", "summary", "warning_lines"]
 
 MOST_WARNINGS = 10
 _MOST_PLACES = 3
@@ -24,7 +24,7 @@ _MOST_COLUMNS = 6
 
 def summary(name: str, request: Any, answer: Result) -> Iterator[Block]:
     if "data" in answer:
-        yield Paragraph("", [*wording.basis(request, answer), *_what_was_read(request, answer)])
+        yield Paragraph("", introduction(request, answer))
     module = f"{__name__}.{name}"
     yield from (import_module(module) if find_spec(module) else figures).blocks(request, answer)
     if targets := answer.get("targets"):
@@ -35,7 +35,12 @@ def summary(name: str, request: Any, answer: Result) -> Iterator[Block]:
         ]
         yield Paragraph("Targets", lines)
     if answer.get("warnings"):
-        yield Paragraph("Warnings", _warnings(answer))
+        yield Paragraph("Warnings", warning_lines(answer))
+
+
+def introduction(request: Any, answer: Result) -> list[str]:
+    """What the figures rest on, and what was read."""
+    return [*wording.basis(request, answer), *_what_was_read(request, answer)]
 
 
 def _what_was_read(request: Any, answer: Result) -> Iterator[str]:
@@ -56,7 +61,7 @@ def _first_few(names: list[str], most: int, between: str = ", ") -> str:
     return between.join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-def _warnings(answer: Result) -> list[str]:
+def warning_lines(answer: Result, with_codes: bool = True) -> list[str]:
     """One line for each kind, with the places that it concerns. Those of all rows come first and stand alone."""
     kinds: dict[tuple[str, str], tuple[str, list[str]]] = {}
     for warning in answer["warnings"]:
@@ -68,6 +73,8 @@ def _warnings(answer: Result) -> list[str]:
     lines = []
     for (code, _), (message, places) in sorted(kinds.items(), key=lambda kind: bool(kind[1][1])):
         others = f" Likewise for {_first_few(places[1:], _MOST_PLACES, '; ')}." if len(places) > 1 else ""
-        lines.append(f"{code}{f' ({places[0]})' if places else ''}: {message}{others}")
+        where = f"({places[0]})" if places and with_codes else f"For {places[0]}" if places else ""
+        start = f"{code if with_codes else ''} {where}".strip()
+        lines.append(f"{start}{': ' * bool(start)}{message}{others}")
     rest = [f"The JSON has {len(lines) - MOST_WARNINGS} more kinds."] if len(lines) > MOST_WARNINGS else []
     return [*lines[:MOST_WARNINGS], *rest]

@@ -13,19 +13,23 @@ _MOST_REASONS = 8
 
 
 def blocks(request: CompareRequest, answer: Result) -> Iterator[Block]:
-    deciding = verdicts.deciding(request, answer)
-    counting = list(dict.fromkeys([*deciding, *verdicts.blocking_metrics(answer)]))
-    yield from _models(answer, deciding)
-    yield _differences(answer, counting)
-    for member in figures.PART_HEADERS:
-        if answer.get(member):
-            yield _parts(answer, member, counting)
+    yield from model_tables(answer, verdicts.deciding(request, answer))
+    yield from differences(request, answer)
     # A veto can come from one segment, so a verdict that fails is told by its reasons, not as a sweeping claim.
     sentences = [*verdicts.reasons(answer, _MOST_REASONS), *verdicts.passes(answer, _MOST_REASONS)]
     yield Paragraph(f"Verdict: {verdicts.word(answer)}", [*sentences, verdicts.rule(request, answer)])
 
 
-def _models(answer: Result, deciding: Sequence[str]) -> Iterator[Table]:
+def differences(request: CompareRequest, answer: Result) -> Iterator[Table]:
+    """Those on all rows, then those of the classes and the segments."""
+    counting = list(dict.fromkeys([*verdicts.deciding(request, answer), *verdicts.blocking_metrics(answer)]))
+    yield _differences(answer, counting)
+    for member in figures.PART_HEADERS:
+        if answer.get(member):
+            yield _parts(answer, member, counting)
+
+
+def model_tables(answer: Result, deciding: Sequence[str]) -> Iterator[Table]:
     """A table of the areas, and one of the figures at each model's threshold."""
     models = answer["models"]
     own = [figures.estimates(model) for model in models]

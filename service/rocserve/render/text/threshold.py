@@ -14,6 +14,13 @@ _MOST_CLASSES_IN_A_MATRIX = 10
 
 
 def blocks(request: ThresholdRequest, answer: Result) -> Iterator[Block]:
+    yield from overall(request, answer)
+    if sweep := answer.get("threshold_sweep"):
+        yield figures.columns(sweep, _SWEEP)
+    yield from figures.parts(answer, ["metrics/f1", "metrics/precision", "metrics/recall"])
+
+
+def overall(request: ThresholdRequest, answer: Result) -> Iterator[Block]:
     if answer.get("metrics") is None:
         yield Paragraph("No threshold qualifies.")
     else:
@@ -21,10 +28,7 @@ def blocks(request: ThresholdRequest, answer: Result) -> Iterator[Block]:
             yield Paragraph(f"Threshold: {_in_use(answer)}")
         yield from _counts(answer)
         found = figures.estimates(answer)
-        yield figures.listing({path: found[path] for name in _shown(request) if (path := f"metrics/{name}") in found})
-    if sweep := answer.get("threshold_sweep"):
-        yield figures.columns(sweep, _SWEEP)
-    yield from figures.parts(answer, ["metrics/f1", "metrics/precision", "metrics/recall"])
+        yield figures.listing({path: found[path] for name in shown(request) if (path := f"metrics/{name}") in found})
 
 
 def _in_use(decision: Result) -> str:
@@ -33,7 +37,7 @@ def _in_use(decision: Result) -> str:
     return str(decision["threshold"]) + ("" if low is None or high is None else f" [{low:.4g}, {high:.4g}]")
 
 
-def _shown(request: ThresholdRequest) -> list[str]:
+def shown(request: ThresholdRequest) -> list[str]:
     """The main metrics, and any other that the request shows an interest in."""
     sent = request.model_fields_set
     costs = ["cost", "savings"] if any(name.startswith("cost") for name in sent) else []
