@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rocserve.core.binning import bin_scores as bin_scores
     from rocserve.library.errors import InputError as InputError
     from rocserve.library.functions import *  # noqa: F403
     from rocserve.library.results import Record as Record
@@ -23,6 +24,7 @@ else:
         "InputError": "library.errors",
         "Record": "library.results",
         "Result": "library.results",
+        "bin_scores": "core.binning",
         "create_app": "web.app",
     }
 

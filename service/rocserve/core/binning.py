@@ -23,7 +23,7 @@ def bin_scores(scores: ArrayLike, *, bits: int = 7) -> Floats:
     values, low_bits = np.asarray(scores, np.float64), (1 << _FRACTION_BITS - bits) - 1
     one = (values > 0.5) & (values < 1)
     rest = np.asarray(values - one)
-    rounded = (rest.view(np.int64) + low_bits * (rest < 0)) & ~low_bits
+    rounded: Amount = (rest.view(np.int64) + low_bits * (rest < 0)) & ~low_bits
     return one + rounded.view(np.float64)  # type: ignore[no-any-return, unused-ignore]
 
 

@@ -1,6 +1,6 @@
 """A binary problem: some rows, which of them are positive, and their scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -48,9 +48,13 @@ class BinaryProblem:
     prevalence: Amount | None = None
     keeps_row_order: bool = False
     """Whether its statistics will be lined up, row by row, with another problem's."""
+    ranked_as: "BinaryProblem | None" = None
+    """The same problem at another prevalence, whose ranking then serves this one too."""
 
     @lazy
     def ranking(self) -> Ranking:
+        if self.ranked_as is not None:
+            return replace(self.ranked_as.ranking, cells=replace(self.ranked_as.cells, prevalence=self.prevalence))
         sample = self.sample
         is_plain = sample.mass is None and sample.clusters is None and sample.slices == 1 and not sample.entries_of
         if is_plain and not self.keeps_row_order:

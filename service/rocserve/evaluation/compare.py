@@ -12,6 +12,7 @@ from rocserve.core.comparison import INCONCLUSIVE, VERDICTS, WORSE
 from rocserve.core.curves import PR, ROC
 from rocserve.core.statistic import Estimate
 from rocserve.evaluation import checks
+from rocserve.evaluation.binned import ErrorBound, error_bound, largest
 from rocserve.evaluation.compared import at_common_prevalence, common_prevalence, depends_on_prevalence, statistic_at
 from rocserve.evaluation.curves import Curves, curves_of
 from rocserve.evaluation.differences import Pair, contrasts
@@ -41,6 +42,7 @@ class ModelFigures:
     within_groups: WithinGroups | None
     decision: Inline[object] | None
     targets: Outcomes | None
+    error_bound: ErrorBound | None
     roc: Curves | None
     pr: Curves | None
 
@@ -67,6 +69,7 @@ class CompareFigures:
     rankings: Rankings
     comparisons: tuple[Comparison, ...]
     models: tuple[ModelFigures, ...]
+    error_bound: ErrorBound | None
 
 
 def evaluate(plan: Plan) -> Figures[CompareFigures]:
@@ -140,7 +143,8 @@ def measure(
     )
     for index, judgement in enumerate(judgements if is_top else ()):
         blockers += judgement.blockers(index, pairs[index].model)
-    return CompareFigures(named(reduce(np.minimum, verdicts)), None, ranked, comparisons, models)
+    bound = largest(model.error_bound for model in models)
+    return CompareFigures(named(reduce(np.minimum, verdicts)), None, ranked, comparisons, models, bound)
 
 
 def _pairs(names: Sequence[str], baseline: str | None) -> list[Pair]:
@@ -176,6 +180,7 @@ def _model(warnings: Warnings, view: View, paths: Sequence[Path], is_bound: bool
         within_groups=within_groups(warnings, view, grouped) if grouped else None,
         decision=Inline(vars(at_threshold(warnings, view))) if plan.options.has_decisions else None,
         targets=lowest_outcomes([view]) if is_bound else None,
+        error_bound=error_bound(warnings, view),
         roc=curves_of(for_roc(view), ROC) if has_curves else None,
         pr=curves_of(view, PR) if has_curves else None,
     )

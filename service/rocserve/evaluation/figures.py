@@ -32,6 +32,16 @@ class Nullable(Generic[Measured]):
     where: Bools
 
 
+@dataclass(frozen=True, eq=False)
+class Listed(Generic[Measured]):
+    """Figures along slices of their own, which the answer gives as one list."""
+
+    figures: Measured
+    length: int
+    extra: Nullable[Any] | None = None
+    """Further members, which only some entries have."""
+
+
 class Inline(dict[str, Measured]):
     """Figures by name, which stand among the members of the dataclass that holds them."""
 

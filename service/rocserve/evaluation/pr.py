@@ -9,6 +9,7 @@ from rocserve.core import pr
 from rocserve.core.arrays import Floats, any_of
 from rocserve.core.curves import PR
 from rocserve.core.statistic import Estimate
+from rocserve.evaluation.binned import ErrorBound, error_bound
 from rocserve.evaluation.checks import check_scores
 from rocserve.evaluation.curves import Curves, curves_of
 from rocserve.evaluation.figures import Figures, Table
@@ -28,6 +29,7 @@ class PrFigures:
     baseline: Floats
     prevalence_sweep: list[Table] | None
     within_groups: WithinGroups | None
+    error_bound: ErrorBound | None
     curve: Curves | None
 
 
@@ -47,6 +49,7 @@ def measure(options: PrRequest, warnings: Warnings, view: View) -> PrFigures:
         within_groups=None
         if plan.groups is None
         else within_groups(warnings, view, {name: mean_within_groups(view, name)}),
+        error_bound=error_bound(warnings, view),
         curve=curves_of(view, PR) if options.max_points else None,
     )
 

@@ -8,6 +8,7 @@ from rocserve.core import roc
 from rocserve.core.arrays import Floats, any_of
 from rocserve.core.curves import ROC
 from rocserve.core.statistic import Estimate
+from rocserve.evaluation.binned import ErrorBound, error_bound
 from rocserve.evaluation.checks import check_scores
 from rocserve.evaluation.curves import Curves, curves_of
 from rocserve.evaluation.figures import Figures
@@ -34,6 +35,7 @@ class RocFigures:
     partial_auc_standardized: Estimate | None
     ks: KolmogorovSmirnov | None
     within_groups: WithinGroups | None
+    error_bound: ErrorBound | None
     curve: Curves | None
 
 
@@ -64,6 +66,7 @@ def measure(warnings: Warnings, view: View) -> RocFigures:
         within_groups=None
         if plan.groups is None
         else within_groups(warnings, view, {"auc": mean_within_groups(view, "auc")}),
+        error_bound=error_bound(warnings, view),
         curve=curves_of(view, ROC) if plan.options.max_points else None,
     )
 

@@ -210,6 +210,7 @@ def compare(
     top_k: int | None = None,
     targets: Mapping[str, float] | None = None,
     gate_segments: bool = True,
+    binned: bool = False,
     models: Columns | None = None,
     arms: Column | None = None,
     baseline: str | int | bool | None = None,
@@ -429,7 +430,7 @@ class CompareResponse(Response, WithTargets, CompareResult, Result):
     """The result for each value of each segment column."""
 
 @type_check_only
-class CompareResult(Record):
+class CompareResult(WithErrorBound):
     verdict: Literal['worse', 'inconclusive', 'non_inferior', 'better']
     """What a release gate reads: the lowest of the deciding metrics, unless one vetoes."""
     models: list[ModelResult]
@@ -583,6 +584,13 @@ class DifferencesWithinGroups(Record):
     """The difference in the mean average precision."""
 
 @type_check_only
+class ErrorBound(Record):
+    auc: float | None
+    """For the ROC area."""
+    average_precision: float | None
+    """For average precision."""
+
+@type_check_only
 class Estimate(Record):
     value: float | None
     """The figure on these rows."""
@@ -728,7 +736,7 @@ class Metrics(Record):
     """How often the true class is among the `top_k` best."""
 
 @type_check_only
-class ModelResult(Decision, WithTargets):
+class ModelResult(Decision, WithErrorBound, WithTargets):
     name: str
     """The model's name."""
     data: Data
@@ -958,6 +966,11 @@ class ThresholdSweep(Record):
 class WithData(Record):
     data: Data
     """The rows behind this result."""
+
+@type_check_only
+class WithErrorBound(Record):
+    error_bound: ErrorBound
+    """With `binned`: how far the bins can have moved the areas; of several models, any."""
 
 @type_check_only
 class WithGaps(Record):

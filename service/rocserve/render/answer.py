@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rocserve.core.statistic import Estimate
-from rocserve.evaluation.figures import Figures, Inline, Nullable, Result
+from rocserve.evaluation.figures import Figures, Inline, Listed, Nullable, Result
 from rocserve.evaluation.warnings import MOST_WARNINGS, SliceWarning
 from rocserve.refusal import pointer
 from rocserve.schemas.responses import Caveat
@@ -57,6 +57,11 @@ def by_slice(figure: Any, slices: int) -> list[Any]:
     if kind is Nullable:
         values = [None] * slices if figure.figures is None else by_slice(figure.figures, slices)
         return [value if has else None for value, has in zip(values, figure.where.tolist(), strict=True)]
+    if kind is Listed:
+        extras = by_slice(figure.extra, figure.length) if figure.extra else [None] * figure.length
+        return [
+            [row | (extra or {}) for row, extra in zip(by_slice(figure.figures, figure.length), extras, strict=True)]
+        ]
     if kind is tuple:
         return list(map(list, zip(*(by_slice(each, slices) for each in figure), strict=True))) or [
             [] for _ in range(slices)

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal, NotRequired
 from pydantic import Field, WithJsonSchema
 from typing_extensions import TypedDict
 
+from rocserve.schemas.binned import BinnedFields, WithErrorBound
 from rocserve.schemas.columns import Label, NameColumn
 from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import (
@@ -66,7 +67,9 @@ LossMetric = Literal["brier", "log_loss"]
 ComparedMetric = Literal[AreaMetric, ThresholdMetric, LossMetric]
 
 
-class CompareRequest(TargetFields, DecisionFields, RangeFields, GroupFields, CurveFields, MatrixFields, Request):
+class CompareRequest(
+    BinnedFields, TargetFields, DecisionFields, RangeFields, GroupFields, CurveFields, MatrixFields, Request
+):
     """Two or more models on the same rows, or the arms of an A/B test."""
 
     endpoint: ClassVar[str] = "/compare"
@@ -105,7 +108,7 @@ class DifferencesWithinGroups(TypedDict):
     average_precision: Annotated[Difference, doc("The difference in the mean average precision.")]
 
 
-class ModelResult(Decision, WithTargets):
+class ModelResult(Decision, WithErrorBound, WithTargets):
     """One model's own figures. Its areas and curves are null if it has `predictions`."""
 
     name: Annotated[str, doc("The model's name.")]
@@ -166,7 +169,7 @@ class Comparison(TypedDict):
     prevalence: NotRequired[Annotated[Number | None, doc("Between binary `arms`: the share of positives compared at.")]]
 
 
-class CompareResult(TypedDict):
+class CompareResult(WithErrorBound):
     verdict: Annotated[
         Verdict, doc("What a release gate reads: the lowest of the deciding metrics, unless one vetoes.")
     ]

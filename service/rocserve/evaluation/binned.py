@@ -1,0 +1,43 @@
+"""With `binned`: how far the areas can be from those of the raw scores."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from rocserve.core.arrays import Floats
+from rocserve.core.binning import auc_bound, average_precision_bound
+from rocserve.evaluation.views import View, for_roc
+from rocserve.evaluation.warnings import Warnings
+from rocserve.planning.options import fields_of
+from rocserve.schemas.binned import BinnedFields
+
+_COARSE = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorBound:
+    auc: Floats
+    average_precision: Floats
+
+
+def error_bound(warnings: Warnings, view: View) -> ErrorBound | None:
+    """None unless the scores are binned. An average's bound is the average of its classes'."""
+    if not fields_of(view.plan.request, BinnedFields).binned:
+        return None
+    # A weight in a table of counts may be the mean of any others.
+    is_unweighted = view.plan.request.weights is None and view.model.prevalence is None
+    of_precision = partial(average_precision_bound, lightest=float(is_unweighted))
+    bound = ErrorBound(for_roc(view).number(auc_bound), view.number(of_precision))
+    message = (
+        "The bins may have moved the ROC area by {auc:.2g}. Bin with more bits, or spread the scores over their scale."
+    )
+    warnings.at("error_bound").add("coarse_bins", bound.auc > _COARSE, message, auc=bound.auc)
+    return bound
+
+
+def largest(bounds: Iterable[ErrorBound | None]) -> ErrorBound | None:
+    """The bound that holds for each of some models."""
+    found = [(bound.auc, bound.average_precision) for bound in bounds if bound]
+    return ErrorBound(*np.fmax.reduce(found)) if found else None
