@@ -27,7 +27,7 @@ def test_what_one_look_calls_worse_takes_more_rows_when_polled():
 def test_the_interval_is_robbins_normal_mixture(margin):
     found, positives = difference(5, sequential=True, margin=margin), 1_000
     error = np.hypot(found["standard_error"], 0.5 / positives)
-    prior = max(2 * margin, 0.02)
+    prior = max(2 * margin, 0.025)
 
     def evidence(value):
         return stats.norm.pdf(value, scale=np.hypot(prior, error)) / stats.norm.pdf(value, scale=error)
@@ -88,3 +88,9 @@ def test_the_positives_needed_allow_for_the_rule_of_three():
     models = [{"name": name, "scores": scores} for name in "ab"]
     found = answer("compare", labels=labels, models=models, margin=0.01)["comparisons"][0]["auc"]
     assert found["positives_needed"] == close_to(300)
+
+
+def test_a_small_pilot_asks_for_more_than_its_own_error_implies():
+    found = difference(1 / 8, margin=0.06)
+    textbook = 50 * (2.8016 * found["standard_error"] / (found["value"] + 0.06)) ** 2
+    assert found["positives_needed"] / textbook == pytest.approx((1 + 2 / 25) ** 2, rel=0.02)

@@ -43,6 +43,13 @@ class Short:
             yield Finding.share(SHORT_MEETS, metric, [each[metric] == "met" for each in found])
 
 
+class _Exactly(Sampling):
+    """Rows are gathered until there are so many positives."""
+
+    def _plain_rows(self, random):
+        return np.arange(round(self.positives + self.negatives)) < self.positives, None, 0.0
+
+
 @dataclass(frozen=True)
 class Needed:
     """A pilot that happens to show the true difference says how many positives to get; then so many are drawn."""
@@ -55,7 +62,7 @@ class Needed:
     samples = 400
 
     def findings(self, random, samples):
-        weaker = replace(self.scores, shift=round(self.scores.shift * 0.7, 2))
+        weaker = replace(self.scores, shift=round(self.scores.shift * 0.75, 2))
         truths = [Truth.of(each, self.sampling) for each in (weaker, self.scores)]
         options = {"decide_on": [self.metric], "threshold": truths[1].threshold_for(0.7)}
         before, after = ((each.areas() | each.at(options["threshold"]))[self.metric] for each in truths)
@@ -76,13 +83,13 @@ class Needed:
             if difference["positives_needed"] and abs(difference["value"] - gap * (not self.is_equal)) < gap / 8:
                 needed.append(difference["positives_needed"])
         if len(needed) >= 5:
-            larger = replace(self.sampling, positives=int(np.median(needed)))
+            larger = _Exactly(int(np.median(needed)), self.sampling.prevalence)
             found = verdicts((request(larger) for _ in range(samples)), **options)
             yield Finding.share(SETTLED, self.metric, np.isin(found, ("non_inferior", "better")))
 
 
 def designs(half):
     yield from (Short(*each) for each in half.grid("targets", 10, most_rows=1_000))
-    grid = half.grid("needed", 12, ways=["plain"], positives=half.pick((30,), (40,)), most_rows=400)
+    grid = half.grid("needed", 18, ways=["plain"], positives=half.pick((30, 60), (25, 50)), most_rows=500)
     for index, each in enumerate(grid):
         yield Needed(*each, ("auc", "average_precision", "recall")[index % 3], is_equal=bool(index % 2))

@@ -122,3 +122,11 @@ def interval_of_average(value: Floats, parts: Iterable[tuple[Amount, Floats, Int
         below = below + np.square(times(share, own - np.fmax(low, bounds[0])))
         above = above + np.square(times(share, np.fmin(high, bounds[1]) - own))
     return value - np.sqrt(below), value + np.sqrt(above)
+
+
+def room_in_a_pilot(observations: Amount) -> Amount:
+    """The factor on a standard error from which a sample size is planned (after Browne 1995).
+
+    That of a pilot with 30 positives is more often too small than too large, most of all for average precision.
+    """
+    return 1 + 2 / observations

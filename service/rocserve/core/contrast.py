@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocserve.core import comparison, intervals, sequential
+from rocserve.core import allowances, comparison, intervals, sequential
 from rocserve.core.arrays import Amount, Bools, Floats
 from rocserve.core.influence import Influence
 from rocserve.core.statistic import Estimate, StandardError, Statistic
@@ -75,13 +75,15 @@ class DifferenceTest:
         # Student's excess over the normal quantile falls as the rows, as a bias does. A threshold's error is slower.
         over_normal, beyond = np.fmax(self.t / self._z(error) - 1, 0), np.fmax(half_width - self.t * error, 0)
         power = 1 if self.gap.choice is None else 0.5
+        room = allowances.room_in_a_pilot(self.gap.size.observations)
+        seen, luck = seen * room, _POWER * self.estimate.standard_error * room
         growth = np.where(lead > 0, 1.0, np.nan)
         for _ in range(_ROUNDS):
             root = np.sqrt(growth)
             grown = np.hypot(seen / root, unseen / growth)
             needed = self._z(grown) * (1 + over_normal / growth) * grown + beyond / growth**power
             # That falls as a power of the rows between 1/2 and 1, so each round leaves a third of the error at most.
-            growth = np.maximum(growth * ((needed + _POWER * self.estimate.standard_error / root) / lead) ** (4 / 3), 1)
+            growth = np.maximum(growth * ((needed + luck / root) / lead) ** (4 / 3), 1)
         if self.sequential_effect is None:
             return growth
         return np.maximum(growth, sequential.FEWEST_OBSERVATIONS / self.gap.size.observations)  # type: ignore[no-any-return]

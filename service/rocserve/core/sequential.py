@@ -10,7 +10,8 @@ from rocserve.core.arrays import Floats
 
 # With fewer observations a difference is too far from normal for a bound that has to hold at every look.
 FEWEST_OBSERVATIONS = 30
-LEAST_EFFECT = 0.02
+# It serves gains of 0.01 and of 0.05 about equally: each takes under twice the rows of a single look.
+LEAST_EFFECT = 0.025
 
 
 def critical_value(alpha: float, error: Floats, effect: float) -> Floats:
