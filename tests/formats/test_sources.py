@@ -92,6 +92,9 @@ def test_a_folder_as_spark_writes_it(tmp_path):
         "scores": [0.25, 0.75],
         "segments": {"g": [None, "a/b"]},
     }
+    (tmp_path / "delta/_delta_log").mkdir(parents=True)
+    assert "deleted rows" in message(tmp_path / "delta")
+    (tmp_path / "delta/_delta_log").rmdir()
     assert "given twice" in message([tmp_path, tmp_path / "g=a%2Fb"])
 
 

@@ -118,6 +118,19 @@ def test_named_classes_order_or_rename_the_scores(content_type, write):
     assert "are for 'no', 'yes'" in refusal(body, content_type, "score_matrix=out&classes=yes&classes=maybe")[2]
 
 
+@pytest.mark.parametrize(
+    ("response", "pointer"),
+    [
+        ({"predictions": MATRIX}, "predictions"),
+        ({"predictions": [{"probabilities": row, "id": 1} for row in MATRIX]}, "/predictions/*/probabilities"),
+        ({"outputs": {"probabilities": MATRIX, "id": [1, 2, 3]}}, "/outputs/probabilities"),
+        ({"result": [[["b", b], ["a", a]] for a, b in MATRIX]}, "result"),
+    ],
+)
+def test_each_response_of_tensorflow_serving(response, pointer):
+    assert read(json.dumps(response | {"label": LABELS}), JSON, f"score_matrix={pointer}")["score_matrix"] == MATRIX
+
+
 def test_numbered_classes_are_in_the_order_of_their_numbers():
     body = lines([{"label": 1, "out": {f"LABEL_{number}": number for number in (10, 2, 1)}}])
     assert read(body, NDJSON, "score_matrix=out")["score_matrix"] == [[1, 2, 10]]

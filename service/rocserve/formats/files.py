@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from urllib.parse import unquote
 
+from rocserve.formats.ordering import by_number
 from rocserve.refusal import Refusal, echo, invalid, malformed
 
 _LONGEST_PATH = 200
@@ -16,7 +17,11 @@ def list_files(path: str | os.PathLike[str]) -> list[Path]:
     try:
         if not path.is_dir():
             return [path]
-        entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith((".", "_")))
+        if (path / "_delta_log").is_dir() or any(path.glob("metadata/*.metadata.json")):
+            found = f"The folder {echo(str(path), _LONGEST_PATH)} is a Delta or Iceberg table"
+            raise invalid((), f"{found}, whose files hold deleted rows too. Load it with its own library.")
+        entries = [entry for entry in path.iterdir() if not entry.name.startswith((".", "_"))]
+        entries.sort(key=lambda entry: by_number(entry.name))
     except OSError as error:
         raise invalid((), f"{title(path)}: {unreadable(error).faults[0].message}") from None
     return [file for entry in entries for file in list_files(entry)]

@@ -1,6 +1,5 @@
 """Scores that come with the names of their classes, in any order."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rocserve.formats.ordering import by_number
 from rocserve.refusal import echo, echo_all
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.cells import CellError
 from rocserve.spelling import canonical, folded
 
-_DIGITS = re.compile(r"([0-9]{1,30})")
 _EVERY_CLASS = (
     "Every row needs a score for every class: ask the model for all, as `top_k=None` does in Hugging Face. "
     "For the best of two classes alone, use `predictions` and `confidences`."
@@ -47,7 +46,7 @@ def gather_scores(lengths: NDArray[Any], names: Categories, scores: NDArray[np.f
     if (names.codes < 0).any():
         raise CellError((int(rows[names.codes.argmin()]),), "An entry has no `label`. Give each score its class.")
     used = np.unique(names.codes).tolist()
-    classes = sorted({names.names[code] for code in used}, key=_by_number)
+    classes = sorted({names.names[code] for code in used}, key=by_number)
     position = {name: at for at, name in enumerate(classes)}
     table = np.zeros(len(names.names), np.intp)
     table[used] = [position[names.names[code]] for code in used]
@@ -65,7 +64,7 @@ def gather_scores(lengths: NDArray[Any], names: Categories, scores: NDArray[np.f
 
 
 def of_columns(columns: dict[str, NDArray[Any]]) -> ClassScores:
-    classes = sorted(columns, key=_by_number)
+    classes = sorted(columns, key=by_number)
     return ClassScores(np.column_stack([columns[name] for name in classes]), classes)
 
 
@@ -80,7 +79,3 @@ def concatenate_scores(parts: Sequence[ClassScores]) -> ClassScores:
 
 def _lacks(row: int, name: str) -> CellError:
     return CellError((row,), f"This row has no score for {echo(name)}. {_EVERY_CLASS}")
-
-
-def _by_number(name: str) -> tuple[list[str | int], str]:
-    return [int(piece) if at % 2 else piece for at, piece in enumerate(_DIGITS.split(name))], name

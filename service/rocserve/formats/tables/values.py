@@ -34,7 +34,7 @@ def to_column(use: Use, values: list[Any]) -> Column:
     if use.is_categorical:
         return _encodable(to_names(values) if use.is_named else to_categories(values))
     first = next((value for value in values if value is not None), None)
-    if use.takes_lists and (isinstance(first, dict) or (isinstance(first, list) and first and type(first[0]) is dict)):
+    if use.takes_lists and _names_classes(first):
         return _class_scores(use, values)
     if use.takes_lists and isinstance(first, list) and (len(first) != 1 or use.field != "models"):
         return _matrix(use, values, len(first))
@@ -66,6 +66,16 @@ def _unwrapped(value: object, row: int, takes_lists: bool) -> object:
     return value
 
 
+def _names_classes(value: object) -> bool:
+    entry = value[0] if isinstance(value, list) and value else value
+    return isinstance(entry, dict) or _is_pair(entry)
+
+
+def _is_pair(entry: Any) -> bool:
+    """A label and its score, as TensorFlow Serving classifies."""
+    return isinstance(entry, list) and len(entry) == 2 and isinstance(entry[0], str)
+
+
 def _numbers(use: Use, values: list[Any]) -> NDArray[np.float64]:
     if use.kind is Kind.LABEL_MATRIX:
         values = [int(value) if isinstance(value, bool) else value for value in values]
@@ -88,8 +98,10 @@ def _class_scores(use: Use, values: list[Any]) -> ClassScores:
                 names += value
                 scores += value.values()
             elif value is not None:
-                names += [entry["label"] for entry in value]
-                scores += [entry["score"] for entry in value]
+                for entry in value:
+                    name, score = entry if _is_pair(entry) else (entry["label"], entry["score"])
+                    names.append(name)
+                    scores.append(score)
         except (KeyError, TypeError):
             wanted = 'Send an object with a score per class, or a list of {"label": ..., "score": ...}.'
             raise CellError((row,), f"Found {describe(value)} of another form. {wanted}") from None
