@@ -255,6 +255,37 @@ def test_polars_reads_lines_that_keep_their_types(monkeypatch):
     assert (found["scores"], found["segments"]) == (SCORES, {"user": ["7"] * 3})
 
 
+FLAT = '{"id": "a", "label": "x y", "score": 0.5, "at": "12:00"}\r\n'
+
+
+def test_lines_that_are_laid_out_alike_are_only_split(monkeypatch):
+    monkeypatch.setattr(json_lines, "QUICK_BYTES", 0)
+    monkeypatch.delattr(typed_lines, "read")
+    found = read(FLAT + FLAT.replace('"x y"', "1").replace("0.5", "null"), NDJSON)
+    assert found == {"labels": ["x y", "1"], "scores": [0.5, None]}
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ('{"id": "a", "score": 2, "label": 1, "at": 3}', 2),
+        ('{"id": "a,b", "label": 1, "score": 2, "at": 3}', 2),
+        ('{"id": {"a": 1, "label": 1, "score": 2, "at": 3}}', None),
+        ('{"id": "a", "label": 1}', None),
+        ('{"id": "a", "label": 1, "score": "2", "at": 3}', "Found the text"),
+        ('{"id": "a", "label": 1, "score": 2, "score": 3}', "occurs twice"),
+        ('{"id": "a", "label": 1, "score": 2, "at": 3, "score": 3}', "occurs twice"),
+        ('{"id": "a", "label": 1, "score": 2, "at": 3', "not valid JSON"),
+        (FLAT.strip() * 2, "not valid JSON"),
+    ],
+)
+def test_a_line_of_another_layout_is_noticed(line, expected):
+    if isinstance(expected, str):
+        assert expected in refusal(FLAT + line, NDJSON)[2]
+    else:
+        assert read(FLAT + line, NDJSON)["scores"] == [0.5, expected]
+
+
 PANDAS_COLUMNS = {
     **{unit: pd.period_range("1969-12-25", periods=3, freq=unit) for unit in ("Y", "Q", "M", "W", "W-WED", "D", "h")},
     "range": pd.interval_range(0, 3),

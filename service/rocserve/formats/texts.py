@@ -61,6 +61,8 @@ def as_text(series: pl.Series) -> pl.Series:
         return pl.Series([None if value is None else str(value) for value in series.to_list()], dtype=pl.String)
     try:
         return series.cast(pl.String)
+    except pl.exceptions.PanicException:
+        return series.to_physical().cast(pl.String)  # A date beyond any calendar.
     except pl.exceptions.ComputeError:
         # Bytes that are no text. polars does not say whether 16 of them were typed as a UUID.
         digits = series.bin.encode("hex")

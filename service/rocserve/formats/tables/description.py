@@ -21,9 +21,7 @@ def describe_table(table: Table, limits: Limits) -> ColumnsResponse:
 
 
 def _describe(name: str, cells: pl.Series, longest: int) -> ColumnDescription:
-    present = cells.drop_nulls().rename("value")
-    if present.dtype == pl.Object:
-        present = texts.as_text(present)
+    present = (texts.as_text(cells) if cells.dtype == pl.Object else cells).drop_nulls().rename("value")
     distinct, kind = present.n_unique() if len(present) else 0, _type(present)
     described: ColumnDescription = {"name": name, "type": kind, "missing": cells.null_count(), "distinct": distinct}
     if distinct <= MOST_VALUES and kind != "nested":

@@ -52,4 +52,4 @@ def read(text: bytes, keys: dict[Use, Key]) -> Columns | None:
 
 def _value(use: Use, position: int, prefix: str) -> pl.Expr:
     value = pl.nth(position).str.strip_prefix(prefix).str.strip_suffix("}")
-    return value if use.is_categorical else value.cast(pl.Float64)
+    return value if use.is_categorical else pl.when(value != "null").then(value).cast(pl.Float64)

@@ -6,9 +6,11 @@ that occurs twice. Both are ruled out here. Whatever is declined, orjson reads, 
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from rocserve.formats.tables import pointers, series
+from rocserve.formats.tables.class_scores import ClassScores
 from rocserve.formats.tables.columns import Column, Columns
 from rocserve.formats.tables.records import Key
 from rocserve.formats.tables.repeated_keys import may_repeat
@@ -38,7 +40,7 @@ def read(text: bytes, keys: dict[Use, Key]) -> Columns | None:
         columns = {use: series.to_column(use, table[key.name], key.steps) for use, key in keys.items()}
     except (_Declined, CellError, *series.POLARS_ERRORS):
         return None
-    return None if any(map(_may_be_no_text, columns.values())) else columns
+    return None if any(map(_is_doubtful, columns.values())) else columns
 
 
 def _dtype(use: Use, example: Any, steps: pointers.Steps) -> Any:
@@ -68,8 +70,12 @@ def _merged(one: Any, other: Any) -> Any:
     raise _Declined
 
 
-def _may_be_no_text(column: Column) -> bool:
-    cells = (
-        column.names.values if isinstance(column, Categories) and isinstance(column.names, DistinctNames) else column
-    )
-    return isinstance(cells, pl.Series) and cells.dtype == pl.String and bool(cells.str.contains(_MAYBE_NO_TEXT).any())
+def _is_doubtful(column: Column) -> bool:
+    if isinstance(column, ClassScores):
+        # An entry without a score has become a null.
+        has_gaps = np.isnan(column.matrix).any()
+        return bool(has_gaps) or _is_doubtful(pl.Series(column.classes, dtype=pl.String))
+    if isinstance(column, Categories) and isinstance(column.names, DistinctNames):
+        column = column.names.values
+    is_text = isinstance(column, pl.Series) and column.dtype == pl.String
+    return is_text and bool(pl.Series(column).str.contains(_MAYBE_NO_TEXT).any())
