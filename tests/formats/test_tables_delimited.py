@@ -138,6 +138,11 @@ def test_a_fraction_after_many_whole_numbers_is_kept():
     assert scores_of(*["1"] * 50_000, "0.6")[-1] == 0.6
 
 
+@pytest.mark.parametrize("cell", ['"say ""no"", twice"', '"say \\"no\\", twice"', ' "say ""no"", twice"'])
+def test_a_quote_in_a_wanted_cell_is_kept(cell):
+    assert read(f"label,score\n{cell},1\n", CSV)["labels"] == ['say "no", twice']
+
+
 def test_ids_are_text():
     found = read("label,score,id\n007,1,007\n7,1,7\n7,1,7.0\n7,1, 7\n", CSV, "clusters=id")
     assert (found["labels"], found["clusters"]) == (["007", "7", "7", "7"], [0, 1, 2, 1])

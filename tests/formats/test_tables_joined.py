@@ -87,6 +87,7 @@ def test_a_whole_number_meets_its_digits_in_any_type():
     labels = pd.DataFrame({"id": [3.0, None, 1.0], "label": ["a", "b", "c"]}).to_parquet()
     found = joined("join=id&unmatched_label=z", LOG, truth(labels, "t.parquet"))
     assert found["labels"] == ["c", "z", "a"]
+    assert joined("join=id&unmatched_label=z", LOG, truth("id,label\n3.0,a\n,b\n1.0,c\n")) == found
 
 
 def test_a_list_of_positives_with_a_column_of_its_own():

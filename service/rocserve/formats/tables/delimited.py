@@ -8,7 +8,7 @@ from rocserve.formats.allowance import Allowance
 from rocserve.formats.byte_scans import count_byte
 from rocserve.formats.tables.columns import Columns, allow_cells
 from rocserve.formats.tables.header import Header, find_header
-from rocserve.formats.tables.rows import Rows, count_lines, regular_rows, wrong_width
+from rocserve.formats.tables.rows import Rows, count_lines, has_stray_quote, regular_rows, wrong_width
 from rocserve.formats.tables.series import POLARS_ERRORS
 from rocserve.formats.tables.uses import Use
 from rocserve.formats.tables.wanted import Pick, Wanted
@@ -67,8 +67,7 @@ def _read_plain(text: bytes, header: Header, positions: set[int], floats: set[in
     # A number such as 0,5 shows that the commas do not mark thousands.
     if commas and not all(table[at].abs().is_between(0, 1, closed="none").any() for at in floats):
         return None
-    # polars keeps the quotes of a cell that has a space before them.
-    return None if text.find(b'"', header.end) >= 0 and _has_loose_quotes(table, positions) else table
+    return None if _may_be_garbled(text, header, [table[at] for at in positions - floats]) else table
 
 
 def _has_no_empty_row(table: Cells, positions: Collection[int]) -> bool:
@@ -76,8 +75,12 @@ def _has_no_empty_row(table: Cells, positions: Collection[int]) -> bool:
     return any(cells.dtype == pl.Float64 for cells in whole) or any(cells.str.contains(r"\S").all() for cells in whole)
 
 
-def _has_loose_quotes(table: Cells, positions: Collection[int]) -> bool:
-    return any(table[at].str.contains('"', literal=True).any() for at in positions if table[at].dtype == pl.String)
+def _may_be_garbled(text: bytes, header: Header, columns: list[pl.Series]) -> bool:
+    """polars keeps quotes that have a space before them, and drops a stray one within quotes."""
+    if text.find(b'"', header.end) < 0:
+        return False
+    longer = [cells for cells in columns if (cells.str.len_bytes() > 1).any()]
+    return bool(longer) and has_stray_quote(text, header)
 
 
 def _read_any(text: bytes, header: Header, positions: set[int]) -> Cells:

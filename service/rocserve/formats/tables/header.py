@@ -41,7 +41,7 @@ def find_header(text: bytes, upload: Upload, wanted: Wanted) -> Header:
         if wanted.has_header and wanted.are_among(line.names):
             return line
         lines.append(line)
-    if b"\0" in text[:_SEARCHED_BYTES]:
+    if b"\0" in text[:_SEARCHED_BYTES].partition(b"\n")[0]:
         raise malformed(f"{upload.subject} is not a table of text, or is UTF-16. {upload.encoding_remedy('utf-16le')}")
     if text[:_SEARCHED_BYTES].lstrip().startswith((b'{"', b"[{", b"{\n")):
         raise upload.not_a("CSV")

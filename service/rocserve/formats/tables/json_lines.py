@@ -8,6 +8,7 @@ import orjson
 
 from rocserve.formats import json_text
 from rocserve.formats.allowance import Allowance
+from rocserve.formats.json_body import holds_records
 from rocserve.formats.tables import flat_lines, typed_lines
 from rocserve.formats.tables.columns import Columns, allow_cells, allow_entries
 from rocserve.formats.tables.records import ROW_WANTED, Record, check_records, choose_keys, read_records
@@ -24,7 +25,9 @@ _SEARCHED_BYTES = 2**24
 
 
 def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
-    return read_lines(upload.as_utf8(), wanted, allowance)
+    if holds_records(text := upload.as_utf8()):
+        raise upload.not_a("JSON lines")
+    return read_lines(text, wanted, allowance)
 
 
 def read_lines(text: bytes, wanted: Wanted, allowance: Allowance) -> Columns:

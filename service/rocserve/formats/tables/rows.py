@@ -47,6 +47,16 @@ def _lone_returns(block: Bytes) -> NDArray[np.bool_]:
     return lone
 
 
+def has_stray_quote(text: bytes, header: Header) -> bool:
+    """Whether a quote is neither at an end of its cell nor beside another, or has a backslash before it."""
+    for block in blocks_of(text, max(header.end - 1, 0), overlap=2):
+        is_quote = block == _QUOTE
+        is_edge = is_quote | (block == ord(header.separator)) | (block == _NEWLINE) | (block == _RETURN)
+        if (is_quote[1:-1] > (is_edge[:-2] | is_edge[2:])).any():
+            return True
+    return text.find(b"\\", header.end) >= 0 and text.find(b'\\"', header.end) >= 0
+
+
 def regular_rows(text: bytes, header: Header) -> Rows:
     if header.separator == "\t" and (rows := _without_quoting(text, header)):
         return rows

@@ -75,7 +75,6 @@ def _is_doubtful(column: Column) -> bool:
         # An entry without a score has become a null.
         has_gaps = np.isnan(column.matrix).any()
         return bool(has_gaps) or _is_doubtful(pl.Series(column.classes, dtype=pl.String))
-    if isinstance(column, Categories) and isinstance(column.names, DistinctNames):
-        column = column.names.values
-    is_text = isinstance(column, pl.Series) and column.dtype == pl.String
-    return is_text and bool(pl.Series(column).str.contains(_MAYBE_NO_TEXT).any())
+    names = column.names if isinstance(column, Categories) else None
+    cells = names.values if isinstance(names, DistinctNames) else column
+    return isinstance(cells, pl.Series) and cells.dtype == pl.String and bool(cells.str.contains(_MAYBE_NO_TEXT).any())

@@ -35,6 +35,7 @@ _NOT_AS_WRITTEN = rf"^\s|\s$|^$|{_WHOLE_AS_FLOAT}|^(?i:{'|'.join(map(pl.escape_r
 _LIKE_NUMBER = r"^[+\u2212-]?(?:[.,]?[0-9]|(?i:inf))"
 # 007 is somebody's code, and so is a number with more digits than an integer holds.
 _CODE = r"^0[0-9]|^[0-9]{19,}$"
+_ID_AS_FLOAT = r"^-?[0-9]{1,15}[.,]0{1,2}$"
 _SAMPLED_ROWS = 100
 ISO_TIME = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}[0-9:.,]*\s?(?:Z|UTC|[+-][0-9:]{2,5})?)?$"
 
@@ -88,14 +89,21 @@ def _column(use: Use, cells: pl.Series, classes: Collection[str]) -> Column:
         return _categories(use, cells, classes)
     if use.keeps_its_type:
         cells = cells.str.strip_chars().replace("", None)
-        return cells if use.field == JOIN else _inferred(use, cells)
+        return _ids(cells) if use.field == JOIN else _inferred(use, cells)
     return _numbers(use, cells) if cells.dtype == pl.String else series.as_array(cells)
+
+
+def _ids(cells: pl.Series) -> pl.Series:
+    """pandas writes whole numbers as 7.0 if one of them is missing."""
+    are_floats = cells.head(_SAMPLED_ROWS).str.contains(_ID_AS_FLOAT).all() and cells.str.contains(_ID_AS_FLOAT).all()
+    return cells.str.replace(r"[.,]0+$", "") if are_floats else cells
 
 
 def _inferred(use: Use, cells: pl.Series) -> pl.Series:
     """Numbers, booleans or nested values if all cells are such, and otherwise text."""
     known = cells.replace([*_NULLS, *_MISSING], None)
-    sample = known.drop_nulls().head(_SAMPLED_ROWS)
+    if (sample := known.drop_nulls().head(_SAMPLED_ROWS)).is_empty():
+        return known
     if sample.str.contains(_LIKE_NUMBER).all() and not known.str.contains(_CODE).any():
         whole = known.cast(pl.Int64, strict=False)
         if whole.count() == known.count():
