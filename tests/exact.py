@@ -48,6 +48,7 @@ def metrics(tp, fp, fn, tn, beta=1, cost_fp=1, cost_fn=1):
     mcc_squared = _over(
         (tp * tn - fp * fn) * abs(tp * tn - fp * fn), positives * negatives * flagged * (rows - flagged)
     )
+    simplest = min(cost_fn * positives, cost_fp * negatives)
     return {
         "accuracy": (tp + tn) / rows,
         "balanced_accuracy": (recall + specificity) / 2 if both else None,
@@ -67,6 +68,7 @@ def metrics(tp, fp, fn, tn, beta=1, cost_fp=1, cost_fn=1):
         "positive_likelihood_ratio": _over(recall, _over(fp, negatives)),
         "negative_likelihood_ratio": _over(_over(fn, positives), specificity),
         "cost": (cost_fp * fp + cost_fn * fn) / rows,
+        "savings": _over(simplest - cost_fp * fp - cost_fn * fn, simplest),
     }
 
 

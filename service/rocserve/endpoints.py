@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from rocserve import render
-from rocserve.evaluation import calibration, compare, gain, pr, roc, threshold
+from rocserve.evaluation import calibration, compare, gain, net_benefit, pr, roc, threshold
 from rocserve.evaluation.figures import Figures, Profile
 from rocserve.planning.plan import Plan
 from rocserve.render.answer import answer_of
 from rocserve.schemas.calibration import CalibrationRequest, CalibrationResponse
 from rocserve.schemas.compare import CompareRequest, CompareResponse
+from rocserve.schemas.decision import DecisionRequest, DecisionResponse
 from rocserve.schemas.description import ColumnsRequest, ColumnsResponse
 from rocserve.schemas.gain import GainRequest, GainResponse
 from rocserve.schemas.pr import PrRequest, PrResponse
@@ -100,6 +101,15 @@ ENDPOINTS = (
         CalibrationResponse,
         calibration.evaluate,
         {**_ROWS, "bins": 2},
+    ),
+    Endpoint(
+        "/curves/decision",
+        "decisionCurve",
+        "Net benefit by threshold, against treating all or none",
+        DecisionRequest,
+        DecisionResponse,
+        net_benefit.evaluate,
+        {**_ROWS, "thresholds": [0.2, 0.5]},
     ),
     Endpoint(
         "/curves/gain",

@@ -129,4 +129,8 @@ def test_every_clustered_error_is_near_the_jackknifes(name, rows, options):
     assert errors
     for at, error in errors.items():
         values = np.array([each[at.replace("standard_error", "value")] for each in without])
-        assert error == pytest.approx(np.sqrt(39 * values.var()), rel=0.06, abs=1e-12), at
+        if at == "/calibration_error/standard_error":
+            # It is never taken to be less than a calibrated model's would be.
+            assert 0.94 < error / np.sqrt(39 * values.var()) < 2
+        else:
+            assert error == pytest.approx(np.sqrt(39 * values.var()), rel=0.06, abs=1e-12), at

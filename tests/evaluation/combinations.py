@@ -5,7 +5,7 @@ import numpy as np
 from tests.answers import BY_NAME
 
 COLUMNS = ("labels", "label_matrix", "scores", "score_matrix", "predictions")
-COLUMNS += ("weights", "counts", "clusters", "groups", "arms")
+COLUMNS += ("weights", "counts", "clusters", "groups", "arms", "costs_fp", "costs_fn")
 
 _OPTIONS = {
     "direction": ["lower"],
@@ -21,6 +21,8 @@ _OPTIONS = {
     "top_k": [2],
     "beta": [2],
     "cost_fn": [0, 5],
+    "at_fpr": [[0, 0.3]],
+    "at_tpr": [[0.5, 1]],
     "margin": [0.3],
     "bins": [1, 3],
     "binning": ["quantile"],
@@ -78,6 +80,11 @@ def random_request(seed):
         fields["average"] = pick(_OPTIONS["average"])
     if "optimize" in known and kind != "multiclass":
         fields |= pick(_DECISIONS)
+    for costs in ("costs_fp", "costs_fn"):
+        if costs in known and kind == "binary" and "cost_fn" not in fields and random.random() < 0.3:
+            fields[costs] = random.choice([0, 0.7, 2, 90], rows)
+    if "k" in known and "groups" in fields and fields.keys().isdisjoint(["weights", "prevalence"]):
+        fields["k"] = pick([1, 3])
     return name, fields
 
 

@@ -107,7 +107,7 @@ def test_scaling_the_weights_changes_only_the_totals():
 @pytest.mark.parametrize(("transform", "turns"), [(np.exp, False), (np.negative, True)])
 def test_only_the_order_of_the_scores_matters(transform, turns):
     for seed, name, fields, response in without_resampling()[turns::2]:
-        if name == "calibration" or "predictions" in str(fields):
+        if name in ("calibration", "decision") or "predictions" in str(fields):
             continue
         by_default = name == "threshold" and "classes" not in fields and not CHOOSING & fields.keys()
         changed = with_scores({"threshold": 0.5} | fields if by_default else fields, transform)
@@ -126,11 +126,11 @@ def test_a_segment_is_a_request_of_its_rows():
             rows = np.flatnonzero(fields["segments"][segment["by"]] == int(segment["value"]))
             if "arms" not in fields or len(set(fields["arms"][rows])) == 2:
                 alone = taken(fields, rows) | {"segments": None}
-                differs = ["/warnings", "/task", "/blocking"]
-                if name == "compare":
+                differs = ["/warnings", "/task", "/blocking", "/conditions"]
+                if "comparisons" in response:
                     # Its differences hold jointly over all segments, while each model's own intervals do not.
                     alone["confidence"] = 1 - (1 - fields.get("confidence", 0.95)) / len(response["segments"])
-                    intervals = [at for at in leaves(segment) if "/models/" in at and at.endswith(("/low", "/high"))]
+                    intervals = [at for at in leaves(segment) if "/models/" in at and ("/low" in at or "/high" in at)]
                     differs += [*intervals, "/adjusted_p_value"]
                 alone = answer(name, **alone)
                 assert_alike(alone | {"by": segment["by"], "value": segment["value"]}, segment, seed, but=differs)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from scipy.interpolate import CubicSpline
 from scipy.special import expit, logit
 
 from tests.answers import answer, close_to, codes
@@ -71,8 +72,6 @@ def test_clusters_get_the_sandwich_of_statsmodels():
 
 
 def test_the_smooth_curve_is_a_logistic_fit_on_a_natural_spline():
-    from scipy.interpolate import CubicSpline
-
     rows = risks(8, 300)
     labels, log_odds = rows["labels"], logit(rows["scores"])
     alike = np.where(labels, 1 / labels.sum(), 1 / (~labels).sum())

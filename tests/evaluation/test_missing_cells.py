@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn import metrics as sklearn
 
+from rocserve.schemas.calibration import BinaryCalibration
 from tests.answers import answer, class_rows, close_to, codes
 
 ROWS = class_rows(1, 200, multilabel=True)
@@ -21,7 +22,7 @@ def test_each_class_is_the_binary_problem_of_its_known_cells(name):
         del alone["warnings"], alone["task"]
         alone["label"] = alone["data"]["positive_label"] = str(column)
         alone["data"]["dropped"] = int((~known).sum())
-        assert found == close_to(alone)
+        assert found == close_to({name: alone[name] for name in alone.keys() - BinaryCalibration.__annotations__})
 
 
 def test_micro_averages_are_of_the_known_cells():

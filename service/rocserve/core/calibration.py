@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rocserve.core import calibration_allowances as allowances
-from rocserve.core import intervals
+from rocserve.core import allowances, intervals
 from rocserve.core.arrays import Amount, Floats
 from rocserve.core.influence import Influence
 from rocserve.core.log_odds import TRUTH, LogOdds

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocserve.core import calibration_allowances as allowances
-from rocserve.core import intervals
+from rocserve.core import allowances, intervals
 from rocserve.core.arrays import ROUNDING, TINY, Amount, Floats, sums_by_code
 from rocserve.core.covariance import covariance
 from rocserve.core.log_odds import TRUTH, LogOdds

@@ -79,7 +79,7 @@ class Choice:
         if not self.problem.sample.rows:
             return None
         counts, goal = self.problem.tally.counts_at(self._steps), self.goal
-        merit = goal.merit(counts)
+        merit = self.merit(counts)
         allowed = np.isfinite(merit)
         for constraint in goal.constraints:
             allowed &= constraint.is_met_by(self._worst(constraint, counts))
@@ -91,6 +91,10 @@ class Choice:
         # Recall never falls from point to point, so the first with the most also has the fewest false positives.
         points = np.flatnonzero(allowed)
         return int(points[counts.tp[points].argmax()]) if points.size else None
+
+    def merit(self, counts: Counts) -> Floats:
+        """That of every point, from their counts."""
+        return self.goal.merit(counts)
 
     def _worst(self, constraint: Constraint, counts: Counts) -> Floats:
         if self.goal.assured_z is None:

@@ -19,7 +19,7 @@ NO_GROUP = "no group has both classes"
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """A sample's rows by group, within each slice. Only the groups that have both classes are used.
+    """A sample's rows by group, within each slice. Only the groups that have both classes, or a positive, are used.
 
     The models of a comparison share one, so that their figures are paired group by group.
     """
@@ -30,13 +30,25 @@ class Groups:
     """Each row's, numbered over the whole dataset."""
     by_rows: bool
     """Whether a group counts by its weight, or all alike."""
+    needs_negatives: bool = True
 
     @lazy
     def _numbered(self) -> tuple[Ints, Ints, Bools]:
-        """The ids of the groups within slices; each row's position among them; and which have both classes."""
+        """The ids of the groups within slices; each row's position among them; and which are used."""
         ids, of_row = renumber(self.sample.codes_by_slice(self.groups))
         positives = np.bincount(of_row[self.positive], minlength=ids.size)
-        return ids, of_row, (positives > 0) & (positives < np.bincount(of_row, minlength=ids.size))
+        has_negatives = positives < np.bincount(of_row, minlength=ids.size)
+        return ids, of_row, (positives > 0) & (has_negatives | (not self.needs_negatives))
+
+    @lazy
+    def with_positives(self) -> "Groups | None":
+        """These with the groups that have only positives; None if there are no such."""
+        ids, of_row, _ = self._numbered
+        return (
+            None
+            if np.bincount(of_row[~self.positive], minlength=ids.size).all()
+            else replace(self, needs_negatives=False)
+        )
 
     @property
     def ids(self) -> Ints:
@@ -90,13 +102,18 @@ class Groups:
         sample = Sample(count, clusters=self._draws[0]).sliced(self.used_ids % slices, slices)
         return sample.weighted(self.by_group.total(self.by_group.mass)) if self.by_rows else sample
 
-    def mean(self, problem: BinaryProblem, figure: Callable[[Tally], tuple[Floats, Floats]]) -> Statistic:
-        """The mean over groups of a figure, which comes with its gradient. Each group is one draw, or part of one."""
+    def mean(
+        self, problem: BinaryProblem, figure: Callable[[Tally], tuple[Floats, Floats]], of_all_rows: bool = True
+    ) -> Statistic:
+        """The mean over groups of a figure, which comes with its gradient. Each group is one draw, or part of one.
+
+        Unless the figure is `of_all_rows`, a single row can swing it, so that its group is one observation.
+        """
         values, gradient = figure(problem.tally)
         groups = self.as_rows
         mean = mean_over_rows(groups, values, UNIT)
         # The spread between groups gives the error. What a sample may have missed is a row, not a whole group.
-        rows_in_each = problem.cells.smaller_class.observations
+        rows_in_each = problem.cells.smaller_class.observations if of_all_rows else 1
         weights = groups.filled(groups.weights)
         shares = weights / groups.repeat(groups.total(weights))
         size = mean.size._replace(observations=1 / groups.total(shares * shares / rows_in_each))

@@ -130,7 +130,7 @@ def _ranks(log_odds: Floats) -> Ints:
     if log_odds.size <= _MOST_ROWS_APART:
         return np.unique(log_odds, return_inverse=True)[1]
     if not np.isfinite(centre := log_odds.mean()):
-        centre = np.nan_to_num(log_odds, posinf=0, neginf=0).sum() / max(np.count_nonzero(np.isfinite(log_odds)), 1)
+        centre = np.nan_to_num(log_odds, posinf=0, neginf=0).sum() / (np.isfinite(log_odds).sum() or 1)
     bits = np.subtract(log_odds, centre, out=np.empty(log_odds.size, np.float32)).view(np.int32)
     bits >>= _DROPPED_BITS
     half = 1 << (31 - _DROPPED_BITS)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocserve.core import calibration_allowances as allowances
+from rocserve.core import allowances
 from rocserve.core.arrays import Amount, Bools, Floats, any_of, clipped
 from rocserve.core.covariance import products_by_slice
 from rocserve.core.log_odds import TRUTH, LogOdds

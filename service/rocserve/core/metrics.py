@@ -1,6 +1,7 @@
 """Every metric of the confusion counts, as one formula each.
 
-A formula uses only + - * / and powers, so that it works on arrays and, for its derivative, on complex numbers.
+A formula uses only + - * /, powers and choices by real parts, so that it works on arrays and, for its derivative,
+on complex numbers.
 """
 
 from collections.abc import Callable
@@ -80,6 +81,14 @@ def _kappa(c: Counts) -> Amount:
     return 2 * (c.tp * c.tn - c.fp * c.fn) / ((c.tp + c.fp) * (c.fp + c.tn) + (c.tp + c.fn) * (c.fn + c.tn))
 
 
+def _savings(cost_fp: float, cost_fn: float) -> Metric:
+    def formula(c: Counts) -> Amount:
+        of_none, of_all = cost_fn * (c.tp + c.fn), cost_fp * (c.fp + c.tn)
+        return 1 - (cost_fp * c.fp + cost_fn * c.fn) / np.where(np.real(of_none) <= np.real(of_all), of_none, of_all)
+
+    return Metric(formula, "flagging no row, or every row, costs nothing", (-np.inf, 1.0))
+
+
 _NO_ROWS = "there are no rows"
 _NO_POSITIVES = "there are no positives"
 _NO_NEGATIVES = "there are no negatives"
@@ -127,4 +136,5 @@ def metrics(beta: float = 1, cost_fp: float = 1, cost_fn: float = 1) -> dict[str
         "cost": Metric(
             lambda c: (cost_fp * c.fp + cost_fn * c.fn) / sum(c), _NO_ROWS, (0.0, max(cost_fp, cost_fn)), (_ALL,)
         ),
+        "savings": _savings(cost_fp, cost_fn),
     }

@@ -44,13 +44,15 @@ def measure(options: CalibrationRequest, warnings: Warnings, view: View) -> Cali
     has_curve = binned.sample.observations > 0
     if isinstance(view, BinaryView) and view.plan.prevalence:
         has_curve = view.has_curves
-    is_binary = view.plan.truth.kind == "binary"
+    of_binary = (
+        miscalibration(warnings, view, has_curve) if isinstance(view, BinaryView) and not view.is_class else None
+    )
     return CalibrationFigures(
         brier=warnings.estimate("brier", loss(view, "brier"), alpha),
         log_loss=warnings.estimate("log_loss", loss(view, "log_loss"), alpha),
         expected_calibration_error=np.where(has_curve, bins.error, np.nan),
         curve=[_curve(bins, index) if has else None for index, has in enumerate(has_curve)],
-        of_binary=Inline(vars(miscalibration(warnings, binned, has_curve, view))) if is_binary else None,
+        of_binary=None if of_binary is None else Inline(vars(of_binary)),
     )
 
 

@@ -15,10 +15,10 @@ from rocserve.evaluation import checks
 from rocserve.evaluation.binned import ErrorBound, error_bound, largest
 from rocserve.evaluation.compared import at_common_prevalence, common_prevalence, depends_on_prevalence, statistic_at
 from rocserve.evaluation.curves import Curves, curves_of
-from rocserve.evaluation.differences import Pair, contrasts
+from rocserve.evaluation.differences import Pair, contrasts, pairs_of
 from rocserve.evaluation.figures import Data, Figures, Inline
 from rocserve.evaluation.gate import Blocker, Difference, Judgement, named, vetoes
-from rocserve.evaluation.groups import WithinGroups, within_groups
+from rocserve.evaluation.groups import WithinGroups, names_at_k, within_groups
 from rocserve.evaluation.rankings import Rankings, dominant, rankings
 from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.targets import Outcomes, bound_models, lowest_outcomes
@@ -126,7 +126,7 @@ def measure(
 ) -> CompareFigures:
     """At the top level, it also adds to `blockers`."""
     plan, names = views[0].plan, [view.output.name for view in views]
-    pairs, paths = _pairs(names, options.baseline), _compared(plan, gate)
+    pairs, paths = pairs_of(names, options.baseline), _compared(plan, gate)
     bound = [] if warnings.path else bound_models(views)
     models = tuple(_model(warnings.at("models", index), view, paths, view in bound) for index, view in enumerate(views))
     areas = [
@@ -147,18 +147,12 @@ def measure(
     return CompareFigures(named(reduce(np.minimum, verdicts)), None, ranked, comparisons, models, bound)
 
 
-def _pairs(names: Sequence[str], baseline: str | None) -> list[Pair]:
-    if baseline is None:
-        return [Pair(model, earlier) for model in range(len(names)) for earlier in range(model)]
-    return [Pair(model, names.index(baseline)) for model, name in enumerate(names) if name != baseline]
-
-
 def _compared(plan: Plan, gate: Gate) -> list[Path]:
     """The places, within a comparison, of the differences that it has."""
     names = ["auc", *["partial_auc_standardized"] * bool(plan.options.partial_range), "average_precision"]
     names += _AT_THRESHOLD * plan.options.has_decisions
     paths: list[Path] = [(name,) for name in names]
-    paths += [("within_groups", name) for name in ("auc", "average_precision") if gate.within_groups]
+    paths += [("within_groups", name) for name in ("auc", "average_precision", *names_at_k(plan)) if gate.within_groups]
     return list(dict.fromkeys([*paths, *map(gate.path, [*gate.metrics, *plan.targets])]))
 
 

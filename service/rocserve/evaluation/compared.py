@@ -9,7 +9,7 @@ from rocserve.evaluation.decisions import is_chosen, metric_of
 from rocserve.evaluation.groups import mean_within_groups
 from rocserve.evaluation.losses import loss
 from rocserve.evaluation.views import BinaryView, View, for_roc
-from rocserve.planning.gate import LOSSES
+from rocserve.planning.gate import AT_K, LOSSES
 from rocserve.refusal import Path
 
 _OF_ROC = ("auc", "partial_auc_standardized")
@@ -31,7 +31,9 @@ def statistic_at(view: View, path: Path) -> Statistic:
 
 def depends_on_prevalence(view: View, name: str) -> bool:
     metric = view.plan.metrics.get(name)
-    return name not in _OF_ROC and (metric is None or not metric.is_within_class or is_chosen(view))
+    return (
+        name not in _OF_ROC and name not in AT_K and (metric is None or not metric.is_within_class or is_chosen(view))
+    )
 
 
 def common_prevalence(view: View) -> Floats:

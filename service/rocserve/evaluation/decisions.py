@@ -5,17 +5,27 @@ from functools import reduce
 
 import numpy as np
 
-from rocserve.core.arrays import Bools, any_of
+from rocserve.core.arrays import ROUNDING, Bools, Floats, any_of
 from rocserve.core.cells import EffectiveSize
-from rocserve.core.choice import Choice
+from rocserve.core.choice import FEWEST_BEHIND_A_BOUND, Choice, Goal
 from rocserve.core.combining import average
 from rocserve.core.confusion import Confusion, PooledConfusion
+from rocserve.core.costs import (
+    OF_ROW_COSTS,
+    CheapestChoice,
+    CheapestNeighbours,
+    CostedConfusion,
+    RankedStakes,
+    Stakes,
+    with_largest_loss,
+)
 from rocserve.core.influence import Influence, times
 from rocserve.core.multiclass import among_best, share_right
 from rocserve.core.plausible import Neighbours, Plausible
 from rocserve.core.rivals import Rivals
 from rocserve.core.statistic import Statistic
 from rocserve.evaluation.views import AverageView, BinaryView, Members, View
+from rocserve.evaluation.warnings import Warnings
 
 _NO_METRICS = "there are no metrics"
 # Too few rival thresholds are plausible at a lower confidence to give a standard error.
@@ -34,12 +44,38 @@ class Decision:
     """If the threshold was chosen: those on all rows."""
 
 
+@dataclass(frozen=True, eq=False)
+class ChosenEstimate:
+    """An estimate at a threshold that was chosen on the same rows."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+    standard_error: Floats
+    expected: Floats
+
+
 def choice_of(view: BinaryView) -> Choice | None:
+    """The choice that the request asks for, if any."""
+    goal = view.plan.goal
+    return None if goal is None or view.output.scores is None else view.once(choice_for, goal)
+
+
+def choice_for(view: BinaryView, goal: Goal) -> Choice:
     """Segments go by the choice made on all rows."""
     if view.whole is not None:
-        return view.whole.once(choice_of)  # type: ignore[no-any-return]
-    goal = view.plan.goal
-    return None if goal is None or view.output.scores is None else Choice(view.problem, goal)
+        return view.whole.once(choice_for, goal)  # type: ignore[no-any-return]
+    if view.plan.costs is not None and goal.objective is view.plan.metrics["cost"]:
+        return CheapestChoice(view.problem, goal, stakes=RankedStakes(view.once(_stakes), view.problem))
+    return Choice(view.problem, goal)
+
+
+def check_resolution(warnings: Warnings, choice: Choice, confusion: Confusion) -> None:
+    rows = choice.rows_behind_bounds(confusion)
+    message = (
+        "A constraint rests on about {rows:.2g} rows, so the intervals may not hold. Loosen it, or send more rows."
+    )
+    warnings.add("beyond_resolution", rows < FEWEST_BEHIND_A_BOUND * (1 - ROUNDING), message, rows=rows)
 
 
 def is_chosen(view: View) -> bool:
@@ -53,23 +89,37 @@ def flagged_rows(view: BinaryView, threshold: float | None) -> Bools:
 
 
 def decision_of(view: BinaryView) -> Decision:
-    plan, column, truth, prevalence = view.plan, view.column or 0, view.truth, view.model.prevalence
-    is_made = np.ones(view.slices, bool) if prevalence is None else truth.has_both_classes
+    plan, column = view.plan, view.column or 0
     if plan.truth.kind == "multiclass":
-        return Decision(is_made, confusion=view.model.confusions[column])
-    threshold = view.output.thresholds[column] if view.output.thresholds else None
-    if choice := view.once(choice_of):
-        if choice.point is None:
-            return Decision(np.zeros(view.slices, bool))
-        threshold = choice.threshold
+        return Decision(np.ones(view.slices, bool), confusion=view.model.confusions[column])
+    if plan.goal is not None and is_chosen(view):
+        return view.once(decision_for, plan.goal)
+    return _decision_at(view, view.output.thresholds[column] if view.output.thresholds else None)
+
+
+def _decision_at(view: BinaryView, threshold: float | None) -> Decision:
+    truth, prevalence = view.truth, view.model.prevalence
     confusion = Confusion.of_rows(truth.sample, truth.positive, flagged_rows(view, threshold), prevalence)
-    if choice is None:
-        return Decision(is_made, threshold, confusion)
+    return Decision(np.ones(view.slices, bool) if prevalence is None else truth.has_both_classes, threshold, confusion)
+
+
+def decision_for(view: BinaryView, goal: Goal) -> Decision:
+    """The decision at the threshold that serves a goal best."""
+    choice = view.once(choice_for, goal)
+    if choice.point is None:
+        return Decision(np.zeros(view.slices, bool))
+    decision = _decision_at(view, choice.threshold)
+    assert decision.confusion is not None
     if view.whole is not None:
-        rivals = view.whole.once(decision_of).rivals
+        rivals = view.whole.once(decision_for, goal).rivals
     else:
-        rivals = Rivals(Plausible(Neighbours(choice, confusion), min(plan.alpha, _LOOSEST_ALPHA)))
-    return Decision(is_made, threshold, rivals.beside(confusion, view.problem), rivals)
+        around = (
+            CheapestNeighbours(choice, decision.confusion)
+            if isinstance(choice, CheapestChoice)
+            else Neighbours(choice, decision.confusion)
+        )
+        rivals = Rivals(Plausible(around, min(view.plan.alpha, _LOOSEST_ALPHA)))
+    return replace(decision, confusion=rivals.beside(decision.confusion, view.problem), rivals=rivals)
 
 
 def rivals_correlation(view: View, other: View) -> float:
@@ -118,7 +168,27 @@ def _metric(view: View, name: str) -> Statistic:
         if not view.is_pooled:
             members = [(member, weight) for member, weight in view.members if member.once(decision_of).confusion]
             return view.mean(members, [_part_of_mean(member, name) for member, _ in members], _NO_METRICS)
-    return view.once(_pooled).statistic(view.plan.metrics[name])
+    if name in OF_ROW_COSTS and view.plan.costs is not None:
+        return view.once(_costed).statistic(name)
+    pooled, decision = view.once(_pooled), view.plan.options.decision
+    statistic = pooled.statistic(view.plan.metrics[name])
+    if name != "savings":
+        return statistic
+    costs = np.array([[decision.cost_fn], [decision.cost_fp]])
+    one = costs * pooled.confusions[0].cells.typical_weights
+    return with_largest_loss(statistic, costs.repeat(2, axis=0) * np.array(pooled.counts), one)
+
+
+def _stakes(view: BinaryView) -> Stakes:
+    assert view.plan.costs is not None
+    return Stakes(view.truth.sample, view.truth.positive, view.truth.sample.of(view.plan.costs))
+
+
+def _costed(view: BinaryView) -> CostedConfusion:
+    decision = view.once(decision_of)
+    assert decision.confusion is not None
+    plausible = decision.rivals.plausible if decision.rivals else None
+    return CostedConfusion(view.once(_stakes), decision.confusion, plausible, (view.whole or view).once(_stakes))
 
 
 def _pooled(view: View) -> PooledConfusion:

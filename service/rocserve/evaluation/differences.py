@@ -24,6 +24,13 @@ class Pair(NamedTuple):
     baseline: int
 
 
+def pairs_of(names: Sequence[str], baseline: str | None) -> list[Pair]:
+    """Each model with the baseline; without one, with every earlier model."""
+    if baseline is None:
+        return [Pair(model, earlier) for model in range(len(names)) for earlier in range(model)]
+    return [Pair(model, names.index(baseline)) for model, name in enumerate(names) if name != baseline]
+
+
 @dataclass(frozen=True, eq=False)
 class Contrast:
     """A model's figure minus its baseline's, with its p-values."""

@@ -21,6 +21,7 @@ from rocserve.core.statistic import Statistic
 from rocserve.evaluation.decisions import decision_of, metric_of
 from rocserve.evaluation.figures import Gap, Nullable
 from rocserve.evaluation.losses import loss
+from rocserve.evaluation.miscalibration import COEFFICIENTS, coefficient
 from rocserve.evaluation.views import AverageView, BinaryView, View, for_roc
 from rocserve.evaluation.warnings import Warnings
 from rocserve.planning.plan import Plan
@@ -34,6 +35,7 @@ class Gapped(NamedTuple):
     own: Callable[[View], Statistic]
     rest: Callable[[View, Statistic], Reference]
     has_ratio: bool = False
+    is_binary_only: bool = False
 
 
 def area(own: Callable[[View], Statistic]) -> Gapped:
@@ -64,7 +66,10 @@ GAPS = {
     "/curves/roc": {"auc": _AUC},
     "/curves/gain": {"auc": _AUC},
     "/curves/pr": {"average_precision": area(lambda view: view.statistic(_levelled_average_precision))},
-    "/curves/calibration": {name: mean(partial(loss, name=name)) for name in ("brier", "log_loss")},
+    "/curves/calibration": {
+        **{name: mean(partial(loss, name=name)) for name in ("brier", "log_loss")},
+        **{name: area(partial(coefficient, name=name))._replace(is_binary_only=True) for name in COEFFICIENTS},
+    },
     "/metrics/threshold": {name: rate(name) for name in ("flagged_rate", "recall", "fpr", "precision", "accuracy")},
 }
 
@@ -122,6 +127,8 @@ class JointGaps:
         """The gaps of a column's segments, whose adjusted p-values are left for `adjust`."""
         has_gaps, gaps = np.arange(view.slices) != column.reference, {}
         for name, gapped in GAPS[self.plan.request.endpoint].items():
+            if gapped.is_binary_only and self.plan.truth.kind != "binary":
+                continue
             own = gapped.own(view)
             gaps[name] = gap = self._gap(column, view, gapped, own)
             _explain(warnings.at("gaps", name), column, name, gap, has_gaps & ~own.is_undefined)

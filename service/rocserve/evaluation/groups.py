@@ -2,19 +2,24 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from rocserve.core import pr, roc
 from rocserve.core.arrays import Floats, Ints, renumber
 from rocserve.core.combining import average
-from rocserve.core.groups import NO_GROUP
+from rocserve.core.groups import NO_GROUP, Groups
 from rocserve.core.problem import BinaryProblem
 from rocserve.core.statistic import Estimate, Statistic
 from rocserve.core.tally import Tally
+from rocserve.core.top_k import AT_K
 from rocserve.evaluation.figures import Inline
 from rocserve.evaluation.views import BinaryView, Members, View
 from rocserve.evaluation.warnings import Warnings
+from rocserve.planning.options import fields_of
+from rocserve.planning.plan import Plan
+from rocserve.schemas.requests import TopKFields
 
 _AREAS: dict[str, Callable[[Tally], tuple[Floats, Floats]]] = {
     "auc": roc.area_and_gradient,
@@ -28,35 +33,57 @@ class WithinGroups:
     used: Ints
     """For an average over classes, a group counts as used if any class uses it."""
     skipped: Ints
+    with_positives: Ints | None
 
 
 def within_groups(warnings: Warnings, view: View, means: Mapping[str, Statistic]) -> WithinGroups:
     assert view.plan.groups is not None
     sample, own = view.rows.sample, warnings.at("within_groups")
-    used_by = [member.truth.groups.used_ids for member, _ in _members(view)]
     every_id = renumber(sample.codes_by_slice(sample.of(view.plan.groups)))[0]
-    used_ids = renumber(np.concatenate([every_id[:0], *used_by]))[0]
-    used, count = (np.bincount(ids % view.slices, minlength=view.slices) for ids in (used_ids, every_id))
+
+    def used(at_k: bool) -> Ints:
+        ids = np.concatenate([every_id[:0], *(_groups(member, at_k).used_ids for member, _ in _members(view, at_k))])
+        return np.bincount(renumber(ids)[0] % view.slices, minlength=view.slices)
+
     estimates = Inline({name: own.estimate(name, mean, view.plan.alpha) for name, mean in means.items()})
-    return WithinGroups(estimates, used, count - used)
+    with_both, count = used(at_k=False), np.bincount(every_id % view.slices, minlength=view.slices)
+    return WithinGroups(estimates, with_both, count - with_both, used(at_k=True) if names_at_k(view.plan) else None)
 
 
-def mean_within_groups(view: View, area: str) -> Statistic:
-    """The mean of an area over the groups that have both classes; then over the classes, if there are several."""
-    if not (members := _members(view)):
-        return Statistic.undefined(view.slices, NO_GROUP)
-    means = [member.once(_mean, area) for member, _ in members]
+def names_at_k(plan: Plan) -> list[str]:
+    """Those of the figures at `k`, if it was sent."""
+    return list(AT_K) if fields_of(plan.request, TopKFields).k else []
+
+
+def mean_within_groups(view: View, name: str) -> Statistic:
+    """The mean of an area, or of a figure at `k`, over the groups; then over the classes, if there are several."""
+    reason = "no group has a positive" if name in AT_K else NO_GROUP
+    if not (members := _members(view, name in AT_K)):
+        return Statistic.undefined(view.slices, reason)
+    means = [member.once(_mean, name) for member, _ in members]
     weights = [weight * ~mean.is_undefined for (_, weight), mean in zip(members, means, strict=True)]
-    return average(means, weights, NO_GROUP)
+    return average(means, weights, reason)
 
 
-def _members(view: View) -> Members:
-    return [(member, weight) for member, weight in view.ranked if member.truth.groups.used_ids.size]
+def _members(view: View, at_k: bool) -> Members:
+    members = view.members if at_k and view.output.scores is not None else view.ranked
+    return [(member, weight) for member, weight in members if _groups(member, at_k).used_ids.size]
 
 
-def _by_group(view: BinaryView) -> BinaryProblem:
-    return view.truth.groups.problem(view.scores, view.model.prevalence)
+def _groups(view: BinaryView, at_k: bool) -> Groups:
+    """An area takes the groups that have both classes, and a figure at `k` all that have a positive."""
+    groups = view.truth.groups
+    return (groups.with_positives or groups) if at_k else groups
 
 
-def _mean(view: BinaryView, area: str) -> Statistic:
-    return view.truth.groups.mean(view.once(_by_group), _AREAS[area])
+def _by_group(view: BinaryView, groups: Groups) -> BinaryProblem:
+    return groups.problem(view.scores, view.model.prevalence)
+
+
+def _mean(view: BinaryView, name: str) -> Statistic:
+    groups = _groups(view, name in AT_K)
+    problem = view.once(_by_group, groups)
+    if name in _AREAS:
+        return groups.mean(problem, _AREAS[name])
+    k = fields_of(view.plan.request, TopKFields).k or 1
+    return groups.mean(problem, partial(AT_K[name], k), of_all_rows=False)

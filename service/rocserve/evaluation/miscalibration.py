@@ -12,8 +12,10 @@ from rocserve.core.problem import BinaryProblem
 from rocserve.core.smooth_curve import FEWEST_OF_A_CLASS, smooth_curve
 from rocserve.core.statistic import Estimate, Statistic
 from rocserve.evaluation.curves import Curves
-from rocserve.evaluation.views import View
+from rocserve.evaluation.views import BinaryView, View
 from rocserve.evaluation.warnings import Warnings
+
+COEFFICIENTS = {"slope": calibration.slope, "intercept": calibration.intercept}
 
 # The most often that a calibrated model may be warned of. All rows get three tests, each with a quarter of this; the
 # tests of all segments share the last quarter.
@@ -30,20 +32,33 @@ class Miscalibration:
     smooth_curve: Curves
 
 
-def miscalibration(warnings: Warnings, problem: BinaryProblem, is_measured: Bools, view: View) -> Miscalibration:
-    log_odds, alpha = LogOdds.of(problem), view.plan.alpha
-    slope, gaps = calibration.slope(log_odds), BinnedGaps.of(log_odds)
+def coefficient(view: View, name: str) -> Statistic:
+    """One of `COEFFICIENTS`, of a binary problem."""
+    return view.once(_fitted, name)
+
+
+def _fitted(view: BinaryView, name: str) -> Statistic:
+    return COEFFICIENTS[name](view.once(_log_odds))
+
+
+def _log_odds(view: BinaryView) -> LogOdds:
+    return LogOdds.of(view.problem)
+
+
+def miscalibration(warnings: Warnings, view: BinaryView, is_measured: Bools) -> Miscalibration:
+    log_odds, alpha = view.once(_log_odds), view.plan.alpha
+    slope, gaps = coefficient(view, "slope"), BinnedGaps.of(log_odds)
     ratio = calibration.observed_expected(log_odds).only(is_measured, _NO_PREVALENCE)
     error = Estimate(*np.where(is_measured, gaps.estimate(alpha), np.nan))
     has_one_class = ~log_odds.cells.has_both_classes
     message = "`calibration_error` has no interval: it rests on a single row or cluster."
     warnings.at("calibration_error").add("undefined", np.isnan(error.low) & is_measured, message)
-    _check_certain(warnings, problem, log_odds)
+    _check_certain(warnings, view.problem, log_odds)
     level = min(alpha, _FALSE_WARNINGS) / 4 / (1 if view.whole is None else 3 * view.plan.segment_count)
     _check_calibration(warnings, ratio, slope, error, is_measured & (gaps.p_value() < level), level)
     return Miscalibration(
         slope=warnings.estimate("slope", slope, alpha, has_one_class),
-        intercept=warnings.estimate("intercept", calibration.intercept(log_odds), alpha, has_one_class),
+        intercept=warnings.estimate("intercept", coefficient(view, "intercept"), alpha, has_one_class),
         observed_expected=warnings.estimate("observed_expected", ratio, alpha, ~is_measured),
         calibration_error=error,
         smooth_curve=_smooth_curves(warnings, log_odds, ~slope.is_undefined, alpha),

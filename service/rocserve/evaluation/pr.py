@@ -13,7 +13,7 @@ from rocserve.evaluation.binned import ErrorBound, error_bound
 from rocserve.evaluation.checks import check_scores
 from rocserve.evaluation.curves import Curves, curves_of
 from rocserve.evaluation.figures import Figures, Table
-from rocserve.evaluation.groups import WithinGroups, mean_within_groups, within_groups
+from rocserve.evaluation.groups import WithinGroups, mean_within_groups, names_at_k, within_groups
 from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.views import BinaryView, View
 from rocserve.evaluation.warnings import Warnings
@@ -48,7 +48,9 @@ def measure(options: PrRequest, warnings: Warnings, view: View) -> PrFigures:
         prevalence_sweep=_sweep(view, sweep) if sweep and isinstance(view, BinaryView) else None,
         within_groups=None
         if plan.groups is None
-        else within_groups(warnings, view, {name: mean_within_groups(view, name)}),
+        else within_groups(
+            warnings, view, {each: mean_within_groups(view, each) for each in (name, *names_at_k(plan))}
+        ),
         error_bound=error_bound(warnings, view),
         curve=curves_of(view, PR) if options.max_points else None,
     )

@@ -13,10 +13,12 @@ from rocserve.evaluation.checks import check_scores
 from rocserve.evaluation.curves import Curves, curves_of
 from rocserve.evaluation.figures import Figures
 from rocserve.evaluation.groups import WithinGroups, mean_within_groups, within_groups
+from rocserve.evaluation.operating_points import OperatingPoint, at_fpr, at_tpr
 from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.views import BinaryView, View, for_roc
 from rocserve.evaluation.warnings import Warnings
 from rocserve.planning.plan import Plan
+from rocserve.schemas.roc import RocRequest
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,8 @@ class RocFigures:
     tied_pairs: Floats
     partial_auc: Estimate | None
     partial_auc_standardized: Estimate | None
+    at_fpr: tuple[OperatingPoint, ...] | None
+    at_tpr: tuple[OperatingPoint, ...] | None
     ks: KolmogorovSmirnov | None
     within_groups: WithinGroups | None
     error_bound: ErrorBound | None
@@ -62,6 +66,8 @@ def measure(warnings: Warnings, view: View) -> RocFigures:
         tied_pairs=view.number(roc.tied_pairs),
         partial_auc=partial_auc,
         partial_auc_standardized=standardized,
+        at_fpr=at_fpr(warnings, view, plan.request_as(RocRequest).at_fpr),
+        at_tpr=at_tpr(warnings, view, plan.request_as(RocRequest).at_tpr),
         ks=kolmogorov_smirnov(view) if isinstance(view, BinaryView) else None,
         within_groups=None
         if plan.groups is None

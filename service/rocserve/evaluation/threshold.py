@@ -7,10 +7,11 @@ import numpy as np
 
 from rocserve.core import curves
 from rocserve.core.arrays import ROUNDING, Bools, Floats, any_of
-from rocserve.core.choice import FEWEST_BEHIND_A_BOUND
 from rocserve.core.statistic import Estimate
 from rocserve.evaluation.checks import check_scores
 from rocserve.evaluation.decisions import (
+    ChosenEstimate,
+    check_resolution,
     choice_of,
     deciding,
     decision_of,
@@ -38,17 +39,6 @@ class Outcomes:
     fp: Floats
     fn: Floats
     tn: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class ChosenEstimate:
-    """An estimate at a threshold that was chosen on the same rows."""
-
-    value: Floats
-    low: Floats
-    high: Floats
-    standard_error: Floats
-    expected: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +115,7 @@ def _of_binary(warnings: Warnings, view: BinaryView) -> ThresholdFigures:
         ends = (view.whole or view).once(_threshold_interval)
         interval = ThresholdInterval(*(np.where(decision.is_made, end, np.nan) for end in ends))
         if decision.confusion is not None and view.whole is None:
-            _check_resolution(warnings.at("threshold"), choice.rows_behind_bounds(decision.confusion))
+            check_resolution(warnings.at("threshold"), choice, decision.confusion)
     return ThresholdFigures(threshold, interval, Nullable(outcomes, decision.is_made))
 
 
@@ -134,13 +124,6 @@ def _threshold_interval(view: BinaryView) -> list[float]:
         return [np.nan, np.nan]
     plausible, alpha = rivals.plausible, view.plan.alpha
     return (plausible if alpha <= plausible.alpha * (1 + ROUNDING) else replace(plausible, alpha=alpha)).thresholds()
-
-
-def _check_resolution(warnings: Warnings, rows: float) -> None:
-    message = (
-        "A constraint rests on about {rows:.2g} rows, so the intervals may not hold. Loosen it, or send more rows."
-    )
-    warnings.add("beyond_resolution", rows < FEWEST_BEHIND_A_BOUND * (1 - ROUNDING), message, rows=rows)
 
 
 def unmet_constraints(view: View) -> list[tuple[str, Bools]]:

@@ -24,6 +24,10 @@ A row is flagged when its score is at least the threshold.
     "calibration": f"""\
 >>> round(rocserve.calibration({_FOUR_ROWS}).brier.value, 3)
 0.185""",
+    "decision": f"""\
+>>> curve = rocserve.decision({_FOUR_ROWS}, thresholds=[0.2, 0.5]).curve
+>>> curve.net_benefit.tolist(), curve.treat_all.tolist()
+([0.4375, 0.0], [0.375, 0.0])""",
     "gain": f"""\
 >>> rocserve.gain({_FOUR_ROWS}, bins=4).quantiles.lift.round(2).tolist()
 [2.0, 1.0, 1.33, 1.0]""",

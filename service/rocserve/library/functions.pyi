@@ -15,7 +15,7 @@ Column: TypeAlias = Any
 Columns: TypeAlias = Mapping[str, Column] | Sequence[Any] | Any
 """Columns under their names; with a table, one name or several."""
 
-__all__ = ['roc', 'pr', 'threshold', 'compare', 'calibration', 'gain', 'columns']
+__all__ = ['roc', 'pr', 'threshold', 'compare', 'calibration', 'decision', 'gain', 'columns']
 
 def roc(
     table: Table | None = None, /, *,
@@ -51,6 +51,8 @@ def roc(
     gate_segments: bool = True,
     gaps: bool = False,
     references: Mapping[str, str] | None = None,
+    at_fpr: float | NDArray[Any] | Sequence[float] | None = None,
+    at_tpr: float | NDArray[Any] | Sequence[float] | None = None,
     truth: Table | None = None,
     header: bool | None = None,
     sheet: str | int | None = None,
@@ -91,6 +93,7 @@ def pr(
     seed: int = 0,
     max_points: int = 1000,
     groups: Column | None = None,
+    k: int | None = None,
     targets: Mapping[str, float] | None = None,
     gate_segments: bool = True,
     gaps: bool = False,
@@ -145,6 +148,8 @@ def threshold(
     beta: float = 1,
     cost_fp: float = 1,
     cost_fn: float = 1,
+    costs_fp: Column | None = None,
+    costs_fn: Column | None = None,
     top_k: int | None = None,
     targets: Mapping[str, float] | None = None,
     gate_segments: bool = True,
@@ -194,6 +199,7 @@ def compare(
     seed: int = 0,
     max_points: int = 1000,
     groups: Column | None = None,
+    k: int | None = None,
     fpr_range: float | NDArray[Any] | Sequence[float] | None = None,
     tpr_range: float | NDArray[Any] | Sequence[float] | None = None,
     threshold: float | None = None,
@@ -207,6 +213,8 @@ def compare(
     beta: float = 1,
     cost_fp: float = 1,
     cost_fn: float = 1,
+    costs_fp: Column | None = None,
+    costs_fn: Column | None = None,
     top_k: int | None = None,
     targets: Mapping[str, float] | None = None,
     gate_segments: bool = True,
@@ -219,7 +227,7 @@ def compare(
     margin: float = 0,
     margins: Mapping[str, float] | None = None,
     sequential: bool = False,
-    decide_on: Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'top_k_accuracy', 'brier', 'log_loss'] | NDArray[Any] | Sequence[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'top_k_accuracy', 'brier', 'log_loss']] | None = None,
+    decide_on: Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k'] | NDArray[Any] | Sequence[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
     truth: Table | None = None,
     header: bool | None = None,
     sheet: str | int | None = None,
@@ -271,6 +279,42 @@ def calibration(
 
     >>> round(rocserve.calibration(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1]).brier.value, 3)
     0.185
+    """
+
+def decision(
+    table: Table | None = None, /, *,
+    labels: Column | None = None,
+    scores: Column | None = None,
+    predictions: Column | None = None,
+    positive_label: str | int | bool | None = None,
+    classes: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
+    ignore_labels: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
+    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column | None = None,
+    counts: Column | None = None,
+    clusters: Column | None = None,
+    segments: Columns | None = None,
+    numeric_segments: Columns | None = None,
+    segment_bins: int = 5,
+    cross: bool = False,
+    drop_missing: bool = False,
+    prevalence: float | None = None,
+    confidence: float = 0.95,
+    confidences: Column | None = None,
+    thresholds: float | NDArray[Any] | Sequence[float] | None = None,
+    models: Columns | None = None,
+    baseline: str | int | bool | None = None,
+    truth: Table | None = None,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    join: str | Sequence[str] | None = None,
+    unmatched_label: str | int | None = None,
+) -> DecisionResponse:
+    """Net benefit by threshold, against treating all or none, as `POST /curves/decision` gives.
+
+    >>> curve = rocserve.decision(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1], thresholds=[0.2, 0.5]).curve
+    >>> curve.net_benefit.tolist(), curve.treat_all.tolist()
+    ([0.4375, 0.0], [0.375, 0.0])
     """
 
 def gain(
@@ -326,11 +370,20 @@ def columns(
     """
 
 @type_check_only
-class AreasWithinGroups(GroupCounts):
+class AreasWithinGroups(GroupCounts, TopK):
     auc: Estimate
     """The mean of the groups' ROC areas."""
     average_precision: Estimate
     """The mean of the groups' average precisions."""
+
+@type_check_only
+class AtThresholds(Record):
+    thresholds: NDArray[Any]
+    """The distinct thresholds, from the lowest to the highest."""
+    low: NDArray[Any]
+    """The lower end of the pointwise interval."""
+    high: NDArray[Any]
+    """The upper end of the pointwise interval."""
 
 @type_check_only
 class BinaryCalibration(Record):
@@ -495,6 +548,8 @@ class Comparison(Record):
     """The difference in this metric, if it decides, can veto or has a target."""
     cost: Difference
     """The difference in this metric, if it decides, can veto or has a target."""
+    savings: Difference
+    """The difference in this metric, if it decides, can veto or has a target."""
     top_k_accuracy: Difference
     """The difference in this metric, if it decides, can veto or has a target."""
     brier: Difference
@@ -568,6 +623,47 @@ class Decision(Record):
     """For a multiclass problem: the confusion matrix."""
 
 @type_check_only
+class DecisionComparison(Record):
+    model: str
+    """The name of the model that is judged."""
+    baseline: str
+    """The name of the model that it is compared with."""
+    curve: DifferenceCurve | None
+    """The curve; null if there is only one class and a `prevalence` is asked for."""
+
+@type_check_only
+class DecisionCurve(AtThresholds):
+    net_benefit: NDArray[Any]
+    """True positives per row, less false positives times the threshold's odds."""
+    treat_all: NDArray[Any]
+    """The net benefit of acting on every row."""
+
+@type_check_only
+class DecisionModel(Record):
+    name: str
+    """The model's name."""
+    curve: DecisionCurve | None
+    """The curve; null if there is only one class and a `prevalence` is asked for."""
+
+@type_check_only
+class DecisionResponse(Response, DecisionResult, Result):
+    segments: list[DecisionSegment]
+    """The result for each value of each segment column."""
+
+@type_check_only
+class DecisionResult(Record):
+    curve: DecisionCurve | None
+    """The curve; null if there is only one class and a `prevalence` is asked for."""
+    models: list[DecisionModel]
+    """With `models`, in place of `curve`: that of each, in order."""
+    comparisons: list[DecisionComparison]
+    """With `models`: their differences from the baseline."""
+
+@type_check_only
+class DecisionSegment(OfSegment, DecisionResult):
+    ...
+
+@type_check_only
 class Difference(Estimate):
     p_value: float | None
     """Two-sided: DeLong for `auc`, McNemar where it applies, else a z-test."""
@@ -575,6 +671,13 @@ class Difference(Estimate):
     """Holm's, across the comparisons of this metric."""
     verdict: Literal['worse', 'inconclusive', 'non_inferior', 'better']
     """Where the interval lies against 0 and the margin, on the metric's better side."""
+    positives_needed: int | None
+    """If `inconclusive`: with so many, such a difference would pass four times in five."""
+
+@type_check_only
+class DifferenceCurve(AtThresholds):
+    difference: NDArray[Any]
+    """The difference in net benefit."""
 
 @type_check_only
 class DifferencesWithinGroups(Record):
@@ -582,6 +685,12 @@ class DifferencesWithinGroups(Record):
     """The difference in the mean ROC area."""
     average_precision: Difference
     """The difference in the mean average precision."""
+    precision_at_k: Difference
+    """With `k`: the difference in the mean precision at `k`."""
+    recall_at_k: Difference
+    """With `k`: the difference in the mean recall at `k`."""
+    ndcg_at_k: Difference
+    """With `k`: the difference in the mean NDCG at `k`."""
 
 @type_check_only
 class ErrorBound(Record):
@@ -653,6 +762,10 @@ class Gaps(Record):
     """In Brier score."""
     log_loss: Gap
     """In log loss."""
+    slope: Gap
+    """Binary: in calibration slope. The rest's is the mean within the other segments."""
+    intercept: Gap
+    """Likewise in the intercept. Above 0, the same probability means more risk here."""
     flagged_rate: Gap
     """In the share of rows flagged: the selection rate."""
     recall: Gap
@@ -731,7 +844,9 @@ class Metrics(Record):
     negative_likelihood_ratio: Estimate
     """The false negative rate over specificity."""
     cost: Estimate
-    """The mean cost per row, from `cost_fp` and `cost_fn`."""
+    """The mean cost per row, from the costs of both kinds of error."""
+    savings: Estimate
+    """1 minus `cost` over the lesser cost of flagging no row, or every row."""
     top_k_accuracy: Estimate
     """How often the true class is among the `top_k` best."""
 
@@ -775,6 +890,17 @@ class OfSegment(WithData):
     """The same for a program: one condition, or two for a pair."""
 
 @type_check_only
+class OperatingPoint(Record):
+    rate: float
+    """The rate that was asked for."""
+    threshold: float | None
+    """Null without a curve, and in an average, whose classes have their own."""
+    tpr: Estimate
+    """The share of positives flagged."""
+    fpr: Estimate
+    """The share of negatives flagged."""
+
+@type_check_only
 class PrClass(OfClass, WithGaps, PrResult):
     ...
 
@@ -815,7 +941,7 @@ class PrSegment(OfSegment, WithGaps, WithTargets, PrResult):
     """The result for each class against the rest."""
 
 @type_check_only
-class PrWithinGroups(GroupCounts):
+class PrWithinGroups(GroupCounts, TopK):
     average_precision: Estimate
     """The mean over groups; by their rows if `average` is `weighted`."""
 
@@ -879,6 +1005,10 @@ class RocResult(Record):
     """The raw area over `fpr_range` or `tpr_range`."""
     partial_auc_standardized: Estimate
     """The partial area rescaled by McClish's rule, so that chance is 0.5 and perfect is 1."""
+    at_fpr: list[OperatingPoint]
+    """The point for each rate in `at_fpr`, in order."""
+    at_tpr: list[OperatingPoint]
+    """The point for each rate in `at_tpr`, in order."""
     ks: Ks
     """The largest gap between TPR and FPR. An average has none."""
     gini: float | None
@@ -961,6 +1091,17 @@ class ThresholdSweep(Record):
     """Null if there are no negatives."""
     f1: NDArray[Any]
     """Null where there are no positives and nothing is flagged."""
+
+@type_check_only
+class TopK(Record):
+    with_positives: int
+    """With `k`: the groups that have a positive, which the means at `k` are over."""
+    precision_at_k: Estimate
+    """With `k`: the positives among a group's first `k` rows, over `k`."""
+    recall_at_k: Estimate
+    """With `k`: the share of a group's positives that is among those rows."""
+    ndcg_at_k: Estimate
+    """With `k`: their gain, discounted by place, over the most that is possible."""
 
 @type_check_only
 class WithData(Record):

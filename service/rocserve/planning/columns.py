@@ -11,6 +11,7 @@ from rocserve.core.arrays import Floats
 from rocserve.refusal import Path, echo, invalid
 from rocserve.schemas.columns import Categories
 from rocserve.schemas.compare import CompareRequest
+from rocserve.schemas.decision import DecisionRequest
 from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS
 from rocserve.schemas.requests import DecisionFields, Model, Request
 
@@ -57,15 +58,17 @@ def columns_of(holder: Request | Model) -> dict[str, Any]:
 
 def output_columns(request: Request, sent: dict[str, Any]) -> list[OutputColumn]:
     """Each model's output. The arms of an A/B test share one."""
-    if not isinstance(request, CompareRequest) or (request.arms is not None and request.models is None):
+    if not isinstance(request, CompareRequest | DecisionRequest) or request.models is None:
+        if isinstance(request, CompareRequest) and request.arms is None:
+            raise invalid(("models",), "Send `models` scored on the same rows, or `scores` with `arms`.")
         return [_output_column(request, sent, ())]
-    if request.models is None:
-        raise invalid(("models",), "Send `models` scored on the same rows, or `scores` with `arms`.")
-    if request.arms is not None:
+    if "arms" in sent:
         raise invalid(("arms",), "Send `models` for the same rows, or `arms` for different rows, but not both.")
     for field in OUTPUT_FIELDS:
         if field in sent:
             raise invalid((field,), f"With `models`, each model has its own `{field}`. Move it into one of them.")
+    if "confidences" in sent:
+        raise invalid(("confidences",), "With `models`, each model has its own `scores`. Leave this out.")
     names: set[str] = set()
     for index, model in enumerate(request.models):
         if model.name in names:

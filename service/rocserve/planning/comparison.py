@@ -11,6 +11,7 @@ from rocserve.planning.rows import RowFilter, nulls_of
 from rocserve.refusal import echo, echo_all, invalid
 from rocserve.schemas.cells import first_true
 from rocserve.schemas.compare import CompareRequest
+from rocserve.schemas.decision import DecisionRequest
 
 
 def arms_of(request: CompareRequest, row_filter: RowFilter, limits: Limits) -> Partition | None:
@@ -21,12 +22,12 @@ def arms_of(request: CompareRequest, row_filter: RowFilter, limits: Limits) -> P
     return partition(("arms",), request.arms, row_filter, request.counts, limits, "max_models", str)
 
 
-def check_names(request: CompareRequest, names: list[str], limits: Limits) -> None:
+def check_names(request: CompareRequest | DecisionRequest, names: list[str], limits: Limits) -> None:
     """Refuses models that are too few, or that lack the baseline."""
     check_lengths(("models",), names, limits)
     if len(names) < 2:
         raise invalid(("arms",), f"Every row is of {echo(names[0])}. Send the rows of at least two arms.")
-    if request.baseline is None and request.arms is not None:
+    if request.baseline is None and request.models is None:
         raise invalid(("baseline",), f"With `arms`, say which is the `baseline`: one of {echo_all(names)}.")
     if request.baseline is not None and request.baseline not in names:
         raise invalid(("baseline",), f"No model is named {echo(request.baseline)}. Send one of {echo_all(names)}.")

@@ -22,6 +22,7 @@ from rocserve.schemas.requests import (
     RangeFields,
     RankingFields,
     Request,
+    TopKFields,
 )
 from rocserve.schemas.roc import RocRequest
 from rocserve.schemas.threshold import ThresholdRequest
@@ -179,6 +180,19 @@ conflict(
     "average",
     lambda r, o: r.average in ("micro", "one_vs_one") and _has_groups(o),
     "must be `macro` or `weighted` with `groups`, whose means are taken class by class",
+)
+conflict(
+    RocRequest,
+    "at_fpr at_tpr",
+    lambda r, _: r.average in ("micro", "one_vs_one"),
+    "needs the `average` to be `macro` or `weighted`, since each class gets its own threshold",
+)
+conflict(TopKFields, "k", lambda r, _: r.groups is None, "needs `groups`, such as the query of each row")
+conflict(
+    TopKFields,
+    "k",
+    lambda _, o: o.request.weights is not None or o.request.prevalence is not None,
+    "counts places, which `weights` and `prevalence` do not change; `counts` is for repeated rows",
 )
 conflict(
     CalibrationRequest,

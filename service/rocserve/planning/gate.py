@@ -3,18 +3,21 @@
 from dataclasses import dataclass
 from typing import get_args
 
+from rocserve.core.arrays import Floats
 from rocserve.core.sequential import LEAST_EFFECT
 from rocserve.planning.conflicts import conflict
-from rocserve.planning.options import Options
+from rocserve.planning.options import Options, fields_of
 from rocserve.refusal import Path, echo, invalid
-from rocserve.schemas.compare import AreaMetric, ComparedMetric, CompareRequest, LossMetric, ThresholdMetric
+from rocserve.schemas.compare import AreaMetric, ComparedMetric, CompareRequest, LossMetric, ThresholdMetric, TopKMetric
+from rocserve.schemas.requests import TopKFields
 
 AREAS = frozenset[str](get_args(AreaMetric))
 THRESHOLD_METRICS = frozenset[str](get_args(ThresholdMetric))
 LOSSES = frozenset[str](get_args(LossMetric))
+AT_K = frozenset[str](get_args(TopKMetric))
 LOWER_IS_BETTER = LOSSES | {"fpr", "fnr", "negative_likelihood_ratio", "cost"}
 # Each of these has a scale of its own, on which a margin meant for shares says nothing.
-UNBOUNDED = frozenset({"lift", "positive_likelihood_ratio", "negative_likelihood_ratio", "cost", "log_loss"})
+UNBOUNDED = frozenset({"lift", "positive_likelihood_ratio", "negative_likelihood_ratio", "cost", "savings", "log_loss"})
 
 _LEAST_VETO_MARGIN = 0.01
 
@@ -63,7 +66,8 @@ class Gate:
 
 def path_of(metric: str, within_groups: bool) -> Path:
     """The place, within a result, of the figure that a metric is judged by. With groups, areas are within them."""
-    return ("within_groups", metric) if within_groups and metric in ("auc", "average_precision") else (metric,)
+    is_within = metric in AT_K or (within_groups and metric in ("auc", "average_precision"))
+    return ("within_groups", metric) if is_within else (metric,)
 
 
 def why_unavailable(metric: str, options: Options) -> str | None:
@@ -78,12 +82,14 @@ def why_unavailable(metric: str, options: Options) -> str | None:
         return "needs `fpr_range` or `tpr_range`"
     if metric == "top_k_accuracy" and (options.decision.top_k is None or options.has_predictions):
         return "needs `top_k`, and a `score_matrix` from every model"
+    if metric in AT_K and fields_of(request, TopKFields).k is None:
+        return "needs `groups` and `k`"
     if metric in LOSSES and "lower" in (directions or [options.ranking.direction]):
         return "is of probabilities, where higher is positive"
     return None
 
 
-def gate_of(request: CompareRequest, options: Options) -> Gate:
+def gate_of(request: CompareRequest, options: Options, costs: Floats | None) -> Gate:
     by_default: list[ComparedMetric] = ["f1"] if options.has_predictions else ["auc", "average_precision"]
     deciding = tuple(dict.fromkeys(request.decide_on or by_default))
     for metric in request.decide_on or ():
@@ -97,7 +103,7 @@ def gate_of(request: CompareRequest, options: Options) -> Gate:
         within_groups=request.groups is not None,
         common_margin=request.margin,
         own_margins=request.margins or {},
-        largest_cost=max(options.decision.cost_fp, options.decision.cost_fn),
+        largest_cost=max(request.cost_fp, request.cost_fn) if costs is None else float(costs.max()),
         is_sequential=request.sequential,
     )
     _check_margins(gate)
@@ -113,6 +119,8 @@ def _measured(options: Options) -> list[ComparedMetric]:
         metrics.append(options.objective)
     if options.partial_range and not options.has_predictions:
         metrics.append("partial_auc_standardized")
+    if fields_of(options.request, TopKFields).k:
+        metrics.append("ndcg_at_k")
     return metrics
 
 

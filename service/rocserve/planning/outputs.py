@@ -20,6 +20,7 @@ from rocserve.planning.truth import Truth
 from rocserve.refusal import Path, invalid
 from rocserve.schemas.calibration import CalibrationRequest
 from rocserve.schemas.compare import CompareRequest
+from rocserve.schemas.decision import DecisionRequest
 from rocserve.schemas.threshold import ThresholdRequest
 
 DEFAULT_THRESHOLD = 0.5
@@ -78,6 +79,8 @@ def _scores(options: Options, column: OutputColumn, truth: Truth, row_filter: Ro
     scores = scores_of(column, truth, row_filter)
     if scores is not None and isinstance(options.request, CalibrationRequest):
         return as_probabilities(scores, column.path, row_filter, "Calibration is of probabilities")
+    if scores is not None and isinstance(options.request, DecisionRequest):
+        return as_probabilities(scores, column.path, row_filter, "A decision curve is of probabilities")
     return scores
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TypeVar
 
-from rocserve.core.arrays import Ints
+from rocserve.core.arrays import Floats, Ints
 from rocserve.core.bootstrap import Bootstrap
 from rocserve.core.choice import Goal
 from rocserve.core.metrics import Metric, metrics
@@ -12,11 +12,13 @@ from rocserve.limits import Limits
 from rocserve.planning import comparison
 from rocserve.planning.columns import check_shapes, columns_of, output_columns, truth_column
 from rocserve.planning.conflicts import check_conflicts
+from rocserve.planning.decision_curve import check_decision_curve
 from rocserve.planning.gate import Gate, gate_of
 from rocserve.planning.naming import Partition
 from rocserve.planning.one_hot import decode_one_hot
 from rocserve.planning.options import Options, fields_of
 from rocserve.planning.outputs import Output, goal_of, outputs_of
+from rocserve.planning.row_costs import costs_of
 from rocserve.planning.rows import RowFilter, filter_rows, sample_of
 from rocserve.planning.segments import Segmentation, segmentations
 from rocserve.planning.size import check_size, count_values
@@ -24,6 +26,7 @@ from rocserve.planning.targets import targets_of
 from rocserve.planning.truth import Truth, truth_of
 from rocserve.refusal import invalid
 from rocserve.schemas.compare import CompareRequest
+from rocserve.schemas.decision import DecisionRequest
 from rocserve.schemas.pr import PrRequest
 from rocserve.schemas.requests import CurveFields, GroupFields, Request
 from rocserve.schemas.roc import RocRequest
@@ -51,6 +54,8 @@ class Plan:
     targets: dict[str, float]
     gate: Gate | None
     """On `/compare`."""
+    costs: Floats | None = None
+    """What deciding each row wrongly would cost, if that is not one constant for each class."""
 
     @property
     def prevalence(self) -> float | None:
@@ -98,7 +103,10 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
     check_conflicts(options)
     if isinstance(request, CompareRequest):
         comparison.check_names(request, names, limits)
-    gate = gate_of(request, options) if isinstance(request, CompareRequest) else None
+    if isinstance(request, DecisionRequest):
+        check_decision_curve(request, truth, names, limits)
+    costs = costs_of(options.decision, truth, row_filter)
+    gate = gate_of(request, options, costs) if isinstance(request, CompareRequest) else None
     targets = targets_of(options)
     _check_classes(options, truth, row_filter)
     if picture:
@@ -121,6 +129,7 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
         goal=goal_of(options, register),
         targets=targets,
         gate=gate,
+        costs=costs,
     )
 
 

@@ -1,5 +1,6 @@
 """Quick refusals of what the documented limits forbid. Time and memory are not predicted: the server watches them."""
 
+from rocserve.core.smooth_curve import FEWEST_OF_A_CLASS, POINTS
 from rocserve.limits import Limits
 from rocserve.planning.columns import OutputColumn
 from rocserve.planning.naming import Partition
@@ -7,9 +8,11 @@ from rocserve.planning.options import Options
 from rocserve.planning.truth import Truth
 from rocserve.schemas.calibration import CalibrationRequest
 from rocserve.schemas.compare import CompareRequest
+from rocserve.schemas.decision import DEFAULT_THRESHOLDS, DecisionRequest
 from rocserve.schemas.gain import GainRequest
 from rocserve.schemas.pr import PrRequest
 from rocserve.schemas.requests import Request
+from rocserve.schemas.roc import RocRequest
 from rocserve.schemas.threshold import ThresholdRequest
 
 _NUMBERS_PER_RESULT = 25
@@ -34,7 +37,7 @@ def check_size(
     request, rows, replicates = options.request, len(truth.actual), options.ranking.bootstrap or 0
     pairs = (
         models - 1
-        if isinstance(request, CompareRequest) and request.baseline is not None
+        if isinstance(request, CompareRequest | DecisionRequest) and request.baseline is not None
         else models * (models - 1) // 2
     )
     classes = 1 if truth.kind == "binary" else len(truth.classes)
@@ -52,16 +55,23 @@ def check_size(
     points = curves * _points_in_all_scopes(options.max_points, rows, classes, segments)
     numbers = points * (5 if replicates else 3) + scopes * (
         views * models * (_NUMBERS_PER_RESULT + _NUMBERS_PER_DECISION * decides)
-        + views * (pairs * _NUMBERS_PER_RESULT + _numbers_in_tables(request))
+        + views * (pairs * _NUMBERS_PER_RESULT + _numbers_in_tables(request, models + pairs))
         + models * classes**2 * (decides and truth.kind == "multiclass")
     )
+    if isinstance(request, CalibrationRequest) and truth.kind == "binary":
+        most_curves = scopes if request.counts is not None else (1 + len(segments)) * rows // (2 * FEWEST_OF_A_CLASS)
+        numbers += 4 * POINTS * min(scopes, most_curves)
     if numbers > limits.max_numbers:
         found = f"The response could hold {numbers:,} numbers"
         raise limits.exceeded("max_numbers", (), found, "Lower `max_points`, or ask for fewer segments.")
 
 
-def _numbers_in_tables(request: Request) -> int:
-    """In each result's bins or sweep."""
+def _numbers_in_tables(request: Request, models_and_pairs: int) -> int:
+    """In each result's bins, sweep or lists of points."""
+    if isinstance(request, DecisionRequest):
+        return 5 * len(request.thresholds or DEFAULT_THRESHOLDS) * models_and_pairs
+    if isinstance(request, RocRequest):
+        return 12 * len([*(request.at_fpr or ()), *(request.at_tpr or ())])
     if isinstance(request, ThresholdRequest):
         return 9 * len(request.threshold_sweep or ())
     if isinstance(request, PrRequest):

@@ -1,17 +1,17 @@
 """Absolute targets: which metrics an endpoint can hold to one, and whether a request's make sense."""
 
 from rocserve.planning.conflicts import conflict
-from rocserve.planning.gate import AREAS, LOSSES, THRESHOLD_METRICS, UNBOUNDED, why_unavailable
+from rocserve.planning.gate import AREAS, AT_K, LOSSES, THRESHOLD_METRICS, UNBOUNDED, why_unavailable
 from rocserve.planning.options import Options, fields_of
 from rocserve.refusal import echo, invalid
 from rocserve.schemas.requests import TargetFields
 
-_REPORTED = {
+REPORTED = {
     "/curves/roc": {"auc", "partial_auc_standardized"},
-    "/curves/pr": {"average_precision"},
+    "/curves/pr": {"average_precision", *AT_K},
     "/metrics/threshold": THRESHOLD_METRICS,
     "/curves/calibration": LOSSES,
-    "/compare": AREAS | THRESHOLD_METRICS | LOSSES,
+    "/compare": AREAS | AT_K | THRESHOLD_METRICS | LOSSES,
 }
 # A multiclass Brier score can reach 2.
 _LARGEST_BOUNDED = 2
@@ -22,7 +22,7 @@ def targets_of(options: Options) -> dict[str, float]:
     targets = fields_of(options.request, TargetFields).targets or {}
     for metric, target in targets.items():
         path = "targets", metric
-        if metric not in _REPORTED[options.request.endpoint]:
+        if metric not in REPORTED[options.request.endpoint]:
             raise invalid(path, _elsewhere(metric, options.request.endpoint))
         if why := why_unavailable(metric, options):
             raise invalid(path, f"`{metric}` {why}. Leave it out, or change the rest of the request.")
@@ -32,9 +32,9 @@ def targets_of(options: Options) -> dict[str, float]:
 
 
 def _elsewhere(metric: str, endpoint: str) -> str:
-    if others := [path for path, metrics in _REPORTED.items() if metric in metrics]:
+    if others := [path for path, metrics in REPORTED.items() if metric in metrics]:
         return f"This endpoint does not report `{metric}`. Send the target to {' or '.join(others)}."
-    known = ", ".join(f"`{each}`" for each in sorted(_REPORTED[endpoint]))
+    known = ", ".join(f"`{each}`" for each in sorted(REPORTED[endpoint]))
     return f"{echo(metric)} is no metric with a better side. Use one of {known}."
 
 

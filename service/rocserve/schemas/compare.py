@@ -12,12 +12,12 @@ from rocserve.schemas.requests import (
     CurveFields,
     DecisionFields,
     Direction,
-    GroupFields,
     MatrixFields,
     Model,
     RangeFields,
     Request,
     TargetFields,
+    TopKFields,
 )
 from rocserve.schemas.responses import (
     AUC,
@@ -37,6 +37,7 @@ from rocserve.schemas.responses import (
     PrCurve,
     Response,
     RocCurve,
+    TopK,
     Verdict,
     WithTargets,
     doc,
@@ -61,14 +62,16 @@ ThresholdMetric = Literal[
     "positive_likelihood_ratio",
     "negative_likelihood_ratio",
     "cost",
+    "savings",
     "top_k_accuracy",
 ]
 LossMetric = Literal["brier", "log_loss"]
-ComparedMetric = Literal[AreaMetric, ThresholdMetric, LossMetric]
+TopKMetric = Literal["precision_at_k", "recall_at_k", "ndcg_at_k"]
+ComparedMetric = Literal[AreaMetric, ThresholdMetric, LossMetric, TopKMetric]
 
 
 class CompareRequest(
-    BinnedFields, TargetFields, DecisionFields, RangeFields, GroupFields, CurveFields, MatrixFields, Request
+    BinnedFields, TargetFields, DecisionFields, RangeFields, TopKFields, CurveFields, MatrixFields, Request
 ):
     """Two or more models on the same rows, or the arms of an A/B test."""
 
@@ -94,7 +97,7 @@ class CompareRequest(
     """The metrics behind `verdict`. By default `auc` and `average_precision`; `f1` if a model has `predictions`."""
 
 
-class AreasWithinGroups(GroupCounts):
+class AreasWithinGroups(GroupCounts, TopK):
     """A model's mean areas within groups."""
 
     auc: Annotated[Estimate, doc("The mean of the groups' ROC areas.")]
@@ -106,6 +109,9 @@ class DifferencesWithinGroups(TypedDict):
 
     auc: Annotated[Difference, doc("The difference in the mean ROC area.")]
     average_precision: Annotated[Difference, doc("The difference in the mean average precision.")]
+    precision_at_k: NotRequired[Annotated[Difference, doc("With `k`: the difference in the mean precision at `k`.")]]
+    recall_at_k: NotRequired[Annotated[Difference, doc("With `k`: the difference in the mean recall at `k`.")]]
+    ndcg_at_k: NotRequired[Annotated[Difference, doc("With `k`: the difference in the mean NDCG at `k`.")]]
 
 
 class ModelResult(Decision, WithErrorBound, WithTargets):
@@ -162,6 +168,7 @@ class Comparison(TypedDict):
     positive_likelihood_ratio: NotRequired[Annotated[Difference, _IF_GATED]]
     negative_likelihood_ratio: NotRequired[Annotated[Difference, _IF_GATED]]
     cost: NotRequired[Annotated[Difference, _IF_GATED]]
+    savings: NotRequired[Annotated[Difference, _IF_GATED]]
     top_k_accuracy: NotRequired[Annotated[Difference, _IF_GATED]]
     brier: NotRequired[Annotated[Difference, _IF_GATED]]
     log_loss: NotRequired[Annotated[Difference, _IF_GATED]]

@@ -44,6 +44,8 @@ COLUMN_FIELDS = {
     "confidences": ColumnField(Kind.SCORES),
     "weights": ColumnField(Kind.AMOUNTS),
     "counts": ColumnField(Kind.AMOUNTS),
+    "costs_fp": ColumnField(Kind.SCORES),
+    "costs_fn": ColumnField(Kind.SCORES),
     "clusters": ColumnField(Kind.NAMES),
     "groups": ColumnField(Kind.NAMES),
     "arms": ColumnField(Kind.NAMES),

@@ -34,6 +34,8 @@ class Gaps(TypedDict, total=False):
     average_precision: Annotated[Gap, doc("Likewise, with every segment at the share of positives of all rows.")]
     brier: Annotated[Gap, doc("In Brier score.")]
     log_loss: Annotated[Gap, doc("In log loss.")]
+    slope: Annotated[Gap, doc("Binary: in calibration slope. The rest's is the mean within the other segments.")]
+    intercept: Annotated[Gap, doc("Likewise in the intercept. Above 0, the same probability means more risk here.")]
     flagged_rate: Annotated[Gap, doc("In the share of rows flagged: the selection rate.")]
     recall: Annotated[Gap, doc("In recall.")]
     fpr: Annotated[Gap, doc("In false positive rate.")]

@@ -10,11 +10,11 @@ from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import (
     ConfidenceFields,
     CurveFields,
-    GroupFields,
     MatrixFields,
     Prevalence,
     Request,
     TargetFields,
+    TopKFields,
 )
 from rocserve.schemas.responses import (
     AUC_INTEGRAL,
@@ -30,12 +30,13 @@ from rocserve.schemas.responses import (
     OfSegment,
     PrCurve,
     Response,
+    TopK,
     WithTargets,
     doc,
 )
 
 
-class PrRequest(GapFields, TargetFields, GroupFields, CurveFields, MatrixFields, ConfidenceFields, Request):
+class PrRequest(GapFields, TargetFields, TopKFields, CurveFields, MatrixFields, ConfidenceFields, Request):
     """Labels and scores, for a precision-recall curve."""
 
     endpoint: ClassVar[str] = "/curves/pr"
@@ -44,8 +45,8 @@ class PrRequest(GapFields, TargetFields, GroupFields, CurveFields, MatrixFields,
     """Adds the areas at each of these shares of positives. For binary problems."""
 
 
-class PrWithinGroups(GroupCounts):
-    """Average precision within groups."""
+class PrWithinGroups(GroupCounts, TopK):
+    """Average precision within groups, and the figures at `k`."""
 
     average_precision: Annotated[Estimate, doc("The mean over groups; by their rows if `average` is `weighted`.")]
 

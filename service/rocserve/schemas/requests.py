@@ -1,7 +1,6 @@
 """The parts that requests share. Single fields are checked here; how they go together, in `planning`."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -28,7 +27,8 @@ Objective = Literal["f1", "f_beta", "youden", "mcc", "accuracy", "balanced_accur
 Rate = Annotated[Number, Field(ge=0, le=1)]
 Range = Annotated[list[Rate], Field(min_length=2, max_length=2)]
 Prevalence = Annotated[Number, Field(ge=1e-12, le=1 - 1e-12)]
-Cost = Annotated[Number, Field(ge=0, le=1e15)]
+LARGEST_COST = 1e15
+Cost = Annotated[Number, Field(ge=0, le=LARGEST_COST)]
 Bins = Annotated[Whole, Field(ge=1, le=1000)]
 
 
@@ -135,6 +135,11 @@ class GroupFields(Fields):
     """An id per row, such as a user, a query or a fold. Adds the mean of the areas within groups."""
 
 
+class TopKFields(GroupFields):
+    k: Annotated[Whole, Field(ge=1, le=1_000_000)] | None = None
+    """With `groups`: adds precision, recall and NDCG over the first so many rows of each."""
+
+
 class RangeFields(Fields):
     fpr_range: Range | None = None
     """`[from, to]`: adds the partial area over these false positive rates."""
@@ -165,6 +170,10 @@ class DecisionFields(Fields):
     """The cost of a false positive."""
     cost_fn: Cost = 1
     """The cost of a false negative."""
+    costs_fp: ScoreColumn | None = None
+    """In place of `cost_fp`: what flagging each row costs if it is negative. Positive rows may have null."""
+    costs_fn: ScoreColumn | None = None
+    """In place of `cost_fn`: what missing each row costs if it is positive, such as its amount. Others may be null."""
     top_k: Annotated[Whole, Field(ge=1)] | None = None
     """With a multiclass `score_matrix`: adds how often the true class is among this many best."""
 
@@ -187,22 +196,3 @@ class Model(Fields):
     """In place of `scores`: the predicted label of each row."""
     score_matrix: ScoreMatrix | None = None
     """In place of `scores`: a row of scores per row, with the columns in the order of `classes`."""
-
-
-# Until their importers have moved: the names that are now in each endpoint's module.
-if TYPE_CHECKING:
-    from rocserve.schemas.calibration import Binning as Binning
-    from rocserve.schemas.calibration import CalibrationRequest as CalibrationRequest
-    from rocserve.schemas.compare import ComparedMetric as ComparedMetric
-    from rocserve.schemas.compare import CompareRequest as CompareRequest
-    from rocserve.schemas.gain import GainRequest as GainRequest
-    from rocserve.schemas.pr import PrRequest as PrRequest
-    from rocserve.schemas.roc import RocRequest as RocRequest
-    from rocserve.schemas.threshold import ThresholdRequest as ThresholdRequest
-else:
-
-    def __getattr__(name):
-        for endpoint in ("roc", "pr", "threshold", "compare", "calibration", "gain") * (not name.startswith("_")):
-            if hasattr(module := import_module(f"rocserve.schemas.{endpoint}"), name):
-                return getattr(module, name)
-        raise AttributeError(name)

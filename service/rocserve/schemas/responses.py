@@ -3,8 +3,7 @@
 An array is a contiguous numpy array, in which NaN stands for null.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +46,11 @@ class Difference(Estimate):
     p_value: Annotated[Number | None, doc("Two-sided: DeLong for `auc`, McNemar where it applies, else a z-test.")]
     adjusted_p_value: Annotated[Number | None, doc("Holm's, across the comparisons of this metric.")]
     verdict: Annotated[Verdict, doc("Where the interval lies against 0 and the margin, on the metric's better side.")]
+    positives_needed: NotRequired[
+        Annotated[
+            Whole | None, doc("If `inconclusive`: with so many, such a difference would pass four times in five.")
+        ]
+    ]
 
 
 class Data(TypedDict):
@@ -144,6 +148,13 @@ class GroupCounts(TypedDict):
     skipped: Annotated[Whole, doc("Groups that have only one.")]
 
 
+class TopK(TypedDict, total=False):
+    with_positives: Annotated[Whole, doc("With `k`: the groups that have a positive, which the means at `k` are over.")]
+    precision_at_k: Annotated[Estimate, doc("With `k`: the positives among a group's first `k` rows, over `k`.")]
+    recall_at_k: Annotated[Estimate, doc("With `k`: the share of a group's positives that is among those rows.")]
+    ndcg_at_k: Annotated[Estimate, doc("With `k`: their gain, discounted by place, over the most that is possible.")]
+
+
 AUC = doc("The area under the ROC curve. Ties count half, and the standard error is DeLong's.")
 STANDARDIZED = doc("The partial area rescaled by McClish's rule, so that chance is 0.5 and perfect is 1.")
 AVERAGE_PRECISION = doc("The step sum of precision over recall, as in scikit-learn.")
@@ -180,7 +191,8 @@ class Metrics(TypedDict):
     lift: Annotated[Estimate, doc("Precision over prevalence.")]
     positive_likelihood_ratio: Annotated[Estimate, doc("Recall over the false positive rate.")]
     negative_likelihood_ratio: Annotated[Estimate, doc("The false negative rate over specificity.")]
-    cost: Annotated[Estimate, doc("The mean cost per row, from `cost_fp` and `cost_fn`.")]
+    cost: Annotated[Estimate, doc("The mean cost per row, from the costs of both kinds of error.")]
+    savings: Annotated[Estimate, doc("1 minus `cost` over the lesser cost of flagging no row, or every row.")]
     top_k_accuracy: NotRequired[Annotated[Estimate, doc("How often the true class is among the `top_k` best.")]]
 
 
@@ -204,49 +216,3 @@ class Decision(TypedDict, total=False):
     confusion: Annotated[Confusion | None, doc("The counts; null if no threshold qualifies. An average has none.")]
     metrics: Annotated[Metrics | None, doc("The metrics; null if no threshold qualifies.")]
     matrix: Annotated[Matrix, doc("For a multiclass problem: the confusion matrix.")]
-
-
-# Until their importers have moved: the names that are now in each endpoint's module.
-if TYPE_CHECKING:
-    from rocserve.schemas.calibration import CalibrationClass as CalibrationClass
-    from rocserve.schemas.calibration import CalibrationCurve as CalibrationCurve
-    from rocserve.schemas.calibration import CalibrationResponse as CalibrationResponse
-    from rocserve.schemas.calibration import CalibrationResult as CalibrationResult
-    from rocserve.schemas.calibration import CalibrationSegment as CalibrationSegment
-    from rocserve.schemas.compare import CompareClass as CompareClass
-    from rocserve.schemas.compare import CompareResponse as CompareResponse
-    from rocserve.schemas.compare import CompareResult as CompareResult
-    from rocserve.schemas.compare import CompareSegment as CompareSegment
-    from rocserve.schemas.compare import Comparison as Comparison
-    from rocserve.schemas.compare import ModelResult as ModelResult
-    from rocserve.schemas.compare import Rankings as Rankings
-    from rocserve.schemas.gain import GainCurve as GainCurve
-    from rocserve.schemas.gain import GainPoints as GainPoints
-    from rocserve.schemas.gain import GainResponse as GainResponse
-    from rocserve.schemas.gain import GainResult as GainResult
-    from rocserve.schemas.gain import GainSegment as GainSegment
-    from rocserve.schemas.gain import Quantiles as Quantiles
-    from rocserve.schemas.pr import PrClass as PrClass
-    from rocserve.schemas.pr import PrevalenceSweep as PrevalenceSweep
-    from rocserve.schemas.pr import PrResponse as PrResponse
-    from rocserve.schemas.pr import PrResult as PrResult
-    from rocserve.schemas.pr import PrSegment as PrSegment
-    from rocserve.schemas.pr import PrWithinGroups as PrWithinGroups
-    from rocserve.schemas.roc import Ks as Ks
-    from rocserve.schemas.roc import RocClass as RocClass
-    from rocserve.schemas.roc import RocResponse as RocResponse
-    from rocserve.schemas.roc import RocResult as RocResult
-    from rocserve.schemas.roc import RocSegment as RocSegment
-    from rocserve.schemas.roc import RocWithinGroups as RocWithinGroups
-    from rocserve.schemas.threshold import ThresholdClass as ThresholdClass
-    from rocserve.schemas.threshold import ThresholdResponse as ThresholdResponse
-    from rocserve.schemas.threshold import ThresholdResult as ThresholdResult
-    from rocserve.schemas.threshold import ThresholdSegment as ThresholdSegment
-    from rocserve.schemas.threshold import ThresholdSweep as ThresholdSweep
-else:
-
-    def __getattr__(name):
-        for endpoint in ("roc", "pr", "threshold", "compare", "calibration", "gain") * (not name.startswith("_")):
-            if hasattr(module := import_module(f"rocserve.schemas.{endpoint}"), name):
-                return getattr(module, name)
-        raise AttributeError(name)

@@ -2,6 +2,7 @@
 
 from typing import Annotated, ClassVar, NotRequired
 
+from pydantic import Field
 from typing_extensions import TypedDict
 
 from rocserve.schemas.gaps import GapFields, WithGaps
@@ -12,6 +13,7 @@ from rocserve.schemas.requests import (
     GroupFields,
     MatrixFields,
     RangeFields,
+    Rate,
     Request,
     TargetFields,
 )
@@ -39,6 +41,20 @@ class RocRequest(
 
     endpoint: ClassVar[str] = "/curves/roc"
 
+    at_fpr: Annotated[list[Rate], Field(min_length=1, max_length=100)] | None = None
+    """For each of these false positive rates, adds the point with most TPR that stays within it."""
+    at_tpr: Annotated[list[Rate], Field(min_length=1, max_length=100)] | None = None
+    """For each of these true positive rates, adds the point with least FPR that reaches it."""
+
+
+class OperatingPoint(TypedDict):
+    """A real point of the curve of all rows, with intervals that allow for its choice. Segments go by its threshold."""
+
+    rate: Annotated[Number, doc("The rate that was asked for.")]
+    threshold: Annotated[Number | None, doc("Null without a curve, and in an average, whose classes have their own.")]
+    tpr: Annotated[Estimate, doc("The share of positives flagged.")]
+    fpr: Annotated[Estimate, doc("The share of negatives flagged.")]
+
 
 class Ks(TypedDict):
     """The Kolmogorov-Smirnov statistic."""
@@ -57,6 +73,8 @@ class RocResult(TypedDict):
     auc: Annotated[Estimate, AUC]
     partial_auc: NotRequired[Annotated[Estimate, doc("The raw area over `fpr_range` or `tpr_range`.")]]
     partial_auc_standardized: NotRequired[Annotated[Estimate, STANDARDIZED]]
+    at_fpr: NotRequired[Annotated[list[OperatingPoint], doc("The point for each rate in `at_fpr`, in order.")]]
+    at_tpr: NotRequired[Annotated[list[OperatingPoint], doc("The point for each rate in `at_tpr`, in order.")]]
     ks: NotRequired[Annotated[Ks, doc("The largest gap between TPR and FPR. An average has none.")]]
     gini: Annotated[Number | None, doc("Twice the area, minus 1.")]
     equal_error_rate: Annotated[Number | None, doc("The rate at which FPR and FNR are equal.")]

@@ -1,0 +1,91 @@
+"""Net benefit at a few thresholds, and where acting on a model is the best course."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from rocserve.core.arrays import ROUNDING, Bools, Floats
+from rocserve.render import wording
+from rocserve.render.text import figures
+from rocserve.render.text.blocks import Block, Paragraph, Table
+from rocserve.render.wording import Result
+
+_MOST_ROWS = 12
+_USUAL = [0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 0.9]
+_MOST_CURVES = 3
+_MOST_RANGES = 3
+
+
+def blocks(request: object, answer: Result) -> Iterator[Block]:
+    curves = named_curves(answer)
+    if not curves:
+        return
+    thresholds = curves[0][1]["thresholds"]
+    shown = _shown(thresholds)
+    note = "Net benefit is in true positives per row. Treating none has 0."
+    if len(shown) < thresholds.size:
+        note += f" These are {len(shown)} of {thresholds.size:,} thresholds."
+    yield _table(curves, "net_benefit", shown, note)
+    verdicts = [f"{name}: {where_useful(curve)}." for name, curve in curves]
+    yield Paragraph("Better than treating all and than treating none", verdicts)
+    if differences := named_differences(answer):
+        yield _table(differences, "difference", shown, "")
+    if segments := answer.get("segments"):
+        rows = [
+            [*figures.name_and_size(part), *(where_useful(curve) for _, curve in named_curves(part)[:_MOST_CURVES])]
+            for part in segments[: figures.MOST_PARTS]
+        ]
+        note = f"These are the first {len(rows)} of {len(segments):,} segments." if len(rows) < len(segments) else ""
+        yield Table(["Segment", "Rows", *(f"{name} is better" for name, _ in curves[:_MOST_CURVES])], rows, note)
+
+
+def named_curves(result: Result) -> list[tuple[str, Result]]:
+    models = result.get("models") or [{"name": "The model", "curve": result["curve"]}]
+    return [(wording.short_name(model["name"]), model["curve"]) for model in models if model["curve"]]
+
+
+def named_differences(result: Result) -> list[tuple[str, Result]]:
+    return [
+        (f"{wording.short_name(each['model'])} minus {wording.short_name(each['baseline'])}", each["curve"])
+        for each in result.get("comparisons", ())
+        if each["curve"]
+    ]
+
+
+def where_useful(curve: Result) -> str:
+    """The thresholds at which, on these rows, the model beats both treating all and treating none."""
+    return ranges(curve["thresholds"], curve["net_benefit"] > np.maximum(curve["treat_all"], 0) + ROUNDING)
+
+
+def ranges(thresholds: Floats, where: Bools) -> str:
+    starts, stops = np.flatnonzero(np.diff(where, prepend=False, append=False)).reshape(-1, 2).T
+    longest = np.sort((starts - stops).argsort(kind="stable")[:_MOST_RANGES])
+    ends = zip(thresholds[starts[longest]], thresholds[stops[longest] - 1], strict=True)
+    named = ", ".join(f"{first:g}" if first == last else f"{first:g} to {last:g}" for first, last in ends)
+    return f"at {named}{' and more' * (starts.size > _MOST_RANGES)}" if named else "at no threshold"
+
+
+def _shown(thresholds: Floats) -> list[int]:
+    if thresholds.size <= _MOST_ROWS:
+        return list(range(thresholds.size))
+    usual = np.flatnonzero(np.isin(thresholds, _USUAL))
+    evenly = np.linspace(0, thresholds.size - 1, _MOST_ROWS).round().astype(int)
+    return list(usual if usual.size == len(_USUAL) else evenly)
+
+
+def _table(curves: Sequence[tuple[str, Result]], member: str, shown: Sequence[int], note: str) -> Table:
+    if len(curves) > _MOST_CURVES:
+        note = f"{note} The JSON has {len(curves) - _MOST_CURVES:,} more curves.".lstrip()
+    first, sign = curves[0][1], "+" * (member == "difference")
+    columns = [["Threshold", *(f"{first['thresholds'][at]:g}" for at in shown)]]
+    for name, curve in curves[:_MOST_CURVES]:
+        columns.append([name, *(figures.cell(_estimate(curve, member, at), sign) for at in shown)])
+    if "treat_all" in first:
+        columns.append(["Treat all", *(wording.number(first["treat_all"][at]) for at in shown)])
+    header, *rows = zip(*columns, strict=True)
+    return Table(header, rows, note)
+
+
+def _estimate(curve: Result, member: str, at: int) -> Result:
+    ends = {end: None if np.isnan(curve[end][at]) else curve[end][at] for end in ("low", "high")}
+    return {"value": curve[member][at], **ends}
