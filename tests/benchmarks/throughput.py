@@ -73,7 +73,8 @@ def main():
     parser.add_argument("--seconds", type=float, default=10, help="for each line of the table")
     seconds = parser.parse_args().seconds
     print("| " + " | ".join(COLUMNS) + " |\n" + "|---:" * len(COLUMNS) + "|")
-    with running_server("--workers", 1) as one, running_server("--workers", 2) as two:
+    patient = {"ROCSERVE_QUEUE_SECONDS": 60}  # On a slow machine a wait shows as latency, instead of ending the run.
+    with running_server("--workers", 1, env=patient) as one, running_server("--workers", 2, env=patient) as two:
         for rows, clients in LOADS:
             body = json_rows(*scored_rows(rows))
             request, runs = head(len(body)) + body, []
