@@ -15,6 +15,7 @@ from rocserve.schemas.decision import DecisionRequest, DecisionResponse
 from rocserve.schemas.description import ColumnsRequest, ColumnsResponse
 from rocserve.schemas.gain import GainRequest, GainResponse
 from rocserve.schemas.pr import PrRequest, PrResponse
+from rocserve.schemas.report import ReportRequest, ReportResponse
 from rocserve.schemas.requests import Fields
 from rocserve.schemas.roc import RocRequest, RocResponse
 from rocserve.schemas.threshold import ThresholdRequest, ThresholdResponse
@@ -28,7 +29,7 @@ class Endpoint:
     request: type[Fields]
     response: type
     evaluate: Callable[[Plan], Figures[Any]] | None
-    """None where reading is all there is to do."""
+    """None where reading is all there is to do, and for the report, whose sections are other endpoints' answers."""
     example: dict[str, Any]
 
     @property
@@ -119,6 +120,15 @@ ENDPOINTS = (
         GainResponse,
         gain.evaluate,
         {**_ROWS, "bins": 3},
+    ),
+    Endpoint(
+        "/report",
+        "report",
+        "Findings in plain words, and the answer of every endpoint that applies",
+        ReportRequest,
+        ReportResponse,
+        None,
+        _ROWS,
     ),
     Endpoint(
         "/columns",

@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from rocserve import formats, render
-from rocserve.endpoints import Endpoint
+from rocserve.endpoints import ENDPOINTS, Endpoint
 from rocserve.formats import Parsed
 from rocserve.formats.places import placing
 from rocserve.lazy import lazy
 from rocserve.limits import Limits
 from rocserve.planning.plan import Plan, make_plan
+from rocserve.planning.report import ReportPlan, plan_report
+from rocserve.render.findings import with_findings
+from rocserve.schemas.report import ReportRequest
 from rocserve.schemas.requests import Fields, Request
 
 
@@ -39,9 +42,29 @@ class Job:
 
     @lazy
     def _answer(self) -> dict[str, Any]:
-        answer = self.endpoint.answer(self.plan) if self.plan else {}
+        answer = self._evaluated()
         # Both reading and evaluating may have skipped columns.
         return answer | {name: note + answer[name] if name in answer else note for name, note in self.notes.items()}
+
+    def _evaluated(self) -> dict[str, Any]:
+        return self.endpoint.answer(self.plan) if self.plan else {}
+
+
+@dataclass(frozen=True, eq=False)
+class ReportJob(Job):
+    """A report has no plan of its own, but one for each section."""
+
+    request: ReportRequest
+    plans: ReportPlan
+
+    @property
+    def rows(self) -> int:
+        return max(plan.rows for plan in self.plans.sections.values())
+
+    def _evaluated(self) -> dict[str, Any]:
+        endpoints = {endpoint.name: endpoint for endpoint in ENDPOINTS}
+        sections = {name: endpoints[name].answer(plan) for name, plan in self.plans.sections.items()}
+        return with_findings(self.request, sections) | {"left_out": self.plans.left_out}
 
 
 def prepare(endpoint: Endpoint, parsed: Parsed[Fields], limits: Limits, picture: bool = False) -> Job:
@@ -49,6 +72,8 @@ def prepare(endpoint: Endpoint, parsed: Parsed[Fields], limits: Limits, picture:
     if not isinstance(parsed.request, Request):
         return Job(endpoint, parsed.request, None, parsed.notes)
     with placing(parsed.place):
+        if isinstance(parsed.request, ReportRequest):
+            return ReportJob(endpoint, parsed.request, None, parsed.notes, plan_report(parsed.request, limits))
         plan = make_plan(parsed.request, limits, picture=picture)
     return Job(endpoint, plan.request, plan, parsed.notes)
 

@@ -16,16 +16,25 @@ def browser():
 
 @pytest.fixture
 def open_page(browser):
-    """Opens a URL. A script's error, a breach of the security policy or a request to anywhere else fails the test."""
+    """Opens a URL, whose page lists its `uploads`. Any word in the console, or a request to elsewhere, fails the test.
+
+    The browser logs each refusal too, so a test that brings one about sets `may_fail` on the page.
+    """
     contexts, faults = [], []
 
     def open_at(url, **options):
         contexts.append(browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options))
         page = contexts[-1].new_page()
-        page.on("pageerror", faults.append)
-        # The browser also logs each refusal, and the page asks for some of those on purpose.
-        page.on("console", lambda said: said.text.startswith("Failed to load resource") or faults.append(said.text))
-        page.on("request", lambda sent: sent.url.startswith((url, "blob:")) or faults.append(sent.url))
+        page.uploads, page.may_fail = [], False
+
+        def on_console(said):
+            if not (page.may_fail and said.text.startswith("Failed to load resource")):
+                faults.append(said.text)
+
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", on_console)
+        page.on("request", lambda sent: sent.url.startswith((url, "blob:", "data:")) or faults.append(sent.url))
+        page.on("request", lambda sent: sent.method == "POST" and page.uploads.append(sent.url))
         page.goto(url)
         return page
 

@@ -7,7 +7,8 @@ def test_the_page_and_all_that_it_names_are_served_under_a_strict_policy(server)
     page = httpx.get(f"{server.url}/")
     policy = page.headers["content-security-policy"]
     assert policy.startswith("default-src 'none';")
-    assert not re.search(r"unsafe|\*|https?:|data:", policy)
+    assert not re.search(r"unsafe|\*|https?:", policy)
+    assert "script-src 'self';" in policy
     addresses = re.findall(r'(?:src|href)="([^"]+)"', page.text)
     assert "static/page.js" in addresses
     assert {httpx.get(f"{server.url}/{address}").status_code for address in addresses} == {200}

@@ -1,58 +1,49 @@
 """The page in Chromium, against a real server. Expected figures come from scikit-learn."""
 
-import base64
 import gzip
 import io
-import json
+import re
 import subprocess
-from importlib.resources import files
 
 import numpy as np
 import polars as pl
 import pytest
 from sklearn import metrics
 
+from tests.page.using import (
+    EXAMPLE,
+    FRAUD,
+    SMALL,
+    await_report,
+    figure,
+    make_report,
+    matrix_on_show,
+    say,
+    threshold_on_show,
+    tick,
+    try_example,
+    upload,
+)
+
 pytestmark = pytest.mark.system("Chromium")
 
-EXAMPLE = pl.read_csv((files("rocserve.web") / "static/example.csv").read_bytes())
-FRAUD = (EXAMPLE["outcome"] == "fraud").to_numpy()
-SUMMARY = f"800 rows, {FRAUD.sum()} positive"
-SMALL = "label,score\n1,0.9\n1,0.8\n0,0.7\n1,0.4\n0,0.3\n0,0.1\n"
+ADVICE_FOR_PROGRAMS = re.compile(r"Content-Type|curl|drop_missing|`")
+PHONE = {"width": 360, "height": 640}
 
 
 def area(column, truth=FRAUD):
-    return metrics.roc_auc_score(truth, EXAMPLE[column])
-
-
-def upload(page, text, name="rows.csv"):
-    page.locator("#file").set_input_files({"name": name, "mimeType": "", "buffer": text.encode()})
-
-
-def figure(page, name):
-    return page.locator("tr", has=page.get_by_role("rowheader", name=name, exact=True)).locator("td").first
+    return f"{metrics.roc_auc_score(truth, EXAMPLE[column]):.3f}"
 
 
 def assert_matrix_fits_threshold(page, column):
-    flagged = EXAMPLE[column].to_numpy() >= float(page.locator("#threshold").input_value())
-    shown = [int(page.locator(f"#{cell}").inner_text()) for cell in ("tn", "fp", "fn", "tp")]
-    assert shown == metrics.confusion_matrix(FRAUD, flagged).ravel().tolist()
+    flagged = EXAMPLE[column].to_numpy() >= threshold_on_show(page)
+    assert matrix_on_show(page) == metrics.confusion_matrix(FRAUD, flagged).ravel().tolist()
     return flagged
 
 
-def copied_answers(page, expect, folder):
-    """What each copied curl command prints."""
-    answers = []
-    for button in page.get_by_role("button", name="Copy the curl command").all():
-        button.click()
-        expect(page.get_by_text("Copied.")).to_have_count(len(answers) + 1)
-        command = page.evaluate("navigator.clipboard.readText()")
-        answers.append(json.loads(subprocess.run(["sh", "-c", command], cwd=folder, capture_output=True).stdout))
-    return answers
-
-
-def test_the_example_by_keyboard_alone(page, expect):
+def test_the_example_by_keyboard_takes_two_uploads_and_shows_each_figure_once(page, expect):
     def tab_to(name):
-        for _ in range(30):
+        for _ in range(60):
             page.keyboard.press("Tab")
             if page.evaluate("document.activeElement.id") == name:
                 return
@@ -60,138 +51,261 @@ def test_the_example_by_keyboard_alone(page, expect):
 
     tab_to("example")
     page.keyboard.press("Enter")
-    expect(page.locator("#status")).to_contain_text(SUMMARY)
-    expect(page.locator(".verdict")).to_contain_text("Verdict: better")
+    await_report(page)
+    expect(page.locator(".findings li").first).to_contain_text("new_model is better than old_model")
     for model in ("old_model", "new_model"):
-        expect(figure(page, model)).to_contain_text(f"{area(model):.3f} [")
+        expect(figure(page, model)).to_contain_text(f"{area(model)} [")
+        expect(page.get_by_role("cell", name=f"{area(model)} [")).to_have_count(1)
+    drawn = page.evaluate("[...document.images].map((image) => atob(image.src.split(',')[1]))")
+    assert len(drawn) >= 4
+    assert not any(re.search(r">[^<]*\d\.\d{3}[^<]*</text>", picture) for picture in drawn)
+    page.evaluate("Promise.all([...document.images].map((image) => image.decode()))")
     start = assert_matrix_fits_threshold(page, "new_model")
     precision, recall, _ = metrics.precision_recall_curve(FRAUD, EXAMPLE["new_model"])
-    assert metrics.f1_score(FRAUD, start) == pytest.approx(
-        np.max(2 * precision * recall / (precision + recall + 1e-99))
-    )
+    best = np.max(2 * precision * recall / (precision + recall + 1e-99))
+    assert metrics.f1_score(FRAUD, start) == pytest.approx(best)
 
     tab_to("slider")
     for _ in range(12):
         page.keyboard.press("ArrowRight")
     flagged = assert_matrix_fits_threshold(page, "new_model")
     assert flagged.sum() > start.sum()
-    expect(figure(page, "Precision")).to_contain_text(f"{metrics.precision_score(FRAUD, flagged):.3f} [")
+    expect(figure(page, "Precision")).to_have_text(f"{metrics.precision_score(FRAUD, flagged):.3f}")
+    assert [url.split("/")[3].partition("?")[0] for url in page.uploads] == ["columns", "report"]
 
-    page.keyboard.press("Tab")
-    page.keyboard.type("0.25\n")
-    expect(page.locator("#metrics pre")).to_contain_text("threshold=0.25'")
-    assert_matrix_fits_threshold(page, "new_model")
-
-    tab_to("model")
-    page.keyboard.press("ArrowUp")
-    expect(page.locator("#metrics pre")).to_contain_text("scores=old_model")
-    assert_matrix_fits_threshold(page, "old_model")
-    assert (
-        page.evaluate("Promise.all([...document.images].map((image) => image.decode())).then((all) => all.length)") == 2
-    )
+    page.get_by_role("button", name="Update the report").click()
+    expect(page.locator("#reported")).to_be_visible()
+    assert (assert_matrix_fits_threshold(page, "new_model") == flagged).all()
 
 
-def test_a_dropped_parquet_file_fills_the_lists_and_nothing_is_guessed(page, expect, tmp_path):
-    EXAMPLE.write_parquet(tmp_path / "rows.parquet")
-    dragged = page.evaluate_handle(
-        """(bytes) => {
-            const dragged = new DataTransfer();
-            dragged.items.add(new File([Uint8Array.from(atob(bytes), (c) => c.charCodeAt())], "rows.parquet"));
-            return dragged;
-        }""",
-        base64.b64encode((tmp_path / "rows.parquet").read_bytes()).decode(),
-    )
-    page.dispatch_event("main", "drop", {"dataTransfer": dragged})
-    expect(page.locator("#labels option:enabled")).to_have_text(EXAMPLE.columns)
-    page.get_by_label("True labels", exact=True).select_option("outcome")
-    page.get_by_role("checkbox", name="old_model").check()
-    expect(page.locator("#status")).to_have_text("Choose the positive label.")
-    assert sorted(page.locator("#positive option:enabled").all_inner_texts()) == ["fraud", "genuine"]
+def test_a_recall_or_a_precision_can_be_asked_for_without_an_upload(page, expect):
+    try_example(page)
+    precision, recall, _ = metrics.precision_recall_curve(FRAUD, EXAMPLE["new_model"])
+    page.locator("#aim-at").fill("90%")
+    expect(figure(page, "Precision")).to_have_text(f"{precision[recall >= 0.9].max():.3f}")
+    page.locator("#aim-by").select_option(label="Precision of at least")
+    page.locator("#aim-at").fill("0,7")
+    expect(figure(page, "Recall")).to_have_text(f"{recall[precision >= 0.7].max():.3f}")
+    flagged = assert_matrix_fits_threshold(page, "new_model")
+    assert len(page.uploads) == 2
 
-    page.get_by_label("Positive label").select_option("genuine")
-    expect(figure(page, "ROC area")).to_contain_text(f"{area('old_model', ~FRAUD):.3f} [")
-    expect(page.locator(".warnings").first).to_contain_text("direction")
-    page.get_by_label("Positives score").select_option("lower")
-    expect(figure(page, "ROC area")).to_contain_text(f"{area('old_model'):.3f} [")
-
-
-def test_usual_names_need_no_choices_and_the_other_label_is_on_offer(page, expect):
-    upload(page, SMALL.replace(",", ";").replace(".", ","))
-    expect(figure(page, "ROC area")).to_contain_text("0.889 [")
-    expect(page.get_by_label("Positive label")).to_have_value("1")
-    page.get_by_label("Positive label").select_option("0")
-    expect(figure(page, "ROC area")).to_contain_text("0.111 [")
-
-
-def test_one_of_three_labels_is_taken_against_the_rest(page, expect):
-    upload(page, "label,score\ncat,0.9\ndog,0.8\ncat,0.7\nfox,0.1\n")
-    page.get_by_label("Positive label").select_option("cat")
-    expect(figure(page, "ROC area")).to_contain_text("0.750 [")
-
-
-def test_one_class_is_explained(page, expect):
-    upload(page, "label,score\n1,0.9\n1,0.8\n")
-    expect(page.locator("#status")).to_contain_text("2 rows")
-    expect(figure(page, "ROC area")).to_have_text("undefined")
-    expect(page.locator(".warnings").first).to_be_visible()
-    expect(page.locator("#decision")).to_be_hidden()
-
-
-def test_awkward_names_stay_text_and_the_copied_commands_give_the_same_answers(page, expect, tmp_path):
-    name = "it's $(touch made) `touch made` !.csv"
-    label, score, positive = "<img src=x> {a,b}", "p's [1-2] & 分+数 #%", "'; touch made; '"
-    renamed = EXAMPLE.select(
-        pl.col("outcome").replace("fraud", positive).alias(label), pl.col("new_model").alias(score)
-    )
-    renamed.write_csv(tmp_path / name)
-    page.locator("#file").set_input_files(tmp_path / name)
-    page.get_by_label("True labels", exact=True).select_option(label)
-    page.get_by_role("checkbox", name=score).check()
-    page.get_by_label("Positive label").select_option(positive)
-    expect(page.locator("#status")).to_have_text(f"{SUMMARY} (label {positive}).")
-
-    roc, pr, decision = copied_answers(page, expect, tmp_path)
-    assert roc["auc"]["value"] == pytest.approx(area("new_model"))
-    expect(figure(page, "Average precision")).to_contain_text(f"{pr['average_precision']['value']:.3f} [")
-    expect(page.locator("#fp")).to_have_text(f"{decision['confusion']['fp']:.0f}")
-    assert [file.name for file in tmp_path.iterdir()] == [name]
-
-
-def test_the_name_of_a_file_gives_its_format_and_compression(page, expect, tmp_path):
-    rows = pl.read_csv(io.StringIO(SMALL))
-    rows.write_ipc(tmp_path / "rows.feather")
-    (tmp_path / "Rows.JSONL.gz").write_bytes(gzip.compress(rows.head(5).write_ndjson().encode()))
-    page.locator("#file").set_input_files(tmp_path / "rows.feather")
-    expect(page.locator("#status")).to_contain_text("6 rows")
-    page.locator("#file").set_input_files(tmp_path / "Rows.JSONL.gz")
-    expect(page.locator("#status")).to_contain_text("5 rows")
-    assert copied_answers(page, expect, tmp_path)[0]["auc"]["value"] == pytest.approx(5 / 6)
-
-
-def test_a_warning_is_given_once_and_only_for_figures_on_show(page, expect):
-    upload(page, "label,score\n1,0.9\n1,0.8\n0,0.2\n0,0.1\n")
-    expect(page.locator("#status")).to_contain_text("4 rows")
-    expect(page.locator(".warnings li", has_text="under 10 positives")).to_have_count(1)
-    expect(page.locator(".warnings li", has_text="likelihood")).to_have_count(0)
-    page.locator("#threshold").fill("2")
     page.keyboard.press("Enter")
-    expect(page.locator("#metrics .warnings")).to_contain_text("precision")
+    expect(page.locator("#command")).to_contain_text("min_precision=0.7")
+    assert assert_matrix_fits_threshold(page, "new_model")[FRAUD].sum() == flagged[FRAUD].sum()
+    page.locator("#aim-at").fill("70")
+    page.keyboard.press("Enter")
+    expect(page.locator("#aim-error")).to_contain_text("from 0 to 1")
 
 
-def test_the_slider_waits_for_a_newly_chosen_model_and_the_picture_can_be_saved(page, expect):
-    page.get_by_role("button", name="Try the example").click()
-    expect(page.locator("#status")).to_contain_text(SUMMARY)
-    held = []
-    page.route("**/*optimize=f1*", lambda route: held.append(route))
-    page.locator("#model").select_option("old_model")
-    expect(page.locator("#slider")).to_be_disabled()
+def test_every_column_of_a_wide_file_is_listed_and_searchable_and_the_likely_ones_are_chosen(page, expect):
+    features = {f"a_rather_long_name_of_a_feature_{at}": EXAMPLE["old_model"] + at for at in range(120)}
+    upload(page, pl.DataFrame({**features, "label": FRAUD.astype(int), "score": EXAMPLE["new_model"]}))
+    await_report(page)
+    expect(figure(page, "ROC area")).to_have_text(area("new_model"))
+    expect(page.locator("#outputs").get_by_role("checkbox")).to_have_count(122)
+    expect(page.locator("#labels option")).to_have_count(123)
+    page.get_by_label("Find a column").fill("FEATURE_119")
+    expect(page.locator("#outputs label:visible")).to_have_text(["score", "a_rather_long_name_of_a_feature_119"])
+    expect(page.locator("#report")).to_be_visible()
+
+
+def test_a_third_label_is_counted_and_the_user_says_what_it_is(page, expect):
+    slips = FRAUD & (np.arange(800) % 3 == 0)
+    labels, scores = np.where(slips, "fruad", EXAMPLE["outcome"]), EXAMPLE["new_model"].to_numpy()
+    upload(page, pl.DataFrame({"label": labels, "score": scores}))
+    expect(page.locator("#meanings label", has_text="fruad")).to_contain_text(f"{slips.sum()} rows")
+    say(page, "fraud", "positive")
+    say(page, "genuine", "negative")
+    page.get_by_role("button", name="Make the report").click()
+    expect(page.locator("#meanings-error")).to_contain_text("fruad")
+    assert len(page.uploads) == 1
+    for meaning, truth, kept in [
+        ("positive", FRAUD, slice(None)),
+        ("negative", FRAUD & ~slips, slice(None)),
+        ("left out", FRAUD, ~slips),
+    ]:
+        say(page, "fruad", meaning)
+        make_report(page)
+        expected = metrics.average_precision_score(truth[kept], scores[kept])
+        expect(figure(page, "Average precision")).to_have_text(f"{expected:.3f}")
+
+
+def test_what_is_no_table_is_explained_in_the_pages_words_beside_the_file(page, expect, tmp_path):
+    page.may_fail = True
+    picture = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
+    for content, name, media_type, words in [
+        (picture, "roc.png", "image/png", "This is a picture"),
+        (b"", "rows.csv", "text/csv", "This file is empty"),
+        (picture, "rows.csv", "text/csv", "The page reads a table"),
+        (b"label,score\n", "rows.csv", "text/csv", "no rows"),
+        (b"label,score\n1,0.5\n", "rows.parquet", "", "not a Parquet file"),
+    ]:
+        upload(page, content, name, media_type)
+        expect(page.locator("#file-error")).to_contain_text(words)
+        expect(page.locator("#file-error")).not_to_contain_text(ADVICE_FOR_PROGRAMS)
+
+    (tmp_path / "part-0.csv").write_text(SMALL)
+    dragged = {"x": 100, "y": 100, "data": {"items": [], "files": [str(tmp_path)], "dragOperationsMask": 1}}
+    session = page.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, **dragged})
+    expect(page.locator("#file-error")).to_contain_text("This is a folder")
+    dragged["data"]["files"] = [str(tmp_path / "part-0.csv")]
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, **dragged})
+    expect(figure(page, "ROC area")).to_have_text("0.889")
+
+
+def test_a_blank_or_a_slip_in_a_cell_is_explained_beside_the_control_that_mends_it(page, expect):
+    upload(page, SMALL + "1,\n")
+    expect(page.locator("#blanks-error")).to_contain_text("“score” is blank in 1 row")
+    page.get_by_label("Leave out rows with a blank").check()
+    make_report(page)
+    expect(figure(page, "ROC area")).to_have_text("0.889")
+    expect(page.locator(".findings")).to_contain_text("1 of 7 rows")
+
+    page.may_fail = True
+    upload(page, SMALL + "1,high\n")
+    expect(page.locator("#outputs-error")).to_contain_text(re.compile("row 7.*high.*Choose another", re.IGNORECASE))
+    expect(page.locator("#outputs-error")).not_to_contain_text(ADVICE_FOR_PROGRAMS)
+
+
+def test_a_tiny_threshold_is_readable_and_typing_is_left_alone(page, expect):
+    upload(page, pl.DataFrame({"label": FRAUD.astype(int), "score": EXAMPLE["new_model"] * 1e-6 / 3}))
+    await_report(page)
+    assert 1e-8 < threshold_on_show(page) < 1e-6
+    box, held = page.locator("#aim-at"), []
+    page.route("**/report?*", lambda route: held.append(route))
+    page.locator("#aim-by").select_option("threshold")
+    box.fill("1.2345678901234567e-7")
+    assert box.evaluate("(box) => box.scrollWidth <= box.clientWidth")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    box.fill("2.5e")
     page.unroute_all()
-    expect(page.locator("#slider")).to_be_enabled()
+    await_report(page)
+    assert threshold_on_show(page) == 1.2345678901234567e-7
+    expect(box).to_have_value("2.5e")
+    expect(box).to_be_focused()
+
+
+def test_nothing_stale_stays_when_the_server_is_down_or_another_file_comes(page, expect):
+    try_example(page)
+    page.may_fail = True
+    page.context.set_offline(True)
+    page.get_by_label("Model to look into").select_option("old_model")
+    expect(page.get_by_role("table")).to_have_count(0)
+    page.get_by_role("button", name="Make the report").click()
+    expect(page.locator("#submit-error")).to_contain_text("did not answer")
+    expect(page.get_by_role("table")).to_have_count(0)
+    page.context.set_offline(False)
+    make_report(page)
+    expect(page.locator("#decision-title")).to_contain_text("old_model")
     assert_matrix_fits_threshold(page, "old_model")
+
+    page.locator("#aim-at").fill("0.9")
+    page.get_by_label("Positives score").select_option("lower")
+    upload(page, SMALL)
+    await_report(page)
+    expect(page.get_by_label("Positives score")).to_have_value("higher")
+    expect(page.locator("#aim-at")).to_be_empty()
+    expect(figure(page, "ROC area")).to_have_text("0.889")
+
+
+def test_on_a_phone_the_progress_and_the_whole_of_each_picture_are_in_view(open_page, server, expect):
+    page = open_page(f"{server.url}/", viewport=PHONE)
+    try_example(page)
+    expect(page.locator(".findings li").first).to_be_in_viewport()
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    for image in page.get_by_role("img").all():
+        image.scroll_into_view_if_needed()
+        expect(image).to_be_in_viewport(ratio=0.99)
+        assert image.evaluate("(image) => image.width / image.naturalWidth") > 0.8
+
+    slow = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 200_000}
+    page.context.new_cdp_session(page).send("Network.emulateNetworkConditions", slow)
+    page.locator("#aim-at").fill("0.9")
+    page.keyboard.press("Enter")
+    bar = page.get_by_role("progressbar")
+    expect(bar).to_be_in_viewport(ratio=1)
+    upload(page, SMALL + "0,0.5\n" * 300_000)
+    page.wait_for_function("() => document.querySelector('progress').value > 0")
+    expect(bar).to_be_in_viewport(ratio=1)
+    upload(page, SMALL)
+    expect(figure(page, "ROC area")).to_have_text("0.889")
+    expect(bar).to_be_hidden()
+
+
+def test_segments_times_and_weights_reach_the_report(page, expect):
+    rng = np.random.default_rng(0)
+    labels, site = rng.random(4000) < 0.3, rng.choice(["north", "south", "east"], 4000)
+    scores, weights = rng.normal(2.0 * labels * (site != "east")), rng.uniform(1, 3, 4000)
+    days = (np.datetime64("2026-03-01") + rng.integers(8, size=4000)).astype(str)
+    others = {"site": site, "age": rng.integers(18, 90, 4000), "day": days, "w": weights}
+    upload(page, pl.DataFrame({"label": labels, "score": scores, **others}))
+    await_report(page)
+    page.get_by_text("Segments, time and weights").click()
+    tick(page, "segment-columns", "site")
+    tick(page, "segment-columns", "age")
+    page.get_by_label("Time of each row").select_option("day")
+    page.get_by_label("Weights").select_option("w")
+    make_report(page)
+    expected = metrics.roc_auc_score(labels, scores, sample_weight=weights)
+    expect(figure(page, "ROC area")).to_have_text(f"{expected:.3f}")
+    expect(page.locator(".findings")).to_contain_text(re.compile("ranks worse where site = east"))
+    expect(page.locator("#segments").get_by_role("rowheader", name="age")).to_have_count(5)
+    expect(page.locator("#monitor")).to_contain_text("2026-03-08")
+
+
+def test_more_than_two_classes_by_their_scores_or_their_predictions(page, expect):
+    rng = np.random.default_rng(0)
+    truth, names = rng.integers(3, size=200), np.array(["cat", "dog", "fox"])
+    odds = np.exp(rng.normal(np.eye(3)[truth]))
+    columns = {f"p_{names[at]}": odds[:, at] / odds.sum(axis=1) for at in (2, 0, 1)}
+    upload(page, pl.DataFrame({"actual": names[truth], "predicted": names[odds.argmax(axis=1)], **columns}))
+    await_report(page)
+    expected = metrics.roc_auc_score(truth, odds / odds.sum(axis=1, keepdims=True), multi_class="ovr")
+    accuracy = f"{np.mean(odds.argmax(axis=1) == truth):.3f}"
+    expect(figure(page, "ROC area")).to_have_text(f"{expected:.3f}")
+    expect(figure(page, "Accuracy")).to_have_text(accuracy)
+    expect(page.locator("#slider")).to_be_hidden()
+    upload(page, pl.DataFrame({"actual": names[truth], "predicted": names[odds.argmax(axis=1)]}))
+    expect(page.locator("#file-name")).to_contain_text("2 columns")
+    expect(figure(page, "Accuracy")).to_have_text(accuracy)
+
+
+def test_awkward_names_stay_text_and_the_copied_command_gives_the_saved_report(page, expect, tmp_path):
+    name = 'it\'s $(touch made) `touch made` "a",b;c !.csv'
+    label, score, positive = "<img src=x> {a,b}", "<i>p's [1-2] & 分+数 #%", "'; touch made; <b>'"
+    rows = {label: EXAMPLE["outcome"].replace("fraud", positive), score: EXAMPLE["new_model"]}
+    pl.DataFrame(rows).write_csv(tmp_path / name)
+    page.locator("#file").set_input_files(tmp_path / name)
+    tick(page, "outputs", score)
+    say(page, positive, "positive")
+    make_report(page)
+    expect(page.locator("#findings")).to_contain_text(f"Evaluation of {score}")
+    expect(page.locator("#findings")).to_contain_text(positive)
+    expect(page.locator("b, i, img[src=x]")).to_have_count(0)
+
+    page.get_by_role("button", name="Copy the curl command").click()
+    expect(page.get_by_text("Copied.")).to_be_visible()
+    subprocess.run(["sh", "-c", page.evaluate("navigator.clipboard.readText()")], cwd=tmp_path, check=True)
     with page.expect_download() as saving:
-        page.get_by_role("link", name="Save the picture").first.click()
-    assert saving.value.suggested_filename == "compare.svg"
-    assert "Verdict: better" in saving.value.path().read_text("utf-8")
+        page.get_by_role("link", name="Save the report").click()
+    assert saving.value.path().read_bytes() == (tmp_path / "report.html").read_bytes()
+    assert {file.name for file in tmp_path.iterdir()} == {name, "report.html"}
+
+
+def test_the_name_of_a_file_gives_its_format_and_compression(page, expect):
+    rows, parquet = pl.read_csv(io.StringIO(SMALL)), io.BytesIO()
+    rows.write_parquet(parquet)
+    for content, name, expected in [
+        (parquet.getvalue(), "rows.parquet", "0.889"),
+        (gzip.compress(rows.head(5).write_ndjson().encode()), "Rows.JSONL.gz", "0.833"),
+        (SMALL.replace(",", ";").replace(".", ","), "rows.txt", "0.889"),
+    ]:
+        upload(page, content, name)
+        expect(figure(page, "ROC area")).to_have_text(expected)
 
 
 def test_the_policy_stops_markup_and_inline_scripts(browser, server):
@@ -201,46 +315,21 @@ def test_the_policy_stops_markup_and_inline_scripts(browser, server):
             """() => [
                 () => (document.body.innerHTML = "<b>bold</b>"),
                 () => (document.createElement("script").text = "1"),
+                () => trustedTypes.createPolicy("report", {}),
             ].map((attempt) => { try { return attempt(); } catch (error) { return error.name; } })"""
         )
-    assert outcomes == ["TypeError", "TypeError"]
+    assert outcomes == ["TypeError"] * 3
 
 
-def test_errors_appear_by_the_control_that_mends_them(page, expect):
-    upload(page, "not parquet", "rows.parquet")
-    expect(page.locator("#file-error")).to_contain_text("Parquet")
-    upload(page, SMALL + "1,\n")
-    expect(page.locator("#scores-error")).to_contain_text("row 7", ignore_case=True)
-    expect(page.locator("#file-error")).to_be_empty()
-    page.get_by_label("Drop rows").check()
-    expect(figure(page, "ROC area")).to_contain_text("0.889 [")
-    expect(page.locator("#scores-error")).to_be_empty()
-
-    expect(page.locator("#status")).to_contain_text("6 rows")
-    page.context.set_offline(True)
-    page.get_by_label("Positives score").select_option("lower")
-    expect(page.locator("#answers-error")).to_contain_text("The upload failed")
-
-
-def test_a_slow_upload_shows_its_progress_and_gives_way_to_a_newer_file(page, expect):
-    slow = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 200_000}
-    page.context.new_cdp_session(page).send("Network.emulateNetworkConditions", slow)
-    upload(page, SMALL + "0,0.5\n" * 300_000)
-    bar = page.get_by_role("progressbar")
-    expect(bar).not_to_have_js_property("value", 0)
-    assert 0 < bar.evaluate("(bar) => bar.value") < 1
-    upload(page, SMALL)
-    expect(page.locator("#status")).to_contain_text("6 rows")
-    expect(bar).to_be_hidden()
-
-
-def test_a_narrow_screen_needs_no_sideways_scrolling(open_page, server, expect):
-    page = open_page(f"{server.url}/", viewport={"width": 320, "height": 640})
-    page.get_by_role("button", name="Try the example").click()
-    expect(page.locator("#status")).to_contain_text(SUMMARY)
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
-    # At that width a table scrolls within its frame. On a usual phone it fits.
-    page.set_viewport_size({"width": 360, "height": 640})
-    assert page.evaluate(
-        "[...document.querySelectorAll('table')].every((t) => t.offsetWidth <= t.parentNode.offsetWidth)"
-    )
+def test_in_the_reference_the_example_and_execute_are_on_one_screen(browser, server, expect):
+    with browser.new_page(viewport={"width": 1280, "height": 900}) as page:
+        page.goto(f"{server.url}/docs")
+        operation = page.locator("#operations-evaluation-report")
+        operation.locator(".opblock-summary-path").click()
+        execute = operation.get_by_role("button", name="Execute")
+        expect(execute).to_be_visible()
+        operation.evaluate("(operation) => operation.scrollIntoView()")
+        expect(operation.locator("textarea")).to_be_in_viewport(ratio=1)
+        expect(execute).to_be_in_viewport()
+        execute.click()
+        expect(operation.locator(".live-responses-table")).to_contain_text("findings")

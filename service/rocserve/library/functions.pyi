@@ -15,7 +15,7 @@ Column: TypeAlias = Any
 Columns: TypeAlias = Mapping[str, Column] | Sequence[Any] | Any
 """Columns under their names; with a table, one name or several."""
 
-__all__ = ['roc', 'pr', 'threshold', 'compare', 'calibration', 'decision', 'gain', 'columns']
+__all__ = ['roc', 'pr', 'threshold', 'compare', 'calibration', 'decision', 'gain', 'report', 'columns']
 
 def roc(
     table: Table | None = None, /, *,
@@ -354,6 +354,86 @@ def gain(
 
     >>> rocserve.gain(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1], bins=4).quantiles.lift.round(2).tolist()
     [2.0, 1.0, 1.33, 1.0]
+    """
+
+def report(
+    table: Table | None = None, /, *,
+    labels: Column | None = None,
+    scores: Column | None = None,
+    predictions: Column | None = None,
+    positive_label: str | int | bool | None = None,
+    classes: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
+    ignore_labels: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
+    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column | None = None,
+    counts: Column | None = None,
+    clusters: Column | None = None,
+    segments: Columns | None = None,
+    numeric_segments: Columns | None = None,
+    segment_bins: int = 5,
+    cross: bool = False,
+    drop_missing: bool = False,
+    prevalence: float | None = None,
+    confidence: float = 0.95,
+    score_matrix: Column | None = None,
+    label_matrix: Column | None = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    direction: Literal['higher', 'lower'] = 'higher',
+    bootstrap: int | None = None,
+    seed: int = 0,
+    max_points: int = 1000,
+    groups: Column | None = None,
+    k: int | None = None,
+    fpr_range: float | NDArray[Any] | Sequence[float] | None = None,
+    tpr_range: float | NDArray[Any] | Sequence[float] | None = None,
+    threshold: float | None = None,
+    optimize: Literal['f1', 'f_beta', 'youden', 'mcc', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'cost'] | None = None,
+    min_precision: float | None = None,
+    min_recall: float | None = None,
+    max_fpr: float | None = None,
+    max_flagged: float | None = None,
+    max_flagged_rate: float | None = None,
+    assured: bool = False,
+    beta: float = 1,
+    cost_fp: float = 1,
+    cost_fn: float = 1,
+    costs_fp: Column | None = None,
+    costs_fn: Column | None = None,
+    top_k: int | None = None,
+    targets: Mapping[str, float] | None = None,
+    gate_segments: bool = True,
+    binned: bool = False,
+    models: Columns | None = None,
+    arms: Column | None = None,
+    baseline: str | int | bool | None = None,
+    thresholds: float | NDArray[Any] | Sequence[float | None] | None = None,
+    directions: Literal['higher', 'lower'] | NDArray[Any] | Sequence[Literal['higher', 'lower']] | None = None,
+    margin: float | None = None,
+    margins: Mapping[str, float] | None = None,
+    sequential: bool = False,
+    decide_on: Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k'] | NDArray[Any] | Sequence[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
+    confidences: Column | None = None,
+    gaps: bool = False,
+    references: Mapping[str, str] | None = None,
+    at_fpr: float | NDArray[Any] | Sequence[float] | None = None,
+    at_tpr: float | NDArray[Any] | Sequence[float] | None = None,
+    prevalence_sweep: float | NDArray[Any] | Sequence[float] | None = None,
+    threshold_sweep: float | NDArray[Any] | Sequence[float] | None = None,
+    bins: int = 10,
+    binning: Literal['uniform', 'quantile'] = 'uniform',
+    also_positive: str | NDArray[Any] | Sequence[str] | None = None,
+    truth: Table | None = None,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    join: str | Sequence[str] | None = None,
+    unmatched_label: str | int | None = None,
+) -> ReportResponse:
+    """Findings in plain words, and the answer of every endpoint that applies, as `POST /report` gives.
+
+    >>> result = rocserve.report(
+    ...     labels=[1, 1, 0, 1, 0, 0],
+    ...     scores=[0.9, 0.8, 0.7, 0.4, 0.3, 0.1],
+    ... )
     """
 
 def columns(
@@ -713,6 +793,15 @@ class Estimate(Record):
     """At a chosen threshold: the figure to expect on new rows."""
 
 @type_check_only
+class Finding(Record):
+    code: str
+    """The kind of finding, such as `weak_slice`. More may be added."""
+    message: str
+    """The finding in plain words."""
+    pointer: str
+    """A JSON Pointer to its evidence in this response."""
+
+@type_check_only
 class GainCurve(Curve, GainPoints):
     ...
 
@@ -967,6 +1056,31 @@ class Rankings(Record):
     """By average precision."""
     auc_integral: list[str]
     """By the exact precision-recall area."""
+
+@type_check_only
+class ReportResponse(WithData, WithTargets, Result):
+    findings: list[Finding]
+    """At most ten, the most important first."""
+    task: Literal['binary', 'multiclass', 'multilabel']
+    """The kind of problem that the request was read as."""
+    compare: CompareResponse
+    """With `models` or `arms`."""
+    roc: RocResponse
+    """With scores."""
+    pr: PrResponse
+    """With scores."""
+    threshold: ThresholdResponse
+    """With a threshold, probabilities or predictions."""
+    calibration: CalibrationResponse
+    """With probabilities."""
+    gain: GainResponse
+    """With binary scores."""
+    left_out: dict[str, str]
+    """For a section that these rows do not allow: what its endpoint says."""
+    columns_used: dict[str, list[str]]
+    """For a table: the columns read for each field."""
+    join: Join
+    """With `join`: how many rows found their truth."""
 
 @type_check_only
 class Response(WithData):

@@ -45,9 +45,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
     app = FastAPIOffline(
         title="rocserve",
+        docs_url=None,  # `add_page` serves it, with a style sheet of its own.
         redoc_url=None,
         redirect_slashes=False,  # A redirect would lose a gateway's prefix.
-        swagger_ui_parameters={"validatorUrl": None},  # Or the page would call swagger.io.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers={HTTPException: _pass_on},
         lifespan=lifespan,

@@ -1,9 +1,14 @@
-"""The page at `/`: static files that call the public API like any other client."""
+"""The page at `/`, which is static files that call the public API like any other client, and the one at `/docs`."""
 
+from base64 import b64encode
 from collections.abc import Awaitable, Callable
+from hashlib import sha256
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
+from fastapi.openapi.docs import get_swagger_ui_html
+
+from rocserve.render.html import STYLE
 
 _FOLDER = Path(__file__).with_name("static")
 _MEDIA_TYPES = {
@@ -14,12 +19,13 @@ _MEDIA_TYPES = {
     ".svg": "image/svg+xml",
 }
 
-# Pictures are the answers to POST requests, so they reach an <img> as blobs. Trusted Types with no policy make the
-# browser refuse any string as markup, which keeps the names in a caller's file text.
+# The page parses a report, whose style sheet and pictures are inline. Trusted Types make the browser refuse any other
+# string as markup, which keeps the names in a caller's file text.
+_STYLE_HASH = b64encode(sha256(STYLE.encode()).digest()).decode()
 _POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' blob:; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
-    "require-trusted-types-for 'script'; trusted-types 'none'"
+    f"default-src 'none'; script-src 'self'; style-src 'self' 'sha256-{_STYLE_HASH}'; connect-src 'self'; "
+    "img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types report"
 )
 _HEADERS = {
     "Content-Security-Policy": _POLICY,
@@ -35,6 +41,20 @@ def add_page(app: FastAPI) -> None:
         for file in sorted(_FOLDER.glob(f"*{suffix}")):
             path = "/" if file.name == "index.html" else f"/static/{file.name}"
             app.add_route(path, _serving(file.read_bytes(), media_type), methods=["GET"], include_in_schema=False)
+    app.add_route("/static/report.css", _serving(STYLE.encode(), "text/css"), methods=["GET"], include_in_schema=False)
+    app.add_route("/docs", _reference, methods=["GET"], include_in_schema=False)
+
+
+async def _reference(_: Request) -> Response:
+    return get_swagger_ui_html(
+        openapi_url="openapi.json",
+        title="rocserve: API reference",
+        swagger_js_url="static-offline-docs/swagger-ui-bundle.js",
+        swagger_css_url="static/docs.css",
+        swagger_favicon_url="static/icon.svg",
+        # With a validator, the page would call swagger.io.
+        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
+    )
 
 
 def _serving(content: bytes, media_type: str) -> Callable[[Request], Awaitable[Response]]:

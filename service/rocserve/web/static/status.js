@@ -1,55 +1,38 @@
-// What the page is doing, and what went wrong. One piece of work runs at a time; a newer one cancels it.
+// What the page is doing. One piece of work runs at a time, and a newer one cancels it.
 
-import { client, Problem } from "./api.js";
-
-export const byId = (id) => document.getElementById(id);
-
-// From the field that an error points at to the control that can put it right.
-const PLACES = {
-  labels: "labels",
-  classes: "labels",
-  scores: "scores",
-  models: "scores",
-  positive_label: "positive",
-  threshold: "threshold",
-};
+import { post, Refusal } from "./api.js";
+import { byId } from "./dom.js";
+import { clearProblems, Problem, problemOf, showProblem } from "./problems.js";
 
 let running = new AbortController();
 
-function showProgress(share) {
-  byId("progress").hidden = false;
-  byId("progress").value = share;
-  const text = share < 1 ? "Sending the file…" : "Working…";
+function say(text, share) {
+  byId("progress").hidden = share === undefined;
+  // Without a value, the bar shows that it is busy.
+  if (share < 1) byId("progress").value = share;
+  else byId("progress").removeAttribute("value");
   if (byId("status").textContent !== text) byId("status").textContent = text;
 }
 
-function showProblem(problem, otherwise) {
-  for (const { pointer, message } of problem.errors) {
-    const place = byId(`${PLACES[pointer.split("/")[1]] ?? otherwise}-error`);
-    // A control that is not on show cannot explain anything.
-    (place.closest("[hidden]") ? byId(`${otherwise}-error`) : place).append(`${message}\n`);
-  }
+/** Cancels what runs, and takes down its messages. */
+export function stop(text) {
+  running.abort();
+  clearProblems();
+  say(text);
 }
 
-/**
- * Runs `work`, which is given a client and returns what the status line should then say.
- * An error that points at no control is shown under `otherwise`.
- */
-export async function run(otherwise, work) {
-  running.abort();
+/** Runs `work`, which is given a way to send a call and returns what to say then. `control` is what started it. */
+export async function run(control, work) {
+  stop("");
   const { signal } = (running = new AbortController());
-  for (const error of document.querySelectorAll(".error")) error.replaceChildren();
-  let outcome = "That did not work: see the message in red.";
+  const onProgress = (share) => signal.aborted || say(share < 1 ? "Sending the file…" : "Working…", share);
   try {
-    outcome = await work(client(signal, showProgress), signal);
+    const outcome = await work((call, accept) => post(call, accept, signal, onProgress), signal);
+    if (!signal.aborted) say(outcome);
   } catch (error) {
     if (signal.aborted) return;
-    if (!(error instanceof Problem)) throw error;
-    showProblem(error, otherwise);
-  } finally {
-    if (!signal.aborted) {
-      byId("progress").hidden = true;
-      byId("status").textContent = outcome;
-    }
+    say("See the message in red.");
+    if (!(error instanceof Problem || error instanceof Refusal)) throw error;
+    showProblem(error instanceof Refusal ? problemOf(error, control) : error);
   }
 }

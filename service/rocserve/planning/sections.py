@@ -1,0 +1,116 @@
+"""Which of a report's fields go to which section. Each section's own request class says what it takes."""
+
+from typing import Any
+
+from rocserve.planning.columns import columns_of
+from rocserve.planning.naming import used_codes
+from rocserve.planning.targets import _REPORTED as REPORTED
+from rocserve.refusal import echo, invalid
+from rocserve.schemas.columns import Categories
+from rocserve.schemas.fields import OUTPUT_FIELDS
+from rocserve.schemas.report import SECTIONS, ReportRequest
+from rocserve.schemas.requests import Request
+from rocserve.spelling import canonical
+
+Sent = dict[str, Any]
+
+# Without one of these, the figures would be of other rows, or mean something else.
+DATA_FIELDS = frozenset({*OUTPUT_FIELDS, "confidences", "label_matrix", "models", "arms", "direction", "directions"})
+# A section that is there only if one of these fields is.
+ASKED_BY = {"compare": ("models", "arms"), "slices": ("segments", "numeric_segments"), "monitor": ("times",)}
+
+_SEGMENT_FIELDS = ("segments", "numeric_segments", "segment_bins", "cross")
+# These mean something else on that endpoint, or have no place there.
+_WITHHELD = {
+    "threshold": ("thresholds",),
+    "decision": ("thresholds",),
+    "gain": ("bins",),
+    "slices": ("cross", "segment_bins"),
+    "monitor": _SEGMENT_FIELDS,
+}
+_OF_EACH_MODEL = {"thresholds": "threshold", "directions": "direction"}
+
+
+def fields_by_section(request: ReportRequest) -> dict[str, Sent]:
+    """The fields of each section that could apply. Refuses a field that is for none of them."""
+    sent = _with_one_positive(request.given())
+    if "models" not in sent and "arms" not in sent:
+        sent = _of_one_model(sent, 1)
+    sections = {}
+    for name, kind in SECTIONS.items():
+        if name in ASKED_BY and sent.keys().isdisjoint(ASKED_BY[name]):
+            continue
+        own = _for_models(name, kind, sent)
+        if all(field in kind.model_fields for field in own.keys() & DATA_FIELDS):
+            sections[name] = _taken(name, kind, own)
+    _refuse_untaken(sent, sections)
+    return sections
+
+
+def _with_one_positive(sent: Sent) -> Sent:
+    """The fields, with the labels in `also_positive` spelled as the positive one."""
+    if not (others := sent.pop("also_positive", None)):
+        return sent
+    if "positive_label" not in sent or "labels" not in sent:
+        raise invalid(("also_positive",), "This needs `labels` and a `positive_label`. Send those too.")
+    labels, positive, wanted = sent["labels"], sent["positive_label"], set(map(canonical, others))
+    found = {canonical(labels.names[code]) for code in used_codes(labels.codes, len(labels.names)).tolist()}
+    if absent := wanted - found:
+        raise invalid(("also_positive",), f"No row has the label {echo(min(absent))}. Correct or remove it.")
+    names = [positive if canonical(name) in wanted else name for name in labels.names]
+    return sent | {"labels": Categories(labels.codes, names)}
+
+
+def _for_models(name: str, kind: type[Request], sent: Sent) -> Sent:
+    """The fields, for as many models as a section takes."""
+    if "models" not in sent or name == "compare":
+        return sent
+    models = sent["models"]
+    if "models" not in kind.model_fields:
+        rest = {field: value for field, value in sent.items() if field not in ("models", "baseline")}
+        return _of_one_model(rest, len(models)) | columns_of(models[-1])
+    if name != "slices":
+        return sent
+    names = [model.name for model in models]
+    baseline, _ = pair = searched_pair(names, sent.get("baseline"))
+    own = {field: sent[field] for field in ("models", *_OF_EACH_MODEL) if len(sent.get(field, ())) == len(models)}
+    return sent | {field: [each[at] for at in pair] for field, each in own.items()} | {"baseline": names[baseline]}
+
+
+def searched_pair(names: list[str], baseline: str | None) -> tuple[int, int]:
+    """The two models that `slices` compares: the baseline or else the first, and the last of the others."""
+    first = names.index(baseline) if baseline in names else 0
+    return first, max(set(range(len(names))) - {first})
+
+
+def _of_one_model(sent: Sent, models: int) -> Sent:
+    """The fields, with the last entry of each list that has one for every model."""
+    own = dict(sent)
+    for several, one in _OF_EACH_MODEL.items():
+        if (entries := own.pop(several, None)) is None:
+            continue
+        if len(entries) != models:
+            raise invalid((several,), f"This has {len(entries)} entries. Send {models}: one for each model, in order.")
+        if one in own:
+            raise invalid((several,), f"This takes the place of `{one}`, which is given too. Send one of the two.")
+        if entries[-1] not in (None, "higher"):
+            own[one] = entries[-1]
+    return own
+
+
+def _taken(name: str, kind: type[Request], sent: Sent) -> Sent:
+    withheld = _WITHHELD.get(name, ())
+    fields = {field: value for field, value in sent.items() if field in kind.model_fields and field not in withheld}
+    if "targets" in fields:
+        # A name that is no endpoint's metric stays, to be refused.
+        others = set[str]().union(*REPORTED.values()) - REPORTED[kind.endpoint]
+        fields["targets"] = {metric: bound for metric, bound in fields["targets"].items() if metric not in others}
+    return fields
+
+
+def _refuse_untaken(sent: Sent, sections: dict[str, Sent]) -> None:
+    for field in sent:
+        takers = [name for name, kind in SECTIONS.items() if field in kind.model_fields]
+        if not any(field in fields for fields in sections.values()) and ASKED_BY.keys() >= set(takers):
+            needed = " or ".join(f"`{each}`" for name in takers for each in ASKED_BY[name])
+            raise invalid((field,), f"This needs {needed}. Leave it out, or send that too.")

@@ -1,0 +1,80 @@
+"""Findings about how models compare, and whether they reach their targets."""
+
+from collections.abc import Iterator
+
+from rocserve.render import verdicts, wording
+from rocserve.render.findings.finding import Report, figure, finding, quoted
+from rocserve.render.pointers import follow
+from rocserve.render.wording import Result
+from rocserve.schemas.compare import CompareRequest
+from rocserve.schemas.report import Finding
+
+_MOST_PAIRS = 3
+_VERDICTS = {
+    "better": "{model} is better than {baseline}",
+    "non_inferior": "{model} is no worse than {baseline}, within the margin",
+    "inconclusive": "These rows cannot tell whether {model} is as good as {baseline}",
+    "worse": "{model} is worse than {baseline}",
+}
+_OUTCOMES = {"missed": "is missed", "inconclusive": "is neither surely met nor surely missed", "met": "is met"}
+
+
+def findings(report: Report) -> Iterator[Finding]:
+    if compared := report.sections.get("compare"):
+        yield from _pairs(report.request.options_of(CompareRequest), compared)
+    yield from _targets(report)
+
+
+def _pairs(request: CompareRequest, compared: Result) -> Iterator[Finding]:
+    """The least favourable pairs, each with what keeps it from passing or else with its deciding differences."""
+    deciding, found = verdicts.deciding(request, compared), []
+    blockers: dict[int, str] = {}
+    for pointer in compared["blocking"]:
+        if (index := pointer.partition("/comparisons/")[2].partition("/")[0]).isdecimal():
+            blockers.setdefault(int(index), pointer)
+    for index, pair in enumerate(compared["comparisons"]):
+        pointer = blockers.get(index, f"/comparisons/{index}")
+        place, differences = follow(compared, pointer), verdicts.differences(pair)
+        verdict = "worse" if place.within else pair["verdict"]
+        claim = _VERDICTS[verdict].format(model=quoted(pair["model"]), baseline=quoted(pair["baseline"]))
+        if place.within:
+            message = f"{claim} for {', '.join(place.within)}: {_listed({place.member: place.target})}."
+        else:
+            # A veto can stand against deciding metrics that pass, which would read as a contradiction.
+            shown = [path for path in dict.fromkeys([place.member, *deciding]) if path in differences]
+            shown = [path for path in shown if verdict != "worse" or differences[path]["verdict"] == "worse"]
+            message = f"{claim}: {_listed({path: differences[path] for path in shown})}.{_needed(place.target)}"
+        found.append(finding(verdict, message, "compare", within=pointer))
+    yield from sorted(found, key=lambda each: -list(_VERDICTS).index(each["code"]))[:_MOST_PAIRS]
+
+
+def _listed(differences: dict[str, Result]) -> str:
+    return ", ".join(f"{wording.term(path)} {figure(each, '+')}" for path, each in differences.items())
+
+
+def _needed(blocker: object) -> str:
+    needed = blocker.get("positives_needed") if isinstance(blocker, dict) else None
+    return f" It would take about {needed:,.0f} positives." if needed else ""
+
+
+def targets(sections: Result) -> dict[str, tuple[str, str]]:
+    """Each target's outcome, and the first section that judges it."""
+    found: dict[str, tuple[str, str]] = {}
+    for name, section in sections.items():
+        for metric, outcome in (section.get("targets") or {}).items():
+            found.setdefault(metric, (outcome, name))
+    return found
+
+
+def _targets(report: Report) -> Iterator[Finding]:
+    """One sentence for each outcome."""
+    judged, bounds = targets(report.sections), report.request.given().get("targets", {})
+    for outcome, words in _OUTCOMES.items():
+        if not (metrics := [metric for metric, (own, _) in judged.items() if own == outcome]):
+            continue
+        name = judged[metrics[0]][1]
+        listed = " and ".join(f"{bounds[metric]:g} for {wording.term(metric)}" for metric in metrics)
+        segments = report.sections[name].get("segments", ()) if outcome == "missed" else ()
+        missing = [wording.segment(part) for part in segments if part["targets"][metrics[0]] == outcome]
+        where = f", as it is for {missing[0]}" if missing else ""
+        yield finding(f"target_{outcome}", f"The target of {listed} {words}{where}.", name, "targets", metrics[0])

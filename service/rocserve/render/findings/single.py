@@ -1,0 +1,101 @@
+"""Findings about one model on all rows: its ranking, its probabilities and its decisions."""
+
+from collections.abc import Iterator
+
+from rocserve.core.intervals import critical_value
+from rocserve.render import wording
+from rocserve.render.findings.finding import Report, figure, finding, percent, quoted, share
+from rocserve.render.wording import Result
+from rocserve.schemas.report import Finding
+
+_TOO_GOOD = 0.995
+
+
+def findings(report: Report) -> Iterator[Finding]:
+    sections = report.sections
+    if "roc" in sections and "pr" in sections:
+        yield from _ranking(report.subject, sections["roc"], sections["pr"])
+    if "calibration" in sections:
+        yield from _calibration(report, sections["calibration"])
+    if decided := sections.get("threshold"):
+        if next(report.warned("constraints_unmet"), None) and not decided["metrics"]:
+            message = f"No threshold of {report.subject} meets the constraints."
+            yield finding("constraints_unmet", message, "threshold", "metrics")
+        if decided["metrics"]:
+            yield from (_of_classes if "classes" in decided else _at_threshold)(report.subject, decided)
+
+
+def _ranking(subject: str, roc: Result, pr: Result) -> Iterator[Finding]:
+    area = roc["auc"]
+    if area["low"] is None or area["high"] < 0.5:
+        return
+    areas = f"ROC area {figure(area)}, average precision {figure(pr['average_precision'])}"
+    if pr["baseline"] is not None:
+        areas += f" where chance gets {wording.number(pr['baseline'])}"
+    if area["low"] <= 0.5:
+        message = f"These rows do not show that {subject} ranks better than chance: {areas}."
+        yield finding("maybe_chance", message, "roc", "auc")
+    elif area["low"] > _TOO_GOOD:
+        message = f"{subject} ranks almost perfectly: {areas}. Check that the labels did not leak into it."
+        yield finding("nearly_perfect", message, "roc", "auc")
+    else:
+        yield finding("ranking", f"{subject} ranks better than chance: {areas}.", "roc", "auc")
+
+
+def _calibration(report: Report, calibration: Result) -> Iterator[Finding]:
+    """It follows the endpoint's warning, whose level allows for its several tests."""
+    for _, warning in report.warned("miscalibrated"):
+        if not (estimate := calibration.get(member := warning["pointer"][1:])):
+            continue
+        if member == "observed_expected":
+            side = "low" if estimate["value"] > 1 else "high"
+            fault = f"are too {side}: there are {figure(estimate)} times as many positives as they add up to"
+        elif member == "slope":
+            side = "too timid" if estimate["value"] > 1 else "too extreme" if estimate["value"] > 0 else "no risks"
+            fault = f"are {side}: their calibration slope is {figure(estimate)}, where 1 is right"
+        else:
+            fault = f"are off by {figure(estimate)} in the root mean square"
+        yield finding("miscalibrated", f"The probabilities of {report.subject} {fault}.", "calibration", member)
+        return
+
+
+def _at_threshold(subject: str, decided: Result) -> Iterator[Finding]:
+    metrics, data, threshold = decided["metrics"], decided["data"], decided["threshold"]
+    if not (data["positives"] and data["negatives"]):
+        return
+    start = subject if threshold is None else f"At a threshold of {threshold:.6g}, {subject}"
+    if metrics["precision"]["value"] is None:
+        yield finding("at_threshold", f"{start} flags nothing.", "threshold", "confusion")
+        return
+    message = f"{start} finds {share(metrics['recall'])} of the positives, and {share(metrics['precision'])} of what"
+    yield finding("at_threshold", f"{message} it flags is positive.", "threshold", "metrics")
+
+
+def _of_classes(subject: str, decided: Result) -> Iterator[Finding]:
+    metrics, classes = decided["metrics"], decided["classes"]
+    if decided["task"] == "multiclass":
+        masses = [part["data"]["positives"] for part in classes]
+        message = (
+            f"{subject} is right on {share(metrics['accuracy'])} of the rows, where always answering the commonest "
+            f"class would be on {percent(max(masses) / sum(masses))}."
+        )
+        yield finding("accuracy", message, "threshold", "metrics", "accuracy")
+    recalls = {at: part["metrics"]["recall"] for at, part in enumerate(classes) if part["metrics"]}
+    recalls = {at: recall for at, recall in recalls.items() if recall["high"] is not None}
+    if not recalls:
+        return
+    weakest, mean = min(recalls, key=lambda at: recalls[at]["high"]), metrics["recall"]
+    if _is_surely_below(recalls[weakest], mean, len(recalls)):
+        message = (
+            f"{subject} finds only {share(recalls[weakest])} of the class {quoted(classes[weakest]['label'])}, "
+            f"against {percent(mean['value'])} on average."
+        )
+        yield finding("weak_class", message, "threshold", "classes", weakest, "metrics", "recall")
+
+
+def _is_surely_below(lowest: Result, mean: Result, count: int) -> bool:
+    """Whether the intervals lie apart, once that of the lowest of `count` is widened for having been picked."""
+    widening = critical_value(0.05 / count) / critical_value(0.05)
+    return mean["low"] is not None and bool(
+        lowest["value"] + widening * (lowest["high"] - lowest["value"]) < mean["low"]
+    )

@@ -1,0 +1,114 @@
+"""A report's pictures: one plot each, narrow enough for a phone, and without the figures that its tables have."""
+
+from base64 import b64encode
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from rocserve.render import PNG, SVG, wording
+from rocserve.render.plots import marks, pr, roc
+from rocserve.render.plots.overlay import Overlay, overlay
+from rocserve.render.plots.sheet import LINE_HEIGHT, Panel, Sheet, in_style, save
+from rocserve.render.plots.style import PENS, Pen
+from rocserve.render.plots.table import Row, legend
+from rocserve.render.wording import Result
+from rocserve.schemas.compare import CompareRequest
+from rocserve.schemas.report import ReportRequest
+
+_SIDE = 2.6
+_MOST_CURVES = len(PENS)
+# A drawing that is larger is sent as pixels, whose size does not grow with the data.
+_LARGEST_SVG = 120_000
+_GAIN = Panel("Share of rows flagged", "Share of positives found")
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Its sources are data URLs. `wide` is the same, drawn for a screen that has the room."""
+
+    caption: str
+    source: str
+    wide: str | None = None
+
+
+def pictures(request: ReportRequest, answer: Result) -> dict[str, list[Picture]]:
+    """By the name of the chapter that they belong to."""
+    drawn: dict[str, list[Picture]] = {"roc" if "roc" in answer else "compare": list(_curves(request, answer))}
+    return drawn
+
+
+def _curves(request: ReportRequest, answer: Result) -> Iterator[Picture]:
+    options = request.options_of(CompareRequest)
+    rocs, prs = (_overlay(answer, name) for name in ("roc", "pr"))
+    members = ("roc", "pr") if "compare" in answer else ("curve", "curve")
+    if not any(series.result.get(members[0]) for series in rocs.series):
+        return
+    chance = marks.guide_row("Chance")
+    names = _keys(rocs)
+    left_out = " ".join(rocs.notes)
+    paint = partial(roc.plot_range if roc.has_narrow_range(options) else roc.plot, request=options)
+    paint = partial(paint, overlay=rocs, member=members[0])
+    yield _plot(f"ROC curve. {left_out}".strip(". "), roc.PANEL, paint, [*names, *roc.guides(options)])
+    # Each class and each arm has a level of chance of its own.
+    level = answer["pr"]["baseline"] if "pr" in answer and answer["task"] == "binary" else None
+    paint = partial(pr.plot, overlay=prs, member=members[1], baseline=level)
+    yield _plot("Precision-recall curve", pr.PANEL, paint, [*names, *[chance] * (level is not None)])
+    if curve := answer.get("gain", {}).get("curve"):
+        last = [Row([rocs.series[-1].name], _pen_of_last(answer))] if "compare" in answer else []
+        yield _plot("Gain", _GAIN, partial(_gain, curve, answer), [*last, chance])
+
+
+def _overlay(answer: Result, section: str) -> Overlay:
+    """The models, or else the classes, or else all rows. Of more than there are pens for, the last or the weakest."""
+    result = answer.get("compare") or answer.get(section, {})
+    if "classes" not in result or "models" in result:
+        return _models(result)
+    areas, listed = [each["auc"]["value"] for each in answer["roc"]["classes"]], result["classes"]
+    if len(listed) > _MOST_CURVES:
+        listed = [listed[at] for at in np.argsort(np.array(areas, float))[::-1]]
+    return _last_few([(each["label"], each) for each in listed], "weakest")
+
+
+def _models(result: Result) -> Overlay:
+    return _last_few([(each.get("name", ""), each) for each in result.get("models", [result])], "last")
+
+
+def _last_few(parts: Sequence[tuple[str, Result]], which: str) -> Overlay:
+    notes = [f"These are the {which} {_MOST_CURVES} of {len(parts):,}."] * (len(parts) > _MOST_CURVES)
+    shown = [(name and wording.short_name(name), part) for name, part in parts[-_MOST_CURVES:]]
+    return overlay("", shown, lambda _: None, notes=notes)
+
+
+def _keys(shown: Overlay) -> list[Row]:
+    return [Row([series.name], series.pen) for series in shown.series if series.name]
+
+
+def _pen_of_last(answer: Result) -> Pen:
+    return PENS[min(len(answer["compare"]["models"]), _MOST_CURVES) - 1 if "compare" in answer else 0]
+
+
+def _gain(curve: Result, answer: Result, axes: Axes) -> None:
+    marks.diagonal(axes)
+    marks.trace(axes, np.append(0, curve["flagged_rate"]), np.append(0, curve["gain"]), _pen_of_last(answer))
+
+
+def _plot(caption: str, panel: Panel, paint: Callable[[Axes], object], keys: Sequence[Row]) -> Picture:
+    def on(sheet: Sheet) -> None:
+        paint(sheet.panels(panel, side=_SIDE)[0])
+        sheet.top -= LINE_HEIGHT
+        legend(sheet, [""], keys)
+
+    return Picture(caption, _source(on))
+
+
+def _source(paint: Callable[[Sheet], object]) -> str:
+    with in_style():
+        paint(sheet := Sheet())
+        figure = sheet.cut()
+    media_type, drawn = SVG, save(figure, SVG)
+    if len(drawn) > _LARGEST_SVG:
+        media_type, drawn = PNG, save(figure, PNG)
+    return f"data:{media_type};base64,{b64encode(drawn).decode()}"

@@ -1,0 +1,86 @@
+"""The report as one page that loads nothing: the findings, then each chapter's tables and pictures."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+
+from rocserve.render import to_json, wording
+from rocserve.render.html import STYLE
+from rocserve.render.html.pictures import pictures
+from rocserve.render.text import introduction
+from rocserve.render.text.evidence import chapter_of, chapters
+from rocserve.render.wording import Result
+from rocserve.schemas.report import ReportRequest
+
+_MOST_STOPS = 2000
+_INTERVAL = re.compile(r"(.*?) ?(\[[-+\d.]+, [-+\d.]+\])?", re.DOTALL)
+_TONES = {
+    "good": {"better", "non_inferior", "target_met", "no_alarm"},
+    "plain": {"ranking", "at_threshold", "accuracy"},
+    "bad": {"one_class", "worse_than_chance", "worse", "target_missed", "degraded", "regressed_slice", "weak_slice"},
+}
+
+
+def page(request: ReportRequest, answer: Result) -> str:
+    listed = list(chapters(request, answer))
+    names = {chapter.name for chapter in listed}
+    return _template().render(
+        style=STYLE,
+        title=_title(answer),
+        introduction=introduction(request, answer),
+        findings=[
+            (each["message"], _tone(each["code"]), name if (name := chapter_of(each["pointer"])) in names else None)
+            for each in answer["findings"]
+        ],
+        chapters=listed,
+        pictures=pictures(request, answer),
+        stops=_stops(answer),
+    )
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: wording.printable(value) if type(value) is str else value,
+    )
+    environment.filters["value_and_interval"] = lambda cell: re.fullmatch(_INTERVAL, cell).groups()  # type: ignore[union-attr]
+    return environment.get_template("report.html")
+
+
+def _title(answer: Result) -> str:
+    if compared := answer.get("compare"):
+        names = [model["name"] for model in compared["models"]]
+    else:
+        names = answer.get("columns_used", {}).get("scores", [])
+    if len(names) > 3:
+        return f"Evaluation of {len(names):,} models"
+    return f"Evaluation of {' and '.join(wording.short_name(name, 40) for name in names) or 'a classifier'}"
+
+
+def _tone(code: str) -> str:
+    return next((tone for tone, codes in _TONES.items() if code in codes), "doubt")
+
+
+def _stops(answer: Result) -> str | None:
+    """For the slider of the page at `/`: real thresholds, strictest first, and the counts at each, as JSON."""
+    curve, decided = answer.get("roc", {}).get("curve"), answer.get("threshold")
+    if not curve or not decided or answer["task"] != "binary":
+        return None
+    data, last = answer["roc"]["data"], len(curve["thresholds"]) - 1
+    # The first point flags nothing, and has no threshold.
+    kept = np.linspace(1, last, min(last, _MOST_STOPS)).round().astype(np.intp)
+    stops = {
+        "thresholds": curve["thresholds"][kept],
+        "tp": (curve["tpr"][kept] * data["positives"]).round(6),
+        "fp": (curve["fpr"][kept] * data["negatives"]).round(6),
+        "reported": {"threshold": decided["threshold"], **(decided["confusion"] or {})},
+    }
+    return to_json(stops).decode()

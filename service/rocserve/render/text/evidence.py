@@ -1,0 +1,128 @@
+"""A report's sections as chapters of tables, for its summary and its page. No figure is in two tables."""
+
+from collections import ChainMap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from rocserve.planning.options import is_chosen
+from rocserve.render import verdicts, wording
+from rocserve.render.text import compare, figures, threshold, warning_lines
+from rocserve.render.text.blocks import Block, Paragraph, Table
+from rocserve.render.wording import Result
+from rocserve.schemas.compare import CompareRequest
+from rocserve.schemas.report import SECTIONS, ReportRequest
+from rocserve.schemas.threshold import ThresholdRequest
+
+# What the tables of classes and segments take from each section.
+_OF_PARTS = {
+    "roc": ("auc",),
+    "pr": ("average_precision",),
+    "threshold": ("metrics/recall", "metrics/precision"),
+    "calibration": ("observed_expected",),
+}
+# The findings say what these warnings do.
+_TOLD = frozenset({"worse_than_chance", "confidence_as_score", "rows_dropped", "miscalibrated", "segments_differ"})
+_CHAPTERS = {"pr": "roc", "gain": "roc", "decision": "calibration", "slices": "segments"}
+_MOST_NOTES = 10
+
+
+@dataclass(frozen=True)
+class Chapter:
+    name: str
+    title: str
+    blocks: Sequence[Block]
+
+
+def chapters(request: ReportRequest, answer: Result) -> Iterator[Chapter]:
+    """In order. One without blocks has only pictures."""
+    of = ""
+    if compared := answer.get("compare"):
+        of = f": {wording.short_name(compared['models'][-1]['name'], 40)}"
+        yield Chapter("compare", "Comparison", list(_comparison(request.options_of(CompareRequest), answer)))
+    if "roc" in answer:
+        yield Chapter("roc", "Ranking", [] if compared else [_ranking(answer)])
+    if decided := answer.get("threshold"):
+        title = "At a threshold" if "confusion" in decided and "roc" in answer else "Predictions"
+        yield Chapter("threshold", title + of, list(_decisions(request.options_of(ThresholdRequest), decided)))
+    if "calibration" in answer:
+        yield Chapter("calibration", f"Probabilities{of}", [_probabilities(answer["calibration"])])
+    for member in figures.PART_HEADERS:
+        if tables := list(_parts(answer, member)):
+            yield Chapter(member, member.capitalize() + of, tables)
+    if notes := _notes(request, answer):
+        yield Chapter("notes", "Notes", [Paragraph("", notes)])
+
+
+def chapter_of(pointer: str) -> str:
+    """The name of the chapter that shows what a finding points at."""
+    _, section, member, *_ = f"{pointer}/".split("/")
+    return member if member in figures.PART_HEADERS and section != "compare" else _CHAPTERS.get(section, section)
+
+
+def _defined(result: Result) -> dict[str, Result]:
+    return {path: estimate for path, estimate in figures.estimates(result).items() if estimate["value"] is not None}
+
+
+def _comparison(request: CompareRequest, answer: Result) -> Iterator[Block]:
+    compared = answer["compare"]
+    models = list(compare.model_tables(compared, verdicts.deciding(request, compared)))
+    # The last model's metrics have a chapter of their own, and the others' follow from the differences.
+    yield from models[:1] if "threshold" in answer else models
+    overall, *parts = compare.differences(request, compared)
+    if len(compared["comparisons"]) == 1:
+        # The one pair is named once, which leaves a table that fits a phone.
+        _, metric, _, verdict = overall.header
+        overall = Table([metric, overall.rows[0][0], verdict], [row[1:] for row in overall.rows], overall.note)
+    yield from (overall, *parts)
+    yield Paragraph("", [f"Verdict: {verdicts.word(compared)}. {verdicts.rule(request, compared)}"])
+
+
+def _ranking(answer: Result) -> Table:
+    found = figures.estimates(answer["roc"]) | figures.estimates(answer.get("pr", {}))
+    return figures.listing({path: estimate for path, estimate in found.items() if path != "partial_auc"})
+
+
+def _decisions(request: ThresholdRequest, decided: Result) -> Iterator[Block]:
+    yield from threshold.overall(request, decided)
+    if is_chosen(request) and decided["metrics"]:
+        aim = f" for the best {wording.term(request.optimize)}" if request.optimize else " to meet the constraints"
+        yield Paragraph("", [f"The threshold was chosen on these rows{aim}. The intervals allow for that."])
+
+
+def _probabilities(calibration: Result) -> Table:
+    ideal = "If calibrated, the slope and observed over expected are 1, and the intercept and the error are 0."
+    return replace(figures.listing(_defined(calibration)), note=ideal if "slope" in calibration else "")
+
+
+def _parts(answer: Result, member: str) -> Iterator[Table]:
+    """One table of the classes or the segments, with the main figures of all sections side by side."""
+    sections = [name for name in _OF_PARTS if answer.get(name, {}).get(member)]
+    alike = zip(*(answer[name][member] for name in sections), strict=True)
+    parts = [{**ChainMap(*results), "gaps": None} for results in alike]
+    paths = [path for name in sections for path in _OF_PARTS[name] if path in _defined(answer[name])]
+    for table in figures.parts({member: parts}, paths):
+        at = answer["threshold"].get("threshold") if "threshold" in sections else None
+        note = "" if at is None else f" Recall and precision are at a threshold of {at:.6g}."
+        yield Table(table.header, table.rows, (table.note + note).strip())
+
+
+def _notes(request: ReportRequest, answer: Result) -> list[str]:
+    """The warnings about the figures on show, each once, and the sections that are left out."""
+    shown = {f"/metrics/{name}" for name in threshold.shown(request.options_of(ThresholdRequest))}
+    said = _TOLD | {"hard_scores"} & {each["code"] for each in answer["findings"]}
+    lines: dict[str, None] = {}
+    seen: set[str] = set()
+    for section in (answer[name] for name in SECTIONS if name in answer):
+        own = [
+            warning
+            for warning in section["warnings"]
+            if warning["code"] not in said
+            and warning["code"] not in seen
+            and ("/metrics/" not in warning["pointer"] or warning["pointer"] in shown)
+        ]
+        seen |= {warning["code"] for warning in own} - {"undefined"}
+        lines |= dict.fromkeys(warning_lines({**section, "warnings": own}, with_codes=False))
+    notes = list(lines)[:_MOST_NOTES] + ["The JSON has more warnings."] * (len(lines) > _MOST_NOTES)
+    if "threshold" in answer["left_out"]:
+        notes.append("There are no figures at a threshold: the scores are no probabilities, so one must be given.")
+    return notes

@@ -1,0 +1,89 @@
+"""What `/report` takes and returns."""
+
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NotRequired, TypeVar, cast
+
+from pydantic import Field, create_model
+from typing_extensions import TypedDict
+
+from rocserve.schemas.calibration import CalibrationRequest, CalibrationResponse
+from rocserve.schemas.columns import Label
+from rocserve.schemas.compare import CompareRequest, CompareResponse
+from rocserve.schemas.gain import GainRequest, GainResponse
+from rocserve.schemas.numbers import Number
+from rocserve.schemas.pr import PrRequest, PrResponse
+from rocserve.schemas.requests import Request, Task
+from rocserve.schemas.responses import Join, WithData, WithTargets, doc
+from rocserve.schemas.roc import RocRequest, RocResponse
+from rocserve.schemas.threshold import ThresholdRequest, ThresholdResponse
+
+OfSection = TypeVar("OfSection", bound=Request)
+
+# In the order of the answer. Where two have a field of one name, the report's is that of the first.
+SECTIONS: dict[str, type[Request]] = {
+    kind.endpoint.rpartition("/")[2]: kind
+    for kind in (CompareRequest, RocRequest, PrRequest, ThresholdRequest, CalibrationRequest, GainRequest)
+}
+
+
+def _fields_of_sections() -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for kind in SECTIONS.values():
+        for name, field in kind.model_fields.items():
+            fields.setdefault(name, (field.annotation, field))
+    return fields
+
+
+if TYPE_CHECKING:
+    _SectionFields = Request
+else:
+    _SectionFields = create_model("SectionFields", __base__=Request, **_fields_of_sections())
+
+
+class ReportRequest(_SectionFields):
+    """Whatever the other endpoints take, for one model or several."""
+
+    endpoint: ClassVar[str] = "/report"
+
+    margin: Annotated[Number, Field(ge=0)] | None = None
+    """How much worse still counts as no worse. By default each section has its endpoint's."""
+    also_positive: Annotated[list[Label], Field(max_length=100, fail_fast=True)] | None = None
+    """Other labels that mean the same as `positive_label`, such as a misspelling of it."""
+
+    def given(self) -> dict[str, Any]:
+        """The fields that differ from their defaults. A null `threshold` counts, since it is a slip to refuse."""
+        sent = ((name, field.default, getattr(self, name)) for name, field in type(self).model_fields.items())
+        return {
+            name: value
+            for name, default, value in sent
+            if (value is not None and (default is None or value != default))
+            or (name == "threshold" and name in self.model_fields_set)
+        }
+
+    def options_of(self, kind: type[OfSection]) -> OfSection:
+        """The fields that an endpoint takes, for code that words or draws its answer."""
+        fields = {name: sent for name, sent in self.given().items() if name in kind.model_fields}
+        return cast(OfSection, kind.model_construct(**fields))
+
+
+class Finding(TypedDict):
+    """One thing that the figures show."""
+
+    code: Annotated[str, doc("The kind of finding, such as `weak_slice`. More may be added.")]
+    message: Annotated[str, doc("The finding in plain words.")]
+    pointer: Annotated[str, doc("A JSON Pointer to its evidence in this response.")]
+
+
+class ReportResponse(WithData, WithTargets):
+    """The findings, then the answer of each endpoint that applies. One that takes one model is of the last."""
+
+    findings: Annotated[list[Finding], doc("At most ten, the most important first.")]
+    task: Annotated[Task, doc("The kind of problem that the request was read as.")]
+    compare: NotRequired[Annotated[CompareResponse, doc("With `models` or `arms`.")]]
+    roc: NotRequired[Annotated[RocResponse, doc("With scores.")]]
+    pr: NotRequired[Annotated[PrResponse, doc("With scores.")]]
+    threshold: NotRequired[Annotated[ThresholdResponse, doc("With a threshold, probabilities or predictions.")]]
+    calibration: NotRequired[Annotated[CalibrationResponse, doc("With probabilities.")]]
+    gain: NotRequired[Annotated[GainResponse, doc("With binary scores.")]]
+    left_out: Annotated[dict[str, str], doc("For a section that these rows do not allow: what its endpoint says.")]
+    columns_used: NotRequired[Annotated[dict[str, list[str]], doc("For a table: the columns read for each field.")]]
+    join: NotRequired[Annotated[Join, doc("With `join`: how many rows found their truth.")]]

@@ -1,0 +1,55 @@
+"""What a person does on the page, and where they look."""
+
+from importlib.resources import files
+
+import polars as pl
+
+EXAMPLE = pl.read_csv((files("rocserve.web") / "static/example.csv").read_bytes())
+FRAUD = (EXAMPLE["outcome"] == "fraud").to_numpy()
+SMALL = "label,score\n1,0.9\n1,0.8\n0,0.7\n1,0.4\n0,0.3\n0,0.1\n"
+
+
+def upload(page, table, name="rows.csv", media_type=""):
+    text = table.write_csv() if isinstance(table, pl.DataFrame) else table
+    content = text.encode() if isinstance(text, str) else text
+    page.locator("#file").set_input_files({"name": name, "mimeType": media_type, "buffer": content})
+
+
+def await_report(page):
+    from playwright.sync_api import expect
+
+    expect(page.locator("#status")).to_have_text("The report is ready.")
+
+
+def make_report(page):
+    page.get_by_role("button", name="Make the report").click()
+    await_report(page)
+
+
+def try_example(page):
+    page.get_by_role("button", name="Try the example").click()
+    await_report(page)
+
+
+def say(page, label, meaning):
+    page.get_by_label(f"Label {label}", exact=True).select_option(label=meaning)
+
+
+def tick(page, group, name):
+    page.locator(f"#{group}").get_by_role("checkbox", name=name, exact=True).check()
+
+
+def figure(page, name):
+    """The first cell on show in the row of this name."""
+    rows = page.get_by_role("row").filter(has=page.get_by_role("rowheader", name=name, exact=True))
+    return rows.locator("td").first
+
+
+def threshold_on_show(page):
+    return float(page.locator("#decision strong:visible").inner_text().split()[1])
+
+
+def matrix_on_show(page):
+    """In scikit-learn's order."""
+    tp, fn, fp, tn = page.locator("#decision table:visible").first.locator("tbody td").all_inner_texts()
+    return [int(count.replace(",", "")) for count in (tn, fp, fn, tp)]
