@@ -26,7 +26,7 @@ def test_what_one_look_calls_worse_takes_more_rows_when_polled():
 @pytest.mark.parametrize("margin", [0, 0.03])
 def test_the_interval_is_robbins_normal_mixture(margin):
     found, positives = difference(5, sequential=True, margin=margin), 1_000
-    error = np.hypot(found["standard_error"], 0.5 / positives)
+    error = np.hypot(found["standard_error"], 1.5 / positives)
     prior = max(2 * margin, 0.025)
 
     def evidence(value):
@@ -42,6 +42,11 @@ def test_nothing_is_said_before_thirty_observations():
     early, later = (answer("compare", **rows, counts=[positives, 500] * 2) for positives in (29, 30))
     assert (early["verdict"], early["comparisons"][0]["auc"]["low"]) == ("inconclusive", None)
     assert (codes(early) - codes(later), later["verdict"]) == ({"too_few_for_sequential"}, "worse")
+
+
+def test_a_small_canary_that_has_met_no_hard_positive_is_not_yet_better():
+    found = answer("compare", **ARMS, counts=[600, 150, 0, 2_000, 35, 0, 0, 100], sequential=True, decide_on=["auc"])
+    assert (found["comparisons"][0]["auc"]["value"], found["verdict"]) == (close_to(0.1), "inconclusive")
 
 
 def test_segments_and_vetoes_are_polled_too():

@@ -121,11 +121,14 @@ class Rows:
 
 
 def designs(half):
-    sizes = half.pick((1_000, 6_000), (1_500, 10_000))
-    grid = half.grid("sequential", 8, ways=["plain"], positives=sizes, most_rows=10**7)
-    for (scores, sampling), traffic in zip(grid, [*TRAFFIC] * 2, strict=True):
+    sizes = half.pick((1_000, 6_000), (2_000, 8_000))
+    grid = half.grid(half.pick("sequential", "polled"), 10, ways=["plain"], positives=sizes, most_rows=10**7)
+    for (scores, sampling), traffic in zip(grid, [*TRAFFIC, "a canary of 5%"] * 2, strict=True):
         yield Counted(scores, replace(sampling, prevalence=max(sampling.prevalence, 0.03)), traffic)
-    for (scores, _), clusters in zip(half.grid("polled clusters", 2), half.pick((40, 200), (60, 150)), strict=True):
+    # Strong models with a few hard positives are the worst case of a small canary.
+    for scores in half.pick([Scores("skewed", 2.8)], [Scores("laplace", 2.8), Scores("extra trees", 2.8)]):
+        yield Counted(scores, Sampling(half.pick(10_000, 8_000), 0.4), "a canary of 5%")
+    for (scores, _), clusters in zip(half.grid("polled users", 2), half.pick((40, 200), (50, 120)), strict=True):
         yield Clustered(scores, Sampling(250, 0.4, clusters=clusters))
     for gain in (0.01, 0.02, 0.05):
-        yield Rows(half.pick(0.8, 0.85), gain, Sampling(1, half.pick(0.1, 0.2)))
+        yield Rows(half.pick(0.8, 0.83), gain, Sampling(1, half.pick(0.1, 0.15)))

@@ -155,3 +155,7 @@ def bias_of_square(mean: Floats, variance: Floats, concentration: Floats) -> Flo
 def unseen_stake(typical: Floats, largest: Floats) -> Floats:
     """What a row that the sample lacks may cost. With long-tailed amounts, most samples lack the dearest errors."""
     return np.maximum(typical, largest - typical)
+
+
+# A canary with 5% of the traffic often has none of the few hard positives for a while, and polling finds that moment.
+MORE_PSEUDO_COUNTS_WHEN_POLLED = 3

@@ -26,6 +26,8 @@ class DifferenceTest:
     @classmethod
     def of(cls, gap: Statistic, alpha: float, sequential_effect: float | None = None) -> "DifferenceTest":
         """It keeps no influence, which for many pairs of models would not fit in memory."""
+        if sequential_effect is not None:
+            gap = replace(gap, pseudo_count=gap.pseudo_count * allowances.MORE_PSEUDO_COUNTS_WHEN_POLLED)
         return cls(replace(gap, influence=Influence()), gap.standard_error(), alpha, sequential_effect)
 
     @lazy
