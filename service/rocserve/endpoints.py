@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rocserve import render
-from rocserve.evaluation import calibration, compare, gain, net_benefit, pr, roc, threshold
+from rocserve.evaluation import calibration, compare, gain, monitor, net_benefit, pr, roc, threshold
 from rocserve.evaluation.figures import Figures, Profile
 from rocserve.planning.plan import Plan
 from rocserve.render.answer import answer_of
@@ -14,6 +14,7 @@ from rocserve.schemas.compare import CompareRequest, CompareResponse
 from rocserve.schemas.decision import DecisionRequest, DecisionResponse
 from rocserve.schemas.description import ColumnsRequest, ColumnsResponse
 from rocserve.schemas.gain import GainRequest, GainResponse
+from rocserve.schemas.monitor import MonitorRequest, MonitorResponse
 from rocserve.schemas.pr import PrRequest, PrResponse
 from rocserve.schemas.report import ReportRequest, ReportResponse
 from rocserve.schemas.requests import Fields
@@ -129,6 +130,15 @@ ENDPOINTS = (
         ReportResponse,
         None,
         _ROWS,
+    ),
+    Endpoint(
+        "/monitor",
+        "monitorPeriods",
+        "Each period against a reference, with alarms of degradation and drift",
+        MonitorRequest,
+        MonitorResponse,
+        monitor.evaluate,
+        {**_ROWS, "times": ["2026-03-01", "2026-03-02"] * 3, "reference_until": "2026-03-02"},
     ),
     Endpoint(
         "/columns",

@@ -143,8 +143,8 @@ def measure(
     )
     for index, judgement in enumerate(judgements if is_top else ()):
         blockers += judgement.blockers(index, pairs[index].model)
-    bound = largest(model.error_bound for model in models)
-    return CompareFigures(named(reduce(np.minimum, verdicts)), None, ranked, comparisons, models, bound)
+    error = largest(model.error_bound for model in models)
+    return CompareFigures(named(reduce(np.minimum, verdicts)), None, ranked, comparisons, models, error)
 
 
 def _compared(plan: Plan, gate: Gate) -> list[Path]:

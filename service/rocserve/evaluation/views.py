@@ -132,6 +132,8 @@ class BinaryView(View):
     column: int | None = 0
     same_scores: Scores | None = None
     """Those of another view of the same rows, which may be sorted already."""
+    same_rows: "BinaryView | None" = None
+    """This view at another prevalence, which may be ranked already."""
 
     @lazy
     def truth(self) -> ClassRows:
@@ -168,6 +170,8 @@ class BinaryView(View):
 
     @lazy
     def problem(self) -> BinaryProblem:
+        if self.same_rows is not None:
+            return replace(self.same_rows.problem, prevalence=self.model.prevalence, ranked_as=self.same_rows.problem)
         plan = self.plan
         is_lined_up = self.is_class or len(plan.outputs) > 1 or bool(plan.segments or plan.options.ranking.bootstrap)
         is_lined_up |= plan.costs is not None
@@ -176,7 +180,7 @@ class BinaryView(View):
     def at_prevalence(self, prevalence: Amount, whole: "BinaryView | None") -> "BinaryView":
         """The same model and rows, with every slice, or each, brought to a share of positives."""
         scores = None if self.output.scores is None else self.scores
-        return BinaryView(replace(self.model, prevalence=prevalence), whole, self.column, scores)
+        return BinaryView(replace(self.model, prevalence=prevalence), whole, self.column, scores, same_rows=self)
 
     @lazy
     def by_class(self) -> ClassCells:

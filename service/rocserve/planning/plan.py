@@ -18,6 +18,7 @@ from rocserve.planning.naming import Partition
 from rocserve.planning.one_hot import decode_one_hot
 from rocserve.planning.options import Options, fields_of
 from rocserve.planning.outputs import Output, goal_of, outputs_of
+from rocserve.planning.periods import Periods, as_comparison, periods_of
 from rocserve.planning.row_costs import costs_of
 from rocserve.planning.rows import RowFilter, filter_rows, sample_of
 from rocserve.planning.segments import Segmentation, segmentations
@@ -27,6 +28,7 @@ from rocserve.planning.truth import Truth, truth_of
 from rocserve.refusal import invalid
 from rocserve.schemas.compare import CompareRequest
 from rocserve.schemas.decision import DecisionRequest
+from rocserve.schemas.monitor import MonitorRequest
 from rocserve.schemas.pr import PrRequest
 from rocserve.schemas.requests import CurveFields, GroupFields, Request
 from rocserve.schemas.roc import RocRequest
@@ -53,7 +55,9 @@ class Plan:
     goal: Goal | None
     targets: dict[str, float]
     gate: Gate | None
-    """On `/compare`."""
+    """On `/compare` and `/monitor`."""
+    periods: Periods | None
+    """On `/monitor`."""
     costs: Floats | None = None
     """What deciding each row wrongly would cost, if that is not one constant for each class."""
 
@@ -87,14 +91,17 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
     sent = columns_of(request)
     columns = output_columns(request, sent)
     values = count_values(columns, limits)
-    labels = truth_column(sent)
+    labels = truth_column(sent, None if request.needs_labels else columns[0])
     rows = check_shapes(request, sent, labels, columns)
     labels = decode_one_hot(request, labels, columns)
     row_filter = filter_rows(request, labels, columns)
     sample = sample_of(request, row_filter, rows)
     truth = truth_of(request, labels, columns, row_filter, limits)
     scored = [column.has_scores for column in columns]
-    options = Options(request, truth.kind, has_scores=any(scored), has_predictions=not all(scored))
+    asked, periods = request, None
+    if isinstance(request, MonitorRequest):
+        asked, periods = as_comparison(request), periods_of(request, labels, truth, sample, row_filter, limits)
+    options = Options(asked, truth.kind, has_scores=any(scored), has_predictions=not all(scored))
 
     arms = comparison.arms_of(request, row_filter, limits) if isinstance(request, CompareRequest) else None
     names = [column.name for column in columns] if arms is None else [str(value) for value in arms.values]
@@ -106,7 +113,7 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
     if isinstance(request, DecisionRequest):
         check_decision_curve(request, truth, names, limits)
     costs = costs_of(options.decision, truth, row_filter)
-    gate = gate_of(request, options, costs) if isinstance(request, CompareRequest) else None
+    gate = gate_of(asked, options, costs) if isinstance(asked, CompareRequest) else None
     targets = targets_of(options)
     _check_classes(options, truth, row_filter)
     if picture:
@@ -129,6 +136,7 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
         goal=goal_of(options, register),
         targets=targets,
         gate=gate,
+        periods=periods,
         costs=costs,
     )
 

@@ -48,6 +48,7 @@ COLUMN_FIELDS = {
     "costs_fn": ColumnField(Kind.SCORES),
     "clusters": ColumnField(Kind.NAMES),
     "groups": ColumnField(Kind.NAMES),
+    "times": ColumnField(Kind.TIMES),
     "arms": ColumnField(Kind.NAMES),
     "segments": ColumnField(Kind.NAMES, named=True),
     "numeric_segments": ColumnField(Kind.SCORES, named=True),

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from rocserve.schemas.binned import BinnedFields, WithErrorBound
 from rocserve.schemas.gaps import GapFields, WithGaps
 from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import (
@@ -36,7 +37,9 @@ from rocserve.schemas.responses import (
 )
 
 
-class PrRequest(GapFields, TargetFields, TopKFields, CurveFields, MatrixFields, ConfidenceFields, Request):
+class PrRequest(
+    BinnedFields, GapFields, TargetFields, TopKFields, CurveFields, MatrixFields, ConfidenceFields, Request
+):
     """Labels and scores, for a precision-recall curve."""
 
     endpoint: ClassVar[str] = "/curves/pr"
@@ -59,7 +62,7 @@ class PrevalenceSweep(TypedDict):
     auc_integral: Annotated[NumbersOrNull, AUC_INTEGRAL]
 
 
-class PrResult(TypedDict):
+class PrResult(WithErrorBound):
     average_precision: Annotated[Estimate, AVERAGE_PRECISION]
     auc_integral: Annotated[Number | None, AUC_INTEGRAL]
     auc_trapezoid: Annotated[Number | None, doc("Straight lines from recall 0, precision 1. Biased: for old reports.")]

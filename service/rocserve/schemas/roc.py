@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from rocserve.schemas.binned import BinnedFields, WithErrorBound
 from rocserve.schemas.gaps import GapFields, WithGaps
 from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import (
@@ -35,7 +36,15 @@ from rocserve.schemas.responses import (
 
 
 class RocRequest(
-    GapFields, TargetFields, RangeFields, GroupFields, CurveFields, MatrixFields, ConfidenceFields, Request
+    BinnedFields,
+    GapFields,
+    TargetFields,
+    RangeFields,
+    GroupFields,
+    CurveFields,
+    MatrixFields,
+    ConfidenceFields,
+    Request,
 ):
     """Labels and scores, for a ROC curve."""
 
@@ -69,7 +78,7 @@ class RocWithinGroups(GroupCounts):
     auc: Annotated[Estimate, doc("The mean of the groups' areas; by their rows if `average` is `weighted`.")]
 
 
-class RocResult(TypedDict):
+class RocResult(WithErrorBound):
     auc: Annotated[Estimate, AUC]
     partial_auc: NotRequired[Annotated[Estimate, doc("The raw area over `fpr_range` or `tpr_range`.")]]
     partial_auc_standardized: NotRequired[Annotated[Estimate, STANDARDIZED]]

@@ -1,0 +1,41 @@
+"""Each slice's figure minus that of a reference, whose rows are apart from the slices' but may share their clusters."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from rocserve.core.arrays import Amount, sums_by_code
+from rocserve.core.comparison import difference
+from rocserve.core.influence import ClusterSums, Influence
+from rocserve.core.statistic import Statistic
+
+
+def change(slices: Statistic, reference: Statistic) -> Statistic:
+    """`reference` has one slice. The result can be estimated, but not combined further."""
+    gap = difference(slices, reference)
+    return replace(gap, influence=_Change(gap.influence.terms, own=slices.influence, reference=reference.influence))
+
+
+@dataclass(frozen=True, eq=False)
+class _Change(Influence):
+    own: Influence = field(default_factory=Influence)
+    reference: Influence = field(default_factory=Influence)
+
+    def independent_variance(self) -> Amount:
+        return self.own.independent_variance() + self.reference.independent_variance()
+
+    def by_cluster(self, slices: int) -> ClusterSums:
+        """Every slice starts from the reference's sums, and corrects them for the clusters that it has rows of."""
+        (draws, sums), (clusters, before) = self.own.by_draw(slices), self.reference.by_draw(1)
+        cluster, slice_of_draw = np.divmod(draws, slices)
+        table = np.zeros((2, max(cluster.max(initial=0), clusters.max(initial=0)) + 1))
+        table[0, clusters], table[1, clusters] = 1, before
+        is_shared, shared = table.take(cluster, axis=1)
+        now, then = np.square(sums - shared), np.square(shared)
+        return ClusterSums(
+            clusters.size + sums_by_code(slice_of_draw, 1 - is_shared, slices),
+            np.maximum(before @ before + sums_by_code(slice_of_draw, now - then, slices), 0),
+            np.maximum(
+                np.sum(np.square(before * before)) + sums_by_code(slice_of_draw, now * now - then * then, slices), 0
+            ),
+        )

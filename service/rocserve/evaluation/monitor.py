@@ -1,0 +1,118 @@
+"""The figures of `/monitor`."""
+
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from rocserve.core import drift
+from rocserve.core.arrays import Bools
+from rocserve.core.statistic import Estimate
+from rocserve.evaluation import checks
+from rocserve.evaluation.alarms import compared_metrics, degradation, score_drift
+from rocserve.evaluation.compared import statistic_at
+from rocserve.evaluation.figures import Figures, Inline, Listed, Nullable, Result
+from rocserve.evaluation.gate import Difference
+from rocserve.evaluation.period_checks import check_labels, check_reference, gather
+from rocserve.evaluation.threshold import at_threshold
+from rocserve.evaluation.traffic import PeriodData, Traffic
+from rocserve.evaluation.warnings import Warnings
+from rocserve.planning.gate import AREAS, LOSSES
+from rocserve.planning.plan import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Span:
+    """The figures of the reference, or of each period."""
+
+    start: list[str]
+    end: list[str]
+    in_reference: Bools | None
+    data: PeriodData
+    estimates: Inline[Estimate]
+    metrics: Nullable[Any] | None
+    flagged_rate: Estimate | None
+
+
+@dataclass(frozen=True, eq=False)
+class AgainstReference:
+    changes: Nullable[dict[str, Difference]]
+    psi: Estimate
+    alarms: list[list[str]]
+
+
+@dataclass(frozen=True, eq=False)
+class MonitorFigures:
+    first_alarm: list[str | None]
+    ongoing: list[list[str]]
+    reference: Span
+    periods: Listed[Span]
+
+
+# Empty periods are worked out along with the others, and come out as NaN.
+@np.errstate(all="ignore")
+def evaluate(plan: Plan) -> Figures[MonitorFigures]:
+    periods, warnings = plan.periods, Warnings(1, [])
+    assert periods is not None
+    partition, edges, first = periods.partition, periods.edges, periods.in_reference
+    count = len(partition.values)
+    each = Traffic.of(plan, periods, plan.sample.sliced(partition.value_of_row, count), partition.dropped)
+    early = plan.sample.take(np.flatnonzero(partition.value_of_row < first))
+    reference = Traffic.of(plan, periods, early, partition.dropped[:first].sum(keepdims=True))
+    is_later = np.arange(count) >= first
+
+    changes, degraded = degradation(
+        each.labelled, reference.labelled, is_later & (np.arange(count) < periods.fully_labelled)
+    )
+    psi, drifted = score_drift(plan, each, reference, is_later & (each.sample.observations > 0))
+    alarms = {"degraded": degraded, "drifted": drifted}
+    raised = [
+        list(compress(alarms, flags)) for flags in zip(degraded.raised.tolist(), drifted.raised.tolist(), strict=True)
+    ]
+
+    checks.check_dropped(warnings, plan)
+    check_reference(warnings, plan, periods, reference.labelled)
+    of_reference = _span(warnings.at("reference"), reference, edges[:1], edges[first : first + 1], None)
+    within = Warnings(count, [])
+    spans = _span(within, each, edges[:-1], edges[1:], ~is_later)
+    check_labels(within, spans.data, of_reference.data, changes.where)
+    gather(warnings, within, spans.data.rows > 0)
+    figures = MonitorFigures(
+        first_alarm=[next(compress(edges, raised), None)],
+        ongoing=[[name for name, alarm in alarms.items() if alarm.is_ongoing]],
+        reference=of_reference,
+        periods=Listed(spans, count, Nullable(AgainstReference(changes, psi, raised), is_later)),
+    )
+    return Figures("binary", Result(figures, _total(plan, spans.data)), warnings.gathered)
+
+
+def _span(warnings: Warnings, traffic: Traffic, starts: list[str], ends: list[str], in_reference: Bools | None) -> Span:
+    view, plan = traffic.labelled, traffic.labelled.plan
+    if not view.rows.sample.rows:
+        warnings = Warnings(view.slices, [])  # One warning says that there are no labels.
+    data = checks.data(warnings, view.rows, view.truth)
+    metrics = None
+    if traffic.flags:
+        found = Warnings(view.slices, [], warnings.path)
+        metrics = at_threshold(found, view).metrics
+        # Advice on which metric to read has no place in a job that runs every hour.
+        warnings.gathered.extend(each for each in found.gathered if each.code != "accuracy_misleading")
+    own = {name: view.once(statistic_at, (name,)) for name in compared_metrics(plan) if name in AREAS | LOSSES}
+    return Span(
+        start=starts,
+        end=ends,
+        in_reference=in_reference,
+        data=PeriodData(**vars(data), unlabelled=traffic.sample.observations.astype(np.int64) - data.rows),
+        estimates=Inline({of: warnings.estimate(of, each, plan.alpha, of in AREAS) for of, each in own.items()}),
+        metrics=metrics,
+        flagged_rate=drift.flagged_share(traffic.flags, plan.alpha) if traffic.flags else None,
+    )
+
+
+def _total(plan: Plan, data: PeriodData) -> PeriodData:
+    rows, positives, negatives, unlabelled = (
+        each.sum(keepdims=True) for each in (data.rows, data.positives, data.negatives, data.unlabelled)
+    )
+    share = positives / (positives + negatives)
+    return PeriodData(rows, np.array([plan.dropped]), positives, negatives, share, data.positive_label[:1], unlabelled)

@@ -1,0 +1,79 @@
+"""Periods and their alarms in words, for the summary and the picture of `/monitor`."""
+
+from collections.abc import Iterator
+
+from rocserve.planning.gate import AREAS, LOSSES, Gate, gate_of
+from rocserve.planning.options import Options
+from rocserve.planning.periods import as_comparison
+from rocserve.render import wording
+from rocserve.render.wording import Result
+from rocserve.schemas.monitor import MonitorRequest
+
+_LETTERS = {"hour": 16, "day": 10, "week": 10, "month": 7}
+_WHEN = {"hour": "at", "day": "on", "week": "in the week of", "month": "in"}
+
+
+def name(request: MonitorRequest, start: str) -> str:
+    """A period's start, with no more digits than tell it from the next."""
+    return start[: _LETTERS[request.period]].replace("T", " ")
+
+
+def headline(answer: Result) -> str:
+    if answer["ongoing"]:
+        return f"Ongoing: {' and '.join(answer['ongoing'])}"
+    if answer["first_alarm"]:
+        return "No alarm now"
+    return "Nothing to judge yet" if answer["periods"][-1]["in_reference"] else "No alarm"
+
+
+def reference(request: MonitorRequest, answer: Result) -> str:
+    names = [name(request, period["start"]) for period in answer["periods"] if period["in_reference"]]
+    span = f"{request.period}s {names[0]} to {names[-1]}" if len(names) > 1 else f"{request.period} {names[0]}"
+    return f"The reference is the {span} ({request.timezone})."
+
+
+def alarms(request: MonitorRequest, answer: Result) -> Iterator[str]:
+    """A sentence for each kind of alarm that was raised: when, and the evidence in the latest period."""
+    later = [period for period in answer["periods"] if not period["in_reference"]]
+    for alarm in ("degraded", "drifted"):
+        if raised := [period for period in later if alarm in period["alarms"]]:
+            first, last = (f"{_WHEN[request.period]} {name(request, raised[at]['start'])}" for at in (0, -1))
+            when = f"in {len(raised):,} of {len(later):,} {request.period}s, first {first} and last {last}"
+            found = _worse(request, raised[-1]) if alarm == "degraded" else _moved(raised[-1], answer["reference"])
+            yield f"{alarm.capitalize()} {when if len(raised) > 1 else last}: {found}."
+    if any(period["changes"] for period in later) and request.prevalence is None:
+        yield "Each period is shown at its own share of positives, and judged at the reference's."
+    if waiting := sum(period["changes"] is None and _has_rows(period) for period in later):
+        yield f"Not judged on labels: {waiting:,} of the {len(later):,} {request.period}s after the reference."
+
+
+def _has_rows(period: Result) -> bool:
+    return bool(period["data"]["rows"] + period["data"]["unlabelled"])
+
+
+def _worse(request: MonitorRequest, period: Result) -> str:
+    return ", ".join(
+        f"{wording.term(metric)} {wording.estimate(change, '+', minus='-')}"
+        for metric, change in period["changes"].items()
+        if change["verdict"] == "worse" and metric in _gate(request).metrics
+    )
+
+
+def _moved(period: Result, before: Result) -> str:
+    index = f"PSI {wording.estimate(period['psi'])}"
+    if "flagged_rate" not in period:
+        return index
+    now, then = (100 * span["flagged_rate"]["value"] for span in (period, before))
+    return f"{index}, with {now:.3g}% of rows flagged against {then:.3g}%"
+
+
+def watched(request: MonitorRequest, answer: Result) -> list[str]:
+    """The paths, within a period, of the metrics that can raise an alarm. There are none without labels."""
+    if not answer["data"]["rows"]:
+        return []
+    return [metric if metric in AREAS | LOSSES else f"metrics/{metric}" for metric in _gate(request).metrics]
+
+
+def _gate(request: MonitorRequest) -> Gate:
+    asked = as_comparison(request)
+    return gate_of(asked, Options(asked, "binary", has_scores=True, has_predictions=False), None)

@@ -1,0 +1,38 @@
+"""The reference, the latest periods and those with alarms, and what stands now."""
+
+from collections.abc import Iterator
+
+from rocserve.render import periods, wording
+from rocserve.render.text import figures
+from rocserve.render.text.blocks import Block, Paragraph, Table
+from rocserve.render.wording import Result
+from rocserve.schemas.monitor import MonitorRequest
+
+_LATEST = 14
+_EARLIER_ALARMS = 6
+
+
+def blocks(request: MonitorRequest, answer: Result) -> Iterator[Block]:
+    later = [period for period in answer["periods"] if not period["in_reference"]]
+    shown = [period for period in later[:-_LATEST] if period["alarms"]][:_EARLIER_ALARMS] + later[-_LATEST:]
+    paths = periods.watched(request, answer)[:2]
+    rows = [_row("Reference", answer["reference"], paths)]
+    rows += [_row(periods.name(request, period["start"]), period, paths) for period in shown]
+    notes = [periods.reference(request, answer)]
+    if len(shown) < len(later):
+        earlier = ", and the first with alarms" * (len(shown) > _LATEST)
+        notes.append(f"Of {len(later):,} later {request.period}s, these are the latest {_LATEST}{earlier}.")
+    if unlabelled := answer["data"]["unlabelled"]:
+        notes.append(f"Rows include the {unlabelled:,} that have no label yet.")
+    yield Table(
+        [request.period.capitalize(), "Rows", *map(wording.title, paths), "PSI", "Alarms"], rows, " ".join(notes)
+    )
+    yield Paragraph(periods.headline(answer), list(periods.alarms(request, answer)))
+
+
+def _row(name: str, span: Result, paths: list[str]) -> list[str]:
+    found = figures.estimates(span)
+    cells = [figures.cell(found[path]) if found.get(path, {}).get("value") is not None else "" for path in paths]
+    psi = "" if (index := span.get("psi", {}).get("value")) is None else f"{index:.3f}"
+    rows = span["data"]["rows"] + span["data"]["unlabelled"]
+    return [name, f"{rows:,}", *cells, psi, ", ".join(span.get("alarms", ()))]

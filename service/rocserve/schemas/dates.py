@@ -1,0 +1,101 @@
+"""Times that are written as text: ISO 8601, and other spellings where they can mean only one thing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import polars as pl
+
+from rocserve.refusal import echo
+from rocserve.schemas.cells import CellError, first_true
+from rocserve.schemas.quantities import Floats
+from rocserve.schemas.times import EARLIEST, REMEDY, Times
+
+_OFFSETS = ("%#z", "", " %#z", " UTC", " GMT")
+_ZONED = ("%#z", " UTC", " GMT", "Z", "+00:00")
+_CLOCKS = (" %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p")
+_SECONDS = "seconds"
+
+
+def _spellings(dates: Sequence[str], clocks: Sequence[str] = _CLOCKS) -> list[str]:
+    return [*(date + clock + offset for date in dates for clock in clocks for offset in _OFFSETS), *dates]
+
+
+# Spellings are tried in turn, so the commonest come first. polars reads a fixed width seven times as quickly.
+_ISO = [
+    *map("".join, product(["%Y-%m-%d"], "T ", ["%H:%M:%S"], ["", ".%3f", ".%6f"], ["Z", "", "+00:00"])),
+    *_spellings(["%Y-%m-%d"], ["T%H:%M:%S%.f", "T%H:%M", *_CLOCKS]),
+]
+_OTHERS = [
+    *_spellings(["%Y%m%d"], ["T%H%M%S%.f"]),
+    _SECONDS,
+    *_spellings(["%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y", "%a, %d %B %Y"]),
+    "%d/%B/%Y:%H:%M:%S %#z",
+]
+_DAY_FIRST = _spellings(["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"])
+_MONTH_FIRST = _spellings(["%m/%d/%Y", "%m.%d.%Y", "%m-%d-%Y"])
+
+
+@dataclass(frozen=True)
+class _Reading:
+    times: Times
+    used: set[str]
+    unread: int | None
+    """The first row that no spelling fits, at which reading stopped."""
+
+
+def read_dates(cells: Sequence[str | None]) -> Times:
+    """A column in which the day or the month comes first is read only if its dates show which."""
+    texts = pl.Series(values=cells).cast(pl.String)
+    by_day = _read(texts, [*_ISO, *_DAY_FIRST, *_OTHERS])
+    if by_day.unread is None and by_day.used.isdisjoint(_DAY_FIRST):
+        return by_day.times
+    by_month = _read(texts, [*_ISO, *_MONTH_FIRST, *_OTHERS])
+    if by_day.unread is not None and by_month.unread is not None:
+        row = max(by_day.unread, by_month.unread)
+        raise CellError((row,), f"The text {echo(texts[row])} is no time, or none that fits those before. {REMEDY}")
+    if by_day.unread is not None or by_month.unread is not None:
+        return (by_month if by_month.unread is None else by_day).times
+    if (differ := np.abs(by_day.times.seconds - by_month.times.seconds) > 0).any():
+        (row,) = first_true(differ)
+        raise CellError((row,), f"In {echo(texts[row])}, the day or the month could come first. {REMEDY}")
+    return by_day.times
+
+
+def read_compact_dates(numbers: Floats) -> Times | None:
+    """Numbers such as 20260301 as dates, if all of them are."""
+    texts = pl.Series(numbers, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
+    seconds = texts.to_frame().select(_seconds("%Y%m%d")).to_series()
+    return Times(seconds.to_numpy(), True) if seconds.count() == texts.count() else None
+
+
+def _read(texts: pl.Series, spellings: Sequence[str]) -> _Reading:
+    """Reads all that is spelled as the first unread row is, and so on. Most columns take one turn."""
+    seconds, is_local = np.full(len(texts), np.nan), np.zeros(len(texts), bool)
+    left = texts.to_frame("text").with_row_index().select(pl.col("text").str.strip_chars(), "index")
+    left = left.filter(pl.col("text") != "")
+    used: set[str] = set()
+    while len(left):
+        if (spelling := _spelling_of(left.head(1), spellings)) is None:
+            return _Reading(Times(seconds, is_local), used, left["index"][0])
+        found, rows = left.select(_seconds(spelling)).to_series(), left["index"].to_numpy()
+        seconds[rows] = found.to_numpy()
+        is_local[rows] = not spelling.endswith((*_ZONED, _SECONDS))
+        used.add(spelling)
+        left = left.filter(found.is_null())
+    return _Reading(Times(seconds, is_local), used, None)
+
+
+def _spelling_of(row: pl.DataFrame, spellings: Sequence[str]) -> str | None:
+    return next((spelling for spelling in spellings if row.select(_seconds(spelling)).item() is not None), None)
+
+
+def _seconds(spelling: str) -> pl.Expr:
+    """Of the first column; null where it is not spelled so. A year of two digits is not."""
+    if spelling == _SECONDS:
+        return pl.first().cast(pl.Float64, strict=False).fill_nan(None)
+    seconds = (
+        pl.first().str.to_datetime(spelling, time_unit="ms", strict=False, cache=False).dt.epoch("s").cast(pl.Float64)
+    )
+    return pl.when(seconds >= EARLIEST).then(seconds)
