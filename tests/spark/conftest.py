@@ -7,6 +7,7 @@ SMALL = {
     "spark.driver.memory": "1g",
     "spark.driver.maxResultSize": "2m",
     "spark.sql.shuffle.partitions": "2",
+    "spark.sql.session.timeZone": "Pacific/Chatham",  # No answer may depend on it.
     # The optimizing compiler costs more than it saves on a few thousand rows.
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
 }
@@ -20,9 +21,13 @@ def spark(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def count(spark):
-    """`count_scores` on a dictionary of columns."""
+    """`count_scores` on a dictionary of columns, some of which are first cast to other types."""
     import pyarrow as pa
 
     from rocserve.spark import count_scores
 
-    return lambda columns, **arguments: count_scores(spark.createDataFrame(pa.table(columns)), **arguments)
+    def counted(columns, casts=(), **arguments):
+        frame = spark.createDataFrame(pa.table(columns))
+        return count_scores(frame.withColumns({name: frame[name].cast(casts[name]) for name in casts}), **arguments)
+
+    return counted

@@ -1,5 +1,6 @@
 """Real Spark and a real server, against the raw rows. One file, so that few sessions are started."""
 
+import re
 from dataclasses import astuple
 from datetime import date
 from decimal import Decimal
@@ -174,6 +175,7 @@ def test_what_merging_would_spoil_is_refused(merged, server):
         ("/metrics/threshold", {"threshold": inside}, f"both sides of {inside}"),
         ("/metrics/threshold", {"optimize": "f1", "threshold_sweep": [sign * 0.3, inside]}, f"of {inside}"),
         ("/curves/calibration", {}, "not their mean"),
+        ("/compare", {"decide_on": ["brier"]}, "not their losses"),
         ("/compare", {"directions": ["higher", "lower"]}, "one direction"),
         ("/curves/roc", {"direction": "lower"}, "Pass 'direction' to count_scores"),
     ):
@@ -218,6 +220,101 @@ def test_arms(count, server):
         assert (abs(found - areas(LABELS[rows], SCORES[rows])) <= bound).all()
 
 
+def test_two_weights_in_a_cell_give_the_direct_answer(count, server):
+    scores, weights = SCORES.round(1), np.where(COUNTRIES == "DE", 1.0, np.where(LABELS, 3.0, 20.0))
+    weights[:50] = 0
+    table = count({"label": LABELS, "score": scores, "w": weights}, weights="w")
+    raw = {"labels": LABELS.tolist(), "scores": scores.tolist(), "weights": weights.tolist()}
+    for path in ("/curves/roc", "/curves/pr", "/curves/calibration", "/metrics/threshold"):
+        assert_as_direct(table, server.url + path, raw)
+
+
+def test_any_weights_give_the_direct_figures_and_standard_errors(count, server):
+    weights = np.random.default_rng(3).lognormal(size=len(LABELS))
+    columns = {"label": LABELS, "score": SCORES.round(2), "w": weights}
+    table, url = count(columns, weights="w"), server.url + "/curves/pr"
+    raw = {"labels": LABELS.tolist(), "scores": SCORES.round(2).tolist(), "weights": weights.tolist()}
+    found, direct = table.post(url), httpx.post(url, json=raw, timeout=60).json()
+    assert (found["data"], found["curve"]) == (roughly(direct["data"]), roughly(direct["curve"]))
+    for member, tolerance in (("value", 1e-12), ("standard_error", 1e-9), ("low", 1e-3), ("high", 1e-3)):
+        assert found["average_precision"][member] == pytest.approx(direct["average_precision"][member], abs=tolerance)
+
+    table = count(columns | {"score": SCORES}, weights="w", max_rows=1_000)
+    error = abs(served_areas(table, server)[None] - areas(LABELS, SCORES, weights))
+    assert (error > 0).all()
+    assert (error <= astuple(table.error_bound())).all()
+
+
+def test_two_models_on_the_same_rows(count, server):
+    old = SCORES / 2 + np.random.default_rng(4).random(len(SCORES)) / 4
+    rounded = {"old": [None, *old.round(2)[1:].tolist()], "new": SCORES.round(1).tolist()}
+    columns, url = {"label": LABELS, "country": COUNTRIES}, server.url + "/compare"
+    table = count(columns | rounded, models=["old", "new"], segments=["country"], drop_missing=True)
+    raw = {
+        "labels": LABELS.tolist(),
+        "models": [{"name": name, "scores": scores} for name, scores in rounded.items()],
+        "segments": {"country": COUNTRIES.tolist()},
+        "drop_missing": True,
+    }
+    assert_as_direct(table, url, raw, baseline="old", threshold=0.45)
+
+    table = count(columns | {"old": old, "new": SCORES}, models=["old", "new"], max_rows=15_000)
+    answer = table.post(url, threshold=0.5)
+    assert answer["warnings"][0]["code"] == "scores_merged"
+    for model, scores in zip(answer["models"], (old, SCORES), strict=True):
+        found = model["auc"]["value"], model["average_precision"]["value"]
+        assert (abs(found - areas(LABELS, scores)) <= astuple(table.error_bound(model=model["name"]))).all()
+        assert model["confusion"] == confusion(LABELS, scores >= 0.5)
+
+
+# Around the night in 2026 when New York's clocks go back. The last tenth has no labels yet.
+SECONDS = 1_793_512_800 + np.sort(np.random.default_rng(5).integers(-3 * 86_400, 3 * 86_400, len(LABELS)))
+LATE_LABELS = [*LABELS[:18_000].tolist(), *[None] * 2_000]
+
+
+@pytest.mark.parametrize(
+    ("kind", "period", "timezone"),
+    [
+        ("moment", "hour", "America/New_York"),
+        ("moment", "day", "America/New_York"),
+        ("seconds", "hour", "Asia/Kolkata"),
+        ("clock", "hour", "America/New_York"),
+        ("clock", "week", "Asia/Tokyo"),
+        ("date", "month", "America/Lima"),
+        ("digits", "day", "UTC"),
+    ],
+)
+def test_periods_give_the_direct_answer_whatever_the_sessions_zone(count, server, kind, period, timezone):
+    clock = SECONDS.astype("M8[s]")
+    days = clock.astype("M8[D]")
+    digits = np.strings.replace(days.astype(str), "-", "").astype(int)
+    column, sent = {
+        "moment": (pa.array(SECONDS * 10**6, pa.timestamp("us", "UTC")), SECONDS),
+        "seconds": (SECONDS, SECONDS),
+        "clock": (clock.astype(str), clock.astype(str)),
+        "date": (days, days.astype(str)),
+        "digits": (digits, digits),
+    }[kind]
+    cutting = {"period": period, "timezone": timezone}
+    casts = {"at": "timestamp_ntz"} if kind == "clock" else {}
+    table = count({"label": LATE_LABELS, "score": SCORES.round(1), "at": column}, casts, times="at", **cutting)
+    raw = {"labels": LATE_LABELS, "scores": SCORES.round(1).tolist(), "times": sent.tolist()}
+    assert_as_direct(table, server.url + "/monitor", raw | cutting, threshold=0.5)
+
+
+def test_merged_periods_are_each_within_the_bound(count, server):
+    table = count({"label": LATE_LABELS, "score": SCORES, "at": SECONDS}, times="at", max_rows=3_000)
+    answer = table.post(server.url + "/monitor")
+    bound = float(re.search(r"ROC area by at most (\S+)", answer["warnings"][0]["message"])[1])
+    day = SECONDS[:18_000] // 86_400 - SECONDS[0] // 86_400
+    for index in range(day.max() + 1):
+        exact = areas(LABELS[:18_000][day == index], SCORES[:18_000][day == index])[0]
+        assert abs(answer["periods"][index]["auc"]["value"] - exact) <= bound < 0.02
+
+    unlabelled = count({"score": SCORES, "at": SECONDS}, labels=None, times="at", max_rows=3_000)
+    assert unlabelled.post(server.url + "/monitor")["data"]["unlabelled"] == len(SCORES)
+
+
 @pytest.mark.parametrize(
     ("columns", "arguments", "message"),
     [
@@ -233,6 +330,13 @@ def test_arms(count, server):
         ({}, {"segments": "label"}, r"pass \['label'\]"),
         ({}, {"thresholds": [np.nan]}, "finite"),
         ({"id": range(4)}, {"segments": ["id"], "max_rows": 3}, "over 3 combinations"),
+        ({"w": [1, -1, np.nan, np.inf]}, {"weights": "w"}, "'w' is null, negative or infinite in 3 rows"),
+        ({}, {"models": ["score", "score"]}, "two or more different"),
+        ({}, {"period": "week"}, "go with times"),
+        ({"at": [0, 1, 2, None]}, {"times": "at"}, "'at' is null or NaN in 1 rows"),
+        ({"at": [1_793_512_800_000] * 4}, {"times": "at"}, "milliseconds"),
+        ({"at": ["2026-03-01"] * 4}, {"times": "at"}, "'at' holds string"),
+        ({"at": range(4)}, {"times": "at", "timezone": "Mars"}, "no time zone 'Mars'"),
         ({}, {"max_rows": 3}, "cannot be merged into 3 rows"),
     ],
 )

@@ -15,7 +15,7 @@ Column: TypeAlias = Any
 Columns: TypeAlias = Mapping[str, Column] | Sequence[Any] | Any
 """Columns under their names; with a table, one name or several."""
 
-__all__ = ['roc', 'pr', 'threshold', 'compare', 'calibration', 'decision', 'gain', 'report', 'columns']
+__all__ = ['roc', 'pr', 'threshold', 'compare', 'calibration', 'decision', 'gain', 'report', 'monitor', 'columns']
 
 def roc(
     table: Table | None = None, /, *,
@@ -51,6 +51,7 @@ def roc(
     gate_segments: bool = True,
     gaps: bool = False,
     references: Mapping[str, str] | None = None,
+    binned: bool = False,
     at_fpr: float | NDArray[Any] | Sequence[float] | None = None,
     at_tpr: float | NDArray[Any] | Sequence[float] | None = None,
     truth: Table | None = None,
@@ -98,6 +99,7 @@ def pr(
     gate_segments: bool = True,
     gaps: bool = False,
     references: Mapping[str, str] | None = None,
+    binned: bool = False,
     prevalence_sweep: float | NDArray[Any] | Sequence[float] | None = None,
     truth: Table | None = None,
     header: bool | None = None,
@@ -433,6 +435,61 @@ def report(
     >>> result = rocserve.report(
     ...     labels=[1, 1, 0, 1, 0, 0],
     ...     scores=[0.9, 0.8, 0.7, 0.4, 0.3, 0.1],
+    ... )
+    """
+
+def monitor(
+    table: Table | None = None, /, *,
+    labels: Column | None = None,
+    scores: Column | None = None,
+    predictions: Column | None = None,
+    positive_label: str | int | bool | None = None,
+    classes: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
+    ignore_labels: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
+    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column | None = None,
+    counts: Column | None = None,
+    clusters: Column | None = None,
+    segments: Columns | None = None,
+    numeric_segments: Columns | None = None,
+    segment_bins: int = 5,
+    cross: bool = False,
+    drop_missing: bool = False,
+    prevalence: float | None = None,
+    confidence: float = 0.95,
+    confidences: Column | None = None,
+    score_matrix: Column | None = None,
+    label_matrix: Column | None = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    fpr_range: float | NDArray[Any] | Sequence[float] | None = None,
+    tpr_range: float | NDArray[Any] | Sequence[float] | None = None,
+    times: Column | None = None,
+    period: Literal['hour', 'day', 'week', 'month'] = 'day',
+    timezone: str = 'UTC',
+    reference_until: Any | None = None,
+    labelled_until: Any | None = None,
+    direction: Literal['higher', 'lower'] = 'higher',
+    threshold: float | None = None,
+    beta: float = 1,
+    cost_fp: float = 1,
+    cost_fn: float = 1,
+    margin: float = 0.02,
+    margins: Mapping[str, float] | None = None,
+    decide_on: Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k'] | NDArray[Any] | Sequence[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
+    max_psi: float = 0.1,
+    truth: Table | None = None,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    join: str | Sequence[str] | None = None,
+    unmatched_label: str | int | None = None,
+) -> MonitorResponse:
+    """Each period against a reference, with alarms of degradation and drift, as `POST /monitor` gives.
+
+    >>> result = rocserve.monitor(
+    ...     labels=[1, 1, 0, 1, 0, 0],
+    ...     scores=[0.9, 0.8, 0.7, 0.4, 0.3, 0.1],
+    ...     times=['2026-03-01', '2026-03-02', '2026-03-01', '2026-03-02', '2026-03-01', '2026-03-02'],
+    ...     reference_until='2026-03-02',
     ... )
     """
 
@@ -965,6 +1022,27 @@ class ModelResult(Decision, WithErrorBound, WithTargets):
     """The curve; null if there is only one class, and left out if `max_points` is 0."""
 
 @type_check_only
+class MonitorResponse(Result):
+    task: Literal['binary', 'multiclass', 'multilabel']
+    """Always `binary`."""
+    data: PeriodData
+    """All rows."""
+    reference: Span
+    """The periods that the later ones are held against, taken together."""
+    periods: list[Period]
+    """Every period from the first to the last, empty ones too."""
+    first_alarm: str | None
+    """The `start` of the first period with an alarm."""
+    ongoing: list[Literal['degraded', 'drifted']]
+    """The alarms that stand in the latest period with the rows to judge each."""
+    columns_used: dict[str, list[str]]
+    """For a table: the columns read for each field."""
+    join: Join
+    """With `join`: how many rows found their truth."""
+    warnings: list[Caveat]
+    """What to know before trusting the figures. At most 100."""
+
+@type_check_only
 class OfClass(WithData):
     label: str
     """The class, taken against the rest."""
@@ -990,6 +1068,22 @@ class OperatingPoint(Record):
     """The share of negatives flagged."""
 
 @type_check_only
+class Period(Span):
+    in_reference: bool
+    """Whether it is part of the reference."""
+    changes: dict[str, Difference] | None
+    """By metric: this period minus the reference, at the reference's share of positives. The intervals hold jointly over all periods. Null without labels of both classes, or past `labelled_until`."""
+    psi: Estimate
+    """The population stability index, on the reference's deciles."""
+    alarms: list[Literal['degraded', 'drifted']]
+    """`degraded` if it is surely worse; `drifted` if its scores moved."""
+
+@type_check_only
+class PeriodData(Data):
+    unlabelled: int
+    """Rows whose label has not come, with `counts` expanded."""
+
+@type_check_only
 class PrClass(OfClass, WithGaps, PrResult):
     ...
 
@@ -1008,7 +1102,7 @@ class PrResponse(Response, WithTargets, PrResult, Result):
     """The result for each value of each segment column."""
 
 @type_check_only
-class PrResult(Record):
+class PrResult(WithErrorBound):
     average_precision: Estimate
     """The step sum of precision over recall, as in scikit-learn."""
     auc_integral: float | None
@@ -1112,7 +1206,7 @@ class RocResponse(Response, WithTargets, RocResult, Result):
     """The result for each value of each segment column."""
 
 @type_check_only
-class RocResult(Record):
+class RocResult(WithErrorBound):
     auc: Estimate
     """The area under the ROC curve. Ties count half, and the standard error is DeLong's."""
     partial_auc: Estimate
@@ -1156,6 +1250,29 @@ class SmoothCurve(Record):
     """The lower end of that share's interval."""
     high: NDArray[Any]
     """The upper end of that share's interval."""
+
+@type_check_only
+class Span(Record):
+    start: str
+    """Its first moment, in ISO 8601 with the offset of `timezone`."""
+    end: str
+    """The first moment after it."""
+    data: PeriodData
+    """Its rows."""
+    auc: Estimate
+    """The area under the ROC curve. Ties count half, and the standard error is DeLong's."""
+    partial_auc_standardized: Estimate
+    """The partial area rescaled by McClish's rule, so that chance is 0.5 and perfect is 1."""
+    average_precision: Estimate
+    """The step sum of precision over recall, as in scikit-learn."""
+    brier: Estimate
+    """If it is in `decide_on`: the mean squared error."""
+    log_loss: Estimate
+    """If it is in `decide_on`: the log loss."""
+    metrics: Metrics | None
+    """At the `threshold`: the metrics of the labelled rows."""
+    flagged_rate: Estimate
+    """At the `threshold`: the share of all rows that is flagged."""
 
 @type_check_only
 class ThresholdClass(OfClass, WithGaps, ThresholdResult):

@@ -3,8 +3,8 @@
 Needs the extra `rocserve[spark]`.
 """
 
-from rocserve.spark.bounds import ErrorBound
 from rocserve.spark.counting import count_scores
+from rocserve.spark.merging import ErrorBound
 from rocserve.spark.table import CountTable, ServiceError
 
 __all__ = ["CountTable", "ErrorBound", "ServiceError", "count_scores"]

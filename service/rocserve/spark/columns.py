@@ -5,11 +5,11 @@ from pyspark.sql import Column, DataFrame, functions, types
 from rocserve.refusal import echo
 
 
-def score_column(frame: DataFrame, name: str) -> Column:
-    column, kind = _find(frame, name)
+def number_column(frame: DataFrame, name: str, what: str) -> Column:
+    column, kind = find(frame, name)
     if not isinstance(kind, types.NumericType):
         raise ValueError(
-            f"The column {echo(name)} holds {kind.simpleString()}, but scores are numbers. Cast it, or take one "
+            f"The column {echo(name)} holds {kind.simpleString()}, but {what} are numbers. Cast it, or take one "
             "element of an ML vector with pyspark.ml.functions.vector_to_array."
         )
     return _as_double(column)
@@ -17,13 +17,13 @@ def score_column(frame: DataFrame, name: str) -> Column:
 
 def key_column(frame: DataFrame, name: str) -> Column:
     """A label, segment or arm, as a type that JSON has. Dates and the like become text."""
-    column, kind = _find(frame, name)
+    column, kind = find(frame, name)
     if isinstance(kind, types.FloatType | types.DoubleType):
         return _as_double(column)
     return column if isinstance(kind, types.BooleanType | types.IntegralType) else column.cast("string")
 
 
-def _find(frame: DataFrame, name: str) -> tuple[Column, types.DataType]:
+def find(frame: DataFrame, name: str) -> tuple[Column, types.DataType]:
     # Quoted, a dot or a backtick in the name is a character like any other.
     column = frame["`" + name.replace("`", "``") + "`"]
     return column, frame.select(column).schema[0].dataType

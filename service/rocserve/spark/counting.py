@@ -1,6 +1,8 @@
 """The passes that Spark makes over the rows. Only aggregates come back."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import and_
 
 import numpy as np
 import polars as pl
@@ -9,11 +11,16 @@ from pyspark.sql import DataFrame, functions
 
 from rocserve.planning.outputs import DEFAULT_THRESHOLD
 from rocserve.refusal import echo, echo_all
+from rocserve.schemas.monitor import PeriodLength
 from rocserve.schemas.requests import Direction
 from rocserve.spark.bins import quantiles, with_bins
-from rocserve.spark.columns import key_column, score_column
+from rocserve.spark.columns import key_column, number_column
 from rocserve.spark.labels import Label, positive_spellings
+from rocserve.spark.merging import ModelColumns
+from rocserve.spark.periods import period_column
+from rocserve.spark.survey import check_cells, fetch, survey
 from rocserve.spark.table import CountTable
+from rocserve.spark.weights import weight_summary
 
 # Cuts at 0 and 1 keep merged scores inside that range only if the raw ones were, which the default threshold needs.
 ALWAYS_CUT = (0.0, DEFAULT_THRESHOLD, 1.0)
@@ -27,10 +34,15 @@ ESTIMATE_SLACK = 1.5
 def count_scores(
     frame: DataFrame,
     *,
-    labels: str = "label",
+    labels: str | None = "label",
     scores: str = "score",
+    models: Sequence[str] = (),
+    weights: str | None = None,
     segments: Sequence[str] = (),
     arms: str | None = None,
+    times: str | None = None,
+    period: PeriodLength = "day",
+    timezone: str = "UTC",
     positive_label: Label | None = None,
     classes: list[Label] | None = None,
     direction: Direction = "higher",
@@ -38,105 +50,99 @@ def count_scores(
     thresholds: Sequence[float] = (),
     max_rows: int = 500_000,
 ) -> CountTable:
-    """Counts the rows of `frame` by label, score, segment and arm, into a table of at most `max_rows` rows.
+    """Counts the rows of `frame` by label, score, segment, arm and period, into a table of at most `max_rows` rows.
 
-    `labels`, `scores`, `segments` and `arms` name columns; the next four mean what they do in a request. The table is
-    exact if it fits. Otherwise neighbouring scores are merged, but never across one of `thresholds`.
+    The arguments up to `times` name columns, and `models` takes the place of `scores`. The next six mean what they do
+    in a request. The table is exact if it fits. Otherwise neighbouring scores are merged, but never across one of
+    `thresholds`.
     """
-    if isinstance(segments, str):
-        raise ValueError(f"segments is a list of column names: pass [{echo(segments)}].")
+    for argument, names in (("segments", segments), ("models", models)):
+        if isinstance(names, str):
+            raise ValueError(f"{argument} is a list of column names: pass [{echo(names)}].")
+    if models and (len(set(models)) < max(len(models), 2) or scores != "score" or arms or times):
+        raise ValueError("models names two or more different columns, and goes without scores, arms and times.")
+    if times is None and (labels is None or period != "day" or timezone != "UTC"):
+        raise ValueError("period, timezone and labels=None go with times. Name the column of times.")
     if not np.isfinite(thresholds).all():
         raise ValueError("thresholds must be finite numbers.")
-    segment_keys = {name: f"segment_{index}" for index, name in enumerate(segments)}
-    sources = {"label": labels} | {key: name for name, key in segment_keys.items()}
-    if arms is not None:
-        sources["arm"] = arms
-    keys = list(sources)
-    rows = frame.select(
-        *(key_column(frame, name).alias(key) for key, name in sources.items()),
-        score_column(frame, scores).alias("score"),
-    )
-
-    cells = _survey(rows, keys, max_rows)
-    if len(cells) > max_rows:
-        raise ValueError(
-            f"The columns {echo_all(sources.values())} have over {max_rows:,} combinations of values. "
-            "Use fewer or coarser segments, or raise max_rows."
-        )
-    _check_scores(cells, labels, scores, drop_missing)
     reading = {
         "positive_label": positive_label,
         "classes": classes,
         "direction": direction,
         "drop_missing": drop_missing,
+        **({} if times is None else {"period": period, "timezone": timezone}),
     }
-    used_labels = cells.filter(pl.col("scored") > 0)["label"].drop_nulls().unique().sort()
+    positive_spellings([], reading)  # A mistake in these is found before any pass.
+    segment_keys = {name: f"segment_{index}" for index, name in enumerate(segments)}
+    sources = {"label": labels, **{key: name for name, key in segment_keys.items()}, "arm": arms}
+    named = {key: name for key, name in sources.items() if name is not None}
+    columns = {"label": functions.lit(None).cast("int")} | {key: key_column(frame, name) for key, name in named.items()}
+    if times is not None:
+        named["time"], columns["time"] = times, period_column(frame, times, period, timezone)
+    keys, scored = list(columns), {ModelColumns.of(index): name for index, name in enumerate(models or [scores])}
+    columns |= {model.score: number_column(frame, name, "scores") for model, name in scored.items()}
+    if weights is not None:
+        columns["weight"] = number_column(frame, weights, "weights")
+    rows = frame.select(*(column.alias(key) for key, column in columns.items()))
+    if weights is not None:
+        rows = rows.filter(~functions.col("weight").eqNullSafe(0))
+
+    # With times, a row without a label is one whose label has not come yet.
+    needed = "label" if times is None else "time"
+    is_whole = reduce(and_, map(functions.isnotnull, [needed, *(model.score for model in scored)]))
+    cells = survey(rows, keys, list(scored), is_whole, max_rows)
+    if len(cells) > max_rows:
+        raise ValueError(
+            f"The columns {echo_all(named.values())} have over {max_rows:,} combinations of values. "
+            "Use fewer or coarser segments or periods, or raise max_rows."
+        )
+    check_cells(cells, scored, needed, named[needed], weights, drop_missing)
+    used_labels = cells.filter(pl.col("whole") > 0)["label"].drop_nulls().unique().sort()
     positives = positive_spellings(used_labels.to_list(), reading)
 
     # The score of a row that will be dropped must not become a threshold.
-    rows = rows.withColumn("score", functions.when(functions.isnotnull("label"), functions.col("score")))
+    rows = rows.withColumns({model.score: functions.when(is_whole, functions.col(model.score)) for model in scored})
     counts = None
     if cells["distinct"].sum() <= ESTIMATE_SLACK * max_rows:
-        counts = _count(rows.withColumn("bin", functions.col("score")), keys, max_rows)
+        unmerged = rows.withColumns({model.bin: functions.col(model.score) for model in scored})
+        counts = _count(unmerged, keys, list(scored), max_rows)
     if counts is None or len(counts) > max_rows:
-        cuts = _cuts(rows, cells, positives, np.unique([*ALWAYS_CUT, *thresholds]), max_rows)
-        counts = _count(with_bins(rows, cuts), keys, max_rows)
-    return CountTable(counts.sort("bin", *keys), segment_keys, arms, positives, reading)
+        required = np.unique([*ALWAYS_CUT, *thresholds])
+        binned, spare = rows, _spare_cuts(len(cells), len(scored), len(required), max_rows)
+        for model in scored:
+            binned = with_bins(binned, model, np.union1d(required, _cuts(rows, model.score, cells, positives, spare)))
+        counts = _count(binned, keys, list(scored), max_rows)
+    counts = counts.sort(*(model.bin for model in scored), *keys)
+    return CountTable(counts, segment_keys, arms, list(models), positives, reading)
 
 
-def _fetch(aggregate: DataFrame, max_rows: int) -> pl.DataFrame:
-    """At most one row more than `max_rows`, which shows that they do not fit."""
-    return pl.DataFrame(aggregate.limit(max_rows + 1).toArrow())
-
-
-def _survey(rows: DataFrame, keys: list[str], max_rows: int) -> pl.DataFrame:
-    """A row for each cell: a combination of label, segments and arm."""
-    cells = rows.groupBy(keys).agg(
+def _count(rows: DataFrame, keys: list[str], models: list[ModelColumns], max_rows: int) -> pl.DataFrame:
+    counts = rows.groupBy(*(model.bin for model in models), *keys).agg(
         functions.count("*").alias("count"),
-        functions.count("score").alias("scored"),
-        functions.count_if(functions.abs("score") == np.inf).alias("infinite"),
-        functions.approx_count_distinct("score").alias("distinct"),
+        *(functions.min(model.score).alias(model.lowest) for model in models),
+        *(functions.max(model.score).alias(model.highest) for model in models),
+        *(weight_summary() if "weight" in rows.columns else ()),
     )
-    return _fetch(cells, max_rows)
+    return fetch(counts, max_rows)
 
 
-def _check_scores(cells: pl.DataFrame, labels: str, scores: str, drop_missing: bool) -> None:
-    if infinite := cells["infinite"].sum():
-        raise ValueError(f"The column {echo(scores)} is infinite in {infinite:,} rows. Clip or filter them.")
-    unlabelled = cells.filter(pl.col("label").is_null())["count"].sum()
-    for name, missing in ((labels, unlabelled), (scores, (cells["count"] - cells["scored"]).sum())):
-        if missing and not drop_missing:
-            raise ValueError(
-                f"The column {echo(name)} is null or NaN in {missing:,} rows. Fill them in, or pass drop_missing=True."
-            )
-    if not cells.drop_nulls("label")["scored"].sum():
-        raise ValueError("No row has both a label and a score.")
-
-
-def _count(rows: DataFrame, keys: list[str], max_rows: int) -> pl.DataFrame:
-    counts = rows.groupBy("bin", *keys).agg(
-        functions.count("*").alias("count"),
-        functions.min("score").alias("lowest"),
-        functions.max("score").alias("highest"),
-    )
-    return _fetch(counts, max_rows)
-
-
-def _cuts(
-    rows: DataFrame, cells: pl.DataFrame, positives: list[Label], required: NDArray[np.float64], max_rows: int
-) -> NDArray[np.float64]:
-    # n cuts make 2n + 1 bins, missing scores make one more, and every cell may have rows in each.
-    spare = max_rows // (2 * len(cells)) - 1 - len(required)
+def _spare_cuts(cells: int, models: int, required: int, max_rows: int) -> int:
+    """How many more cuts each model may have."""
+    # n cuts make 2n + 1 bins, missing scores make one more, and every cell may have rows in each of every model's.
+    spare = int((max_rows // cells) ** (1 / models)) // 2 - 1 - required
     if spare < FEWEST_CUTS:
-        needed = 2 * len(cells) * (FEWEST_CUTS + 1 + len(required))
+        needed = cells * (2 * (FEWEST_CUTS + 1 + required)) ** models
         raise ValueError(
-            f"The scores cannot be merged into {max_rows:,} rows for {len(cells):,} combinations of label, segments "
-            f"and arm. Use fewer segments or thresholds, or raise max_rows to well over {needed:,}."
+            f"The scores cannot be merged into {max_rows:,} rows for {cells:,} combinations of label, segments, arm "
+            f"and period. Use fewer of those, or fewer models or thresholds, or raise max_rows to well over {needed:,}."
         )
-    labelled = cells.drop_nulls("label")
-    positive_rows = int(labelled.filter(pl.col("label").is_in(positives))["scored"].sum())
-    negative_rows = int(labelled["scored"].sum()) - positive_rows
-    scored, positive = rows.dropna(subset="score"), functions.col("label").isin(positives)
-    among_positives = quantiles(scored.filter(positive), positive_rows, int(POSITIVES_SHARE_OF_CUTS * spare))
-    among_negatives = quantiles(scored.filter(~positive), negative_rows, spare - len(among_positives))
-    return np.unique(np.concatenate([required, among_positives, among_negatives]))
+    return spare
+
+
+def _cuts(rows: DataFrame, score: str, cells: pl.DataFrame, positives: list[Label], most: int) -> NDArray[np.float64]:
+    positive_rows = int(cells.filter(pl.col("label").is_in(positives))["whole"].sum())
+    other_rows = int(cells["whole"].sum()) - positive_rows
+    scored, positive = rows.dropna(subset=score), functions.col("label").isin(positives).eqNullSafe(True)
+    among_positives = quantiles(scored.filter(positive), score, positive_rows, int(POSITIVES_SHARE_OF_CUTS * most))
+    among_others = quantiles(scored.filter(~positive), score, other_rows, most - len(among_positives))
+    return np.concatenate([among_positives, among_others])

@@ -7,15 +7,20 @@ from rocserve.formats.validation import validate
 from rocserve.limits import Limits
 from rocserve.planning.plan import make_plan
 from rocserve.refusal import Refusal
-from rocserve.schemas.roc import RocRequest
+from rocserve.schemas.monitor import MonitorRequest
 
 Label = str | float | bool
 
 
 def positive_spellings(labels: list[Label], reading: Mapping[str, Any]) -> list[Label]:
-    """Plans a request with a row per distinct label, which also finds a mistake before the long passes are made."""
+    """Plans a request with a row per distinct label, which also finds a mistake before the long passes are made.
+
+    It is one for `/monitor`, which takes all of `reading`, and rows without a label.
+    """
+    rows = [*labels, None]
+    fields = {"labels": rows, "scores": [0.0] * len(rows), "times": [0] * len(rows), **reading}
     try:
-        plan = make_plan(validate(RocRequest, {"labels": labels, "scores": [0.0] * len(labels), **reading}), Limits())
+        plan = make_plan(validate(MonitorRequest, fields), Limits())
     except Refusal as refusal:
         raise ValueError(" ".join(f"{fault.path[0]}: {fault.message}" for fault in refusal.faults)) from None
-    return [label for label, positive in zip(labels, plan.truth.actual, strict=True) if positive]
+    return [label for label, positive in zip(labels, plan.truth.actual[:-1], strict=True) if positive]

@@ -1,7 +1,7 @@
 """The counts that Spark made: how far they can be trusted, and sending them to the service."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import httpx
@@ -10,8 +10,11 @@ import orjson
 import polars as pl
 
 from rocserve.refusal import echo, echo_all
-from rocserve.spark.bounds import ErrorBound, bound_error
 from rocserve.spark.labels import Label
+from rocserve.spark.merging import ErrorBound, ModelColumns, bins_of, largest_bounds
+from rocserve.spark.weights import with_two_weights
+
+_FIELDS = {"labels": "label", "counts": "count", "weights": "weight", "arms": "arm", "times": "time"}
 
 
 class ServiceError(Exception):
@@ -30,20 +33,28 @@ class CountTable:
     """What `count_scores` returns. It no longer needs Spark, and can be posted any number of times."""
 
     counts: pl.DataFrame
-    """By `bin`, `label`, the segment keys and `arm`: the `count` of rows and their `lowest` and `highest` score."""
+    """By `bin`, `label`, the segment keys, `arm` and `time`: the `count` of rows, their `lowest` and `highest` score,
+    and their mean `weight`. Each further model has a bin and scores of its own, such as `bin_1`."""
     segment_keys: Mapping[str, str]
     arms: str | None
+    models: Sequence[str]
+    """The names of the models that scored the same rows; empty if there is one column of scores."""
     positives: list[Label]
     reading: Mapping[str, Any]
-    """The request's fields that say how labels and scores are read."""
+    """The request's fields that say how labels, scores and times are read."""
 
     @property
     def exact(self) -> bool:
         """Whether no scores were merged."""
-        return not _bins(self.counts, self.positives)["merged"].any()
+        return not any(len(bins) for bins in self._merged_bins())
 
-    def error_bound(self, where: Mapping[str, object] | None = None, *, prevalence: float | None = None) -> ErrorBound:
-        """For all rows, or for those that have the values in `where` in the segment or arm columns that it names."""
+    def error_bound(
+        self, where: Mapping[str, object] | None = None, *, prevalence: float | None = None, model: str | None = None
+    ) -> ErrorBound:
+        """For all rows, or for those that have the values in `where` in the segment or arm columns that it names.
+
+        It holds for each of several models, unless `model` names one.
+        """
         keys = dict(self.segment_keys) | ({} if self.arms is None else {self.arms: "arm"})
         counts = self.counts
         for name, value in (where or {}).items():
@@ -52,23 +63,28 @@ class CountTable:
             counts = counts.filter(pl.col(keys[name]).eq_missing(pl.lit(value)))
             if counts.is_empty():
                 raise ValueError(f"No rows are left with {echo(value)} in the column {echo(name)}.")
-        bins = _bins(counts, self.positives).sort("bin", descending=self.reading["direction"] == "higher")
-        positives, negatives, merged = (bins[name].to_numpy() for name in ("positives", "negatives", "merged"))
-        return bound_error(positives, negatives, merged, prevalence)
+        if model is not None and model not in self.models:
+            raise ValueError(f"{echo(model)} is not one of the models [{echo_all(self.models)}].")
+        columns = self._columns if model is None else [self._columns[self.models.index(model)]]
+        return self._largest_bounds(counts, columns, [], prevalence)
 
     def body(self) -> dict[str, Any]:
         """The table as the fields of a JSON request."""
+        counts = with_two_weights(self.counts) if "weight" in self.counts else self.counts
         # A bin's loosest score is a real one, and as a threshold it flags the same raw rows as it does here.
-        loosest = pl.min("lowest") if self.reading["direction"] == "higher" else pl.max("highest")
+        is_higher = self.reading["direction"] == "higher"
+        loosest = (
+            (pl.min(each.lowest) if is_higher else pl.max(each.highest)).over(each.bin) for each in self._columns
+        )
+        scores = [column.to_list() for column in counts.select(loosest)]
         body = {
-            "labels": self.counts["label"].to_list(),
-            "scores": self.counts.select(loosest.over("bin")).to_series().to_list(),
-            "counts": self.counts["count"].to_list(),
-            "segments": {name: self.counts[key].to_list() for name, key in self.segment_keys.items()} or None,
-            "arms": None if self.arms is None else self.counts["arm"].to_list(),
+            **{field: counts[key].to_list() for field, key in _FIELDS.items() if key in counts},
+            "scores": None if self.models else scores[0],
+            "models": [{"name": name, "scores": scores[index]} for index, name in enumerate(self.models)] or None,
+            "segments": {name: counts[key].to_list() for name, key in self.segment_keys.items()} or None,
             **self.reading,
         }
-        if body["direction"] == "higher":
+        if is_higher:
             del body["direction"]  # It is the default, and calibration has no such field.
         return {field: value for field, value in body.items() if value is not None}
 
@@ -100,9 +116,11 @@ class CountTable:
             raise ValueError("Merged scores keep their order, not their mean. Round them until the table is exact.")
         if options.get("directions") is not None:
             raise ValueError("Merged scores have one direction. Negate the scores of the arms that differ.")
-        bins = _bins(self.counts, self.positives).filter("merged")
-        lowest, highest = bins["lowest"].to_numpy(), bins["highest"].to_numpy()
+        if not {"brier", "log_loss"}.isdisjoint(options.get("decide_on") or ()):
+            raise ValueError("Merged scores keep their order, not their losses. Round them until the table is exact.")
         flags = np.greater_equal if self.reading["direction"] == "higher" else np.less_equal
+        bins = pl.concat(self._merged_bins())
+        lowest, highest = bins["lowest"].to_numpy(), bins["highest"].to_numpy()
         for field in ("threshold", "thresholds", "threshold_sweep"):
             for threshold in np.array(options.get(field), dtype=np.float64).flat:
                 if (flags(lowest, threshold) != flags(highest, threshold)).any():
@@ -111,9 +129,9 @@ class CountTable:
                     )
 
     def _warning(self, prevalence: float | None) -> dict[str, str]:
-        models = [{}] if self.arms is None else [{self.arms: arm} for arm in self.counts["arm"].unique()]
-        bounds = [self.error_bound(model, prevalence=prevalence) for model in models]
-        auc, average_precision = max(b.auc for b in bounds), max(b.average_precision for b in bounds)
+        """Its bounds hold for every model, arm and period."""
+        by = [key for key in ("arm", "time") if key in self.counts]
+        auc, average_precision = astuple(self._largest_bounds(self.counts, self._columns, by, prevalence))
         return {
             "code": "scores_merged",
             "message": f"Neighbouring scores were merged. That moved the ROC area by at most {auc} and average "
@@ -121,10 +139,20 @@ class CountTable:
             "pointer": "",
         }
 
+    @property
+    def _columns(self) -> list[ModelColumns]:
+        return [ModelColumns.of(position) for position in range(max(len(self.models), 1))]
 
-def _bins(counts: pl.DataFrame, positives: list[Label]) -> pl.DataFrame:
-    count, positive = pl.col("count").cast(pl.Float64), pl.col("label").is_in(positives)
-    bins = counts.drop_nulls("bin").group_by("bin")
-    return bins.agg(
-        pl.min("lowest"), pl.max("highest"), positives=(count * positive).sum(), negatives=(count * ~positive).sum()
-    ).with_columns(merged=pl.col("lowest") < pl.col("highest"))
+    def _merged_bins(self) -> Iterator[pl.DataFrame]:
+        return (bins_of(self.counts, model, self.positives).filter("merged") for model in self._columns)
+
+    def _largest_bounds(
+        self, counts: pl.DataFrame, models: list[ModelColumns], by: list[str], prevalence: float | None
+    ) -> ErrorBound:
+        lightest = counts.select(pl.min("lightest")).item() if "weight" in counts else 1.0
+        bounds = []
+        for model in models:
+            bins = bins_of(counts.drop_nulls("label"), model, self.positives, by)
+            bins = bins.sort(*by, "bin", descending=self.reading["direction"] == "higher")
+            bounds.append(astuple(largest_bounds(bins, by, prevalence, lightest)))
+        return ErrorBound(*map(max, zip(*bounds, strict=True)))
