@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rocserve import render
-from rocserve.evaluation import calibration, compare, gain, monitor, net_benefit, pr, roc, threshold
+from rocserve.evaluation import calibration, compare, gain, monitor, net_benefit, pr, roc, slices, threshold
 from rocserve.evaluation.figures import Figures, Profile
 from rocserve.planning.plan import Plan
 from rocserve.render.answer import answer_of
@@ -19,6 +19,7 @@ from rocserve.schemas.pr import PrRequest, PrResponse
 from rocserve.schemas.report import ReportRequest, ReportResponse
 from rocserve.schemas.requests import Fields
 from rocserve.schemas.roc import RocRequest, RocResponse
+from rocserve.schemas.slices import SlicesRequest, SlicesResponse
 from rocserve.schemas.threshold import ThresholdRequest, ThresholdResponse
 
 
@@ -139,6 +140,20 @@ ENDPOINTS = (
         MonitorResponse,
         monitor.evaluate,
         {**_ROWS, "times": ["2026-03-01", "2026-03-02"] * 3, "reference_until": "2026-03-02"},
+    ),
+    Endpoint(
+        "/slices",
+        "findSlices",
+        "The groups of rows where a model is weak, or falls behind another",
+        SlicesRequest,
+        SlicesResponse,
+        slices.evaluate,
+        {
+            "labels": [1, 1, 0, 0] * 2,
+            "scores": [0.8, 0.2] * 4,
+            "counts": [180, 20, 100, 900, 80, 120, 100, 900],
+            "segments": {"device": ["phone"] * 4 + ["tablet"] * 4},
+        },
     ),
     Endpoint(
         "/columns",

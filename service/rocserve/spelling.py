@@ -32,3 +32,8 @@ def folded(label: str) -> str:
 def natural_order(name: str) -> tuple[bool, float, str]:
     """Numbers by value, then text."""
     return (False, float(name), name) if _NUMBER.fullmatch(name) else (True, 0, name)
+
+
+def exact(number: float) -> str:
+    """A number with every digit that it has, and no more."""
+    return repr(number).removesuffix(".0")

@@ -73,6 +73,10 @@ def random_request(seed):
         "segments": {"shop": random.integers(0, 2, rows), "day": random.integers(0, 3, rows)},
     }
     fields |= {column: values for column, values in columns.items() if column in known and random.random() < 0.3}
+    if name == "slices":
+        fields["segments"] = columns["segments"]
+    if "segments" in fields:
+        fields |= {option: True for option in ("gaps", "cross") if option in known and random.random() < 0.5}
     fields |= {
         option: pick(values) for option, values in _OPTIONS.items() if option in known and random.random() < 0.15
     }

@@ -9,6 +9,7 @@ import numpy as np
 from rocserve.core.arrays import Amount, Floats, Ints, any_of, renumber, sums_by_code
 from rocserve.core.cells import Cells
 from rocserve.core.sample import Sample
+from rocserve.lazy import lazy
 
 
 class ClusterSums(NamedTuple):
@@ -65,6 +66,10 @@ class Influence:
 
     def independent_variance(self) -> Amount:
         """The variance, were every observation its own draw."""
+        return self._independent_variance
+
+    @lazy
+    def _independent_variance(self) -> Amount:
         variance: Amount = 0.0
         for sample, part in self._by_whole():
             (cells, values), *others = part.terms.items()
@@ -79,10 +84,16 @@ class Influence:
 
     def by_cluster(self, slices: int) -> ClusterSums:
         """The sums are NaN in a slice where a sample is one cluster."""
-        ids, sums = self.by_draw(slices)
-        slice_of_draw = ids % slices
-        squares = sums * sums
-        return ClusterSums(*(sums_by_code(slice_of_draw, of, slices) for of in (None, squares, squares * squares)))
+        if slices not in self._cluster_sums:
+            ids, sums = self.by_draw(slices)
+            slice_of_draw, squares = ids % slices, sums * sums
+            powers = None, squares, squares * squares
+            self._cluster_sums[slices] = ClusterSums(*(sums_by_code(slice_of_draw, of, slices) for of in powers))
+        return self._cluster_sums[slices]
+
+    @lazy
+    def _cluster_sums(self) -> dict[int, ClusterSums]:
+        return {}
 
     def by_draw(self, slices: int) -> tuple[Ints, Floats]:
         """The draws' ids, and the terms' influence of each, scaled so that the squares sum to the variance."""

@@ -6,7 +6,7 @@ less the slice's own part, and the work does not grow with slices times rows.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,67 +41,75 @@ class Basis:
 
     sample: Sample
     make: Callable[[], Any]
-    """Gives them as the columns of a matrix with a row for each row. Without clusters or classes it is never needed."""
+    """Gives them as a matrix's columns, dense or sparse. Without clusters or classes they are never needed."""
 
     @lazy
     def _by_row(self) -> Any:
-        from scipy.sparse import csr_array  # Slow to load.
-
-        return csr_array(self.make())
+        return self.make()
 
     @lazy
     def _products_by_row(self) -> Any:
-        return self._by_row.T @ self._by_row.multiply(self.sample.filled(self.sample.squares)[:, None])
+        return self._by_row.T @ (self._by_row * self.sample.filled(self.sample.squares)[:, None])
 
     @lazy
-    def _by_draw(self) -> Any:
-        draws = self.sample.draws
-        return _summed(self._by_row, draws.of_row, self.sample.filled(self.sample.mass))
-
-    @lazy
-    def _cluster_of_draw(self) -> Ints:
-        return renumber(self.sample.draws.ids // self.sample.slices)[1]
-
-    @lazy
-    def _by_cluster(self) -> Any:
-        return _summed(self._by_draw, self._cluster_of_draw, np.ones(self._cluster_of_draw.size))
+    def _clustered(self) -> "_Clustered":
+        draws, by_draw = self.sample.draws, _summed(self._by_row, self.sample.draws.of_row, self.sample.mass)
+        cluster, slice_of_draw = np.divmod(draws.ids, draws.slices)
+        cluster = renumber(cluster)[1]
+        by_cluster = _summed(by_draw, cluster, None)
+        whole, inside = by_cluster[cluster], slice_of_draw[np.bincount(cluster)[cluster] == 1]
+        outside = by_cluster.shape[0] - sums_by_code(inside, None, draws.slices)
+        return _Clustered(by_cluster, by_cluster.T @ by_cluster, whole, whole - by_draw, slice_of_draw, outside)
 
     def independent_variance(self, factors: Floats) -> Floats:
         sample = self.sample
         assert sample.slice_of_row is not None
-        own = _weighted(self._by_row, factors, sample.slice_of_row)
+        (own,) = _weighted([self._by_row], factors, sample.slice_of_row)
         everywhere = np.vecdot(factors @ self._products_by_row, factors)
         return np.maximum(everywhere - sample.total(own * own * sample.filled(sample.squares)), 0)  # type: ignore[no-any-return]
 
-    def by_cluster(self, factors: Floats) -> tuple[ClusterSums, Floats]:
-        """The sums over the clusters; and for each draw, what its cluster's rows in other slices add to them."""
-        draws, clusters, cluster_of_draw = self.sample.draws, self._by_cluster, self._cluster_of_draw
-
-        def outside(everywhere: Floats, whole: Floats, rest: Floats, power: int) -> Floats:
-            return np.maximum(everywhere - draws.total(whole**power) + draws.total(rest**power), 0)
-
-        whole = _weighted(clusters[cluster_of_draw], factors, draws.slice_of_draw)
-        rest = whole - _weighted(self._by_draw, factors, draws.slice_of_draw)
-        squares = outside(np.vecdot(factors @ (clusters.T @ clusters), factors), whole, rest, 2)
-
+    def by_cluster(self, factors: Floats, own: Floats) -> tuple[ClusterSums, Floats]:
+        """The sums over the clusters; and the covariance with a figure that each draw moves by `own`."""
+        of, slices = self._clustered, self.sample.slices
+        whole, rest = _weighted([of.whole, of.rest], factors, of.slice_of_draw)
+        inside = sums_by_code(of.slice_of_draw, (whole - rest) * (whole + rest), slices)
+        squares = np.maximum(np.vecdot(factors @ of.products, factors) - inside, 0)
         # Fourth powers have no such short cut. They only set the degrees of freedom, for which typical factors do.
         typical = (factors / (np.abs(factors).max(axis=1, keepdims=True) + TINY)).mean(axis=0)
-        each = clusters @ typical
-        parts = each[cluster_of_draw], each[cluster_of_draw] - self._by_draw @ typical
-        second, fourth = (outside(np.sum(each**power), *parts, power) for power in (2, 4))
-        is_inside = np.bincount(cluster_of_draw)[cluster_of_draw] == 1
-        count = clusters.shape[0] - draws.total(is_inside.astype(np.float64))
-        return ClusterSums(count, squares, np.fmin(fourth / second / second, 1) * squares * squares), rest
+        each = np.square(of.by_cluster @ typical)
+        concentration = np.fmin(each @ each / each.sum() ** 2, 1)
+        sums = ClusterSums(of.outside, squares, concentration * squares * squares)
+        return sums, sums_by_code(of.slice_of_draw, own * rest, slices)
 
 
-def _summed(matrix: Any, codes: Ints, weights: Floats) -> Any:
-    """A sparse matrix whose rows are the weighted sums of those with each code."""
-    from scipy.sparse import csc_array
+class _Clustered(NamedTuple):
+    """The shared influences summed by cluster, in matrices with a column for each."""
 
-    return csc_array((np.ascontiguousarray(weights), codes, np.arange(codes.size + 1))).tocsr() @ matrix
+    by_cluster: Any
+    products: Any
+    whole: Any
+    """For each draw, the row of its cluster."""
+    rest: Any
+    """The same, less the draw's own part."""
+    slice_of_draw: Ints
+    outside: Floats
+    """How many clusters have rows outside each slice."""
 
 
-def _weighted(matrix: Any, factors: Floats, slice_of_row: Ints) -> Floats:
-    """The sum along each row of a sparse matrix, with the factors of that row's slice."""
-    cells = matrix.tocoo()
-    return sums_by_code(cells.row, cells.data * factors[slice_of_row[cells.row], cells.col], matrix.shape[0])
+def _summed(matrix: Any, codes: Ints, weights: Floats | None) -> Any:
+    """The matrix whose rows are the weighted sums of those with each code."""
+    from scipy.sparse import csc_array  # Slow to load.
+
+    by_code = csc_array((np.ones(codes.size) if weights is None else weights, codes, np.arange(codes.size + 1)))
+    return by_code @ matrix if isinstance(matrix, np.ndarray) else by_code.tocsr() @ matrix
+
+
+def _weighted(matrices: list[Any], factors: Floats, slice_of_row: Ints) -> list[Floats]:
+    """The sum along each row of each matrix, with the factors of that row's slice."""
+    if isinstance(matrices[0], np.ndarray):
+        by_row = factors.take(slice_of_row, axis=0)
+        return [np.einsum("ij,ij->i", matrix, by_row) for matrix in matrices]
+    return [
+        sums_by_code(cells.row, cells.data * factors[slice_of_row[cells.row], cells.col], slice_of_row.size)
+        for cells in (matrix.tocoo() for matrix in matrices)
+    ]

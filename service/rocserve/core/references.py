@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocserve.core import allowances
-from rocserve.core.arrays import Amount, Floats, Ints, clipped, sums_elsewhere
+from rocserve.core.arrays import Amount, Floats, Ints, clipped, sums_by_code, sums_elsewhere
 from rocserve.core.cells import ClassCells, EffectiveSize
 from rocserve.core.confusion import Confusion
 from rocserve.core.influence import ClusterSums, Influence, times
@@ -59,8 +59,9 @@ def mean_of_others(own: Statistic, sample: Sample, weights: Floats | None = None
 
     def influences() -> Floats:
         scaled = Influence.sum([(weights * _bessel(sample.draws.total(None)), own.influence)])
-        moves = np.nan_to_num(scaled.by_row(sample)) + sample.repeat(apart)
-        return np.column_stack([moves, sample.repeat(is_moved)])
+        moves = scaled.by_row(sample)
+        moves[~np.isfinite(moves)] = 0
+        return np.column_stack([moves + sample.repeat(apart), sample.repeat(is_moved)]) if by_rows else moves[:, None]
 
     observations = 1 / mean(1 / own.size.observations, 2)
     statistic = Statistic(
@@ -77,7 +78,7 @@ def mean_of_others(own: Statistic, sample: Sample, weights: Floats | None = None
     )
     if sample.clusters is None:
         return Reference(statistic)
-    factors = np.column_stack([1 / total, -shift / total])
+    factors = np.column_stack([1 / total, -shift / total][: 1 + by_rows])
     return _clustered(statistic, own, Basis(sample, influences), factors, corrected=True)
 
 
@@ -132,7 +133,8 @@ class OtherRows:
             rows.append(row if origin is None else origin[row])
             columns.append(outcome[kept] + 4 * at)
         places = np.concatenate(rows), np.concatenate(columns)
-        return coo_array((np.ones(places[0].size), places), shape=(count, 4 * len(self.own) + 1))
+        matrix = coo_array((np.ones(places[0].size), places), shape=(count, 4 * len(self.own) + 1))
+        return matrix.toarray() if len(self.own) == 1 else matrix.tocsr()
 
 
 def _outside(cells: ClassCells) -> Confusion:
@@ -154,7 +156,10 @@ def _bessel(clusters: Floats) -> Floats:
 def _clustered(statistic: Statistic, own: Statistic, basis: Basis, factors: Floats, corrected: bool) -> Reference:
     """`corrected` says that the basis already makes up for each figure being taken around its own mean."""
     draws = basis.sample.draws
-    (count, squares, fourth_powers), at_draws = basis.by_cluster(np.nan_to_num(factors, posinf=0, neginf=0))
+    ids, moves = own.influence.by_draw(draws.slices)
+    if ids.size < draws.ids.size:
+        moves = sums_by_code(draws.ids.searchsorted(ids), moves, draws.ids.size)
+    (count, squares, fourth_powers), covariance = basis.by_cluster(np.nan_to_num(factors, posinf=0, neginf=0), moves)
     scale = np.where(count > 1, 1.0 if corrected else _bessel(count), np.nan)
     sums = ClusterSums(count, squares * scale**2, fourth_powers * scale**4)
 
@@ -162,8 +167,4 @@ def _clustered(statistic: Statistic, own: Statistic, basis: Basis, factors: Floa
     clusters, observations = clipped(sums_elsewhere(effective), 1, count), statistic.size.observations
     size = EffectiveSize(observations, clusters, np.maximum(observations / clusters, 1))
     influence = Outside(variance=statistic.influence.independent_variance(), clusters=sums)
-
-    ids, moves = own.influence.by_draw(draws.slices)
-    together = np.zeros(draws.ids.size)
-    together[draws.ids.searchsorted(ids)] = moves
-    return Reference(replace(statistic, influence=influence, size=size), draws.total(together * at_draws) * scale)
+    return Reference(replace(statistic, influence=influence, size=size), covariance * scale)

@@ -15,7 +15,7 @@ Column: TypeAlias = Any
 Columns: TypeAlias = Mapping[str, Column] | Sequence[Any] | Any
 """Columns under their names; with a table, one name or several."""
 
-__all__ = ['roc', 'pr', 'threshold', 'compare', 'calibration', 'decision', 'gain', 'report', 'monitor', 'columns']
+__all__ = ['roc', 'pr', 'threshold', 'compare', 'calibration', 'decision', 'gain', 'report', 'monitor', 'slices', 'columns']
 
 def roc(
     table: Table | None = None, /, *,
@@ -490,6 +490,52 @@ def monitor(
     ...     scores=[0.9, 0.8, 0.7, 0.4, 0.3, 0.1],
     ...     times=['2026-03-01', '2026-03-02', '2026-03-01', '2026-03-02', '2026-03-01', '2026-03-02'],
     ...     reference_until='2026-03-02',
+    ... )
+    """
+
+def slices(
+    table: Table | None = None, /, *,
+    labels: Column | None = None,
+    scores: Column | None = None,
+    predictions: Column | None = None,
+    positive_label: str | int | bool | None = None,
+    classes: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
+    ignore_labels: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
+    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column | None = None,
+    counts: Column | None = None,
+    clusters: Column | None = None,
+    segments: Columns | None = None,
+    numeric_segments: Columns | None = None,
+    segment_bins: int = 8,
+    cross: bool = False,
+    drop_missing: bool = False,
+    prevalence: float | None = None,
+    confidence: float = 0.95,
+    confidences: Column | None = None,
+    score_matrix: Column | None = None,
+    label_matrix: Column | None = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    direction: Literal['higher', 'lower'] = 'higher',
+    models: Columns | None = None,
+    baseline: str | int | bool | None = None,
+    margin: float = 0,
+    threshold: float | None = None,
+    thresholds: float | NDArray[Any] | Sequence[float] | None = None,
+    max_slices: int = 5,
+    truth: Table | None = None,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    join: str | Sequence[str] | None = None,
+    unmatched_label: str | int | None = None,
+) -> SlicesResponse:
+    """The groups of rows where a model is weak, or falls behind another, as `POST /slices` gives.
+
+    >>> result = rocserve.slices(
+    ...     labels=[1, 1, 0, 0, 1, 1, 0, 0],
+    ...     scores=[0.8, 0.2, 0.8, 0.2, 0.8, 0.2, 0.8, 0.2],
+    ...     counts=[180, 20, 100, 900, 80, 120, 100, 900],
+    ...     segments={'device': ['phone', 'phone', 'phone', 'phone', 'tablet', 'tablet', 'tablet', 'tablet']},
     ... )
     """
 
@@ -1241,6 +1287,22 @@ class RocWithinGroups(GroupCounts):
     """The mean of the groups' areas; by their rows if `average` is `weighted`."""
 
 @type_check_only
+class SkippedColumn(Record):
+    name: str
+    """The column's name."""
+    reason: str
+    """Why not, in plain words."""
+
+@type_check_only
+class SlicesResponse(Response, Result):
+    searched: int
+    """How many candidates there were: slices with enough rows, times metrics."""
+    slices: list[WeakSlice]
+    """Those that the evidence supports, the worst first by the nearer limit."""
+    skipped_columns: list[SkippedColumn]
+    """The columns that were not searched."""
+
+@type_check_only
 class SmoothCurve(Record):
     scores: NDArray[Any]
     """Evenly spaced probabilities, over the range that the rows cover."""
@@ -1333,6 +1395,19 @@ class TopK(Record):
     """With `k`: the share of a group's positives that is among those rows."""
     ndcg_at_k: Estimate
     """With `k`: their gain, discounted by place, over the most that is possible."""
+
+@type_check_only
+class WeakSlice(WithData):
+    conditions: list[Condition]
+    """What the rows have in common: one condition, or two."""
+    metric: Literal['auc', 'recall', 'fpr']
+    """What is worse: the ranking, the misses or false alarms."""
+    estimate: Estimate
+    """The metric on these rows. Its interval does not allow for the search."""
+    reference: float
+    """The baseline's on the same rows; for one model, its own elsewhere, as in gaps."""
+    difference: Estimate
+    """The estimate minus the reference. Its interval allows for the search."""
 
 @type_check_only
 class WithData(Record):

@@ -14,6 +14,7 @@ from rocserve.schemas.compare import CompareRequest
 from rocserve.schemas.decision import DecisionRequest
 from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS
 from rocserve.schemas.requests import DecisionFields, Model, Request
+from rocserve.schemas.slices import SlicesRequest
 
 Column = Categories | NDArray[Any]
 
@@ -58,7 +59,7 @@ def columns_of(holder: Request | Model) -> dict[str, Any]:
 
 def output_columns(request: Request, sent: dict[str, Any]) -> list[OutputColumn]:
     """Each model's output. The arms of an A/B test share one."""
-    if not isinstance(request, CompareRequest | DecisionRequest) or request.models is None:
+    if not isinstance(request, CompareRequest | DecisionRequest | SlicesRequest) or request.models is None:
         if isinstance(request, CompareRequest) and request.arms is None:
             raise invalid(("models",), "Send `models` scored on the same rows, or `scores` with `arms`.")
         return [_output_column(request, sent, ())]

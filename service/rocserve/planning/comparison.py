@@ -12,6 +12,7 @@ from rocserve.refusal import echo, echo_all, invalid
 from rocserve.schemas.cells import first_true
 from rocserve.schemas.compare import CompareRequest
 from rocserve.schemas.decision import DecisionRequest
+from rocserve.schemas.slices import SlicesRequest
 
 
 def arms_of(request: CompareRequest, row_filter: RowFilter, limits: Limits) -> Partition | None:
@@ -22,7 +23,7 @@ def arms_of(request: CompareRequest, row_filter: RowFilter, limits: Limits) -> P
     return partition(("arms",), request.arms, row_filter, request.counts, limits, "max_models", str)
 
 
-def check_names(request: CompareRequest | DecisionRequest, names: list[str], limits: Limits) -> None:
+def check_names(request: CompareRequest | DecisionRequest | SlicesRequest, names: list[str], limits: Limits) -> None:
     """Refuses models that are too few, or that lack the baseline."""
     check_lengths(("models",), names, limits)
     if len(names) < 2:

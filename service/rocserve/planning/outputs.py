@@ -13,7 +13,7 @@ from rocserve.core.metrics import Metric
 from rocserve.core.problem import Scores
 from rocserve.planning.columns import OutputColumn
 from rocserve.planning.gate import LOSSES
-from rocserve.planning.options import Options
+from rocserve.planning.options import Options, fields_of
 from rocserve.planning.rows import RowFilter
 from rocserve.planning.scores import are_probabilities, as_probabilities, scores_of
 from rocserve.planning.truth import Truth
@@ -21,6 +21,7 @@ from rocserve.refusal import Path, invalid
 from rocserve.schemas.calibration import CalibrationRequest
 from rocserve.schemas.compare import CompareRequest
 from rocserve.schemas.decision import DecisionRequest
+from rocserve.schemas.requests import DirectionFields
 from rocserve.schemas.threshold import ThresholdRequest
 
 DEFAULT_THRESHOLD = 0.5
@@ -59,7 +60,7 @@ def outputs_of(
     for index, name in enumerate(names):
         column = columns[index if len(columns) > 1 else 0]
         scores = scores_by_column[column]
-        higher = (directions[index] if directions else options.ranking.direction) == "higher"
+        higher = (directions[index] if directions else fields_of(request, DirectionFields).direction) == "higher"
         if scores is None and not higher and directions:
             message = "This model has `predictions`, which have no direction. Send `higher`."
             raise invalid(("directions", index), message)

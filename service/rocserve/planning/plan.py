@@ -23,6 +23,7 @@ from rocserve.planning.row_costs import costs_of
 from rocserve.planning.rows import RowFilter, filter_rows, sample_of
 from rocserve.planning.segments import Segmentation, segmentations
 from rocserve.planning.size import check_size, count_values
+from rocserve.planning.slices import check_search
 from rocserve.planning.targets import targets_of
 from rocserve.planning.truth import Truth, truth_of
 from rocserve.refusal import invalid
@@ -32,6 +33,7 @@ from rocserve.schemas.monitor import MonitorRequest
 from rocserve.schemas.pr import PrRequest
 from rocserve.schemas.requests import CurveFields, GroupFields, Request
 from rocserve.schemas.roc import RocRequest
+from rocserve.schemas.slices import SlicesRequest
 
 OfEndpoint = TypeVar("OfEndpoint", bound=Request)
 
@@ -110,6 +112,8 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
     check_conflicts(options)
     if isinstance(request, CompareRequest):
         comparison.check_names(request, names, limits)
+    if isinstance(request, SlicesRequest):
+        check_search(request, options, names, limits)
     if isinstance(request, DecisionRequest):
         check_decision_curve(request, truth, names, limits)
     costs = costs_of(options.decision, truth, row_filter)

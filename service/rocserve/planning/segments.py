@@ -19,7 +19,7 @@ from rocserve.refusal import echo, echo_all, invalid
 from rocserve.schemas.gaps import GapFields
 from rocserve.schemas.requests import Request
 from rocserve.schemas.responses import Condition
-from rocserve.spelling import canonical, folded, natural_order
+from rocserve.spelling import canonical, exact, folded, natural_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +88,7 @@ def range_name(above: float | None, at_most: float | None) -> str:
     ('up to 30', 'over 30, up to 42.5')
     """
     ends = (("over", above), ("up to", at_most))
-    return ", ".join(f"{word} {repr(end).removesuffix('.0')}" for word, end in ends if end is not None) or "any"
+    return ", ".join(f"{word} {exact(end)}" for word, end in ends if end is not None) or "any"
 
 
 def _pairs(singles: list[Segmentation], request: Request, row_filter: RowFilter, limits: Limits) -> list[Segmentation]:

@@ -2,11 +2,12 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rocserve.schemas.calibration import CalibrationRequest
 from rocserve.schemas.requests import MatrixFields, Request
+from rocserve.spelling import exact
 
 Result = Mapping[str, Any]
 
@@ -60,7 +61,30 @@ def title(member: str) -> str:
 
 
 def segment(part: Result, longest: int = 40) -> str:
-    return f"{short_name(part['by'], longest)} = {short_name(part['value'], longest)}"
+    return conditions(part["conditions"], longest)
+
+
+def conditions(listed: Sequence[Result], longest: int = 40) -> str:
+    """What some rows have in common.
+
+    >>> conditions([{"by": "device", "value": "tablet"}, {"by": "age", "above": 30.0, "at_most": 42.5}])
+    'device = tablet and 30 < age <= 42.5'
+    """
+    return " and ".join(_condition(each, longest) for each in listed)
+
+
+def _condition(condition: Result, longest: int) -> str:
+    by = short_name(condition["by"], longest)
+    if "value" in condition:
+        return f"{by} = {short_name(condition['value'], longest)}"
+    above, at_most = (None if end is None else exact(end) for end in (condition["above"], condition["at_most"]))
+    if at_most is None:
+        return f"{by} > {above}" if above else f"any {by}"
+    return f"{above} < {by} <= {at_most}" if above else f"{by} <= {at_most}"
+
+
+def first_few(names: Sequence[str], most: int, between: str = ", ") -> str:
+    return between.join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def short_name(text: str | None, longest: int = 24) -> str:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from rocserve.evaluation.figures import Profile
 from rocserve.render import wording
+from rocserve.render.plots import gaps
 from rocserve.render.plots.sheet import Sheet, in_style, save
 from rocserve.render.wording import Result
 from rocserve.schemas.requests import CurveFields, Request
@@ -34,6 +35,7 @@ def _painted(name: str, request: Request, answer: Result, profile: Profile | Non
     with in_style():
         sheet = Sheet()
         paint(sheet, request, answer, *([] if profile is None else [profile]))
+        gaps.paint(sheet, answer)
         _add_footnotes(sheet, request, answer)
         return sheet.cut()
 

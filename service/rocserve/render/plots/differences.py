@@ -1,17 +1,16 @@
-"""A forest plot of the differences between models: a table, with each row's interval drawn beside it."""
+"""The differences between models, as a forest plot."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from rocserve.planning.gate import LOWER_IS_BETTER
 from rocserve.render import verdicts, wording
-from rocserve.render.plots import marks
-from rocserve.render.plots.sheet import LINE_HEIGHT, MARGIN, Sheet
-from rocserve.render.plots.style import INK, MUTED, SHADE, Pen
-from rocserve.render.plots.table import Row, column_widths, set_table
+from rocserve.render.plots.forest import forest, intervals
+from rocserve.render.plots.sheet import LINE_HEIGHT, Sheet
+from rocserve.render.plots.style import MUTED, SHADE, Pen
+from rocserve.render.plots.table import Row
 from rocserve.render.wording import Result
 from rocserve.schemas.compare import CompareRequest
 
@@ -19,7 +18,6 @@ MOST_DIFFERENCES = 40
 
 _PLAIN = Pen(MUTED)
 _MOST_BEFORE_ONLY_DECIDING = 14
-_NARROWEST_PLOT = 2.4
 
 
 @dataclass(frozen=True)
@@ -45,27 +43,10 @@ def paint(sheet: Sheet, request: CompareRequest, result: Result, pens: Mapping[s
             rows.append(Row([entry.group], weight="bold"))
         places.append(len(rows))
         rows.append(Row([entry.name, wording.estimate(entry.difference, "+"), verdicts.word(entry.difference)]))
-    header = ["", "Difference", "Verdict"]
-    widths = column_widths(header, rows)
-    width = max(sheet.right - MARGIN - sum(widths), _NARROWEST_PLOT)
-    edges = set_table(sheet, MARGIN, widths, header, rows)
-
-    axes = sheet.axes(MARGIN + sum(widths), edges[0], width, edges[-1] - edges[0])
-    axes.set(xlabel="Model minus baseline", yticks=[], ylim=(edges[-1], edges[0]))
-    axes.locator_params("x", nbins=6, steps=[1, 2, 5, 10])
-    axes.axvline(0, color=INK, linewidth=0.8)
-    margins = _shade_margins(axes, request, deciding, shown, [edges[place] for place in places])
-    axes.use_sticky_edges = False
-    pen_of = [pens.get(entry.model, _PLAIN) for entry in shown]
-    for pen in dict.fromkeys(pen_of):
-        chosen = [at for at in range(len(shown)) if pen_of[at] == pen]
-        y = [edges[places[at]] + LINE_HEIGHT / 2 for at in chosen]
-        value, low, high = (
-            np.array([shown[at].difference[end] for at in chosen], float) for end in ("value", "low", "high")
-        )
-        axes.plot(value, y, **pen.point())
-        marks.whiskers(axes, [low, high], [y, y], pen)
-    sheet.top = edges[-1] + 0.5
+    axes, tops = forest(sheet, ["", "Difference", "Verdict"], rows, "Model minus baseline")
+    tops = [tops[place] for place in places]
+    margins = _shade_margins(axes, request, deciding, shown, tops)
+    intervals(axes, [entry.difference for entry in shown], tops, [pens.get(entry.model, _PLAIN) for entry in shown])
 
     for sentence in [verdicts.rule(request, result), *verdicts.reasons(result, most=3)]:
         sheet.paragraph(sentence)

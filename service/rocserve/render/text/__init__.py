@@ -11,7 +11,7 @@ from typing import Any
 
 from rocserve.render import wording
 from rocserve.render.pointers import follow
-from rocserve.render.text import figures
+from rocserve.render.text import figures, gaps
 from rocserve.render.text.blocks import Block, Paragraph, Table, as_html, as_text
 from rocserve.render.wording import Result
 
@@ -27,6 +27,7 @@ def summary(name: str, request: Any, answer: Result) -> Iterator[Block]:
         yield Paragraph("", introduction(request, answer))
     module = f"{__name__}.{name}"
     yield from (import_module(module) if find_spec(module) else figures).blocks(request, answer)
+    yield from gaps.blocks(answer)
     if targets := answer.get("targets"):
         bounds = getattr(request, "targets", None) or {}
         lines = [
@@ -48,17 +49,13 @@ def _what_was_read(request: Any, answer: Result) -> Iterator[str]:
         task = str(answer.get("task", "multiclass")).capitalize()
         yield f"{task}, with {len(answer['classes']):,} classes. {wording.all_classes(request)} first."
     if used := answer.get("columns_used"):
-        listed = (f"{field} from {_first_few(names, _MOST_COLUMNS)}" for field, names in used.items())
+        listed = (f"{field} from {wording.first_few(names, _MOST_COLUMNS)}" for field, names in used.items())
         yield f"Read {'; '.join(listed)}."
     if join := answer.get("join"):
         yield (
             f"{join['matched']:,} rows found their truth and {join['rows_without_truth']:,} did not; "
             f"{join['truth_without_rows']:,} ids in the truth have no row."
         )
-
-
-def _first_few(names: list[str], most: int, between: str = ", ") -> str:
-    return between.join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def warning_lines(answer: Result, with_codes: bool = True) -> list[str]:
@@ -72,7 +69,7 @@ def warning_lines(answer: Result, with_codes: bool = True) -> list[str]:
             places.append(within)
     lines = []
     for (code, _), (message, places) in sorted(kinds.items(), key=lambda kind: bool(kind[1][1])):
-        others = f" Likewise for {_first_few(places[1:], _MOST_PLACES, '; ')}." if len(places) > 1 else ""
+        others = f" Likewise for {wording.first_few(places[1:], _MOST_PLACES, '; ')}." if len(places) > 1 else ""
         where = f"({places[0]})" if places and with_codes else f"For {places[0]}" if places else ""
         start = f"{code if with_codes else ''} {where}".strip()
         lines.append(f"{start}{': ' * bool(start)}{message}{others}")

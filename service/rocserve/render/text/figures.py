@@ -58,9 +58,8 @@ def parts(answer: Result, paths: Sequence[str], lower_is_better: bool = False) -
         if len(listed) > MOST_PARTS:
             shown = sorted(listed, key=lambda part: _strength(part, paths[0], lower_is_better))[:MOST_PARTS]
             note = f"These are the {MOST_PARTS} of {len(listed):,} {member} with the worst {wording.term(paths[0])}."
-        gaps = [name for name in (path.rpartition("/")[2] for path in paths) if any(_gap(p, name) for p in shown)][:1]
-        header = [*PART_HEADERS[member], *map(wording.title, paths), *(f"Gap in {wording.term(name)}" for name in gaps)]
-        yield Table(header, [_row(part, paths, gaps) for part in shown], note)
+        rows = [[*name_and_size(part), *(cell(estimates(part).get(path)) for path in paths)] for part in shown]
+        yield Table([*PART_HEADERS[member], *map(wording.title, paths)], rows, note)
 
 
 def name_and_size(part: Result) -> tuple[str, str]:
@@ -68,16 +67,6 @@ def name_and_size(part: Result) -> tuple[str, str]:
     if "by" in part:
         return wording.segment(part), f"{part['data']['rows']:,}"
     return wording.short_name(part["label"], 40), wording.count(part["data"]["positives"])
-
-
-def _row(part: Result, paths: Sequence[str], gaps: Sequence[str]) -> list[str]:
-    own = estimates(part)
-    differences = (cell(gap, "+") if (gap := _gap(part, name)) else "" for name in gaps)
-    return [*name_and_size(part), *(cell(own.get(path)) for path in paths), *differences]
-
-
-def _gap(part: Result, name: str) -> Result | None:
-    return (part.get("gaps") or {}).get(name)
 
 
 def _strength(part: Result, path: str, lower_is_better: bool) -> float:

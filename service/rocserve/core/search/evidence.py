@@ -1,0 +1,99 @@
+"""How weak every candidate slice of a table looks: its shortfall, in rough standard errors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from rocserve.core.arrays import TINY, Bools, Floats, clipped
+from rocserve.core.references import area_weights
+from rocserve.core.search.levels import Levels
+from rocserve.core.search.tables import BINS, BinnedScores, Table, remainder
+from rocserve.lazy import lazy
+
+SearchedMetric = Literal["auc", "recall", "fpr"]
+
+# Of each class that the metric rests on.
+FEWEST_ROWS = 10
+_CLASSES = {"auc": [0, 1], "recall": [0], "fpr": [1]}
+_OUTSCORES = np.tri(BINS) - np.eye(BINS) / 2
+
+
+def binned_area(mass: Floats) -> Floats:
+    """The ROC area, from masses by class and bin and then by anything."""
+    positives, negatives = mass.reshape(2, BINS, -1)
+    pairs = np.einsum("ij,ij->j", positives, _OUTSCORES @ negatives)
+    return (pairs / positives.sum(axis=0) / negatives.sum(axis=0)).reshape(mass.shape[2:])  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """For one metric: of a model against itself elsewhere, or of the last of two models against the first."""
+
+    scores: BinnedScores
+    metric: SearchedMetric
+    margin: float
+
+    def of(self, table: Table, columns: Sequence[Levels]) -> Floats:
+        """By the conditions of each column. NaN where a slice, or the rest, is too small to be a candidate."""
+
+        def summed(values: Floats) -> Floats:
+            values = columns[-1].summed(values)
+            return values if len(columns) == 1 else columns[0].summed(values.mT).mT
+
+        def outside(values: Floats) -> Floats:
+            return remainder(values.sum(axis=(-1, -2)[: len(columns)], keepdims=True), summed(values))
+
+        totals, squares = table.mass[0].sum(axis=1), table.squares[0].sum(axis=1)
+        sizes = np.square(summed(totals)) / summed(squares)
+        is_candidate = self._is_enough(sizes)
+        if len(table.mass) == 1:
+            rest = np.square(outside(totals)) / outside(squares)
+            is_candidate &= self._is_enough(rest)
+        figures = [self._figure(model, summed(mass)) for model, mass in enumerate(table.mass)]
+        if len(figures) == 2:
+            z = (figures[0] - figures[1] - self.margin) / np.sqrt(self._variance(sizes))
+        elif self.metric == "auc":
+            weights = area_weights(totals)
+            areas, variances = binned_area(table.mass[0]), self._variance(totals * totals / squares)
+            weight, weighted, variance = outside(np.nan_to_num([weights, weights * areas, weights**2 * variances]))
+            error = np.sqrt(self._variance(sizes) + variance / weight / weight)
+            z = (weighted / weight - figures[0] - self.margin) / error
+        else:
+            # On the arcsine scale a share's variance is the same at any value (Fisher 1922).
+            (side,) = _CLASSES[self.metric]
+            shares = self._figure(0, outside(table.mass[0])) - self.margin, figures[0]
+            other, own = np.arcsin(np.sqrt(clipped(shares, 0, 1)))
+            z = 2 * (other - own) / np.sqrt(1 / sizes[side] + 1 / rest[side])
+        return np.where(is_candidate, np.nan_to_num(z), np.nan)
+
+    def _is_enough(self, sizes: Floats) -> Bools:
+        return np.all(sizes[_CLASSES[self.metric]] >= FEWEST_ROWS - 1e-9, axis=0)  # type: ignore[no-any-return]
+
+    def _figure(self, model: int, mass: Floats) -> Floats:
+        """The metric, turned so that more is better."""
+        if self.metric == "auc":
+            return binned_area(mass)
+        (side,) = _CLASSES[self.metric]
+        return mass[side, self.scores.flagged[model] != side].sum(axis=0) / mass[side].sum(axis=0)  # type: ignore[no-any-return]
+
+    def _variance(self, sizes: Floats) -> Floats:
+        return sum(self._variances[side] / sizes[side] for side in _CLASSES[self.metric])  # type: ignore[return-value]
+
+    @lazy
+    def _variances(self) -> Floats:
+        """Of one row of each class, pooled over all rows: a slice's own would favour those that show no spread."""
+        joint = self.scores.joint
+        shares = joint / joint.sum(axis=(1, 2), keepdims=True)
+        values = self._values(-1, shares.sum(axis=1))[:, None, :]
+        if len(self.scores.cells) == 2:
+            values = values - self._values(0, shares.sum(axis=2))[:, :, None]
+        centred = values - (shares * values).sum(axis=(1, 2), keepdims=True)
+        return (shares * centred * centred).sum(axis=(1, 2)) + TINY**0.5  # type: ignore[no-any-return]
+
+    def _values(self, model: int, shares: Floats) -> Floats:
+        """What a row of each class and bin counts for, but for its sign. For the area, that is DeLong's placement."""
+        if self.metric == "auc":
+            return (shares.cumsum(axis=1) - shares / 2)[::-1]  # type: ignore[no-any-return]
+        return np.tile(self.scores.flagged[model], (2, 1)).astype(np.float64)

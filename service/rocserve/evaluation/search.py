@@ -1,0 +1,125 @@
+"""A plan's search for weak slices: the columns that are worth searching, and what is found in them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rocserve.core import intervals
+from rocserve.core.arrays import Bools, Floats, Ints
+from rocserve.core.search import leaks
+from rocserve.core.search.candidates import Candidate, Candidates
+from rocserve.core.search.evidence import FEWEST_ROWS, Evidence, SearchedMetric
+from rocserve.core.search.judging import Finding, Judge
+from rocserve.core.search.levels import Levels
+from rocserve.core.search.tables import Table
+from rocserve.planning.naming import Partition
+from rocserve.planning.segments import Segmentation
+from rocserve.schemas.responses import Condition
+
+# The tables know nothing of clusters, so they can propose many slices that their rows do not bear out.
+_MOST_REJECTIONS = 20
+
+
+class Column(NamedTuple):
+    """A column that is searched, with those of its conditions that have enough rows."""
+
+    source: Segmentation
+    levels: Levels
+    promise: float
+    """How weak its weakest condition looks."""
+
+    def condition(self, index: int) -> Condition:
+        (first,) = self.source.conditions[int(self.levels.starts[index])]
+        (last,) = self.source.conditions[int(self.levels.stops[index]) - 1]
+        return first if first is last else first | {"at_most": last["at_most"]}
+
+
+def levels_of(column: Segmentation) -> Levels:
+    ranges = 0 if column.edges is None else column.edges.size + 1
+    return Levels.of(column.partition.value_of_row, len(column.conditions), ranges)
+
+
+def column_or_reason(source: Segmentation, levels: Levels, table: Table, metrics: Sequence[Evidence]) -> Column | str:
+    """The column as it is searched, or why it is skipped."""
+    if levels.count == 1:
+        return "It is the same in every row."
+    if leaks.follows_label(table.mass[0], table.squares[0]):
+        return "It nearly follows from the label."
+    if any(map(leaks.follows_errors, table.mass, table.squares)):
+        return "It nearly follows from the score and the label, as whether the model was right does."
+    evidence: Floats = np.fmax.reduce([metric.of(table, [levels]) for metric in metrics])
+    if np.isnan(evidence).all():
+        return f"It has no value with {FEWEST_ROWS} rows of each class, and as many outside it."
+    if any(leaks.follows_score(mass, source.edges is not None) for mass in table.mass):
+        return "It nearly follows from the score, and so any model looks weak within its values."
+    return Column(source, levels.only(~np.isnan(evidence)), float(np.nanmax(evidence)))
+
+
+@dataclass(frozen=True, eq=False)
+class Slice:
+    """The rows that meet a condition on each of one or two columns."""
+
+    parts: list[tuple[Column, int]]
+
+    @classmethod
+    def of(cls, columns: Sequence[Column], candidate: Candidate) -> "Slice":
+        return cls([(columns[at], condition) for at, condition in zip(*candidate, strict=True)])
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return [column.condition(index) for column, index in self.parts]
+
+    @property
+    def rows(self) -> Bools:
+        return self._holds([each.value_of_row for each in self._partitions])
+
+    @property
+    def cells(self) -> Ints:
+        """A number for each row's levels."""
+        levels = [column.levels for column, _ in self.parts]
+        return np.ravel_multi_index([each.of_row for each in levels], [each.count for each in levels])
+
+    @property
+    def dropped(self) -> float:
+        inside = self._holds([each.value_of_dropped for each in self._partitions])
+        counts = self._partitions[0].counts_of_dropped
+        return float(inside.sum() if counts is None else counts @ inside)
+
+    @property
+    def _partitions(self) -> list[Partition]:
+        return [column.source.partition for column, _ in self.parts]
+
+    def _holds(self, codes: list[Ints]) -> Bools:
+        each = (column.levels.holds(index, of) for (column, index), of in zip(self.parts, codes, strict=True))
+        return math.prod(each, start=np.True_)  # type: ignore[return-value, arg-type, unused-ignore]
+
+
+class Found(NamedTuple):
+    slice: Slice
+    metric: SearchedMetric
+    finding: Finding
+
+
+def weak_slices(columns: Sequence[Column], candidates: Candidates, judge: Judge) -> Iterator[Found]:
+    """One metric's, the clearest first. Each is also weak without the rows of those before it."""
+    metric, margin = candidates.evidence.metric, candidates.evidence.margin
+    least, rejected = intervals.critical_value(judge.joint_alpha), set[Candidate]()
+    remaining: Bools | None = None
+    while True:
+        for candidate in (each for each in candidates.weakest(least) if each not in rejected):
+            proposed = Slice.of(columns, candidate)
+            rows, cells = proposed.rows, proposed.cells
+            is_new = remaining is None or judge.finding(metric, rows, cells, remaining).shortfall > margin
+            if is_new and (finding := judge.finding(metric, rows, cells)).shortfall > margin:
+                break
+            rejected.add(candidate)
+            if len(rejected) == _MOST_REJECTIONS:
+                return
+        else:
+            return
+        yield Found(proposed, metric, finding)
+        candidates = candidates.without(np.flatnonzero(rows if remaining is None else rows & remaining))
+        remaining = ~rows if remaining is None else remaining & ~rows

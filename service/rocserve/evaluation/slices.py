@@ -1,0 +1,118 @@
+"""The figures of `/slices`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from rocserve.core.arrays import Floats
+from rocserve.core.problem import Scores
+from rocserve.core.search.candidates import Candidates, pairs_to_search
+from rocserve.core.search.evidence import Evidence, SearchedMetric, binned_area
+from rocserve.core.search.judging import Judge
+from rocserve.core.search.tables import BinnedScores
+from rocserve.core.statistic import Estimate
+from rocserve.evaluation import checks
+from rocserve.evaluation.figures import Data, Figures, Result
+from rocserve.evaluation.rows import Rows
+from rocserve.evaluation.search import Column, Found, column_or_reason, levels_of, weak_slices
+from rocserve.evaluation.views import BinaryView, views_of
+from rocserve.evaluation.warnings import Warnings
+from rocserve.planning.plan import Plan
+from rocserve.schemas.responses import Condition
+from rocserve.schemas.slices import SkippedColumn, SlicesRequest
+
+
+@dataclass(frozen=True, eq=False)
+class WeakSlice:
+    conditions: list[list[Condition]]
+    metric: str
+    data: Data
+    estimate: Estimate
+    reference: Floats
+    difference: Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class SlicesFigures:
+    searched: list[int]
+    slices: tuple[WeakSlice, ...]
+    skipped_columns: list[list[SkippedColumn]]
+
+
+@np.errstate(all="ignore")
+def evaluate(plan: Plan) -> Figures[SlicesFigures]:
+    options, rows, warnings = plan.request_as(SlicesRequest), Rows.of_plan(plan), Warnings(1, [])
+    checks.check_dropped(warnings, plan)
+    data = checks.data(warnings, rows, rows.classes[0])
+    views = [view for view in views_of(rows) if isinstance(view, BinaryView)]
+    thresholds: Sequence[float | None] = options.thresholds or [options.threshold] * len(views)
+    views, thresholds = views[:: options.order], thresholds[:: options.order]
+    models = [view.scores for view in views]
+    scores = BinnedScores.of(plan.sample, plan.truth.actual, models, thresholds)
+    for view, mass in zip(views, (scores.joint.sum(axis=2), scores.joint.sum(axis=1)), strict=False):
+        checks.check_scores(warnings, view, direction=bool(binned_area(mass) < 0.5))
+
+    names: list[SearchedMetric] = ["auc"] if thresholds[0] is None else ["auc", "recall", "fpr"]
+    metrics = [Evidence(scores, name, options.margin) for name in names]
+    columns, skipped = _columns(plan, metrics)
+    searched, found = _search(warnings, plan, columns, metrics, models, thresholds)
+    slices = tuple(_weak_slice(plan, each) for each in found)
+    return Figures("binary", Result(SlicesFigures([searched], slices, [skipped]), data), warnings.gathered)
+
+
+def _columns(plan: Plan, metrics: Sequence[Evidence]) -> tuple[list[Column], list[SkippedColumn]]:
+    sources = [column for column in plan.segments if not column.is_pair]
+    levels = list(map(levels_of, sources))
+    tables = metrics[0].scores.tables(levels, [(at,) for at in range(len(levels))])
+    columns, skipped = [], list[SkippedColumn]()
+    for source, own, table in zip(sources, levels, tables, strict=True):
+        if isinstance(column := column_or_reason(source, own, table, metrics), str):
+            skipped.append({"name": source.by, "reason": column})
+        else:
+            columns.append(column)
+    return columns, skipped
+
+
+def _search(
+    warnings: Warnings,
+    plan: Plan,
+    columns: Sequence[Column],
+    metrics: Sequence[Evidence],
+    models: Sequence[Scores],
+    thresholds: Sequence[float | None],
+) -> tuple[int, list[Found]]:
+    """How many candidates there were, and the weak ones, the worst first."""
+    if not columns:
+        message = "No column could be searched, so the empty list says nothing of the model. See `skipped_columns`."
+        warnings.at("searched").add("nothing_searched", True, message)
+        return 0, []
+    levels = [column.levels.compacted() for column in columns]
+    pairs, all_pairs = pairs_to_search(levels, np.array([each.promise for each in columns])), math.comb(len(levels), 2)
+    message = (
+        "Every column was searched alone, but only {pairs:,} of their {all_pairs:,} pairs: first those of the columns "
+        "that look weakest alone, and none with too many values. Name fewer columns to search others."
+    )
+    warnings.at("searched").add(
+        "search_limited", len(pairs) < all_pairs, message, pairs=len(pairs), all_pairs=all_pairs
+    )
+
+    wanted = [*((at,) for at in range(len(levels))), *pairs]
+    tables = dict(zip(wanted, metrics[0].scores.tables(levels, wanted), strict=True))
+    candidates = [Candidates(metric, levels, tables) for metric in metrics]
+    searched = sum(each.count for each in candidates)
+    # The pairs were chosen by the data, so those that were left out count among the tests too.
+    tests = max(searched, 1) * (len(levels) + all_pairs) / len(wanted)
+    judge = Judge(plan.sample, plan.truth.actual, models, thresholds, plan.alpha, plan.alpha / tests)
+    most = plan.request_as(SlicesRequest).max_slices
+    found = [weak for each in candidates for weak in islice(weak_slices(columns, each, judge), most)]
+    return searched, sorted(found, key=lambda weak: -weak.finding.shortfall)[:most]
+
+
+def _weak_slice(plan: Plan, found: Found) -> WeakSlice:
+    rows = Rows(plan, plan.sample.take(np.flatnonzero(found.slice.rows)), np.array([found.slice.dropped]))
+    data = checks.data(Warnings(1, []), rows, rows.classes[0])
+    estimate, reference, difference, _ = found.finding
+    return WeakSlice([found.slice.conditions], found.metric, data, estimate, reference, difference)

@@ -1,0 +1,27 @@
+"""What `/slices` refuses beyond the other endpoints."""
+
+from rocserve.limits import Limits
+from rocserve.planning.comparison import check_names
+from rocserve.planning.conflicts import conflict
+from rocserve.planning.options import Options
+from rocserve.refusal import invalid
+from rocserve.schemas.slices import SlicesRequest
+
+
+def check_search(request: SlicesRequest, options: Options, names: list[str], limits: Limits) -> None:
+    if options.task != "binary":
+        message = "The search is for binary problems. Send one class's `scores`, with that class as `positive_label`."
+        raise invalid(("labels" if request.label_matrix is None else "label_matrix",), message)
+    if request.models:
+        check_names(request, names, limits)
+    for index, model in enumerate(request.models or ()):
+        if model.predictions is not None:
+            raise invalid(("models", index, "predictions"), "The search ranks the rows. Send this model's `scores`.")
+    if request.segments is None and request.numeric_segments is None:
+        message = "There is nothing to search. Send `segments` or `numeric_segments`, or a table with other columns."
+        raise invalid(("segments",), message)
+
+
+conflict(SlicesRequest, "baseline thresholds", lambda r, _: r.models is None, "needs two `models`")
+conflict(SlicesRequest, "thresholds", lambda r, _: r.threshold is not None, "cannot go with `threshold`")
+conflict(SlicesRequest, "prevalence", lambda *_: True, "changes none of the metrics that are searched")

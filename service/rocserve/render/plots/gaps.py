@@ -1,0 +1,33 @@
+"""The gaps between segments, as intervals around zero."""
+
+from rocserve.render import gaps, wording
+from rocserve.render.plots.forest import forest, intervals
+from rocserve.render.plots.sheet import Sheet
+from rocserve.render.plots.style import MUTED, PENS, Pen
+from rocserve.render.plots.table import Row
+from rocserve.render.wording import Result
+
+MOST_GAPS = 50
+
+_PLAIN, _DIFFERING = Pen(MUTED), PENS[1]
+
+
+def paint(sheet: Sheet, answer: Result) -> None:
+    """Nothing, if the answer has no gaps."""
+    if not (found := gaps.by_metric(answer)):
+        return
+    rows, drawn = list[Row](), dict[int, Result]()
+    for metric, every in found.items():
+        rows.append(Row([wording.title(metric)], weight="bold"))
+        for segment, gap in gaps.clearest(every, MOST_GAPS // len(found)):
+            drawn[len(rows)] = gap
+            ratio = [gaps.ratio(gap)] if "ratio" in gap else []
+            rows.append(Row([wording.segment(segment), wording.estimate(gap, "+"), *ratio]))
+    sheet.heading("Gaps between segments")
+    header = ["", "Gap", "Ratio"][: max(len(row.cells) for row in rows)]
+    axes, tops = forest(sheet, header, rows, "Segment minus reference")
+    pens = [_DIFFERING if gaps.differs(gap) else _PLAIN for gap in drawn.values()]
+    intervals(axes, [*drawn.values()], [tops[at] for at in drawn], pens)
+    sheet.paragraph(f"{gaps.references(answer)} A square marks a gap that chance does not explain.")
+    if len(drawn) < (count := sum(map(len, found.values()))):
+        sheet.note(f"{len(drawn)} of {count:,} are shown: the clearest of each metric.")

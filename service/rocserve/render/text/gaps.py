@@ -1,0 +1,28 @@
+"""The gaps between segments."""
+
+from collections.abc import Iterator
+
+from rocserve.render import gaps, wording
+from rocserve.render.text.blocks import Block, Paragraph, Table
+from rocserve.render.text.figures import MOST_PARTS, cell
+from rocserve.render.wording import Result
+
+
+def blocks(answer: Result) -> Iterator[Block]:
+    """A table for each metric. None if the answer has no gaps."""
+    found = gaps.by_metric(answer)
+    for metric, every in found.items():
+        shown, has_ratio = gaps.clearest(every, MOST_PARTS), "ratio" in every[0][1]
+        header = [f"Gap in {wording.term(metric)}", "Reference", "Gap", *["Ratio"] * has_ratio]
+        rows = [
+            [
+                wording.segment(segment),
+                wording.number(gap["reference"]),
+                cell(gap, "+") + " *" * gaps.differs(gap),
+                *([gaps.ratio(gap)] if has_ratio else []),
+            ]
+            for segment, gap in shown
+        ]
+        yield Table(header, rows, f"These are the clearest {len(shown)} of {len(every):,}." * (len(shown) < len(every)))
+    if found:
+        yield Paragraph("", [gaps.references(answer), "A star marks a gap that chance does not explain."])

@@ -1,0 +1,55 @@
+"""The weak slices, and the columns that were skipped."""
+
+from collections.abc import Iterator
+
+from rocserve.render import wording
+from rocserve.render.text.blocks import Block, Paragraph, Table
+from rocserve.render.wording import Result
+from rocserve.schemas.slices import SlicesRequest
+
+_MOST_NAMES = 8
+
+
+def blocks(request: SlicesRequest, answer: Result) -> Iterator[Block]:
+    yield Paragraph(headline(request, answer))
+    if answer["slices"]:
+        yield table(answer, references(request))
+    if skipped := skipped_columns(answer):
+        yield Paragraph("Skipped columns", skipped)
+
+
+def headline(request: SlicesRequest, answer: Result) -> str:
+    count, worse = len(answer["slices"]), "the model is surely worse than elsewhere"
+    if request.models:
+        baseline, model = (each.name for each in request.models[:: request.order])
+        worse = f"{wording.short_name(model)} is surely worse than {wording.short_name(baseline)}"
+    worse += f" by more than {request.margin:g}" * bool(request.margin)
+    return f"Of {answer['searched']:,} candidates, {count or 'no'} slice{'s' * (count > 1)} where {worse}."
+
+
+def references(request: SlicesRequest) -> str:
+    """What the references are, as a column's title."""
+    return "Baseline" if request.models else "Elsewhere"
+
+
+def table(answer: Result, reference: str = "Reference", minus: str = "-") -> Table:
+    rows = [
+        [
+            wording.conditions(each["conditions"]),
+            f"{each['data']['rows']:,}",
+            wording.title(each["metric"]),
+            wording.number(each["estimate"]["value"]),
+            wording.number(each["reference"]),
+            wording.estimate(each["difference"], "+", minus),
+        ]
+        for each in answer["slices"]
+    ]
+    return Table(["Slice", "Rows", "Metric", "Here", reference, "Difference"], rows, "Intervals allow for the search.")
+
+
+def skipped_columns(answer: Result) -> list[str]:
+    """A line for each reason."""
+    by_reason: dict[str, list[str]] = {}
+    for column in answer["skipped_columns"]:
+        by_reason.setdefault(column["reason"], []).append(wording.short_name(column["name"], 40))
+    return [f"{wording.first_few(names, _MOST_NAMES)}: {reason}" for reason, names in by_reason.items()]
