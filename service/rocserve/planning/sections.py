@@ -4,7 +4,7 @@ from typing import Any
 
 from rocserve.planning.columns import columns_of
 from rocserve.planning.naming import used_codes
-from rocserve.planning.targets import _REPORTED as REPORTED
+from rocserve.planning.targets import REPORTED
 from rocserve.refusal import echo, invalid
 from rocserve.schemas.columns import Categories
 from rocserve.schemas.fields import OUTPUT_FIELDS
