@@ -91,3 +91,8 @@ def test_what_has_no_meaning_is_refused(fields, pointer, words):
     status, found, message = refusal("pr", **ROWS | {"groups": GROUPS} | fields)
     assert (status, found) == (422, pointer)
     assert words in message
+
+
+def test_a_run_of_right_answers_gets_no_more_than_wilsons_limit():
+    found = answer("pr", labels=[1, 0] * 35, scores=[1, 0] * 35, groups=np.arange(70) // 2, k=1)
+    assert all(0.88 < low < 35 / (35 + 1.96**2) for low in members(found["within_groups"], "low"))

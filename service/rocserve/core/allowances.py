@@ -154,7 +154,16 @@ def bias_of_square(mean: Floats, variance: Floats, concentration: Floats) -> Flo
 
 def unseen_stake(typical: Floats, largest: Floats) -> Floats:
     """What a row that the sample lacks may cost. With long-tailed amounts, most samples lack the dearest errors."""
-    return np.maximum(typical, largest - typical)
+    return largest + 2 * (largest - typical)
+
+
+def limits_of_unseen_groups(value: Floats, groups: Amount, found: float, z: Amount) -> Interval:
+    """Wilson's, were every group alike: others may find nothing at the top, or be worth `found`.
+
+    At a `k` of 1, all of 35 queries are often right where the true share is 0.94.
+    """
+    share = z * z / (groups + z * z)
+    return value * (1 - share), value + share * np.maximum(found - value, 0)
 
 
 # A canary with 5% of the traffic often has none of the few hard positives for a while, and polling finds that moment.

@@ -1,11 +1,12 @@
 """Cost and savings where each row has a cost of its own (Bahnsen, Aouada and Ottersten 2015)."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from rocserve.core import allowances
-from rocserve.core.arrays import TINY, Bools, Floats, clipped, sums_by_code
+from rocserve.core.arrays import TINY, Bools, Floats, sums_by_code
 from rocserve.core.cells import Cells
 from rocserve.core.choice import Choice
 from rocserve.core.choice_error import ChoiceError
@@ -16,7 +17,7 @@ from rocserve.core.plausible import Neighbours, Plausible
 from rocserve.core.problem import BinaryProblem
 from rocserve.core.ranking import OperatingPoints
 from rocserve.core.sample import Sample
-from rocserve.core.statistic import Statistic
+from rocserve.core.statistic import NON_NEGATIVE, Statistic
 from rocserve.core.tally import Counts
 from rocserve.lazy import lazy
 
@@ -144,19 +145,20 @@ class CostedConfusion:
         """`cost` or `savings`."""
         cells, totals = self.confusion.cells, self._totals
         rows, metric = cells.totals.sum(axis=0), metrics()[name]
-        plain = self.confusion.statistic(metric)
+        plain, largest = self.confusion.statistic(metric), self.stakes.largest * cells.scale
         if name == "cost":
-            metric = Metric(lambda c: (c.fp + c.fn) / rows, metric.undefined_when, (0.0, float(self.whole.costs.max())))
+            metric = Metric(lambda c: (c.fp + c.fn) / rows, metric.undefined_when, NON_NEGATIVE)
         value = metric.formula(Counts(*totals))
         statistic = replace(
             plain,
-            value=clipped(value + 0 * value, *metric.bounds),
+            value=value + 0 * value,
             influence=self._influence(metric),
             bounds=metric.bounds,
-            interval=lambda z: self._weighted.interval(metric, z),
+            interval=partial(self._weighted.interval, metric),
+            largest_loss=largest.max(axis=0) * plain.size.observations / rows,
             choice=self._choice_error(metric, value),
         )
-        return statistic if name == "cost" else with_largest_loss(statistic, totals, self.stakes.largest * cells.scale)
+        return statistic if name == "cost" else with_largest_loss(statistic, totals, largest)
 
     def _influence(self, metric: Metric) -> Influence:
         cells, totals = self.confusion.cells, self._totals

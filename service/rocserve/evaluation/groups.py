@@ -1,12 +1,13 @@
 """The means of figures within groups."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from rocserve.core import pr, roc
+from rocserve.core.allowances import limits_of_unseen_groups
 from rocserve.core.arrays import Floats, Ints, renumber
 from rocserve.core.combining import average
 from rocserve.core.groups import NO_GROUP, Groups
@@ -52,7 +53,11 @@ def within_groups(warnings: Warnings, view: View, means: Mapping[str, Statistic]
 
 def names_at_k(plan: Plan) -> list[str]:
     """Those of the figures at `k`, if it was sent."""
-    return list(AT_K) if fields_of(plan.request, TopKFields).k else []
+    return list(AT_K) if _k(plan) else []
+
+
+def _k(plan: Plan) -> int:
+    return fields_of(plan.request, TopKFields).k or 0
 
 
 def mean_within_groups(view: View, name: str) -> Statistic:
@@ -62,7 +67,11 @@ def mean_within_groups(view: View, name: str) -> Statistic:
         return Statistic.undefined(view.slices, reason)
     means = [member.once(_mean, name) for member, _ in members]
     weights = [weight * ~mean.is_undefined for (_, weight), mean in zip(members, means, strict=True)]
-    return average(means, weights, reason)
+    mean = average(means, weights, reason)
+    if name not in AT_K:
+        return mean
+    found = 1 / _k(view.plan) if name == "precision_at_k" else 1.0
+    return replace(mean, least_interval=partial(limits_of_unseen_groups, mean.value, mean.size.observations, found))
 
 
 def _members(view: View, at_k: bool) -> Members:
@@ -85,5 +94,4 @@ def _mean(view: BinaryView, name: str) -> Statistic:
     problem = view.once(_by_group, groups)
     if name in _AREAS:
         return groups.mean(problem, _AREAS[name])
-    k = fields_of(view.plan.request, TopKFields).k or 1
-    return groups.mean(problem, partial(AT_K[name], k), of_all_rows=False)
+    return groups.mean(problem, partial(AT_K[name], _k(view.plan)), of_all_rows=False)

@@ -7,6 +7,7 @@ import numpy as np
 
 from rocserve.core import curves
 from rocserve.core.arrays import ROUNDING, Bools, Floats, any_of
+from rocserve.core.costs import RankedStakes, Stakes
 from rocserve.core.statistic import Estimate
 from rocserve.evaluation.checks import check_scores
 from rocserve.evaluation.decisions import (
@@ -195,4 +196,16 @@ def profile(plan: Plan) -> Profile | None:
         return None
     thresholds = curves.points(view.problem, 0, curves.PR, _PROFILE_POINTS).thresholds
     ks = kolmogorov_smirnov(view)
-    return Profile(_sweep(view, 0, thresholds), {"value": ks.value.item(), "threshold": ks.threshold.item()})
+    gap = {"value": ks.value.item(), "threshold": ks.threshold.item()}
+    return Profile(_sweep(view, 0, thresholds) | {"costs": _costs(view, thresholds)}, gap)
+
+
+def _costs(view: BinaryView, thresholds: Floats) -> Table:
+    """The share flagged and the cost: of flagging nothing, at each threshold, and of flagging every row."""
+    keys, costs = np.r_[-np.inf, view.scores.to_sort_keys(thresholds), np.inf], view.plan.costs
+    counts, metrics = view.problem.ranking.of_slice(0).counts_at(keys), view.plan.metrics
+    cost = metrics["cost"].formula(counts)
+    if costs is not None:
+        lost = RankedStakes(Stakes(view.truth.sample, view.truth.positive, costs), view.problem).points.counts_at(keys)
+        cost = (lost.fn + lost.fp) / sum(counts)
+    return {"flagged_rate": metrics["flagged_rate"].formula(counts), "cost": cost}

@@ -1,11 +1,13 @@
 """The precision-recall curve, and average precision against prevalence."""
 
+from functools import partial
+
 import numpy as np
 from matplotlib.axes import Axes
 
 from rocserve.render import wording
 from rocserve.render.plots import marks
-from rocserve.render.plots.overlay import Overlay, estimates, overlays
+from rocserve.render.plots.overlay import Columns, Overlay, estimates, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import GUIDE
 from rocserve.render.wording import Result
@@ -15,6 +17,10 @@ PANEL = Panel("Recall", "Precision")
 COLUMNS = estimates({"Average precision": "average_precision"})
 
 _SWEEP = Panel("Prevalence", "Average precision", x_range=None)
+_AT_K: Columns = {
+    title: partial(lambda name, part: wording.estimate(part["within_groups"][name]), f"{title.lower()}_at_k")
+    for title in ("NDCG", "Precision", "Recall")
+}
 
 
 def paint(sheet: Sheet, request: PrRequest, result: Result) -> None:
@@ -29,6 +35,9 @@ def paint(sheet: Sheet, request: PrRequest, result: Result) -> None:
         # Each class and segment has a baseline of its own, and a line for each would bury the curves.
         own = {"Chance": lambda part: wording.number(part["baseline"])} if len(overlay.series) > 1 else {}
         overlay.legend(sheet, COLUMNS | own, [marks.guide_row("Chance", wording.number(result["baseline"]))])
+        if request.k:
+            sheet.heading(f"The first {request.k:,} of each group{overlay.subject}")
+            overlay.legend(sheet, _AT_K)
 
 
 def plot(axes: Axes, overlay: Overlay, member: str, baseline: float | None) -> None:

@@ -1,12 +1,17 @@
 """The ROC curve."""
 
+from functools import partial
+from itertools import product
+
 from matplotlib.axes import Axes
 
+from rocserve.render import wording
 from rocserve.render.plots import marks
 from rocserve.render.plots.overlay import Columns, Overlay, estimates, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import SHADE, SHADED
 from rocserve.render.plots.table import Row
+from rocserve.render.text.roc import asked_points
 from rocserve.render.wording import Result
 from rocserve.schemas.requests import RangeFields
 from rocserve.schemas.roc import RocRequest
@@ -14,17 +19,39 @@ from rocserve.schemas.roc import RocRequest
 PANEL = Panel("False positive rate", "True positive rate")
 
 _WIDEST_RANGE_TO_ENLARGE = 0.1
+_MOST_POINTS_LISTED = 3
 
 
 def paint(sheet: Sheet, request: RocRequest, result: Result) -> None:
+    strict_end, has_points = _strict_end(request), bool(asked_points(result))
     for overlay in overlays(request, result, lambda part: part["auc"]["value"]):
         sheet.heading(f"ROC curve{overlay.subject}")
         if request.max_points:
-            whole, *enlarged = sheet.panels(*[PANEL] * (2 if has_narrow_range(request) else 1))
-            plot(whole, request, overlay, "curve")
-            for axes in enlarged:
+            row = sheet.panels(*[PANEL] * (2 if has_narrow_range(request) or strict_end else 1))
+            plot(row[0], request, overlay, "curve")
+            for axes in row[1:]:
+                if strict_end:
+                    marks.zoom(axes, "x", 0, strict_end)
                 plot_range(axes, request, overlay, "curve")
-        overlay.legend(sheet, columns(request), guides(request))
+            for axes, series in product(row, overlay.series):
+                for _, point, _ in asked_points(series.result):
+                    marks.operating_point(axes, point, "fpr", "tpr", series.pen)
+        overlay.legend(sheet, columns(request) | _point_columns(result), guides(request), marker=has_points)
+
+
+def _strict_end(request: RocRequest) -> float:
+    """How far to enlarge the start of the curve, if a point is asked for where the whole is too steep to read."""
+    strict = [rate for rate in request.at_fpr or () if rate <= _WIDEST_RANGE_TO_ENLARGE / 2]
+    return 0 if has_narrow_range(request) else 2 * max(strict, default=0)
+
+
+def _point_columns(result: Result) -> Columns:
+    def figure(index: int, part: Result) -> str:
+        _, point, free = asked_points(part)[index]
+        return wording.estimate(point[free])
+
+    points = enumerate(asked_points(result)[:_MOST_POINTS_LISTED])
+    return {f"{free.upper()}, {name}": partial(figure, index) for index, (name, _, free) in points}
 
 
 def plot(axes: Axes, request: RangeFields, overlay: Overlay, member: str) -> None:
@@ -54,8 +81,8 @@ def plot_range(axes: Axes, request: RangeFields, overlay: Overlay, member: str) 
 
 
 def columns(request: RangeFields) -> Columns:
-    partial = {"Partial area, standardized": "partial_auc_standardized"}
-    return estimates({"ROC area": "auc", **(partial if request.fpr_range or request.tpr_range else {})})
+    in_range = {"Partial area, standardized": "partial_auc_standardized"}
+    return estimates({"ROC area": "auc", **(in_range if request.fpr_range or request.tpr_range else {})})
 
 
 def guides(request: RangeFields) -> list[Row]:

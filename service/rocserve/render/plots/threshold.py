@@ -10,8 +10,9 @@ from rocserve.render import wording
 from rocserve.render.plots import marks, matrix, pr
 from rocserve.render.plots.overlay import Overlay, metric_estimates, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
-from rocserve.render.plots.style import INK, PENS, SHADE, SHADED, Pen
+from rocserve.render.plots.style import GUIDE, INK, PENS, SHADE, SHADED, Pen
 from rocserve.render.plots.table import Row, legend
+from rocserve.render.text.threshold import shown
 from rocserve.render.wording import Result
 from rocserve.schemas.threshold import ThresholdRequest
 
@@ -37,6 +38,8 @@ def paint(sheet: Sheet, request: ThresholdRequest, result: Result, profile: Prof
             for (name, title), pen in zip(_METRICS.items(), PENS, strict=False)
         ]
         legend(sheet, ["", "At the threshold in use", *["Expected on new rows"] * chosen], [*lines, *guides])
+        if "cost" in shown(request):
+            _plot_cost(sheet, profile, result)
     elif "confusion" in result:
         sheet.heading("Confusion matrix")
         matrix.binary(sheet.panels(matrix.PANEL)[0], result["confusion"])
@@ -78,6 +81,28 @@ def _plot_profile(axes: Axes, profile: Profile, result: Result) -> list[Row]:
         axes.plot([ks["threshold"] / unit] * 2, ends, **_KS.line())
         rows.append(Row([f"KS gap: {wording.number(ks['value'])}, at {ks['threshold']:.6g}"], _KS))
     return rows
+
+
+def _plot_cost(sheet: Sheet, profile: Profile, result: Result) -> None:
+    """Against the share flagged, which is what a capacity limits."""
+    sheet.heading("Cost by the share of rows flagged")
+    (axes,) = sheet.panels(Panel("Share of rows flagged", "Mean cost per row", None, None))
+    costs, metrics = profile.sweep["costs"], result["metrics"]
+    flagged, cost = costs["flagged_rate"], costs["cost"]
+    simplest = min(cost[0], cost[-1])
+    in_use = [metrics[name]["value"] if metrics else 0 for name in ("flagged_rate", "cost")]
+    top = 1.25 * max(simplest, in_use[1]) or cost.max() or 1
+    axes.set_ylim(0, top)
+    marks.zoom(axes, "x", 0, min(1.1 * max(flagged[cost <= top].max(), in_use[0]), 1) or 1)
+    axes.plot(flagged, cost, **PENS[0].line())
+    axes.axhline(simplest, **GUIDE.line())
+    marks.operating_point(axes, metrics, "flagged_rate", "cost", PENS[0])
+    rows = [
+        Row(["Cost", wording.metric(result, "cost")], PENS[0], marker=True),
+        Row(["Savings", wording.metric(result, "savings")]),
+    ]
+    simplest_row = marks.guide_row("The cheaper of flagging none or all", wording.number(simplest))
+    legend(sheet, ["", "At the threshold in use"], [*rows, simplest_row])
 
 
 def _unit(largest: float) -> float:
