@@ -132,7 +132,8 @@ def _match(row_ids: pl.Series, truth_ids: pl.Series, truth: Table) -> tuple[Rows
         row_ids, truth_ids = row_ids.cast(common), truth_ids.cast(common)
     listed = pl.DataFrame({"id": truth_ids, "row": np.arange(len(truth_ids))})
     speakers = listed["row"].to_numpy()
-    if truth_ids.n_unique() < len(truth_ids):
+    # Counting hashes is several times as quick as counting texts.
+    if truth_ids.hash().n_unique() < len(truth_ids):
         # Of an id's rows, the first that has a label speaks for all.
         labels = [column for use, column in truth.columns.items() if use.field in TRUTH_FIELDS]
         ranked = listed[np.argsort(columns.is_null(labels[0]), kind="stable")] if labels else listed

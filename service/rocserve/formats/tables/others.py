@@ -14,6 +14,7 @@ from rocserve.schemas.cells import LARGEST_EXACT
 # A number with more distinct values than the first is cut into ranges. Text may have as many as the second.
 _MOST_NUMBERS = 20
 _MOST_NAMES = 1000
+_FIRST_ROWS = 10_000
 
 
 def use_as_segments(table: Table, longest_name: int) -> list[dict[str, str]]:
@@ -22,7 +23,7 @@ def use_as_segments(table: Table, longest_name: int) -> list[dict[str, str]]:
     for other in [use for use in table.columns if use.field == OTHER]:
         cells, origin, name = table.columns.pop(other), table.origins.pop(other), other.names[0]
         assert isinstance(cells, pl.Series)
-        distinct = 0 if cells.dtype.is_nested() else cells.n_unique()
+        distinct = 0 if cells.dtype.is_nested() else _count_distinct(cells)
         is_numeric = cells.dtype.is_numeric() and distinct - cells.has_nulls() > _MOST_NUMBERS
         if reason := _reason_to_skip(cells.rename(name), distinct, is_numeric, longest_name):
             skipped.append({"name": name, "reason": reason})
@@ -31,6 +32,12 @@ def use_as_segments(table: Table, longest_name: int) -> list[dict[str, str]]:
         use = replace(other, field=field, path=(field, name))
         table.columns[use], table.origins[use] = series.to_column(use, cells), origin
     return skipped
+
+
+def _count_distinct(cells: pl.Series) -> int:
+    """Exact only up to the limits, which the first rows often pass."""
+    first = cells.head(_FIRST_ROWS).n_unique()
+    return first if first > _MOST_NAMES else cells.n_unique()
 
 
 def _reason_to_skip(cells: pl.Series, distinct: int, is_numeric: bool, longest_name: int) -> str | None:
@@ -46,5 +53,5 @@ def _reason_to_skip(cells: pl.Series, distinct: int, is_numeric: bool, longest_n
         return None
     if distinct > _MOST_NAMES:
         return f"It has more than {_MOST_NAMES:,} distinct values."
-    is_long = (texts.as_text(cells.unique()).str.len_bytes() > longest_name).any()
+    is_long = max(texts.as_text(cells.unique().drop_nulls()).str.len_bytes()) > longest_name
     return "Its values are too long to be names." if is_long else None

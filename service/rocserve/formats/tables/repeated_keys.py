@@ -8,6 +8,9 @@ import polars as pl
 
 from rocserve.formats.byte_scans import blocks_of
 
+_INNER_OBJECT = r'[:,\[]\s*\{(?:[^{}"]|"(?:[^"\\]|\\.)*")*\}'
+_LEVELS = 2
+
 
 def may_repeat(text: bytes, values: Mapping[str, int]) -> bool:
     """`values` says how many were read for each key. Usually the text does not have the key any more often."""
@@ -15,7 +18,13 @@ def may_repeat(text: bytes, values: Mapping[str, int]) -> bool:
     counts = _count_at_most(text, list(quoted))
     suspects = [pl.escape_regex(key.decode()) + r"\s*:" for key in quoted if counts[key] > quoted[key]]
     twice = "|".join(f"{key}.*{key}" for key in suspects)
-    return bool(suspects and pl.read_lines(text).to_series().str.contains(twice).any())
+    if not suspects:
+        return False
+    lines = pl.read_lines(text).to_series()
+    # The key may be that of an object within the line, as `label` often is. Those are cut out, a level at a time.
+    for _ in range(_LEVELS):
+        lines = lines.filter(lines.str.contains(twice)).str.replace_all(_INNER_OBJECT, ":0")
+    return bool(lines.str.contains(twice).any())
 
 
 def _count_at_most(text: bytes, keys: list[bytes]) -> dict[bytes, int]:

@@ -3,6 +3,7 @@
 import ast
 import json
 from contextlib import suppress
+from itertools import repeat
 from types import NoneType
 from typing import Any
 
@@ -27,8 +28,9 @@ _NESTED = {list, dict}
 
 def to_column(use: Use, values: list[Any]) -> Column:
     """Raises `CellError`."""
-    if use.kind is not None and not _NESTED.isdisjoint(map(type, values)):
-        values = [_unwrapped(value, row, use.takes_lists) for row, value in enumerate(values)]
+    if use.kind is not None and _may_be_wrapped(values):
+        takes_lists = use.takes_lists
+        values = [_unwrapped(value, row, takes_lists) for row, value in enumerate(values)]
     if use.keeps_its_type:
         return _series(use, values)
     if use.is_categorical:
@@ -53,6 +55,15 @@ def _parse_cell(cell: str, row: int) -> object:
         return orjson.loads(orjson.dumps(ast.literal_eval(cell), option=orjson.OPT_NON_STR_KEYS))
     except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
         raise CellError((row,), f"Found the text {echo(cell)}, which is no list or object. Write it as JSON.") from None
+
+
+def _may_be_wrapped(values: list[Any]) -> bool:
+    types = set(map(type, values))
+    if types == {list}:
+        return 1 in map(len, values)
+    if types == {dict}:
+        return any(any(map(dict.__contains__, values, repeat(key))) for key in ("data", "values"))
+    return not _NESTED.isdisjoint(types)
 
 
 def _unwrapped(value: object, row: int, takes_lists: bool) -> object:

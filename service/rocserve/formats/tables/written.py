@@ -50,7 +50,7 @@ def read_cells(table: Mapping[int, pl.Series], picks: Mapping[Use, Pick], wanted
                 if not cells.equals(table[twin]):
                     raise unequal_twins(pick.position, twin)
             if pick.steps or (use.takes_lists and series.is_written_nested(cells)):
-                cells = cells.cast(pl.String).replace(_NULLS, None)
+                cells = _without(cells.cast(pl.String), _NULLS)
                 nested[use] = series.to_column(use, cells, pick.steps)
             else:
                 flat[use] = cells
@@ -88,9 +88,15 @@ def _column(use: Use, cells: pl.Series, classes: Collection[str]) -> Column:
     if use.is_categorical:
         return _categories(use, cells, classes)
     if use.keeps_its_type:
-        cells = cells.str.strip_chars().replace("", None)
+        cells = _without(cells.str.strip_chars(), [""])
         return _ids(cells) if use.field == JOIN else _inferred(use, cells)
     return _numbers(use, cells) if cells.dtype == pl.String else series.as_array(cells)
+
+
+def _without(cells: pl.Series, words: list[str]) -> pl.Series:
+    """With null for these words."""
+    is_word = cells.is_in(words)
+    return cells.set(is_word.fill_null(False), None) if is_word.any() else cells
 
 
 def _ids(cells: pl.Series) -> pl.Series:
@@ -101,14 +107,17 @@ def _ids(cells: pl.Series) -> pl.Series:
 
 def _inferred(use: Use, cells: pl.Series) -> pl.Series:
     """Numbers, booleans or nested values if all cells are such, and otherwise text."""
-    known = cells.replace([*_NULLS, *_MISSING], None)
+    known = _without(cells, [*_NULLS, *_MISSING])
     if (sample := known.drop_nulls().head(_SAMPLED_ROWS)).is_empty():
+        return known
+    if sample.str.contains(ISO_TIME).all():
         return known
     if sample.str.contains(_LIKE_NUMBER).all() and not known.str.contains(_CODE).any():
         whole = known.cast(pl.Int64, strict=False)
         if whole.count() == known.count():
             return whole
         with suppress(CellError):
+            _numbers(use, sample)  # Text that only begins like a number is found out here, at little cost.
             if known.str.contains(",", literal=True).any():
                 _refuse_either_way(use, known, [])
             return pl.Series(_numbers(use, known), nan_to_null=True)
@@ -116,7 +125,7 @@ def _inferred(use: Use, cells: pl.Series) -> pl.Series:
         words = known.str.to_lowercase()
         if words.is_in(list(BOOLEANS)).all():
             return words == "true"
-    if use.kind is Kind.TIMES or sample.str.contains(ISO_TIME).all():
+    if use.kind is Kind.TIMES:
         return known
     return texts.as_nested(known) if sample.str.contains(r"^\[[^a-zA-Z]|^\{[\"']").all() else cells
 
