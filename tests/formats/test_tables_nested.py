@@ -226,6 +226,8 @@ def test_a_type_that_changes_is_caught(content_type, write, last, words):
 def test_only_a_wanted_key_may_not_occur_twice(form):
     content_type, first = NDJSON if "\n" in form else JSON, '{"label": 1, "score": 1, "x": {"score": 2}}'
     assert read(form.format(first, '{"label": 0, "score": 2, "x": 1, "x": 2}'), content_type)["scores"] == [1, 2]
+    twice = '{"label": 0, "x": {"score": 1}, "x": {"score": 2}}'
+    assert "occurs twice" in refusal(form.format(first, twice), content_type, "scores=/x/score")[2]
     for between in "1", '{"score": 1}', '": {"', '[{"a": "}"}]':
         line = f'{{"label": 0, "score": 2, "x": {between}, "score": 3, "y": "}}"}}'
         assert "occurs twice" in refusal(form.format(first, line), content_type)[2]

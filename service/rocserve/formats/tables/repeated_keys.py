@@ -8,7 +8,9 @@ import polars as pl
 
 from rocserve.formats.byte_scans import blocks_of
 
-_INNER_OBJECT = r'[:,\[]\s*\{(?:[^{}"]|"(?:[^"\\]|\\.)*")*\}'
+_TEXT = r'"(?:[^"\\]|\\.)*"'
+# Texts are matched too, and put back, so that a brace in one counts for nothing.
+_INNER_OBJECT = rf'({_TEXT})|\{{(?:[^{{}}"]|{_TEXT})*\}}'
 _LEVELS = 2
 
 
@@ -20,10 +22,10 @@ def may_repeat(text: bytes, values: Mapping[str, int]) -> bool:
     twice = "|".join(f"{key}.*{key}" for key in suspects)
     if not suspects:
         return False
-    lines = pl.read_lines(text).to_series()
+    lines = pl.read_lines(text).to_series().str.strip_chars_start().str.strip_prefix("{")
     # The key may be that of an object within the line, as `label` often is. Those are cut out, a level at a time.
     for _ in range(_LEVELS):
-        lines = lines.filter(lines.str.contains(twice)).str.replace_all(_INNER_OBJECT, ":0")
+        lines = lines.filter(lines.str.contains(twice)).str.replace_all(_INNER_OBJECT, "$1")
     return bool(lines.str.contains(twice).any())
 
 
