@@ -56,9 +56,9 @@ class Services(ExitStack):
         return over_http(self.server("floor"), upload, check)
 
 
-def over_http(server, upload, check):
+def over_http(server, upload, check, accept="application/json"):
     request = (
-        f"POST {upload.target} HTTP/1.1\r\nHost: localhost\r\n"
+        f"POST {upload.target} HTTP/1.1\r\nHost: localhost\r\nAccept: {accept}\r\n"
         f"Content-Type: {upload.content_type}\r\nContent-Length: {len(upload.body)}\r\n\r\n"
     ).encode() + upload.body
 
@@ -68,7 +68,8 @@ def over_http(server, upload, check):
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             yield partial(exchange, connection, request)
 
-    return Contestant(connected, lambda reply: check(reply[0], orjson.loads(reply[1])))
+    read = orjson.loads if accept == "application/json" else bytes
+    return Contestant(connected, lambda reply: check(reply[0], read(reply[1])))
 
 
 def exchange(connection, request):

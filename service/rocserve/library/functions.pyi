@@ -372,7 +372,7 @@ def report(
     clusters: Column | None = None,
     segments: Columns | None = None,
     numeric_segments: Columns | None = None,
-    segment_bins: int = 5,
+    segment_bins: int | None = None,
     cross: bool = False,
     drop_missing: bool = False,
     prevalence: float | None = None,
@@ -423,6 +423,13 @@ def report(
     threshold_sweep: float | NDArray[Any] | Sequence[float] | None = None,
     bins: int = 10,
     binning: Literal['uniform', 'quantile'] = 'uniform',
+    max_slices: int = 5,
+    times: Column | None = None,
+    period: Literal['hour', 'day', 'week', 'month'] = 'day',
+    timezone: str = 'UTC',
+    reference_until: Any | None = None,
+    labelled_until: Any | None = None,
+    max_psi: float = 0.1,
     also_positive: str | NDArray[Any] | Sequence[str] | None = None,
     truth: Table | None = None,
     header: bool | None = None,
@@ -1213,8 +1220,14 @@ class ReportResponse(WithData, WithTargets, Result):
     """With a threshold, probabilities or predictions."""
     calibration: CalibrationResponse
     """With probabilities."""
+    decision: DecisionResponse
+    """With binary probabilities."""
     gain: GainResponse
     """With binary scores."""
+    slices: SlicesResponse
+    """With binary scores and segments: a search of those."""
+    monitor: MonitorResponse
+    """With binary scores and `times`."""
     left_out: dict[str, str]
     """For a section that these rows do not allow: what its endpoint says."""
     columns_used: dict[str, list[str]]

@@ -20,12 +20,12 @@ DATA_FIELDS = frozenset({*OUTPUT_FIELDS, "confidences", "label_matrix", "models"
 ASKED_BY = {"compare": ("models", "arms"), "slices": ("segments", "numeric_segments"), "monitor": ("times",)}
 
 _SEGMENT_FIELDS = ("segments", "numeric_segments", "segment_bins", "cross")
-# These mean something else on that endpoint, or have no place there.
+# These mean something else on that endpoint, or change nothing there.
 _WITHHELD = {
     "threshold": ("thresholds",),
     "decision": ("thresholds",),
     "gain": ("bins",),
-    "slices": ("cross", "segment_bins"),
+    "slices": ("cross", "prevalence"),
     "monitor": _SEGMENT_FIELDS,
 }
 _OF_EACH_MODEL = {"thresholds": "threshold", "directions": "direction"}

@@ -8,12 +8,14 @@ from typing_extensions import TypedDict
 from rocserve.schemas.calibration import CalibrationRequest, CalibrationResponse
 from rocserve.schemas.columns import Label
 from rocserve.schemas.compare import CompareRequest, CompareResponse
+from rocserve.schemas.decision import DecisionRequest, DecisionResponse
 from rocserve.schemas.gain import GainRequest, GainResponse
-from rocserve.schemas.numbers import Number
+from rocserve.schemas.monitor import MonitorRequest, MonitorResponse
 from rocserve.schemas.pr import PrRequest, PrResponse
 from rocserve.schemas.requests import Request, Task
 from rocserve.schemas.responses import Join, WithData, WithTargets, doc
 from rocserve.schemas.roc import RocRequest, RocResponse
+from rocserve.schemas.slices import SlicesRequest, SlicesResponse
 from rocserve.schemas.threshold import ThresholdRequest, ThresholdResponse
 
 OfSection = TypeVar("OfSection", bound=Request)
@@ -21,7 +23,17 @@ OfSection = TypeVar("OfSection", bound=Request)
 # In the order of the answer. Where two have a field of one name, the report's is that of the first.
 SECTIONS: dict[str, type[Request]] = {
     kind.endpoint.rpartition("/")[2]: kind
-    for kind in (CompareRequest, RocRequest, PrRequest, ThresholdRequest, CalibrationRequest, GainRequest)
+    for kind in (
+        CompareRequest,
+        RocRequest,
+        PrRequest,
+        ThresholdRequest,
+        CalibrationRequest,
+        DecisionRequest,
+        GainRequest,
+        SlicesRequest,
+        MonitorRequest,
+    )
 }
 
 
@@ -29,7 +41,11 @@ def _fields_of_sections() -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for kind in SECTIONS.values():
         for name, field in kind.model_fields.items():
-            fields.setdefault(name, (field.annotation, field))
+            _, first = fields.setdefault(name, (field.annotation, field))
+            if first.default not in (None, field.default):
+                # A default here would overrule the other section's, once a generated client sent it.
+                text = f"{first.description} Each section has its endpoint's default."
+                fields[name] = first.rebuild_annotation() | None, Field(None, description=text)
     return fields
 
 
@@ -44,8 +60,6 @@ class ReportRequest(_SectionFields):
 
     endpoint: ClassVar[str] = "/report"
 
-    margin: Annotated[Number, Field(ge=0)] | None = None
-    """How much worse still counts as no worse. By default each section has its endpoint's."""
     also_positive: Annotated[list[Label], Field(max_length=100, fail_fast=True)] | None = None
     """Other labels that mean the same as `positive_label`, such as a misspelling of it."""
 
@@ -83,7 +97,10 @@ class ReportResponse(WithData, WithTargets):
     pr: NotRequired[Annotated[PrResponse, doc("With scores.")]]
     threshold: NotRequired[Annotated[ThresholdResponse, doc("With a threshold, probabilities or predictions.")]]
     calibration: NotRequired[Annotated[CalibrationResponse, doc("With probabilities.")]]
+    decision: NotRequired[Annotated[DecisionResponse, doc("With binary probabilities.")]]
     gain: NotRequired[Annotated[GainResponse, doc("With binary scores.")]]
+    slices: NotRequired[Annotated[SlicesResponse, doc("With binary scores and segments: a search of those.")]]
+    monitor: NotRequired[Annotated[MonitorResponse, doc("With binary scores and `times`.")]]
     left_out: Annotated[dict[str, str], doc("For a section that these rows do not allow: what its endpoint says.")]
     columns_used: NotRequired[Annotated[dict[str, list[str]], doc("For a table: the columns read for each field.")]]
     join: NotRequired[Annotated[Join, doc("With `join`: how many rows found their truth.")]]

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from rocserve.render.findings import comparison, rows, single
+from rocserve.render.findings import alarms, comparison, parts, rows, single
 from rocserve.render.findings.finding import Report
 from rocserve.render.wording import Result
 from rocserve.schemas.report import ReportRequest
 
 MOST_FINDINGS = 10
 
-_RULES = (rows.findings, comparison.findings, single.findings)
+_RULES = (rows.findings, comparison.findings, single.findings, parts.findings, alarms.findings)
 # The most important first: what voids the rest, the verdicts, what is surely wrong, and how good the model is.
 CODES = (
     *("one_class", "worse_than_chance", "confidence_as_score"),

@@ -1,5 +1,6 @@
 """Findings about one model on all rows: its ranking, its probabilities and its decisions."""
 
+import math
 from collections.abc import Iterator
 
 from rocserve.core.intervals import critical_value
@@ -9,6 +10,7 @@ from rocserve.render.wording import Result
 from rocserve.schemas.report import Finding
 
 _TOO_GOOD = 0.995
+_SLIGHT = 1.1
 
 
 def findings(report: Report) -> Iterator[Finding]:
@@ -43,20 +45,41 @@ def _ranking(subject: str, roc: Result, pr: Result) -> Iterator[Finding]:
 
 
 def _calibration(report: Report, calibration: Result) -> Iterator[Finding]:
-    """It follows the endpoint's warning, whose level allows for its several tests."""
-    for _, warning in report.warned("miscalibrated"):
-        if not (estimate := calibration.get(member := warning["pointer"][1:])):
-            continue
-        if member == "observed_expected":
-            side = "low" if estimate["value"] > 1 else "high"
-            fault = f"are too {side}: there are {figure(estimate)} times as many positives as they add up to"
-        elif member == "slope":
-            side = "too timid" if estimate["value"] > 1 else "too extreme" if estimate["value"] > 0 else "no risks"
-            fault = f"are {side}: their calibration slope is {figure(estimate)}, where 1 is right"
-        else:
-            fault = f"are off by {figure(estimate)} in the root mean square"
-        yield finding("miscalibrated", f"The probabilities of {report.subject} {fault}.", "calibration", member)
+    """It follows the endpoint's warning, whose level allows for its several tests, and tells the largest sure fault."""
+    warned = (warning["pointer"][1:] for name, warning in report.warned("miscalibrated") if name == "calibration")
+    if (member := next(warned, None)) is None:
         return
+    slope, ratio = calibration["slope"], calibration["observed_expected"]
+    if member == "observed_expected" and _is_surely_not_one(slope) and _factor(slope) > _factor(ratio):
+        member = "slope"
+    estimate = calibration[member]
+    degree = "a little " if _factor(estimate) < _SLIGHT else ""
+    if member == "observed_expected":
+        side = "low" if ratio["value"] > 1 else "high"
+        fault = f"are {degree}too {side}: there are {figure(ratio)} times as many positives as they add up to"
+    elif member == "slope":
+        fault = f"are {degree}too {'timid' if slope['value'] > 1 else 'extreme'}"
+        fault = fault if slope["value"] > 0 else "do not rise with the risk"
+        fault += f": their calibration slope is {figure(slope)}, where 1 is right"
+    else:
+        fault = f"are off by {figure(estimate)} in the root mean square"
+    yield finding("miscalibrated", f"The probabilities of {report.subject} {fault}.", "calibration", member)
+
+
+def _factor(estimate: Result) -> float:
+    """How many times too large or too small a figure is whose ideal is 1."""
+    value: float = estimate["value"]
+    return max(value, 1 / value) if value > 0 else math.inf
+
+
+def _is_surely_not_one(slope: Result) -> bool:
+    return slope["low"] is not None and not _widened(slope, "low", 4) <= 1 <= _widened(slope, "high", 4)
+
+
+def _widened(estimate: Result, end: str, count: int) -> float:
+    """An end of an interval, moved out to allow for its being one of `count` that were looked at."""
+    widening = critical_value(0.05 / count) / critical_value(0.05)
+    return float(estimate["value"] + widening * (estimate[end] - estimate["value"]))
 
 
 def _at_threshold(subject: str, decided: Result) -> Iterator[Finding]:
@@ -85,17 +108,9 @@ def _of_classes(subject: str, decided: Result) -> Iterator[Finding]:
     if not recalls:
         return
     weakest, mean = min(recalls, key=lambda at: recalls[at]["high"]), metrics["recall"]
-    if _is_surely_below(recalls[weakest], mean, len(recalls)):
+    if mean["low"] is not None and _widened(recalls[weakest], "high", len(recalls)) < mean["low"]:
         message = (
             f"{subject} finds only {share(recalls[weakest])} of the class {quoted(classes[weakest]['label'])}, "
             f"against {percent(mean['value'])} on average."
         )
         yield finding("weak_class", message, "threshold", "classes", weakest, "metrics", "recall")
-
-
-def _is_surely_below(lowest: Result, mean: Result, count: int) -> bool:
-    """Whether the intervals lie apart, once that of the lowest of `count` is widened for having been picked."""
-    widening = critical_value(0.05 / count) / critical_value(0.05)
-    return mean["low"] is not None and bool(
-        lowest["value"] + widening * (lowest["high"] - lowest["value"]) < mean["low"]
-    )

@@ -9,13 +9,15 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rocserve.render import PNG, SVG, wording
-from rocserve.render.plots import marks, pr, roc
-from rocserve.render.plots.overlay import Overlay, overlay
+from rocserve.render.plots import calibration, decision, marks, monitor, pr, roc
+from rocserve.render.plots.overlay import Overlay, Series, overlay
 from rocserve.render.plots.sheet import LINE_HEIGHT, Panel, Sheet, in_style, save
 from rocserve.render.plots.style import PENS, Pen
 from rocserve.render.plots.table import Row, legend
 from rocserve.render.wording import Result
 from rocserve.schemas.compare import CompareRequest
+from rocserve.schemas.decision import DecisionRequest
+from rocserve.schemas.monitor import MonitorRequest
 from rocserve.schemas.report import ReportRequest
 
 _SIDE = 2.6
@@ -37,6 +39,19 @@ class Picture:
 def pictures(request: ReportRequest, answer: Result) -> dict[str, list[Picture]]:
     """By the name of the chapter that they belong to."""
     drawn: dict[str, list[Picture]] = {"roc" if "roc" in answer else "compare": list(_curves(request, answer))}
+    if (calibrated := answer.get("calibration")) and calibrated["curve"]:
+        own = Overlay("", [Series("", calibrated, _pen_of_last(answer))])
+        caption = "Calibration" + " of each row's top class" * (answer["task"] == "multiclass")
+        guides = [marks.guide_row("Perfect calibration")]
+        drawn["calibration"] = [_plot(caption, calibration.PANEL, partial(calibration.plot, overlay=own), guides)]
+    if "decision" in answer:
+        drawn.setdefault("calibration", []).extend(
+            _net_benefit(request.options_of(DecisionRequest), answer["decision"])
+        )
+    if "monitor" in answer:
+        paint = partial(monitor.plot, request=request.options_of(MonitorRequest), answer=answer["monitor"])
+        narrow, wide = _source(partial(paint, width=_SIDE)), _source(paint)
+        drawn["monitor"] = [Picture("Each period, with its interval", narrow, wide)]
     return drawn
 
 
@@ -84,6 +99,13 @@ def _last_few(parts: Sequence[tuple[str, Result]], which: str) -> Overlay:
 
 def _keys(shown: Overlay) -> list[Row]:
     return [Row([series.name], series.pen) for series in shown.series if series.name]
+
+
+def _net_benefit(request: DecisionRequest, result: Result) -> Iterator[Picture]:
+    shown = _models(result)
+    if shown.series[0].result["curve"]:
+        paint = partial(decision.plot, request=request, shown=shown)
+        yield _plot("Net benefit of acting on it", decision.PANEL, paint, [*_keys(shown), *decision.guides(shown)])
 
 
 def _pen_of_last(answer: Result) -> Pen:

@@ -5,12 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rocserve.planning.options import is_chosen
+from rocserve.planning.sections import searched_pair
 from rocserve.render import verdicts, wording
-from rocserve.render.text import compare, figures, threshold, warning_lines
+from rocserve.render.gaps import differs
+from rocserve.render.text import compare, figures, gaps, monitor, slices, threshold, warning_lines
 from rocserve.render.text.blocks import Block, Paragraph, Table
 from rocserve.render.wording import Result
 from rocserve.schemas.compare import CompareRequest
+from rocserve.schemas.monitor import MonitorRequest
 from rocserve.schemas.report import SECTIONS, ReportRequest
+from rocserve.schemas.requests import Model
+from rocserve.schemas.slices import SlicesRequest
 from rocserve.schemas.threshold import ThresholdRequest
 
 # What the tables of classes and segments take from each section.
@@ -20,9 +25,10 @@ _OF_PARTS = {
     "threshold": ("metrics/recall", "metrics/precision"),
     "calibration": ("observed_expected",),
 }
+_OF_GAPS = ("auc", "recall", "fpr", "flagged_rate")
 # The findings say what these warnings do.
 _TOLD = frozenset({"worse_than_chance", "confidence_as_score", "rows_dropped", "miscalibrated", "segments_differ"})
-_CHAPTERS = {"pr": "roc", "gain": "roc", "decision": "calibration", "slices": "segments"}
+_CHAPTERS = {"pr": "roc", "gain": "roc", "decision": "calibration"}
 _MOST_NOTES = 10
 
 
@@ -46,9 +52,15 @@ def chapters(request: ReportRequest, answer: Result) -> Iterator[Chapter]:
         yield Chapter("threshold", title + of, list(_decisions(request.options_of(ThresholdRequest), decided)))
     if "calibration" in answer:
         yield Chapter("calibration", f"Probabilities{of}", [_probabilities(answer["calibration"])])
+    if "slices" in answer:
+        yield Chapter("slices", "Weak spots", list(_search(request, answer)))
     for member in figures.PART_HEADERS:
-        if tables := list(_parts(answer, member)):
+        if tables := [*_parts(answer, member), *(_gaps(answer) if member == "segments" else ())]:
             yield Chapter(member, member.capitalize() + of, tables)
+    if watched := answer.get("monitor"):
+        # What follows the table is in the findings.
+        table, *_ = monitor.blocks(request.options_of(MonitorRequest), watched)
+        yield Chapter("monitor", f"Over time{of}", [table])
     if notes := _notes(request, answer):
         yield Chapter("notes", "Notes", [Paragraph("", notes)])
 
@@ -94,6 +106,15 @@ def _probabilities(calibration: Result) -> Table:
     return replace(figures.listing(_defined(calibration)), note=ideal if "slope" in calibration else "")
 
 
+def _search(request: ReportRequest, answer: Result) -> Iterator[Block]:
+    options, found = request.options_of(SlicesRequest), answer["slices"]
+    if compared := answer.get("compare"):
+        names = [model["name"] for model in compared["models"]]
+        pair = [Model(name=names[at]) for at in searched_pair(names, options.baseline)]
+        options = options.model_copy(update={"models": pair})
+    yield from slices.blocks(options, found)
+
+
 def _parts(answer: Result, member: str) -> Iterator[Table]:
     """One table of the classes or the segments, with the main figures of all sections side by side."""
     sections = [name for name in _OF_PARTS if answer.get(name, {}).get(member)]
@@ -104,6 +125,17 @@ def _parts(answer: Result, member: str) -> Iterator[Table]:
         at = answer["threshold"].get("threshold") if "threshold" in sections else None
         note = "" if at is None else f" Recall and precision are at a threshold of {at:.6g}."
         yield Table(table.header, table.rows, (table.note + note).strip())
+
+
+def _gaps(answer: Result) -> Iterator[Block]:
+    """Those in ranking and in the rates at the threshold that chance does not explain."""
+    sections = [answer[name]["segments"] for name in ("roc", "threshold") if "segments" in answer.get(name, {})]
+    segments = []
+    for results in zip(*sections, strict=True):
+        found = ChainMap(*(each.get("gaps", {}) for each in results))
+        sure = {metric: found[metric] for metric in _OF_GAPS if metric in found and differs(found[metric])}
+        segments.append({**results[0], "gaps": sure} if found else results[0])
+    yield from gaps.blocks({"segments": segments})
 
 
 def _notes(request: ReportRequest, answer: Result) -> list[str]:

@@ -1,0 +1,55 @@
+"""Findings about where the model fails: the slices that a search found, and the gaps between segments."""
+
+from collections.abc import Iterator
+
+from rocserve.planning.sections import searched_pair
+from rocserve.render import wording
+from rocserve.render.findings.finding import Report, figure, finding, quoted
+from rocserve.render.gaps import differs
+from rocserve.render.wording import Result
+from rocserve.schemas.report import Finding
+
+_MOST_SLICES = 3
+# Gaps in the other figures follow from a segment's share of positives, and need not be the model's fault.
+_GAPS = {"auc": "roc", "recall": "threshold", "fpr": "threshold"}
+_FAULTS = {"auc": "ranks worse", "recall": "misses more positives", "fpr": "raises more false alarms"}
+
+
+def findings(report: Report) -> Iterator[Finding]:
+    slices = report.sections.get("slices", {}).get("slices", [])[:_MOST_SLICES]
+    for index, found in enumerate(slices):
+        yield _of_slice(report, found, index)
+    yield from _gaps(report, {found["metric"] for found in slices if "compare" not in report.sections})
+
+
+def _of_slice(report: Report, found: Result, index: int) -> Finding:
+    where = f"where {wording.conditions(found['conditions'])} ({found['data']['rows']:,} rows)"
+    fault, own, reference = _FAULTS[found["metric"]], found["estimate"]["value"], found["reference"]
+    against = (
+        f"{wording.term(found['metric'])} {wording.number(own)} against {wording.number(reference)}, "
+        f"a difference of {figure(found['difference'], '+')}"
+    )
+    if not (compared := report.sections.get("compare")):
+        return finding("weak_slice", f"The model {fault} {where}: {against}.", "slices", "slices", index)
+    names = [model["name"] for model in compared["models"]]
+    baseline, model = (quoted(names[at]) for at in searched_pair(names, report.request.given().get("baseline")))
+    return finding("regressed_slice", f"{model} {fault} than {baseline} {where}: {against}.", "slices", "slices", index)
+
+
+def _gaps(report: Report, told: set[str]) -> Iterator[Finding]:
+    """For each metric, its widest gap on the worse side. The metrics share the chance of a false finding."""
+    level = (1 - report.request.confidence) / len(_GAPS)
+    for metric, name in _GAPS.items():
+        segments, sign = report.sections.get(name, {}).get("segments", ()), 1 if metric == "fpr" else -1
+        gaps = {at: gap for at, part in enumerate(segments) if (gap := part.get("gaps", {}).get(metric))}
+        sure = [at for at, gap in gaps.items() if _is_sure(gap, sign, level)]
+        if sure and metric not in told:
+            at = max(sure, key=lambda at: sign * gaps[at]["value"])
+            where = wording.conditions(segments[at]["conditions"])
+            gap = f"the gap in {wording.term(metric)} is {figure(gaps[at], '+')}"
+            message = f"{report.subject} {_FAULTS[metric]} where {where}: {gap}."
+            yield finding("segment_gap", message, name, "segments", at, "gaps", metric)
+
+
+def _is_sure(gap: Result, sign: int, level: float) -> bool:
+    return differs(gap) and bool(sign * gap["value"] > 0 and gap["adjusted_p_value"] < level)
