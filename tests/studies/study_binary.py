@@ -1,15 +1,17 @@
 """Coverage of every figure of a binary problem, at a given threshold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle
 
 import numpy as np
 
 from tests.studies.asking import as_segments
-from tests.studies.findings import coverage
+from tests.studies.findings import COVERAGE, Claim, coverage
 from tests.studies.populations import Scores
 from tests.studies.sampling import Sampling
 from tests.studies.truth import Truth, bin_of
+
+LACKING = Claim("A 95% interval holds the truth, where one sample in eight has none of the large, hard clusters")
 
 _COSTS = {"beta": 2, "cost_fn": 5}
 _BINS = 5
@@ -46,6 +48,18 @@ class Binary:
         yield from _coverage_of_bins(calibrations, truth)
 
 
+@dataclass(frozen=True)
+class Lacking(Binary):
+    """No interval can allow for a kind of cluster that the sample lacks. This shows what that costs."""
+
+    samples = 1_000
+
+    def findings(self, random, samples):
+        for finding in super().findings(random, samples):
+            if finding.claim == COVERAGE and finding.figure in ("auc", "average_precision", "recall"):
+                yield replace(finding, claim=LACKING)
+
+
 def _coverage_of_bins(answers, truth):
     curves = [answer["curve"] for answer in answers if answer["curve"]]
     low, high, scores = (np.concatenate([curve[name] for curve in curves]) for name in ("low", "high", "mean_score"))
@@ -61,3 +75,5 @@ def designs(half):
     yield from (Binary(*each, next(recalls)) for each in half.grid("binary", 50))
     stated = cycle(half.pick((0.002, 0.02, 0.3), (0.001, 0.05, 0.5)))
     yield from (Binary(*each, next(recalls), next(stated)) for each in half.grid("stated", 10, ["plain", "clusters"]))
+    for scores, _ in half.grid("lacking", 3):
+        yield Lacking(scores, Sampling(200, 0.2, clusters=100, large_clusters=True))

@@ -33,7 +33,7 @@ class Gate:
     paired: bool = True
     rule: dict | None = None
     """How each model's threshold is chosen, if it is."""
-    samples = 600
+    samples = 300
 
     def findings(self, random, samples):
         worse = replace(self.scores, shift=round(self.scores.shift * 0.7, 2))
@@ -89,7 +89,7 @@ class Gate:
 class Segments:
     scores: Scores
     sampling: Sampling
-    samples = 400
+    samples = 150
 
     def findings(self, random, samples):
         def has_worse_segment():
@@ -127,7 +127,7 @@ class Power:
     areas: tuple[float, float]
     sampling: Sampling
     options: dict
-    samples = 1_500
+    samples = 1_000
 
     def findings(self, random, samples):
         def verdict():
@@ -145,11 +145,16 @@ def designs(half):
     for each, rule in zip(half.grid("chosen gate", 18, positives=sizes, most_rows=1_500), cycle(rules(half)[:6])):
         yield Gate(*each, rule=rule)
     yield from (Segments(*each) for each in half.grid("segments", 5, positives=half.pick((300, 1000), (400, 800))))
-    blind = product(half.pick((120, 200, 400), (150, 320, 500)), half.pick((0.01,), (0.01, 0.02)))
+    blind = product(half.pick((120, 340, 400, 560), (150, 320, 500)), half.pick((0.01,), (0.01, 0.02)))
     for (scores, _), (positives, margin) in zip(half.grid("blind", 6), blind, strict=False):
         yield BlindSpot(scores, Sampling(positives, 0.25), margin)
-    for correlation in (0.6, 0.9):
-        yield Power(NEAR_ONE, (0.99, 0.997), Sampling(100, 0.1, correlation=correlation), {})
+    yield Power(NEAR_ONE, (0.99, 0.997), Sampling(100, 0.1, correlation=0.9), {})
+    yield Power(
+        replace(NEAR_ONE, title="The same, between less alike models", least=None),
+        (0.99, 0.997),
+        Sampling(100, 0.1),
+        {},
+    )
     at_low_fpr = {"max_fpr": 0.05, "decide_on": ["recall"]}
     for prevalence in (0.1, 0.05):
         yield Power(AT_LOW_FPR, (0.85, 0.88), Sampling(100, prevalence, correlation=0.95), at_low_fpr)

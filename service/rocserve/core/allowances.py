@@ -1,4 +1,4 @@
-"""Every small-sample correction, each with the design that needs it. `make study` has those designs.
+"""Every small-sample correction, each with the design that needs it. `tests/studies/test_allowances.py` has those.
 
 Each takes and gives arrays along the slices.
 """
@@ -9,7 +9,7 @@ import numpy as np
 
 from rocserve.core.arrays import ROUNDING, TINY, Amount, Floats
 from rocserve.core.cells import ClassCells, EffectiveSize
-from rocserve.core.influence import times
+from rocserve.core.influence import Influence, times
 from rocserve.core.intervals import Interval, proportional
 from rocserve.core.sample import Sample
 from rocserve.core.tally import Tally
@@ -20,10 +20,22 @@ PSEUDO_COUNT_OF_AREAS = 0.5
 PSEUDO_COUNT_OF_COUNTS = 1.0
 
 # A sample tends to miss the few negatives at the start of a partial area's range, which take most from the area.
-UNSEEN_AT_THE_START = 0.25
+UNSEEN_AT_THE_START = 0.5
+
+# What sampled negatives may hide is not the same for two models, so this much of it counts in a difference's error.
+UNSEEN_IN_A_DIFFERENCE = 0.25
 
 # The best F1 runs high by about this many standard errors of the difference between its outermost plausible rivals.
 OPTIMISM_AT_A_PEAK = 0.45
+
+
+def most_misses(seen: Floats) -> Floats:
+    """How many rare misses a sample could hold on average, with 95% confidence, if this many were seen.
+
+    That is 3 for none (Hanley and Lippman-Hand 1983), and close to Poisson's limit for more. With 3 throughout, a blind
+    spot that shows just once would pass too often.
+    """
+    return seen + 3 + 1.645 * (np.sqrt(seen + 1) - 1)  # type: ignore[no-any-return, unused-ignore]
 
 
 def bessel(sample: Sample, size: EffectiveSize) -> Amount:
@@ -68,9 +80,22 @@ def evidence_of_cluster_sizes(*samples: Sample) -> Amount:
     return 1 / inverse
 
 
-def degrees_of_freedom_in_range(share_of_variance: Floats, observations: Floats) -> Floats:
-    """Those of a partial area over a narrow range, part of whose variance is known from few observations."""
-    return 1 / (share_of_variance**2 / (observations + 1) + TINY)
+def jackknife_bias(drift: Floats) -> Floats:
+    """How far average precision runs high (Quenouille 1956). That adds up in the mean of many rare classes."""
+    return np.maximum(-drift, 0.0)
+
+
+def degrees_of_freedom_of_jackknife(observations: Floats) -> Amount:
+    """Those of average precision on a few positives."""
+    return np.maximum(observations - 1, 1)
+
+
+def covariance_with_positives(influence: Influence) -> Amount:
+    """A class that happens to get more rows has both more weight and more precision, which lifts a weighted average."""
+    terms = influence.terms.items()
+    return sum(
+        cells.layout.total(values[0] * cells.squares[0]) for cells, values in terms if isinstance(cells, ClassCells)
+    )
 
 
 def with_unseen_negatives(tally: Tally, weight: Floats) -> Floats:
@@ -111,16 +136,17 @@ def largest_log_loss(sample: Sample, least_likely: Floats) -> Floats:
     return np.fmax(np.sqrt(squares / sample.total(sample.mass)), 1)
 
 
-def interval_of_average(value: Floats, parts: Iterable[tuple[Amount, Floats, Interval, Interval]]) -> Interval:
-    """The classes' own intervals, in quadrature (Zou and Donner 2008). Each has a share, value, bounds and limits.
+def interval_from_parts(value: Floats, parts: Iterable[tuple[Amount, Floats, Interval, Interval]]) -> Interval:
+    """The parts' own intervals, in quadrature (Zou and Donner 2008). Each has a factor, value, bounds and limits.
 
-    A rare class that is predicted twice, or never, shows no spread, though its precision could be anything.
+    A rare class that is predicted twice or never shows no spread, though its precision could be anything. Nor does an
+    arm whose sampled negatives are none of them flagged.
     """
     below: Amount = 0.0
     above: Amount = 0.0
-    for share, own, bounds, (low, high) in parts:
-        below = below + np.square(times(share, own - np.fmax(low, bounds[0])))
-        above = above + np.square(times(share, np.fmin(high, bounds[1]) - own))
+    for factor, own, bounds, (low, high) in parts:
+        down, up = times(factor, np.fmax(low, bounds[0]) - own), times(factor, np.fmin(high, bounds[1]) - own)
+        below, above = below + np.square(np.minimum(down, up)), above + np.square(np.maximum(down, up))
     return value - np.sqrt(below), value + np.sqrt(above)
 
 

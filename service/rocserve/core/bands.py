@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from rocserve.core import intervals
+from rocserve.core import allowances, intervals
 from rocserve.core.arrays import Floats
 from rocserve.core.bootstrap import Bootstrap, Moments
 from rocserve.core.cells import ClassCells
@@ -39,7 +39,8 @@ def _limits(cells: ClassCells, index: int, axes: Axes, x: Floats, error: Floats,
     """Where the curve is vertical, the limits hold all of its heights. They are 0 and 1 where it has none."""
     slices = cells.sample.slices
     _, clusters, per_cluster = (np.broadcast_to(size, slices)[index] for size in cells.smaller_class)
-    z = intervals.critical_value(alpha, max(clusters - 1, 1))
+    evidence = np.broadcast_to(allowances.evidence_of_cluster_sizes(cells.sample), slices)[index]
+    z = intervals.critical_value(alpha, max(min(clusters - 1, evidence), 1))
     weights = np.broadcast_to(cells.typical_weights, (2, slices))[:, index].repeat(2)
     lows, highs = [], []
     for last in (False, True):

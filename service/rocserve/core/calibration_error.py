@@ -64,7 +64,7 @@ class BinnedGaps:
 
     @property
     def _variance_at_zero(self) -> Floats:
-        return 2 * np.square(self.covariance).sum(axis=(1, 2))  # type: ignore[no-any-return]
+        return 2 * np.square(self.covariance).sum(axis=(1, 2))  # type: ignore[no-any-return, unused-ignore]
 
     def estimate(self, alpha: float) -> Estimate:
         """The limits are the mean squares from which the estimate is just far enough, given the variance at each."""

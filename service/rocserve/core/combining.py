@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
 
@@ -50,7 +50,7 @@ def combine(parts: Weighted, bounds: Bounds) -> Statistic:
         unseen_variance=total([part.unseen_variance for part in statistics], power=2),
         bias=total([part.bias for part in statistics]),
         excess=total([part.excess for part in statistics]),
-        pseudo_count=max(part.pseudo_count for part in statistics),
+        pseudo_count=reduce(np.fmax, (part.pseudo_count for part in statistics)),
         degrees_of_freedom=least([part.degrees_of_freedom for part in statistics]),
         largest_loss=reduce(np.fmax, (part.largest_loss for part in statistics)),
         choice=ChoiceError.sum((factor, part.choice) for factor, part in parts),
@@ -84,14 +84,18 @@ def average(parts: Sequence[Statistic], weights: Sequence[Floats], reason: str) 
     if any(any_of(part.single_draw) for part in parts):
         alone = (part.single_draw & (weight > 0) for weight, part in zip(weights, parts, strict=True))
         single_draw = reduce(np.logical_or, alone) & (np.count_nonzero(weights, axis=0) == 1)
-    if all(part.interval for part in parts):
-        mean = replace(mean, least_interval=partial(_interval_from_parts, list(zip(shares, parts, strict=True)), value))
+    mean = with_own_intervals(mean, list(zip(shares, parts, strict=True)))
     return replace(mean, value=mean.within_bounds(value), single_draw=single_draw).only(total > 0, reason)
 
 
-def _interval_from_parts(parts: Weighted, value: Floats, z: Amount) -> intervals.Interval:
-    limits = ((share, part.value, part.bounds, part.interval(z)) for share, part in parts if part.interval)
-    return allowances.interval_of_average(value, limits)
+def with_own_intervals(total: Statistic, parts: Weighted) -> Statistic:
+    """A weighted sum, whose interval is to hold what its parts' own give, if all of them have a rule of their own."""
+
+    def interval(z: Amount) -> intervals.Interval:
+        limits = ((factor, part.value, part.bounds, part.interval(z)) for factor, part in parts if part.interval)
+        return allowances.interval_from_parts(total.value, limits)
+
+    return replace(total, least_interval=interval) if all(part.interval for _, part in parts) else total
 
 
 def average_by_positives(
@@ -101,20 +105,12 @@ def average_by_positives(
     mean = average(parts, weights, reason)
     total: Amount = sum(weights)
     shares: dict[Cells, Floats] = {}
-    # A class that happens to get more rows has both more weight and more precision. That does not average out.
     excess = mean.excess
     for cells, weight, part in zip(classes, weights, parts, strict=True):
         shares[cells] = np.zeros(cells.mass.shape)
         shares[cells][0] = cells.layout.repeat(times(weight > 0, (part.value - mean.value) / total))
-        excess = excess + times(weight > 0, _covariance_with_positives(part) / total)
+        excess = excess + times(weight > 0, allowances.covariance_with_positives(part.influence) / total)
     return replace(mean, influence=Influence.sum([(1, mean.influence), (1, Influence(shares))]), excess=excess)
-
-
-def _covariance_with_positives(part: Statistic) -> Amount:
-    terms = part.influence.terms.items()
-    return sum(
-        cells.layout.total(values[0] * cells.squares[0]) for cells, values in terms if isinstance(cells, ClassCells)
-    )
 
 
 def _as_part(part: Statistic) -> Statistic:

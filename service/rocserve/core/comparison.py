@@ -8,7 +8,7 @@ import numpy as np
 from rocserve.core import intervals
 from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, Ints
 from rocserve.core.cells import Cells
-from rocserve.core.combining import combine
+from rocserve.core.combining import combine, with_own_intervals
 from rocserve.core.influence import Influence
 from rocserve.core.sample import Sample
 from rocserve.core.statistic import Estimate, StandardError, Statistic
@@ -27,6 +27,8 @@ def lined_up(statistics: Sequence[Statistic], sample: Sample) -> list[Statistic]
 def difference(first: Statistic, second: Statistic) -> Statistic:
     """The first minus the second, slice by slice."""
     gap = combine([(1, first), (-1, second)], (first.bounds[0] - second.bounds[1], first.bounds[1] - second.bounds[0]))
+    if first.samples.isdisjoint(second.samples) and not gap.influence.is_clustered:
+        gap = with_own_intervals(gap, [(1, first), (-1, second)])
     return replace(gap, value=np.where(np.abs(gap.value) < ROUNDING / 100, 0.0, gap.value))
 
 
@@ -52,6 +54,7 @@ def estimate(gap: Statistic, error: StandardError, t: Amount) -> Estimate:
     """A difference, with an interval that reaches `t` cautious errors to each side, and more at chosen thresholds."""
     margin = t * cautious_error(gap, error)
     low, high = gap.value - margin - np.maximum(gap.excess, 0), gap.value + margin - np.minimum(gap.excess, 0)
+    low, high = gap.holding_least_interval((low, high), t)
     if gap.choice is not None:
         low, high = gap.choice.widened(gap.value, (low, high), t)
     return Estimate(gap.value, gap.within_bounds(low), gap.within_bounds(high), error.value)

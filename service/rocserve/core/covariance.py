@@ -18,7 +18,7 @@ def products_by_slice(cells: Cells, values: Floats, weights: Floats) -> Floats:
     if cells.sample.slices > 1:
         return products(values * weights, values, cells.total)
     flat = values.reshape(len(values), -1)
-    return np.vecdot((flat * weights.ravel())[:, None], flat)[None]  # type: ignore[no-any-return]
+    return np.vecdot((flat * weights.ravel())[:, None], flat)[None]  # type: ignore[no-any-return, unused-ignore]
 
 
 def covariance(cells: Cells, influences: Floats) -> Floats:

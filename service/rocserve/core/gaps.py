@@ -54,7 +54,7 @@ def least_share(hits: Floats, misses: Floats, z: Amount) -> Floats:
     spread = np.sqrt(np.maximum((1 - a) ** 2 * b + (1 - b) ** 2 * a - z * z * a * b, 0))
     root = ((1 - a) ** 2 - z * z * a) / ((1 - a) * (1 - b) + z * spread)
     fewest = hits * root * root * root
-    return np.where((a < 1) & (root > 0), fewest / (fewest + misses + 1), 0.0)
+    return np.where((a < 1) & (root > 0), fewest / (fewest + misses + 1), 0.0)  # type: ignore[no-any-return, unused-ignore]
 
 
 @dataclass(frozen=True, eq=False)

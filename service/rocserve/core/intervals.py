@@ -30,6 +30,11 @@ def critical_value(alpha: Amount, degrees_of_freedom: Amount = math.inf) -> Amou
     return -stdtrit(degrees_of_freedom, alpha / 2)
 
 
+def hull(first: Interval, second: Interval) -> Interval:
+    """The smallest interval that holds both."""
+    return np.minimum(first[0], second[0]), np.maximum(first[1], second[1])
+
+
 def wilson(hits: Amount, misses: Amount, hit_weight: Amount, miss_weight: Amount, z: Amount) -> Interval:
     """For hits / (hits + misses): Wilson's (1927) limits on the observations, with the odds scaled by weight.
 

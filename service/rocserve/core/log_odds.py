@@ -71,7 +71,7 @@ class LogOdds:
 
     @property
     def varies(self) -> Bools:
-        return self._ends[0].min(axis=0) < self._ends[1].max(axis=0)  # type: ignore[no-any-return]
+        return self._ends[0].min(axis=0) < self._ends[1].max(axis=0)  # type: ignore[no-any-return, unused-ignore]
 
     @property
     def overlaps(self) -> Bools:
@@ -81,7 +81,7 @@ class LogOdds:
 
     def mean(self, values: Floats) -> Floats:
         """Each slice's, over the rows that have log odds."""
-        return self.cells.total(values * self.mass) / self.totals.sum(axis=0)  # type: ignore[no-any-return]
+        return self.cells.total(values * self.mass) / self.totals.sum(axis=0)  # type: ignore[no-any-return, unused-ignore]
 
     @lazy
     def _shares_up_to(self) -> Floats:

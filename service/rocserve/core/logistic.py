@@ -48,7 +48,7 @@ class Fit:
     @lazy
     def loss(self) -> Floats:
         penalty = (self.ridge * self.coefficients**2).sum(axis=0) / 2
-        return self.log_odds.cells.total(self.log_odds.mass * np.log1p(self._odds_against)) + penalty  # type: ignore[no-any-return]
+        return self.log_odds.cells.total(self.log_odds.mass * np.log1p(self._odds_against)) + penalty  # type: ignore[no-any-return, unused-ignore]
 
     @lazy
     def _inverse_hessian(self) -> Floats:

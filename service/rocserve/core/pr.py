@@ -49,7 +49,7 @@ def average_precision(cells: ClassCells) -> Statistic:
     if cells.sample.clusters is None:
         gradient *= runs.repeat(np.sqrt(1 - 1 / cells.sample.observations))
 
-    bias = excess = np.maximum(-drift, 0.0)
+    bias = excess = allowances.jackknife_bias(drift)
     if any_of((heavier := weights[1] - weights[0]) > 0):
         unseen = allowances.with_unseen_negatives(tally, runs.repeat(np.maximum(heavier, 0)))
         excess = np.maximum(excess, value - area(tally, unseen))
@@ -60,7 +60,9 @@ def average_precision(cells: ClassCells) -> Statistic:
         single_draw=cells.has_single_draw,
         bias=bias,
         excess=excess,
-        degrees_of_freedom=np.maximum(size.observations - 1, 1),
+        pseudo_count=allowances.PSEUDO_COUNT_OF_AREAS
+        + allowances.UNSEEN_IN_A_DIFFERENCE * (excess - bias) * size.observations,
+        degrees_of_freedom=allowances.degrees_of_freedom_of_jackknife(size.observations),
     )
 
 

@@ -76,17 +76,12 @@ def partial_auc(cells: ClassCells, within: Range) -> Statistic:
     size = height.or_smaller(along._replace(observations=in_range))
     statistic = _statistic(cells, clipped(value[::way], 0.0, within.width), gradient, size)
 
-    variances = runs.total(np.square(statistic.influence.terms[cells]) * cells.squares)
-    freedom = allowances.degrees_of_freedom_in_range(
-        variances[ranged] / (variances.sum(axis=0) + ROUNDING**2), in_range
-    )
     first_step = gradient[ranged, runs.lasts if within.of_tpr else runs.starts]
     unseen = allowances.UNSEEN_AT_THE_START * allowances.heaviness(cells.sample) * cells.typical_weights[ranged]
     excess = -unseen * first_step
     return replace(
         statistic,
         bounds=(0.0, within.width),
-        degrees_of_freedom=np.where(cells.has_single_draw, np.inf, freedom),
         excess=np.where(cells.has_single_draw, 0.0, excess),
     )
 

@@ -17,7 +17,7 @@ LEAST_EFFECT = 0.025
 def critical_value(alpha: float, error: Floats, effect: float) -> Floats:
     """The normal quantile for this look's interval, such that any look's misses with the chance `alpha`."""
     information = np.square(effect / error)
-    return np.sqrt((1 + 1 / information) * (np.log1p(information) - 2 * np.log(alpha)))  # type: ignore[no-any-return]
+    return np.sqrt((1 + 1 / information) * (np.log1p(information) - 2 * np.log(alpha)))  # type: ignore[no-any-return, unused-ignore]
 
 
 def tail(z: Floats) -> Floats:
@@ -31,4 +31,4 @@ def p_value(value: Floats, error: Floats, effect: float) -> Floats:
     """The least `alpha` at which the sequence's normal interval leaves out 0."""
     information = np.square(effect / error)
     evidence = np.square(value / error) / (1 + 1 / information) - np.log1p(information)
-    return np.exp(-np.maximum(evidence, 0) / 2)
+    return np.exp(-np.maximum(evidence, 0) / 2)  # type: ignore[no-any-return, unused-ignore]

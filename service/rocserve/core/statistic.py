@@ -70,7 +70,7 @@ class Statistic:
     """How far the value is expected to run above the truth. It does not average out over classes."""
     excess: Amount = 0.0
     """How far the value may run above the truth; below it, if negative."""
-    pseudo_count: float = allowances.PSEUDO_COUNT_OF_AREAS
+    pseudo_count: Amount = allowances.PSEUDO_COUNT_OF_AREAS
     degrees_of_freedom: Amount = math.inf
     """Finite if its variance comes from only a few of its observations."""
     interval: Callable[[Amount], intervals.Interval] | None = None
@@ -103,13 +103,14 @@ class Statistic:
         return self.value if self.choice is None else self.within_bounds(self.value - self.choice.optimism)
 
     @property
-    def _samples(self) -> set[Sample]:
+    def samples(self) -> set[Sample]:
+        """Those whose rows it rests on."""
         return {cells.sample for cells in self.influence.terms}
 
     @property
     def cautious_observations(self) -> Amount:
         """How many observations lie behind it, were they all as heavy as one that the sample may lack."""
-        return self.size.observations / allowances.heaviness(*self._samples)
+        return self.size.observations / allowances.heaviness(*self.samples)
 
     def standard_error(self) -> StandardError:
         """The choice of a threshold counts in its `value` alone, since an interval reaches unevenly for that."""
@@ -132,7 +133,7 @@ class Statistic:
         error = np.sqrt(variance)
         freedom = np.minimum(np.maximum(np.minimum(self.size.clusters, clusters) - 1, 1), self.degrees_of_freedom)
         evidence = allowances.cluster_evidence(fourth_powers / variance / variance, clusters)
-        evidence = np.minimum(evidence, allowances.evidence_of_cluster_sizes(*self._samples))
+        evidence = np.minimum(evidence, allowances.evidence_of_cluster_sizes(*self.samples))
         effect = allowances.design_effect(np.square(error / independent), evidence, self.size.per_cluster)
         # Within clusters, the rows' influences can cancel but for rounding.
         shows_spread = (error > noise + _CANCELLED * independent) & (independent > 0)
@@ -152,17 +153,17 @@ class Statistic:
         else:
             low, high = self._around(self.value - self.bias, error.independent, z)
             if any_of(self.excess != self.bias):
-                other_low, other_high = self._around(self.value - self.excess, error.independent, z)
-                low, high = np.minimum(low, other_low), np.maximum(high, other_high)
-        if self.least_interval is not None:
-            other_low, other_high = self.least_interval(z)
-            low, high = np.minimum(low, other_low), np.maximum(high, other_high)
+                low, high = intervals.hull((low, high), self._around(self.value - self.excess, error.independent, z))
+        low, high = self.holding_least_interval((low, high), z)
         if self.choice is not None:
             low, high = self.choice.widened(self.value, (low, high), intervals.critical_value(alpha))
         centre = self.value + 0 * error.value
         return Estimate(
             self.value, clipped(low, self.bounds[0], centre), clipped(high, centre, self.bounds[1]), error.value
         )
+
+    def holding_least_interval(self, limits: intervals.Interval, z: Amount) -> intervals.Interval:
+        return limits if self.least_interval is None else intervals.hull(limits, self.least_interval(z))
 
     def within_bounds(self, values: Amount) -> Floats:
         return clipped(values, *self.bounds)

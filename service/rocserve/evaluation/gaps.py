@@ -170,7 +170,7 @@ class JointGaps:
 def _tested(column: Segmentation) -> Bools:
     """The segments whose gaps are tests of their own. Of two without a reference, one only mirrors the other."""
     count = len(column.conditions)
-    return np.arange(count) != (0 if column.reference is None and count <= 2 else column.reference)  # type: ignore[no-any-return]
+    return np.arange(count) != (0 if column.reference is None and count <= 2 else column.reference)  # type: ignore[no-any-return, unused-ignore]
 
 
 def _explain(warnings: Warnings, column: Segmentation, name: str, gap: Gap, expected: Bools) -> None:
