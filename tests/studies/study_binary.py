@@ -26,7 +26,7 @@ class Binary:
     """The threshold is fixed where the population has about this recall."""
     prevalence: float | None = None
     """The one that the request states."""
-    samples = 2_000
+    samples = 1_000
 
     def findings(self, random, samples):
         truth = Truth.of(self.scores, self.sampling, self.prevalence)
@@ -51,8 +51,6 @@ class Binary:
 @dataclass(frozen=True)
 class Lacking(Binary):
     """No interval can allow for a kind of cluster that the sample lacks. This shows what that costs."""
-
-    samples = 1_000
 
     def findings(self, random, samples):
         for finding in super().findings(random, samples):

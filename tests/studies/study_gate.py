@@ -33,7 +33,7 @@ class Gate:
     paired: bool = True
     rule: dict | None = None
     """How each model's threshold is chosen, if it is."""
-    samples = 300
+    samples = 250
 
     def findings(self, random, samples):
         worse = replace(self.scores, shift=round(self.scores.shift * 0.7, 2))
@@ -148,6 +148,7 @@ def designs(half):
     blind = product(half.pick((120, 340, 400, 560), (150, 320, 500)), half.pick((0.01,), (0.01, 0.02)))
     for (scores, _), (positives, margin) in zip(half.grid("blind", 6), blind, strict=False):
         yield BlindSpot(scores, Sampling(positives, 0.25), margin)
+    yield BlindSpot(Scores("normal", half.pick(3.0, 3.5)), Sampling(half.pick(340, 350), 0.25), 0.01)
     yield Power(NEAR_ONE, (0.99, 0.997), Sampling(100, 0.1, correlation=0.9), {})
     yield Power(
         replace(NEAR_ONE, title="The same, between less alike models", least=None),

@@ -30,6 +30,7 @@ def metrics_at(tpr, fpr, prevalence, beta=1, cost_fp=1, cost_fn=1):
         "positive_likelihood_ratio": tpr / fpr,
         "negative_likelihood_ratio": (1 - tpr) / (1 - fpr),
         "cost": cost_fp * fp + cost_fn * fn,
+        "savings": 1 - (cost_fp * fp + cost_fn * fn) / min(cost_fn * prevalence, cost_fp * (1 - prevalence)),
     }
 
 

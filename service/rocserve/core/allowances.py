@@ -29,13 +29,15 @@ UNSEEN_IN_A_DIFFERENCE = 0.25
 OPTIMISM_AT_A_PEAK = 0.45
 
 
-def most_misses(seen: Floats) -> Floats:
-    """How many rare misses a sample could hold on average, with 95% confidence, if this many were seen.
+def observations_to_rule_out(margin: float, gain: Floats) -> Floats:
+    """How many rule out that a share `margin` of them is missed outright, given the share `gain` that was gained.
 
-    That is 3 for none (Hanley and Lippman-Hand 1983), and close to Poisson's limit for more. With 3 throughout, a blind
-    spot that shows just once would pass too often.
+    With no misses among m, their true share may still be 3 / m (Hanley and Lippman-Hand 1983). With k misses, Poisson's
+    limit of about k + 1.355 + 1.645 sqrt(k + 1) takes the place of the 3, or a blind spot that shows once would pass.
     """
-    return seen + 3 + 1.645 * (np.sqrt(seen + 1) - 1)  # type: ignore[no-any-return, unused-ignore]
+    room, loss, z = np.fmax(margin + gain, TINY), np.fmax(-gain, 0), 1.645
+    half = (3 - z) + z * z / 2 * loss / room
+    return (half + np.sqrt(half * half + z * z - (3 - z) ** 2)) / room
 
 
 def bessel(sample: Sample, size: EffectiveSize) -> Amount:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocserve.core import comparison
+from rocserve.core import allowances, comparison
 from rocserve.core.arrays import Bools, Floats, Ints, any_of
 from rocserve.core.comparison import BETTER, INCONCLUSIVE, NON_INFERIOR, VERDICTS, WORSE
 from rocserve.core.statistic import Estimate
@@ -17,8 +17,6 @@ from rocserve.planning.gate import LOWER_IS_BETTER, UNBOUNDED, Gate
 from rocserve.planning.plan import Plan
 from rocserve.refusal import Path
 
-# With no misses among m observations, their true share may still be 3 / m (Hanley and Lippman-Hand 1983).
-_RULE_OF_THREE = 3
 _ROUNDED = 1e-9
 # More than a request may count is as good as never.
 _MOST_POSITIVES = 2**53
@@ -140,9 +138,8 @@ def _observations_needed(gate: Gate, metric: str, gain: Floats) -> Floats:
     margin = gate.margin(metric)
     if not margin or (metric in UNBOUNDED and metric != "cost"):
         return np.zeros(gain.size)
-    return (
-        _RULE_OF_THREE * (gate.largest_cost if metric == "cost" else 1) * (1 - _ROUNDED) / (margin + np.fmax(gain, 0))
-    )
+    unit = (gate.largest_cost if metric == "cost" else 1) or 1
+    return allowances.observations_to_rule_out(margin / unit, np.nan_to_num(gain) / unit) * (1 - _ROUNDED)
 
 
 def _verdict(warnings: Warnings, gate: Gate, path: Path, contrast: Contrast) -> Ints:
