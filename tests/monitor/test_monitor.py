@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from tests.answers import answer, close_to, codes, refusal, scored_rows
@@ -53,6 +54,25 @@ def test_a_loss_within_the_margin_raises_no_alarm():
     assert days(*busy)["ongoing"] == []
     assert days(*busy, margin=0.005)["ongoing"] == ["degraded"]
     assert days(*busy, decide_on=["fnr"], threshold=0.5, margins={"fnr": 0.01})["ongoing"] == ["degraded"]
+
+
+def test_the_default_margin_widens_to_what_the_reference_shows_is_ordinary():
+    def run(recalls, **options):
+        cells = [(round(recall * 1e5), round((1 - recall) * 1e5), 10**4, 10**5) for recall in recalls]
+        return days(*cells, reference_until="2026-03-11", threshold=0.5, decide_on=["recall"], **options)
+
+    steady, swinging = [0.8] * 10, [0.78, 0.82] * 5
+    assert (run([*steady, 0.77])["ongoing"], run([*steady, 0.77])["margins"]) == (["degraded"], {"recall": 0.02})
+    found = run([*swinging, 0.77])
+    assert (found["ongoing"], "unsteady_reference" in codes(found)) == ([], True)
+    # The whole prediction interval, less what the change's own interval reaches.
+    reach = stats.t.ppf(0.975, 9) * np.std(swinging, ddof=1) - 1.96 * math.sqrt(0.16 / 1e5)
+    assert found["margins"]["recall"] == pytest.approx(reach * math.sqrt(1.1), abs=0.001)
+    assert run([*swinging, 0.73])["ongoing"] == ["degraded"]
+    assert run([*swinging, 0.77], margins={"recall": 0.02})["ongoing"] == ["degraded"]
+    assert run([*swinging, 0.77], margin=0.01)["ongoing"] == ["degraded"]
+    # One bad day is not what is ordinary.
+    assert run([0.5, *steady[1:], 0.72])["margins"] == {"recall": 0.02}
 
 
 def test_f1_at_a_threshold_vetoes_what_the_areas_do_not_see():

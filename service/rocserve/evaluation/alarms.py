@@ -14,6 +14,8 @@ from rocserve.evaluation.figures import Nullable
 from rocserve.evaluation.gate import Difference
 from rocserve.evaluation.traffic import Traffic
 from rocserve.evaluation.views import BinaryView
+from rocserve.evaluation.warnings import Warnings
+from rocserve.planning.gate import Gate
 from rocserve.planning.plan import Plan
 from rocserve.schemas.monitor import MonitorRequest
 
@@ -43,18 +45,20 @@ class Alarm:
 
 
 def degradation(
-    periods: BinaryView, reference: BinaryView, is_due: Bools
-) -> tuple[Nullable[dict[str, Difference]], Alarm]:
+    warnings: Warnings, periods: BinaryView, reference: BinaryView, is_due: Bools
+) -> tuple[Gate, Nullable[dict[str, Difference]], Alarm]:
+    """The gate in force, the changes in the periods that are due and have labels, and where they raise the alarm."""
     plan = periods.plan
+    assert plan.gate is not None
     judged = is_due & (periods.rows.sample.observations > 0) & (reference.rows.sample.rows > 0)
     if not any_of(judged):
-        return Nullable(None, judged), Alarm(judged, np.zeros(judged.size))
-    judgement = judge(periods, reference, compared_metrics(plan), judged)
+        return plan.gate, Nullable(None, judged), Alarm(judged, np.zeros(judged.size))
+    judgement = judge(warnings, periods, reference, compared_metrics(plan), judged)
     counting = [judgement.contrasts[name,] for name in judgement.gate.metrics]
     size = np.fmin.reduce([each.test.gap.size.observations + 0 * each.estimate.low for each in counting])
     changes = {str(path[0]): judgement.difference(path) for path in judgement.contrasts}
     verdict = judgement.verdict
-    return Nullable(changes, judged), Alarm(verdict == WORSE, size, ruled_out=verdict >= NON_INFERIOR)
+    return judgement.gate, Nullable(changes, judged), Alarm(verdict == WORSE, size, ruled_out=verdict >= NON_INFERIOR)
 
 
 def compared_metrics(plan: Plan) -> list[str]:

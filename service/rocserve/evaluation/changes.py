@@ -1,22 +1,33 @@
 """Each period's figures minus those of the reference, and the gate's verdicts on them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from rocserve.core import comparison
 from rocserve.core.arrays import Bools
 from rocserve.core.change import change
+from rocserve.core.comparison import holm
 from rocserve.core.contrast import DifferenceTest
+from rocserve.core.statistic import Statistic
+from rocserve.core.unsteadiness import ordinary_loss
 from rocserve.evaluation.compared import depends_on_prevalence, statistic_at
 from rocserve.evaluation.differences import Contrast
 from rocserve.evaluation.gate import Judgement
 from rocserve.evaluation.views import BinaryView
 from rocserve.evaluation.warnings import Warnings
+from rocserve.planning.gate import UNBOUNDED, Gate
+from rocserve.planning.plan import Plan
 from rocserve.refusal import Path
+from rocserve.schemas.monitor import DEFAULT_MARGIN, MonitorRequest
+
+# However wild the reference, a loss beyond this is news.
+_WIDEST_MARGIN = 0.1
 
 
-def judge(periods: BinaryView, reference: BinaryView, names: Sequence[str], judged: Bools) -> Judgement:
+def judge(
+    warnings: Warnings, periods: BinaryView, reference: BinaryView, names: Sequence[str], judged: Bools
+) -> Judgement:
     """The changes in the `judged` periods, at the reference's share of positives. They hold jointly over those."""
     plan, tests = periods.plan, int(np.count_nonzero(judged))
     views = levelled = periods, reference
@@ -25,10 +36,36 @@ def judge(periods: BinaryView, reference: BinaryView, names: Sequence[str], judg
         prevalence = float(positives / (positives + negatives))
         levelled = periods.at_prevalence(prevalence, None), reference.at_prevalence(prevalence, None)
     contrasts: dict[Path, Contrast] = {}
+    statistics = {}
     for name in names:
         used = levelled if depends_on_prevalence(periods, name) else views
-        own, before = (view.once(statistic_at, (name,)) for view in used)
-        test = DifferenceTest.of(change(own, before).only(judged, ""), plan.alpha / tests)
-        contrasts[name,] = Contrast(test, test.p_value, comparison.holm(test.p_value, tests))
+        statistics[name], before = (view.once(statistic_at, (name,)) for view in used)
+        test = DifferenceTest.of(change(statistics[name], before).only(judged, ""), plan.alpha / tests)
+        contrasts[name,] = Contrast(test, test.p_value, holm(test.p_value, tests))
+    gate = _with_ordinary_margins(warnings, plan, statistics, plan.alpha / tests)
     # That a period is too small to pass is no news: only `worse` raises an alarm.
-    return Judgement.of(Warnings(periods.slices, []), plan, contrasts, misses_constraints=False)
+    return Judgement.of(Warnings(periods.slices, []), replace(plan, gate=gate), contrasts, misses_constraints=False)
+
+
+def _with_ordinary_margins(warnings: Warnings, plan: Plan, statistics: Mapping[str, Statistic], alpha: float) -> Gate:
+    """Widens the default margin of a metric that varies by more within the reference. A margin that was sent stands.
+
+    Average precision and F1 can move five times as far as the ROC area, so one margin does not suit them all.
+    """
+    gate, periods = plan.gate, plan.periods
+    assert gate is not None
+    assert periods is not None
+    if plan.request_as(MonitorRequest).margin != DEFAULT_MARGIN:
+        return gate
+    in_reference, widened = np.arange(len(periods.partition.values)) < periods.in_reference, {}
+    message = (
+        "`{name}` varies between the reference's periods by more than sampling explains, so its margin is {margin:g}. "
+        "To set your own, send it in `margins`."
+    )
+    for name in gate.metrics:
+        if name not in gate.own_margins and name not in UNBOUNDED:
+            margin = min(round(ordinary_loss(statistics[name], in_reference, alpha), 3), _WIDEST_MARGIN)
+            if margin > DEFAULT_MARGIN:
+                widened[name] = margin
+                warnings.at("margins", name).add("unsteady_reference", True, message, name=name, margin=margin)
+    return replace(gate, own_margins={**gate.own_margins, **widened})

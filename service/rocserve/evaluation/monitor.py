@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rocserve.core import drift
-from rocserve.core.arrays import Bools
+from rocserve.core.arrays import Bools, Floats
 from rocserve.core.statistic import Estimate
 from rocserve.evaluation import checks
 from rocserve.evaluation.alarms import compared_metrics, degradation, score_drift
@@ -18,7 +18,7 @@ from rocserve.evaluation.period_checks import check_labels, check_reference, gat
 from rocserve.evaluation.threshold import at_threshold
 from rocserve.evaluation.traffic import PeriodData, Traffic
 from rocserve.evaluation.warnings import Warnings
-from rocserve.planning.gate import AREAS, LOSSES
+from rocserve.planning.gate import AREAS, LOSSES, Gate
 from rocserve.planning.plan import Plan
 
 
@@ -46,6 +46,7 @@ class AgainstReference:
 class MonitorFigures:
     first_alarm: list[str | None]
     ongoing: list[list[str]]
+    margins: dict[str, Floats]
     reference: Span
     periods: Listed[Span]
 
@@ -62,8 +63,8 @@ def evaluate(plan: Plan) -> Figures[MonitorFigures]:
     reference = Traffic.of(plan, periods, early, partition.dropped[:first].sum(keepdims=True))
     is_later = np.arange(count) >= first
 
-    changes, degraded = degradation(
-        each.labelled, reference.labelled, is_later & (np.arange(count) < periods.fully_labelled)
+    gate, changes, degraded = degradation(
+        warnings, each.labelled, reference.labelled, is_later & (np.arange(count) < periods.fully_labelled)
     )
     psi, drifted = score_drift(plan, each, reference, is_later & (each.sample.observations > 0))
     alarms = {"degraded": degraded, "drifted": drifted}
@@ -81,10 +82,15 @@ def evaluate(plan: Plan) -> Figures[MonitorFigures]:
     figures = MonitorFigures(
         first_alarm=[next(compress(edges, raised), None)],
         ongoing=[[name for name, alarm in alarms.items() if alarm.is_ongoing]],
+        margins={name: np.array([float(_margin(gate, name))]) for name in gate.metrics},
         reference=of_reference,
         periods=Listed(spans, count, Nullable(AgainstReference(changes, psi, raised), is_later)),
     )
     return Figures("binary", Result(figures, _total(plan, spans.data)), warnings.gathered)
+
+
+def _margin(gate: Gate, metric: str) -> float:
+    return gate.margin(metric) if metric in gate.deciding else gate.veto_margin(metric)
 
 
 def _span(warnings: Warnings, traffic: Traffic, starts: list[str], ends: list[str], in_reference: Bools | None) -> Span:

@@ -1088,6 +1088,8 @@ class MonitorResponse(Result):
     """The `start` of the first period with an alarm."""
     ongoing: list[Literal['degraded', 'drifted']]
     """The alarms that stand in the latest period with the rows to judge each."""
+    margins: dict[str, float]
+    """For each metric that can raise `degraded`: the margin in force."""
     columns_used: dict[str, list[str]]
     """For a table: the columns read for each field."""
     join: Join

@@ -25,6 +25,8 @@ from rocserve.schemas.times import Time, TimeColumn
 PeriodLength = Literal["hour", "day", "week", "month"]
 Alarm = Literal["degraded", "drifted"]
 
+DEFAULT_MARGIN = 0.02
+
 
 class MonitorRequest(RangeFields, MatrixFields, ConfidenceFields, Request):
     """A binary problem with a time for each row. A null label has not come yet, and `labels` may be left out."""
@@ -52,8 +54,8 @@ class MonitorRequest(RangeFields, MatrixFields, ConfidenceFields, Request):
     """The cost of a false positive."""
     cost_fn: Cost = 1
     """The cost of a false negative."""
-    margin: Annotated[Number, Field(ge=0)] = 0.02
-    """How much worse than the reference raises no alarm, for the metrics that are bounded by 1."""
+    margin: Annotated[Number, Field(ge=0)] = DEFAULT_MARGIN
+    """The loss that raises no alarm, in metrics bounded by 1. The default widens for one that varies by more."""
     margins: Annotated[dict[str, Annotated[Number, Field(ge=0)]], Field(max_length=100)] | None = None
     """In place of `margin`, for single metrics: each one's own, in its own units."""
     decide_on: Annotated[list[ComparedMetric], Field(min_length=1, fail_fast=True)] | None = None
@@ -109,6 +111,7 @@ class MonitorResponse(TypedDict):
     periods: Annotated[list[Period], doc("Every period from the first to the last, empty ones too.")]
     first_alarm: Annotated[str | None, doc("The `start` of the first period with an alarm.")]
     ongoing: Annotated[list[Alarm], doc("The alarms that stand in the latest period with the rows to judge each.")]
+    margins: Annotated[dict[str, Number], doc("For each metric that can raise `degraded`: the margin in force.")]
     columns_used: NotRequired[Annotated[dict[str, list[str]], doc("For a table: the columns read for each field.")]]
     join: NotRequired[Annotated[Join, doc("With `join`: how many rows found their truth.")]]
     warnings: Annotated[list[Caveat], doc("What to know before trusting the figures. At most 100.")]

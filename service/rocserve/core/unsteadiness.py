@@ -1,0 +1,39 @@
+"""How much a figure truly varies from period to period, beyond what sampling explains."""
+
+import numpy as np
+
+from rocserve.core import intervals
+from rocserve.core.arrays import Bools
+from rocserve.core.statistic import Statistic
+
+_FEWEST_PERIODS = 5
+_FEWEST_OBSERVATIONS = 30
+# Any more often, and chance alone would blunt the alarms of a steady model with few rows.
+_SEEN_BY_CHANCE = 0.02
+# A period this many median deviations from the median, about four standard ones, was an incident.
+_INCIDENT = 6
+
+
+def ordinary_loss(periods: Statistic, among: Bools, alpha: float) -> float:
+    """The margin with which a later period like those `among` is called worse no more often than its interval misses.
+
+    It is 0 unless they differ by Cochran's (1954) test. Then it is how much further a prediction interval reaches
+    with the variance between them (DerSimonian and Laird 1986) than sampling alone does.
+    """
+    from scipy.special import chdtri
+
+    errors, sizes = periods.standard_error().value, np.broadcast_to(periods.size.observations, among.size)
+    used = among & (errors > 0) & (sizes >= _FEWEST_OBSERVATIONS)
+    if np.count_nonzero(used) < _FEWEST_PERIODS:
+        return 0.0
+    # A period's own error moves with its value, so all share one, scaled by their sizes.
+    values, variances = periods.value[used], np.mean(np.square(errors[used]) * sizes[used]) / sizes[used]
+    deviations = np.abs(values - np.median(values))
+    is_ordinary = deviations <= _INCIDENT * np.maximum(np.median(deviations), np.sqrt(variances) / 1.5)
+    values, weights = values[is_ordinary], 1 / variances[is_ordinary]
+    freedom, scatter = values.size - 1, weights @ np.square(values - np.average(values, weights=weights))
+    if scatter <= chdtri(freedom, _SEEN_BY_CHANCE):
+        return 0.0
+    between, within = (scatter - freedom) / (weights.sum() - weights @ weights / weights.sum()), np.median(variances)
+    reach = intervals.critical_value(alpha, freedom) * np.sqrt(between + within)
+    return float((reach - intervals.critical_value(alpha) * np.sqrt(within)) * np.sqrt(1 + 1 / values.size))
