@@ -7,6 +7,7 @@ from tests.answers import BY_NAME
 COLUMNS = ("labels", "label_matrix", "scores", "score_matrix", "predictions")
 COLUMNS += ("weights", "counts", "clusters", "groups", "arms", "costs_fp", "costs_fn")
 
+_ENDPOINTS = ("roc", "pr", "threshold", "compare", "calibration", "gain", "decision", "slices")
 _OPTIONS = {
     "direction": ["lower"],
     "confidence": [0.5, 0.999],
@@ -46,7 +47,7 @@ def random_request(seed):
     def pick(values):
         return values[random.integers(len(values))]
 
-    name, rows = pick([*BY_NAME, "threshold", "compare"]), pick([1, 2, 5, 12, 40, 40])
+    name, rows = pick([*_ENDPOINTS, "threshold", "compare"]), pick([1, 2, 5, 12, 40, 40])
     known = BY_NAME[name].request.model_fields
     kind = pick(["binary", "binary", "multiclass", "multilabel"]) if "score_matrix" in known else "binary"
     shape = (rows,) if kind == "binary" else (rows, 3)
