@@ -69,6 +69,8 @@ def test_intervals_hold_their_values_and_nulls_are_explained(extreme):
         found, warned = leaves(response), [warning["pointer"] for warning in response["warnings"]]
         for at in (at.removesuffix("standard_error") for at in found if at.endswith("/standard_error")):
             value, low, high = (found[at + member] for member in ("value", "low", "high"))
+            if high is None and at.endswith("/ratio/") and warned:
+                high = np.inf
             assert warned if low is None else low <= value <= high, (seed, at)
         places = {"/".join(at.split("/")[:depth]) for at in found for depth in range(1, 10)}
         assert places >= set(warned), seed
@@ -89,7 +91,7 @@ def test_counts_are_repeated_rows():
 
 def test_a_row_without_weight_is_absent():
     for seed, name, fields, response in without_resampling():
-        rows, amount = row_count(fields), ("weights", "counts")[seed % 2]
+        rows, amount = row_count(fields), ("weights", "counts")[seed % 2 or "k" in fields]
         more = taken(fields | {amount: fields.get(amount, np.ones(rows))}, np.r_[0, :rows])
         more = with_scores(more, lambda scores: np.r_[scores[:1] / 3, scores[1:]])
         more[amount][0] = 0

@@ -29,6 +29,7 @@ from rocserve.planning.truth import Truth, truth_of
 from rocserve.refusal import invalid
 from rocserve.schemas.compare import CompareRequest
 from rocserve.schemas.decision import DecisionRequest
+from rocserve.schemas.gaps import GapFields
 from rocserve.schemas.monitor import MonitorRequest
 from rocserve.schemas.pr import PrRequest
 from rocserve.schemas.requests import CurveFields, GroupFields, Request
@@ -147,7 +148,7 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
 
 def _check_drawable(request: Request) -> None:
     only_curve = isinstance(request, RocRequest) or (isinstance(request, PrRequest) and not request.prevalence_sweep)
-    if only_curve and not fields_of(request, CurveFields).max_points:
+    if only_curve and not (fields_of(request, CurveFields).max_points or fields_of(request, GapFields).gaps):
         raise invalid(("max_points",), "With 0 there is no curve to draw. Leave `max_points` out, or ask for JSON.")
 
 

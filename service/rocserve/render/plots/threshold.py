@@ -44,7 +44,9 @@ def paint(sheet: Sheet, request: ThresholdRequest, result: Result, profile: Prof
         sheet.heading("Confusion matrix")
         matrix.binary(sheet.panels(matrix.PANEL)[0], result["confusion"])
         _list_metrics(sheet, result, _METRICS)
-    for overlay in overlays(request, result, lambda part: (part.get("metrics") or {}).get("f1", {}).get("value")):
+    # The gaps, which follow, say more of the segments than their operating points would.
+    parts = {**result, "segments": []} if request.gaps else result
+    for overlay in overlays(request, parts, lambda part: (part.get("metrics") or {}).get("f1", {}).get("value")):
         if overlay.subject:
             _plot_parts(sheet, overlay)
 
