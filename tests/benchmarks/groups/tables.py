@@ -52,5 +52,5 @@ GOALS = (
     Goal("roc 1M csv", "joined on numbers: its two reads", partial(against_two_reads, None), times_as_long=3),
     Goal("roc 1M csv", "joined on text: its two reads", partial(against_two_reads, "request-{}-eu"), times_as_long=3),
     Goal("roc 1M ndjson", "joined on text: its two reads", partial(against_two_reads, "req-{}-eu"), times_as_long=3),
-    Goal("roc 1M parquet", "joined on numbers: its two reads", partial(against_two_reads, None)),
+    Goal("roc 1M parquet", "joined on numbers: its two reads", partial(against_two_reads, None), times_as_long=3),
 )

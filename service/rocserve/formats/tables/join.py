@@ -14,7 +14,7 @@ from rocserve.formats.allowance import Allowance
 from rocserve.formats.places import parameter_place, placing
 from rocserve.formats.query import TableQuery
 from rocserve.formats.query_string import meant
-from rocserve.formats.tables import columns
+from rocserve.formats.tables import columns, series
 from rocserve.formats.tables.class_scores import ClassScores
 from rocserve.formats.tables.columns import Column
 from rocserve.formats.tables.origins import place_in
@@ -30,6 +30,7 @@ from rocserve.spelling import canonical, folded
 BY_POSITION = "position"
 
 Rows = NDArray[np.int64]
+_IDS = Use("clusters", (), (JOIN,))
 
 
 def read_joined(
@@ -130,34 +131,31 @@ def _match(row_ids: pl.Series, truth_ids: pl.Series, truth: Table) -> tuple[Rows
     if row_ids.dtype != truth_ids.dtype:
         common = pl.Int128 if row_ids.dtype.is_integer() and truth_ids.dtype.is_integer() else pl.String
         row_ids, truth_ids = row_ids.cast(common), truth_ids.cast(common)
-    listed = pl.DataFrame({"id": truth_ids, "row": np.arange(len(truth_ids))})
-    speakers = listed["row"].to_numpy()
-    # Counting hashes is several times as quick as counting texts.
-    if truth_ids.hash().n_unique() < len(truth_ids):
-        # Of an id's rows, the first that has a label speaks for all.
-        labels = [column for use, column in truth.columns.items() if use.field in TRUTH_FIELDS]
-        ranked = listed[np.argsort(columns.is_null(labels[0]), kind="stable")] if labels else listed
-        listed = ranked.unique("id", keep="first")
-        speakers = _look_up(truth_ids, listed)
-        _check_repeats(truth, truth_ids, speakers)
-    matches = _look_up(row_ids, listed)
+    # Numbering the ids as clusters are numbered takes under half the time of polars' join, and finds repeats too.
+    ids = series.to_column(_IDS, pl.concat([truth_ids, row_ids]))
+    assert isinstance(ids, Categories)
+    truth_codes, row_codes = np.split(ids.codes, [len(truth_ids)])
+    # Of an id's rows, the first that has a label speaks for all.
+    labels = [column for use, column in truth.columns.items() if use.field in TRUTH_FIELDS]
+    ranks = np.arange(len(truth_ids)) + len(truth_ids) * (columns.is_null(labels[0]) if labels else 0)
+    best = np.full(len(ids.names) + 1, unlisted := 2 * len(truth_ids))
+    np.minimum.at(best, truth_codes, ranks)
+    # The last is for the code -1: a null id meets nothing.
+    best[-1] = unlisted
+    speaker = np.where(best < unlisted, best % max(len(truth_ids), 1), -1)
+    speakers, matches = speaker.take(truth_codes), speaker.take(row_codes)
+    _check_repeats(truth, truth_ids, speakers)
     if len(row_ids) and len(truth_ids) and matches.max() < 0:
-        examples = [echo_all(ids.drop_nulls().head(2)) or "null" for ids in (row_ids, truth_ids)]
+        examples = [echo_all(some.drop_nulls().head(2)) or "null" for some in (row_ids, truth_ids)]
         raise invalid((JOIN,), "No id is in both tables: the rows have {}, and `truth` has {}.".format(*examples))
     is_met = np.zeros(len(truth_ids) + 1, np.bool_)
     is_met[matches[matches >= 0]] = True
     return matches, int(np.count_nonzero(~is_met[speakers]))
 
 
-def _look_up(ids: pl.Series, listed: pl.DataFrame) -> Rows:
-    """A null id meets nothing."""
-    found = pl.DataFrame({"id": ids}).join(listed, on="id", how="left", maintain_order="left")
-    return found["row"].fill_null(-1).to_numpy()
-
-
 def _check_repeats(truth: Table, ids: pl.Series, speakers: Rows) -> None:
     repeats = np.flatnonzero((speakers >= 0) & (speakers != np.arange(len(speakers))))
-    for use, column in truth.columns.items():
+    for use, column in truth.columns.items() if len(repeats) else ():
         values = _comparable(column, use)
         differs = (values[repeats] != values[speakers[repeats]]).reshape(len(repeats), values[:1].size).any(axis=1)
         if (differs := differs & ~columns.is_null(column)[repeats]).any():
