@@ -47,30 +47,31 @@ class Classes:
             answers.append(ask("pr", average=self.average, max_points=0))
             answers.append([each["metrics"] or {} for each in ask("threshold", average=self.average, **deciding)])
             answers.append(ask("calibration", bins=1, **({"average": self.average} if self.multilabel else {})))
-        for name, true in self._truth(labels, actual, scores).items():
+        for name, true in true_averages(labels, actual, scores, self.average, self.multilabel).items():
             for of_endpoint in answers:
                 yield from coverage(name, [answer.get(name) for answer in of_endpoint], true, width=self.rarest >= 100)
 
-    def _truth(self, labels, actual, scores):
-        if self.average == "one_vs_one":
-            return {"auc": metrics.roc_auc_score(labels, scores, multi_class="ovo")}
-        predicted = scores.argmax(axis=1)
-        flagged = scores >= _MULTILABEL_THRESHOLD if self.multilabel else predicted[:, None] == np.arange(self.classes)
-        columns = [each.reshape(1, -1) if self.average == "micro" else each.T for each in (actual, scores, flagged)]
-        of_classes = [_of_class(*each) for each in zip(*columns, strict=True)]
-        weights = actual.sum(axis=0) if self.average == "weighted" else None
-        true = {name: np.average([each[name] for each in of_classes], weights=weights) for name in of_classes[0]}
-        if self.multilabel:
-            return true
-        return true | {
-            "accuracy": np.mean(predicted == labels),
-            "balanced_accuracy": metrics.balanced_accuracy_score(labels, predicted),
-            "mcc": metrics.matthews_corrcoef(labels, predicted),
-            "kappa": metrics.cohen_kappa_score(labels, predicted),
-            "top_k_accuracy": np.mean((np.argsort(-scores, kind="stable")[:, :2] == labels[:, None]).any(axis=1)),
-            "brier": np.square(scores - actual).sum(axis=1).mean(),
-            "log_loss": surprise(scores[actual]).mean(),
-        }
+
+def true_averages(labels, actual, scores, average, multilabel=False):
+    if average == "one_vs_one":
+        return {"auc": metrics.roc_auc_score(labels, scores, multi_class="ovo")}
+    predicted = scores.argmax(axis=1)
+    flagged = scores >= _MULTILABEL_THRESHOLD if multilabel else predicted[:, None] == np.arange(scores.shape[1])
+    columns = [each.reshape(1, -1) if average == "micro" else each.T for each in (actual, scores, flagged)]
+    of_classes = [_of_class(*each) for each in zip(*columns, strict=True)]
+    weights = actual.sum(axis=0) if average == "weighted" else None
+    true = {name: np.average([each[name] for each in of_classes], weights=weights) for name in of_classes[0]}
+    if multilabel:
+        return true
+    return true | {
+        "accuracy": np.mean(predicted == labels),
+        "balanced_accuracy": metrics.balanced_accuracy_score(labels, predicted),
+        "mcc": metrics.matthews_corrcoef(labels, predicted),
+        "kappa": metrics.cohen_kappa_score(labels, predicted),
+        "top_k_accuracy": np.mean((np.argsort(-scores, kind="stable")[:, :2] == labels[:, None]).any(axis=1)),
+        "brier": np.square(scores - actual).sum(axis=1).mean(),
+        "log_loss": surprise(scores[actual]).mean(),
+    }
 
 
 def _of_class(positive, scores, flagged):

@@ -1,4 +1,4 @@
-"""Every small-sample correction, each with the design that needs it. `tests/studies/test_allowances.py` has those.
+"""Every small-sample correction, each with the design that needs it. Most are in tests/studies/test_allowances.py.
 
 Each takes and gives arrays along the slices.
 """

@@ -70,7 +70,7 @@ class Statistic:
     """How far the value is expected to run above the truth. It does not average out over classes."""
     excess: Amount = 0.0
     """How far the value may run above the truth; below it, if negative."""
-    pseudo_count: Amount = allowances.PSEUDO_COUNT_OF_AREAS
+    pseudo_count: Amount = field(default_factory=lambda: allowances.PSEUDO_COUNT_OF_AREAS)
     degrees_of_freedom: Amount = math.inf
     """Finite if its variance comes from only a few of its observations."""
     interval: Callable[[Amount], intervals.Interval] | None = None
