@@ -59,6 +59,12 @@ SAME = [
     (REPORT["macro avg"]["f1-score"], THRESHOLD, HARD_MULTICLASS, "metrics.f1.value"),
     (REPORT["2"]["precision"], THRESHOLD, HARD_MULTICLASS, "classes.2.metrics.precision.value"),
     (metrics.brier_score_loss(Y, S), CALIBRATION, BINARY, "brier.value"),
+    (
+        metrics.ndcg_score(Y.reshape(10, 20), S.reshape(10, 20), k=5),
+        PR,
+        {**BINARY, "groups": np.arange(200) // 20, "k": 5},
+        "within_groups.ndcg_at_k.value",
+    ),
     (metrics.log_loss(Y, S), CALIBRATION, BINARY, "log_loss.value"),
     *(
         (
@@ -174,3 +180,10 @@ def test_a_tie_for_the_top_k(ask):
     labels, tied = [0, 0, 1, 2], np.ones((4, 3))
     assert metrics.top_k_accuracy_score(labels, tied, k=2) == 0.5
     assert ask(THRESHOLD, {"labels": labels, "score_matrix": tied, "top_k": 2}, "metrics.top_k_accuracy.value") == 0.75
+
+
+def test_a_group_without_a_positive(ask):
+    labels, scores = [[1, 0], [0, 0]], [[2, 1], [2, 1]]
+    assert metrics.ndcg_score(labels, scores, k=1) == 0.5
+    body = {"labels": np.ravel(labels), "scores": np.ravel(scores), "groups": [0, 0, 1, 1], "k": 1}
+    assert ask(PR, body, "within_groups.ndcg_at_k.value") == 1

@@ -164,6 +164,8 @@ class OperatingPoints:
         drawn = (rows | {"scores": scores} for rows, (scores,) in drawn)
         answers = each_alone("roc", drawn, at_fpr=[self.fpr], at_tpr=[self.tpr], max_points=0)
         answers = list(filter(is_resolved, answers))
+        if len(answers) < samples / 2:
+            return
         best = {"at_fpr": truth.tpr[truth.fpr <= self.fpr].max(), "at_tpr": truth.fpr[truth.tpr >= self.tpr].min()}
         for name, rate, metric in (("at_fpr", "tpr", "recall"), ("at_tpr", "fpr", "fpr")):
             points = [answer[name][0] for answer in answers]

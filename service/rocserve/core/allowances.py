@@ -180,9 +180,12 @@ def bias_of_square(mean: Floats, variance: Floats, concentration: Floats) -> Flo
     return np.where(concentration < 1 - 1e-9, variance / (1 - concentration), mean * mean)
 
 
-def unseen_stake(typical: Floats, largest: Floats) -> Floats:
-    """What a row that the sample lacks may cost. With long-tailed amounts, most samples lack the dearest errors."""
-    return largest + 2 * (largest - typical)
+def unseen_stake(mean: Floats, typical: Floats, largest: Floats, share: Floats) -> Floats:
+    """What a row that the sample lacks may cost, in an outcome that has this `share` of its class's rows.
+
+    With long-tailed amounts, most samples lack the dearest rows. One may fall here twice as often as other rows do.
+    """
+    return mean + np.minimum(2 * share, 1) * np.maximum(3 * largest - 2 * typical - mean, 0)
 
 
 def limits_of_unseen_groups(value: Floats, groups: Amount, found: float, z: Amount) -> Interval:

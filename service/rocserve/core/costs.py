@@ -133,11 +133,19 @@ class CostedConfusion:
         return self._by_outcome(self.stakes.mass)
 
     @lazy
+    def _largest(self) -> Floats:
+        return self.stakes.largest * self.confusion.cells.scale
+
+    @lazy
     def _weighted(self) -> WeightedCounts:
         """An outcome's own stakes, and one more of its class that the sample may lack."""
         totals, squares = self._totals, self._by_outcome(self.stakes.squares, 2)
-        typical = (squares[::2] + squares[1::2]) / (totals[::2] + totals[1::2] + TINY)
-        unseen = allowances.unseen_stake(typical, self.stakes.largest * self.confusion.cells.scale).repeat(2, axis=0)
+        cells, counts = self.confusion.cells, np.array(self.confusion.counts)
+        staked, rows, one = totals[::2] + totals[1::2], cells.tally.totals, cells.typical_weights
+        of_class = staked * one / (rows + TINY), (squares[::2] + squares[1::2]) / (staked + TINY), self._largest
+        mean, typical, largest = (each.repeat(2, axis=0) for each in of_class)
+        share = (counts + one.repeat(2, axis=0)) / (rows + one).repeat(2, axis=0)
+        unseen = allowances.unseen_stake(mean, typical, largest, share)
         weights = (squares + unseen * unseen) / (totals + unseen + TINY) + TINY
         return WeightedCounts(Counts(*totals), Counts(*weights), fixed_prevalence=False)
 
@@ -145,7 +153,7 @@ class CostedConfusion:
         """`cost` or `savings`."""
         cells, totals = self.confusion.cells, self._totals
         rows, metric = cells.totals.sum(axis=0), metrics()[name]
-        plain, largest = self.confusion.statistic(metric), self.stakes.largest * cells.scale
+        plain, largest = self.confusion.statistic(metric), self._largest
         if name == "cost":
             metric = Metric(lambda c: (c.fp + c.fn) / rows, metric.undefined_when, NON_NEGATIVE)
         value = metric.formula(Counts(*totals))

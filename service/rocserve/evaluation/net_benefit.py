@@ -47,7 +47,7 @@ def evaluate(plan: Plan) -> Figures[DecisionFigures]:
 def measure(options: DecisionRequest, warnings: Warnings, *views: BinaryView) -> DecisionFigures:
     plan, truth = views[0].plan, views[0].truth
     thresholds = np.unique(np.array(options.thresholds or DEFAULT_THRESHOLDS, np.float64))
-    flags = [Flags.of(truth.sample, truth.positive, plan.prevalence, thresholds, _risks(view)) for view in views]
+    flags = [_flags(view, thresholds) for view in views]
     has_curve = truth.has_both_classes if plan.prevalence else truth.sample.observations > 0
     if options.models is None:
         return DecisionFigures(curve=_own_curves(warnings, views[0], flags[0], has_curve))
@@ -67,9 +67,12 @@ def measure(options: DecisionRequest, warnings: Warnings, *views: BinaryView) ->
     )
 
 
-def _risks(view: BinaryView) -> Floats:
-    """A yes-or-no test is acted on, or not, at any threshold."""
-    return view.model.predicted.astype(np.float64) if view.output.scores is None else view.scores.values
+def _flags(view: BinaryView, thresholds: Floats) -> Flags:
+    rows = view.truth.sample, view.truth.positive, view.plan.prevalence, thresholds
+    if view.output.scores is None:
+        # A yes-or-no test is acted on at every threshold, or at none.
+        return Flags(*rows, view.model.predicted * thresholds.size)
+    return Flags.of(*rows, view.scores.values)
 
 
 def _own_curves(warnings: Warnings, view: BinaryView, flags: Flags, has_curve: Bools) -> Curves:

@@ -39,7 +39,7 @@ def paint(sheet: Sheet, request: DecisionRequest, result: Result) -> None:
     pairs = overlay("", differences, lambda part: float(part["curve"]["difference"].mean()))
     sheet.heading("Differences in net benefit")
     (axes,) = sheet.panels(_DIFFERENCE)
-    axes.axhline(0, **GUIDE.line())
+    _around_zero(axes)
     for curve, pen in pairs.curves(axes, "curve"):
         _draw(axes, curve, "difference", pen, end)
     pairs.legend(sheet, _SURE)
@@ -60,7 +60,7 @@ def guides(shown: Overlay) -> list[Row]:
 
 def plot(axes: Axes, request: DecisionRequest, shown: Overlay) -> float:
     """The series' curves, with the first one's for treating all. Returns the last threshold that may be drawn."""
-    axes.axhline(0, **GUIDE.line())
+    _around_zero(axes)
     if not (curves := shown.curves(axes, "curve")):
         return 1.0
     first, benefit = curves[0][0], np.max([curve["net_benefit"] for curve, _ in curves], axis=0)
@@ -71,6 +71,13 @@ def plot(axes: Axes, request: DecisionRequest, shown: Overlay) -> float:
     _draw(axes, {name: first[name] for name in ("thresholds", "treat_all")}, "treat_all", _TREAT_ALL, end)
     axes.set_ylim(min(-0.25 * peak, 1.15 * benefit.max()), 1.15 * peak)
     return float(end)
+
+
+def _around_zero(axes: Axes) -> None:
+    axes.axhline(0, **GUIDE.line())
+    # With rare positives the ticks have many decimals, which lying flat would run into the label.
+    axes.locator_params("y", nbins=5)
+    axes.tick_params("y", labelrotation=90, labelrotation_mode="ytick")
 
 
 def _draw(axes: Axes, curve: Result, member: str, pen: Pen, end: float) -> None:

@@ -37,6 +37,8 @@ def paint(sheet: Sheet, request: RocRequest, result: Result) -> None:
                 for _, point, _ in asked_points(series.result):
                     marks.operating_point(axes, point, "fpr", "tpr", series.pen)
         overlay.legend(sheet, columns(request) | _point_columns(result), guides(request), marker=has_points)
+    if has_points and "segments" in result:
+        sheet.note("Segments are shown at the thresholds that were found on all rows.")
 
 
 def _strict_end(request: RocRequest) -> float:

@@ -30,12 +30,14 @@ def differences(request: CompareRequest, answer: Result) -> Iterator[Table]:
 
 
 def model_tables(answer: Result, deciding: Sequence[str]) -> Iterator[Table]:
-    """A table of the areas, and one of the figures at each model's threshold."""
+    """A table of the areas, one of the figures at `k`, and one of the figures at each model's threshold."""
     models = answer["models"]
     own = [figures.estimates(model) for model in models]
     defined = dict.fromkeys(path for found in own for path in found if found[path]["value"] is not None)
     names = [wording.short_name(model["name"], 40) for model in models]
-    if areas := [path for path in defined if not path.startswith("metrics/")]:
+    ranked = [path for path in defined if not path.startswith("metrics/")]
+    at_k = [path for path in ranked if path.endswith("_at_k")]
+    for areas in filter(None, ([path for path in ranked if path not in at_k], at_k)):
         rows = [
             [name, *(figures.cell(found.get(path)) for path in areas)] for name, found in zip(names, own, strict=True)
         ]

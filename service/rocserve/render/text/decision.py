@@ -27,7 +27,7 @@ def blocks(request: object, answer: Result) -> Iterator[Block]:
         note += f" These are {len(shown)} of {thresholds.size:,} thresholds."
     yield _table(curves, "net_benefit", shown, note)
     verdicts = [f"{name}: {where_useful(curve)}." for name, curve in curves]
-    yield Paragraph("Better than treating all and than treating none", verdicts)
+    yield Paragraph("Better than treating all, and surely better than treating none", verdicts)
     if differences := named_differences(answer):
         yield _table(differences, "difference", shown, "")
     if segments := answer.get("segments"):
@@ -53,8 +53,8 @@ def named_differences(result: Result) -> list[tuple[str, Result]]:
 
 
 def where_useful(curve: Result) -> str:
-    """The thresholds at which, on these rows, the model beats both treating all and treating none."""
-    return ranges(curve["thresholds"], curve["net_benefit"] > np.maximum(curve["treat_all"], 0) + ROUNDING)
+    """The thresholds at which the model beats treating all, and surely beats treating none."""
+    return ranges(curve["thresholds"], (curve["net_benefit"] > curve["treat_all"] + ROUNDING) & (curve["low"] > 0))
 
 
 def ranges(thresholds: Floats, where: Bools) -> str:
