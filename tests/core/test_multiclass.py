@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics as sklearn
 
+from rocserve.schemas.calibration import BinaryCalibration
 from tests.answers import answer, class_rows, close_to, codes
 
 AVERAGES = ("macro", "weighted", "micro")
@@ -78,7 +79,7 @@ def test_a_class_is_a_binary_problem_of_its_column(name):
         alone = answer(name, labels=rows["labels"] == column, scores=rows["score_matrix"][:, column], clusters=clusters)
         del alone["warnings"], alone["task"]
         alone["label"] = alone["data"]["positive_label"] = str(column)
-        assert found == close_to(alone)
+        assert found == close_to({name: alone[name] for name in alone.keys() - BinaryCalibration.__annotations__})
 
 
 def test_the_first_of_equal_columns_is_predicted():

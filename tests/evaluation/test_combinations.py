@@ -15,7 +15,7 @@ from tests.docs.manual import ROOT
 from tests.evaluation.combinations import random_request, row_count, taken, with_extremes, with_scores
 
 SEEDS = range(int(os.environ.get("COMBINATIONS", 250)))
-CHOOSING = {"optimize", "min_precision", "min_recall", "max_flagged_rate"}
+CHOOSING = {"optimize", "min_precision", "min_recall", "max_flagged_rate", "at_fpr", "at_tpr"}
 DOCUMENT = json.loads((ROOT / "openapi/openapi.json").read_text("utf-8"))
 
 

@@ -13,7 +13,6 @@ REPORTED = {
     "/curves/calibration": LOSSES,
     "/compare": AREAS | AT_K | THRESHOLD_METRICS | LOSSES,
 }
-_REPORTED = REPORTED  # Until `sections` has moved.
 # A multiclass Brier score can reach 2.
 _LARGEST_BOUNDED = 2
 
