@@ -85,7 +85,7 @@ class WeightedCounts:
         """Eight sets of counts, along a first axis: each count at its lower limit, then each at its upper."""
         if isinstance(z, float) and z in self._moved_by_z:
             return self._moved_by_z[z]
-        counts = np.array(np.broadcast_arrays(*self.counts))
+        counts = np.array(np.broadcast_arrays(*self.counts, z)[:4])
         weights = np.array([np.broadcast_to(weight, counts.shape[1:]) for weight in self.weights])
         moves, own = np.arange(8), np.arange(8) % 4
         moved = np.repeat(counts[:, None], 8, axis=1)
