@@ -1,6 +1,6 @@
 """Prints half a year of made-up payments as CSV, for docs/monitoring.md.
 
-Fraud doubles over the spring, which is no fault of the model. From 18 May it is harder to spot, and from 15 June all
+Fraud doubles over that time, which is no fault of the model. From 18 May it is harder to spot, and from 15 June all
 scores run high. The last ten days have no labels yet.
 """
 

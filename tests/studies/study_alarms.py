@@ -14,6 +14,8 @@ from tests.studies.populations import SHAPES
 
 FALSE_ALARM = Claim("A steady model raises any alarm", most=0.06)
 CAUGHT = Claim("A fall from 0.89 to 0.76, at 100 positives a week, is caught within two weeks", least=0.9)
+# With hard positives at a ROC area of 0.93, a day 0.015 lower loses 0.06 in average precision and 0.19 in F1.
+NOT_STEADY = Claim("Any alarm, where the ROC area is as steady but the other metrics are not")
 BAD_DAY = Claim("After those busy days, one whose area is lower by 0.05 is caught")
 STANDS = Claim("That alarm is ongoing in the week after those two")
 
@@ -55,8 +57,8 @@ def _rows(random, shape, areas, positives, negatives, period):
     }
 
 
-def _false_alarms(figure, answers):
-    yield Finding.share(FALSE_ALARM, figure, [answer["first_alarm"] is not None for answer in answers])
+def _any_alarm(claim, figure, answers):
+    yield Finding.share(claim, figure, [answer["first_alarm"] is not None for answer in answers])
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ class SteadyYear:
     def findings(self, random, samples):
         options = {"threshold": _threshold(self.shape, self.area)} if self.at_threshold else {}
         answers = (result("monitor", **self._year(random), **options) for _ in range(samples))
-        yield from _false_alarms("a seasonal year of weeks", answers)
+        yield from _any_alarm(FALSE_ALARM, "a seasonal year of weeks", answers)
 
     def _year(self, random):
         rows = self.positives / self.prevalence
@@ -125,7 +127,8 @@ class BusyDays:
         fallen = (answer([*areas[:-1], self.area - 0.05]) for areas in runs[: samples // 4])
         yield Finding.share(BAD_DAY, "degraded", ["degraded" in each["ongoing"] for each in fallen])
         answers = map(answer, runs)
-        yield from _false_alarms("60 busy days that wobble" + ", at a threshold" * self.at_threshold, answers)
+        claim = NOT_STEADY if (self.shape, self.area) == ("hard positives", 0.93) else FALSE_ALARM
+        yield from _any_alarm(claim, "60 busy days that wobble" + ", at a threshold" * self.at_threshold, answers)
 
 
 @dataclass(frozen=True)

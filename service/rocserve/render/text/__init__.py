@@ -51,6 +51,11 @@ def _what_was_read(request: Any, answer: Result) -> Iterator[str]:
     if used := answer.get("columns_used"):
         listed = (f"{field} from {wording.first_few(names, _MOST_COLUMNS)}" for field, names in used.items())
         yield f"Read {'; '.join(listed)}."
+    if (bound := answer.get("error_bound")) and bound["auc"] is not None:
+        yield (
+            f"The bins moved the ROC area by at most {bound['auc']:.2g}, and average precision by at most "
+            f"{bound['average_precision']:.2g}."
+        )
     if join := answer.get("join"):
         yield (
             f"{join['matched']:,} rows found their truth and {join['rows_without_truth']:,} did not; "
