@@ -43,7 +43,7 @@ def quantile_edges(sample: Sample, values: Floats, bins: int, where: Bools | Non
 
 def _short(least: float, below: float) -> float:
     """The first rounding up of a number that stays below the next."""
-    exact = Decimal(repr(least))
+    exact = Decimal(repr(least + 0.0))
     rounded = (float(Context(digits, ROUND_CEILING).plus(exact)) for digits in range(_FEWEST_DIGITS, 18))
     return next(number for number in rounded if number < below)
 

@@ -50,7 +50,7 @@ def column_or_reason(source: Segmentation, levels: Levels, table: Table, metrics
         return "It nearly follows from the label."
     if any(map(leaks.follows_errors, table.mass, table.squares)):
         return "It nearly follows from the score and the label, as whether the model was right does."
-    evidence: Floats = np.fmax.reduce([metric.of(table, [levels]) for metric in metrics])
+    evidence: Floats = np.fmax.reduce([metric.of([table], [[levels]])[0] for metric in metrics])
     if np.isnan(evidence).all():
         return f"It has no value with {FEWEST_ROWS} rows of each class, and as many outside it."
     if any(leaks.follows_score(mass, source.edges is not None) for mass in table.mass):

@@ -10,6 +10,8 @@ from rocserve.schemas.categories import Categories, Codes, DistinctNames, factor
 # Labels are usually few, and all among the first rows. Comparing with each is then quicker than hashing.
 _FIRST_ROWS = 4096
 _FEW_NAMES = 4
+_SOME_NAMES = 127
+_HASH_BITS = 18
 _UUID_BYTES = 16
 _NESTED = pl.Struct({"json": pl.String})
 
@@ -18,6 +20,8 @@ def distinct_texts(texts: pl.Series) -> tuple[Codes, pl.Series]:
     """A code per row, and the text of each code. There must be no nulls."""
     names = texts.head(_FIRST_ROWS).unique(maintain_order=True)
     if 0 < len(names) <= _FEW_NAMES and (codes := _find(texts, names)).min() >= 0:
+        return codes, names
+    if 0 < len(names) <= _SOME_NAMES and (names.gather(codes := _guess(texts, names)) == texts).all():
         return codes, names
     # Several times as quick as polars' categoricals when there are many values.
     codes, examples = factorize(texts.hash().to_numpy())
@@ -81,6 +85,13 @@ def _find(texts: pl.Series, names: pl.Series) -> Codes:
     for code, name in enumerate(names):
         codes += (texts == name).to_numpy().view(np.int8) * np.int8(code + 1)
     return codes
+
+
+def _guess(texts: pl.Series, names: pl.Series) -> Codes:
+    """Each text's position among `names`, going by a few bits of its hash alone."""
+    table, shift = np.zeros(2**_HASH_BITS, np.int8), 64 - _HASH_BITS
+    table[names.hash().to_numpy() >> shift] = np.arange(len(names))
+    return table.take((texts.hash().to_numpy() >> shift).view(np.int64))
 
 
 def _as_series(names: Sequence[str]) -> pl.Series:

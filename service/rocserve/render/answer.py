@@ -73,7 +73,9 @@ def _numbers(values: Any) -> list[Any]:
     numbers: list[Any] = values.tolist()
     if values.dtype.kind != "f" or math.isfinite(sum(numbers)):
         return numbers
-    return [number if math.isfinite(number) else None for number in numbers]
+    for at in np.flatnonzero(~np.isfinite(values)).tolist():
+        numbers[at] = None
+    return numbers
 
 
 def _columns(members: dict[str, Any], slices: int) -> dict[str, list[Any]]:

@@ -58,7 +58,7 @@ def against_sliceline(services, ours):
     ranges = [(pl.col(name).rank("min") - 1) * 8 // len(table) for name in NUMBERS]
     features = table.select(pl.col(*VALUES).rank("dense"), *ranges).to_numpy()
     losses = -np.log(np.abs(table["score"] + table["label"] - 1).to_numpy())
-    finder = Slicefinder(alpha=0.95, k=5, max_l=2, min_sup=20, verbose=False)
+    finder = Slicefinder(alpha=0.995, k=5, max_l=2, min_sup=20, verbose=False)
 
     def check(fitted):
         assert len(fitted.top_slices_) or len(table) < ENOUGH_ROWS

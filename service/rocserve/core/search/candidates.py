@@ -50,7 +50,8 @@ class Candidates:
 
     @lazy
     def _evidence(self) -> dict[Columns, Floats]:
-        return {each: self.evidence.of(table, [self.columns[at] for at in each]) for each, table in self.tables.items()}
+        columns = [[self.columns[at] for at in each] for each in self.tables]
+        return dict(zip(self.tables, self.evidence.of([*self.tables.values()], columns), strict=True))
 
     @property
     def count(self) -> int:
@@ -60,7 +61,7 @@ class Candidates:
         """The weakest of each table, if it falls short by at least so many standard errors. The weakest come first."""
         best = []
         for columns, z in self._evidence.items():
-            at = np.nan_to_num(z, nan=-math.inf).argmax()
+            at = np.fmax(z, -math.inf).argmax()
             if z.flat[at] > least:
                 price = _PRICE_OF_A_SECOND_CONDITION * (len(columns) - 1)
                 best.append((price - z.flat[at], Candidate(columns, tuple(map(int, np.unravel_index(at, z.shape))))))

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocserve.core.arrays import TINY, Bools, Floats, clipped
 from rocserve.core.references import area_weights
-from rocserve.core.search.levels import Levels
+from rocserve.core.search.levels import Layout, Levels
 from rocserve.core.search.tables import BINS, BinnedScores, Table, remainder
 from rocserve.lazy import lazy
 
@@ -35,38 +35,38 @@ class Evidence:
     metric: SearchedMetric
     margin: float
 
-    def of(self, table: Table, columns: Sequence[Levels]) -> Floats:
-        """By the conditions of each column. NaN where a slice, or the rest, is too small to be a candidate."""
-
-        def summed(values: Floats) -> Floats:
-            values = columns[-1].summed(values)
-            return values if len(columns) == 1 else columns[0].summed(values.mT).mT
-
-        def outside(values: Floats) -> Floats:
-            return remainder(values.sum(axis=(-1, -2)[: len(columns)], keepdims=True), summed(values))
-
-        totals, squares = table.mass[0].sum(axis=1), table.squares[0].sum(axis=1)
-        sizes = np.square(summed(totals)) / summed(squares)
+    def of(self, tables: Sequence[Table], columns: Sequence[Sequence[Levels]]) -> list[Floats]:
+        """For each table, by the conditions of its columns. NaN where a slice, or the rest, is too small."""
+        layout = Layout(columns)
+        mass = layout.joined([table.mass for table in tables])
+        totals = mass[0].sum(axis=1)
+        is_weighted = tables[0].squares is not tables[0].mass
+        squares = layout.joined([table.squares[0].sum(axis=1) for table in tables]) if is_weighted else totals
+        by_cell = [mass, totals, squares]
+        if len(mass) == 1 and self.metric == "auc":
+            weights, variances = area_weights(totals), self._variance(totals * totals / squares)
+            by_cell.append(np.nan_to_num([weights, weights * binned_area(mass[0]), weights**2 * variances]))
+        inside = layout.summed(by_cell)
+        sizes = np.square(inside[1]) / inside[2]
         is_candidate = self._is_enough(sizes)
-        if len(table.mass) == 1:
-            rest = np.square(outside(totals)) / outside(squares)
-            is_candidate &= self._is_enough(rest)
-        figures = [self._figure(model, summed(mass)) for model, mass in enumerate(table.mass)]
+        figures = [self._figure(model, each) for model, each in enumerate(inside[0])]
+
+        def outside(at: int) -> Floats:
+            return remainder(layout.totals(by_cell[at]), inside[at])
+
         if len(figures) == 2:
             z = (figures[0] - figures[1] - self.margin) / np.sqrt(self._variance(sizes))
-        elif self.metric == "auc":
-            weights = area_weights(totals)
-            areas, variances = binned_area(table.mass[0]), self._variance(totals * totals / squares)
-            weight, weighted, variance = outside(np.nan_to_num([weights, weights * areas, weights**2 * variances]))
-            error = np.sqrt(self._variance(sizes) + variance / weight / weight)
-            z = (weighted / weight - figures[0] - self.margin) / error
+            return layout.parted(np.where(is_candidate, np.nan_to_num(z), np.nan))
+        rest = np.square(outside(1)) / outside(2)
+        if self.metric == "auc":
+            weight, weighted, variance = outside(3)
+            z = (weighted / weight - figures[0] - self.margin) / np.sqrt(self._variance(sizes) + variance / weight**2)
         else:
             # On the arcsine scale a share's variance is the same at any value (Fisher 1922).
             (side,) = _CLASSES[self.metric]
-            shares = self._figure(0, outside(table.mass[0])) - self.margin, figures[0]
-            other, own = np.arcsin(np.sqrt(clipped(shares, 0, 1)))
+            other, own = np.arcsin(np.sqrt(clipped([self._figure(0, outside(0)[0]) - self.margin, figures[0]], 0, 1)))
             z = 2 * (other - own) / np.sqrt(1 / sizes[side] + 1 / rest[side])
-        return np.where(is_candidate, np.nan_to_num(z), np.nan)
+        return layout.parted(np.where(is_candidate & self._is_enough(rest), np.nan_to_num(z), np.nan))
 
     def _is_enough(self, sizes: Floats) -> Bools:
         return np.all(sizes[_CLASSES[self.metric]] >= FEWEST_ROWS - 1e-9, axis=0)  # type: ignore[no-any-return]

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import polars as pl
 
-from rocserve.formats import texts
 from rocserve.formats.tables import series
+from rocserve.formats.tables.columns import Column
 from rocserve.formats.tables.parts import Table
-from rocserve.formats.tables.uses import OTHER
+from rocserve.formats.tables.uses import OTHER, Use
+from rocserve.schemas.categories import Categories
 from rocserve.schemas.cells import LARGEST_EXACT
 
 # A number with more distinct values than the first is cut into ranges. Text may have as many as the second.
@@ -21,37 +22,40 @@ def use_as_segments(table: Table, longest_name: int) -> list[dict[str, str]]:
     """Gives each such column of the table its field. Returns the `name` and `reason` of those that are of no use."""
     skipped = []
     for other in [use for use in table.columns if use.field == OTHER]:
-        cells, origin, name = table.columns.pop(other), table.origins.pop(other), other.names[0]
+        cells, origin = table.columns.pop(other), table.origins.pop(other)
         assert isinstance(cells, pl.Series)
-        distinct = 0 if cells.dtype.is_nested() else _count_distinct(cells)
-        is_numeric = cells.dtype.is_numeric() and distinct - cells.has_nulls() > _MOST_NUMBERS
-        if reason := _reason_to_skip(cells.rename(name), distinct, is_numeric, longest_name):
-            skipped.append({"name": name, "reason": reason})
-            continue
-        field = "numeric_segments" if is_numeric else "segments"
-        use = replace(other, field=field, path=(field, name))
-        table.columns[use], table.origins[use] = series.to_column(use, cells), origin
+        found = _column_or_reason(other, cells, longest_name)
+        if isinstance(found, str):
+            skipped.append({"name": other.names[0], "reason": found})
+        else:
+            table.columns[found[0]], table.origins[found[0]] = found[1], origin
     return skipped
 
 
-def _count_distinct(cells: pl.Series) -> int:
-    """Exact only up to the limits, which the first rows often pass."""
-    first = cells.head(_FIRST_ROWS).n_unique()
-    return first if first > _MOST_NAMES else cells.n_unique()
-
-
-def _reason_to_skip(cells: pl.Series, distinct: int, is_numeric: bool, longest_name: int) -> str | None:
+def _column_or_reason(other: Use, cells: pl.Series, longest_name: int) -> tuple[Use, Column] | str:
+    name, too_many = other.names[0], f"It has more than {_MOST_NAMES:,} distinct values."
     if cells.dtype.is_nested():
         return "It holds lists or objects."
-    if len(cells.name.encode()) > longest_name:
+    if len(name.encode()) > longest_name:
         return "Its name is too long."
-    if distinct <= 1:
+    if not _has_more_values(cells, 1):
         return "It is the same in every row."
+    is_numeric = cells.dtype.is_numeric() and _has_more_values(cells.drop_nulls(), _MOST_NUMBERS)
     if cells.dtype.is_float() and (cells.abs() >= (math.inf if is_numeric else LARGEST_EXACT)).any():
         return "It holds a number that is infinite, or too large to be a name."
-    if is_numeric:
-        return None
-    if distinct > _MOST_NAMES:
-        return f"It has more than {_MOST_NAMES:,} distinct values."
-    is_long = max(texts.as_text(cells.unique().drop_nulls()).str.len_bytes()) > longest_name
-    return "Its values are too long to be names." if is_long else None
+    if not is_numeric and cells.head(_FIRST_ROWS).drop_nulls().n_unique() > _MOST_NAMES:
+        return too_many
+    field = "numeric_segments" if is_numeric else "segments"
+    use = replace(other, field=field, path=(field, name))
+    column = series.to_column(use, cells)
+    if isinstance(column, Categories):
+        if len(column.names) > _MOST_NAMES:
+            return too_many
+        if any(len(value.encode()) > longest_name for value in column.names):
+            return "Its values are too long to be names."
+    return use, column
+
+
+def _has_more_values(cells: pl.Series, most: int) -> bool:
+    """The first rows often settle it."""
+    return cells.head(_FIRST_ROWS).n_unique() > most or cells.n_unique() > most
