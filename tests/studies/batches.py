@@ -8,6 +8,7 @@ from rocserve.evaluation import compare
 from rocserve.formats.validation import validate
 from rocserve.limits import Limits
 from rocserve.planning.plan import Plan, make_plan
+from rocserve.render.answer import answer_of
 from rocserve.schemas.compare import CompareRequest
 from tests.studies.asking import models
 
@@ -18,15 +19,24 @@ class _Separately(Plan):
     segment_count = 1
 
 
-def verdicts(requests, **options):
+def _evaluated(batch, options):
+    fields = {name: np.concatenate([each[name] for each in batch]) for name in batch[0]}
+    fields |= models(old=fields.pop("old"), new=fields.pop("new")) if "old" in fields else {"baseline": "0"}
+    fields["segments"] = {"request": np.arange(len(batch)).repeat([each["labels"].size for each in batch])}
+    plan = make_plan(validate(CompareRequest, fields | options | {"max_points": 0}), Limits())
+    return compare.evaluate(_Separately(**vars(plan)))
+
+
+def answers(requests, **options):
     """Each request is its columns: `old` and `new`, or `scores` with `arms` of 0 and 1, and any others."""
+    return answer_of(_evaluated(requests, options))["segments"]
+
+
+def verdicts(requests, **options):
+    """Only the verdicts, of any number of such requests."""
     requests, found = iter(requests), []
     while batch := list(islice(requests, _AT_ONCE)):
-        fields = {name: np.concatenate([each[name] for each in batch]) for name in batch[0]}
-        fields |= models(old=fields.pop("old"), new=fields.pop("new")) if "old" in fields else {"baseline": "0"}
-        fields["segments"] = {"request": np.arange(len(batch)).repeat([each["labels"].size for each in batch])}
-        plan = make_plan(validate(CompareRequest, fields | options | {"max_points": 0}), Limits())
-        (column,) = compare.evaluate(_Separately(**vars(plan))).segments
+        (column,) = _evaluated(batch, options).segments
         own = np.full(len(batch), "inconclusive")
         own[list(map(int, column.values))] = column.result.figures.verdict
         found.append(own)

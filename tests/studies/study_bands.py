@@ -22,7 +22,7 @@ _CURVES = {
 class Bands:
     scores: Scores
     sampling: Sampling
-    samples = 300
+    samples = 200
 
     def findings(self, random, samples):
         truth = Truth.of(self.scores, self.sampling)

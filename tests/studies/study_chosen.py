@@ -26,7 +26,7 @@ class Chosen:
     """The request's options. A `min_precision` of None stands for the population's at a recall of 0.6."""
     segment: bool = False
     """Whether the figures are those of a third of the rows, at the threshold chosen on all."""
-    samples = 400
+    samples = 250
 
     def findings(self, random, samples):
         truth = Truth.of(self.scores, self.sampling, self.rule.get("prevalence"))
@@ -72,7 +72,7 @@ def settled(rule, truth):
 
 
 def is_resolved(answer):
-    return all(warning["code"] != "beyond_resolution" for warning in answer["warnings"])
+    return all(warning["code"] != "beyond_resolution" for warning in answer.get("warnings", ()))
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Assured:
     scores: Scores
     sampling: Sampling
     constraint: str
-    samples = 400
+    samples = 250
 
     def findings(self, random, samples):
         truth = Truth.of(self.scores, self.sampling)

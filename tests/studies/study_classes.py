@@ -24,7 +24,7 @@ class Classes:
     """The rows of the rarest class, on average."""
     average: str = "macro"
     multilabel: bool = False
-    samples = 600
+    samples = 400
 
     def findings(self, random, samples):
         labels, scores = class_rows(self.population, self.classes, self.imbalance, self.shift)

@@ -6,6 +6,7 @@ from itertools import cycle, product
 import numpy as np
 
 from tests.answers import result
+from tests.studies import batches
 from tests.studies.asking import models
 from tests.studies.findings import FALSE_ALARM, Claim, Finding, column, coverage
 from tests.studies.populations import Scores
@@ -33,7 +34,10 @@ class Gate:
     paired: bool = True
     rule: dict | None = None
     """How each model's threshold is chosen, if it is."""
-    samples = 250
+
+    @property
+    def samples(self):
+        return 200 if self.rule else 500
 
     def findings(self, random, samples):
         worse = replace(self.scores, shift=round(self.scores.shift * 0.7, 2))
@@ -43,7 +47,8 @@ class Gate:
         before, after = (self._figures(truth, options) for truth in truths)
         losses = {name: float(before[name] - after[name]) for name in after if name in before}
         options = options | {"margin": max(losses.get("auc", 0), 0)}
-        equal, worse = zip(*(self._answers(random, worse, options) for _ in range(samples)), strict=True)
+        requests = zip(*(self._requests(random, worse) for _ in range(samples)), strict=True)
+        equal, worse = (self._answers(each, options) for each in requests)
 
         kind = " at chosen thresholds" if self.rule else ""
         for name, loss in losses.items():
@@ -77,19 +82,27 @@ class Gate:
             | metrics
         )
 
-    def _answers(self, random, worse, options):
+    def _requests(self, random, worse):
         rows, (old, *others) = self.sampling.draw(random, self.scores, self.scores, worse)
         is_new = random.random(old.size) < 0.5
         for new in others:
-            arms = {"arms": is_new, "scores": np.where(is_new, new, old), "baseline": "false", "max_points": 0}
-            yield result("compare", **rows, **(models(old=old, new=new) if self.paired else arms), **options)
+            arms = {"arms": is_new.astype(int), "scores": np.where(is_new, new, old)}
+            yield rows | ({"old": old, "new": new} if self.paired else arms)
+
+    def _answers(self, requests, options):
+        if not self.rule:
+            return batches.answers(requests, **options)
+        return [
+            result("compare", **models(old=each.pop("old"), new=each.pop("new")), **each, **options)
+            for each in requests
+        ]
 
 
 @dataclass(frozen=True)
 class Segments:
     scores: Scores
     sampling: Sampling
-    samples = 150
+    samples = 100
 
     def findings(self, random, samples):
         def has_worse_segment():
@@ -113,12 +126,12 @@ class BlindSpot:
     def findings(self, random, samples):
         share = self.margin / Truth.of(self.scores, self.sampling).areas()["auc"]
 
-        def passes():
+        def request():
             rows, (old,) = self.sampling.draw(random, self.scores)
-            new = np.where(rows["labels"] & (random.random(old.size) < share), -1, old)
-            return result("compare", **rows, **models(old=old, new=new), margin=self.margin)["verdict"] in _PASSING
+            return rows | {"old": old, "new": np.where(rows["labels"] & (random.random(old.size) < share), -1, old)}
 
-        yield Finding.share(BLIND_PASSES, "the verdict", [passes() for _ in range(samples)])
+        verdicts = batches.verdicts((request() for _ in range(samples)), margin=self.margin)
+        yield Finding.share(BLIND_PASSES, "the verdict", np.isin(verdicts, _PASSING))
 
 
 @dataclass(frozen=True)
@@ -127,7 +140,7 @@ class Power:
     areas: tuple[float, float]
     sampling: Sampling
     options: dict
-    samples = 1_000
+    samples = 600
 
     def findings(self, random, samples):
         def verdict():

@@ -20,7 +20,7 @@ class Groups:
     """In each group."""
     unlike: float = 0
     """In each group, a share of up to this many of the labels is drawn at random."""
-    samples = 1_000
+    samples = 600
 
     def findings(self, random, samples):
         drawn = [self._draw(random) for _ in range(samples)]

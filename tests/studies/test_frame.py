@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from tests.answers import close_to
-from tests.studies.asking import as_segments, each_alone
+from tests.answers import close_to, result
+from tests.studies import batches
+from tests.studies.asking import as_segments, each_alone, models
 from tests.studies.findings import COVERAGE, Finding, coverage
 from tests.studies.halves import HELD_OUT, TUNING
 from tests.studies.populations import Scores
@@ -60,3 +61,14 @@ def test_the_positives_needed_give_the_promised_power(metric):
     random, positives = np.random.default_rng(1), positives_needed(0.8, metric, 0.05)
     verdicts = [equal_models(random, 0.8, positives, margin=0.05)[metric]["verdict"] for _ in range(200)]
     assert np.isin(verdicts, ["better", "non_inferior"]).mean() == pytest.approx(0.8, abs=0.08)
+
+
+@pytest.mark.parametrize("way", [{"weight_spread": 1}, {"clusters": 12}], ids=str)
+def test_a_comparison_gets_the_same_answer_in_a_batch_and_alone(way):
+    random = np.random.default_rng(0)
+    drawn = [Sampling(30, 0.3, **way).draw(random, *2 * [Scores("normal", 1.8)]) for _ in range(3)]
+    together = batches.answers([rows | {"old": old, "new": new} for rows, (old, new) in drawn], threshold=0.5)
+    alone = [result("compare", **rows, **models(old=old, new=new), threshold=0.5) for rows, (old, new) in drawn]
+    for name in ("auc", "average_precision", "f1"):
+        first, second = ([each["comparisons"][0][name] for each in answers] for answers in (together, alone))
+        assert [each["low"] for each in first] == close_to([each["low"] for each in second], 1e-8)
