@@ -255,6 +255,8 @@ def test_segments_times_and_weights_reach_the_report(page, expect):
     expect(page.locator(".findings")).to_contain_text(re.compile("ranks worse where site = east"))
     expect(page.locator("#segments").get_by_role("rowheader", name="age")).to_have_count(5)
     expect(page.locator("#monitor")).to_contain_text("2026-03-08")
+    page.set_viewport_size(PHONE)
+    assert page.evaluate("[...document.querySelectorAll('.scrolling')].every((it) => it.scrollWidth <= it.clientWidth)")
 
 
 def test_more_than_two_classes_by_their_scores_or_their_predictions(page, expect):

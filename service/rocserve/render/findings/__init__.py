@@ -14,9 +14,9 @@ _RULES = (rows.findings, comparison.findings, single.findings, parts.findings, a
 CODES = (
     *("one_class", "worse_than_chance", "confidence_as_score"),
     *("worse", "target_missed", "degraded", "better", "non_inferior", "inconclusive", "target_inconclusive"),
-    *("constraints_unmet", "regressed_slice", "drifted", "weak_slice", "target_met"),
-    *("ranking", "maybe_chance", "nearly_perfect", "miscalibrated", "segment_gap", "accuracy"),
-    *("few_rows", "hard_scores", "weak_class", "rows_dropped", "at_threshold", "past_alarm", "no_alarm"),
+    *("constraints_unmet", "maybe_chance", "nearly_perfect", "regressed_slice", "weak_slice", "drifted"),
+    *("miscalibrated", "segment_gap", "weak_class", "target_met", "ranking", "accuracy", "at_threshold"),
+    *("few_rows", "hard_scores", "rows_dropped", "past_alarm", "no_alarm"),
 )
 
 

@@ -47,6 +47,16 @@ def figure(estimate: Result, sign: str = "") -> str:
     return f"{value} ({interval[1:-1].replace(', ', ' to ')})" if interval else value
 
 
+def rounded(threshold: float) -> str:
+    """A threshold that loses digits flags other rows, so it says when it has.
+
+    >>> rounded(0.25), rounded(3.94123e-7)
+    ('0.25', 'about 3.941e-07')
+    """
+    text = f"{threshold:.4g}"
+    return text if float(text) == threshold else f"about {text}"
+
+
 def share(estimate: Result) -> str:
     """A rate and its interval as percentages.
 

@@ -30,10 +30,10 @@ def findings(report: Report) -> Iterator[Finding]:
     if data["positives"] == 0 or data["negatives"] == 0:
         which = f"{'No' if data['positives'] == 0 else 'Every'} row is {quoted(data['positive_label'])}"
         yield finding("one_class", f"{which}, so nothing can be said of how the scores rank.", name, "data")
-    for side in ("positives", "negatives"):
-        if any(warning["pointer"] == f"/data/{side}" for _, warning in report.warned(f"few_{side}")):
-            message = f"There are fewer than ten {side}, so go by the intervals and not by the figures."
-            yield finding("few_rows", message, name, "data", side)
+    warned = {(warning["code"], warning["pointer"]) for warning in section["warnings"]}
+    if few := [side for side in ("positives", "negatives") if (f"few_{side}", f"/data/{side}") in warned]:
+        message = f"There are very few {' and '.join(few)}, so go by the intervals and not by the figures."
+        yield finding("few_rows", message, name, "data", few[0])
 
 
 def _of_scores(report: Report) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rocserve.core.intervals import critical_value
 from rocserve.render import wording
-from rocserve.render.findings.finding import Report, figure, finding, percent, quoted, share
+from rocserve.render.findings.finding import Report, figure, finding, percent, quoted, rounded, share
 from rocserve.render.wording import Result
 from rocserve.schemas.report import Finding
 
@@ -86,7 +86,7 @@ def _at_threshold(subject: str, decided: Result) -> Iterator[Finding]:
     metrics, data, threshold = decided["metrics"], decided["data"], decided["threshold"]
     if not (data["positives"] and data["negatives"]):
         return
-    start = subject if threshold is None else f"At a threshold of {threshold:.6g}, {subject}"
+    start = subject if threshold is None else f"At a threshold of {rounded(threshold)}, {subject}"
     if metrics["precision"]["value"] is None:
         yield finding("at_threshold", f"{start} flags nothing.", "threshold", "confusion")
         return

@@ -16,7 +16,7 @@ from rocserve.render.wording import Result
 from rocserve.schemas.report import ReportRequest
 
 _MOST_STOPS = 2000
-_INTERVAL = re.compile(r"(.*?) ?(\[[-+\d.]+, [-+\d.]+\])?", re.DOTALL)
+_INTERVAL = re.compile(r"(.*?) ?(\[[-+\d.]+, [-+\d.]+\](?: \*)?)?", re.DOTALL)
 _TONES = {
     "good": {"better", "non_inferior", "target_met", "no_alarm"},
     "plain": {"ranking", "at_threshold", "accuracy"},

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from rocserve.planning.options import is_chosen
 from rocserve.planning.sections import searched_pair
-from rocserve.render import verdicts, wording
+from rocserve.render import periods, verdicts, wording
+from rocserve.render.findings.finding import rounded
 from rocserve.render.gaps import differs
 from rocserve.render.text import compare, figures, gaps, monitor, slices, threshold, warning_lines
 from rocserve.render.text.blocks import Block, Paragraph, Table
@@ -26,8 +27,8 @@ _OF_PARTS = {
     "calibration": ("observed_expected",),
 }
 _OF_GAPS = ("auc", "recall", "fpr", "flagged_rate")
-# The findings say what these warnings do.
-_TOLD = frozenset({"worse_than_chance", "confidence_as_score", "rows_dropped", "miscalibrated", "segments_differ"})
+# The warnings that a finding stands for, where that is not the one of its own name.
+_TOLD = {"few_rows": ("few_positives", "few_negatives"), "one_class": ("one_class", "undefined")}
 _CHAPTERS = {"pr": "roc", "gain": "roc", "decision": "calibration"}
 _MOST_NOTES = 10
 
@@ -58,9 +59,7 @@ def chapters(request: ReportRequest, answer: Result) -> Iterator[Chapter]:
         if tables := [*_parts(answer, member), *(_gaps(answer) if member == "segments" else ())]:
             yield Chapter(member, member.capitalize() + of, tables)
     if watched := answer.get("monitor"):
-        # What follows the table is in the findings.
-        table, *_ = monitor.blocks(request.options_of(MonitorRequest), watched)
-        yield Chapter("monitor", f"Over time{of}", [table])
+        yield Chapter("monitor", f"Over time{of}", [_periods(request.options_of(MonitorRequest), watched)])
     if notes := _notes(request, answer):
         yield Chapter("notes", "Notes", [Paragraph("", notes)])
 
@@ -123,8 +122,17 @@ def _parts(answer: Result, member: str) -> Iterator[Table]:
     paths = [path for name in sections for path in _OF_PARTS[name] if path in _defined(answer[name])]
     for table in figures.parts({member: parts}, paths):
         at = answer["threshold"].get("threshold") if "threshold" in sections else None
-        note = "" if at is None else f" Recall and precision are at a threshold of {at:.6g}."
+        note = "" if at is None else f" Recall and precision are at a threshold of {rounded(at)}."
         yield Table(table.header, table.rows, (table.note + note).strip())
+
+
+def _periods(request: MonitorRequest, watched: Result) -> Table:
+    """The monitor's own table, without the quiet periods but for the last."""
+    table = next(monitor.blocks(request, watched))
+    assert isinstance(table, Table)
+    rows = [row for at, row in enumerate(table.rows) if row[-1] or at in (0, len(table.rows) - 1)]
+    note = f"{periods.reference(request, watched)} The latest {request.period} is shown, and recent ones with alarms."
+    return Table(table.header, rows, note)
 
 
 def _gaps(answer: Result) -> Iterator[Block]:
@@ -141,9 +149,9 @@ def _gaps(answer: Result) -> Iterator[Block]:
 def _notes(request: ReportRequest, answer: Result) -> list[str]:
     """The warnings about the figures on show, each once, and the sections that are left out."""
     shown = {f"/metrics/{name}" for name in threshold.shown(request.options_of(ThresholdRequest))}
-    said = _TOLD | {"hard_scores"} & {each["code"] for each in answer["findings"]}
+    said = {code for each in answer["findings"] for code in _TOLD.get(each["code"], (each["code"],))}
     lines: dict[str, None] = {}
-    seen: set[str] = set()
+    seen = {"segments_differ"}  # The table of gaps has those.
     for section in (answer[name] for name in SECTIONS if name in answer):
         own = [
             warning
