@@ -70,7 +70,9 @@ def test_the_example_by_keyboard_takes_two_uploads_and_shows_each_figure_once(pa
         page.keyboard.press("ArrowRight")
     flagged = assert_matrix_fits_threshold(page, "new_model")
     assert flagged.sum() > start.sum()
-    expect(figure(page, "Precision")).to_have_text(f"{metrics.precision_score(FRAUD, flagged):.3f}")
+    expect(figure(page.locator("#decision"), "Precision")).to_have_text(
+        f"{metrics.precision_score(FRAUD, flagged):.3f}"
+    )
     assert [url.split("/")[3].partition("?")[0] for url in page.uploads] == ["columns", "report"]
 
     page.get_by_role("button", name="Update the report").click()
@@ -82,10 +84,10 @@ def test_a_recall_or_a_precision_can_be_asked_for_without_an_upload(page, expect
     try_example(page)
     precision, recall, _ = metrics.precision_recall_curve(FRAUD, EXAMPLE["new_model"])
     page.locator("#aim-at").fill("90%")
-    expect(figure(page, "Precision")).to_have_text(f"{precision[recall >= 0.9].max():.3f}")
+    expect(figure(page.locator("#decision"), "Precision")).to_have_text(f"{precision[recall >= 0.9].max():.3f}")
     page.locator("#aim-by").select_option(label="Precision of at least")
     page.locator("#aim-at").fill("0,7")
-    expect(figure(page, "Recall")).to_have_text(f"{recall[precision >= 0.7].max():.3f}")
+    expect(figure(page.locator("#decision"), "Recall")).to_have_text(f"{recall[precision >= 0.7].max():.3f}")
     flagged = assert_matrix_fits_threshold(page, "new_model")
     assert len(page.uploads) == 2
 
@@ -256,7 +258,8 @@ def test_segments_times_and_weights_reach_the_report(page, expect):
     expect(page.locator("#segments").get_by_role("rowheader", name="age")).to_have_count(5)
     expect(page.locator("#monitor")).to_contain_text("2026-03-08")
     page.set_viewport_size(PHONE)
-    assert page.evaluate("[...document.querySelectorAll('.scrolling')].every((it) => it.scrollWidth <= it.clientWidth)")
+    for table in page.locator(".scrolling").all():
+        assert table.evaluate("(it) => it.scrollWidth <= it.clientWidth"), table.inner_text()
 
 
 def test_more_than_two_classes_by_their_scores_or_their_predictions(page, expect):

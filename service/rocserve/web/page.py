@@ -7,8 +7,10 @@ from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
+from fastapi.responses import JSONResponse
 
 from rocserve.render.html import STYLE
+from rocserve.web.openapi_3_0 import to_3_0
 
 _FOLDER = Path(__file__).with_name("static")
 _MEDIA_TYPES = {
@@ -43,17 +45,23 @@ def add_page(app: FastAPI) -> None:
             app.add_route(path, _serving(file.read_bytes(), media_type), methods=["GET"], include_in_schema=False)
     app.add_route("/static/report.css", _serving(STYLE.encode(), "text/css"), methods=["GET"], include_in_schema=False)
     app.add_route("/docs", _reference, methods=["GET"], include_in_schema=False)
+    app.add_route("/static/reference.json", _description, methods=["GET"], include_in_schema=False)
+
+
+async def _description(request: Request) -> Response:
+    """The API's description as OpenAPI 3.0, since Swagger UI takes many seconds to open an operation of 3.1."""
+    return JSONResponse(to_3_0(request.app.openapi()) | {"servers": [{"url": request.scope.get("root_path") or "/"}]})
 
 
 async def _reference(_: Request) -> Response:
     return get_swagger_ui_html(
-        openapi_url="openapi.json",
+        openapi_url="static/reference.json",
         title="rocserve: API reference",
         swagger_js_url="static-offline-docs/swagger-ui-bundle.js",
         swagger_css_url="static/docs.css",
         swagger_favicon_url="static/icon.svg",
-        # With a validator, the page would call swagger.io.
-        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
+        # With a validator, the page would call swagger.io. Colouring a long answer would freeze it.
+        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True, "syntaxHighlight": False},
     )
 
 
