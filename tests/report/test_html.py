@@ -11,13 +11,11 @@ import httpx
 import numpy as np
 import polars as pl
 
-from rocserve.endpoints import ENDPOINTS
 from rocserve.library.running import job_for
 from rocserve.render import HTML
 from tests.answers import class_rows
-from tests.report.rows import DAY, START, drawn, probabilities
+from tests.report.rows import DAY, REPORT, START, drawn, probabilities
 
-[REPORT] = (endpoint for endpoint in ENDPOINTS if endpoint.name == "report")
 RANDOM, LABELS, OTHERS = drawn()
 SCORES = probabilities(RANDOM, LABELS)
 

@@ -53,13 +53,14 @@ async def _description(request: Request) -> Response:
     return JSONResponse(to_3_0(request.app.openapi()) | {"servers": [{"url": request.scope.get("root_path") or "/"}]})
 
 
-async def _reference(_: Request) -> Response:
+async def _reference(request: Request) -> Response:
+    root = request.scope.get("root_path", "")
     return get_swagger_ui_html(
-        openapi_url="static/reference.json",
+        openapi_url=f"{root}/static/reference.json",
         title="rocserve: API reference",
-        swagger_js_url="static-offline-docs/swagger-ui-bundle.js",
-        swagger_css_url="static/docs.css",
-        swagger_favicon_url="static/icon.svg",
+        swagger_js_url=f"{root}/static-offline-docs/swagger-ui-bundle.js",
+        swagger_css_url=f"{root}/static/docs.css",
+        swagger_favicon_url=f"{root}/static/icon.svg",
         # With a validator, the page would call swagger.io. Colouring a long answer would freeze it.
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True, "syntaxHighlight": False},
     )

@@ -1,0 +1,69 @@
+"""Whatever the rows and options, a report is refused in plain words or can be written in each of its forms."""
+
+import numpy as np
+import pytest
+
+from rocserve.library.running import job_for
+from rocserve.refusal import Refusal
+from rocserve.render import HTML, JSON, TEXT
+from tests.report.rows import DAY, REPORT, START
+
+
+def odd_request(random):
+    rows = int(random.choice([1, 2, 5, 12, 60]))
+    labels = (random.random(rows) < random.choice([0, 0.1, 0.5, 0.5, 1])).astype(int)
+
+    def scores():
+        kinds = [random.random(rows), labels * 1.0, np.full(rows, 0.5), 1 - 0.9 * labels, 1e9 * random.normal(labels)]
+        return kinds[random.integers(len(kinds))]
+
+    def ids(count):
+        return random.integers(count, size=rows)
+
+    models = [{"name": name, "scores": scores()} for name in "abc"]
+    forms = [
+        {"scores": scores()},
+        {"scores": scores()},
+        {"models": models[:2]},
+        {"models": models, "baseline": "c"},
+        {"models": [models[0], {"name": "rule", "predictions": ids(2)}]},
+        {"predictions": ids(2)},
+        {"predictions": ids(2), "confidences": random.uniform(0.5, 1, rows)},
+        {"scores": scores(), "arms": ids(2), "baseline": "0"},
+        {"labels": ids(3), "score_matrix": random.dirichlet([1] * 4, rows)},
+        {"labels": ids(3), "models": [{"name": name, "score_matrix": random.random((rows, 3))} for name in "ab"]},
+        {"labels": None, "label_matrix": random.integers(2, size=(rows, 3)), "score_matrix": random.random((rows, 3))},
+    ]
+    options = [
+        {"segments": {"site": ids(3)}},
+        {"segments": {"site": ids(2)}, "numeric_segments": {"age": random.random(rows)}, "cross": True, "gaps": True},
+        {"times": START + DAY * ids(5)},
+        {"weights": random.random(rows)},
+        {"clusters": ids(3)},
+        {"groups": ids(2)},
+        {"prevalence": 0.01},
+        {"optimize": "f1"},
+        {"min_precision": 0.99},
+        {"threshold": 2},
+        {"direction": "lower"},
+        {"fpr_range": [0, 0.1]},
+        {"targets": {"auc": 0.9, "recall": 0.9}},
+        {"max_points": 0},
+    ]
+    fields = {"labels": labels} | forms[random.integers(len(forms))]
+    for at in random.choice(len(options), random.integers(4), replace=False):
+        fields |= options[at]
+    return fields
+
+
+@pytest.mark.parametrize(("media_types", "requests"), [((JSON, TEXT), 150), ((HTML,), 12)])
+def test_none_fails(media_types, requests):
+    random, answered = np.random.default_rng(requests), 0
+    for _ in range(requests):
+        try:
+            job = job_for(REPORT, None, fields=odd_request(random))
+        except Refusal:
+            continue
+        answered += all(map(job.render, media_types))
+        assert not any("nan" in finding["message"].split() for finding in job.answer()["findings"])
+    assert answered > requests / 2
