@@ -57,7 +57,7 @@ def _with_ordinary_margins(warnings: Warnings, plan: Plan, statistics: Mapping[s
     assert periods is not None
     if plan.request_as(MonitorRequest).margin != DEFAULT_MARGIN:
         return gate
-    in_reference, widened = np.arange(len(periods.partition.values)) < periods.in_reference, {}
+    in_reference, widened = np.arange(len(periods.partition.values)) < periods.in_reference, dict[str, float]()
     message = (
         "`{name}` varies between the reference's periods by more than sampling explains, so its margin is {margin:g}. "
         "To set your own, send it in `margins`."
