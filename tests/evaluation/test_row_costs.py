@@ -59,6 +59,11 @@ def test_the_cheapest_threshold_is_found(prevalence, capacity):
     assert savings["expected"] < savings["value"]
 
 
+def test_rows_without_weights_take_a_quicker_way_to_the_same_answer():
+    fields = ROWS | COSTS | {"optimize": "cost"}
+    assert answer("threshold", **fields) == close_to(answer("threshold", **fields, counts=np.ones(400)))
+
+
 @pytest.mark.parametrize("prevalence", [None, 0.1])
 def test_errors_and_paired_differences_follow_from_nudging_each_row(prevalence):
     other = ROWS["scores"][::-1] / 2 + ROWS["scores"] / 2

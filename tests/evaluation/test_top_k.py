@@ -44,6 +44,13 @@ def test_means_are_over_the_groups_that_have_a_positive(k):
     assert within["average_precision"] == answer("pr", **ROWS, groups=GROUPS)["within_groups"]["average_precision"]
 
 
+def test_k_leaves_the_areas_as_they_are_under_clusters_that_cross_groups():
+    fields = ROWS | {"groups": GROUPS, "clusters": np.arange(240) % 31, "segments": {"s": GROUPS % 2}}
+    with_k, without = answer("pr", **fields, k=2), answer("pr", **fields)
+    for own, other in zip([with_k, *with_k["segments"]], [without, *without["segments"]], strict=True):
+        assert own["within_groups"]["average_precision"] == close_to(other["within_groups"]["average_precision"])
+
+
 def test_groups_of_positives_alone_have_them():
     within = answer("pr", labels=[1, 1, 1], scores=[3, 2, 1], groups=[1, 1, 2], k=1)["within_groups"]
     assert members(within, "value") == close_to([1, 0.75, 1])

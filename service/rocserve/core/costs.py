@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from rocserve.core import allowances
-from rocserve.core.arrays import TINY, Bools, Floats, sums_by_code
+from rocserve.core.arrays import TINY, Bools, Floats, Ints, sort_with_order, sums_by_code
 from rocserve.core.cells import Cells
 from rocserve.core.choice import Choice
 from rocserve.core.choice_error import ChoiceError
@@ -60,19 +60,27 @@ class RankedStakes:
     @lazy
     def points(self) -> OperatingPoints:
         """The stakes that any threshold flags and misses."""
-        ranking = self.problem.ranking
-        positives, negatives = (
-            replace(each, mass=self.stakes.mass[each.rows]) for each in (ranking.positives, ranking.negatives)
-        )
+        ranking, positive = self.problem.ranking, self.problem.positive
+        positives = replace(ranking.positives, mass=self._in_order(ranking.positives.rows, positive))
+        negatives = replace(ranking.negatives, mass=self._in_order(ranking.negatives.rows, ~positive))
         return replace(ranking, positives=positives, negatives=negatives).of_slice(0)
+
+    def _in_order(self, rows: Ints | None, side: Bools) -> Floats:
+        """One class's stakes. A ranking that kept no rows is quicker, and a class with one cost needs none."""
+        if rows is not None:
+            return self.stakes.mass[rows]
+        mass, scores = self.stakes.mass[side], self.problem.scores
+        if not mass.size or mass.min() == mass.max():
+            return mass
+        return mass[sort_with_order(scores.to_sort_keys(scores.values[side]))[1]]
 
     @lazy
     def typical(self) -> Floats:
         """Each class's mean stake per observation, weighted by the stakes themselves."""
         stakes, sides = self.stakes, (self.problem.positive, ~self.problem.positive)
-        squares = np.concatenate([stakes.sample.total_where(side, stakes.squares) for side in sides])
+        squares = np.array([stakes.squares.sum(where=side) for side in sides])
         totals = np.array([self.points.positives.total, self.points.negatives.total])
-        return squares / (totals + TINY) * self.problem.cells.scale[:, 0]
+        return squares / (totals + TINY) * self.problem.cells.scale[:, 0]  # type: ignore[no-any-return, unused-ignore]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -122,10 +130,14 @@ class CostedConfusion:
     whole: Stakes
     """Those of all rows."""
 
+    @lazy
+    def _cell_of_row(self) -> Ints:
+        return self.confusion.cells.placement.cells.astype(np.intp, copy=False)
+
     def _by_outcome(self, values: Floats, power: int = 1) -> Floats:
         """The sums by outcome and slice, at the prevalence in force."""
         cells = self.confusion.cells
-        sums = sums_by_code(cells.placement.cells, values, cells.mass.size)
+        sums = sums_by_code(self._cell_of_row, values, cells.mass.size)
         return (sums.reshape(2, -1, 2).transpose(0, 2, 1) * cells.scale[:, None] ** power).reshape(4, -1)
 
     @lazy
@@ -178,8 +190,9 @@ class CostedConfusion:
         else:
             centres = by_class / cells.totals
         per_cost = (gradient.reshape(2, 2, -1) * cells.scale[:, None]).transpose(0, 2, 1)
-        cell = cells.placement.cells
-        values = per_cost.take(cell) * self.stakes.costs - centres.repeat(2, axis=1).take(cell)
+        values = per_cost.ravel()[self._cell_of_row]
+        values *= self.stakes.costs
+        values -= centres.repeat(2, axis=1).ravel()[self._cell_of_row]
         return Influence({Cells.of_rows(cells.sample): values})
 
     def _choice_error(self, metric: Metric, value: Floats) -> ChoiceError | None:

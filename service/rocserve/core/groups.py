@@ -7,7 +7,7 @@ import numpy as np
 
 from rocserve.core.arrays import Amount, Bools, Floats, Ints, renumber
 from rocserve.core.cells import Cells
-from rocserve.core.influence import Influence
+from rocserve.core.influence import Influence, times
 from rocserve.core.problem import BinaryProblem, Scores
 from rocserve.core.sample import Sample
 from rocserve.core.statistic import UNIT, Statistic, mean_over_rows
@@ -85,8 +85,8 @@ class Groups:
     @lazy
     def _draws(self) -> tuple[Ints, bool]:
         """Each group's draw: its cluster, if it lies within one. And whether any has rows in several clusters."""
-        own, clusters = self.used_ids // self.sample.slices, self.by_group.clusters
-        if clusters is None or self.sample.whole.clusters is None:
+        own = self.used_ids // self.sample.slices
+        if self.sample.whole.clusters is None or (clusters := self.by_group.clusters) is None:
             return own, False
         ids = clusters.astype(np.float64)
         last = self.by_group.largest(ids)
@@ -103,17 +103,22 @@ class Groups:
         return sample.weighted(self.by_group.total(self.by_group.mass)) if self.by_rows else sample
 
     def mean(
-        self, problem: BinaryProblem, figure: Callable[[Tally], tuple[Floats, Floats]], of_all_rows: bool = True
+        self,
+        ranked: "Groups",
+        problem: BinaryProblem,
+        figure: Callable[[Tally], tuple[Floats, Floats]],
+        of_all_rows: bool = True,
     ) -> Statistic:
         """The mean over groups of a figure, which comes with its gradient. Each group is one draw, or part of one.
 
-        Unless the figure is `of_all_rows`, a single row can swing it, so that its group is one observation.
+        `problem` is that of `ranked`, which are these groups or more. Unless the figure is `of_all_rows`, a single row
+        can swing it, so that its group is one observation.
         """
         values, gradient = figure(problem.tally)
-        groups = self.as_rows
-        mean = mean_over_rows(groups, values, UNIT)
+        groups, own = self.as_rows, self._numbered[2][ranked._numbered[2]]
+        mean = mean_over_rows(groups, values[own], UNIT)
         # The spread between groups gives the error. What a sample may have missed is a row, not a whole group.
-        rows_in_each = problem.cells.smaller_class.observations if of_all_rows else 1
+        rows_in_each = problem.cells.smaller_class.observations[own] if of_all_rows else 1
         weights = groups.filled(groups.weights)
         shares = weights / groups.repeat(groups.total(weights))
         size = mean.size._replace(observations=1 / groups.total(shares * shares / rows_in_each))
@@ -121,8 +126,8 @@ class Groups:
         if not self._draws[1]:
             return mean
         # A cluster with rows in several groups moves their figures together.
-        cells = problem.cells
-        gradient = cells.from_tally(gradient) * cells.layout.repeat(shares)
-        rows = self.used_rows
-        terms = {**mean.influence.terms, Cells.of_rows(rows): gradient.take(cells.placement.cells)}
+        cells, share_of_ranked = problem.cells, np.zeros(own.size)
+        share_of_ranked[own] = shares
+        gradient = times(cells.layout.repeat(share_of_ranked), cells.from_tally(gradient))
+        terms = {**mean.influence.terms, Cells.of_rows(ranked.used_rows): gradient.take(cells.placement.cells)}
         return replace(mean, influence=Influence(terms))

@@ -85,13 +85,14 @@ def _groups(view: BinaryView, at_k: bool) -> Groups:
     return (groups.with_positives or groups) if at_k else groups
 
 
-def _by_group(view: BinaryView, groups: Groups) -> BinaryProblem:
-    return groups.problem(view.scores, view.model.prevalence)
+def _by_group(view: BinaryView) -> BinaryProblem:
+    """One ranking serves the areas and the figures at `k`."""
+    return _groups(view, bool(_k(view.plan))).problem(view.scores, view.model.prevalence)
 
 
 def _mean(view: BinaryView, name: str) -> Statistic:
-    groups = _groups(view, name in AT_K)
-    problem = view.once(_by_group, groups)
+    k, problem = _k(view.plan), view.once(_by_group)
+    ranked = _groups(view, bool(k))
     if name in _AREAS:
-        return groups.mean(problem, _AREAS[name])
-    return groups.mean(problem, partial(AT_K[name], _k(view.plan)), of_all_rows=False)
+        return view.truth.groups.mean(ranked, problem, _AREAS[name])
+    return ranked.mean(ranked, problem, partial(AT_K[name], k), of_all_rows=False)

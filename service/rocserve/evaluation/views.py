@@ -174,7 +174,6 @@ class BinaryView(View):
             return replace(self.same_rows.problem, prevalence=self.model.prevalence, ranked_as=self.same_rows.problem)
         plan = self.plan
         is_lined_up = self.is_class or len(plan.outputs) > 1 or bool(plan.segments or plan.options.ranking.bootstrap)
-        is_lined_up |= plan.costs is not None
         return BinaryProblem(self.truth.sample, self.truth.positive, self.scores, self.model.prevalence, is_lined_up)
 
     def at_prevalence(self, prevalence: Amount, whole: "BinaryView | None") -> "BinaryView":
