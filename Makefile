@@ -48,7 +48,7 @@ bench: $(VENV)/full.installed
 study: $(VENV)/dev.installed
 	$(BIN)/python -m tests.studies $(ARGS)
 
-# Such as ARGS="parquet -max_total_time=600". Without them, each reader gets a minute.
+# Such as ARGS="csv -max_total_time=600". Without them, each reader gets a minute.
 fuzz: $(VENV)/full.installed
 	$(BIN)/python -m tests.fuzz $(ARGS)
 
