@@ -112,7 +112,7 @@ def _read_quickly(body: bytes, bracket: int, kind: Kind, piece: Piece) -> Part |
         # Imported late, because small requests never need polars.
         from rocserve.formats.large_json import names
 
-        part = names.read_names(text)
+        part = names.read_times(text) if kind is Kind.TIMES else names.read_names(text)
     return _small_flags(part) if part is not None and kind is Kind.LABEL_MATRIX else part
 
 
@@ -145,7 +145,9 @@ def _join(parts: list[Part], kind: Kind) -> object:
         return np.concatenate(arrays) if len(arrays) > 1 else np.ascontiguousarray(arrays[0])
     if len(parts) == 1 and kind is not Kind.TIMES:
         return parts[0]
+    import polars as pl
+
     from rocserve.formats import texts
 
-    joined = texts.join([to_names(part) for part in parts])
-    return texts.as_series(joined) if kind is Kind.TIMES else joined
+    named = [to_names(part) for part in parts]
+    return pl.concat(map(texts.as_series, named)) if kind is Kind.TIMES else texts.join(named)

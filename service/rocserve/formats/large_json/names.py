@@ -1,4 +1,4 @@
-"""Runs of labels or ids: polars splits them into entries, and only the distinct ones are parsed."""
+"""Runs of labels, ids or times: polars splits them into entries, and only the distinct ones are parsed."""
 
 import numpy as np
 import orjson
@@ -6,7 +6,7 @@ import polars as pl
 
 from rocserve.formats.large_json.pieces import SPACE, in_strings
 from rocserve.formats.texts import categorize, distinct_texts
-from rocserve.schemas.categories import Categories, recode, to_categories
+from rocserve.schemas.categories import Categories, DistinctNames, recode, to_categories
 from rocserve.schemas.cells import CellError
 
 _PLAIN_STRING = r'^"[^"\\\x00-\x1f]*"$'
@@ -16,12 +16,30 @@ _ENTRY_END = b"\x01"
 
 
 def read_names(text: memoryview) -> Categories | None:
+    if (lines := _lines(text)) is None:
+        return None
+    return parse_names(_split(lines, ",")) or parse_names(_split_around_strings(lines))
+
+
+def read_times(text: memoryview) -> Categories | None:
+    """Most times differ, so each row keeps a name of its own, and none is hashed."""
+    entries = None if (lines := _lines(text)) is None else _split(lines, ",")
+    if entries is None or (times := _unquoted(entries)) is None:
+        return read_names(text)
+    return Categories(np.arange(len(times), dtype=np.int32), DistinctNames(times))
+
+
+def _lines(text: memoryview) -> bytes | None:
     # The first entry is a dummy: polars looks for a byte order mark or compression in the first bytes.
     lines = b"".join((b"0,", text, b","))
     # polars drops a carriage return before a line end, also where it would make a string invalid.
-    if b"\r" in lines and b"\r," in lines:
-        return None
-    return parse_names(_split(lines, ",")) or parse_names(_split_around_strings(lines))
+    return None if b"\r" in lines and b"\r," in lines else lines
+
+
+def _unquoted(entries: pl.Series) -> pl.Series | None:
+    """None unless all are strings without escapes."""
+    quoted = entries.str.strip_chars(SPACE.decode())
+    return quoted.str.strip_chars('"') if quoted.str.contains(_PLAIN_STRING).all() else None
 
 
 def _split(lines: bytes, end: str) -> pl.Series | None:
@@ -48,10 +66,8 @@ def parse_names(entries: pl.Series | None) -> Categories | None:
     if entries is None:
         return None
     codes, distinct = distinct_texts(entries)
-    if len(distinct) > _MANY:
-        quoted = distinct.str.strip_chars(SPACE.decode())
-        if quoted.str.contains(_PLAIN_STRING).all():
-            return recode(codes, categorize(quoted.str.strip_chars('"')))
+    if len(distinct) > _MANY and (names := _unquoted(distinct)) is not None:
+        return recode(codes, categorize(names))
     try:
         values = orjson.loads(f"[{distinct.str.join(',').item()}]")
         # There are fewer if a string was split at a comma within it.
