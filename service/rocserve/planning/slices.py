@@ -25,3 +25,4 @@ def check_search(request: SlicesRequest, options: Options, names: list[str], lim
 conflict(SlicesRequest, "baseline thresholds", lambda r, _: r.models is None, "needs two `models`")
 conflict(SlicesRequest, "thresholds", lambda r, _: r.threshold is not None, "cannot go with `threshold`")
 conflict(SlicesRequest, "prevalence", lambda *_: True, "changes none of the metrics that are searched")
+conflict(SlicesRequest, "cross", lambda *_: True, "adds nothing, since pairs are always searched")
