@@ -237,3 +237,21 @@ def test_refusals(fields, pointer, words):
     status, at, message = refusal("roc", **ROWS, **fields)
     assert (status, at) == (422, pointer)
     assert words in message
+
+
+def test_a_segment_that_the_sampled_negatives_missed_is_not_surely_precise():
+    rows = {"labels": [1, 1, 0], "predictions": [1, 1, 1], "counts": [15, 300, 20], "weights": [1, 1, 50]}
+    assert "segments_differ" not in codes(answer("threshold", **rows, segments={"g": list("abb")}, gaps=True))
+
+
+def test_a_slope_from_few_positives_has_a_gap_but_no_interval():
+    segments = answer("calibration", **ROWS, segments={"g": np.digitize(np.arange(SIZE), [30, 300])}, gaps=True)[
+        "segments"
+    ]
+    slopes = [each["gaps"]["slope"] for each in segments]
+    assert [(each["value"] is None, each["low"] is None) for each in slopes] == [
+        (False, True),
+        (False, False),
+        (False, False),
+    ]
+    assert slopes[1]["reference"] == pytest.approx(segments[2]["slope"]["value"])

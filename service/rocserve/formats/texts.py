@@ -91,7 +91,8 @@ def _guess(texts: pl.Series, names: pl.Series) -> Codes:
     """Each text's position among `names`, going by a few bits of its hash alone."""
     table, shift = np.zeros(2**_HASH_BITS, np.int8), 64 - _HASH_BITS
     table[names.hash().to_numpy() >> shift] = np.arange(len(names))
-    return table.take((texts.hash().to_numpy() >> shift).view(np.int64))
+    codes: Codes = table.take((texts.hash().to_numpy() >> shift).view(np.int64))
+    return codes
 
 
 def _as_series(names: Sequence[str]) -> pl.Series:

@@ -1,0 +1,140 @@
+"""Which figures have gaps between segments, and what each is compared with."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from rocserve.core import pr, roc
+from rocserve.core.arrays import Floats
+from rocserve.core.cells import ClassCells
+from rocserve.core.combining import average, average_by_positives
+from rocserve.core.confusion import Confusion, PooledConfusion
+from rocserve.core.influence import Influence, times
+from rocserve.core.metrics import RECALL
+from rocserve.core.references import NO_REFERENCE, OtherRows, Reference, area_weights, mean_of_others
+from rocserve.core.statistic import Statistic
+from rocserve.evaluation.decisions import decision_of, metric_of
+from rocserve.evaluation.losses import loss
+from rocserve.evaluation.miscalibration import COEFFICIENTS, coefficient
+from rocserve.evaluation.views import AverageView, BinaryView, View, for_roc
+
+# Of the smaller class.
+_FEWEST_FOR_A_FIT = 20
+
+
+class Gapped(NamedTuple):
+    """How to get a figure in each segment, and from that in the rest of the rows."""
+
+    own: Callable[[View], Statistic]
+    rest: Callable[[View, Statistic], Reference]
+    has_ratio: bool = False
+    is_binary_only: bool = False
+
+
+def area(own: Callable[[View], Statistic]) -> Gapped:
+    """Pooling the other segments would add the differences between them to an area, so it is averaged within them."""
+    return Gapped(own, lambda view, figure: mean_of_others(figure, view.rows.sample, _area_weights(view)))
+
+
+def mean(own: Callable[[View], Statistic]) -> Gapped:
+    """For a mean over rows, the other segments' mean by their rows is the figure of all other rows."""
+    return Gapped(
+        lambda view: _with_unseen_class(view, own(view)), lambda view, figure: mean_of_others(figure, view.rows.sample)
+    )
+
+
+def rate(name: str) -> Gapped:
+    def own(view: View) -> Statistic:
+        figure = view.once(metric_of, name)
+        return figure if view.plan.metrics[name].is_within_class else _with_unseen_class(view, figure)
+
+    return Gapped(own, lambda view, figure: _rate_of_other_rows(view, name, figure), has_ratio=True)
+
+
+def fitted(name: str) -> Gapped:
+    """A fit to few rows is biased, and far from normal. It gets no interval, and is left out of the others' mean."""
+
+    def own(view: View) -> Statistic:
+        figure = coefficient(view, name)
+        size = figure.cautious_observations
+        return replace(figure, single_draw=figure.single_draw | (size < _FEWEST_FOR_A_FIT), degrees_of_freedom=size - 1)
+
+    def rest(view: View, figure: Statistic) -> Reference:
+        weights = _area_weights(view)
+        sound = weights * ~figure.single_draw
+        return mean_of_others(figure, view.rows.sample, sound if np.count_nonzero(sound) > 1 else weights)
+
+    return Gapped(own, rest, is_binary_only=True)
+
+
+def _with_unseen_class(view: View, figure: Statistic) -> Statistic:
+    """Where negatives were sampled, a segment may lack them by chance, and one would outweigh many of its rows."""
+    sample = view.rows.sample
+    if not isinstance(view, BinaryView) or sample.weights is None:
+        return figure
+    masses, counts = view.truth.masses, view.truth.observations
+    weights = masses.sum(axis=1) / counts.sum(axis=1)
+    heavier = np.where(counts == 0, (weights / weights[::-1])[:, None], 1.0)
+    size = figure.size._replace(observations=figure.size.observations / np.fmax.reduce(heavier, initial=1.0))
+    return replace(figure, size=size)
+
+
+def _levelled_average_precision(cells: ClassCells) -> Statistic:
+    """At one share of positives in every segment: the one that was sent, or that of all rows."""
+    if cells.prevalence is None:
+        cells = replace(cells, prevalence=cells.totals[0].sum() / cells.totals.sum())
+    # Its `excess` still lowers the lower limit. Lowering the upper too would make low segments look surely low.
+    return replace(pr.average_precision(cells), bias=0.0)
+
+
+_AUC = area(lambda view: for_roc(view).statistic(roc.auc))
+GAPS = {
+    "/curves/roc": {"auc": _AUC},
+    "/curves/gain": {"auc": _AUC},
+    "/curves/pr": {"average_precision": area(lambda view: view.statistic(_levelled_average_precision))},
+    "/curves/calibration": {
+        **{name: mean(partial(loss, name=name)) for name in ("brier", "log_loss")},
+        **{name: fitted(name) for name in COEFFICIENTS},
+    },
+    "/metrics/threshold": {name: rate(name) for name in ("flagged_rate", "recall", "fpr", "precision", "accuracy")},
+}
+
+
+def _area_weights(view: View) -> Floats:
+    return sum((area_weights(member.truth.masses) for member, _ in view.ranked), np.zeros(view.slices))
+
+
+def _rate_of_other_rows(view: View, name: str, own: Statistic) -> Reference:
+    metric, is_average = view.plan.metrics[name], isinstance(view, AverageView)
+    if is_average and name == "accuracy" and view.plan.truth.kind == "multiclass":
+        sample = view.rows.sample
+        others = OtherRows(sample, [Confusion.of_rows(sample, np.ones(sample.rows, bool), view.model.matrix.right)])
+        return others.reference(others.confusions[0].statistic(RECALL), own)
+    others = view.once(_other_rows)
+    cells = [confusion.cells for confusion in others.confusions]
+    if not is_average or view.plan.options.average == "micro":
+        statistic = PooledConfusion(others.confusions).statistic(metric)
+        if view.plan.prevalence:
+            statistic = statistic.only(cells[0].has_both_classes, NO_REFERENCE)
+        return others.reference(statistic, own)
+    parts = [confusion.statistic(metric) for confusion in others.confusions]
+    parts = list(map(_zero_if_undefined, parts)) if name == "precision" else parts
+    if view.plan.options.average == "weighted":
+        return others.reference(
+            average_by_positives(parts, [each.totals[0] for each in cells], cells, NO_REFERENCE), own
+        )
+    return others.reference(average(parts, [np.sign(each.totals[0]) for each in cells], NO_REFERENCE), own)
+
+
+def _other_rows(view: View) -> OtherRows:
+    members = view.classes if isinstance(view, AverageView) else [view]
+    decisions = (member.once(decision_of) for member in members if isinstance(member, BinaryView))
+    return OtherRows(view.rows.sample, [decision.confusion for decision in decisions if decision.confusion])
+
+
+def _zero_if_undefined(part: Statistic) -> Statistic:
+    is_defined = ~part.is_undefined
+    return replace(part, value=times(is_defined, part.value), influence=Influence.sum([(is_defined, part.influence)]))
