@@ -185,7 +185,7 @@ def unseen_stake(mean: Floats, typical: Floats, largest: Floats, share: Floats) 
 
     With long-tailed amounts, most samples lack the dearest rows. One may fall here twice as often as other rows do.
     """
-    return mean + np.minimum(2 * share, 1) * np.maximum(3 * largest - 2 * typical - mean, 0)
+    return mean + np.minimum(2 * share, 1) * np.maximum(3 * largest - 2 * typical - mean, 0)  # type: ignore[no-any-return]
 
 
 def limits_of_unseen_groups(value: Floats, groups: Amount, found: float, z: Amount) -> Interval:
