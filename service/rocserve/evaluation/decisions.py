@@ -7,22 +7,16 @@ import numpy as np
 
 from rocserve.core.arrays import ROUNDING, Bools, Floats, any_of
 from rocserve.core.cells import EffectiveSize
+from rocserve.core.cheapest import CheapestChoice, CheapestNeighbours
 from rocserve.core.choice import FEWEST_BEHIND_A_BOUND, Choice, Goal
 from rocserve.core.combining import average
 from rocserve.core.confusion import Confusion, PooledConfusion
-from rocserve.core.costs import (
-    OF_ROW_COSTS,
-    CheapestChoice,
-    CheapestNeighbours,
-    CostedConfusion,
-    RankedStakes,
-    Stakes,
-    with_largest_loss,
-)
+from rocserve.core.costs import OF_ROW_COSTS, CostedConfusion, with_largest_loss
 from rocserve.core.influence import Influence, times
 from rocserve.core.multiclass import among_best, share_right
 from rocserve.core.plausible import Neighbours, Plausible
 from rocserve.core.rivals import Rivals
+from rocserve.core.stakes import RankedStakes, Stakes
 from rocserve.core.statistic import Statistic
 from rocserve.evaluation.views import AverageView, BinaryView, Members, View
 from rocserve.evaluation.warnings import Warnings

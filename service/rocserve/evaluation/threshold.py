@@ -7,7 +7,7 @@ import numpy as np
 
 from rocserve.core import curves
 from rocserve.core.arrays import ROUNDING, Bools, Floats, any_of
-from rocserve.core.costs import RankedStakes, Stakes
+from rocserve.core.stakes import RankedStakes, Stakes
 from rocserve.core.statistic import Estimate
 from rocserve.evaluation.checks import check_scores
 from rocserve.evaluation.decisions import (

@@ -1,0 +1,70 @@
+"""What is at stake in each row, where costs differ from row to row."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rocserve.core.arrays import TINY, Bools, Floats, Ints, sort_with_order
+from rocserve.core.problem import BinaryProblem
+from rocserve.core.ranking import OperatingPoints
+from rocserve.core.sample import Sample
+from rocserve.lazy import lazy
+
+
+@dataclass(frozen=True, eq=False)
+class Stakes:
+    """What each row would cost if it were decided wrongly."""
+
+    sample: Sample
+    positive: Bools
+    costs: Floats
+
+    @lazy
+    def mass(self) -> Floats:
+        return self.costs if self.sample.mass is None else self.costs * self.sample.mass
+
+    @lazy
+    def _of_one(self) -> Floats:
+        return self.costs if self.sample.weights is None else self.costs * self.sample.weights
+
+    @lazy
+    def squares(self) -> Floats:
+        return self.mass * self._of_one
+
+    @lazy
+    def largest(self) -> Floats:
+        """The most that one observation of each class has at stake, in each slice."""
+        return np.maximum([self.sample.largest(self._of_one * side) for side in (self.positive, ~self.positive)], 0)
+
+
+@dataclass(frozen=True, eq=False)
+class RankedStakes:
+    """The stakes of a problem of one slice, in the order of its scores."""
+
+    stakes: Stakes
+    problem: BinaryProblem
+
+    @lazy
+    def points(self) -> OperatingPoints:
+        """The stakes that any threshold flags and misses."""
+        ranking, positive = self.problem.ranking, self.problem.positive
+        positives = replace(ranking.positives, mass=self._in_order(ranking.positives.rows, positive))
+        negatives = replace(ranking.negatives, mass=self._in_order(ranking.negatives.rows, ~positive))
+        return replace(ranking, positives=positives, negatives=negatives).of_slice(0)
+
+    def _in_order(self, rows: Ints | None, side: Bools) -> Floats:
+        """One class's stakes. A ranking that kept no rows is quicker, and a class with one cost needs none."""
+        if rows is not None:
+            return self.stakes.mass[rows]
+        mass, scores = self.stakes.mass[side], self.problem.scores
+        if not mass.size or mass.min() == mass.max():
+            return mass
+        return mass[sort_with_order(scores.to_sort_keys(scores.values[side]))[1]]
+
+    @lazy
+    def typical(self) -> Floats:
+        """Each class's mean stake per observation, weighted by the stakes themselves."""
+        stakes, sides = self.stakes, (self.problem.positive, ~self.problem.positive)
+        squares = np.array([stakes.squares.sum(where=side) for side in sides])
+        totals = np.array([self.points.positives.total, self.points.negatives.total])
+        return squares / (totals + TINY) * self.problem.cells.scale[:, 0]  # type: ignore[no-any-return, unused-ignore]
