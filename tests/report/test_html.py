@@ -78,6 +78,10 @@ def test_a_page_without_curves_still_has_its_findings():
     assert "ranks better" in Page(page_of(labels=LABELS, scores=9 * SCORES, max_points=0)).text
 
 
+def test_the_points_that_were_asked_for_are_shown():
+    assert "FPR at most 1%" in Page(page_of(labels=LABELS, scores=SCORES, at_fpr=[0.01], max_points=0)).text
+
+
 def test_the_command_writes_the_page_that_the_server_sends(server, tmp_path):
     pl.DataFrame({"label": LABELS, "score": SCORES}).write_csv(rows := tmp_path / "rows.csv")
     command = [sys.executable, "-m", "rocserve", "report", rows, "targets=auc:0.99", "--output", tmp_path / "a.html"]

@@ -49,7 +49,8 @@ def plan_report(request: ReportRequest, limits: Limits) -> ReportPlan:
             continue
         settled |= {"task": plans[name].truth.kind} | ({"drop_missing": True} if name == "monitor" else {})
     if not plans:
-        raise next(iter(failures.values()), invalid((), "No endpoint takes these columns together. Send fewer."))
+        refusals = (failures[name] for name in ("threshold", *SECTIONS) if name in failures)
+        raise next(refusals, invalid((), "No endpoint takes these columns together. Send fewer."))
     for path, unused in options.refused.items():
         if path not in options.used:
             raise unused

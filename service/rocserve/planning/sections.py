@@ -17,7 +17,7 @@ Sent = dict[str, Any]
 # Without one of these, the figures would be of other rows, or mean something else.
 DATA_FIELDS = frozenset({*OUTPUT_FIELDS, "confidences", "label_matrix", "models", "arms", "direction", "directions"})
 # A section that is there only if one of these fields is.
-ASKED_BY = {"compare": ("models", "arms"), "slices": ("segments", "numeric_segments"), "monitor": ("times",)}
+_ASKED_BY = {"compare": ("models", "arms"), "slices": ("segments", "numeric_segments"), "monitor": ("times",)}
 
 _SEGMENT_FIELDS = ("segments", "numeric_segments", "segment_bins", "cross")
 # These mean something else on that endpoint, or change nothing there.
@@ -32,18 +32,18 @@ _OF_EACH_MODEL = {"thresholds": "threshold", "directions": "direction"}
 
 
 def fields_by_section(request: ReportRequest) -> dict[str, Sent]:
-    """The fields of each section that could apply. Refuses a field that is for none of them."""
+    """The fields of each section that could apply. Refuses a field that is only for sections not asked for."""
     sent = _with_one_positive(request.given())
     if "models" not in sent and "arms" not in sent:
         sent = _of_one_model(sent, 1)
     sections = {}
     for name, kind in SECTIONS.items():
-        if name in ASKED_BY and sent.keys().isdisjoint(ASKED_BY[name]):
+        if not _is_asked(name, sent):
             continue
         own = _for_models(name, kind, sent)
         if all(field in kind.model_fields for field in own.keys() & DATA_FIELDS):
             sections[name] = _taken(name, kind, own)
-    _refuse_untaken(sent, sections)
+    _refuse_unasked(sent)
     return sections
 
 
@@ -108,9 +108,13 @@ def _taken(name: str, kind: type[Request], sent: Sent) -> Sent:
     return fields
 
 
-def _refuse_untaken(sent: Sent, sections: dict[str, Sent]) -> None:
+def _is_asked(name: str, sent: Sent) -> bool:
+    return name not in _ASKED_BY or not sent.keys().isdisjoint(_ASKED_BY[name])
+
+
+def _refuse_unasked(sent: Sent) -> None:
     for field in sent:
         takers = [name for name, kind in SECTIONS.items() if field in kind.model_fields]
-        if not any(field in fields for fields in sections.values()) and ASKED_BY.keys() >= set(takers):
-            needed = " or ".join(f"`{each}`" for name in takers for each in ASKED_BY[name])
+        if not any(_is_asked(name, sent) for name in takers):
+            needed = " or ".join(f"`{each}`" for name in takers for each in _ASKED_BY[name])
             raise invalid((field,), f"This needs {needed}. Leave it out, or send that too.")

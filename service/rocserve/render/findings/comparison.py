@@ -49,7 +49,8 @@ def _pairs(request: CompareRequest, compared: Result) -> Iterator[Finding]:
 
 
 def _listed(differences: dict[str, Result]) -> str:
-    return ", ".join(f"{wording.term(path)} {figure(each, '+')}" for path, each in differences.items())
+    defined = ((path, each) for path, each in differences.items() if each["value"] is not None)
+    return ", ".join(f"{wording.term(path)} {figure(each, '+')}" for path, each in defined) or "no figure is defined"
 
 
 def _needed(blocker: object) -> str:

@@ -9,7 +9,7 @@ from rocserve.planning.sections import searched_pair
 from rocserve.render import periods, verdicts, wording
 from rocserve.render.findings.finding import rounded
 from rocserve.render.gaps import differs
-from rocserve.render.text import compare, figures, gaps, monitor, slices, threshold, warning_lines
+from rocserve.render.text import compare, figures, gaps, monitor, roc, slices, threshold, warning_lines
 from rocserve.render.text.blocks import Block, Paragraph, Table
 from rocserve.render.wording import Result
 from rocserve.schemas.compare import CompareRequest
@@ -47,7 +47,7 @@ def chapters(request: ReportRequest, answer: Result) -> Iterator[Chapter]:
         of = f": {wording.short_name(compared['models'][-1]['name'], 40)}"
         yield Chapter("compare", "Comparison", list(_comparison(request.options_of(CompareRequest), answer)))
     if "roc" in answer:
-        yield Chapter("roc", "Ranking", [] if compared else [_ranking(answer)])
+        yield Chapter("roc", "Ranking", list(_ranking(answer)))
     if decided := answer.get("threshold"):
         title = "At a threshold" if "confusion" in decided and "roc" in answer else "Predictions"
         yield Chapter("threshold", title + of, list(_decisions(request.options_of(ThresholdRequest), decided)))
@@ -88,9 +88,16 @@ def _comparison(request: CompareRequest, answer: Result) -> Iterator[Block]:
     yield Paragraph("", [f"Verdict: {verdicts.word(compared)}. {verdicts.rule(request, compared)}"])
 
 
-def _ranking(answer: Result) -> Table:
-    found = figures.estimates(answer["roc"]) | figures.estimates(answer.get("pr", {}))
-    return figures.listing({path: estimate for path, estimate in found.items() if path != "partial_auc"})
+def _ranking(answer: Result) -> Iterator[Block]:
+    """The areas, unless the comparison has them, and the points that were asked for."""
+    if "compare" not in answer:
+        found = figures.estimates(answer["roc"]) | figures.estimates(answer.get("pr", {}))
+        yield figures.listing({path: estimate for path, estimate in found.items() if path != "partial_auc"})
+    if roc.asked_points(answer["roc"]):
+        _, points, *_ = roc.blocks(None, answer["roc"])
+        assert isinstance(points, Table)
+        last = answer["compare"]["models"][-1]["name"] if "compare" in answer else None
+        yield replace(points, note=f"These are of {wording.short_name(last, 40)}." if last else "")
 
 
 def _decisions(request: ThresholdRequest, decided: Result) -> Iterator[Block]:
@@ -102,7 +109,7 @@ def _decisions(request: ThresholdRequest, decided: Result) -> Iterator[Block]:
 
 def _probabilities(calibration: Result) -> Table:
     ideal = "If calibrated, the slope and observed over expected are 1, and the intercept and the error are 0."
-    return replace(figures.listing(_defined(calibration)), note=ideal if "slope" in calibration else "")
+    return replace(figures.listing(figures.estimates(calibration)), note=ideal if "slope" in calibration else "")
 
 
 def _search(request: ReportRequest, answer: Result) -> Iterator[Block]:
