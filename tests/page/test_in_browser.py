@@ -70,7 +70,7 @@ def test_the_example_by_keyboard_takes_two_uploads_and_shows_each_figure_once(pa
         page.keyboard.press("ArrowRight")
     flagged = assert_matrix_fits_threshold(page, "new_model")
     assert flagged.sum() > start.sum()
-    expect(figure(page.locator("#decision"), "Precision")).to_have_text(
+    expect(figure(page, "Precision", "#decision")).to_have_text(
         f"{metrics.precision_score(FRAUD, flagged):.3f}"
     )
     assert [url.split("/")[3].partition("?")[0] for url in page.uploads] == ["columns", "report"]
@@ -84,10 +84,10 @@ def test_a_recall_or_a_precision_can_be_asked_for_without_an_upload(page, expect
     try_example(page)
     precision, recall, _ = metrics.precision_recall_curve(FRAUD, EXAMPLE["new_model"])
     page.locator("#aim-at").fill("90%")
-    expect(figure(page.locator("#decision"), "Precision")).to_have_text(f"{precision[recall >= 0.9].max():.3f}")
+    expect(figure(page, "Precision", "#decision")).to_have_text(f"{precision[recall >= 0.9].max():.3f}")
     page.locator("#aim-by").select_option(label="Precision of at least")
     page.locator("#aim-at").fill("0,7")
-    expect(figure(page.locator("#decision"), "Recall")).to_have_text(f"{recall[precision >= 0.7].max():.3f}")
+    expect(figure(page, "Recall", "#decision")).to_have_text(f"{recall[precision >= 0.7].max():.3f}")
     flagged = assert_matrix_fits_threshold(page, "new_model")
     assert len(page.uploads) == 2
 

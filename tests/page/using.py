@@ -39,9 +39,9 @@ def tick(page, group, name):
     page.locator(f"#{group}").get_by_role("checkbox", name=name, exact=True).check()
 
 
-def figure(page, name):
+def figure(page, name, within="#report"):
     """The first cell on show in the row of this name."""
-    rows = page.get_by_role("row").filter(has=page.get_by_role("rowheader", name=name, exact=True))
+    rows = page.locator(within).get_by_role("row").filter(has=page.get_by_role("rowheader", name=name, exact=True))
     return rows.locator("td").first
 
 
