@@ -70,9 +70,7 @@ def test_the_example_by_keyboard_takes_two_uploads_and_shows_each_figure_once(pa
         page.keyboard.press("ArrowRight")
     flagged = assert_matrix_fits_threshold(page, "new_model")
     assert flagged.sum() > start.sum()
-    expect(figure(page, "Precision", "#decision")).to_have_text(
-        f"{metrics.precision_score(FRAUD, flagged):.3f}"
-    )
+    expect(figure(page, "Precision", "#decision")).to_have_text(f"{metrics.precision_score(FRAUD, flagged):.3f}")
     assert [url.split("/")[3].partition("?")[0] for url in page.uploads] == ["columns", "report"]
 
     page.get_by_role("button", name="Update the report").click()
