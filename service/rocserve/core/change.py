@@ -1,28 +1,38 @@
-"""Each slice's figure minus that of a reference, whose rows are apart from the slices' but may share their clusters."""
+"""Each slice's figure minus a reference's, whose rows may be apart from the slice's or overlap them."""
 
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rocserve.core.arrays import Amount, sums_by_code
+from rocserve.core.arrays import Amount, any_of, sums_by_code
 from rocserve.core.comparison import difference
 from rocserve.core.influence import ClusterSums, Influence
 from rocserve.core.statistic import Statistic
 
 
 def change(slices: Statistic, reference: Statistic) -> Statistic:
-    """`reference` has one slice. The result can be estimated, but not combined further."""
-    gap = difference(slices, reference)
-    return replace(gap, influence=_Change(gap.influence.terms, own=slices.influence, reference=reference.influence))
+    """`reference` has one slice, of the same dataset. The result can be estimated, but not combined further."""
+    gap = difference(slices, replace(reference, value=reference.value.repeat(slices.value.size)))
+    influence = _Change(gap.influence.terms, slices.influence, reference.influence, ~gap.is_undefined)
+    return replace(gap, influence=influence)
 
 
 @dataclass(frozen=True, eq=False)
 class _Change(Influence):
     own: Influence = field(default_factory=Influence)
     reference: Influence = field(default_factory=Influence)
+    is_defined: Amount = True
 
     def independent_variance(self) -> Amount:
-        return self.own.independent_variance() + self.reference.independent_variance()
+        variance = self.own.independent_variance() + self.reference.independent_variance()
+        if not any_of(self.is_defined):
+            return variance
+        sliced, dataset = (next(iter(each.terms)).sample.whole for each in (self.own, self.reference))
+        is_wanted = np.broadcast_to(sliced.repeat(self.is_defined), sliced.rows)
+        if not any(any_of(cells.sample.of(is_wanted)) for cells in self.reference.terms):
+            return variance
+        products = self.own.by_row(sliced) * self.reference.by_row(dataset) * sliced.filled(sliced.squares)
+        return np.maximum(variance - 2 * sliced.total(products), 0)
 
     def by_cluster(self, slices: int) -> ClusterSums:
         """Every slice starts from the reference's sums, and corrects them for the clusters that it has rows of."""

@@ -25,7 +25,8 @@ def lined_up(statistics: Sequence[Statistic], sample: Sample) -> list[Statistic]
 
 
 def difference(first: Statistic, second: Statistic) -> Statistic:
-    """The first minus the second, slice by slice."""
+    """The first minus the second, slice by slice. To subtract one figure from every slice's, use `change`."""
+    assert first.value.size == second.value.size
     gap = combine([(1, first), (-1, second)], (first.bounds[0] - second.bounds[1], first.bounds[1] - second.bounds[0]))
     if first.samples.isdisjoint(second.samples) and not gap.influence.is_clustered:
         gap = with_own_intervals(gap, [(1, first), (-1, second)])

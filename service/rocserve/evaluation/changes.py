@@ -40,7 +40,7 @@ def judge(
     for name in names:
         used = levelled if depends_on_prevalence(periods, name) else views
         statistics[name], before = (view.once(statistic_at, (name,)) for view in used)
-        test = DifferenceTest.of(change(statistics[name], before).only(judged, ""), plan.alpha / tests)
+        test = DifferenceTest.of(change(statistics[name].only(judged, ""), before), plan.alpha / tests)
         contrasts[name,] = Contrast(test, test.p_value, holm(test.p_value, tests))
     gate = _with_ordinary_margins(warnings, plan, statistics, plan.alpha / tests)
     # That a period is too small to pass is no news: only `worse` raises an alarm.
