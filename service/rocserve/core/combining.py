@@ -52,7 +52,7 @@ def combine(parts: Weighted, bounds: Bounds) -> Statistic:
         excess=total([part.excess for part in statistics]),
         pseudo_count=reduce(np.fmax, (part.pseudo_count for part in statistics)),
         degrees_of_freedom=least([part.degrees_of_freedom for part in statistics]),
-        largest_loss=reduce(np.fmax, (part.largest_loss for part in statistics)),
+        largest_loss=reduce(np.fmax, (times(factor != 0, part.largest_loss) for factor, part in parts), 1.0),
         choice=ChoiceError.sum((factor, part.choice) for factor, part in parts),
     )
 
