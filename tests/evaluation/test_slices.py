@@ -164,6 +164,16 @@ def test_rows_with_a_fallback_score_and_columns_that_the_model_uses_are_no_leaks
     assert (conditions(found), found["skipped_columns"]) == ([[{"by": "failed", "value": "true"}]], [])
 
 
+def test_the_inner_ranges_of_a_column_that_goes_with_the_score_are_not_weak_for_that():
+    """The counts are those of two correlated normal scores on a grid, in 37 million rows."""
+    label, own, other = (each.ravel() for each in np.meshgrid([0, 1], *2 * [np.linspace(-4, 6, 81)]))
+    first, second = own - 1.5 * label, other - 1.3 * label
+    density = np.exp(-(first**2 - 0.8 * first * second + second**2) / (2 * (1 - 0.4**2)))
+    counts = np.round(density * np.where(label, 1e4, 9e4))
+    found = answer("slices", labels=label, scores=own, counts=counts, numeric_segments={"other": other})
+    assert (found["searched"], found["slices"]) == (20, [])
+
+
 def test_packed_tables_are_plain_counts():
     sample = Sample(SIZE, RANDOM.uniform(1, 2, SIZE))
     columns = [Levels.of(RANDOM.integers(count, size=SIZE).astype(np.uint8), count) for count in (3, 2, 200, 2, 4)]

@@ -124,6 +124,10 @@ def designs(half):
     populations = (scores for scores, _ in half.grid("even models", 2 * len(traps)))
     for log, rows in zip(logs, half.pick((30_000, 4_000), (5_000, 40_000)), strict=True):
         yield from (Even(next(populations), log, rows, trap) for trap in traps)
+    for scores, _ in half.grid("many values", 2):
+        yield Even(
+            scores, half.pick(Log((100, 60, 4, 5), 0, 0.2), Log((150, 40, 3, 6), 0, 0.15)), 40_000, "many values"
+        )
     for log, area in zip(logs, half.pick((0.85, 0.92), (0.8, 0.9)), strict=True):
         yield from (Planted(area, drop, log) for drop in (0.25, 0.15))
         yield from (Planted(area, 0.15, log, correlation) for correlation in (0.8, 0.6))

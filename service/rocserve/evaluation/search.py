@@ -30,6 +30,8 @@ class Column(NamedTuple):
     levels: Levels
     promise: float
     """How weak its weakest condition looks."""
+    narrowing: float
+    """The loss of area within its ranges that says nothing of the model."""
 
     def condition(self, index: int) -> Condition:
         (first,) = self.source.conditions[int(self.levels.starts[index])]
@@ -55,7 +57,8 @@ def column_or_reason(source: Segmentation, levels: Levels, table: Table, metrics
         return f"It has no value with {FEWEST_ROWS} rows of each class, and as many outside it."
     if any(leaks.follows_score(mass, source.edges is not None) for mass in table.mass):
         return "It nearly follows from the score, and so any model looks weak within its values."
-    return Column(source, levels.only(~np.isnan(evidence)), float(np.nanmax(evidence)))
+    narrowing = 0.0 if source.edges is None or len(table.mass) == 2 else leaks.narrowing(table.mass[0])
+    return Column(source, levels.only(~np.isnan(evidence)), float(np.nanmax(evidence)), narrowing)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,12 +111,17 @@ def weak_slices(columns: Sequence[Column], candidates: Candidates, judge: Judge)
     metric, margin = candidates.evidence.metric, candidates.evidence.margin
     least, rejected = intervals.critical_value(judge.joint_alpha), set[Candidate]()
     remaining: Bools | None = None
+
+    def holds(proposed: Slice, finding: Finding) -> bool:
+        slight = sum(column.narrowing for column, _ in proposed.parts) if metric == "auc" else 0
+        return bool(finding.shortfall > margin and abs(finding.difference.value[0]) > slight)
+
     while True:
         for candidate in (each for each in candidates.weakest(least) if each not in rejected):
             proposed = Slice.of(columns, candidate)
             rows, cells = proposed.rows, proposed.cells
-            is_new = remaining is None or judge.finding(metric, rows, cells, remaining).shortfall > margin
-            if is_new and (finding := judge.finding(metric, rows, cells)).shortfall > margin:
+            is_new = remaining is None or holds(proposed, judge.finding(metric, rows, cells, remaining))
+            if is_new and holds(proposed, finding := judge.finding(metric, rows, cells)):
                 break
             rejected.add(candidate)
             if len(rejected) == _MOST_REJECTIONS:

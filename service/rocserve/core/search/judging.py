@@ -76,7 +76,9 @@ class Judge:
         own, masses = _statistic(metric, sample, self.positive, self.models[0], self.thresholds[0])
         if metric == "auc":
             reference = mean_of_others(own, sample, area_weights(masses) * (ids != 1))
-            contrast = Contrast.of(own, reference, self.joint_alpha)
+            # This far into the tails, the many small candidates need Student's t.
+            cautious = replace(own, degrees_of_freedom=np.maximum(own.size.observations - 1, 1))
+            contrast = Contrast.of(cautious, reference, self.joint_alpha)
         else:
             contrast = Contrast.with_slices(own, sample, self.joint_alpha, reference=2)
         return own, contrast.reference.value, contrast.difference()

@@ -5,7 +5,7 @@ Each function takes one model's masses, or squared weights, by class, bin of the
 
 import numpy as np
 
-from rocserve.core.arrays import Floats
+from rocserve.core.arrays import Floats, Ints
 from rocserve.core.references import area_weights
 from rocserve.core.search.evidence import FEWEST_ROWS, binned_area
 
@@ -17,6 +17,8 @@ _DETERMINED = 0.85
 _RELATED = 0.45
 # A related column of values is still searched if the model keeps this share of its Gini within them.
 _KEPT_WITHIN = 0.75
+# Times the square of Somers' D: several times what normal scores lose, since estimates stray too.
+_LOST_TO_NARROWING = 0.25
 
 
 def follows_label(mass: Floats, squares: Floats) -> bool:
@@ -33,17 +35,30 @@ def follows_score(mass: Floats, is_numeric: bool) -> bool:
 
     Rows that all get one fallback score have a place in that order too. Their labels do not bear it out.
     """
-    rows, whole = mass.sum(axis=0), mass.sum(axis=2)
-    order = np.nan_to_num(np.arange(len(rows)) @ rows / rows.sum(axis=0)).argsort(kind="stable")
-    agreeing, disagreeing = _pairs(rows[:, order])
-    by_level = rows.sum(axis=0)
-    with_score = (agreeing - disagreeing) / ((by_level.sum() ** 2 - by_level @ by_level) / 2)
+    order, with_score = _relation(mass)
     right, wrong = _pairs(mass.sum(axis=1)[::-1, order])
-    gini, weights = 2 * binned_area(whole) - 1, area_weights(mass.sum(axis=1))
+    gini, weights = 2 * binned_area(mass.sum(axis=2)) - 1, area_weights(mass.sum(axis=1))
     if not (right - wrong) / (right + wrong) / gini >= 0.5:
         return False
     within = 2 * np.nansum(weights * binned_area(mass)) / weights.sum() - 1
     return bool(with_score >= (_RELATED if is_numeric or within / gini < _KEPT_WITHIN else _DETERMINED))
+
+
+def narrowing(mass: Floats) -> float:
+    """How much area a range of a numeric column may lose just by being narrower than the outermost ones.
+
+    Within it the scores vary less, if they go with the column. That is slight, but a million rows would show it.
+    """
+    return float(_LOST_TO_NARROWING * np.nan_to_num(_relation(mass)[1]) ** 2)
+
+
+def _relation(mass: Floats) -> tuple[Ints, np.float64]:
+    """The levels in the order of their mean scores, and Somers' (1962) D of the score on that order."""
+    rows = mass.sum(axis=0)
+    by_level = rows.sum(axis=0)
+    order = np.nan_to_num(np.arange(len(rows)) @ rows / by_level).argsort(kind="stable")
+    agreeing, disagreeing = _pairs(rows[:, order])
+    return order, (agreeing - disagreeing) / ((by_level.sum() ** 2 - by_level @ by_level) / 2)
 
 
 def _pairs(table: Floats) -> tuple[np.float64, np.float64]:
