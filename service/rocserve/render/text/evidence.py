@@ -15,7 +15,8 @@ from rocserve.render.wording import Result
 from rocserve.schemas.compare import CompareRequest
 from rocserve.schemas.monitor import MonitorRequest
 from rocserve.schemas.report import SECTIONS, ReportRequest
-from rocserve.schemas.requests import Model
+from rocserve.schemas.requests import MatrixFields, Model
+from rocserve.schemas.roc import RocRequest
 from rocserve.schemas.slices import SlicesRequest
 from rocserve.schemas.threshold import ThresholdRequest
 
@@ -47,7 +48,7 @@ def chapters(request: ReportRequest, answer: Result) -> Iterator[Chapter]:
         of = f": {wording.short_name(compared['models'][-1]['name'], 40)}"
         yield Chapter("compare", "Comparison", list(_comparison(request.options_of(CompareRequest), answer)))
     if "roc" in answer:
-        yield Chapter("roc", "Ranking", list(_ranking(answer)))
+        yield Chapter("roc", "Ranking", [*_ranking(answer), *_averaging(request.options_of(RocRequest), answer["roc"])])
     if decided := answer.get("threshold"):
         title = "At a threshold" if "confusion" in decided and "roc" in answer else "Predictions"
         yield Chapter("threshold", title + of, list(_decisions(request.options_of(ThresholdRequest), decided)))
@@ -100,8 +101,14 @@ def _ranking(answer: Result) -> Iterator[Block]:
         yield replace(points, note=f"These are of {wording.short_name(last, 40)}." if last else "")
 
 
+def _averaging(request: MatrixFields, result: Result) -> Iterator[Block]:
+    if classes := result.get("classes"):
+        yield Paragraph("", [f"Over the {len(classes):,} classes, figures are the {wording.average(request)}."])
+
+
 def _decisions(request: ThresholdRequest, decided: Result) -> Iterator[Block]:
     yield from threshold.overall(request, decided)
+    yield from _averaging(request, decided)
     if is_chosen(request) and decided["metrics"]:
         aim = f" for the best {wording.term(request.optimize)}" if request.optimize else " to meet the constraints"
         yield Paragraph("", [f"The threshold was chosen on these rows{aim}. The intervals allow for that."])
