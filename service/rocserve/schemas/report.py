@@ -45,8 +45,8 @@ def _fields_of_sections() -> dict[str, Any]:
             if first.default not in (None, field.default):
                 # A default here would overrule the other section's, once a generated client sent it.
                 text = f"{first.description} Each section has its endpoint's default."
-                optional = Field(None, description=text, json_schema_extra=first.json_schema_extra)
-                fields[name] = first.rebuild_annotation() | None, optional
+                typed: Any = Annotated[first.rebuild_annotation(), Field(json_schema_extra=first.json_schema_extra)]
+                fields[name] = typed | None, Field(None, description=text)
     return fields
 
 
