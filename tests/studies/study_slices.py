@@ -115,20 +115,24 @@ class Planted:
         return fields | {"labels": positive, "models": models(old=baseline, new=scores)["models"]}
 
 
+def _populations(half, purpose, count):
+    """The held-out ones lie between the half's own, which have served to mend the rule on other models' scores."""
+    return (Scores(scores.name, round(scores.shift - half.pick(0, 0.3), 1)) for scores, _ in half.grid(purpose, count))
+
+
 def designs(half):
     logs = half.pick(
         (Log((4, 3, 2, 6), 2, 0.1), Log((5, 4, 12, 2, 3), 1, 0.3)),
-        (Log((6, 3, 2, 8), 2, 0.2), Log((3, 4, 20, 2, 5), 2, 0.08)),
+        (Log((7, 3, 2, 9), 2, 0.25), Log((4, 4, 15, 2, 6), 2, 0.07)),
     )
     traps = ("none", "shares of positives", "clusters", "weights", "other outputs", "rates", "challenger")
-    populations = (scores for scores, _ in half.grid("even models", 2 * len(traps)))
-    for log, rows in zip(logs, half.pick((30_000, 4_000), (5_000, 40_000)), strict=True):
+    populations = _populations(half, "even models", 2 * len(traps))
+    for log, rows in zip(logs, half.pick((30_000, 4_000), (6_000, 45_000)), strict=True):
         yield from (Even(next(populations), log, rows, trap) for trap in traps)
-    for scores, _ in half.grid("many values", 2):
-        yield Even(
-            scores, half.pick(Log((100, 60, 4, 5), 0, 0.2), Log((150, 40, 3, 6), 0, 0.15)), 40_000, "many values"
-        )
-    for log, area in zip(logs, half.pick((0.85, 0.92), (0.8, 0.9)), strict=True):
+    yield from (Even(scores, logs[1], 35_000, "other outputs") for scores in _populations(half, "other outputs", 4))
+    many = half.pick(Log((100, 60, 4, 5), 0, 0.2), Log((130, 50, 3, 6), 0, 0.15))
+    yield from (Even(scores, many, 40_000, "many values") for scores in _populations(half, "many values", 2))
+    for log, area in zip(logs, half.pick((0.85, 0.92), (0.82, 0.88)), strict=True):
         yield from (Planted(area, drop, log) for drop in (0.25, 0.15))
         yield from (Planted(area, 0.15, log, correlation) for correlation in (0.8, 0.6))
         yield Planted(area, 0.25, log, conditions=1)

@@ -15,6 +15,9 @@ _LEFT_BY_AN_ERROR = 0.2
 # Somers' D of the score. Normal scores reach the second at a correlation of about 0.6.
 _DETERMINED = 0.85
 _RELATED = 0.45
+# A numeric column with this share of the model's Gini is a rival model, and less of a relation is enough.
+_AS_GOOD = 0.75
+_SOMEWHAT_RELATED = 0.15
 # A related column of values is still searched if the model keeps this share of its Gini within them.
 _KEPT_WITHIN = 0.75
 # Times the square of Somers' D: several times what normal scores lose, since estimates stray too.
@@ -40,6 +43,8 @@ def follows_score(mass: Floats, is_numeric: bool) -> bool:
     gini, weights = 2 * binned_area(mass.sum(axis=2)) - 1, area_weights(mass.sum(axis=1))
     if not (right - wrong) / (right + wrong) / gini >= 0.5:
         return False
+    if is_numeric and (right - wrong) / mass[0].sum() / mass[1].sum() / gini >= _AS_GOOD:
+        return bool(with_score >= _SOMEWHAT_RELATED)
     within = 2 * np.nansum(weights * binned_area(mass)) / weights.sum() - 1
     return bool(with_score >= (_RELATED if is_numeric or within / gini < _KEPT_WITHIN else _DETERMINED))
 
