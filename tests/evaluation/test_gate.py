@@ -31,7 +31,7 @@ def test_what_is_worse_is_listed_before_what_is_inconclusive():
 
 def test_decide_on_replaces_the_vetoes():
     found = flags_everything(margin=0.02, decide_on=["auc"])
-    assert (found["verdict"], found["blocking"]) == ("non_inferior", [])
+    assert (found["verdict"], found["blocking"], found["decided_on"]) == ("non_inferior", [], {"auc": 0.02})
 
 
 @pytest.mark.parametrize(

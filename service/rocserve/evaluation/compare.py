@@ -65,7 +65,8 @@ class Comparison:
 class CompareFigures:
     verdict: list[str]
     blocking: list[list[str]] | None
-    """Only at the top level."""
+    """Only at the top level, like `decided_on`."""
+    decided_on: list[dict[str, float]] | None
     rankings: Rankings
     comparisons: tuple[Comparison, ...]
     models: tuple[ModelFigures, ...]
@@ -84,6 +85,7 @@ def evaluate(plan: Plan) -> Figures[CompareFigures]:
     overall = replace(
         overall,
         verdict=[VERDICTS[blockers[0].verdict]] if blockers else overall.verdict,
+        decided_on=[{pointer(gate.path(metric))[1:]: float(gate.margin(metric)) for metric in gate.deciding}],
         blocking=[list(dict.fromkeys(pointer(blocker.path) for blocker in blockers))],
     )
     return replace(figures, overall=replace(figures.overall, figures=overall))
@@ -144,7 +146,7 @@ def measure(
     for index, judgement in enumerate(judgements if is_top else ()):
         blockers += judgement.blockers(index, pairs[index].model)
     error = largest(model.error_bound for model in models)
-    return CompareFigures(named(reduce(np.minimum, verdicts)), None, ranked, comparisons, models, error)
+    return CompareFigures(named(reduce(np.minimum, verdicts)), None, None, ranked, comparisons, models, error)
 
 
 def _compared(plan: Plan, gate: Gate) -> list[Path]:

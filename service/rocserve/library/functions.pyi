@@ -665,6 +665,8 @@ class CompareClass(OfClass, CompareResult):
 
 @type_check_only
 class CompareResponse(Response, WithTargets, CompareResult, Result):
+    decided_on: dict[str, float]
+    """Each deciding metric's place in a comparison, with its margin."""
     blocking: list[str]
     """JSON Pointers to what keeps `verdict` from passing, the `worse` ones first."""
     classes: list[CompareClass]

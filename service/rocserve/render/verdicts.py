@@ -2,11 +2,10 @@
 
 from typing import get_args
 
-from rocserve.planning.gate import LOWER_IS_BETTER, UNBOUNDED
+from rocserve.planning.gate import LOWER_IS_BETTER
 from rocserve.render import wording
 from rocserve.render.pointers import follow
 from rocserve.render.wording import Result
-from rocserve.schemas.compare import CompareRequest
 from rocserve.schemas.responses import Verdict
 
 _AGAINST = {
@@ -38,27 +37,10 @@ def standing(metric: str, difference: Result) -> tuple[int, float]:
     return get_args(Verdict).index(difference["verdict"]), gain
 
 
-def deciding(request: CompareRequest, answer: Result) -> list[str]:
-    """The paths of the differences that must pass."""
-    present = differences(answer["comparisons"][0])
-    unranked = "f1" in present and any(
-        m["auc"]["value"] is None and m.get("threshold") is None for m in answer["models"]
-    )
-    names = request.decide_on or (["f1"] if unranked else ["auc", "average_precision"])
-    return list(dict.fromkeys(path if (path := f"within_groups/{name}") in present else name for name in names))
-
-
-def margin(request: CompareRequest, metric: str) -> float:
-    name = metric.rpartition("/")[2]
-    return (request.margins or {}).get(name, 0 if name in UNBOUNDED else request.margin)
-
-
-def rule(request: CompareRequest, answer: Result) -> str:
+def rule(answer: Result) -> str:
     """Which metrics decide, and with what margins."""
-    terms = (
-        wording.term(metric) + (f" (margin {allowed:g})" if (allowed := margin(request, metric)) else "")
-        for metric in deciding(request, answer)
-    )
+    margins = answer["decided_on"].items()
+    terms = (wording.term(metric) + (f" (margin {margin:g})" if margin else "") for metric, margin in margins)
     return f"Decided on: {', '.join(terms)}."
 
 

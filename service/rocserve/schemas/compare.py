@@ -198,6 +198,7 @@ class CompareSegment(OfSegment, WithTargets, CompareResult):
 class CompareResponse(Response, WithTargets, CompareResult):
     """The comparison for all rows."""
 
+    decided_on: Annotated[dict[str, Number], doc("Each deciding metric's place in a comparison, with its margin.")]
     blocking: Annotated[list[str], doc("JSON Pointers to what keeps `verdict` from passing, the `worse` ones first.")]
     classes: NotRequired[Annotated[list[CompareClass], BY_CLASS]]
     segments: NotRequired[Annotated[list[CompareSegment], BY_SEGMENT]]

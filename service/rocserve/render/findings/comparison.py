@@ -6,7 +6,6 @@ from rocserve.render import verdicts, wording
 from rocserve.render.findings.finding import Report, figure, finding, quoted
 from rocserve.render.pointers import follow
 from rocserve.render.wording import Result
-from rocserve.schemas.compare import CompareRequest
 from rocserve.schemas.report import Finding
 
 _MOST_PAIRS = 3
@@ -21,13 +20,13 @@ _OUTCOMES = {"missed": "is missed", "inconclusive": "is neither surely met nor s
 
 def findings(report: Report) -> Iterator[Finding]:
     if compared := report.sections.get("compare"):
-        yield from _pairs(report.request.options_of(CompareRequest), compared)
+        yield from _pairs(compared)
     yield from _targets(report)
 
 
-def _pairs(request: CompareRequest, compared: Result) -> Iterator[Finding]:
+def _pairs(compared: Result) -> Iterator[Finding]:
     """The least favourable pairs, each with what keeps it from passing or else with its deciding differences."""
-    deciding, found = verdicts.deciding(request, compared), []
+    deciding, found = list(compared["decided_on"]), []
     blockers: dict[int, str] = {}
     for pointer in compared["blocking"]:
         if (index := pointer.partition("/comparisons/")[2].partition("/")[0]).isdecimal():

@@ -40,7 +40,7 @@ def paint(sheet: Sheet, request: CompareRequest, result: Result) -> None:
     if decided and request.max_points:
         sheet.note("A marker shows where each model operates.")
     pens = {series.result["name"]: series.pen for series in models.series if series.pen != CROWD}
-    differences.paint(sheet, request, result, pens)
+    differences.paint(sheet, result, pens)
 
 
 def _within_groups(area: str, model: Result) -> str:

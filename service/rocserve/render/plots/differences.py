@@ -12,7 +12,6 @@ from rocserve.render.plots.sheet import LINE_HEIGHT, Sheet
 from rocserve.render.plots.style import MUTED, SHADE, Pen
 from rocserve.render.plots.table import Row
 from rocserve.render.wording import Result
-from rocserve.schemas.compare import CompareRequest
 
 MOST_DIFFERENCES = 40
 
@@ -30,10 +29,10 @@ class _Entry:
     overall: bool
 
 
-def paint(sheet: Sheet, request: CompareRequest, result: Result, pens: Mapping[str, Pen]) -> None:
+def paint(sheet: Sheet, result: Result, pens: Mapping[str, Pen]) -> None:
     """Each difference is drawn with its model's pen, if `pens` has one."""
     sheet.heading(f"Differences. Verdict: {verdicts.word(result)}")
-    deciding = verdicts.deciding(request, result)
+    deciding = list(result["decided_on"])
     entries = list(_entries(result, deciding))
     shown = _least_favourable(entries)
     rows: list[Row] = []
@@ -45,10 +44,10 @@ def paint(sheet: Sheet, request: CompareRequest, result: Result, pens: Mapping[s
         rows.append(Row([entry.name, wording.estimate(entry.difference, "+"), verdicts.word(entry.difference)]))
     axes, tops = forest(sheet, ["", "Difference", "Verdict"], rows, "Model minus baseline")
     tops = [tops[place] for place in places]
-    margins = _shade_margins(axes, request, deciding, shown, tops)
+    margins = _shade_margins(axes, result["decided_on"], shown, tops)
     intervals(axes, [entry.difference for entry in shown], tops, [pens.get(entry.model, _PLAIN) for entry in shown])
 
-    for sentence in [verdicts.rule(request, result), *verdicts.reasons(result, most=3)]:
+    for sentence in [verdicts.rule(result), *verdicts.reasons(result, most=3)]:
         sheet.paragraph(sentence)
     if margins:
         sheet.note("The margin is shaded.")
@@ -58,13 +57,11 @@ def paint(sheet: Sheet, request: CompareRequest, result: Result, pens: Mapping[s
         sheet.note(f"{len(shown)} of {len(entries):,} are shown: those on all rows first, then the least favourable.")
 
 
-def _shade_margins(
-    axes: Axes, request: CompareRequest, deciding: Sequence[str], entries: Sequence[_Entry], tops: Sequence[float]
-) -> bool:
+def _shade_margins(axes: Axes, margins: Mapping[str, float], entries: Sequence[_Entry], tops: Sequence[float]) -> bool:
     """Shades each deciding row's margin, on its metric's worse side. Returns whether any has one."""
     spans = []
     for entry, top in zip(entries, tops, strict=True):
-        if entry.metric in deciding and (margin := verdicts.margin(request, entry.metric)):
+        if margin := margins.get(entry.metric):
             # A margin far past every difference would squeeze them all into a line.
             margin = min(margin, max(1, abs(entry.difference["value"] or 0)))
             spans.append((top, margin if entry.metric in LOWER_IS_BETTER else -margin))

@@ -13,16 +13,16 @@ _MOST_REASONS = 8
 
 
 def blocks(request: CompareRequest, answer: Result) -> Iterator[Block]:
-    yield from model_tables(answer, verdicts.deciding(request, answer))
-    yield from differences(request, answer)
+    yield from model_tables(answer, list(answer["decided_on"]))
+    yield from differences(answer)
     # A veto can come from one segment, so a verdict that fails is told by its reasons, not as a sweeping claim.
     sentences = [*verdicts.reasons(answer, _MOST_REASONS), *verdicts.passes(answer, _MOST_REASONS)]
-    yield Paragraph(f"Verdict: {verdicts.word(answer)}", [*sentences, verdicts.rule(request, answer)])
+    yield Paragraph(f"Verdict: {verdicts.word(answer)}", [*sentences, verdicts.rule(answer)])
 
 
-def differences(request: CompareRequest, answer: Result) -> Iterator[Table]:
+def differences(answer: Result) -> Iterator[Table]:
     """Those on all rows, then those of the classes and the segments."""
-    counting = list(dict.fromkeys([*verdicts.deciding(request, answer), *verdicts.blocking_metrics(answer)]))
+    counting = list(dict.fromkeys([*answer["decided_on"], *verdicts.blocking_metrics(answer)]))
     yield _differences(answer, counting)
     for member in figures.PART_HEADERS:
         if answer.get(member):

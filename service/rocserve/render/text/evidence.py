@@ -12,7 +12,6 @@ from rocserve.render.gaps import differs
 from rocserve.render.text import compare, figures, gaps, monitor, roc, slices, threshold, warning_lines
 from rocserve.render.text.blocks import Block, Paragraph, Table
 from rocserve.render.wording import Result
-from rocserve.schemas.compare import CompareRequest
 from rocserve.schemas.monitor import MonitorRequest
 from rocserve.schemas.report import SECTIONS, ReportRequest
 from rocserve.schemas.requests import MatrixFields, Model
@@ -46,7 +45,7 @@ def chapters(request: ReportRequest, answer: Result) -> Iterator[Chapter]:
     of = ""
     if compared := answer.get("compare"):
         of = f": {wording.short_name(compared['models'][-1]['name'], 40)}"
-        yield Chapter("compare", "Comparison", list(_comparison(request.options_of(CompareRequest), answer)))
+        yield Chapter("compare", "Comparison", list(_comparison(answer)))
     if "roc" in answer:
         yield Chapter("roc", "Ranking", [*_ranking(answer), *_averaging(request.options_of(RocRequest), answer["roc"])])
     if decided := answer.get("threshold"):
@@ -75,18 +74,18 @@ def _defined(result: Result) -> dict[str, Result]:
     return {path: estimate for path, estimate in figures.estimates(result).items() if estimate["value"] is not None}
 
 
-def _comparison(request: CompareRequest, answer: Result) -> Iterator[Block]:
+def _comparison(answer: Result) -> Iterator[Block]:
     compared = answer["compare"]
-    models = list(compare.model_tables(compared, verdicts.deciding(request, compared)))
+    models = list(compare.model_tables(compared, list(compared["decided_on"])))
     # The last model's metrics have a chapter of their own, and the others' follow from the differences.
     yield from models[:1] if "threshold" in answer else models
-    overall, *parts = compare.differences(request, compared)
+    overall, *parts = compare.differences(compared)
     if len(compared["comparisons"]) == 1:
         # The one pair is named once, which leaves a table that fits a phone.
         _, metric, _, verdict = overall.header
         overall = Table([metric, overall.rows[0][0], verdict], [row[1:] for row in overall.rows], overall.note)
     yield from (overall, *parts)
-    yield Paragraph("", [f"Verdict: {verdicts.word(compared)}. {verdicts.rule(request, compared)}"])
+    yield Paragraph("", [f"Verdict: {verdicts.word(compared)}. {verdicts.rule(compared)}"])
 
 
 def _ranking(answer: Result) -> Iterator[Block]:
