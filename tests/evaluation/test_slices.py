@@ -167,7 +167,7 @@ def test_rows_with_a_fallback_score_and_columns_that_the_model_uses_are_no_leaks
 def test_the_inner_ranges_of_a_column_that_goes_with_the_score_are_not_weak_for_that():
     """The counts are those of two correlated normal scores on a grid, in 37 million rows."""
     label, own, other = (each.ravel() for each in np.meshgrid([0, 1], *2 * [np.linspace(-4, 6, 81)]))
-    first, second = own - 1.5 * label, other - 1.3 * label
+    first, second = own - 1.5 * label, other - 0.6 * label
     density = np.exp(-(first**2 - 0.8 * first * second + second**2) / (2 * (1 - 0.4**2)))
     counts = np.round(density * np.where(label, 1e4, 9e4))
     found = answer("slices", labels=label, scores=own, counts=counts, numeric_segments={"other": other})
