@@ -25,6 +25,10 @@ EXPECTED = {
     "matrix": [[1, 0, 0], [0, 1, 0], [0, 1, 0]],
     "compare": ["inconclusive", "new", pytest.approx(3 / 9)],
     "large": [100_000, 1],
+    "report": [pytest.approx(8 / 9), "maybe_chance"],
+    "decision": [pytest.approx((2 - 1) / 6)],
+    "monitor": ["2026-03-02T00:00:00+00:00", None],
+    "slices": ["tablet", 0],
     "refusals": [
         [422, "invalid_request", "/scores/2"],
         [422, "invalid_request", "/prevalence"],
@@ -43,7 +47,7 @@ def tour(project, url):
     return json.loads(project.run((TOURS / project.main_file.name).read_text(), url, API_KEY=KEY))
 
 
-def test_four_endpoints_and_their_refusals(project, server):
+def test_the_endpoints_and_their_refusals(project, server):
     assert tour(project, server.url) == EXPECTED
 
 

@@ -11,7 +11,7 @@ import rocserve.api.EvaluationApi;
 import rocserve.api.EvaluationApi.*;
 import rocserve.model.*;
 
-/** Calls four endpoints through the generated types, and prints what it read as one JSON object. */
+/** Calls the endpoints through the generated types, and prints what it read as one JSON object. */
 public class Main {
     static final ApiClient client = new ApiClient();
     static EvaluationApi api;
@@ -98,6 +98,27 @@ public class Main {
         var compared = call(comparison);
         var first = compared.getComparisons().get(0);
         read.put("compare", asList(compared.getVerdict(), first.getModel(), first.getAuc().getValue()));
+
+        var report = api.report(APIReportRequest.newBuilder()
+            .reportRequest(new ReportRequest().labels(labels).scores(scores)).build());
+        read.put("report", asList(report.getRoc().getAuc().getValue(), report.getFindings().get(0).getCode()));
+
+        var decision = api.decisionCurve(APIDecisionCurveRequest.newBuilder()
+            .decisionRequest(new DecisionRequest().labels(labels).scores(scores).thresholds(List.of(0.5))).build());
+        read.put("decision", decision.getCurve().getNetBenefit());
+
+        List<Object> times = List.of("2026-03-01", "2026-03-02", "2026-03-01", "2026-03-02", "2026-03-01", "2026-03-02");
+        var watched = api.monitorPeriods(APIMonitorPeriodsRequest.newBuilder()
+            .monitorRequest(new MonitorRequest().labels(labels).scores(scores).times(times)).build());
+        read.put("monitor", asList(watched.getPeriods().get(1).getStart(), watched.getFirstAlarm()));
+
+        var search = new SlicesRequest()
+            .labels(List.of(1, 0, 1, 0))
+            .scores(List.of(1.0, 0.0, 0.0, 1.0))
+            .counts(List.of(90L, 90L, 30L, 30L))
+            .segments(Map.of("device", List.of("phone", "phone", "tablet", "tablet")));
+        var weakest = api.findSlices(APIFindSlicesRequest.newBuilder().slicesRequest(search).build()).getSlices().get(0);
+        read.put("slices", asList(weakest.getConditions().get(0).getValue(), weakest.getEstimate().getValue()));
 
         read.put("refusals", List.of(
             refusal(() -> call(new RocRequest().labels(List.of(1, 0, 1)).scores(asList(0.9, 0.8, null)))),

@@ -1,4 +1,4 @@
-// Calls four endpoints through the generated types, and prints what it read as one JSON object.
+// Calls the endpoints through the generated types, and prints what it read as one JSON object.
 package main
 
 import (
@@ -86,6 +86,25 @@ func main() {
 	}
 	large := result(rocCall(alternating).Execute())
 
+	reportRequest := rocserve.NewReportRequest()
+	reportRequest.Labels, reportRequest.Scores = labels, scores
+	report := result(api.Report(ctx).ReportRequest(*reportRequest).Execute())
+
+	decisionRequest := rocserve.NewDecisionRequest()
+	decisionRequest.Labels, decisionRequest.Scores, decisionRequest.Thresholds = labels, scores, []float64{0.5}
+	decision := result(api.DecisionCurve(ctx).DecisionRequest(*decisionRequest).Execute())
+
+	monitorRequest := rocserve.NewMonitorRequestWithDefaults()
+	monitorRequest.Labels, monitorRequest.Scores = labels, scores
+	monitorRequest.Times = []any{"2026-03-01", "2026-03-02", "2026-03-01", "2026-03-02", "2026-03-01", "2026-03-02"}
+	watched := result(api.MonitorPeriods(ctx).MonitorRequest(*monitorRequest).Execute())
+
+	slicesRequest := rocserve.NewSlicesRequest()
+	slicesRequest.Labels, slicesRequest.Scores = []any{1, 0, 1, 0}, pointers(1, 0, 0, 1)
+	slicesRequest.Counts = []int64{90, 90, 30, 30}
+	slicesRequest.Segments = map[string][]any{"device": {"phone", "phone", "tablet", "tablet"}}
+	weakest := result(api.FindSlices(ctx).SlicesRequest(*slicesRequest).Execute()).Slices[0]
+
 	request.SetMinRecall(2)
 	comparison.SetBaseline("absent")
 	refusals := []any{
@@ -107,6 +126,10 @@ func main() {
 		"matrix":            multiclass.GetMatrix().Rows,
 		"compare":           []any{compared.Verdict, first.Model, first.GetAuc().Value.Get()},
 		"large":             []any{large.Data.Rows, large.Auc.Value.Get()},
+		"report":            []any{report.Roc.Auc.Value.Get(), report.Findings[0].Code},
+		"decision":          decision.GetCurve().NetBenefit,
+		"monitor":           []any{watched.Periods[1].Start, watched.FirstAlarm.Get()},
+		"slices":            []any{weakest.Conditions[0].GetValue(), weakest.Estimate.Value.Get()},
 		"refusals":          refusals,
 	}
 	if err := json.NewEncoder(os.Stdout).Encode(read); err != nil {

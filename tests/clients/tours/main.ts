@@ -1,4 +1,4 @@
-// Calls four endpoints through the generated types, and prints what it read as one JSON object.
+// Calls the endpoints through the generated types, and prints what it read as one JSON object.
 import { Configuration, EvaluationApi, ProblemFromJSON, ResponseError } from "./rocserve";
 
 declare const process: { env: { API_KEY: string } };
@@ -43,6 +43,19 @@ async function main() {
   const alternating = Array.from({ length: 100_000 }, (_, row) => row % 2);
   const large = await api.rocCurve({ rocRequest: { labels: alternating, scores: alternating } });
 
+  const report = await api.report({ reportRequest: { labels, scores } });
+  const decision = await api.decisionCurve({ decisionRequest: { labels, scores, thresholds: [0.5] } });
+  const times = ["2026-03-01", "2026-03-02", "2026-03-01", "2026-03-02", "2026-03-01", "2026-03-02"];
+  const watched = await api.monitorPeriods({ monitorRequest: { labels, scores, times } });
+  const searched = await api.findSlices({
+    slicesRequest: {
+      labels: [1, 0, 1, 0],
+      scores: [1, 0, 0, 1],
+      counts: [90, 90, 30, 30],
+      segments: { device: ["phone", "phone", "tablet", "tablet"] },
+    },
+  });
+
   const [thresholds, germany, comparison] = [roc.curve!.thresholds!, roc.segments![0], compared.comparisons[0]];
   const read = {
     roc: [roc.auc.value, roc.data.rows, thresholds[0], thresholds[2], germany.value, germany.auc.value],
@@ -53,6 +66,10 @@ async function main() {
     matrix: multiclass.matrix!.rows,
     compare: [compared.verdict, comparison.model, comparison.auc!.value],
     large: [large.data.rows, large.auc.value],
+    report: [report.roc!.auc.value, report.findings[0].code],
+    decision: decision.curve!.netBenefit,
+    monitor: [watched.periods[1].start, watched.firstAlarm],
+    slices: [searched.slices[0].conditions[0].value, searched.slices[0].estimate.value],
     refusals: [
       await refusal(api.rocCurve({ rocRequest: { labels: [1, 0, 1], scores: [0.9, 0.8, null] } })),
       await refusal(api.prCurve({ prRequest: { labels, scores, prevalence: 2 } })),
