@@ -28,7 +28,7 @@ EXPECTED = {
     "report": [pytest.approx(8 / 9), "maybe_chance"],
     "decision": [pytest.approx((2 - 1) / 6)],
     "monitor": ["2026-03-02T00:00:00+00:00", None],
-    "slices": ["tablet", 0],
+    "slices": ["tablet", 0.5],
     "refusals": [
         [422, "invalid_request", "/scores/2"],
         [422, "invalid_request", "/prevalence"],

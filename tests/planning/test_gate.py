@@ -4,7 +4,7 @@ from typing import get_args
 
 import pytest
 
-from rocserve.schemas.compare import ComparedMetric, Comparison, ThresholdMetric
+from rocserve.schemas.compare import ComparedMetric, Comparison, DifferencesWithinGroups, ThresholdMetric
 from rocserve.schemas.responses import Metrics
 from tests.answers import refusal
 from tests.planning.test_reading import plan
@@ -55,7 +55,7 @@ def test_segments_and_groups_join_the_gate():
 
 def test_every_metric_with_a_better_side_can_decide():
     assert set(get_args(ThresholdMetric)) == set(Metrics.__annotations__) - {"flagged_rate"}
-    assert set(get_args(ComparedMetric)) <= set(Comparison.__annotations__)
+    assert set(get_args(ComparedMetric)) <= {*Comparison.__annotations__, *DifferencesWithinGroups.__annotations__}
 
 
 @pytest.mark.parametrize(

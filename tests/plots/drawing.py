@@ -82,5 +82,9 @@ class Plot:
         paths = self.group.iterfind(".//{*}path[@clip-path]")
         return [self._points(path) for path in paths if style in path.get("style", "")]
 
+    def markers(self, colour):
+        used = [each for each in self.group.iterfind(".//{*}g[@clip-path]/{*}use") if colour in each.get("style", "")]
+        return [self._values(axis, np.array([float(each.get(axis)) for each in used])) for axis in "xy"]
+
     def lines(self, colour):
         return self.shapes(f"stroke: {colour}")

@@ -101,7 +101,7 @@ def test_text_that_first_occurs_late_is_kept(late):
 
 
 def test_texts_that_share_a_hash_stay_apart(monkeypatch):
-    monkeypatch.setattr(pl.Series, "hash", lambda series: series.str.len_bytes())
+    monkeypatch.setattr(pl.Series, "hash", lambda series: series.str.len_bytes().cast(pl.UInt64))
     values = ["b", "aa", "a", "ba", "c", "ab", "b"]
     assert plain(texts.categorize(pl.Series(values))) == values
 

@@ -15,7 +15,8 @@ def bin_scores(scores: ArrayLike, *, bits: int = 7) -> Floats:
     An edge is the score rounded down to so many `bits` after its leading one. Between 0.5 and 1 it is the distance to
     1 that is rounded, so bins are as fine near 1 as near 0. No data go into the edges, so any two counts can be added.
 
-    >>> bin_scores([0.3, 0.5, 0.9999, -2.7]).tolist()
+    >>> import rocserve
+    >>> rocserve.bin_scores([0.3, 0.5, 0.9999, -2.7]).tolist()
     [0.298828125, 0.5, 0.9998998641967773, -2.703125]
     """
     if not 0 <= bits <= _FRACTION_BITS:

@@ -113,10 +113,10 @@ public class Main {
         read.put("monitor", asList(watched.getPeriods().get(1).getStart(), watched.getFirstAlarm()));
 
         var search = new SlicesRequest()
-            .labels(List.of(1, 0, 1, 0))
-            .scores(List.of(1.0, 0.0, 0.0, 1.0))
-            .counts(List.of(90L, 90L, 30L, 30L))
-            .segments(Map.of("device", List.of("phone", "phone", "tablet", "tablet")));
+            .labels(List.of(1, 0, 1, 0, 1, 0))
+            .scores(List.of(1.0, 0.0, 1.0, 0.0, 0.0, 1.0))
+            .counts(List.of(300L, 300L, 50L, 50L, 50L, 50L))
+            .segments(Map.of("device", List.of("phone", "phone", "tablet", "tablet", "tablet", "tablet")));
         var weakest = api.findSlices(APIFindSlicesRequest.newBuilder().slicesRequest(search).build()).getSlices().get(0);
         read.put("slices", asList(weakest.getConditions().get(0).getValue(), weakest.getEstimate().getValue()));
 

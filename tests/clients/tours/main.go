@@ -100,9 +100,9 @@ func main() {
 	watched := result(api.MonitorPeriods(ctx).MonitorRequest(*monitorRequest).Execute())
 
 	slicesRequest := rocserve.NewSlicesRequest()
-	slicesRequest.Labels, slicesRequest.Scores = []any{1, 0, 1, 0}, pointers(1, 0, 0, 1)
-	slicesRequest.Counts = []int64{90, 90, 30, 30}
-	slicesRequest.Segments = map[string][]any{"device": {"phone", "phone", "tablet", "tablet"}}
+	slicesRequest.Labels, slicesRequest.Scores = []any{1, 0, 1, 0, 1, 0}, pointers(1, 0, 1, 0, 0, 1)
+	slicesRequest.Counts = []int64{300, 300, 50, 50, 50, 50}
+	slicesRequest.Segments = map[string][]any{"device": {"phone", "phone", "tablet", "tablet", "tablet", "tablet"}}
 	weakest := result(api.FindSlices(ctx).SlicesRequest(*slicesRequest).Execute()).Slices[0]
 
 	request.SetMinRecall(2)

@@ -49,10 +49,10 @@ async function main() {
   const watched = await api.monitorPeriods({ monitorRequest: { labels, scores, times } });
   const searched = await api.findSlices({
     slicesRequest: {
-      labels: [1, 0, 1, 0],
-      scores: [1, 0, 0, 1],
-      counts: [90, 90, 30, 30],
-      segments: { device: ["phone", "phone", "tablet", "tablet"] },
+      labels: [1, 0, 1, 0, 1, 0],
+      scores: [1, 0, 1, 0, 0, 1],
+      counts: [300, 300, 50, 50, 50, 50],
+      segments: { device: ["phone", "phone", "tablet", "tablet", "tablet", "tablet"] },
     },
   });
 
