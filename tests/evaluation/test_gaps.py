@@ -255,3 +255,9 @@ def test_a_slope_from_few_positives_has_a_gap_but_no_interval():
         (False, False),
     ]
     assert slopes[1]["reference"] == pytest.approx(segments[2]["slope"]["value"])
+
+
+def test_a_slope_under_weights_has_a_gap_but_no_interval():
+    fields = ROWS | {"weights": np.where(ROWS["labels"], 1, 50), "segments": {"g": np.arange(SIZE) % 2}}
+    gaps = answer("calibration", **fields, gaps=True)["segments"][0]["gaps"]
+    assert (gaps["slope"]["value"] is None, gaps["slope"]["low"], gaps["brier"]["low"] is None) == (False, None, False)

@@ -83,7 +83,9 @@ class Plot:
         return [self._points(path) for path in paths if style in path.get("style", "")]
 
     def markers(self, colour):
-        used = [each for each in self.group.iterfind(".//{*}g[@clip-path]/{*}use") if colour in each.get("style", "")]
+        """The places of the first series of markers in this colour."""
+        series = (group.findall("{*}use") for group in self.group.iterfind(".//{*}g[@clip-path]"))
+        used = next(marks for marks in series if len(marks) > 1 and colour in marks[0].get("style", ""))
         return [self._values(axis, np.array([float(each.get(axis)) for each in used])) for axis in "xy"]
 
     def lines(self, colour):

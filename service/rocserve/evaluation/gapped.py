@@ -55,12 +55,16 @@ def rate(name: str) -> Gapped:
 
 
 def fitted(name: str) -> Gapped:
-    """A fit to few rows is biased, and far from normal. It gets no interval, and is left out of the others' mean."""
+    """A fit to few rows is biased, and far from normal. It gets no interval, and is left out of the others' mean.
+
+    Under sampling weights, like segments were called different too often, so there no fit gets an interval.
+    """
 
     def own(view: View) -> Statistic:
         figure = coefficient(view, name)
         size = figure.cautious_observations
-        return replace(figure, single_draw=figure.single_draw | (size < _FEWEST_FOR_A_FIT), degrees_of_freedom=size - 1)
+        is_unsound = (size < _FEWEST_FOR_A_FIT) | (view.rows.sample.weights is not None)
+        return replace(figure, single_draw=figure.single_draw | is_unsound, degrees_of_freedom=size - 1)
 
     def rest(view: View, figure: Statistic) -> Reference:
         weights = _area_weights(view)
