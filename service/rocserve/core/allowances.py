@@ -37,7 +37,7 @@ def observations_to_rule_out(margin: float, gain: Floats) -> Floats:
     """
     room, loss, z = np.fmax(margin + gain, TINY), np.fmax(-gain, 0), 1.645
     half = (3 - z) + z * z / 2 * loss / room
-    return (half + np.sqrt(half * half + z * z - (3 - z) ** 2)) / room
+    return (half + np.sqrt(half * half + z * z - (3 - z) ** 2)) / room  # type: ignore[no-any-return, unused-ignore]
 
 
 def bessel(sample: Sample, size: EffectiveSize) -> Amount:
@@ -185,7 +185,7 @@ def unseen_stake(mean: Floats, typical: Floats, largest: Floats, share: Floats) 
 
     With long-tailed amounts, most samples lack the dearest rows. One may fall here twice as often as other rows do.
     """
-    return mean + np.minimum(2 * share, 1) * np.maximum(3 * largest - 2 * typical - mean, 0)  # type: ignore[no-any-return]
+    return mean + np.minimum(2 * share, 1) * np.maximum(3 * largest - 2 * typical - mean, 0)  # type: ignore[no-any-return, unused-ignore]
 
 
 def limits_of_unseen_groups(value: Floats, groups: Amount, found: float, z: Amount) -> Interval:

@@ -29,7 +29,7 @@ class Histogram:
 
     @lazy
     def shares(self) -> Floats:
-        return self.mass / self.mass.sum(axis=0)  # type: ignore[no-any-return]
+        return self.mass / self.mass.sum(axis=0)  # type: ignore[no-any-return, unused-ignore]
 
     @lazy
     def observations(self) -> Floats:
@@ -84,11 +84,11 @@ def stability_index(slices: Histogram, reference: Histogram, alpha: float) -> Es
 def _without_empty_bins(histogram: Histogram, used: Bools) -> Floats:
     shares = histogram.shares[used]
     shares = np.where(shares == 0, _ROWS_IN_EMPTY_BIN / histogram.observations, shares)
-    return shares / shares.sum(axis=0)  # type: ignore[no-any-return]
+    return shares / shares.sum(axis=0)  # type: ignore[no-any-return, unused-ignore]
 
 
 def _variance(shares: Floats, values: Floats) -> Floats:
-    return np.sum(shares * np.square(values - np.sum(shares * values, axis=0)), axis=0)  # type: ignore[no-any-return]
+    return np.sum(shares * np.square(values - np.sum(shares * values, axis=0)), axis=0)  # type: ignore[no-any-return, unused-ignore]
 
 
 def _critical_value(slices: Histogram, reference: Histogram, alpha: float) -> Amount:

@@ -89,7 +89,7 @@ class SummedInfluence(Influence):
 def treat_all(flags: Flags) -> Floats:
     """The net benefit of flagging every row."""
     totals = flags.cells.tally.totals
-    return (flags.gains * totals[:, None]).sum(axis=0) / totals.sum(axis=0)  # type: ignore[no-any-return]
+    return (flags.gains * totals[:, None]).sum(axis=0) / totals.sum(axis=0)  # type: ignore[no-any-return, unused-ignore]
 
 
 def net_benefit(flags: Flags) -> Statistic:

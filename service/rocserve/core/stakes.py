@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocserve.core.arrays import TINY, Bools, Floats, Ints, sort_with_order
+from rocserve.core.arrays import TINY, Bools, Floats, Ints, clipped, sort_with_order
 from rocserve.core.problem import BinaryProblem
 from rocserve.core.ranking import OperatingPoints
 from rocserve.core.sample import Sample
@@ -34,7 +34,8 @@ class Stakes:
     @lazy
     def largest(self) -> Floats:
         """The most that one observation of each class has at stake, in each slice."""
-        return np.maximum([self.sample.largest(self._of_one * side) for side in (self.positive, ~self.positive)], 0)
+        sides = np.stack([self.sample.largest(self._of_one * side) for side in (self.positive, ~self.positive)])
+        return clipped(sides, 0.0, np.inf)
 
 
 @dataclass(frozen=True, eq=False)

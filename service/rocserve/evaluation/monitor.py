@@ -117,8 +117,7 @@ def _span(warnings: Warnings, traffic: Traffic, starts: list[str], ends: list[st
 
 
 def _total(plan: Plan, data: PeriodData) -> PeriodData:
-    rows, positives, negatives, unlabelled = (
-        each.sum(keepdims=True) for each in (data.rows, data.positives, data.negatives, data.unlabelled)
-    )
+    rows, unlabelled = data.rows.sum(keepdims=True), data.unlabelled.sum(keepdims=True)
+    positives, negatives = data.positives.sum(keepdims=True), data.negatives.sum(keepdims=True)
     share = positives / (positives + negatives)
     return PeriodData(rows, np.array([plan.dropped]), positives, negatives, share, data.positive_label[:1], unlabelled)

@@ -24,7 +24,7 @@ def binned_area(mass: Floats) -> Floats:
     """The ROC area, from masses by class and bin and then by anything."""
     positives, negatives = mass.reshape(2, BINS, -1)
     pairs = np.einsum("ij,ij->j", positives, _OUTSCORES @ negatives)
-    return (pairs / positives.sum(axis=0) / negatives.sum(axis=0)).reshape(mass.shape[2:])  # type: ignore[no-any-return]
+    return (pairs / positives.sum(axis=0) / negatives.sum(axis=0)).reshape(mass.shape[2:])  # type: ignore[no-any-return, unused-ignore]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ class Evidence:
         return layout.parted(np.where(is_candidate & self._is_enough(rest), np.nan_to_num(z), np.nan))
 
     def _is_enough(self, sizes: Floats) -> Bools:
-        return np.all(sizes[_CLASSES[self.metric]] >= FEWEST_ROWS - 1e-9, axis=0)  # type: ignore[no-any-return]
+        return np.all(sizes[_CLASSES[self.metric]] >= FEWEST_ROWS - 1e-9, axis=0)  # type: ignore[no-any-return, unused-ignore]
 
     def _figure(self, model: int, mass: Floats) -> Floats:
         """The metric, turned so that more is better."""
@@ -95,5 +95,5 @@ class Evidence:
     def _values(self, model: int, shares: Floats) -> Floats:
         """What a row of each class and bin counts for, but for its sign. For the area, that is DeLong's placement."""
         if self.metric == "auc":
-            return (shares.cumsum(axis=1) - shares / 2)[::-1]  # type: ignore[no-any-return]
-        return np.tile(self.scores.flagged[model], (2, 1)).astype(np.float64)
+            return (shares.cumsum(axis=1) - shares / 2)[::-1]  # type: ignore[no-any-return, unused-ignore]
+        return np.tile(self.scores.flagged[model], (2, 1)).astype(np.float64)  # type: ignore[no-any-return, unused-ignore]

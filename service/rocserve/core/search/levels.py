@@ -51,7 +51,7 @@ class Levels:
         """A table whose last axis is by level, by condition instead."""
         if not self._has_runs:
             return table if self.starts.size == self.count else table.take(self.starts, axis=-1)
-        return (table.reshape(-1, self.count) @ self._membership).reshape(*table.shape[:-1], -1)
+        return (table.reshape(-1, self.count) @ self._membership).reshape(*table.shape[:-1], -1)  # type: ignore[no-any-return, unused-ignore]
 
     @lazy
     def _has_runs(self) -> bool:
