@@ -163,3 +163,10 @@ def test_probabilities_that_are_far_off_still_get_their_intercept():
     found = answer("calibration", labels=[0, 1, 0, 1], scores=[1e-200, 1e-200, 1e-100, 1e-100], counts=[9, 3, 1, 3])
     fitted = expit(logit(np.array([1e-200, 1e-100])) + found["intercept"]["value"])
     assert fitted @ [12, 4] == pytest.approx(6)
+
+
+def test_few_events_among_few_likely_rows_get_the_limit_on_the_scale_of_their_root():
+    rows = {"labels": [1, 0, 0], "scores": [0.25, 0.25, 1e-9], "counts": [2, 2, 10_000]}
+    found = answer("calibration", **rows)["observed_expected"]
+    root = np.sqrt(found["value"])
+    assert found["low"] == pytest.approx((root - 1.959964 * found["standard_error"] / 2 / root) ** 2)

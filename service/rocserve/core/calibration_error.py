@@ -84,5 +84,7 @@ class BinnedGaps:
         from scipy.special import fdtrc
 
         mean = self.covariance.trace(axis1=1, axis2=2)
-        freedom = 2 * mean * mean / self._variance_at_zero
-        return fdtrc(freedom, np.minimum(self.degrees_of_freedom, 1e9), np.vecdot(self.gaps, self.gaps) / mean)  # type: ignore[no-any-return, unused-ignore]
+        degrees_of_freedom = 2 * mean * mean / self._variance_at_zero
+        return fdtrc(
+            degrees_of_freedom, np.minimum(self.degrees_of_freedom, 1e9), np.vecdot(self.gaps, self.gaps) / mean
+        )  # type: ignore[no-any-return, unused-ignore]

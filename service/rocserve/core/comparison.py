@@ -47,8 +47,8 @@ def cautious_error(gap: Statistic, error: StandardError) -> Floats:
 
 def critical_value(gap: Statistic, error: StandardError, alpha: Amount) -> Floats:
     """Student's t for a difference's interval that misses the truth with the chance `alpha`."""
-    freedom = np.minimum(error.degrees_of_freedom, np.maximum(gap.size.observations - 1, 1))
-    return intervals.critical_value(alpha, freedom)  # type: ignore[no-any-return]
+    degrees_of_freedom = np.minimum(error.degrees_of_freedom, np.maximum(gap.size.observations - 1, 1))
+    return intervals.critical_value(alpha, degrees_of_freedom)  # type: ignore[no-any-return]
 
 
 def estimate(gap: Statistic, error: StandardError, t: Amount) -> Estimate:

@@ -74,11 +74,13 @@ def stability_index(slices: Histogram, reference: Histogram, alpha: float) -> Es
     value = np.sum((p - q) * log_ratio, axis=0)
     variance = _variance(p, log_ratio - q / p) / slices.size + _variance(q, log_ratio + p / q) / reference.size
     noise = 1 / slices.size + 1 / reference.size
-    reach = _critical_value(slices, reference, alpha) * np.sqrt(np.maximum(variance / (4 * value + ROUNDING), noise))
+    half_width = _critical_value(slices, reference, alpha) * np.sqrt(
+        np.maximum(variance / (4 * value + ROUNDING), noise)
+    )
     added = max(len(p) - 2, 0) * noise
-    low = np.maximum(np.square(np.maximum(np.sqrt(value) - reach, 0)) - added, 0)
-    high = np.maximum(np.square(np.sqrt(value) + reach) - added, value)
-    return Estimate(value, low, high, np.sqrt(variance) + 0 * reach)
+    low = np.maximum(np.square(np.maximum(np.sqrt(value) - half_width, 0)) - added, 0)
+    high = np.maximum(np.square(np.sqrt(value) + half_width) - added, value)
+    return Estimate(value, low, high, np.sqrt(variance) + 0 * half_width)
 
 
 def _without_empty_bins(histogram: Histogram, used: Bools) -> Floats:

@@ -113,8 +113,10 @@ class Contrast:
         """A z-test with the error that the interval implies on the side of 0, so that the two always agree."""
         from scipy.special import ndtr
 
-        reach = np.where(difference.value > 0, difference.value - difference.low, difference.high - difference.value)
-        return 2 * ndtr(-intervals.critical_value(self.alpha) * np.abs(difference.value) / (reach + TINY))  # type: ignore[no-any-return]
+        half_width = np.where(
+            difference.value > 0, difference.value - difference.low, difference.high - difference.value
+        )
+        return 2 * ndtr(-intervals.critical_value(self.alpha) * np.abs(difference.value) / (half_width + TINY))  # type: ignore[no-any-return]
 
 
 def _apart(first: Floats, second: Floats, correlation: Amount) -> Floats:

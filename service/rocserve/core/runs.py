@@ -55,9 +55,6 @@ class Runs:
         """The runs of the same array read backwards."""
         return Runs(self.edges[-1] - self.edges[::-1])
 
-    def run_of(self, positions: Ints) -> Ints:
-        return self.edges.searchsorted(positions, "right") - 1
-
     def repeat(self, per_run: Amount) -> Amount:
         """Each run's value at all of its positions, or something that broadcasts to that."""
         if self.count == 1 or np.shape(per_run)[-1:] in ((), (1,)):

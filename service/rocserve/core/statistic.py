@@ -31,11 +31,6 @@ class Estimate(NamedTuple):
     high: Floats
     standard_error: Floats
 
-    @classmethod
-    def bare(cls, value: Floats) -> "Estimate":
-        """A figure without an interval."""
-        return cls(value, *np.full((3, value.size), np.nan))
-
 
 class StandardError(NamedTuple):
     """A standard error, and how it comes about: from independent observations, and from their being clustered."""
@@ -131,7 +126,9 @@ class Statistic:
         clusters, squares, fourth_powers = self.influence.by_cluster(self.value.size)
         variance = squares + self.unseen_variance + 0 * independent
         error = np.sqrt(variance)
-        freedom = np.minimum(np.maximum(np.minimum(self.size.clusters, clusters) - 1, 1), self.degrees_of_freedom)
+        degrees_of_freedom = np.minimum(
+            np.maximum(np.minimum(self.size.clusters, clusters) - 1, 1), self.degrees_of_freedom
+        )
         evidence = allowances.cluster_evidence(fourth_powers / variance / variance, clusters)
         evidence = np.minimum(evidence, allowances.evidence_of_cluster_sizes(*self.samples))
         effect = allowances.design_effect(np.square(error / independent), evidence, self.size.per_cluster)
@@ -141,7 +138,7 @@ class Statistic:
             error * shows_spread,
             independent + 0 * error,
             np.where(shows_spread, effect, self.size.per_cluster),
-            np.where(shows_spread, np.minimum(freedom, evidence), freedom),
+            np.where(shows_spread, np.minimum(degrees_of_freedom, evidence), degrees_of_freedom),
         )
 
     def estimate(self, alpha: Amount) -> Estimate:

@@ -31,9 +31,12 @@ def ordinary_loss(periods: Statistic, among: Bools, alpha: float) -> float:
     deviations = np.abs(values - np.median(values))
     is_ordinary = deviations <= _INCIDENT * np.maximum(np.median(deviations), np.sqrt(variances) / 1.5)
     values, weights = values[is_ordinary], 1 / variances[is_ordinary]
-    freedom, scatter = values.size - 1, weights @ np.square(values - np.average(values, weights=weights))
-    if scatter <= chdtri(freedom, _SEEN_BY_CHANCE):
+    degrees_of_freedom, scatter = values.size - 1, weights @ np.square(values - np.average(values, weights=weights))
+    if scatter <= chdtri(degrees_of_freedom, _SEEN_BY_CHANCE):
         return 0.0
-    between, within = (scatter - freedom) / (weights.sum() - weights @ weights / weights.sum()), np.median(variances)
-    reach = intervals.critical_value(alpha, freedom) * np.sqrt(between + within)
-    return float((reach - intervals.critical_value(alpha) * np.sqrt(within)) * np.sqrt(1 + 1 / values.size))
+    between, within = (
+        (scatter - degrees_of_freedom) / (weights.sum() - weights @ weights / weights.sum()),
+        np.median(variances),
+    )
+    half_width = intervals.critical_value(alpha, degrees_of_freedom) * np.sqrt(between + within)
+    return float((half_width - intervals.critical_value(alpha) * np.sqrt(within)) * np.sqrt(1 + 1 / values.size))

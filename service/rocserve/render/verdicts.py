@@ -75,7 +75,9 @@ def _reason(answer: Result, pointer: str) -> str:
         difference = wording.estimate(found, "+", minus="-")
         needed = found.get("positives_needed")
         remedy = f" It would take about {needed:,.0f} positives to tell." if needed else ""
-        return f"{_against(place.owner, found['verdict'])} in {metric}{where}: {difference}.{remedy}"
+        has_margin = found["verdict"] == "inconclusive" and answer["decided_on"].get(place.member)
+        claim = _against(place.owner, found["verdict"]) + (" by more than the margin" if has_margin else "")
+        return f"{claim} in {metric}{where}: {difference}.{remedy}"
     if place.member in ("threshold", "metrics"):
         return f"No threshold meets the constraints{where}."
     if "targets" in place.member:
