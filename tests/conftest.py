@@ -1,5 +1,6 @@
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from tests.server import running_server
 
@@ -16,6 +17,13 @@ def pytest_collection_modifyitems(config, items):
         for item in items:
             if mark := item.get_closest_marker("system"):
                 item.add_marker(pytest.mark.skip(reason=f"needs {mark.args[0]}; `make test-all` runs it"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_thread():
+    """Each core has a worker of its own, so a library's threads would only spin on the others'."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session")
