@@ -13,7 +13,7 @@ run: $(VENV)/runtime.installed
 # Needs Python alone. It lists the tests that it skips; test-all runs those too.
 # For another Python, name a folder of its own too: PYTHON=python3.13 VENV=.venv/3.13.
 test: lint
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 test-all: $(VENV)/full.installed
 	$(MAKE) test ARGS="--system $(ARGS)"
