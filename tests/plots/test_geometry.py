@@ -125,7 +125,7 @@ def test_the_multiclass_matrix_has_actual_classes_as_rows():
 
 
 def test_the_reliability_curve_is_scikit_learns():
-    observed, predicted = calibration_curve(LABELS, SCORES, n_bins=10)
+    observed, predicted = calibration_curve(LABELS, SCORES, n_bins=10, strategy="uniform")
     x, y = Picture("/curves/calibration", ROWS).plots[0].markers(BLUE)
     assert [*x, *y] == near([*predicted, *observed])
 

@@ -7,6 +7,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NotRequired, Required, Union, get_args, get_origin
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic.fields import FieldInfo
 from typing_extensions import get_type_hints, is_typeddict
 
@@ -102,7 +103,7 @@ def _written(hint: Any, records: dict[str, type]) -> str:
         return " | ".join(_written(argument, records) for argument in arguments)
     if origin is Literal:
         return f"Literal{list(arguments)}"
-    if origin is np.ndarray:
+    if origin in (np.ndarray, NDArray):  # Newer numpys keep the alias.
         return "NDArray[Any]"
     if origin in (list, dict):
         return f"{origin.__name__}[{', '.join(_written(argument, records) for argument in arguments)}]"

@@ -110,6 +110,6 @@ def _nested_boundary(text: bytes) -> int:
         return int(brackets[(depths < 0).argmax()])
     # The stretches between entries' brackets. In valid JSON, only the last can be without a comma.
     starts, stops = np.append(0, brackets), np.append(brackets, len(text))
-    outermost = np.flatnonzero(np.append(0, depths) == 0)
+    outermost = np.flatnonzero(np.append(True, depths == 0))
     commas = [text.rfind(b",", starts[stretch], stops[stretch]) for stretch in outermost[-2:]]
     return max(commas)
