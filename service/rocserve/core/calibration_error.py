@@ -85,6 +85,5 @@ class BinnedGaps:
 
         mean = self.covariance.trace(axis1=1, axis2=2)
         degrees_of_freedom = 2 * mean * mean / self._variance_at_zero
-        return fdtrc(
-            degrees_of_freedom, np.minimum(self.degrees_of_freedom, 1e9), np.vecdot(self.gaps, self.gaps) / mean
-        )  # type: ignore[no-any-return, unused-ignore]
+        ratio = np.vecdot(self.gaps, self.gaps) / mean
+        return fdtrc(degrees_of_freedom, np.minimum(self.degrees_of_freedom, 1e9), ratio)  # type: ignore[no-any-return, unused-ignore]

@@ -18,6 +18,8 @@ class Scores:
 
     values: Floats
     higher_is_positive: bool = True
+    keeps_sort: bool = True
+    """It takes 16 bytes a score, which is too much for a thousand classes that are each ranked once."""
 
     def to_sort_keys(self, values: Amount) -> Amount:
         """Scores as keys, the strictest of which is the least; or keys as scores. Neither comes out as -0.0."""
@@ -26,9 +28,16 @@ class Scores:
     def flagged_at(self, threshold: float) -> Bools:
         return self.values >= threshold if self.higher_is_positive else self.values <= threshold
 
-    @lazy
+    @property
     def in_order(self) -> tuple[Floats, Ints]:
         """The keys in ascending order, and the row that each came from."""
+        return self._kept_order if self.keeps_sort else self._sorted()
+
+    @lazy
+    def _kept_order(self) -> tuple[Floats, Ints]:
+        return self._sorted()
+
+    def _sorted(self) -> tuple[Floats, Ints]:
         return sort_with_order(self.to_sort_keys(self.values))
 
 

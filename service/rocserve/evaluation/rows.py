@@ -112,7 +112,7 @@ class ClassRows:
         if self.column is None:
             return values.ravel() if self.known is None else values[self.known]
         values = values if values.ndim == 1 else values[:, self.column]
-        return np.ascontiguousarray(values) if self.known is None else values[self.known]
+        return values if self.known is None else values[self.known]
 
     @lazy
     def positive(self) -> Bools:

@@ -164,8 +164,9 @@ class BinaryView(View):
         """They are sorted once, for all rows and for every column of segments."""
         if self.whole is not None:
             return self.whole.scores  # type: ignore[no-any-return]
-        own = self.same_scores or Scores(self.truth.own(self.model.scores), self.output.higher_is_positive)
         shared = self.output.sorts if self.truth.sample is self.plan.sample else None
+        is_reused = not self.is_class or bool(self.plan.segments) or shared is not None
+        own = self.same_scores or Scores(self.truth.own(self.model.scores), self.output.higher_is_positive, is_reused)
         return own if shared is None else shared.setdefault(self.column, own)
 
     @lazy
