@@ -29,6 +29,7 @@ EXPECTED = {
     "decision": [pytest.approx((2 - 1) / 6)],
     "monitor": ["2026-03-02T00:00:00+00:00", None],
     "slices": ["tablet", 0.5],
+    "columns": [3, "label", ["ok", "fraud"]],
     "refusals": [
         [422, "invalid_request", "/scores/2"],
         [422, "invalid_request", "/prevalence"],

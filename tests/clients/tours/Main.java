@@ -120,6 +120,11 @@ public class Main {
         var weakest = api.findSlices(APIFindSlicesRequest.newBuilder().slicesRequest(search).build()).getSlices().get(0);
         read.put("slices", asList(weakest.getConditions().get(0).getValue(), weakest.getEstimate().getValue()));
 
+        var described = api.describeColumns(APIDescribeColumnsRequest.newBuilder()
+            .requestBody(Map.of("label", List.of("ok", "fraud", "ok"))).build());
+        var column = described.getColumns().get(0);
+        read.put("columns", asList(described.getRows(), column.getName(), column.getValues()));
+
         read.put("refusals", List.of(
             refusal(() -> call(new RocRequest().labels(List.of(1, 0, 1)).scores(asList(0.9, 0.8, null)))),
             refusal(() -> call(new PrRequest().labels(labels).scores(scores).prevalence(2.0))),

@@ -105,6 +105,8 @@ func main() {
 	slicesRequest.Segments = map[string][]any{"device": {"phone", "phone", "tablet", "tablet", "tablet", "tablet"}}
 	weakest := result(api.FindSlices(ctx).SlicesRequest(*slicesRequest).Execute()).Slices[0]
 
+	described := result(api.DescribeColumns(ctx).RequestBody(map[string]any{"label": []any{"ok", "fraud", "ok"}}).Execute())
+
 	request.SetMinRecall(2)
 	comparison.SetBaseline("absent")
 	refusals := []any{
@@ -130,6 +132,7 @@ func main() {
 		"decision":          decision.GetCurve().NetBenefit,
 		"monitor":           []any{watched.Periods[1].Start, watched.FirstAlarm.Get()},
 		"slices":            []any{weakest.Conditions[0].GetValue(), weakest.Estimate.Value.Get()},
+		"columns":           []any{described.Rows, described.Columns[0].Name, described.Columns[0].Values},
 		"refusals":          refusals,
 	}
 	if err := json.NewEncoder(os.Stdout).Encode(read); err != nil {

@@ -55,6 +55,7 @@ async function main() {
       segments: { device: ["phone", "phone", "tablet", "tablet", "tablet", "tablet"] },
     },
   });
+  const described = await api.describeColumns({ requestBody: { label: ["ok", "fraud", "ok"] } });
 
   const [thresholds, germany, comparison] = [roc.curve!.thresholds!, roc.segments![0], compared.comparisons[0]];
   const read = {
@@ -70,6 +71,7 @@ async function main() {
     decision: decision.curve!.netBenefit,
     monitor: [watched.periods[1].start, watched.firstAlarm],
     slices: [searched.slices[0].conditions[0].value, searched.slices[0].estimate.value],
+    columns: [described.rows, described.columns[0].name, described.columns[0].values],
     refusals: [
       await refusal(api.rocCurve({ rocRequest: { labels: [1, 0, 1], scores: [0.9, 0.8, null] } })),
       await refusal(api.prCurve({ prRequest: { labels, scores, prevalence: 2 } })),
