@@ -175,6 +175,8 @@ def test_what_merging_would_spoil_is_refused(merged, server):
         ("/metrics/threshold", {"threshold": inside}, f"both sides of {inside}"),
         ("/metrics/threshold", {"optimize": "f1", "threshold_sweep": [sign * 0.3, inside]}, f"of {inside}"),
         ("/curves/calibration", {}, "not their mean"),
+        ("/report", {}, "not their mean"),
+        ("/curves/decision", {}, "give the thresholds"),
         ("/compare", {"decide_on": ["brier"]}, "not their losses"),
         ("/compare", {"directions": ["higher", "lower"]}, "one direction"),
         ("/curves/roc", {"direction": "lower"}, "Pass 'direction' to count_scores"),

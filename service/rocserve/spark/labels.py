@@ -13,9 +13,9 @@ Label = str | float | bool
 
 
 def positive_spellings(labels: list[Label], reading: Mapping[str, Any]) -> list[Label]:
-    """Plans a request with a row per distinct label, which also finds a mistake before the long passes are made.
+    """Those of the distinct labels that are positive.
 
-    It is one for `/monitor`, which takes all of `reading`, and rows without a label.
+    It plans a `/monitor` request with a row for each, since that endpoint takes all of `reading`, and null labels.
     """
     rows = [*labels, None]
     fields = {"labels": rows, "scores": [0.0] * len(rows), "times": [0] * len(rows), **reading}

@@ -11,7 +11,7 @@ from rocserve.spark.merging import ModelColumns
 
 
 def fetch(aggregate: DataFrame, max_rows: int) -> pl.DataFrame:
-    """At most one row more than `max_rows`, which shows that they do not fit."""
+    """The first `max_rows` rows, and one more if there is one, so that the caller can tell that they do not fit."""
     return pl.DataFrame(aggregate.limit(max_rows + 1).toArrow())
 
 
@@ -40,7 +40,7 @@ def check_cells(
     weights: str | None,
     drop_missing: bool,
 ) -> None:
-    """Every row needs its scores, and a value in the column `name`, which the cells have as `key`."""
+    """Refuses bad weights, infinite scores, and nulls among the scores or in the column `name`, which is `key` here."""
     if unfit := (cells["count"] - cells["weighted"]).sum():
         raise ValueError(f"The column {echo(weights)} is null, negative or infinite in {unfit:,} rows. Correct them.")
     nulls = {name: cells.filter(pl.col(key).is_null())["count"].sum()}

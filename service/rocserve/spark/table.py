@@ -112,12 +112,14 @@ class CountTable:
         return answer
 
     def _refuse_what_merging_spoils(self, url: str, options: Mapping[str, Any]) -> None:
-        if httpx.URL(url).path.endswith("/curves/calibration"):
+        if httpx.URL(url).path.endswith(("/curves/calibration", "/report")):  # A report has a section of calibration.
             raise ValueError("Merged scores keep their order, not their mean. Round them until the table is exact.")
         if options.get("directions") is not None:
             raise ValueError("Merged scores have one direction. Negate the scores of the arms that differ.")
         if not {"brier", "log_loss"}.isdisjoint(options.get("decide_on") or ()):
             raise ValueError("Merged scores keep their order, not their losses. Round them until the table is exact.")
+        if httpx.URL(url).path.endswith("/decision") and options.get("thresholds") is None:
+            raise ValueError("With merged scores, give the thresholds: to count_scores, and then to post.")
         flags = np.greater_equal if self.reading["direction"] == "higher" else np.less_equal
         bins = pl.concat(self._merged_bins())
         lowest, highest = bins["lowest"].to_numpy(), bins["highest"].to_numpy()
