@@ -109,6 +109,28 @@ def test_every_column_of_a_wide_file_is_listed_and_searchable_and_the_likely_one
     expect(page.locator("#report")).to_be_visible()
 
 
+def test_the_likely_columns_of_tables_as_people_save_them(page, expect):
+    rng, score, rest = np.random.default_rng(0), EXAMPLE["new_model"], 1 - EXAMPLE["new_model"]
+    truth, digit = FRAUD.astype(int), np.arange(800) % 3
+    features = {"age": rng.integers(18, 90, 800), "kids": digit, **{f"x_{at}": rng.random(800) * 9 for at in range(3)}}
+    by_digit = {f"prob_{at}": rng.random(800) for at in range(3)}
+    for columns, labels, outputs, is_made in [
+        ({"died": truth, "new": score, "old": EXAMPLE["old_model"]}, "died", ["new", "old"], True),
+        ({"churned": np.where(FRAUD, "Yes", "No"), "riskScore": score}, "churned", ["riskScore"], True),
+        ({"target": truth, "proba_0": rest, "proba_1": score}, "target", ["proba_1"], True),
+        ({"is_spam": truth, "pred": truth[::-1]}, "is_spam", ["pred"], True),
+        ({"kids": digit + 5, "digit": digit, **by_digit}, "digit", list(by_digit), True),
+        ({"died": truth, "smokes": np.where(digit, "yes", "no"), "score": score}, "smokes", ["score"], False),
+    ]:
+        upload(page, pl.DataFrame(features | columns), f"{labels}.csv")
+        expect(page.locator("#file-name")).to_contain_text(f"{labels}.csv")
+        expect(page.locator("#status")).to_contain_text("is ready" if is_made else "Check the choices")
+        expect(page.locator("#labels")).to_have_value(labels)
+        expect(page.locator("#outputs label:has(:checked)")).to_have_text(outputs)
+        if "old" in outputs:
+            expect(page.locator(".findings li").first).to_contain_text("new is better than old")
+
+
 def test_a_third_label_is_counted_and_the_user_says_what_it_is(page, expect):
     slips = FRAUD & (np.arange(800) % 3 == 0)
     labels, scores = np.where(slips, "fruad", EXAMPLE["outcome"]), EXAMPLE["new_model"].to_numpy()

@@ -3,6 +3,7 @@
 from importlib.resources import files
 
 import polars as pl
+import pytest
 
 EXAMPLE = pl.read_csv((files("rocserve.web") / "static/example.csv").read_bytes())
 FRAUD = (EXAMPLE["outcome"] == "fraud").to_numpy()
@@ -46,7 +47,14 @@ def figure(page, name, within="#report"):
 
 
 def threshold_on_show(page):
-    return float(page.locator("#decision strong:visible").inner_text().split()[1])
+    """With every digit. The heading has at most a few."""
+    heading = page.locator("#decision strong:visible").inner_text().removeprefix("Threshold: ").split(" [")[0]
+    assert len(heading.removeprefix("about ")) <= 10
+    if not heading.startswith("about "):
+        return float(heading)
+    exact = float(page.locator("#decision details:visible").text_content().removeprefix("Every digit"))
+    assert float(heading.removeprefix("about ")) == pytest.approx(exact, rel=1e-3)
+    return exact
 
 
 def matrix_on_show(page):

@@ -22,7 +22,7 @@ def cells(result, start):
 
 def test_the_threshold_can_be_copied_and_gives_the_counts_shown():
     summary = str(rocserve.threshold(FRAME, scores="new", optimize="f1"))
-    flagged = FRAME["new"] >= float(re.search(r"Threshold: (\S+)", summary)[1])
+    flagged = FRAME["new"] >= float(re.search(r"Threshold: about .*\n  Every digit: (\S+)", summary)[1])
     (tn, fp), (fn, tp) = metrics.confusion_matrix(FRAME["label"], flagged)
     assert cells(summary, "Positive") + cells(summary, "Negative") == [str(count) for count in (tp, fn, fp, tn)]
     assert cells(summary, "F1")[0] == f"{metrics.f1_score(FRAME['label'], flagged):.3f}"
@@ -123,7 +123,13 @@ def test_columns_are_listed_with_their_commonest_values():
     assert cells(result, "kind") == ["text", "1", "5", "a (3), b (2), c (1), d (1), ..."]
 
 
-def test_an_endpoint_without_a_summary_of_its_own_gets_its_estimates_and_targets():
-    answer = {"new_figure": {"value": 0.5, "low": 0.4, "high": 0.6, "standard_error": 0.05}, "targets": {"auc": "met"}}
-    summary = render_answer("unheard_of", None, answer, TEXT).decode()
-    assert summary == "New figure  0.500  [0.400, 0.600]\n\nTargets\n  ROC area: met\n"
+def test_of_many_classes_the_commonest_mistakes_stand_for_the_matrix():
+    labels = np.arange(240) % 12
+    result = rocserve.threshold(labels=labels, predictions=np.where(labels == 7, 1, labels))
+    assert re.search(r"\n7 +1 +20 +100.0%\n", str(result))
+    assert "Flagged rate" not in str(result)
+
+
+def test_weighted_counts_say_so():
+    assert "weights" not in str(rocserve.threshold(labels=[1, 0], scores=[0.9, 0.1]))
+    assert "sums of weights" in str(rocserve.threshold(labels=[1, 0], scores=[0.9, 0.1], weights=[2, 3]))

@@ -67,6 +67,8 @@ def _source(word: str) -> Path | bytes:
 
 
 def _unknown(name: str, known: list[str]) -> str:
+    if name in ("serve", "run", "start"):
+        return "To serve, run `rocserve` without a command."
     if nearest := get_close_matches(name.lower(), known, n=1):
         return f"There is no command {echo(name)}. Did you mean `rocserve {nearest[0]}`?"
     file = name if os.path.exists(name) or "." in name else "FILE"

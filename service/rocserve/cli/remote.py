@@ -22,7 +22,7 @@ from rocserve.library.errors import InputError
 from rocserve.render.wording import printable
 
 KEY_VARIABLE = "ROCSERVE_API_KEY"
-_BUSY = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
+_BUSY = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE)
 _ATTEMPTS = 4
 
 
@@ -111,7 +111,7 @@ def _complaint(reply: HTTPError) -> str:
 
 
 def _parsed(body: bytes, response: Any) -> dict[str, Any]:
-    """A gate must not pass on a stranger's 200."""
+    """The answer, if it has the endpoint's members: a gate must not pass because some other server answered 200."""
     try:
         answer = orjson.loads(body)
     except orjson.JSONDecodeError:

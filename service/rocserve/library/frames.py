@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from rocserve.library.errors import InputError
-from rocserve.render.text.figures import estimates
+from rocserve.render.estimates import estimates
 
 _CURVE = object()
 

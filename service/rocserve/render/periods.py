@@ -53,14 +53,14 @@ def _has_rows(period: Result) -> bool:
 
 def _worse(request: MonitorRequest, period: Result) -> str:
     return ", ".join(
-        f"{wording.term(metric)} {wording.estimate(change, '+', minus='-')}"
+        f"{wording.term(metric)} {wording.cell(change, '+')}"
         for metric, change in period["changes"].items()
         if change["verdict"] == "worse" and metric in _gate(request).metrics
     )
 
 
 def _moved(period: Result, before: Result) -> str:
-    index = f"PSI {wording.estimate(period['psi'])}"
+    index = f"PSI {wording.cell(period['psi'])}"
     if "flagged_rate" not in period:
         return index
     now, then = (100 * span["flagged_rate"]["value"] for span in (period, before))

@@ -24,12 +24,6 @@ def title(metric: str) -> str:
     return wording.title(metric) + (" (lower is better)" if metric in LOWER_IS_BETTER else "")
 
 
-def differences(comparison: Result) -> dict[str, Result]:
-    """Each difference under its path in the comparison, such as `auc` or `within_groups/auc`."""
-    members = {**comparison, **{f"within_groups/{k}": v for k, v in (comparison.get("within_groups") or {}).items()}}
-    return {path: member for path, member in members.items() if isinstance(member, dict) and "verdict" in member}
-
-
 def standing(metric: str, difference: Result) -> tuple[int, float]:
     """Sorts the least favourable difference first."""
     sign = -1 if metric in LOWER_IS_BETTER else 1
@@ -56,8 +50,10 @@ def passes(answer: Result, most: int) -> list[str]:
     return passing[:most] + [f"{len(passing) - most:,} more comparisons pass."] * (len(passing) > most)
 
 
-def blocking_metrics(answer: Result) -> list[str]:
-    return list(dict.fromkeys(follow(answer, pointer).member for pointer in answer["blocking"]))
+def counting_metrics(answer: Result) -> list[str]:
+    """Those that decide the verdict, and any other that blocks it."""
+    blocking = (follow(answer, pointer).member for pointer in answer["blocking"])
+    return list(dict.fromkeys([*answer["decided_on"], *blocking]))
 
 
 def reasons(answer: Result, most: int) -> list[str]:
@@ -72,17 +68,21 @@ def _reason(answer: Result, pointer: str) -> str:
     found, metric = place.target, wording.term(place.member)
     where = f" for {', '.join(place.within)}" if place.within else ""
     if isinstance(found, dict) and "verdict" in found and "baseline" in place.owner:
-        difference = wording.estimate(found, "+", minus="-")
-        needed = found.get("positives_needed")
-        remedy = f" It would take about {needed:,.0f} positives to tell." if needed else ""
+        difference = wording.cell(found, "+")
         has_margin = found["verdict"] == "inconclusive" and answer["decided_on"].get(place.member)
         claim = _against(place.owner, found["verdict"]) + (" by more than the margin" if has_margin else "")
-        return f"{claim} in {metric}{where}: {difference}.{remedy}"
+        return f"{claim} in {metric}{where}: {difference}.{remedy(found)}"
     if place.member in ("threshold", "metrics"):
         return f"No threshold meets the constraints{where}."
     if "targets" in place.member:
         return f"The target of {metric} is {found if isinstance(found, str) else 'not met'}{where}."
     return f"{wording.title(place.member) or 'The result'} does not pass{where}."
+
+
+def remedy(blocker: object) -> str:
+    """A further sentence, if more rows would settle an inconclusive difference."""
+    needed = blocker.get("positives_needed") if isinstance(blocker, dict) else None
+    return f" It would take about {needed:,.0f} positives to tell." if needed else ""
 
 
 def _against(pair: Result, verdict: str) -> str:

@@ -52,7 +52,8 @@ def name(text: str | None) -> str:
 def term(member: str) -> str:
     """What a member of the answer is called within a sentence. `within_groups/auc` is the ROC area within groups."""
     parent, _, own = member.rpartition("/")
-    return _TITLES.get(own, own.replace("_", " ")) + (" within groups" if parent == "within_groups" else "")
+    is_area = parent == "within_groups" and not own.endswith("_at_k")
+    return _TITLES.get(own, own.replace("_", " ")) + (" within groups" if is_area else "")
 
 
 def title(member: str) -> str:
@@ -88,9 +89,18 @@ def first_few(names: Sequence[str], most: int, between: str = ", ") -> str:
 
 
 def short_name(text: str | None, longest: int = 24) -> str:
-    """For where there is no room to wrap. Both ends are kept, since names often differ only at one."""
+    """A name cut in the middle, since names often differ only at one end."""
     whole = name(text)
     return whole if len(whole) <= longest else f"{whole[: longest // 2]}…{whole[1 - longest // 2 :]}"
+
+
+def quoted(text: str | None) -> str:
+    """A name within a finding."""
+    return f"`{short_name(text, 40)}`"
+
+
+def pair(comparison: Result, minus: str) -> str:
+    return f"{short_name(comparison['model'])} {minus} {short_name(comparison['baseline'])}"
 
 
 def number(value: float | None) -> str:
@@ -105,7 +115,25 @@ def count(value: float) -> str:
 
 
 def percent(share: float) -> str:
+    """A share that the request gave, with all its digits."""
     return f"{100 * share:.10g}%"
+
+
+def rate(share: float) -> str:
+    """A measured share as a percentage, with enough decimals to tell it from 0% and from 100%."""
+    nearest = min(share, 1 - share)
+    return f"{share:.{next((places for places in range(1, 8) if not 0 < nearest < 10 ** -(places + 2) / 2), 7)}%}"
+
+
+def threshold(value: float) -> str:
+    """Rounded for reading. It says so, since a rounded threshold flags other rows.
+
+    >>> threshold(0.25), threshold(3.94123e-7), threshold(0.99999712345), threshold(71234.5)
+    ('0.25', 'about 3.941e-07', 'about 0.99999712', '71234.5')
+    """
+    leading = -math.ceil(math.log10(1 - value)) - 1 if 0.99 < value < 1 else 2 if 1000 <= abs(value) < 1e6 else 0
+    text = f"{value:.{4 + leading}g}"
+    return text if float(text) == value else f"about {text}"
 
 
 def value_and_interval(figure: Result | None, sign: str = "") -> tuple[str, str]:
@@ -120,8 +148,34 @@ def value_and_interval(figure: Result | None, sign: str = "") -> tuple[str, str]
     return f"{value:{form}}", f"[{low:{form}}, {high:{form}}]"
 
 
-def estimate(figure: Result | None, sign: str = "", minus: str = "\N{MINUS SIGN}") -> str:
-    return " ".join(value_and_interval(figure, sign)).rstrip().replace("-", minus)
+def cell(figure: Result | None, sign: str = "") -> str:
+    """A value and its interval, for a table."""
+    return " ".join(value_and_interval(figure, sign)).rstrip()
+
+
+def typeset(figure: Result | None, sign: str = "") -> str:
+    """The same for a picture, which has a true minus sign."""
+    return cell(figure, sign).replace("-", "\N{MINUS SIGN}")
+
+
+def in_words(figure: Result, sign: str = "") -> str:
+    """A value and its interval, for a sentence.
+
+    >>> in_words({"value": 0.05, "low": 0.04, "high": 0.061}, "+")
+    '+0.050 (+0.040 to +0.061)'
+    """
+    value, interval = value_and_interval(figure, sign)
+    return f"{value} ({interval[1:-1].replace(', ', ' to ')})" if interval else value
+
+
+def rate_in_words(figure: Result) -> str:
+    """The same for a rate.
+
+    >>> rate_in_words({"value": 0.8, "low": 0.7512, "high": 0.99996})
+    '80.0% (75.1% to 99.996%)'
+    """
+    interval = "" if figure["low"] is None else f" ({rate(figure['low'])} to {rate(figure['high'])})"
+    return rate(figure["value"]) + interval
 
 
 def expected(figure: Result | None) -> str:
@@ -129,10 +183,6 @@ def expected(figure: Result | None) -> str:
     if figure is None or figure.get("expected") is None:
         return ""
     return value_and_interval({**figure, "value": figure["expected"]})[0]
-
-
-def metric(result: Result, which: str) -> str:
-    return estimate(result["metrics"][which] if result.get("metrics") else None)
 
 
 def average(request: MatrixFields) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from rocserve.render import verdicts, wording
-from rocserve.render.findings.finding import Report, figure, finding, quoted
+from rocserve.render import estimates, verdicts, wording
+from rocserve.render.findings.finding import Report, finding
 from rocserve.render.pointers import follow
-from rocserve.render.wording import Result
+from rocserve.render.wording import Result, in_words, quoted
 from rocserve.schemas.report import Finding
 
 _MOST_PAIRS = 3
@@ -33,7 +33,7 @@ def _pairs(compared: Result) -> Iterator[Finding]:
             blockers.setdefault(int(index), pointer)
     for index, pair in enumerate(compared["comparisons"]):
         pointer = blockers.get(index, f"/comparisons/{index}")
-        place, differences = follow(compared, pointer), verdicts.differences(pair)
+        place, differences = follow(compared, pointer), estimates.differences(pair)
         verdict = "worse" if place.within else pair["verdict"]
         claim = _VERDICTS[verdict].format(model=quoted(pair["model"]), baseline=quoted(pair["baseline"]))
         if place.within:
@@ -42,19 +42,14 @@ def _pairs(compared: Result) -> Iterator[Finding]:
             # A veto can stand against deciding metrics that pass, which would read as a contradiction.
             shown = [path for path in dict.fromkeys([place.member, *deciding]) if path in differences]
             shown = [path for path in shown if verdict != "worse" or differences[path]["verdict"] == "worse"]
-            message = f"{claim}: {_listed({path: differences[path] for path in shown})}.{_needed(place.target)}"
+            message = f"{claim}: {_listed({path: differences[path] for path in shown})}.{verdicts.remedy(place.target)}"
         found.append(finding(verdict, message, "compare", within=pointer))
     yield from sorted(found, key=lambda each: -list(_VERDICTS).index(each["code"]))[:_MOST_PAIRS]
 
 
 def _listed(differences: dict[str, Result]) -> str:
     defined = ((path, each) for path, each in differences.items() if each["value"] is not None)
-    return ", ".join(f"{wording.term(path)} {figure(each, '+')}" for path, each in defined) or "no figure is defined"
-
-
-def _needed(blocker: object) -> str:
-    needed = blocker.get("positives_needed") if isinstance(blocker, dict) else None
-    return f" It would take about {needed:,.0f} positives." if needed else ""
+    return ", ".join(f"{wording.term(path)} {in_words(each, '+')}" for path, each in defined) or "no figure is defined"
 
 
 def targets(sections: Result) -> dict[str, tuple[str, str]]:

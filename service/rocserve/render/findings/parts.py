@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from rocserve.planning.sections import searched_pair
 from rocserve.render import wording
-from rocserve.render.findings.finding import Report, figure, finding, quoted
+from rocserve.render.findings.finding import Report, finding
 from rocserve.render.gaps import differs
-from rocserve.render.wording import Result
+from rocserve.render.wording import Result, in_words, quoted
 from rocserve.schemas.report import Finding
 
 _MOST_SLICES = 3
@@ -24,16 +23,17 @@ def findings(report: Report) -> Iterator[Finding]:
 
 def _of_slice(report: Report, found: Result, index: int) -> Finding:
     where = f"where {wording.conditions(found['conditions'])} ({found['data']['rows']:,} rows)"
-    fault, own, reference = _FAULTS[found["metric"]], found["estimate"]["value"], found["reference"]
-    against = (
-        f"{wording.term(found['metric'])} {wording.number(own)} against {wording.number(reference)}, "
-        f"a difference of {figure(found['difference'], '+')}"
-    )
-    if not (compared := report.sections.get("compare")):
+    fault = _FAULTS[found["metric"]]
+    against = _against(found["metric"], found["estimate"], found["reference"], found["difference"])
+    if not (pair := report.searched_pair):
         return finding("weak_slice", f"The model {fault} {where}: {against}.", "slices", "slices", index)
-    names = [model["name"] for model in compared["models"]]
-    baseline, model = (quoted(names[at]) for at in searched_pair(names, report.request.given().get("baseline")))
+    baseline, model = map(quoted, pair)
     return finding("regressed_slice", f"{model} {fault} than {baseline} {where}: {against}.", "slices", "slices", index)
+
+
+def _against(metric: str, own: Result, reference: float, difference: Result) -> str:
+    values = f"{wording.number(own['value'])} against {wording.number(reference)}"
+    return f"{wording.term(metric)} {values}, a difference of {in_words(difference, '+')}"
 
 
 def _gaps(report: Report, told: set[str]) -> Iterator[Finding]:
@@ -46,7 +46,7 @@ def _gaps(report: Report, told: set[str]) -> Iterator[Finding]:
         if sure and metric not in told:
             at = max(sure, key=lambda at: sign * gaps[at]["value"])
             where = wording.conditions(segments[at]["conditions"])
-            gap = f"the gap in {wording.term(metric)} is {figure(gaps[at], '+')}"
+            gap = _against(metric, segments[at].get("metrics", segments[at])[metric], gaps[at]["reference"], gaps[at])
             message = f"{report.subject} {_FAULTS[metric]} where {where}: {gap}."
             yield finding("segment_gap", message, name, "segments", at, "gaps", metric)
 

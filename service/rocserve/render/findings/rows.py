@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from rocserve.render.findings.finding import Report, figure, finding, quoted
+from rocserve.render.findings.finding import Report, finding
 from rocserve.render.pointers import follow
+from rocserve.render.wording import in_words, quoted
 from rocserve.schemas.report import Finding
 
 # Warnings that are findings too, in words that need no knowledge of the request's fields.
@@ -43,6 +44,6 @@ def _of_scores(report: Report) -> Iterator[Finding]:
             if section == name and "/classes/" not in warning["pointer"]:
                 model = follow(report.sections[name], warning["pointer"]).owner
                 subject = quoted(model["name"]) if "name" in model else "the model"
-                message = template.format(model=subject, area=figure(model["auc"]))
+                message = template.format(model=subject, area=in_words(model["auc"]))
                 yield finding(code, message, name, within=warning["pointer"] + "/auc")
                 break

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from rocserve.core.intervals import critical_value
 from rocserve.render import wording
-from rocserve.render.findings.finding import Report, figure, finding, percent, quoted, rounded, share
-from rocserve.render.wording import Result
+from rocserve.render.findings.finding import Report, finding
+from rocserve.render.wording import Result, in_words, quoted, rate, rate_in_words
 from rocserve.schemas.report import Finding
 
 _TOO_GOOD = 0.995
@@ -24,14 +24,14 @@ def findings(report: Report) -> Iterator[Finding]:
             message = f"No threshold of {report.subject} meets the constraints."
             yield finding("constraints_unmet", message, "threshold", "metrics")
         if decided["metrics"]:
-            yield from (_of_classes if "classes" in decided else _at_threshold)(report.subject, decided)
+            yield from _of_classes(report.subject, decided) if "classes" in decided else _at_threshold(report, decided)
 
 
 def _ranking(subject: str, roc: Result, pr: Result) -> Iterator[Finding]:
     area = roc["auc"]
     if area["low"] is None or area["high"] < 0.5:
         return
-    areas = f"ROC area {figure(area)}, average precision {figure(pr['average_precision'])}"
+    areas = f"ROC area {in_words(area)}, average precision {in_words(pr['average_precision'])}"
     if pr["baseline"] is not None:
         areas += f" where chance gets {wording.number(pr['baseline'])}"
     if area["low"] <= 0.5:
@@ -45,7 +45,7 @@ def _ranking(subject: str, roc: Result, pr: Result) -> Iterator[Finding]:
 
 
 def _calibration(report: Report, calibration: Result) -> Iterator[Finding]:
-    """It follows the endpoint's warning, whose level allows for its several tests, and tells the largest sure fault."""
+    """The largest sure fault, if the endpoint warns of one. That warning allows for its several tests."""
     warned = (warning["pointer"][1:] for name, warning in report.warned("miscalibrated") if name == "calibration")
     if (member := next(warned, None)) is None:
         return
@@ -56,13 +56,13 @@ def _calibration(report: Report, calibration: Result) -> Iterator[Finding]:
     degree = "a little " if _factor(estimate) < _SLIGHT else ""
     if member == "observed_expected":
         side = "low" if ratio["value"] > 1 else "high"
-        fault = f"are {degree}too {side}: there are {figure(ratio)} times as many positives as they add up to"
+        fault = f"are {degree}too {side}: positives are {in_words(ratio)} times as common as they predict"
     elif member == "slope":
         fault = f"are {degree}too {'timid' if slope['value'] > 1 else 'extreme'}"
         fault = fault if slope["value"] > 0 else "do not rise with the risk"
-        fault += f": their calibration slope is {figure(slope)}, where 1 is right"
+        fault += f": their calibration slope is {in_words(slope)}, where 1 is right"
     else:
-        fault = f"are off by {figure(estimate)} in the root mean square"
+        fault = f"are typically {in_words(estimate)} away from the true risk"
     yield finding("miscalibrated", f"The probabilities of {report.subject} {fault}.", "calibration", member)
 
 
@@ -82,16 +82,21 @@ def _widened(estimate: Result, end: str, count: int) -> float:
     return float(estimate["value"] + widening * (estimate[end] - estimate["value"]))
 
 
-def _at_threshold(subject: str, decided: Result) -> Iterator[Finding]:
+def _at_threshold(report: Report, decided: Result) -> Iterator[Finding]:
     metrics, data, threshold = decided["metrics"], decided["data"], decided["threshold"]
     if not (data["positives"] and data["negatives"]):
         return
-    start = subject if threshold is None else f"At a threshold of {rounded(threshold)}, {subject}"
+    start = report.subject
+    if threshold is not None:
+        aim = report.request.given().get("optimize")
+        chosen = f", chosen for the best {wording.term(aim)}" if aim else ""
+        start = f"At a threshold of {wording.threshold(threshold)}{chosen}, {start}"
     if metrics["precision"]["value"] is None:
         yield finding("at_threshold", f"{start} flags nothing.", "threshold", "confusion")
         return
-    message = f"{start} finds {share(metrics['recall'])} of the positives, and {share(metrics['precision'])} of what"
-    yield finding("at_threshold", f"{message} it flags is positive.", "threshold", "metrics")
+    recall, precision = rate_in_words(metrics["recall"]), rate_in_words(metrics["precision"])
+    message = f"{start} finds {recall} of the positives, and {precision} of what it flags is positive."
+    yield finding("at_threshold", message, "threshold", "metrics")
 
 
 def _of_classes(subject: str, decided: Result) -> Iterator[Finding]:
@@ -99,8 +104,8 @@ def _of_classes(subject: str, decided: Result) -> Iterator[Finding]:
     if decided["task"] == "multiclass":
         masses = [part["data"]["positives"] for part in classes]
         message = (
-            f"{subject} is right on {share(metrics['accuracy'])} of the rows, where always answering the commonest "
-            f"class would be on {percent(max(masses) / sum(masses))}."
+            f"{subject} is right on {rate_in_words(metrics['accuracy'])} of the rows. Always answering the commonest "
+            f"class gets {rate(max(masses) / sum(masses))}."
         )
         yield finding("accuracy", message, "threshold", "metrics", "accuracy")
     recalls = {at: part["metrics"]["recall"] for at, part in enumerate(classes) if part["metrics"]}
@@ -110,7 +115,7 @@ def _of_classes(subject: str, decided: Result) -> Iterator[Finding]:
     weakest, mean = min(recalls, key=lambda at: recalls[at]["high"]), metrics["recall"]
     if mean["low"] is not None and _widened(recalls[weakest], "high", len(recalls)) < mean["low"]:
         message = (
-            f"{subject} finds only {share(recalls[weakest])} of the class {quoted(classes[weakest]['label'])}, "
-            f"against {percent(mean['value'])} on average."
+            f"{subject} finds only {rate_in_words(recalls[weakest])} of the class {quoted(classes[weakest]['label'])}, "
+            f"against {rate(mean['value'])} on average."
         )
         yield finding("weak_class", message, "threshold", "classes", weakest, "metrics", "recall")

@@ -9,10 +9,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rocserve.render import PNG, SVG, wording
-from rocserve.render.plots import calibration, decision, marks, monitor, pr, roc
+from rocserve.render.plots import calibration, decision, gain, marks, monitor, pr, roc
 from rocserve.render.plots.overlay import Overlay, Series, overlay
-from rocserve.render.plots.sheet import LINE_HEIGHT, Panel, Sheet, in_style, save
-from rocserve.render.plots.style import PENS, Pen
+from rocserve.render.plots.sheet import Panel, Sheet, in_style, save
+from rocserve.render.plots.style import PENS
 from rocserve.render.plots.table import Row, legend
 from rocserve.render.wording import Result
 from rocserve.schemas.compare import CompareRequest
@@ -24,7 +24,6 @@ _SIDE = 2.6
 _MOST_CURVES = len(PENS)
 # A drawing that is larger is sent as pixels, whose size does not grow with the data.
 _LARGEST_SVG = 120_000
-_GAIN = Panel("Share of rows flagged", "Share of positives found")
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def pictures(request: ReportRequest, answer: Result) -> dict[str, list[Picture]]
     """By the name of the chapter that they belong to."""
     drawn: dict[str, list[Picture]] = {"roc" if "roc" in answer else "compare": list(_curves(request, answer))}
     if (calibrated := answer.get("calibration")) and calibrated["curve"]:
-        own = Overlay("", [Series("", calibrated, _pen_of_last(answer))])
+        own = _of_last(answer, calibrated)
         caption = "Calibration" + " of each row's top class" * (answer["task"] == "multiclass")
         guides = [marks.guide_row("Perfect calibration")]
         drawn["calibration"] = [_plot(caption, calibration.PANEL, partial(calibration.plot, overlay=own), guides)]
@@ -64,16 +63,16 @@ def _curves(request: ReportRequest, answer: Result) -> Iterator[Picture]:
     chance = marks.guide_row("Chance")
     names = _keys(rocs)
     left_out = " ".join(rocs.notes)
-    paint = partial(roc.plot_range if roc.has_narrow_range(options) else roc.plot, request=options)
-    paint = partial(paint, overlay=rocs, member=members[0])
+    plot_roc = roc.plot_range if roc.has_narrow_range(options) else roc.plot
+    paint: Callable[[Axes], object] = partial(plot_roc, request=options, overlay=rocs, member=members[0])
     yield _plot(f"ROC curve. {left_out}".strip(". "), roc.PANEL, paint, [*names, *roc.guides(options)])
     # Each class and each arm has a level of chance of its own.
     level = answer["pr"]["baseline"] if "pr" in answer and answer["task"] == "binary" else None
     paint = partial(pr.plot, overlay=prs, member=members[1], baseline=level)
     yield _plot("Precision-recall curve", pr.PANEL, paint, [*names, *[chance] * (level is not None)])
-    if curve := answer.get("gain", {}).get("curve"):
-        last = [Row([rocs.series[-1].name], _pen_of_last(answer))] if "compare" in answer else []
-        yield _plot("Gain", _GAIN, partial(_gain, curve, answer), [*last, chance])
+    if answer.get("gain", {}).get("curve"):
+        paint = partial(gain.plot, overlay=_of_last(answer, answer["gain"]), member="curve")
+        yield _plot("Gain", gain.PANEL, paint, [*(names[-1:] if "compare" in answer else ()), chance])
 
 
 def _overlay(answer: Result, section: str) -> Overlay:
@@ -108,19 +107,15 @@ def _net_benefit(request: DecisionRequest, result: Result) -> Iterator[Picture]:
         yield _plot("Net benefit of acting on it", decision.PANEL, paint, [*_keys(shown), *decision.guides(shown)])
 
 
-def _pen_of_last(answer: Result) -> Pen:
-    return PENS[min(len(answer["compare"]["models"]), _MOST_CURVES) - 1 if "compare" in answer else 0]
-
-
-def _gain(curve: Result, answer: Result, axes: Axes) -> None:
-    marks.diagonal(axes)
-    marks.trace(axes, np.append(0, curve["flagged_rate"]), np.append(0, curve["gain"]), _pen_of_last(answer))
+def _of_last(answer: Result, section: Result) -> Overlay:
+    """A section of one model, with the pen that the model has among all."""
+    models = len(answer["compare"]["models"]) if "compare" in answer else 1
+    return Overlay("", [Series("", section, PENS[min(models, _MOST_CURVES) - 1])])
 
 
 def _plot(caption: str, panel: Panel, paint: Callable[[Axes], object], keys: Sequence[Row]) -> Picture:
     def on(sheet: Sheet) -> None:
         paint(sheet.panels(panel, side=_SIDE)[0])
-        sheet.top -= LINE_HEIGHT
         legend(sheet, [""], keys)
 
     return Picture(caption, _source(on))

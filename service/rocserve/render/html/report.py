@@ -77,10 +77,12 @@ def _stops(answer: Result) -> str | None:
     data, last = answer["roc"]["data"], len(curve["thresholds"]) - 1
     # The first point flags nothing, and has no threshold.
     kept = np.linspace(1, last, min(last, _MOST_STOPS)).round().astype(np.intp)
+    used = decided["threshold"]
     stops = {
         "thresholds": curve["thresholds"][kept],
+        "texts": list(map(wording.threshold, curve["thresholds"][kept].tolist())),
         "tp": (curve["tpr"][kept] * data["positives"]).round(6),
         "fp": (curve["fpr"][kept] * data["negatives"]).round(6),
-        "reported": {"threshold": decided["threshold"], **(decided["confusion"] or {})},
+        "reported": {"text": "none" if used is None else wording.threshold(used), **(decided["confusion"] or {})},
     }
     return to_json(stops).decode()

@@ -6,15 +6,15 @@ from matplotlib.ticker import EngFormatter
 
 from rocserve.render import wording
 from rocserve.render.plots import marks
-from rocserve.render.plots.overlay import Overlay, estimates, overlays
+from rocserve.render.plots.overlay import Overlay, columns_of, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.wording import Result
 from rocserve.schemas.calibration import CalibrationRequest
 
 PANEL = Panel("Mean predicted probability", "Observed share of positives")
 _ROWS = Panel("Mean predicted probability", "Rows in the bin", y_range=None)
-_BRIER = estimates({"Brier score": "brier"})
-_OF_BINARY = _BRIER | estimates({"Observed / expected": "observed_expected", "Slope": "slope"})
+_BRIER = columns_of("brier")
+_OF_BINARY = _BRIER | columns_of("observed_expected", "slope")
 _OF_CLASSES = _BRIER | {"Calibration error": lambda part: wording.number(part["expected_calibration_error"])}
 # With rare positives, every bin lies in one corner.
 _ZOOM_BELOW = 0.4

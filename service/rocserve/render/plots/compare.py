@@ -1,16 +1,12 @@
 """The models' curves side by side, then their differences."""
 
-from functools import partial
-
 from rocserve.render import wording
 from rocserve.render.plots import differences, marks, pr, roc
-from rocserve.render.plots.overlay import metric_estimates, overlay
+from rocserve.render.plots.overlay import columns_of, overlay
 from rocserve.render.plots.sheet import Sheet
 from rocserve.render.plots.style import CROWD
 from rocserve.render.wording import Result
 from rocserve.schemas.compare import CompareRequest
-
-_AREAS = ("auc", "average_precision")
 
 
 def paint(sheet: Sheet, request: CompareRequest, result: Result) -> None:
@@ -33,15 +29,11 @@ def paint(sheet: Sheet, request: CompareRequest, result: Result) -> None:
         for axes in middle:
             roc.plot_range(axes, request, models, "roc")
         guides = roc.guides(request)
-    columns = roc.columns(request) | pr.COLUMNS | (metric_estimates({"F1": "f1"}) if decided else {})
+    columns = roc.columns(request) | pr.COLUMNS | (columns_of("metrics/f1") if decided else {})
     if "within_groups" in result["models"][0]:
-        columns |= {wording.title(f"within_groups/{area}"): partial(_within_groups, area) for area in _AREAS}
+        columns |= columns_of("within_groups/auc", "within_groups/average_precision")
     models.legend(sheet, columns, guides, marker=decided)
     if decided and request.max_points:
         sheet.note("A marker shows where each model operates.")
     pens = {series.result["name"]: series.pen for series in models.series if series.pen != CROWD}
     differences.paint(sheet, result, pens)
-
-
-def _within_groups(area: str, model: Result) -> str:
-    return wording.estimate(model["within_groups"][area])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from matplotlib.axes import Axes
 
 from rocserve.planning.gate import LOWER_IS_BETTER
-from rocserve.render import verdicts, wording
+from rocserve.render import estimates, verdicts, wording
 from rocserve.render.plots.forest import forest, intervals
 from rocserve.render.plots.sheet import LINE_HEIGHT, Sheet
 from rocserve.render.plots.style import MUTED, SHADE, Pen
@@ -32,8 +32,7 @@ class _Entry:
 def paint(sheet: Sheet, result: Result, pens: Mapping[str, Pen]) -> None:
     """Each difference is drawn with its model's pen, if `pens` has one."""
     sheet.heading(f"Differences. Verdict: {verdicts.word(result)}")
-    deciding = list(result["decided_on"])
-    entries = list(_entries(result, deciding))
+    entries = list(_entries(result))
     shown = _least_favourable(entries)
     rows: list[Row] = []
     places = []
@@ -41,7 +40,7 @@ def paint(sheet: Sheet, result: Result, pens: Mapping[str, Pen]) -> None:
         if before is None or before.group != entry.group:
             rows.append(Row([entry.group], weight="bold"))
         places.append(len(rows))
-        rows.append(Row([entry.name, wording.estimate(entry.difference, "+"), verdicts.word(entry.difference)]))
+        rows.append(Row([entry.name, wording.typeset(entry.difference, "+"), verdicts.word(entry.difference)]))
     axes, tops = forest(sheet, ["", "Difference", "Verdict"], rows, "Model minus baseline")
     tops = [tops[place] for place in places]
     margins = _shade_margins(axes, result["decided_on"], shown, tops)
@@ -71,11 +70,11 @@ def _shade_margins(axes: Axes, margins: Mapping[str, float], entries: Sequence[_
     return bool(spans)
 
 
-def _entries(result: Result, deciding: Sequence[str]) -> Iterator[_Entry]:
+def _entries(result: Result) -> Iterator[_Entry]:
     """Every metric on all rows, if those are few; otherwise, and for classes and segments, the ones that count."""
     comparisons = result["comparisons"]
-    counting = dict.fromkeys([*deciding, *verdicts.blocking_metrics(result)])
-    overall = [(pair, verdicts.differences(pair)) for pair in comparisons]
+    counting = dict.fromkeys(verdicts.counting_metrics(result))
+    overall = [(pair, estimates.differences(pair)) for pair in comparisons]
     every = dict.fromkeys(name for _, found in overall for name in found if found[name]["value"] is not None)
     few = len(every) * len(comparisons) <= _MOST_BEFORE_ONLY_DECIDING
     for metric in every | counting if few else counting:
@@ -89,13 +88,13 @@ def _entries(result: Result, deciding: Sequence[str]) -> Iterator[_Entry]:
         for by, value, part in parts:
             for pair in part["comparisons"]:
                 name = wording.short_name(value, 40) + (f": {_pair(pair)}" if len(comparisons) > 1 else "")
-                if difference := verdicts.differences(pair).get(metric):
+                if difference := estimates.differences(pair).get(metric):
                     group = f"{verdicts.title(metric)} by {by}"
                     yield _Entry(group, name, pair["model"], metric, difference, overall=False)
 
 
 def _pair(comparison: Result) -> str:
-    return f"{wording.short_name(comparison['model'])} \N{MINUS SIGN} {wording.short_name(comparison['baseline'])}"
+    return wording.pair(comparison, "\N{MINUS SIGN}")
 
 
 def _least_favourable(entries: Sequence[_Entry]) -> list[_Entry]:

@@ -22,7 +22,7 @@ def paint(sheet: Sheet, answer: Result) -> None:
         for segment, gap in gaps.clearest(every, MOST_GAPS // len(found)):
             drawn[len(rows)] = gap
             ratio = [gaps.ratio(gap)] if "ratio" in gap else []
-            rows.append(Row([wording.segment(segment), wording.estimate(gap, "+"), *ratio]))
+            rows.append(Row([wording.segment(segment), wording.typeset(gap, "+"), *ratio]))
     sheet.heading("Gaps between segments")
     header = ["", "Gap", "Ratio"][: max(len(row.cells) for row in rows)]
     axes, tops = forest(sheet, header, rows, "Segment minus reference")

@@ -7,13 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import LogLocator, NullLocator
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from rocserve.core.arrays import Bools, Floats
 from rocserve.render.plots.style import CROWD, GUIDE, MUTED, Pen
 from rocserve.render.plots.table import Row
 from rocserve.render.wording import Result
-
-Floats = NDArray[np.float64]
 
 _FINEST_DETAIL = 1 / 2000
 _MOST_MARKERS = 30
@@ -34,7 +33,7 @@ def _across(values: Floats, ends: tuple[float, float]) -> Floats:
     return np.clip((values - ends[0]) / (ends[1] - ends[0]), -0.01, 1.01)
 
 
-def _visible(x: Floats, y: Floats) -> NDArray[np.bool_]:
+def _visible(x: Floats, y: Floats) -> Bools:
     """The points at which the curve enters or leaves a cell too small to see, so that no `max_points` is too many."""
     moved = (np.diff(np.floor(x / _FINEST_DETAIL)) != 0) | (np.diff(np.floor(y / _FINEST_DETAIL)) != 0)
     kept = np.ones(len(x), bool)
@@ -75,7 +74,7 @@ def zoom(axes: Axes, which: Literal["x", "y"], low: float, high: float) -> None:
 
 
 def log_scale(axes: Axes, which: Literal["x", "y"], label: Callable[[float], str]) -> None:
-    """It needs a `label` for its ticks, since matplotlib's own are mathematical markup, which is switched off."""
+    """A logarithmic axis. matplotlib's own tick labels are mathematical markup, which is switched off."""
     axes.set(**{f"{which}scale": "log"})
     axis = _axis(axes, which)
     axis.set_major_locator(LogLocator(numticks=6))

@@ -3,9 +3,9 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from rocserve.core.arrays import Floats
 from rocserve.render import wording
 from rocserve.render.plots import marks
-from rocserve.render.plots.marks import Floats
 from rocserve.render.plots.overlay import MOST_SERIES
 from rocserve.render.plots.sheet import MARGIN, Panel, Sheet, text_width
 from rocserve.render.plots.style import INK

@@ -8,13 +8,13 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
 
+from rocserve.core.arrays import Floats
 from rocserve.planning.gate import LOWER_IS_BETTER
 from rocserve.render import periods, wording
-from rocserve.render.plots.marks import Floats
+from rocserve.render.estimates import estimates
 from rocserve.render.plots.sheet import AXIS_ROOM, MARGIN, Sheet
 from rocserve.render.plots.style import GUIDE, PENS, SHADED, Pen
 from rocserve.render.plots.table import Row, legend
-from rocserve.render.text.figures import estimates
 from rocserve.render.wording import Result
 from rocserve.schemas.monitor import MonitorRequest
 

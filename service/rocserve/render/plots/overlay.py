@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rocserve.render import wording
+from rocserve.render.estimates import estimates
 from rocserve.render.plots import marks
 from rocserve.render.plots.sheet import Sheet
 from rocserve.render.plots.style import CROWD, HIGHEST_PENS, LOWEST_PENS, PENS, WHOLE, Pen
@@ -82,17 +83,13 @@ def _without_band(curve: Result) -> Result:
     return {name: values for name, values in curve.items() if name not in ("low", "high")}
 
 
-def estimates(members: dict[str, str]) -> Columns:
-    """Columns of a result's estimates, from each title to its member."""
-    return {title: partial(_estimate, member=member) for title, member in members.items()}
+def figure_at(path: str, result: Result) -> str:
+    """The estimate at a path such as `auc` or `metrics/f1`."""
+    return wording.typeset(estimates(result).get(path))
 
 
-def _estimate(result: Result, member: str) -> str:
-    return wording.estimate(result.get(member))
-
-
-def metric_estimates(metrics: dict[str, str]) -> Columns:
-    return {title: partial(wording.metric, which=metric) for title, metric in metrics.items()}
+def columns_of(*paths: str) -> Columns:
+    return {wording.title(path): partial(figure_at, path) for path in paths}
 
 
 def overlays(request: Request, result: Result, rank: Rank) -> Iterator[Overlay]:

@@ -1,26 +1,21 @@
 """The precision-recall curve, and average precision against prevalence."""
 
-from functools import partial
-
 import numpy as np
 from matplotlib.axes import Axes
 
 from rocserve.render import wording
 from rocserve.render.plots import marks
-from rocserve.render.plots.overlay import Columns, Overlay, estimates, overlays
+from rocserve.render.plots.overlay import Overlay, columns_of, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import GUIDE
 from rocserve.render.wording import Result
 from rocserve.schemas.pr import PrRequest
 
 PANEL = Panel("Recall", "Precision")
-COLUMNS = estimates({"Average precision": "average_precision"})
+COLUMNS = columns_of("average_precision")
 
 _SWEEP = Panel("Prevalence", "Average precision", x_range=None)
-_AT_K: Columns = {
-    title: partial(lambda name, part: wording.estimate(part["within_groups"][name]), f"{title.lower()}_at_k")
-    for title in ("NDCG", "Precision", "Recall")
-}
+_AT_K = columns_of(*(f"within_groups/{name}_at_k" for name in ("ndcg", "precision", "recall")))
 
 
 def paint(sheet: Sheet, request: PrRequest, result: Result) -> None:

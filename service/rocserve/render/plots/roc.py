@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from rocserve.render import wording
 from rocserve.render.plots import marks
-from rocserve.render.plots.overlay import Columns, Overlay, estimates, overlays
+from rocserve.render.plots.overlay import Columns, Overlay, columns_of, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import SHADE, SHADED
 from rocserve.render.plots.table import Row
@@ -50,7 +50,7 @@ def _strict_end(request: RocRequest) -> float:
 def _point_columns(result: Result) -> Columns:
     def figure(index: int, part: Result) -> str:
         _, point, free = asked_points(part)[index]
-        return wording.estimate(point[free])
+        return wording.typeset(point[free])
 
     points = enumerate(asked_points(result)[:_MOST_POINTS_LISTED])
     return {f"{free.upper()}, {name}": partial(figure, index) for index, (name, _, free) in points}
@@ -83,8 +83,8 @@ def plot_range(axes: Axes, request: RangeFields, overlay: Overlay, member: str) 
 
 
 def columns(request: RangeFields) -> Columns:
-    in_range = {"Partial area, standardized": "partial_auc_standardized"}
-    return estimates({"ROC area": "auc", **(in_range if request.fpr_range or request.tpr_range else {})})
+    has_range = request.fpr_range or request.tpr_range
+    return columns_of("auc", "partial_auc_standardized") if has_range else columns_of("auc")
 
 
 def guides(request: RangeFields) -> list[Row]:

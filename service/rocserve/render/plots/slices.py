@@ -1,5 +1,6 @@
 """The weak slices, each with its difference from the reference."""
 
+from rocserve.render import wording
 from rocserve.render.plots.forest import forest, intervals
 from rocserve.render.plots.sheet import Sheet
 from rocserve.render.plots.style import PENS
@@ -12,7 +13,7 @@ from rocserve.schemas.slices import SlicesRequest
 def paint(sheet: Sheet, request: SlicesRequest, answer: Result) -> None:
     sheet.heading(slices.headline(request, answer))
     if found := answer["slices"]:
-        table = slices.table(answer, slices.references(request), minus="\N{MINUS SIGN}")
+        table = slices.table(request, answer, wording.typeset)
         axes, tops = forest(sheet, table.header, list(map(Row, table.rows)), "Slice minus reference")
         intervals(axes, [each["difference"] for each in found], tops, [PENS[1]] * len(found))
         sheet.note(table.note)

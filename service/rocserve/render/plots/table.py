@@ -54,8 +54,10 @@ def set_table(
     lefts = [left + sum(widths[:column]) for column in range(len(widths))]
     for x, title in zip(lefts, header, strict=True):
         sheet.write(x, sheet.top + LINE_HEIGHT / 2, title, color=MUTED)
-    edges = [sheet.top + LINE_HEIGHT + 0.03]
-    sheet.stroke([left, left + sum(widths) - _GAP], edges[0] - 0.015, color=MUTED, linewidth=0.4)
+    edges = [sheet.top]
+    if any(header):
+        edges[0] += LINE_HEIGHT + 0.03
+        sheet.stroke([left, left + sum(widths) - _GAP], edges[0] - 0.015, color=MUTED, linewidth=0.4)
     for row in rows:
         y = edges[-1] + LINE_HEIGHT / 2
         _sample(sheet, left - 0.1, y, row)

@@ -1,6 +1,7 @@
 """The confusion matrix, the main metrics against the threshold, and each class's or segment's operating point."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,7 +9,7 @@ from matplotlib.axes import Axes
 from rocserve.evaluation.figures import Profile
 from rocserve.render import wording
 from rocserve.render.plots import marks, matrix, pr
-from rocserve.render.plots.overlay import Overlay, metric_estimates, overlays
+from rocserve.render.plots.overlay import Overlay, columns_of, figure_at, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import GUIDE, INK, PENS, SHADE, SHADED, Pen
 from rocserve.render.plots.table import Row, legend
@@ -16,7 +17,7 @@ from rocserve.render.text.threshold import shown
 from rocserve.render.wording import Result
 from rocserve.schemas.threshold import ThresholdRequest
 
-_METRICS = {"precision": "Precision", "recall": "Recall", "fpr": "False positive rate", "f1": "F1"}
+_METRICS = ("precision", "recall", "fpr", "f1")
 _IN_USE = Pen(INK, width=0.9, layer=4)
 _KS = Pen("#f0e442", width=5, layer=1.9)
 
@@ -25,7 +26,7 @@ def paint(sheet: Sheet, request: ThresholdRequest, result: Result, profile: Prof
     if "matrix" in result:
         sheet.heading("Confusion matrix")
         matrix.multiclass(sheet, result["matrix"])
-        _list_metrics(sheet, result, {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "mcc": "MCC"})
+        _list_metrics(sheet, result, ("accuracy", "balanced_accuracy", "mcc"))
     elif profile is not None:
         sheet.heading("Confusion matrix, and metrics by threshold")
         left, right = sheet.panels(matrix.PANEL, Panel("Threshold", "Value", x_range=None))
@@ -34,8 +35,8 @@ def paint(sheet: Sheet, request: ThresholdRequest, result: Result, profile: Prof
         expected = {name: wording.expected((result["metrics"] or {}).get(name)) for name in _METRICS}
         chosen = any(expected.values())
         lines = [
-            Row([title, wording.metric(result, name), *[expected[name]] * chosen], pen)
-            for (name, title), pen in zip(_METRICS.items(), PENS, strict=False)
+            Row([*_cells(result, name), *[expected[name]] * chosen], pen)
+            for name, pen in zip(_METRICS, PENS, strict=False)
         ]
         legend(sheet, ["", "At the threshold in use", *["Expected on new rows"] * chosen], [*lines, *guides])
         if "cost" in shown(request):
@@ -51,8 +52,12 @@ def paint(sheet: Sheet, request: ThresholdRequest, result: Result, profile: Prof
             _plot_parts(sheet, overlay)
 
 
-def _list_metrics(sheet: Sheet, result: Result, titles: dict[str, str]) -> None:
-    legend(sheet, ["", "Value"], [Row([title, wording.metric(result, name)]) for name, title in titles.items()])
+def _cells(result: Result, metric: str) -> list[str]:
+    return [wording.title(metric), figure_at(f"metrics/{metric}", result)]
+
+
+def _list_metrics(sheet: Sheet, result: Result, metrics: Sequence[str]) -> None:
+    legend(sheet, ["", "Value"], [Row(_cells(result, name)) for name in metrics])
 
 
 def _plot_profile(axes: Axes, profile: Profile, result: Result) -> list[Row]:
@@ -99,10 +104,7 @@ def _plot_cost(sheet: Sheet, profile: Profile, result: Result) -> None:
     axes.plot(flagged, cost, **PENS[0].line())
     axes.axhline(simplest, **GUIDE.line())
     marks.operating_point(axes, metrics, "flagged_rate", "cost", PENS[0])
-    rows = [
-        Row(["Cost", wording.metric(result, "cost")], PENS[0], marker=True),
-        Row(["Savings", wording.metric(result, "savings")]),
-    ]
+    rows = [Row(_cells(result, "cost"), PENS[0], marker=True), Row(_cells(result, "savings"))]
     simplest_row = marks.guide_row("The cheaper of flagging none or all", wording.number(simplest))
     legend(sheet, ["", "At the threshold in use"], [*rows, simplest_row])
 
@@ -126,6 +128,4 @@ def _plot_parts(sheet: Sheet, overlay: Overlay) -> None:
                 [[y["value"], y["low"]], [y["value"], y["high"]]],
             )
             marks.whiskers(axes, across, up, series.pen)
-    overlay.legend(
-        sheet, metric_estimates({"F1": "f1", "Precision": "precision", "Recall": "recall"}), line=False, marker=True
-    )
+    overlay.legend(sheet, columns_of("metrics/f1", "metrics/precision", "metrics/recall"), line=False, marker=True)

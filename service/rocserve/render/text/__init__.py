@@ -1,17 +1,15 @@
 """An answer as a summary that a person reads at a glance: what was read, the figures, the verdict, the warnings.
 
-An endpoint's own part is the module of its name here, with a function `blocks(request, answer)`. Without one, the
-summary lists the answer's estimates.
+An endpoint's own part is the module of its name here, with a function `blocks(request, answer)`.
 """
 
 from collections.abc import Iterator
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from rocserve.render import wording
 from rocserve.render.pointers import follow
-from rocserve.render.text import figures, gaps
+from rocserve.render.text import gaps
 from rocserve.render.text.blocks import Block, Paragraph, Table, as_html, as_text
 from rocserve.render.wording import Result
 
@@ -25,8 +23,7 @@ _MOST_COLUMNS = 6
 def summary(name: str, request: Any, answer: Result) -> Iterator[Block]:
     if "data" in answer:
         yield Paragraph("", introduction(request, answer))
-    module = f"{__name__}.{name}"
-    yield from (import_module(module) if find_spec(module) else figures).blocks(request, answer)
+    yield from import_module(f"{__name__}.{name}").blocks(request, answer)
     yield from gaps.blocks(answer)
     if targets := answer.get("targets"):
         bounds = getattr(request, "targets", None) or {}
@@ -75,8 +72,10 @@ def warning_lines(answer: Result, with_codes: bool = True) -> list[str]:
     lines = []
     for (code, _), (message, places) in sorted(kinds.items(), key=lambda kind: bool(kind[1][1])):
         others = f" Likewise for {wording.first_few(places[1:], _MOST_PLACES, '; ')}." if len(places) > 1 else ""
-        where = f"({places[0]})" if places and with_codes else f"For {places[0]}" if places else ""
-        start = f"{code if with_codes else ''} {where}".strip()
-        lines.append(f"{start}{': ' * bool(start)}{message}{others}")
+        if with_codes:
+            start = f"{code} ({places[0]}): " if places else f"{code}: "
+        else:
+            start = f"For {places[0]}: " if places else ""
+        lines.append(start + message + others)
     rest = [f"The JSON has {len(lines) - MOST_WARNINGS} more kinds."] if len(lines) > MOST_WARNINGS else []
     return [*lines[:MOST_WARNINGS], *rest]

@@ -18,6 +18,12 @@ class Paragraph:
 
     heading: str = ""
     sentences: Sequence[str] = ()
+    digits: str = ""
+    """The heading's number in full, if that is rounded. A page folds it away."""
+
+    @property
+    def lines(self) -> Sequence[str]:
+        return [f"Every digit: {self.digits}", *self.sentences] if self.digits else self.sentences
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ def as_html(blocks: Iterable[Block]) -> str:
 
 def _paragraph_lines(paragraph: Paragraph) -> Iterator[str]:
     yield from _wrapped(paragraph.heading, "")
-    for sentence in paragraph.sentences:
+    for sentence in paragraph.lines:
         yield from _wrapped(sentence, "  " if paragraph.heading else "")
 
 
@@ -71,7 +77,7 @@ def _safe(text: str) -> str:
 
 def _paragraph_html(paragraph: Paragraph) -> str:
     heading = [f"<strong>{_safe(paragraph.heading)}</strong>"] if paragraph.heading else []
-    return f"<p>{'<br>'.join([*heading, *map(_safe, paragraph.sentences)])}</p>"
+    return f"<p>{'<br>'.join([*heading, *map(_safe, paragraph.lines)])}</p>"
 
 
 def _table_html(table: Table) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rocserve.render import wording
+from rocserve.render.estimates import estimates
 from rocserve.render.text import figures
 from rocserve.render.text.blocks import Block
 from rocserve.render.wording import Result
@@ -14,7 +15,7 @@ _IF_CALIBRATED = "A calibrated model has a slope of 1, an intercept of 0, and 1 
 
 def blocks(request: object, answer: Result) -> Iterator[Block]:
     error = "Expected calibration error", wording.number(answer["expected_calibration_error"])
-    listing = figures.listing(figures.estimates(answer), [error])
+    listing = figures.listing(estimates(answer), [error])
     yield replace(listing, note=_IF_CALIBRATED) if "slope" in answer else listing
     if answer["curve"]:
         yield figures.columns(answer["curve"], _BINS)

@@ -31,12 +31,12 @@ def blocks(request: object, answer: Result) -> Iterator[Block]:
     if differences := named_differences(answer):
         yield _table(differences, "difference", shown, "")
     if segments := answer.get("segments"):
-        rows = [
+        rows = (
             [*figures.name_and_size(part), *(where_useful(curve) for _, curve in named_curves(part)[:_MOST_CURVES])]
-            for part in segments[: figures.MOST_PARTS]
-        ]
-        note = f"These are the first {len(rows)} of {len(segments):,} segments." if len(rows) < len(segments) else ""
-        yield Table(["Segment", "Rows", *(f"{name} is better" for name, _ in curves[:_MOST_CURVES])], rows, note)
+            for part in segments
+        )
+        header = ["Segment", "Rows", *(f"{name} is better" for name, _ in curves[:_MOST_CURVES])]
+        yield figures.first_rows(header, rows, len(segments))
 
 
 def named_curves(result: Result) -> list[tuple[str, Result]]:
@@ -45,11 +45,7 @@ def named_curves(result: Result) -> list[tuple[str, Result]]:
 
 
 def named_differences(result: Result) -> list[tuple[str, Result]]:
-    return [
-        (f"{wording.short_name(each['model'])} minus {wording.short_name(each['baseline'])}", each["curve"])
-        for each in result.get("comparisons", ())
-        if each["curve"]
-    ]
+    return [(wording.pair(each, "minus"), each["curve"]) for each in result.get("comparisons", ()) if each["curve"]]
 
 
 def where_useful(curve: Result) -> str:
@@ -79,7 +75,7 @@ def _table(curves: Sequence[tuple[str, Result]], member: str, shown: Sequence[in
     first, sign = curves[0][1], "+" * (member == "difference")
     columns = [["Threshold", *(f"{first['thresholds'][at]:g}" for at in shown)]]
     for name, curve in curves[:_MOST_CURVES]:
-        columns.append([name, *(figures.cell(_estimate(curve, member, at), sign) for at in shown)])
+        columns.append([name, *(wording.cell(_estimate(curve, member, at), sign) for at in shown)])
     if "treat_all" in first:
         columns.append(["Treat all", *(wording.number(first["treat_all"][at]) for at in shown)])
     header, *rows = zip(*columns, strict=True)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rocserve.planning.options import is_chosen
-from rocserve.planning.sections import searched_pair
 from rocserve.render import periods, verdicts, wording
-from rocserve.render.findings.finding import rounded
+from rocserve.render.estimates import defined, estimates
+from rocserve.render.findings.finding import Report
 from rocserve.render.gaps import differs
 from rocserve.render.text import compare, figures, gaps, monitor, roc, slices, threshold, warning_lines
 from rocserve.render.text.blocks import Block, Paragraph, Table
@@ -70,16 +70,12 @@ def chapter_of(pointer: str) -> str:
     return member if member in figures.PART_HEADERS and section != "compare" else _CHAPTERS.get(section, section)
 
 
-def _defined(result: Result) -> dict[str, Result]:
-    return {path: estimate for path, estimate in figures.estimates(result).items() if estimate["value"] is not None}
-
-
 def _comparison(answer: Result) -> Iterator[Block]:
     compared = answer["compare"]
-    models = list(compare.model_tables(compared, list(compared["decided_on"])))
+    models = list(compare.model_tables(compared))
     # The last model's metrics have a chapter of their own, and the others' follow from the differences.
     yield from models[:1] if "threshold" in answer else models
-    overall, *parts = compare.differences(compared)
+    overall, *parts = compare.difference_tables(compared)
     if len(compared["comparisons"]) == 1:
         # The one pair is named once, which leaves a table that fits a phone.
         _, metric, _, verdict = overall.header
@@ -91,13 +87,11 @@ def _comparison(answer: Result) -> Iterator[Block]:
 def _ranking(answer: Result) -> Iterator[Block]:
     """The areas, unless the comparison has them, and the points that were asked for."""
     if "compare" not in answer:
-        found = figures.estimates(answer["roc"]) | figures.estimates(answer.get("pr", {}))
+        found = estimates(answer["roc"]) | estimates(answer.get("pr", {}))
         yield figures.listing({path: estimate for path, estimate in found.items() if path != "partial_auc"})
     if roc.asked_points(answer["roc"]):
-        _, points, *_ = roc.blocks(None, answer["roc"])
-        assert isinstance(points, Table)
         last = answer["compare"]["models"][-1]["name"] if "compare" in answer else None
-        yield replace(points, note=f"These are of {wording.short_name(last, 40)}." if last else "")
+        yield roc.points_table(answer["roc"], f"These are of {wording.short_name(last, 40)}." if last else "")
 
 
 def _averaging(request: MatrixFields, result: Result) -> Iterator[Block]:
@@ -115,16 +109,14 @@ def _decisions(request: ThresholdRequest, decided: Result) -> Iterator[Block]:
 
 def _probabilities(calibration: Result) -> Table:
     ideal = "If calibrated, the slope and observed over expected are 1, and the intercept and the error are 0."
-    return replace(figures.listing(figures.estimates(calibration)), note=ideal if "slope" in calibration else "")
+    return replace(figures.listing(estimates(calibration)), note=ideal if "slope" in calibration else "")
 
 
 def _search(request: ReportRequest, answer: Result) -> Iterator[Block]:
-    options, found = request.options_of(SlicesRequest), answer["slices"]
-    if compared := answer.get("compare"):
-        names = [model["name"] for model in compared["models"]]
-        pair = [Model(name=names[at]) for at in searched_pair(names, options.baseline)]
-        options = options.model_copy(update={"models": pair})
-    yield from slices.blocks(options, found)
+    options = request.options_of(SlicesRequest)
+    if pair := Report(request, answer).searched_pair:
+        options = options.model_copy(update={"models": [Model(name=name) for name in pair]})
+    return slices.blocks(options, answer["slices"])
 
 
 def _parts(answer: Result, member: str) -> Iterator[Table]:
@@ -132,24 +124,23 @@ def _parts(answer: Result, member: str) -> Iterator[Table]:
     sections = [name for name in _OF_PARTS if answer.get(name, {}).get(member)]
     alike = zip(*(answer[name][member] for name in sections), strict=True)
     parts = [{**ChainMap(*results), "gaps": None} for results in alike]
-    paths = [path for name in sections for path in _OF_PARTS[name] if path in _defined(answer[name])]
+    paths = [path for name in sections for path in _OF_PARTS[name] if path in defined(answer[name])]
     for table in figures.parts({member: parts}, paths):
         at = answer["threshold"].get("threshold") if "threshold" in sections else None
-        note = "" if at is None else f" Recall and precision are at a threshold of {rounded(at)}."
+        note = "" if at is None else f" Recall and precision are at a threshold of {wording.threshold(at)}."
         yield Table(table.header, table.rows, (table.note + note).strip())
 
 
 def _periods(request: MonitorRequest, watched: Result) -> Table:
     """The monitor's own table, without the quiet periods but for the last."""
-    table = next(monitor.blocks(request, watched))
-    assert isinstance(table, Table)
+    table = monitor.table(request, watched)
     rows = [row for at, row in enumerate(table.rows) if row[-1] or at in (0, len(table.rows) - 1)]
     note = f"{periods.reference(request, watched)} The latest {request.period} is shown, and recent ones with alarms."
     return Table(table.header, rows, note)
 
 
 def _gaps(answer: Result) -> Iterator[Block]:
-    """Those in ranking and in the rates at the threshold that chance does not explain."""
+    """The gaps that chance does not explain, in ranking and in the rates at the threshold."""
     sections = [answer[name]["segments"] for name in ("roc", "threshold") if "segments" in answer.get(name, {})]
     segments = []
     for results in zip(*sections, strict=True):
@@ -177,5 +168,5 @@ def _notes(request: ReportRequest, answer: Result) -> list[str]:
         lines |= dict.fromkeys(warning_lines({**section, "warnings": own}, with_codes=False))
     notes = list(lines)[:_MOST_NOTES] + ["The JSON has more warnings."] * (len(lines) > _MOST_NOTES)
     if "threshold" in answer["left_out"]:
-        notes.append("There are no figures at a threshold: the scores are no probabilities, so one must be given.")
+        notes.append("The scores are not probabilities, so figures at a threshold need a `threshold`.")
     return notes

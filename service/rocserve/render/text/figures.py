@@ -1,38 +1,15 @@
-"""The tables that summaries share. They find an answer's estimates by their shape, so a new one shows by itself."""
+"""The tables that summaries share."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from rocserve.render import wording
-from rocserve.render.text.blocks import Block, Table
+from rocserve.render.estimates import estimates
+from rocserve.render.text.blocks import Table
 from rocserve.render.wording import Result
 
 MOST_PARTS = 20
 PART_HEADERS = {"classes": ("Class", "Positives"), "segments": ("Segment", "Rows")}
-
-
-def blocks(request: object, answer: Result) -> Iterator[Block]:
-    """The summary of an endpoint that has none of its own."""
-    found = estimates(answer)
-    if found:
-        yield listing(found)
-    yield from parts(answer, list(found)[:2])
-
-
-def is_estimate(member: Any) -> bool:
-    return isinstance(member, dict) and "value" in member and "standard_error" in member
-
-
-def estimates(result: Result) -> dict[str, Result]:
-    """A result's own estimates, each under its path, such as `auc` or `metrics/f1`."""
-    found = {name: member for name, member in result.items() if is_estimate(member)}
-    for parent in ("metrics", "within_groups"):
-        found |= {f"{parent}/{name}": m for name, m in (result.get(parent) or {}).items() if is_estimate(m)}
-    return found
-
-
-def cell(figure: Result | None, sign: str = "") -> str:
-    return wording.estimate(figure, sign, minus="-")
 
 
 def listing(found: dict[str, Result], plain: Sequence[tuple[str, str]] = ()) -> Table:
@@ -50,7 +27,7 @@ def listing(found: dict[str, Result], plain: Sequence[tuple[str, str]] = ()) -> 
 
 
 def parts(answer: Result, paths: Sequence[str], lower_is_better: bool = False) -> Iterator[Table]:
-    """A table of these estimates for the classes, and one for the segments. Of many, the weakest in the first."""
+    """A table of these estimates for the classes, and one for the segments. Of many, the worst in the first path."""
     for member in PART_HEADERS:
         if not (listed := answer.get(member)) or not paths:
             continue
@@ -58,7 +35,7 @@ def parts(answer: Result, paths: Sequence[str], lower_is_better: bool = False) -
         if len(listed) > MOST_PARTS:
             shown = sorted(listed, key=lambda part: _strength(part, paths[0], lower_is_better))[:MOST_PARTS]
             note = f"These are the {MOST_PARTS} of {len(listed):,} {member} with the worst {wording.term(paths[0])}."
-        rows = [[*name_and_size(part), *(cell(estimates(part).get(path)) for path in paths)] for part in shown]
+        rows = [[*name_and_size(part), *(wording.cell(estimates(part).get(path)) for path in paths)] for part in shown]
         yield Table([*PART_HEADERS[member], *map(wording.title, paths)], rows, note)
 
 
@@ -74,11 +51,16 @@ def _strength(part: Result, path: str, lower_is_better: bool) -> float:
     return float("inf") if value is None else -value if lower_is_better else value
 
 
-def columns(table: Result, titles: dict[str, str], most: int = MOST_PARTS) -> Table:
+def first_rows(header: Sequence[str], rows: Iterable[Sequence[str]], total: int, note: str = "") -> Table:
+    """A table of as many of the `total` rows as a summary shows."""
+    rest = f" These are the first {MOST_PARTS} of {total:,}." if total > MOST_PARTS else ""
+    return Table(header, list(islice(rows, MOST_PARTS)), (note + rest).strip())
+
+
+def columns(table: Result, titles: dict[str, str]) -> Table:
     """An object of equally long arrays, such as a sweep."""
     rows = list(zip(*(table[name] for name in titles), strict=True))
-    note = f"These are the first {most} of {len(rows):,}." if len(rows) > most else ""
-    return Table(list(titles.values()), [list(map(_entry, titles, row)) for row in rows[:most]], note)
+    return first_rows(list(titles.values()), (list(map(_entry, titles, row)) for row in rows), len(rows))
 
 
 def _entry(name: str, value: float | None) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rocserve.render import gaps, wording
 from rocserve.render.text.blocks import Block, Paragraph, Table
-from rocserve.render.text.figures import MOST_PARTS, cell
+from rocserve.render.text.figures import MOST_PARTS
 from rocserve.render.wording import Result
 
 
@@ -18,11 +18,12 @@ def blocks(answer: Result) -> Iterator[Block]:
             [
                 wording.segment(segment),
                 wording.number(gap["reference"]),
-                cell(gap, "+") + " *" * gaps.differs(gap),
+                wording.cell(gap, "+") + " *" * gaps.differs(gap),
                 *([gaps.ratio(gap)] if has_ratio else []),
             ]
             for segment, gap in shown
         ]
-        yield Table(header, rows, f"These are the clearest {len(shown)} of {len(every):,}." * (len(shown) < len(every)))
+        note = f"These are the clearest {len(shown)} of {len(every):,}." if len(shown) < len(every) else ""
+        yield Table(header, rows, note)
     if found:
         yield Paragraph("", [gaps.references(answer), "A star marks a gap that chance does not explain."])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rocserve.render import periods, wording
-from rocserve.render.text import figures
+from rocserve.render.estimates import defined
 from rocserve.render.text.blocks import Block, Paragraph, Table
 from rocserve.render.wording import Result
 from rocserve.schemas.monitor import MonitorRequest
@@ -13,6 +13,11 @@ _EARLIER_ALARMS = 6
 
 
 def blocks(request: MonitorRequest, answer: Result) -> Iterator[Block]:
+    yield table(request, answer)
+    yield Paragraph(periods.headline(answer), list(periods.alarms(request, answer)))
+
+
+def table(request: MonitorRequest, answer: Result) -> Table:
     later = [period for period in answer["periods"] if not period["in_reference"]]
     shown = [period for period in later[:-_LATEST] if period["alarms"]][:_EARLIER_ALARMS] + later[-_LATEST:]
     paths = periods.watched(request, answer)[:2]
@@ -24,15 +29,13 @@ def blocks(request: MonitorRequest, answer: Result) -> Iterator[Block]:
         notes.append(f"Of {len(later):,} later {request.period}s, these are the latest {_LATEST}{earlier}.")
     if unlabelled := answer["data"]["unlabelled"]:
         notes.append(f"Rows include the {unlabelled:,} that have no label yet.")
-    yield Table(
-        [request.period.capitalize(), "Rows", *map(wording.title, paths), "PSI", "Alarms"], rows, " ".join(notes)
-    )
-    yield Paragraph(periods.headline(answer), list(periods.alarms(request, answer)))
+    header = [request.period.capitalize(), "Rows", *map(wording.title, paths), "PSI", "Alarms"]
+    return Table(header, rows, " ".join(notes))
 
 
 def _row(name: str, span: Result, paths: list[str]) -> list[str]:
-    found = figures.estimates(span)
-    cells = [figures.cell(found[path]) if found.get(path, {}).get("value") is not None else "" for path in paths]
+    found = defined(span)
+    cells = [wording.cell(found[path]) if path in found else "" for path in paths]
     psi = "" if (index := span.get("psi", {}).get("value")) is None else f"{index:.3f}"
     rows = span["data"]["rows"] + span["data"]["unlabelled"]
     return [name, f"{rows:,}", *cells, psi, ", ".join(span.get("alarms", ()))]

@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 
 from rocserve.render import wording
+from rocserve.render.estimates import estimates
 from rocserve.render.text import figures
 from rocserve.render.text.blocks import Block, Table
 from rocserve.render.wording import Result
 
 
 def blocks(request: object, answer: Result) -> Iterator[Block]:
-    found = figures.estimates(answer)
+    found = estimates(answer)
     plain = [("KS statistic", wording.number(answer["ks"]["value"]))] if "ks" in answer else []
     yield figures.listing(found, [*plain, ("Equal error rate", wording.number(answer["equal_error_rate"]))])
     if points := asked_points(answer):
-        yield Table(["Asked for", "Threshold", "TPR", "FPR"], [_row(name, point) for name, point, _ in points])
+        yield points_table(answer)
     yield from figures.parts(answer, [path for path in found if path != "partial_auc"])
     for member, header in figures.PART_HEADERS.items() if points else ():
         if parts := answer.get(member):
@@ -29,15 +30,21 @@ def asked_points(result: Result) -> list[tuple[str, Result, str]]:
     ]
 
 
-def _row(name: str, point: Result) -> list[str]:
-    """The threshold has every digit, since a rounded one would flag other rows."""
-    threshold = "" if point["threshold"] is None else str(point["threshold"])
-    return [name, threshold, figures.cell(point["tpr"]), figures.cell(point["fpr"])]
+def points_table(result: Result, note: str = "") -> Table:
+    """A threshold has every digit, since a rounded one would flag other rows."""
+    rows = [
+        [name, "" if point["threshold"] is None else str(point["threshold"]), *_rates(point)]
+        for name, point, _ in asked_points(result)
+    ]
+    return Table(["Asked for", "Threshold", "TPR", "FPR"], rows, note)
+
+
+def _rates(point: Result) -> list[str]:
+    return [wording.cell(point["tpr"]), wording.cell(point["fpr"])]
 
 
 def _at_first_point(parts: list[Result], header: tuple[str, str]) -> Table:
-    shown = [(part, asked_points(part)[0][1]) for part in parts[: figures.MOST_PARTS]]
-    rows = [[*figures.name_and_size(part), figures.cell(at["tpr"]), figures.cell(at["fpr"])] for part, at in shown]
+    rows = ([*figures.name_and_size(part), *_rates(asked_points(part)[0][1])] for part in parts)
     where = "the threshold that all rows get" if "by" in parts[0] else "each class's own threshold"
-    rest = f" These are the first {len(rows)} of {len(parts):,}." if len(rows) < len(parts) else ""
-    return Table([*header, "TPR", "FPR"], rows, f"At {where} for {asked_points(parts[0])[0][0]}.{rest}")
+    note = f"At {where} for {asked_points(parts[0])[0][0]}."
+    return figures.first_rows([*header, "TPR", "FPR"], rows, len(parts), note)

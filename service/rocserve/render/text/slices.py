@@ -1,6 +1,6 @@
 """The weak slices, and the columns that were skipped."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from rocserve.render import wording
 from rocserve.render.text.blocks import Block, Paragraph, Table
@@ -13,7 +13,7 @@ _MOST_NAMES = 8
 def blocks(request: SlicesRequest, answer: Result) -> Iterator[Block]:
     yield Paragraph(headline(request, answer))
     if answer["slices"]:
-        yield table(answer, references(request))
+        yield table(request, answer, wording.cell)
     if skipped := skipped_columns(answer):
         yield Paragraph("Skipped columns", skipped)
 
@@ -23,16 +23,12 @@ def headline(request: SlicesRequest, answer: Result) -> str:
     if request.models:
         baseline, model = (each.name for each in request.models[:: request.order])
         worse = f"{wording.short_name(model)} is surely worse than {wording.short_name(baseline)}"
-    worse += f" by more than {request.margin:g}" * bool(request.margin)
+    if request.margin:
+        worse += f" by more than {request.margin:g}"
     return f"Of {answer['searched']:,} candidates, {count or 'no'} slice{'s' * (count > 1)} where {worse}."
 
 
-def references(request: SlicesRequest) -> str:
-    """What the references are, as a column's title."""
-    return "Baseline" if request.models else "Elsewhere"
-
-
-def table(answer: Result, reference: str = "Reference", minus: str = "-") -> Table:
+def table(request: SlicesRequest, answer: Result, spell: Callable[[Result, str], str]) -> Table:
     rows = [
         [
             wording.conditions(each["conditions"]),
@@ -40,10 +36,11 @@ def table(answer: Result, reference: str = "Reference", minus: str = "-") -> Tab
             wording.title(each["metric"]),
             wording.number(each["estimate"]["value"]),
             wording.number(each["reference"]),
-            wording.estimate(each["difference"], "+", minus),
+            spell(each["difference"], "+"),
         ]
         for each in answer["slices"]
     ]
+    reference = "Baseline" if request.models else "Elsewhere"
     return Table(["Slice", "Rows", "Metric", "Here", reference, "Difference"], rows, "Intervals allow for the search.")
 
 

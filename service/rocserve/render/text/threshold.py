@@ -2,7 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from rocserve.core.arrays import Floats
 from rocserve.render import wording
+from rocserve.render.estimates import estimates
 from rocserve.render.text import figures
 from rocserve.render.text.blocks import Block, Paragraph, Table
 from rocserve.render.wording import Result
@@ -11,6 +15,7 @@ from rocserve.schemas.threshold import ThresholdRequest
 _MAIN = ("precision", "recall", "fpr", "f1", "accuracy", "balanced_accuracy", "mcc", "flagged_rate", "top_k_accuracy")
 _SWEEP = {"thresholds": "Threshold", "precision": "Precision", "recall": "Recall", "fpr": "FPR", "f1": "F1"}
 _MOST_CLASSES_IN_A_MATRIX = 10
+_MOST_MISTAKES = 8
 
 
 def blocks(request: ThresholdRequest, answer: Result) -> Iterator[Block]:
@@ -23,18 +28,17 @@ def blocks(request: ThresholdRequest, answer: Result) -> Iterator[Block]:
 def overall(request: ThresholdRequest, answer: Result) -> Iterator[Block]:
     if answer.get("metrics") is None:
         yield Paragraph("No threshold qualifies.")
-    else:
-        if answer.get("threshold") is not None:
-            yield Paragraph(f"Threshold: {_in_use(answer)}")
-        yield from _counts(answer)
-        found = figures.estimates(answer)
-        yield figures.listing({path: found[path] for name in shown(request) if (path := f"metrics/{name}") in found})
-
-
-def _in_use(decision: Result) -> str:
-    """The threshold with every digit, since a rounded one would flag other rows, and its interval."""
-    low, high = ((decision.get("threshold_interval") or {}).get(end) for end in ("low", "high"))
-    return str(decision["threshold"]) + ("" if low is None or high is None else f" [{low:.4g}, {high:.4g}]")
+        return
+    if (threshold := answer.get("threshold")) is not None:
+        low, high = ((answer.get("threshold_interval") or {}).get(end) for end in ("low", "high"))
+        interval = "" if low is None or high is None else f" [{low:.4g}, {high:.4g}]"
+        text = wording.threshold(threshold)
+        yield Paragraph(f"Threshold: {text}{interval}", digits=str(threshold) if text.startswith("about") else "")
+    yield from _counts(answer)
+    found = estimates(answer)
+    if answer["task"] == "multiclass":  # Each row gets one class, so the mean share flagged is a constant.
+        found.pop("metrics/flagged_rate", None)
+    yield figures.listing({path: found[path] for name in shown(request) if (path := f"metrics/{name}") in found})
 
 
 def shown(request: ThresholdRequest) -> list[str]:
@@ -47,9 +51,32 @@ def shown(request: ThresholdRequest) -> list[str]:
 
 def _counts(answer: Result) -> Iterator[Table]:
     if counts := answer.get("confusion"):
-        tp, fn, fp, tn = (wording.count(counts[name]) for name in ("tp", "fn", "fp", "tn"))
-        yield Table(["", "Flagged", "Not flagged"], [["Positive", tp, fn], ["Negative", fp, tn]])
-    elif (matrix := answer.get("matrix")) and len(matrix["classes"]) <= _MOST_CLASSES_IN_A_MATRIX:
-        names = [wording.short_name(name, 12) for name in matrix["classes"]]
-        rows = [[name, *map(wording.count, row)] for name, row in zip(names, matrix["rows"], strict=True)]
-        yield Table(["Actual \\ predicted", *names], rows)
+        tp, fn, fp, tn = (counts[name] for name in ("tp", "fn", "fp", "tn"))
+        rows = [["Positive", wording.count(tp), wording.count(fn)], ["Negative", wording.count(fp), wording.count(tn)]]
+        yield Table(["", "Flagged", "Not flagged"], rows, _if_weighted(tp + fn + fp + tn, answer))
+    elif matrix := answer.get("matrix"):
+        cells = np.asarray(matrix["rows"])
+        names, note = [wording.short_name(name, 12) for name in matrix["classes"]], _if_weighted(cells.sum(), answer)
+        if len(names) <= _MOST_CLASSES_IN_A_MATRIX:
+            rows = [[name, *map(wording.count, row)] for name, row in zip(names, cells, strict=True)]
+            yield Table(["Actual \\ predicted", *names], rows, note)
+        elif rows := _commonest_mistakes(matrix["classes"], cells):
+            header = ["Actual", "Taken for", "Rows", "Of the class"]
+            yield Table(header, rows, f"These are the commonest mistakes. {note}".strip())
+
+
+def _if_weighted(total: float, answer: Result) -> str:
+    return "Counts are sums of weights." if not np.isclose(total, answer["data"]["rows"]) else ""
+
+
+def _commonest_mistakes(classes: list[str], cells: Floats) -> list[list[str]]:
+    actual, predicted = np.nonzero(cells * ~np.eye(len(classes), dtype=bool))
+    counts = cells[actual, predicted]
+    return [
+        [
+            *(wording.short_name(classes[side[at]]) for side in (actual, predicted)),
+            wording.count(counts[at]),
+            wording.rate(counts[at] / cells[actual[at]].sum()),
+        ]
+        for at in np.argsort(-counts, kind="stable")[:_MOST_MISTAKES]
+    ]

@@ -1,7 +1,7 @@
 // The form: from a table's columns to its lists, and from what is chosen there to a report's options.
 
 import { byId, counted, element, fill, quoted } from "./dom.js";
-import { likelyChoices } from "./likely.js";
+import { likelyBaseline, likelyChoices } from "./likely.js";
 import { labelOptions, makeRestNegative, setMeaning, showMeanings } from "./meanings.js";
 import { Problem } from "./problems.js";
 
@@ -21,6 +21,11 @@ const ticked = (id) => [...byId(id).querySelectorAll(":checked")].map((box) => b
 const pairs = (names) => names.map((name) => [name, name]);
 const hasTimes = () => value("kind") === "scores" && Boolean(value("times"));
 
+/** All the names, with those of one type first. */
+function typeFirst(type) {
+  return [...columns.values()].sort((one, other) => (other.type === type) - (one.type === type)).map(({ name }) => name);
+}
+
 function tickBoxes(id, names, chosen = []) {
   const boxes = [...chosen, ...names.filter((name) => !chosen.includes(name))].map((name) => {
     const box = element("input", { type: "checkbox", value: name, checked: chosen.includes(name) });
@@ -29,7 +34,7 @@ function tickBoxes(id, names, chosen = []) {
   byId(id).replaceChildren(...boxes);
 }
 
-/** Starts afresh with a table's columns, the likely ones chosen. */
+/** Starts afresh with a table's columns, the likely ones chosen. Returns whether those are only a guess. */
 export function showColumns(described) {
   columns = new Map(described.map((column) => [column.name, column]));
   const [names, likely] = [[...columns.keys()], likelyChoices(described)];
@@ -38,13 +43,15 @@ export function showColumns(described) {
   byId("search").value = "";
   byId("kind").value = likely.kind;
   fill(byId("labels"), [["", "choose…"], ...pairs(names)], likely.labels);
-  for (const id of ["times", "weights", "clusters"]) fill(byId(id), [["", "none"], ...pairs(names)]);
+  const lists = { times: typeFirst("time"), weights: typeFirst("number"), clusters: names };
+  for (const [id, listed] of Object.entries(lists)) fill(byId(id), [["", "none"], ...pairs(listed)]);
   for (const id of ["baseline", "model"]) fill(byId(id), []);
-  tickBoxes("outputs", names, likely.outputs);
+  tickBoxes("outputs", typeFirst("number"), likely.outputs);
   tickBoxes("segment-columns", names);
   adjust("labels");
   search();
   byId("columns").hidden = false;
+  return likely.isGuess;
 }
 
 /** Brings the other controls into line with the one that changed. */
@@ -52,7 +59,8 @@ function adjust(changed) {
   const [kind, outputs] = [value("kind"), ticked("outputs")];
   if (["labels", "kind", "outputs"].includes(changed)) showMeanings(columns.get(value("labels")), kind, outputs, changed !== "labels");
   if (changed !== "model") {
-    fill(byId("baseline"), pairs(outputs), value("baseline"));
+    const baseline = changed === "outputs" || !value("baseline") ? likelyBaseline(outputs) : value("baseline");
+    fill(byId("baseline"), pairs(outputs), baseline);
     const picked = changed === "outputs" || !value("model") || value("model") === value("baseline") ? undefined : value("model");
     fill(byId("model"), pairs(outputs), picked ?? outputs.findLast((name) => name !== value("baseline")));
   }

@@ -1,47 +1,77 @@
 // The choices that a table's names and values suggest. The user sees them all, and can change any.
 
-// In each list, the surest first. Many tools call the predicted class `label`, so a name of the truth goes before it.
+// The surest first. Many tools call the predicted class `label`, so other names of the truth go before it.
 const TRUTH = [/^(truth|actual|target|y true|true label|ground truth|gold)$/, /^labels?$/, /^(outcome|y|class|obs)$/];
-const SCORES = [/^(scores?|p|prob|proba|probability|y (score|prob|proba))$/, /\b(scores?|prob\w*|model|logit|pred\w*)\b/];
-const PREDICTIONS = [/^(pred|predicted|predictions?|y pred|predicted label)$/];
+const SCORE = /^(scores?|p|prob|proba|probability|y (score|prob|proba))$/;
+const LIKE_SCORE = /\b(scores?|prob\w*|model|logit|pred\w*)\b/;
+const OF_CLASS = /\b(p|prob\w*|scores?|logits?|pred\w*|class)\b/;
+const VERSION = /^(old|new|baseline|candidate|champion|challenger|production|current|previous)$/;
+const BASELINE = /\b(old|baseline|champion|production|current|previous)\b/;
+const PREDICTION = /^(pred|predicted|predictions?|y pred|predicted (label|class))$/;
+const MEANINGS = { positive: /^(1(\.0*)?|true|yes|positive)$/i, negative: /^((0|-1)(\.0*)?|false|no|negative)$/i };
 // More than this are likelier to be features.
 const MOST_MODELS = 4;
 
-const words = (name) => name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, " ").trim();
+/** `riskScore` and `risk_score` are both "risk score". */
+const words = (name) => name.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").toLowerCase().replace(/[^\p{L}\p{N}]+/gu, " ").trim();
+const named = (columns, pattern) => columns.filter(({ name }) => pattern.test(words(name)));
+const names = (columns) => columns.map(({ name }) => name);
+const firstFilled = (...lists) => lists.find((list) => list.length) ?? [];
+const only = (list) => (list?.length === 1 ? list[0] : undefined);
+const isProbability = ({ min, max, distinct }) => min >= 0 && max <= 1 && distinct > 2;
 
-function named(columns, patterns) {
-  const matches = patterns.map((pattern) => columns.filter(({ name }) => pattern.test(words(name))));
-  return matches.find((found) => found.length) ?? [];
+/** A function from a label to the one of these names that holds its scores: `cat` or `p_cat`. */
+export function classFinder(candidates) {
+  const [byName, byEnding] = [new Map(), new Map()];
+  const add = (index, key, name) => (index.has(key) ? index.get(key).push(name) : index.set(key, [name]));
+  for (const name of candidates) {
+    words(name).split(" ").forEach((_, at, all) => add(at ? byEnding : byName, all.slice(at).join(" "), name));
+  }
+  return (label) => only(byName.get(words(label)) ?? byEnding.get(words(label)));
 }
 
-/** Of some columns' names, the one that holds the scores of a label: `cat` or `p_cat`. */
-export function columnOfClass(label, names) {
-  const exact = names.filter((name) => words(name) === words(label));
-  const found = exact.length ? exact : names.filter((name) => words(name).endsWith(` ${words(label)}`));
-  return found.length === 1 ? found[0] : undefined;
-}
-
-/** The column of labels, what kind of output the model has, and the columns with that. */
+/** The column of labels, the kind of output and its columns. `isGuess` if the user should check them first. */
 export function likelyChoices(columns) {
-  const twoValued = columns.filter(({ distinct }) => distinct === 2);
-  const [labels] = [...named(columns.filter(({ values }) => values), TRUTH), ...(twoValued.length === 1 ? twoValued : [])];
-  const others = columns.filter((column) => column !== labels);
-  const numbers = others.filter(({ type }) => type === "number");
-  const names = (some) => some.map(({ name }) => name);
+  const numbers = columns.filter(({ type }) => type === "number");
+  const [byName, byEnding] = [numbers, named(numbers, OF_CLASS)].map((some) => classFinder(names(some)));
+  // `cat` or `p_cat`, but not `feature_0` for the label 0.
+  const columnOf = (label) => (words(byName(label) ?? "") === words(label) ? byName(label) : byEnding(label));
+  const ofClasses = ({ values = [] }) => values.map(columnOf).filter(Boolean);
+  const [labels, isGuess] = likelyLabels(columns, ofClasses);
+  const chosen = { labels: labels?.name, isGuess, kind: "scores" };
 
-  const ofClasses = (labels?.values ?? []).map((label) => columnOfClass(label, names(numbers))).filter(Boolean);
-  if (ofClasses.length > 2) return { labels: labels.name, kind: "score_matrix", outputs: ofClasses };
-  const predictions = named(others.filter(({ distinct }) => distinct <= labels?.distinct), PREDICTIONS);
+  const matrix = labels ? ofClasses(labels) : [];
+  if (matrix.length > 2 || (matrix.length === 2 && labels.distinct === 2)) {
+    const positive = labels.values.find((label) => usualMeaning(label, labels.values) === "positive");
+    if (positive) return { ...chosen, outputs: [columnOf(positive)] };
+    return { ...chosen, kind: "score_matrix", outputs: names(numbers).filter((name) => matrix.includes(name)) };
+  }
+  const others = columns.filter((column) => column !== labels);
+  const predictions = named(others, PREDICTION).filter(({ distinct }) => distinct <= labels?.distinct);
+  const measures = others.filter((column) => column.type === "number" && column.distinct > 2 && !predictions.includes(column));
+  const alike = measures.filter(({ name }) => LIKE_SCORE.test(words(name)) || VERSION.test(words(name)));
   // A score's own name counts even if a slip in one cell has made the column text.
-  const [exact, loose] = [named(others, SCORES.slice(0, 1)), named(numbers, SCORES)];
-  const scores = (exact.length ? exact : loose).filter((column) => !predictions.includes(column));
-  if (!scores.length && predictions.length) return { labels: labels.name, kind: "predictions", outputs: names(predictions) };
-  return { labels: labels?.name, kind: "scores", outputs: scores.length <= MOST_MODELS ? names(scores) : [] };
+  const namedScores = firstFilled(named(others, SCORE), alike.filter(isProbability), alike);
+  if (!namedScores.length && predictions.length) return { ...chosen, kind: "predictions", outputs: names(predictions) };
+  const scores = firstFilled(namedScores, measures.filter(isProbability), measures.length === 1 ? measures : []);
+  return { ...chosen, isGuess: isGuess || !namedScores.length, outputs: scores.length <= MOST_MODELS ? names(scores) : [] };
 }
+
+/** The column, and whether it is a guess among several. */
+function likelyLabels(columns, ofClasses) {
+  const listed = columns.filter((column) => column.values && !PREDICTION.test(words(column.name)));
+  const twoValued = listed.filter(({ distinct }) => distinct === 2);
+  const [byName] = firstFilled(...TRUTH.map((pattern) => named(listed, pattern)));
+  const sure = byName ?? only(listed.filter((column) => column.distinct > 2 && ofClasses(column).length === column.distinct)) ?? only(twoValued);
+  return [sure ?? only(twoValued.filter(({ type }) => type !== "number")), !sure];
+}
+
+/** The model that the others are likely held against, if a name says so. */
+export const likelyBaseline = (models) => models.find((name) => BASELINE.test(words(name)));
 
 /** What one of two labels means, if they are the usual ones. */
 export function usualMeaning(label, labels) {
-  const meaning = (text) => (/^(1(\.0*)?|true)$/i.test(text) ? "positive" : /^((0|-1)(\.0*)?|false)$/i.test(text) ? "negative" : "");
+  const meaning = (text) => Object.keys(MEANINGS).find((side) => MEANINGS[side].test(text)) ?? "";
   const meanings = labels.map(meaning);
   return meanings.every(Boolean) && new Set(meanings).size === labels.length ? meaning(label) : "";
 }

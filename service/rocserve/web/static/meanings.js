@@ -1,7 +1,7 @@
 // Each label with its count, and what the user says that it is. No label is counted as anything unseen.
 
 import { byId, counted, element, fill, quoted } from "./dom.js";
-import { columnOfClass, usualMeaning } from "./likely.js";
+import { classFinder, usualMeaning } from "./likely.js";
 import { Problem } from "./problems.js";
 
 const UNSAID = ["", "choose…"];
@@ -16,7 +16,8 @@ const labelsThatAre = (meaning) => selects().filter(({ value }) => value === mea
 /** What a label can be, and a function that says which it likely is. */
 function offered(labels, kind, outputs) {
   if (kind === "score_matrix" && outputs.length > 1) {
-    return [outputs.map((name) => [COLUMN + name, `in ${name}`]), (label) => COLUMN + (columnOfClass(label, outputs) ?? "")];
+    const columnOf = classFinder(outputs);
+    return [outputs.map((name) => [COLUMN + name, `in ${name}`]), (label) => COLUMN + (columnOf(label) ?? "")];
   }
   if (kind === "score_matrix") return [[CLASS], () => "class"];
   if (kind === "predictions" && labels.length > 2) return [[CLASS, ...SIDES], () => "class"];

@@ -25,7 +25,7 @@ function open(getFile, positive) {
     file = opened;
     byId("file-name").textContent = `${file.name}: ${counted(rows, "row")}, ${counted(columns.length, "column")}.`;
     byId("example-note").hidden = !positive;
-    showColumns(columns);
+    if (showColumns(columns)) return "Check the choices, then make the report.";
     if (positive) setMeaning(positive, "positive");
     return makeReport(send);
   });

@@ -13,7 +13,7 @@ const RATES = {
 // For each constraint: the rate that it bounds, and the one to make the most of.
 const AIMS = { min_recall: [RATES.Recall, RATES.Precision], min_precision: [RATES.Precision, RATES.Recall] };
 
-// Strictest first. Each has a threshold and the four counts.
+// Strictest first. Each has a threshold, its rounded text and the four counts.
 let stops = [];
 // How often the user has touched a control, which tells whether an answer is still the latest word.
 let touches = 0;
@@ -21,14 +21,14 @@ let touches = 0;
 export const touchCount = () => touches;
 
 /** Takes a report's stops. Unless `leaveAlone`, it shows the report's own figures, with the slider at them. */
-export function showStops({ thresholds, tp, fp, reported }, leaveAlone) {
+export function showStops({ thresholds, texts, tp, fp, reported }, leaveAlone) {
   const [positives, negatives] = [tp.at(-1), fp.at(-1)];
-  stops = thresholds.map((threshold, at) => ({ threshold, tp: tp[at], fp: fp[at], fn: positives - tp[at], tn: negatives - fp[at] }));
+  stops = thresholds.map((threshold, at) => ({ threshold, text: texts[at], tp: tp[at], fp: fp[at], fn: positives - tp[at], tn: negatives - fp[at] }));
   byId("slider").max = stops.length - 1;
   if (leaveAlone) return;
   const gaps = stops.map((stop) => Math.abs(stop.tp + stop.fp - ((reported.tp ?? 0) + (reported.fp ?? 0))));
   byId("slider").value = gaps.indexOf(Math.min(...gaps));
-  byId("slider").ariaValueText = `Threshold ${reported.threshold}`;
+  byId("slider").ariaValueText = `Threshold ${reported.text}`;
   showExplored(false);
 }
 
@@ -40,8 +40,11 @@ function showExplored(isExplored) {
 function explore(at) {
   const stop = stops[at];
   byId("slider").value = at;
-  byId("slider").ariaValueText = `Threshold ${stop.threshold}`;
-  byId("explored-threshold").textContent = stop.threshold;
+  byId("slider").ariaValueText = `Threshold ${stop.text}`;
+  byId("explored-threshold").textContent = stop.text;
+  byId("explored-exact").textContent = stop.threshold;
+  // It keeps its room, so that the tables stay still under the slider.
+  byId("explored-digits").style.visibility = Number(stop.text) === stop.threshold ? "hidden" : "";
   for (const cell of ["tp", "fp", "fn", "tn"]) byId(cell).textContent = stop[cell].toLocaleString("en", { maximumFractionDigits: 2 });
   const rows = Object.entries(RATES).map(([title, rate]) => {
     const text = rate(stop) > 0 && rate(stop) < 0.01 ? rate(stop).toPrecision(3) : rate(stop).toFixed(3);
