@@ -1,8 +1,8 @@
 """From tables and what is asked of them to the request that JSON would have given."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Sequence
+from functools import cache, partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -114,18 +114,16 @@ def _refuse_unlabelled(counts: dict[str, int], asked: TableQuery) -> None:
 
 def _settle_pluses(options: dict[str, Any], columns: Columns) -> dict[str, Any]:
     """The options, with each bare + read as the table's labels and names suggest."""
-    names: set[str] = set()
+    names = cache(partial(_names, columns))
+    return {field: _settled(value, field, names) for field, value in options.items()}
 
-    def settled(value: Any, field: str) -> Any:
-        if isinstance(value, dict):
-            return {settled(key, field): settled(entry, field) for key, entry in value.items()}
-        if isinstance(value, list) and value and isinstance(value[0], str):
-            return [settled(entry, field) for entry in value]
-        if isinstance(value, BarePlus) and not names:
-            names.update(_names(columns))
-        return meant(value, names, (field,))
 
-    return {field: settled(value, field) for field, value in options.items()}
+def _settled(value: Any, field: str, names: Callable[[], Collection[str]]) -> Any:
+    if isinstance(value, dict):
+        return {_settled(key, field, names): _settled(entry, field, names) for key, entry in value.items()}
+    if isinstance(value, list) and value and isinstance(value[0], str):
+        return [_settled(entry, field, names) for entry in value]
+    return meant(value, names(), (field,)) if isinstance(value, BarePlus) else value
 
 
 def _names(columns: Columns) -> Collection[str]:

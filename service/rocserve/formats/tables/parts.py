@@ -111,11 +111,11 @@ def _read_part(part: Part, wanted: Wanted, allowance: Allowance) -> Columns:
         raise malformed("The body is empty. Send the table; with curl, as `--data-binary @FILE`.")
     else:
         raise malformed("The file is empty.")
-    rows = np.zeros(max(map(len, found.values()), default=0), np.intp)
+    rows = max(map(len, found.values()), default=0)
     for use, name in wanted.chosen.items():
         if use not in found:
             cell = pl.Series([part.constants.get(name)], dtype=pl.String)
-            found[use] = columns.take(written.interpret({use: cell}, wanted)[use], rows)
+            found[use] = columns.take(written.interpret({use: cell}, wanted)[use], np.zeros(rows, np.intp))
     return found
 
 
