@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
+from rocserve.core import threads
 from tests.server import running_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -24,6 +25,13 @@ def _one_thread():
     """Each core has a worker of its own, so a library's threads would only spin on the others'."""
     with threadpool_limits(1):
         yield
+
+
+@pytest.fixture(params=[False, True], ids=["one core", "two cores"])
+def one_core_or_two(request, monkeypatch):
+    """With two, even a few rows are shared with a thread."""
+    monkeypatch.setattr(threads, "_HAS_SECOND_CORE", request.param)
+    monkeypatch.setattr(threads, "FEWEST_NUMBERS", 0)
 
 
 @pytest.fixture(scope="session")

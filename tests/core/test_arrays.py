@@ -16,6 +16,7 @@ KEYS = {
 }
 
 
+@pytest.mark.usefixtures("one_core_or_two")
 @pytest.mark.parametrize("keys", KEYS.values(), ids=KEYS)
 def test_the_order_sorts_the_keys(keys):
     ordered, order = sort_with_order(keys.copy())
@@ -24,6 +25,7 @@ def test_the_order_sorts_the_keys(keys):
     assert np.array_equal(np.sort(order), np.arange(keys.size))
 
 
+@pytest.mark.usefixtures("one_core_or_two")
 @pytest.mark.parametrize("distinct", [1, 5, 256, 257, 70_000, 2**31])
 def test_codes_are_grouped_and_renumbered_as_numpy_does(distinct):
     codes = np.random.default_rng(distinct).integers(0, distinct, ROWS)

@@ -32,6 +32,7 @@ def test_areas_agree_with_scikit_learn(seed, multilabel, average, weights):
         assert of_classes == close_to(oracle(*theirs, average=None, sample_weight=weights).tolist())
 
 
+@pytest.mark.usefixtures("one_core_or_two")
 @pytest.mark.parametrize("seed", range(3))
 def test_one_against_one_is_hand_and_tills(seed):
     rows = class_rows(seed)
@@ -72,6 +73,7 @@ def test_the_whole_matrix_agrees_with_scikit_learn(weights):
     assert found == answer("threshold", labels=theirs[0], predictions=theirs[1], weights=weights)
 
 
+@pytest.mark.usefixtures("one_core_or_two")
 @pytest.mark.parametrize("name", ["roc", "pr", "calibration"])
 def test_a_class_is_a_binary_problem_of_its_column(name):
     rows, clusters = class_rows(5), np.arange(300) % 30

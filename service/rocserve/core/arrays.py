@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rocserve.core.threads import is_worth_a_thread, on_two_cores
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
@@ -20,6 +22,15 @@ TINY = 1e-280
 _FEW = 2_000
 
 
+def sort_in_place(values: NDArray[Any]) -> None:
+    """A long array is split at its median, and each half gets a core."""
+    if is_worth_a_thread(values.size):
+        values.partition(half := values.size // 2)
+        on_two_cores(np.ndarray.sort, [values[:half], values[half:]])
+    else:
+        values.sort()
+
+
 def sort_with_order(keys: Floats) -> tuple[Floats, Ints]:
     """Finite keys in ascending order, and where each came from, in about half the time of `np.argsort`.
 
@@ -32,7 +43,7 @@ def sort_with_order(keys: Floats) -> tuple[Floats, Ints]:
     low_bits = (1 << keys.size.bit_length()) - 1
     order = keys.view(np.int64) & ~low_bits
     order |= np.arange(keys.size)
-    order.view(np.float64).sort()
+    sort_in_place(order.view(np.float64))
     order &= low_bits
     ordered = keys[order]
 
@@ -55,7 +66,7 @@ def stable_order(codes: Ints) -> Ints:
     position_bits = codes.size.bit_length()
     packed = codes.astype(np.int64) << position_bits
     packed |= np.arange(codes.size)
-    packed.sort()
+    sort_in_place(packed)
     return packed & ((1 << position_bits) - 1)
 
 

@@ -8,7 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, Ints, run_starts, stable_order, sums_by_code
+from rocserve.core.arrays import (
+    ROUNDING,
+    Amount,
+    Bools,
+    Floats,
+    Ints,
+    run_starts,
+    sort_in_place,
+    stable_order,
+    sums_by_code,
+)
 from rocserve.core.cells import ClassCells, Placement
 from rocserve.core.runs import Runs
 from rocserve.core.sample import Sample
@@ -127,9 +137,9 @@ def rank_keys(sample: Sample, positive: Bools, keys: Floats, prevalence: Amount)
     """
     positives = np.flatnonzero(positive)
     positive_keys = keys[positives]
-    positive_keys.sort()
+    sort_in_place(positive_keys)
     keys[positives] = np.inf  # Sorting them to the end is cheaper than copying the negatives out.
-    keys.sort()
+    sort_in_place(keys)
     classes = [
         RankedClass(of, Runs(np.array([0, of.size]))) for of in (positive_keys, keys[: keys.size - positives.size])
     ]

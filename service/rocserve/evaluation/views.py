@@ -5,6 +5,7 @@ An endpoint asks a view for a figure, and need not know which it has.
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,6 +20,7 @@ from rocserve.core.multiclass import BalancedClasses, ConfusionMatrix
 from rocserve.core.problem import BinaryProblem, Scores
 from rocserve.core.statistic import Statistic
 from rocserve.core.tally import Tally
+from rocserve.core.threads import is_worth_a_thread, on_two_cores
 from rocserve.evaluation.rows import ClassRows, Rows
 from rocserve.lazy import lazy
 from rocserve.planning.outputs import Output
@@ -217,6 +219,18 @@ class AverageView(View):
     @property
     def members(self) -> Members:
         return self.pooled.members if self.is_pooled else self.present
+
+    @property
+    def ranked(self) -> Members:
+        return self._ranked
+
+    @lazy
+    def _ranked(self) -> Members:
+        ranked = super().ranked
+        # With fewer rows, the threads would mostly wait for each other's Python.
+        if len(ranked) > 1 and is_worth_a_thread(self.rows.sample.rows * min(len(ranked), 8)):
+            on_two_cores(attrgetter("ranking"), [member.problem for member, _ in ranked])
+        return ranked
 
     def mean(self, members: Members, statistics: Sequence[Statistic], reason: str) -> Statistic:
         if not members or members[0][0].column is None:

@@ -1,0 +1,31 @@
+"""A second core for work on long arrays, during which numpy lets go of the interpreter's lock."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Starting a thread takes about as long as sorting this many numbers would save.
+FEWEST_NUMBERS = 2**17
+_HAS_SECOND_CORE = (os.cpu_count() or 1) > 1
+
+
+def is_worth_a_thread(numbers: int) -> bool:
+    return numbers >= FEWEST_NUMBERS and _HAS_SECOND_CORE
+
+
+def on_two_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`map`, with the later half of the items on a thread. That ends with the call, so the process is safe to fork.
+
+    >>> on_two_cores(abs, [-1, -2, -3])
+    [1, 2, 3]
+    """
+    half = len(items) // 2
+    with ThreadPoolExecutor(1) as thread:
+        # numpy keeps its handling of errors in the context.
+        later = thread.submit(copy_context().run, lambda: list(map(work, items[half:])))
+        return [*map(work, items[:half]), *later.result()]
