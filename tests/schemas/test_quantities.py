@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rocserve.schemas.cells import CellError
-from rocserve.schemas.quantities import to_counts, to_label_matrix, to_score_matrix, to_scores, to_weights
+from rocserve.schemas.quantities import to_counts, to_label_matrix, to_numbers, to_score_matrix, to_scores, to_weights
 from tests.formats.helpers import plain
 
 numbers = st.floats(allow_nan=False, allow_infinity=False) | st.integers(-(2**64), 2**64) | st.sampled_from([0, 1, 1.0])
@@ -52,6 +52,9 @@ def test_what_is_taken(check, values, expected, dtype):
         (to_scores, [[0.1, 0.9]], (0,), "`score_matrix`"),
         (to_scores, np.ones((2, 2)), (0,), "`score_matrix`"),
         (to_scores, np.array([0, -np.inf]), (1,), "finite"),
+        (to_numbers, [0.1, True], (1,), "Send a number.$"),
+        (to_numbers, [[0.1, 0.9]], (0,), "Send a number.$"),
+        (to_numbers, np.array([0, np.inf]), (1,), "Numbers must be finite"),
         (to_weights, [1, -0.5, -1], (1,), "Found -0.5"),
         (to_weights, [1, None], (1,), "Found null"),
         (to_weights, np.array([1, np.inf]), (1,), "finite"),

@@ -55,6 +55,7 @@ NameColumn = Annotated[Categories, Checked(categories.to_categories, NAME_OR_NUL
 SegmentColumn = Annotated[Categories, Checked(categories.to_names, NAME_OR_NULL)]
 IdColumn = Annotated[NDArray[np.intp], Checked(categories.to_ids, _NAME)]
 ScoreColumn = Annotated[NDArray[np.float64], Checked(quantities.to_scores, _SCORE)]
+NumberColumn = Annotated[NDArray[np.float64], Checked(quantities.to_numbers, _SCORE)]
 WeightColumn = Annotated[NDArray[np.float64], Checked(quantities.to_weights, _WEIGHT)]
 CountColumn = Annotated[NDArray[np.float64], Checked(quantities.to_counts, _COUNT)]
 ScoreMatrix = Annotated[NDArray[np.float64], Checked(quantities.to_score_matrix, _SCORE, depth=2)]

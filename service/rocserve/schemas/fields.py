@@ -8,7 +8,7 @@ class Kind(Enum):
     """What a column's cells are, and so what a reader has to make of them."""
 
     SCORES = auto()
-    AMOUNTS = auto()
+    NUMBERS = auto()
     LABELS = auto()
     NAMES = auto()
     TIMES = auto()
@@ -41,16 +41,16 @@ COLUMN_FIELDS = {
     "scores": ColumnField(Kind.SCORES, per_model=True),
     "score_matrix": ColumnField(Kind.SCORE_MATRIX, per_model=True),
     "predictions": ColumnField(Kind.LABELS, per_model=True),
-    "confidences": ColumnField(Kind.SCORES),
-    "weights": ColumnField(Kind.AMOUNTS),
-    "counts": ColumnField(Kind.AMOUNTS),
-    "costs_fp": ColumnField(Kind.SCORES),
-    "costs_fn": ColumnField(Kind.SCORES),
+    "confidences": ColumnField(Kind.NUMBERS),
+    "weights": ColumnField(Kind.NUMBERS),
+    "counts": ColumnField(Kind.NUMBERS),
+    "costs_fp": ColumnField(Kind.NUMBERS),
+    "costs_fn": ColumnField(Kind.NUMBERS),
     "clusters": ColumnField(Kind.NAMES),
     "groups": ColumnField(Kind.NAMES),
     "times": ColumnField(Kind.TIMES),
     "arms": ColumnField(Kind.NAMES),
     "segments": ColumnField(Kind.NAMES, named=True),
-    "numeric_segments": ColumnField(Kind.SCORES, named=True),
+    "numeric_segments": ColumnField(Kind.NUMBERS, named=True),
 }
 OUTPUT_FIELDS = tuple(name for name, field in COLUMN_FIELDS.items() if field.per_model)

@@ -36,7 +36,11 @@ IGNORED_CELL = -2
 
 
 def to_scores(value: object) -> Floats:
-    return _finite(to_floats(value, " For a score per class, use `score_matrix`."))
+    return _finite(to_floats(value, are_scores=True))
+
+
+def to_numbers(value: object) -> Floats:
+    return _finite(to_floats(value))
 
 
 def to_score_matrix(value: object) -> Floats:
@@ -79,21 +83,20 @@ def to_label_matrix(value: object, ignore_labels: Sequence[str] = ()) -> NDArray
     return flags
 
 
-def not_a_number(value: object, path: Path, if_array: str = "") -> CellError:
-    remedy = {
-        str: " Send a number, without quotes, or null if it is missing.",
-        bool: " Send a number. Hard labels go in `predictions`.",
-        list: if_array,
-    }
-    return CellError(path, f"Found {describe(value)}.{remedy.get(type(value)) or ' Send a number.'}")
+def not_a_number(value: object, path: Path, are_scores: bool = False) -> CellError:
+    remedies: dict[type, str] = {str: "Send a number, without quotes, or null if it is missing."}
+    if are_scores:
+        remedies[bool] = "Send a number. Hard labels go in `predictions`."
+        remedies[list] = "For a score per class, use `score_matrix`."
+    return CellError(path, f"Found {describe(value)}. {remedies.get(type(value), 'Send a number.')}")
 
 
-def to_floats(value: object, if_array: str = "") -> Floats:
+def to_floats(value: object, are_scores: bool = False) -> Floats:
     column = as_column(value)
     if not isinstance(column, np.ndarray):
-        return _of_list(column, _NUMBERS, (len(column),), if_array)
+        return _of_list(column, _NUMBERS, (len(column),), are_scores)
     if len(column) and (column.ndim > 1 or column.dtype.kind == "b"):
-        raise not_a_number(column[0].tolist(), (0,), if_array)
+        raise not_a_number(column[0].tolist(), (0,), are_scores)
     return column.astype(np.float64, copy=False).reshape(-1)
 
 
@@ -119,7 +122,9 @@ def _matrix_of_lists(rows: Sequence[Any], allowed: frozenset[type]) -> Floats:
     return _of_list(list(chain.from_iterable(rows)), allowed, (len(rows), width))
 
 
-def _of_list(cells: Sequence[Any], allowed: frozenset[type], shape: tuple[int, ...], if_array: str = "") -> Floats:
+def _of_list(
+    cells: Sequence[Any], allowed: frozenset[type], shape: tuple[int, ...], are_scores: bool = False
+) -> Floats:
     # Packing is five times as quick as looking at types. It refuses all but numbers and booleans, which give 0 or 1.
     numbers = np.empty(shape)
     with suppress(struct.error):
@@ -131,7 +136,7 @@ def _of_list(cells: Sequence[Any], allowed: frozenset[type], shape: tuple[int, .
         cells = list(map(plain, cells))
     if not set(map(type, cells)) <= allowed:
         position = first_misfit(cells, allowed)
-        raise not_a_number(cells[position], tuple(map(int, np.unravel_index(position, shape))), if_array)
+        raise not_a_number(cells[position], tuple(map(int, np.unravel_index(position, shape))), are_scores)
     return np.array(cells, np.float64).reshape(shape)
 
 
@@ -155,10 +160,10 @@ def _not_a_row(value: object, row: int) -> CellError:
     return CellError((row,), f"Found {describe(value)}. Each row of a matrix is an array with one entry per class.")
 
 
-def _finite(scores: Floats) -> Floats:
-    if (infinite := np.isinf(scores)).any():
-        raise _first_unfit(scores, infinite, "Scores must be finite: send a very large or small number instead.")
-    return scores
+def _finite(numbers: Floats) -> Floats:
+    if (infinite := np.isinf(numbers)).any():
+        raise _first_unfit(numbers, infinite, "Numbers must be finite: send a very large or small one instead.")
+    return numbers
 
 
 def _first_unfit(values: NDArray[Any], unfit: NDArray[np.bool_], remedy: str) -> CellError:

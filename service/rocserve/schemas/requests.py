@@ -11,6 +11,7 @@ from rocserve.schemas.columns import (
     Label,
     LabelColumn,
     LabelMatrix,
+    NumberColumn,
     ScoreColumn,
     ScoreMatrix,
     SegmentColumn,
@@ -85,7 +86,7 @@ class Request(Fields):
     """An id per row, such as a user or a patient. Uncertainty treats each cluster as one draw."""
     segments: dict[str, SegmentColumn] | None = None
     """Named columns. The result is repeated for each value of each; null is a value."""
-    numeric_segments: dict[str, ScoreColumn] | None = None
+    numeric_segments: dict[str, NumberColumn] | None = None
     """Named columns of numbers. Each is cut at its quantiles, and its ranges are segments; so is null."""
     segment_bins: Bins = 5
     """How many ranges a numeric column is cut into. Each includes its upper edge, and equal values stay together."""
@@ -100,7 +101,7 @@ class Request(Fields):
 
 
 class ConfidenceFields(Fields):
-    confidences: ScoreColumn | None = None
+    confidences: NumberColumn | None = None
     """With `predictions` of two classes: the probability that the model gave to each of its predictions."""
 
 
@@ -170,9 +171,9 @@ class DecisionFields(Fields):
     """The cost of a false positive."""
     cost_fn: Cost = 1
     """The cost of a false negative."""
-    costs_fp: ScoreColumn | None = None
+    costs_fp: NumberColumn | None = None
     """In place of `cost_fp`: what flagging each row costs if it is negative. Positive rows may have null."""
-    costs_fn: ScoreColumn | None = None
+    costs_fn: NumberColumn | None = None
     """In place of `cost_fn`: what missing each row costs if it is positive, such as its amount. Others may be null."""
     top_k: Annotated[Whole, Field(ge=1)] | None = None
     """With a multiclass `score_matrix`: adds how often the true class is among this many best."""

@@ -22,7 +22,7 @@ Part = NDArray[Any] | Categories
 
 # For a column of text shorter than this, orjson has finished before polars has paid off its start.
 QUICK_BYTES = 2**19
-_FRACTIONS = (Kind.SCORES, Kind.AMOUNTS)
+_FRACTIONS = (Kind.SCORES, Kind.NUMBERS)
 
 
 def _small_flags(rows: object) -> NDArray[Any]:
@@ -39,7 +39,7 @@ def _times(entries: Any) -> Part:
 
 _CHECKS: dict[Kind, Callable[[object], Part]] = {
     Kind.SCORES: quantities.to_scores,
-    Kind.AMOUNTS: quantities.to_floats,
+    Kind.NUMBERS: quantities.to_floats,
     Kind.LABELS: to_categories,
     Kind.NAMES: to_categories,
     Kind.TIMES: _times,

@@ -127,7 +127,8 @@ def _numbers(use: Use, series: pl.Series) -> NDArray[Any]:
         if dtype not in (pl.Boolean, pl.String):
             raise CellError((), f"This column holds values of the type {dtype.base_type()}. Send numbers.")
         row = int(series.is_not_null().arg_max() or 0)
-        remedy = "Hard labels go in `predictions`." if dtype == pl.Boolean else "Cast the column to a type of number."
+        are_labels = dtype == pl.Boolean and use.kind is Kind.SCORES
+        remedy = "Hard labels go in `predictions`." if are_labels else "Cast the column to a type of number."
         raise CellError((row,), f"Found {describe(series[row])} where a number belongs. {remedy}")
     return as_array(series.cast(pl.Float64))
 

@@ -90,7 +90,7 @@ def _is_pair(entry: Any) -> bool:
 def _numbers(use: Use, values: list[Any]) -> NDArray[np.float64]:
     if use.kind is Kind.LABEL_MATRIX:
         values = [int(value) if isinstance(value, bool) else value for value in values]
-    return quantities.to_floats(values, " For a score per class, use `score_matrix`." * (use.field == "scores"))
+    return quantities.to_floats(values, are_scores=use.kind is Kind.SCORES)
 
 
 def _matrix(use: Use, values: list[Any], width: int) -> NDArray[Any]:
