@@ -10,7 +10,7 @@ import numpy as np
 import simdjson
 from numpy.typing import NDArray
 
-from rocserve.formats.byte_scans import positions_of
+from rocserve.formats.byte_scans import blocks_of
 
 _NULL, _ROW_END = -1e308, -2e307
 
@@ -28,14 +28,15 @@ def read_floats(array: bytes) -> NDArray[Any] | None:
 
 
 def read_rows(array: bytes, booleans: bool) -> NDArray[Any] | None:
-    codes = np.frombuffer(array, np.uint8)[1:-1]
-    opens, closes = positions_of(codes, ord("[")), positions_of(codes, ord("]"))
-    if not 0 < len(opens) == len(closes) or (opens[1:] < closes[:-1]).any():
-        return None
     if booleans and b"e" in array:
         array = array.replace(b"true", b" 1 ").replace(b"false", b" 0 ")
-    values, rows = _floats(array.replace(b"]", b",%a]" % _ROW_END, len(closes)))
-    if values is None or rows != len(closes) or len(values) % rows or np.count_nonzero(values == _ROW_END) != rows:
+    # Digits, signs and commas come before the brackets in ASCII, so one comparison drops nearly everything.
+    marks = b"".join(block.compress(block >= ord("[")).tobytes() for block in blocks_of(array, 0))
+    rows = marks.count(b"]") - 1
+    if not rows or marks.translate(None, b"enul") != b"[%b]" % (b"[]" * rows):
+        return None
+    values, entries = _floats(array.replace(b"]", b",%a]" % _ROW_END, rows))
+    if values is None or entries != rows or len(values) % rows or np.count_nonzero(values == _ROW_END) != rows:
         return None
     matrix = values.reshape(rows, -1)
     return matrix[:, :-1] if (matrix[:, -1] == _ROW_END).all() else None
