@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import os
 import platform
 
 # The parameters of glibc's mallopt(3).
@@ -17,6 +18,8 @@ _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 def tune_process() -> None:
     # Collections need not walk the libraries' own objects.
     gc.freeze()
+    # polars reads this as it loads. Its own allocator would give freed pages back after half a second.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", f"dirty_decay_ms:{IDLE_SECONDS * 1000}")
     if _glibc:
         # One heap that keeps what is freed: faulting fresh pages in costs more than filling them.
         _glibc.mallopt(M_ARENA_MAX, 1)
