@@ -10,6 +10,8 @@ from typing import Any
 FEWEST_ROUNDS = 3
 # A quick contestant repeats for this long, so that it is timed warm and not just after its rival has run.
 TURN_SECONDS = 0.03
+# A server frees its objects after it has replied. Without a rest, the next contestant would share the cores with that.
+REST_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Contestant:
                 began = time.perf_counter()
                 results.append(call())
                 times.append(time.perf_counter() - began)
+        time.sleep(REST_SHARE * sum(times))
         for result in results:
             self.check(result)
         return times
