@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.metrics import recall_score, roc_auc_score
 
 import rocserve
@@ -157,11 +157,56 @@ def test_a_table_is_searched_in_every_column_but_those_that_leak():
     assert "nothing_searched" in codes(rocserve.slices(table.select("label", "score", "id", "right")).to_dict())
 
 
+def test_the_errors_of_a_strong_model_are_no_slice():
+    strong = expit(NOISE + 3.5 * (LABELS - 0.5))
+    by = {"segments": {"right": (strong >= 0.5) == LABELS}, "numeric_segments": {"loss": (strong - LABELS) ** 2}}
+    found = search(strong, **by)
+    assert (found["slices"], len(found["skipped_columns"])) == ([], 2)
+
+
+@pytest.mark.parametrize("inside", [0.5, expit(NOISE), (NOISE > 0) * LABELS], ids=["constant", "noise", "misses"])
+def test_the_one_weak_segment_of_a_perfect_model_is_found(inside):
+    found = search(np.where(PLANTED, inside, LABELS), segments={"new": PLANTED}, numeric_segments=None)
+    assert conditions(found) == [[{"by": "new", "value": "true"}]]
+
+
 def test_rows_with_a_fallback_score_and_columns_that_the_model_uses_are_no_leaks():
     failed = RANDOM.random(SIZE) < 0.05
     risky = RANDOM.random(SIZE) < np.where(LABELS, 0.6, 0.2)
     found = search(np.where(failed, 9, NOISE + 1.8 * LABELS + risky), segments={"failed": failed, "risky": risky})
     assert (conditions(found), found["skipped_columns"]) == ([[{"by": "failed", "value": "true"}]], [])
+
+
+@pytest.mark.parametrize(
+    ("risks", "shift", "fault"),
+    [
+        ((0.3, 0.02), 1.8, np.negative),
+        ((0.1, 0.01), 1.8, np.negative),  # Its scores then all lie above the others, as a predicted class's do.
+        ((0.8, 0.02), 1.8, np.negative),
+        ((0.3, 0.3), 3.5, np.negative),
+        ((0.3, 0.02), 1.8, np.random.default_rng(0).permutation),
+        ((0.3, 0.02), 1.8, np.mean),
+    ],
+)
+def test_a_broken_segment_is_found_though_it_goes_with_the_score_or_the_label(risks, shift, fault):
+    inside = COLUMNS["country"] == "BR"
+    risk = np.where(inside, *risks)
+    labels = np.random.default_rng(1).random(SIZE) < risk
+    sound = logit(risk) + shift * (NOISE + shift * (labels - 0.5))
+    broken = sound.copy()
+    broken[inside] = fault(sound[inside])
+    rows, wanted = {"labels": labels, "segments": {"new": inside}}, [[{"by": "new", "value": "true"}]]
+    assert conditions(answer("slices", **rows, scores=broken)) == wanted
+    assert conditions(answer("slices", **rows, models=models(sound, broken))) == wanted
+    assert conditions(answer("slices", **rows, scores=sound)) == []
+
+
+def test_an_inverted_range_of_the_main_feature_is_found():
+    feature, random = COLUMNS["age"] / 10 - 7, np.random.default_rng(1)
+    labels, old = random.random(SIZE) < expit(np.nan_to_num(feature, nan=-2) + NOISE), COLUMNS["age"] > 72
+    scores = np.nan_to_num(feature, nan=-2) + np.where(old, -NOISE, NOISE)
+    found = answer("slices", labels=labels, scores=scores, numeric_segments={"age": COLUMNS["age"]})
+    assert conditions(found) == [[{"by": "age", "above": 72, "at_most": None}]]
 
 
 def test_the_inner_ranges_of_a_column_that_goes_with_the_score_are_not_weak_for_that():

@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from rocserve.core import intervals
 from rocserve.core.arrays import Bools, Floats, Ints
+from rocserve.core.problem import BinaryProblem
 from rocserve.core.search import leaks
 from rocserve.core.search.candidates import Candidate, Candidates
-from rocserve.core.search.evidence import FEWEST_ROWS, Evidence, SearchedMetric
 from rocserve.core.search.judging import Finding, Judge
 from rocserve.core.search.levels import Levels
+from rocserve.core.search.screening import FEWEST_ROWS, Screen, SearchedMetric
 from rocserve.core.search.tables import Table
 from rocserve.planning.naming import Partition
 from rocserve.planning.segments import Segmentation
@@ -21,6 +22,8 @@ from rocserve.schemas.responses import Condition
 
 # The tables know nothing of clusters, so they can propose many slices that their rows do not bear out.
 _MOST_REJECTIONS = 20
+# The z-score from which a level loses more than a leak explains.
+_BEYOND_A_LEAK = 3
 
 
 class Column(NamedTuple):
@@ -44,21 +47,30 @@ def levels_of(column: Segmentation) -> Levels:
     return Levels.of(column.partition.value_of_row, len(column.conditions), ranges)
 
 
-def column_or_reason(source: Segmentation, levels: Levels, table: Table, metrics: Sequence[Evidence]) -> Column | str:
-    """The column as it is searched, or why it is skipped."""
+def column_or_reason(
+    source: Segmentation, levels: Levels, table: Table, screens: Sequence[Screen], problems: Sequence[BinaryProblem]
+) -> Column | str:
+    """The column as it is searched, or why it is skipped. The first of `screens` is that of the ROC area."""
     if levels.count == 1:
         return "It is the same in every row."
-    if leaks.follows_label(table.mass[0], table.squares[0]):
-        return "It nearly follows from the label."
-    if any(map(leaks.follows_errors, table.mass, table.squares)):
-        return "It nearly follows from the score and the label, as whether the model was right does."
-    evidence: Floats = np.fmax.reduce([metric.of([table], [[levels]])[0] for metric in metrics])
-    if np.isnan(evidence).all():
-        return f"It has no value with {FEWEST_ROWS} rows of each class, and as many outside it."
-    if any(leaks.follows_score(mass, source.edges is not None) for mass in table.mass):
-        return "It nearly follows from the score, and so any model looks weak within its values."
-    narrowing = 0.0 if source.edges is None or len(table.mass) == 2 else leaks.narrowing(table.mass[0])
-    return Column(source, levels.only(~np.isnan(evidence)), float(np.nanmax(evidence)), narrowing)
+    is_numeric, by_level = source.edges is not None, problems[0].sample.sliced(levels.of_row, levels.count)
+    is_label = leaks.follows_label(table.mass[0], table.squares[0])
+    leak = "It nearly follows from the " + (
+        "label." if is_label else "score, and so any model looks weak within its values."
+    )
+    by_model = zip(table.mass, problems, strict=True)
+    if any(leaks.follows_errors(mass, is_numeric, replace(problem, sample=by_level)) for mass, problem in by_model):
+        return leak if is_label else "It follows from the score and the label, as whether the model was right does."
+    z: Floats = np.fmax.reduce([screen.of([table], [[levels]])[0] for screen in screens])
+    if not (is_searched := ~np.isnan(z)).any():
+        return leak if is_label else f"It has no value with {FEWEST_ROWS} rows of each class, and as many outside it."
+    if is_label or any(leaks.follows_score(mass, is_numeric) for mass in table.mass):
+        # A real segment with a high risk looks the same, so the levels that lose more than a leak would are kept.
+        beyond = replace(screens[0], margin=max(leaks.largest_loss(mass, is_numeric) for mass in table.mass))
+        if not (is_searched := beyond.of([table], [[levels]])[0] > _BEYOND_A_LEAK).any():
+            return leak
+    narrowing = leaks.narrowing(table.mass[0]) if is_numeric and len(problems) == 1 else 0.0
+    return Column(source, levels.only(is_searched), float(z[is_searched].max()), narrowing)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +120,7 @@ class Found(NamedTuple):
 
 def weak_slices(columns: Sequence[Column], candidates: Candidates, judge: Judge) -> Iterator[Found]:
     """One metric's, the clearest first. Each is also weak without the rows of those before it."""
-    metric, margin = candidates.evidence.metric, candidates.evidence.margin
+    metric, margin = candidates.screen.metric, candidates.screen.margin
     least, rejected = intervals.critical_value(judge.joint_alpha), set[Candidate]()
     remaining: Bools | None = None
 

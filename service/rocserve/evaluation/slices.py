@@ -8,10 +8,10 @@ from itertools import islice
 import numpy as np
 
 from rocserve.core.arrays import Floats
-from rocserve.core.problem import Scores
+from rocserve.core.problem import BinaryProblem, Scores
 from rocserve.core.search.candidates import Candidates, pairs_to_search
-from rocserve.core.search.evidence import Evidence, SearchedMetric, binned_area
 from rocserve.core.search.judging import Judge
+from rocserve.core.search.screening import Screen, SearchedMetric, binned_area
 from rocserve.core.search.tables import BinnedScores
 from rocserve.core.statistic import Estimate
 from rocserve.evaluation import checks
@@ -56,20 +56,22 @@ def evaluate(plan: Plan) -> Figures[SlicesFigures]:
         checks.check_scores(warnings, view, direction=bool(binned_area(mass) < 0.5))
 
     names: list[SearchedMetric] = ["auc"] if thresholds[0] is None else ["auc", "recall", "fpr"]
-    metrics = [Evidence(scores, name, options.margin) for name in names]
-    columns, skipped = _columns(plan, metrics)
-    searched, found = _search(warnings, plan, columns, metrics, models, thresholds)
+    screens = [Screen(scores, name, options.margin) for name in names]
+    columns, skipped = _columns(plan, screens, [view.problem for view in views])
+    searched, found = _search(warnings, plan, columns, screens, models, thresholds)
     slices = tuple(_weak_slice(plan, each) for each in found)
     return Figures("binary", Result(SlicesFigures([searched], slices, [skipped]), data), warnings.gathered)
 
 
-def _columns(plan: Plan, metrics: Sequence[Evidence]) -> tuple[list[Column], list[SkippedColumn]]:
+def _columns(
+    plan: Plan, screens: Sequence[Screen], problems: Sequence[BinaryProblem]
+) -> tuple[list[Column], list[SkippedColumn]]:
     sources = [column for column in plan.segments if not column.is_pair]
     levels = list(map(levels_of, sources))
-    tables = metrics[0].scores.tables(levels, [(at,) for at in range(len(levels))])
+    tables = screens[0].scores.tables(levels, [(at,) for at in range(len(levels))])
     columns, skipped = [], list[SkippedColumn]()
     for source, own, table in zip(sources, levels, tables, strict=True):
-        if isinstance(column := column_or_reason(source, own, table, metrics), str):
+        if isinstance(column := column_or_reason(source, own, table, screens, problems), str):
             skipped.append({"name": source.by, "reason": column})
         else:
             columns.append(column)
@@ -80,7 +82,7 @@ def _search(
     warnings: Warnings,
     plan: Plan,
     columns: Sequence[Column],
-    metrics: Sequence[Evidence],
+    screens: Sequence[Screen],
     models: Sequence[Scores],
     thresholds: Sequence[float | None],
 ) -> tuple[int, list[Found]]:
@@ -100,8 +102,8 @@ def _search(
     )
 
     wanted = [*((at,) for at in range(len(levels))), *pairs]
-    tables = dict(zip(wanted, metrics[0].scores.tables(levels, wanted), strict=True))
-    candidates = [Candidates(metric, levels, tables) for metric in metrics]
+    tables = dict(zip(wanted, screens[0].scores.tables(levels, wanted), strict=True))
+    candidates = [Candidates(screen, levels, tables) for screen in screens]
     searched = sum(each.count for each in candidates)
     # The pairs were chosen by the data, so those that were left out count among the tests too.
     tests = max(searched, 1) * (len(levels) + all_pairs) / len(wanted)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rocserve.core.arrays import Floats, Ints
-from rocserve.core.search.evidence import Evidence
 from rocserve.core.search.levels import Levels
+from rocserve.core.search.screening import Screen
 from rocserve.core.search.tables import Columns, Table
 from rocserve.lazy import lazy
 
@@ -44,23 +44,23 @@ def pairs_to_search(columns: Sequence[Levels], promise: Floats) -> list[Columns]
 class Candidates:
     """The tables of the columns and pairs that are searched for one metric."""
 
-    evidence: Evidence
+    screen: Screen
     columns: Sequence[Levels]
     tables: dict[Columns, Table]
 
     @lazy
-    def _evidence(self) -> dict[Columns, Floats]:
+    def _shortfalls(self) -> dict[Columns, Floats]:
         columns = [[self.columns[at] for at in each] for each in self.tables]
-        return dict(zip(self.tables, self.evidence.of([*self.tables.values()], columns), strict=True))
+        return dict(zip(self.tables, self.screen.of([*self.tables.values()], columns), strict=True))
 
     @property
     def count(self) -> int:
-        return sum(int(np.count_nonzero(~np.isnan(z))) for z in self._evidence.values())
+        return sum(int(np.count_nonzero(~np.isnan(z))) for z in self._shortfalls.values())
 
     def weakest(self, least: float) -> Iterator[Candidate]:
         """The weakest of each table, if it falls short by at least so many standard errors. The weakest come first."""
         best = []
-        for columns, z in self._evidence.items():
+        for columns, z in self._shortfalls.items():
             at = np.fmax(z, -math.inf).argmax()
             if z.flat[at] > least:
                 price = _PRICE_OF_A_SECOND_CONDITION * (len(columns) - 1)
@@ -69,7 +69,7 @@ class Candidates:
 
     def without(self, rows: Ints) -> "Candidates":
         """Once a slice's rows are gone, its near copies no longer look weak."""
-        parts = self.evidence.scores.tables(self.columns, [*self.tables], rows)
+        parts = self.screen.scores.tables(self.columns, [*self.tables], rows)
         return replace(
             self, tables={at: table.less(part) for (at, table), part in zip(self.tables.items(), parts, strict=True)}
         )

@@ -14,7 +14,7 @@ from rocserve.core.metrics import FPR, RECALL
 from rocserve.core.problem import BinaryProblem, Scores
 from rocserve.core.references import area_weights, mean_of_others
 from rocserve.core.sample import Sample
-from rocserve.core.search.evidence import SearchedMetric
+from rocserve.core.search.screening import SearchedMetric
 from rocserve.core.statistic import Estimate, Statistic
 
 

@@ -1,52 +1,80 @@
 """Columns that nearly follow from the score or the label. Inside their values, any model looks weak.
 
-Each function takes one model's masses, or squared weights, by class, bin of the scores and level of the column.
+`mass` and `squares` are one model's weights and squared weights by class, bin of the scores and level of the column.
 """
 
 import numpy as np
 
+from rocserve.core import roc
 from rocserve.core.arrays import Floats, Ints
-from rocserve.core.references import area_weights
-from rocserve.core.search.evidence import FEWEST_ROWS, binned_area
+from rocserve.core.problem import BinaryProblem
+from rocserve.core.search.screening import FEWEST_ROWS, binned_area
 
-# The share of the label's variance that is left within a column's levels: by themselves, and together with the score.
+# The share of the label's variance that is left within the levels of a copy of it.
 _LEFT_BY_A_COPY = 0.5
-_LEFT_BY_AN_ERROR = 0.2
-# Somers' D of the score. Normal scores reach the second at a correlation of about 0.6.
-_DETERMINED = 0.85
+# The ROC area among rows that the model got wrong is 0, but for ties.
+_ALL_WRONG = 0.001
+# Discordant pairs per concordant one: few enough for rounding and a few nulls to explain them.
+_STRAY_PAIRS = 0.002
+# Somers' D of the score on the column. Normal scores reach the second at a correlation of about 0.6.
+_CLOSELY_RELATED = 0.85
 _RELATED = 0.45
 # A numeric column with this share of the model's Gini is a rival model, and less of a relation is enough.
 _AS_GOOD = 0.75
 _SOMEWHAT_RELATED = 0.15
-# A related column of values is still searched if the model keeps this share of its Gini within them.
+# A related column of values is still searched if the model keeps this share of its Gini in half of them.
 _KEPT_WITHIN = 0.75
 # Times the square of Somers' D: several times what normal scores lose, since estimates stray too.
 _LOST_TO_NARROWING = 0.25
+_LOST_TO_A_LEAK = 0.25
+# Times the best level's lead over chance. An inverted segment loses twice that.
+_LOST_IN_A_TAIL = 1.7
 
 
 def follows_label(mass: Floats, squares: Floats) -> bool:
-    return _label_left(mass.sum(axis=1, keepdims=True), squares.sum(axis=1, keepdims=True)) < _LEFT_BY_A_COPY
+    """By how often two rows of one level differ in class, against any two rows. Rare levels do not bias that."""
+    (positives, negatives), squares = mass.sum(axis=1), squares.sum(axis=(0, 1))
+    rows = positives + negatives
+    pairs = rows * rows - squares
+    counted = rows * (pairs > 1e-9 * squares)
+    expected = counted.sum() * positives.sum() * negatives.sum() / rows.sum() ** 2
+    left = np.sum(counted * positives * negatives / pairs, where=counted > 0) / expected
+    return bool(expected * rows.sum() / squares.sum() >= FEWEST_ROWS and left < _LEFT_BY_A_COPY)
 
 
-def follows_errors(mass: Floats, squares: Floats) -> bool:
-    """Whether it gives the label away once the score is known, as a row's loss does, or whether it was right."""
-    return _label_left(mass, squares) < _LEFT_BY_AN_ERROR
+def follows_errors(mass: Floats, is_numeric: bool, by_level: BinaryProblem) -> bool:
+    """Whether it is computed from the score and the label, as a row's loss is, or whether the model was right.
+
+    Its levels are then ranges of the score within each class, but not overall. `by_level` has a slice for each level.
+    """
+    if not (_are_ranges(mass[0]) and _are_ranges(mass[1])) or _are_ranges(mass.sum(axis=0)):
+        return False
+    return is_numeric or bool(np.any(roc.area(by_level.tally) < _ALL_WRONG))
 
 
 def follows_score(mass: Floats, is_numeric: bool) -> bool:
-    """Whether it orders the rows as the score does, and is about as right to.
-
-    Rows that all get one fallback score have a place in that order too. Their labels do not bear it out.
-    """
-    order, with_score = _relation(mass)
+    """Whether it orders the rows much as the score does, as another model's output would."""
+    order, relation = _pairs_with_score(mass.sum(axis=0))[0], _somers_d(mass)
     right, wrong = _pairs(mass.sum(axis=1)[::-1, order])
-    gini, weights = 2 * binned_area(mass.sum(axis=2)) - 1, area_weights(mass.sum(axis=1))
-    if not (right - wrong) / (right + wrong) / gini >= 0.5:
+    # Rows that all get one fallback score have a place in that order too, but their labels do not bear it out.
+    if not (right - wrong) / (right + wrong) / _gini(mass) >= 0.5:
         return False
-    if is_numeric and (right - wrong) / mass[0].sum() / mass[1].sum() / gini >= _AS_GOOD:
-        return bool(with_score >= _SOMEWHAT_RELATED)
-    within = 2 * np.nansum(weights * binned_area(mass)) / weights.sum() - 1
-    return bool(with_score >= (_RELATED if is_numeric or within / gini < _KEPT_WITHIN else _DETERMINED))
+    if is_numeric:
+        is_rival = (right - wrong) / mass[0].sum() / mass[1].sum() / _gini(mass) >= _AS_GOOD
+        return relation >= (_SOMEWHAT_RELATED if is_rival else _RELATED)
+    # A leak narrows the scores in most of its levels. One weak level must not get its own column skipped.
+    areas = _areas(mass)
+    is_narrowed = areas.size and (2 * areas[areas.size // 2] - 1) / _gini(mass) < _KEPT_WITHIN
+    return relation >= (_RELATED if is_narrowed else _CLOSELY_RELATED)
+
+
+def largest_loss(mass: Floats, is_numeric: bool) -> float:
+    """The most ROC area that a level may lose just because its column is a leak."""
+    if _are_ranges(mass.sum(axis=0)):
+        # In a tail of the scores, a sound model may rank backwards. An inverted segment loses still more.
+        return max(_LOST_TO_A_LEAK, _LOST_IN_A_TAIL * (_areas(mass).max(initial=0) - 0.5))
+    # Within a range of a rival's score, the model can be left at chance.
+    return max(_LOST_TO_A_LEAK, float(_gini(mass)) / 2 * is_numeric)
 
 
 def narrowing(mass: Floats) -> float:
@@ -54,16 +82,35 @@ def narrowing(mass: Floats) -> float:
 
     Within it the scores vary less, if they go with the column. That is slight, but a million rows would show it.
     """
-    return float(_LOST_TO_NARROWING * np.nan_to_num(_relation(mass)[1]) ** 2)
+    return _LOST_TO_NARROWING * _somers_d(mass) ** 2
 
 
-def _relation(mass: Floats) -> tuple[Ints, np.float64]:
-    """The levels in the order of their mean scores, and Somers' (1962) D of the score on that order."""
-    rows = mass.sum(axis=0)
-    by_level = rows.sum(axis=0)
-    order = np.nan_to_num(np.arange(len(rows)) @ rows / by_level).argsort(kind="stable")
-    agreeing, disagreeing = _pairs(rows[:, order])
-    return order, (agreeing - disagreeing) / ((by_level.sum() ** 2 - by_level @ by_level) / 2)
+def _gini(mass: Floats) -> np.float64:
+    return np.float64(2 * binned_area(mass.sum(axis=2)) - 1)
+
+
+def _areas(mass: Floats) -> Floats:
+    """Those of the levels that have both classes, in ascending order."""
+    return np.sort(binned_area(mass)[mass.sum(axis=1).all(axis=0)])
+
+
+def _somers_d(mass: Floats) -> float:
+    """Of the score on the order of the levels (Somers 1962)."""
+    _, concordant, discordant = _pairs_with_score(mass.sum(axis=0))
+    by_level = mass.sum(axis=(0, 1))
+    return float(np.nan_to_num((concordant - discordant) / ((by_level.sum() ** 2 - by_level @ by_level) / 2)))
+
+
+def _are_ranges(rows: Floats) -> bool:
+    """Whether the levels are ranges of the score, as those of the predicted class are. `rows` is by bin and level."""
+    _, concordant, discordant = _pairs_with_score(rows)
+    return bool(discordant <= _STRAY_PAIRS * concordant)
+
+
+def _pairs_with_score(rows: Floats) -> tuple[Ints, np.float64, np.float64]:
+    """The levels in the order of their mean scores, and the pairs of rows whose scores agree and disagree with it."""
+    order = np.nan_to_num(np.arange(len(rows)) @ rows / rows.sum(axis=0)).argsort(kind="stable")
+    return order, *_pairs(rows[:, order])
 
 
 def _pairs(table: Floats) -> tuple[np.float64, np.float64]:
@@ -71,15 +118,3 @@ def _pairs(table: Floats) -> tuple[np.float64, np.float64]:
     earlier = table.cumsum(axis=0) - table
     to_here = earlier.cumsum(axis=1)
     return (table * (to_here - earlier)).sum(), (table * (to_here[:, -1:] - to_here)).sum()
-
-
-def _label_left(mass: Floats, squares: Floats) -> float:
-    """How often two rows of one bin and level differ in class, against two of one bin. Rare levels do not bias it."""
-    cell, squares = mass.sum(axis=0), squares.sum(axis=0)
-    pairs = cell * cell - squares
-    counted = cell * (pairs > 1e-9 * squares)
-    share = mass[0].sum(axis=1, keepdims=True) / cell.sum(axis=1, keepdims=True)
-    expected = np.nansum(counted * share * (1 - share))
-    if not expected * cell.sum() / squares.sum() >= FEWEST_ROWS:
-        return 1.0
-    return float(np.sum(counted * mass[0] * mass[1] / pairs, where=counted > 0) / expected)

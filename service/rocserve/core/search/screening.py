@@ -1,4 +1,4 @@
-"""How weak every candidate slice of a table looks: its shortfall, in rough standard errors."""
+"""A quick first look at every candidate slice of a table: its shortfall, as a rough z-score."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,8 +28,8 @@ def binned_area(mass: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """For one metric: of a model against itself elsewhere, or of the last of two models against the first."""
+class Screen:
+    """The z-scores of one metric: a model against itself elsewhere, or the last of two models against the first."""
 
     scores: BinnedScores
     metric: SearchedMetric
@@ -72,7 +72,7 @@ class Evidence:
         return np.all(sizes[_CLASSES[self.metric]] >= FEWEST_ROWS - 1e-9, axis=0)  # type: ignore[no-any-return, unused-ignore]
 
     def _figure(self, model: int, mass: Floats) -> Floats:
-        """The metric, turned so that more is better."""
+        """The metric, or its complement where less is better."""
         if self.metric == "auc":
             return binned_area(mass)
         (side,) = _CLASSES[self.metric]
