@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binom, binomtest
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import brier_score_loss, log_loss
 
@@ -18,8 +18,21 @@ def test_the_curve_agrees_with_scikit_learn(binning, bins, decimals):
     assert (curve["positive_rate"], curve["mean_score"]) == (close_to(rate.tolist()), close_to(score.tolist()))
     assert sum(curve["rows"]) == 400
     assert found["expected_calibration_error"] == close_to(np.average(abs(rate - score), weights=curve["rows"]))
-    wilson = binomtest(round(rate[0] * curve["rows"][0]), curve["rows"][0]).proportion_ci(method="wilson")
-    assert [curve["low"][0], curve["high"][0]] == close_to(list(wilson))
+    at = len(rate) // 2
+    wilson = binomtest(round(rate[at] * curve["rows"][at]), curve["rows"][at]).proportion_ci(method="wilson")
+    assert [curve["low"][at], curve["high"][at]] == close_to(list(wilson))
+
+
+@pytest.mark.parametrize("rows", [20, 300])
+def test_a_bin_covers_every_small_rate(rows):
+    """The chances are exact. Wilson's interval alone falls to 84% here."""
+    hits = np.arange(rows + 1)
+    columns = {"labels": np.tile([1, 0], rows + 1), "counts": np.column_stack([hits, rows - hits]).ravel()}
+    found = answer("calibration", **columns, scores=np.full(2 * rows + 2, 0.5), segments={"hits": hits.repeat(2)})
+    low, high = (np.array([each["curve"][end] for each in found["segments"]]) for end in ("low", "high"))
+    rates = np.linspace(0.01, 10, 500) / rows
+    for rate in (rates, 1 - rates):
+        assert (binom.pmf(hits[:, None], rows, rate) * ((low <= rate) & (rate <= high))).sum(axis=0).min() > 0.92
 
 
 def test_a_bin_holds_its_upper_edge():

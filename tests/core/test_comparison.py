@@ -113,3 +113,12 @@ def test_each_arm_is_its_own_rows():
     for model in found["models"]:
         alone = answer("roc", **{name: column[arms == model["name"]] for name, column in ROWS.items()})
         assert (model["auc"], model["data"]) == (close_to(alone["auc"]), alone["data"])
+
+
+@pytest.mark.parametrize(("heaviest", "pseudo_count"), [(1.5, 0.5), (30, 1)])
+def test_a_difference_allows_for_a_heavier_row_under_long_tailed_weights(heaviest, pseudo_count):
+    """The models agree on every row, so the interval is the allowance alone."""
+    weights, scores = np.r_[np.ones(5_000), heaviest], np.arange(5_001) % 3
+    models = [{"name": name, "scores": scores} for name in ("old", "new")]
+    found = answer("compare", labels=np.arange(5_001) < 1_000, models=models, weights=weights)
+    assert found["comparisons"][0]["auc"]["high"] == pytest.approx(1.96 * pseudo_count / 1_000, rel=0.01)

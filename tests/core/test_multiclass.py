@@ -84,6 +84,12 @@ def test_a_class_is_a_binary_problem_of_its_column(name):
         assert found == close_to({name: alone[name] for name in alone.keys() - BinaryCalibration.__annotations__})
 
 
+def test_a_micro_average_of_rows_that_are_alike_has_a_width():
+    rows = {"label_matrix": [[1, 0], [0, 1], [1, 1]], "score_matrix": [[0.9, 0.1], [0.2, 0.7], [0.4, 0.8]]}
+    flagged = answer("threshold", **rows, average="micro")["metrics"]["flagged_rate"]
+    assert flagged["low"] < 0.25 < 0.75 < flagged["high"]
+
+
 def test_the_first_of_equal_columns_is_predicted():
     found = answer("threshold", labels=[0, 1, 2], score_matrix=[[1, 1, 0], [0, 2, 2], [3, 3, 3]], top_k=1)
     assert found["matrix"]["rows"] == [[1, 0, 0], [0, 1, 0], [1, 0, 0]]

@@ -100,7 +100,7 @@ def test_half_the_true_risk_is_warned_of():
     found = answer("calibration", labels=[1, 0, 1, 0], scores=[0.005, 0.005, 0.05, 0.05], counts=[200, 19800, 100, 900])
     assert found["observed_expected"]["value"] == close_to(2.0)
     assert warned(found, "miscalibrated") == {
-        "/observed_expected": "The probabilities are too low: there are 2 times as many positives as they add up to."
+        "/observed_expected": "The probabilities are too low: positives are 2 times as common as they predict."
     }
 
 
@@ -140,7 +140,7 @@ def test_certain_rows_are_left_out_of_the_fits_and_counted_elsewhere(size):
     found = answer("calibration", **more)
     assert values(found)[:2] == close_to(values(answer("calibration", **rows))[:2], 1e-7)
     assert found["observed_expected"]["value"] == close_to(more["labels"].sum() / more["scores"].sum())
-    assert "4, of which 1 proved wrong" in warned(found, "certain_scores")["/slope"]
+    assert "in 4 of the rows, and wrong in 1 of" in warned(found, "certain_scores")["/slope"]
 
 
 @pytest.mark.parametrize(

@@ -118,6 +118,16 @@ def test_a_challenger_is_held_to_the_baseline_on_the_same_rows():
     assert answer("slices", **rows, models=models(old, new), margin=0.3)["slices"] == []
 
 
+def test_a_challenger_is_searched_in_a_feature_that_both_models_lean_on():
+    feature = NOISE + 1.5 * LABELS
+    other = np.random.default_rng(1).standard_normal(SIZE)
+    old, new = (feature + 0.8 * (other + shift * LABELS) for shift in (1, np.where(feature < 0.5, 0.3, 1)))
+    by = {"numeric_segments": {"feature": feature}, "segments": {"predicted": new > 1}}
+    found = answer("slices", labels=LABELS, models=models(old, new), **by)
+    assert [each["name"] for each in found["skipped_columns"]] == ["predicted"]
+    assert conditions(found)[0][0]["at_most"] < 1
+
+
 def test_a_few_hard_users_are_no_weak_slice():
     user = np.where(PLANTED, np.arange(SIZE) % 4, 4 + np.arange(SIZE) // 20)
     weak = scores(user < 2, -0.5)

@@ -11,10 +11,12 @@ from rocserve.core.sample import Sample
 from tests.answers import result
 from tests.studies.findings import Claim, Finding, coverage
 from tests.studies.populations import SHAPES
+from tests.studies.truth import Truth
 
 FALSE_ALARM = Claim("A steady model raises any alarm", most=0.06)
 CAUGHT = Claim("A fall from 0.89 to 0.76, at 100 positives a week, is caught within two weeks", least=0.9)
-# With hard positives at a ROC area of 0.93, a day 0.015 lower loses 0.06 in average precision and 0.19 in F1.
+UNFOUNDED = Claim("`degraded` is raised on a day whose true loss is within every margin in force", most=0.06)
+# With hard positives at a ROC area of 0.93, a day 0.015 lower truly has a recall of 46% for 70%.
 NOT_STEADY = Claim("Any alarm, where the ROC area is as steady but the other metrics are not")
 BAD_DAY = Claim("After those busy days, one whose area is lower by 0.05 is caught")
 STANDS = Claim("That alarm is ongoing in the week after those two")
@@ -126,7 +128,22 @@ class BusyDays:
 
         fallen = (answer([*areas[:-1], self.area - 0.05]) for areas in runs[: samples // 4])
         yield Finding.share(BAD_DAY, "degraded", ["degraded" in each["ongoing"] for each in fallen])
-        answers = map(answer, runs)
+        answers = list(map(answer, runs))
+
+        def true(areas):
+            truth = Truth(
+                [edges, edges], sum(means(round(area, 3)) for area in areas) / sizes / len(areas), self.prevalence
+            )
+            return truth.areas() | truth.at(options.get("threshold", 0))
+
+        def is_unfounded(areas, found):
+            alarmed = [
+                area for area, each in zip(areas, found["periods"], strict=True) if "degraded" in each.get("alarms", ())
+            ]
+            before, margins = true(areas[:15]), found["margins"].items()
+            return any(all(before[name] - true([area])[name] <= margin for name, margin in margins) for area in alarmed)
+
+        yield Finding.share(UNFOUNDED, "60 busy days that wobble", list(map(is_unfounded, runs, answers)))
         claim = NOT_STEADY if (self.shape, self.area) == ("hard positives", 0.93) else FALSE_ALARM
         yield from _any_alarm(claim, "60 busy days that wobble" + ", at a threshold" * self.at_threshold, answers)
 

@@ -93,6 +93,19 @@ def blind_spot_is_stopped():
     return 1 - finding.value
 
 
+def savings_with_long_tailed_costs():
+    """Half of the rows are positive. Those that are missed cost 1 on average, as a false alarm does; the others 0.6."""
+    random, labels = np.random.default_rng(0), np.arange(200) < 100
+
+    def sample():
+        flagged = random.random(200) < np.where(labels, 0.3, 0.1)
+        costs = random.lognormal(-1.125, 1.5, 200) * np.where(flagged, 0.6, 1)
+        return {"labels": labels, "predictions": flagged, "costs_fn": costs}
+
+    answers = as_segments("threshold", [sample() for _ in range(400)])
+    return covered([each["metrics"]["savings"] for each in answers], (0.18 - 0.1) / 0.88)
+
+
 def best_f1_is_not_overrated():
     scores, sampling = Scores("normal", 1.8), Sampling(30, 0.2)
     answers = each_alone("threshold", drawn(scores, sampling, 120), optimize="f1")
@@ -146,7 +159,8 @@ CASES = {
         lambda tally, _: tally.fp,
     ),
     "bias_of_share": Case(averaged("f1", 1.8, 20, 1, 5), constant(0.0)),
-    "heaviness": Case(binary("fpr", Scores("heavy tails", 1.8), Sampling(300, 0.5, weight_spread=1.5)), constant(1.0)),
+    "heaviness": Case(binary("npv", NORMAL, Sampling(10, 0.3, weight_spread=1.5)), constant(1.0)),
+    "limits_of_savings": Case(savings_with_long_tailed_costs, lambda value, *_: (value, value), least=0.94),
     "largest_log_loss": Case(binary("log_loss", Scores("forest", 3.0), Sampling(100, 0.3)), constant(1.0)),
     "interval_from_parts": Case(averaged("precision", 0.8, 5, 15, 5), lambda value, _: (value, value)),
 }

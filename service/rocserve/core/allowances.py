@@ -10,7 +10,7 @@ import numpy as np
 from rocserve.core.arrays import ROUNDING, TINY, Amount, Floats
 from rocserve.core.cells import ClassCells, EffectiveSize
 from rocserve.core.influence import Influence, times
-from rocserve.core.intervals import Interval, proportional
+from rocserve.core.intervals import Interval, clopper_pearson, proportional
 from rocserve.core.sample import Sample
 from rocserve.core.tally import Tally
 
@@ -47,8 +47,13 @@ def bessel(sample: Sample, size: EffectiveSize) -> Amount:
     return np.where(size.is_single_draw, 1.0, np.sqrt(size.observations / (size.observations - 1)))
 
 
+def bessel_of_clusters(clusters: Floats) -> Floats:
+    """The factor on a variance between so many clusters; NaN for one."""
+    return clusters / np.where(clusters > 1, clusters - 1, np.nan)
+
+
 def bessel_within_average(observations: Floats) -> Floats:
-    """The same, for a class's share within an average over rare classes. Its own Wilson limits need none."""
+    """The factor on a class's influence within an average over rare classes. Its own Wilson limits need none."""
     return np.where(observations > 2, np.sqrt(observations / (observations - 1)), 1.0)
 
 
@@ -117,16 +122,22 @@ def bias_of_share(hits: Amount, misses: Amount, hit_squares: Amount, miss_square
 
 
 def heaviness(*samples: Sample) -> Amount:
-    """How many typical observations one that the sample lacks may weigh.
+    """How many times the typical weight an observation that the sample lacks may have.
 
-    Under log-normal weights most samples lack the heavy rows that count for most. Weights that take a few values, as
-    those of sampled negatives do, get 1.
+    Under log-normal weights most samples lack the heavy rows that count for most, and a small one shows least of the
+    tail. Weights that take a few values, as those of sampled negatives do, get about 1.
     """
     factor: Amount = 1.0
     for sample in samples:
         if sample.weights is not None:
-            factor = np.fmax(factor, sample.largest_over_typical_weight - 1)
+            effective_size = np.square(sample.total(sample.mass)) / sample.total(sample.squares)
+            factor = np.fmax(factor, (sample.largest_over_typical_weight - 1) * (1 + 20 / effective_size))
     return factor
+
+
+def heaviness_in_a_difference(*samples: Sample) -> Amount:
+    """The same, up to 2. A heavy row mostly moves both models alike, and more would only cost power."""
+    return np.minimum(heaviness(*samples), 2)
 
 
 def largest_log_loss(sample: Sample, least_likely: Floats) -> Floats:
@@ -175,6 +186,18 @@ def limits_of_few_events(share: Floats, error: Floats, observations: Amount, z: 
     return np.minimum(low, least), np.maximum(high, 1 - least_other)
 
 
+def limits_of_sparse_bin(hits: Floats, misses: Floats, weight_of_miss: Amount, z: Amount) -> Interval:
+    """A share's exact limit on a side that has up to three observations (after Brown, Cai and DasGupta 2001).
+
+    Wilson's misses one time in six where a sixth of an event is due, as in the outer bins of a good model. `hits` and
+    `misses` count observations, and `weight_of_miss` is relative to a hit's. The other sides are left at the share.
+    """
+    share = hits / (hits + misses)
+    low, high = clopper_pearson(hits, misses, z)
+    low, high = np.where(hits < 3.5, low, share), np.where(misses < 3.5, high, share)
+    return low / (low + (1 - low) * weight_of_miss), high / (high + (1 - high) * weight_of_miss)
+
+
 def bias_of_square(mean: Floats, variance: Floats, concentration: Floats) -> Floats:
     """What sampling adds to a mean's square. `concentration` is 1 over its observations; one alone shows nothing."""
     return np.where(concentration < 1 - 1e-9, variance / (1 - concentration), mean * mean)
@@ -186,6 +209,17 @@ def unseen_stake(mean: Floats, typical: Floats, largest: Floats, share: Floats) 
     With long-tailed amounts, most samples lack the dearest rows. One may fall here twice as often as other rows do.
     """
     return mean + np.minimum(2 * share, 1) * np.maximum(3 * largest - 2 * typical - mean, 0)  # type: ignore[no-any-return, unused-ignore]
+
+
+def limits_without_spread(value: Floats, observations: Amount, z: Amount) -> Interval:
+    """Half an observation to each side. Tied scores, or a few rows that are all alike, show no spread at all."""
+    margin = z * PSEUDO_COUNT_OF_AREAS / observations
+    return value - margin, value + margin
+
+
+def limits_of_savings(value: Floats, error: Floats, z: Amount) -> Interval:
+    """Wald's upper limit. Savings level off as the costs of the positives rise, so limits from those fall short."""
+    return value, value + z * error
 
 
 def limits_of_unseen_groups(value: Floats, groups: Amount, found: float, z: Amount) -> Interval:

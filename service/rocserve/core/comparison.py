@@ -1,17 +1,16 @@
-"""Differences between statistics: their intervals, tests and verdicts."""
+"""Differences between statistics, tests on them, and verdicts."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from rocserve.core import intervals
-from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, Ints
+from rocserve.core.arrays import ROUNDING, Bools, Floats, Ints
 from rocserve.core.cells import Cells
 from rocserve.core.combining import combine, with_own_intervals
 from rocserve.core.influence import Influence
 from rocserve.core.sample import Sample
-from rocserve.core.statistic import Estimate, StandardError, Statistic
+from rocserve.core.statistic import Statistic
 
 # From the lowest to the highest. An array of verdicts holds their positions.
 VERDICTS = ("worse", "inconclusive", "non_inferior", "better")
@@ -31,42 +30,6 @@ def difference(first: Statistic, second: Statistic) -> Statistic:
     if first.samples.isdisjoint(second.samples) and not gap.influence.is_clustered:
         gap = with_own_intervals(gap, [(1, first), (-1, second)])
     return replace(gap, value=np.where(np.abs(gap.value) < ROUNDING / 100, 0.0, gap.value))
-
-
-def cautious_error(gap: Statistic, error: StandardError) -> Floats:
-    """A difference's standard error, with a little more than the data show, so that a small sample proves nothing."""
-    span = np.maximum((gap.bounds[1] - gap.bounds[0]) / 2, 1)
-    unseen = (
-        np.where(np.isinf(span), gap.largest_loss, span)
-        * error.design_effect
-        * gap.pseudo_count
-        / gap.cautious_observations
-    )
-    return np.hypot(error.independent * error.design_effect**0.5, unseen)  # type: ignore[no-any-return]
-
-
-def critical_value(gap: Statistic, error: StandardError, alpha: Amount) -> Floats:
-    """Student's t for a difference's interval that misses the truth with the chance `alpha`."""
-    degrees_of_freedom = np.minimum(error.degrees_of_freedom, np.maximum(gap.size.observations - 1, 1))
-    return intervals.critical_value(alpha, degrees_of_freedom)  # type: ignore[no-any-return]
-
-
-def estimate(gap: Statistic, error: StandardError, t: Amount) -> Estimate:
-    """A difference, with an interval that reaches `t` cautious errors to each side, and more at chosen thresholds."""
-    margin = t * cautious_error(gap, error)
-    low, high = gap.value - margin - np.maximum(gap.excess, 0), gap.value + margin - np.minimum(gap.excess, 0)
-    low, high = gap.holding_least_interval((low, high), t)
-    if gap.choice is not None:
-        low, high = gap.choice.widened(gap.value, (low, high), t)
-    return Estimate(gap.value, gap.within_bounds(low), gap.within_bounds(high), error.value)
-
-
-def z_test(gap: Estimate) -> Floats:
-    """The two-sided p-value. Without any spread there is one only for a difference of 0."""
-    from scipy.special import ndtr
-
-    without_spread = np.where(gap.value == 0, 1.0, np.nan)
-    return np.where(gap.standard_error == 0, without_spread, 2 * ndtr(-np.abs(gap.value) / gap.standard_error))
 
 
 def mcnemar(sample: Sample, first_right: Bools, second_right: Bools) -> Floats:

@@ -181,6 +181,7 @@ class PooledConfusion:
         confusions, value = self.confusions, metric.formula(self.counts)
         gradient = self._gradient(metric, value)
         observations, clusters, per_cluster = reduce(EffectiveSize.or_smaller, map(self._size, metric.evidence))
+        is_pooled = len(confusions) > 1
         return Statistic(
             # A division by zero gives an infinity or NaN, and nothing times either is NaN.
             clipped(value + 0 * value, *metric.bounds),
@@ -189,7 +190,8 @@ class PooledConfusion:
             metric.bounds,
             metric.undefined_when,
             pseudo_count=allowances.PSEUDO_COUNT_OF_COUNTS,
-            interval=partial(confusions[0].weighted.interval, metric) if len(confusions) == 1 else None,
+            interval=None if is_pooled else partial(confusions[0].weighted.interval, metric),
+            least_interval=partial(allowances.limits_without_spread, value, observations) if is_pooled else None,
             choice=ChoiceError.sum(
                 (1, self._choice_error(metric, value, each.shifts)) for each in confusions if each.shifts
             ),

@@ -81,7 +81,12 @@ class CostedConfusion:
             largest_loss=largest.max(axis=0) * plain.size.observations / rows,
             choice=self._choice_error(metric, value),
         )
-        return statistic if name == "cost" else with_largest_loss(statistic, totals, largest)
+        if name == "cost":
+            return statistic
+        wald = partial(
+            allowances.limits_of_savings, statistic.value, np.sqrt(statistic.influence.independent_variance())
+        )
+        return with_largest_loss(replace(statistic, least_interval=wald), totals, largest)
 
     def _influence(self, metric: Metric) -> Influence:
         cells, totals = self.confusion.cells, self._totals

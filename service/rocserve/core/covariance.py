@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rocserve.core.allowances import bessel_of_clusters
 from rocserve.core.arrays import Amount, Floats
 from rocserve.core.cells import Cells
 
@@ -26,6 +27,4 @@ def covariance(cells: Cells, influences: Floats) -> Floats:
     if cells.sample.clusters is None:
         return products_by_slice(cells, influences, cells.squares)
     draws, sums = cells.sample.draws, np.array([cells.by_cluster(influence) for influence in influences])
-    clusters = draws.total(None)
-    bessel = clusters / np.where(clusters > 1, clusters - 1, np.nan)
-    return products(sums, sums, draws.total) * bessel[:, None, None]
+    return products(sums, sums, draws.total) * bessel_of_clusters(draws.total(None))[:, None, None]

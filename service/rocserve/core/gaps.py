@@ -38,23 +38,13 @@ class Side(NamedTuple):
             return cls(value, value - low, high - value, estimate.standard_error)
 
         def with_exact_tails(z: Amount) -> intervals.Interval:
-            (low, high), hits, misses = rule(z), value * observations, (1 - value) * observations
-            return np.fmin(low, least_share(hits, misses, z)), np.fmax(high, 1 - least_share(misses, hits, z))
+            # By Wilson's limits alone, one false alarm in a small segment would pass for a finding.
+            return intervals.hull(
+                rule(z), intervals.clopper_pearson(value * observations, (1 - value) * observations, z)
+            )
 
         estimate = replace(statistic, interval=with_exact_tails).estimate(alpha)
         return cls(value, value - estimate.low, estimate.high - value, estimate.standard_error)
-
-
-def least_share(hits: Floats, misses: Floats, z: Amount) -> Floats:
-    """The exact lower limit of a share (Clopper and Pearson 1934), in Paulson's (1942) closed form, which errs low.
-
-    Wilson's is too high where hits are few: one false alarm in a small segment would pass for a finding.
-    """
-    a, b = 1 / (9 * hits), 1 / (9 * (misses + 1))
-    spread = np.sqrt(np.maximum((1 - a) ** 2 * b + (1 - b) ** 2 * a - z * z * a * b, 0))
-    root = ((1 - a) ** 2 - z * z * a) / ((1 - a) * (1 - b) + z * spread)
-    fewest = hits * root * root * root
-    return np.where((a < 1) & (root > 0), fewest / (fewest + misses + 1), 0.0)  # type: ignore[no-any-return, unused-ignore]
 
 
 @dataclass(frozen=True, eq=False)

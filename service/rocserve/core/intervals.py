@@ -52,6 +52,20 @@ def wilson(hits: Amount, misses: Amount, hit_weight: Amount, miss_weight: Amount
     return fewest_hits / (fewest_hits + most_misses), most_hits / (most_hits + fewest_misses)
 
 
+@np.errstate(divide="ignore", invalid="ignore")
+def clopper_pearson(hits: Amount, misses: Amount, z: Amount) -> Interval:
+    """The exact limits of a share (Clopper and Pearson 1934), in Paulson's (1942) closed form, which errs wide."""
+
+    def lower(hits: Amount, misses: Amount) -> Amount:
+        a, b = 1 / (9 * hits), 1 / (9 * (misses + 1))
+        spread = np.sqrt(np.maximum((1 - a) ** 2 * b + (1 - b) ** 2 * a - z * z * a * b, 0))
+        root = ((1 - a) ** 2 - z * z * a) / ((1 - a) * (1 - b) + z * spread)
+        fewest = hits * root * root * root
+        return np.where((a < 1) & (root > 0), fewest / (fewest + misses + 1), 0.0)
+
+    return lower(hits, misses), 1 - lower(misses, hits)
+
+
 def poisson(mass: Amount, weight: Amount, z: Amount) -> Interval:
     """For a total of observations that each have this weight. Both limits are close to the exact Poisson ones."""
     seen = mass / weight

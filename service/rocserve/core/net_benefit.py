@@ -11,8 +11,9 @@ from rocserve.core.arrays import Amount, Bools, Floats, Ints, rows_by_code, sums
 from rocserve.core.cells import ClassCells
 from rocserve.core.confusion import WeightedCounts
 from rocserve.core.grid import count_below
-from rocserve.core.influence import ClusterSums, Influence
+from rocserve.core.influence import ClusterSums
 from rocserve.core.metrics import Metric
+from rocserve.core.outside import Outside
 from rocserve.core.sample import Sample
 from rocserve.core.statistic import Statistic
 from rocserve.core.tally import Counts
@@ -67,25 +68,6 @@ class Flags:
             yield flagged.reshape(2, -1)
 
 
-@dataclass(frozen=True, eq=False)
-class SummedInfluence(Influence):
-    """An influence of which only the sums are kept: one for each threshold would be too many to hold row by row."""
-
-    variance: Amount = 0.0
-    cluster_sums: ClusterSums | None = None
-
-    @property
-    def is_clustered(self) -> bool:
-        return self.cluster_sums is not None
-
-    def independent_variance(self) -> Amount:
-        return self.variance
-
-    def by_cluster(self, slices: int) -> ClusterSums:
-        assert self.cluster_sums is not None
-        return self.cluster_sums
-
-
 def treat_all(flags: Flags) -> Floats:
     """The net benefit of flagging every row."""
     totals = flags.cells.tally.totals
@@ -125,15 +107,17 @@ def _statistic(flags: Flags, baseline: Flags | None, mass: Floats, signed: Float
     variance = (per_mass * per_mass * spread * (spread > 1e-12 * centres * centres * all_squares)).sum(axis=0)
     sums = None if flags.sample.clusters is None else _cluster_sums(flags, baseline, per_mass[:, 0], centres)
     size = cells.size()
-    influence = SummedInfluence(variance=variance, cluster_sums=sums)
-    single_draw, pseudo_count = size.is_single_draw, allowances.PSEUDO_COUNT_OF_COUNTS
+    # An influence for each threshold would be too many to hold row by row.
+    influence = Outside(variance=variance, clusters=sums)
+    single_draw = size.is_single_draw
+    pseudo_count = allowances.PSEUDO_COUNT_OF_COUNTS * allowances.heaviness_in_a_difference(flags.sample)
     return Statistic(value, influence, size, single_draw=single_draw, pseudo_count=pseudo_count)
 
 
 def _cluster_sums(flags: Flags, baseline: Flags | None, per_mass: Floats, centres: Floats) -> ClusterSums:
     draws, sample = flags.sample.draws, flags.sample
     slice_of_draw, clusters = draws.slice_of_draw, draws.total(None)
-    per_mass = (per_mass * np.sqrt(clusters / np.where(clusters > 1, clusters - 1, np.nan)))[:, slice_of_draw]
+    per_mass = (per_mass * np.sqrt(allowances.bessel_of_clusters(clusters)))[:, slice_of_draw]
     codes = ~flags.positive * draws.ids.size + draws.of_row
     shares = sums_by_code(codes, sample.mass, 2 * draws.ids.size).reshape(2, -1) * per_mass
     own, other = flags.by_draw(), baseline and baseline.by_draw()

@@ -18,7 +18,7 @@ from rocserve.lazy import lazy
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Outside(Influence):
-    """Such an influence, summed up. It gives a standard error, but cannot be added to another."""
+    """An influence of which only the sums are kept. It gives a standard error, but cannot be added to another."""
 
     variance: Floats
     clusters: ClusterSums | None = None

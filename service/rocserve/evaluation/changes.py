@@ -8,7 +8,7 @@ import numpy as np
 from rocserve.core.arrays import Bools
 from rocserve.core.change import change
 from rocserve.core.comparison import holm
-from rocserve.core.contrast import DifferenceTest
+from rocserve.core.significance import DifferenceTest
 from rocserve.core.statistic import Statistic
 from rocserve.core.unsteadiness import ordinary_loss
 from rocserve.evaluation.compared import depends_on_prevalence, statistic_at

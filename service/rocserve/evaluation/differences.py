@@ -8,8 +8,8 @@ import numpy as np
 
 from rocserve.core import comparison
 from rocserve.core.arrays import Bools, Floats, any_of
-from rocserve.core.contrast import DifferenceTest
 from rocserve.core.sequential import FEWEST_OBSERVATIONS
+from rocserve.core.significance import DifferenceTest
 from rocserve.core.statistic import Estimate, Statistic
 from rocserve.evaluation.decisions import decision_of, flagged_rows, is_chosen, rivals_correlation
 from rocserve.evaluation.views import AverageView, BinaryView, View
@@ -61,21 +61,21 @@ def contrasts(
             gap = replace(gap, choice=gap.choice.correlated(paired[0].once(rivals_correlation, paired[1])))
         test = DifferenceTest.of(gap, plan.alpha / tests, plan.gate.sequential_effect(name) if plan.gate else None)
         is_plain = test.sequential_effect is None and not any(map(is_chosen, paired))
-        p_value = _p_value(name, test.estimate, paired) if is_plain else test.p_value
+        p_value = _p_value(name, test, paired) if is_plain else test.p_value
         _explain(warnings.at("comparisons", index, *path), test, p_value, is_alike)
         found.append((test, p_value))
     adjusted = comparison.holm(np.array([p_value for _, p_value in found]), tests)
     return [Contrast(test, p_value, holm) for (test, p_value), holm in zip(found, adjusted, strict=True)]
 
 
-def _p_value(name: str, estimate: Estimate, paired: Sequence[View]) -> Floats:
+def _p_value(name: str, test: DifferenceTest, paired: Sequence[View]) -> Floats:
     """McNemar's if the metric is a plain share of the rows that both models scored; otherwise a z-test's."""
-    p_value, sample = comparison.z_test(estimate), paired[0].rows.sample
+    p_value, sample = test.p_value, paired[0].rows.sample
     if paired[0].plan.arms is None and sample.weights is None and sample.clusters is None:
         first, second = (view.once(_right_rows, name) for view in paired)
         if first is not None and second is not None:
             sample = paired[0].truth.sample if isinstance(paired[0], BinaryView) else sample
-            return np.where(estimate.standard_error > 0, comparison.mcnemar(sample, first, second), p_value)
+            return np.where(test.error.value > 0, comparison.mcnemar(sample, first, second), p_value)
     return p_value
 
 

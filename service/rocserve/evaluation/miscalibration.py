@@ -72,8 +72,8 @@ def _check_certain(warnings: Warnings, problem: BinaryProblem, log_odds: LogOdds
     certain = sample.total_where((scores == 0) | (scores == 1), sample.counts)
     wrong = sample.total_where(scores == ~problem.positive, sample.counts)
     message = (
-        "Rows with a probability of exactly 0 or 1: {certain:,.0f}, of which {wrong:,.0f} proved wrong. They have no "
-        "log odds, so `slope`, `intercept` and `smooth_curve` leave them out. The other figures count them."
+        "The probability is exactly 0 or 1 in {certain:,.0f} of the rows, and wrong in {wrong:,.0f} of those. "
+        "The slope, the intercept and the smooth curve leave such rows out."
     )
     warnings.at("slope").add("certain_scores", certain > 0, message, certain=certain, wrong=wrong)
 
@@ -85,7 +85,7 @@ def _check_calibration(
     is_shifted, is_tilted = (
         (estimate.low > 1) | (estimate.high < 1) for estimate in (ratio.estimate(level), slope.estimate(level))
     )
-    message = "The probabilities are too {side}: there are {ratio:.3g} times as many positives as they add up to."
+    message = "The probabilities are too {side}: positives are {ratio:.3g} times as common as they predict."
     side = np.where(ratio.value > 1, "low", "high")
     warnings.at("observed_expected").add("miscalibrated", is_shifted, message, side=side, ratio=ratio.value)
     message = "The probabilities {fault}: their calibration slope is {slope:.3g}, where 1 is right."

@@ -7,8 +7,8 @@ import numpy as np
 
 from rocserve.core import net_benefit
 from rocserve.core.arrays import Bools, Floats
-from rocserve.core.contrast import DifferenceTest
 from rocserve.core.net_benefit import Flags
+from rocserve.core.significance import DifferenceTest
 from rocserve.evaluation.checks import check_confidences
 from rocserve.evaluation.curves import Curves
 from rocserve.evaluation.differences import pairs_of

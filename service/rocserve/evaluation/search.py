@@ -64,7 +64,9 @@ def column_or_reason(
     z: Floats = np.fmax.reduce([screen.of([table], [[levels]])[0] for screen in screens])
     if not (is_searched := ~np.isnan(z)).any():
         return leak if is_label else f"It has no value with {FEWEST_ROWS} rows of each class, and as many outside it."
-    if is_label or any(leaks.follows_score(mass, is_numeric) for mass in table.mass):
+    # Two models are compared on the same rows, which is unfair to one only if its own score selected them.
+    suspects = [mass for mass in table.mass if len(problems) == 1 or leaks.is_cut_from_score(mass)]
+    if is_label or any(leaks.follows_score(mass, is_numeric) for mass in suspects):
         # A real segment with a high risk looks the same, so the levels that lose more than a leak would are kept.
         beyond = replace(screens[0], margin=max(leaks.largest_loss(mass, is_numeric) for mass in table.mass))
         if not (is_searched := beyond.of([table], [[levels]])[0] > _BEYOND_A_LEAK).any():

@@ -15,6 +15,7 @@ from rocserve.core.problem import BinaryProblem, Scores
 from rocserve.core.references import area_weights, mean_of_others
 from rocserve.core.sample import Sample
 from rocserve.core.search.screening import SearchedMetric
+from rocserve.core.significance import DifferenceTest
 from rocserve.core.statistic import Estimate, Statistic
 
 
@@ -62,13 +63,7 @@ class Judge:
             _statistic(metric, sample, positive, replace(scores, values=scores.values[rows]), threshold)[0]
             for scores, threshold in zip(self.models, self.thresholds, strict=True)
         )
-        gap = comparison.difference(own, baseline)
-        error = gap.standard_error()
-        return (
-            own,
-            baseline.value,
-            comparison.estimate(gap, error, comparison.critical_value(gap, error, self.joint_alpha)),
-        )
+        return own, baseline.value, DifferenceTest.of(comparison.difference(own, baseline), self.joint_alpha).estimate
 
     def _against_rest(self, metric: SearchedMetric, codes: Ints) -> tuple[Statistic, Floats, Estimate]:
         ids, of_row = renumber(np.append(codes, [0, 1, 2]))

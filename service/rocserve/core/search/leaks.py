@@ -47,9 +47,14 @@ def follows_errors(mass: Floats, is_numeric: bool, by_level: BinaryProblem) -> b
 
     Its levels are then ranges of the score within each class, but not overall. `by_level` has a slice for each level.
     """
-    if not (_are_ranges(mass[0]) and _are_ranges(mass[1])) or _are_ranges(mass.sum(axis=0)):
+    if not (_are_ranges(mass[0]) and _are_ranges(mass[1])) or is_cut_from_score(mass):
         return False
     return is_numeric or bool(np.any(roc.area(by_level.tally) < _ALL_WRONG))
+
+
+def is_cut_from_score(mass: Floats) -> bool:
+    """Whether its levels are ranges of the score, as those of the predicted class are."""
+    return _are_ranges(mass.sum(axis=0))
 
 
 def follows_score(mass: Floats, is_numeric: bool) -> bool:
@@ -70,7 +75,7 @@ def follows_score(mass: Floats, is_numeric: bool) -> bool:
 
 def largest_loss(mass: Floats, is_numeric: bool) -> float:
     """The most ROC area that a level may lose just because its column is a leak."""
-    if _are_ranges(mass.sum(axis=0)):
+    if is_cut_from_score(mass):
         # In a tail of the scores, a sound model may rank backwards. An inverted segment loses still more.
         return max(_LOST_TO_A_LEAK, _LOST_IN_A_TAIL * (_areas(mass).max(initial=0) - 0.5))
     # Within a range of a rival's score, the model can be left at chance.
@@ -102,7 +107,7 @@ def _somers_d(mass: Floats) -> float:
 
 
 def _are_ranges(rows: Floats) -> bool:
-    """Whether the levels are ranges of the score, as those of the predicted class are. `rows` is by bin and level."""
+    """Whether the levels are ranges of the score among some rows, which are given by bin and level."""
     _, concordant, discordant = _pairs_with_score(rows)
     return bool(discordant <= _STRAY_PAIRS * concordant)
 
