@@ -1,4 +1,4 @@
-"""The parts of docs/clients.md that need no generated code. tests/docs runs its curl call."""
+"""The manual's clients that need no generated code."""
 
 import shutil
 
@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.clients.projects import PAGE, ROOT, set_up, shell
+from tests.clients.projects import ROOT, set_up, shell
 from tests.docs.sections import code_blocks
 
 pytestmark = pytest.mark.system("bash")
@@ -20,7 +20,7 @@ def test_python(server, tmp_path):
 
 
 def test_the_release_gate(server, tmp_path):
-    script, shown = code_blocks(PAGE, "Release gate")
+    script, shown = code_blocks(ROOT / "docs/gate.md", "Without installing rocserve")
     # numpy promises that this generator's numbers never change.
     random = np.random.RandomState(0)
     fraud, noise = (np.arange(5000) % 10 == 0).astype(int), random.normal(size=5000)
