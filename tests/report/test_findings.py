@@ -33,6 +33,26 @@ def test_a_sound_model_has_no_fault():
     assert f"ROC area {roc_auc_score(LABELS, GOOD):.3f}"[:-1] in found["ranking"]
 
 
+def test_periods_too_small_to_show_a_fall_give_no_reassurance():
+    scores = np.append(GOOD[:800], GOOD[1000:1200])
+    found = findings(labels=LABELS[:1000], scores=scores, times=START + DAY * (np.arange(1000) // 20))
+    assert {"no_alarm", "degraded"}.isdisjoint(found)
+    assert "too few rows to rule out a large fall" in found["too_few_to_alarm"]
+    waiting = findings(
+        scores=GOOD, times=TIMES, labelled_until=int(START + 4 * DAY), reference_until=int(START + 4 * DAY)
+    )
+    assert "could be judged on labels" in waiting["too_few_to_alarm"]
+
+
+@pytest.mark.parametrize(("power", "fault"), [(0.4, "too timid"), (1, None), (3, "too extreme")])
+def test_the_top_class_of_several_is_held_to_its_probability(power, fault):
+    random = np.random.default_rng(0)
+    risks = random.dirichlet([0.5] * 4, 3000)
+    labels = (random.random((3000, 1)) > risks.cumsum(axis=1)).sum(axis=1)
+    found = findings(labels=labels, score_matrix=risks**power / (risks**power).sum(axis=1, keepdims=True))
+    assert fault in found["miscalibrated"] if fault else "miscalibrated" not in found
+
+
 def test_the_verdict_comes_first_with_the_models_names():
     found = findings(models={"old": WEAK, "new": GOOD})
     assert next(iter(found.values())).startswith("`new` is better than `old`: ROC area +0.1")

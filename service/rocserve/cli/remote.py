@@ -64,7 +64,7 @@ def _form(boundary: str, parts: Mapping[str, Sequence[Path | bytes]]) -> Iterato
 
 
 def _files(sources: Sequence[Path | bytes]) -> Iterator[tuple[str, bytes]]:
-    """Each file's name and content. One in a folder is named by its path there, which may hold columns."""
+    """Each file's name and content. A file in a folder keeps its path there, since `day=1/` adds a column."""
     sent = set()
     for source in sources:
         if isinstance(source, bytes):

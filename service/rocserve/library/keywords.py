@@ -57,7 +57,7 @@ def _model(name: object, output: Any) -> dict[str, Any]:
 
 
 def _check_row_order(fields: Mapping[str, Any]) -> None:
-    """Rows are paired by position, and pandas pairs them by index. Where both could be meant, this refuses."""
+    """Refuses pandas indexes with the same entries in different orders, since rows are paired by position here."""
     indexes = list(_indexes(fields))
     for name, index in indexes[1:]:
         first_name, first = indexes[0]

@@ -32,15 +32,21 @@ def reference(request: MonitorRequest, answer: Result) -> str:
     return f"The reference is the {span} ({request.timezone})."
 
 
-def alarms(request: MonitorRequest, answer: Result) -> Iterator[str]:
-    """A sentence for each kind of alarm that was raised: when, and the evidence in the latest period."""
+def raised(request: MonitorRequest, answer: Result) -> Iterator[tuple[str, str]]:
+    """Each kind of alarm that was raised, and a sentence: when, and the evidence in the last period that had it."""
     later = [period for period in answer["periods"] if not period["in_reference"]]
     for alarm in ("degraded", "drifted"):
-        if raised := [period for period in later if alarm in period["alarms"]]:
-            first, last = (f"{_WHEN[request.period]} {name(request, raised[at]['start'])}" for at in (0, -1))
-            when = f"in {len(raised):,} of {len(later):,} {request.period}s, first {first} and last {last}"
-            found = _worse(request, raised[-1]) if alarm == "degraded" else _moved(raised[-1], answer["reference"])
-            yield f"{alarm.capitalize()} {when if len(raised) > 1 else last}: {found}."
+        if with_it := [period for period in later if alarm in period["alarms"]]:
+            first, last = (f"{_WHEN[request.period]} {name(request, with_it[at]['start'])}" for at in (0, -1))
+            when = f"in {len(with_it):,} of {len(later):,} {request.period}s, first {first} and last {last}"
+            found = _worse(request, with_it[-1]) if alarm == "degraded" else _moved(with_it[-1], answer["reference"])
+            yield alarm, f"{alarm.capitalize()} {when if len(with_it) > 1 else last}: {found}."
+
+
+def alarms(request: MonitorRequest, answer: Result) -> Iterator[str]:
+    """Those sentences, then how the periods were judged."""
+    yield from (sentence for _, sentence in raised(request, answer))
+    later = [period for period in answer["periods"] if not period["in_reference"]]
     if any(period["changes"] for period in later) and request.prevalence is None:
         yield "Each period is shown at its own share of positives, and judged at the reference's."
     if waiting := sum(period["changes"] is None and _has_rows(period) for period in later):

@@ -9,15 +9,14 @@ from rocserve.render.wording import Result
 
 @dataclass(frozen=True)
 class Place:
-    """`within` names the segment, class, period or model on the way, and `member` is the path from the last of those.
-
-    `owner` is that last one itself, and `target` is what the pointer ends at, if it is there.
-    """
-
     within: list[str]
+    """The names of the segments, classes, periods or models on the way."""
     owner: Result
+    """The last list item on the way, or else the answer."""
     member: str
+    """The path from `owner`."""
     target: Any
+    """What the pointer ends at; None if it is not there."""
 
 
 def follow(answer: Result, pointer: str) -> Place:

@@ -27,7 +27,7 @@ ALWAYS_CUT = (0.0, DEFAULT_THRESHOLD, 1.0)
 # The areas depend only on where the positives lie. The negatives' cuts keep the rest of a curve smooth.
 POSITIVES_SHARE_OF_CUTS = 0.8
 FEWEST_CUTS = 10
-# Spark's estimate of the distinct scores has a standard error of 5%, so this is ten of those.
+# Room for ten standard errors in Spark's estimate of the number of distinct scores.
 ESTIMATE_SLACK = 1.5
 
 

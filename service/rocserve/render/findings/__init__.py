@@ -15,7 +15,16 @@ CODES = (
     *("one_class", "worse_than_chance", "confidence_as_score"),
     *("worse", "target_missed", "degraded", "better", "non_inferior", "inconclusive", "target_inconclusive"),
     *("constraints_unmet", "maybe_chance", "nearly_perfect", "regressed_slice", "weak_slice", "drifted"),
-    *("miscalibrated", "segment_gap", "weak_class", "target_met", "ranking", "accuracy", "at_threshold"),
+    *(
+        "too_few_to_alarm",
+        "miscalibrated",
+        "segment_gap",
+        "weak_class",
+        "target_met",
+        "ranking",
+        "accuracy",
+        "at_threshold",
+    ),
     *("few_rows", "hard_scores", "rows_dropped", "past_alarm", "no_alarm"),
 )
 

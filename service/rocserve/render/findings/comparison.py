@@ -25,7 +25,7 @@ def findings(report: Report) -> Iterator[Finding]:
 
 
 def _pairs(compared: Result) -> Iterator[Finding]:
-    """The least favourable pairs, each with what keeps it from passing or else with its deciding differences."""
+    """A finding for each of the least favourable pairs. It quotes what blocks the pair, or else what decides."""
     deciding, found = list(compared["decided_on"]), []
     blockers: dict[int, str] = {}
     for pointer in compared["blocking"]:

@@ -11,14 +11,16 @@ from rocserve.schemas.report import Finding
 
 _TOO_GOOD = 0.995
 _SLIGHT = 1.1
+_FAR = 0.02
+_FEWEST_IN_A_BIN = 30
 
 
 def findings(report: Report) -> Iterator[Finding]:
     sections = report.sections
     if "roc" in sections and "pr" in sections:
         yield from _ranking(report.subject, sections["roc"], sections["pr"])
-    if "calibration" in sections:
-        yield from _calibration(report, sections["calibration"])
+    if calibration := sections.get("calibration"):
+        yield from (_top_class if calibration["task"] == "multiclass" else _calibration)(report, calibration)
     if decided := sections.get("threshold"):
         if next(report.warned("constraints_unmet"), None) and not decided["metrics"]:
             message = f"No threshold of {report.subject} meets the constraints."
@@ -64,6 +66,23 @@ def _calibration(report: Report, calibration: Result) -> Iterator[Finding]:
     else:
         fault = f"are typically {in_words(estimate)} away from the true risk"
     yield finding("miscalibrated", f"The probabilities of {report.subject} {fault}.", "calibration", member)
+
+
+def _top_class(report: Report, calibration: Result) -> Iterator[Finding]:
+    """The fullest bin in which the top class's probability is surely far from how often that class is right."""
+    curve, off = calibration["curve"] or {"rows": ()}, {}
+    for at, rows in enumerate(curve["rows"]):
+        right = {"value": curve["positive_rate"][at], "low": curve["low"][at], "high": curve["high"][at]}
+        low, high = (_widened(right, end, len(curve["rows"])) for end in ("low", "high"))
+        if rows >= _FEWEST_IN_A_BIN and max(low - curve["mean_score"][at], curve["mean_score"][at] - high) > _FAR:
+            off[at] = right
+    if off:
+        at = max(off, key=lambda at: curve["rows"][at])
+        sure = curve["mean_score"][at]
+        fault = f"too {'timid' if off[at]['value'] > sure else 'extreme'}"
+        evidence = f"where it is about {sure:.0%} sure of a class, it is right on {rate_in_words(off[at])} of the rows"
+        message = f"The probabilities of {report.subject} are {fault}: {evidence}."
+        yield finding("miscalibrated", message, "calibration", "curve")
 
 
 def _factor(estimate: Result) -> float:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from rocserve.render import PNG, SVG, wording
 from rocserve.render.plots import calibration, decision, gain, marks, monitor, pr, roc
-from rocserve.render.plots.overlay import Overlay, Series, overlay
+from rocserve.render.plots.overlay import Overlay, Series
 from rocserve.render.plots.sheet import Panel, Sheet, in_style, save
 from rocserve.render.plots.style import PENS
 from rocserve.render.plots.table import Row, legend
@@ -76,7 +76,7 @@ def _curves(request: ReportRequest, answer: Result) -> Iterator[Picture]:
 
 
 def _overlay(answer: Result, section: str) -> Overlay:
-    """The models, or else the classes, or else all rows. Of more than there are pens for, the last or the weakest."""
+    """The models, or else the classes, or else all rows. Of too many, the last models or the weakest classes."""
     result = answer.get("compare") or answer.get(section, {})
     if "classes" not in result or "models" in result:
         return _models(result)
@@ -93,7 +93,7 @@ def _models(result: Result) -> Overlay:
 def _last_few(parts: Sequence[tuple[str, Result]], which: str) -> Overlay:
     notes = [f"These are the {which} {_MOST_CURVES} of {len(parts):,}."] * (len(parts) > _MOST_CURVES)
     shown = [(name and wording.short_name(name), part) for name, part in parts[-_MOST_CURVES:]]
-    return overlay("", shown, lambda _: None, notes=notes)
+    return Overlay("", [Series(*part, pen) for part, pen in zip(shown, PENS, strict=False)], notes)
 
 
 def _keys(shown: Overlay) -> list[Row]:

@@ -119,7 +119,7 @@ def overlay(
     whole: Series | None = None,
     notes: Sequence[str] = (),
 ) -> Overlay:
-    """A pen for each part while there are enough. Past that, colour could not tell them apart: it marks the ends."""
+    """A pen for each part while there are enough. Of more, only the lowest and the highest get a colour."""
     if len(parts) <= len(PENS):
         series = [Series(name, part, pen) for (name, part), pen in zip(parts, PENS, strict=False)]
     else:

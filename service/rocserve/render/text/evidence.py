@@ -29,6 +29,8 @@ _OF_PARTS = {
 _OF_GAPS = ("auc", "recall", "fpr", "flagged_rate")
 # The warnings that a finding stands for, where that is not the one of its own name.
 _TOLD = {"few_rows": ("few_positives", "few_negatives"), "one_class": ("one_class", "undefined")}
+# The warnings that the tables of gaps and of periods stand for.
+_IN_TABLES = {"segments_differ", "moving_reference"}
 _CHAPTERS = {"pr": "roc", "gain": "roc", "decision": "calibration"}
 _MOST_NOTES = 10
 
@@ -152,21 +154,20 @@ def _gaps(answer: Result) -> Iterator[Block]:
 
 def _notes(request: ReportRequest, answer: Result) -> list[str]:
     """The warnings about the figures on show, each once, and the sections that are left out."""
-    shown = {f"/metrics/{name}" for name in threshold.shown(request.options_of(ThresholdRequest))}
-    said = {code for each in answer["findings"] for code in _TOLD.get(each["code"], (each["code"],))}
+    shown = {f"metrics/{name}" for name in threshold.shown(request.options_of(ThresholdRequest))}
+    said = {code for each in answer["findings"] for code in _TOLD.get(each["code"], (each["code"],))} | _IN_TABLES
     lines: dict[str, None] = {}
-    seen = {"segments_differ"}  # The table of gaps has those.
     for section in (answer[name] for name in SECTIONS if name in answer):
-        own = [
-            warning
-            for warning in section["warnings"]
-            if warning["code"] not in said
-            and warning["code"] not in seen
-            and ("/metrics/" not in warning["pointer"] or warning["pointer"] in shown)
-        ]
-        seen |= {warning["code"] for warning in own} - {"undefined"}
+        own = [each for each in section["warnings"] if each["code"] not in said and _is_shown(each["pointer"], shown)]
+        said |= {warning["code"] for warning in own} - {"undefined"}
         lines |= dict.fromkeys(warning_lines({**section, "warnings": own}, with_codes=False))
     notes = list(lines)[:_MOST_NOTES] + ["The JSON has more warnings."] * (len(lines) > _MOST_NOTES)
     if "threshold" in answer["left_out"]:
         notes.append("The scores are not probabilities, so figures at a threshold need a `threshold`.")
     return notes
+
+
+def _is_shown(pointer: str, metrics: set[str]) -> bool:
+    if "/gaps/" in pointer:
+        return pointer.partition("/gaps/")[2] in _OF_GAPS
+    return "/metrics/" not in pointer or pointer[1:] in metrics

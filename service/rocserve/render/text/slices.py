@@ -25,7 +25,8 @@ def headline(request: SlicesRequest, answer: Result) -> str:
         worse = f"{wording.short_name(model)} is surely worse than {wording.short_name(baseline)}"
     if request.margin:
         worse += f" by more than {request.margin:g}"
-    return f"Of {answer['searched']:,} candidates, {count or 'no'} slice{'s' * (count > 1)} where {worse}."
+    found = f"are {count}" if count > 1 else "is one" if count else "is none"
+    return f"Of {answer['searched']:,} slices searched, there {found} where {worse}."
 
 
 def table(request: SlicesRequest, answer: Result, spell: Callable[[Result, str], str]) -> Table:
