@@ -19,6 +19,9 @@ from rocserve.core.tally import Tally
 PSEUDO_COUNT_OF_AREAS = 0.5
 PSEUDO_COUNT_OF_COUNTS = 1.0
 
+# A canary with 5% of the traffic often has none of the few hard positives for a while, and polling finds that moment.
+MORE_PSEUDO_COUNTS_WHEN_POLLED = 3
+
 # A sample tends to miss the few negatives at the start of a partial area's range, which take most from the area.
 UNSEEN_AT_THE_START = 0.5
 
@@ -30,7 +33,7 @@ OPTIMISM_AT_A_PEAK = 0.45
 
 
 def observations_to_rule_out(margin: float, gain: Floats) -> Floats:
-    """How many rule out that a share `margin` of them is missed outright, given the share `gain` that was gained.
+    """The rule of three: how many observations rule out a rare failure that costs `margin`, given the observed gain.
 
     With no misses among m, their true share may still be 3 / m (Hanley and Lippman-Hand 1983). With k misses, Poisson's
     limit of about k + 1.355 + 1.645 sqrt(k + 1) takes the place of the 3, or a blind spot that shows once would pass.
@@ -41,14 +44,14 @@ def observations_to_rule_out(margin: float, gain: Floats) -> Floats:
 
 
 def bessel(sample: Sample, size: EffectiveSize) -> Amount:
-    """The factor on an influence that is taken around the sample's own mean. Clusters have their own such factor."""
+    """Bessel's correction, as a factor on an influence. With clusters it is made between those instead."""
     if sample.clusters is not None:
         return 1.0
     return np.where(size.is_single_draw, 1.0, np.sqrt(size.observations / (size.observations - 1)))
 
 
 def bessel_of_clusters(clusters: Floats) -> Floats:
-    """The factor on a variance between so many clusters; NaN for one."""
+    """Bessel's correction, as a factor on a variance between so many clusters; NaN for one."""
     return clusters / np.where(clusters > 1, clusters - 1, np.nan)
 
 
@@ -62,9 +65,10 @@ def variance_of_single_draw(span: float) -> float:
     return min(span, 1) ** 2 / 12
 
 
-def design_effect(observed: Floats, evidence: Floats, per_cluster: Amount) -> Floats:
+def design_effect(observed: Floats, degrees_of_freedom: Floats, per_cluster: Amount) -> Floats:
     """How many times clusters multiply a variance. With few clusters it leans to the worst case, of identical rows."""
-    return observed ** (evidence / (evidence + 1)) * per_cluster ** (1 / (evidence + 1))  # type: ignore[no-any-return]
+    weight_of_worst = 1 / (degrees_of_freedom + 1)
+    return observed ** (1 - weight_of_worst) * per_cluster**weight_of_worst  # type: ignore[no-any-return]
 
 
 def cluster_evidence(concentration: Floats, clusters: Floats) -> Floats:
@@ -87,9 +91,9 @@ def evidence_of_cluster_sizes(*samples: Sample) -> Amount:
     return 1 / inverse
 
 
-def jackknife_bias(drift: Floats) -> Floats:
+def jackknife_bias(mean_influence: Floats) -> Floats:
     """How far average precision runs high (Quenouille 1956). That adds up in the mean of many rare classes."""
-    return np.maximum(-drift, 0.0)
+    return np.maximum(-mean_influence, 0.0)
 
 
 def degrees_of_freedom_of_jackknife(observations: Floats) -> Amount:
@@ -180,7 +184,7 @@ def expected_squares(cells: ClassCells, chance: Floats) -> Floats:
 
 
 def limits_of_few_events(share: Floats, error: Floats, observations: Amount, z: Amount) -> Interval:
-    """A share's usual limits, or those on the scale of its root. Two events where 0.3 were due are no proof."""
+    """A share's usual limits, widened to those on the square-root scale, which hold for very few events."""
     low, high = proportional(share, error, observations, z)
     least, least_other = (np.fmax(root - z * error / 2 / root, 0) ** 2 for root in np.sqrt([share, 1 - share]))
     return np.minimum(low, least), np.maximum(high, 1 - least_other)
@@ -203,17 +207,17 @@ def bias_of_square(mean: Floats, variance: Floats, concentration: Floats) -> Flo
     return np.where(concentration < 1 - 1e-9, variance / (1 - concentration), mean * mean)
 
 
-def unseen_stake(mean: Floats, typical: Floats, largest: Floats, share: Floats) -> Floats:
+def unseen_cost(mean: Floats, typical: Floats, largest: Floats, share: Floats) -> Floats:
     """What a row that the sample lacks may cost, in an outcome that has this `share` of its class's rows.
 
-    With long-tailed amounts, most samples lack the dearest rows. One may fall here twice as often as other rows do.
+    With long-tailed amounts, most samples lack the costliest rows. One may fall here twice as often as other rows do.
     """
     return mean + np.minimum(2 * share, 1) * np.maximum(3 * largest - 2 * typical - mean, 0)  # type: ignore[no-any-return, unused-ignore]
 
 
-def limits_without_spread(value: Floats, observations: Amount, z: Amount) -> Interval:
-    """Half an observation to each side. Tied scores, or a few rows that are all alike, show no spread at all."""
-    margin = z * PSEUDO_COUNT_OF_AREAS / observations
+def limits_without_spread(value: Floats, observations: Amount, pseudo_count: Amount, z: Amount) -> Interval:
+    """So many observations' worth to each side. Tied scores, or a few rows that are all alike, show no spread."""
+    margin = z * pseudo_count / observations
     return value - margin, value + margin
 
 
@@ -223,13 +227,9 @@ def limits_of_savings(value: Floats, error: Floats, z: Amount) -> Interval:
 
 
 def limits_of_unseen_groups(value: Floats, groups: Amount, found: float, z: Amount) -> Interval:
-    """Wilson's, were every group alike: others may find nothing at the top, or be worth `found`.
+    """Wilson's limits for a mean at k that shows no spread. An unseen group may score from 0 to `found`.
 
     At a `k` of 1, all of 35 queries are often right where the true share is 0.94.
     """
     share = z * z / (groups + z * z)
     return value * (1 - share), value + share * np.maximum(found - value, 0)
-
-
-# A canary with 5% of the traffic often has none of the few hard positives for a while, and polling finds that moment.
-MORE_PSEUDO_COUNTS_WHEN_POLLED = 3

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rocserve.core import allowances, intervals
-from rocserve.core.arrays import Amount, Floats
+from rocserve.core.arrays import Amount
 from rocserve.core.influence import Influence
 from rocserve.core.log_odds import TRUTH, LogOdds
 from rocserve.core.logistic import Fit, fit
@@ -38,7 +38,7 @@ def observed_expected(log_odds: LogOdds) -> Statistic:
 
 def intercept(log_odds: LogOdds) -> Statistic:
     """What must be added to all log odds for the probabilities to add up to the positives (Cox 1958)."""
-    start = base_log_odds(log_odds) - log_odds.mean(log_odds.values)
+    start = log_odds.of_base_rate - log_odds.mean(log_odds.values)
     ones = np.ones((1, *log_odds.values.shape))
     fitted = fit(Fit(log_odds, ones, log_odds.values, np.zeros((1, 1)), start[None]), log_odds.has_both_classes)
     return _coefficient(fitted, 0, 1.0).only(log_odds.has_both_classes, _ONE_CLASS)
@@ -50,7 +50,7 @@ def slope(log_odds: LogOdds) -> Statistic:
     centred = log_odds.values - repeat(log_odds.mean(log_odds.values))
     spread = np.sqrt(log_odds.mean(centred * centred))
     features = np.stack([np.ones(centred.shape), centred / repeat(spread)])
-    start = np.stack([base_log_odds(log_odds), np.zeros(spread.size)])
+    start = np.stack([log_odds.of_base_rate, np.zeros(spread.size)])
     fitted = fit(Fit(log_odds, features, 0.0, np.zeros((2, 1)), start), log_odds.overlaps)
     return (
         _coefficient(fitted, 1, 1 / spread)
@@ -58,10 +58,6 @@ def slope(log_odds: LogOdds) -> Statistic:
         .only(log_odds.varies, "the probabilities between 0 and 1 are all the same")
         .only(log_odds.has_both_classes, _ONE_CLASS)
     )
-
-
-def base_log_odds(log_odds: LogOdds) -> Floats:
-    return np.log(log_odds.totals[0] / log_odds.totals[1])  # type: ignore[no-any-return]
 
 
 def _coefficient(fitted: Fit, which: int, unit: Amount) -> Statistic:

@@ -17,14 +17,14 @@ BINS = 10
 class BinnedGaps:
     """The mean of truth less probability in bins of equal weight, as arrays of slices by bins.
 
-    Each gap is times the root of its bin's share, so that their squares add up to the mean square.
+    Each gap is multiplied by the root of its bin's share, so that their squares add up to the mean square.
     """
 
     gaps: Floats
     bias: Floats
     """What sampling adds to each square."""
     covariance: Floats
-    """Of the gaps, with no less than a calibrated model's variance. NaN in a slice that is a single draw."""
+    """The gaps' covariance, with no less than a calibrated model's variance. NaN in a slice that is a single draw."""
     degrees_of_freedom: Amount
 
     @classmethod

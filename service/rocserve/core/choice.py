@@ -44,8 +44,8 @@ class Goal:
     def sign(self) -> int:
         return 1 if self.maximize else -1
 
-    def merit(self, counts: Counts) -> Floats:
-        """The objective, turned so that more is better."""
+    def utility(self, counts: Counts) -> Floats:
+        """The objective, negated if it is to be minimized."""
         return self.objective.formula(counts) * self.sign  # type: ignore[no-any-return]
 
 
@@ -79,22 +79,22 @@ class Choice:
         if not self.problem.sample.rows:
             return None
         counts, goal = self.problem.tally.counts_at(self._steps), self.goal
-        merit = self.merit(counts)
-        allowed = np.isfinite(merit)
+        utility = self.utility(counts)
+        allowed = np.isfinite(utility)
         for constraint in goal.constraints:
             allowed &= constraint.is_met_by(self._worst(constraint, counts))
         if goal.most_flagged is not None:
             allowed &= counts.tp + counts.fp <= goal.most_flagged / self.problem.sample.unit * (1 + ROUNDING)
-        best = merit.max(where=allowed, initial=-np.inf)
+        best = utility.max(where=allowed, initial=-np.inf)
         # A signed metric is a difference of shares, so its rounding does not shrink with it.
-        allowed &= merit >= best - ROUNDING * (abs(best) + (goal.objective.bounds[0] < 0))
+        allowed &= utility >= best - ROUNDING * (abs(best) + (goal.objective.bounds[0] < 0))
         # Recall never falls from point to point, so the first with the most also has the fewest false positives.
         points = np.flatnonzero(allowed)
         return int(points[counts.tp[points].argmax()]) if points.size else None
 
-    def merit(self, counts: Counts) -> Floats:
-        """That of every point, from their counts."""
-        return self.goal.merit(counts)
+    def utility(self, counts: Counts) -> Floats:
+        """The utility of every point."""
+        return self.goal.utility(counts)
 
     def _worst(self, constraint: Constraint, counts: Counts) -> Floats:
         if self.goal.assured_z is None:
@@ -116,7 +116,7 @@ class Choice:
 
     @lazy
     def constraints(self) -> tuple[Constraint, ...]:
-        """The goal's, with a most that may be flagged as a share of these rows."""
+        """The goal's constraints, with `most_flagged` as one on the share of these rows."""
         if self.goal.most_flagged is None:
             return self.goal.constraints
         share = self.goal.most_flagged / self.problem.sample.unit / float(self.problem.cells.totals.sum())

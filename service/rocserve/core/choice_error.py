@@ -21,7 +21,7 @@ class ChoiceError(NamedTuple):
     of_constraint: Floats
     """The standard error from not knowing where a constraint is just met."""
     of_objective: Floats
-    """That from not knowing where the objective peaks."""
+    """The standard error from not knowing where the objective peaks."""
     of_tie: Floats
     """The jump across one tied score, which happens whole or not at all."""
 
@@ -29,8 +29,8 @@ class ChoiceError(NamedTuple):
     def of_changes(cls, changes: Floats, z: float) -> "ChoiceError":
         """From the figure's changes at the counts of `Rivals`, which were found with this critical value.
 
-        Along the first axis are the two ends of all plausible thresholds, four thresholds that the objective alone
-        leaves in doubt, two jumps, and last the counts to expect on new rows.
+        Along the first axis are the two ends of all plausible thresholds, four thresholds near the objective's
+        peak, two jumps, and last the counts to expect on new rows.
         """
         starts = [0, 2, 6]
         least, most = (extreme.reduceat(changes[:-1], starts) for extreme in (np.minimum, np.maximum))
@@ -42,7 +42,7 @@ class ChoiceError(NamedTuple):
 
     @classmethod
     def sum(cls, parts: Iterable[tuple[Amount, "ChoiceError | None"]]) -> "ChoiceError | None":
-        """That of a weighted sum of figures whose thresholds were chosen independently; None if none was chosen."""
+        """The error of a weighted sum of figures at independently chosen thresholds; None if none was chosen."""
         chosen = [(factor, part) for factor, part in parts if part is not None]
         if not chosen:
             return None
@@ -55,7 +55,7 @@ class ChoiceError(NamedTuple):
         return cls(optimism, *np.sqrt(squares))
 
     def correlated(self, correlation: float) -> "ChoiceError":
-        """That of a difference between two models, whose constraints are so far off together."""
+        """The error of a difference between two models whose errors at the constraint have this correlation."""
         return self._replace(of_constraint=self.of_constraint * (1 - correlation) ** 0.5)
 
     @property

@@ -141,7 +141,7 @@ class Confusion:
         return {}
 
     def size(self, outcomes: Outcomes) -> EffectiveSize:
-        """The evidence in these outcomes, allowing for an observation of each that the sample may have missed."""
+        """The effective size of these outcomes, allowing for an observation of each that the sample may have missed."""
         if outcomes not in self._sizes:
             counts, weights = ([of[at] for at in outcomes] for of in (self.counts, self.weighted.weights))
             size = EffectiveSize(sum(counts[1:], counts[0]))
@@ -175,13 +175,15 @@ class PooledConfusion:
 
     @lazy
     def counts(self) -> Counts:
-        return _summed([confusion.counts for confusion in self.confusions])
+        counts = [confusion.counts for confusion in self.confusions]
+        return counts[0] if len(counts) == 1 else Counts(*map(sum, zip(*counts, strict=True)))
 
     def statistic(self, metric: Metric) -> Statistic:
         confusions, value = self.confusions, metric.formula(self.counts)
         gradient = self._gradient(metric, value)
         observations, clusters, per_cluster = reduce(EffectiveSize.or_smaller, map(self._size, metric.evidence))
         is_pooled = len(confusions) > 1
+        least = partial(allowances.limits_without_spread, value, observations, allowances.PSEUDO_COUNT_OF_AREAS)
         return Statistic(
             # A division by zero gives an infinity or NaN, and nothing times either is NaN.
             clipped(value + 0 * value, *metric.bounds),
@@ -191,7 +193,7 @@ class PooledConfusion:
             metric.undefined_when,
             pseudo_count=allowances.PSEUDO_COUNT_OF_COUNTS,
             interval=None if is_pooled else partial(confusions[0].weighted.interval, metric),
-            least_interval=partial(allowances.limits_without_spread, value, observations) if is_pooled else None,
+            least_interval=least if is_pooled else None,
             choice=ChoiceError.sum(
                 (1, self._choice_error(metric, value, each.shifts)) for each in confusions if each.shifts
             ),
@@ -213,7 +215,7 @@ class PooledConfusion:
 
     @lazy
     def _stepped(self) -> tuple[Counts, Floats]:
-        """The counts, each in turn with an imaginary step along a first axis; and 1 over those steps, or else 0."""
+        """The counts with an imaginary step in each in turn, along a first axis; and the steps' reciprocals."""
         counts = np.array(self.counts)
         return Counts(*(counts[:, None] * COMPLEX_STEPS[..., None])), np.where(
             counts > 0, 1 / COMPLEX_STEP / counts, 0.0
@@ -225,7 +227,3 @@ class PooledConfusion:
         changes = metric.formula(stepped).imag
         gradient = np.where(np.abs(changes) > COMPLEX_STEP * ROUNDING / 100 * np.abs(value), changes * per_step, 0.0)
         return gradient.reshape(2, 2, -1).transpose(0, 2, 1).reshape(2, -1)  # type: ignore[no-any-return, unused-ignore]
-
-
-def _summed(counts: Sequence[Counts]) -> Counts:
-    return counts[0] if len(counts) == 1 else Counts(*map(sum, zip(*counts, strict=True)))

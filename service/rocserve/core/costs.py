@@ -8,13 +8,13 @@ import numpy as np
 from rocserve.core import allowances
 from rocserve.core.arrays import TINY, Floats, Ints, sums_by_code
 from rocserve.core.cells import Cells
-from rocserve.core.cheapest import stakes_per_unit
+from rocserve.core.cheapest import cost_per_unit
 from rocserve.core.choice_error import ChoiceError
 from rocserve.core.confusion import Confusion, WeightedCounts
 from rocserve.core.influence import Influence
 from rocserve.core.metrics import COMPLEX_STEP, Metric, metrics
 from rocserve.core.plausible import Plausible
-from rocserve.core.stakes import Stakes
+from rocserve.core.row_costs import RowCosts
 from rocserve.core.statistic import NON_NEGATIVE, Statistic
 from rocserve.core.tally import Counts
 from rocserve.lazy import lazy
@@ -23,14 +23,14 @@ OF_ROW_COSTS = ("cost", "savings")
 
 
 @dataclass(frozen=True, eq=False)
-class CostedConfusion:
-    """The stakes in each of the four outcomes, in each slice."""
+class CostConfusion:
+    """The rows' costs, summed over each of the four outcomes in each slice."""
 
-    stakes: Stakes
+    costs: RowCosts
     confusion: Confusion
     plausible: Plausible | None
     """If the threshold was chosen: the others that might have been, on all rows."""
-    whole: Stakes
+    whole: RowCosts
     """Those of all rows."""
 
     @lazy
@@ -45,22 +45,22 @@ class CostedConfusion:
 
     @lazy
     def _totals(self) -> Floats:
-        return self._by_outcome(self.stakes.mass)
+        return self._by_outcome(self.costs.mass)
 
     @lazy
     def _largest(self) -> Floats:
-        return self.stakes.largest * self.confusion.cells.scale
+        return self.costs.largest * self.confusion.cells.scale
 
     @lazy
     def _weighted(self) -> WeightedCounts:
-        """An outcome's own stakes, and one more of its class that the sample may lack."""
-        totals, squares = self._totals, self._by_outcome(self.stakes.squares, 2)
+        """An outcome's own costs, and one more of its class that the sample may lack."""
+        totals, squares = self._totals, self._by_outcome(self.costs.squares, 2)
         cells, counts = self.confusion.cells, np.array(self.confusion.counts)
-        staked, rows, one = totals[::2] + totals[1::2], cells.tally.totals, cells.typical_weights
-        of_class = staked * one / (rows + TINY), (squares[::2] + squares[1::2]) / (staked + TINY), self._largest
+        at_risk, rows, one = totals[::2] + totals[1::2], cells.tally.totals, cells.typical_weights
+        of_class = at_risk * one / (rows + TINY), (squares[::2] + squares[1::2]) / (at_risk + TINY), self._largest
         mean, typical, largest = (each.repeat(2, axis=0) for each in of_class)
         share = (counts + one.repeat(2, axis=0)) / (rows + one).repeat(2, axis=0)
-        unseen = allowances.unseen_stake(mean, typical, largest, share)
+        unseen = allowances.unseen_cost(mean, typical, largest, share)
         weights = (squares + unseen * unseen) / (totals + unseen + TINY) + TINY
         return WeightedCounts(Counts(*totals), Counts(*weights), fixed_prevalence=False)
 
@@ -99,7 +99,7 @@ class CostedConfusion:
             centres = by_class / cells.totals
         per_cost = (gradient.reshape(2, 2, -1) * cells.scale[:, None]).transpose(0, 2, 1)
         values = per_cost.ravel()[self._cell_of_row]
-        values *= self.stakes.costs
+        values *= self.costs.values
         values -= centres.repeat(2, axis=1).ravel()[self._cell_of_row]
         return Influence({Cells.of_rows(cells.sample): values})
 
@@ -107,12 +107,12 @@ class CostedConfusion:
         shifts, plausible = self.confusion.shifts, self.plausible
         if shifts is None or plausible is None:
             return None
-        per_unit = stakes_per_unit(plausible, self.whole, shifts.changes.shape[1]).repeat(2, axis=0)[..., None]
+        per_unit = cost_per_unit(plausible, self.whole, shifts.changes.shape[1]).repeat(2, axis=0)[..., None]
         changes = metric.formula(Counts(*np.maximum(self._totals[:, None] + shifts.changes * per_unit, 0))) - value
         return ChoiceError.of_changes(np.nan_to_num(changes), shifts.z)
 
 
-def with_largest_loss(savings: Statistic, stakes: Floats, one: Floats) -> Statistic:
-    """Savings, with what one more wrong row could take. `stakes` are by outcome, and `one` is a row's by class."""
-    least_cost = np.minimum(stakes[0] + stakes[1], stakes[2] + stakes[3])
+def with_largest_loss(savings: Statistic, costs: Floats, one: Floats) -> Statistic:
+    """Savings, with what one more wrong row could take. `costs` are by outcome, and `one` is a row's by class."""
+    least_cost = np.minimum(costs[0] + costs[1], costs[2] + costs[3])
     return replace(savings, largest_loss=one.max(axis=0) * savings.size.observations / least_cost)

@@ -74,9 +74,8 @@ def stability_index(slices: Histogram, reference: Histogram, alpha: float) -> Es
     value = np.sum((p - q) * log_ratio, axis=0)
     variance = _variance(p, log_ratio - q / p) / slices.size + _variance(q, log_ratio + p / q) / reference.size
     noise = 1 / slices.size + 1 / reference.size
-    half_width = _critical_value(slices, reference, alpha) * np.sqrt(
-        np.maximum(variance / (4 * value + ROUNDING), noise)
-    )
+    z = intervals.critical_value(alpha, np.minimum(slices.degrees_of_freedom, reference.degrees_of_freedom))
+    half_width = z * np.sqrt(np.maximum(variance / (4 * value + ROUNDING), noise))
     added = max(len(p) - 2, 0) * noise
     low = np.maximum(np.square(np.maximum(np.sqrt(value) - half_width, 0)) - added, 0)
     high = np.maximum(np.square(np.sqrt(value) + half_width) - added, value)
@@ -91,10 +90,6 @@ def _without_empty_bins(histogram: Histogram, used: Bools) -> Floats:
 
 def _variance(shares: Floats, values: Floats) -> Floats:
     return np.sum(shares * np.square(values - np.sum(shares * values, axis=0)), axis=0)  # type: ignore[no-any-return, unused-ignore]
-
-
-def _critical_value(slices: Histogram, reference: Histogram, alpha: float) -> Amount:
-    return intervals.critical_value(alpha, np.minimum(slices.degrees_of_freedom, reference.degrees_of_freedom))
 
 
 def flagged_share(flags: Histogram, alpha: float) -> Estimate:

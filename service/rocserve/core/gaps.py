@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocserve.core import intervals
+from rocserve.core import allowances, intervals
 from rocserve.core.arrays import ROUNDING, TINY, Amount, Floats, Ints, clipped
 from rocserve.core.references import Reference, mean_of_others
 from rocserve.core.sample import Sample
@@ -29,37 +29,34 @@ class Side(NamedTuple):
         """A chosen threshold is held fixed: it is the same for all segments, and the one that will be used."""
         statistic, rule = replace(statistic, choice=None), statistic.interval
         value, observations = statistic.value, statistic.size.observations
-        if rule is None:
-            # Where all scores are tied, the data show no spread at all.
-            least = intervals.critical_value(alpha) * statistic.pseudo_count / observations
-            estimate = statistic.estimate(alpha)
-            low = np.minimum(estimate.low, statistic.within_bounds(value - least))
-            high = np.maximum(estimate.high, statistic.within_bounds(value + least))
-            return cls(value, value - low, high - value, estimate.standard_error)
 
         def with_exact_tails(z: Amount) -> intervals.Interval:
+            assert rule is not None
             # By Wilson's limits alone, one false alarm in a small segment would pass for a finding.
-            return intervals.hull(
-                rule(z), intervals.clopper_pearson(value * observations, (1 - value) * observations, z)
-            )
+            exact = intervals.clopper_pearson(value * observations, (1 - value) * observations, z)
+            return intervals.hull(rule(z), exact)
 
-        estimate = replace(statistic, interval=with_exact_tails).estimate(alpha)
-        return cls(value, value - estimate.low, estimate.high - value, estimate.standard_error)
+        _, low, high, error = replace(statistic, interval=with_exact_tails if rule else None).estimate(alpha)
+        if rule is None:
+            z = intervals.critical_value(alpha)
+            least = allowances.limits_without_spread(value, observations, statistic.pseudo_count, z)
+            low, high = map(statistic.within_bounds, intervals.hull((low, high), least))
+        return cls(value, value - low, high - value, error)
 
 
 @dataclass(frozen=True, eq=False)
-class Contrast:
-    """Both sides in each slice, with intervals that may miss with the chance `alpha`."""
+class GapTest:
+    """Each slice's figure and its reference's, with intervals that may miss with the chance `alpha`."""
 
     own: Side
     reference: Side
     alpha: float
     correlation: Amount = 0.0
     cautious_correlation: Amount = 0.0
-    """That which the limits rely on."""
+    """The correlation shrunk towards 0 where clusters are few. The limits use this one."""
 
     @classmethod
-    def of(cls, own: Statistic, reference: Reference, alpha: float, at: Ints | None = None) -> "Contrast":
+    def of(cls, own: Statistic, reference: Reference, alpha: float, at: Ints | None = None) -> "GapTest":
         """With `at`, each reference is just the slice at that position, and so has that slice's own interval."""
         first = Side.of(own, alpha)
         second = Side.of(reference.statistic, alpha) if at is None else Side(*(each[at] for each in first))
@@ -69,11 +66,11 @@ class Contrast:
             np.nan_to_num(reference.covariance / first.error / second.error, posinf=0, neginf=0), -1, 1
         )
         # A few clusters can agree by chance.
-        doubted = np.minimum(correlation, correlation * np.maximum(1 - 2 / own.size.clusters, 0))
-        return cls(first, second, alpha, correlation, doubted)
+        shrunk = np.minimum(correlation, correlation * np.maximum(1 - 2 / own.size.clusters, 0))
+        return cls(first, second, alpha, correlation, shrunk)
 
     @classmethod
-    def with_slices(cls, own: Statistic, sample: Sample, alpha: float, reference: int | None) -> "Contrast":
+    def with_slices(cls, own: Statistic, sample: Sample, alpha: float, reference: int | None) -> "GapTest":
         """Every slice against the one named; without a name, each of two against the other."""
         slices = np.arange(sample.slices)
         at = slices[::-1] if reference is None else np.full(sample.slices, reference)
@@ -86,9 +83,9 @@ class Contrast:
         value = np.where(np.abs(value) < ROUNDING / 100, 0.0, value)
         return Estimate(
             value,
-            value - _apart(own.below, other.above, self.cautious_correlation),
-            value + _apart(own.above, other.below, self.cautious_correlation),
-            _apart(own.error, other.error, self.correlation),
+            value - _spread_of_difference(own.below, other.above, self.cautious_correlation),
+            value + _spread_of_difference(own.above, other.below, self.cautious_correlation),
+            _spread_of_difference(own.error, other.error, self.correlation),
         )
 
     def ratio(self) -> Estimate:
@@ -96,7 +93,7 @@ class Contrast:
         own, other, correlation = self.own, self.reference, self.cautious_correlation
         value = own.value / np.where(other.value > 0, other.value, np.nan)
         low, high = _least_ratio(own, other, correlation), 1 / _least_ratio(other, own, correlation)
-        error = _apart(own.error, value * other.error, self.correlation) / other.value
+        error = _spread_of_difference(own.error, value * other.error, self.correlation) / other.value
         return Estimate(value, np.minimum(low, value), np.maximum(high, value), error)
 
     def p_value(self, difference: Estimate) -> Floats:
@@ -109,7 +106,7 @@ class Contrast:
         return 2 * ndtr(-intervals.critical_value(self.alpha) * np.abs(difference.value) / (half_width + TINY))  # type: ignore[no-any-return]
 
 
-def _apart(first: Floats, second: Floats, correlation: Amount) -> Floats:
+def _spread_of_difference(first: Floats, second: Floats, correlation: Amount) -> Floats:
     """The spread of a difference, from those of its sides."""
     return np.sqrt(np.square(first - second) + 2 * (1 - correlation) * first * second)  # type: ignore[no-any-return]
 

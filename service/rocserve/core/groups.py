@@ -42,7 +42,7 @@ class Groups:
 
     @lazy
     def with_positives(self) -> "Groups | None":
-        """These with the groups that have only positives; None if there are no such."""
+        """The same, but also using the groups that have only positives; None if there are none."""
         ids, of_row, _ = self._numbered
         return (
             None

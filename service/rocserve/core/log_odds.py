@@ -1,4 +1,4 @@
-"""Probabilities by class and by step of their log odds: what every fit of the truth on them works on."""
+"""Probabilities by class and by step of their log odds: the data of every calibration fit."""
 
 from dataclasses import dataclass
 
@@ -57,6 +57,10 @@ class LogOdds:
     def totals(self) -> Floats:
         """Of each class's `mass`."""
         return self.cells.layout.total(self.mass)
+
+    @property
+    def of_base_rate(self) -> Floats:
+        return np.log(self.totals[0] / self.totals[1])  # type: ignore[no-any-return]
 
     @lazy
     def has_both_classes(self) -> Bools:

@@ -1,6 +1,6 @@
 """A logistic regression of the truth on figures of the log odds, in every slice at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,18 +26,15 @@ class Fit:
     features: Floats
     offset: Amount
     ridge: Floats
-    """For each coefficient in each slice, twice what its square costs."""
+    """The ridge penalty on each coefficient in each slice."""
     coefficients: Floats
-
-    def at(self, coefficients: Floats) -> "Fit":
-        return Fit(self.log_odds, self.features, self.offset, self.ridge, coefficients)
 
     def _combined(self, factors: Floats) -> Floats:
         return np.einsum("ks,kcs->cs", self.log_odds.cells.layout.repeat(factors), self.features)  # type: ignore[no-any-return]
 
     @lazy
     def _odds_against(self) -> Floats:
-        """Those of each cell's own class."""
+        """The fitted odds against each cell's own class."""
         predictor = self._combined(self.coefficients) + self.offset
         return np.exp(clipped(-_SIGN * predictor, -_LARGEST_EXPONENT, _LARGEST_EXPONENT))
 
@@ -92,5 +89,5 @@ def fit(start: Fit, wanted: Bools) -> Fit:
         is_open = is_open & ~is_found & np.isfinite(length)
         if not any_of(is_open):
             break
-        best = start.at(coefficients + step)
-    return start.at(np.where(is_found, coefficients + step, np.nan))
+        best = replace(start, coefficients=coefficients + step)
+    return replace(start, coefficients=np.where(is_found, coefficients + step, np.nan))

@@ -33,7 +33,7 @@ class Metric:
     undefined_when: str
     bounds: Bounds = UNIT
     evidence: tuple[Outcomes, ...] = (_POSITIVES, _NEGATIVES)
-    """The metric is as well known as the scarcest of these sets of outcomes."""
+    """The metric's effective sample size is that of the smallest of these sets of outcomes."""
     sides: tuple[dict[int, float], dict[int, float]] | None = None
     """For a share: what each outcome counts among the hits, and among the misses."""
 

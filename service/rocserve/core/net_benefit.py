@@ -131,7 +131,7 @@ def _cluster_sums(flags: Flags, baseline: Flags | None, per_mass: Floats, centre
 
 
 def _interval(flags: Flags, z: Amount) -> intervals.Interval:
-    """That of any metric of the four counts."""
+    """The interval that any metric of the four counts gets."""
     cells = flags.cells
     counts, squares = np.array(flags.counts(cells.tally.mass)), np.array(flags.counts(cells.squares))
     limits, block = [], max(_INTERVALS_AT_ONCE // cells.sample.slices, 1)

@@ -4,7 +4,9 @@ This inverts score tests, so it needs no resampling, and its work does not grow 
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -29,13 +31,25 @@ class Span(NamedTuple):
     loosest: int
 
 
-class Bounded(NamedTuple):
+class ConstraintLimits(NamedTuple):
     """A constraint, with its metric's value and limits at each threshold."""
 
     constraint: Constraint
     value: Floats
     low: Floats
     high: Floats
+
+    @property
+    def is_met(self) -> Bools:
+        return self.constraint.is_met_by(self.value)
+
+    @property
+    def is_surely_met(self) -> Bools:
+        return self.constraint.is_met_by(self.low if self.constraint.at_least else self.high)
+
+    @property
+    def may_be_met(self) -> Bools:
+        return self.constraint.is_met_by(self.high if self.constraint.at_least else self.low)
 
     @property
     def is_in_doubt(self) -> Bools:
@@ -88,33 +102,31 @@ class Neighbours:
         return self.ties[0] / self.weights[0] + self.ties[2] / self.weights[2]  # type: ignore[no-any-return]
 
     @lazy
-    def merit(self) -> Floats:
-        return self.choice.goal.merit(Counts(*self.counts))
+    def utility(self) -> Floats:
+        return self.choice.goal.utility(Counts(*self.counts))
 
     @lazy
-    def worth(self) -> tuple[float, float]:
+    def marginal_utility(self) -> tuple[float, float]:
         """What the objective gains from flagging a unit of positive weight, and loses from a unit of negative."""
         goal = self.choice.goal
         tp, fn, fp, tn = goal.objective.gradient(self.counts[:, self.chosen] + self.weights / 2) * goal.sign
         return max(tp - fn, 0.0), max(tn - fp, 0.0)
 
     @lazy
-    def linear_merit(self) -> Floats:
-        return self.worth[0] * self.counts[0] - self.worth[1] * self.counts[2]  # type: ignore[no-any-return]
-
-    @lazy
     def variance(self) -> Floats:
-        """It grows, between two thresholds, by the variance of their difference in merit if they are truly equal."""
+        """A running sum. Between two truly equal thresholds it grows by the variance of their difference in utility."""
         tp, _, fp, _ = self.counts
-        return math.prod(self.worth) * (tp * self.weights[2] + fp * self.weights[0])  # type: ignore[no-any-return]
+        return math.prod(self.marginal_utility) * (tp * self.weights[2] + fp * self.weights[0])  # type: ignore[no-any-return]
 
     def shortfall(self, of: int) -> Floats:
-        """How much less merit each threshold has than this one.
+        """How much less utility each threshold has than this one.
 
         A share is higher exactly where its linear form is (Dinkelbach 1967), and that form's spread is known.
         """
-        merit = self.linear_merit if self.choice.goal.objective.sides else self.merit
-        return merit[of] - merit  # type: ignore[no-any-return]
+        utility = self.utility
+        if self.choice.goal.objective.sides:
+            utility = self.marginal_utility[0] * self.counts[0] - self.marginal_utility[1] * self.counts[2]
+        return utility[of] - utility  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,42 +143,38 @@ class Plausible:
         return float(z)
 
     @lazy
-    def bounded(self) -> list[Bounded]:
+    def limits(self) -> list[ConstraintLimits]:
         counts = Counts(*self.around.counts)
         weighted = replace(self.around.confusion.weighted, counts=counts)
         return [
-            Bounded(
+            ConstraintLimits(
                 each, each.metric.formula(counts), *weighted.interval(each.metric, self._critical_value(each.metric))
             )
             for each in self.around.choice.constraints
         ]
 
-    def _meeting(self, member_of_least: str, member_of_most: str) -> Bools:
-        meeting = np.isfinite(self.around.merit)
-        for each in self.bounded:
-            meeting &= each.constraint.is_met_by(
-                getattr(each, member_of_least if each.constraint.at_least else member_of_most)
-            )
-        return meeting
+    def _all(self, conditions: Iterable[Bools]) -> Bools:
+        return reduce(np.logical_and, conditions, np.isfinite(self.around.utility))
 
     @lazy
     def allowed(self) -> Bools:
         """The thresholds that the choice was among."""
-        return self._meeting("value", "value") if self.around.choice.goal.assured_z is None else self._surely_allowed
+        is_assured = self.around.choice.goal.assured_z is not None
+        return self._surely_allowed if is_assured else self._all(each.is_met for each in self.limits)
 
     @lazy
     def _surely_allowed(self) -> Bools:
-        return self._meeting("low", "high")
+        return self._all(each.is_surely_met for each in self.limits)
 
     @lazy
     def _objective_z(self) -> float:
         return self._critical_value(self.around.choice.goal.objective)
 
     def _near(self, best: int) -> Bools:
-        """The thresholds whose merit is not significantly below this one's."""
+        """The thresholds whose utility is not significantly below this one's."""
         around = self.around
         margin = self._objective_z * np.sqrt(np.abs(around.variance - around.variance[best]))
-        return around.shortfall(best) <= margin + ROUNDING * sum(around.worth) * around.weights.min()  # type: ignore[no-any-return]
+        return around.shortfall(best) <= margin + ROUNDING * sum(around.marginal_utility) * around.weights.min()  # type: ignore[no-any-return]
 
     def _span(self, thresholds: Bools) -> Span:
         positions = np.append(np.flatnonzero(thresholds), self.around.chosen)
@@ -179,19 +187,19 @@ class Plausible:
 
     @lazy
     def span(self) -> Span:
-        """That of the thresholds that may meet the constraints, unless one that surely does is clearly better."""
-        if not self.bounded:
+        """The span of the thresholds that may meet the constraints, unless one that surely does is clearly better."""
+        if not self.limits:
             return self.of_objective
-        plausible = self._meeting("high", "low")
+        plausible = self._all(each.may_be_met for each in self.limits)
         if self._surely_allowed.any():
-            plausible &= self._near(int(np.where(self._surely_allowed, self.around.merit, -np.inf).argmax()))
+            plausible &= self._near(int(np.where(self._surely_allowed, self.around.utility, -np.inf).argmax()))
         plausible[list(self.of_objective)] = True
         return self._span(plausible)
 
     @lazy
-    def binding(self) -> list[Bounded]:
+    def binding(self) -> list[ConstraintLimits]:
         """The constraints that may be just met within the span."""
-        return [each for each in self.bounded if each.is_in_doubt[self.span.strictest : self.span.loosest + 1].any()]
+        return [each for each in self.limits if each.is_in_doubt[self.span.strictest : self.span.loosest + 1].any()]
 
     def thresholds(self) -> list[float]:
         """The span in the caller's scores, lowest first. A threshold flags the same rows until the next score."""

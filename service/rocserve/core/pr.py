@@ -44,12 +44,12 @@ def average_precision(cells: ClassCells) -> Statistic:
     """Average precision, with the jackknife's influence and its estimate of the bias."""
     tally, size, runs, weights = cells.tally, cells.smaller_class, cells.layout, cells.typical_weights
     value, gradient = area_and_gradient(tally, weights * ~cells.has_single_draw)
-    drift = cells.total(gradient * tally.mass)
-    gradient -= runs.repeat(drift / (cells.totals[0] + cells.totals[1]))
+    mean_influence = cells.total(gradient * tally.mass)
+    gradient -= runs.repeat(mean_influence / (cells.totals[0] + cells.totals[1]))
     if cells.sample.clusters is None:
         gradient *= runs.repeat(np.sqrt(1 - 1 / cells.sample.observations))
 
-    bias = excess = allowances.jackknife_bias(drift)
+    bias = excess = allowances.jackknife_bias(mean_influence)
     if any_of((heavier := weights[1] - weights[0]) > 0):
         unseen = allowances.with_unseen_negatives(tally, runs.repeat(np.maximum(heavier, 0)))
         excess = np.maximum(excess, value - area(tally, unseen))

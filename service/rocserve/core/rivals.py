@@ -1,4 +1,4 @@
-"""The counts that a chosen threshold's figures are set against, to find their `ChoiceError`."""
+"""Rivals: the thresholds that the population might choose in place of the sample's. They give its `ChoiceError`."""
 
 import math
 from dataclasses import dataclass, replace
@@ -49,15 +49,18 @@ class Rivals:
             move if end == inner else self._to_constraints(end)
             for end, inner, move in zip(plausible.span, plausible.of_objective, near, strict=False)
         ]
-        return np.array([*ends, *near, *self._jumps(), -self._luck()]).T
+        return np.array([*ends, *near, *self._jumps(), -self._optimism()]).T
 
     @lazy
     def _gain(self) -> Floats:
-        """The likeliest change in the counts, among the rows near the peak, that adds a unit of merit."""
+        """The likeliest change in the counts, among the rows near the peak, that adds a unit of utility."""
         around, (strictest, loosest) = self.plausible.around, self.plausible.of_objective
-        weights, worth = around.weights[::2], np.array([around.worth[0], -around.worth[1]])
+        weights, marginal_utility = (
+            around.weights[::2],
+            np.array([around.marginal_utility[0], -around.marginal_utility[1]]),
+        )
         variances = (around.counts[::2, loosest] - around.counts[::2, strictest] + weights) * weights
-        return _likeliest(worth, variances) @ _FLAGGING  # type: ignore[no-any-return]
+        return _smallest_change(marginal_utility, variances) @ _FLAGGING  # type: ignore[no-any-return]
 
     def _to_constraints(self, end: int) -> Floats:
         """The likeliest change in a threshold's counts that has it just meet the constraints, as far as may be."""
@@ -70,7 +73,9 @@ class Rivals:
             gradient, variances = constraint.metric.gradient(counts), counts * weights
             if weighted.fixed_prevalence:
                 gradient -= np.average(gradient.reshape(2, 2), 1, variances.reshape(2, 2)).repeat(2)
-            move += _likeliest(gradient, variances) * (min(max(constraint.limit, low[end]), high[end]) - value[end])
+            move += _smallest_change(gradient, variances) * (
+                min(max(constraint.limit, low[end]), high[end]) - value[end]
+            )
         return np.nan_to_num(move)
 
     def _jumps(self) -> list[Floats]:
@@ -80,7 +85,7 @@ class Rivals:
         looser = self._largest_tie(slice(at + 1, loosest + 1))
         # Negatives up to the next positive add no recall, so the sample's choice stops short of them. A population's
         # goes on, since it has positives everywhere.
-        last_as_good = np.flatnonzero(self.plausible.allowed & (around.merit >= around.merit[at])).max(initial=at)
+        last_as_good = np.flatnonzero(self.plausible.allowed & (around.utility >= around.utility[at])).max(initial=at)
         run = around.counts[:, last_as_good] - around.counts[:, at]
         return [-self._largest_tie(slice(strictest + 1, at + 1)), run if run[2] > looser[2] else looser]
 
@@ -92,7 +97,7 @@ class Rivals:
             return np.zeros(4)
         return around.ties[:, among][:, observations.argmax()] * (1 - 1 / observations.max())  # type: ignore[no-any-return, unused-ignore]
 
-    def _luck(self) -> Floats:
+    def _optimism(self) -> Floats:
         """How far the chosen threshold's counts are expected to be better than on new rows."""
         around, (strictest, loosest) = self.plausible.around, self.plausible.of_objective
         at, (tp, fn, _, tn) = around.chosen, around.counts[:, around.chosen]
@@ -106,7 +111,7 @@ class Rivals:
                 rejections = max(rejections, around.weights[2] / max(around.tied_observations[at + 1], 1))
         return np.array([min(hits, tp), -min(rejections, tn)]) @ _FLAGGING  # type: ignore[no-any-return]
 
-    def beside(self, confusion: Confusion, problem: BinaryProblem) -> Confusion:
+    def with_shifts(self, confusion: Confusion, problem: BinaryProblem) -> Confusion:
         """A confusion at the chosen threshold, of the choice's rows or of slices of them, with its rivals."""
         around = self.plausible.around
         own = np.array(confusion.counts)[:, None]
@@ -120,7 +125,7 @@ class Rivals:
         return replace(confusion, shifts=Shifts(np.maximum(counts, 0) - own, float(around.weights.min()), z))
 
     def correlation(self, other: "Rivals") -> float:
-        """Between the errors in two models' binding constraint. It moves both of their thresholds the same way."""
+        """The correlation of two models' errors in their binding constraint, which move both thresholds one way."""
         metrics = [{each.constraint.metric for each in rivals.plausible.binding} for rivals in (self, other)]
         if len(metrics[0]) != 1 or metrics[0] != metrics[1]:
             return 0.0
@@ -133,7 +138,7 @@ class Rivals:
         )
 
 
-def _likeliest(gradient: Floats, variances: Floats) -> Floats:
+def _smallest_change(gradient: Floats, variances: Floats) -> Floats:
     """The smallest change in some independent counts, by their own spreads, that raises a figure by 1."""
     return gradient * variances / (gradient * gradient @ variances + TINY)  # type: ignore[no-any-return, unused-ignore]
 

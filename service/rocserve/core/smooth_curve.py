@@ -9,7 +9,6 @@ import numpy as np
 
 from rocserve.core import intervals
 from rocserve.core.arrays import Amount, Bools, Floats, any_of
-from rocserve.core.calibration import base_log_odds
 from rocserve.core.covariance import covariance, products_by_slice
 from rocserve.core.log_odds import LogOdds
 from rocserve.core.logistic import Fit, fit
@@ -51,7 +50,7 @@ def smooth_curve(log_odds: LogOdds, wanted: Bools, alpha: float) -> SmoothCurve:
     log_odds = log_odds.merged(_PARTS * wanted)
     cells, repeat = log_odds.cells, log_odds.cells.layout.repeat
     ridge, start = np.zeros((2, len(knots), wanted.size))
-    ridge[2:], start[0] = _RIDGE * cells.typical_weights.min(axis=0), base_log_odds(log_odds)
+    ridge[2:], start[0] = _RIDGE * cells.typical_weights.min(axis=0), log_odds.of_base_rate
     features = _spline(log_odds.values, repeat(knots), repeat(ends))
     fitted = fit(Fit(log_odds, features, 0.0, ridge, start), wanted)
     influences = np.array([fitted.influence(at) for at in range(len(knots))])

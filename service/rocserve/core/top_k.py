@@ -20,8 +20,8 @@ def recall(k: int, tally: Tally) -> tuple[Floats, Floats]:
 
 def ndcg(k: int, tally: Tally) -> tuple[Floats, Floats]:
     """A positive in place i gains 1 / log2(i + 1); the sum is over the most possible (Järvelin and Kekäläinen 2002)."""
-    worth = np.append(0, np.cumsum(1 / np.log2(np.arange(_places(k, tally)) + 2)))
-    return _gain(tally, worth, _up_to(worth, tally.totals[0]))
+    gains = np.append(0, np.cumsum(1 / np.log2(np.arange(_places(k, tally)) + 2)))
+    return _gain(tally, gains, _up_to(gains, tally.totals[0]))
 
 
 AT_K: dict[str, Callable[[int, Tally], tuple[Floats, Floats]]] = {
@@ -35,17 +35,17 @@ def _places(k: int, tally: Tally) -> int:
     return int(min(k, (tally.totals[0] + tally.totals[1]).max()))
 
 
-def _up_to(worth: Floats, places: Floats) -> Floats:
-    return worth.take(places.astype(np.intp), mode="clip")
+def _up_to(gains: Floats, places: Floats) -> Floats:
+    return gains.take(places.astype(np.intp), mode="clip")
 
 
-def _gain(tally: Tally, worth: Floats, most: Floats) -> tuple[Floats, Floats]:
-    """What each group's positives gain, over its `most`; and what each adds beyond its group's usual.
+def _gain(tally: Tally, gains: Floats, most: Floats) -> tuple[Floats, Floats]:
+    """Each group's gain as a share of its `most`, and the gradient of that.
 
-    `worth` is that of all places up to each. Tied rows share their places (McSherry and Najork 2008).
+    `gains` is the cumulative gain by place. Tied rows share their places (McSherry and Najork 2008).
     """
     runs, through, tied = tally.runs, tally.tp + tally.fp, tally.positives + tally.negatives
-    each = (_up_to(worth, through) - _up_to(worth, through - tied)) / (tied + TINY)
+    each = (_up_to(gains, through) - _up_to(gains, through - tied)) / (tied + TINY)
     gained = runs.total(each * tally.positives)
     gradient = np.zeros(tally.mass.shape)
     gradient[0] = (each - runs.repeat(gained / tally.totals[0])) / runs.repeat(most)

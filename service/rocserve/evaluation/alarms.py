@@ -10,6 +10,7 @@ from rocserve.core.comparison import NON_INFERIOR, WORSE
 from rocserve.core.quantiles import quantile_edges
 from rocserve.core.statistic import Estimate
 from rocserve.evaluation.changes import judge
+from rocserve.evaluation.compared import compared_names
 from rocserve.evaluation.figures import Nullable
 from rocserve.evaluation.gate import Difference
 from rocserve.evaluation.traffic import Traffic
@@ -63,8 +64,7 @@ def degradation(
 
 def compared_metrics(plan: Plan) -> list[str]:
     assert plan.gate is not None
-    names = ["auc", *["partial_auc_standardized"] * bool(plan.options.partial_range), "average_precision"]
-    return list(dict.fromkeys([*names, *_AT_THRESHOLD * plan.options.has_decisions, *plan.gate.metrics]))
+    return list(dict.fromkeys([*compared_names(plan, _AT_THRESHOLD), *plan.gate.metrics]))
 
 
 def score_drift(plan: Plan, periods: Traffic, reference: Traffic, judged: Bools) -> tuple[Estimate, Alarm]:

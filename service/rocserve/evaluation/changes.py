@@ -8,9 +8,9 @@ import numpy as np
 from rocserve.core.arrays import Bools
 from rocserve.core.change import change
 from rocserve.core.comparison import holm
+from rocserve.core.heterogeneity import prediction_margin
 from rocserve.core.significance import DifferenceTest
 from rocserve.core.statistic import Statistic
-from rocserve.core.unsteadiness import ordinary_loss
 from rocserve.evaluation.compared import depends_on_prevalence, statistic_at
 from rocserve.evaluation.differences import Contrast
 from rocserve.evaluation.gate import Judgement
@@ -21,7 +21,7 @@ from rocserve.planning.plan import Plan
 from rocserve.refusal import Path
 from rocserve.schemas.monitor import DEFAULT_MARGIN, MonitorRequest
 
-# However wild the reference, a loss beyond this is news.
+# However much the reference varies, a loss beyond this raises an alarm.
 _WIDEST_MARGIN = 0.1
 
 
@@ -30,24 +30,24 @@ def judge(
 ) -> Judgement:
     """The changes in the `judged` periods, at the reference's share of positives. They hold jointly over those."""
     plan, tests = periods.plan, int(np.count_nonzero(judged))
-    views = levelled = periods, reference
+    views = reweighted = periods, reference
     if plan.prevalence is None:
         positives, negatives = reference.truth.masses[:, 0]
         prevalence = float(positives / (positives + negatives))
-        levelled = periods.at_prevalence(prevalence, None), reference.at_prevalence(prevalence, None)
+        reweighted = periods.at_prevalence(prevalence, None), reference.at_prevalence(prevalence, None)
     contrasts: dict[Path, Contrast] = {}
     statistics = {}
     for name in names:
-        used = levelled if depends_on_prevalence(periods, name) else views
+        used = reweighted if depends_on_prevalence(periods, name) else views
         statistics[name], before = (view.once(statistic_at, (name,)) for view in used)
         test = DifferenceTest.of(change(statistics[name].only(judged, ""), before), plan.alpha / tests)
         contrasts[name,] = Contrast(test, test.p_value, holm(test.p_value, tests))
-    gate = _with_ordinary_margins(warnings, plan, statistics, plan.alpha / tests)
-    # That a period is too small to pass is no news: only `worse` raises an alarm.
-    return Judgement.of(Warnings(periods.slices, []), replace(plan, gate=gate), contrasts, misses_constraints=False)
+    gate = _with_wider_margins(warnings, plan, statistics, plan.alpha / tests)
+    # The warning that a period is too small to pass is dropped: only `worse` raises an alarm.
+    return Judgement.of(Warnings(periods.slices, []), gate, contrasts, misses_constraints=False)
 
 
-def _with_ordinary_margins(warnings: Warnings, plan: Plan, statistics: Mapping[str, Statistic], alpha: float) -> Gate:
+def _with_wider_margins(warnings: Warnings, plan: Plan, statistics: Mapping[str, Statistic], alpha: float) -> Gate:
     """Widens the default margin of a metric that varies by more within the reference. A margin that was sent stands.
 
     Average precision and F1 can move five times as far as the ROC area, so one margin does not suit them all.
@@ -64,7 +64,7 @@ def _with_ordinary_margins(warnings: Warnings, plan: Plan, statistics: Mapping[s
     )
     for name in gate.metrics:
         if name not in gate.own_margins and name not in UNBOUNDED:
-            margin = min(round(ordinary_loss(statistics[name], in_reference, alpha), 3), _WIDEST_MARGIN)
+            margin = min(round(prediction_margin(statistics[name], in_reference, alpha), 3), _WIDEST_MARGIN)
             if margin > DEFAULT_MARGIN:
                 widened[name] = margin
                 warnings.at("margins", name).add("unsteady_reference", True, message, name=name, margin=margin)

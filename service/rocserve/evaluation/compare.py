@@ -13,7 +13,14 @@ from rocserve.core.curves import PR, ROC
 from rocserve.core.statistic import Estimate
 from rocserve.evaluation import checks
 from rocserve.evaluation.binned import ErrorBound, error_bound, largest
-from rocserve.evaluation.compared import at_common_prevalence, common_prevalence, depends_on_prevalence, statistic_at
+from rocserve.evaluation.compared import (
+    areas_and_losses,
+    at_common_prevalence,
+    common_prevalence,
+    compared_names,
+    depends_on_prevalence,
+    statistic_at,
+)
 from rocserve.evaluation.curves import Curves, curves_of
 from rocserve.evaluation.differences import Pair, contrasts, pairs_of
 from rocserve.evaluation.figures import Data, Figures, Inline
@@ -25,7 +32,7 @@ from rocserve.evaluation.targets import Outcomes, bound_models, lowest_outcomes
 from rocserve.evaluation.threshold import at_threshold, unmet_constraints
 from rocserve.evaluation.views import BinaryView, View, for_roc
 from rocserve.evaluation.warnings import Warnings
-from rocserve.planning.gate import AREAS, LOSSES, Gate
+from rocserve.planning.gate import Gate
 from rocserve.planning.plan import Plan
 from rocserve.refusal import Path, echo, pointer
 from rocserve.schemas.compare import CompareRequest
@@ -137,7 +144,7 @@ def measure(
     ranked = rankings(warnings.at("rankings"), names, np.array(areas).transpose(1, 0, 2))
     is_top = not warnings.path and views[0].whole is None
 
-    judgements = _judgements(warnings, views, pairs, paths)
+    judgements = _judgements(warnings, gate, views, pairs, paths)
     verdicts = [judgement.verdict for judgement in judgements]
     comparisons = tuple(
         _comparison(views[model], views[baseline], judgement, named(verdict))
@@ -151,9 +158,7 @@ def measure(
 
 def _compared(plan: Plan, gate: Gate) -> list[Path]:
     """The places, within a comparison, of the differences that it has."""
-    names = ["auc", *["partial_auc_standardized"] * bool(plan.options.partial_range), "average_precision"]
-    names += _AT_THRESHOLD * plan.options.has_decisions
-    paths: list[Path] = [(name,) for name in names]
+    paths: list[Path] = [(name,) for name in compared_names(plan, _AT_THRESHOLD)]
     paths += [("within_groups", name) for name in ("auc", "average_precision", *names_at_k(plan)) if gate.within_groups]
     return list(dict.fromkeys([*paths, *map(gate.path, [*gate.metrics, *plan.targets])]))
 
@@ -165,13 +170,12 @@ def _model(warnings: Warnings, view: View, paths: Sequence[Path], is_bound: bool
     message = "{name} has only predictions, so its areas and curves are null."
     warnings.add("undefined", view.output.scores is None and is_top, message, name=echo(name))
     checks.check_scores(warnings, view, auc=view.once(statistic_at, ("auc",)))
-    own = {str(path[0]): view.once(statistic_at, path) for path in paths if path[0] in AREAS | LOSSES}
     grouped = {str(path[1]): view.once(statistic_at, path) for path in paths if len(path) > 1}
     has_curves = bool(plan.request_as(CompareRequest).max_points)
     return ModelFigures(
         name=name,
         data=data,
-        estimates=Inline({of: warnings.estimate(of, each, plan.alpha, of in AREAS) for of, each in own.items()}),
+        estimates=areas_and_losses(warnings, view, [str(path[0]) for path in paths]),
         auc_integral=view.number(pr.integral),
         within_groups=within_groups(warnings, view, grouped) if grouped else None,
         decision=Inline(vars(at_threshold(warnings, view))) if plan.options.has_decisions else None,
@@ -183,18 +187,18 @@ def _model(warnings: Warnings, view: View, paths: Sequence[Path], is_bound: bool
 
 
 def _judgements(
-    warnings: Warnings, views: Sequence[View], pairs: Sequence[Pair], paths: Sequence[Path]
+    warnings: Warnings, gate: Gate, views: Sequence[View], pairs: Sequence[Pair], paths: Sequence[Path]
 ) -> list[Judgement]:
-    levelled = [at_common_prevalence(view) for view in views]
+    reweighted = [at_common_prevalence(view) for view in views]
     by_path = {}
     for path in paths:
-        used = levelled if depends_on_prevalence(views[0], str(path[-1])) else views
+        used = reweighted if depends_on_prevalence(views[0], str(path[-1])) else views
         by_path[path] = contrasts(warnings, path, used, [view.once(statistic_at, path) for view in used], pairs)
-    unmet = [{label for label, _ in unmet_constraints(view)} for view in levelled]
+    unmet = [{label for label, _ in unmet_constraints(view)} for view in reweighted]
     return [
         Judgement.of(
             warnings.at("comparisons", index),
-            views[0].plan,
+            gate,
             {path: found[index] for path, found in by_path.items()},
             misses_constraints=bool(unmet[model] - unmet[baseline]),
         )

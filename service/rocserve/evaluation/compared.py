@@ -1,18 +1,35 @@
 """The statistics by which models are compared."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rocserve.core import pr, roc
 from rocserve.core.arrays import Floats
-from rocserve.core.statistic import Statistic
+from rocserve.core.statistic import Estimate, Statistic
 from rocserve.evaluation.decisions import is_chosen, metric_of
+from rocserve.evaluation.figures import Inline
 from rocserve.evaluation.groups import mean_within_groups
 from rocserve.evaluation.losses import loss
 from rocserve.evaluation.views import BinaryView, View, for_roc
-from rocserve.planning.gate import AT_K, LOSSES
+from rocserve.evaluation.warnings import Warnings
+from rocserve.planning.gate import AREAS, AT_K, LOSSES
+from rocserve.planning.plan import Plan
 from rocserve.refusal import Path
 
 _OF_ROC = ("auc", "partial_auc_standardized")
+
+
+def compared_names(plan: Plan, at_threshold: Sequence[str]) -> list[str]:
+    """The metrics that are compared whether or not they decide: the areas, and these if there is a threshold."""
+    areas = ["auc", *["partial_auc_standardized"] * bool(plan.options.partial_range), "average_precision"]
+    return [*areas, *at_threshold] if plan.options.has_decisions else areas
+
+
+def areas_and_losses(warnings: Warnings, view: View, names: Sequence[str]) -> Inline[Estimate]:
+    """The estimates of those among these names."""
+    own = {name: view.once(statistic_at, (name,)) for name in names if name in AREAS | LOSSES}
+    return Inline({name: warnings.estimate(name, each, view.plan.alpha, name in AREAS) for name, each in own.items()})
 
 
 def statistic_at(view: View, path: Path) -> Statistic:
@@ -48,8 +65,8 @@ def at_common_prevalence(view: View) -> View:
     """The view in which a binary arm's own share of positives plays no part; any other view as it is."""
     if view.plan.prevalence or view.plan.arms is None or view.plan.truth.kind != "binary":
         return view
-    return view.once(_levelled)
+    return view.once(_reweighted)
 
 
-def _levelled(view: BinaryView) -> BinaryView:
-    return view.at_prevalence(common_prevalence(view), view.whole and view.whole.once(_levelled))
+def _reweighted(view: BinaryView) -> BinaryView:
+    return view.at_prevalence(common_prevalence(view), view.whole and view.whole.once(_reweighted))

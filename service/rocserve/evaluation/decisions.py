@@ -11,12 +11,12 @@ from rocserve.core.cheapest import CheapestChoice, CheapestNeighbours
 from rocserve.core.choice import FEWEST_BEHIND_A_BOUND, Choice, Goal
 from rocserve.core.combining import average
 from rocserve.core.confusion import Confusion, PooledConfusion
-from rocserve.core.costs import OF_ROW_COSTS, CostedConfusion, with_largest_loss
+from rocserve.core.costs import OF_ROW_COSTS, CostConfusion, with_largest_loss
 from rocserve.core.influence import Influence, times
 from rocserve.core.multiclass import among_best, share_right
 from rocserve.core.plausible import Neighbours, Plausible
 from rocserve.core.rivals import Rivals
-from rocserve.core.stakes import RankedStakes, Stakes
+from rocserve.core.row_costs import RankedCosts, RowCosts
 from rocserve.core.statistic import Statistic
 from rocserve.evaluation.views import AverageView, BinaryView, Members, View
 from rocserve.evaluation.warnings import Warnings
@@ -60,7 +60,7 @@ def choice_for(view: BinaryView, goal: Goal) -> Choice:
     if view.whole is not None:
         return view.whole.once(choice_for, goal)  # type: ignore[no-any-return]
     if view.plan.costs is not None and goal.objective is view.plan.metrics["cost"]:
-        return CheapestChoice(view.problem, goal, stakes=RankedStakes(view.once(_stakes), view.problem))
+        return CheapestChoice(view.problem, goal, costs=RankedCosts(view.once(row_costs), view.problem))
     return Choice(view.problem, goal)
 
 
@@ -113,11 +113,11 @@ def decision_for(view: BinaryView, goal: Goal) -> Decision:
             else Neighbours(choice, decision.confusion)
         )
         rivals = Rivals(Plausible(around, min(view.plan.alpha, _LOOSEST_ALPHA)))
-    return replace(decision, confusion=rivals.beside(decision.confusion, view.problem), rivals=rivals)
+    return replace(decision, confusion=rivals.with_shifts(decision.confusion, view.problem), rivals=rivals)
 
 
 def rivals_correlation(view: View, other: View) -> float:
-    """How far two models' chosen thresholds are off together. That of averages over classes is taken to be 0."""
+    """The correlation of the errors in two models' chosen thresholds. For averages it is taken to be 0."""
     if not isinstance(view, BinaryView) or not isinstance(other, BinaryView):
         return 0.0
     first, second = view.once(decision_of).rivals, other.once(decision_of).rivals
@@ -163,7 +163,7 @@ def _metric(view: View, name: str) -> Statistic:
             members = [(member, weight) for member, weight in view.members if member.once(decision_of).confusion]
             return view.mean(members, [_part_of_mean(member, name) for member, _ in members], _NO_METRICS)
     if name in OF_ROW_COSTS and view.plan.costs is not None:
-        return view.once(_costed).statistic(name)
+        return view.once(_cost_confusion).statistic(name)
     pooled, decision = view.once(_pooled), view.plan.options.decision
     statistic = pooled.statistic(view.plan.metrics[name])
     if name != "savings":
@@ -173,16 +173,16 @@ def _metric(view: View, name: str) -> Statistic:
     return with_largest_loss(statistic, costs.repeat(2, axis=0) * np.array(pooled.counts), one)
 
 
-def _stakes(view: BinaryView) -> Stakes:
+def row_costs(view: BinaryView) -> RowCosts:
     assert view.plan.costs is not None
-    return Stakes(view.truth.sample, view.truth.positive, view.truth.sample.of(view.plan.costs))
+    return RowCosts(view.truth.sample, view.truth.positive, view.truth.sample.of(view.plan.costs))
 
 
-def _costed(view: BinaryView) -> CostedConfusion:
+def _cost_confusion(view: BinaryView) -> CostConfusion:
     decision = view.once(decision_of)
     assert decision.confusion is not None
     plausible = decision.rivals.plausible if decision.rivals else None
-    return CostedConfusion(view.once(_stakes), decision.confusion, plausible, (view.whole or view).once(_stakes))
+    return CostConfusion(view.once(row_costs), decision.confusion, plausible, (view.whole or view).once(row_costs))
 
 
 def _pooled(view: View) -> PooledConfusion:
@@ -197,13 +197,15 @@ def _part_of_mean(view: BinaryView, name: str) -> Statistic:
         return statistic
     if name != "precision":
         return replace(statistic, reason=f"for a class, {view.plan.metrics[name].undefined_when}")
-    # A class that is never predicted must not raise the mean precision by dropping out of it.
+    return zero_if_undefined(replace(statistic, size=statistic.size.unless(undefined, EffectiveSize(1.0))))
+
+
+def zero_if_undefined(precision: Statistic) -> Statistic:
+    """A class that is never predicted must not raise the mean precision by dropping out of it."""
+    is_defined = ~precision.is_undefined
+    influence = Influence.sum([(is_defined, precision.influence)])
     return replace(
-        statistic,
-        value=times(~undefined, statistic.value),
-        influence=Influence.sum([(~undefined, statistic.influence)]),
-        size=statistic.size.unless(undefined, EffectiveSize(1.0)),
-        bias=times(~undefined, statistic.bias),
+        precision, value=times(is_defined, precision.value), influence=influence, bias=times(is_defined, precision.bias)
     )
 
 

@@ -101,7 +101,7 @@ def _have_same_classes(first: View, second: View) -> Bools:
 
 
 def _explain(warnings: Warnings, test: DifferenceTest, p_value: Floats, is_alike: Bools) -> None:
-    """A model's own null has its own warning."""
+    """Says why a p-value is null, unless a model's own figure is, which has its own warning."""
     if not any_of(missing := np.isnan(p_value)):
         return
     estimate = test.estimate

@@ -7,11 +7,11 @@ import numpy as np
 
 from rocserve.core import comparison
 from rocserve.core.arrays import Bools, any_of
-from rocserve.core.gaps import Contrast
+from rocserve.core.gaps import GapTest
 from rocserve.core.references import NO_REFERENCE, Reference
 from rocserve.core.statistic import Statistic
 from rocserve.evaluation.figures import Gap, Nullable
-from rocserve.evaluation.gapped import GAPS, Gapped
+from rocserve.evaluation.gap_figures import GAPS, GapFigure
 from rocserve.evaluation.views import View
 from rocserve.evaluation.warnings import Warnings
 from rocserve.planning.plan import Plan
@@ -34,34 +34,34 @@ class JointGaps:
     def measure(self, column: Segmentation, warnings: Warnings, view: View) -> Nullable[dict[str, Gap]]:
         """The gaps of a column's segments, whose adjusted p-values are left for `adjust`."""
         has_gaps, gaps = np.arange(view.slices) != column.reference, {}
-        for name, gapped in GAPS[self.plan.request.endpoint].items():
-            if gapped.is_binary_only and self.plan.truth.kind != "binary":
+        for name, figure in GAPS[self.plan.request.endpoint].items():
+            if figure.is_binary_only and self.plan.truth.kind != "binary":
                 continue
-            own = gapped.own(view)
-            gaps[name] = gap = self._gap(column, view, gapped, own)
+            own = figure.own(view)
+            gaps[name] = gap = self._gap(column, view, figure, own)
             _explain(warnings.at("gaps", name), column, name, gap, has_gaps & ~own.is_undefined)
             self._families[*warnings.path, name].append((column, gap))
         return Nullable(gaps, has_gaps)
 
-    def _gap(self, column: Segmentation, view: View, gapped: Gapped, own: Statistic) -> Gap:
+    def _gap(self, column: Segmentation, view: View, figure: GapFigure, own: Statistic) -> Gap:
         alpha = self.plan.alpha / self.tests
         if view.slices == 1 or not any_of(~own.is_undefined):
             nothing = Statistic.undefined(view.slices, NO_REFERENCE)
-            contrast = Contrast.of(nothing, Reference(nothing), alpha)
+            test = GapTest.of(nothing, Reference(nothing), alpha)
         elif column.reference is not None or view.slices == 2:
-            contrast = Contrast.with_slices(own, view.rows.sample, alpha, column.reference)
+            test = GapTest.with_slices(own, view.rows.sample, alpha, column.reference)
         else:
-            contrast = Contrast.of(own, gapped.rest(view, own), alpha)
-        difference = contrast.difference()
+            test = GapTest.of(own, figure.rest(view, own), alpha)
+        difference = test.difference()
         return Gap(
             difference.value,
             difference.low,
             difference.high,
             difference.standard_error,
-            reference=contrast.reference.value,
-            p_value=contrast.p_value(difference),
+            reference=test.reference.value,
+            p_value=test.p_value(difference),
             adjusted_p_value=np.full(view.slices, np.nan),
-            ratio=contrast.ratio() if gapped.has_ratio else None,
+            ratio=test.ratio() if figure.has_ratio else None,
         )
 
     def adjust(self) -> None:

@@ -14,7 +14,6 @@ from rocserve.core.statistic import Estimate
 from rocserve.evaluation.differences import Contrast
 from rocserve.evaluation.warnings import Warnings
 from rocserve.planning.gate import LOWER_IS_BETTER, UNBOUNDED, Gate
-from rocserve.planning.plan import Plan
 from rocserve.refusal import Path
 
 _ROUNDED = 1e-9
@@ -46,7 +45,7 @@ def named(verdicts: Ints) -> list[str]:
 
 
 def as_gain(metric: str, difference: Estimate | Difference) -> tuple[Floats, Floats, Floats]:
-    """A difference's value and limits, turned so that more is better."""
+    """A difference's value and limits, negated where less is better."""
     if metric in LOWER_IS_BETTER:
         return -difference.value, -difference.high, -difference.low
     return difference.value, difference.low, difference.high
@@ -69,11 +68,10 @@ class Judgement:
 
     @classmethod
     def of(
-        cls, warnings: Warnings, plan: Plan, contrasts: Mapping[Path, Contrast], misses_constraints: bool
+        cls, warnings: Warnings, gate: Gate, contrasts: Mapping[Path, Contrast], misses_constraints: bool
     ) -> "Judgement":
-        assert plan.gate is not None
-        verdicts = {path: _verdict(warnings.at(*path), plan.gate, path, each) for path, each in contrasts.items()}
-        return cls(plan.gate, contrasts, verdicts, misses_constraints)
+        verdicts = {path: _verdict(warnings.at(*path), gate, path, each) for path, each in contrasts.items()}
+        return cls(gate, contrasts, verdicts, misses_constraints)
 
     def difference(self, path: Path, positives: Floats | None = None) -> Difference:
         """With each slice's `positives`, it also says how many would settle it."""
@@ -134,7 +132,7 @@ class Judgement:
 
 
 def _observations_needed(gate: Gate, metric: str, gain: Floats) -> Floats:
-    """How many observations rule out that a share of them, worth the margin, is missed outright."""
+    """How many observations the rule of three takes for this metric's margin."""
     margin = gate.margin(metric)
     if not margin or (metric in UNBOUNDED and metric != "cost"):
         return np.zeros(gain.size)

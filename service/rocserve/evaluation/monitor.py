@@ -11,14 +11,14 @@ from rocserve.core.arrays import Bools, Floats
 from rocserve.core.statistic import Estimate
 from rocserve.evaluation import checks
 from rocserve.evaluation.alarms import compared_metrics, degradation, score_drift
-from rocserve.evaluation.compared import statistic_at
+from rocserve.evaluation.compared import areas_and_losses
 from rocserve.evaluation.figures import Figures, Inline, Listed, Nullable, Result
 from rocserve.evaluation.gate import Difference
 from rocserve.evaluation.period_checks import check_labels, check_reference, gather
 from rocserve.evaluation.threshold import at_threshold
 from rocserve.evaluation.traffic import PeriodData, Traffic
 from rocserve.evaluation.warnings import Warnings
-from rocserve.planning.gate import AREAS, LOSSES, Gate
+from rocserve.planning.gate import Gate
 from rocserve.planning.plan import Plan
 
 
@@ -104,13 +104,12 @@ def _span(warnings: Warnings, traffic: Traffic, starts: list[str], ends: list[st
         metrics = at_threshold(found, view).metrics
         # Advice on which metric to read has no place in a job that runs every hour.
         warnings.gathered.extend(each for each in found.gathered if each.code != "accuracy_misleading")
-    own = {name: view.once(statistic_at, (name,)) for name in compared_metrics(plan) if name in AREAS | LOSSES}
     return Span(
         start=starts,
         end=ends,
         in_reference=in_reference,
         data=PeriodData(**vars(data), unlabelled=traffic.sample.observations.astype(np.int64) - data.rows),
-        estimates=Inline({of: warnings.estimate(of, each, plan.alpha, of in AREAS) for of, each in own.items()}),
+        estimates=areas_and_losses(warnings, view, compared_metrics(plan)),
         metrics=metrics,
         flagged_rate=drift.flagged_share(traffic.flags, plan.alpha) if traffic.flags else None,
     )

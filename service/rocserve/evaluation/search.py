@@ -12,7 +12,7 @@ from rocserve.core.arrays import Bools, Floats, Ints
 from rocserve.core.problem import BinaryProblem
 from rocserve.core.search import leaks
 from rocserve.core.search.candidates import Candidate, Candidates
-from rocserve.core.search.judging import Finding, Judge
+from rocserve.core.search.confirmation import Finding, SliceTest
 from rocserve.core.search.levels import Levels
 from rocserve.core.search.screening import FEWEST_ROWS, Screen, SearchedMetric
 from rocserve.core.search.tables import Table
@@ -31,8 +31,8 @@ class Column(NamedTuple):
 
     source: Segmentation
     levels: Levels
-    promise: float
-    """How weak its weakest condition looks."""
+    largest_z: float
+    """The z-score of its weakest condition."""
     narrowing: float
     """The loss of area within its ranges that says nothing of the model."""
 
@@ -120,10 +120,10 @@ class Found(NamedTuple):
     finding: Finding
 
 
-def weak_slices(columns: Sequence[Column], candidates: Candidates, judge: Judge) -> Iterator[Found]:
+def weak_slices(columns: Sequence[Column], candidates: Candidates, test: SliceTest) -> Iterator[Found]:
     """One metric's, the clearest first. Each is also weak without the rows of those before it."""
     metric, margin = candidates.screen.metric, candidates.screen.margin
-    least, rejected = intervals.critical_value(judge.joint_alpha), set[Candidate]()
+    least, rejected = intervals.critical_value(test.joint_alpha), set[Candidate]()
     remaining: Bools | None = None
 
     def holds(proposed: Slice, finding: Finding) -> bool:
@@ -134,8 +134,8 @@ def weak_slices(columns: Sequence[Column], candidates: Candidates, judge: Judge)
         for candidate in (each for each in candidates.weakest(least) if each not in rejected):
             proposed = Slice.of(columns, candidate)
             rows, cells = proposed.rows, proposed.cells
-            is_new = remaining is None or holds(proposed, judge.finding(metric, rows, cells, remaining))
-            if is_new and holds(proposed, finding := judge.finding(metric, rows, cells)):
+            is_new = remaining is None or holds(proposed, test.finding(metric, rows, cells, remaining))
+            if is_new and holds(proposed, finding := test.finding(metric, rows, cells)):
                 break
             rejected.add(candidate)
             if len(rejected) == _MOST_REJECTIONS:

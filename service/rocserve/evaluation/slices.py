@@ -10,7 +10,7 @@ import numpy as np
 from rocserve.core.arrays import Floats
 from rocserve.core.problem import BinaryProblem, Scores
 from rocserve.core.search.candidates import Candidates, pairs_to_search
-from rocserve.core.search.judging import Judge
+from rocserve.core.search.confirmation import SliceTest
 from rocserve.core.search.screening import Screen, SearchedMetric, binned_area
 from rocserve.core.search.tables import BinnedScores
 from rocserve.core.statistic import Estimate
@@ -92,7 +92,10 @@ def _search(
         warnings.at("searched").add("nothing_searched", True, message)
         return 0, []
     levels = [column.levels.compacted() for column in columns]
-    pairs, all_pairs = pairs_to_search(levels, np.array([each.promise for each in columns])), math.comb(len(levels), 2)
+    pairs, all_pairs = (
+        pairs_to_search(levels, np.array([each.largest_z for each in columns])),
+        math.comb(len(levels), 2),
+    )
     message = (
         "Every column was searched alone, but only {pairs:,} of their {all_pairs:,} pairs: first those of the columns "
         "that look weakest alone, and none with too many values. Name fewer columns to search others."
@@ -107,9 +110,9 @@ def _search(
     searched = sum(each.count for each in candidates)
     # The pairs were chosen by the data, so those that were left out count among the tests too.
     tests = max(searched, 1) * (len(levels) + all_pairs) / len(wanted)
-    judge = Judge(plan.sample, plan.truth.actual, models, thresholds, plan.alpha, plan.alpha / tests)
+    test = SliceTest(plan.sample, plan.truth.actual, models, thresholds, plan.alpha, plan.alpha / tests)
     most = plan.request_as(SlicesRequest).max_slices
-    found = [weak for each in candidates for weak in islice(weak_slices(columns, each, judge), most)]
+    found = [weak for each in candidates for weak in islice(weak_slices(columns, each, test), most)]
     return searched, sorted(found, key=lambda weak: -weak.finding.shortfall)[:most]
 
 

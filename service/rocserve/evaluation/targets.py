@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from typing import get_args
 
 import numpy as np
 
@@ -9,9 +10,10 @@ from rocserve.core.arrays import Ints
 from rocserve.evaluation.compared import statistic_at
 from rocserve.evaluation.views import View
 from rocserve.planning.gate import LOWER_IS_BETTER, path_of
+from rocserve.schemas.responses import Outcome
 
 # From the lowest to the highest. An array of outcomes holds their positions.
-OUTCOMES = ("missed", "inconclusive", "met")
+OUTCOMES: tuple[str, ...] = get_args(Outcome)
 MISSED, UNDECIDED, MET = range(3)
 
 # By metric, the outcome in each slice.
@@ -33,7 +35,7 @@ def outcomes(view: View) -> dict[str, Ints]:
 
 
 def bound_models(views: Sequence[View]) -> Sequence[View]:
-    """The models that targets bind: all but the baseline."""
+    """The models that must meet the targets: all but the baseline."""
     baseline = views[0].plan.gate and (views[0].plan.gate.baseline or views[0].output.name)
     return [view for view in views if len(views) == 1 or view.output.name != baseline]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rocserve.core import curves
 from rocserve.core.arrays import ROUNDING, Bools, Floats, any_of
-from rocserve.core.stakes import RankedStakes, Stakes
+from rocserve.core.row_costs import RankedCosts
 from rocserve.core.statistic import Estimate
 from rocserve.evaluation.checks import check_scores
 from rocserve.evaluation.decisions import (
@@ -20,6 +20,7 @@ from rocserve.evaluation.decisions import (
     is_chosen,
     metric_names,
     metric_of,
+    row_costs,
 )
 from rocserve.evaluation.figures import Figures, Nullable, Profile, Table
 from rocserve.evaluation.roc import kolmogorov_smirnov
@@ -35,7 +36,7 @@ _PROFILE_POINTS = 300
 
 
 @dataclass(frozen=True, eq=False)
-class Outcomes:
+class ConfusionCounts:
     tp: Floats
     fp: Floats
     fn: Floats
@@ -52,7 +53,7 @@ class ThresholdInterval:
 class ThresholdFigures:
     threshold: Floats | None = None
     threshold_interval: ThresholdInterval | None = None
-    confusion: Nullable[Outcomes] | None = None
+    confusion: Nullable[ConfusionCounts] | None = None
     matrix: list[Table] | None = None
     metrics: Nullable[dict[str, Estimate | ChosenEstimate]] | None = None
     threshold_sweep: list[Table] | None = None
@@ -97,18 +98,19 @@ def _assured(view: View, name: str, estimate: Estimate) -> Estimate:
     if goal and goal.assured_z and isinstance(view, BinaryView) and view.whole is None and is_chosen(view):
         for metric, limit, at_least in goal.constraints:
             if metric is view.plan.metrics[name]:
-                end, tighter = ("low", np.maximum) if at_least else ("high", np.minimum)
-                estimate = estimate._replace(**{end: tighter(getattr(estimate, end), limit)})
+                _, low, high, _ = estimate
+                low, high = (np.maximum(low, limit), high) if at_least else (low, np.minimum(high, limit))
+                estimate = estimate._replace(low=low, high=high)
     return estimate
 
 
 def _of_binary(warnings: Warnings, view: BinaryView) -> ThresholdFigures:
     decision, choice = view.once(decision_of), view.once(choice_of)
     threshold = np.full(view.slices, np.nan if decision.threshold is None else decision.threshold)
-    outcomes = interval = None
+    counts = interval = None
     if decision.confusion is not None:
         tp, fn, fp, tn = (count * view.rows.sample.unit for count in decision.confusion.counts)
-        outcomes = Outcomes(tp, fp, fn, tn)
+        counts = ConfusionCounts(tp, fp, fn, tn)
     if choice is not None:
         threshold[~decision.is_made] = np.nan
         message = "Flagging nothing is best, so the threshold is past every score."
@@ -117,7 +119,7 @@ def _of_binary(warnings: Warnings, view: BinaryView) -> ThresholdFigures:
         interval = ThresholdInterval(*(np.where(decision.is_made, end, np.nan) for end in ends))
         if decision.confusion is not None and view.whole is None:
             check_resolution(warnings.at("threshold"), choice, decision.confusion)
-    return ThresholdFigures(threshold, interval, Nullable(outcomes, decision.is_made))
+    return ThresholdFigures(threshold, interval, Nullable(counts, decision.is_made))
 
 
 def _threshold_interval(view: BinaryView) -> list[float]:
@@ -202,10 +204,10 @@ def profile(plan: Plan) -> Profile | None:
 
 def _costs(view: BinaryView, thresholds: Floats) -> Table:
     """The share flagged and the cost: of flagging nothing, at each threshold, and of flagging every row."""
-    keys, costs = np.r_[-np.inf, view.scores.to_sort_keys(thresholds), np.inf], view.plan.costs
+    keys = np.r_[-np.inf, view.scores.to_sort_keys(thresholds), np.inf]
     counts, metrics = view.problem.ranking.of_slice(0).counts_at(keys), view.plan.metrics
     cost = metrics["cost"].formula(counts)
-    if costs is not None:
-        lost = RankedStakes(Stakes(view.truth.sample, view.truth.positive, costs), view.problem).points.counts_at(keys)
+    if view.plan.costs is not None:
+        lost = RankedCosts(row_costs(view), view.problem).points.counts_at(keys)
         cost = (lost.fn + lost.fp) / sum(counts)
     return {"flagged_rate": metrics["flagged_rate"].formula(counts), "cost": cost}

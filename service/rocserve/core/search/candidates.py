@@ -16,7 +16,7 @@ from rocserve.lazy import lazy
 MOST_COLUMN_PAIRS = 1_000
 MOST_CONDITION_PAIRS = 250_000
 # In standard errors. Of the many ways to halve a weak slice, one always looks a little weaker than the whole.
-_PRICE_OF_A_SECOND_CONDITION = 0.6
+_PENALTY_OF_A_SECOND_CONDITION = 0.6
 
 
 class Candidate(NamedTuple):
@@ -26,9 +26,9 @@ class Candidate(NamedTuple):
     conditions: tuple[int, ...]
 
 
-def pairs_to_search(columns: Sequence[Levels], promise: Floats) -> list[Columns]:
-    """Every pair of columns that fits the limits, those of the most promising columns first."""
-    order, pairs, room = np.argsort(-promise, kind="stable").tolist(), [], MOST_CONDITION_PAIRS
+def pairs_to_search(columns: Sequence[Levels], largest_z: Floats) -> list[Columns]:
+    """Every pair of columns that fits the limits, those of the columns that look weakest first."""
+    order, pairs, room = np.argsort(-largest_z, kind="stable").tolist(), [], MOST_CONDITION_PAIRS
     sizes = np.array([columns[at].size for at in order])
     for rank, column in enumerate(order):
         for earlier in np.flatnonzero(sizes[:rank] * sizes[rank] <= room).tolist():
@@ -63,8 +63,8 @@ class Candidates:
         for columns, z in self._shortfalls.items():
             at = np.fmax(z, -math.inf).argmax()
             if z.flat[at] > least:
-                price = _PRICE_OF_A_SECOND_CONDITION * (len(columns) - 1)
-                best.append((price - z.flat[at], Candidate(columns, tuple(map(int, np.unravel_index(at, z.shape))))))
+                penalty = _PENALTY_OF_A_SECOND_CONDITION * (len(columns) - 1)
+                best.append((penalty - z.flat[at], Candidate(columns, tuple(map(int, np.unravel_index(at, z.shape))))))
         return (candidate for _, candidate in sorted(best))
 
     def without(self, rows: Ints) -> "Candidates":

@@ -1,4 +1,4 @@
-"""What is at stake in each row, where costs differ from row to row."""
+"""Costs that differ from row to row."""
 
 from dataclasses import dataclass, replace
 
@@ -12,20 +12,20 @@ from rocserve.lazy import lazy
 
 
 @dataclass(frozen=True, eq=False)
-class Stakes:
+class RowCosts:
     """What each row would cost if it were decided wrongly."""
 
     sample: Sample
     positive: Bools
-    costs: Floats
+    values: Floats
 
     @lazy
     def mass(self) -> Floats:
-        return self.costs if self.sample.mass is None else self.costs * self.sample.mass
+        return self.values if self.sample.mass is None else self.values * self.sample.mass
 
     @lazy
     def _of_one(self) -> Floats:
-        return self.costs if self.sample.weights is None else self.costs * self.sample.weights
+        return self.values if self.sample.weights is None else self.values * self.sample.weights
 
     @lazy
     def squares(self) -> Floats:
@@ -33,39 +33,39 @@ class Stakes:
 
     @lazy
     def largest(self) -> Floats:
-        """The most that one observation of each class has at stake, in each slice."""
+        """The largest weighted cost of one observation of each class, in each slice."""
         sides = np.stack([self.sample.largest(self._of_one * side) for side in (self.positive, ~self.positive)])
         return clipped(sides, 0.0, np.inf)
 
 
 @dataclass(frozen=True, eq=False)
-class RankedStakes:
-    """The stakes of a problem of one slice, in the order of its scores."""
+class RankedCosts:
+    """The costs of a problem of one slice, in the order of its scores."""
 
-    stakes: Stakes
+    costs: RowCosts
     problem: BinaryProblem
 
     @lazy
     def points(self) -> OperatingPoints:
-        """The stakes that any threshold flags and misses."""
+        """The costs that any threshold flags and misses."""
         ranking, positive = self.problem.ranking, self.problem.positive
         positives = replace(ranking.positives, mass=self._in_order(ranking.positives.rows, positive))
         negatives = replace(ranking.negatives, mass=self._in_order(ranking.negatives.rows, ~positive))
         return replace(ranking, positives=positives, negatives=negatives).of_slice(0)
 
     def _in_order(self, rows: Ints | None, side: Bools) -> Floats:
-        """One class's stakes. A ranking that kept no rows is quicker, and a class with one cost needs none."""
+        """One class's costs. A ranking that kept no rows is quicker, and a class with one cost needs none."""
         if rows is not None:
-            return self.stakes.mass[rows]
-        mass, scores = self.stakes.mass[side], self.problem.scores
+            return self.costs.mass[rows]
+        mass, scores = self.costs.mass[side], self.problem.scores
         if not mass.size or mass.min() == mass.max():
             return mass
         return mass[sort_with_order(scores.to_sort_keys(scores.values[side]))[1]]
 
     @lazy
     def typical(self) -> Floats:
-        """Each class's mean stake per observation, weighted by the stakes themselves."""
-        stakes, sides = self.stakes, (self.problem.positive, ~self.problem.positive)
-        squares = np.array([stakes.squares.sum(where=side) for side in sides])
+        """Each class's mean cost per observation, weighted by the costs themselves."""
+        costs, sides = self.costs, (self.problem.positive, ~self.problem.positive)
+        squares = np.array([costs.squares.sum(where=side) for side in sides])
         totals = np.array([self.points.positives.total, self.points.negatives.total])
         return squares / (totals + TINY) * self.problem.cells.scale[:, 0]  # type: ignore[no-any-return, unused-ignore]

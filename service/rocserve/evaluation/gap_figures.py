@@ -12,11 +12,10 @@ from rocserve.core.arrays import Floats
 from rocserve.core.cells import ClassCells
 from rocserve.core.combining import average, average_by_positives
 from rocserve.core.confusion import Confusion, PooledConfusion
-from rocserve.core.influence import Influence, times
 from rocserve.core.metrics import RECALL
 from rocserve.core.references import NO_REFERENCE, OtherRows, Reference, area_weights, mean_of_others
 from rocserve.core.statistic import Statistic
-from rocserve.evaluation.decisions import decision_of, metric_of
+from rocserve.evaluation.decisions import decision_of, metric_of, zero_if_undefined
 from rocserve.evaluation.losses import loss
 from rocserve.evaluation.miscalibration import COEFFICIENTS, coefficient
 from rocserve.evaluation.views import AverageView, BinaryView, View, for_roc
@@ -25,7 +24,7 @@ from rocserve.evaluation.views import AverageView, BinaryView, View, for_roc
 _FEWEST_FOR_A_FIT = 20
 
 
-class Gapped(NamedTuple):
+class GapFigure(NamedTuple):
     """How to get a figure in each segment, and from that in the rest of the rows."""
 
     own: Callable[[View], Statistic]
@@ -34,27 +33,27 @@ class Gapped(NamedTuple):
     is_binary_only: bool = False
 
 
-def area(own: Callable[[View], Statistic]) -> Gapped:
+def area(own: Callable[[View], Statistic]) -> GapFigure:
     """Pooling the other segments would add the differences between them to an area, so it is averaged within them."""
-    return Gapped(own, lambda view, figure: mean_of_others(figure, view.rows.sample, _area_weights(view)))
+    return GapFigure(own, lambda view, figure: mean_of_others(figure, view.rows.sample, _area_weights(view)))
 
 
-def mean(own: Callable[[View], Statistic]) -> Gapped:
+def mean(own: Callable[[View], Statistic]) -> GapFigure:
     """For a mean over rows, the other segments' mean by their rows is the figure of all other rows."""
-    return Gapped(
+    return GapFigure(
         lambda view: _with_unseen_class(view, own(view)), lambda view, figure: mean_of_others(figure, view.rows.sample)
     )
 
 
-def rate(name: str) -> Gapped:
+def rate(name: str) -> GapFigure:
     def own(view: View) -> Statistic:
         figure = view.once(metric_of, name)
         return figure if view.plan.metrics[name].is_within_class else _with_unseen_class(view, figure)
 
-    return Gapped(own, lambda view, figure: _rate_of_other_rows(view, name, figure), has_ratio=True)
+    return GapFigure(own, lambda view, figure: _rate_of_other_rows(view, name, figure), has_ratio=True)
 
 
-def fitted(name: str) -> Gapped:
+def fitted(name: str) -> GapFigure:
     """A fit to few rows is biased, and far from normal. It gets no interval, and is left out of the others' mean.
 
     Under sampling weights, like segments were called different too often, so there no fit gets an interval.
@@ -71,7 +70,7 @@ def fitted(name: str) -> Gapped:
         sound = weights * ~figure.single_draw
         return mean_of_others(figure, view.rows.sample, sound if np.count_nonzero(sound) > 1 else weights)
 
-    return Gapped(own, rest, is_binary_only=True)
+    return GapFigure(own, rest, is_binary_only=True)
 
 
 def _with_unseen_class(view: View, figure: Statistic) -> Statistic:
@@ -86,7 +85,7 @@ def _with_unseen_class(view: View, figure: Statistic) -> Statistic:
     return replace(figure, size=size)
 
 
-def _levelled_average_precision(cells: ClassCells) -> Statistic:
+def _average_precision_at_one_prevalence(cells: ClassCells) -> Statistic:
     """At one share of positives in every segment: the one that was sent, or that of all rows."""
     if cells.prevalence is None:
         cells = replace(cells, prevalence=cells.totals[0].sum() / cells.totals.sum())
@@ -98,7 +97,7 @@ _AUC = area(lambda view: for_roc(view).statistic(roc.auc))
 GAPS = {
     "/curves/roc": {"auc": _AUC},
     "/curves/gain": {"auc": _AUC},
-    "/curves/pr": {"average_precision": area(lambda view: view.statistic(_levelled_average_precision))},
+    "/curves/pr": {"average_precision": area(lambda view: view.statistic(_average_precision_at_one_prevalence))},
     "/curves/calibration": {
         **{name: mean(partial(loss, name=name)) for name in ("brier", "log_loss")},
         **{name: fitted(name) for name in COEFFICIENTS},
@@ -125,7 +124,7 @@ def _rate_of_other_rows(view: View, name: str, own: Statistic) -> Reference:
             statistic = statistic.only(cells[0].has_both_classes, NO_REFERENCE)
         return others.reference(statistic, own)
     parts = [confusion.statistic(metric) for confusion in others.confusions]
-    parts = list(map(_zero_if_undefined, parts)) if name == "precision" else parts
+    parts = list(map(zero_if_undefined, parts)) if name == "precision" else parts
     if view.plan.options.average == "weighted":
         return others.reference(
             average_by_positives(parts, [each.totals[0] for each in cells], cells, NO_REFERENCE), own
@@ -137,8 +136,3 @@ def _other_rows(view: View) -> OtherRows:
     members = view.classes if isinstance(view, AverageView) else [view]
     decisions = (member.once(decision_of) for member in members if isinstance(member, BinaryView))
     return OtherRows(view.rows.sample, [decision.confusion for decision in decisions if decision.confusion])
-
-
-def _zero_if_undefined(part: Statistic) -> Statistic:
-    is_defined = ~part.is_undefined
-    return replace(part, value=times(is_defined, part.value), influence=Influence.sum([(is_defined, part.influence)]))

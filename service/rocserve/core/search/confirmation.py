@@ -9,7 +9,7 @@ import numpy as np
 from rocserve.core import comparison, roc
 from rocserve.core.arrays import Bools, Floats, Ints, renumber
 from rocserve.core.confusion import Confusion
-from rocserve.core.gaps import Contrast
+from rocserve.core.gaps import GapTest
 from rocserve.core.metrics import FPR, RECALL
 from rocserve.core.problem import BinaryProblem, Scores
 from rocserve.core.references import area_weights, mean_of_others
@@ -30,8 +30,8 @@ class Finding(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
-    """Of one model against itself elsewhere, or of the last of two against the first."""
+class SliceTest:
+    """Tests a slice: one model against itself elsewhere, or the last of two against the first."""
 
     sample: Sample
     positive: Bools
@@ -73,10 +73,10 @@ class Judge:
             reference = mean_of_others(own, sample, area_weights(masses) * (ids != 1))
             # This far into the tails, the many small candidates need Student's t.
             cautious = replace(own, degrees_of_freedom=np.maximum(own.size.observations - 1, 1))
-            contrast = Contrast.of(cautious, reference, self.joint_alpha)
+            test = GapTest.of(cautious, reference, self.joint_alpha)
         else:
-            contrast = Contrast.with_slices(own, sample, self.joint_alpha, reference=2)
-        return own, contrast.reference.value, contrast.difference()
+            test = GapTest.with_slices(own, sample, self.joint_alpha, reference=2)
+        return own, test.reference.value, test.difference()
 
 
 def _statistic(
