@@ -1,10 +1,14 @@
 import tracemalloc
+from itertools import islice
 
 import numpy as np
 import pytest
 from sklearn.metrics import roc_curve
 
 from tests.answers import answer, result, scored_rows
+from tests.studies.populations import Scores
+from tests.studies.sampling import Sampling
+from tests.studies.study_bands import Bands
 
 ROWS = scored_rows(1, 3_000, decimals=3)
 CLUSTERS = np.random.default_rng(2).integers(0, 150, 3_000)
@@ -64,3 +68,8 @@ def test_memory_does_not_grow_with_the_replicates():
             tracemalloc.stop()
 
     assert peak(5_000) < 1.2 * peak(500)
+
+
+def test_a_band_covers_under_long_tailed_weights():
+    design = Bands(Scores("hard positives", 3.0), Sampling(100, 0.5, weight_spread=1.5))
+    assert min(finding.value for finding in islice(design.findings(np.random.default_rng(0), 200), 2)) >= 0.92

@@ -17,9 +17,8 @@ def bands(
 ) -> dict[int, intervals.Interval]:
     """For some slices, the limits of the curve's height at each of their x."""
     distinct = {index: np.unique(x, return_inverse=True) for index, x in x_by_slice.items()}
-    moments = {index: Moments(np.zeros(x.size)) for index, (x, _) in distinct.items()}
-    for replicates in bootstrap.blocks([cells], max(x.size for x, _ in distinct.values())):
-        tally = replicates.tally(cells)
+    moments = {index: Moments() for index in distinct}
+    for tally in bootstrap.tallies(cells, max(x.size for x, _ in distinct.values())):
         for index, (x, _) in distinct.items():
             moments[index].add(axes.y.formula(_counts_where(tally.of_slice(index), axes, x)))
     found = {}
@@ -38,10 +37,11 @@ def _counts_where(tally: Tally, axes: Axes, wanted: Floats, last: bool = False) 
 def _limits(cells: ClassCells, index: int, axes: Axes, x: Floats, error: Floats, alpha: float) -> intervals.Interval:
     """Where the curve is vertical, the limits hold all of its heights. They are 0 and 1 where it has none."""
     slices = cells.sample.slices
-    _, clusters, per_cluster = (np.broadcast_to(size, slices)[index] for size in cells.smaller_class)
+    size, clusters, per_cluster = (np.broadcast_to(size, slices)[index] for size in cells.smaller_class)
     evidence = np.broadcast_to(allowances.evidence_of_cluster_sizes(cells.sample), slices)[index]
-    z = intervals.critical_value(alpha, max(min(clusters - 1, evidence), 1))
-    weights = np.broadcast_to(cells.typical_weights, (2, slices))[:, index].repeat(2)
+    z = intervals.critical_value(alpha, max(min(size - 1, clusters - 1, evidence), 1))
+    unseen = cells.typical_weights * allowances.heaviness(cells.sample)
+    weights = np.broadcast_to(unseen, (2, slices))[:, index].repeat(2)
     lows, highs = [], []
     for last in (False, True):
         counts = _counts_where(cells.tally.of_slice(index), axes, x, last)
