@@ -75,6 +75,14 @@ def test_the_default_margin_widens_to_what_the_reference_shows_is_ordinary():
     assert run([0.5, *steady[1:], 0.72])["margins"] == {"recall": 0.02}
 
 
+def test_periods_too_small_to_show_a_fall_are_warned_of():
+    rows = scored_rows(0, 1_120) | {"times": np.arange(1_120) // 40 * DAY + MARCH + DAY}
+    rows["scores"][280:] = np.random.default_rng(0).random(840)
+    by_day, by_week = (answer("monitor", **rows, period=period) for period in ("day", "week"))
+    assert ("degraded" in by_day["ongoing"], "too_few_to_alarm" in codes(by_day)) == (False, True)
+    assert ("degraded" in by_week["ongoing"], "too_few_to_alarm" in codes(by_week)) == (True, False)
+
+
 def test_f1_at_a_threshold_vetoes_what_the_areas_do_not_see():
     rows = scored_rows(0, 8_000) | {"times": np.arange(8_000) // 4_000 * DAY + MARCH}
     rows["scores"][4_000:] /= 1.6

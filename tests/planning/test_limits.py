@@ -55,3 +55,9 @@ RUINOUS = {
 @pytest.mark.parametrize(("name", "fields"), RUINOUS.values(), ids=RUINOUS)
 def test_a_small_request_for_a_huge_job_is_refused(name, fields):
     assert refusal(name, **fields)[0] == 413
+
+
+def test_replicates_are_no_work_where_nothing_is_resampled():
+    limits = Limits(max_work=1_000)
+    assert result("threshold", limits, **ROWS, optimize="f1", bootstrap=1_000)["metrics"]["f1"]["value"] > 0
+    assert refusal("roc", limits=limits, **ROWS, bootstrap=1_000)[0] == 413

@@ -1,11 +1,11 @@
 """The two halves of the study. Methods are settled on one, and claims rest on the other.
 
-They share no population, size or seed. Whoever changes a method because of what the held-out half shows has used it
-up, and must give it new populations and a new seed.
+They share no population, size or seed. A method that was changed because of what the held-out half showed is judged on
+the spare designs too. Whoever changes one because of those must give them new values and a new seed.
 """
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle
 
 import numpy as np
@@ -28,8 +28,8 @@ class Half:
     ways: dict[str, tuple[dict, ...]]
     """Options of `Sampling`, by the kind of rows that they give."""
 
-    def pick(self, tuning, held_out):
-        return tuning if self.name == "tuning" else held_out
+    def pick(self, tuning, held_out, spare=None):
+        return {"tuning": tuning, "held-out": held_out, "spare": spare or held_out}[self.name]
 
     def random(self, purpose):
         return np.random.default_rng(zlib.crc32(f"{self.name} {purpose}".encode()))
@@ -81,4 +81,16 @@ HELD_OUT = Half(
         "large clusters": ({"clusters": 250, "large_clusters": True}, {"clusters": 500, "large_clusters": True}),
     },
 )
-HALVES = {half.name: half for half in (TUNING, HELD_OUT)}
+SPARE = replace(
+    HELD_OUT,
+    name="spare",
+    shifts=(1.3, 2.3, 3.1),
+    positives=(12, 25, 70, 250),
+    prevalences=(0.008, 0.07, 0.15, 0.35),
+    ways=HELD_OUT.ways
+    | {
+        "sampled": ({"one_negative_in": 15}, {"one_negative_in": 70}),
+        "heavy weights": ({"weight_spread": 1.2}, {"weight_spread": 1.6}),
+    },
+)
+HALVES = {half.name: half for half in (TUNING, HELD_OUT, SPARE)}

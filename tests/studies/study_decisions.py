@@ -261,8 +261,8 @@ class TopK:
 
 def _risks(half):
     a, b, c = half.pick(("normal", "strong", "skewed"), ("weak", "two kinds", "long tails"))
-    few, some, many = half.pick((15, 60, 300), (20, 80, 400))
-    rare, usual, common = half.pick((0.02, 0.1, 0.4), (0.03, 0.15, 0.5))
+    few, some, many = half.pick((15, 60, 300), (20, 80, 400), (25, 100, 250))
+    rare, usual, common = half.pick((0.02, 0.1, 0.4), (0.03, 0.15, 0.5), (0.04, 0.12, 0.3))
     return [
         Risks(a, rare, few),
         Risks(b, usual, few),
@@ -286,7 +286,7 @@ def designs(half):
     yield from map(NetBenefit, sampled)
     for each in half.grid("operating points", 5, ["plain", "clusters", "sampled"], half.positives[2:]):
         yield OperatingPoints(*each, *half.pick((0.1, 0.8), (0.08, 0.85)))
-    light, heavy, pareto = half.pick((1.0, 1.5, 2.2), (0.8, 1.6, 2.0))
+    light, heavy, pareto = half.pick((1.0, 1.5, 2.2), (0.8, 1.6, 2.0), (1.2, 1.7, 2.1))
     yield Costs(sampled[1], "log-normal", light)
     yield Costs(sampled[2], "Pareto", pareto)
     yield Costs(sampled[3], "log-normal", heavy, hiding=0.3)

@@ -142,8 +142,8 @@ CASES = {
     "bessel_within_average": Case(averaged("recall", 1.8, 12, 1, 5), constant(1.0), least=0.935),
     "variance_of_single_draw": Case(averaged("auc", 0.8, 3, 60, 1), constant(0.0), least=0.9),
     "design_effect": Case(recall_with_failing_clusters(8, 0.15), lambda observed, *_: observed, least=0.82),
-    "cluster_evidence": Case(recall_with_failing_clusters(40, 0.1), lambda _, clusters: clusters - 1),
-    "evidence_of_cluster_sizes": Case(
+    "satterthwaite": Case(recall_with_failing_clusters(40, 0.1), lambda _, clusters: clusters - 1),
+    "degrees_of_freedom_of_cluster_sizes": Case(
         binary("fpr", Scores("noisy logistic", 1.8), Sampling(100, 0.1, clusters=200, large_clusters=True)),
         constant(np.inf),
     ),

@@ -50,11 +50,6 @@ def bessel(sample: Sample, size: EffectiveSize) -> Amount:
     return np.where(size.is_single_draw, 1.0, np.sqrt(size.observations / (size.observations - 1)))
 
 
-def bessel_of_clusters(clusters: Floats) -> Floats:
-    """Bessel's correction, as a factor on a variance between so many clusters; NaN for one."""
-    return clusters / np.where(clusters > 1, clusters - 1, np.nan)
-
-
 def bessel_within_average(observations: Floats) -> Floats:
     """The factor on a class's influence within an average over rare classes. Its own Wilson limits need none."""
     return np.where(observations > 2, np.sqrt(observations / (observations - 1)), 1.0)
@@ -71,7 +66,7 @@ def design_effect(observed: Floats, degrees_of_freedom: Floats, per_cluster: Amo
     return observed ** (1 - weight_of_worst) * per_cluster**weight_of_worst  # type: ignore[no-any-return]
 
 
-def cluster_evidence(concentration: Floats, clusters: Floats) -> Floats:
+def satterthwaite(concentration: Floats, clusters: Floats) -> Floats:
     """The degrees of freedom of a variance that a few large clusters may dominate (Satterthwaite 1946).
 
     `concentration` is the sum of the squares of the clusters' shares of the variance.
@@ -79,7 +74,7 @@ def cluster_evidence(concentration: Floats, clusters: Floats) -> Floats:
     return np.minimum(2 / np.maximum(concentration - 1 / clusters, ROUNDING), clusters - 1)
 
 
-def evidence_of_cluster_sizes(*samples: Sample) -> Amount:
+def degrees_of_freedom_of_cluster_sizes(*samples: Sample) -> Amount:
     """The degrees of freedom that are left when a few clusters hold much of the weight (after Carter and others 2017).
 
     A sample with fewer of those than usual is off, and shows little spread. Sizes that differ mildly cost nothing.

@@ -38,15 +38,15 @@ def _limits(cells: ClassCells, index: int, axes: Axes, x: Floats, error: Floats,
     """Where the curve is vertical, the limits hold all of its heights. They are 0 and 1 where it has none."""
     slices = cells.sample.slices
     size, clusters, per_cluster = (np.broadcast_to(size, slices)[index] for size in cells.smaller_class)
-    evidence = np.broadcast_to(allowances.evidence_of_cluster_sizes(cells.sample), slices)[index]
-    z = intervals.critical_value(alpha, max(min(size - 1, clusters - 1, evidence), 1))
+    effective_df = np.broadcast_to(allowances.degrees_of_freedom_of_cluster_sizes(cells.sample), slices)[index]
+    z = intervals.critical_value(alpha, max(min(size - 1, clusters - 1, effective_df), 1))
     unseen = cells.typical_weights * allowances.heaviness(cells.sample)
     weights = np.broadcast_to(unseen, (2, slices))[:, index].repeat(2)
     lows, highs = [], []
     for last in (False, True):
         counts = _counts_where(cells.tally.of_slice(index), axes, x, last)
         # The height is a share of these outcomes, and one more observation of the heavier would move it most.
-        outcomes = list(axes.y.evidence[0])
+        outcomes = list(axes.y.denominators[0])
         observations = sum(counts[at] for at in outcomes) / weights[outcomes].max() / per_cluster
         low, high = intervals.proportional(axes.y.formula(counts), error, observations, z)
         lows.append(np.nan_to_num(low, nan=0.0))

@@ -17,7 +17,7 @@ _UNSCALED = np.broadcast_to(1.0, (2, 1))
 
 
 class EffectiveSize(NamedTuple):
-    """How much evidence lies behind a statistic in each slice, as effective sample sizes (Kish 1965)."""
+    """The effective sample sizes behind a statistic in each slice (Kish 1965)."""
 
     observations: Amount
     clusters: Amount = math.inf
@@ -119,7 +119,7 @@ class Cells:
         return matrix.toarray() if is_dense else matrix
 
     def size(self, chosen: Amount = 1.0) -> EffectiveSize:
-        """The evidence in the cells where `chosen`, which broadcasts to their shape, is 1."""
+        """The effective size of the cells where `chosen`, which broadcasts to their shape, is 1."""
         if self.layout is self.sample and self.sample.weights is None:
             return self._size(self.sample.observations, self.sample.observations, chosen)
         return self._size(self.total(self.mass * chosen), self.total(self.squares * chosen), chosen)

@@ -126,7 +126,7 @@ class Choice:
         """The fewest observations on either side of a constraint's limit, such as the negatives that may be flagged."""
         return min(
             (
-                confusion.size(metric.evidence[0]).observations.item() * min(limit, 1 - limit)
+                confusion.size(metric.denominators[0]).observations.item() * min(limit, 1 - limit)
                 for metric, limit, at_least in self.constraints
                 if (limit > 0 if at_least else limit < 1)
             ),

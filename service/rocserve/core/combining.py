@@ -49,7 +49,7 @@ def combine(parts: Weighted, bounds: Bounds) -> Statistic:
         single_draw=reduce(np.logical_or, ((factor != 0) & part.single_draw for factor, part in parts)),
         unseen_variance=total([part.unseen_variance for part in statistics], power=2),
         bias=total([part.bias for part in statistics]),
-        excess=total([part.excess for part in statistics]),
+        largest_bias=total([part.largest_bias for part in statistics]),
         pseudo_count=reduce(np.fmax, (part.pseudo_count for part in statistics)),
         degrees_of_freedom=least([part.degrees_of_freedom for part in statistics]),
         largest_loss=reduce(np.fmax, (times(factor != 0, part.largest_loss) for factor, part in parts), 1.0),
@@ -105,12 +105,14 @@ def average_by_positives(
     mean = average(parts, weights, reason)
     total: Amount = sum(weights)
     shares: dict[Cells, Floats] = {}
-    excess = mean.excess
+    largest_bias = mean.largest_bias
     for cells, weight, part in zip(classes, weights, parts, strict=True):
         shares[cells] = np.zeros(cells.mass.shape)
         shares[cells][0] = cells.layout.repeat(times(weight > 0, (part.value - mean.value) / total))
-        excess = excess + times(weight > 0, allowances.covariance_with_positives(part.influence) / total)
-    return replace(mean, influence=Influence.sum([(1, mean.influence), (1, Influence(shares))]), excess=excess)
+        largest_bias = largest_bias + times(weight > 0, allowances.covariance_with_positives(part.influence) / total)
+    return replace(
+        mean, influence=Influence.sum([(1, mean.influence), (1, Influence(shares))]), largest_bias=largest_bias
+    )
 
 
 def _as_part(part: Statistic) -> Statistic:

@@ -181,7 +181,7 @@ class PooledConfusion:
     def statistic(self, metric: Metric) -> Statistic:
         confusions, value = self.confusions, metric.formula(self.counts)
         gradient = self._gradient(metric, value)
-        observations, clusters, per_cluster = reduce(EffectiveSize.or_smaller, map(self._size, metric.evidence))
+        observations, clusters, per_cluster = reduce(EffectiveSize.or_smaller, map(self._size, metric.denominators))
         is_pooled = len(confusions) > 1
         least = partial(allowances.limits_without_spread, value, observations, allowances.PSEUDO_COUNT_OF_AREAS)
         return Statistic(

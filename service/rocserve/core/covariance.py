@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from rocserve.core.allowances import bessel_of_clusters
 from rocserve.core.arrays import Amount, Floats
 from rocserve.core.cells import Cells
 
@@ -27,4 +26,4 @@ def covariance(cells: Cells, influences: Floats) -> Floats:
     if cells.sample.clusters is None:
         return products_by_slice(cells, influences, cells.squares)
     draws, sums = cells.sample.draws, np.array([cells.by_cluster(influence) for influence in influences])
-    return products(sums, sums, draws.total) * bessel_of_clusters(draws.total(None))[:, None, None]
+    return products(sums, sums, draws.total) * draws.bessel[:, None, None]

@@ -54,7 +54,7 @@ class Histogram:
             within = sums_by_code(draws.of_row, sample.filled(sample.mass) * (self.bin_of_row == index), mass.size)
             scatter += draws.total(np.square(within - share[draws.slice_of_draw] * mass)) / (share + TINY)
         used = np.count_nonzero(self.mass, axis=0)
-        variance = scatter / np.square(draws.total(mass)) * clusters / (clusters - 1) / (used - 1)
+        variance = scatter / np.square(draws.total(mass)) * draws.bessel / (used - 1)
         per_cluster = np.maximum(self.observations / clusters, 1)
         effect = allowances.design_effect(variance * self.observations, clusters - 1, per_cluster)
         # Rows that are all in one bin cannot show how alike a cluster's are.

@@ -103,9 +103,8 @@ class Influence:
         ids, scaled = [np.empty(0, np.intp)], [np.empty(0)]
         for sample, sums in by_sample.items():
             draws = sample.draws
-            clusters = draws.total(None)
             ids.append(draws.ids)  # type: ignore[arg-type]
-            scaled.append(sums * np.sqrt(clusters / np.where(clusters > 1, clusters - 1, np.nan))[draws.slice_of_draw])
+            scaled.append(sums * np.sqrt(draws.bessel)[draws.slice_of_draw])
         if len(by_sample) < 2:
             return ids[-1], scaled[-1]
         distinct, position = renumber(np.concatenate(ids))
@@ -121,6 +120,25 @@ class Influence:
             wholes.setdefault(cells.sample.whole, {})[cells] = values
         for terms in wholes.values():
             yield next(iter(terms)).sample, Influence(terms)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SummedInfluence(Influence):
+    """An influence of which only the sums are kept. It gives a standard error, but cannot be added to another."""
+
+    variance: Floats
+    clusters: ClusterSums | None = None
+
+    @property
+    def is_clustered(self) -> bool:
+        return self.clusters is not None
+
+    def independent_variance(self) -> Floats:
+        return self.variance
+
+    def by_cluster(self, slices: int) -> ClusterSums:
+        assert self.clusters is not None
+        return self.clusters
 
 
 def times(factor: Amount, values: Amount, may_be_zero: bool = True) -> Amount:

@@ -32,7 +32,7 @@ class Metric:
     formula: Formula
     undefined_when: str
     bounds: Bounds = UNIT
-    evidence: tuple[Outcomes, ...] = (_POSITIVES, _NEGATIVES)
+    denominators: tuple[Outcomes, ...] = (_POSITIVES, _NEGATIVES)
     """The metric's effective sample size is that of the smallest of these sets of outcomes."""
     sides: tuple[dict[int, float], dict[int, float]] | None = None
     """For a share: what each outcome counts among the hits, and among the misses."""
@@ -50,7 +50,7 @@ class Metric:
 
     @property
     def is_within_class(self) -> bool:
-        return self.evidence in ((_POSITIVES,), (_NEGATIVES,))
+        return self.denominators in ((_POSITIVES,), (_NEGATIVES,))
 
 
 def share(sides: Callable[[Counts], tuple[Amount, Amount]], undefined_when: str) -> Metric:
@@ -61,7 +61,7 @@ def share(sides: Callable[[Counts], tuple[Amount, Amount]], undefined_when: str)
         return hits / (hits + misses)
 
     hits, misses = ({at: float(side[at]) for at in _ALL if side[at]} for side in sides(Counts(*np.eye(4))))
-    return Metric(formula, undefined_when, evidence=(tuple(sorted(hits | misses)),), sides=(hits, misses))
+    return Metric(formula, undefined_when, denominators=(tuple(sorted(hits | misses)),), sides=(hits, misses))
 
 
 def _f_beta(beta: float) -> Metric:

@@ -11,9 +11,8 @@ from rocserve.core.arrays import Amount, Bools, Floats, Ints, rows_by_code, sums
 from rocserve.core.cells import ClassCells
 from rocserve.core.confusion import WeightedCounts
 from rocserve.core.grid import count_below
-from rocserve.core.influence import ClusterSums
+from rocserve.core.influence import ClusterSums, SummedInfluence
 from rocserve.core.metrics import Metric
-from rocserve.core.outside import Outside
 from rocserve.core.sample import Sample
 from rocserve.core.statistic import Statistic
 from rocserve.core.tally import Counts
@@ -108,7 +107,7 @@ def _statistic(flags: Flags, baseline: Flags | None, mass: Floats, signed: Float
     sums = None if flags.sample.clusters is None else _cluster_sums(flags, baseline, per_mass[:, 0], centres)
     size = cells.size()
     # An influence for each threshold would be too many to hold row by row.
-    influence = Outside(variance=variance, clusters=sums)
+    influence = SummedInfluence(variance=variance, clusters=sums)
     single_draw = size.is_single_draw
     pseudo_count = allowances.PSEUDO_COUNT_OF_COUNTS * allowances.heaviness_in_a_difference(flags.sample)
     return Statistic(value, influence, size, single_draw=single_draw, pseudo_count=pseudo_count)
@@ -117,7 +116,7 @@ def _statistic(flags: Flags, baseline: Flags | None, mass: Floats, signed: Float
 def _cluster_sums(flags: Flags, baseline: Flags | None, per_mass: Floats, centres: Floats) -> ClusterSums:
     draws, sample = flags.sample.draws, flags.sample
     slice_of_draw, clusters = draws.slice_of_draw, draws.total(None)
-    per_mass = (per_mass * np.sqrt(allowances.bessel_of_clusters(clusters)))[:, slice_of_draw]
+    per_mass = (per_mass * np.sqrt(draws.bessel))[:, slice_of_draw]
     codes = ~flags.positive * draws.ids.size + draws.of_row
     shares = sums_by_code(codes, sample.mass, 2 * draws.ids.size).reshape(2, -1) * per_mass
     own, other = flags.by_draw(), baseline and baseline.by_draw()

@@ -11,28 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocserve.core.arrays import TINY, Floats, Ints, renumber, sums_by_code
-from rocserve.core.influence import ClusterSums, Influence
+from rocserve.core.influence import ClusterSums
 from rocserve.core.sample import Sample
 from rocserve.lazy import lazy
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Outside(Influence):
-    """An influence of which only the sums are kept. It gives a standard error, but cannot be added to another."""
-
-    variance: Floats
-    clusters: ClusterSums | None = None
-
-    @property
-    def is_clustered(self) -> bool:
-        return self.clusters is not None
-
-    def independent_variance(self) -> Floats:
-        return self.variance
-
-    def by_cluster(self, slices: int) -> ClusterSums:
-        assert self.clusters is not None
-        return self.clusters
 
 
 @dataclass(frozen=True, eq=False)

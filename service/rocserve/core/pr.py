@@ -49,19 +49,19 @@ def average_precision(cells: ClassCells) -> Statistic:
     if cells.sample.clusters is None:
         gradient *= runs.repeat(np.sqrt(1 - 1 / cells.sample.observations))
 
-    bias = excess = allowances.jackknife_bias(mean_influence)
+    bias = largest_bias = allowances.jackknife_bias(mean_influence)
     if any_of((heavier := weights[1] - weights[0]) > 0):
         unseen = allowances.with_unseen_negatives(tally, runs.repeat(np.maximum(heavier, 0)))
-        excess = np.maximum(excess, value - area(tally, unseen))
+        largest_bias = np.maximum(largest_bias, value - area(tally, unseen))
     return Statistic(
         value,
         Influence({cells: cells.from_tally(gradient)}),
         size,
         single_draw=cells.has_single_draw,
         bias=bias,
-        excess=excess,
+        largest_bias=largest_bias,
         pseudo_count=allowances.PSEUDO_COUNT_OF_AREAS
-        + allowances.UNSEEN_IN_A_DIFFERENCE * (excess - bias) * size.observations,
+        + allowances.UNSEEN_IN_A_DIFFERENCE * (largest_bias - bias) * size.observations,
         degrees_of_freedom=allowances.degrees_of_freedom_of_jackknife(size.observations),
     )
 

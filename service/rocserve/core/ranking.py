@@ -1,7 +1,7 @@
 """Each class's scores in order within each slice, and the steps and operating points that follow from them.
 
-A key is a score turned so that the strictest threshold is the least: a row is flagged when its key is at most the
-threshold's. Sorting the classes apart needs no labels to be carried along.
+A key is a score, negated if need be so that the strictest threshold is the least: a row is flagged when its key is
+at most the threshold's. Sorting the classes apart needs no labels to be carried along.
 """
 
 from dataclasses import dataclass

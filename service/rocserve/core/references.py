@@ -10,8 +10,8 @@ from rocserve.core import allowances
 from rocserve.core.arrays import Amount, Floats, Ints, clipped, sums_by_code, sums_elsewhere
 from rocserve.core.cells import ClassCells, EffectiveSize
 from rocserve.core.confusion import Confusion
-from rocserve.core.influence import ClusterSums, Influence, times
-from rocserve.core.outside import Basis, Outside
+from rocserve.core.influence import ClusterSums, Influence, SummedInfluence, times
+from rocserve.core.outside import Basis
 from rocserve.core.sample import Sample
 from rocserve.core.statistic import Statistic
 from rocserve.lazy import lazy
@@ -51,8 +51,10 @@ def mean_of_others(own: Statistic, sample: Sample, weights: Floats | None = None
     unseen = own.unseen_variance
     if by_rows:
         squares = sample.total(sample.squares) * is_moved
-        drift = times(weights, sum(cells.total(of * cells.squares) for cells, of in own.influence.terms.items()))
-        second, first = sums_elsewhere(np.stack([apart * (2 * drift + squares * apart), drift + squares * apart]))
+        with_weights = times(weights, sum(cells.total(of * cells.squares) for cells, of in own.influence.terms.items()))
+        second, first = sums_elsewhere(
+            np.stack([apart * (2 * with_weights + squares * apart), with_weights + squares * apart])
+        )
         variance += (second - 2 * shift * first + shift * shift * sums_elsewhere(squares)) / total / total
     else:
         unseen = np.where(own.single_draw, allowances.variance_of_single_draw(1), unseen)
@@ -66,13 +68,13 @@ def mean_of_others(own: Statistic, sample: Sample, weights: Floats | None = None
     observations = 1 / mean(1 / own.size.observations, 2)
     statistic = Statistic(
         own.within_bounds(value),
-        Outside(variance=np.maximum(variance, 0)),
+        SummedInfluence(variance=np.maximum(variance, 0)),
         EffectiveSize(observations),
         own.bounds,
         NO_REFERENCE,
         unseen_variance=mean(unseen, 2),
         bias=mean(own.bias),
-        excess=mean(own.excess),
+        largest_bias=mean(own.largest_bias),
         pseudo_count=own.pseudo_count,
         largest_loss=mean(own.largest_loss),
     )
@@ -109,7 +111,7 @@ class OtherRows:
         variance = (
             statistic.influence.independent_variance() if is_single else self._basis.independent_variance(factors)
         )
-        statistic = replace(statistic, influence=Outside(variance=variance))
+        statistic = replace(statistic, influence=SummedInfluence(variance=variance))
         if self.sample.clusters is None:
             return Reference(statistic)
         return _clustered(statistic, own, self._basis, factors, corrected=False)
@@ -166,5 +168,5 @@ def _clustered(statistic: Statistic, own: Statistic, basis: Basis, factors: Floa
     effective = np.broadcast_to(np.nan_to_num(own.size.clusters, posinf=0), count.shape)
     clusters, observations = clipped(sums_elsewhere(effective), 1, count), statistic.size.observations
     size = EffectiveSize(observations, clusters, np.maximum(observations / clusters, 1))
-    influence = Outside(variance=statistic.influence.independent_variance(), clusters=sums)
+    influence = SummedInfluence(variance=statistic.influence.independent_variance(), clusters=sums)
     return Reference(replace(statistic, influence=influence, size=size), covariance * scale)

@@ -66,8 +66,8 @@ class Range(NamedTuple):
 def partial_auc(cells: ClassCells, within: Range) -> Statistic:
     """The area under TPR between two false positive rates (McClish 1989), with its influence."""
     runs, way = cells.layout, -1 if within.of_tpr else 1
-    turned = Tally(cells.tally.mass[::way, ::way], runs.reversed() if within.of_tpr else runs)
-    value, gradient = _partial_area_and_gradient(turned, *within.as_fpr())
+    mirrored = Tally(cells.tally.mass[::way, ::way], runs.reversed() if within.of_tpr else runs)
+    value, gradient = _partial_area_and_gradient(mirrored, *within.as_fpr())
     gradient = cells.centred(gradient[::way, ::way]) / runs.repeat(cells.tally.totals)
     # The class whose rate is ranged over counts only as far as it lies on the near side of the range's far end.
     ranged = 0 if within.of_tpr else 1
@@ -78,11 +78,11 @@ def partial_auc(cells: ClassCells, within: Range) -> Statistic:
 
     first_step = gradient[ranged, runs.lasts if within.of_tpr else runs.starts]
     unseen = allowances.UNSEEN_AT_THE_START * allowances.heaviness(cells.sample) * cells.typical_weights[ranged]
-    excess = -unseen * first_step
+    largest_bias = -unseen * first_step
     return replace(
         statistic,
         bounds=(0.0, within.width),
-        excess=np.where(cells.has_single_draw, 0.0, excess),
+        largest_bias=np.where(cells.has_single_draw, 0.0, largest_bias),
     )
 
 

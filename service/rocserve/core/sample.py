@@ -27,6 +27,12 @@ class Draws(NamedTuple):
         """The sum over each slice's draws; without values, their number."""
         return sums_by_code(self.slice_of_draw, values, self.slices)
 
+    @property
+    def bessel(self) -> Floats:
+        """Bessel's correction: the factor on each slice's variance between draws. NaN where there is one."""
+        clusters = self.total(None)
+        return clusters / np.where(clusters > 1, clusters - 1, np.nan)
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:

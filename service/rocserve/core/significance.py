@@ -66,7 +66,10 @@ class DifferenceTest:
     def estimate(self) -> Estimate:
         gap, t = self.gap, self.t
         margin = t * self._padded_error
-        low, high = gap.value - margin - np.maximum(gap.excess, 0), gap.value + margin - np.minimum(gap.excess, 0)
+        low, high = (
+            gap.value - margin - np.maximum(gap.largest_bias, 0),
+            gap.value + margin - np.minimum(gap.largest_bias, 0),
+        )
         low, high = gap.holding_least_interval((low, high), t)
         if gap.choice is not None:
             low, high = gap.choice.widened(gap.value, (low, high), t)

@@ -63,7 +63,7 @@ class Statistic:
     """What the parts of an average that rest on a single draw add."""
     bias: Amount = 0.0
     """How far the value is expected to run above the truth. It does not average out over classes."""
-    excess: Amount = 0.0
+    largest_bias: Amount = 0.0
     """How far the value may run above the truth; below it, if negative."""
     pseudo_count: Amount = field(default_factory=lambda: allowances.PSEUDO_COUNT_OF_AREAS)
     degrees_of_freedom: Amount = math.inf
@@ -129,16 +129,16 @@ class Statistic:
         degrees_of_freedom = np.minimum(
             np.maximum(np.minimum(self.size.clusters, clusters) - 1, 1), self.degrees_of_freedom
         )
-        evidence = allowances.cluster_evidence(fourth_powers / variance / variance, clusters)
-        evidence = np.minimum(evidence, allowances.evidence_of_cluster_sizes(*self.samples))
-        effect = allowances.design_effect(np.square(error / independent), evidence, self.size.per_cluster)
+        effective_df = allowances.satterthwaite(fourth_powers / variance / variance, clusters)
+        effective_df = np.minimum(effective_df, allowances.degrees_of_freedom_of_cluster_sizes(*self.samples))
+        effect = allowances.design_effect(np.square(error / independent), effective_df, self.size.per_cluster)
         # Within clusters, the rows' influences can cancel but for rounding.
         shows_spread = (error > noise + _CANCELLED * independent) & (independent > 0)
         return StandardError(
             error * shows_spread,
             independent + 0 * error,
             np.where(shows_spread, effect, self.size.per_cluster),
-            np.where(shows_spread, np.minimum(degrees_of_freedom, evidence), degrees_of_freedom),
+            np.where(shows_spread, np.minimum(degrees_of_freedom, effective_df), degrees_of_freedom),
         )
 
     def estimate(self, alpha: Amount) -> Estimate:
@@ -149,8 +149,10 @@ class Statistic:
             low, high = self.interval(z)
         else:
             low, high = self._around(self.value - self.bias, error.independent, z)
-            if any_of(self.excess != self.bias):
-                low, high = intervals.hull((low, high), self._around(self.value - self.excess, error.independent, z))
+            if any_of(self.largest_bias != self.bias):
+                low, high = intervals.hull(
+                    (low, high), self._around(self.value - self.largest_bias, error.independent, z)
+                )
         low, high = self.holding_least_interval((low, high), z)
         if self.choice is not None:
             low, high = self.choice.widened(self.value, (low, high), intervals.critical_value(alpha))

@@ -24,7 +24,7 @@ from rocserve.schemas.monitor import MonitorRequest
 _FLAGGED_FACTOR = 2
 _AT_THRESHOLD = ("precision", "recall", "fpr", "f1")
 # A period has the rows to lift an alarm if it has half as many as is usual among this many of the latest.
-_LATEST = 7
+LATEST = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Alarm:
         """Whether it is raised in the latest period that can tell. The first minutes of a day cannot."""
         if not any_of(self.raised):
             return False
-        usual = np.median(self.size[self.size > 0][-_LATEST:])
+        usual = np.median(self.size[self.size > 0][-LATEST:])
         return bool(self.raised[self.raised | self.ruled_out | (self.size >= usual / 2)][-1])
 
 

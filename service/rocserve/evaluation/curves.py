@@ -25,7 +25,7 @@ def curves_of(view: View, axes: Axes) -> Curves:
         else:
             points = curves.points(ranked[0][0].problem, index, axes, most)
             found[index] = coordinates(points, axes) | {"thinned": points.thinned}
-    if found and isinstance(view, BinaryView) and (bootstrap := view.plan.bootstrap):
+    if found and isinstance(view, BinaryView) and (bootstrap := view.plan.options.bootstrap):
         along = {index: curve[x] for index, curve in found.items()}
         for index, (low, high) in bands(view.problem.cells, axes, along, bootstrap, view.plan.alpha).items():
             found[index] |= {"low": low, "high": high}

@@ -49,7 +49,7 @@ def contrasts(
 ) -> list[Contrast]:
     """The difference for each pair in the metric at `path`. They hold jointly over all pairs and all segments."""
     plan, name = views[0].plan, str(path[-1])
-    tests = len(pairs) * (1 if views[0].whole is None else plan.segment_count)
+    tests = len(pairs) * views[0].joint_slices
     if plan.arms is None and len(pairs) > 1 and len(path) == 1:
         statistics = comparison.lined_up(statistics, views[0].rows.sample)
     found = []

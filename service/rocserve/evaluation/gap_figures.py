@@ -89,7 +89,7 @@ def _average_precision_at_one_prevalence(cells: ClassCells) -> Statistic:
     """At one share of positives in every segment: the one that was sent, or that of all rows."""
     if cells.prevalence is None:
         cells = replace(cells, prevalence=cells.totals[0].sum() / cells.totals.sum())
-    # Its `excess` still lowers the lower limit. Lowering the upper too would make low segments look surely low.
+    # Its `largest_bias` still lowers the lower limit. Lowering the upper too would make low segments look surely low.
     return replace(pr.average_precision(cells), bias=0.0)
 
 

@@ -14,7 +14,7 @@ from rocserve.evaluation.alarms import compared_metrics, degradation, score_drif
 from rocserve.evaluation.compared import areas_and_losses
 from rocserve.evaluation.figures import Figures, Inline, Listed, Nullable, Result
 from rocserve.evaluation.gate import Difference
-from rocserve.evaluation.period_checks import check_labels, check_reference, gather
+from rocserve.evaluation.period_checks import check_labels, check_power, check_reference, gather
 from rocserve.evaluation.threshold import at_threshold
 from rocserve.evaluation.traffic import PeriodData, Traffic
 from rocserve.evaluation.warnings import Warnings
@@ -74,6 +74,8 @@ def evaluate(plan: Plan) -> Figures[MonitorFigures]:
 
     checks.check_dropped(warnings, plan)
     check_reference(warnings, plan, periods, reference.labelled)
+    if not degraded.is_ongoing:
+        check_power(warnings, plan, changes)
     of_reference = _span(warnings.at("reference"), reference, edges[:1], edges[first : first + 1], None)
     within = Warnings(count, [])
     spans = _span(within, each, edges[:-1], edges[1:], ~is_later)

@@ -54,7 +54,7 @@ def measure(options: DecisionRequest, warnings: Warnings, *views: BinaryView) ->
 
     names = [view.output.name for view in views]
     pairs = pairs_of(names, options.baseline)
-    alpha = plan.alpha / len(pairs) / (1 if views[0].whole is None else plan.segment_count)
+    alpha = plan.alpha / len(pairs) / views[0].joint_slices
     return DecisionFigures(
         models=tuple(
             ModelCurve(names[index], _own_curves(warnings.at("models", index), view, flags[index], has_curve))

@@ -9,10 +9,8 @@ from rocserve.core.choice import Constraint, Goal
 from rocserve.core.metrics import FPR, RECALL, Metric
 from rocserve.core.statistic import Statistic
 from rocserve.evaluation.decisions import ChosenEstimate, check_resolution, choice_for, decision_for
-from rocserve.evaluation.views import BinaryView, View
+from rocserve.evaluation.views import NO_CURVE, BinaryView, View
 from rocserve.evaluation.warnings import Warnings
-
-_NO_CURVE = "there is no curve"
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +61,9 @@ def _mean_rate(view: View, goal: Goal, metric: Metric) -> Statistic:
     if isinstance(view, BinaryView):
         return view.once(_rate, goal, metric)
     ranked = view.ranked
-    return view.mean(ranked, [member.once(_rate, goal, metric) for member, _ in ranked], _NO_CURVE)
+    return view.mean(ranked, [member.once(_rate, goal, metric) for member, _ in ranked], NO_CURVE)
 
 
 def _rate(view: BinaryView, goal: Goal, metric: Metric) -> Statistic:
     confusion = view.once(decision_for, goal).confusion if _is_ranked(view) else None
-    return confusion.statistic(metric) if confusion else Statistic.undefined(view.slices, _NO_CURVE)
+    return confusion.statistic(metric) if confusion else Statistic.undefined(view.slices, NO_CURVE)

@@ -1,14 +1,21 @@
 """The warnings of `/monitor`."""
 
+import numpy as np
+
 from rocserve.core.arrays import Bools
 from rocserve.evaluation import checks
+from rocserve.evaluation.alarms import LATEST
 from rocserve.evaluation.compared import statistic_at
+from rocserve.evaluation.figures import Nullable
+from rocserve.evaluation.gate import Difference
 from rocserve.evaluation.traffic import PeriodData
 from rocserve.evaluation.views import BinaryView
 from rocserve.evaluation.warnings import Warnings
 from rocserve.planning.periods import Periods
 from rocserve.planning.plan import Plan
 from rocserve.schemas.monitor import MonitorRequest
+
+_LARGE_FALL = 0.15
 
 
 def check_reference(warnings: Warnings, plan: Plan, periods: Periods, reference: BinaryView) -> None:
@@ -28,6 +35,19 @@ def check_reference(warnings: Warnings, plan: Plan, periods: Periods, reference:
         message = ""
     own.add("not_judged", bool(message), message)
     checks.check_scores(own, reference, auc=reference.once(statistic_at, ("auc",)))
+
+
+def check_power(warnings: Warnings, plan: Plan, changes: Nullable[dict[str, Difference]]) -> None:
+    """Where there is no alarm: warns if the latest periods are too small for that to reassure."""
+    if changes.figures is None:
+        return
+    falls = np.nan_to_num(-changes.figures["auc"].low[changes.where][-LATEST:], nan=1.0)
+    length = plan.request_as(MonitorRequest).period
+    message = "The latest {length}s have too few rows to rule out a fall of {fall} in ROC area, so one may go unseen."
+    message += " Send a longer `period`." * (length != "month")
+    warnings.at("periods").add(
+        "too_few_to_alarm", np.median(falls) > _LARGE_FALL, message, length=length, fall=_LARGE_FALL
+    )
 
 
 def check_labels(warnings: Warnings, data: PeriodData, reference: PeriodData, judged: Bools) -> None:

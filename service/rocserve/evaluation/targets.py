@@ -23,7 +23,7 @@ Outcomes = dict[str, list[str]]
 def outcomes(view: View) -> dict[str, Ints]:
     """Each target's outcome in each slice. Those of segments hold jointly. Ask through `View.once`."""
     plan, found = view.plan, dict[str, Ints]()
-    alpha = plan.alpha / (1 if view.whole is None else plan.segment_count)
+    alpha = plan.alpha / view.joint_slices
     for metric, target in plan.targets.items():
         estimate = view.once(statistic_at, path_of(metric, plan.groups is not None)).estimate(alpha)
         if metric in LOWER_IS_BETTER:

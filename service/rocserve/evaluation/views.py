@@ -30,7 +30,7 @@ Figure = TypeVar("Figure")
 # The binary problems that a view is the mean of, each with its weight in every slice.
 Members = Sequence[tuple["BinaryView", Floats]]
 
-_NO_CURVE = "there is no curve"
+NO_CURVE = "there is no curve"
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +87,11 @@ class View:
     def slices(self) -> int:
         return self.model.rows.sample.slices
 
+    @property
+    def joint_slices(self) -> int:
+        """Over how many slices a test must hold jointly: the segments of all columns, or all rows alone."""
+        return 1 if self.whole is None else self.plan.segment_count
+
     def once(self, compute: Callable[..., Figure], *arguments: Hashable) -> Figure:
         """`compute(self, *arguments)`, kept: a class's figures serve its own result and the average."""
         key = compute, arguments
@@ -110,7 +115,7 @@ class View:
     def statistic(self, measure: Callable[..., Statistic], *arguments: Hashable) -> Statistic:
         """The mean of a measure of each ranked member's cells."""
         ranked = self.ranked
-        return self.mean(ranked, [member.once(_measured, measure, *arguments) for member, _ in ranked], _NO_CURVE)
+        return self.mean(ranked, [member.once(_measured, measure, *arguments) for member, _ in ranked], NO_CURVE)
 
     def number(self, measure: Callable[[Tally], Floats]) -> Floats:
         """The mean of a measure of each ranked member's tally."""
@@ -155,8 +160,8 @@ class BinaryView(View):
 
     def statistic(self, measure: Callable[..., Statistic], *arguments: Hashable) -> Statistic:
         if not any_of(self.has_curves):
-            return Statistic.undefined(self.slices, _NO_CURVE)
-        return self.once(_measured, measure, *arguments).only(self.has_curves, _NO_CURVE)
+            return Statistic.undefined(self.slices, NO_CURVE)
+        return self.once(_measured, measure, *arguments).only(self.has_curves, NO_CURVE)
 
     def number(self, measure: Callable[[Tally], Floats]) -> Floats:
         return np.where(self.has_curves, self.once(_tallied, measure) if any_of(self.has_curves) else 0, np.nan)
@@ -176,7 +181,7 @@ class BinaryView(View):
         if self.same_rows is not None:
             return replace(self.same_rows.problem, prevalence=self.model.prevalence, ranked_as=self.same_rows.problem)
         plan = self.plan
-        is_lined_up = self.is_class or len(plan.outputs) > 1 or bool(plan.segments or plan.options.ranking.bootstrap)
+        is_lined_up = self.is_class or len(plan.outputs) > 1 or bool(plan.segments or plan.options.bootstrap)
         return BinaryProblem(self.truth.sample, self.truth.positive, self.scores, self.model.prevalence, is_lined_up)
 
     def at_prevalence(self, prevalence: Amount, whole: "BinaryView | None") -> "BinaryView":

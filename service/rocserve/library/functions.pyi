@@ -139,6 +139,9 @@ def threshold(
     direction: Literal['higher', 'lower'] = 'higher',
     bootstrap: int | None = None,
     seed: int = 0,
+    beta: float = 1,
+    cost_fp: float = 1,
+    cost_fn: float = 1,
     threshold: float | None = None,
     optimize: Literal['f1', 'f_beta', 'youden', 'mcc', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'cost'] | None = None,
     min_precision: float | None = None,
@@ -147,9 +150,6 @@ def threshold(
     max_flagged: float | None = None,
     max_flagged_rate: float | None = None,
     assured: bool = False,
-    beta: float = 1,
-    cost_fp: float = 1,
-    cost_fn: float = 1,
     costs_fp: Column | None = None,
     costs_fn: Column | None = None,
     top_k: int | None = None,
@@ -204,6 +204,9 @@ def compare(
     k: int | None = None,
     fpr_range: float | NDArray[Any] | Sequence[float] | None = None,
     tpr_range: float | NDArray[Any] | Sequence[float] | None = None,
+    beta: float = 1,
+    cost_fp: float = 1,
+    cost_fn: float = 1,
     threshold: float | None = None,
     optimize: Literal['f1', 'f_beta', 'youden', 'mcc', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'cost'] | None = None,
     min_precision: float | None = None,
@@ -212,9 +215,6 @@ def compare(
     max_flagged: float | None = None,
     max_flagged_rate: float | None = None,
     assured: bool = False,
-    beta: float = 1,
-    cost_fp: float = 1,
-    cost_fn: float = 1,
     costs_fp: Column | None = None,
     costs_fn: Column | None = None,
     top_k: int | None = None,
@@ -388,6 +388,9 @@ def report(
     k: int | None = None,
     fpr_range: float | NDArray[Any] | Sequence[float] | None = None,
     tpr_range: float | NDArray[Any] | Sequence[float] | None = None,
+    beta: float = 1,
+    cost_fp: float = 1,
+    cost_fn: float = 1,
     threshold: float | None = None,
     optimize: Literal['f1', 'f_beta', 'youden', 'mcc', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'cost'] | None = None,
     min_precision: float | None = None,
@@ -396,9 +399,6 @@ def report(
     max_flagged: float | None = None,
     max_flagged_rate: float | None = None,
     assured: bool = False,
-    beta: float = 1,
-    cost_fp: float = 1,
-    cost_fn: float = 1,
     costs_fp: Column | None = None,
     costs_fn: Column | None = None,
     top_k: int | None = None,
@@ -470,16 +470,16 @@ def monitor(
     average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
     fpr_range: float | NDArray[Any] | Sequence[float] | None = None,
     tpr_range: float | NDArray[Any] | Sequence[float] | None = None,
+    direction: Literal['higher', 'lower'] = 'higher',
+    beta: float = 1,
+    cost_fp: float = 1,
+    cost_fn: float = 1,
     times: Column | None = None,
     period: Literal['hour', 'day', 'week', 'month'] = 'day',
     timezone: str = 'UTC',
     reference_until: Any | None = None,
     labelled_until: Any | None = None,
-    direction: Literal['higher', 'lower'] = 'higher',
     threshold: float | None = None,
-    beta: float = 1,
-    cost_fp: float = 1,
-    cost_fn: float = 1,
     margin: float = 0.02,
     margins: Mapping[str, float] | None = None,
     decide_on: Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k'] | NDArray[Any] | Sequence[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
@@ -791,7 +791,7 @@ class Data(Record):
     rows: int
     """Rows used, with `counts` expanded."""
     dropped: int
-    """Rows dropped under `drop_missing`."""
+    """Rows dropped under `drop_missing` or `ignore_labels`."""
     positives: float | None
     """The total weight of the positive rows."""
     negatives: float | None
@@ -1077,7 +1077,7 @@ class ModelResult(Decision, WithErrorBound, WithTargets):
     """The curve; null if there is only one class, and left out if `max_points` is 0."""
 
 @type_check_only
-class MonitorResponse(Result):
+class MonitorResponse(WithSource, WithWarnings, Result):
     task: Literal['binary', 'multiclass', 'multilabel']
     """Always `binary`."""
     data: PeriodData
@@ -1092,12 +1092,6 @@ class MonitorResponse(Result):
     """The alarms that stand in the latest period with the rows to judge each."""
     margins: dict[str, float]
     """For each metric that can raise `degraded`: the margin in force."""
-    columns_used: dict[str, list[str]]
-    """For a table: the columns read for each field."""
-    join: Join
-    """With `join`: how many rows found their truth."""
-    warnings: list[Caveat]
-    """What to know before trusting the figures. At most 100."""
 
 @type_check_only
 class OfClass(WithData):
@@ -1209,7 +1203,7 @@ class Rankings(Record):
     """By the exact precision-recall area."""
 
 @type_check_only
-class ReportResponse(WithData, WithTargets, Result):
+class ReportResponse(WithData, WithSource, WithTargets, Result):
     findings: list[Finding]
     """At most ten, the most important first."""
     task: Literal['binary', 'multiclass', 'multilabel']
@@ -1234,21 +1228,11 @@ class ReportResponse(WithData, WithTargets, Result):
     """With binary scores and `times`."""
     left_out: dict[str, str]
     """For a section that these rows do not allow: what its endpoint says."""
-    columns_used: dict[str, list[str]]
-    """For a table: the columns read for each field."""
-    join: Join
-    """With `join`: how many rows found their truth."""
 
 @type_check_only
-class Response(WithData):
+class Response(WithData, WithSource, WithWarnings):
     task: Literal['binary', 'multiclass', 'multilabel']
     """The kind of problem that the request was read as."""
-    columns_used: dict[str, list[str]]
-    """For a table: the columns read for each field."""
-    join: Join
-    """With `join`: how many rows found their truth."""
-    warnings: list[Caveat]
-    """What to know before trusting the figures. At most 100."""
 
 @type_check_only
 class RocClass(OfClass, WithGaps, RocResult):
@@ -1442,6 +1426,18 @@ class WithGaps(Record):
     """With `gaps`, in a segment that is not itself the reference."""
 
 @type_check_only
+class WithSource(Record):
+    columns_used: dict[str, list[str]]
+    """For a table: the columns read for each field."""
+    join: Join
+    """With `join`: how many rows found their truth."""
+
+@type_check_only
 class WithTargets(Record):
     targets: dict[str, Literal['missed', 'inconclusive', 'met']]
     """With `targets`: which side of each the interval lies on."""
+
+@type_check_only
+class WithWarnings(Record):
+    warnings: list[Caveat]
+    """What to know before trusting the figures. At most 100."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rocserve.core.arrays import Floats
 from rocserve.refusal import Path, echo, invalid
-from rocserve.schemas.columns import Categories
+from rocserve.schemas.categories import Categories
 from rocserve.schemas.compare import CompareRequest
 from rocserve.schemas.decision import DecisionRequest
 from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS

@@ -23,6 +23,7 @@ from rocserve.schemas.requests import (
     RankingFields,
     Request,
     TopKFields,
+    is_changed,
 )
 from rocserve.schemas.roc import RocRequest
 from rocserve.schemas.threshold import ThresholdRequest
@@ -65,17 +66,13 @@ def check_conflicts(options: Options) -> None:
     found = [
         each
         for name in _CONFLICTS.keys() & request.model_fields_set
-        if _is_changed(request.__dict__[name], type(request).model_fields[name].default)
+        if is_changed(request.__dict__[name], type(request).model_fields[name].default)
         for each in _CONFLICTS[name]
         if each.group in type(request).__mro__ and each.applies(request, options)
     ]
     if found:
         first = min(found, key=lambda each: each.rank)
         raise invalid((first.option,), first.message)
-
-
-def _is_changed(value: object, default: object) -> bool:
-    return value is not None and (default is None or value != default)
 
 
 def _is_narrow(ends: list[float] | None) -> bool:
@@ -125,6 +122,7 @@ needs_scores(ThresholdRequest, "thresholds threshold_sweep")
 not_for_multiclass(DecisionFields, f"threshold {_CHOOSING}")
 not_for_multiclass(ThresholdRequest, "thresholds threshold_sweep")
 only_for_binary(Request, "positive_label prevalence")
+only_for_binary(DecisionFields, "costs_fp costs_fn")
 only_for_binary(PrRequest, "prevalence_sweep")
 
 conflict(
@@ -153,7 +151,12 @@ conflict(
     "needs a constraint on a rate, such as `min_precision`",
 )
 conflict(DecisionFields, "assured", lambda _, o: o.request.clusters is not None, "cannot be promised with `clusters`")
-conflict(DecisionFields, "beta cost_fp cost_fn", lambda _, o: not o.has_decisions, "needs a threshold, given or chosen")
+conflict(
+    DecisionFields,
+    "beta cost_fp cost_fn costs_fp costs_fn",
+    lambda _, o: not o.has_decisions,
+    "needs a threshold, given or chosen",
+)
 conflict(
     RangeFields,
     "tpr_range",
@@ -204,7 +207,7 @@ conflict(
     RankingFields,
     "bootstrap",
     lambda r, o: bool(r.bootstrap) and not o.max_points and not o.chooses_threshold,
-    "is for bands on curves and for chosen thresholds, and there are neither; other intervals do not need it",
+    "is for bands on curves, and there are none; other intervals do not need it",
 )
 conflict(
     RankingFields,

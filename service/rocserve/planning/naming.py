@@ -10,7 +10,7 @@ from rocserve.core.arrays import Floats, Ints, sums_by_code
 from rocserve.limits import Limits
 from rocserve.planning.rows import RowFilter
 from rocserve.refusal import Path, echo
-from rocserve.schemas.columns import Categories
+from rocserve.schemas.categories import Categories
 from rocserve.spelling import composed
 
 _FEW_NAMES = 4

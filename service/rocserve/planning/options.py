@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar, cast
 
+from rocserve.core.bootstrap import Bootstrap
 from rocserve.core.roc import Range
 from rocserve.schemas.compare import CompareRequest
 from rocserve.schemas.requests import (
@@ -71,6 +72,12 @@ class Options:
     def max_points(self) -> int:
         """The most points in a curve; 0 if the answer has no curves."""
         return self.request.max_points if isinstance(self.request, CurveFields) and self.has_scores else 0
+
+    @property
+    def bootstrap(self) -> Bootstrap | None:
+        """That of the bands on curves, if there are any. Nothing else is resampled."""
+        ranking = self.ranking
+        return Bootstrap(ranking.bootstrap, ranking.seed) if ranking.bootstrap and self.max_points else None
 
     @property
     def partial_range(self) -> Range | None:

@@ -47,10 +47,10 @@ def outputs_of(
     request, directions = options.request, None
     if isinstance(request, CompareRequest):
         directions = request.directions
-        _check_one_each("directions", directions, len(names), "model")
-        _check_one_each("thresholds", request.thresholds, len(names), "model")
+        check_one_each("directions", directions, len(names), "model")
+        check_one_each("thresholds", request.thresholds, len(names), "model")
     elif isinstance(request, ThresholdRequest):
-        _check_one_each("thresholds", request.thresholds, len(truth.classes), "class")
+        check_one_each("thresholds", request.thresholds, len(truth.classes), "class")
     scores_by_column = {column: _scores(options, column, truth, row_filter) for column in columns}
     losses = (
         LOSSES & {*(request.decide_on or ()), *(request.targets or ())} if isinstance(request, CompareRequest) else ()
@@ -71,7 +71,7 @@ def outputs_of(
     return outputs
 
 
-def _check_one_each(field: str, entries: Sized | None, wanted: int, what: str) -> None:
+def check_one_each(field: str, entries: Sized | None, wanted: int, what: str) -> None:
     if entries is not None and len(entries) != wanted:
         raise invalid((field,), f"This has {len(entries)} entries. Send {wanted}: one for each {what}, in order.")
 

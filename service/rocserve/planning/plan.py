@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from rocserve.core.arrays import Floats, Ints
-from rocserve.core.bootstrap import Bootstrap
 from rocserve.core.choice import Goal
 from rocserve.core.metrics import Metric, metrics
 from rocserve.core.sample import Sample
@@ -78,11 +77,6 @@ class Plan:
     def segment_count(self) -> int:
         return sum(len(column.conditions) for column in self.segments)
 
-    @property
-    def bootstrap(self) -> Bootstrap | None:
-        ranking = self.options.ranking
-        return Bootstrap(ranking.bootstrap, ranking.seed) if ranking.bootstrap else None
-
     def request_as(self, kind: type[OfEndpoint]) -> OfEndpoint:
         """The request, for an endpoint that reads its own options."""
         assert isinstance(self.request, kind)
@@ -101,10 +95,10 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
     sample = sample_of(request, row_filter, rows)
     truth = truth_of(request, labels, columns, row_filter, limits)
     scored = [column.has_scores for column in columns]
-    asked, periods = request, None
+    effective, periods = request, None
     if isinstance(request, MonitorRequest):
-        asked, periods = as_comparison(request), periods_of(request, labels, truth, sample, row_filter, limits)
-    options = Options(asked, truth.kind, has_scores=any(scored), has_predictions=not all(scored))
+        effective, periods = as_comparison(request), periods_of(request, labels, truth, sample, row_filter, limits)
+    options = Options(effective, truth.kind, has_scores=any(scored), has_predictions=not all(scored))
 
     arms = comparison.arms_of(request, row_filter, limits) if isinstance(request, CompareRequest) else None
     names = [column.name for column in columns] if arms is None else [str(value) for value in arms.values]
@@ -118,7 +112,7 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
     if isinstance(request, DecisionRequest):
         check_decision_curve(request, truth, names, limits)
     costs = costs_of(options.decision, truth, row_filter)
-    gate = gate_of(asked, options, costs) if isinstance(asked, CompareRequest) else None
+    gate = gate_of(effective, options, costs) if isinstance(effective, CompareRequest) else None
     targets = targets_of(options)
     _check_classes(options, truth, row_filter)
     if picture:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rocserve.core.arrays import Floats
-from rocserve.planning.conflicts import conflict, only_for_binary
+from rocserve.planning.conflicts import conflict
 from rocserve.planning.rows import RowFilter
 from rocserve.planning.truth import Truth
 from rocserve.refusal import invalid
@@ -27,7 +27,5 @@ def costs_of(decision: DecisionFields, truth: Truth, row_filter: RowFilter) -> F
     return costs
 
 
-only_for_binary(DecisionFields, "costs_fp costs_fn")
-conflict(DecisionFields, "costs_fp costs_fn", lambda _, o: not o.has_decisions, "needs a threshold, given or chosen")
 conflict(DecisionFields, "cost_fp", lambda r, _: r.costs_fp is not None, "is overridden by `costs_fp`")
 conflict(DecisionFields, "cost_fn", lambda r, _: r.costs_fn is not None, "is overridden by `costs_fn`")

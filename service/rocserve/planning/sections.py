@@ -4,9 +4,10 @@ from typing import Any
 
 from rocserve.planning.columns import columns_of
 from rocserve.planning.naming import used_codes
+from rocserve.planning.outputs import check_one_each
 from rocserve.planning.targets import REPORTED
 from rocserve.refusal import echo, invalid
-from rocserve.schemas.columns import Categories
+from rocserve.schemas.categories import Categories
 from rocserve.schemas.fields import OUTPUT_FIELDS
 from rocserve.schemas.report import SECTIONS, ReportRequest
 from rocserve.schemas.requests import Request
@@ -89,8 +90,7 @@ def _of_one_model(sent: Sent, models: int) -> Sent:
     for several, one in _OF_EACH_MODEL.items():
         if (entries := own.pop(several, None)) is None:
             continue
-        if len(entries) != models:
-            raise invalid((several,), f"This has {len(entries)} entries. Send {models}: one for each model, in order.")
+        check_one_each(several, entries, models, "model")
         if one in own:
             raise invalid((several,), f"This takes the place of `{one}`, which is given too. Send one of the two.")
         if entries[-1] not in (None, "higher"):

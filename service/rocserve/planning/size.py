@@ -34,7 +34,11 @@ def check_size(
 ) -> None:
     """Refuses a request with too many models, results, steps of work or numbers in its response."""
     _check_models(models, "arms", limits)
-    request, rows, replicates = options.request, len(truth.actual), options.ranking.bootstrap or 0
+    request, rows, replicates = (
+        options.request,
+        len(truth.actual),
+        options.bootstrap.replicates if options.bootstrap else 0,
+    )
     pairs = (
         models - 1
         if isinstance(request, CompareRequest | DecisionRequest) and request.baseline is not None

@@ -42,7 +42,7 @@ conflict(
     TargetFields,
     "gate_segments",
     lambda _, o: not (o.request.segments or o.request.numeric_segments),
-    "needs `segments`",
+    "needs `segments` or `numeric_segments`",
 )
 conflict(
     TargetFields,

@@ -13,7 +13,7 @@ from rocserve.planning.columns import OutputColumn, TruthColumn
 from rocserve.planning.naming import check_lengths, used_codes
 from rocserve.planning.rows import RowFilter
 from rocserve.refusal import Fault, Path, Refusal, echo, echo_all, invalid
-from rocserve.schemas.columns import Categories
+from rocserve.schemas.categories import Categories
 from rocserve.schemas.requests import Request, Task
 from rocserve.spelling import canonical, folded, natural_order
 

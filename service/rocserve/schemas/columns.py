@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, WithJsonSchema
 from pydantic_core import CoreSchema, core_schema
 
 from rocserve.schemas import categories, quantities
-from rocserve.schemas.categories import Categories as Categories
+from rocserve.schemas.categories import Categories
 from rocserve.schemas.cells import LARGEST_EXACT
 
 
@@ -50,8 +50,9 @@ _COUNT = {"type": "integer", "format": "int64", "minimum": 0, "maximum": LARGEST
 _FLAG = {"type": ["integer", "null"], "format": "int32", "minimum": 0, "maximum": 1}
 
 Label = Annotated[str, Checked(categories.spell, _NAME, depth=0)]
+# A name that may be sent as a number too, but is described as text, which suits generated clients.
+Name = Annotated[Label, WithJsonSchema({"type": "string"})]
 LabelColumn = Annotated[Categories, Checked(categories.to_categories, NAME_OR_NULL)]
-NameColumn = Annotated[Categories, Checked(categories.to_categories, NAME_OR_NULL)]
 SegmentColumn = Annotated[Categories, Checked(categories.to_names, NAME_OR_NULL)]
 IdColumn = Annotated[NDArray[np.intp], Checked(categories.to_ids, _NAME)]
 ScoreColumn = Annotated[NDArray[np.float64], Checked(quantities.to_scores, _SCORE)]

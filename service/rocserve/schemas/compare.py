@@ -2,11 +2,11 @@
 
 from typing import Annotated, ClassVar, Literal, NotRequired
 
-from pydantic import Field, WithJsonSchema
+from pydantic import Field
 from typing_extensions import TypedDict
 
 from rocserve.schemas.binned import BinnedFields, WithErrorBound
-from rocserve.schemas.columns import Label, NameColumn
+from rocserve.schemas.columns import LabelColumn, Name
 from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import (
     CurveFields,
@@ -68,6 +68,8 @@ ThresholdMetric = Literal[
 LossMetric = Literal["brier", "log_loss"]
 TopKMetric = Literal["precision_at_k", "recall_at_k", "ndcg_at_k"]
 ComparedMetric = Literal[AreaMetric, ThresholdMetric, LossMetric, TopKMetric]
+DecidingMetrics = Annotated[list[ComparedMetric], Field(min_length=1, fail_fast=True)]
+Margins = Annotated[dict[str, Annotated[Number, Field(ge=0)]], Field(max_length=100)]
 
 
 class CompareRequest(
@@ -79,9 +81,9 @@ class CompareRequest(
 
     models: Annotated[list[Model], Field(min_length=2, fail_fast=True)] | None = None
     """The models, each scored on every row."""
-    arms: NameColumn | None = None
+    arms: LabelColumn | None = None
     """In place of `models`, with `scores`: the name of the model that scored each row."""
-    baseline: Annotated[Label, WithJsonSchema({"type": "string"})] | None = None
+    baseline: Name | None = None
     """The model that every other is compared with. Without it, each is compared with every earlier one."""
     thresholds: Annotated[list[Number | None], Field(min_length=1, fail_fast=True)] | None = None
     """In place of `threshold`: one per model, in order; null for a model with `predictions`."""
@@ -89,11 +91,11 @@ class CompareRequest(
     """In place of `direction`: one per model, in order."""
     margin: Annotated[Number, Field(ge=0)] = 0
     """How much worse than the baseline still counts as no worse, for the metrics that are bounded by 1."""
-    margins: Annotated[dict[str, Annotated[Number, Field(ge=0)]], Field(max_length=100)] | None = None
+    margins: Margins | None = None
     """In place of `margin`, for single metrics: each one's own, in its own units."""
     sequential: bool = False
     """Make the differences and verdicts hold however often the test is repeated, each time with all rows so far."""
-    decide_on: Annotated[list[ComparedMetric], Field(min_length=1, fail_fast=True)] | None = None
+    decide_on: DecidingMetrics | None = None
     """The metrics behind `verdict`. By default `auc` and `average_precision`; `f1` if a model has `predictions`."""
 
 

@@ -2,10 +2,10 @@
 
 from typing import Annotated, ClassVar, NotRequired
 
-from pydantic import Field, WithJsonSchema
+from pydantic import Field
 from typing_extensions import TypedDict
 
-from rocserve.schemas.columns import Label
+from rocserve.schemas.columns import Name
 from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import ConfidenceFields, Model, Request
 from rocserve.schemas.responses import BY_SEGMENT, Numbers, NumbersOrNull, OfSegment, Response, doc
@@ -24,7 +24,7 @@ class DecisionRequest(ConfidenceFields, Request):
     """The risks at which acting would be just worth it. By default 0.01 to 0.99, in steps of 0.01."""
     models: Annotated[list[Model], Field(min_length=2, fail_fast=True)] | None = None
     """In place of `scores`: several models, each scored on every row. One with `predictions` is a yes-or-no test."""
-    baseline: Annotated[Label, WithJsonSchema({"type": "string"})] | None = None
+    baseline: Name | None = None
     """The model that every other is compared with. Without it, each is compared with every earlier one."""
 
 

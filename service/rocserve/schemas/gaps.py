@@ -2,10 +2,9 @@
 
 from typing import Annotated, NotRequired
 
-from pydantic import WithJsonSchema
 from typing_extensions import TypedDict
 
-from rocserve.schemas.columns import Label
+from rocserve.schemas.columns import Name
 from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import Fields
 from rocserve.schemas.responses import Estimate, doc
@@ -14,7 +13,7 @@ from rocserve.schemas.responses import Estimate, doc
 class GapFields(Fields):
     gaps: bool = False
     """Give each segment its figures minus those of a reference: by default, the rest of the rows."""
-    references: dict[str, Annotated[Label, WithJsonSchema({"type": "string"})]] | None = None
+    references: dict[str, Name] | None = None
     """For a column of segments, the one that its gaps are taken from. A number stands for the range that holds it."""
 
 

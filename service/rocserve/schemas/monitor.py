@@ -5,19 +5,27 @@ from typing import Annotated, ClassVar, Literal, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from rocserve.schemas.compare import ComparedMetric
+from rocserve.schemas.compare import DecidingMetrics, Margins
 from rocserve.schemas.numbers import Number, Whole
-from rocserve.schemas.requests import ConfidenceFields, Cost, Direction, MatrixFields, RangeFields, Request, Task
+from rocserve.schemas.requests import (
+    ConfidenceFields,
+    CostFields,
+    DirectionFields,
+    MatrixFields,
+    RangeFields,
+    Request,
+    Task,
+)
 from rocserve.schemas.responses import (
     AUC,
     AVERAGE_PRECISION,
     STANDARDIZED,
-    Caveat,
     Data,
     Difference,
     Estimate,
-    Join,
     Metrics,
+    WithSource,
+    WithWarnings,
     doc,
 )
 from rocserve.schemas.times import Time, TimeColumn
@@ -28,7 +36,7 @@ Alarm = Literal["degraded", "drifted"]
 DEFAULT_MARGIN = 0.02
 
 
-class MonitorRequest(RangeFields, MatrixFields, ConfidenceFields, Request):
+class MonitorRequest(CostFields, DirectionFields, RangeFields, MatrixFields, ConfidenceFields, Request):
     """A binary problem with a time for each row. A null label has not come yet, and `labels` may be left out."""
 
     endpoint: ClassVar[str] = "/monitor"
@@ -44,21 +52,13 @@ class MonitorRequest(RangeFields, MatrixFields, ConfidenceFields, Request):
     """The periods that start before this time are the reference. By default it is their first quarter."""
     labelled_until: Time | None = None
     """Periods that end after this time are not judged on their labels, which are still coming."""
-    direction: Direction = "higher"
-    """Which end of the scale is positive. With `lower`, a row is flagged when its score is at most the threshold."""
     threshold: Number | None = None
     """Adds the metrics at this threshold, lets F1 raise an alarm, and watches the share of rows that is flagged."""
-    beta: Annotated[Number, Field(ge=1e-6, le=1e6)] = 1
-    """How many times as much recall counts as precision in `f_beta`."""
-    cost_fp: Cost = 1
-    """The cost of a false positive."""
-    cost_fn: Cost = 1
-    """The cost of a false negative."""
     margin: Annotated[Number, Field(ge=0)] = DEFAULT_MARGIN
     """The loss that raises no alarm, in metrics bounded by 1. The default widens for one that varies by more."""
-    margins: Annotated[dict[str, Annotated[Number, Field(ge=0)]], Field(max_length=100)] | None = None
+    margins: Margins | None = None
     """In place of `margin`, for single metrics: each one's own, in its own units."""
-    decide_on: Annotated[list[ComparedMetric], Field(min_length=1, fail_fast=True)] | None = None
+    decide_on: DecidingMetrics | None = None
     """The metrics that can raise `degraded`. By default `auc` and `average_precision`, and `f1` at a threshold."""
     max_psi: Annotated[Number, Field(ge=0)] = 0.1
     """How much drift in the scores raises no alarm, as a population stability index."""
@@ -102,7 +102,7 @@ class Period(Span):
     alarms: NotRequired[Annotated[list[Alarm], doc("`degraded` if it is surely worse; `drifted` if its scores moved.")]]
 
 
-class MonitorResponse(TypedDict):
+class MonitorResponse(WithSource, WithWarnings):
     """Each period against the reference."""
 
     task: Annotated[Task, doc("Always `binary`.")]
@@ -112,6 +112,3 @@ class MonitorResponse(TypedDict):
     first_alarm: Annotated[str | None, doc("The `start` of the first period with an alarm.")]
     ongoing: Annotated[list[Alarm], doc("The alarms that stand in the latest period with the rows to judge each.")]
     margins: Annotated[dict[str, Number], doc("For each metric that can raise `degraded`: the margin in force.")]
-    columns_used: NotRequired[Annotated[dict[str, list[str]], doc("For a table: the columns read for each field.")]]
-    join: NotRequired[Annotated[Join, doc("With `join`: how many rows found their truth.")]]
-    warnings: Annotated[list[Caveat], doc("What to know before trusting the figures. At most 100.")]

@@ -12,8 +12,8 @@ from rocserve.schemas.decision import DecisionRequest, DecisionResponse
 from rocserve.schemas.gain import GainRequest, GainResponse
 from rocserve.schemas.monitor import MonitorRequest, MonitorResponse
 from rocserve.schemas.pr import PrRequest, PrResponse
-from rocserve.schemas.requests import Request, Task
-from rocserve.schemas.responses import Join, WithData, WithTargets, doc
+from rocserve.schemas.requests import Request, Task, is_changed
+from rocserve.schemas.responses import WithData, WithSource, WithTargets, doc
 from rocserve.schemas.roc import RocRequest, RocResponse
 from rocserve.schemas.slices import SlicesRequest, SlicesResponse
 from rocserve.schemas.threshold import ThresholdRequest, ThresholdResponse
@@ -70,8 +70,7 @@ class ReportRequest(_SectionFields):
         return {
             name: value
             for name, default, value in sent
-            if (value is not None and (default is None or value != default))
-            or (name == "threshold" and name in self.model_fields_set)
+            if is_changed(value, default) or (name == "threshold" and name in self.model_fields_set)
         }
 
     def options_of(self, kind: type[OfSection]) -> OfSection:
@@ -88,7 +87,7 @@ class Finding(TypedDict):
     pointer: Annotated[str, doc("A JSON Pointer to its evidence in this response.")]
 
 
-class ReportResponse(WithData, WithTargets):
+class ReportResponse(WithData, WithSource, WithTargets):
     """The findings, then the answer of each endpoint that applies. One that takes one model is of the last."""
 
     findings: Annotated[list[Finding], doc("At most ten, the most important first.")]
@@ -103,5 +102,3 @@ class ReportResponse(WithData, WithTargets):
     slices: NotRequired[Annotated[SlicesResponse, doc("With binary scores and segments: a search of those.")]]
     monitor: NotRequired[Annotated[MonitorResponse, doc("With binary scores and `times`.")]]
     left_out: Annotated[dict[str, str], doc("For a section that these rows do not allow: what its endpoint says.")]
-    columns_used: NotRequired[Annotated[dict[str, list[str]], doc("For a table: the columns read for each field.")]]
-    join: NotRequired[Annotated[Join, doc("With `join`: how many rows found their truth.")]]

@@ -49,6 +49,11 @@ class Fields(BaseModel):
         return {name: value if name in COLUMN_FIELDS else _plain_option(value) for name, value in fields.items()}
 
 
+def is_changed(value: object, default: object) -> bool:
+    """Whether a field was given a value other than its default. Null is never one."""
+    return value is not None and (default is None or value != default)
+
+
 def _plain_option(value: object) -> object:
     value = plain(value)
     if isinstance(value, dict):
@@ -148,7 +153,16 @@ class RangeFields(Fields):
     """`[from, to]`: adds the partial area of specificity over these true positive rates."""
 
 
-class DecisionFields(Fields):
+class CostFields(Fields):
+    beta: Annotated[Number, Field(ge=1e-6, le=1e6)] = 1
+    """How many times as much recall counts as precision in `f_beta`."""
+    cost_fp: Cost = 1
+    """The cost of a false positive."""
+    cost_fn: Cost = 1
+    """The cost of a false negative."""
+
+
+class DecisionFields(CostFields):
     threshold: Number | None = None
     """A row is flagged when its score is at least this, or at most this with `direction: lower`."""
     optimize: Objective | None = None
@@ -165,12 +179,6 @@ class DecisionFields(Fields):
     """Choose a threshold that flags at most this share of the rows."""
     assured: bool = False
     """Make each rate constraint hold at the worse end of its interval, so that it holds on new data too."""
-    beta: Annotated[Number, Field(ge=1e-6, le=1e6)] = 1
-    """How many times as much recall counts as precision in `f_beta`."""
-    cost_fp: Cost = 1
-    """The cost of a false positive."""
-    cost_fn: Cost = 1
-    """The cost of a false negative."""
     costs_fp: NumberColumn | None = None
     """In place of `cost_fp`: what flagging each row costs if it is negative. Positive rows may have null."""
     costs_fn: NumberColumn | None = None

@@ -57,7 +57,7 @@ class Data(TypedDict):
     """The rows behind a result. The last four members are null for an average over classes."""
 
     rows: Annotated[Whole, doc("Rows used, with `counts` expanded.")]
-    dropped: Annotated[Whole, doc("Rows dropped under `drop_missing`.")]
+    dropped: Annotated[Whole, doc("Rows dropped under `drop_missing` or `ignore_labels`.")]
     positives: Annotated[Number | None, doc("The total weight of the positive rows.")]
     negatives: Annotated[Number | None, doc("The total weight of the negative rows.")]
     prevalence: Annotated[Number | None, doc("The observed share of positives.")]
@@ -88,13 +88,19 @@ class Join(TypedDict):
     truth_without_rows: Annotated[Whole, doc("Ids in the truth that no row has.")]
 
 
-class Response(WithData):
+class WithSource(TypedDict):
+    columns_used: NotRequired[Annotated[dict[str, list[str]], doc("For a table: the columns read for each field.")]]
+    join: NotRequired[Annotated[Join, doc("With `join`: how many rows found their truth.")]]
+
+
+class WithWarnings(TypedDict):
+    warnings: Annotated[list[Caveat], doc("What to know before trusting the figures. At most 100.")]
+
+
+class Response(WithData, WithSource, WithWarnings):
     """What every answer has at its top level."""
 
     task: Annotated[Task, doc("The kind of problem that the request was read as.")]
-    columns_used: NotRequired[Annotated[dict[str, list[str]], doc("For a table: the columns read for each field.")]]
-    join: NotRequired[Annotated[Join, doc("With `join`: how many rows found their truth.")]]
-    warnings: Annotated[list[Caveat], doc("What to know before trusting the figures. At most 100.")]
 
 
 class OfClass(WithData):
@@ -197,7 +203,7 @@ class Metrics(TypedDict):
 
 
 class ThresholdInterval(TypedDict):
-    """Where the chosen threshold falls when the rows are resampled."""
+    """The thresholds that the same rule might choose on the whole population."""
 
     low: Annotated[Number | None, doc("The lower end, in the caller's units.")]
     high: Annotated[Number | None, doc("The upper end.")]

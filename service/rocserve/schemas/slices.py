@@ -2,10 +2,10 @@
 
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field, WithJsonSchema
+from pydantic import Field
 from typing_extensions import TypedDict
 
-from rocserve.schemas.columns import Label
+from rocserve.schemas.columns import Name
 from rocserve.schemas.numbers import Number, Whole
 from rocserve.schemas.requests import Bins, ConfidenceFields, DirectionFields, MatrixFields, Model, Request
 from rocserve.schemas.responses import Condition, Estimate, Response, WithData, doc
@@ -21,7 +21,7 @@ class SlicesRequest(DirectionFields, MatrixFields, ConfidenceFields, Request):
     """How many ranges a numeric column is cut into. Each is searched, and so is each run of them from either end."""
     models: Annotated[list[Model], Field(min_length=2, max_length=2, fail_fast=True)] | None = None
     """In place of `scores`: two models on the same rows, to find where one falls behind the other."""
-    baseline: Annotated[Label, WithJsonSchema({"type": "string"})] | None = None
+    baseline: Name | None = None
     """The one of `models` that the other is held to. By default the first."""
     margin: Annotated[Number, Field(ge=0, lt=1)] = 0
     """Return only the slices that are surely worse than their reference by more than this."""
