@@ -6,6 +6,7 @@ from datetime import datetime
 import pandas as pd
 import pytest
 
+import rocserve
 from rocserve.schemas.description import ColumnsRequest
 from tests.formats.helpers import CSV, JSON, NDJSON, PARQUET, XLSX, parse
 
@@ -49,8 +50,16 @@ def test_each_column_has_its_type_and_its_counts(content_type, body):
     assert (found["rows"], list(columns)) == (300, list(FRAME))
     assert columns.pop("at").pop("values")[0].startswith("2026-03-02")
     assert columns == {
-        "id": {"type": "number", "missing": 0, "distinct": 300},
-        "dose": {"type": "number", "missing": 100, "distinct": 2, "values": ["0.5", "2"], "counts": [100, 100]},
+        "id": {"type": "number", "missing": 0, "distinct": 300, "min": 0, "max": 299},
+        "dose": {
+            "type": "number",
+            "missing": 100,
+            "distinct": 2,
+            "min": 0.5,
+            "max": 2,
+            "values": ["0.5", "2"],
+            "counts": [100, 100],
+        },
         "region": {"type": "text", "missing": 0, "distinct": 2, "values": ["NA", "EU"], "counts": [200, 100]},
         "code": {"type": "text", "missing": 100, "distinct": 2, "values": ["007", "7"], "counts": [100, 100]},
         "seen": {"type": "boolean", "missing": 0, "distinct": 2, "values": ["false", "true"], "counts": [200, 100]},
@@ -80,3 +89,19 @@ def test_values_of_several_types_are_described_not_refused():
     body = '{"a": 1, "b": 1}\n' * 20_000 + '{"a": "x", "b": [1], "c": 0.5}\n'
     a, b, c = describe(body, NDJSON)["columns"]
     assert (a["values"], b["distinct"], c["missing"]) == (["1", "x"], 2, 20_000)
+
+
+def test_a_range_leaves_out_infinities_and_whole_numbers_of_any_length_are_read():
+    frame = pd.DataFrame({"x": [1.5, float("inf")], "id": pd.Series([10**40, 10**40 + 1], dtype=object)})
+    x, ids = rocserve.columns(frame).columns
+    assert (x.min, x.max, ids.distinct) == (1.5, 1.5, 2)
+
+
+def test_a_missing_column_is_told_both_ends_of_a_wide_table():
+    frame = pd.DataFrame({name: [1] for name in [*"abcdefghij", "truth", "risk"]})
+    with pytest.raises(rocserve.InputError, match=r"'a', 'b', 'c', \.\.\., 'j', 'truth', 'risk'\."):
+        rocserve.roc(frame)
+
+
+def test_a_header_of_nothing_but_control_characters_names_no_column():
+    assert describe(",\x1e ") == {"rows": 0, "columns": []}

@@ -120,6 +120,7 @@ def test_the_likely_columns_of_tables_as_people_save_them(page, expect):
         ({"target": truth, "proba_0": rest, "proba_1": score}, "target", ["proba_1"], True),
         ({"is_spam": truth, "pred": truth[::-1]}, "is_spam", ["pred"], True),
         ({"kids": digit + 5, "digit": digit, **by_digit}, "digit", list(by_digit), True),
+        ({"fell": truth, "forest": score}, "fell", ["forest"], False),
         ({"died": truth, "smokes": np.where(digit, "yes", "no"), "score": score}, "smokes", ["score"], False),
     ]:
         upload(page, pl.DataFrame(features | columns), f"{labels}.csv")

@@ -647,6 +647,10 @@ class ColumnDescription(Record):
     """The rows in which it is null."""
     distinct: int
     """How many different values it has, without null."""
+    min: float
+    """For numbers: the least that is finite."""
+    max: float
+    """For numbers: the greatest that is finite."""
     values: list[str]
     """Those values, the most frequent first, if there are at most 100."""
     counts: list[int]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, NotRequired
 from pydantic import ConfigDict
 from typing_extensions import TypedDict
 
-from rocserve.schemas.numbers import Whole
+from rocserve.schemas.numbers import Number, Whole
 from rocserve.schemas.requests import Fields
 from rocserve.schemas.responses import doc
 
@@ -25,6 +25,8 @@ class ColumnDescription(TypedDict):
     type: Annotated[ColumnType, doc("What all its values are. A pointer reaches into a `nested` one.")]
     missing: Annotated[Whole, doc("The rows in which it is null.")]
     distinct: Annotated[Whole, doc("How many different values it has, without null.")]
+    min: NotRequired[Annotated[Number, doc("For numbers: the least that is finite.")]]
+    max: NotRequired[Annotated[Number, doc("For numbers: the greatest that is finite.")]]
     values: NotRequired[Annotated[list[str], doc("Those values, the most frequent first, if there are at most 100.")]]
     counts: NotRequired[Annotated[list[Whole], doc("The rows that have each of `values`.")]]
 

@@ -11,9 +11,8 @@ import polars as pl
 
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.tables.binary import MOST_SEAMS, goes_on, refuse_several, refusing_damage, to_columns
-from rocserve.formats.tables.columns import Columns, allow_cells
-from rocserve.formats.tables.series import POLARS_ERRORS
-from rocserve.formats.tables.wanted import Wanted
+from rocserve.formats.tables.columns import POLARS_ERRORS, Columns, check_rows
+from rocserve.formats.tables.wanted import Wanted, positions_of
 from rocserve.formats.upload import Upload
 from rocserve.refusal import malformed
 
@@ -35,10 +34,9 @@ def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
         raise malformed("The Arrow stream does not close with its end marker. Close the writer, and send all of it.")
     with refusing_damage(_NAME):
         picks = wanted.choose(_file_names(data) if is_file else _stream_names(data))
-        positions = sorted({pick.position for pick in picks.values()})
+        positions = positions_of(picks.values())
         table = pl.read_ipc(data, columns=positions) if is_file else _read_stream(data, positions)
-        for use in picks:
-            allow_cells(use, len(table), allowance)
+        check_rows(picks, len(table), allowance)
         return to_columns(dict(zip(positions, table, strict=False)), picks, allowance)
 
 

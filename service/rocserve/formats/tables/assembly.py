@@ -113,7 +113,7 @@ def _refuse_unlabelled(counts: dict[str, int], asked: TableQuery) -> None:
 
 
 def _settle_pluses(options: dict[str, Any], columns: Columns) -> dict[str, Any]:
-    """The options, with each bare + read as the table's labels and names suggest."""
+    """In a query string, a bare + is a plus or a space. This settles which, by the table's labels and names."""
     names = cache(partial(_names, columns))
     return {field: _settled(value, field, names) for field, value in options.items()}
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.tables import series
-from rocserve.formats.tables.columns import Columns, allow_entries
+from rocserve.formats.tables.columns import POLARS_ERRORS, Columns
 from rocserve.formats.tables.uses import Use
 from rocserve.formats.tables.wanted import Pick
 from rocserve.refusal import Refusal, malformed
@@ -39,7 +39,7 @@ MOST_SEAMS = 100
 def refusing_damage(name: str) -> Iterator[None]:
     try:
         yield
-    except series.POLARS_ERRORS as error:
+    except POLARS_ERRORS as error:
         for pattern, cause in _UNSUPPORTED.items():
             if found := re.search(pattern, str(error)):
                 raise malformed(f"The {name} {cause.format(*found.groups())}.") from None
@@ -53,7 +53,7 @@ def refuse_several(name: str, data: bytes, magic: bytes, read_schema: Callable[[
         if (seam := data.find(magic * 2, end)) < 0:
             return
         end = seam + len(magic)
-        with suppress(*series.POLARS_ERRORS):
+        with suppress(*POLARS_ERRORS):
             read_schema(data[:end])
             raise goes_on(name)
 
@@ -71,5 +71,4 @@ def to_columns(table: Mapping[int, pl.Series], picks: Mapping[Use, Pick], allowa
             allowance.check_size(int(cells.cast(pl.Binary).bin.size().cast(pl.UInt64).sum()), "as decoded columns")
         with use.refusing():
             columns[use] = series.to_column(use, cells, pick.steps)
-        allow_entries(use, columns[use], allowance)
     return columns

@@ -1,6 +1,6 @@
 """A column that has been read, and what can be done with one whatever it holds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,19 +17,28 @@ from rocserve.schemas.cells import CellError
 Column = NDArray[Any] | Categories | ClassScores | pl.Series
 Columns = dict[Use, Column]
 
-_NUMBER_BYTES = 8
-_CODE_BYTES = 4
+# A panic in Rust is no `Exception`.
+POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 
 
-def allow_cells(use: Use, cells: int, allowance: Allowance) -> None:
-    """Account for a column's cells, if possible before they are decoded."""
-    allowance.decode((_CODE_BYTES if use.is_categorical else _NUMBER_BYTES) * cells)
+def count_decoded(columns: Columns, allowance: Allowance) -> None:
+    for use, column in columns.items():
+        cells = max(values.size, len(values)) if isinstance(values := unnamed(column), np.ndarray) else len(column)
+        allowance.decode(_cell_bytes(use) * cells)
 
 
-def allow_entries(use: Use, column: Column, allowance: Allowance) -> None:
-    """Account for what a matrix has beyond one cell in each row."""
-    if isinstance(matrix := column.matrix if isinstance(column, ClassScores) else column, np.ndarray):
-        allow_cells(use, max(matrix.size - len(matrix), 0), allowance)
+def check_rows(uses: Iterable[Use], rows: int, allowance: Allowance) -> None:
+    """Refuses rows that would be too many, before they are decoded."""
+    allowance.check_size(allowance.decoded + rows * sum(map(_cell_bytes, uses)), "as decoded columns")
+
+
+def _cell_bytes(use: Use) -> int:
+    return 4 if use.is_categorical else 8
+
+
+def unnamed(column: Column) -> Any:
+    """The column, or the plain matrix of scores that name their classes."""
+    return column.matrix if isinstance(column, ClassScores) else column
 
 
 def is_null(column: Column) -> NDArray[np.bool_]:
@@ -38,7 +47,8 @@ def is_null(column: Column) -> NDArray[np.bool_]:
         return column.is_null().to_numpy()
     if isinstance(column, Categories):
         return column.codes < 0
-    null: NDArray[np.bool_] = np.isnan(column.matrix if isinstance(column, ClassScores) else column)
+    numbers: NDArray[np.float64] = unnamed(column)
+    null: NDArray[np.bool_] = np.isnan(numbers)
     return np.asarray(null.all(axis=1)) if null.ndim > 1 else null
 
 
@@ -53,30 +63,36 @@ def take(column: Column, rows: NDArray[Any]) -> Column:
     return _take(column, rows)
 
 
-def concatenate(parts: Sequence[Column]) -> Column:
+def concatenate(parts: Sequence[Any]) -> Column:
     """One column from its consecutive parts. Raises `CellError` at the first row of a part that does not fit."""
+    first: Column = parts[0]
     if len(parts) == 1:
-        return parts[0]
-    if isinstance(parts[0], Categories):
-        return texts.join(parts)  # type: ignore[arg-type, unused-ignore]
-    if isinstance(parts[0], pl.Series):
-        return _concatenate_series(parts)  # type: ignore[arg-type, unused-ignore]
+        return first
+    if isinstance(first, Categories):
+        return texts.join(parts)
+    if isinstance(first, pl.Series):
+        return _concatenate_series(parts)
     # A part with nothing but nulls could not tell what its rows are like.
     nulls = [bool(is_null(part).all()) for part in parts]
     model = parts[nulls.index(False) if False in nulls else 0]
-    alike = [take(model, np.full(len(part), -1)) if null else part for part, null in zip(parts, nulls, strict=True)]
+    alike: list[Any] = [
+        take(model, np.full(len(part), -1)) if null else part for part, null in zip(parts, nulls, strict=True)
+    ]
     for at, part in enumerate(alike):
         if _row(part) != _row(model):
             row = sum(map(len, parts[:at])) + int(is_null(part).argmin())
             raise CellError((row,), f"This row has {_row(part)} and the first has {_row(model)}. Make all rows alike.")
     if isinstance(model, ClassScores):
-        return concatenate_scores(alike)  # type: ignore[arg-type, unused-ignore]
-    return np.concatenate(alike)  # type: ignore[arg-type, unused-ignore]
+        return concatenate_scores(alike)
+    numbers: list[NDArray[np.float64]] = alike
+    return np.concatenate(numbers)
 
 
 def _take(values: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
-    taken = np.full((len(rows), *values.shape[1:]), np.nan)
-    taken[rows >= 0] = values[rows[rows >= 0]]
+    taken: NDArray[np.float64] = np.full((len(rows), *values.shape[1:]), np.nan)
+    present: NDArray[np.bool_] = rows >= 0
+    sources: NDArray[np.intp] = rows[present]
+    taken[present] = values[sources]
     return taken
 
 

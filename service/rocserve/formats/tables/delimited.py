@@ -6,12 +6,11 @@ import polars as pl
 
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.byte_scans import count_byte
-from rocserve.formats.tables.columns import Columns, allow_cells
+from rocserve.formats.tables.columns import POLARS_ERRORS, Columns, check_rows
 from rocserve.formats.tables.header import Header, find_header
 from rocserve.formats.tables.rows import Rows, count_lines, has_stray_quote, regular_rows, wrong_width
-from rocserve.formats.tables.series import POLARS_ERRORS
 from rocserve.formats.tables.uses import Use
-from rocserve.formats.tables.wanted import Pick, Wanted
+from rocserve.formats.tables.wanted import Pick, Wanted, positions_of
 from rocserve.formats.tables.written import read_cells
 from rocserve.formats.upload import Upload
 from rocserve.refusal import malformed
@@ -28,16 +27,15 @@ def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
     header = find_header(text, upload, wanted)
     picks = wanted.choose(header.names)
     lines = count_lines(text, header.end)
-    for use in picks:
-        allow_cells(use, lines, allowance)
-    positions = {at for pick in picks.values() for at in (pick.position, *pick.twins)}
-    as_text = {at for use, pick in picks.items() if not _is_measure(use, pick) for at in (pick.position, *pick.twins)}
-    cells = _read_plain(text, header, positions, positions - as_text, lines) or _read_any(text, header, positions)
+    check_rows(picks, lines, allowance)
+    positions = set(positions_of(picks.values()))
+    floats = positions.difference(positions_of(pick for use, pick in picks.items() if not _is_float(use, pick)))
+    cells = _read_plain(text, header, positions, floats, lines) or _read_any(text, header, positions)
     return read_cells(cells, picks, wanted)
 
 
-def _is_measure(use: Use, pick: Pick) -> bool:
-    """A count is not: 1.000 may be a thousand."""
+def _is_float(use: Use, pick: Pick) -> bool:
+    """Whether polars may parse it as floats. Counts are read as text, since 1.000 may be a thousand."""
     return use.is_numeric and use.field != "counts" and not pick.steps
 
 

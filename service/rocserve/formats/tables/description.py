@@ -1,5 +1,7 @@
 """What a table holds, as /columns tells it."""
 
+from typing import cast
+
 import polars as pl
 
 from rocserve.formats import texts
@@ -24,6 +26,8 @@ def _describe(name: str, cells: pl.Series, longest: int) -> ColumnDescription:
     present = (texts.as_text(cells) if cells.dtype == pl.Object else cells).drop_nulls().rename("value")
     distinct, kind = present.n_unique() if len(present) else 0, _type(present)
     described: ColumnDescription = {"name": name, "type": kind, "missing": cells.null_count(), "distinct": distinct}
+    if kind == "number" and len(finite := (numbers := present.cast(pl.Float64)).filter(numbers.is_finite())):
+        described["min"], described["max"] = cast(float, finite.min()), cast(float, finite.max())
     if distinct <= MOST_VALUES and kind != "nested":
         tally = present.value_counts().sort("count", "value", descending=[True, False])
         # What is longer could be no label, and would only make the answer large.

@@ -3,7 +3,6 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from rocserve.formats.allowance import Allowance
 from rocserve.formats.byte_scans import positions_of
 from rocserve.formats.json_body import holds_records
 from rocserve.formats.tables import json_lines, pointers, tensors, values
-from rocserve.formats.tables.columns import Columns, allow_cells, allow_entries
+from rocserve.formats.tables.columns import Columns
 from rocserve.formats.tables.records import check_records, choose_keys, read_records
 from rocserve.formats.tables.uses import OTHER, Use
 from rocserve.formats.tables.wanted import Wanted
@@ -35,7 +34,7 @@ def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
     steps_over_all = any(pointers.split(use.names[0])[:1] == (pointers.EVERY,) for use in wanted.uses)
     if holds_records(text) and not steps_over_all:
         return _read_records(text, wanted, allowance)
-    return _read_document(text, wanted, allowance, steps_over_all)
+    return _read_document(text, wanted, steps_over_all)
 
 
 def _parse(text: bytes) -> Any:
@@ -50,12 +49,8 @@ def _parse(text: bytes) -> Any:
 def _read_records(text: bytes, wanted: Wanted, allowance: Allowance) -> Columns:
     if len(text) > LONG_BYTES and (lines := _as_lines(text)):
         # A line that is no object was cut in the wrong place, or the array is not valid.
-        trial, spent = replace(wanted, chosen={}, absent=[]), replace(allowance)
         with suppress(Refusal):
-            columns = json_lines.read_lines(lines, trial, spent)
-            vars(wanted).update(vars(trial))
-            allowance.decoded = spent.decoded
-            return columns
+            return json_lines.read_lines(lines, wanted, allowance)
     rows = check_records(_parse(text))
     keys = choose_keys(iter([rows]), wanted, 1)
     names = {key.name for use, key in keys.items() if use.kind}
@@ -87,8 +82,10 @@ def _as_lines(text: bytes) -> bytes | None:
     return bytes(lines)
 
 
-def _read_document(text: bytes, wanted: Wanted, allowance: Allowance, steps_over_all: bool) -> Columns:
+def _read_document(text: bytes, wanted: Wanted, steps_over_all: bool) -> Columns:
     root = _parse(text)
+    if root == [] and not steps_over_all:
+        raise invalid((), "The JSON is an empty array. Send at least one row.")
     if not isinstance(root, dict) and not (isinstance(root, list) and steps_over_all):
         wanted_form = "Send an object, or an array of objects; a pointer such as `/*` takes an array as a column."
         raise invalid((), f"The JSON is {describe(root)}{' of other values' * isinstance(root, list)}. {wanted_form}")
@@ -104,10 +101,8 @@ def _read_document(text: bytes, wanted: Wanted, allowance: Allowance, steps_over
         with use.refusing():
             found[use] = pointers.follow([root], (names[pick.position], *pick.steps))[0]
     for use, rows in _aligned(found, wanted).items():
-        allow_cells(use, len(rows), allowance)
         with use.refusing():
             columns[use] = values.to_column(use, rows)
-        allow_entries(use, columns[use], allowance)
     return columns
 
 
@@ -116,7 +111,7 @@ def _aligned(found: dict[Use, Any], wanted: Wanted) -> dict[Use, list[Any]]:
     named = [use for use in found if use.field != OTHER]
     rows = {}
     for use, value in found.items():
-        with use.refusing(), suppress(*[CellError] * (use not in named)):
+        with use.refusing() if use in named else suppress(CellError):
             rows[use] = _rows(value)
     first = named[0] if named else max(rows, key=lambda use: len(rows[use]), default=None)
     for use in found:

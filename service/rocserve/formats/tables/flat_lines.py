@@ -10,9 +10,9 @@ import polars as pl
 
 from rocserve.formats.byte_scans import count_byte
 from rocserve.formats.large_json.names import parse_names
-from rocserve.formats.tables.columns import Columns
+from rocserve.formats.tables.columns import POLARS_ERRORS, Columns
 from rocserve.formats.tables.records import Key
-from rocserve.formats.tables.series import POLARS_ERRORS, as_array
+from rocserve.formats.tables.series import as_array
 from rocserve.formats.tables.uses import Use
 
 _KEY = re.compile(r'\{? *"([^"\\]*)" *: *(?=[^ \[{])')

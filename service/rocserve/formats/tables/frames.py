@@ -10,17 +10,17 @@ import polars as pl
 
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.tables import pointers, series, values
-from rocserve.formats.tables.class_scores import ClassScores
-from rocserve.formats.tables.columns import Column, Columns
+from rocserve.formats.tables.columns import POLARS_ERRORS, Column, Columns, unnamed
 from rocserve.formats.tables.parts import Part
 from rocserve.formats.tables.uses import Use
-from rocserve.formats.tables.wanted import Wanted, unequal_twins
+from rocserve.formats.tables.wanted import Wanted
 from rocserve.refusal import invalid
 
 
 def part(frame: Any, title: str) -> Part:
     if not (isinstance(frame, pl.LazyFrame) or _is_frame(frame) or hasattr(frame, "__arrow_c_stream__")):
-        raise invalid((), f"Found a {type(frame).__name__} where a table belongs. Give a path or a DataFrame.")
+        remedy = "Pass its columns as keywords." if isinstance(frame, dict) else "Give a path or a DataFrame."
+        raise invalid((), f"Found a {type(frame).__name__} where a table belongs. {remedy}")
     return Part(title, frame=partial(_read, frame))
 
 
@@ -29,12 +29,11 @@ def as_column(field: str, data: Any) -> object:
     use = Use(field, (field,), (field,))
     with use.refusing():
         if not _is_frame(data):
-            column = _column(use, data)
-            return column.matrix if isinstance(column, ClassScores) else column
+            return unnamed(_column(use, data))
         entry = Use(field, (field,), (field,), 0)
-        parts = [_column(entry, _column_at(data, at)) for at in range(data.shape[1])]
+        parts: list[Any] = [_column(entry, _column_at(data, at)) for at in range(data.shape[1])]
         if parts and use.takes_lists:
-            return np.column_stack(parts)  # type: ignore[arg-type, unused-ignore]
+            return np.column_stack(parts)
         if len(parts) != 1:
             raise invalid(use.path, f"Found a frame of {len(parts)} columns. Give one column.")
         return parts[0]
@@ -56,12 +55,8 @@ def _read(frame: Any, wanted: Wanted, allowance: Allowance) -> Columns:
         frame = frame.collect()
     columns = {}
     for use, pick in picks.items():
-        cells = _column_at(frame, pick.position)
         with use.refusing():
-            for twin in pick.twins:
-                if not cells.equals(_column_at(frame, twin)):
-                    raise unequal_twins(pick.position, twin)
-            columns[use] = _column(use, cells, pick.steps)
+            columns[use] = _column(use, pick.cells(partial(_column_at, frame)), pick.steps)
     return columns
 
 
@@ -85,7 +80,7 @@ def _column(use: Use, data: Any, steps: pointers.Steps = ()) -> Column:
     # Objects may be of mixed types, and pandas' own types need pyarrow, which may be missing.
     converted = None
     if data.dtype != object:
-        with suppress(ImportError, TypeError, ValueError, NotImplementedError, *series.POLARS_ERRORS):
+        with suppress(ImportError, TypeError, ValueError, NotImplementedError, *POLARS_ERRORS):
             converted = pl.Series(data.rename("values"))
     if converted is not None:
         return series.to_column(use, converted, steps)

@@ -66,7 +66,7 @@ def choose_line(lines: Sequence[Sequence[str]], wanted: Wanted) -> int:
         return counts.index(max(counts))
     filled = [sum(bool(cell.strip()) for cell in line) for line in lines]
     # A title may have a number too, but it does not fill its line.
-    full = [at for at, count in enumerate(filled) if 2 * count > max(filled)]
+    full = [at for at, count in enumerate(filled) if 2 * count > max(filled)] or [0]
     numbers = next((at for at in full if any(map(_NUMBER.fullmatch, lines[at]))), full[0])
     return max((at for at in full if at < numbers), key=lambda at: (filled[at], at), default=full[0])
 

@@ -15,7 +15,6 @@ from rocserve.formats.places import parameter_place, placing
 from rocserve.formats.query import TableQuery
 from rocserve.formats.query_string import meant
 from rocserve.formats.tables import columns, series
-from rocserve.formats.tables.class_scores import ClassScores
 from rocserve.formats.tables.columns import Column
 from rocserve.formats.tables.origins import place_in
 from rocserve.formats.tables.parts import Part, Table, read_parts
@@ -30,7 +29,6 @@ from rocserve.spelling import canonical, folded
 BY_POSITION = "position"
 
 Rows = NDArray[np.int64]
-_IDS = Use("clusters", (), (JOIN,))
 
 
 def read_joined(
@@ -132,32 +130,31 @@ def _match(row_ids: pl.Series, truth_ids: pl.Series, truth: Table) -> tuple[Rows
         common = pl.Int128 if row_ids.dtype.is_integer() and truth_ids.dtype.is_integer() else pl.String
         row_ids, truth_ids = row_ids.cast(common), truth_ids.cast(common)
     # Numbering the ids as clusters are numbered takes under half the time of polars' join, and finds repeats too.
-    ids = series.to_column(_IDS, pl.concat([truth_ids, row_ids]))
-    assert isinstance(ids, Categories)
+    ids = series.to_codes(pl.concat([truth_ids, row_ids]))
     truth_codes, row_codes = np.split(ids.codes, [len(truth_ids)])
-    # Of an id's rows, the first that has a label speaks for all.
+    # Rows without a label rank after all others, so an id's least rank is its first labelled row.
     labels = [column for use, column in truth.columns.items() if use.field in TRUTH_FIELDS]
     ranks = np.arange(len(truth_ids)) + len(truth_ids) * (columns.is_null(labels[0]) if labels else 0)
     best = np.full(len(ids.names) + 1, unlisted := 2 * len(truth_ids))
     np.minimum.at(best, truth_codes, ranks)
     # The last is for the code -1: a null id meets nothing.
     best[-1] = unlisted
-    speaker = np.where(best < unlisted, best % max(len(truth_ids), 1), -1)
-    speakers, matches = speaker.take(truth_codes), speaker.take(row_codes)
-    _check_repeats(truth, truth_ids, speakers)
+    first_of_id = np.where(best < unlisted, best % max(len(truth_ids), 1), -1)
+    firsts, matches = first_of_id.take(truth_codes), first_of_id.take(row_codes)
+    _check_repeats(truth, truth_ids, firsts)
     if len(row_ids) and len(truth_ids) and matches.max() < 0:
         examples = [echo_all(some.drop_nulls().head(2)) or "null" for some in (row_ids, truth_ids)]
         raise invalid((JOIN,), "No id is in both tables: the rows have {}, and `truth` has {}.".format(*examples))
     is_met = np.zeros(len(truth_ids) + 1, np.bool_)
     is_met[matches[matches >= 0]] = True
-    return matches, int(np.count_nonzero(~is_met[speakers]))
+    return matches, int(np.count_nonzero(~is_met[firsts]))
 
 
-def _check_repeats(truth: Table, ids: pl.Series, speakers: Rows) -> None:
-    repeats = np.flatnonzero((speakers >= 0) & (speakers != np.arange(len(speakers))))
+def _check_repeats(truth: Table, ids: pl.Series, firsts: Rows) -> None:
+    repeats = np.flatnonzero((firsts >= 0) & (firsts != np.arange(len(firsts))))
     for use, column in truth.columns.items() if len(repeats) else ():
         values = _comparable(column, use)
-        differs = (values[repeats] != values[speakers[repeats]]).reshape(len(repeats), values[:1].size).any(axis=1)
+        differs = (values[repeats] != values[firsts[repeats]]).reshape(len(repeats), values[:1].size).any(axis=1)
         if (differs := differs & ~columns.is_null(column)[repeats]).any():
             row = int(repeats[differs.argmax()])
             what = "label" if use.field in TRUTH_FIELDS else "value"
@@ -171,7 +168,8 @@ def _comparable(column: Column, use: Use) -> NDArray[Any]:
     if isinstance(column, Categories):
         spellings = map(canonical, column.names) if use.field == "labels" else column.names
         return recode(column.codes, to_categories(list(spellings))).codes
-    return np.nan_to_num(column.matrix if isinstance(column, ClassScores) else column, nan=-np.inf)
+    numbers: NDArray[np.float64] = columns.unnamed(column)
+    return np.nan_to_num(numbers, nan=-np.inf)
 
 
 def _label_unmatched(table: Table, unmatched: NDArray[np.bool_], label: object) -> None:

@@ -10,7 +10,7 @@ from rocserve.formats import json_text
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.json_body import holds_records
 from rocserve.formats.tables import flat_lines, typed_lines
-from rocserve.formats.tables.columns import Columns, allow_cells, allow_entries
+from rocserve.formats.tables.columns import Columns
 from rocserve.formats.tables.records import ROW_WANTED, Record, check_records, choose_keys, read_records
 from rocserve.formats.tables.wanted import Wanted
 from rocserve.formats.upload import Upload
@@ -33,9 +33,6 @@ def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
 def read_lines(text: bytes, wanted: Wanted, allowance: Allowance) -> Columns:
     keys = choose_keys(_blocks(text), wanted, _SEARCHED_BYTES // _BLOCK_BYTES)
     if len(text) > QUICK_BYTES and (columns := flat_lines.read(text, keys) or typed_lines.read(text, keys)):
-        for use, column in columns.items():
-            allow_cells(use, len(column), allowance)
-            allow_entries(use, column, allowance)
         return columns
     return read_records(_blocks(text, {key.name for use, key in keys.items() if use.kind}), keys, allowance)
 

@@ -4,8 +4,8 @@ import polars as pl
 
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.tables.binary import refuse_several, refusing_damage, to_columns
-from rocserve.formats.tables.columns import Columns, allow_cells
-from rocserve.formats.tables.wanted import Wanted
+from rocserve.formats.tables.columns import Columns, check_rows
+from rocserve.formats.tables.wanted import Wanted, positions_of
 from rocserve.formats.upload import Upload
 
 _NAME = "Parquet file"
@@ -20,9 +20,7 @@ def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
     with refusing_damage(_NAME):
         table = pl.scan_parquet(data)
         picks = wanted.choose(table.collect_schema().names())
-        rows = table.select(pl.len()).collect().item()
-        for use in picks:
-            allow_cells(use, rows, allowance)
-        positions = sorted({pick.position for pick in picks.values()})
+        check_rows(picks, table.select(pl.len()).collect().item(), allowance)
+        positions = positions_of(picks.values())
         chosen = table.select(pl.nth(positions)).collect()
         return to_columns(dict(zip(positions, chosen, strict=True)), picks, allowance)

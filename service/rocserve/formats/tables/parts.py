@@ -73,7 +73,7 @@ def read_parts(parts: Sequence[Part], wanted: Wanted, allowance: Allowance) -> T
         # Spark writes an empty file for an empty partition.
         if part.upload and not part.upload.data and (read or at < len(parts) - 1):
             continue
-        own = replace(wanted, constants=part.constants, chosen={}, absent=[])
+        own = replace(wanted, constants=part.constants)
         with placing(partial(_place_in_part, own, part.title), part.title):
             found = _read_part(part, own, allowance)
             if read:
@@ -111,6 +111,7 @@ def _read_part(part: Part, wanted: Wanted, allowance: Allowance) -> Columns:
         raise malformed("The body is empty. Send the table; with curl, as `--data-binary @FILE`.")
     else:
         raise malformed("The file is empty.")
+    columns.count_decoded(found, allowance)
     rows = max(map(len, found.values()), default=0)
     for use, name in wanted.chosen.items():
         if use not in found:

@@ -8,7 +8,7 @@ from typing import Any
 
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.tables import pointers, values
-from rocserve.formats.tables.columns import Column, Columns, allow_cells, allow_entries, concatenate
+from rocserve.formats.tables.columns import Column, Columns, check_rows, concatenate
 from rocserve.formats.tables.uses import Use
 from rocserve.formats.tables.wanted import Pick, Wanted
 from rocserve.refusal import invalid, over_limit
@@ -58,12 +58,11 @@ def read_records(blocks: Iterator[list[Record]], keys: dict[Use, Key], allowance
     parts: dict[Use, list[Column]] = {use: [] for use in keys}
     before = 0
     for rows in blocks:
+        check_rows(keys, before + len(rows), allowance)
         for use, key in keys.items():
-            allow_cells(use, len(rows), allowance)
             with use.refusing(before):
                 cells = pointers.follow(list(map(dict.get, rows, repeat(key.name))), key.steps)
                 parts[use].append(values.to_column(use, cells))
-            allow_entries(use, parts[use][-1], allowance)
         before += len(rows)
     columns = {}
     for use, some in parts.items():

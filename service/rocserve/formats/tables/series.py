@@ -16,9 +16,6 @@ from rocserve.schemas.cells import CellError, describe, first_true
 from rocserve.schemas.fields import Kind
 from rocserve.schemas.quantities import check_widths
 
-# A panic in Rust is no `Exception`.
-POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
-
 _NUMPY_SCALAR = r"np\.[a-z]+[0-9]*\(([^()]*)\)"
 _FLAT_LIST = r"""^[\[({]+[^\[\](){}:'"]*[\])}]+$"""
 _LIST_ENTRY = r"[^\s,\[\](){}]+"
@@ -39,11 +36,11 @@ def to_column(use: Use, series: pl.Series, steps: pointers.Steps = ()) -> Column
         return _of_nested(use, series)
     if use.keeps_its_type:
         return series.fill_nan(None) if series.dtype.is_float() else series
-    return _categories(use, series) if use.is_categorical else _numbers(use, series)
+    return to_codes(series, is_segment=use.is_named) if use.is_categorical else _numbers(use, series)
 
 
 def as_array(series: pl.Series) -> NDArray[Any]:
-    """numpy puts chunks together in memory that the process has used before, which is quicker than polars' fresh."""
+    """numpy joins chunks faster than polars does, since it reuses memory."""
     return (
         np.concatenate([part.to_numpy() for part in series.get_chunks()])
         if series.n_chunks() > 1
@@ -147,12 +144,13 @@ def _matrix(use: Use, series: pl.Series) -> NDArray[Any]:
     return matrix
 
 
-def _categories(use: Use, series: pl.Series) -> Categories:
+def to_codes(series: pl.Series, is_segment: bool = False) -> Categories:
+    """The column as categories. Only a segment may be named by a fraction."""
     dtype = series.dtype
     if not series.count():
         return Categories(np.full(len(series), -1, np.int8), ())
     if dtype.is_float():
-        return (to_names if use.is_named else to_categories)(series.to_numpy())
+        return (to_names if is_segment else to_categories)(series.to_numpy())
     known = series.drop_nulls()
     if dtype == pl.Boolean or (dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128)):
         present = to_categories(as_array(known))

@@ -11,7 +11,7 @@ import polars as pl
 
 from rocserve.formats.tables import pointers, series
 from rocserve.formats.tables.class_scores import ClassScores
-from rocserve.formats.tables.columns import Column, Columns
+from rocserve.formats.tables.columns import POLARS_ERRORS, Column, Columns
 from rocserve.formats.tables.records import Key
 from rocserve.formats.tables.repeated_keys import may_repeat
 from rocserve.formats.tables.uses import Use
@@ -38,7 +38,7 @@ def read(text: bytes, keys: dict[Use, Key]) -> Columns | None:
         if may_repeat(text, {column.name: column.count() for column in table}):
             return None
         columns = {use: series.to_column(use, table[key.name], key.steps) for use, key in keys.items()}
-    except (_Declined, CellError, *series.POLARS_ERRORS):
+    except (_Declined, CellError, *POLARS_ERRORS):
         return None
     return None if any(map(_is_doubtful, columns.values())) else columns
 

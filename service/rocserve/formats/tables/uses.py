@@ -84,7 +84,7 @@ def list_uses(request_type: type[Request], asked: TableQuery) -> Iterator[Use]:
     has_models = "models" in request_type.model_fields
     if given.isdisjoint(TRUTH_FIELDS):
         yield Use("labels", _DEFAULT_NAMES["labels"], ("labels",))
-    paired = has_models and ("models" in given or _must_compare(request_type) or times["predictions"] > 1)
+    paired = has_models and ("models" in given or request_type.endpoint == "/compare" or times["predictions"] > 1)
     paired &= "arms" not in given
     if not paired and given.isdisjoint((*OUTPUT_FIELDS, "models")):
         yield Use("scores", _DEFAULT_NAMES["scores"], ("scores",))
@@ -105,7 +105,3 @@ def list_uses(request_type: type[Request], asked: TableQuery) -> Iterator[Use]:
             entries[field] += 1
         else:
             raise invalid((field,), "With `arms`, one column holds every model's predictions. Name it once.")
-
-
-def _must_compare(request_type: type[Request]) -> bool:
-    return request_type.endpoint == "/compare"

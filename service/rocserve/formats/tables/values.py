@@ -139,10 +139,11 @@ def _series(use: Use, values: list[Any]) -> pl.Series:
     if use.field == JOIN and not (types <= {str} or types <= {int}):
         values = [None if value is None else spell(value, (row,)) for row, value in enumerate(values)]
         types = {str}
-    if types == {int}:
+    for dtype in (pl.Int64, pl.Int128) if types == {int} else ():
         with suppress(OverflowError, TypeError):
-            return pl.Series(values, dtype=pl.Int64)
-        return pl.Series(values, dtype=pl.Int128)
+            return pl.Series(values, dtype=dtype)
+    if types == {int}:  # Too long for any number, they can still be told apart as text.
+        return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
     if types and (types <= {int, float} or types == {bool}):
         return pl.Series(values, dtype=pl.Boolean if types == {bool} else pl.Float64, strict=False)
     if not types <= {str}:

@@ -1,8 +1,9 @@
 """Which of a table's columns are the ones asked for."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from rocserve.formats.query_string import literal, meant
 from rocserve.formats.tables import pointers
@@ -25,10 +26,24 @@ class Pick:
     twins: tuple[int, ...] = ()
     """Other columns of the very same name. They must have the same cells."""
 
+    def cells(self, column_at: Callable[[int], Any]) -> Any:
+        """The column. Raises `CellError` if a twin differs from it."""
+        cells = column_at(self.position)
+        for twin in self.twins:
+            if not cells.equals(column_at(twin)):
+                found = f"The header has this name twice, as columns {self.position + 1} and {twin + 1}"
+                raise CellError((), f"{found}, and their cells differ. Rename or remove one.")
+        return cells
+
+
+def positions_of(picks: Iterable[Pick]) -> list[int]:
+    """The columns that have to be read, in order."""
+    return sorted({position for pick in picks for position in (pick.position, *pick.twins)})
+
 
 @dataclass
 class Wanted:
-    """What is asked of one table. `choose` fills in what it has."""
+    """What is asked of one table. Each call of `choose` fills in afresh what the table has."""
 
     uses: Sequence[Use]
     optional: Collection[Use] = ()
@@ -71,7 +86,7 @@ class Wanted:
         alike = defaultdict(list)
         for position, name in enumerate(names):
             alike[folded(name)].append(position)
-        picks, faults = {}, []
+        picks, faults, self.chosen, self.absent = {}, [], {}, []
         for asked in self.uses:
             use = asked if asked.is_default else asked.renamed(meant(asked.names[0], names, asked.path))
             found, steps = _find(use, names, alike)
@@ -85,16 +100,11 @@ class Wanted:
             raise self.refusal(faults)
         if self.others:
             picks |= _others(names, picks.values())
-        self.chosen.update({use: use.names[0] if pick.steps else names[pick.position] for use, pick in picks.items()})
+        self.chosen = {use: use.names[0] if pick.steps else names[pick.position] for use, pick in picks.items()}
         return {use: pick for use, pick in picks.items() if pick.position < own}
 
     def refusal(self, faults: list[Fault]) -> Refusal:
         return Refusal(422, "invalid_request", faults, {"columns": [name for name in self.names if name.strip()]})
-
-
-def unequal_twins(position: int, twin: int) -> CellError:
-    message = f"The header has this name twice, as columns {position + 1} and {twin + 1}, and their cells differ."
-    return CellError((), f"{message} Rename or remove one.")
 
 
 def _is_among(use: Use, present: Collection[str]) -> bool:
@@ -118,7 +128,7 @@ def _problem(use: Use, names: Sequence[str], found: list[int]) -> str | None:
         if "," in use.names[0]:
             remedy += " To name several, repeat the parameter."
         wanted = " or ".join(map(echo, use.names))
-        return f"The table has no column {wanted}; its columns are {echo_all(names) or 'none'}. {remedy}"
+        return f"The table has no column {wanted}; its columns are {_both_ends(names) or 'none'}. {remedy}"
     first = names[found[0]]
     if other := next((position for position in found if names[position].strip() != first.strip()), None):
         return (
@@ -131,6 +141,11 @@ def _problem(use: Use, names: Sequence[str], found: list[int]) -> str | None:
             "Say which is the truth with `labels=`."
         )
     return None
+
+
+def _both_ends(names: Sequence[str]) -> str:
+    """Labels and scores often follow many features."""
+    return echo_all(names) if len(names) <= 6 else f"{echo_all(names[:3])}, ..., {echo_all(names[-3:])}"
 
 
 def _others(names: Sequence[str], taken: Collection[Pick]) -> dict[Use, Pick]:

@@ -10,9 +10,8 @@ import polars as pl
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.query_string import meant
 from rocserve.formats.tables import header, written
-from rocserve.formats.tables.columns import Columns, allow_cells
-from rocserve.formats.tables.series import POLARS_ERRORS
-from rocserve.formats.tables.wanted import Wanted
+from rocserve.formats.tables.columns import POLARS_ERRORS, Columns
+from rocserve.formats.tables.wanted import Wanted, positions_of
 from rocserve.formats.upload import WORKBOOK, Upload
 from rocserve.refusal import echo, echo_all, invalid, malformed
 from rocserve.spelling import folded
@@ -38,10 +37,8 @@ def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
         book = fastexcel.read_excel(upload.data)
         sheet = _choose_sheet(book, wanted)
         picks = wanted.choose(sheet.names)
-        for use in picks:
-            allow_cells(use, len(sheet.rows), allowance)
         numbers = _load(book, sheet.name, "float")
-    positions = {at for pick in picks.values() for at in (pick.position, *pick.twins)}
+    positions = positions_of(picks.values())
     cells = {at: _exact(sheet.text.to_series(at)[sheet.rows], numbers.to_series(at)[sheet.rows]) for at in positions}
     return written.read_cells(cells, picks, wanted)
 

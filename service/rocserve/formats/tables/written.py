@@ -11,7 +11,7 @@ from rocserve.formats import texts
 from rocserve.formats.tables import series
 from rocserve.formats.tables.columns import Column, Columns
 from rocserve.formats.tables.uses import JOIN, Use
-from rocserve.formats.tables.wanted import Pick, Wanted, unequal_twins
+from rocserve.formats.tables.wanted import Pick, Wanted
 from rocserve.refusal import echo, invalid
 from rocserve.schemas.categories import Categories, recode
 from rocserve.schemas.cells import CellError
@@ -44,11 +44,8 @@ def read_cells(table: Mapping[int, pl.Series], picks: Mapping[Use, Pick], wanted
     """The picked columns of a table of text. A column of numbers may be floats already."""
     nested, flat = {}, {}
     for use, pick in picks.items():
-        cells = table[pick.position]
         with use.refusing():
-            for twin in pick.twins:
-                if not cells.equals(table[twin]):
-                    raise unequal_twins(pick.position, twin)
+            cells = pick.cells(table.__getitem__)
             if pick.steps or (use.takes_lists and series.is_written_nested(cells)):
                 cells = _without(cells.cast(pl.String), _NULLS)
                 nested[use] = series.to_column(use, cells, pick.steps)

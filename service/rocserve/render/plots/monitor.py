@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
 
-from rocserve.core.arrays import Floats
+from rocserve.core.arrays import Bools, Floats
 from rocserve.planning.gate import LOWER_IS_BETTER
 from rocserve.render import periods, wording
 from rocserve.render.estimates import estimates
@@ -72,7 +72,8 @@ def _trace(axes: Axes, edges: Floats, figures: Sequence[Result | None], raised: 
     # As steps, a band also shows for a period between two empty ones.
     band = edges.repeat(2)[1:-1], low.repeat(2), high.repeat(2)
     axes.fill_between(*band, color=_LINE.colour, alpha=0.16, linewidth=0, rasterized=is_dense)
-    has_neighbour = np.isfinite(np.fmin(np.append(np.nan, value[:-1]), np.append(value[1:], np.nan)))
+    known: Bools = np.pad(np.isfinite(value), 1)
+    has_neighbour = known[:-2] | known[2:]
     marked = ~has_neighbour | (len(figures) <= _MOST_MARKERS)
     axes.plot(middles, value, **_LINE.line(), rasterized=is_dense)
     axes.plot(middles[marked], value[marked], **_LINE.point(), markersize=2.5, rasterized=is_dense)
