@@ -133,3 +133,10 @@ def test_of_many_classes_the_commonest_mistakes_stand_for_the_matrix():
 def test_weighted_counts_say_so():
     assert "weights" not in str(rocserve.threshold(labels=[1, 0], scores=[0.9, 0.1]))
     assert "sums of weights" in str(rocserve.threshold(labels=[1, 0], scores=[0.9, 0.1], weights=[2, 3]))
+
+
+def test_opposite_faults_are_not_told_as_alike():
+    rows = {"labels": [1, 0] * 3, "scores": [0.3] * 6, "counts": [100, 900, 120, 880, 600, 400]}
+    summary = " ".join(str(rocserve.calibration(**rows, segments={"site": list("aabbcc")})).split())
+    assert re.search(r"\(site = a\): [^()]*too high[^()]* Likewise for site = b\.", summary)
+    assert re.search(r"\(site = c\): [^()]*too low", summary)

@@ -31,14 +31,15 @@ def _of_slice(report: Report, found: Result, index: int) -> Finding:
     return finding("regressed_slice", f"{model} {fault} than {baseline} {where}: {against}.", "slices", "slices", index)
 
 
-def _against(metric: str, own: Result, reference: float, difference: Result) -> str:
-    values = f"{wording.number(own['value'])} against {wording.number(reference)}"
+def _against(metric: str, own: Result, reference: float, difference: Result, where: str = "") -> str:
+    values = f"{wording.number(own['value'])} against {wording.number(reference)}{where}"
     return f"{wording.term(metric)} {values}, a difference of {in_words(difference, '+')}"
 
 
 def _gaps(report: Report, told: set[str]) -> Iterator[Finding]:
     """For each metric, its widest gap on the worse side. The metrics share the chance of a false finding."""
     level = (1 - report.request.confidence) / len(_GAPS)
+    other = " in the reference" if report.request.given().get("references") else " elsewhere"
     for metric, name in _GAPS.items():
         segments, sign = report.sections.get(name, {}).get("segments", ()), 1 if metric == "fpr" else -1
         gaps = {at: gap for at, part in enumerate(segments) if (gap := part.get("gaps", {}).get(metric))}
@@ -46,7 +47,9 @@ def _gaps(report: Report, told: set[str]) -> Iterator[Finding]:
         if sure and metric not in told:
             at = max(sure, key=lambda at: sign * gaps[at]["value"])
             where = wording.conditions(segments[at]["conditions"])
-            gap = _against(metric, segments[at].get("metrics", segments[at])[metric], gaps[at]["reference"], gaps[at])
+            gap = _against(
+                metric, segments[at].get("metrics", segments[at])[metric], gaps[at]["reference"], gaps[at], other
+            )
             message = f"{report.subject} {_FAULTS[metric]} where {where}: {gap}."
             yield finding("segment_gap", message, name, "segments", at, "gaps", metric)
 

@@ -3,6 +3,7 @@
 An endpoint's own part is the module of its name here, with a function `blocks(request, answer)`.
 """
 
+import re
 from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
@@ -18,6 +19,8 @@ __all__ = ["Block", "Paragraph", "Table", "as_html", "as_text", "introduction", 
 MOST_WARNINGS = 10
 _MOST_PLACES = 3
 _MOST_COLUMNS = 6
+# Warnings are of one kind if they differ only in names and numbers. "Too high" and "too low" share a code.
+_PARTICULARS = re.compile(r"\B'[^']*'|[-+]?\d[\d.,e+-]*")
 
 
 def summary(name: str, request: Any, answer: Result) -> Iterator[Block]:
@@ -65,7 +68,7 @@ def warning_lines(answer: Result, with_codes: bool = True) -> list[str]:
     kinds: dict[tuple[str, str], tuple[str, list[str]]] = {}
     for warning in answer["warnings"]:
         within = ", ".join(follow(answer, warning["pointer"]).within)
-        key = warning["code"], "" if within else warning["message"]
+        key = warning["code"], _PARTICULARS.sub("", warning["message"]) if within else warning["message"]
         places = kinds.setdefault(key, (warning["message"], []))[1]
         if within and within not in places:
             places.append(within)
