@@ -45,8 +45,8 @@ def test_a_wrong_answer_stops_a_race(status, error, message):
 @pytest.mark.parametrize(
     ("arguments", "lines"),
     [
-        *(([group], len(goals.goals_of(group))) for group in goals.GROUPS),
-        (["rivals", "20k"], 2),
+        (["goals"], sum(len(goals.goals_of(group)) for group in goals.GROUPS)),
+        (["rivals", "20k json usual"], 1),
         (["grid", "models=20"], 2),
         (["memory", "csv"], 1),
         (["scaling", "roc 1M", "roc 5k"], 2),
