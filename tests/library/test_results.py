@@ -118,3 +118,13 @@ def test_a_notebook_shows_a_table_and_a_picture(tmp_path):
     assert f">{metrics.roc_auc_score(FRAME['label'], FRAME['new']):.3f} [" in shown.data["text/html"]
     for picture in (re.search('base64,([^"]+)', shown.data["text/html"])[1], drawn.data["image/png"]):
         assert Image.open(io.BytesIO(base64.b64decode(picture))).width > 600
+
+
+def test_a_result_is_saved_in_the_format_of_its_ending(tmp_path):
+    result = rocserve.report(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1], segments={"site": list("abab")})
+    result.save(tmp_path / "report.HTML")
+    page = (tmp_path / "report.HTML").read_text("utf-8")
+    assert page.startswith("<!doctype html>")
+    assert "site = a" in page
+    with pytest.raises(rocserve.InputError, match=r"one of \.json, \.txt, \.html\."):
+        result.save(tmp_path / "report.png")

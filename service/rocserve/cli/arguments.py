@@ -16,7 +16,6 @@ from rocserve.render.wording import printable
 from rocserve.schemas.fields import COLUMN_FIELDS
 
 STANDARD_INPUT = "-"
-ENDINGS = {".json": render.JSON, ".txt": render.TEXT, ".svg": render.SVG, ".png": render.PNG, ".html": render.HTML}
 
 # Each exit status, with the members of an answer that can lead to it.
 _STATUSES = (
@@ -63,7 +62,7 @@ class _Parser(argparse.ArgumentParser):
 
 def parse(endpoint: Endpoint, arguments: Sequence[str]) -> Command:
     parser = _Parser(endpoint)
-    offered = {ending: offer for ending, offer in ENDINGS.items() if offer in render.media_types(endpoint.name)}
+    offered = render.endings(endpoint.name)
     _add_arguments(parser, list(offered))
     found, unknown = parser.parse_known_intermixed_args(arguments)
     if unknown:

@@ -2,6 +2,8 @@
 
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +12,7 @@ import orjson
 from rocserve.evaluation.figures import Profile
 from rocserve.library.errors import InputError
 from rocserve.pipeline import Job
-from rocserve.render import PNG, TEXT, media_types, render_answer, to_json
+from rocserve.render import PNG, SVG, TEXT, endings, media_types, render_answer, to_json
 from rocserve.schemas.fields import COLUMN_FIELDS
 from rocserve.schemas.requests import Fields
 
@@ -92,21 +94,33 @@ class Result(Record):
         self._profile: Profile | None = None
 
     def __repr__(self) -> str:
-        return render_answer(self._name, self._options, self._members, TEXT).decode().rstrip()
+        return self._rendered(TEXT).decode().rstrip()
 
     def __getstate__(self) -> dict[str, Any]:
         self._settled_profile()
         return self.__dict__
 
     def _repr_html_(self) -> str:
-        from rocserve.render.text import as_html, summary
+        from rocserve.render.html.templates import for_notebook
+        from rocserve.render.text import summary
 
-        tables = as_html(summary(self._name, self._options, self._members))
+        tables = for_notebook(summary(self._name, self._options, self._members))
         if PNG not in media_types(self._name):
             return tables
-        picture = b64encode(render_answer(self._name, self._options, self._members, PNG, self._settled_profile()))
+        picture = b64encode(self._rendered(PNG))
         # It is drawn at 150 dots per inch, and a page counts 96.
         return f'{tables}<img alt="The same, drawn" style="zoom:0.64" src="data:image/png;base64,{picture.decode()}">'
+
+    def _rendered(self, media_type: str) -> bytes:
+        profile = self._settled_profile() if media_type in (PNG, SVG) else None
+        return render_answer(self._name, self._options, self._members, media_type, profile)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes the format that the ending names: `.json`, `.txt`, `.svg`, `.png`, or `.html` for a report."""
+        file, offered = Path(path).expanduser(), endings(self._name)
+        if file.suffix.lower() not in offered:
+            raise InputError(f"For `{self._name}`, the file's name must end in one of {', '.join(offered)}.")
+        file.write_bytes(self._rendered(offered[file.suffix.lower()]))
 
     def _settled_profile(self) -> Profile | None:
         if (job := self._job) is not None and job.plan is not None:
@@ -121,7 +135,7 @@ class Result(Record):
         'False positive rate'
         """
         if PNG not in media_types(self._name):
-            raise InputError(f"`{self._name}` has no picture. Print the result, or take a `table`.")
+            raise InputError(f"`{self._name}` has no picture. Print the result, `save` it, or take a `table`.")
         from rocserve.render.plots import figure
 
         return figure(self._name, self._options, self._members, self._settled_profile())

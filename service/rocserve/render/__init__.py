@@ -20,6 +20,7 @@ SVG = "image/svg+xml"
 PNG = "image/png"
 HTML = "text/html"
 
+_ENDINGS = {JSON: ".json", TEXT: ".txt", SVG: ".svg", PNG: ".png", HTML: ".html"}
 _FOLDERS = {SVG: "plots", PNG: "plots", HTML: "html"}
 
 
@@ -29,6 +30,11 @@ def media_types(name: str) -> tuple[str, ...]:
     # The files are looked for, not imported: matplotlib takes a second and some 50 MB, and many deployments never draw.
     here = Path(__file__).parent
     return (JSON, TEXT, *(offer for offer, folder in _FOLDERS.items() if (here / folder / f"{name}.py").exists()))
+
+
+def endings(name: str) -> dict[str, str]:
+    """The same, by the ending of a file's name."""
+    return {_ENDINGS[offer]: offer for offer in media_types(name)}
 
 
 def to_json(answer: object) -> bytes:

@@ -1,22 +1,17 @@
 """The report as one page that loads nothing: the findings, then each chapter's tables and pictures."""
 
-import re
-from functools import cache
-from pathlib import Path
-
 import numpy as np
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from rocserve.render import to_json, wording
 from rocserve.render.html import STYLE
 from rocserve.render.html.pictures import pictures
+from rocserve.render.html.templates import TEMPLATES
 from rocserve.render.text import introduction
 from rocserve.render.text.evidence import chapter_of, chapters
 from rocserve.render.wording import Result
 from rocserve.schemas.report import ReportRequest
 
 _MOST_STOPS = 2000
-_INTERVAL = re.compile(r"(.*?) ?(\[[-+\d.]+, [-+\d.]+\](?: \*)?)?", re.DOTALL)
 _TONES = {
     "good": {"better", "non_inferior", "target_met", "no_alarm"},
     "plain": {"ranking", "at_threshold", "accuracy"},
@@ -27,7 +22,7 @@ _TONES = {
 def page(request: ReportRequest, answer: Result) -> str:
     listed = list(chapters(request, answer))
     names = {chapter.name for chapter in listed}
-    return _template().render(
+    return TEMPLATES.get_template("report.html").render(
         style=STYLE,
         title=_title(answer),
         introduction=introduction(request, answer),
@@ -39,20 +34,6 @@ def page(request: ReportRequest, answer: Result) -> str:
         pictures=pictures(request, answer),
         stops=_stops(answer),
     )
-
-
-@cache
-def _template() -> Template:
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: wording.printable(value) if type(value) is str else value,
-    )
-    environment.filters["value_and_interval"] = lambda cell: re.fullmatch(_INTERVAL, cell).groups()  # type: ignore[union-attr]
-    return environment.get_template("report.html")
 
 
 def _title(answer: Result) -> str:

@@ -11,10 +11,10 @@ from typing import Any
 from rocserve.render import wording
 from rocserve.render.pointers import follow
 from rocserve.render.text import gaps
-from rocserve.render.text.blocks import Block, Paragraph, Table, as_html, as_text
+from rocserve.render.text.blocks import Block, Paragraph, Table, as_text
 from rocserve.render.wording import Result
 
-__all__ = ["Block", "Paragraph", "Table", "as_html", "as_text", "introduction", "summary", "warning_lines"]
+__all__ = ["Block", "Paragraph", "Table", "as_text", "introduction", "summary", "warning_lines"]
 
 MOST_WARNINGS = 10
 _MOST_PLACES = 3

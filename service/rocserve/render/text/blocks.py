@@ -1,9 +1,8 @@
-"""What a summary is made of, and its two layouts. Both make every text safe, so a summary's author need not."""
+"""What a summary is made of, and its layout as text. That makes every text safe, so a summary's author need not."""
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from html import escape
 
 from rich.cells import cell_len
 
@@ -20,10 +19,6 @@ class Paragraph:
     sentences: Sequence[str] = ()
     digits: str = ""
     """The heading's number in full, if that is rounded. A page folds it away."""
-
-    @property
-    def lines(self) -> Sequence[str]:
-        return [f"Every digit: {self.digits}", *self.sentences] if self.digits else self.sentences
 
 
 @dataclass(frozen=True)
@@ -43,14 +38,9 @@ def as_text(blocks: Iterable[Block]) -> str:
     return "\n\n".join("\n".join(lines) for lines in parts) + "\n"
 
 
-def as_html(blocks: Iterable[Block]) -> str:
-    """A fragment without styles of its own, for a notebook."""
-    return "\n".join(_table_html(block) if isinstance(block, Table) else _paragraph_html(block) for block in blocks)
-
-
 def _paragraph_lines(paragraph: Paragraph) -> Iterator[str]:
     yield from _wrapped(paragraph.heading, "")
-    for sentence in paragraph.lines:
+    for sentence in [f"Every digit: {paragraph.digits}"] * bool(paragraph.digits) + [*paragraph.sentences]:
         yield from _wrapped(sentence, "  " if paragraph.heading else "")
 
 
@@ -68,22 +58,3 @@ def _table_lines(table: Table) -> Iterator[str]:
         padded = (cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=False))
         yield "  ".join(padded).rstrip()
     yield from _wrapped(table.note, "")
-
-
-def _safe(text: str) -> str:
-    # A notebook reads what stands between two dollar signs as mathematics, unless a tag parts them.
-    return escape(printable(text)).replace("$", "<span>$</span>")
-
-
-def _paragraph_html(paragraph: Paragraph) -> str:
-    heading = [f"<strong>{_safe(paragraph.heading)}</strong>"] if paragraph.heading else []
-    return f"<p>{'<br>'.join([*heading, *map(_safe, paragraph.lines)])}</p>"
-
-
-def _table_html(table: Table) -> str:
-    def row(tag: str, cells: Sequence[str]) -> str:
-        return "<tr>" + "".join(f'<{tag} style="text-align:left">{_safe(cell)}</{tag}>' for cell in cells) + "</tr>"
-
-    head = f"<thead>{row('th', table.header)}</thead>" if table.header else ""
-    note = f"<p>{_safe(table.note)}</p>" if table.note else ""
-    return f"<table>{head}<tbody>{''.join(row('td', cells) for cells in table.rows)}</tbody></table>{note}"
