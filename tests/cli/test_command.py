@@ -195,3 +195,20 @@ def test_the_example_in_the_help_runs(endpoint, frame):
 def test_the_top_help_lists_the_commands():
     helped = subprocess.run([*COMMAND, "--help"], capture_output=True, text=True, check=True).stdout
     assert all(f"\n  {endpoint.name} " in helped for endpoint in ENDPOINTS)
+
+
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [
+        ("labels=y", 0),
+        ("labels=y reference_until=2027-01-01", 4),
+        ("labels=y reference_until=2027-01-01 --fail-on drifted", 4),
+        ("labels=y labelled_until=2026-01-01", 4),
+        ("", 4),
+        ("--fail-on drifted", 0),
+    ],
+)
+def test_a_monitor_that_cannot_fail_does_not_pass(frame, words, status):
+    days = [frame.select(y="label", score="new", at=pl.date(2026, 3, day)) for day in range(1, 5)]
+    pl.concat(days).write_csv("days.csv")
+    assert run("monitor", "days.csv", "times=at", *words.split()).status == status

@@ -98,8 +98,10 @@ def test_a_range_leaves_out_infinities_and_whole_numbers_of_any_length_are_read(
 
 
 def test_a_missing_column_is_told_both_ends_of_a_wide_table():
-    frame = pd.DataFrame({name: [1] for name in [*"abcdefghij", "truth", "risk"]})
-    with pytest.raises(rocserve.InputError, match=r"'a', 'b', 'c', \.\.\., 'j', 'truth', 'risk'\."):
+    frame = pd.DataFrame({name: [1] for name in [*"abcdefghijklmnopqrstuvwxyz", "truth", "risk"]})
+    with pytest.raises(
+        rocserve.InputError, match=r"are 'a', 'b', 'c', 'd', 'e', \.\.\., 'n', .* 'z', 'truth', 'risk'\."
+    ):
         rocserve.roc(frame)
 
 

@@ -37,7 +37,7 @@ def test_periods_too_small_to_show_a_fall_give_no_reassurance():
     scores = np.append(GOOD[:800], GOOD[1000:1200])
     found = findings(labels=LABELS[:1000], scores=scores, times=START + DAY * (np.arange(1000) // 20))
     assert {"no_alarm", "degraded"}.isdisjoint(found)
-    assert "too few rows to rule out a large fall" in found["too_few_to_alarm"]
+    assert "too few rows to rule out a fall of 0.15" in found["too_few_to_alarm"]
     waiting = findings(
         scores=GOOD, times=TIMES, labelled_until=int(START + 4 * DAY), reference_until=int(START + 4 * DAY)
     )
@@ -115,3 +115,9 @@ def test_a_class_is_called_weak_only_if_it_surely_is():
     rows["score_matrix"][:, 2] /= 4
     assert "class `2`" in findings(**rows)["weak_class"]
     assert "weak_class" not in findings(**class_rows(0, 3000))
+
+
+def test_a_target_names_the_models_that_miss_it():
+    models = [{"name": name, "scores": scores} for name, scores in {"old": GOOD, "weak": WEAK, "new": GOOD}.items()]
+    found = findings(models=models, baseline="old", targets={"auc": 0.8})
+    assert found["target_missed"] == "The target of 0.8 for ROC area is missed by `weak`."

@@ -140,3 +140,23 @@ def test_opposite_faults_are_not_told_as_alike():
     summary = " ".join(str(rocserve.calibration(**rows, segments={"site": list("aabbcc")})).split())
     assert re.search(r"\(site = a\): [^()]*too high[^()]* Likewise for site = b\.", summary)
     assert re.search(r"\(site = c\): [^()]*too low", summary)
+
+
+def test_a_gate_doubts_a_perfect_model_and_says_when_it_has_no_margin():
+    frame = pl.concat([FRAME] * 5).with_columns(leak=pl.col("new") + pl.col("label") * 10, twin="new")
+    assert "leak ranks almost perfectly" in str(rocserve.compare(frame, models=["new", "leak"]))
+    assert "Without a `margin`" in str(rocserve.compare(frame, models=["new", "twin"]))
+    assert not re.search("Without|perfectly", str(rocserve.compare(frame, models=["new", "twin"], margin=0.05)))
+
+
+def test_a_period_whose_first_labels_are_all_positive_counts_as_not_judged():
+    days = [FRAME.with_columns(at=pl.date(2026, 3, day)) for day in (1, 2, 3)]
+    days[-1] = days[-1].with_columns(label=pl.when(pl.col("label") == 1).then("label"))
+    summary = str(rocserve.monitor(pl.concat(days), scores="new", times="at"))
+    assert "Not judged on labels: 1 of the 2 days" in summary
+    assert f"{days[-1]['label'].null_count():,} have no label yet" in summary
+
+
+def test_a_model_of_booleans_is_one_of_predictions():
+    result = rocserve.compare(labels=FRAME["label"], models={"rule": FRAME["old"] > 0.5, "new": FRAME["new"]})
+    assert result.models[0].metrics.f1.value == pytest.approx(metrics.f1_score(FRAME["label"], FRAME["old"] > 0.5))

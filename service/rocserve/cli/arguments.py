@@ -23,6 +23,7 @@ _STATUSES = (
     ("3  a target is missed", "targets"),
     ("3  the model is degraded now", "ongoing"),
     ("4  inconclusive: these rows cannot tell", "verdict targets"),
+    ("4  nothing was judged that could fail", "ongoing"),
     ("5  no worse, but --require better was given", "verdict"),
 )
 

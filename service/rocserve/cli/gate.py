@@ -16,6 +16,13 @@ def exit_status(answer: Mapping[str, Any], require: str = "non_inferior", fail_o
     outcomes = {answer.get("verdict"), *(answer.get("targets") or {}).values()}
     if outcomes & {"worse", "missed"} or {"degraded", *fail_on} & set(answer.get("ongoing") or ()):
         return FAILED
-    if "inconclusive" in outcomes:
+    if "inconclusive" in outcomes or _cannot_fail(answer, fail_on):
         return INCONCLUSIVE
     return NOT_BETTER if require == "better" and "non_inferior" in outcomes else PASSED
+
+
+def _cannot_fail(answer: Mapping[str, Any], fail_on: Collection[str]) -> bool:
+    """Whether a monitor judged nothing that would fail it. A job that passed then would pass for ever."""
+    if not any(warning["code"] == "not_judged" for warning in answer.get("warnings", ())):
+        return False
+    return "drifted" not in fail_on or answer["periods"][-1]["in_reference"]

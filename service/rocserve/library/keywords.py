@@ -51,6 +51,8 @@ def _by_name(field: str, columns: Any) -> Any:
 def _model(name: object, output: Any) -> dict[str, Any]:
     if isinstance(output, str):
         raise InputError("models: A mapping holds the scores themselves. To name columns, give a list of names.")
+    if str(getattr(output, "dtype", "")).lower().startswith("bool"):
+        return {"name": str(name), "predictions": output}
     first = output[0] if isinstance(output, list | tuple) and output else None
     shape = getattr(output, "shape", ()) if first is None else (len(output), *np.shape(first))
     return {"name": str(name), "score_matrix" if len(shape) == 2 and shape[1] > 1 else "scores": output}

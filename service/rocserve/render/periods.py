@@ -47,10 +47,15 @@ def alarms(request: MonitorRequest, answer: Result) -> Iterator[str]:
     """Those sentences, then how the periods were judged."""
     yield from (sentence for _, sentence in raised(request, answer))
     later = [period for period in answer["periods"] if not period["in_reference"]]
-    if any(period["changes"] for period in later) and request.prevalence is None:
+    if any(map(is_judged, later)) and request.prevalence is None:
         yield "Each period is shown at its own share of positives, and judged at the reference's."
-    if waiting := sum(period["changes"] is None and _has_rows(period) for period in later):
+    if waiting := sum(not is_judged(period) and _has_rows(period) for period in later):
         yield f"Not judged on labels: {waiting:,} of the {len(later):,} {request.period}s after the reference."
+
+
+def is_judged(period: Result) -> bool:
+    """Whether it was held to the reference on its labels, which takes both classes."""
+    return any(change["value"] is not None for change in (period.get("changes") or {}).values())
 
 
 def _has_rows(period: Result) -> bool:

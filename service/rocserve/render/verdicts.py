@@ -8,6 +8,7 @@ from rocserve.render.pointers import follow
 from rocserve.render.wording import Result
 from rocserve.schemas.responses import Verdict
 
+_TOO_GOOD = 0.995
 _AGAINST = {
     "better": "is better than",
     "non_inferior": "is no worse than",
@@ -35,7 +36,8 @@ def rule(answer: Result) -> str:
     """Which metrics decide, and with what margins."""
     margins = answer["decided_on"].items()
     terms = (wording.term(metric) + (f" (margin {margin:g})" if margin else "") for metric, margin in margins)
-    return f"Decided on: {', '.join(terms)}."
+    is_strict = answer["verdict"] == "inconclusive" and not any(answer["decided_on"].values())
+    return f"Decided on: {', '.join(terms)}." + " Without a `margin`, only a surely better model passes." * is_strict
 
 
 def passes(answer: Result, most: int) -> list[str]:
@@ -48,6 +50,13 @@ def passes(answer: Result, most: int) -> list[str]:
         if pair["verdict"] in ("better", "non_inferior") and (pair["model"], pair["baseline"]) not in blocked
     ]
     return passing[:most] + [f"{len(passing) - most:,} more comparisons pass."] * (len(passing) > most)
+
+
+def leaks(name: str, model: Result) -> list[str]:
+    """A sentence, if the model ranks too well to be believed."""
+    if (model.get("auc") or {}).get("low") is None or model["auc"]["low"] <= _TOO_GOOD:
+        return []
+    return [f"{name} ranks almost perfectly. Check that the labels did not leak into it."]
 
 
 def counting_metrics(answer: Result) -> list[str]:
@@ -82,7 +91,7 @@ def _reason(answer: Result, pointer: str) -> str:
 def remedy(blocker: object) -> str:
     """A further sentence, if more rows would settle an inconclusive difference."""
     needed = blocker.get("positives_needed") if isinstance(blocker, dict) else None
-    return f" It would take about {needed:,.0f} positives to tell." if needed else ""
+    return f" It would take about {float(f'{needed:.2g}'):,.0f} positives to tell." if needed else ""
 
 
 def _against(pair: Result, verdict: str) -> str:

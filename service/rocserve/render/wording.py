@@ -197,9 +197,11 @@ def all_classes(request: MatrixFields) -> str:
 def basis(request: Request, result: Result) -> list[str]:
     """Sentences on what the figures rest on: the rows, the level of the intervals and the prevalence."""
     data = result["data"]
-    rows = f"{data['rows']:,} rows"
+    rows = f"{data['rows']:,} {'labelled rows' if data.get('unlabelled') else 'rows'}"
     if data["prevalence"] is not None:
         rows += f", {100 * data['prevalence']:.3g}% positive (label {short_name(data['positive_label'], 40)})"
+    if data.get("unlabelled"):
+        rows += f"; {data['unlabelled']:,} have no label yet"
     if data["dropped"]:
         rows += f"; {data['dropped']:,} more were dropped"
     notes = [f"{rows}. Intervals are {percent(request.confidence)}."]

@@ -8,7 +8,7 @@ from typing import Any
 from rocserve.formats.query_string import literal, meant
 from rocserve.formats.tables import pointers
 from rocserve.formats.tables.uses import OTHER, Use
-from rocserve.refusal import Fault, Refusal, echo, echo_all, over_limit
+from rocserve.refusal import Fault, Refusal, echo, over_limit
 from rocserve.schemas.cells import CellError
 from rocserve.spelling import folded
 
@@ -145,7 +145,8 @@ def _problem(use: Use, names: Sequence[str], found: list[int]) -> str | None:
 
 def _both_ends(names: Sequence[str]) -> str:
     """Labels and scores often follow many features."""
-    return echo_all(names) if len(names) <= 6 else f"{echo_all(names[:3])}, ..., {echo_all(names[-3:])}"
+    shown = [echo(name, 28) for name in names if name.strip()]
+    return ", ".join(shown if len(shown) <= 20 else [*shown[:5], "...", *shown[-15:]])
 
 
 def _others(names: Sequence[str], taken: Collection[Pick]) -> dict[Use, Pick]:

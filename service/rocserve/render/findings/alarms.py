@@ -1,7 +1,6 @@
 """Findings about the periods after the reference."""
 
 from collections.abc import Iterator
-from statistics import median
 
 from rocserve.render import periods
 from rocserve.render.findings.finding import Report, finding
@@ -14,8 +13,6 @@ _CLAIMS = {
     "degraded": ("{} has got worse.", "{} was worse for a while, but not of late."),
     "drifted": ("The scores of {} have drifted.", "The scores of {} drifted for a while, but not of late."),
 }
-_LATEST = 7
-_LARGE_FALL = 0.15
 
 
 def findings(report: Report) -> Iterator[Finding]:
@@ -28,18 +25,16 @@ def findings(report: Report) -> Iterator[Finding]:
         message = f"{_CLAIMS[alarm][has_ended].format(report.subject)} {evidence}"
         yield finding("past_alarm" if has_ended else alarm, message, "monitor", "periods", latest[alarm])
     if not latest and not listed[-1]["in_reference"]:
-        yield _no_alarm(request.period, listed)
+        yield _no_alarm(request.period, watched)
 
 
-def _no_alarm(length: str, listed: list[Result]) -> Finding:
+def _no_alarm(length: str, watched: Result) -> Finding:
     """The absence of an alarm reassures only if the periods have the rows to show a fall."""
-    changes = [period["changes"]["auc"] for period in listed if period.get("changes")][-_LATEST:]
-    code, falls = "too_few_to_alarm", [1 if change["low"] is None else -change["low"] for change in changes]
-    if not falls:
+    code = "too_few_to_alarm"
+    if not any(map(periods.is_judged, watched["periods"])):
         message = f"The scores have not surely drifted in any {length}. No later {length} could be judged on labels."
-    elif median(falls) > _LARGE_FALL:
-        message = f"No {length} raised an alarm, but the latest have too few rows to rule out a large fall in ROC area."
-        message += "" if length == "month" else " Try a longer period."
+    elif thin := [warning["message"] for warning in watched["warnings"] if warning["code"] == code]:
+        message = f"No {length} raised an alarm. {thin[0]}"
     else:
         code, message = "no_alarm", f"No {length} after the reference is surely worse than it, or has surely drifted."
     return finding(code, message, "monitor", "periods")

@@ -69,7 +69,14 @@ def _targets(report: Report) -> Iterator[Finding]:
             continue
         name = judged[metrics[0]][1]
         listed = " and ".join(f"{bounds[metric]:g} for {wording.term(metric)}" for metric in metrics)
-        segments = report.sections[name].get("segments", ()) if outcome == "missed" else ()
-        missing = [wording.segment(part) for part in segments if part["targets"][metrics[0]] == outcome]
-        where = f", as it is for {missing[0]}" if missing else ""
+        models, segments = (
+            [
+                part
+                for part in report.sections[name].get(parts, ())
+                if (part.get("targets") or {}).get(metrics[0]) == outcome
+            ]
+            for parts in ("models", "segments")
+        )
+        where = f" by {wording.first_few([quoted(model['name']) for model in models], _MOST_PAIRS)}" if models else ""
+        where += f", as it is for {wording.segment(segments[0])}" if segments and outcome == "missed" else ""
         yield finding(f"target_{outcome}", f"The target of {listed} {words}{where}.", name, "targets", metrics[0])

@@ -4,12 +4,11 @@ import math
 from collections.abc import Iterator
 
 from rocserve.core.intervals import critical_value
-from rocserve.render import wording
+from rocserve.render import verdicts, wording
 from rocserve.render.findings.finding import Report, finding
 from rocserve.render.wording import Result, in_words, quoted, rate, rate_in_words
 from rocserve.schemas.report import Finding
 
-_TOO_GOOD = 0.995
 _SLIGHT = 1.1
 _FAR = 0.02
 _FEWEST_IN_A_BIN = 30
@@ -39,9 +38,8 @@ def _ranking(subject: str, roc: Result, pr: Result) -> Iterator[Finding]:
     if area["low"] <= 0.5:
         message = f"These rows do not show that {subject} ranks better than chance: {areas}."
         yield finding("maybe_chance", message, "roc", "auc")
-    elif area["low"] > _TOO_GOOD:
-        message = f"{subject} ranks almost perfectly: {areas}. Check that the labels did not leak into it."
-        yield finding("nearly_perfect", message, "roc", "auc")
+    elif doubt := verdicts.leaks(subject, roc):
+        yield finding("nearly_perfect", f"{doubt[0]} It has {areas}.", "roc", "auc")
     else:
         yield finding("ranking", f"{subject} ranks better than chance: {areas}.", "roc", "auc")
 

@@ -18,7 +18,10 @@ def blocks(request: CompareRequest, answer: Result) -> Iterator[Block]:
     yield from difference_tables(answer)
     # A veto can come from one segment, so a verdict that fails is told by its reasons, not as a sweeping claim.
     sentences = [*verdicts.reasons(answer, _MOST_REASONS), *verdicts.passes(answer, _MOST_REASONS)]
-    yield Paragraph(f"Verdict: {verdicts.word(answer)}", [*sentences, verdicts.rule(answer)])
+    doubts = [
+        text for model in answer["models"] for text in verdicts.leaks(wording.short_name(model["name"], 40), model)
+    ]
+    yield Paragraph(f"Verdict: {verdicts.word(answer)}", [*sentences, *doubts[:1], verdicts.rule(answer)])
 
 
 def difference_tables(answer: Result) -> Iterator[Table]:

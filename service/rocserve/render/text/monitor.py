@@ -27,8 +27,8 @@ def table(request: MonitorRequest, answer: Result) -> Table:
     if len(shown) < len(later):
         earlier = ", and the first with alarms" * (len(shown) > _LATEST)
         notes.append(f"Of {len(later):,} later {request.period}s, these are the latest {_LATEST}{earlier}.")
-    if unlabelled := answer["data"]["unlabelled"]:
-        notes.append(f"Rows include the {unlabelled:,} that have no label yet.")
+    if answer["data"]["unlabelled"]:
+        notes.append("Rows include those that have no label yet.")
     header = [request.period.capitalize(), "Rows", *map(wording.title, paths), "PSI", "Alarms"]
     return Table(header, rows, " ".join(notes))
 

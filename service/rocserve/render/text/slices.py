@@ -26,7 +26,7 @@ def headline(request: SlicesRequest, answer: Result) -> str:
     if request.margin:
         worse += f" by more than {request.margin:g}"
     found = f"are {count}" if count > 1 else "is one" if count else "is none"
-    return f"Of {answer['searched']:,} slices searched, there {found} where {worse}."
+    return f"Of {answer['searched']:,} slice{'s' * (answer['searched'] != 1)} searched, there {found} where {worse}."
 
 
 def table(request: SlicesRequest, answer: Result, spell: Callable[[Result, str], str]) -> Table:
