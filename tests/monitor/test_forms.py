@@ -63,7 +63,7 @@ def table(*days):
         (["worse", "steady"], [], 0, "No alarm now"),
         (["moved"], [], 0, "Ongoing: drifted"),
         (["moved"], ["--fail-on", "drifted"], 3, "Ongoing: drifted"),
-        ([], [], 0, "Nothing to judge yet"),
+        ([], [], 4, "Nothing to judge yet"),
     ],
 )
 def test_the_command_fails_while_an_alarm_stands(days, flags, status, says, tmp_path, capsys):

@@ -121,3 +121,9 @@ def test_a_target_names_the_models_that_miss_it():
     models = [{"name": name, "scores": scores} for name, scores in {"old": GOOD, "weak": WEAK, "new": GOOD}.items()]
     found = findings(models=models, baseline="old", targets={"auc": 0.8})
     assert found["target_missed"] == "The target of 0.8 for ROC area is missed by `weak`."
+
+
+def test_a_model_that_is_worse_everywhere_is_blamed_on_no_slice():
+    found = findings(models=[{"name": "old", "scores": GOOD}, {"name": "new", "scores": WEAK}], segments=SEGMENTS)
+    assert "worse" in found
+    assert "regressed_slice" not in found

@@ -17,8 +17,18 @@ _FAULTS = {"auc": "ranks worse", "recall": "misses more positives", "fpr": "rais
 def findings(report: Report) -> Iterator[Finding]:
     slices = report.sections.get("slices", {}).get("slices", [])[:_MOST_SLICES]
     for index, found in enumerate(slices):
-        yield _of_slice(report, found, index)
+        if not _is_like_the_whole(report, found):
+            yield _of_slice(report, found, index)
     yield from _gaps(report, {found["metric"] for found in slices if "compare" not in report.sections})
+
+
+def _is_like_the_whole(report: Report, found: Result) -> bool:
+    """Whether a model is worse on all rows, and not surely more so here. Naming the slice would then mislead."""
+    for pair in report.sections.get("compare", {}).get("comparisons", ()):
+        whole = pair.get(found["metric"])
+        if {pair["baseline"], pair["model"]} == set(report.searched_pair) and whole and whole["verdict"] == "worse":
+            return bool(min(abs(found["difference"][end]) for end in ("low", "high")) <= abs(whole["value"]))
+    return False
 
 
 def _of_slice(report: Report, found: Result, index: int) -> Finding:
