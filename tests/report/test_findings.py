@@ -127,3 +127,8 @@ def test_a_model_that_is_worse_everywhere_is_blamed_on_no_slice():
     found = findings(models=[{"name": "old", "scores": GOOD}, {"name": "new", "scores": WEAK}], segments=SEGMENTS)
     assert "worse" in found
     assert "regressed_slice" not in found
+
+
+def test_an_alarm_is_told_by_the_metrics_that_the_monitor_took():
+    models = [{"name": "old", "scores": GOOD}, {"name": "new", "scores": useless_where(TIMES.max() == TIMES)}]
+    assert "ROC area" in findings(models=models, decide_on=["recall"], min_recall=0.8, times=TIMES)["degraded"]

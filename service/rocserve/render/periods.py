@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from rocserve.planning.gate import AREAS, LOSSES, Gate, gate_of
-from rocserve.planning.options import Options
-from rocserve.planning.periods import as_comparison
+from rocserve.planning.gate import AREAS, LOSSES
 from rocserve.render import wording
 from rocserve.render.wording import Result
 from rocserve.schemas.monitor import MonitorRequest
@@ -39,7 +37,7 @@ def raised(request: MonitorRequest, answer: Result) -> Iterator[tuple[str, str]]
         if with_it := [period for period in later if alarm in period["alarms"]]:
             first, last = (f"{_WHEN[request.period]} {name(request, with_it[at]['start'])}" for at in (0, -1))
             when = f"in {len(with_it):,} of {len(later):,} {request.period}s, first {first} and last {last}"
-            found = _worse(request, with_it[-1]) if alarm == "degraded" else _moved(with_it[-1], answer["reference"])
+            found = _worse(with_it[-1], answer) if alarm == "degraded" else _moved(with_it[-1], answer["reference"])
             yield alarm, f"{alarm.capitalize()} {when if len(with_it) > 1 else last}: {found}."
 
 
@@ -62,11 +60,11 @@ def _has_rows(period: Result) -> bool:
     return bool(period["data"]["rows"] + period["data"]["unlabelled"])
 
 
-def _worse(request: MonitorRequest, period: Result) -> str:
+def _worse(period: Result, answer: Result) -> str:
     return ", ".join(
         f"{wording.term(metric)} {wording.cell(change, '+')}"
         for metric, change in period["changes"].items()
-        if change["verdict"] == "worse" and metric in _gate(request).metrics
+        if change["verdict"] == "worse" and metric in answer["margins"]
     )
 
 
@@ -78,13 +76,8 @@ def _moved(period: Result, before: Result) -> str:
     return f"{index}, with {now:.3g}% of rows flagged against {then:.3g}%"
 
 
-def watched(request: MonitorRequest, answer: Result) -> list[str]:
+def watched(answer: Result) -> list[str]:
     """The paths, within a period, of the metrics that can raise an alarm. There are none without labels."""
     if not answer["data"]["rows"]:
         return []
-    return [metric if metric in AREAS | LOSSES else f"metrics/{metric}" for metric in _gate(request).metrics]
-
-
-def _gate(request: MonitorRequest) -> Gate:
-    asked = as_comparison(request)
-    return gate_of(asked, Options(asked, "binary", has_scores=True, has_predictions=False), None)
+    return [metric if metric in AREAS | LOSSES else f"metrics/{metric}" for metric in answer["margins"]]

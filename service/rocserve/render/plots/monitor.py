@@ -40,7 +40,7 @@ def plot(sheet: Sheet, request: MonitorRequest, answer: Result, width: float = _
     edges = np.asarray(dates.date2num([datetime.fromisoformat(start) for start in starts]))  # type: ignore[no-untyped-call]
     found, usual = [estimates(period) for period in listed], estimates(answer["reference"])
     reference_end = edges[sum(period["in_reference"] for period in listed)]
-    paths = [*periods.watched(request, answer)[:_MOST_METRICS], "psi", *["flagged_rate"] * ("flagged_rate" in usual)]
+    paths = [*periods.watched(answer)[:_MOST_METRICS], "psi", *["flagged_rate"] * ("flagged_rate" in usual)]
     for path in paths:
         axes = sheet.axes(MARGIN + AXIS_ROOM + 0.1, sheet.top, width, _HEIGHT)
         sheet.top += _HEIGHT + _GAP

@@ -20,7 +20,7 @@ def blocks(request: MonitorRequest, answer: Result) -> Iterator[Block]:
 def table(request: MonitorRequest, answer: Result) -> Table:
     later = [period for period in answer["periods"] if not period["in_reference"]]
     shown = [period for period in later[:-_LATEST] if period["alarms"]][:_EARLIER_ALARMS] + later[-_LATEST:]
-    paths = periods.watched(request, answer)[:2]
+    paths = periods.watched(answer)[:2]
     rows = [_row("Reference", answer["reference"], paths)]
     rows += [_row(periods.name(request, period["start"]), period, paths) for period in shown]
     notes = [periods.reference(request, answer)]
