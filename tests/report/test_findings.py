@@ -132,3 +132,10 @@ def test_a_model_that_is_worse_everywhere_is_blamed_on_no_slice():
 def test_an_alarm_is_told_by_the_metrics_that_the_monitor_took():
     models = [{"name": "old", "scores": GOOD}, {"name": "new", "scores": useless_where(TIMES.max() == TIMES)}]
     assert "ROC area" in findings(models=models, decide_on=["recall"], min_recall=0.8, times=TIMES)["degraded"]
+
+
+def test_the_findings_are_of_the_challenger_wherever_the_baseline_stands():
+    models = [{"name": "new", "scores": GOOD**0.3}, {"name": "old", "scores": GOOD}]
+    assert findings(models=models, baseline="old")["miscalibrated"].startswith(
+        "The probabilities of `new` are too high"
+    )

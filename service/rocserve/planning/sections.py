@@ -36,7 +36,7 @@ def fields_by_section(request: ReportRequest) -> dict[str, Sent]:
     """The fields of each section that could apply. Refuses a field that is only for sections not asked for."""
     sent = _with_one_positive(request.given())
     if "models" not in sent and "arms" not in sent:
-        sent = _of_one_model(sent, 1)
+        sent = _of_one_model(sent, 1, 0)
     sections = {}
     for name, kind in SECTIONS.items():
         if not _is_asked(name, sent):
@@ -67,25 +67,25 @@ def _for_models(name: str, kind: type[Request], sent: Sent) -> Sent:
     if "models" not in sent or name == "compare":
         return sent
     models = sent["models"]
+    names = [model.name for model in models]
+    baseline, challenger = pair = searched_pair(names, sent.get("baseline"))
     if "models" not in kind.model_fields:
         rest = {field: value for field, value in sent.items() if field not in ("models", "baseline")}
-        return _of_one_model(rest, len(models)) | columns_of(models[-1])
+        return _of_one_model(rest, len(models), challenger) | columns_of(models[challenger])
     if name != "slices":
         return sent
-    names = [model.name for model in models]
-    baseline, _ = pair = searched_pair(names, sent.get("baseline"))
     own = {field: sent[field] for field in ("models", *_OF_EACH_MODEL) if len(sent.get(field, ())) == len(models)}
     return sent | {field: [each[at] for at in pair] for field, each in own.items()} | {"baseline": names[baseline]}
 
 
 def searched_pair(names: list[str], baseline: str | None) -> tuple[int, int]:
-    """The two models that `slices` compares: the baseline or else the first, and the last of the others."""
+    """The baseline or else the first model; and the last of the others, which the sections for one model are of."""
     first = names.index(baseline) if baseline in names else 0
     return first, max(set(range(len(names))) - {first})
 
 
-def _of_one_model(sent: Sent, models: int) -> Sent:
-    """The fields, with the last entry of each list that has one for every model."""
+def _of_one_model(sent: Sent, models: int, index: int) -> Sent:
+    """The fields, with one model's entry of each list that has one for every model."""
     own = dict(sent)
     for several, one in _OF_EACH_MODEL.items():
         if (entries := own.pop(several, None)) is None:
@@ -93,8 +93,8 @@ def _of_one_model(sent: Sent, models: int) -> Sent:
         check_one_each(several, entries, models, "model")
         if one in own:
             raise invalid((several,), f"This takes the place of `{one}`, which is given too. Send one of the two.")
-        if entries[-1] not in (None, "higher"):
-            own[one] = entries[-1]
+        if entries[index] not in (None, "higher"):
+            own[one] = entries[index]
     return own
 
 

@@ -88,7 +88,7 @@ class Finding(TypedDict):
 
 
 class ReportResponse(WithData, WithSource, WithTargets):
-    """The findings, then the answer of each endpoint that applies. One that takes one model is of the last."""
+    """The findings, then the answer of each endpoint that applies. One for a single model is of the last challenger."""
 
     findings: Annotated[list[Finding], doc("At most ten, the most important first.")]
     task: Annotated[Task, doc("The kind of problem that the request was read as.")]

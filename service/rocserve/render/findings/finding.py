@@ -16,13 +16,12 @@ class Report:
 
     @property
     def subject(self) -> str:
-        """The model that the sections of one model are about."""
-        compared = self.sections.get("compare")
-        return quoted(compared["models"][-1]["name"]) if compared else "the model"
+        """What the sections of one model are about."""
+        return quoted(self.searched_pair[1]) if self.searched_pair else "the model"
 
     @property
     def searched_pair(self) -> list[str]:
-        """The baseline and the model that the search for slices compared. Empty with one model."""
+        """The baseline, and the model that the report looks into. Empty with one model."""
         if not (compared := self.sections.get("compare")):
             return []
         names = [model["name"] for model in compared["models"]]

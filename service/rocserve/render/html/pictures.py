@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rocserve.render import PNG, SVG, wording
+from rocserve.render.findings.finding import Report
 from rocserve.render.plots import calibration, decision, gain, marks, monitor, pr, roc
 from rocserve.render.plots.overlay import Overlay, Series
 from rocserve.render.plots.sheet import Panel, Sheet, in_style, save
@@ -39,7 +40,7 @@ def pictures(request: ReportRequest, answer: Result) -> dict[str, list[Picture]]
     """By the name of the chapter that they belong to."""
     drawn: dict[str, list[Picture]] = {"roc" if "roc" in answer else "compare": list(_curves(request, answer))}
     if (calibrated := answer.get("calibration")) and calibrated["curve"]:
-        own = _of_last(answer, calibrated)
+        own = _of_subject(request, answer, "calibration")
         caption = "Calibration" + " of each row's top class" * (answer["task"] == "multiclass")
         guides = [marks.guide_row("Perfect calibration")]
         drawn["calibration"] = [_plot(caption, calibration.PANEL, partial(calibration.plot, overlay=own), guides)]
@@ -71,8 +72,8 @@ def _curves(request: ReportRequest, answer: Result) -> Iterator[Picture]:
     paint = partial(pr.plot, overlay=prs, member=members[1], baseline=level)
     yield _plot("Precision-recall curve", pr.PANEL, paint, [*names, *[chance] * (level is not None)])
     if answer.get("gain", {}).get("curve"):
-        paint = partial(gain.plot, overlay=_of_last(answer, answer["gain"]), member="curve")
-        yield _plot("Gain", gain.PANEL, paint, [*(names[-1:] if "compare" in answer else ()), chance])
+        own = _of_subject(request, answer, "gain")
+        yield _plot("Gain", gain.PANEL, partial(gain.plot, overlay=own, member="curve"), [*_keys(own), chance])
 
 
 def _overlay(answer: Result, section: str) -> Overlay:
@@ -107,10 +108,12 @@ def _net_benefit(request: DecisionRequest, result: Result) -> Iterator[Picture]:
         yield _plot("Net benefit of acting on it", decision.PANEL, paint, [*_keys(shown), *decision.guides(shown)])
 
 
-def _of_last(answer: Result, section: Result) -> Overlay:
-    """A section of one model, with the pen that the model has among all."""
-    models = len(answer["compare"]["models"]) if "compare" in answer else 1
-    return Overlay("", [Series("", section, PENS[min(models, _MOST_CURVES) - 1])])
+def _of_subject(request: ReportRequest, answer: Result, section: str) -> Overlay:
+    """A section of one model, with the name and the pen that the model has among all."""
+    if not (pair := Report(request, answer).searched_pair):
+        return Overlay("", [Series("", answer[section], PENS[0])])
+    names = [model["name"] for model in answer["compare"]["models"]][-_MOST_CURVES:]
+    return Overlay("", [Series(wording.short_name(pair[1]), answer[section], PENS[names.index(pair[1])])])
 
 
 def _plot(caption: str, panel: Panel, paint: Callable[[Axes], object], keys: Sequence[Row]) -> Picture:

@@ -61,6 +61,8 @@ def _what_was_read(request: Any, answer: Result) -> Iterator[str]:
             f"{join['matched']:,} rows found their truth and {join['rows_without_truth']:,} did not; "
             f"{join['truth_without_rows']:,} ids in the truth have no row."
         )
+        if {"labels", "label_matrix"}.isdisjoint(used or ["labels"]):
+            yield "No column of labels was read: every row that the truth lists counts as positive."
 
 
 def warning_lines(answer: Result, with_codes: bool = True) -> list[str]:

@@ -45,11 +45,13 @@ class Chapter:
 def chapters(request: ReportRequest, answer: Result) -> Iterator[Chapter]:
     """In order. One without blocks has only pictures."""
     of = ""
-    if compared := answer.get("compare"):
-        of = f": {wording.short_name(compared['models'][-1]['name'], 40)}"
+    if pair := Report(request, answer).searched_pair:
+        of = f": {wording.short_name(pair[1], 40)}"
         yield Chapter("compare", "Comparison", list(_comparison(answer)))
     if "roc" in answer:
-        yield Chapter("roc", "Ranking", [*_ranking(answer), *_averaging(request.options_of(RocRequest), answer["roc"])])
+        yield Chapter(
+            "roc", "Ranking", [*_ranking(answer, of), *_averaging(request.options_of(RocRequest), answer["roc"])]
+        )
     if decided := answer.get("threshold"):
         title = "At a threshold" if "confusion" in decided and "roc" in answer else "Predictions"
         yield Chapter("threshold", title + of, list(_decisions(request.options_of(ThresholdRequest), decided)))
@@ -75,7 +77,7 @@ def chapter_of(pointer: str) -> str:
 def _comparison(answer: Result) -> Iterator[Block]:
     compared = answer["compare"]
     models = list(compare.model_tables(compared))
-    # The last model's metrics have a chapter of their own, and the others' follow from the differences.
+    # One model's metrics have a chapter of their own, and the others' follow from the differences.
     yield from models[:1] if "threshold" in answer else models
     overall, *parts = compare.difference_tables(compared)
     if len(compared["comparisons"]) == 1:
@@ -86,14 +88,13 @@ def _comparison(answer: Result) -> Iterator[Block]:
     yield Paragraph("", [f"Verdict: {verdicts.word(compared)}. {verdicts.rule(compared)}"])
 
 
-def _ranking(answer: Result) -> Iterator[Block]:
+def _ranking(answer: Result, of: str) -> Iterator[Block]:
     """The areas, unless the comparison has them, and the points that were asked for."""
     if "compare" not in answer:
         found = estimates(answer["roc"]) | estimates(answer.get("pr", {}))
         yield figures.listing({path: estimate for path, estimate in found.items() if path != "partial_auc"})
     if roc.asked_points(answer["roc"]):
-        last = answer["compare"]["models"][-1]["name"] if "compare" in answer else None
-        yield roc.points_table(answer["roc"], f"These are of {wording.short_name(last, 40)}." if last else "")
+        yield roc.points_table(answer["roc"], of and f"These are of{of[1:]}.")
 
 
 def _averaging(request: MatrixFields, result: Result) -> Iterator[Block]:

@@ -61,8 +61,8 @@ function adjust(changed) {
   if (changed !== "model") {
     const baseline = changed === "outputs" || !value("baseline") ? likelyBaseline(outputs) : value("baseline");
     fill(byId("baseline"), pairs(outputs), baseline);
-    const picked = changed === "outputs" || !value("model") || value("model") === value("baseline") ? undefined : value("model");
-    fill(byId("model"), pairs(outputs), picked ?? outputs.findLast((name) => name !== value("baseline")));
+    const others = outputs.filter((name) => name !== value("baseline"));
+    fill(byId("model"), pairs(others), changed !== "outputs" && others.includes(value("model")) ? value("model") : others.at(-1));
   }
   byId("outputs-title").textContent = OUTPUT_TITLES[kind];
   byId("models-field").hidden = kind === "score_matrix" || outputs.length < 2;
@@ -105,7 +105,7 @@ function outputOptions(kind, outputs) {
   if (kind === "score_matrix") return { score_matrix: outputs, task: "multiclass" };
   const direction = kind === "scores" && value("direction") === "lower" ? "lower" : undefined;
   if (outputs.length === 1) return { [kind]: outputs, direction };
-  // A report looks into the last model.
+  // A report looks into the last model that is not the baseline.
   const ordered = [...outputs.filter((name) => name !== value("model")), value("model")];
   return { [kind === "scores" ? "models" : kind]: ordered, baseline: value("baseline"), direction };
 }
