@@ -161,3 +161,14 @@ def test_the_areas_within_groups_decide():
     used = [users == user for user in range(200) if 0 < labels[users == user].sum() < 30]
     gaps = [sklearn.roc_auc_score(labels[at], new[at]) - sklearn.roc_auc_score(labels[at], old[at]) for at in used]
     assert found["comparisons"][0]["within_groups"]["auc"]["value"] == close_to(np.mean(gaps))
+
+
+def test_far_worse_probabilities_with_the_same_ranking_are_warned_of():
+    labels, scores = scored_rows(0, 2_000).values()
+
+    def is_warned(new, **options):
+        models = [{"name": "old", "scores": scores}, {"name": "new", "scores": new}]
+        return "worse_probabilities" in codes(answer("compare", labels=labels, models=models, **options))
+
+    assert is_warned(scores**0.2)
+    assert not any([is_warned(scores**0.9), is_warned(scores * 100), is_warned(scores**0.2, decide_on=["brier"])])

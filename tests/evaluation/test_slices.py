@@ -264,3 +264,11 @@ def test_the_summary_names_the_slice():
 )
 def test_refusals(fields, pointer):
     assert refusal("slices", labels=LABELS, **fields)[:2] == (422, pointer)
+
+
+def test_rows_that_are_copies_are_warned_of():
+    user = np.arange(SIZE) % 150
+    rows = {"labels": LABELS[user], "scores": scores()[user], "segments": {"user": user}}
+    assert "repeated_rows" in codes(answer("slices", **rows))
+    assert "repeated_rows" not in codes(answer("slices", **rows, clusters=user))
+    assert "repeated_rows" not in codes(search(scores(), segments={"user": user}))

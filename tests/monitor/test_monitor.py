@@ -260,3 +260,9 @@ def test_bad_requests_are_refused_by_name(fields, status, pointer, says):
     found = refusal("monitor", **{"times": [MARCH, MARCH + DAY], "scores": [0.1, 0.9], "labels": [0, 1]} | fields)
     assert found[:2] == (status, pointer)
     assert says in found[2]
+
+
+def test_a_stub_of_a_first_period_is_not_the_whole_reference():
+    found = days((2, 1, 1, 5), GOOD, GOOD, BAD, max_psi=10)
+    assert [each["in_reference"] for each in found["periods"]] == [True, True, False, False]
+    assert found["ongoing"] == ["degraded"]

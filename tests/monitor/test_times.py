@@ -30,6 +30,7 @@ def counted(times, **options):
         ["2026-03-14 09:45:00 UTC"],
         ["20260314T094500Z"],
         [" 2026-03-14 15:15 "],
+        ["2026-03-14 15:15:05,123"],
         ["2026/03/14 15:15:00"],
         ["14.03.2026 15:15"],
         ["3/14/2026 3:15 PM"],
@@ -90,6 +91,12 @@ def test_what_is_no_time_or_could_be_two_is_refused(times, row, says):
     status, pointer, message = refusal("monitor", times=times, scores=[0.1, 0.9])
     assert (status, pointer) == (422, f"/times/{row}")
     assert says in message
+
+
+def test_months_are_read_as_text_and_refused_as_numbers_as_serial_dates_are():
+    assert [start[:10] for start in counted(["2026-02", "2026-03"], period="month")] == ["2026-02-01", "2026-03-01"]
+    for times in ([202_602, 202_603], [46_082, 46_183.5]):
+        assert "count days or months" in refusal("monitor", times=times, scores=[0.1, 0.9])[2]
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,18 @@
 """Net benefit (Vickers and Elkin 2006) at many thresholds at once. Its arrays are of thresholds by slices."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from rocserve.core import allowances, intervals
-from rocserve.core.arrays import Amount, Bools, Floats, Ints, rows_by_code, sums_by_code
+from rocserve.core.arrays import Amount, Bools, Floats, Ints, rows_by_code, stable_order, sums_by_code
 from rocserve.core.cells import ClassCells
 from rocserve.core.confusion import WeightedCounts
 from rocserve.core.grid import count_below
 from rocserve.core.influence import ClusterSums, SummedInfluence
 from rocserve.core.metrics import Metric
+from rocserve.core.runs import Runs
 from rocserve.core.sample import Sample
 from rocserve.core.statistic import Statistic
 from rocserve.core.tally import Counts
@@ -57,14 +57,6 @@ class Flags:
 
     def _by_step(self, by_cell: Floats) -> Floats:
         return by_cell.reshape(2, self.sample.slices, -1).transpose(0, 2, 1)
-
-    def by_draw(self) -> Iterator[Floats]:
-        """Each class's flagged mass in each draw: at the last threshold, down to the first, and then of all rows."""
-        draws, mass = self.sample.draws, self.sample.mass
-        codes, flagged = ~self.positive * draws.ids.size + draws.of_row, np.zeros(2 * draws.ids.size)
-        for rows in reversed(rows_by_code(self.reached, self.thresholds.size + 1)):
-            flagged = flagged + sums_by_code(codes[rows], None if mass is None else mass[rows], flagged.size)
-            yield flagged.reshape(2, -1)
 
 
 def treat_all(flags: Flags) -> Floats:
@@ -114,19 +106,26 @@ def _statistic(flags: Flags, baseline: Flags | None, mass: Floats, signed: Float
 
 
 def _cluster_sums(flags: Flags, baseline: Flags | None, per_mass: Floats, centres: Floats) -> ClusterSums:
+    """Walks down the thresholds, adding the newly flagged rows to each class's sum in their draw."""
     draws, sample = flags.sample.draws, flags.sample
-    slice_of_draw, clusters = draws.slice_of_draw, draws.total(None)
-    per_mass = (per_mass * np.sqrt(draws.bessel))[:, slice_of_draw]
-    codes = ~flags.positive * draws.ids.size + draws.of_row
-    shares = sums_by_code(codes, sample.mass, 2 * draws.ids.size).reshape(2, -1) * per_mass
-    own, other = flags.by_draw(), baseline and baseline.by_draw()
+    # With each slice's draws side by side, its sums need no search.
+    runs, place = Runs.of_lengths(draws.total(None).astype(np.intp)), np.empty(draws.ids.size, np.intp)
+    place[stable_order(draws.slice_of_draw)] = np.arange(place.size)
+    codes = ~flags.positive * place.size + place[draws.of_row]
+    mass = sample.filled(sample.mass) * np.where(flags.positive, *sample.repeat(per_mass * np.sqrt(draws.bessel)))
+    totals, flagged = sums_by_code(codes, mass, 2 * place.size).reshape(2, -1), np.zeros((2, place.size))
+    signed = [(1, flags), (-1, baseline)] if baseline else [(1, flags)]
+    newly_flagged = [(sign, rows_by_code(each.reached, flags.thresholds.size + 1)) for sign, each in signed]
     squares, fourth_powers = np.empty((2, *centres.shape[1:]))
     for at in reversed(range(flags.thresholds.size)):
-        flagged = next(own) - next(other) if other else next(own)
-        centre = centres[:, at] if sample.slices == 1 else centres[:, at, slice_of_draw]
-        square = np.square(np.add(*(flags.gains[:, at] * flagged * per_mass - centre * shares)))
-        squares[at], fourth_powers[at] = draws.total(square), draws.total(square * square)
-    return ClusterSums(clusters, squares, fourth_powers)
+        for sign, rows in newly_flagged:
+            np.add.at(flagged.ravel(), codes[rows[at + 1]], sign * mass[rows[at + 1]])
+        influence = flagged[0] + flags.gains[1, at] * flagged[1]
+        for centre, total in zip(centres[:, at], totals, strict=True):
+            influence -= runs.repeat(centre) * total
+        squares[at] = runs.total(np.square(influence, out=influence))
+        fourth_powers[at] = runs.total(np.square(influence, out=influence))
+    return ClusterSums(draws.total(None), squares, fourth_powers)
 
 
 def _interval(flags: Flags, z: Amount) -> intervals.Interval:

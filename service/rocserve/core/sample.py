@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,8 @@ from rocserve.core.arrays import Amount, Bools, Floats, Ints, renumber, sums_by_
 from rocserve.lazy import lazy
 
 
-class Draws(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Draws:
     """The independent draws of a clustered sample: each cluster's rows within each slice."""
 
     ids: Ints
@@ -19,12 +20,14 @@ class Draws(NamedTuple):
     of_row: Ints
     slices: int
 
-    @property
+    @lazy
     def slice_of_draw(self) -> Ints:
         return self.ids % self.slices
 
     def total(self, values: Floats | None) -> Floats:
         """The sum over each slice's draws; without values, their number."""
+        if self.slices == 1:
+            return np.array([float(self.ids.size)]) if values is None else np.add.reduce(values, keepdims=True)
         return sums_by_code(self.slice_of_draw, values, self.slices)
 
     @property

@@ -8,8 +8,9 @@ import numpy as np
 
 from rocserve.core import pr
 from rocserve.core.arrays import Floats
-from rocserve.core.comparison import INCONCLUSIVE, VERDICTS, WORSE
+from rocserve.core.comparison import INCONCLUSIVE, VERDICTS, WORSE, difference
 from rocserve.core.curves import PR, ROC
+from rocserve.core.significance import DifferenceTest
 from rocserve.core.statistic import Estimate
 from rocserve.evaluation import checks
 from rocserve.evaluation.binned import ErrorBound, error_bound, largest
@@ -26,18 +27,22 @@ from rocserve.evaluation.differences import Pair, contrasts, pairs_of
 from rocserve.evaluation.figures import Data, Figures, Inline
 from rocserve.evaluation.gate import Blocker, Difference, Judgement, named, vetoes
 from rocserve.evaluation.groups import WithinGroups, names_at_k, within_groups
+from rocserve.evaluation.losses import loss
 from rocserve.evaluation.rankings import Rankings, dominant, rankings
 from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.targets import Outcomes, bound_models, lowest_outcomes
 from rocserve.evaluation.threshold import at_threshold, unmet_constraints
 from rocserve.evaluation.views import BinaryView, View, for_roc
 from rocserve.evaluation.warnings import Warnings
-from rocserve.planning.gate import Gate
+from rocserve.planning.gate import LOSSES, Gate
 from rocserve.planning.plan import Plan
+from rocserve.planning.scores import are_probabilities
 from rocserve.refusal import Path, echo, pointer
 from rocserve.schemas.compare import CompareRequest
 
 _AT_THRESHOLD = ("accuracy", "precision", "recall", "f1")
+# The share by which a Brier score must surely rise to be warned of.
+_FAR_WORSE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,8 +157,31 @@ def measure(
     )
     for index, judgement in enumerate(judgements if is_top else ()):
         blockers += judgement.blockers(index, pairs[index].model)
+    if is_top and not plan.options.has_decisions and LOSSES.isdisjoint(gate.metrics):
+        for index, (model, baseline) in enumerate(pairs):
+            _check_probabilities(warnings.at("comparisons", index), views[model], views[baseline])
     error = largest(model.error_bound for model in models)
     return CompareFigures(named(reduce(np.minimum, verdicts)), None, None, ranked, comparisons, models, error)
+
+
+def _check_probabilities(warnings: Warnings, *paired: View) -> None:
+    """Areas see only the order of the scores, so a model whose probabilities are far off would pass in silence."""
+    if not all(isinstance(view, BinaryView) and view.once(_has_probabilities) for view in paired):
+        return
+    own, before = (loss(at_common_prevalence(view), "brier") for view in paired)
+    if own.value[0] > (1 + _FAR_WORSE) * before.value[0]:
+        low = DifferenceTest.of(difference(own, before), paired[0].plan.alpha).estimate.low
+        message = (
+            "As probabilities, this model's scores are far worse: a Brier score of {own:.3g} against {before:.3g}. "
+            "The verdict does not rest on that. If it should, add `brier` to `decide_on`, or send the `threshold`."
+        )
+        warnings.add(
+            "worse_probabilities", low > _FAR_WORSE * before.value, message, own=own.value, before=before.value
+        )
+
+
+def _has_probabilities(view: BinaryView) -> bool:
+    return view.output.higher_is_positive and are_probabilities(view.scores.values)
 
 
 def _compared(plan: Plan, gate: Gate) -> list[Path]:

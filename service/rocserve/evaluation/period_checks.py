@@ -43,8 +43,8 @@ def check_power(warnings: Warnings, plan: Plan, changes: Nullable[dict[str, Diff
         return
     falls = np.nan_to_num(-changes.figures["auc"].low[changes.where][-LATEST:], nan=1.0)
     length = plan.request_as(MonitorRequest).period
-    message = "The latest {length}s have too few rows to rule out a fall of {fall} in ROC area, so one may go unseen."
-    message += " Send a longer `period`." * (length != "month")
+    message = "The latest {length}s, or the reference, have too few rows to rule out a fall of {fall} in ROC area."
+    message += " Send a later `reference_until`" + ", or a longer `period`" * (length != "month") + "."
     warnings.at("periods").add(
         "too_few_to_alarm", np.median(falls) > _LARGE_FALL, message, length=length, fall=_LARGE_FALL
     )

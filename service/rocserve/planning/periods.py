@@ -72,7 +72,7 @@ def periods_of(
     period_of_row = period_of(moments, edges)
 
     if request.reference_until is None:
-        in_reference = _first_quarter(sums_by_code(period_of_row, sample.counts, edges.size - 1))
+        in_reference = _default_reference(sums_by_code(period_of_row, sample.counts, edges.size - 1))
     elif not (in_reference := int(edges[:-1].searchsorted(calendar.moments(request.reference_until)[0]))):
         message = f"No period starts before this: the first starts at {spelled[0]}. Send a later time, or earlier rows."
         raise invalid(("reference_until",), message)
@@ -87,12 +87,12 @@ def periods_of(
     )
 
 
-def _first_quarter(rows: Floats) -> int:
-    quarter = -(-rows.size // 4)
-    if rows[:quarter].sum() >= _LEAST_SHARE_OF_REFERENCE * rows.sum():
-        return quarter
-    with_rows = np.flatnonzero(rows)
-    return int(with_rows[(with_rows.size - 1) // 4]) + 1
+def _default_reference(rows: Floats) -> int:
+    """The first quarter of the periods; more if those are a stub, with under half the rows of a usual period."""
+    count, with_rows = -(-rows.size // 4), np.flatnonzero(rows)
+    if rows[:count].sum() < _LEAST_SHARE_OF_REFERENCE * rows.sum():
+        count = int(with_rows[(with_rows.size - 1) // 4]) + 1
+    return max(count, int(rows.cumsum().searchsorted(np.median(rows[with_rows]) / 2)) + 1)
 
 
 def _dropped(request: MonitorRequest, moments: Floats, row_filter: RowFilter, edges: Ints) -> Floats:

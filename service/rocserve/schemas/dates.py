@@ -45,12 +45,14 @@ class _Reading:
     """The first row that no spelling fits, at which reading stopped."""
 
 
-def read_dates(cells: Sequence[str | None]) -> Times:
+def read_dates(cells: Sequence[str | None] | pl.Series) -> Times:
     """A column in which the day or the month comes first is read only if its dates show which."""
     texts = pl.Series(values=cells).cast(pl.String)
     by_day = _read(texts, [*_ISO, *_DAY_FIRST, *_OTHERS])
     if by_day.unread is None and by_day.used.isdisjoint(_DAY_FIRST):
         return by_day.times
+    if by_day.unread is not None and not (mended := _mended(texts)).equals(texts):
+        return read_dates(mended)
     by_month = _read(texts, [*_ISO, *_MONTH_FIRST, *_OTHERS])
     if by_day.unread is not None and by_month.unread is not None:
         row = max(by_day.unread, by_month.unread)
@@ -61,6 +63,11 @@ def read_dates(cells: Sequence[str | None]) -> Times:
         (row,) = first_true(differ)
         raise CellError((row,), f"In {echo(texts[row])}, the day or the month could come first. {REMEDY}")
     return by_day.times
+
+
+def _mended(texts: pl.Series) -> pl.Series:
+    """Two forms of ISO 8601 that polars does not read: a comma before the fraction of a second, and a month alone."""
+    return texts.str.replace(r"(:\d\d:\d\d),(\d)", "${1}.${2}").str.replace(r"^\s*(\d{4}-\d\d)\s*$", "${1}-01")
 
 
 def read_compact_dates(numbers: Floats) -> Times | None:

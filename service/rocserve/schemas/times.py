@@ -20,6 +20,9 @@ REMEDY = "Send ISO 8601, as in 2026-03-01T12:00:00Z, or seconds since 1970."
 
 # As seconds, numbers such as 20260301 would all lie within a few weeks of 1970.
 _COMPACT_DATES = 19_700_101, 30_001_231
+# Years, spreadsheets' serial dates, and months such as 202603.
+_SERIALS = 1_000, 1_000_000
+_HOUR = 3_600
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +104,9 @@ def _of_numbers(numbers: Floats) -> Times:
 
         if (dates := read_compact_dates(numbers)) is not None:
             return dates
+    if _SERIALS[0] <= least < most < min(least + _HOUR, _SERIALS[1]):
+        message = "As seconds, these would all lie within an hour in January 1970. They seem to count days or months."
+        raise CellError((), f"{message} {REMEDY}")
     return _in_range(Times(numbers, False))
 
 
