@@ -242,7 +242,7 @@ def test_packed_tables_are_plain_counts():
 
 def test_the_summary_names_the_slice():
     summary = str(rocserve.slices(labels=LABELS, scores=scores(PLANTED), **BY))
-    assert "1 slice where the model is surely worse than elsewhere" in summary
+    assert "there is one where the model is surely worse than elsewhere" in summary
     assert f"country = IN and device = tablet  {PLANTED.sum():,}" in summary
 
 

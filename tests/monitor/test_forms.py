@@ -12,7 +12,7 @@ def awkward_request(seed):
     random = np.random.default_rng(seed)
     rows = random.choice([1, 3, 8, 60])
     request = {
-        "times": random.integers(random.choice([1, 2, 9]) * 86_400, size=rows),
+        "times": 14 * 86_400 + random.integers(random.choice([1, 2, 9]) * 86_400, size=rows),
         "scores": random.choice([random.random(rows), np.zeros(rows), random.integers(2, size=rows)]),
         "labels": random.choice([0, 1, np.nan], rows, p=random.dirichlet([0.6, 0.6, 0.3])),
     }
@@ -25,7 +25,7 @@ def awkward_request(seed):
         {"prevalence": 0.1},
         {"fpr_range": [0, 0.3]},
         {"period": "hour", "timezone": "Asia/Tokyo"},
-        {"labelled_until": "1970-01-05"},
+        {"labelled_until": "1970-01-19"},
     )
     for option in options:
         request |= option if random.random() < 0.3 else {}

@@ -263,6 +263,6 @@ def test_bad_requests_are_refused_by_name(fields, status, pointer, says):
 
 
 def test_a_stub_of_a_first_period_is_not_the_whole_reference():
-    found = days((2, 1, 1, 5), GOOD, GOOD, BAD, max_psi=10)
+    found = days((2, 1, 1, 5), GOOD, GOOD, BAD, max_psi=10, reference_until=None)
     assert [each["in_reference"] for each in found["periods"]] == [True, True, False, False]
     assert found["ongoing"] == ["degraded"]

@@ -85,7 +85,7 @@ def largest_loss(mass: Floats, is_numeric: bool) -> float:
         # In a tail of the scores, a sound model may rank backwards. An inverted segment loses still more.
         return max(_LOST_TO_A_LEAK, _LOST_IN_A_TAIL * (_areas(mass).max(initial=0) - 0.5))
     # Within a range of a rival's score, the model can be left at chance.
-    return max(_LOST_TO_A_LEAK, float(_gini(mass)) / 2 * is_numeric)
+    return max(_LOST_TO_A_LEAK, _gini(mass) / 2 * is_numeric)
 
 
 def narrowing(mass: Floats) -> float:
@@ -96,8 +96,8 @@ def narrowing(mass: Floats) -> float:
     return _LOST_TO_NARROWING * _somers_d(mass) ** 2
 
 
-def _gini(mass: Floats) -> np.float64:
-    return np.float64(2 * binned_area(mass.sum(axis=2)) - 1)
+def _gini(mass: Floats) -> float:
+    return 2 * float(binned_area(mass.sum(axis=2))) - 1
 
 
 def _areas(mass: Floats) -> Floats:
