@@ -271,4 +271,4 @@ def test_rows_that_are_copies_are_warned_of():
     rows = {"labels": LABELS[user], "scores": scores()[user], "segments": {"user": user}}
     assert "repeated_rows" in codes(answer("slices", **rows))
     assert "repeated_rows" not in codes(answer("slices", **rows, clusters=user))
-    assert "repeated_rows" not in codes(search(scores(), segments={"user": user}))
+    assert "repeated_rows" not in codes(search(scores().round(2)))

@@ -16,6 +16,11 @@ _FEW = 10
 _FIRST_FEW = 8
 _ENOUGH_TO_SUSPECT = 100
 _POOR_AREA = 0.6
+_COPIES = 3
+# Above this area, rounded scores hardly tie across the classes either.
+_SEPARATED = 0.98
+# Tied pairs times distinct scores: near the classes' overlap for rounded scores, and near 0 for copies.
+_CHANCE_TIES = 0.02
 
 
 def check_dropped(warnings: Warnings, plan: Plan) -> None:
@@ -81,6 +86,20 @@ def check_confidences(warnings: Warnings, view: View) -> None:
     )
     is_suspect = scores.min() >= 0.5 and scores.max() <= 1 and view.number(roc.area)[0] < _POOR_AREA
     warnings.add("confidence_as_score", is_suspect, message)
+
+
+def check_copies(warnings: Warnings, view: BinaryView) -> None:
+    """Rounded scores tie across the classes too. Those that tie only within a class come from copies of one row."""
+    if view.truth.sample.clusters is not None or not view.has_curves[0]:
+        return
+    positives = view.scores.values[view.truth.positive]
+    distinct = np.unique(positives).size
+    if _FEW <= distinct <= positives.size / _COPIES and view.number(roc.area)[0] < _SEPARATED:
+        message = (
+            "Many rows share their score and label, as copies do. If they are of one user or case, send its column as "
+            "`clusters`: until then, the slices may be false."
+        )
+        warnings.add("repeated_rows", view.number(roc.tied_pairs) * distinct < _CHANCE_TIES, message)
 
 
 def _has_two_values(view: BinaryView) -> Bools | bool:

@@ -9,7 +9,6 @@ import numpy as np
 
 from rocserve.core.arrays import Floats
 from rocserve.core.problem import BinaryProblem, Scores
-from rocserve.core.search import leaks
 from rocserve.core.search.candidates import Candidates, pairs_to_search
 from rocserve.core.search.confirmation import SliceTest
 from rocserve.core.search.screening import Screen, SearchedMetric, binned_area
@@ -22,7 +21,6 @@ from rocserve.evaluation.search import Column, Found, column_or_reason, levels_o
 from rocserve.evaluation.views import BinaryView, views_of
 from rocserve.evaluation.warnings import Warnings
 from rocserve.planning.plan import Plan
-from rocserve.refusal import echo
 from rocserve.schemas.responses import Condition
 from rocserve.schemas.slices import SkippedColumn, SlicesRequest
 
@@ -57,28 +55,23 @@ def evaluate(plan: Plan) -> Figures[SlicesFigures]:
     for view, mass in zip(views, (scores.joint.sum(axis=2), scores.joint.sum(axis=1)), strict=False):
         checks.check_scores(warnings, view, direction=bool(binned_area(mass) < 0.5))
 
+    checks.check_copies(warnings, views[-1])
     names: list[SearchedMetric] = ["auc"] if thresholds[0] is None else ["auc", "recall", "fpr"]
     screens = [Screen(scores, name, options.margin) for name in names]
-    columns, skipped = _columns(warnings, plan, screens, [view.problem for view in views])
+    columns, skipped = _columns(plan, screens, [view.problem for view in views])
     searched, found = _search(warnings, plan, columns, screens, models, thresholds)
     slices = tuple(_weak_slice(plan, each) for each in found)
     return Figures("binary", Result(SlicesFigures([searched], slices, [skipped]), data), warnings.gathered)
 
 
 def _columns(
-    warnings: Warnings, plan: Plan, screens: Sequence[Screen], problems: Sequence[BinaryProblem]
+    plan: Plan, screens: Sequence[Screen], problems: Sequence[BinaryProblem]
 ) -> tuple[list[Column], list[SkippedColumn]]:
     sources = [column for column in plan.segments if not column.is_pair]
     levels = list(map(levels_of, sources))
     tables = screens[0].scores.tables(levels, [(at,) for at in range(len(levels))])
     columns, skipped = [], list[SkippedColumn]()
     for source, own, table in zip(sources, levels, tables, strict=True):
-        if plan.sample.clusters is None and plan.sample.rows >= 2 * own.count and leaks.names_copies(table.mass[0]):
-            message = (
-                "Rows with the same {name} have the same label and about the same score. If they are of one user or "
-                "case, send that column as `clusters`: until then, the slices may be false."
-            )
-            warnings.at("slices").add("repeated_rows", True, message, name=echo(source.by))
         if isinstance(column := column_or_reason(source, own, table, screens, problems), str):
             skipped.append({"name": source.by, "reason": column})
         else:

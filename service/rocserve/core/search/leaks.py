@@ -42,12 +42,6 @@ def follows_label(mass: Floats, squares: Floats) -> bool:
     return bool(expected * rows.sum() / squares.sum() >= FEWEST_ROWS and left < _LEFT_BY_A_COPY)
 
 
-def names_copies(mass: Floats) -> bool:
-    """Whether it has many levels, in each of which all rows have one label and about one score, as copies do."""
-    levels = np.count_nonzero(mass.any(axis=(0, 1)))
-    return bool(levels > mass[..., 0].size and np.count_nonzero(mass) == levels)
-
-
 def follows_errors(mass: Floats, is_numeric: bool, by_level: BinaryProblem) -> bool:
     """Whether it is computed from the score and the label, as a row's loss is, or whether the model was right.
 
