@@ -1,6 +1,8 @@
 """Compressed bodies, written by other code than that which reads them."""
 
+import bz2
 import gzip
+import lzma
 import tracemalloc
 
 import numpy as np
@@ -97,3 +99,8 @@ def test_a_bomb_is_stopped_at_the_limit(encoding, frames):
         assert tracemalloc.get_traced_memory()[1] < 24 * MIB
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("compress", [bz2.compress, lzma.compress])
+def test_a_compression_that_is_not_read_is_named(compress):
+    assert "bzip2, xz" in refusal(compress(b"label,score\n1,0.9\n0,0.1\n"), "text/csv")[2]

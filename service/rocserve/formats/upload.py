@@ -50,7 +50,11 @@ MULTIPART = "multipart/form-data"
 
 _BY_MEDIA_TYPE = {name: format_ for format_ in FORMATS for name in (format_.media_type, *format_.aliases)}
 _BY_ENDING = {ending: format_ for format_ in FORMATS for ending in format_.endings}
-_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+# Formats that are not read, by their first bytes.
+_UNREAD = {
+    rb"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook. Save it as .xlsx, without a password",
+    rb"BZh[1-9]1AY&SY|\xfd7zXZ\0|7z\xbc\xaf": "compressed with bzip2, xz or 7z. Unpack it, or use gzip or zstd",
+}
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*+(?:\{\s*+["}]|\[\s*+[\[\]{"0-9-])')
 _SECOND_LINE = re.compile(rb"[^\n{]*+\{[^\n]*\}[ \t\r]*+\n\s*+\{")
 
@@ -91,7 +95,7 @@ class Upload:
 
     def as_utf8(self) -> bytes:
         """The text, without a byte order mark."""
-        if _signed(self.data) or self.data.startswith(_OLD_WORKBOOK):
+        if _signed(self.data) or _unread(self.data):
             raise self.not_a("text")
         if self.charset.lower() in ("", "utf-8") and self.data.isascii():
             return self.data
@@ -111,8 +115,8 @@ class Upload:
         found = _signed(self.data)
         if not found and _JSON_START.match(self.data):
             found = JSON_LINES if _SECOND_LINE.match(self.data) else JSON
-        if self.data.startswith(_OLD_WORKBOOK):
-            rest = ", but an old or encrypted Excel workbook. Save it as .xlsx, without a password."
+        if unread := _unread(self.data):
+            rest = f", but {unread}."
         elif found and self.is_body:
             rest = f", but {found.name}. Send `Content-Type: {found.media_type}`."
         elif found:
@@ -127,6 +131,10 @@ def split_content_type(content_type: str) -> tuple[str, dict[str, str]]:
     media_type, *rest = content_type.split(";")
     parameters = (parameter.partition("=") for parameter in rest)
     return media_type.strip().lower(), {name.strip().lower(): value.strip(' "') for name, _, value in parameters}
+
+
+def _unread(data: bytes) -> str | None:
+    return next((words for signature, words in _UNREAD.items() if re.match(signature, data)), None)
 
 
 def _signed(data: bytes) -> Format | None:
