@@ -115,7 +115,7 @@ def test_a_notebook_shows_a_table_and_a_picture(tmp_path):
     NotebookClient(notebook, timeout=120, resources={"metadata": {"path": tmp_path}}).execute()
     [shown], [drawn] = (cell.outputs for cell in notebook.cells)
     assert "new is better than old" in shown.data["text/plain"]
-    assert f">{metrics.roc_auc_score(FRAME['label'], FRAME['new']):.3f} [" in shown.data["text/html"]
+    assert f">{metrics.roc_auc_score(FRAME['label'], FRAME['new']):.3f} <span>[" in shown.data["text/html"]
     for picture in (re.search('base64,([^"]+)', shown.data["text/html"])[1], drawn.data["image/png"]):
         assert Image.open(io.BytesIO(base64.b64decode(picture))).width > 600
 

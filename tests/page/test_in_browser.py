@@ -216,7 +216,7 @@ def test_nothing_stale_stays_when_the_server_is_down_or_another_file_comes(page,
     try_example(page)
     page.may_fail = True
     page.context.set_offline(True)
-    page.get_by_label("Model to look into").select_option("old_model")
+    page.locator("#baseline").select_option("new_model")
     expect(page.get_by_role("table")).to_have_count(0)
     page.get_by_role("button", name="Make the report").click()
     expect(page.locator("#submit-error")).to_contain_text("did not answer")

@@ -8,7 +8,7 @@ from rocserve.render.pointers import follow
 from rocserve.render.wording import Result
 from rocserve.schemas.responses import Verdict
 
-_TOO_GOOD = 0.995
+_TOO_GOOD = 0.99
 _AGAINST = {
     "better": "is better than",
     "non_inferior": "is no worse than",
