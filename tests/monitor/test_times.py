@@ -95,8 +95,13 @@ def test_what_is_no_time_or_could_be_two_is_refused(times, row, says):
 
 def test_months_are_read_as_text_and_refused_as_numbers_as_serial_dates_are():
     assert [start[:10] for start in counted(["2026-02", "2026-03"], period="month")] == ["2026-02-01", "2026-03-01"]
-    for times in ([202_602, 202_603], [46_082, 46_183.5]):
-        assert "count days or months" in refusal("monitor", times=times, scores=[0.1, 0.9])[2]
+    for times in ([202_602, 202_603], [46_082, 46_183.5], [26_030_100, 26_030_923]):
+        assert "count longer units" in refusal("monitor", times=times, scores=[0.1, 0.9])[2]
+
+
+def test_numbers_that_could_be_dates_with_an_hour_are_refused():
+    assert "dates with an hour" in refusal("monitor", times=[2026030112, 2026030923], scores=[0.1, 0.9])[2]
+    assert [start[:10] for start in counted([2026030112, 2026030924], period="day")] == ["2034-03-15"]
 
 
 @pytest.mark.parametrize(
