@@ -19,7 +19,7 @@ def tune_process() -> None:
     # Collections need not walk the libraries' own objects.
     gc.freeze()
     # polars reads this as it loads. Its own allocator would give freed pages back after half a second.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", f"dirty_decay_ms:{IDLE_SECONDS * 1000}")
+    os.environ["_RJEM_MALLOC_CONF"] = f"dirty_decay_ms:{IDLE_SECONDS * 1000}"
     if _glibc:
         # One heap that keeps what is freed: faulting fresh pages in costs more than filling them.
         _glibc.mallopt(M_ARENA_MAX, 1)
