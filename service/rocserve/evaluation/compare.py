@@ -27,7 +27,7 @@ from rocserve.evaluation.differences import Pair, contrasts, pairs_of
 from rocserve.evaluation.figures import Data, Figures, Inline
 from rocserve.evaluation.gate import Blocker, Difference, Judgement, named, vetoes
 from rocserve.evaluation.groups import WithinGroups, names_at_k, within_groups
-from rocserve.evaluation.losses import loss
+from rocserve.evaluation.losses import binary_loss, loss
 from rocserve.evaluation.rankings import Rankings, dominant, rankings
 from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.targets import Outcomes, bound_models, lowest_outcomes
@@ -141,13 +141,16 @@ def measure(
     """At the top level, it also adds to `blockers`."""
     plan, names = views[0].plan, [view.output.name for view in views]
     pairs, paths = pairs_of(names, options.baseline), _compared(plan, gate)
+    is_top = not warnings.path and views[0].whole is None
+    if is_top and not plan.options.has_decisions and LOSSES.isdisjoint(gate.metrics):
+        for index, (model, baseline) in enumerate(pairs):
+            _check_probabilities(warnings.at("comparisons", index), views[model], views[baseline])
     bound = [] if warnings.path else bound_models(views)
     models = tuple(_model(warnings.at("models", index), view, paths, view in bound) for index, view in enumerate(views))
     areas = [
         [each.estimates["auc"].value, each.estimates["average_precision"].value, each.auc_integral] for each in models
     ]
     ranked = rankings(warnings.at("rankings"), names, np.array(areas).transpose(1, 0, 2))
-    is_top = not warnings.path and views[0].whole is None
 
     judgements = _judgements(warnings, gate, views, pairs, paths)
     verdicts = [judgement.verdict for judgement in judgements]
@@ -157,9 +160,6 @@ def measure(
     )
     for index, judgement in enumerate(judgements if is_top else ()):
         blockers += judgement.blockers(index, pairs[index].model)
-    if is_top and not plan.options.has_decisions and LOSSES.isdisjoint(gate.metrics):
-        for index, (model, baseline) in enumerate(pairs):
-            _check_probabilities(warnings.at("comparisons", index), views[model], views[baseline])
     error = largest(model.error_bound for model in models)
     return CompareFigures(named(reduce(np.minimum, verdicts)), None, None, ranked, comparisons, models, error)
 
@@ -168,8 +168,8 @@ def _check_probabilities(warnings: Warnings, *paired: View) -> None:
     """Areas see only the order of the scores, so a model whose probabilities are far off would pass in silence."""
     if not all(isinstance(view, BinaryView) and view.once(_has_probabilities) for view in paired):
         return
-    own, before = (loss(at_common_prevalence(view), "brier") for view in paired)
-    if own.value[0] > (1 + _FAR_WORSE) * before.value[0]:
+    if paired[0].once(_brier_score) > (1 + _FAR_WORSE) * paired[1].once(_brier_score):
+        own, before = (loss(at_common_prevalence(view), "brier") for view in paired)
         low = DifferenceTest.of(difference(own, before), paired[0].plan.alpha).estimate.low
         message = (
             "As probabilities, this model's scores are far worse: a Brier score of {own:.3g} against {before:.3g}. "
@@ -178,6 +178,13 @@ def _check_probabilities(warnings: Warnings, *paired: View) -> None:
         warnings.add(
             "worse_probabilities", low > _FAR_WORSE * before.value, message, own=own.value, before=before.value
         )
+
+
+def _brier_score(view: BinaryView) -> float:
+    """The value alone. Its influence has a number for each row, too much to keep for a warning that is rare."""
+    reweighted = at_common_prevalence(view)
+    assert isinstance(reweighted, BinaryView)
+    return float(binary_loss(reweighted, "brier").value[0])
 
 
 def _has_probabilities(view: BinaryView) -> bool:

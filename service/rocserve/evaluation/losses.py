@@ -16,9 +16,9 @@ def loss(view: View, name: str) -> Statistic:
     if isinstance(view, AverageView) and view.plan.truth.kind == "multiclass":
         return _OF_MULTICLASS[name](view.rows.sample, view.rows.actual, view.model.scores.clip(0, 1))
     members = view.members
-    return view.mean(members, [member.once(_binary_loss, name) for member, _ in members], "no class has it")
+    return view.mean(members, [member.once(binary_loss, name) for member, _ in members], "no class has it")
 
 
-def _binary_loss(view: BinaryView, name: str) -> Statistic:
+def binary_loss(view: BinaryView, name: str) -> Statistic:
     # Planning lets a probability miss its range by a hair.
     return _OF_BINARY[name](replace(view.problem, scores=Scores(view.scores.values.clip(0, 1))))
