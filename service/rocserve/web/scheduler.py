@@ -3,6 +3,7 @@
 Nothing is predicted but a rough guess from the body's size, which only decides how many tasks start together.
 """
 
+import asyncio
 import math
 import time
 from functools import partial
@@ -20,6 +21,8 @@ from rocserve.web.watch import MODEST_CHILD, Attempt, Watch
 QUICK_CHILDREN = 2
 # What a task usually takes, in multiples of its body.
 USUAL_GROWTH = 4
+# How many bodies the event loop reads a piece of, before it looks for new connections again.
+UPLOADS_PER_ROUND = 8
 
 
 class Scheduler:
@@ -27,6 +30,7 @@ class Scheduler:
         self.memory = Memory(settings)
         self.launcher = Launcher()
         self.watch = Watch(settings, self.memory)
+        self.upload_turns = asyncio.Semaphore(UPLOADS_PER_ROUND)
         self._settings = settings
         self._waiters = Waiters()
         self._waiting: list[Attempt] = []

@@ -45,4 +45,8 @@ async def read_body(exchange: Exchange, scheduler: Scheduler) -> tuple[list[byte
         if more_body or scheduler.watch.running:
             # Bodies take memory that idle children may have kept, and a busy loop runs its timers late.
             scheduler.watch.look_if_due()
+        if more_body and holding.room.used > holding.size:
+            # The loop accepts one connection a round, so rounds that read from every upload would hold up a probe.
+            async with scheduler.upload_turns:
+                await asyncio.sleep(0)
     return pieces, holding
