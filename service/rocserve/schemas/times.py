@@ -20,8 +20,8 @@ REMEDY = "Send ISO 8601, as in 2026-03-01T12:00:00Z, or seconds since 1970."
 
 # As seconds, numbers such as 20260301 would all lie within a few weeks of 1970.
 _COMPACT_DATES = 19_700_101, 30_001_231
-# Years, spreadsheets' serial dates, months such as 202603 and hours such as 26030112.
-_SERIALS = 1_000, 100_000_000
+# Years, spreadsheets' serial dates and months such as 202603; and hours such as 26030112.
+_SERIALS = (1_000, 1_000_000), (10_000_000, 100_000_000)
 _HOUR = 3_600
 
 
@@ -98,13 +98,13 @@ def _of_texts(texts: Sequence[str | None]) -> Times:
 
 
 def _of_numbers(numbers: Floats) -> Times:
-    least, most = np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=-np.inf)
+    least, most = float(np.fmin.reduce(numbers, initial=np.inf)), float(np.fmax.reduce(numbers, initial=-np.inf))
     if _may_be_compact_dates(least, most) and (dates := _read_compact_dates(numbers)) is not None:
         return dates
     may_be_hours = least < most and _may_be_compact_dates(least // 100, most // 100) and np.nanmax(numbers % 100) < 24
     if may_be_hours and _read_compact_dates(numbers // 100) is not None:
         raise CellError((), f"These could be seconds since 1970, or dates with an hour, as in 2026030112. {REMEDY}")
-    if _SERIALS[0] <= least < most < min(least + _HOUR, _SERIALS[1]):
+    if any(low <= least < most < min(least + _HOUR, high) for low, high in _SERIALS):
         message = "As seconds, these would all lie within an hour of the early 1970s. They seem to count longer units."
         raise CellError((), f"{message} {REMEDY}")
     return _in_range(Times(numbers, False))
