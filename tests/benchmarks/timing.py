@@ -22,13 +22,14 @@ class Contestant:
     check: Callable[[Any], None]
 
     def turn(self):
-        results, times = [], []
+        results, times, spent = [], [], 0
         with self.ready() as call:
-            while sum(times) < TURN_SECONDS:
+            while spent < TURN_SECONDS:
                 began = time.perf_counter()
                 results.append(call())
                 times.append(time.perf_counter() - began)
-        time.sleep(REST_SHARE * sum(times))
+                spent += times[-1]
+        time.sleep(REST_SHARE * spent)
         for result in results:
             self.check(result)
         return times
