@@ -1,7 +1,6 @@
 """A request's memory is free once it is answered or refused, without waiting for the collector of cycles."""
 
 import gc
-from contextlib import suppress
 
 import numpy as np
 import polars as pl
@@ -9,7 +8,7 @@ import pytest
 
 from rocserve.limits import Limits
 from rocserve.refusal import Refusal
-from rocserve.web.task import Task, perform
+from rocserve.web.task import Task, perform, refused
 from tests.benchmarks.cells import cell
 from tests.benchmarks.formats import FORMATS, upload_of
 
@@ -22,6 +21,13 @@ CELLS = [
     f"roc {ROWS} json classes=3",
     f"compare {ROWS} parquet models=2 segments=3",
 ]
+
+
+def status_of(task, body):
+    try:
+        return perform(task, body, Limits())[0].status
+    except Refusal as refusal:
+        return refused(refusal)[0].status
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -38,8 +44,7 @@ def test_no_cycle_keeps_the_rows(name):
     gc.collect()
     gc.set_debug(gc.DEBUG_SAVEALL)
     try:
-        with suppress(*[Refusal] * ("bad_rows=1" in name)):
-            perform(task, upload.body, Limits())
+        assert status_of(task, upload.body) == (422 if "bad_rows" in name else 200)
         gc.collect()
         columns = [held for held in gc.get_referents(*gc.garbage) if isinstance(held, np.ndarray | pl.Series)]
         assert [column.shape for column in columns if np.prod(column.shape) >= ROWS] == []

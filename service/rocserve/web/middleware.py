@@ -16,7 +16,7 @@ from rocserve.web import logs, problems
 from rocserve.web.evaluation import respond
 from rocserve.web.exchange import Exchange
 from rocserve.web.scheduler import Scheduler
-from rocserve.web.task import refused
+from rocserve.web.task import refused, release_frames
 from rocserve.web.telemetry import Telemetry
 
 EXCHANGE = "rocserve.exchange"
@@ -55,7 +55,7 @@ class ExchangeMiddleware:
             response = respond(exchange, *refused(_as_refusal(error, exchange)))
             if isinstance(error, HTTPException):
                 response.headers.update(error.headers or {})
-            _release_frames(error)
+            release_frames(error)
             self._release(exchange)
             return None if exchange.status else response
         return None
@@ -80,10 +80,3 @@ def _as_refusal(error: BaseException, exchange: Exchange) -> Refusal:
             return problems.shutting_down()
     logs.write_fault(exchange.request_id, error)
     return problems.overloaded() if isinstance(error, MemoryError) else problems.failed()
-
-
-def _release_frames(error: BaseException | None) -> None:
-    """A traceback holds the body, often in a cycle, long after its room has been given back."""
-    while error is not None:
-        error.__traceback__ = None
-        error = error.__context__

@@ -58,4 +58,12 @@ def perform(task: Task, body: bytes, limits: Limits, on_read: Callable[[], objec
 
 
 def refused(refusal: Refusal) -> tuple[Reply, bytes]:
+    release_frames(refusal)
     return Reply(refusal.status, problems.MEDIA_TYPE, code=refusal.code), problems.document(refusal)
+
+
+def release_frames(error: BaseException | None) -> None:
+    """A traceback holds the body, often in a cycle, long after its room has been given back."""
+    while error is not None:
+        error.__traceback__ = None
+        error = error.__context__
