@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binomtest
+from scipy.stats import binom, binomtest
 from sklearn import metrics as sklearn
 
 from rocserve.core.metrics import metrics
@@ -65,17 +65,29 @@ def test_agrees_with_scikit_learn():
 
 
 @pytest.mark.parametrize("confidence", [0.8, 0.95, 0.999])
-@pytest.mark.parametrize(("tp", "fp", "fn"), [(0, 3, 10), (10, 0, 0), (37, 12, 5)])
-def test_a_plain_share_has_wilsons_interval(tp, fp, fn, confidence):
+@pytest.mark.parametrize(("tp", "fp", "fn"), [(0, 3, 10), (10, 0, 0), (37, 12, 5), (1, 99, 2), (3, 4, 1), (4, 2, 400)])
+def test_a_proportion_has_wilsons_interval_and_an_exact_limit_for_few_events(tp, fp, fn, confidence):
     found = answer("threshold", **TABLE, counts=[tp, fp, fn, 50], confidence=confidence)["metrics"]
 
-    def wilson(hits, rows):
-        return np.array(binomtest(hits, rows).proportion_ci(confidence, "wilson"))
+    def limits(hits, rows):
+        low, high = (
+            binomtest(hits, rows).proportion_ci(confidence, "exact" if 1 <= events <= 3 else "wilson")[side]
+            for side, events in enumerate([hits, rows - hits])
+        )
+        return np.array([low, high])
 
-    jaccard = wilson(tp, tp + fp + fn)
-    expected = {"recall": wilson(tp, tp + fn), "precision": wilson(tp, tp + fp), "f1": 2 * jaccard / (1 + jaccard)}
-    for name, limits in expected.items():
-        assert [found[name]["low"], found[name]["high"]] == close_to(limits.tolist()), name
+    jaccard = limits(tp, tp + fp + fn)
+    expected = {"recall": limits(tp, tp + fn), "precision": limits(tp, tp + fp), "f1": 2 * jaccard / (1 + jaccard)}
+    for name, interval in expected.items():
+        assert [found[name]["low"], found[name]["high"]] == close_to(interval.tolist()), name
+
+
+@pytest.mark.parametrize("expected_events", [0.05, 0.11, 0.17, 0.5, 0.54, 1.0, 1.02])
+def test_the_fpr_is_covered_where_hardly_a_false_positive_is_expected(expected_events):
+    """The coverage is summed exactly. Wilson's interval alone has 84% at 0.17."""
+    truth, events = expected_events / 1000, np.arange(9)
+    found = [answer("threshold", **TABLE, counts=[40, fp, 10, 1000 - fp])["metrics"]["fpr"] for fp in events]
+    assert binom.pmf(events, 1000, truth) @ [each["low"] <= truth <= each["high"] for each in found] > 0.97
 
 
 def test_precision_under_sampled_negatives_knows_what_one_more_would_do():

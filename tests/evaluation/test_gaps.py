@@ -9,7 +9,7 @@ from scipy import stats
 from sklearn import metrics
 from statsmodels.stats.multitest import multipletests
 
-from rocserve.core.intervals import clopper_pearson
+from rocserve.core.intervals import paulson
 from tests.answers import answer, class_rows, close_to, codes, leaves, refusal, scored_rows
 
 RANDOM = np.random.default_rng(30)
@@ -201,7 +201,7 @@ def test_one_false_alarm_in_a_small_segment_is_no_finding():
 @pytest.mark.parametrize("z", [1.96, 3, 4.5])
 def test_the_closed_form_is_close_to_the_exact_limit_and_not_above_it(z):
     hits, misses = (each.ravel() for each in np.meshgrid([1.0, 2, 5, 20, 300], [0.0, 1, 3, 10, 1000, 1e6]))
-    exact, found = stats.beta.ppf(stats.norm.sf(z), hits, misses + 1), clopper_pearson(hits, misses, z)[0]
+    exact, found = stats.beta.ppf(stats.norm.sf(z), hits, misses + 1), paulson(hits, misses, z)[0]
     assert np.all(found <= exact * 1.002)
     assert found[hits >= 20] == pytest.approx(exact[hits >= 20], rel=0.06)
 

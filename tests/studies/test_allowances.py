@@ -139,7 +139,7 @@ CASES = {
     ),
     "OPTIMISM_AT_A_PEAK": Case(best_f1_is_not_overrated, 0, least=0.38),
     "observations_to_rule_out": Case(blind_spot_is_stopped, lambda margin, gain: 3 / (margin + np.fmax(gain, 0)), 0.9),
-    "bessel_within_average": Case(averaged("recall", 1.8, 12, 1, 5), constant(1.0), least=0.935),
+    "bessel_within_average": Case(averaged("f1", 1.8, 20, 1, 5), constant(1.0), least=0.935),
     "variance_of_single_draw": Case(averaged("auc", 0.8, 3, 60, 1), constant(0.0), least=0.9),
     "design_effect": Case(recall_with_failing_clusters(8, 0.15), lambda observed, *_: observed, least=0.82),
     "satterthwaite": Case(recall_with_failing_clusters(40, 0.1), lambda _, clusters: clusters - 1),

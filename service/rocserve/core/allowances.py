@@ -10,7 +10,7 @@ import numpy as np
 from rocserve.core.arrays import ROUNDING, TINY, Amount, Floats
 from rocserve.core.cells import ClassCells, EffectiveSize
 from rocserve.core.influence import Influence, times
-from rocserve.core.intervals import Interval, clopper_pearson, proportional
+from rocserve.core.intervals import Interval, proportional
 from rocserve.core.sample import Sample
 from rocserve.core.tally import Tally
 
@@ -183,18 +183,6 @@ def limits_of_few_events(share: Floats, error: Floats, observations: Amount, z: 
     low, high = proportional(share, error, observations, z)
     least, least_other = (np.fmax(root - z * error / 2 / root, 0) ** 2 for root in np.sqrt([share, 1 - share]))
     return np.minimum(low, least), np.maximum(high, 1 - least_other)
-
-
-def limits_of_sparse_bin(hits: Floats, misses: Floats, weight_of_miss: Amount, z: Amount) -> Interval:
-    """A share's exact limit on a side that has up to three observations (after Brown, Cai and DasGupta 2001).
-
-    Wilson's misses one time in six where a sixth of an event is due, as in the outer bins of a good model. `hits` and
-    `misses` count observations, and `weight_of_miss` is relative to a hit's. The other sides are left at the share.
-    """
-    share = hits / (hits + misses)
-    low, high = clopper_pearson(hits, misses, z)
-    low, high = np.where(hits < 3.5, low, share), np.where(misses < 3.5, high, share)
-    return low / (low + (1 - low) * weight_of_miss), high / (high + (1 - high) * weight_of_miss)
 
 
 def bias_of_square(mean: Floats, variance: Floats, concentration: Floats) -> Floats:

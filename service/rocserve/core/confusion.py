@@ -49,11 +49,11 @@ class WeightedCounts:
         return cls(counts, weights, cells.prevalence is not None)
 
     def interval(self, metric: Metric, z: Amount) -> intervals.Interval:
-        """Wilson's limits for a share whose hits weigh alike, and whose misses do; otherwise propagated ones."""
+        """Binomial limits for a proportion whose hits weigh alike, and whose misses do; otherwise propagated ones."""
         if not metric.sides or (self.fixed_prevalence and not metric.is_within_class):
             return self._propagated(metric, z)
         (hit_weight, hits_differ), (miss_weight, misses_differ) = map(self._first_weight, metric.sides)
-        low, high = intervals.wilson(*metric.hits_and_misses(self.counts), hit_weight, miss_weight, z)  # type: ignore[call-arg]
+        low, high = intervals.binomial(*metric.hits_and_misses(self.counts), hit_weight, miss_weight, z)  # type: ignore[call-arg]
         if any_of(differ := hits_differ | misses_differ):
             other_low, other_high = self._propagated(metric, z)
             return np.where(differ, other_low, low), np.where(differ, other_high, high)

@@ -93,10 +93,12 @@ def _variance(shares: Floats, values: Floats) -> Floats:
 
 
 def flagged_share(flags: Histogram, alpha: float) -> Estimate:
-    """The share in the second of two bins, with Wilson's limits."""
+    """The share in the second of two bins, with binomial limits."""
     (rest, share), size = flags.shares, flags.size
     z = intervals.critical_value(alpha, flags.degrees_of_freedom)
-    return Estimate(share, *intervals.wilson(share * size, rest * size, 1, 1, z), np.sqrt(share * rest / size) + 0 * z)
+    return Estimate(
+        share, *intervals.binomial(share * size, rest * size, 1, 1, z), np.sqrt(share * rest / size) + 0 * z
+    )
 
 
 def is_surely_multiple(first: Estimate, second: Estimate, factor: float) -> Bools:

@@ -33,7 +33,7 @@ class Side(NamedTuple):
         def with_exact_tails(z: Amount) -> intervals.Interval:
             assert rule is not None
             # By Wilson's limits alone, one false alarm in a small segment would pass for a finding.
-            exact = intervals.clopper_pearson(value * observations, (1 - value) * observations, z)
+            exact = intervals.paulson(value * observations, (1 - value) * observations, z)
             return intervals.hull(rule(z), exact)
 
         _, low, high, error = replace(statistic, interval=with_exact_tails if rule else None).estimate(alpha)

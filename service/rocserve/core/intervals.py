@@ -9,12 +9,14 @@ from statistics import NormalDist
 
 import numpy as np
 
-from rocserve.core.arrays import TINY, Amount
+from rocserve.core.arrays import TINY, Amount, any_of
 
 Interval = tuple[Amount, Amount]
 
 _LARGEST_EXPONENT = 300
 _NORMAL = NormalDist()
+# Under weights, the number of observations need not be whole.
+_FEW_EVENTS = 3.5
 
 
 def critical_value(alpha: Amount, degrees_of_freedom: Amount = math.inf) -> Amount:
@@ -52,9 +54,40 @@ def wilson(hits: Amount, misses: Amount, hit_weight: Amount, miss_weight: Amount
     return fewest_hits / (fewest_hits + most_misses), most_hits / (most_hits + fewest_misses)
 
 
+def binomial(hits: Amount, misses: Amount, hit_weight: Amount, miss_weight: Amount, z: Amount) -> Interval:
+    """Wilson's interval, with the exact Clopper-Pearson limit on a side that has one to three observations.
+
+    Wilson's alone covers only 84% where a sixth of an event is expected (Brown, Cai and DasGupta 2001).
+    """
+    low, high = wilson(hits, misses, hit_weight, miss_weight, z)
+    seen_hits, seen_misses = hits / hit_weight, misses / miss_weight
+    if any_of(is_rare := (seen_hits > 0) & (seen_hits < _FEW_EVENTS)):
+        share = _clopper_pearson_low(seen_hits, seen_misses, z, is_rare)
+        low = np.fmin(low, share * hit_weight / (share * hit_weight + (1 - share) * miss_weight))
+    if any_of(is_rare := (seen_misses > 0) & (seen_misses < _FEW_EVENTS)):
+        share = _clopper_pearson_low(seen_misses, seen_hits, z, is_rare)
+        high = np.fmax(high, (1 - share) * hit_weight / ((1 - share) * hit_weight + share * miss_weight))
+    return low, high
+
+
+def _clopper_pearson_low(hits: Amount, misses: Amount, z: Amount, where: Amount) -> Amount:
+    """The exact lower limit of a proportion (Clopper and Pearson 1934) where it is wanted, and NaN elsewhere."""
+    from scipy.special import betaincinv, ndtr
+
+    hits, misses, where, tail = np.broadcast_arrays(hits, misses, where, ndtr(-z))
+    counts, limits = hits[where] + 1j * misses[where], np.full(where.shape, np.nan)
+    if np.ndim(z):
+        limits[where] = betaincinv(counts.real, counts.imag + 1, tail[where])
+    else:
+        # A limit takes some 7 microseconds, and small segments repeat the same few counts.
+        distinct, position = np.unique(counts, return_inverse=True)
+        limits[where] = betaincinv(distinct.real, distinct.imag + 1, tail.flat[0])[position]
+    return limits
+
+
 @np.errstate(divide="ignore", invalid="ignore")
-def clopper_pearson(hits: Amount, misses: Amount, z: Amount) -> Interval:
-    """The exact limits of a share (Clopper and Pearson 1934), in Paulson's (1942) closed form, which errs wide."""
+def paulson(hits: Amount, misses: Amount, z: Amount) -> Interval:
+    """Paulson's (1942) closed-form approximation of the Clopper-Pearson interval. It errs on the wide side."""
 
     def lower(hits: Amount, misses: Amount) -> Amount:
         a, b = 1 / (9 * hits), 1 / (9 * (misses + 1))

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from rocserve.core import allowances
 from rocserve.core.arrays import ROUNDING, Floats, Ints, clipped, stable_order, sums_by_code, sums_elsewhere
 from rocserve.core.cells import ClassCells, Placement
 from rocserve.core.confusion import Confusion
@@ -13,7 +12,7 @@ from rocserve.core.grid import count_below
 from rocserve.core.metrics import PRECISION
 from rocserve.core.problem import BinaryProblem
 from rocserve.core.runs import Runs
-from rocserve.core.statistic import Estimate, Statistic
+from rocserve.core.statistic import Estimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,12 +84,5 @@ def _positive_rates(cells: ClassCells, bins: int, alpha: float) -> Estimate:
     for at in np.flatnonzero(mass[..., 0].any(axis=(0, 1))).tolist():
         own = (of[:, :, at].reshape(2, -1) for of in (mass, squares))
         one = ClassCells(cells.sample, next(own), next(own), partial(place, at), runs, cells.prevalence)
-        rates[:, :, at] = _precision(Confusion(one)).estimate(alpha)
+        rates[:, :, at] = Confusion(one).statistic(PRECISION).estimate(alpha)
     return Estimate(*rates)
-
-
-def _precision(confusion: Confusion) -> Statistic:
-    counts, weights = confusion.counts, confusion.weighted.weights
-    seen = counts.tp / weights.tp, counts.fp / weights.fp
-    exact = partial(allowances.limits_of_sparse_bin, *seen, weights.fp / weights.tp)
-    return replace(confusion.statistic(PRECISION), least_interval=exact)
