@@ -1,0 +1,58 @@
+"""Responses do not change by accident.
+
+After a change that is meant, record them again: `python -m tests.recorded record tests/recorded/responses.xz 100`.
+"""
+
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.recorded.recording import differences, read, response_to
+from tests.recorded.requests import random_request
+
+RECORDING = Path(__file__).with_name("responses.xz")
+
+
+@pytest.fixture(scope="module")
+def client(server):
+    with httpx.Client(base_url=server.url, timeout=60, trust_env=False) as client:
+        yield client
+
+
+@pytest.mark.skipif(not RECORDING.exists(), reason="nothing is recorded yet")
+def test_responses_equal_the_recorded_ones(client):
+    found = {
+        case["seed"]: list(differences(case["response"], response_to(client, case["request"])))[:3]
+        for case in read(RECORDING)
+    }
+    assert len(found) >= 100
+    assert {seed: lines for seed, lines in found.items() if lines} == {}
+
+
+def test_most_random_requests_are_valid(client):
+    statuses = [response_to(client, random_request(seed))["status"] for seed in range(1000, 1030)]
+    assert set(statuses) <= {200, 422}
+    assert statuses.count(200) >= 24
+
+
+def test_an_error_keeps_its_code_and_pointer_but_not_its_wording(client):
+    response = response_to(client, {"url": "/curves/roc", "json": {"labels": [0, 1], "scores": [0.5, "high"]}})
+    assert (response["status"], response["body"]["code"]) == (422, "invalid_request")
+    assert response["body"]["errors"] == [{"pointer": "/scores/1", "message": "..."}]
+
+
+@pytest.mark.parametrize(
+    ("recorded", "found", "expected"),
+    [
+        ({"auc": [0.5, 1e6]}, {"auc": [0.5 + 5e-10, 1e6 + 5e-4]}, []),
+        ({"auc": [0.5]}, {"auc": [0.500000002]}, ["/auc/0: was 0.5, is 0.500000002"]),
+        ({"low": 0.0}, {"low": None}, ["/low: was 0.0, is None"]),
+        ({"rows": 1}, {"rows": 1.0}, ["/rows: was 1, is 1.0"]),
+        ({"verdict": "worse"}, {"verdict": "better"}, ["/verdict: was 'worse', is 'better'"]),
+        ({"low": None}, {"lower": None}, ["/low: is gone", "/lower: is new"]),
+        ({"warnings": []}, {"warnings": [{}]}, ["/warnings: had 0 items, has 1"]),
+    ],
+)
+def test_each_kind_of_change_is_found(recorded, found, expected):
+    assert list(differences(recorded, found)) == expected
