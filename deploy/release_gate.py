@@ -162,6 +162,8 @@ def explain(pointer: str, result: dict[str, Any]) -> str:
             node = node[names[-1]]
     if is_difference(node):
         outcome = figures(node)
+    elif names == ["calibration"]:
+        outcome = f"is worse: {calibration(node['model'])}; the baseline has {calibration(node['baseline'])}"
     elif node is None:
         outcome = "cannot be had: see the warnings"
     else:
@@ -184,6 +186,11 @@ def pair(comparison: dict[str, Any]) -> str:
 def figures(difference: dict[str, Any]) -> str:
     value, low, high = (signed(difference[member]) for member in ("value", "low", "high"))
     return f"{value} [{low}, {high}]  {difference['verdict']}"
+
+
+def calibration(estimates: dict[str, Any]) -> str:
+    values = {name: estimate["value"] for name, estimate in estimates.items()}
+    return " and ".join(f"{name} {'null' if value is None else f'{value:.3g}'}" for name, value in values.items())
 
 
 def signed(number: float | None) -> str:

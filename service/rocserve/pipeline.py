@@ -5,6 +5,7 @@ from typing import Any
 
 from rocserve import formats, render
 from rocserve.endpoints import ENDPOINTS, Endpoint
+from rocserve.evaluation.missing import check_missing
 from rocserve.formats import Parsed
 from rocserve.formats.places import placing
 from rocserve.lazy import lazy
@@ -73,8 +74,12 @@ def prepare(endpoint: Endpoint, parsed: Parsed[Fields], limits: Limits, picture:
         return Job(endpoint, parsed.request, None, parsed.notes)
     with placing(parsed.place):
         if isinstance(parsed.request, ReportRequest):
-            return ReportJob(endpoint, parsed.request, None, parsed.notes, plan_report(parsed.request, limits))
+            plans = plan_report(parsed.request, limits)
+            for section in plans.sections.values():
+                check_missing(section, limits)
+            return ReportJob(endpoint, parsed.request, None, parsed.notes, plans)
         plan = make_plan(parsed.request, limits, picture=picture)
+        check_missing(plan, limits)
     return Job(endpoint, plan.request, plan, parsed.notes)
 
 

@@ -87,6 +87,36 @@ def test_compare_is_a_release_gate(frame, words, status, verdict):
 
 
 @pytest.mark.parametrize(
+    ("words", "status"),
+    [
+        ("models=old models=new baseline=new", 3),
+        ("models=new models=old", 0),
+        ("models=new models=old --require non_inferior", 3),
+        ("models=new models=twin baseline=new", 0),
+        ("models=new models=twin baseline=new --require non_inferior", 4),
+        ("models=new models=twin margin=0.05 --require better", 5),
+        ("models=old models=new --require better", 0),
+        ("scores=new targets=auc:0.99", 3),
+        ("scores=new --require better", 2),
+        ("scores=new --fail-on drifted", 2),
+    ],
+)
+def test_a_report_gates_on_worse_or_as_required(frame, words, status):
+    assert run("report", "rows.csv", *words.split()).status == status
+
+
+@pytest.mark.parametrize(
+    ("late", "words", "status"),
+    [("new", "", 0), ("1 - new", "", 3), ("new / 9", "", 0), ("new / 9", "--fail-on drifted", 3)],
+)
+def test_a_report_fails_on_the_alarms_that_a_monitor_fails_on(frame, late, words, status):
+    days = [frame.with_columns(day=pl.lit(f"2026-03-0{day}")) for day in range(1, 9)]
+    pl.concat([*days[:6], *(day.with_columns(new=pl.sql_expr(late)) for day in days[6:])]).write_csv("days.csv")
+    for command in ("monitor", "report"):
+        assert run(command, "days.csv", "scores=new", "times=day", *words.split()).status == status
+
+
+@pytest.mark.parametrize(
     ("answer", "fail_on", "status"),
     [
         ({"targets": {"auc": "met"}}, [], 0),

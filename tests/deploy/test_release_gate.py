@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from tests.challengers import lost_class, wrong_odds
 from tests.deploy.calls import ROOT, free_port
 from tests.deploy.gateway import KEY
 
@@ -100,6 +101,20 @@ def test_a_model_that_cannot_meet_a_constraint_is_named(server, tmp_path):
     options = ["labels=y", "models=good", "models=bad", "min_precision=0.9"]
     ended = gate(server.url, tmp_path / "rows.csv", "--baseline", "good", *options)
     assert "'bad', metrics cannot be had: see the warnings" in blocking(ended)
+
+
+@pytest.mark.parametrize(
+    ("rows", "start"),
+    [
+        (lost_class(), "class '0', 'new' minus 'old', f1 -0.7"),
+        (wrong_odds(4), "'new' minus 'old', calibration is worse: calibration_error 0.1"),
+    ],
+)
+def test_a_lost_class_and_wrong_odds_are_named(server, tmp_path, rows, start):
+    (tmp_path / "request.json").write_text(json.dumps(rows, default=np.ndarray.tolist))
+    ended = gate(server.url, tmp_path / "request.json", "--baseline", "old")
+    assert ended.returncode == 3
+    assert blocking(ended)[0].startswith(start)
 
 
 def test_nothing_blocks_a_model_that_passes(server, tmp_path):

@@ -129,7 +129,7 @@ def test_a_segment_is_a_request_of_its_rows():
             if "arms" not in fields or len(set(fields["arms"][rows])) == 2:
                 alone = taken(fields, rows) | {"segments": None}
                 alone = {option: value for option, value in alone.items() if option not in ("gaps", "cross")}
-                differs = ["/warnings", "/task", "/blocking", "/decided_on", "/conditions", "/gaps"]
+                differs = ["/warnings", "/task", "/blocking", "/decided_on", "/can_veto", "/conditions", "/gaps"]
                 if "comparisons" in response:
                     # Its differences hold jointly over all segments, while each model's own intervals do not.
                     alone["confidence"] = 1 - (1 - fields.get("confidence", 0.95)) / len(response["segments"])

@@ -170,3 +170,10 @@ def test_few_events_among_few_likely_rows_get_the_limit_on_the_scale_of_their_ro
     found = answer("calibration", **rows)["observed_expected"]
     root = np.sqrt(found["value"])
     assert found["low"] == pytest.approx((root - 1.959964 * found["standard_error"] / 2 / root) ** 2)
+
+
+def test_a_significant_gap_whose_estimate_is_zero_is_not_given_a_size():
+    found = answer("calibration", labels=[0, 1, 0, 1], scores=[0.074, 0.963, 0.072, 0.006])
+    (message,) = (each["message"] for each in found["warnings"] if each["code"] == "miscalibrated")
+    assert found["calibration_error"]["value"] == 0
+    assert message.startswith("In some ranges, the probabilities differ significantly from the observed rates.")

@@ -44,7 +44,7 @@ CASES = [
     ("roc", MATRIX | {"positive_label": 1}, "/positive_label", "binary"),
     ("roc", ROWS | {"labels": None, "label_matrix": [[1, 0]] * 4}, "/scores", "score_matrix"),
     ("pr", MATRIX | {"prevalence": 0.1}, "/prevalence", "binary"),
-    ("pr", MATRIX | {"average": "one_vs_one"}, "/average", "ROC area"),
+    ("pr", MATRIX | {"average": "one_vs_one"}, "/average", "ROC AUC"),
     ("threshold", ROWS | {"scores": [2.5, -1, 0, 0]}, "/threshold", "from 0 to 1"),
     ("threshold", ROWS | {"direction": "lower"}, "/threshold", "higher"),
     ("threshold", ROWS | {"threshold": None}, "/threshold", "null"),

@@ -53,7 +53,7 @@ AWKWARD = {
     "only the differences": (COMPARE, {**as_models(ROWS), "max_points": 0, "margin": 1e300}, "Model minus baseline"),
     "a hard model": (COMPARE, {"labels": ROWS["labels"], "models": HARD_MODELS, "threshold": 0.5}, "F1"),
     "arms": (COMPARE, {**ROWS, "arms": ["a", "b"] * 30, "baseline": "a"}, "b \N{MINUS SIGN} a"),
-    "classes compared": (COMPARE, as_models(multiclass(3, 60)), "ROC area by class"),
+    "classes compared": (COMPARE, as_models(multiclass(3, 60)), "F1 by class"),
     "one against one": (ROC, {**multiclass(3, 60), "average": "one_vs_one"}, "One-vs-one average"),
     "an absent class": (PR, {**multiclass(3, 60), "labels": np.arange(60) % 2}, "undefined"),
     "multilabel": (THRESHOLD, MULTILABEL, "Precision and recall by class"),
@@ -67,6 +67,7 @@ AWKWARD = {
     "a thousand bins": (CALIBRATION, {**binary(3000), "bins": 1000}, "Brier score"),
     "a very narrow range": (ROC, {**ROWS, "tpr_range": [0.5, 0.5 + 1e-8]}, "ROC curve"),
     "tiny probabilities": (CALIBRATION, {"labels": [0, 0], "scores": [5e-324, 1e-300]}, "Brier score"),
+    "no limit on drift": ("/monitor", {**ROWS, "times": 1.7e9 + 1e4 * np.arange(60), "max_psi": 1.7e308}, "PSI"),
     "a null segment": (GAIN, {**ROWS, "segments": {"s": [None, "a"] * 30}}, "(null)"),
 }
 

@@ -102,7 +102,7 @@ def test_a_loss_is_told_with_its_better_side_and_its_own_margin():
 
 def test_areas_within_groups_are_shown_and_decide():
     result = rocserve.compare(FRAME, models=["old", "new"], groups="region")
-    assert cells(result, "new")[2].startswith(f"{result.models[1].within_groups.auc.value:.3f} [")
+    assert cells(result, "new")[0].startswith(f"{result.models[1].within_groups.auc.value:.3f} [")
     assert "Decided on: ROC area within groups, average precision within groups." in verdict_of(result)
 
 
@@ -167,3 +167,44 @@ def test_a_truth_that_is_taken_for_a_list_of_positives_is_said_to_be():
     truth, options = pl.DataFrame({"id": [1, 2], "is_fraud": [1, 0]}), {"positive_label": 1, "unmatched_label": 0}
     assert "lists counts as positive" in str(rocserve.roc(rows, truth=truth, join="id", **options))
     assert "lists" not in str(rocserve.roc(rows, truth=truth, join="id", labels="is_fraud", **options))
+
+
+def test_a_gate_prints_only_the_metrics_that_decide_or_can_veto():
+    def metrics_of(**options):
+        summary = str(rocserve.compare(FRAME, models=["old", "new"], threshold=0.5, **options))
+        return re.findall(r"^new - old  (.+?)  ", summary, re.MULTILINE), "Precision" in summary
+
+    assert metrics_of() == (["ROC area", "Average precision", "F1"], False)
+    assert metrics_of(decide_on=["recall"], targets={"precision": 0.1}) == (["Precision", "Recall"], True)
+
+
+@pytest.mark.parametrize(("metric", "scarce"), [("auc", "positives"), ("fpr", "negatives")])
+def test_a_verdict_that_lacks_rows_for_its_margin_says_so(metric, scarce):
+    models = [{"name": name, "scores": [1, 0, 1, 0]} for name in ("old", "new")]
+    rows = {"labels": [1, 1, 0, 0], "counts": [200, 50, 50, 230], "models": models, "threshold": 1}
+    for function in (rocserve.compare, rocserve.report):
+        summary = " ".join(str(function(**rows, decide_on=[metric], margin=0.01)).split())
+        assert f"within the margin, but there are too few {scarce}" in summary
+        assert "may be worse" not in summary
+
+
+@pytest.mark.parametrize("function", [rocserve.threshold, rocserve.report])
+def test_warnings_about_metrics_that_are_not_printed_are_left_out(function):
+    labels = np.arange(3_000) % 30
+    result = function(labels=labels, predictions=labels, segments={"shop": np.arange(3_000) // 600})
+    section = result if function is rocserve.threshold else result.threshold
+    assert {"undefined", "more_warnings"} <= {each.code for each in section.warnings}
+    assert not re.search("undefined|warnings", str(result), re.IGNORECASE)
+
+
+def test_a_warning_about_a_printed_metric_stays():
+    summary = str(rocserve.threshold(FRAME, scores="new", threshold=2))
+    assert "`precision` is undefined" in summary
+    assert "`lift` is undefined" not in summary
+
+
+@pytest.mark.parametrize("function", [rocserve.calibration, rocserve.report])
+def test_a_huge_ratio_is_printed_in_scientific_notation(function):
+    summary = str(function(FRAME.with_columns(pl.col("new") * 1e-50), scores="new", segments="region", gaps=True))
+    assert "e+49" in summary
+    assert not re.search(r"\d{12}", summary)

@@ -20,11 +20,12 @@ STANDARD_INPUT = "-"
 # Each exit status, with the members of an answer that can lead to it.
 _STATUSES = (
     ("3  worse", "verdict"),
+    ("3  worse, if a baseline is named or --require is given", "compare"),
     ("3  a target is missed", "targets"),
-    ("3  the model is degraded now", "ongoing"),
+    ("3  the model is degraded now", "ongoing monitor"),
     ("4  inconclusive: these rows cannot tell", "verdict targets"),
     ("4  nothing was judged that could fail", "ongoing"),
-    ("5  no worse, but --require better was given", "verdict"),
+    ("5  no worse, but --require better was given", "verdict compare"),
 )
 
 
@@ -39,7 +40,7 @@ class Command:
     outputs: dict[Path, str]
     url: str | None
     timeout: float
-    require: str
+    require: str | None
     fail_on: list[str]
 
 
@@ -114,11 +115,12 @@ def _add_arguments(parser: _Parser, endings: list[str]) -> None:
         add("--truth", action="append", metavar="FILE", help="a table of labels, joined on join=COLUMN")
     add("--url", help="have the rocserve at this address do the work; a gateway's key is read from ROCSERVE_API_KEY")
     add("--timeout", type=_seconds, default=300, metavar="SECONDS", help="how long to wait for --url [300]")
-    parser.set_defaults(require="non_inferior", fail_on=[], truth=[])
+    parser.set_defaults(require=None, fail_on=[], truth=[])
     members = parser.endpoint.response.__annotations__
-    if "verdict" in members:
-        add("--require", choices=["non_inferior", "better"], help="the least verdict that passes [non_inferior]")
-    if "ongoing" in members:
+    if "verdict" in members or "compare" in members:
+        default = " [non_inferior]" * ("verdict" in members)
+        add("--require", choices=["non_inferior", "better"], help=f"the least verdict that passes{default}")
+    if "ongoing" in members or "monitor" in members:
         add("--fail-on", action="append", choices=["degraded", "drifted"], help="an alarm that fails, besides degraded")
 
 

@@ -33,6 +33,7 @@ def evaluate(name: str, arguments: Sequence[str]) -> int:
     try:
         with progress() as step, refusals_as_input_errors():
             answer, rendered = _answered(command, step)
+            status = _status(command, answer)
             step("Writing")
             for path, media_type in command.outputs.items():
                 path.write_bytes(rendered(media_type))
@@ -44,7 +45,18 @@ def evaluate(name: str, arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return gate.INTERRUPTED
     _print(printed, command.printed)
-    return gate.exit_status(answer, command.require, command.fail_on)
+    return status
+
+
+def _status(command: Command, answer: Mapping[str, Any]) -> int:
+    if command.endpoint.name != "report":
+        return gate.exit_status(answer, command.require, command.fail_on)
+    # A gate with nothing to judge would always pass.
+    if command.require and "compare" not in answer:
+        raise InputError("--require: There is no verdict. Name two `models`, or `arms`, to compare.")
+    if command.fail_on and "monitor" not in answer:
+        raise InputError(f"--fail-on: Nothing is monitored. {answer['left_out'].get('monitor', 'Name the `times`.')}")
+    return gate.report_status(answer, command.require, command.fail_on, "baseline" in dict(command.query))
 
 
 def _answered(command: Command, step: Callable[[str], None]) -> Answered:

@@ -11,7 +11,7 @@ NOT_BETTER = 5
 INTERRUPTED = 130
 
 
-def exit_status(answer: Mapping[str, Any], require: str = "non_inferior", fail_on: Collection[str] = ()) -> int:
+def exit_status(answer: Mapping[str, Any], require: str | None = None, fail_on: Collection[str] = ()) -> int:
     """The status for whatever the answer judges: a verdict, targets, or the alarms that stand."""
     outcomes = {answer.get("verdict"), *(answer.get("targets") or {}).values()}
     if outcomes & {"worse", "missed"} or {"degraded", *fail_on} & set(answer.get("ongoing") or ()):
@@ -19,6 +19,17 @@ def exit_status(answer: Mapping[str, Any], require: str = "non_inferior", fail_o
     if "inconclusive" in outcomes or _cannot_fail(answer, fail_on):
         return INCONCLUSIVE
     return NOT_BETTER if require == "better" and "non_inferior" in outcomes else PASSED
+
+
+def report_status(report: Mapping[str, Any], require: str | None, fail_on: Collection[str], has_baseline: bool) -> int:
+    """A report's status. Unless a verdict is required, only `worse` against a named baseline counts among verdicts."""
+    verdict = report.get("compare", {}).get("verdict")
+    judged = {
+        "verdict": verdict if require or (has_baseline and verdict == "worse") else None,
+        "targets": report.get("targets"),
+        "ongoing": report.get("monitor", {}).get("ongoing"),
+    }
+    return exit_status(judged, require, fail_on)
 
 
 def _cannot_fail(answer: Mapping[str, Any], fail_on: Collection[str]) -> bool:

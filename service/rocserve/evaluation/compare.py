@@ -8,12 +8,12 @@ import numpy as np
 
 from rocserve.core import pr
 from rocserve.core.arrays import Floats
-from rocserve.core.comparison import INCONCLUSIVE, VERDICTS, WORSE, difference
+from rocserve.core.comparison import INCONCLUSIVE, VERDICTS, WORSE
 from rocserve.core.curves import PR, ROC
-from rocserve.core.significance import DifferenceTest
 from rocserve.core.statistic import Estimate
 from rocserve.evaluation import checks
 from rocserve.evaluation.binned import ErrorBound, error_bound, largest
+from rocserve.evaluation.calibration_veto import CalibrationVeto, check_probabilities
 from rocserve.evaluation.compared import (
     areas_and_losses,
     at_common_prevalence,
@@ -24,25 +24,21 @@ from rocserve.evaluation.compared import (
 )
 from rocserve.evaluation.curves import Curves, curves_of
 from rocserve.evaluation.differences import Pair, contrasts, pairs_of
-from rocserve.evaluation.figures import Data, Figures, Inline
+from rocserve.evaluation.figures import Data, Figures, Inline, Result
 from rocserve.evaluation.gate import Blocker, Difference, Judgement, named, vetoes
 from rocserve.evaluation.groups import WithinGroups, names_at_k, within_groups
-from rocserve.evaluation.losses import binary_loss, loss
 from rocserve.evaluation.rankings import Rankings, dominant, rankings
 from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.targets import Outcomes, bound_models, lowest_outcomes
 from rocserve.evaluation.threshold import at_threshold, unmet_constraints
 from rocserve.evaluation.views import BinaryView, View, for_roc
 from rocserve.evaluation.warnings import Warnings
-from rocserve.planning.gate import LOSSES, Gate
+from rocserve.planning.gate import Gate
 from rocserve.planning.plan import Plan
-from rocserve.planning.scores import are_probabilities
 from rocserve.refusal import Path, echo, pointer
 from rocserve.schemas.compare import CompareRequest
 
 _AT_THRESHOLD = ("accuracy", "precision", "recall", "f1")
-# The share by which a Brier score must surely rise to be warned of.
-_FAR_WORSE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +64,7 @@ class Comparison:
     prevalence: Floats | None
     differences: Inline[Difference]
     within_groups: dict[str, Difference] | None
+    calibration: CalibrationVeto | None
 
     def at(self, path: Path) -> Difference:
         return (self.differences if len(path) == 1 else self.within_groups or {})[str(path[-1])]
@@ -77,8 +74,9 @@ class Comparison:
 class CompareFigures:
     verdict: list[str]
     blocking: list[list[str]] | None
-    """Only at the top level, like `decided_on`."""
+    """Only at the top level, like `decided_on` and `can_veto`."""
     decided_on: list[dict[str, float]] | None
+    can_veto: list[dict[str, float]] | None
     rankings: Rankings
     comparisons: tuple[Comparison, ...]
     models: tuple[ModelFigures, ...]
@@ -90,6 +88,7 @@ def evaluate(plan: Plan) -> Figures[CompareFigures]:
     assert gate is not None
     figures = over_slices(plan, partial(measure, plan.request_as(CompareRequest), gate, blockers))
     blockers += _unmet_targets(figures.overall.figures)
+    blockers += _class_vetoes(gate, figures.overall.classes or ())
     if gate.segments:
         blockers += _segment_vetoes(gate, figures)
     blockers.sort(key=lambda blocker: blocker.verdict)
@@ -98,6 +97,7 @@ def evaluate(plan: Plan) -> Figures[CompareFigures]:
         overall,
         verdict=[VERDICTS[blockers[0].verdict]] if blockers else overall.verdict,
         decided_on=[{pointer(gate.path(metric))[1:]: float(gate.margin(metric)) for metric in gate.deciding}],
+        can_veto=[{pointer(path)[1:]: float(margin) for path, margin in gate.veto_margins.items()}],
         blocking=[list(dict.fromkeys(pointer(blocker.path) for blocker in blockers))],
     )
     return replace(figures, overall=replace(figures.overall, figures=overall))
@@ -113,6 +113,16 @@ def _unmet_targets(overall: CompareFigures) -> Iterator[Blocker]:
     for path, (outcome,) in _targets(overall):
         if outcome != "met":
             yield Blocker(WORSE if outcome == "missed" else INCONCLUSIVE, path)
+
+
+def _class_vetoes(gate: Gate, classes: Sequence[Result[CompareFigures]]) -> Iterator[Blocker]:
+    """The classes that are significantly worse by more than the class margin."""
+    if (metric := gate.class_metric) is None:
+        return
+    for column, of_class in enumerate(classes):
+        for index, comparison in enumerate(of_class.figures.comparisons):
+            if comparison.at(gate.path(metric)).high[0] < -gate.class_margin:
+                yield Blocker(WORSE, ("classes", column, "comparisons", index, *gate.path(metric)))
 
 
 def _segment_vetoes(gate: Gate, figures: Figures[CompareFigures]) -> Iterator[Blocker]:
@@ -142,9 +152,10 @@ def measure(
     plan, names = views[0].plan, [view.output.name for view in views]
     pairs, paths = pairs_of(names, options.baseline), _compared(plan, gate)
     is_top = not warnings.path and views[0].whole is None
-    if is_top and not plan.options.has_decisions and LOSSES.isdisjoint(gate.metrics):
-        for index, (model, baseline) in enumerate(pairs):
-            _check_probabilities(warnings.at("comparisons", index), views[model], views[baseline])
+    miscalibrated = [
+        check_probabilities(warnings.at("comparisons", index), gate, views[model], views[baseline]) if is_top else None
+        for index, (model, baseline) in enumerate(pairs)
+    ]
     bound = [] if warnings.path else bound_models(views)
     models = tuple(_model(warnings.at("models", index), view, paths, view in bound) for index, view in enumerate(views))
     areas = [
@@ -152,7 +163,7 @@ def measure(
     ]
     ranked = rankings(warnings.at("rankings"), names, np.array(areas).transpose(1, 0, 2))
 
-    judgements = _judgements(warnings, gate, views, pairs, paths)
+    judgements = _judgements(warnings, gate, views, pairs, paths, miscalibrated)
     verdicts = [judgement.verdict for judgement in judgements]
     comparisons = tuple(
         _comparison(views[model], views[baseline], judgement, named(verdict))
@@ -161,34 +172,7 @@ def measure(
     for index, judgement in enumerate(judgements if is_top else ()):
         blockers += judgement.blockers(index, pairs[index].model)
     error = largest(model.error_bound for model in models)
-    return CompareFigures(named(reduce(np.minimum, verdicts)), None, None, ranked, comparisons, models, error)
-
-
-def _check_probabilities(warnings: Warnings, *paired: View) -> None:
-    """Areas see only the order of the scores, so a model whose probabilities are far off would pass in silence."""
-    if not all(isinstance(view, BinaryView) and view.once(_has_probabilities) for view in paired):
-        return
-    if paired[0].once(_brier_score) > (1 + _FAR_WORSE) * paired[1].once(_brier_score):
-        own, before = (loss(at_common_prevalence(view), "brier") for view in paired)
-        low = DifferenceTest.of(difference(own, before), paired[0].plan.alpha).estimate.low
-        message = (
-            "As probabilities, this model's scores are far worse: a Brier score of {own:.3g} against {before:.3g}. "
-            "The verdict does not rest on that. If it should, add `brier` to `decide_on`, or send the `threshold`."
-        )
-        warnings.add(
-            "worse_probabilities", low > _FAR_WORSE * before.value, message, own=own.value, before=before.value
-        )
-
-
-def _brier_score(view: BinaryView) -> float:
-    """The value alone. Its influence has a number for each row, too much to keep for a warning that is rare."""
-    reweighted = at_common_prevalence(view)
-    assert isinstance(reweighted, BinaryView)
-    return float(binary_loss(reweighted, "brier").value[0])
-
-
-def _has_probabilities(view: BinaryView) -> bool:
-    return view.output.higher_is_positive and are_probabilities(view.scores.values)
+    return CompareFigures(named(reduce(np.minimum, verdicts)), None, None, None, ranked, comparisons, models, error)
 
 
 def _compared(plan: Plan, gate: Gate) -> list[Path]:
@@ -222,7 +206,12 @@ def _model(warnings: Warnings, view: View, paths: Sequence[Path], is_bound: bool
 
 
 def _judgements(
-    warnings: Warnings, gate: Gate, views: Sequence[View], pairs: Sequence[Pair], paths: Sequence[Path]
+    warnings: Warnings,
+    gate: Gate,
+    views: Sequence[View],
+    pairs: Sequence[Pair],
+    paths: Sequence[Path],
+    miscalibrated: Sequence[CalibrationVeto | None],
 ) -> list[Judgement]:
     reweighted = [at_common_prevalence(view) for view in views]
     by_path = {}
@@ -236,6 +225,7 @@ def _judgements(
             gate,
             {path: found[index] for path, found in by_path.items()},
             misses_constraints=bool(unmet[model] - unmet[baseline]),
+            calibration=miscalibrated[index],
         )
         for index, (model, baseline) in enumerate(pairs)
     ]
@@ -259,4 +249,5 @@ def _comparison(model: View, baseline: View, judgement: Judgement, verdict: list
         prevalence=common_prevalence(model) if plan.arms and plan.truth.kind == "binary" else None,
         differences=Inline({str(path[0]): each for path, each in differences.items() if len(path) == 1}),
         within_groups={str(path[1]): each for path, each in differences.items() if len(path) > 1} or None,
+        calibration=judgement.calibration,
     )

@@ -47,9 +47,10 @@ class Contrast:
 def contrasts(
     warnings: Warnings, path: Path, views: Sequence[View], statistics: Sequence[Statistic], pairs: Sequence[Pair]
 ) -> list[Contrast]:
-    """The difference for each pair in the metric at `path`. They hold jointly over all pairs and all segments."""
+    """The difference for each pair in the metric at `path`, Bonferroni-adjusted over pairs, segments and classes."""
     plan, name = views[0].plan, str(path[-1])
-    tests = len(pairs) * views[0].joint_slices
+    classes = len(plan.truth.classes) if isinstance(views[0], BinaryView) and views[0].is_class else 1
+    tests = len(pairs) * views[0].joint_slices * classes
     if plan.arms is None and len(pairs) > 1 and len(path) == 1:
         statistics = comparison.lined_up(statistics, views[0].rows.sample)
     found = []

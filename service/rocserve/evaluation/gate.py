@@ -11,6 +11,7 @@ from rocserve.core import allowances, comparison
 from rocserve.core.arrays import Bools, Floats, Ints, any_of
 from rocserve.core.comparison import BETTER, INCONCLUSIVE, NON_INFERIOR, VERDICTS, WORSE
 from rocserve.core.statistic import Estimate
+from rocserve.evaluation.calibration_veto import CalibrationVeto
 from rocserve.evaluation.differences import Contrast
 from rocserve.evaluation.warnings import Warnings
 from rocserve.planning.gate import LOWER_IS_BETTER, UNBOUNDED, Gate
@@ -52,7 +53,7 @@ def as_gain(metric: str, difference: Estimate | Difference) -> tuple[Floats, Flo
 
 
 def vetoes(gate: Gate, metric: str, difference: Estimate | Difference) -> Bools:
-    """Where a metric is worse beyond doubt, and by enough to matter."""
+    """Where a metric is significantly worse, and by enough to matter."""
     return as_gain(metric, difference)[2] < -gate.veto_margin(metric)
 
 
@@ -65,13 +66,19 @@ class Judgement:
     verdicts: Mapping[Path, Ints]
     misses_constraints: bool
     """Whether the baseline meets a threshold's constraints, and the model cannot."""
+    calibration: CalibrationVeto | None
 
     @classmethod
     def of(
-        cls, warnings: Warnings, gate: Gate, contrasts: Mapping[Path, Contrast], misses_constraints: bool
+        cls,
+        warnings: Warnings,
+        gate: Gate,
+        contrasts: Mapping[Path, Contrast],
+        misses_constraints: bool,
+        calibration: CalibrationVeto | None = None,
     ) -> "Judgement":
         verdicts = {path: _verdict(warnings.at(*path), gate, path, each) for path, each in contrasts.items()}
-        return cls(gate, contrasts, verdicts, misses_constraints)
+        return cls(gate, contrasts, verdicts, misses_constraints, calibration)
 
     def difference(self, path: Path, positives: Floats | None = None) -> Difference:
         """With each slice's `positives`, it also says how many would settle it."""
@@ -109,7 +116,7 @@ class Judgement:
             verdict = np.minimum(verdict, INCONCLUSIVE)
         for metric in gate.vetoing:
             verdict = np.where(vetoes(gate, metric, self.contrasts[gate.path(metric)].estimate), WORSE, verdict)
-        return verdict
+        return np.minimum(verdict, WORSE) if self.calibration else verdict
 
     def _is_clear(self, metric: str) -> Bools:
         path = self.gate.path(metric)
@@ -127,6 +134,8 @@ class Judgement:
                 yield Blocker(verdict, ("comparisons", index, *path))
             elif metric in gate.vetoing and vetoes(gate, metric, self.contrasts[path].estimate)[0]:
                 yield Blocker(WORSE, ("comparisons", index, *path))
+        if self.calibration:
+            yield Blocker(WORSE, ("comparisons", index, "calibration"))
         if self.misses_constraints:
             yield Blocker(INCONCLUSIVE, ("models", model, "metrics"))
 

@@ -45,17 +45,29 @@ def _log_odds(view: BinaryView) -> LogOdds:
     return LogOdds.of(view.problem)
 
 
+def _binned_gaps(view: BinaryView) -> BinnedGaps:
+    return BinnedGaps.of(view.once(_log_odds))
+
+
+def calibration_error(view: BinaryView) -> Estimate:
+    return view.once(_binned_gaps).estimate(view.plan.alpha)
+
+
+def observed_expected(view: BinaryView) -> Statistic:
+    return calibration.observed_expected(view.once(_log_odds))
+
+
 def miscalibration(warnings: Warnings, view: BinaryView, is_measured: Bools) -> Miscalibration:
     log_odds, alpha = view.once(_log_odds), view.plan.alpha
-    slope, gaps = coefficient(view, "slope"), BinnedGaps.of(log_odds)
-    ratio = calibration.observed_expected(log_odds).only(is_measured, _NO_PREVALENCE)
-    error = Estimate(*np.where(is_measured, gaps.estimate(alpha), np.nan))
+    slope, gaps = coefficient(view, "slope"), view.once(_binned_gaps)
+    ratio = observed_expected(view).only(is_measured, _NO_PREVALENCE)
+    error = Estimate(*np.where(is_measured, calibration_error(view), np.nan))
     has_one_class = ~log_odds.cells.has_both_classes
     message = "`calibration_error` has no interval: it rests on a single row or cluster."
     warnings.at("calibration_error").add("undefined", np.isnan(error.low) & is_measured, message)
     _check_certain(warnings, view.problem, log_odds)
     level = min(alpha, _FALSE_WARNINGS) / 4 / (1 if view.whole is None else 3 * view.plan.segment_count)
-    _check_calibration(warnings, ratio, slope, error, is_measured & (gaps.p_value() < level), level)
+    _check_calibration(warnings, ratio, slope, is_measured & (gaps.p_value() < level), level)
     return Miscalibration(
         slope=warnings.estimate("slope", slope, alpha, has_one_class),
         intercept=warnings.estimate("intercept", coefficient(view, "intercept"), alpha, has_one_class),
@@ -78,9 +90,7 @@ def _check_certain(warnings: Warnings, problem: BinaryProblem, log_odds: LogOdds
     warnings.at("slope").add("certain_scores", certain > 0, message, certain=certain, wrong=wrong)
 
 
-def _check_calibration(
-    warnings: Warnings, ratio: Statistic, slope: Statistic, error: Estimate, has_gaps: Bools, level: float
-) -> None:
+def _check_calibration(warnings: Warnings, ratio: Statistic, slope: Statistic, has_gaps: Bools, level: float) -> None:
     """One warning in a slice, for the plainest fault that it surely has."""
     is_shifted, is_tilted = (
         (estimate.low > 1) | (estimate.high < 1) for estimate in (ratio.estimate(level), slope.estimate(level))
@@ -91,10 +101,9 @@ def _check_calibration(
     message = "The probabilities {fault}: their calibration slope is {slope:.3g}, where 1 is right."
     fault = np.select([slope.value > 1, slope.value > 0], ["are too timid", "are too extreme"], "do not rise with risk")
     warnings.at("slope").add("miscalibrated", is_tilted & ~is_shifted, message, fault=fault, slope=slope.value)
-    message = "The probabilities are off by about {error:.2g}, which is more than chance explains. See the curve."
-    warnings.at("calibration_error").add(
-        "miscalibrated", has_gaps & ~is_shifted & ~is_tilted, message, error=error.value
-    )
+    # The test can be significant while the bias-corrected error is 0, so the message gives no size.
+    message = "In some ranges, the probabilities differ significantly from the observed rates. See the curve."
+    warnings.at("calibration_error").add("miscalibrated", has_gaps & ~is_shifted & ~is_tilted, message)
 
 
 def _smooth_curves(warnings: Warnings, log_odds: LogOdds, has_slope: Bools, alpha: float) -> Curves:

@@ -228,6 +228,7 @@ def compare(
     directions: Literal['higher', 'lower'] | NDArray[Any] | Sequence[Literal['higher', 'lower']] | None = None,
     margin: float = 0,
     margins: Mapping[str, float] | None = None,
+    class_margin: float | None = None,
     sequential: bool = False,
     decide_on: Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k'] | NDArray[Any] | Sequence[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
     truth: Table | None = None,
@@ -412,6 +413,7 @@ def report(
     directions: Literal['higher', 'lower'] | NDArray[Any] | Sequence[Literal['higher', 'lower']] | None = None,
     margin: float | None = None,
     margins: Mapping[str, float] | None = None,
+    class_margin: float | None = None,
     sequential: bool = False,
     decide_on: Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k'] | NDArray[Any] | Sequence[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
     confidences: Column | None = None,
@@ -629,6 +631,13 @@ class CalibrationSegment(OfSegment, WithGaps, BinaryCalibration, CalibrationResu
     """The result for each class against the rest."""
 
 @type_check_only
+class CalibrationVeto(Record):
+    model: ModelCalibration
+    """The model's calibration."""
+    baseline: ModelCalibration
+    """The baseline's calibration."""
+
+@type_check_only
 class Caveat(Record):
     code: str
     """The kind of warning, such as `few_positives`. More may be added."""
@@ -671,6 +680,8 @@ class CompareClass(OfClass, CompareResult):
 class CompareResponse(Response, WithTargets, CompareResult, Result):
     decided_on: dict[str, float]
     """Each deciding metric's place in a comparison, with its margin."""
+    can_veto: dict[str, float]
+    """Likewise for the metrics that can only veto, such as `classes/f1`."""
     blocking: list[str]
     """JSON Pointers to what keeps `verdict` from passing, the `worse` ones first."""
     classes: list[CompareClass]
@@ -754,6 +765,8 @@ class Comparison(Record):
     """The difference in this metric, if it decides, can veto or has a target."""
     within_groups: DifferencesWithinGroups
     """With `groups`: the differences within them."""
+    calibration: CalibrationVeto
+    """If calibration vetoes: that of both models."""
     prevalence: float | None
     """Between binary `arms`: the share of positives compared at."""
 
@@ -1054,6 +1067,13 @@ class Metrics(Record):
     """1 minus `cost` over the lesser cost of flagging no row, or every row."""
     top_k_accuracy: Estimate
     """How often the true class is among the `top_k` best."""
+
+@type_check_only
+class ModelCalibration(Record):
+    calibration_error: Estimate
+    """The bias-corrected root mean square gap. 0 if calibrated."""
+    observed_expected: Estimate
+    """The positives over the sum of the probabilities. 1 if calibrated."""
 
 @type_check_only
 class ModelResult(Decision, WithErrorBound, WithTargets):

@@ -41,17 +41,32 @@ conflict(
     "thresholds",
     lambda r, _: r.threshold is not None,
     "takes the place of `threshold`, which is given too",
+    "leave out `threshold`",
 )
-conflict(CompareRequest, "direction", lambda r, _: r.directions is not None, "is overridden by `directions`")
+conflict(
+    CompareRequest,
+    "direction",
+    lambda r, _: r.directions is not None,
+    "is overridden by `directions`",
+    "leave out `directions`",
+)
 
 
-def _not_shown_sequential(applies: Callable[[CompareRequest, Options], bool], which: str) -> None:
-    conflict(CompareRequest, "sequential", applies, f"has not been shown to hold {which}")
+def _not_shown_sequential(applies: Callable[[CompareRequest, Options], bool], which: str, remedy: str) -> None:
+    conflict(CompareRequest, "sequential", applies, f"has not been shown to hold {which}", remedy)
 
 
-_not_shown_sequential(lambda r, _: r.weights is not None, "with `weights`; `counts` and `prevalence` are fine")
-_not_shown_sequential(lambda _, o: o.chooses_threshold, "at a threshold that is chosen anew at each look; send one")
-_not_shown_sequential(lambda r, _: r.groups is not None, "within `groups`")
-_not_shown_sequential(lambda r, _: bool(r.targets), "for `targets`")
-_not_shown_sequential(lambda _, o: o.task != "binary", "for an average over classes")
-_not_shown_sequential(lambda r, _: not UNBOUNDED.isdisjoint(r.decide_on or ()), "for a metric that is not bounded by 1")
+_not_shown_sequential(
+    lambda r, _: r.weights is not None, "with `weights`", "send `counts` or `prevalence` in their place"
+)
+_not_shown_sequential(
+    lambda _, o: o.chooses_threshold, "at a threshold that is chosen anew at each look", "send a `threshold`"
+)
+_not_shown_sequential(lambda r, _: r.groups is not None, "within `groups`", "send them as `clusters`")
+_not_shown_sequential(lambda r, _: bool(r.targets), "for `targets`", "leave out `targets`")
+_not_shown_sequential(lambda _, o: o.task != "binary", "for an average over classes", "compare one class's `scores`")
+_not_shown_sequential(
+    lambda r, _: not UNBOUNDED.isdisjoint(r.decide_on or ()),
+    "for a metric that is not bounded by 1",
+    "name a bounded one in `decide_on`",
+)

@@ -56,9 +56,9 @@ def unfit(group: type[Group], names: str, applies: Callable[[Group, Options], bo
         _CONFLICTS[name].append(Conflict(group, name, applies, message.replace("{}", f"`{name}`"), rank))
 
 
-def conflict(group: type[Group], names: str, applies: Callable[[Group, Options], bool], why: str) -> None:
-    """As `unfit`, for an option that is sound in itself. `why` goes on from the option's name."""
-    unfit(group, names, applies, f"{{}} {why}. Leave it out, or change the rest of the request.")
+def conflict(group: type[Group], names: str, applies: Callable[[Group, Options], bool], why: str, remedy: str) -> None:
+    """As `unfit`, for an option that is sound in itself. `why` goes on from its name, and `remedy` lets it stay."""
+    unfit(group, names, applies, f"{{}} {why}. Leave it out, or {remedy}.")
 
 
 def check_conflicts(options: Options) -> None:
@@ -84,17 +84,18 @@ def _has_groups(options: Options) -> bool:
 
 
 def needs_scores(group: type[Fields], names: str) -> None:
-    conflict(group, names, lambda _, o: not o.has_scores, "needs scores, but there are only `predictions`")
+    why = "needs scores, but there are only `predictions`"
+    conflict(group, names, lambda _, o: not o.has_scores, why, "send the model's scores in their place")
 
 
 def not_for_multiclass(group: type[Fields], names: str) -> None:
-    why = "does not apply to a multiclass problem, where the best column is predicted; a `label_matrix` takes it"
-    conflict(group, names, lambda _, o: o.task == "multiclass", why)
+    why = "does not apply to a multiclass problem, where the best column is predicted"
+    conflict(group, names, lambda _, o: o.task == "multiclass", why, "send a `label_matrix` to flag each class apart")
 
 
 def only_for_binary(group: type[Fields], names: str) -> None:
     why = "is for binary problems, but here each class is taken against the rest"
-    conflict(group, names, lambda _, o: o.task != "binary", why)
+    conflict(group, names, lambda _, o: o.task != "binary", why, "send one class's `scores`, with its `positive_label`")
 
 
 _ENDS = "Send `[from, to]`, with `from` below `to`."
@@ -130,44 +131,70 @@ conflict(
     "direction",
     lambda _, o: o.request.predictions is not None and o.has_scores,
     "does not apply to `confidences`, where higher is always surer",
+    "send `scores` in their place",
 )
 conflict(
     DecisionFields,
     "top_k",
     lambda _, o: o.task != "multiclass",
-    "needs `labels` with a `score_matrix`, of more than two columns or with `task: multiclass`",
+    "is for multiclass problems",
+    "send `labels` with a `score_matrix`, of more than two columns or with `task: multiclass`",
 )
-conflict(DecisionFields, _CHOOSING, lambda _, o: o.gives_threshold, "chooses a threshold, but one is given too")
+conflict(
+    DecisionFields,
+    _CHOOSING,
+    lambda _, o: o.gives_threshold,
+    "chooses a threshold, but one is given too",
+    "leave out the given threshold",
+)
+unfit(
+    DecisionFields,
+    "max_flagged",
+    lambda _, o: o.request.prevalence is not None,
+    "`max_flagged` counts rows, and `prevalence` does not say how many rows the population has. Send the capacity as "
+    "a share in `max_flagged_rate`, or send `weights` that add up to the population in place of `prevalence`.",
+)
 conflict(
     ThresholdRequest,
     "thresholds",
     lambda r, o: r.threshold is not None or o.task != "multilabel",
     "takes the place of `threshold`, and only with a `label_matrix`",
+    "send it with a `label_matrix` and no `threshold`",
 )
 conflict(
     DecisionFields,
     "assured",
     lambda r, _: not has_rate_constraint(r),
-    "needs a constraint on a rate, such as `min_precision`",
+    "needs a constraint on a rate",
+    "send one, such as `min_precision`",
 )
-conflict(DecisionFields, "assured", lambda _, o: o.request.clusters is not None, "cannot be promised with `clusters`")
+conflict(
+    DecisionFields,
+    "assured",
+    lambda _, o: o.request.clusters is not None,
+    "cannot be promised with `clusters`",
+    "send one row from each cluster",
+)
 conflict(
     DecisionFields,
     "beta cost_fp cost_fn costs_fp costs_fn",
     lambda _, o: not o.has_decisions,
-    "needs a threshold, given or chosen",
+    "needs a threshold",
+    "send `threshold`, or choose one with `optimize` or a constraint",
 )
 conflict(
     RangeFields,
     "tpr_range",
     lambda r, _: r.fpr_range is not None,
     "cannot go with `fpr_range`, since there is one partial area",
+    "leave out `fpr_range`",
 )
 conflict(
     MatrixFields,
     "average",
     lambda r, o: o.task == "binary" and not (_has_groups(o) and r.average == "weighted"),
-    "needs more than two classes, or `task: multiclass`; only `weighted` also applies to `groups`",
+    "needs more than two classes; only `weighted` also applies to `groups`",
+    "send `task: multiclass` to average over both classes",
 )
 conflict(
     MatrixFields,
@@ -176,42 +203,49 @@ conflict(
         r.average == "one_vs_one"
         and not (isinstance(r, RocRequest | CompareRequest) and o.has_scores and o.partial_range is None)
     ),
-    "cannot be `one_vs_one` here: that is for the whole ROC area only",
+    "cannot be `one_vs_one` here: that is for the whole ROC AUC only",
+    "send `macro`, `weighted` or `micro`",
 )
 conflict(
     MatrixFields,
     "average",
     lambda r, o: r.average in ("micro", "one_vs_one") and _has_groups(o),
-    "must be `macro` or `weighted` with `groups`, whose means are taken class by class",
+    "cannot pool or pair the classes with `groups`, whose means are taken class by class",
+    "send `macro` or `weighted`",
 )
 conflict(
     RocRequest,
     "at_fpr at_tpr",
     lambda r, _: r.average in ("micro", "one_vs_one"),
-    "needs the `average` to be `macro` or `weighted`, since each class gets its own threshold",
+    "gives each class its own threshold, which this `average` does not",
+    "set `average` to `macro` or `weighted`",
 )
-conflict(TopKFields, "k", lambda r, _: r.groups is None, "needs `groups`, such as the query of each row")
+conflict(TopKFields, "k", lambda r, _: r.groups is None, "needs `groups`", "send those, such as the query of each row")
 conflict(
     TopKFields,
     "k",
     lambda _, o: o.request.weights is not None or o.request.prevalence is not None,
-    "counts places, which `weights` and `prevalence` do not change; `counts` is for repeated rows",
+    "counts places, which `weights` and `prevalence` do not change",
+    "leave those out, and send repeated rows as `counts`",
 )
 conflict(
     CalibrationRequest,
     "average",
     lambda _, o: o.task == "multiclass",
     "does not apply: multiclass calibration is that of whole rows, and of the top class",
+    "send a `label_matrix` to average over the classes",
 )
 conflict(
     RankingFields,
     "bootstrap",
     lambda r, o: bool(r.bootstrap) and not o.max_points and not o.chooses_threshold,
     "is for bands on curves, and there are none; other intervals do not need it",
+    "ask for curves with `max_points`",
 )
 conflict(
     RankingFields,
     "seed",
     lambda r, _: not r.bootstrap,
     "is for `bootstrap`, and nothing else is random",
+    "send `bootstrap` too",
 )

@@ -16,4 +16,4 @@ def check_decision_curve(request: DecisionRequest, truth: Truth, names: list[str
         check_names(request, names, limits)
 
 
-conflict(DecisionRequest, "baseline", lambda r, _: r.models is None, "needs `models`")
+conflict(DecisionRequest, "baseline", lambda r, _: r.models is None, "needs `models`", "send those too")

@@ -20,6 +20,7 @@ LOWER_IS_BETTER = LOSSES | {"fpr", "fnr", "negative_likelihood_ratio", "cost"}
 UNBOUNDED = frozenset({"lift", "positive_likelihood_ratio", "negative_likelihood_ratio", "cost", "savings", "log_loss"})
 
 _LEAST_VETO_MARGIN = 0.01
+_LEAST_CLASS_MARGIN = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Gate:
     deciding: tuple[ComparedMetric, ...]
     """Each must pass."""
     vetoing: tuple[ComparedMetric, ...]
-    """Each blocks only if it is worse beyond doubt. None of them is among `deciding`."""
+    """Each blocks only if it is significantly worse. None of them is among `deciding`."""
     segments: bool
     """Whether each segment's deciding and vetoing metrics can veto too."""
     within_groups: bool
@@ -42,6 +43,11 @@ class Gate:
     """Of one mistake."""
     is_sequential: bool = False
     """Whether the test may be repeated as rows accrue."""
+    calibration: bool = False
+    """Whether a loss of calibration can veto, where both models give binary probabilities."""
+    class_metric: ComparedMetric | None = None
+    """The metric by which a single class can veto, if it is significantly worse by more than `class_margin`."""
+    class_margin: float = 1
 
     @property
     def metrics(self) -> tuple[ComparedMetric, ...]:
@@ -60,8 +66,14 @@ class Gate:
         return max(2 * self.margin(metric), LEAST_EFFECT) if self.is_sequential else None
 
     def veto_margin(self, metric: str) -> float:
-        """How much worse a vetoing metric, or a segment, must surely be in order to block."""
+        """How much worse a vetoing metric, or a segment, must significantly be in order to block."""
         return self.own_margins.get(metric, max(self.margin(metric), _LEAST_VETO_MARGIN))
+
+    @property
+    def veto_margins(self) -> dict[Path, float]:
+        """The margin of each difference that can veto without deciding, by its place."""
+        margins = {self.path(metric): self.veto_margin(metric) for metric in self.vetoing}
+        return margins | ({("classes", *self.path(self.class_metric)): self.class_margin} if self.class_metric else {})
 
 
 def path_of(metric: str, within_groups: bool) -> Path:
@@ -71,21 +83,21 @@ def path_of(metric: str, within_groups: bool) -> Path:
 
 
 def why_unavailable(metric: str, options: Options) -> str | None:
-    """What the request lacks for this metric, if anything. It goes on from the metric's name."""
+    """What the request lacks for this metric and the remedy, if anything. It goes on from the metric's name."""
     request = options.request
     directions = request.directions if isinstance(request, CompareRequest) else None
     if metric in THRESHOLD_METRICS and not options.has_decisions:
-        return "needs a threshold, given or chosen"
+        return "needs a threshold. Send `threshold`, or choose one with `optimize` or a constraint"
     if metric in AREAS | LOSSES and options.has_predictions:
-        return "is an area or a loss, which a model with `predictions` does not have"
+        return "is an area or a loss, which a model with `predictions` does not have. Send that model's scores"
     if metric == "partial_auc_standardized" and options.partial_range is None:
-        return "needs `fpr_range` or `tpr_range`"
+        return "needs a range. Send `fpr_range` or `tpr_range`"
     if metric == "top_k_accuracy" and (options.decision.top_k is None or options.has_predictions):
-        return "needs `top_k`, and a `score_matrix` from every model"
+        return "needs `top_k`, and a `score_matrix` from every model. Send both"
     if metric in AT_K and fields_of(request, TopKFields).k is None:
-        return "needs `groups` and `k`"
+        return "needs `groups` and `k`. Send both"
     if metric in LOSSES and "lower" in (directions or [options.ranking.direction]):
-        return "is of probabilities, where higher is positive"
+        return "is of probabilities, where higher is positive. Send the probabilities of the positive class"
     return None
 
 
@@ -94,7 +106,9 @@ def gate_of(request: CompareRequest, options: Options, costs: Floats | None) -> 
     deciding = tuple(dict.fromkeys(request.decide_on or by_default))
     for metric in request.decide_on or ():
         if why := why_unavailable(metric, options):
-            raise invalid(("decide_on",), f"`{metric}` {why}. Leave it out, or change the rest of the request.")
+            raise invalid(("decide_on",), f"`{metric}` {why}, or leave this metric out.")
+    class_margin = max(request.margin, _LEAST_CLASS_MARGIN) if request.class_margin is None else request.class_margin
+    class_metric: ComparedMetric = "f1" if options.has_decisions else "average_precision"
     gate = Gate(
         baseline=request.baseline,
         deciding=deciding,
@@ -105,6 +119,9 @@ def gate_of(request: CompareRequest, options: Options, costs: Floats | None) -> 
         own_margins=request.margins or {},
         largest_cost=max(request.cost_fp, request.cost_fn) if costs is None else float(costs.max()),
         is_sequential=request.sequential,
+        calibration=not request.decide_on and request.groups is None,
+        class_metric=class_metric if options.task != "binary" and class_margin < 1 else None,
+        class_margin=class_margin,
     )
     _check_margins(gate)
     return gate
@@ -141,4 +158,12 @@ conflict(
     "groups",
     lambda _, o: o.has_predictions,
     "is for areas, which a model with `predictions` does not have",
+    "send that model's scores",
+)
+conflict(
+    CompareRequest,
+    "class_margin",
+    lambda _, o: o.task == "binary",
+    "is for multiclass and multilabel problems",
+    "send `task: multiclass` to judge both classes",
 )

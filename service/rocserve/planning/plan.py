@@ -40,12 +40,13 @@ OfEndpoint = TypeVar("OfEndpoint", bound=Request)
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """A checked request, ready to evaluate. Its arrays have the kept rows only. Nothing after a plan refuses."""
+    """A checked request, ready to evaluate. Its arrays have the kept rows only."""
 
     request: Request
     options: Options
     rows: int
     """As sent."""
+    row_filter: RowFilter
     dropped: int
     sample: Sample
     truth: Truth
@@ -124,6 +125,7 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
         request=request,
         options=options,
         rows=rows,
+        row_filter=row_filter,
         dropped=row_filter.dropped.size if request.counts is None else int(request.counts[row_filter.dropped].sum()),
         sample=sample,
         truth=truth,

@@ -27,5 +27,17 @@ def costs_of(decision: DecisionFields, truth: Truth, row_filter: RowFilter) -> F
     return costs
 
 
-conflict(DecisionFields, "cost_fp", lambda r, _: r.costs_fp is not None, "is overridden by `costs_fp`")
-conflict(DecisionFields, "cost_fn", lambda r, _: r.costs_fn is not None, "is overridden by `costs_fn`")
+conflict(
+    DecisionFields,
+    "cost_fp",
+    lambda r, _: r.costs_fp is not None,
+    "is overridden by `costs_fp`",
+    "leave out that column",
+)
+conflict(
+    DecisionFields,
+    "cost_fn",
+    lambda r, _: r.costs_fn is not None,
+    "is overridden by `costs_fn`",
+    "leave out that column",
+)

@@ -183,7 +183,14 @@ conflict(
     "segment_bins",
     lambda r, _: not (r.numeric_segments or r.searches_other_columns),
     "needs `numeric_segments`",
+    "send those too",
 )
-conflict(Request, "cross", lambda r, _: _column_count(r) < 2, "needs two columns of segments")
-conflict(GapFields, "gaps", lambda _, o: not _column_count(o.request), "needs `segments` or `numeric_segments`")
-conflict(GapFields, "references", lambda r, _: not r.gaps, "needs `gaps`")
+conflict(Request, "cross", lambda r, _: _column_count(r) < 2, "needs two columns of segments", "send at least two")
+conflict(
+    GapFields,
+    "gaps",
+    lambda _, o: not _column_count(o.request),
+    "needs `segments` or `numeric_segments`",
+    "send one of those",
+)
+conflict(GapFields, "references", lambda r, _: not r.gaps, "needs `gaps`", "set `gaps` to true")

@@ -2,7 +2,7 @@
 
 from rocserve.limits import Limits
 from rocserve.planning.comparison import check_names
-from rocserve.planning.conflicts import conflict
+from rocserve.planning.conflicts import conflict, unfit
 from rocserve.planning.options import Options
 from rocserve.refusal import invalid
 from rocserve.schemas.slices import SlicesRequest
@@ -22,7 +22,13 @@ def check_search(request: SlicesRequest, options: Options, names: list[str], lim
         raise invalid(("segments",), message)
 
 
-conflict(SlicesRequest, "baseline thresholds", lambda r, _: r.models is None, "needs two `models`")
-conflict(SlicesRequest, "thresholds", lambda r, _: r.threshold is not None, "cannot go with `threshold`")
-conflict(SlicesRequest, "prevalence", lambda *_: True, "changes none of the metrics that are searched")
-conflict(SlicesRequest, "cross", lambda *_: True, "adds nothing, since pairs are always searched")
+conflict(SlicesRequest, "baseline thresholds", lambda r, _: r.models is None, "needs two `models`", "send those too")
+conflict(
+    SlicesRequest,
+    "thresholds",
+    lambda r, _: r.threshold is not None,
+    "cannot go with `threshold`",
+    "leave out `threshold`",
+)
+unfit(SlicesRequest, "prevalence", lambda *_: True, "{} changes none of the metrics that are searched. Leave it out.")
+unfit(SlicesRequest, "cross", lambda *_: True, "{} adds nothing, since pairs are always searched. Leave it out.")

@@ -25,7 +25,7 @@ def targets_of(options: Options) -> dict[str, float]:
         if metric not in REPORTED[options.request.endpoint]:
             raise invalid(path, _elsewhere(metric, options.request.endpoint))
         if why := why_unavailable(metric, options):
-            raise invalid(path, f"`{metric}` {why}. Leave it out, or change the rest of the request.")
+            raise invalid(path, f"`{metric}` {why}, or leave this target out.")
         if metric not in UNBOUNDED and abs(target) > (_LARGEST_BOUNDED if metric == "brier" else 1):
             raise invalid(path, f"`{metric}` is at most 1, and this is {target:g}. Send 0.8 for 80%.")
     return targets
@@ -43,10 +43,12 @@ conflict(
     "gate_segments",
     lambda _, o: not (o.request.segments or o.request.numeric_segments),
     "needs `segments` or `numeric_segments`",
+    "send one of those",
 )
 conflict(
     TargetFields,
     "gate_segments",
     lambda r, o: not r.targets and o.request.endpoint != "/compare",
     "needs `targets`",
+    "send those too",
 )

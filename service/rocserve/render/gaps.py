@@ -29,7 +29,8 @@ def ratio(gap: Result) -> str:
     value, low, high = (gap["ratio"][member] for member in ("value", "low", "high"))
     if value is None or low is None:
         return wording.number(value)
-    return f"{value:.2f} [{low:.2f}, {'inf' if high is None else f'{high:.2f}'}]"
+    value, low, high = ("inf" if each is None else wording.fixed(each, 2) for each in (value, low, high))
+    return f"{value} [{low}, {high}]"
 
 
 def references(answer: Result) -> str:

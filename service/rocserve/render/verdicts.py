@@ -4,7 +4,8 @@ from typing import get_args
 
 from rocserve.planning.gate import LOWER_IS_BETTER
 from rocserve.render import wording
-from rocserve.render.pointers import follow
+from rocserve.render.estimates import differences
+from rocserve.render.pointers import Place, follow
 from rocserve.render.wording import Result
 from rocserve.schemas.responses import Verdict
 
@@ -37,11 +38,14 @@ def rule(answer: Result) -> str:
     margins = answer["decided_on"].items()
     terms = (wording.term(metric) + (f" (margin {margin:g})" if margin else "") for metric, margin in margins)
     is_strict = answer["verdict"] == "inconclusive" and not any(answer["decided_on"].values())
-    return f"Decided on: {', '.join(terms)}." + " Without a `margin`, only a surely better model passes." * is_strict
+    return (
+        f"Decided on: {', '.join(terms)}."
+        + " Without a `margin`, only a significantly better model passes." * is_strict
+    )
 
 
 def passes(answer: Result, most: int) -> list[str]:
-    """A sentence for each of the first comparisons that pass, and that no segment vetoes."""
+    """A sentence for each of the first comparisons that pass, and that no class or segment vetoes."""
     owners = (follow(answer, pointer).owner for pointer in answer["blocking"])
     blocked = {(owner.get("model"), owner.get("baseline")) for owner in owners}
     passing = [
@@ -60,9 +64,16 @@ def leaks(name: str, model: Result) -> list[str]:
 
 
 def counting_metrics(answer: Result) -> list[str]:
-    """Those that decide the verdict, and any other that blocks it."""
-    blocking = (follow(answer, pointer).member for pointer in answer["blocking"])
-    return list(dict.fromkeys([*answer["decided_on"], *blocking]))
+    """The metrics that decide the verdict, can veto it on all rows, or have a target."""
+    vetoing = (path for path in answer["can_veto"] if not path.startswith("classes/"))
+    own = {path.rpartition("/")[2]: path for path in differences(answer["comparisons"][0])}
+    return list(dict.fromkeys([*answer["decided_on"], *vetoing, *map(own.__getitem__, answer.get("targets") or ())]))
+
+
+def class_metrics(answer: Result) -> list[str]:
+    """The metric by which a class can veto; if none can, those that count on all rows."""
+    vetoing = [path.removeprefix("classes/") for path in answer["can_veto"] if path.startswith("classes/")]
+    return vetoing or counting_metrics(answer)
 
 
 def reasons(answer: Result, most: int) -> list[str]:
@@ -76,16 +87,52 @@ def _reason(answer: Result, pointer: str) -> str:
     place = follow(answer, pointer)
     found, metric = place.target, wording.term(place.member)
     where = f" for {', '.join(place.within)}" if place.within else ""
-    if isinstance(found, dict) and "verdict" in found and "baseline" in place.owner:
-        difference = wording.cell(found, "+")
-        has_margin = found["verdict"] == "inconclusive" and answer["decided_on"].get(place.member)
-        claim = _against(place.owner, found["verdict"]) + (" by more than the margin" if has_margin else "")
-        return f"{claim} in {metric}{where}: {difference}.{remedy(found)}"
-    if place.member in ("threshold", "metrics"):
+    if place.member == "calibration":
+        return f"{_against(place.owner, 'worse')} in calibration: {calibration(found)}."
+    if place.member == "metrics":
         return f"No threshold meets the constraints{where}."
     if "targets" in place.member:
-        return f"The target of {metric} is {found if isinstance(found, str) else 'not met'}{where}."
-    return f"{wording.title(place.member) or 'The result'} does not pass{where}."
+        return f"The target of {metric} is {found}{where}."
+    difference = wording.cell(found, "+")
+    if pointer.startswith("/classes/"):
+        margin = f"by more than the class margin of {answer['can_veto'][f'classes/{place.member}']:g}"
+        return f"{_against(place.owner, 'worse')} in {metric}{where}, {margin}: {difference}."
+    if lacking := missing_evidence(answer, place):
+        models = " against ".join(wording.short_name(place.owner[role], 40) for role in ("model", "baseline"))
+        return f"The difference in {metric} of {models} is {difference}. {lacking}{remedy(found)}"
+    has_margin = found["verdict"] == "inconclusive" and answer["decided_on"].get(place.member)
+    claim = _against(place.owner, found["verdict"]) + (" by more than the margin" if has_margin else "")
+    return f"{claim} in {metric}{where}: {difference}.{remedy(found)}"
+
+
+def calibration(veto: Result) -> str:
+    """The evidence of a calibration veto, as a clause."""
+    return ", and ".join(
+        f"its {wording.term(name)} is {wording.in_words(own)} against {wording.number(veto['baseline'][name]['value'])}"
+        for name, own in veto["model"].items()
+    )
+
+
+def missing_evidence(answer: Result, place: Place) -> str:
+    """A sentence on why a blocking difference is inconclusive, unless its interval simply passes the margin."""
+    difference, metric = place.target, place.member.rpartition("/")[2]
+    if place.member not in answer["decided_on"] or difference["verdict"] != "inconclusive":
+        return ""
+    if difference["low"] is None:
+        return "These rows give it no confidence interval."
+    worst_loss = difference["high"] if metric in LOWER_IS_BETTER else -difference["low"]
+    if worst_loss >= answer["decided_on"][place.member]:
+        return ""
+    scarce = _scarce(metric, answer["data"])
+    return f"The interval is within the margin, but there are too few {scarce} to rule out a rare blind spot."
+
+
+def _scarce(metric: str, data: Result) -> str:
+    """The kind of row whose number limits what is known of a metric."""
+    if data["positives"] is None or metric in ("accuracy", "brier", "cost"):
+        return "rows"
+    is_of_negatives = metric in ("fpr", "specificity", "npv") or (metric == "auc" and data["prevalence"] > 0.5)
+    return "negatives" if is_of_negatives else "positives"
 
 
 def remedy(blocker: object) -> str:

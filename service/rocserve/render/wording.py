@@ -103,6 +103,15 @@ def pair(comparison: Result, minus: str) -> str:
     return f"{short_name(comparison['model'])} {minus} {short_name(comparison['baseline'])}"
 
 
+def fixed(value: float, decimals: int, sign: str = "") -> str:
+    """A number with so many decimals, or in scientific notation if it is huge.
+
+    >>> fixed(0.25, 3, "+"), fixed(2.5e49, 3)
+    ('+0.250', '2.5e+49')
+    """
+    return f"{value:{sign}.{decimals}f}" if abs(value) < 1e9 else f"{value:{sign}.3g}"
+
+
 def number(value: float | None) -> str:
     if value is None:
         return UNDEFINED
@@ -142,10 +151,9 @@ def value_and_interval(figure: Result | None, sign: str = "") -> tuple[str, str]
         return UNDEFINED, ""
     value, low, high = figure["value"], figure["low"], figure["high"]
     if low is None or high is None:
-        return f"{value:{sign}.3f}", ""
-    decimals = max(3, 1 - math.floor(math.log10(high - low))) if high > low else 3
-    form = f"{sign}.{min(decimals, 7)}f"
-    return f"{value:{form}}", f"[{low:{form}}, {high:{form}}]"
+        return fixed(value, 3, sign), ""
+    decimals = min(max(3, 1 - math.floor(math.log10(min(high - low, 1)))), 7) if high > low else 3
+    return fixed(value, decimals, sign), f"[{fixed(low, decimals, sign)}, {fixed(high, decimals, sign)}]"
 
 
 def cell(figure: Result | None, sign: str = "") -> str:

@@ -93,6 +93,8 @@ class CompareRequest(
     """How much worse than the baseline still counts as no worse, for the metrics that are bounded by 1."""
     margins: Margins | None = None
     """In place of `margin`, for single metrics: each one's own, in its own units."""
+    class_margin: Annotated[Number, Field(ge=0, le=1)] | None = None
+    """How much worse a single class may be before it vetoes: by default 0.05, or `margin` if larger. 1 is no veto."""
     sequential: bool = False
     """Make the differences and verdicts hold however often the test is repeated, each time with all rows so far."""
     decide_on: DecidingMetrics | None = None
@@ -140,6 +142,20 @@ class Rankings(TypedDict):
     auc_integral: Annotated[list[str], doc("By the exact precision-recall area.")]
 
 
+class ModelCalibration(TypedDict):
+    """How well one model's probabilities match the outcomes, as on `/curves/calibration`."""
+
+    calibration_error: Annotated[Estimate, doc("The bias-corrected root mean square gap. 0 if calibrated.")]
+    observed_expected: Annotated[Estimate, doc("The positives over the sum of the probabilities. 1 if calibrated.")]
+
+
+class CalibrationVeto(TypedDict):
+    """The evidence that the baseline is calibrated and the model is not."""
+
+    model: Annotated[ModelCalibration, doc("The model's calibration.")]
+    baseline: Annotated[ModelCalibration, doc("The baseline's calibration.")]
+
+
 _IF_GATED = doc("The difference in this metric, if it decides, can veto or has a target.")
 
 
@@ -175,6 +191,7 @@ class Comparison(TypedDict):
     brier: NotRequired[Annotated[Difference, _IF_GATED]]
     log_loss: NotRequired[Annotated[Difference, _IF_GATED]]
     within_groups: NotRequired[Annotated[DifferencesWithinGroups, doc("With `groups`: the differences within them.")]]
+    calibration: NotRequired[Annotated[CalibrationVeto, doc("If calibration vetoes: that of both models.")]]
     prevalence: NotRequired[Annotated[Number | None, doc("Between binary `arms`: the share of positives compared at.")]]
 
 
@@ -201,6 +218,7 @@ class CompareResponse(Response, WithTargets, CompareResult):
     """The comparison for all rows."""
 
     decided_on: Annotated[dict[str, Number], doc("Each deciding metric's place in a comparison, with its margin.")]
+    can_veto: Annotated[dict[str, Number], doc("Likewise for the metrics that can only veto, such as `classes/f1`.")]
     blocking: Annotated[list[str], doc("JSON Pointers to what keeps `verdict` from passing, the `worse` ones first.")]
     classes: NotRequired[Annotated[list[CompareClass], BY_CLASS]]
     segments: NotRequired[Annotated[list[CompareSegment], BY_SEGMENT]]

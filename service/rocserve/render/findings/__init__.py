@@ -13,7 +13,8 @@ _RULES = (rows.findings, comparison.findings, single.findings, parts.findings, a
 # The most important first: what voids the rest, the verdicts, what is surely wrong, and how good the model is.
 CODES = (
     *("one_class", "worse_than_chance", "confidence_as_score"),
-    *("worse", "target_missed", "degraded", "better", "non_inferior", "inconclusive", "target_inconclusive"),
+    *("worse", "regressed_class", "target_missed", "degraded"),
+    *("better", "non_inferior", "inconclusive", "target_inconclusive"),
     *("constraints_unmet", "maybe_chance", "nearly_perfect", "regressed_slice", "weak_slice", "drifted"),
     *(
         "too_few_to_alarm",

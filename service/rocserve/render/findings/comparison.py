@@ -9,6 +9,7 @@ from rocserve.render.wording import Result, in_words, quoted
 from rocserve.schemas.report import Finding
 
 _MOST_PAIRS = 3
+_MOST_CLASSES = 3
 _VERDICTS = {
     "better": "{model} is better than {baseline}",
     "non_inferior": "{model} is no worse than {baseline}, within the margin",
@@ -21,6 +22,7 @@ _OUTCOMES = {"missed": "is missed", "inconclusive": "is neither surely met nor s
 def findings(report: Report) -> Iterator[Finding]:
     if compared := report.sections.get("compare"):
         yield from _pairs(compared)
+        yield from _regressed_classes(compared)
     yield from _targets(report)
 
 
@@ -36,15 +38,29 @@ def _pairs(compared: Result) -> Iterator[Finding]:
         place, differences = follow(compared, pointer), estimates.differences(pair)
         verdict = "worse" if place.within else pair["verdict"]
         claim = _VERDICTS[verdict].format(model=quoted(pair["model"]), baseline=quoted(pair["baseline"]))
-        if place.within:
+        if pointer.startswith("/classes/"):  # The finding `regressed_class` has the evidence.
+            message = f"{claim}, because a class has regressed."
+        elif place.within:
             message = f"{claim} for {', '.join(place.within)}: {_listed({place.member: place.target})}."
+        elif place.member == "calibration":
+            message = f"{claim} in calibration: {verdicts.calibration(place.target)}."
         else:
             # A veto can stand against deciding metrics that pass, which would read as a contradiction.
             shown = [path for path in dict.fromkeys([place.member, *deciding]) if path in differences]
             shown = [path for path in shown if verdict != "worse" or differences[path]["verdict"] == "worse"]
-            message = f"{claim}: {_listed({path: differences[path] for path in shown})}.{verdicts.remedy(place.target)}"
+            message = f"{claim}: {_listed({path: differences[path] for path in shown})}."
+            message = f"{message} {verdicts.missing_evidence(compared, place)}".rstrip() + verdicts.remedy(place.target)
         found.append(finding(verdict, message, "compare", within=pointer))
     yield from sorted(found, key=lambda each: -list(_VERDICTS).index(each["code"]))[:_MOST_PAIRS]
+
+
+def _regressed_classes(compared: Result) -> Iterator[Finding]:
+    """A finding for each of the classes that veto with the largest losses."""
+    places = {pointer: follow(compared, pointer) for pointer in compared["blocking"] if pointer.startswith("/classes/")}
+    for pointer, place in sorted(places.items(), key=lambda entry: entry[1].target["value"])[:_MOST_CLASSES]:
+        model, baseline = quoted(place.owner["model"]), quoted(place.owner["baseline"])
+        message = f"{model} is worse than {baseline} for {place.within[0]}: {_listed({place.member: place.target})}."
+        yield finding("regressed_class", message, "compare", within=pointer)
 
 
 def _listed(differences: dict[str, Result]) -> str:

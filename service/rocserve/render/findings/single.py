@@ -62,7 +62,8 @@ def _calibration(report: Report, calibration: Result) -> Iterator[Finding]:
         fault = fault if slope["value"] > 0 else "do not rise with the risk"
         fault += f": their calibration slope is {in_words(slope)}, where 1 is right"
     else:
-        fault = f"are typically {in_words(estimate)} away from the true risk"
+        fault = "differ significantly from the observed rates in some ranges"
+        fault += f": their calibration error is {in_words(estimate)}" if estimate["low"] else ""
     yield finding("miscalibrated", f"The probabilities of {report.subject} {fault}.", "calibration", member)
 
 

@@ -15,12 +15,15 @@ _MOST_STOPS = 2000
 _TONES = {
     "good": {"better", "non_inferior", "target_met", "no_alarm"},
     "plain": {"ranking", "at_threshold", "accuracy"},
-    "bad": {"one_class", "worse_than_chance", "worse", "target_missed", "degraded", "regressed_slice", "weak_slice"},
+    "bad": {
+        *("one_class", "worse_than_chance", "worse", "target_missed", "degraded"),
+        *("regressed_class", "regressed_slice", "weak_slice"),
+    },
 }
 
 
 def page(request: ReportRequest, answer: Result) -> str:
-    listed = list(chapters(request, answer))
+    listed = chapters(request, answer)
     names = {chapter.name for chapter in listed}
     return TEMPLATES.get_template("report.html").render(
         style=STYLE,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from matplotlib.axes import Axes
 
@@ -82,10 +83,10 @@ def _entries(result: Result) -> Iterator[_Entry]:
             if metric in found:
                 yield _Entry(verdicts.title(metric), _pair(pair), pair["model"], metric, found[metric], overall=True)
 
-    parts = [("class", part["label"], part) for part in result.get("classes", ())]
-    parts += [(wording.short_name(part["by"]), part["value"], part) for part in result.get("segments", ())]
-    for metric in counting:
-        for by, value, part in parts:
+    classes = [("class", part["label"], part) for part in result.get("classes", ())]
+    segments = [(wording.short_name(part["by"]), part["value"], part) for part in result.get("segments", ())]
+    for metrics, parts in ((verdicts.class_metrics(result), classes), (list(counting), segments)):
+        for metric, (by, value, part) in product(metrics, parts):
             for pair in part["comparisons"]:
                 name = wording.short_name(value, 40) + (f": {_pair(pair)}" if len(comparisons) > 1 else "")
                 if difference := estimates.differences(pair).get(metric):

@@ -22,6 +22,8 @@ _WIDTH, _HEIGHT, _GAP = 6.2, 1.25, 0.15
 _MOST_METRICS = 3
 _MOST_MARKERS = 100
 _MOST_STEPS = 2000
+# A higher limit turns the alarm off. Drawing it would flatten the line, or overflow the axis.
+_LARGEST_PSI = 10
 _LINE = Pen(PENS[0].colour, width=1)
 _ALARMS = {"degraded": Pen(PENS[1].colour, marker="v", layer=4), "drifted": Pen(PENS[6].colour, marker="D", layer=4)}
 
@@ -45,7 +47,8 @@ def plot(sheet: Sheet, request: MonitorRequest, answer: Result, width: float = _
         axes = sheet.axes(MARGIN + AXIS_ROOM + 0.1, sheet.top, width, _HEIGHT)
         sheet.top += _HEIGHT + _GAP
         axes.axvspan(edges[0], reference_end, color=SHADED.colour, linewidth=0, zorder=0)
-        if (level := request.max_psi if path == "psi" else usual.get(path, {}).get("value")) is not None:
+        level = request.max_psi if path == "psi" else usual.get(path, {}).get("value")
+        if level is not None and (path != "psi" or level <= _LARGEST_PSI):
             axes.axhline(level, **GUIDE.line())
         alarm = "drifted" if path in ("psi", "flagged_rate") else "degraded"
         raised = [_is_raised(period, alarm, path, request.max_psi) for period in listed]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len
 
-from rocserve.render.wording import printable
+from rocserve.render.wording import Result, printable
 
 WIDTH = 100
 
@@ -28,6 +28,8 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
+    estimates: Sequence[Result | None] = ()
+    """The response's own estimates that the table prints. A summary leaves out the warnings about any others."""
 
 
 Block = Paragraph | Table

@@ -14,8 +14,9 @@ _MOST_REASONS = 8
 
 
 def blocks(request: CompareRequest, answer: Result) -> Iterator[Block]:
-    yield from model_tables(answer)
-    yield from difference_tables(answer)
+    counting = verdicts.counting_metrics(answer)
+    yield from model_tables(answer, counting)
+    yield from difference_tables(answer, counting)
     # A veto can come from one segment, so a verdict that fails is told by its reasons, not as a sweeping claim.
     sentences = [*verdicts.reasons(answer, _MOST_REASONS), *verdicts.passes(answer, _MOST_REASONS)]
     doubts = [
@@ -24,45 +25,49 @@ def blocks(request: CompareRequest, answer: Result) -> Iterator[Block]:
     yield Paragraph(f"Verdict: {verdicts.word(answer)}", [*sentences, *doubts[:1], verdicts.rule(answer)])
 
 
-def difference_tables(answer: Result) -> Iterator[Table]:
-    """Those on all rows, then those of the classes and the segments."""
+def difference_tables(answer: Result, metrics: Sequence[str]) -> Iterator[Table]:
+    """The differences in these metrics on all rows, then those that can veto in the classes and the segments."""
     counting = verdicts.counting_metrics(answer)
-    yield _differences(answer, counting)
-    for member in figures.PART_HEADERS:
-        if answer.get(member):
-            yield _parts(answer, member, counting)
+    yield _differences(answer, metrics, counting)
+    if answer.get("classes"):
+        yield _parts(answer, "classes", verdicts.class_metrics(answer))
+    if answer.get("segments"):
+        yield _parts(answer, "segments", counting)
 
 
-def model_tables(answer: Result) -> Iterator[Table]:
-    """A table of the areas, one of the figures at `k`, and one of the figures at each model's threshold."""
+def model_tables(answer: Result, metrics: Sequence[str]) -> Iterator[Table]:
+    """Each model's estimates of these metrics: a table of the areas, one of those at `k`, and one at a threshold."""
     models = answer["models"]
     own = [estimates(model) for model in models]
     known = dict.fromkeys(path for model in models for path in defined(model))
     names = [wording.short_name(model["name"], 40) for model in models]
-    ranked = [path for path in known if not path.startswith("metrics/")]
+    ranked = [path for path in known if path in metrics]
     at_k = [path for path in ranked if path.endswith("_at_k")]
     for areas in filter(None, ([path for path in ranked if path not in at_k], at_k)):
         rows = [
             [name, *(wording.cell(found.get(path)) for path in areas)] for name, found in zip(names, own, strict=True)
         ]
-        yield Table(["Model", *map(wording.title, areas)], rows)
-    wanted = dict.fromkeys(f"metrics/{name}" for name in (*answer["decided_on"], "precision", "recall", "f1"))
-    if metrics := [path for path in wanted if path in known]:
+        yield Table(["Model", *map(wording.title, areas)], rows, estimates=_printed(own, areas))
+    if decided := [path for name in metrics if (path := f"metrics/{name}") in known]:
         rows = []
         for name, model, found in zip(names, models, own, strict=True):
             threshold = "" if model.get("threshold") is None else f"{model['threshold']:.6g}"
-            rows.append([name, threshold, *(wording.cell(found.get(path)) for path in metrics)])
-            if any(expected := [wording.expected(found.get(path)) for path in metrics]):
+            rows.append([name, threshold, *(wording.cell(found.get(path)) for path in decided)])
+            if any(expected := [wording.expected(found.get(path)) for path in decided]):
                 rows.append(["  expected on new rows", "", *expected])
-        yield Table(["Model", "Threshold", *map(wording.title, metrics)], rows)
+        yield Table(["Model", "Threshold", *map(wording.title, decided)], rows, estimates=_printed(own, decided))
 
 
-def _differences(answer: Result, counting: Sequence[str]) -> Table:
+def _printed(by_model: Sequence[Result], paths: Sequence[str]) -> list[Result | None]:
+    return [found.get(path) for found in by_model for path in paths]
+
+
+def _differences(answer: Result, metrics: Sequence[str], counting: Sequence[str]) -> Table:
     listed = [
         (pair, metric, difference)
         for pair in answer["comparisons"]
         for metric, difference in differences(pair).items()
-        if difference["value"] is not None or metric in counting
+        if metric in counting or (metric in metrics and difference["value"] is not None)
     ]
     notes, total = [], len(listed)
     if total > _MOST_DIFFERENCES:
@@ -70,11 +75,10 @@ def _differences(answer: Result, counting: Sequence[str]) -> Table:
         notes.append(f"These are the least favourable {_MOST_DIFFERENCES} of {total:,}, those that count first.")
     if (prevalence := answer["comparisons"][0].get("prevalence")) is not None:
         notes.append(f"Differences are taken with {100 * prevalence:.3g}% positives in every arm.")
-    rows = [
-        [wording.pair(pair, "-"), *_judged(metric, difference)]
-        for pair, metric, difference in listed[:_MOST_DIFFERENCES]
-    ]
-    return Table(["Models", "Metric", "Difference", "Verdict"], rows, " ".join(notes))
+    listed = listed[:_MOST_DIFFERENCES]
+    rows = [[wording.pair(pair, "-"), *_judged(metric, difference)] for pair, metric, difference in listed]
+    printed = [difference for _, _, difference in listed]
+    return Table(["Models", "Metric", "Difference", "Verdict"], rows, " ".join(notes), printed)
 
 
 def _parts(answer: Result, member: str, counting: Sequence[str]) -> Table:
@@ -90,7 +94,7 @@ def _parts(answer: Result, member: str, counting: Sequence[str]) -> Table:
         ]
         if found:
             worst.append((*min(found, key=lambda entry: entry[0]), part))
-    note = "Each is shown with its least favourable difference."
+    note = "Each is shown with its least favourable difference." * (several or len(counting) > 1)
     if len(worst) > figures.MOST_PARTS:
         note += f" These are the worst {figures.MOST_PARTS} of {len(worst):,} {member}."
         worst = sorted(worst, key=lambda entry: entry[0])[: figures.MOST_PARTS]
@@ -99,7 +103,7 @@ def _parts(answer: Result, member: str, counting: Sequence[str]) -> Table:
         for _, pair, metric, difference, part in worst
     ]
     header = [*figures.PART_HEADERS[member], *["Models"] * several, "Metric", "Difference", "Verdict"]
-    return Table(header, rows, note)
+    return Table(header, rows, note.strip(), [difference for _, _, _, difference, _ in worst])
 
 
 def _judged(metric: str, difference: Result) -> list[str]:

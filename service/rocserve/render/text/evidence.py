@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 from rocserve.planning.options import is_chosen
 from rocserve.render import periods, verdicts, wording
-from rocserve.render.estimates import defined, estimates
+from rocserve.render.estimates import defined, differences, estimates
 from rocserve.render.findings.finding import Report
 from rocserve.render.gaps import differs
-from rocserve.render.text import compare, figures, gaps, monitor, roc, slices, threshold, warning_lines
+from rocserve.render.text import compare, figures, gaps, monitor, roc, slices, threshold
 from rocserve.render.text.blocks import Block, Paragraph, Table
+from rocserve.render.text.warnings import relevant_warnings, warning_lines
 from rocserve.render.wording import Result
 from rocserve.schemas.monitor import MonitorRequest
 from rocserve.schemas.report import SECTIONS, ReportRequest
@@ -42,8 +43,14 @@ class Chapter:
     blocks: Sequence[Block]
 
 
-def chapters(request: ReportRequest, answer: Result) -> Iterator[Chapter]:
-    """In order. One without blocks has only pictures."""
+def chapters(request: ReportRequest, answer: Result) -> list[Chapter]:
+    """The chapters in order. One without blocks has only plots."""
+    listed = list(_evidence(request, answer))
+    notes = _notes(answer, [block for chapter in listed for block in chapter.blocks])
+    return listed + [Chapter("notes", "Notes", [Paragraph("", notes)])] * bool(notes)
+
+
+def _evidence(request: ReportRequest, answer: Result) -> Iterator[Chapter]:
     of = ""
     if pair := Report(request, answer).searched_pair:
         of = f": {wording.short_name(pair[1], 40)}"
@@ -64,8 +71,6 @@ def chapters(request: ReportRequest, answer: Result) -> Iterator[Chapter]:
             yield Chapter(member, member.capitalize() + of, tables)
     if watched := answer.get("monitor"):
         yield Chapter("monitor", f"Over time{of}", [_periods(request.options_of(MonitorRequest), watched)])
-    if notes := _notes(request, answer):
-        yield Chapter("notes", "Notes", [Paragraph("", notes)])
 
 
 def chapter_of(pointer: str) -> str:
@@ -76,14 +81,16 @@ def chapter_of(pointer: str) -> str:
 
 def _comparison(answer: Result) -> Iterator[Block]:
     compared = answer["compare"]
-    models = list(compare.model_tables(compared))
+    metrics = list(differences(compared["comparisons"][0]))
+    models = list(compare.model_tables(compared, metrics))
     # One model's metrics have a chapter of their own, and the others' follow from the differences.
     yield from models[:1] if "threshold" in answer else models
-    overall, *parts = compare.difference_tables(compared)
+    overall, *parts = compare.difference_tables(compared, metrics)
     if len(compared["comparisons"]) == 1:
         # The one pair is named once, which leaves a table that fits a phone.
         _, metric, _, verdict = overall.header
-        overall = Table([metric, overall.rows[0][0], verdict], [row[1:] for row in overall.rows], overall.note)
+        header = [metric, overall.rows[0][0], verdict]
+        overall = replace(overall, header=header, rows=[row[1:] for row in overall.rows])
     yield from (overall, *parts)
     yield Paragraph("", [f"Verdict: {verdicts.word(compared)}. {verdicts.rule(compared)}"])
 
@@ -131,7 +138,7 @@ def _parts(answer: Result, member: str) -> Iterator[Table]:
     for table in figures.parts({member: parts}, paths):
         at = answer["threshold"].get("threshold") if "threshold" in sections else None
         note = "" if at is None else f" Recall and precision are at a threshold of {wording.threshold(at)}."
-        yield Table(table.header, table.rows, (table.note + note).strip())
+        yield replace(table, note=(table.note + note).strip())
 
 
 def _periods(request: MonitorRequest, watched: Result) -> Table:
@@ -139,7 +146,7 @@ def _periods(request: MonitorRequest, watched: Result) -> Table:
     table = monitor.table(request, watched)
     rows = [row for at, row in enumerate(table.rows) if row[-1] or at in (0, len(table.rows) - 1)]
     note = f"{periods.reference(request, watched)} The latest {request.period} is shown, and recent ones with alarms."
-    return Table(table.header, rows, note)
+    return replace(table, rows=rows, note=note)
 
 
 def _gaps(answer: Result) -> Iterator[Block]:
@@ -153,22 +160,15 @@ def _gaps(answer: Result) -> Iterator[Block]:
     yield from gaps.blocks({"segments": segments})
 
 
-def _notes(request: ReportRequest, answer: Result) -> list[str]:
+def _notes(answer: Result, blocks: Sequence[Block]) -> list[str]:
     """The warnings about the figures on show, each once, and the sections that are left out."""
-    shown = {f"metrics/{name}" for name in threshold.shown(request.options_of(ThresholdRequest))}
     said = {code for each in answer["findings"] for code in _TOLD.get(each["code"], (each["code"],))} | _IN_TABLES
     lines: dict[str, None] = {}
     for section in (answer[name] for name in SECTIONS if name in answer):
-        own = [each for each in section["warnings"] if each["code"] not in said and _is_shown(each["pointer"], shown)]
+        own = [each for each in relevant_warnings(section, blocks) if each["code"] not in said]
         said |= {warning["code"] for warning in own} - {"undefined"}
-        lines |= dict.fromkeys(warning_lines({**section, "warnings": own}, with_codes=False))
+        lines |= dict.fromkeys(warning_lines(section, own, with_codes=False))
     notes = list(lines)[:_MOST_NOTES] + ["The JSON has more warnings."] * (len(lines) > _MOST_NOTES)
     if "threshold" in answer["left_out"]:
         notes.append("The scores are not probabilities, so figures at a threshold need a `threshold`.")
     return notes
-
-
-def _is_shown(pointer: str, metrics: set[str]) -> bool:
-    if "/gaps/" in pointer:
-        return pointer.partition("/gaps/")[2] in _OF_GAPS
-    return "/metrics/" not in pointer or pointer[1:] in metrics

@@ -23,7 +23,8 @@ def listing(found: dict[str, Result], plain: Sequence[tuple[str, str]] = ()) -> 
         ]
         for path, figure in found.items()
     ]
-    return Table(["", "Value", "Interval", "Expected on new rows"] if has_expected else [], [*rows, *plain])
+    header = ["", "Value", "Interval", "Expected on new rows"] if has_expected else []
+    return Table(header, [*rows, *plain], estimates=list(found.values()))
 
 
 def parts(answer: Result, paths: Sequence[str], lower_is_better: bool = False) -> Iterator[Table]:
@@ -36,7 +37,8 @@ def parts(answer: Result, paths: Sequence[str], lower_is_better: bool = False) -
             shown = sorted(listed, key=lambda part: _strength(part, paths[0], lower_is_better))[:MOST_PARTS]
             note = f"These are the {MOST_PARTS} of {len(listed):,} {member} with the worst {wording.term(paths[0])}."
         rows = [[*name_and_size(part), *(wording.cell(estimates(part).get(path)) for path in paths)] for part in shown]
-        yield Table([*PART_HEADERS[member], *map(wording.title, paths)], rows, note)
+        printed = [estimates(part).get(path) for part in shown for path in paths]
+        yield Table([*PART_HEADERS[member], *map(wording.title, paths)], rows, note, printed)
 
 
 def name_and_size(part: Result) -> tuple[str, str]:

@@ -24,6 +24,6 @@ def blocks(answer: Result) -> Iterator[Block]:
             for segment, gap in shown
         ]
         note = f"These are the clearest {len(shown)} of {len(every):,}." if len(shown) < len(every) else ""
-        yield Table(header, rows, note)
+        yield Table(header, rows, note, [each for _, gap in shown for each in (gap, gap.get("ratio"))])
     if found:
         yield Paragraph("", [gaps.references(answer), "A star marks a gap that chance does not explain."])

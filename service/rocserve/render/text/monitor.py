@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rocserve.render import periods, wording
-from rocserve.render.estimates import defined
+from rocserve.render.estimates import defined, estimates
 from rocserve.render.text.blocks import Block, Paragraph, Table
 from rocserve.render.wording import Result
 from rocserve.schemas.monitor import MonitorRequest
@@ -30,7 +30,8 @@ def table(request: MonitorRequest, answer: Result) -> Table:
     if answer["data"]["unlabelled"]:
         notes.append("Rows include those that have no label yet.")
     header = [request.period.capitalize(), "Rows", *map(wording.title, paths), "PSI", "Alarms"]
-    return Table(header, rows, " ".join(notes))
+    printed = [estimates(span).get(path) for span in (answer["reference"], *shown) for path in (*paths, "psi")]
+    return Table(header, rows, " ".join(notes), printed)
 
 
 def _row(name: str, span: Result, paths: list[str]) -> list[str]:

@@ -36,7 +36,8 @@ def points_table(result: Result, note: str = "") -> Table:
         [name, "" if point["threshold"] is None else str(point["threshold"]), *_rates(point)]
         for name, point, _ in asked_points(result)
     ]
-    return Table(["Asked for", "Threshold", "TPR", "FPR"], rows, note)
+    printed = [point[rate] for _, point, _ in asked_points(result) for rate in ("tpr", "fpr")]
+    return Table(["Asked for", "Threshold", "TPR", "FPR"], rows, note, printed)
 
 
 def _rates(point: Result) -> list[str]:

@@ -1,0 +1,52 @@
+"""Which of a response's warnings a summary prints, and how it groups them."""
+
+import re
+from collections.abc import Iterable
+
+from rocserve.render import wording
+from rocserve.render.pointers import follow
+from rocserve.render.text.blocks import Block, Table
+from rocserve.render.wording import Result
+
+MOST_WARNINGS = 10
+_MOST_PLACES = 3
+# Warnings are of one kind if they differ only in names and numbers. "Too high" and "too low" share a code.
+_PARTICULARS = re.compile(r"\B'[^']*'|[-+]?\d[\d.,e+-]*")
+
+
+def relevant_warnings(answer: Result, blocks: Iterable[Block]) -> list[Result]:
+    """The warnings about the estimates that these blocks print, and about the rows and scores behind them."""
+    printed = {id(each) for block in blocks if isinstance(block, Table) for each in block.estimates if each}
+    return [warning for warning in answer.get("warnings", ()) if _is_relevant(answer, warning, printed)]
+
+
+def _is_relevant(answer: Result, warning: Result, printed: set[int]) -> bool:
+    code, pointer = warning["code"], warning["pointer"]
+    # No summary prints the classes within a segment, and most of the warnings past the limit are about those.
+    if code == "more_warnings" or (pointer.startswith("/segments/") and "/classes/" in pointer):
+        return False
+    target = follow(answer, pointer).target
+    is_about_estimate = code == "undefined" or (isinstance(target, dict) and "standard_error" in target)
+    # Miscalibration is a fault of the probabilities, whichever estimate shows it.
+    return id(target) in printed or not is_about_estimate or code == "miscalibrated"
+
+
+def warning_lines(answer: Result, warnings: Iterable[Result], with_codes: bool = True) -> list[str]:
+    """One line for each kind, with the places that it concerns. Those of all rows come first and stand alone."""
+    kinds: dict[tuple[str, str], tuple[str, list[str]]] = {}
+    for warning in warnings:
+        within = ", ".join(follow(answer, warning["pointer"]).within)
+        key = warning["code"], _PARTICULARS.sub("", warning["message"]) if within else warning["message"]
+        places = kinds.setdefault(key, (warning["message"], []))[1]
+        if within and within not in places:
+            places.append(within)
+    lines = []
+    for (code, _), (message, places) in sorted(kinds.items(), key=lambda kind: bool(kind[1][1])):
+        others = f" Likewise for {wording.first_few(places[1:], _MOST_PLACES, '; ')}." if len(places) > 1 else ""
+        if with_codes:
+            start = f"{code} ({places[0]}): " if places else f"{code}: "
+        else:
+            start = f"For {places[0]}: " if places else ""
+        lines.append(start + message + others)
+    rest = [f"The JSON has {len(lines) - MOST_WARNINGS} more kinds."] if len(lines) > MOST_WARNINGS else []
+    return [*lines[:MOST_WARNINGS], *rest]
