@@ -4,6 +4,7 @@ The request's id says how: `hold:60:1.5` takes 60 MiB for 1.5 seconds once the b
 before that. Every process of the server loads this file as its `sitecustomize`.
 """
 
+import importlib
 import logging
 import os
 import shutil
@@ -11,10 +12,17 @@ import signal
 import time
 import warnings
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class Panic(BaseException):
     """As those of the Rust libraries, which are no `Exception`."""
+
+
+def spin(seconds):
+    end = time.process_time() + seconds
+    while time.process_time() < end:
+        pass
 
 
 def misbehave(order, body):
@@ -28,6 +36,12 @@ def misbehave(order, body):
         case ["spin"]:
             while True:
                 pass
+        case ["spin", seconds]:
+            spin(float(seconds))
+        case ["import", seconds]:
+            Path(__file__).with_name("slow.py").write_text(f"import sitecustomize; sitecustomize.spin({seconds})")
+            importlib.invalidate_caches()
+            import slow  # noqa: F401
         case ["crash"]:
             os.write(2, body)
             os.kill(os.getpid(), signal.SIGSEGV)
@@ -43,14 +57,14 @@ LEAKED = []
 def install():
     from rocserve.web import task
 
-    perform = task.perform
+    run_task = task.run_task
 
-    def perform_badly(order, body, limits, on_read=bool):
+    def run_badly(order, body, limits, on_parsed=bool):
         if order.request_id.startswith("early-"):
             misbehave(order.request_id.removeprefix("early-"), body)
-        return perform(order, body, limits, lambda: (on_read(), misbehave(order.request_id, body)))
+        return run_task(order, body, limits, lambda: (on_parsed(), misbehave(order.request_id, body)))
 
-    task.perform = perform_badly
+    task.run_task = run_badly
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A request's memory is free once it is answered or refused, without waiting for the collector of cycles."""
+"""A request's memory is free once it is answered or error_response, without waiting for the collector of cycles."""
 
 import gc
 
@@ -8,7 +8,7 @@ import pytest
 
 from rocserve.limits import Limits
 from rocserve.refusal import Refusal
-from rocserve.web.task import Task, perform, refused
+from rocserve.web.task import Task, error_response, run_task
 from tests.benchmarks.cells import cell
 from tests.benchmarks.formats import FORMATS, upload_of
 
@@ -25,9 +25,9 @@ CELLS = [
 
 def status_of(task, body):
     try:
-        return perform(task, body, Limits())[0].status
+        return run_task(task, body, Limits())[0].status
     except Refusal as refusal:
-        return refused(refusal)[0].status
+        return error_response(refusal)[0].status
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -1,1 +1,1 @@
-"""The HTTP service: connections, admission, routes, problems and telemetry."""
+"""The HTTP service: connections, admission control, routes, error responses and telemetry."""

@@ -1,4 +1,4 @@
-"""The FastAPI application: the endpoints, the probes, the metrics, the API's description and the page."""
+"""The FastAPI application: the endpoints, health probes, Prometheus metrics, OpenAPI document and web page."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
@@ -28,7 +28,20 @@ _HEALTHY = orjson.dumps(Health(status="ok"))
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
-    """The service, for any ASGI server or test client. Without `settings`, they come from the environment."""
+    """Create the service as an application for any ASGI server or test client.
+
+    Read more in the manual: docs/operations.md.
+
+    Parameters
+    ----------
+    settings
+        The configuration. By default it is read from the `ROCSERVE_*` environment variables.
+
+    Returns
+    -------
+    FastAPI
+        The application, with its own memory budget and child processes.
+    """
     settings = settings or Settings()
     scheduler = Scheduler(settings)
     telemetry = Telemetry(settings, scheduler)
@@ -36,20 +49,20 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         scheduler.launcher.prepare()
-        chores = [asyncio.create_task(chore) for chore in (telemetry.metrics.keep_gauges_fresh(), _tidy(scheduler))]
+        background = [asyncio.create_task(telemetry.metrics.refresh_gauges()), asyncio.create_task(_trim(scheduler))]
         yield
-        for chore in chores:
-            chore.cancel()
+        for task in background:
+            task.cancel()
         telemetry.flush()
         scheduler.close()
 
     app = FastAPIOffline(
         title="rocserve",
-        docs_url=None,  # `add_page` serves it, with a style sheet of its own.
+        docs_url=None,  # `add_page` serves it, with a custom style sheet.
         redoc_url=None,
         redirect_slashes=False,  # A redirect would lose a gateway's prefix.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-        exception_handlers={HTTPException: _pass_on},
+        exception_handlers={HTTPException: _reraise},
         lifespan=lifespan,
     )
     app.openapi = cache(openapi.document)  # type: ignore[method-assign]
@@ -64,14 +77,14 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
 
 class _PlainRoute(APIRoute):
-    """For a function that takes the request and gives the response, so that FastAPI has no arguments to resolve."""
+    """A route that calls its handler directly, which skips FastAPI's resolution of parameters."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         return self.endpoint
 
 
 def _handler(endpoint: Endpoint, scheduler: Scheduler) -> Callable[[Request], Awaitable[Response]]:
-    # FastAPI is not given the request's model: it would read the body into Python lists, on the event loop.
+    # FastAPI is not given the request's model: it would parse the body into Python lists, on the event loop.
     async def handle(request: Request) -> Response:
         return await evaluate(endpoint, request.scope[EXCHANGE], scheduler)
 
@@ -83,27 +96,27 @@ def _add_operations(app: FastAPI, telemetry: Telemetry) -> None:
         return Response(_HEALTHY, media_type=JSON)
 
     async def ready(request: Request) -> Response:
-        # ASGI tells of a shutdown only when it is over, so `rocserve`'s own server puts this in the state.
+        # ASGI reports a shutdown only after draining, so `connection.py` adds this function to the request's state.
         if (is_draining := getattr(request.state, "is_draining", None)) and is_draining():
             raise problems.shutting_down()
         return await live(request)
 
-    async def counts(request: Request) -> Response:
+    async def scrape(request: Request) -> Response:
         return Response(telemetry.metrics.exposition(), media_type=metrics.MEDIA_TYPE)
 
     app.add_route("/health/live", live)
     app.add_route("/health/ready", ready)
-    app.add_route("/metrics", counts)
+    app.add_route("/metrics", scrape)
 
 
-async def _tidy(scheduler: Scheduler) -> None:
-    """Hands back the memory of earlier bodies whenever nothing is in flight."""
+async def _trim(scheduler: Scheduler) -> None:
+    """Returns unused memory to the operating system whenever no request is in flight."""
     while True:
         await asyncio.sleep(tuning.IDLE_SECONDS)
-        if not scheduler.memory.held:
+        if not scheduler.memory.reserved:
             scheduler.memory.trim()
 
 
-async def _pass_on(request: Request, error: Exception) -> NoReturn:
-    """Errors become problems in one place, the middleware."""
+async def _reraise(request: Request, error: Exception) -> NoReturn:
+    """Leaves the error to the middleware, which writes every error response."""
     raise error

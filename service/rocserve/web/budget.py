@@ -1,4 +1,8 @@
-"""How much memory the requests in flight may take."""
+"""The memory budget for requests in flight.
+
+The budget must keep the container under its limit. From Kubernetes 1.28, with cgroup v2, running out of memory kills
+every process in the container, not just one child.
+"""
 
 import os
 import re
@@ -10,15 +14,15 @@ import psutil
 from rocserve.settings import Settings
 
 MIB = 2**20
-# A worker at rest, with its fork server and every library loaded.
+# The size of an idle worker, with its fork server and every library loaded.
 WORKER_BYTES = 256 * MIB
-# The part of that which the children take, as they load polars and matplotlib.
+# The part of WORKER_BYTES that the children take when they import polars and matplotlib.
 LIBRARY_BYTES = 64 * MIB
-# The rest is for the sockets' buffers, and for what a child takes between two looks at it.
-USABLE_SHARE = 0.7
-SMALLEST_BUDGET = 32 * MIB
+# The remainder is headroom for socket buffers, and for what a child allocates between two checks of the watchdog.
+USABLE_FRACTION = 0.7
+MIN_BUDGET = 32 * MIB
 
-# In version 1, a limit on a group that the container cannot see, such as an ECS task's, shows only in `memory.stat`.
+# In cgroup v1, a limit on a group that the container cannot see, such as an ECS task's, shows only in `memory.stat`.
 _LIMIT_FILES = {
     "memory.max": r"^(\d+)$",
     "memory.limit_in_bytes": r"^(\d+)$",
@@ -38,11 +42,11 @@ def worker_budget(settings: Settings, root: Path = Path("/")) -> int:
 
 def container_budget(limit: int) -> int:
     """The budget of a worker that, with its children, may take `limit` bytes."""
-    return max(SMALLEST_BUDGET, int((limit - WORKER_BYTES) * USABLE_SHARE))
+    return max(MIN_BUDGET, int((limit - WORKER_BYTES) * USABLE_FRACTION))
 
 
 def _container_limits(root: Path) -> Iterator[int]:
-    """The memory limits of this process's control group and of those above it, in version 1 or 2."""
+    """The memory limits of this process's control group and of its ancestors, in cgroup v1 or v2."""
     membership = root / "proc/self/cgroup"
     for line in membership.read_text().splitlines() if membership.exists() else ():
         _, controllers, group = line.split(":", 2)

@@ -1,8 +1,8 @@
-"""What runs in a child process, and in the fork server that makes the children.
+"""The code that runs in a child process, and in the fork server that creates the children.
 
-A child and its parent share a socket. Each message on it is `HEAD`, a pickled value, then some bytes. The parent sends
-the limits once, then a task with its body at a time. To each the child sends None when it has read the body, unless it
-refuses that, and then a reply with the answer.
+A child and its parent share a socket. Each message on it is `HEADER`, a pickled value and a body, which may be empty.
+The parent sends the limits once, and then one `Task` at a time with its request body. The child sends None when it has
+parsed that body, and then an `Outcome` with the response body.
 """
 
 import gc
@@ -24,107 +24,107 @@ from typing import Any, BinaryIO
 from rocserve.limits import Limits
 from rocserve.refusal import Refusal
 from rocserve.web import logs, problems, tuning
-from rocserve.web.task import Reply, perform, refused
+from rocserve.web.task import Outcome, error_response, run_task
 
-HEAD = struct.Struct("QQ")
+HEADER = struct.Struct("QQ")
 PID = struct.Struct("Q")
-# So much of an answer goes out with its head, which wakes the parent only once.
+# This much of a response is written together with its header, so that a small one wakes the parent only once.
 FIRST_WRITE = 2**17
 
 
 def pack(value: object, length: int = 0) -> bytes:
-    """The start of a message that `length` bytes will end."""
+    """The header and value of a message whose body has `length` bytes."""
     pickled = pickle.dumps(value)
-    return HEAD.pack(len(pickled), length) + pickled
+    return HEADER.pack(len(pickled), length) + pickled
 
 
-def serve(line: socket.socket) -> None:
-    """Performs tasks until the parent hangs up."""
+def serve(channel: socket.socket) -> None:
+    """Runs tasks until the parent closes the socket."""
     _set_up()
-    incoming = line.makefile("rb")
+    incoming = channel.makefile("rb")
     with suppress(OSError, EOFError, struct.error):
-        line.sendall(PID.pack(os.getpid()))
+        channel.sendall(PID.pack(os.getpid()))
         limits, _ = _receive(incoming)
         while True:
-            reply, answer = _answer_next(incoming, limits, on_read=lambda: line.sendall(pack(None)))
-            line.sendall(pack(reply, len(answer)) + answer[:FIRST_WRITE])
-            if len(answer) > FIRST_WRITE:
-                line.sendall(memoryview(answer)[FIRST_WRITE:])
-            del answer
-            if not select.select([line], [], [], tuning.IDLE_SECONDS)[0]:
+            outcome, content = _run_next(incoming, limits, on_parsed=lambda: channel.sendall(pack(None)))
+            channel.sendall(pack(outcome, len(content)) + content[:FIRST_WRITE])
+            if len(content) > FIRST_WRITE:
+                channel.sendall(memoryview(content)[FIRST_WRITE:])
+            del content
+            if not select.select([channel], [], [], tuning.IDLE_SECONDS)[0]:
                 gc.collect()
                 tuning.return_memory()
 
 
 def _receive(incoming: BinaryIO) -> tuple[Any, int]:
-    pickled, length = HEAD.unpack(incoming.read(HEAD.size))
+    pickled, length = HEADER.unpack(incoming.read(HEADER.size))
     return pickle.loads(incoming.read(pickled)), length
 
 
-def _answer_next(incoming: BinaryIO, limits: Limits, on_read: Callable[[], None]) -> tuple[Reply, bytes]:
+def _run_next(incoming: BinaryIO, limits: Limits, on_parsed: Callable[[], None]) -> tuple[Outcome, bytes]:
     task, length = _receive(incoming)
     try:
-        # Nothing here keeps the body, so it is freed as soon as it has been read.
-        return perform(task, incoming.read(length), limits, on_read)
+        # Nothing here keeps the body, so it is freed as soon as it has been parsed.
+        return run_task(task, incoming.read(length), limits, on_parsed)
     except Refusal as refusal:
-        return refused(refusal)
+        return error_response(refusal)
     except MemoryError:
-        return refused(problems.too_much_memory())
-    except BaseException as error:  # A panic in one of the Rust libraries is no `Exception`.
+        return error_response(problems.too_much_memory())
+    except BaseException as error:  # A panic in a Rust library is not an `Exception`.
         logs.write_fault(task.request_id, error)
-        return refused(problems.failed())
+        return error_response(problems.failed())
 
 
 def _set_up() -> None:
     _ignore_stop_signals()
-    # polars spills a caller's rows to disk once it passes the smaller of these two.
+    # polars would spill a caller's rows to disk once its memory passes the smaller of these two budgets.
     os.environ.update(POLARS_OOC_MEMORY_BUDGET_MB=str(2**30), POLARS_OOC_MEMORY_BUDGET_FRACTION=str(2**20))
     logging.config.dictConfig(logs.CONFIG)
     logs.capture_warnings()
-    # What a library prints as it panics can quote a caller's data, and a core dump would hold all of it.
-    with open(os.devnull, "w") as nowhere:
-        os.dup2(nowhere.fileno(), 2)
+    # A library's panic message can quote a caller's data, and a core dump would hold all of it.
+    with open(os.devnull, "w") as devnull:
+        os.dup2(devnull.fileno(), 2)
     if sys.platform != "win32":
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # Should Linux run out of memory after all, it ends a child and not the server.
+    # If memory runs out despite the budget, Linux kills a child first, unless it kills the whole container.
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
     tuning.tune_process()
 
 
 def _ignore_stop_signals() -> None:
-    """systemd sends SIGTERM to every process of a service, but when work ends is for the server to say."""
+    """systemd sends SIGTERM to every process of a service, but only the worker decides when to stop a task."""
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)
 
 
-def serve_spawned(line: socket.socket) -> None:
-    """As `serve`, where there is no fork server to end the child with its parent."""
+def serve_spawned(channel: socket.socket) -> None:
+    """Runs `serve` on a platform without a fork server, where the child itself must exit when its parent does."""
 
-    def follow_parent() -> None:
+    def exit_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(0)
 
-    threading.Thread(target=follow_parent, daemon=True).start()
-    serve(line)
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    serve(channel)
 
 
-def fork_on_demand(orders: socket.socket) -> None:
-    """Forks a child for each socket that comes over `orders`. Those end with the server, and so do all children."""
+def fork_on_demand(control: socket.socket) -> None:
+    """Forks a child for each socket received on `control`. When the worker closes that, kills all the children."""
     _ignore_stop_signals()
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Children that end leave no zombies.
-    gc.freeze()  # Or each child's collections would copy every page.
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Children that exit leave no zombie processes.
+    gc.freeze()  # Otherwise garbage collection in each child would copy every shared page.
     try:
-        while descriptors := socket.recv_fds(orders, 1, 1)[1]:
-            with socket.socket(fileno=descriptors[0]) as line:
+        while descriptors := socket.recv_fds(control, 1, 1)[1]:
+            with socket.socket(fileno=descriptors[0]) as channel:
                 if os.fork() == 0:
                     try:
-                        orders.close()
+                        control.close()
                         signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # matplotlib waits for fc-list.
-                        serve(line)
+                        serve(channel)
                     finally:
                         os._exit(0)
     finally:

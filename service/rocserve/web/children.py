@@ -1,11 +1,10 @@
-"""The server's side of its child processes: starting one, talking to it, measuring it and stopping it.
+"""The worker's side of its child processes: starting, messaging, measuring and killing them.
 
-The stock pools do not fit. They cannot tell which process has a task, and they copy a body twice more to pickle it.
-`multiprocessing`'s fork server needs a writable folder, and runs the main script again in each child.
+The standard library's process pools do not fit: they cannot tell which process has a task, and pickling copies a body
+twice more. `multiprocessing`'s fork server needs a writable folder, and runs the main script again in each child.
 """
 
 import asyncio
-import multiprocessing
 import os
 import pickle
 import socket
@@ -13,33 +12,34 @@ import subprocess
 import sys
 import weakref
 from contextlib import suppress
+from multiprocessing import get_context
 from typing import Any
 
 import psutil
 
-from rocserve.web.child import HEAD, PID, pack, serve_spawned
+from rocserve.web.child import HEADER, PID, pack, serve_spawned
 
-# Elsewhere, forking is missing or unsafe, and each child takes a second to start afresh.
+# On other platforms, forking is unavailable or unsafe, and each child takes a second to start a new interpreter.
 CAN_FORK = sys.platform == "linux"
 SOCKET_BUFFER = 2**21
-# The pages that a child copies as it writes to them, which its resident size does not show.
+# An estimate of a child's copy-on-write pages, which its resident size does not show.
 COPIED_BYTES = 10 * 2**20
-ONE_WRITE = 2**19
+MAX_JOINED_BODY = 2**19
 
 
 class Child:
-    """A child process. When it has ended, talking to it raises `ConnectionError`."""
+    """A child process. After it has exited, sending and receiving raise `ConnectionError`."""
 
-    def __init__(self, line: socket.socket) -> None:
-        self._line = line
+    def __init__(self, channel: socket.socket) -> None:
+        self._channel = channel
         self._process: psutil.Process | None = None
         self._inherited = 0
         self.used = False
         self.size = 0
-        """The bytes that it has taken since it started, when last measured."""
-        self._close = weakref.finalize(self, line.close)
+        """The bytes that the child had allocated since its start, when it was last measured."""
+        self._close = weakref.finalize(self, channel.close)
 
-    async def greet(self, limits: object) -> None:
+    async def handshake(self, limits: object) -> None:
         try:
             [pid] = PID.unpack(await self.receive_bytes(PID.size))
         except ConnectionError:
@@ -56,12 +56,12 @@ class Child:
         length = sum(map(len, body))
         pieces = [pack(value, length), *body]
         # Each write wakes the child, which costs more than copying a small body.
-        for piece in [b"".join(pieces)] if length <= ONE_WRITE else pieces:
-            await asyncio.get_running_loop().sock_sendall(self._line, piece)
+        for piece in [b"".join(pieces)] if length <= MAX_JOINED_BODY else pieces:
+            await asyncio.get_running_loop().sock_sendall(self._channel, piece)
 
     async def receive(self) -> tuple[Any, int]:
-        """A message's value, and how many bytes follow it."""
-        pickled, length = HEAD.unpack(await self.receive_bytes(HEAD.size))
+        """The next message's value, and the length of the body that follows it."""
+        pickled, length = HEADER.unpack(await self.receive_bytes(HEADER.size))
         return pickle.loads(await self.receive_bytes(pickled)), length
 
     async def receive_bytes(self, length: int) -> bytearray:
@@ -69,9 +69,9 @@ class Child:
         space = memoryview(received)
         while space:
             try:
-                count = self._line.recv_into(space)
+                count = self._channel.recv_into(space)
             except BlockingIOError:
-                count = await asyncio.get_running_loop().sock_recv_into(self._line, space)
+                count = await asyncio.get_running_loop().sock_recv_into(self._channel, space)
             if not count:
                 raise ConnectionResetError
             space = space[count:]
@@ -81,11 +81,11 @@ class Child:
         with suppress(psutil.Error):
             if self._process:
                 memory = self._process.memory_info()
-                # Pages of files, which are the libraries' code, are shared with the other processes.
+                # File-backed pages, which hold the libraries' code, are shared with the other processes.
                 self.size = max(0, memory.rss - getattr(memory, "shared", 0) - self._inherited)
         return self.size
 
-    def processor_seconds(self) -> float:
+    def cpu_seconds(self) -> float:
         with suppress(psutil.Error):
             if self._process:
                 times = self._process.cpu_times()
@@ -104,28 +104,28 @@ class Child:
 
 
 class ForkServer:
-    """A process that has loaded the package, so that a new child takes milliseconds."""
+    """A process that has already imported the package, so that it can fork a new child in milliseconds."""
 
     def __init__(self) -> None:
-        self._orders, theirs = socket.socketpair()
-        with theirs:
-            # BLAS threads spin on cores that others need. The session is its own, so that it can end all its children.
+        self._control, child_end = socket.socketpair()
+        with child_end:
+            # Idle BLAS threads busy-wait. A new session lets the fork server kill its children as one process group.
             environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
             command = [sys.executable, "-P", "-m", "rocserve.web.child"]
-            self.process = subprocess.Popen(command, stdin=theirs.fileno(), env=environment, start_new_session=True)
-        self.close = weakref.finalize(self, _end, self._orders, self.process)
+            self.process = subprocess.Popen(command, stdin=child_end.fileno(), env=environment, start_new_session=True)
+        self.close = weakref.finalize(self, _shut_down, self._control, self.process)
 
-    def fork(self, line: socket.socket) -> None:
-        socket.send_fds(self._orders, [b"+"], [line.fileno()])
+    def fork(self, channel: socket.socket) -> None:
+        socket.send_fds(self._control, [b"+"], [channel.fileno()])
 
 
-def _end(orders: socket.socket, process: subprocess.Popen[bytes]) -> None:
-    orders.close()
+def _shut_down(control: socket.socket, process: subprocess.Popen[bytes]) -> None:
+    control.close()
     process.wait()
 
 
 class Launcher:
-    """Starts children in the best way that the platform has."""
+    """Starts children: from a fork server where the platform allows it, and otherwise by spawning."""
 
     def __init__(self) -> None:
         self._fork_server: ForkServer | None = None
@@ -136,16 +136,16 @@ class Launcher:
         return self._fork_server
 
     def launch(self) -> Child:
-        ours, theirs = socket.socketpair()
-        child = Child(ours)
-        with theirs:
-            for end in (ours, theirs):
+        parent_end, child_end = socket.socketpair()
+        child = Child(parent_end)
+        with child_end:
+            for end in (parent_end, child_end):
                 end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SOCKET_BUFFER)
-            ours.setblocking(False)
+            parent_end.setblocking(False)
             if fork_server := self.prepare():
-                fork_server.fork(theirs)
+                fork_server.fork(child_end)
             else:
-                multiprocessing.get_context("spawn").Process(target=serve_spawned, args=[theirs], daemon=True).start()
+                get_context("spawn").Process(target=serve_spawned, args=[child_end], daemon=True).start()
         return child
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Takes one request to an evaluation endpoint: on the event loop if it is surely tiny, else to a child."""
+"""Handles a request to an evaluation endpoint: on the event loop if it is known to be cheap, otherwise in a child."""
 
 import re
 
@@ -9,13 +9,13 @@ from rocserve.endpoints import Endpoint
 from rocserve.render import JSON
 from rocserve.web import negotiation, problems
 from rocserve.web.exchange import Exchange
-from rocserve.web.room import TINY, Holding
+from rocserve.web.pool import TINY_BODY, Reservation
 from rocserve.web.scheduler import Scheduler
-from rocserve.web.task import Reply, Task, perform
+from rocserve.web.task import Outcome, Task, run_task
 from rocserve.web.upload import read_body
 
-# With these alone, a request is binary and has one result, whose work and size follow from its few rows.
-# Whatever is not listed goes to a child, so a new endpoint or option is safe without a change here.
+# A request with only these paths and fields is binary and has one result, so few rows mean little work.
+# Anything else goes to a child, so a new endpoint or option is safe without a change here.
 CHEAP_PATHS = frozenset({"/curves/roc", "/curves/pr", "/curves/gain", "/curves/calibration", "/metrics/threshold"})
 CHEAP_FIELDS = (
     *("scores", "labels", "positive_label", "weights", "counts", "drop_missing", "direction", "prevalence"),
@@ -24,8 +24,8 @@ CHEAP_FIELDS = (
 # Every member of a JSON object has a colon, so this finds any other field without parsing.
 _OTHER_FIELD = re.compile((":" + "".join(f'(?<!"{name}":)' for name in CHEAP_FIELDS)).encode())
 
-# An SVG or a page opened by itself is a document. Whatever names are in it, it runs and fetches nothing.
-_INERT = {
+# A browser may open an SVG or HTML response as a document. These headers forbid it to run scripts or load resources.
+_SANDBOX_HEADERS = {
     "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox",
     "x-content-type-options": "nosniff",
 }
@@ -42,40 +42,34 @@ async def evaluate(endpoint: Endpoint, exchange: Exchange, scheduler: Scheduler)
         exchange.header(b"accept-encoding"),
     )
     formats.check_headers(task.content_type, task.content_encoding)
-    body, holding = await read_body(exchange, scheduler)
-    if holding.size <= TINY and is_cheap(task, whole := b"".join(body)):
-        return respond(exchange, *perform(task, whole, exchange.settings))
-    room_for_answer = Holding(scheduler.memory.answers, exchange.settings.queue_seconds)
-    exchange.holdings.append(room_for_answer)
+    body, reservation = await read_body(exchange, scheduler)
+    if reservation.size <= TINY_BODY and is_cheap(task, whole := b"".join(body)):
+        return respond(exchange, *run_task(task, whole, exchange.settings))
+    response_memory = Reservation(scheduler.memory.responses, exchange.settings.queue_seconds)
+    exchange.reservations.append(response_memory)
     async with exchange.while_connected():
-        reply, answer = await scheduler.run(task, body, room_for_answer)
-    holding.release()
-    scheduler.notify()
-    # A large answer is copied a piece at a time, as it is sent.
-    large = len(answer) > exchange.settings.bytes_per_timeout
-    return respond(exchange, reply, memoryview(answer) if large else bytes(answer))
+        outcome, content = await scheduler.run(task, body, response_memory)
+    reservation.release()
+    scheduler.queue.notify()
+    # A large response is copied one chunk at a time, as it is sent.
+    large = len(content) > exchange.settings.bytes_per_timeout
+    return respond(exchange, outcome, memoryview(content) if large else bytes(content))
 
 
 def is_cheap(task: Task, body: bytes) -> bool:
-    """Whether the work on a tiny body, and its answer, are surely tiny too."""
+    """Whether a tiny request body is certain to need little work and to give a small response."""
     is_plain = task.content_type.startswith(JSON) and not task.content_encoding and not task.query_string
-    is_object = body.lstrip().startswith(b"{")
-    return (
-        is_plain
-        and is_object
-        and task.media_type == JSON
-        and task.path in CHEAP_PATHS
-        and not _OTHER_FIELD.search(body)
-    )
+    has_only_cheap_fields = body.lstrip().startswith(b"{") and not _OTHER_FIELD.search(body)
+    return is_plain and task.media_type == JSON and task.path in CHEAP_PATHS and has_only_cheap_fields
 
 
-def respond(exchange: Exchange, reply: Reply, body: bytes | memoryview) -> Response:
-    exchange.code, exchange.rows = reply.code, reply.rows
+def respond(exchange: Exchange, outcome: Outcome, body: bytes | memoryview) -> Response:
+    exchange.code, exchange.rows = outcome.code, outcome.rows
     headers = {"vary": "Accept, Accept-Encoding"}
-    if reply.media_type not in (JSON, problems.MEDIA_TYPE):
-        headers |= _INERT
-    if reply.encoding:
-        headers["content-encoding"] = reply.encoding
-    if reply.status == 503:
+    if outcome.media_type not in (JSON, problems.MEDIA_TYPE):
+        headers |= _SANDBOX_HEADERS
+    if outcome.encoding:
+        headers["content-encoding"] = outcome.encoding
+    if outcome.status == 503:
         headers["retry-after"] = str(problems.RETRY_AFTER_SECONDS)
-    return Response(body, reply.status, headers, reply.media_type)
+    return Response(body, outcome.status, headers, outcome.media_type)

@@ -11,10 +11,10 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive, Scope, Send
 
 from rocserve.settings import Settings
-from rocserve.web.room import Holding
+from rocserve.web.pool import Reservation
 
-CLIENT_LEFT = 499  # As nginx logs it. It is never sent.
-# A wait shorter than this is not worth a task that listens for the client's leaving.
+CLIENT_LEFT = 499  # nginx's status for a client that disconnected. It is logged, but never sent.
+# A wait shorter than this is not worth an asyncio task that listens for a disconnect.
 LISTEN_AFTER_SECONDS = 0.02
 
 _PLAIN_ID = re.compile(r"[\w.:;/=+@|-]{1,128}", re.ASCII)
@@ -31,12 +31,12 @@ class Exchange:
         self.path: str = scope["path"].removeprefix(scope.get("root_path", ""))
         given_id = self.header(b"x-request-id")
         self.request_id = given_id if _PLAIN_ID.fullmatch(given_id) else f"{random.getrandbits(128):032x}"
-        # The server has checked the digits, but lets any number of zeros lead.
+        # The server has checked the digits, but allows any number of leading zeros.
         declared = self.header(b"content-length")[-20:]
         self.body_length = int(declared) if declared.isdecimal() and not self.header(b"transfer-encoding") else None
         self._body_pending = bool(self.body_length or self.header(b"transfer-encoding"))
-        self.holdings: list[Holding] = []
-        """Released when the exchange ends."""
+        self.reservations: list[Reservation] = []
+        """The memory to release when the exchange ends."""
         self.status = 0
         self.code: str | None = None
         self.rows = 0
@@ -66,7 +66,7 @@ class Exchange:
             return
         body = message.get("body", b"")
         if len(body) > self.settings.bytes_per_timeout:
-            message = {**message, "body": await self._send_all_but_last_piece(body)}
+            message = {**message, "body": await self._send_all_but_last_chunk(body)}
         self.sent_bytes += len(message.get("body", b""))
         self.seconds = time.perf_counter() - self.started
         if self._body_pending and not message.get("more_body") and self.status != 408:
@@ -77,7 +77,7 @@ class Exchange:
 
     @asynccontextmanager
     async def while_connected(self) -> AsyncIterator[None]:
-        """Cancels the block and raises `ClientDisconnect` if the client leaves. The body must have been read."""
+        """Cancels the block and raises `ClientDisconnect` on a disconnect. The body must have been read already."""
         loop, listeners = asyncio.get_running_loop(), []
 
         async def listen() -> None:
@@ -99,20 +99,20 @@ class Exchange:
         self.status, self.code = CLIENT_LEFT, "client_left"
         self.seconds = time.perf_counter() - self.started
 
-    async def _send_all_but_last_piece(self, body: bytes) -> bytes:
-        """In pieces, so that a reader gets a fixed time for each and the connection never buffers the whole."""
-        view, piece = memoryview(body), self.settings.bytes_per_timeout
+    async def _send_all_but_last_chunk(self, body: bytes) -> bytes:
+        """Sends the body in chunks, each with its own timeout and buffer. Returns the last chunk, which is unsent."""
+        view, size = memoryview(body), self.settings.bytes_per_timeout
         async with self.while_connected():
-            while len(view) > piece:
+            while len(view) > size:
                 async with asyncio.timeout(self.settings.client_timeout_seconds):
-                    await self._send({"type": "http.response.body", "body": bytes(view[:piece]), "more_body": True})
+                    await self._send({"type": "http.response.body", "body": bytes(view[:size]), "more_body": True})
                 await asyncio.sleep(0)
-                self.sent_bytes += piece
-                view = view[piece:]
+                self.sent_bytes += size
+                view = view[size:]
         return bytes(view)
 
     async def _discard_body(self) -> None:
-        # Closing on unread bytes resets the connection, and a client that is still sending never sees its answer.
+        # Closing with unread bytes resets the connection, and a client that is still sending would miss the response.
         with suppress(TimeoutError, ClientDisconnect):
             async with asyncio.timeout(self.settings.client_timeout_seconds):
                 while self._body_pending:
@@ -120,7 +120,7 @@ class Exchange:
 
 
 def _combined(lines: Sequence[tuple[bytes, bytes]]) -> dict[bytes, bytes]:
-    """Several lines of one header are one list (RFC 9110, section 5.3)."""
+    """The headers by name, with the values of a repeated header joined by commas (RFC 9110, section 5.3)."""
     headers = dict(lines)
     if len(headers) < len(lines):
         values: dict[bytes, dict[bytes, None]] = {name: {} for name in headers}

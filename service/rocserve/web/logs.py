@@ -11,7 +11,7 @@ import orjson
 
 
 def write(level: str, event: str, **fields: object) -> None:
-    # Not through `logging`, which would add a tenth to the time of a small request.
+    # The `logging` module would add 10% to the time of a small request.
     line = {"time": datetime.now(UTC), "level": level, "event": event, **fields}
     sys.stdout.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z).decode())
     sys.stdout.flush()
@@ -22,13 +22,13 @@ def write_fault(request_id: str, error: BaseException) -> None:
 
 
 def describe(error: BaseException) -> dict[str, object]:
-    """An exception's type and place. Its message is left out, because it may quote the caller's data."""
+    """An exception's type and stack. Its message is left out, because it may quote the caller's data."""
     frames = traceback.extract_tb(error.__traceback__, limit=-20)
     return {"exception": type(error).__name__, "stack": [f"{at.filename}:{at.lineno} {at.name}" for at in frames]}
 
 
 def capture_warnings() -> None:
-    """Log Python's warnings, like exceptions, without their messages."""
+    """Logs Python's warnings without their messages, which may quote the caller's data."""
 
     def show(message: object, category: type[Warning], filename: str, lineno: int, *_: object) -> None:
         write("warning", "warning", category=category.__name__, place=f"{filename}:{lineno}")
@@ -37,18 +37,14 @@ def capture_warnings() -> None:
 
 
 class _Handler(logging.Handler):
-    """Brings the libraries' own messages into the same log."""
+    """Writes the libraries' `logging` records to the same log."""
 
     def emit(self, record: logging.LogRecord) -> None:
         # uvicorn's messages are about processes and ports. Another library's arguments might be a caller's data.
         message = record.getMessage() if record.name.startswith("uvicorn") else str(record.msg).partition("\n")[0]
         error = record.exc_info and record.exc_info[1]
-        write(
-            record.levelname.lower(),
-            record.name.partition(".")[0],
-            message=message,
-            **(describe(error) if error else {}),
-        )
+        details = describe(error) if error else {}
+        write(record.levelname.lower(), record.name.partition(".")[0], message=message, **details)
 
 
 CONFIG: dict[str, Any] = {

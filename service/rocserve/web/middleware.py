@@ -1,4 +1,4 @@
-"""What every request passes through: it gets an id, any error becomes a problem, and the outcome is reported."""
+"""The middleware that gives each request an id, turns any exception into an error response, and reports the result."""
 
 import asyncio
 from collections.abc import Collection
@@ -16,7 +16,7 @@ from rocserve.web import logs, problems
 from rocserve.web.evaluation import respond
 from rocserve.web.exchange import Exchange
 from rocserve.web.scheduler import Scheduler
-from rocserve.web.task import refused, release_frames
+from rocserve.web.task import error_response, release_frames
 from rocserve.web.telemetry import Telemetry
 
 EXCHANGE = "rocserve.exchange"
@@ -36,8 +36,8 @@ class ExchangeMiddleware:
             return
         exchange = scope[EXCHANGE] = Exchange(scope, receive, send, self.settings)
         try:
-            if refusal := await self._attempt(exchange):
-                await refusal(scope, exchange.receive, exchange.send)
+            if error := await self._call_app(exchange):
+                await error(scope, exchange.receive, exchange.send)
         except ClientDisconnect:
             exchange.abandon()
         finally:
@@ -45,14 +45,14 @@ class ExchangeMiddleware:
             self._release(exchange)
         self.telemetry.report(exchange, exchange.path if exchange.path in self.routes else "other")
 
-    async def _attempt(self, exchange: Exchange) -> Response | None:
-        """Lets the routes answer, or gives the response that refuses."""
+    async def _call_app(self, exchange: Exchange) -> Response | None:
+        """Runs the application. If that raises before it has begun to respond, returns the error response to send."""
         try:
             await self.app(exchange.scope, exchange.receive, exchange.send)
         except (ClientDisconnect, GeneratorExit):
             raise
-        except BaseException as error:  # A panic in one of the Rust libraries is no `Exception`.
-            response = respond(exchange, *refused(_as_refusal(error, exchange)))
+        except BaseException as error:  # A panic in a Rust library is not an `Exception`.
+            response = respond(exchange, *error_response(_as_refusal(error, exchange)))
             if isinstance(error, HTTPException):
                 response.headers.update(error.headers or {})
             release_frames(error)
@@ -61,9 +61,9 @@ class ExchangeMiddleware:
         return None
 
     def _release(self, exchange: Exchange) -> None:
-        while exchange.holdings:
-            exchange.holdings.pop().release()
-        self.scheduler.notify()
+        while exchange.reservations:
+            exchange.reservations.pop().release()
+        self.scheduler.queue.notify()
 
 
 def _as_refusal(error: BaseException, exchange: Exchange) -> Refusal:
@@ -76,7 +76,7 @@ def _as_refusal(error: BaseException, exchange: Exchange) -> Refusal:
             return problems.wrong_method(exchange.scope["method"], (error.headers or {}).get("Allow", "GET, HEAD"))
         case HTTPException():
             return Refusal(error.status_code, "malformed_request", [Fault((), error.detail)])
-        case asyncio.CancelledError():  # uvicorn cancels a request only when the time to shut down is up.
+        case asyncio.CancelledError():  # uvicorn cancels a request only when the shutdown timeout expires.
             return problems.shutting_down()
     logs.write_fault(exchange.request_id, error)
     return problems.overloaded() if isinstance(error, MemoryError) else problems.failed()

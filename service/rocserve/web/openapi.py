@@ -22,23 +22,23 @@ _REFERENCE = "#/components/schemas/{model}"
 _FILE = {"type": "string", "format": "binary"}
 _BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
 _NULL = {"type": "null"}
-# A label as a union of its types becomes Go that does not compile. This becomes each language's "any".
+# A union of a label's types generates Go that does not compile. This schema generates each language's "any" type.
 _ANY_SCALAR = {"not": {"type": ["array", "object"]}}
 _DESCRIPTION = """\
-Evaluates classifiers: exact figures, with intervals that cover. Every call is stateless and deterministic.
+Evaluates classifiers: exact metrics, with confidence intervals. Every call is stateless and deterministic.
 
-A row is flagged when its score is at least the threshold. An undefined figure is null, and a warning says why.
-Responses may gain members, so a client should ignore those it does not know."""
+A row is predicted positive (flagged) when its score is at least the threshold. An undefined metric is null, and a
+warning says why. Responses may gain fields, so a client should ignore those it does not know."""
 _BODY = (
     "The request as JSON; or a table, records or a document, whose columns and options the query string names. "
-    "Several files go as `multipart/form-data`, in parts named `rows` and, to join the truth to them, `truth`. "
+    "Several files go as `multipart/form-data`, in parts named `rows` and, to join labels to them, `truth`. "
     f"Any body may have `Content-Encoding` {' or '.join(formats.ENCODINGS)}."
 )
 _KEY = {"type": "apiKey", "in": "header", "name": "X-API-Key", "description": "Only if a gateway asks for one."}
-_REFUSALS = {
+_ERRORS = {
     400: "The body cannot be parsed.",
     406: "`Accept` allows none of the endpoint's formats.",
-    408: "The body came too slowly.",
+    408: "The body arrived too slowly.",
     413: "A limit is exceeded, and the message names it.",
     415: "`Content-Type` or `Content-Encoding` is not supported.",
     422: "The body was parsed, but the request is not valid.",
@@ -51,14 +51,14 @@ def document() -> Schema:
         "openapi": "3.1.0",
         "info": {"title": "rocserve", "version": version("rocserve"), "description": _DESCRIPTION},
         "tags": [
-            {"name": "evaluation", "description": "Labels and scores in; figures, curves or pictures out."},
+            {"name": "evaluation", "description": "Compute metrics, curves and plots from labels and scores."},
             {"name": "operations", "description": "For probes and monitoring."},
         ],
         "paths": {
-            **{endpoint.path: {"post": _evaluation(endpoint)} for endpoint in ENDPOINTS},
-            "/health/live": _reading("healthLive", "Whether the process answers", {JSON: _of(Health)}),
-            "/health/ready": _reading("healthReady", "Whether to send requests here", {JSON: _of(Health)}, 503),
-            "/metrics": _reading("metrics", "Prometheus metrics", {"text/plain": {"schema": {"type": "string"}}}),
+            **{endpoint.path: {"post": _post_operation(endpoint)} for endpoint in ENDPOINTS},
+            "/health/live": _get_operation("healthLive", "Liveness probe", {JSON: _reference(Health)}),
+            "/health/ready": _get_operation("healthReady", "Readiness probe", {JSON: _reference(Health)}, 503),
+            "/metrics": _get_operation("metrics", "Prometheus metrics", {"text/plain": {"schema": {"type": "string"}}}),
         },
         "components": {"schemas": _schemas(), "securitySchemes": {"apiKey": _KEY}},
         "security": [{}, {"apiKey": []}],
@@ -69,47 +69,47 @@ def text(*, as_3_0: bool = False) -> str:
     return json.dumps(to_3_0(document()) if as_3_0 else document(), indent=2) + "\n"
 
 
-def _evaluation(endpoint: Endpoint) -> Schema:
-    answers = {media_type: {"schema": _FILE} for media_type in endpoint.media_types}
-    # A form is only mentioned in the description: with one here, the generated TypeScript does not compile.
+def _post_operation(endpoint: Endpoint) -> Schema:
+    offered = {media_type: {"schema": _FILE} for media_type in endpoint.media_types}
+    # Multipart is only mentioned in the description: if it is listed here, the generated TypeScript does not compile.
     tables = {each: {"schema": _FILE} for each in formats.MEDIA_TYPES if each not in (JSON, MULTIPART)}
     return {
         "tags": ["evaluation"],
         "operationId": endpoint.operation_id,
         "summary": endpoint.summary,
         "parameters": _with_bounds(formats.query_parameters(endpoint.request)),
-        # Without this, Java's methods take each of the query parameters as an argument, some thirty nulls in a call.
+        # Without this, a generated Java method has an argument for each of some thirty query parameters.
         "x-group-parameters": True,
         "requestBody": {
             "description": _BODY,
             "required": True,
-            "content": {JSON: {**_of(endpoint.request), "example": endpoint.example}, **tables},
+            "content": {JSON: {**_reference(endpoint.request), "example": endpoint.example}, **tables},
         },
         "responses": {
             "200": {
                 "description": "The result: as JSON, or in another of these formats if `Accept` does not allow JSON.",
-                "content": answers | {JSON: _of(endpoint.response)},
+                "content": offered | {JSON: _reference(endpoint.response)},
             },
-            **{str(status): _refusal(status) for status in _REFUSALS},
+            **{str(status): _error_response(status) for status in _ERRORS},
         },
     }
 
 
-def _reading(operation_id: str, summary: str, content: Schema, *refusals: int) -> Schema:
+def _get_operation(operation_id: str, summary: str, content: Schema, *errors: int) -> Schema:
     responses = {
-        "200": {"description": "The service answers.", "content": content},
-        **{str(status): _refusal(status) for status in refusals},
+        "200": {"description": "The service is up.", "content": content},
+        **{str(status): _error_response(status) for status in errors},
     }
     return {"get": {"tags": ["operations"], "operationId": operation_id, "summary": summary, "responses": responses}}
 
 
-def _refusal(status: int) -> Schema:
+def _error_response(status: int) -> Schema:
     retry = {"Retry-After": {"description": "Seconds to wait before trying again.", "schema": {"type": "integer"}}}
-    response = {"description": _REFUSALS[status], "content": {problems.MEDIA_TYPE: _of(Problem)}}
+    response = {"description": _ERRORS[status], "content": {problems.MEDIA_TYPE: _reference(Problem)}}
     return {**response, "headers": retry} if status == 503 else response
 
 
-def _of(model: type) -> Schema:
+def _reference(model: type) -> Schema:
     return {"schema": {"$ref": _REFERENCE.format(model=model.__name__)}}
 
 
@@ -117,14 +117,16 @@ def _schemas() -> Schema:
     models: list[type] = [Problem, Health, *(model for each in ENDPOINTS for model in (each.request, each.response))]
     mode: JsonSchemaMode = "validation"
     _, found = TypeAdapter.json_schemas(
-        [(model, mode, TypeAdapter(model)) for model in models], ref_template=_REFERENCE, schema_generator=_ForClients
+        [(model, mode, TypeAdapter(model)) for model in models],
+        ref_template=_REFERENCE,
+        schema_generator=_ForClients,
     )
     schemas: Schema = _with_bounds(found["$defs"])
     return schemas
 
 
 def _with_bounds(node: Any) -> Any:
-    """A bound that follows a validator is left under pydantic's own name, which JSON Schema does not know."""
+    """Renames bounds such as `ge` to JSON Schema's keywords, which pydantic omits to do after a validator."""
     if not isinstance(node, dict):
         return [_with_bounds(item) for item in node] if isinstance(node, list) else node
     bounds = {_BOUNDS[key]: value for key, value in node.items() if key in _BOUNDS}
@@ -132,7 +134,7 @@ def _with_bounds(node: Any) -> Any:
 
 
 class _ForClients(GenerateJsonSchema):
-    """Spells schemas so that generators make plain types of them."""
+    """Writes schemas in a form that client generators turn into simple types."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
@@ -150,13 +152,13 @@ class _ForClients(GenerateJsonSchema):
     def default_schema(self, schema: Any) -> Schema:
         if schema.get("default", ...) is not None or schema["schema"]["type"] != "nullable":
             return super().default_schema(schema)
-        # Where null only means "left out", a client needs no way to say it. But Java sends every list or map that
-        # cannot be null, empty if it was not set.
+        # Where null only means "omitted", the type need not be nullable. Lists and maps must be, because the Java
+        # client would send an unset one as empty.
         inner = self.generate_inner(schema["schema"]["schema"])
         return self.nullable_schema(schema["schema"]) if inner.get("type") in ("array", "object") else inner
 
     def typed_dict_schema(self, schema: Any) -> Schema:
-        # Said outright, since some generators otherwise refuse a response that has gained a member.
+        # Without this, some generated clients reject a response that has gained a field.
         return {**super().typed_dict_schema(schema), "additionalProperties": True}
 
 

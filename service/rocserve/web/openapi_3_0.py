@@ -4,7 +4,7 @@ from typing import Any
 
 
 def to_3_0(document: dict[str, Any]) -> dict[str, Any]:
-    """Respells the keywords that the service's schemas use. OpenAPI 3.0 has an older dialect of JSON Schema."""
+    """Translates the keywords that the service's schemas use into OpenAPI 3.0's older dialect of JSON Schema."""
     schemas = {name: _schema(schema) for name, schema in document["components"]["schemas"].items()}
     components = {**document["components"], "schemas": schemas}
     return {**document, "openapi": "3.0.3", "paths": _with_schemas(document["paths"]), "components": components}
@@ -28,7 +28,7 @@ def _schema(schema: Any) -> Any:
                 old |= {"allOf": [_schema(inner)], "nullable": True}
             case "$ref", _ if len(schema) > 1:
                 old["allOf"] = [{key: value}]
-            case "not", _:  # Any scalar: the empty schema is the nearest.
+            case "not", _:  # The nearest to "any scalar" is the empty schema.
                 old["nullable"] = True
             case "const", _:
                 old["enum"] = [value]

@@ -1,4 +1,4 @@
-"""The page at `/`, which is static files that call the public API like any other client, and the one at `/docs`."""
+"""The web page at `/`, whose static files call the public API like any other client, and Swagger UI at `/docs`."""
 
 from base64 import b64encode
 from collections.abc import Awaitable, Callable
@@ -21,8 +21,8 @@ _MEDIA_TYPES = {
     ".svg": "image/svg+xml",
 }
 
-# The page parses a report, whose style sheet and pictures are inline. Trusted Types make the browser refuse any other
-# string as markup, which keeps the names in a caller's file text.
+# The page parses an HTML report, whose style sheet and plots are inline. Trusted Types stop the browser from treating
+# any other string as markup, so names from a caller's file stay text.
 _STYLE_HASH = b64encode(sha256(STYLE.encode()).digest()).decode()
 _POLICY = (
     f"default-src 'none'; script-src 'self'; style-src 'self' 'sha256-{_STYLE_HASH}'; connect-src 'self'; "
@@ -38,22 +38,22 @@ _HEADERS = {
 
 
 def add_page(app: FastAPI) -> None:
-    """A route for each file, so that no request's path is ever looked up on disk."""
+    """Adds a route for each file, so that a request's path is never looked up on disk."""
     for suffix, media_type in _MEDIA_TYPES.items():
         for file in sorted(_FOLDER.glob(f"*{suffix}")):
             path = "/" if file.name == "index.html" else f"/static/{file.name}"
-            app.add_route(path, _serving(file.read_bytes(), media_type), methods=["GET"], include_in_schema=False)
-    app.add_route("/static/report.css", _serving(STYLE.encode(), "text/css"), methods=["GET"], include_in_schema=False)
-    app.add_route("/docs", _reference, methods=["GET"], include_in_schema=False)
-    app.add_route("/static/reference.json", _description, methods=["GET"], include_in_schema=False)
+            app.add_route(path, _static(file.read_bytes(), media_type))
+    app.add_route("/static/report.css", _static(STYLE.encode(), "text/css"))
+    app.add_route("/docs", _swagger_ui)
+    app.add_route("/static/reference.json", _openapi_3_0)
 
 
-async def _description(request: Request) -> Response:
-    """The API's description as OpenAPI 3.0, since Swagger UI takes many seconds to open an operation of 3.1."""
+async def _openapi_3_0(request: Request) -> Response:
+    """The OpenAPI document in version 3.0, because Swagger UI takes many seconds to open an operation in 3.1."""
     return JSONResponse(to_3_0(request.app.openapi()) | {"servers": [{"url": request.scope.get("root_path") or "/"}]})
 
 
-async def _reference(request: Request) -> Response:
+async def _swagger_ui(request: Request) -> Response:
     root = request.scope.get("root_path", "")
     return get_swagger_ui_html(
         openapi_url=f"{root}/static/reference.json",
@@ -61,12 +61,12 @@ async def _reference(request: Request) -> Response:
         swagger_js_url=f"{root}/static-offline-docs/swagger-ui-bundle.js",
         swagger_css_url=f"{root}/static/docs.css",
         swagger_favicon_url=f"{root}/static/icon.svg",
-        # With a validator, the page would call swagger.io. Colouring a long answer would freeze it.
+        # With a validator, the page would call swagger.io. Highlighting a long response would freeze it.
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True, "syntaxHighlight": False},
     )
 
 
-def _serving(content: bytes, media_type: str) -> Callable[[Request], Awaitable[Response]]:
+def _static(content: bytes, media_type: str) -> Callable[[Request], Awaitable[Response]]:
     async def page(_: Request) -> Response:
         return Response(content, media_type=media_type, headers=_HEADERS)
 

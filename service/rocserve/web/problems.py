@@ -1,4 +1,4 @@
-"""Refusals as RFC 9457 problem documents, and the refusals that belong to HTTP itself."""
+"""Errors as RFC 9457 problem documents, and the errors that only the HTTP service raises."""
 
 from collections.abc import Iterable, Iterator
 from http import HTTPStatus
@@ -13,16 +13,16 @@ from rocserve.settings import Settings
 MEDIA_TYPE = "application/problem+json"
 RETRY_AFTER_SECONDS = 1
 
-LONGEST_MESSAGE = 600
-ROOM_FOR_A_LIST = 4096
+MAX_MESSAGE_LENGTH = 600
+MAX_LIST_BYTES = 4096
 
 Item = TypeVar("Item")
 
 
 def document(refusal: Refusal) -> bytes:
-    """A few kilobytes at most, whatever the refusal holds."""
+    """The error as JSON, truncated to a few kilobytes."""
     faults = (
-        ProblemFault(pointer=_pointer(fault.path), message=_clip(fault.message, LONGEST_MESSAGE))
+        ProblemFault(pointer=_pointer(fault.path), message=_clip(fault.message, MAX_MESSAGE_LENGTH))
         for fault in refusal.faults[:MOST_FAULTS]
     )
     errors = list(_as_many_as_fit(faults))
@@ -41,9 +41,9 @@ def _pointer(path: Path) -> str:
     return pointer(tuple(_clip(str(step), LONGEST_KEY) for step in path))
 
 
-def _clip(text: str, longest: int) -> str:
-    clipped = text if len(text) <= longest else text[: longest - 3] + "..."
-    # JSON can bring in half of a surrogate pair, which UTF-8 cannot carry out.
+def _clip(text: str, max_length: int) -> str:
+    clipped = text if len(text) <= max_length else text[: max_length - 3] + "..."
+    # A JSON request can hold half of a surrogate pair, which UTF-8 cannot encode.
     return clipped.encode(errors="replace").decode()
 
 
@@ -54,20 +54,20 @@ def _bounded(value: object) -> object:
 
 
 def _as_many_as_fit(items: Iterable[Item]) -> Iterator[Item]:
-    room = ROOM_FOR_A_LIST
+    bytes_left = MAX_LIST_BYTES
     for item in items:
         yield item
-        room -= len(orjson.dumps(item)) + 1
-        if room <= 0:
+        bytes_left -= len(orjson.dumps(item)) + 1
+        if bytes_left <= 0:
             return
 
 
-def _refusal(status: int, code: str, message: str) -> Refusal:
+def _error(status: int, code: str, message: str) -> Refusal:
     return Refusal(status, code, [Fault((), message)])
 
 
 def not_http() -> Refusal:
-    return _refusal(
+    return _error(
         400,
         "malformed_request",
         "This is not valid HTTP/1.1, or the URL or a header is longer than 16 KB. Check the scheme, the framing "
@@ -76,22 +76,22 @@ def not_http() -> Refusal:
 
 
 def not_found(path: str, known: Iterable[str]) -> Refusal:
-    return _refusal(404, "not_found", f"There is nothing at {echo(path)}. POST to one of {', '.join(known)}.")
+    return _error(404, "not_found", f"There is nothing at {echo(path)}. POST to one of {', '.join(known)}.")
 
 
 def wrong_method(method: str, allowed: str) -> Refusal:
-    return _refusal(405, "method_not_allowed", f"This path does not take {echo(method)}. Use {allowed}.")
+    return _error(405, "method_not_allowed", f"This path does not take {echo(method)}. Use {allowed}.")
 
 
 def not_acceptable(accept: str, offered: Iterable[str]) -> Refusal:
-    return _refusal(406, "not_acceptable", f"Accept is {echo(accept)}. Ask for one of {', '.join(offered)}.")
+    return _error(406, "not_acceptable", f"Accept is {echo(accept)}. Ask for one of {', '.join(offered)}.")
 
 
 def too_slow() -> Refusal:
-    return _refusal(
+    return _error(
         408,
         "too_slow",
-        "The request stalled, or came more slowly than ROCSERVE_MIN_BYTES_PER_SECOND for "
+        "The request stalled, or was slower than ROCSERVE_MIN_BYTES_PER_SECOND for "
         "ROCSERVE_CLIENT_TIMEOUT_SECONDS. Send it again without pauses, and check its Content-Length.",
     )
 
@@ -103,7 +103,7 @@ def too_large(settings: Settings, state: str) -> Refusal:
 
 def too_much_time(settings: Settings) -> Refusal:
     remedy = "Ask for less at a time, such as fewer replicates, segments or models."
-    return settings.exceeded("max_seconds", (), "The request took too many seconds of processor time", remedy)
+    return settings.exceeded("max_seconds", (), "The request took too many seconds of CPU time", remedy)
 
 
 def too_much_memory() -> Refusal:
@@ -119,12 +119,12 @@ def unreadable() -> Refusal:
 
 
 def failed() -> Refusal:
-    return _refusal(500, "internal_error", "The service has a fault. Report it with this reply's X-Request-ID.")
+    return _error(500, "internal_error", "This is a bug in the service. Report it with this response's X-Request-ID.")
 
 
 def overloaded() -> Refusal:
-    return _refusal(503, "overloaded", "The service has no room for this request now. Send it again after Retry-After.")
+    return _error(503, "overloaded", "The service is overloaded. Send the request again after Retry-After seconds.")
 
 
 def shutting_down() -> Refusal:
-    return _refusal(503, "shutting_down", "This instance is shutting down. Use another, or wait for Retry-After.")
+    return _error(503, "shutting_down", "This instance is shutting down. Use another, or wait for Retry-After.")

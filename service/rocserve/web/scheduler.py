@@ -1,6 +1,6 @@
-"""Gives each task its turn in a child process, and another if it was stopped through no fault of its own.
+"""Runs each task in a child process, and retries it if it was stopped because of other tasks.
 
-Nothing is predicted but a rough guess from the body's size, which only decides how many tasks start together.
+The memory estimate from a body's size only decides how many tasks start together. The watchdog enforces the limits.
 """
 
 import asyncio
@@ -12,125 +12,121 @@ from rocserve.settings import Settings
 from rocserve.web import logs, problems
 from rocserve.web.budget import MIB
 from rocserve.web.children import Child, Launcher
-from rocserve.web.memory import SMALL_BODY, Memory
-from rocserve.web.room import Holding, Waiters
-from rocserve.web.task import Reply, Task
-from rocserve.web.watch import MODEST_CHILD, Attempt, Watch
+from rocserve.web.memory import SMALL_BODY, WorkerMemory
+from rocserve.web.pool import Reservation, WaitQueue
+from rocserve.web.task import Outcome, Task
+from rocserve.web.watchdog import SMALL_CHILD, Attempt, Watchdog
 
-# Children that are kept for small bodies, beside those that `threads` allows.
-QUICK_CHILDREN = 2
-# What a task usually takes, in multiples of its body.
-USUAL_GROWTH = 4
-# How many bodies the event loop reads a piece of, before it looks for new connections again.
-UPLOADS_PER_ROUND = 8
+# The children that are set aside for small bodies, in addition to the `threads` setting.
+FAST_CHILDREN = 2
+# The memory that a task typically takes, as a multiple of its body's size.
+TYPICAL_GROWTH = 4
+# The most uploads that are read from in one iteration of the event loop.
+UPLOADS_PER_ITERATION = 8
 
 
 class Scheduler:
     def __init__(self, settings: Settings) -> None:
-        self.memory = Memory(settings)
+        self.memory = WorkerMemory(settings)
         self.launcher = Launcher()
-        self.watch = Watch(settings, self.memory)
-        self.upload_turns = asyncio.Semaphore(UPLOADS_PER_ROUND)
+        self.watchdog = Watchdog(settings, self.memory)
+        self.upload_slots = asyncio.Semaphore(UPLOADS_PER_ITERATION)
         self._settings = settings
-        self._waiters = Waiters()
-        self._waiting: list[Attempt] = []
+        self.queue = WaitQueue()
+        """The tasks that wait for a child. Notify it whenever memory has been released."""
 
     @property
     def bytes_in_flight(self) -> int:
-        return self.memory.held + sum(attempt.size for attempt in self.watch.running)
+        return self.memory.reserved + sum(attempt.size for attempt in self.watchdog.running)
 
-    async def run(self, task: Task, body: list[bytes], answer: Holding) -> tuple[Reply, bytearray]:
-        """The reply and its bytes, for which `answer` then holds room. Cancelling this stops the child."""
-        length, patience = sum(map(len, body)), self._settings.queue_seconds
-        attempt, last_start = Attempt(length, answer, length <= SMALL_BODY, USUAL_GROWTH * length), math.inf
-        while time.monotonic() <= last_start:
-            current, left_over = attempt, 0
+    async def run(self, task: Task, body: list[bytes], response: Reservation) -> tuple[Outcome, bytearray]:
+        """The task's outcome and response body, whose bytes `response` then reserves. Cancelling kills the child."""
+        length, timeout = sum(map(len, body)), self._settings.queue_seconds
+        attempt, retry_until = Attempt(length, response, length <= SMALL_BODY, TYPICAL_GROWTH * length), math.inf
+        while time.monotonic() <= retry_until:
+            current, initial_size = attempt, 0
             try:
-                self._waiting.append(current)
-                await self._waiters.wait(partial(self._start, current), patience)
-                child = await self._take_child(current)
-                left_over = child.size
-                return await self._converse(current, child, task, body)
+                self.watchdog.waiting.append(current)
+                await self.queue.wait(partial(self._try_start, current), timeout)
+                child = await self._assign_child(current)
+                initial_size = child.size
+                return await self._run_in(current, child, task, body)
             except ConnectionError:
-                answer.release()
-                attempt = _next_attempt(current, left_over, task)
-                if not attempt.wants_new_child:
-                    last_start = min(last_start, time.monotonic() + patience)
+                response.release()
+                attempt = _retry(current, initial_size, task)
+                if not attempt.needs_new_child:
+                    retry_until = min(retry_until, time.monotonic() + timeout)
             finally:
                 self._finish(current)
         raise problems.overloaded()
 
-    def notify(self) -> None:
-        """Lets waiting tasks start, once memory has been given back."""
-        self._waiters.notify()
-
     def close(self) -> None:
-        while self.watch.idle:
-            self.watch.idle.pop().discard()
+        while self.watchdog.idle:
+            self.watchdog.idle.pop().discard()
         self.launcher.close()
 
-    def _start(self, attempt: Attempt) -> bool:
-        running, threads = self.watch.running, self._settings.threads
-        slow = [each for each in running if not each.quick]
-        if attempt.quick:
-            may_start = len(running) < threads + QUICK_CHILDREN
+    def _try_start(self, attempt: Attempt) -> bool:
+        running, waiting, threads = self.watchdog.running, self.watchdog.waiting, self._settings.threads
+        if attempt.fast:
+            may_start = len(running) < threads + FAST_CHILDREN
         else:
-            free = self.watch.ceiling - self.memory.held
-            first = next((each for each in self._waiting if not each.quick and each.needs <= free), None)
-            fits = not slow or attempt.expected + sum(max(each.expected, each.size) for each in slow) <= free
+            slow = [max(each.estimated_bytes, each.size) for each in running if not each.fast]
+            free = self.watchdog.memory_limit - self.memory.reserved
+            first = next((each for each in waiting if not each.fast and each.required_bytes <= free), None)
+            fits = not slow or attempt.estimated_bytes + sum(slow) <= free
             may_start = first is attempt and fits and len(slow) < threads
         if may_start:
-            self._waiting.remove(attempt)
+            waiting.remove(attempt)
             running.append(attempt)
         return may_start
 
-    async def _take_child(self, attempt: Attempt) -> Child:
-        idle = self.watch.idle
-        if idle and attempt.wants_new_child:
-            idle.pop(0).discard()  # The new one takes its place.
-        child = attempt.child = idle.pop() if idle and not attempt.wants_new_child else self.launcher.launch()
+    async def _assign_child(self, attempt: Attempt) -> Child:
+        idle = self.watchdog.idle
+        if idle and attempt.needs_new_child:
+            idle.pop(0).discard()  # The new child replaces it.
+        child = attempt.child = idle.pop() if idle and not attempt.needs_new_child else self.launcher.launch()
         if not child.used:
-            await child.greet(self._settings)
+            await child.handshake(self._settings)
         return child
 
-    async def _converse(self, attempt: Attempt, child: Child, task: Task, body: list[bytes]) -> tuple[Reply, bytearray]:
-        self.watch.follow(attempt)
+    async def _run_in(self, attempt: Attempt, child: Child, task: Task, body: list[bytes]) -> tuple[Outcome, bytearray]:
+        self.watchdog.watch(attempt)
         await child.send(task, body)
-        reply, length = await child.receive()
-        attempt.reading = False
-        if reply is None:
-            reply, length = await child.receive()
-        attempt.answered, attempt.answer.room = True, self.memory.room_for(length, self.memory.answers)
-        await attempt.answer.grow(length)
+        outcome, length = await child.receive()
+        attempt.parsing = False
+        if outcome is None:
+            outcome, length = await child.receive()
+        attempt.computed, attempt.response.pool = True, self.memory.pool_for(length, self.memory.responses)
+        await attempt.response.grow(length)
         if length > MIB:
-            self.watch.look()  # Before the answer takes its memory twice.
+            self.watchdog.check()  # The response is about to be in the memory of both processes.
         if not child.alive:
             raise ConnectionAbortedError
-        answer = await child.receive_bytes(length)
+        content = await child.receive_bytes(length)
         if child.alive:
             attempt.child, child.used = None, True
-            self.watch.idle.append(child)
-        return reply, answer
+            self.watchdog.idle.append(child)
+        return outcome, content
 
     def _finish(self, attempt: Attempt) -> None:
         if attempt.timer:
             attempt.timer.cancel()
         if attempt.child:
             attempt.child.discard()
-        (self._waiting if attempt in self._waiting else self.watch.running).remove(attempt)
-        self.notify()
+        (self.watchdog.waiting if attempt in self.watchdog.waiting else self.watchdog.running).remove(attempt)
+        self.queue.notify()
 
 
-def _next_attempt(last: Attempt, left_over: int, task: Task) -> Attempt:
-    """What follows when a child has ended in mid-task, having begun it with `left_over` bytes. Or else the refusal."""
+def _retry(last: Attempt, initial_size: int, task: Task) -> Attempt:
+    """The next attempt after a child died in the middle of a task. Raises the error if a retry would not help."""
     size = last.stopped_at_size
-    if size is not None and not last.refusal:
-        return Attempt(last.body_bytes, last.answer, False, max(last.expected, 2 * size), needs=size)
-    crashed_after_others = size is None and last.child and last.child.used
-    if crashed_after_others or (last.refusal and not last.out_of_time and left_over > MODEST_CHILD):
-        # What earlier tasks left in the child may be to blame.
-        return Attempt(last.body_bytes, last.answer, last.quick, last.expected, wants_new_child=True)
-    if last.refusal:
-        raise last.refusal
-    logs.write("error", "crash", request_id=task.request_id, reading=last.reading)
-    raise problems.unreadable() if last.reading else problems.failed()
+    if size is not None and not last.error:
+        return Attempt(last.body_bytes, last.response, False, max(last.estimated_bytes, 2 * size), required_bytes=size)
+    reused_child_crashed = size is None and last.child and last.child.used
+    if reused_child_crashed or (last.error and not last.timed_out and initial_size > SMALL_CHILD):
+        # The cause may be memory or state that earlier tasks left in the child.
+        return Attempt(last.body_bytes, last.response, last.fast, last.estimated_bytes, needs_new_child=True)
+    if last.error:
+        raise last.error
+    logs.write("error", "crash", request_id=task.request_id, reading=last.parsing)
+    raise problems.unreadable() if last.parsing else problems.failed()

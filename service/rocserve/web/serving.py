@@ -1,4 +1,4 @@
-"""The processes: one that serves, or a supervisor and its workers."""
+"""Starts the server: a single worker process, or a supervisor with several workers."""
 
 import os
 import signal
@@ -40,13 +40,13 @@ def serve(settings: Settings) -> None:
         timeout_worker_healthcheck=30,
     )
     if settings.workers == 1:
-        # uvicorn repeats the signal once it has drained, which would make the exit status that of a killed process.
+        # uvicorn raises the signal again after draining, which would give the exit status of a killed process.
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda *_: os._exit(0))
         Server(config).run()
         return
-    with TemporaryDirectory(prefix="rocserve-metrics-") as counts:
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = counts
+    with TemporaryDirectory(prefix="rocserve-metrics-") as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         supervisor = _Supervisor(config, [config.bind_socket()])
         supervisor.run()
     if not supervisor.told_to_stop:
@@ -54,7 +54,7 @@ def serve(settings: Settings) -> None:
 
 
 def _start_worker(settings: Settings) -> ASGIApp:
-    # Imported here so that the supervisor does without most of the libraries.
+    # Imported here so that the supervisor does not load most of the libraries.
     from rocserve.web.app import create_app
 
     logs.capture_warnings()
@@ -82,6 +82,6 @@ class _Supervisor(Multiprocess):
 
     def terminate_all(self) -> None:
         super().terminate_all()
-        # Or the kernel would go on accepting connections that no worker will ever take.
+        # Otherwise the kernel would keep accepting connections that no worker will serve.
         for listener in self.sockets:
             listener.close()

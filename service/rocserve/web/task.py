@@ -1,4 +1,4 @@
-"""One request's work from bytes to bytes, which is the same on the event loop and in a child."""
+"""The work of one request, from its body to the response's body. It is the same on the event loop and in a child."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,13 +10,13 @@ from rocserve.limits import Limits
 from rocserve.refusal import Refusal
 from rocserve.web import negotiation, problems
 
-COMPRESS_FROM = 65_536
+MIN_COMPRESSED_BYTES = 65_536
 
 _ENDPOINTS = {endpoint.path: endpoint for endpoint in ENDPOINTS}
 
 
 class Task(NamedTuple):
-    """What a request's head asks for."""
+    """The parts of a request's URL and headers that the work depends on."""
 
     request_id: str
     path: str
@@ -27,8 +27,8 @@ class Task(NamedTuple):
     accept_encoding: str
 
 
-class Reply(NamedTuple):
-    """What goes with a response's bytes. `code` is that of a refusal."""
+class Outcome(NamedTuple):
+    """A response's status and content headers, with the error code and the row count for telemetry."""
 
     status: int
     media_type: str
@@ -37,8 +37,8 @@ class Reply(NamedTuple):
     rows: int = 0
 
 
-def perform(task: Task, body: bytes, limits: Limits, on_read: Callable[[], object] = bool) -> tuple[Reply, bytes]:
-    """Reads the body, calls `on_read`, and answers."""
+def run_task(task: Task, body: bytes, limits: Limits, on_parsed: Callable[[], object] = bool) -> tuple[Outcome, bytes]:
+    """Parses and validates the body, calls `on_parsed`, and then computes the response."""
     job = pipeline.read(
         _ENDPOINTS[task.path],
         body,
@@ -49,21 +49,21 @@ def perform(task: Task, body: bytes, limits: Limits, on_read: Callable[[], objec
         picture=task.media_type.startswith("image/"),
     )
     del body
-    on_read()
-    answer, encoding = job.render(task.media_type), None
-    worth_compressing = len(answer) >= COMPRESS_FROM and task.media_type != "image/png"
+    on_parsed()
+    content, encoding = job.render(task.media_type), None
+    worth_compressing = len(content) >= MIN_COMPRESSED_BYTES and task.media_type != "image/png"
     if worth_compressing and (encoding := negotiation.encoding(task.accept_encoding)):
-        answer = compress(answer, encoding)
-    return Reply(200, task.media_type, encoding, rows=job.rows), answer
+        content = compress(content, encoding)
+    return Outcome(200, task.media_type, encoding, rows=job.rows), content
 
 
-def refused(refusal: Refusal) -> tuple[Reply, bytes]:
+def error_response(refusal: Refusal) -> tuple[Outcome, bytes]:
     release_frames(refusal)
-    return Reply(refusal.status, problems.MEDIA_TYPE, code=refusal.code), problems.document(refusal)
+    return Outcome(refusal.status, problems.MEDIA_TYPE, code=refusal.code), problems.document(refusal)
 
 
 def release_frames(error: BaseException | None) -> None:
-    """A traceback holds the body, often in a cycle, long after its room has been given back."""
+    """A traceback holds the body, often in a cycle, long after its reservation has been released."""
     while error is not None:
         error.__traceback__ = None
         error = error.__context__

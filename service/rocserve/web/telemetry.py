@@ -34,7 +34,7 @@ def _wants_traces() -> bool:
     if not _exporter_variable("ENDPOINT") or os.getenv("OTEL_TRACES_EXPORTER") == "none":
         return False
     if _exporter_variable("PROTOCOL") not in (None, "http/protobuf"):
-        # No reason to stop: an operator of Kubernetes may set these variables for every pod.
+        # The server still starts, because a Kubernetes operator may set these variables for every pod.
         message = "Tracing is off: OTEL_EXPORTER_OTLP_PROTOCOL must be http/protobuf, which is usually on port 4318."
         logs.write("error", "tracing", message=message)
         return False

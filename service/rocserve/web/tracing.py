@@ -29,7 +29,7 @@ class Tracing:
         self._tracer = self._provider.get_tracer("rocserve")
 
     def trace(self, exchange: Exchange, route: str) -> str | None:
-        """Record a finished exchange as a child of the caller's span, and give the id of the trace."""
+        """Records a finished exchange as a child of the caller's span, and returns the trace id."""
         method = exchange.scope["method"] if exchange.scope["method"] in _METHODS else "_OTHER"
         start = time.time_ns() - int((time.perf_counter() - exchange.started) * 1e9)
         span = self._tracer.start_span(
@@ -55,7 +55,7 @@ class Tracing:
         return format_trace_id(context.trace_id) if context.is_valid else None
 
     def flush(self) -> None:
-        """Sends the last spans, but does not let a collector that hangs hold up the shutdown."""
+        """Sends the last spans, but does not let an unresponsive collector delay the shutdown."""
         sending = threading.Thread(target=self._provider.shutdown, daemon=True)
         sending.start()
         sending.join(FLUSH_SECONDS)

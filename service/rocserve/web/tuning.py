@@ -16,18 +16,18 @@ _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def tune_process() -> None:
-    # Collections need not walk the libraries' own objects.
+    # Garbage collection need not traverse the libraries' own objects.
     gc.freeze()
-    # polars reads this as it loads. Its own allocator would give freed pages back after half a second.
+    # polars reads this on import. By default its allocator releases freed pages after half a second.
     os.environ["_RJEM_MALLOC_CONF"] = f"dirty_decay_ms:{IDLE_SECONDS * 1000}"
     if _glibc:
-        # One heap that keeps what is freed: faulting fresh pages in costs more than filling them.
+        # Use one heap that keeps freed memory, because page faults cost more than filling the pages does.
         _glibc.mallopt(M_ARENA_MAX, 1)
         _glibc.mallopt(M_MMAP_MAX, 0)
         _glibc.mallopt(M_TRIM_THRESHOLD, -1)
 
 
 def return_memory() -> None:
-    """Hands what the allocator has kept back to the system."""
+    """Returns the allocator's unused memory to the operating system."""
     if _glibc:
         _glibc.malloc_trim(0)

@@ -1,52 +1,52 @@
-"""Reads a request's body, within the limits on its size and its pace."""
+"""Reads a request's body, within the limits on its size and its transfer rate."""
 
 import asyncio
 
 from rocserve.web import problems
 from rocserve.web.exchange import Exchange
-from rocserve.web.room import Holding
+from rocserve.web.pool import Reservation
 from rocserve.web.scheduler import Scheduler
 
-# Pieces shorter than this are joined, since each costs an object and a write to the child.
-SHORT_PIECE = 2**14
+# Shorter chunks are joined, because each costs an object and a write to the child.
+MIN_CHUNK = 2**14
 
 
-async def read_body(exchange: Exchange, scheduler: Scheduler) -> tuple[list[bytes], Holding]:
-    """The body, in the pieces in which it came, and the room that it holds."""
+async def read_body(exchange: Exchange, scheduler: Scheduler) -> tuple[list[bytes], Reservation]:
+    """The body as a list of chunks, and the memory that is reserved for it."""
     settings, memory, length = exchange.settings, scheduler.memory, exchange.body_length
-    holding = Holding(memory.room_for(length, memory.bodies), settings.queue_seconds, length)
-    exchange.holdings.append(holding)
+    reservation = Reservation(memory.pool_for(length, memory.requests), settings.queue_seconds, length)
+    exchange.reservations.append(reservation)
 
     async def admit(more: int) -> None:
-        known = holding.size + more if length is None else length
+        known = reservation.size + more if length is None else length
         if known > settings.max_body_bytes:
             raise problems.too_large(settings, "as sent")
-        if known > holding.room.capacity:
+        if known > reservation.pool.capacity:
             raise problems.too_much_memory()
-        await holding.grow(more)
+        await reservation.grow(more)
 
     await admit(0)
-    pieces: list[bytes] = []
-    clock, more_body, owed, seconds_left = asyncio.get_running_loop().time, True, 0, 0.0
+    chunks: list[bytes] = []
+    clock, more_body, bytes_due, seconds_left = asyncio.get_running_loop().time, True, 0, 0.0
     while more_body:
-        if owed <= 0:
-            owed, seconds_left = settings.bytes_per_timeout, settings.client_timeout_seconds
-        # Only the wait for the client is on its clock, not that for room.
+        if bytes_due <= 0:
+            bytes_due, seconds_left = settings.bytes_per_timeout, settings.client_timeout_seconds
+        # Time spent waiting for memory does not count against the client's timeout.
         deadline = clock() + seconds_left
         try:
             async with asyncio.timeout_at(deadline):
                 message = await exchange.receive()
         except TimeoutError:
             raise problems.too_slow() from None
-        piece, more_body = message.get("body", b""), message.get("more_body", False)
-        owed, seconds_left = owed - len(piece), deadline - clock()
-        await admit(len(piece))
-        pieces.append(pieces.pop() + piece if pieces and len(pieces[-1]) < SHORT_PIECE else piece)
-        if more_body or scheduler.watch.running:
+        chunk, more_body = message.get("body", b""), message.get("more_body", False)
+        bytes_due, seconds_left = bytes_due - len(chunk), deadline - clock()
+        await admit(len(chunk))
+        chunks.append(chunks.pop() + chunk if chunks and len(chunks[-1]) < MIN_CHUNK else chunk)
+        if more_body or scheduler.watchdog.running:
             # Bodies take memory that idle children may have kept, and a busy loop runs its timers late.
-            scheduler.watch.look_if_due()
-        if more_body and holding.room.used > holding.size:
-            # The loop accepts one connection a round, so rounds that read from every upload would hold up a probe.
-            async with scheduler.upload_turns:
+            scheduler.watchdog.check_if_due()
+        if more_body and reservation.pool.used > reservation.size:
+            # The loop accepts one connection per iteration, so reading from every upload each time would delay probes.
+            async with scheduler.upload_slots:
                 await asyncio.sleep(0)
-    return pieces, holding
+    return chunks, reservation

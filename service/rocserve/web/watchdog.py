@@ -1,0 +1,121 @@
+"""Measures the child processes, and kills those that take too much memory or CPU time.
+
+When the children exceed the budget together, the oldest task continues, and the newest is killed and retried later.
+"""
+
+import asyncio
+import time
+from dataclasses import dataclass
+
+from rocserve.refusal import Refusal
+from rocserve.settings import Settings
+from rocserve.web import problems
+from rocserve.web.budget import LIBRARY_BYTES, MIB
+from rocserve.web.children import Child
+from rocserve.web.memory import WorkerMemory
+from rocserve.web.pool import Reservation
+
+CHECK_SECONDS = 0.005
+# The CPU time after which a task with a small body no longer counts as fast.
+FAST_SECONDS = 0.25
+# The most memory that parsing a body may take, as a multiple of `max_body_bytes`.
+PARSING_GROWTH = 6
+# A child that has only imported its libraries and run small tasks stays below this size.
+SMALL_CHILD = 32 * MIB
+
+
+@dataclass(eq=False)
+class Attempt:
+    """One run of a task in a child. If it is stopped without an `error`, it can be retried when there is capacity."""
+
+    body_bytes: int
+    response: Reservation
+    fast: bool
+    """Whether it may use one of the children that are set aside for small bodies."""
+    estimated_bytes: int
+    required_bytes: int = 0
+    """The size that an earlier attempt's child had reached when it was stopped."""
+    needs_new_child: bool = False
+    child: Child | None = None
+    parsing: bool = True
+    computed: bool = False
+    cpu_start: float | None = None
+    stopped_at_size: int | None = None
+    error: Refusal | None = None
+    timed_out: bool = False
+    timer: asyncio.TimerHandle | None = None
+
+    @property
+    def size(self) -> int:
+        return self.child.size if self.child else 0
+
+    def stop(self, error: Refusal | None = None) -> None:
+        """Kills the child. The scheduler then gets a `ConnectionError`, and reads the reason from this attempt."""
+        self.stopped_at_size, self.error = self.size, error
+        if self.child:
+            self.child.kill()
+
+
+class Watchdog:
+    def __init__(self, settings: Settings, memory: WorkerMemory) -> None:
+        self._settings = settings
+        self._memory = memory
+        self._checked_at = 0.0
+        self.memory_limit = memory.budget + LIBRARY_BYTES
+        self.idle: list[Child] = []
+        # Both lists have the oldest attempt first.
+        self.running: list[Attempt] = []
+        self.waiting: list[Attempt] = []
+
+    def watch(self, attempt: Attempt) -> None:
+        """Checks the children periodically, until the attempt's timer is cancelled."""
+
+        def tick() -> None:
+            self.watch(attempt)
+            self.check_if_due()
+
+        attempt.timer = asyncio.get_running_loop().call_later(CHECK_SECONDS, tick)
+
+    def check_if_due(self) -> None:
+        if time.monotonic() - self._checked_at >= CHECK_SECONDS / 2:
+            self.check()
+
+    def check(self) -> None:
+        self._checked_at = time.monotonic()
+        for attempt in self.running:
+            if attempt.child and attempt.child.alive:
+                self._enforce_limits(attempt, attempt.child)
+        left = self.memory_limit - sum(attempt.size for attempt in self.running) - sum(map(Child.measure, self.idle))
+        if self._memory.peak() > left:
+            self._memory.trim()
+            self._reclaim(self._memory.reserved - left)
+
+    def _enforce_limits(self, attempt: Attempt, child: Child) -> None:
+        size, clock = child.measure(), child.cpu_seconds()
+        attempt.cpu_start = clock if attempt.cpu_start is None else attempt.cpu_start
+        seconds, response_is_blocked = clock - attempt.cpu_start, attempt.computed and not attempt.response.size
+        if seconds > self._settings.max_seconds:
+            attempt.timed_out = True
+            attempt.stop(problems.too_much_time(self._settings))
+        elif attempt.parsing and size > PARSING_GROWTH * self._settings.max_body_bytes + 2 * LIBRARY_BYTES:
+            attempt.stop(problems.too_large(self._settings, "once decoded"))
+        elif size + attempt.body_bytes + attempt.response.size > self.memory_limit:
+            attempt.stop(problems.too_much_memory())
+        elif attempt.fast and (seconds > FAST_SECONDS or response_is_blocked):
+            # The task has turned out to be slow. It takes a slot for slow tasks, or goes back to the queue for one.
+            if sum(not each.fast for each in self.running) < self._settings.threads:
+                attempt.fast = False
+            else:
+                attempt.stop()
+
+    def _reclaim(self, excess: int) -> None:
+        """Frees `excess` bytes by killing idle children, the largest first, and then running ones, the newest first."""
+        while excess > 0 and self.idle:
+            largest = max(self.idle, key=lambda child: child.size)
+            excess -= largest.size
+            self.idle.remove(largest)
+            largest.discard()
+        for attempt in reversed(self.running):
+            if excess > 0 and attempt.size > SMALL_CHILD // 2:
+                excess -= attempt.size
+                attempt.stop()
