@@ -113,6 +113,31 @@ def test_processes_that_are_killed_at_rest_are_replaced(faulty, victims):
     assert area(post(faulty, LARGE)) == SMALL_AREA
 
 
+def test_a_request_that_is_waiting_for_the_fork_server_as_it_dies_is_served(faulty):
+    _, fork_server, *children = faulty.family()
+    fork_server.suspend()
+    for child in children:
+        child.kill()
+    wait_until(lambda: all(map(has_ended, children)))
+    with connect(faulty) as wire:
+        begin(faulty, wire, "ordinary")
+        fork_server.kill()
+        assert area(wire.reply()) == SMALL_AREA
+
+
+def test_the_time_that_imports_take_is_not_charged_to_a_request(faulty):
+    assert area(order(faulty, "import:1.2")) == SMALL_AREA
+
+
+def test_small_plots_and_reports_are_served_while_slow_requests_fill_every_slot(tmp_path):
+    with faulty_server(tmp_path, threads=1, queue_seconds=0.2) as server, connect(server) as wire:
+        begin(server, wire, "hold:1:600")
+        assert post(server, accept="image/png").status_code == 200
+        assert post(server, path="/report", accept="text/html").status_code == 200
+        # Past its 0.25 s, a small request still keeps a child that no other needs.
+        assert area(order(server, "spin:0.4", MEDIUM)) == SMALL_AREA
+
+
 @pytest.mark.parametrize("sent_ahead", [b"", head(len(SMALL)) + SMALL], ids=["alone", "with another behind it"])
 def test_work_stops_when_its_caller_leaves(faulty, sent_ahead):
     with connect(faulty) as wire:

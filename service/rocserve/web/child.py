@@ -1,10 +1,11 @@
 """The code that runs in a child process, and in the fork server that creates the children.
 
 A child and its parent share a socket. Each message on it is `HEADER`, a pickled value and a body, which may be empty.
-The parent sends the limits once, and then one `Task` at a time with its request body. The child sends None when it has
-parsed that body, and then an `Outcome` with the response body.
+The parent sends the limits once, and then one `Task` at a time with its request body. The child reports its
+`Progress`, and then sends an `Outcome` with the response body.
 """
 
+import builtins
 import gc
 import logging.config
 import multiprocessing
@@ -24,7 +25,7 @@ from typing import Any, BinaryIO
 from rocserve.limits import Limits
 from rocserve.refusal import Refusal
 from rocserve.web import logs, problems, tuning
-from rocserve.web.task import Outcome, error_response, run_task
+from rocserve.web.task import Outcome, Progress, error_response, run_task
 
 HEADER = struct.Struct("QQ")
 PID = struct.Struct("Q")
@@ -45,8 +46,9 @@ def serve(channel: socket.socket) -> None:
     with suppress(OSError, EOFError, struct.error):
         channel.sendall(PID.pack(os.getpid()))
         limits, _ = _receive(incoming)
+        _report_imports(lambda progress: channel.sendall(pack(progress)))
         while True:
-            outcome, content = _run_next(incoming, limits, on_parsed=lambda: channel.sendall(pack(None)))
+            outcome, content = _run_next(incoming, limits, lambda: channel.sendall(pack(Progress.BODY_PARSED)))
             channel.sendall(pack(outcome, len(content)) + content[:FIRST_WRITE])
             if len(content) > FIRST_WRITE:
                 channel.sendall(memoryview(content)[FIRST_WRITE:])
@@ -68,11 +70,29 @@ def _run_next(incoming: BinaryIO, limits: Limits, on_parsed: Callable[[], None])
         return run_task(task, incoming.read(length), limits, on_parsed)
     except Refusal as refusal:
         return error_response(refusal)
-    except MemoryError:
-        return error_response(problems.too_much_memory())
+    except MemoryError as error:
+        return error_response(problems.too_much_memory(), error)
     except BaseException as error:  # A panic in a Rust library is not an `Exception`.
         logs.write_fault(task.request_id, error)
-        return error_response(problems.failed())
+        return error_response(problems.failed(), error)
+
+
+def _report_imports(report: Callable[[Progress], None]) -> None:
+    """Reports the start and end of each new import, so that its CPU time is not charged to the request."""
+    original = builtins.__import__
+
+    def reporting_import(name: str, *arguments: Any, **keywords: Any) -> Any:
+        if name in sys.modules or threading.current_thread() is not threading.main_thread():
+            return original(name, *arguments, **keywords)
+        builtins.__import__ = original  # Nested imports are part of this one.
+        report(Progress.IMPORT_STARTED)
+        try:
+            return original(name, *arguments, **keywords)
+        finally:
+            builtins.__import__ = reporting_import
+            report(Progress.IMPORT_FINISHED)
+
+    builtins.__import__ = reporting_import
 
 
 def _set_up() -> None:

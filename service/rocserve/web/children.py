@@ -40,10 +40,7 @@ class Child:
         self._close = weakref.finalize(self, channel.close)
 
     async def handshake(self, limits: object) -> None:
-        try:
-            [pid] = PID.unpack(await self.receive_bytes(PID.size))
-        except ConnectionError:
-            raise ChildProcessError("A child could not start.") from None
+        [pid] = PID.unpack(await self.receive_bytes(PID.size))
         self._process = psutil.Process(pid)
         self._inherited, self.size = self.measure() - COPIED_BYTES, COPIED_BYTES
         await self.send(limits, [])
@@ -116,7 +113,10 @@ class ForkServer:
         self.close = weakref.finalize(self, _shut_down, self._control, self.process)
 
     def fork(self, channel: socket.socket) -> None:
-        socket.send_fds(self._control, [b"+"], [channel.fileno()])
+        try:
+            socket.send_fds(self._control, [b"+"], [channel.fileno()])
+        except ConnectionError:
+            self.close()  # It is exiting. The child's handshake fails, and the next launch starts a new fork server.
 
 
 def _shut_down(control: socket.socket, process: subprocess.Popen[bytes]) -> None:

@@ -16,7 +16,7 @@ from rocserve.web import logs, problems
 from rocserve.web.evaluation import respond
 from rocserve.web.exchange import Exchange
 from rocserve.web.scheduler import Scheduler
-from rocserve.web.task import error_response, release_frames
+from rocserve.web.task import error_response
 from rocserve.web.telemetry import Telemetry
 
 EXCHANGE = "rocserve.exchange"
@@ -52,10 +52,9 @@ class ExchangeMiddleware:
         except (ClientDisconnect, GeneratorExit):
             raise
         except BaseException as error:  # A panic in a Rust library is not an `Exception`.
-            response = respond(exchange, *error_response(_as_refusal(error, exchange)))
+            response = respond(exchange, *error_response(_as_refusal(error, exchange), error))
             if isinstance(error, HTTPException):
                 response.headers.update(error.headers or {})
-            release_frames(error)
             self._release(exchange)
             return None if exchange.status else response
         return None

@@ -6,7 +6,10 @@ The memory estimate from a body's size only decides how many tasks start togethe
 import asyncio
 import math
 import time
+from contextlib import suppress
 from functools import partial
+
+import psutil
 
 from rocserve.settings import Settings
 from rocserve.web import logs, problems
@@ -14,7 +17,7 @@ from rocserve.web.budget import MIB
 from rocserve.web.children import Child, Launcher
 from rocserve.web.memory import SMALL_BODY, WorkerMemory
 from rocserve.web.pool import Reservation, WaitQueue
-from rocserve.web.task import Outcome, Task
+from rocserve.web.task import Outcome, Progress, Task
 from rocserve.web.watchdog import SMALL_CHILD, Attempt, Watchdog
 
 # The children that are set aside for small bodies, in addition to the `threads` setting.
@@ -23,6 +26,8 @@ FAST_CHILDREN = 2
 TYPICAL_GROWTH = 4
 # The most uploads that are read from in one iteration of the event loop.
 UPLOADS_PER_ITERATION = 8
+# A fork server that is dying can fail a few launches before it is seen to have exited.
+LAUNCH_TRIES = 4
 
 
 class Scheduler:
@@ -82,20 +87,27 @@ class Scheduler:
 
     async def _assign_child(self, attempt: Attempt) -> Child:
         idle = self.watchdog.idle
-        if idle and attempt.needs_new_child:
+        if idle and not attempt.needs_new_child:
+            attempt.child = idle.pop()
+            return attempt.child
+        if idle:
             idle.pop(0).discard()  # The new child replaces it.
-        child = attempt.child = idle.pop() if idle and not attempt.needs_new_child else self.launcher.launch()
-        if not child.used:
-            await child.handshake(self._settings)
-        return child
+        for _ in range(LAUNCH_TRIES):
+            child = attempt.child = self.launcher.launch()
+            with suppress(ConnectionError, psutil.NoSuchProcess):
+                await child.handshake(self._settings)
+                return child
+            child.discard()
+        raise ChildProcessError("A child could not start.")
 
     async def _run_in(self, attempt: Attempt, child: Child, task: Task, body: list[bytes]) -> tuple[Outcome, bytearray]:
         self.watchdog.watch(attempt)
         await child.send(task, body)
-        outcome, length = await child.receive()
+        message, length = await child.receive()
+        while isinstance(message, Progress):
+            attempt.record(message)
+            message, length = await child.receive()
         attempt.parsing = False
-        if outcome is None:
-            outcome, length = await child.receive()
         attempt.computed, attempt.response.pool = True, self.memory.pool_for(length, self.memory.responses)
         await attempt.response.grow(length)
         if length > MIB:
@@ -106,7 +118,7 @@ class Scheduler:
         if child.alive:
             attempt.child, child.used = None, True
             self.watchdog.idle.append(child)
-        return outcome, content
+        return message, content
 
     def _finish(self, attempt: Attempt) -> None:
         if attempt.timer:

@@ -1,6 +1,7 @@
 """The work of one request, from its body to the response's body. It is the same on the event loop and in a child."""
 
 from collections.abc import Callable
+from enum import Enum
 from typing import NamedTuple
 
 from rocserve import pipeline
@@ -25,6 +26,9 @@ class Task(NamedTuple):
     content_encoding: str
     media_type: str
     accept_encoding: str
+
+
+Progress = Enum("Progress", ["BODY_PARSED", "IMPORT_STARTED", "IMPORT_FINISHED"])
 
 
 class Outcome(NamedTuple):
@@ -57,13 +61,10 @@ def run_task(task: Task, body: bytes, limits: Limits, on_parsed: Callable[[], ob
     return Outcome(200, task.media_type, encoding, rows=job.rows), content
 
 
-def error_response(refusal: Refusal) -> tuple[Outcome, bytes]:
-    release_frames(refusal)
+def error_response(refusal: Refusal, cause: BaseException | None = None) -> tuple[Outcome, bytes]:
+    """The response for `refusal`. `cause` is the exception that was caught, if that is a different one."""
+    # A traceback holds the request body, often in a reference cycle, long after its reservation has been released.
+    caught: BaseException | None = cause or refusal
+    while caught is not None:
+        caught.__traceback__, caught = None, caught.__context__
     return Outcome(refusal.status, problems.MEDIA_TYPE, code=refusal.code), problems.document(refusal)
-
-
-def release_frames(error: BaseException | None) -> None:
-    """A traceback holds the body, often in a cycle, long after its reservation has been released."""
-    while error is not None:
-        error.__traceback__ = None
-        error = error.__context__

@@ -14,6 +14,7 @@ from rocserve.web.budget import LIBRARY_BYTES, MIB
 from rocserve.web.children import Child
 from rocserve.web.memory import WorkerMemory
 from rocserve.web.pool import Reservation
+from rocserve.web.task import Progress
 
 CHECK_SECONDS = 0.005
 # The CPU time after which a task with a small body no longer counts as fast.
@@ -39,7 +40,10 @@ class Attempt:
     child: Child | None = None
     parsing: bool = True
     computed: bool = False
-    cpu_start: float | None = None
+    importing: bool = False
+    cpu_seconds: float = 0
+    """The CPU time charged so far. Importing a library is a cost of the child, and is not charged to the task."""
+    cpu_clock: float | None = None
     stopped_at_size: int | None = None
     error: Refusal | None = None
     timed_out: bool = False
@@ -48,6 +52,18 @@ class Attempt:
     @property
     def size(self) -> int:
         return self.child.size if self.child else 0
+
+    def record(self, progress: Progress) -> None:
+        if progress is Progress.BODY_PARSED:
+            self.parsing = False
+        else:
+            self.charge_cpu()
+            self.importing = progress is Progress.IMPORT_STARTED
+
+    def charge_cpu(self) -> None:
+        previous, self.cpu_clock = self.cpu_clock, self.child.cpu_seconds() if self.child else 0
+        if previous is not None and not self.importing:
+            self.cpu_seconds += self.cpu_clock - previous
 
     def stop(self, error: Refusal | None = None) -> None:
         """Kills the child. The scheduler then gets a `ConnectionError`, and reads the reason from this attempt."""
@@ -91,21 +107,20 @@ class Watchdog:
             self._reclaim(self._memory.reserved - left)
 
     def _enforce_limits(self, attempt: Attempt, child: Child) -> None:
-        size, clock = child.measure(), child.cpu_seconds()
-        attempt.cpu_start = clock if attempt.cpu_start is None else attempt.cpu_start
-        seconds, response_is_blocked = clock - attempt.cpu_start, attempt.computed and not attempt.response.size
-        if seconds > self._settings.max_seconds:
+        attempt.charge_cpu()
+        size, response_is_blocked = child.measure(), attempt.computed and not attempt.response.size
+        if attempt.cpu_seconds > self._settings.max_seconds:
             attempt.timed_out = True
             attempt.stop(problems.too_much_time(self._settings))
         elif attempt.parsing and size > PARSING_GROWTH * self._settings.max_body_bytes + 2 * LIBRARY_BYTES:
             attempt.stop(problems.too_large(self._settings, "once decoded"))
         elif size + attempt.body_bytes + attempt.response.size > self.memory_limit:
             attempt.stop(problems.too_much_memory())
-        elif attempt.fast and (seconds > FAST_SECONDS or response_is_blocked):
-            # The task has turned out to be slow. It takes a slot for slow tasks, or goes back to the queue for one.
+        elif attempt.fast and (attempt.cpu_seconds > FAST_SECONDS or response_is_blocked):
+            # The task has turned out to be slow. If the slow slots are full, it runs until a fast task needs its child.
             if sum(not each.fast for each in self.running) < self._settings.threads:
                 attempt.fast = False
-            else:
+            elif any(each.fast for each in self.waiting):
                 attempt.stop()
 
     def _reclaim(self, excess: int) -> None:
