@@ -1,38 +1,55 @@
-"""Answers in process, by the same steps as over HTTP."""
+"""Responses and errors as a caller gets them, through the public functions and over HTTP."""
 
 from fractions import Fraction
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import orjson
 import pytest
 
-from rocserve.endpoints import ENDPOINTS
-from rocserve.formats.validation import validate
-from rocserve.limits import Limits
-from rocserve.planning.plan import make_plan
-from rocserve.refusal import Refusal
-
-BY_NAME = {endpoint.path.rsplit("/", 1)[1]: endpoint for endpoint in ENDPOINTS}
-DEFAULT_LIMITS = Limits()
-
-
-def result(name, limits=DEFAULT_LIMITS, **fields):
-    """The result of the endpoint whose path ends in `name`, with its arrays as they are."""
-    endpoint = BY_NAME[name]
-    return endpoint.answer(make_plan(validate(endpoint.request, fields), limits))
+import rocserve
+from tests.contract import PATHS
+from tests.server import shared_server
 
 
 def answer(name, **fields):
-    """The same, as a caller reads it."""
-    return orjson.loads(orjson.dumps(result(name, **fields), option=orjson.OPT_SERIALIZE_NUMPY))
+    """The response of the function called `name`, as its JSON would parse."""
+    return getattr(rocserve, name)(**fields).to_dict()
 
 
-def refusal(name, **fields):
-    """The status, and the first fault's pointer and message."""
-    with pytest.raises(Refusal) as caught:
-        result(name, **fields)
-    fault = caught.value.faults[0]
-    return caught.value.status, "".join(f"/{step}" for step in fault.path), fault.message
+def result(name, **fields):
+    """The response of the function called `name`, with its curves as numpy arrays."""
+    return _unwrapped(getattr(rocserve, name)(**fields))
+
+
+def _unwrapped(member):
+    if isinstance(member, rocserve.Record):
+        return {name: _unwrapped(member[name]) for name in member}
+    return [_unwrapped(item) for item in member] if isinstance(member, list) else member
+
+
+def saved(evaluated, ending):
+    """The bytes that a `rocserve.Result` saves to a file with this ending, such as `svg`."""
+    with TemporaryDirectory() as folder:
+        evaluated.save(file := Path(folder, f"result.{ending}"))
+        return file.read_bytes()
+
+
+def posted(name, server=None, **fields):
+    """The HTTP response to these fields as JSON, by default from a server with the default settings."""
+    body = orjson.dumps(fields, lambda array: array.tolist())
+    return (server or shared_server()).client.post(
+        PATHS[name], content=body, headers={"content-type": "application/json"}
+    )
+
+
+def refusal(name, server=None, **fields):
+    """The status of the error that the service returns, and its first pointer and message."""
+    response = posted(name, server, **fields)
+    assert response.is_client_error, f"expected an error, but the status is {response.status_code}"
+    error = response.json()["errors"][0]
+    return response.status_code, error["pointer"], error["message"]
 
 
 def codes(response):

@@ -3,7 +3,7 @@ from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
 from rocserve.core import threads
-from tests.server import running_server
+from tests.server import shared_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -37,5 +37,4 @@ def one_core_or_two(request, monkeypatch):
 @pytest.fixture(scope="session")
 def server():
     """A real server with the default settings."""
-    with running_server() as running:
-        yield running
+    return shared_server()

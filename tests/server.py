@@ -1,5 +1,6 @@
 """A real rocserve process for tests and benchmarks, on a free loopback port."""
 
+import atexit
 import json
 import os
 import re
@@ -8,11 +9,13 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import httpx
 import psutil
 
 
@@ -25,6 +28,12 @@ class Server:
     @property
     def address(self):
         return "127.0.0.1", int(self.url.rpartition(":")[2])
+
+    @cached_property
+    def client(self):
+        """An HTTP client for this server. It keeps no connection open, so it needs no closing."""
+        limits = httpx.Limits(max_keepalive_connections=0)
+        return httpx.Client(base_url=self.url, timeout=300, trust_env=False, limits=limits)
 
     def log(self):
         """Everything printed so far, on standard output and standard error."""
@@ -116,3 +125,12 @@ def running_server(*args, env=None, command=(sys.executable, "-m", "rocserve")):
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
+
+
+@cache
+def shared_server():
+    """A server with the default settings, which starts at its first use and stops when this process ends."""
+    stack = ExitStack()
+    server = stack.enter_context(running_server())
+    atexit.register(stack.close)
+    return server

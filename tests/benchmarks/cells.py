@@ -9,9 +9,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from rocserve.endpoints import ENDPOINTS
-
-PATHS = {endpoint.name: endpoint.path for endpoint in ENDPOINTS}
 SCORES = {
     "distinct": lambda scores: scores,
     "sorted": lambda scores: scores,

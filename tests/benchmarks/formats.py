@@ -9,7 +9,8 @@ from urllib.parse import urlencode
 import orjson
 import polars as pl
 
-from tests.benchmarks.cells import PATHS, rows_of
+from tests.benchmarks.cells import rows_of
+from tests.contract import PATHS
 
 
 def with_ids(table):

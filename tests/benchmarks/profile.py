@@ -15,10 +15,11 @@ from rocserve.limits import Limits
 from rocserve.planning.plan import make_plan
 from rocserve.refusal import Refusal
 from rocserve.web.tuning import tune_process
-from tests.benchmarks.cells import PATHS, cell
+from tests.benchmarks.cells import cell
 from tests.benchmarks.checks import check_answer
 from tests.benchmarks.formats import upload_of
 from tests.benchmarks.report import ms, print_table
+from tests.contract import PATHS
 
 FUNCTIONS_SHOWN = 18
 

@@ -1,13 +1,12 @@
 """Time and memory per score as a problem grows: from arrays to the whole result, with no body and no HTTP."""
 
 import tracemalloc
+from functools import partial
 
-from rocserve.limits import Limits
-from rocserve.planning.plan import make_plan
+import rocserve
 from tests.benchmarks.cells import cell
 from tests.benchmarks.checks import check_answer
 from tests.benchmarks.formats import fields_of
-from tests.benchmarks.profile import endpoint_of
 from tests.benchmarks.report import figure, ms, print_machine, print_table
 from tests.benchmarks.timing import in_process, race
 
@@ -20,12 +19,7 @@ NAMES = (
 
 
 def measure(cell, seconds):
-    endpoint = endpoint_of(cell)
-    request = endpoint.request.model_validate(fields_of(cell))
-
-    def answer():
-        return endpoint.answer(make_plan(request, Limits()))
-
+    answer = partial(getattr(rocserve, cell.endpoint), **fields_of(cell))
     (median,) = race([in_process(answer, lambda result: check_answer(cell, 200, result))], seconds)
     tracemalloc.start()
     answer()

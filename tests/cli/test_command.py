@@ -16,9 +16,8 @@ from PIL import Image
 from sklearn.metrics import roc_auc_score
 
 from rocserve.cli.gate import exit_status
-from rocserve.endpoints import ENDPOINTS
-from rocserve.schemas.fields import COLUMN_FIELDS
 from tests.cli.running import run
+from tests.contract import ENDPOINTS
 
 COMMAND = [sys.executable, "-m", "rocserve"]
 
@@ -211,12 +210,13 @@ def test_progress_shows_only_in_a_terminal(terminal, monkeypatch):
 @pytest.mark.parametrize("endpoint", ENDPOINTS, ids=lambda endpoint: endpoint.name)
 def test_the_example_in_the_help_runs(endpoint, frame):
     helped = run(endpoint.name, "--help")
-    assert all(f"\n  {name} " in helped.out for name in endpoint.request.model_fields)
+    assert all(f"\n  {name} " in helped.out for name in endpoint.fields)
     columns = {model["name"]: model["scores"] for model in endpoint.example.get("models", ())}
-    for name in endpoint.example.keys() & COLUMN_FIELDS.keys():
-        columns |= (
-            endpoint.example[name] if COLUMN_FIELDS[name].named else {name.removesuffix("s"): endpoint.example[name]}
-        )
+    for name, value in endpoint.example.items():
+        if name in ("segments", "numeric_segments"):
+            columns |= value
+        elif name in ("labels", "scores", "times", "counts"):
+            columns[name.removesuffix("s")] = value
     pl.DataFrame(columns or frame).write_csv("predictions.csv")
     done = run(*shlex.split(re.search(r"example:\n  rocserve (.*)", helped.out)[1]))
     assert (done.err, done.status in (0, 3, 4)) == ("", True)

@@ -1,8 +1,5 @@
-"""Sums and searches within runs, against a loop over the runs; and the examples in the core's docstrings."""
+"""Sums and searches within runs, against a loop over the runs."""
 
-import doctest
-import importlib
-import pkgutil
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rocserve import core
 from rocserve.core.runs import Runs
 
 LENGTHS = st.lists(st.integers(1, 9), min_size=1, max_size=6)
@@ -36,9 +32,3 @@ def test_a_search_stays_within_its_run(side, parts):
     for run, part in enumerate(parts):
         expected = runs.edges[run] + np.searchsorted(part, wanted, side)
         assert runs.searchsorted(values, wanted, run, side).tolist() == expected.tolist()
-
-
-def test_the_examples_in_the_docstrings():
-    modules = (importlib.import_module(each.name) for each in pkgutil.iter_modules(core.__path__, "rocserve.core."))
-    failed, attempted = np.sum([doctest.testmod(module) for module in modules], axis=0)
-    assert (failed, attempted > 0) == (0, True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.answers import BY_NAME
+from tests.contract import FIELDS
 
 COLUMNS = ("labels", "label_matrix", "scores", "score_matrix", "predictions")
 COLUMNS += ("weights", "counts", "clusters", "groups", "arms", "costs_fp", "costs_fn")
@@ -48,7 +48,7 @@ def random_request(seed):
         return values[random.integers(len(values))]
 
     name, rows = pick([*_ENDPOINTS, "threshold", "compare"]), pick([1, 2, 5, 12, 40, 40])
-    known = BY_NAME[name].request.model_fields
+    known = FIELDS[name]
     kind = pick(["binary", "binary", "multiclass", "multilabel"]) if "score_matrix" in known else "binary"
     shape = (rows,) if kind == "binary" else (rows, 3)
     fields = {"labels": random.integers(0, 2 if kind == "binary" else 3, rows)}

@@ -1,7 +1,6 @@
 """Every mix of options is either refused, or well formed and true to the laws, in every figure that it has."""
 
 import gc
-import json
 import os
 from functools import cache
 
@@ -9,14 +8,13 @@ import jsonschema
 import numpy as np
 import pytest
 
-from rocserve.refusal import Refusal
-from tests.answers import BY_NAME, answer, close_to, leaves, result
-from tests.docs.manual import ROOT
+import rocserve
+from tests.answers import answer, close_to, leaves, refusal
+from tests.contract import DOCUMENT, PATHS
 from tests.evaluation.combinations import random_request, row_count, taken, with_extremes, with_scores
 
 SEEDS = range(int(os.environ.get("COMBINATIONS", 250)))
 CHOOSING = {"optimize", "min_precision", "min_recall", "max_flagged_rate", "at_fpr", "at_tpr"}
-DOCUMENT = json.loads((ROOT / "openapi/openapi.json").read_text("utf-8"))
 
 
 @cache
@@ -27,8 +25,9 @@ def answered():
         name, fields = random_request(seed)
         try:
             found.append((seed, name, fields, answer(name, **fields)))
-        except Refusal as refusal:
-            refusals.add((refusal.status, bool(refusal.faults[0].path)))
+        except rocserve.InputError:
+            status, pointer, _ = refusal(name, **fields)
+            refusals.add((status, bool(pointer)))
     assert refusals == {(422, True)}
     assert len(found) > len(SEEDS) / 2
     return found
@@ -56,7 +55,7 @@ def closed(schema):
 def test_responses_are_as_the_openapi_document_says():
     components = {"schemas": {name: closed(schema) for name, schema in DOCUMENT["components"]["schemas"].items()}}
     for _, name, _, response in answered()[::6]:
-        content = DOCUMENT["paths"][BY_NAME[name].path]["post"]["responses"]["200"]["content"]
+        content = DOCUMENT["paths"][PATHS[name]]["post"]["responses"]["200"]["content"]
         jsonschema.Draft202012Validator(content["application/json"]["schema"] | {"components": components}).validate(
             response
         )
@@ -146,7 +145,7 @@ def test_an_answer_leaves_nothing_for_the_cycle_collector():
     gc.disable()
     try:
         for _, name, fields, _ in cases:
-            result(name, **fields)
+            answer(name, **fields)
         assert gc.collect() == 0
     finally:
         gc.enable()

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from sklearn import metrics as sklearn
 
-from rocserve.schemas.calibration import BinaryCalibration
 from tests.answers import answer, class_rows, close_to, codes
+from tests.contract import SCHEMAS
 
 ROWS = class_rows(1, 200, multilabel=True)
 KNOWN = np.random.default_rng(2).random((200, 4)) < 0.8
 PARTLY = ROWS | {"label_matrix": np.where(KNOWN, ROWS["label_matrix"], np.nan), "drop_missing": True}
+ONLY_OF_THE_WHOLE = SCHEMAS["CalibrationResponse"]["properties"].keys() - SCHEMAS["CalibrationClass"]["properties"]
 
 
 @pytest.mark.parametrize("name", ["roc", "pr", "threshold", "calibration"])
@@ -22,7 +23,8 @@ def test_each_class_is_the_binary_problem_of_its_known_cells(name):
         del alone["warnings"], alone["task"]
         alone["label"] = alone["data"]["positive_label"] = str(column)
         alone["data"]["dropped"] = int((~known).sum())
-        assert found == close_to({name: alone[name] for name in alone.keys() - BinaryCalibration.__annotations__})
+        of_a_class = alone.keys() - ONLY_OF_THE_WHOLE
+        assert found == close_to({name: alone[name] for name in of_a_class})
 
 
 def test_micro_averages_are_of_the_known_cells():

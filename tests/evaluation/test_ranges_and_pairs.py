@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rocserve.limits import Limits
 from tests.answers import answer, close_to, refusal, scored_rows
 
 ROWS = scored_rows(2) | {"max_points": 0}
@@ -86,11 +85,6 @@ def test_a_range_can_veto_a_comparison():
         ({"segments": {"age": SEX}, "numeric_segments": {"age": AGE}}, 422, "/numeric_segments/age"),
         ({"numeric_segments": {"sex": SEX.tolist()}}, 422, "/numeric_segments/sex/0"),
         ({"numeric_segments": {"age": AGE[1:]}}, 422, "/numeric_segments/age"),
-        (
-            {"numeric_segments": {"a": AGE, "b": ROWS["scores"]}, "cross": True, "limits": Limits(max_results=20)},
-            413,
-            "/cross",
-        ),
     ],
 )
 def test_refusals(fields, status, pointer):

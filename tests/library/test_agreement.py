@@ -10,10 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rocserve
-from rocserve.endpoints import ENDPOINTS
 from tests.cli.running import run
+from tests.contract import PATHS
 
-PATHS = {endpoint.name: endpoint.path for endpoint in ENDPOINTS}
 OPTIONS = {
     "roc": [{}, {"fpr_range": [0, 0.3]}, {"bootstrap": 20, "seed": 3}, {"direction": "lower", "max_points": 4}],
     "pr": [{}, {"prevalence": 0.01}, {"prevalence_sweep": [0.1, 0.5]}],

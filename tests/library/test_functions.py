@@ -12,8 +12,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import rocserve
-from rocserve.endpoints import ENDPOINTS
-from rocserve.limits import Limits
+from tests.answers import refusal
+from tests.contract import ENDPOINTS
 from tests.library.rows import predictions
 
 FRAME = predictions()
@@ -135,8 +135,8 @@ def test_series_whose_indexes_disagree_on_the_order_are_refused():
 
 
 def test_the_servers_limits_do_not_apply():
-    long_name = "x" * (Limits().max_name_bytes + 1)
-    assert rocserve.roc(labels=[long_name, "no"], scores=[1, 0], positive_label=long_name).auc.value == 1
+    fields = {"labels": ["x" * 1000, "no"], "scores": [1, 0], "positive_label": "x" * 1000}
+    assert (refusal("roc", **fields)[0], rocserve.roc(**fields).auc.value) == (413, 1)
 
 
 def test_neither_a_server_nor_a_plotting_library_is_loaded():
@@ -154,7 +154,7 @@ def test_neither_a_server_nor_a_plotting_library_is_loaded():
 def test_each_endpoint_has_a_function_with_its_fields(endpoint):
     function = getattr(rocserve, endpoint.name)
     assert endpoint.name in dir(rocserve)
-    assert inspect.signature(function).parameters.keys() >= endpoint.request.model_fields.keys()
+    assert inspect.signature(function).parameters.keys() >= endpoint.fields.keys()
     assert pickle.loads(pickle.dumps(function)) is function
 
 

@@ -13,8 +13,7 @@ from PIL import Image
 from sklearn import metrics
 
 import rocserve
-from rocserve.endpoints import ENDPOINTS
-from rocserve.render import PNG, media_types
+from tests.contract import ENDPOINTS
 from tests.library.rows import predictions
 
 FRAME = predictions()
@@ -74,13 +73,13 @@ def test_an_unknown_table_lists_the_known():
 @pytest.mark.parametrize("endpoint", ENDPOINTS, ids=lambda endpoint: endpoint.name)
 def test_every_result_prints_draws_tabulates_and_pickles(endpoint):
     function = getattr(rocserve, endpoint.name)
-    result = function(**endpoint.example) if endpoint.request.model_fields else function(pl.DataFrame(endpoint.example))
+    result = function(**endpoint.example) if endpoint.fields else function(pl.DataFrame(endpoint.example))
     copy = pickle.loads(pickle.dumps(result))
     assert (copy, repr(copy)) == (result, repr(result))
     for name, member in result.to_dict().items():
         if isinstance(member, list):
             assert len(result.table(name)) == len(member)
-    if PNG in media_types(endpoint.name):
+    if "image/png" in endpoint.media_types:
         assert isinstance(figure := copy.plot(), Figure)
         assert figure.axes
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import rocserve
-from rocserve.cli.evaluate import evaluate
+from tests.cli.running import run
 
 
 def awkward_request(seed):
@@ -66,10 +66,10 @@ def table(*days):
         ([], [], 4, "Nothing to judge yet"),
     ],
 )
-def test_the_command_fails_while_an_alarm_stands(days, flags, status, says, tmp_path, capsys):
+def test_the_command_fails_while_an_alarm_stands(days, flags, status, says, tmp_path):
     table("steady", *days).write_csv(file := tmp_path / "counts.csv")
-    assert evaluate("monitor", [str(file), "times=at", "counts=n", *flags]) == status
-    assert says in capsys.readouterr().out.splitlines()
+    done = run("monitor", file, "times=at", "counts=n", *flags)
+    assert (done.status, says in done.out.splitlines()) == (status, True)
 
 
 def test_the_picture_marks_each_alarm_on_the_figure_that_raised_it():

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.answers import BY_NAME, answer, refusal
+from tests.answers import answer, refusal
+from tests.contract import FIELDS
 
 ROWS = {"labels": [1, 0, 1, 0], "scores": [0.9, 0.7, 0.4, 0.2]}
 HARD = {"labels": [1, 0, 1, 0], "predictions": [1, 1, 0, 0]}
@@ -85,5 +86,5 @@ def test_a_place_counts_the_rows_as_sent():
 
 @pytest.mark.parametrize(("name", "fields"), [("roc", ROWS), ("pr", MATRIX), ("threshold", HARD), ("compare", MODELS)])
 def test_every_option_may_be_sent_with_its_default(name, fields):
-    defaults = {option: field.default for option, field in BY_NAME[name].request.model_fields.items()}
+    defaults = {option: schema.get("default") for option, schema in FIELDS[name].items()}
     assert answer(name, **defaults | fields) == answer(name, **fields)

@@ -6,11 +6,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from rocserve.formats.validation import validate
-from rocserve.limits import Limits
-from rocserve.planning.plan import make_plan
-from rocserve.refusal import Refusal
-from tests.answers import BY_NAME, answer, class_rows, close_to, refusal, scored_rows
+from tests.answers import answer, class_rows, close_to, refusal, scored_rows
 
 ROWS = scored_rows(1, rows=120)
 Y, P = ROWS["labels"], ROWS["scores"]
@@ -18,10 +14,6 @@ BOTH = np.column_stack([1 - P, P])
 CLASSES = class_rows(2, rows=90, classes=3)
 ONE_HOT = {"label_matrix": np.eye(3)[CLASSES["labels"]], "score_matrix": CLASSES["score_matrix"]}
 COMPOSED, DECOMPOSED = (unicodedata.normalize(form, "échec") for form in ("NFC", "NFD"))
-
-
-def plan(name, picture=False, **fields):
-    return make_plan(validate(BY_NAME[name].request, fields), Limits(), picture=picture)
 
 
 @pytest.mark.parametrize(
@@ -132,22 +124,26 @@ def test_the_spelling_of_ids_changes_no_answer(spelled):
 def test_each_class_of_a_label_matrix_drops_its_own_cells(blank, option):
     flags = [[1, blank], [blank, blank], [1, 1], [blank, 0], [blank, blank]]
     scores = [[0.2, None], [0.8, 0.5], [0.9, 0.9], [0.1, 0.1], [0.5, 0.5]]
-    found = plan("roc", label_matrix=flags, score_matrix=scores, counts=[2, 10, 1, 3, 0], **option)
-    assert found.truth.known.tolist() == [[True, False], [True, True], [False, True]]
-    answered = answer("roc", label_matrix=flags, score_matrix=scores, counts=[2, 10, 1, 3, 0], **option)
-    assert [each["data"]["dropped"] for each in (answered, *answered["classes"])] == [10, 13, 12]
-    assert found.outputs[0].scores.tolist() == [[0.2, 0], [0.9, 0.9], [0, 0.1]]
+    found = answer("roc", label_matrix=flags, score_matrix=scores, counts=[2, 10, 1, 3, 0], **option)
+    assert [each["data"]["dropped"] for each in (found, *found["classes"])] == [10, 13, 12]
+    assert [(each["data"]["positives"], each["data"]["negatives"]) for each in found["classes"]] == [(3, 0), (1, 3)]
+    assert found["classes"][1]["auc"]["value"] == 1
 
 
 def test_a_cell_that_one_model_lacks_is_dropped_for_all():
-    models = [{"name": "a", "score_matrix": [[1, None], [2, 3]]}, {"name": "b", "score_matrix": [[1, 2], [2, 3]]}]
-    found = plan("compare", label_matrix=[[1, 1], [0, 0]], models=models, drop_missing=True)
-    assert found.truth.known.tolist() == found.outputs[1].scores.astype(bool).tolist() == [[True, False], [True, True]]
+    """Only in that cell does the second model rank a positive below the negative."""
+    a, b = [[3, None], [2, 2], [3, 3]], [[3, 1], [2, 2], [3, 3]]
+    models = [{"name": "a", "score_matrix": a}, {"name": "b", "score_matrix": b}]
+    found = answer("compare", label_matrix=[[1, 1], [0, 0], [1, 1]], models=models, drop_missing=True)
+    assert [each["data"]["rows"] for each in found["classes"]] == [3, 2]
+    assert [each["auc"]["value"] for each in found["models"]] == [1, 1]
 
 
 def test_a_row_without_weight_does_not_renumber_ids():
-    found = plan("roc", labels=[1, 0, 1, 0], scores=[1] * 4, weights=[0, 1, 1, 1], clusters=list("abab"))
-    assert found.sample.clusters.tolist() == [0, 1, 0]
+    """Resampling draws clusters by their numbers, so another numbering would give other bands."""
+    clusters = np.arange(len(Y)) % 30
+    more = {"labels": [1, *Y], "scores": [0.5, *P], "clusters": [7, *clusters], "weights": [0] + [1] * len(Y)}
+    assert answer("roc", **more, bootstrap=20) == answer("roc", **ROWS, clusters=clusters, bootstrap=20)
 
 
 @pytest.mark.parametrize("form", [list, np.float32, np.float64, lambda doses: list(np.float32(doses))])
@@ -221,8 +217,10 @@ def test_listed_classes_may_look_like_another_coding():
 
 
 @pytest.mark.parametrize("name", ["roc", "pr"])
-def test_a_picture_needs_something_to_draw(name):
-    with pytest.raises(Refusal) as caught:
-        plan(name, picture=True, **ROWS, max_points=0)
-    assert caught.value.faults[0].path == ("max_points",)
-    assert plan("pr", picture=True, **ROWS, max_points=0, prevalence_sweep=[0.1]).options.max_points == 0
+def test_a_picture_needs_something_to_draw(name, server):
+    def drawn(name, **options):
+        fields = {"labels": Y.tolist(), "scores": P.tolist(), "max_points": 0, **options}
+        return server.client.post(f"/curves/{name}", json=fields, headers={"accept": "image/svg+xml"})
+
+    assert [error["pointer"] for error in drawn(name).json()["errors"]] == ["/max_points"]
+    assert drawn("pr", prevalence_sweep=[0.1]).status_code == 200

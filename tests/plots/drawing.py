@@ -4,26 +4,22 @@ import re
 from xml.etree import ElementTree
 
 import numpy as np
-import orjson
 
-from rocserve import pipeline
-from rocserve.endpoints import ENDPOINTS
-from rocserve.limits import Limits
+import rocserve
+from tests.answers import saved
+from tests.contract import ENDPOINTS
 
 SVG, PNG = "image/svg+xml", "image/png"
 DRAWN = [endpoint for endpoint in ENDPOINTS if SVG in endpoint.media_types]
 BLUE, VERMILLION, GREEN, GUIDE, SHADE = "#0072b2", "#d55e00", "#009e73", "#777777", "#ececec"
 
 
-def job_of(path, body):
-    [endpoint] = (endpoint for endpoint in ENDPOINTS if endpoint.path == path)
-    sent = orjson.dumps(body, option=orjson.OPT_SERIALIZE_NUMPY)
-    headers = {"content_type": "application/json", "content_encoding": ""}
-    return pipeline.read(endpoint, sent, **headers, query_string=b"", limits=Limits())
+def evaluated(path, body):
+    return getattr(rocserve, path.rpartition("/")[2])(**body)
 
 
 def draw(path, body, media_type=SVG):
-    return job_of(path, body).render(media_type)
+    return saved(evaluated(path, body), {SVG: "svg", PNG: "png", "text/plain": "txt"}[media_type])
 
 
 def binary(rows=300, seed=0):

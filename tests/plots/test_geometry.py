@@ -5,7 +5,7 @@ import pytest
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
-from tests.plots.drawing import BLUE, GREEN, GUIDE, SHADE, VERMILLION, Picture, as_models, binary, job_of, multiclass
+from tests.plots.drawing import BLUE, GREEN, GUIDE, SHADE, VERMILLION, Picture, as_models, binary, evaluated, multiclass
 
 ROWS = binary()
 LABELS, SCORES = ROWS["labels"], ROWS["scores"]
@@ -167,7 +167,7 @@ def test_a_comparison_has_both_curves_then_the_differences_and_the_margin():
         assert np.trapezoid(*pr.lines(colour)[0][::-1]) == near(
             metrics.average_precision_score(LABELS, model["scores"])
         )
-    [comparison] = job_of("/compare", body).answer()["comparisons"]
+    [comparison] = evaluated("/compare", body).to_dict()["comparisons"]
     [(ends, _)] = forest.lines(VERMILLION)
     assert ends == near([comparison[area][end] for area in ("auc", "average_precision") for end in ("low", "high")])
     shaded = [end for margin, _ in forest.shapes(f"fill: {SHADE}") for end in (margin.min(), margin.max())]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.plots.drawing import VERMILLION, Picture, binary, draw, job_of
+from tests.plots.drawing import VERMILLION, Picture, binary, draw, evaluated
 
 ROWS = binary(3000)
 SHOP = np.array(["a", "b", "c", "<d>$x$"])[np.arange(3000) % 4]
@@ -17,7 +17,7 @@ def ends(estimate):
 
 def test_only_a_gap_beyond_chance_is_in_colour_and_the_reference_is_named():
     body = WEAK | {"gaps": True, "references": {"shop": "a"}, "max_points": 0}
-    picture, answer = Picture("/curves/roc", body), job_of("/curves/roc", body).answer()
+    picture, answer = Picture("/curves/roc", body), evaluated("/curves/roc", body).to_dict()
     ((x, _),) = picture.plots[-1].lines(VERMILLION)
     assert list(x) == ends(answer["segments"][0]["gaps"]["auc"])
     assert "shop = <d>$x$" in picture.texts
@@ -34,7 +34,7 @@ def test_of_many_gaps_the_clearest_are_shown():
 
 
 def test_a_slice_is_drawn_with_its_condition_size_and_interval():
-    picture, (found,) = Picture("/slices", WEAK), job_of("/slices", WEAK).answer()["slices"]
+    picture, (found,) = Picture("/slices", WEAK), evaluated("/slices", WEAK).to_dict()["slices"]
     ((x, _),) = picture.plots[0].lines(VERMILLION)
     assert list(x) == ends(found["difference"])
     assert picture.after("shop = <d>$x$") == "750"

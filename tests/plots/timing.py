@@ -7,7 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from tests.plots.drawing import PNG, SVG, as_models, binary, job_of, multiclass
+from tests.answers import saved
+from tests.plots.drawing import as_models, binary, evaluated, multiclass
 
 ROWS = binary(10_000)
 
@@ -38,5 +39,6 @@ def milliseconds(call):
 if __name__ == "__main__":
     print("| picture | SVG, ms | PNG, ms |\n|---|---|---|")
     for path, detail, body in CASES:
-        draw = job_of(path, body).render
-        print(f"| `{path}`{detail} | {milliseconds(partial(draw, SVG)):.0f} | {milliseconds(partial(draw, PNG)):.0f} |")
+        result = evaluated(path, body)
+        svg, png = (milliseconds(partial(saved, result, ending)) for ending in ("svg", "png"))
+        print(f"| `{path}`{detail} | {svg:.0f} | {png:.0f} |")

@@ -4,20 +4,11 @@ import argparse
 import json
 import sys
 from collections import Counter
-from contextlib import contextmanager
 from itertools import islice
-
-import httpx
 
 from tests.recorded.recording import differences, read, response_to, write
 from tests.recorded.requests import random_request
 from tests.server import running_server
-
-
-@contextmanager
-def _client():
-    with running_server() as server, httpx.Client(base_url=server.url, timeout=300, trust_env=False) as client:
-        yield client
 
 
 def record(file, count):
@@ -25,24 +16,24 @@ def record(file, count):
 
     def case(seed):
         request = random_request(seed)
-        response = response_to(client, request)
+        response = response_to(server.client, request)
         statuses[response["status"]] += 1
         return {"seed": seed, "request": request, "response": response}
 
-    with _client() as client:
+    with running_server() as server:
         write(file, map(case, range(count)))
     print("Recorded", ", ".join(f"{total} with status {status}" for status, total in sorted(statuses.items())))
 
 
 def check(file, endpoint, most):
     checked, changed = Counter(), Counter()
-    with _client() as client:
+    with running_server() as server:
         for case in read(file):
             path = case["request"]["url"]
             if endpoint and not path.endswith(endpoint):
                 continue
             checked[path] += 1
-            if lines := list(islice(differences(case["response"], response_to(client, case["request"])), 4)):
+            if lines := list(islice(differences(case["response"], response_to(server.client, case["request"])), 4)):
                 changed[path] += 1
                 if changed.total() <= most:
                     print(f"Seed {case['seed']}, {path}: {_outline(case['request'])}", *lines, sep="\n    ", flush=True)

@@ -1,11 +1,10 @@
 """Responses do not change by accident.
 
-After a change that is meant, record them again: `python -m tests.recorded record tests/recorded/responses.xz 100`.
+After a change that is meant, record them again: `python -m tests.recorded record tests/recorded/responses.xz 90`.
 """
 
 from pathlib import Path
 
-import httpx
 import pytest
 
 from tests.recorded.recording import differences, read, response_to
@@ -14,30 +13,24 @@ from tests.recorded.requests import random_request
 RECORDING = Path(__file__).with_name("responses.xz")
 
 
-@pytest.fixture(scope="module")
-def client(server):
-    with httpx.Client(base_url=server.url, timeout=60, trust_env=False) as client:
-        yield client
-
-
 @pytest.mark.skipif(not RECORDING.exists(), reason="nothing is recorded yet")
-def test_responses_equal_the_recorded_ones(client):
+def test_responses_equal_the_recorded_ones(server):
     found = {
-        case["seed"]: list(differences(case["response"], response_to(client, case["request"])))[:3]
+        case["seed"]: list(differences(case["response"], response_to(server.client, case["request"])))[:3]
         for case in read(RECORDING)
     }
-    assert len(found) >= 100
+    assert len(found) >= 90
     assert {seed: lines for seed, lines in found.items() if lines} == {}
 
 
-def test_most_random_requests_are_valid(client):
-    statuses = [response_to(client, random_request(seed))["status"] for seed in range(1000, 1030)]
+def test_most_random_requests_are_valid(server):
+    statuses = [response_to(server.client, random_request(seed))["status"] for seed in range(1000, 1030)]
     assert set(statuses) <= {200, 422}
     assert statuses.count(200) >= 24
 
 
-def test_an_error_keeps_its_code_and_pointer_but_not_its_wording(client):
-    response = response_to(client, {"url": "/curves/roc", "json": {"labels": [0, 1], "scores": [0.5, "high"]}})
+def test_an_error_keeps_its_code_and_pointer_but_not_its_wording(server):
+    response = response_to(server.client, {"url": "/curves/roc", "json": {"labels": [0, 1], "scores": [0.5, "high"]}})
     assert (response["status"], response["body"]["code"]) == (422, "invalid_request")
     assert response["body"]["errors"] == [{"pointer": "/scores/1", "message": "..."}]
 

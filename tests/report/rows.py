@@ -3,9 +3,7 @@
 import numpy as np
 
 import rocserve
-from tests.answers import BY_NAME
 
-REPORT = BY_NAME["report"]
 START, DAY = 1_767_225_600, 86_400
 
 

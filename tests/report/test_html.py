@@ -11,10 +11,9 @@ import httpx
 import numpy as np
 import polars as pl
 
-from rocserve.library.running import job_for
-from rocserve.render import HTML
-from tests.answers import class_rows
-from tests.report.rows import DAY, REPORT, START, drawn, probabilities
+import rocserve
+from tests.answers import class_rows, saved
+from tests.report.rows import DAY, START, drawn, probabilities
 
 RANDOM, LABELS, OTHERS = drawn()
 SCORES = probabilities(RANDOM, LABELS)
@@ -38,7 +37,7 @@ class Page(HTMLParser):
 
 
 def page_of(**fields):
-    return job_for(REPORT, None, fields=fields).render(HTML).decode()
+    return saved(rocserve.report(**fields), "html").decode()
 
 
 def test_it_loads_nothing_and_a_callers_text_stays_text():

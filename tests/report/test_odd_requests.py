@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-from rocserve.library.running import job_for
-from rocserve.refusal import Refusal
-from rocserve.render import HTML, JSON, TEXT
-from tests.report.rows import DAY, REPORT, START
+import rocserve
+from tests.answers import saved
+from tests.report.rows import DAY, START
 
 
 def odd_request(random):
@@ -56,14 +55,14 @@ def odd_request(random):
     return fields
 
 
-@pytest.mark.parametrize(("media_types", "requests"), [((JSON, TEXT), 150), ((HTML,), 12)])
-def test_none_fails(media_types, requests):
+@pytest.mark.parametrize(("endings", "requests"), [(("json", "txt"), 150), (("html",), 12)])
+def test_none_fails(endings, requests):
     random, answered = np.random.default_rng(requests), 0
     for _ in range(requests):
         try:
-            job = job_for(REPORT, None, fields=odd_request(random))
-        except Refusal:
+            report = rocserve.report(**odd_request(random))
+        except rocserve.InputError:
             continue
-        answered += all(map(job.render, media_types))
-        assert not any("nan" in finding["message"].split() for finding in job.answer()["findings"])
+        answered += all(saved(report, ending) for ending in endings)
+        assert not any("nan" in finding["message"].split() for finding in report.findings)
     assert answered > requests / 2

@@ -5,9 +5,8 @@ import pytest
 
 import rocserve
 from rocserve.core import problem
-from rocserve.endpoints import ENDPOINTS
-from rocserve.schemas.report import SECTIONS, ReportResponse
 from tests.answers import class_rows
+from tests.contract import PATHS, SCHEMAS
 from tests.report.rows import DAY, START, drawn, probabilities, report
 
 RANDOM, LABELS, OTHERS = drawn(600)
@@ -22,12 +21,11 @@ def own(name, **fields):
 
 
 def sections(answer):
-    return [name for name in answer if name in SECTIONS]
+    return [name for name in answer if name in PATHS]
 
 
 def test_every_endpoint_that_evaluates_is_a_section():
-    assert set(SECTIONS) == {endpoint.name for endpoint in ENDPOINTS if endpoint.evaluate}
-    assert set(SECTIONS) <= set(ReportResponse.__annotations__)
+    assert PATHS.keys() - SCHEMAS["ReportResponse"]["properties"].keys() == {"report", "columns"}
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,11 @@
 """Gaps between segments: how often one is claimed where there is none, and whether their intervals cover."""
 
 from dataclasses import dataclass
-from types import SimpleNamespace
 
 import numpy as np
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from rocserve.evaluation.slicing import over_slices
-from rocserve.formats.validation import validate
-from rocserve.planning.plan import make_plan
-from rocserve.render.answer import answer_of
-from tests.answers import BY_NAME, DEFAULT_LIMITS
+from tests.answers import result
 from tests.studies.findings import COVERAGE, Claim, Finding, column
 from tests.studies.populations import Scores
 from tests.studies.sampling import Sampling
@@ -25,9 +20,7 @@ def _gaps(sample, segment, **options):
     found = {}
     for endpoint, own in _ENDPOINTS.items():
         fields = sample | own | options | {"segments": {"by": segment}, "gaps": True}
-        plan = make_plan(validate(BY_NAME[endpoint].request, fields), DEFAULT_LIMITS)
-        # The endpoints' other figures would take most of the time.
-        for each in answer_of(over_slices(plan, lambda *_: SimpleNamespace()))["segments"]:
+        for each in result(endpoint, **fields)["segments"]:
             for name, gap in each.get("gaps", {}).items():
                 found.setdefault(name, []).append(gap)
     return found

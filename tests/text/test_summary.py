@@ -7,8 +7,6 @@ from rich.cells import cell_len
 from sklearn import metrics
 
 import rocserve
-from rocserve.render import TEXT, render_answer
-from rocserve.schemas.threshold import ThresholdRequest
 from tests.library.rows import predictions
 
 FRAME = predictions()
@@ -112,10 +110,9 @@ def test_a_model_that_cannot_meet_the_constraints_is_named():
 
 
 def test_what_to_expect_stands_beside_a_chosen_thresholds_figure():
-    answer = rocserve.threshold(FRAME, scores="new", optimize="f1").to_dict()
-    answer["metrics"]["f1"]["expected"] = 0.123
-    summary = render_answer("threshold", ThresholdRequest(), answer, TEXT).decode()
-    assert ("Expected on new rows" in summary, cells(summary, "F1")[2]) == (True, "0.123")
+    result = rocserve.threshold(FRAME, scores="new", optimize="f1")
+    assert "Expected on new rows" in str(result)
+    assert cells(str(result), "F1")[2] == f"{result.metrics.f1.expected:.3f}" != f"{result.metrics.f1.value:.3f}"
 
 
 def test_columns_are_listed_with_their_commonest_values():

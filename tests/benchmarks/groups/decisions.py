@@ -6,11 +6,12 @@ import numpy as np
 from scipy.special import expit, logit
 from sklearn.metrics import roc_curve
 
-from tests.benchmarks.cells import PATHS, cell, rows_of
+from tests.benchmarks.cells import cell, rows_of
 from tests.benchmarks.checks import agree
 from tests.benchmarks.formats import JSON_WRITERS, Upload, fields_of
 from tests.benchmarks.goals import PLAIN, Goal
 from tests.benchmarks.services import over_http
+from tests.contract import PATHS
 
 FEE, CAPACITY, K = 5, 0.1, 5
 
