@@ -74,11 +74,11 @@ def prepare(endpoint: Endpoint, parsed: Parsed[Fields], limits: Limits, picture:
         return Job(endpoint, parsed.request, None, parsed.notes)
     with placing(parsed.place):
         if isinstance(parsed.request, ReportRequest):
-            plans = plan_report(parsed.request, limits)
+            plans = plan_report(parsed.request, limits, parsed.provenance)
             for section in plans.sections.values():
                 check_missing(section, limits)
             return ReportJob(endpoint, parsed.request, None, parsed.notes, plans)
-        plan = make_plan(parsed.request, limits, picture=picture)
+        plan = make_plan(parsed.request, limits, picture=picture, provenance=parsed.provenance)
         check_missing(plan, limits)
     return Job(endpoint, plan.request, plan, parsed.notes)
 

@@ -210,5 +210,6 @@ def test_the_warning_on_confidences_sent_as_scores():
     rows = {"labels": [1, 0, 1, 0], "scores": [0.99, 0.99, 0.6, 0.6]}
     for name in ("roc", "threshold", "calibration"):
         assert "confidence_as_score" in codes(answer(name, **rows, counts=[45, 45, 5, 5]))
-    assert "confidence_as_score" not in codes(answer("roc", **rows, counts=[45, 45, 5, 4]))
+    assert "confidence_as_score" in codes(answer("roc", **rows, counts=[13, 13, 2, 2]))
+    assert "confidence_as_score" not in codes(answer("roc", **rows, counts=[13, 13, 2, 1]))
     assert "confidence_as_score" not in codes(answer("roc", **rows, counts=[45, 5, 5, 45]))

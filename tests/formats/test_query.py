@@ -130,7 +130,9 @@ def test_the_columns_used_have_the_names_of_the_table():
 def test_label_columns_name_the_classes_and_must_pair_with_the_scores():
     table, labels = "toxic,spam,p_spam,p_toxic\n1,0,0.1,0.9\n", "label_matrix=toxic&label_matrix=spam"
     assert read(table, CSV, f"{labels}&score_matrix=p_toxic&score_matrix=p_spam")["classes"] == ["toxic", "spam"]
-    assert "would pair 'p_spam'" in refusal(table, CSV, f"{labels}&score_matrix=p_spam&score_matrix=p_toxic")[2]
+    assert read(table, CSV, f"{labels}&score_matrix=p_spam&score_matrix=p_toxic")["score_matrix"] == [[0.9, 0.1]]
+    irregular = table.replace("p_toxic", "toxic_p"), CSV, f"{labels}&score_matrix=p_spam&score_matrix=toxic_p"
+    assert "would pair 'p_spam'" in refusal(*irregular)[2]
 
 
 def test_a_json_body_takes_no_query():

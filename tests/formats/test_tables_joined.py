@@ -115,7 +115,7 @@ def test_matrices_are_joined_too():
 @pytest.mark.parametrize(
     ("query", "parts", "words"),
     [
-        ("", [LOG, truth("id,label\n1,1\n")], "Parameter `join`: With `truth`, name the one column"),
+        ("", [LOG, truth("id,label\n1,1\n")], "Parameter `join`: With `truth`, name the column of ids"),
         ("join=id", [LOG], "Parameter `join`: This needs a second table"),
         ("join=id", [LOG, truth("key,label\n1,1\n")], "File 'truth.csv', parameter `join`: The table has no column"),
         ("join=id", [LOG, truth("id,label\n1,1\n")], "no label for 2 of the 3 rows"),

@@ -37,7 +37,7 @@ def test_lists_and_columns_make_matrices():
     ("line", "query", "status", "words"),
     [
         ('{"label": 1, "score": true}', "", 422, "Column 'score', row 2: Found the boolean true"),
-        ('{"label": 1, "score": "0.5"}', "", 422, "Column 'score', row 2: Found the text '0.5'"),
+        ('{"label": 1, "score": "0,5"}', "", 422, "Column 'score', row 2: Found the text '0,5'"),
         ('{"label": [1, 2], "score": 1}', "", 422, "Column 'label', row 2: Found an array"),
         ('{"label": 0.5, "score": 1}', "", 422, "Column 'label', row 2: Found the fraction"),
         ('{"label": 1, "m": [1]}', "score_matrix=m", 422, "Column 'm', row 2: This row has 1 entries"),

@@ -111,10 +111,10 @@ def test_a_pointer_picks_one_class_of_a_vector(content_type, write):
 
 
 @every_writer
-def test_named_classes_order_or_rename_the_scores(content_type, write):
+def test_named_classes_order_the_scores(content_type, write):
     body = write(rows_of(SHAPES["best first"][0]))
     assert read(body, content_type, "score_matrix=out&classes=yes&classes=no")["score_matrix"][0] == [0.75, 0.25]
-    assert read(body, content_type, "score_matrix=out&classes=0&classes=1")["score_matrix"] == MATRIX
+    assert "are for 'no', 'yes'" in refusal(body, content_type, "score_matrix=out&classes=0&classes=1")[2]
     assert "are for 'no', 'yes'" in refusal(body, content_type, "score_matrix=out&classes=yes&classes=maybe")[2]
 
 
@@ -124,7 +124,7 @@ def test_named_classes_order_or_rename_the_scores(content_type, write):
         ({"predictions": MATRIX}, "predictions"),
         ({"predictions": [{"probabilities": row, "id": 1} for row in MATRIX]}, "/predictions/*/probabilities"),
         ({"outputs": {"probabilities": MATRIX, "id": [1, 2, 3]}}, "/outputs/probabilities"),
-        ({"result": [[["b", b], ["a", a]] for a, b in MATRIX]}, "result"),
+        ({"results": [[["b", b], ["a", a]] for a, b in MATRIX]}, "results"),
     ],
 )
 def test_each_response_of_tensorflow_serving(response, pointer):
@@ -202,14 +202,14 @@ def test_pandas_columns_must_have_one_index():
     ("last", "words"),
     [
         ({"score": True}, "Column 'score', row 4: Found the boolean"),
-        ({"score": "0.5"}, "Column 'score', row 4: Found the text"),
+        ({"score": "0,5"}, "Column 'score', row 4: Found the text"),
         ({"score": {"a": 1}}, "Column 'score', row 4: Found an object"),
         ({"label": 0.5}, "Column 'label', row 4: Found the fraction"),
         ({"label": 1e20}, "Column 'label', row 4: The number 1e+20 is too large"),
         ({"label": ["a", "b"]}, "Column 'label', row 4: Found an array"),
         ({"label": "\ud800"}, "Column 'label', row 4: This text is not valid Unicode"),
         ({"m": [1, True]}, "Column 'm', row 4, entry 2: Found the boolean"),
-        ({"m": [1, "2"]}, "Column 'm', row 4, entry 2: Found the text"),
+        ({"m": [1, "x"]}, "Column 'm', row 4, entry 2: Found the text"),
         ({"m": 1}, "Column 'm', row 4: "),
         ({"w": {"x": True}}, "Column '/w/x', row 4: Found the boolean"),
     ],
@@ -277,7 +277,8 @@ def test_lines_that_are_laid_out_alike_are_only_split(monkeypatch):
         ('{"id": "a,b", "label": 1, "score": 2, "at": 3}', 2),
         ('{"id": {"a": 1, "label": 1, "score": 2, "at": 3}}', None),
         ('{"id": "a", "label": 1}', None),
-        ('{"id": "a", "label": 1, "score": "2", "at": 3}', "Found the text"),
+        ('{"id": "a", "label": 1, "score": "2", "at": 3}', 2),
+        ('{"id": "a", "label": 1, "score": "x", "at": 3}', "Found the text"),
         ('{"id": "a", "label": 1, "score": 2, "score": 3}', "occurs twice"),
         ('{"id": "a", "label": 1, "score": 2, "at": 3, "score": 3}', "occurs twice"),
         ('{"id": "a", "label": 1, "score": 2, "at": 3', "not valid JSON"),

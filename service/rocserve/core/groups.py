@@ -30,6 +30,8 @@ class Groups:
     """Each row's, numbered over the whole dataset."""
     by_rows: bool
     """Whether a group counts by its weight, or all alike."""
+    unretrieved: Floats | None = None
+    """For each row, the number of its group's positives that have no row. None if every positive has one."""
     needs_negatives: bool = True
 
     @lazy
@@ -37,18 +39,19 @@ class Groups:
         """The ids of the groups within slices; each row's position among them; and which are used."""
         ids, of_row = renumber(self.sample.codes_by_slice(self.groups))
         positives = np.bincount(of_row[self.positive], minlength=ids.size)
-        has_negatives = positives < np.bincount(of_row, minlength=ids.size)
-        return ids, of_row, (positives > 0) & (has_negatives | (not self.needs_negatives))
+        if self.needs_negatives:
+            return ids, of_row, (positives > 0) & (positives < np.bincount(of_row, minlength=ids.size))
+        if self.unretrieved is not None:
+            positives[of_row[self.unretrieved > 0]] += 1
+        return ids, of_row, positives > 0
 
     @lazy
     def with_positives(self) -> "Groups | None":
-        """The same, but also using the groups that have only positives; None if there are none."""
+        """All groups that have a positive, retrieved or not; None if those are the groups with both classes."""
         ids, of_row, _ = self._numbered
-        return (
-            None
-            if np.bincount(of_row[~self.positive], minlength=ids.size).all()
-            else replace(self, needs_negatives=False)
-        )
+        if self.unretrieved is None and np.bincount(of_row[~self.positive], minlength=ids.size).all():
+            return None
+        return replace(self, needs_negatives=False)
 
     @property
     def ids(self) -> Ints:
@@ -74,6 +77,11 @@ class Groups:
         """The same rows, with a slice for each group."""
         _, of_row, is_used = self._numbered
         return self.used_rows.sliced((is_used.cumsum() - 1)[of_row[self._rows]], self.used_ids.size)
+
+    @lazy
+    def unretrieved_by_group(self) -> Amount:
+        """The number of positives without a row in each group that is used."""
+        return 0.0 if self.unretrieved is None else self.by_group.largest(self.unretrieved[self._rows])
 
     def problem(self, scores: Scores, prevalence: Amount) -> BinaryProblem:
         """A model's scores of the sample's rows, as a problem with a slice for each group."""
@@ -118,7 +126,7 @@ class Groups:
         groups, own = self.as_rows, self._numbered[2][ranked._numbered[2]]
         mean = mean_over_rows(groups, values[own], UNIT)
         # The spread between groups gives the error. What a sample may have missed is a row, not a whole group.
-        rows_in_each = problem.cells.smaller_class.observations[own] if of_all_rows else 1
+        rows_in_each = np.maximum(problem.cells.smaller_class.observations[own], 1) if of_all_rows else 1
         weights = groups.filled(groups.weights)
         shares = weights / groups.repeat(groups.total(weights))
         size = mean.size._replace(observations=1 / groups.total(shares * shares / rows_in_each))

@@ -14,7 +14,9 @@ from rocserve.refusal import echo
 
 _FEW = 10
 _FIRST_FEW = 8
-_ENOUGH_TO_SUSPECT = 100
+_ENOUGH_TO_SUSPECT = 30
+# Fewer rows are often in descending order by chance.
+_ENOUGH_TO_BE_SORTED = 3
 _POOR_AREA = 0.6
 _COPIES = 3
 # Above this area, rounded scores hardly tie across the classes either.
@@ -23,10 +25,33 @@ _SEPARATED = 0.98
 _CHANCE_TIES = 0.02
 
 
-def check_dropped(warnings: Warnings, plan: Plan) -> None:
+def check_input(warnings: Warnings, plan: Plan) -> None:
+    """Warns about the input as a whole: dropped rows, repeated ids, and scores that were sorted within each row."""
     which = "a missing value or a label to ignore" if plan.request.ignore_labels else "a missing value"
     message = "Rows with {which} were dropped: {count:,}."
     warnings.at("data", "dropped").add("rows_dropped", plan.dropped > 0, message, which=which, count=plan.dropped)
+    message = (
+        "Some ids occur in more than one row, as retried requests do: {count:,}. Each of those rows is counted. Keep "
+        "one row for each id, extend `join` until it tells them apart, or send the id as `clusters`."
+    )
+    repeated = plan.provenance.repeated_ids
+    warnings.at("data", "rows").add("repeated_ids", repeated > 0, message, count=repeated)
+    message = (
+        "Every row of `score_matrix` is in descending order. If the model sorted each row's scores, the columns are "
+        "not classes and every metric is wrong: send the scores in one order of the classes, or with their `labels`."
+    )
+    warnings.at("data").add("sorted_scores", not plan.provenance.has_named_scores and _has_sorted_scores(plan), message)
+
+
+def _has_sorted_scores(plan: Plan) -> bool:
+    holders = getattr(plan.request, "models", None) or [plan.request]
+    matrices = (matrix for holder in holders if (matrix := getattr(holder, "score_matrix", None)) is not None)
+    return any(
+        len(matrix) >= _ENOUGH_TO_BE_SORTED
+        and not any((rows[:, 1:] > rows[:, :-1]).any() for rows in (matrix[:_FIRST_FEW], matrix))
+        and (matrix[:, 1:] < matrix[:, :-1]).any()
+        for matrix in matrices
+    )
 
 
 def data(warnings: Warnings, rows: Rows, of_class: ClassRows | None) -> Data:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from rocserve.core import pr, roc
+from rocserve.core import pr, roc, top_k
 from rocserve.core.allowances import limits_of_unseen_groups
 from rocserve.core.arrays import Floats, Ints, renumber
 from rocserve.core.combining import average
@@ -46,9 +46,16 @@ def within_groups(warnings: Warnings, view: View, means: Mapping[str, Statistic]
         ids = np.concatenate([every_id[:0], *(_groups(member, at_k).used_ids for member, _ in _members(view, at_k))])
         return np.bincount(renumber(ids)[0] % view.slices, minlength=view.slices)
 
+    if view.plan.unretrieved and view.whole is None and not (isinstance(view, BinaryView) and view.is_class):
+        message = (
+            "`truth` has positives that no row has: {count:,}. If they are relevant items that were never retrieved, "
+            "recall, NDCG and average precision are too high. To count them, give `truth` the `groups` column."
+        )
+        count = view.plan.unretrieved.without_group
+        own.add("not_retrieved", count > 0, message, count=count)
     estimates = Inline({name: own.estimate(name, mean, view.plan.alpha) for name, mean in means.items()})
-    with_both, count = used(at_k=False), np.bincount(every_id % view.slices, minlength=view.slices)
-    return WithinGroups(estimates, with_both, count - with_both, used(at_k=True) if names_at_k(view.plan) else None)
+    with_both, total = used(at_k=False), np.bincount(every_id % view.slices, minlength=view.slices)
+    return WithinGroups(estimates, with_both, total - with_both, used(at_k=True) if names_at_k(view.plan) else None)
 
 
 def names_at_k(plan: Plan) -> list[str]:
@@ -62,8 +69,9 @@ def _k(plan: Plan) -> int:
 
 def mean_within_groups(view: View, name: str) -> Statistic:
     """The mean of an area, or of a figure at `k`, over the groups; then over the classes, if there are several."""
-    reason = "no group has a positive" if name in AT_K else NO_GROUP
-    if not (members := _members(view, name in AT_K)):
+    needs_only_positives = name in AT_K or (name == "average_precision" and _has_unretrieved(view))
+    reason = "no group has a positive" if needs_only_positives else NO_GROUP
+    if not (members := _members(view, needs_only_positives)):
         return Statistic.undefined(view.slices, reason)
     means = [member.once(_mean, name) for member, _ in members]
     weights = [weight * ~mean.is_undefined for (_, weight), mean in zip(members, means, strict=True)]
@@ -72,6 +80,11 @@ def mean_within_groups(view: View, name: str) -> Statistic:
         return mean
     found = 1 / _k(view.plan) if name == "precision_at_k" else 1.0
     return replace(mean, least_interval=partial(limits_of_unseen_groups, mean.value, mean.size.observations, found))
+
+
+def _has_unretrieved(view: View) -> bool:
+    """Whether some positives have no row. Average precision is then trec_eval's, over all groups with a positive."""
+    return any(member.truth.groups.unretrieved is not None for member, _ in view.members)
 
 
 def _members(view: View, at_k: bool) -> Members:
@@ -93,6 +106,8 @@ def _by_group(view: BinaryView) -> BinaryProblem:
 def _mean(view: BinaryView, name: str) -> Statistic:
     k, problem = _k(view.plan), view.once(_by_group)
     ranked = _groups(view, bool(k))
-    if name in _AREAS:
-        return view.truth.groups.mean(ranked, problem, _AREAS[name])
-    return ranked.mean(ranked, problem, partial(AT_K[name], k), of_all_rows=False)
+    if name in AT_K:
+        return ranked.mean(ranked, problem, partial(AT_K[name], k, ranked.unretrieved_by_group), of_all_rows=False)
+    if name == "average_precision" and ranked.unretrieved is not None:
+        return ranked.mean(ranked, problem, partial(top_k.average_precision, ranked.unretrieved_by_group))
+    return view.truth.groups.mean(ranked, problem, _AREAS[name])

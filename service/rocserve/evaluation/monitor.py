@@ -72,7 +72,7 @@ def evaluate(plan: Plan) -> Figures[MonitorFigures]:
         list(compress(alarms, flags)) for flags in zip(degraded.raised.tolist(), drifted.raised.tolist(), strict=True)
     ]
 
-    checks.check_dropped(warnings, plan)
+    checks.check_input(warnings, plan)
     check_reference(warnings, plan, periods, reference.labelled)
     if not degraded.is_ongoing:
         check_power(warnings, plan, changes)

@@ -135,4 +135,6 @@ class ClassRows:
     def groups(self) -> Groups:
         assert self.plan.groups is not None
         by_rows = self.plan.options.average == "weighted"
-        return Groups(self.sample, self.positive, self.sample.of(self.plan.groups), by_rows)
+        missed = self.plan.unretrieved.of_class(self.column or 0) if self.plan.unretrieved else None
+        missed = None if missed is None else self.sample.of(missed)
+        return Groups(self.sample, self.positive, self.sample.of(self.plan.groups), by_rows, missed)

@@ -45,7 +45,7 @@ class SlicesFigures:
 @np.errstate(all="ignore")
 def evaluate(plan: Plan) -> Figures[SlicesFigures]:
     options, rows, warnings = plan.request_as(SlicesRequest), Rows.of_plan(plan), Warnings(1, [])
-    checks.check_dropped(warnings, plan)
+    checks.check_input(warnings, plan)
     data = checks.data(warnings, rows, rows.classes[0])
     views = [view for view in views_of(rows) if isinstance(view, BinaryView)]
     thresholds: Sequence[float | None] = options.thresholds or [options.threshold] * len(views)

@@ -26,7 +26,7 @@ Measure = Callable[..., Measured]
 @np.errstate(all="ignore")
 def over_slices(plan: Plan, measure: Measure[Measured]) -> Figures[Measured]:
     rows, warnings = Rows.of_plan(plan), Warnings(1, [])
-    checks.check_dropped(warnings, plan)
+    checks.check_input(warnings, plan)
     wholes = views_of(rows)
     overall = _result(warnings, measure, rows, wholes)
     segments, gaps = [], JointGaps.of(plan) if fields_of(plan.request, GapFields).gaps else None

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from rocserve.refusal import LONGEST_KEY, MOST_FAULTS, Fault, Path, Refusal, echo
+from rocserve.schemas.provenance import NO_PROVENANCE, Provenance
 from rocserve.schemas.requests import Fields
 
 R = TypeVar("R", bound=Fields)
@@ -22,6 +23,7 @@ class Parsed(Generic[R_co]):
 
     For /columns, this is the whole answer.
     """
+    provenance: Provenance = NO_PROVENANCE
 
 
 def placed(refusal: Refusal, place: Place, title: str = "") -> Refusal:

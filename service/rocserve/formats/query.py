@@ -35,8 +35,8 @@ _READING: dict[str, tuple[Schema, str]] = {
 _JOINING: dict[str, tuple[Schema, str]] = {
     "join": (
         _TEXTS,
-        "The column of ids on which `truth` is joined to `rows`. Give it twice if `truth` has another name for it. "
-        "`position` pairs the rows in order.",
+        "The column of ids on which `truth` is joined to `rows`. Several columns are a composite key; two that the "
+        "tables do not both have are the key's name in `rows` and in `truth`. `position` pairs the rows in order.",
     ),
     "unmatched_label": (_TEXT, "The label of a row that `truth` does not have. By default null."),
 }

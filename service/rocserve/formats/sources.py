@@ -12,10 +12,12 @@ from rocserve.formats.allowance import Allowance
 from rocserve.formats.places import Parsed, R, json_place, placing
 from rocserve.formats.query import parse_query
 from rocserve.formats.query_string import Query
+from rocserve.formats.tables.classes import match_classes, with_column_names
 from rocserve.formats.validation import validate
 from rocserve.limits import Limits
 from rocserve.refusal import echo, invalid
 from rocserve.schemas.fields import COLUMN_FIELDS
+from rocserve.schemas.provenance import Provenance
 
 if TYPE_CHECKING:
     from rocserve.formats.tables.parts import Part
@@ -47,7 +49,10 @@ def read_tables(
 def read_fields(request_type: type[R], fields: Mapping[str, Any]) -> Parsed[R]:
     """The request whose data fields hold lists, arrays, series or frames."""
     with placing(json_place):
-        return Parsed(validate(request_type, _with_columns(fields)), json_place)
+        matched = match_classes(_with_columns(fields))
+    with placing(place := matched.place(json_place)):
+        request = validate(request_type, matched.fields)
+    return Parsed(request, place, provenance=Provenance(has_named_scores=matched.has_named_scores))
 
 
 def as_column(field: str, value: object) -> object:
@@ -69,7 +74,7 @@ def _with_columns(fields: Mapping[str, Any]) -> dict[str, Any]:
         elif name in COLUMN_FIELDS and COLUMN_FIELDS[name].named and isinstance(value, Mapping):
             converted[name] = {key: as_column(name, column) for key, column in value.items()}
         else:
-            converted[name] = as_column(name, value)
+            converted[name] = with_column_names(name, value, as_column(name, value))
     return converted
 
 

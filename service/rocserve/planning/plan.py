@@ -18,6 +18,7 @@ from rocserve.planning.one_hot import decode_one_hot
 from rocserve.planning.options import Options, fields_of
 from rocserve.planning.outputs import Output, goal_of, outputs_of
 from rocserve.planning.periods import Periods, as_comparison, periods_of
+from rocserve.planning.retrieval import Unretrieved, find_unretrieved
 from rocserve.planning.row_costs import costs_of
 from rocserve.planning.rows import RowFilter, filter_rows, sample_of
 from rocserve.planning.segments import Segmentation, segmentations
@@ -31,7 +32,8 @@ from rocserve.schemas.decision import DecisionRequest
 from rocserve.schemas.gaps import GapFields
 from rocserve.schemas.monitor import MonitorRequest
 from rocserve.schemas.pr import PrRequest
-from rocserve.schemas.requests import CurveFields, GroupFields, Request
+from rocserve.schemas.provenance import NO_PROVENANCE, Provenance
+from rocserve.schemas.requests import CurveFields, GroupFields, Request, TopKFields
 from rocserve.schemas.roc import RocRequest
 from rocserve.schemas.slices import SlicesRequest
 
@@ -63,6 +65,9 @@ class Plan:
     """On `/monitor`."""
     costs: Floats | None = None
     """What deciding each row wrongly would cost, if that is not one constant for each class."""
+    provenance: Provenance = NO_PROVENANCE
+    unretrieved: Unretrieved | None = None
+    """With `k` and a joined `truth`: its positives that no row has."""
 
     @property
     def prevalence(self) -> float | None:
@@ -84,7 +89,9 @@ class Plan:
         return self.request
 
 
-def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Plan:
+def make_plan(
+    request: Request, limits: Limits, *, picture: bool = False, provenance: Provenance = NO_PROVENANCE
+) -> Plan:
     """Settles a request, or refuses it. With `picture`, it also refuses one that leaves nothing to draw."""
     sent = columns_of(request)
     columns = output_columns(request, sent)
@@ -121,6 +128,7 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
 
     decision, groups = options.decision, fields_of(request, GroupFields).groups
     register = metrics(decision.beta, decision.cost_fp, decision.cost_fn) if options.has_decisions else {}
+    judgments = provenance.judgments if fields_of(request, TopKFields).k else None
     return Plan(
         request=request,
         options=options,
@@ -139,6 +147,8 @@ def make_plan(request: Request, limits: Limits, *, picture: bool = False) -> Pla
         gate=gate,
         periods=periods,
         costs=costs,
+        provenance=provenance,
+        unretrieved=find_unretrieved(request, judgments, truth, row_filter) if judgments else None,
     )
 
 

@@ -9,6 +9,7 @@ from rocserve.planning.outputs import Output
 from rocserve.planning.plan import Plan, make_plan
 from rocserve.planning.sections import DATA_FIELDS, Sent, fields_by_section
 from rocserve.refusal import Path, Refusal, invalid
+from rocserve.schemas.provenance import Provenance
 from rocserve.schemas.report import SECTIONS, ReportRequest
 from rocserve.schemas.requests import Request
 
@@ -33,7 +34,7 @@ class _Options:
     refused: dict[Path, Refusal] = field(default_factory=dict)
 
 
-def plan_report(request: ReportRequest, limits: Limits) -> ReportPlan:
+def plan_report(request: ReportRequest, limits: Limits, provenance: Provenance) -> ReportPlan:
     """Leaves out a section that the rows do not allow. Refuses an option that is refused wherever it is taken."""
     by_section, options = fields_by_section(request), _Options()
     plans: dict[str, Plan] = {}
@@ -41,7 +42,7 @@ def plan_report(request: ReportRequest, limits: Limits) -> ReportPlan:
     settled: Sent = {}
     for name in dict.fromkeys(name for name in (*_PLANNED_FIRST, *SECTIONS) if name in by_section):
         try:
-            plans[name] = _plan(SECTIONS[name], by_section[name] | settled, limits, options)
+            plans[name] = _plan(SECTIONS[name], by_section[name] | settled, limits, options, provenance)
         except Refusal as refusal:
             if refusal.status != 422 or name == "compare":
                 raise
@@ -59,11 +60,11 @@ def plan_report(request: ReportRequest, limits: Limits) -> ReportPlan:
     return ReportPlan(_sharing_sorts({name: plans[name] for name in SECTIONS if name in plans}), left_out)
 
 
-def _plan(kind: type[Request], fields: Sent, limits: Limits, options: _Options) -> Plan:
+def _plan(kind: type[Request], fields: Sent, limits: Limits, options: _Options, provenance: Provenance) -> Plan:
     """A section's plan, without the options that its endpoint refuses. Another section may have a use for them."""
     while True:
         try:
-            plan = make_plan(kind.model_construct(**fields), limits)
+            plan = make_plan(kind.model_construct(**fields), limits, provenance=provenance)
         except Refusal as refusal:
             path = refusal.faults[0].path
             if refusal.status != 422 or not path or path[0] not in fields or path[0] in _ESSENTIAL:

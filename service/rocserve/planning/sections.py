@@ -3,7 +3,6 @@
 from typing import Any
 
 from rocserve.planning.columns import columns_of
-from rocserve.planning.naming import used_codes
 from rocserve.planning.outputs import check_one_each
 from rocserve.planning.targets import REPORTED
 from rocserve.refusal import echo, invalid
@@ -55,8 +54,8 @@ def _with_one_positive(sent: Sent) -> Sent:
     if "positive_label" not in sent or "labels" not in sent:
         raise invalid(("also_positive",), "This needs `labels` and a `positive_label`. Send those too.")
     labels, positive, wanted = sent["labels"], sent["positive_label"], set(map(canonical, others))
-    found = {canonical(labels.names[code]) for code in used_codes(labels.codes, len(labels.names)).tolist()}
-    if absent := wanted - found:
+    # The names of joined labels include those that only unmatched rows of `truth` have.
+    if absent := wanted.difference(map(canonical, labels.names)):
         raise invalid(("also_positive",), f"No row has the label {echo(min(absent))}. Correct or remove it.")
     names = [positive if canonical(name) in wanted else name for name in labels.names]
     return sent | {"labels": Categories(labels.codes, names)}

@@ -20,6 +20,8 @@ from rocserve.spelling import canonical, folded, natural_order
 _SPELLINGS_PER_CLASS = 8
 _MOST_LISTED = 100
 _FEW_CODES = 4
+# Not + or -, which tell classes apart, as in ER+ and ER-.
+_PUNCTUATION = " \t\n.,;:!*`'\"()[]"
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,7 +185,7 @@ class _Reading:
 
     def matched(self, classes: list[str], by_position: bool) -> dict[str, int]:
         """Each spelling's class."""
-        finder, class_of = _Finder(classes), {}
+        finder, class_of = ClassFinder(classes), {}
         for spelling in self.spellings():
             if len(found := finder.matches(spelling)) == 1:
                 class_of[spelling] = found[0]
@@ -193,19 +195,46 @@ class _Reading:
             elif by_position:
                 rest = f"is not a column number from 0 to {len(classes) - 1}. Send `classes`, in the columns' order."
             else:
-                rest = f"is not in `classes` ({echo_all(classes)}). Correct it, or add it there."
+                remedy = _misspelling_remedy(spelling, classes) or "Correct it, or add it there."
+                rest = f"is not in `classes` ({echo_all(classes)}). {remedy}"
             raise invalid(self.place_of({spelling}), f"The label {echo(spelling)} {rest}")
         return class_of
 
     def third_label(self, classes: list[str], class_of: dict[str, int], positive: int | None) -> Refusal:
-        """Points at the rarest negative, which is the likeliest slip."""
-        rows = sum(np.bincount(column.classes(class_of), minlength=len(classes)) for column in self.columns)
-        rarest = min((index for index in range(len(classes)) if index != positive), key=lambda index: rows[index])  # type: ignore[index]
+        """The error for a binary problem with more labels. It points at the rarest negative, the likeliest slip."""
+        rows = [np.bincount(column.classes(class_of), minlength=len(classes)) for column in self.columns]
+        negatives = (index for index in range(len(classes)) if index != positive)
+        rarest = min(negatives, key=lambda index: (rows[0][index] > 0, sum(counts[index] for counts in rows)))
+        others = [name for index, name in enumerate(classes) if index != rarest]
+        if rows[0][rarest]:
+            usual = "Correct it, or list every label in `classes` to count all but the positive one as negative."
+            usual = graded_remedy(classes) or usual
+        else:
+            usual = "Only the predictions have it. Replace it with the label that it stands for."
         return invalid(
             self.place_of({spelling for spelling, index in class_of.items() if index == rarest}),
-            f"The label {echo(classes[rarest])} is a third one, among {echo_all(classes)}. Correct it, or list "
-            "every label in `classes` to count all but the positive one as negative.",
+            f"The label {echo(classes[rarest])} is a third one, among {echo_all(classes)}. "
+            + (_misspelling_remedy(classes[rarest], others) or usual),
         )
+
+
+def graded_remedy(labels: list[str]) -> str | None:
+    """What to do about more than two labels in a binary problem, if they look like grades of relevance."""
+    if len(labels) <= 2 or not all(canonical(label).removeprefix("-").isdecimal() for label in labels):
+        return None
+    return (
+        "If these are grades, such as of relevance, recode them to 1 for every grade that counts as positive and 0 for "
+        "the others; on /report, list the further positive grades in `also_positive`. If one marks unlabelled rows, "
+        "list it in `ignore_labels`."
+    )
+
+
+def _misspelling_remedy(label: str, classes: list[str]) -> str | None:
+    """What to do about a label that is a class's name but for its punctuation, as a language model may write it."""
+    bare = folded(label).strip(_PUNCTUATION)
+    if meant := next((name for name in classes if folded(name).strip(_PUNCTUATION) == bare), None):
+        return f"It looks like {echo(meant)}. Spell them alike: as a class of its own, it would not count as that one."
+    return None
 
 
 def _by_folding(spellings: list[str]) -> dict[str, list[str]]:
@@ -215,7 +244,7 @@ def _by_folding(spellings: list[str]) -> dict[str, list[str]]:
     return alike
 
 
-class _Finder:
+class ClassFinder:
     """Finds a label among classes: as spelled, or failing that without regard to case and spaces."""
 
     def __init__(self, classes: list[str]) -> None:
@@ -234,11 +263,13 @@ def _positive_class(request: Request, classes: list[str]) -> tuple[int | None, s
         if set(spelled) <= {"0", "1"} or set(spelled) <= {"-1", "1"}:
             return (spelled.index("1"), classes[spelled.index("1")]) if "1" in spelled else (None, "1")
         message = f"Say which label is positive with `positive_label`. The labels are {echo_all(classes)}."
-        raise _with_labels(
-            message + " To score every class, send `score_matrix`." * (len(classes) > 2 and not request.task), classes
-        )
+        if len(classes) > 2 and not request.task:
+            if graded := graded_remedy(classes):
+                message = f"The labels are {echo_all(classes)}, but one score per row needs two. {graded}"
+            message += " To score every class, send `score_matrix`."
+        raise _with_labels(message, classes)
     wanted = canonical(request.positive_label)
-    found = _Finder(classes).matches(wanted)
+    found = ClassFinder(classes).matches(wanted)
     if len(found) == 1:
         return found[0], classes[found[0]] if request.classes else wanted.strip()
     if not found and request.classes is None and len(classes) <= 1:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 from typing import Any, TypeVar
@@ -13,8 +14,9 @@ from rocserve.formats.json_body import holds_request, json_fields
 from rocserve.formats.places import Parsed, R, json_place, parameter_place, placing
 from rocserve.formats.query import TableQuery
 from rocserve.formats.query_string import BarePlus, meant
+from rocserve.formats.tables import zero_shot
 from rocserve.formats.tables.class_scores import ClassScores
-from rocserve.formats.tables.classes import name_classes
+from rocserve.formats.tables.classes import NamedColumns, match_classes
 from rocserve.formats.tables.columns import Columns
 from rocserve.formats.tables.description import describe_table
 from rocserve.formats.tables.join import read_joined
@@ -28,6 +30,7 @@ from rocserve.formats.validation import validate
 from rocserve.refusal import invalid
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.fields import COLUMN_FIELDS
+from rocserve.schemas.provenance import NO_PROVENANCE
 from rocserve.schemas.requests import Request
 
 Q = TypeVar("Q", bound=Request)
@@ -50,7 +53,9 @@ def assemble(
             with placing(json_place, rows[0].title):
                 saved = json_fields(request_type, upload.data, allowance)
                 assert isinstance(saved, dict)
-                return Parsed(validate(request_type, saved | _settle_pluses(asked.options, {})), json_place)
+                return Parsed(
+                    validate(request_type, match_classes(saved | _settle_pluses(asked.options, {})).fields), json_place
+                )
     return _of_tables(request_type, rows, truth, asked, allowance)
 
 
@@ -65,28 +70,32 @@ def _of_tables(
         uses = list(list_uses(request_type, asked))
     given = {*(use.field for use in uses), *asked.options}
     names_segments = any(field.named for name, field in COLUMN_FIELDS.items() if name in given)
-    wanted = _wanted(uses, asked, others=request_type.searches_other_columns and not names_segments)
-    if not request_type.needs_labels:
-        wanted.optional = [use for use in uses if use.is_default and use.field == "labels"]
+    class_lists = zero_shot.label_requests(uses)
+    wanted = _wanted(uses + class_lists, asked, others=request_type.searches_other_columns and not names_segments)
+    may_lack = [use for use in uses if use.is_default and use.field == "labels" and not request_type.needs_labels]
+    wanted.optional = may_lack + class_lists
     if truth:
-        table, notes["join"] = read_joined(rows, truth, wanted, asked, allowance)
+        table, notes["join"], provenance = read_joined(rows, truth, wanted, asked, allowance)
     else:
-        table = read_parts(rows, wanted, allowance)
+        table, provenance = read_parts(rows, wanted, allowance), NO_PROVENANCE
+    place = partial(place_in, table.origins)
+    with placing(place):
+        zero_shot.name_scores(table, class_lists)
     if wanted.others:
         notes["skipped_columns"] = use_as_segments(table, allowance.limits.max_name_bytes)
     if truth and request_type.needs_labels:
         with placing(parameter_place):
             _refuse_unlabelled(notes["join"], asked)
 
-    place = partial(place_in, table.origins)
     with placing(place):
         options = _settle_pluses(asked.options, table.columns)
-        if classes := name_classes(table.columns, options, allowance.limits.max_classes):
-            options["classes"] = classes
         if wanted.others:
             options["segments"] = {}
-        request = validate(request_type, options | _fields(table.columns, options.get("classes")))
-    return Parsed(request, place, {"columns_used": _columns_used(table), **notes})
+        matched = match_classes(options | _fields(table.columns))
+    with placing(matched.place(place)):
+        request = validate(request_type, matched.fields)
+    provenance = replace(provenance, has_named_scores=matched.has_named_scores)
+    return Parsed(request, matched.place(place), {"columns_used": _columns_used(table), **notes}, provenance)
 
 
 def _wanted(uses: list[Use], asked: TableQuery, others: bool) -> Wanted:
@@ -134,26 +143,25 @@ def _names(columns: Columns) -> Collection[str]:
     return names
 
 
-def _fields(columns: Columns, classes: Any) -> dict[str, Any]:
+def _fields(columns: Columns) -> dict[str, Any]:
     fields: dict[str, Any] = {}
-    matrices: dict[str, list[Any]] = defaultdict(list)
+    matrices: dict[str, dict[str, Any]] = defaultdict(dict)
     for use, column in columns.items():
-        if isinstance(column, ClassScores):
-            with use.refusing():
-                column = column.in_order_of(list(map(str, classes))) if isinstance(classes, list) else column.matrix
-        has_lists = isinstance(column, np.ndarray) and column.ndim > 1
+        has_lists = isinstance(column, ClassScores) or (isinstance(column, np.ndarray) and column.ndim > 1)
         if use.path[0] == "models":
             field = "score_matrix" if has_lists else use.path[-1]
             fields.setdefault("models", []).append({"name": use.names[0], field: column})
         elif use.is_named:
             fields.setdefault(use.field, {})[use.names[0]] = column
         elif use.kind and use.kind.is_matrix and not has_lists:
-            matrices[use.field].append(column)
+            matrices[use.field][use.names[0]] = column
         else:
             fields[use.field] = column
     if len(fields.get("models", ())) == 1:
         raise invalid(("models",), "Only one column is named. Name one per model, as in `models=old&models=new`.")
-    return fields | {field: np.column_stack(parts) for field, parts in matrices.items()}
+    for field, parts in matrices.items():
+        fields[field] = NamedColumns(np.column_stack(list(parts.values())), list(parts))
+    return fields
 
 
 def _columns_used(table: Table) -> dict[str, list[str]]:

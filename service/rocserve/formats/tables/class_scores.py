@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocserve.formats.ordering import by_number
-from rocserve.refusal import echo, echo_all
+from rocserve.refusal import echo
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.cells import CellError
-from rocserve.spelling import canonical, folded
 
 _EVERY_CLASS = (
     "Every row needs a score for every class: ask the model for all, as `top_k=None` does in Hugging Face. "
@@ -27,17 +26,6 @@ class ClassScores:
 
     def __len__(self) -> int:
         return len(self.matrix)
-
-    def in_order_of(self, classes: Sequence[str]) -> NDArray[np.float64]:
-        """Names that are all others, such as 0 and 1 for LABEL_0 and LABEL_1, rename the classes in their order."""
-        own, given = ([folded(canonical(name)) for name in names] for names in (self.classes, classes))
-        if own == given or (len(own) == len(given) and set(own).isdisjoint(given)):
-            return self.matrix
-        if sorted(classes) == sorted(self.classes):
-            return self.matrix[:, list(map(self.classes.index, classes))]
-        if sorted(own) == sorted(set(given)):
-            return self.matrix[:, list(map(own.index, given))]
-        raise CellError((), f"These scores are for {echo_all(self.classes)}, but the classes are {echo_all(classes)}.")
 
 
 def gather_scores(lengths: NDArray[Any], names: Categories, scores: NDArray[np.float64]) -> ClassScores:

@@ -1,4 +1,4 @@
-"""CSV and TSV."""
+"""Delimited text: CSV, TSV, and cells separated by spaces."""
 
 from collections.abc import Collection, Mapping
 
@@ -9,6 +9,7 @@ from rocserve.formats.byte_scans import count_byte
 from rocserve.formats.tables.columns import POLARS_ERRORS, Columns, check_rows
 from rocserve.formats.tables.header import Header, find_header
 from rocserve.formats.tables.rows import Rows, count_lines, has_stray_quote, regular_rows, wrong_width
+from rocserve.formats.tables.spaces import is_space_separated, spaces_to_tabs
 from rocserve.formats.tables.uses import Use
 from rocserve.formats.tables.wanted import Pick, Wanted, positions_of
 from rocserve.formats.tables.written import read_cells
@@ -25,6 +26,9 @@ _SAMPLED_BYTES = 4096
 def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
     text = upload.as_utf8()
     header = find_header(text, upload, wanted)
+    if is_space_separated(text, header, upload, wanted):
+        text = spaces_to_tabs(text)
+        header = find_header(text, upload, wanted, "\t")
     picks = wanted.choose(header.names)
     lines = count_lines(text, header.end)
     check_rows(picks, lines, allowance)

@@ -34,10 +34,10 @@ class Header:
     is_quoted: bool
 
 
-def find_header(text: bytes, upload: Upload, wanted: Wanted) -> Header:
+def find_header(text: bytes, upload: Upload, wanted: Wanted, separators: str = _SEPARATORS) -> Header:
     """The first line with all the wanted columns; or else the likeliest, so that a refusal can list its names."""
     lines = []
-    for line in _lines(text):
+    for line in _lines(text, separators):
         if wanted.has_header and wanted.are_among(line.names):
             return line
         lines.append(line)
@@ -67,26 +67,30 @@ def choose_line(lines: Sequence[Sequence[str]], wanted: Wanted) -> int:
     filled = [sum(bool(cell.strip()) for cell in line) for line in lines]
     # A title may have a number too, but it does not fill its line.
     full = [at for at, count in enumerate(filled) if 2 * count > max(filled)] or [0]
-    numbers = next((at for at in full if any(map(_NUMBER.fullmatch, lines[at]))), full[0])
+    numbers = next((at for at in full if any(map(is_number, lines[at]))), full[0])
     return max((at for at in full if at < numbers), key=lambda at: (filled[at], at), default=full[0])
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
 
 
 def numbered(width: int) -> list[str]:
     return [str(number) for number in range(1, width + 1)]
 
 
-def _lines(text: bytes) -> Iterator[Header]:
+def _lines(text: bytes, separators: str) -> Iterator[Header]:
     """Each of the first lines that are not empty, under each separator."""
     filled = (line for line in _LINE.finditer(text, 0, _SEARCHED_BYTES) if _FILLED.search(line[0]))
     for first in islice(filled, SEARCHED_LINES):
-        yield from _splits(text, first.start(), _SEPARATORS)
+        yield from _splits(text, first.start(), separators)
         if first[0].startswith(_COMMENT):
-            yield from _splits(text, first.start() + len(_COMMENT), _SEPARATORS + " " * _has_spaced_row(text, first))
+            yield from _splits(text, first.start() + len(_COMMENT), separators + " " * _has_spaced_row(text, first))
 
 
 def _has_spaced_row(text: bytes, line: re.Match[bytes]) -> bool:
     row = _LINE.match(text, line.end(), _SEARCHED_BYTES)
-    return bool(row and all(map(_NUMBER.fullmatch, row[0].decode(errors="replace").split(" "))) and b" " in row[0])
+    return bool(row and all(map(is_number, row[0].decode(errors="replace").split(" "))) and b" " in row[0])
 
 
 def _splits(text: bytes, start: int, separators: str) -> Iterator[Header]:

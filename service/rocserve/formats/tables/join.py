@@ -1,7 +1,7 @@
-"""A table of labels, joined to the rows on an id. Every row stays, once."""
+"""A left join of the rows with a table of labels, `truth`. Every row stays, once."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,155 +11,247 @@ from numpy.typing import NDArray
 
 from rocserve.formats import texts
 from rocserve.formats.allowance import Allowance
-from rocserve.formats.places import parameter_place, placing
+from rocserve.formats.places import parameter_place, placed, placing
 from rocserve.formats.query import TableQuery
-from rocserve.formats.query_string import meant
-from rocserve.formats.tables import columns, series
+from rocserve.formats.tables import columns, ids, implied_labels
 from rocserve.formats.tables.columns import Column
-from rocserve.formats.tables.origins import place_in
+from rocserve.formats.tables.ids import Indices, JoinKey
+from rocserve.formats.tables.origins import Origin, place_in
 from rocserve.formats.tables.parts import Part, Table, read_parts
-from rocserve.formats.tables.uses import JOIN, TRUTH_FIELDS, Use
-from rocserve.formats.tables.wanted import TRUTH_NAMES, Wanted
-from rocserve.refusal import Fault, Refusal, echo, echo_all, invalid
-from rocserve.schemas.categories import Categories, recode, spell, to_categories
-from rocserve.schemas.cells import CellError
+from rocserve.formats.tables.uses import JOIN, OTHER, TRUTH_FIELDS, Use
+from rocserve.formats.tables.wanted import Wanted
+from rocserve.refusal import Refusal, echo, invalid
+from rocserve.schemas.categories import Categories, recode, to_categories
 from rocserve.schemas.fields import OUTPUT_FIELDS
+from rocserve.schemas.provenance import Judgments, Provenance
 from rocserve.spelling import canonical, folded
 
 BY_POSITION = "position"
 
-Rows = NDArray[np.int64]
+_TOTALS = ("total", "totals", "grand total")
+
+
+@dataclass(frozen=True, eq=False)
+class _Side:
+    """One of the two tables, with its join key and its `groups` column, if that is known."""
+
+    table: Table
+    key: JoinKey
+    origin: Origin | None
+    """Where the key's first column is. None if the rows are paired by position."""
+    groups: pl.Series | None
+
+    def error(self, row: int, message: str) -> Refusal:
+        place = self.origin.place(row) if self.origin else f"Row {row + 1}"
+        return invalid((JOIN,), f"{place}: {message}")
+
+
+@dataclass(frozen=True, eq=False)
+class _Matching:
+    matches: Indices
+    """For each row, the row of `truth` that labels it, or -1."""
+    firsts: Indices
+    """For each row of `truth`, the first labelled row with its id, or -1 if the id is null."""
+    unused: Indices
+    """The rows of `truth` whose id no row has."""
+    row_codes: Indices
 
 
 def read_joined(
     row_parts: Sequence[Part], truth_parts: Sequence[Part], wanted: Wanted, asked: TableQuery, allowance: Allowance
-) -> tuple[Table, dict[str, int]]:
-    """The joined table, and the answer's `join`. A refusal raised here already names its places.
+) -> tuple[Table, dict[str, int], Provenance]:
+    """The joined table, the response's `join`, and the provenance. An error raised here already names its place.
 
-    The labels come from the truth. Any other column comes from the rows, or else from the truth.
+    The labels come from `truth`. Any other column comes from the rows, or else from `truth`.
     """
+    rows, truth = _read_sides(row_parts, truth_parts, wanted, asked, allowance)
+    matching = _match(rows, truth)
+    matches = matching.matches
+    groups = _encode_groups(rows, truth, matching)
+    with placing(partial(place_in, truth.table.origins)):
+        _check_repeats(truth, matching.firsts)
+    if len(matching.firsts) and matches.max() < 0:
+        message = f"No id is in both tables: the rows have {_examples(rows)}, and `truth` has {_examples(truth)}."
+        raise placed(invalid((JOIN,), message), parameter_place)
+
+    from_truth = {use: columns.take(column, matches) for use, column in truth.table.columns.items()}
+    origins = {use: replace(origin, matches=matches) for use, origin in truth.table.origins.items()}
+    joined = Table(rows.table.columns | from_truth, origins | rows.table.origins, [], rows.table.names)
+    is_labelled = matches >= 0
+    matched = int(np.count_nonzero(is_labelled))
+    if "unmatched_label" in asked.reading:
+        _check_near_misses(rows, truth, matching)
+        with placing(parameter_place):
+            implied_labels.fill_unmatched(joined, ~is_labelled, asked.reading["unmatched_label"])
+        is_labelled = matching.row_codes >= 0
+    counts = {"matched": matched, "rows_without_truth": len(matches) - matched}
+    # Several rows for an id are intended where `clusters` or `arms` says so.
+    expects_repeats = any(use.field in ("clusters", "arms") for use in joined.columns)
+    repeated = 0 if expects_repeats else int(np.count_nonzero(np.bincount(matching.row_codes[is_labelled]) > 1))
+    judgments = _judgments(truth.table, matching, groups) if asked.options.get("k") else None
+    return joined, counts | {"truth_without_rows": len(matching.unused)}, Provenance(repeated, judgments)
+
+
+def _read_sides(
+    row_parts: Sequence[Part], truth_parts: Sequence[Part], wanted: Wanted, asked: TableQuery, allowance: Allowance
+) -> tuple[_Side, _Side]:
+    """Reads both tables. Two names in `join` are a composite key if both tables have both, and otherwise a rename."""
     with placing(parameter_place):
-        row_id, truth_id = _id_uses(asked.reading.get(JOIN, []))
-    by_position = [row_id, truth_id] if row_id.names == truth_id.names == (BY_POSITION,) else []
+        keys = _key_requests(asked.reading.get(JOIN, []))
+    by_position = keys if [key.names for key in keys] == [(BY_POSITION,)] else []
+    may_rename = len(keys) == 2
     labels = [use for use in wanted.uses if use.field in TRUTH_FIELDS]
     others = [use for use in wanted.uses if use not in labels]
-    movable = [use for use in others if use.field not in (*OUTPUT_FIELDS, "models")]
-    rows = read_parts(row_parts, replace(wanted, uses=[row_id, *others], optional=movable + by_position), allowance)
+    movable = [use for use in others if use.field not in (*OUTPUT_FIELDS, "models", OTHER)]
+    optional = [*wanted.optional, *movable, *by_position, *(keys[1:] if may_rename else ())]
+    rows = read_parts(row_parts, replace(wanted, uses=[*keys, *others], optional=optional), allowance)
+    if not len(rows) and rows.origins:
+        title = next(iter(rows.origins.values())).spans[0].title or "The first table"
+        raise invalid((), f"{title} has a header, but no rows. Send at least one.")
 
-    uses = [truth_id, *labels, *(use for use in rows.absent if use != row_id)]
-    optional = [use for use in labels if use.is_default] + by_position
-    # A truth whose columns are asked for by name has a header, even if the rows have none.
+    truth_keys = keys[1:] if may_rename and not _has_ids(rows, keys[1]) else keys
+    uses = [*truth_keys, *labels, *(use for use in rows.absent if use in movable)]
+    # A truth whose columns are requested by name has a header, even if the rows have none.
     has_header = wanted.has_header or not any(use.names[0].isdecimal() for use in uses)
-    asked_of_truth = replace(wanted, uses=uses, optional=optional, others=False, has_header=has_header)
-    truth = read_parts(truth_parts, asked_of_truth, allowance)
+    # A column's number means the same in both tables only if the key says so.
+    shared = [
+        replace(use, field=JOIN)
+        for use in others
+        if use.field == "groups" and (wanted.has_header or any(key.names == use.names for key in truth_keys))
+    ]
+    default_labels = next((use for use in labels if use.is_default), None)
+    optional = [*shared, *by_position, *(keys[:1] if may_rename else ()), *(labels if default_labels else ())]
+    of_truth = replace(wanted, uses=uses + shared, optional=optional, others=False, has_header=has_header)
+    of_truth.others_without = default_labels if "unmatched_label" in asked.reading else None
+    truth = read_parts(truth_parts, of_truth, allowance)
 
-    row_ids, truth_ids = _take_ids(rows), _take_ids(truth)
-    if row_ids is None or truth_ids is None:
-        with placing(parameter_place):
-            row_ids = truth_ids = _positions(rows, truth, has_ids=row_ids is not None or truth_ids is not None)
-    if labels and labels[0] in truth.absent:
-        with placing(parameter_place):
-            truth.columns[labels[0]] = _all_positive(truth, len(truth_ids), asked)
-
-    with placing(partial(place_in, truth.origins)):
-        matches, unused = _match(row_ids, truth_ids, truth)
-    joined = Table(
-        rows.columns | {use: columns.take(column, matches) for use, column in truth.columns.items()},
-        {use: replace(origin, matches=matches) for use, origin in truth.origins.items()} | rows.origins,
-        [],
-        rows.names,
-    )
-    unmatched = int(np.count_nonzero(matches < 0))
-    if "unmatched_label" in asked.reading:
-        with placing(parameter_place):
-            _label_unmatched(joined, matches < 0, asked.reading["unmatched_label"])
-    return joined, {"matched": len(matches) - unmatched, "rows_without_truth": unmatched, "truth_without_rows": unused}
+    is_renamed = may_rename and not (truth_keys == keys and _has_ids(truth, keys[0]))
+    truth_count = len(truth)
+    row_side = _side(rows, keys[:1] if is_renamed else keys)
+    truth_side = _side(truth, keys[1:] if is_renamed else keys)
+    with placing(parameter_place):
+        if not (row_side.key and truth_side.key):
+            positions = _positions(len(rows), truth_count, has_ids=bool(row_side.key or truth_side.key))
+            row_side, truth_side = replace(row_side, key=[positions]), replace(truth_side, key=[positions])
+        if default_labels and default_labels in truth.absent:
+            truth.columns[default_labels] = implied_labels.all_positive(truth, truth_count, asked)
+    return row_side, truth_side
 
 
-def _id_uses(names: Sequence[str]) -> tuple[Use, Use]:
-    if not 1 <= len(names) <= 2:
+def _key_requests(names: Sequence[str]) -> list[Use]:
+    if not names:
         raise invalid(
             (JOIN,),
-            "With `truth`, name the one column of ids that it shares with the rows, as in `join=id`. Give two names "
-            f"if `truth` calls it otherwise, or `join={BY_POSITION}` to pair the rows in order.",
+            "With `truth`, name the column of ids that it shares with the rows, as in `join=id`. Repeat `join` for a "
+            f"composite key or for the name in `truth`, or send `join={BY_POSITION}` to pair the rows in order.",
         )
-    return Use(JOIN, (names[0],), (JOIN,)), Use(JOIN, (names[-1],), (JOIN,))
+    distinct = list(dict.fromkeys(names))
+    return [Use(JOIN, (name,), (JOIN, name) if len(distinct) > 1 else (JOIN,)) for name in distinct]
 
 
-def _take_ids(table: Table) -> pl.Series | None:
-    """Removes the ids from the table's columns. Whole numbers stay numbers, and all else becomes text."""
-    use = next((use for use in table.columns if use.field == JOIN), None)
-    if use is None:
-        return None
-    ids = table.columns.pop(use)
-    assert isinstance(ids, pl.Series)
-    with placing(partial(place_in, table.origins)), use.refusing():
-        if ids.dtype.is_nested():
-            raise CellError((), "This column holds nested values. Point at an id within them: a number or text.")
-        if ids.dtype.is_float():
-            # This refuses a fraction, and a number too large for a float to have kept its digits.
-            to_categories(ids.cast(pl.Float64).to_numpy())
-            return ids.cast(pl.Int64)
-    return ids if ids.dtype.is_integer() else texts.as_text(ids)
+def _has_ids(table: Table, key: Use) -> bool:
+    """Whether the table has the column. A pointer whose first step exists may still lead to nothing."""
+    return any(
+        use.path == key.path and (table.origins[use].column in table.names or not columns.is_null(column).all())
+        for use, column in table.columns.items()
+    )
 
 
-def _positions(rows: Table, truth: Table, has_ids: bool) -> pl.Series:
+def _side(table: Table, keys: Sequence[Use]) -> _Side:
+    """Takes the columns of ids out of the table."""
+    key, origin, groups = [], None, None
+    for use, column in list(table.columns.items()):
+        is_key = any(use.path == each.path for each in keys)
+        with placing(partial(place_in, {use: table.origins[use]})), use.refusing():
+            if use.field == JOIN:
+                assert isinstance(column, pl.Series)
+                del table.columns[use]
+                if is_key:
+                    key.append(ids.as_ids(column))
+                    origin = origin or table.origins[use]
+                elif use.path == ("groups",):
+                    groups = ids.as_ids(column)
+        if use.field == JOIN and not is_key:
+            del table.origins[use]
+    side = _Side(table, key, origin, groups)
+    for end in np.cumsum([span.rows for span in origin.spans if span.rows]).tolist() if origin else ():
+        if any(folded(str(column[end - 1])).rstrip(":") in _TOTALS for column in key):
+            raise side.error(end - 1, f"The last row has the id {ids.show(key, end - 1)}. Remove the row of totals.")
+    return side
+
+
+def _positions(rows: int, labels: int, has_ids: bool) -> pl.Series:
     if has_ids:
         raise invalid((JOIN,), f"Only one of the tables has a column {BY_POSITION!r}. Rename it, or give both one.")
-    if len(rows) != len(truth):
-        found = f"There are {len(rows):,} rows and {len(truth):,} labels in `truth`"
+    if rows != labels:
+        found = f"There are {rows:,} rows and {labels:,} labels in `truth`"
         raise invalid((JOIN,), f"{found}, so they cannot be paired in order. Check `labels`, or join on an id.")
-    return pl.int_range(len(rows), eager=True)
+    return pl.int_range(rows, eager=True)
 
 
-def _all_positive(truth: Table, count: int, asked: TableQuery) -> Categories:
-    """The labels of a truth that only lists the positives."""
-    positive, names = asked.options.get("positive_label"), [name for name in truth.names if name.strip()]
-    if positive is None or "unmatched_label" not in asked.reading or not TRUTH_NAMES.isdisjoint(map(folded, names)):
-        message = (
-            f"`truth` has no column 'label' or 'labels'; its columns are {echo_all(names)}. Name the right one with "
-            "`labels=`. If it only lists the positives, send `positive_label` and `unmatched_label`."
-        )
-        raise Refusal(422, "invalid_request", [Fault(("labels",), message)], {"columns": names})
-    return Categories(np.zeros(count, np.int8), [_spelled(positive, (), "positive_label")])
-
-
-def _match(row_ids: pl.Series, truth_ids: pl.Series, truth: Table) -> tuple[Rows, int]:
-    """For each row its truth's row or -1, and how many rows of the truth have an id that no row has."""
-    if row_ids.dtype != truth_ids.dtype:
-        common = pl.Int128 if row_ids.dtype.is_integer() and truth_ids.dtype.is_integer() else pl.String
-        row_ids, truth_ids = row_ids.cast(common), truth_ids.cast(common)
-    # Numbering the ids as clusters are numbered takes under half the time of polars' join, and finds repeats too.
-    ids = series.to_codes(pl.concat([truth_ids, row_ids]))
-    truth_codes, row_codes = np.split(ids.codes, [len(truth_ids)])
-    # Rows without a label rank after all others, so an id's least rank is its first labelled row.
-    labels = [column for use, column in truth.columns.items() if use.field in TRUTH_FIELDS]
-    ranks = np.arange(len(truth_ids)) + len(truth_ids) * (columns.is_null(labels[0]) if labels else 0)
-    best = np.full(len(ids.names) + 1, unlisted := 2 * len(truth_ids))
+def _match(rows: _Side, truth: _Side) -> _Matching:
+    truth_codes, row_codes, count = ids.encode(truth.key, rows.key)
+    size = len(truth_codes)
+    # Rows without a label rank after all others, so an id's lowest rank is its first labelled row.
+    labels = [column for use, column in truth.table.columns.items() if use.field in TRUTH_FIELDS]
+    ranks = np.arange(size) + size * (columns.is_null(labels[0]) if labels else 0)
+    best = np.full(count + 1, unlisted := 2 * size)
     np.minimum.at(best, truth_codes, ranks)
-    # The last is for the code -1: a null id meets nothing.
+    # The last entry is for the code -1: a null id matches nothing.
     best[-1] = unlisted
-    first_of_id = np.where(best < unlisted, best % max(len(truth_ids), 1), -1)
+    first_of_id = np.where(best < unlisted, best % max(size, 1), -1)
     firsts, matches = first_of_id.take(truth_codes), first_of_id.take(row_codes)
-    _check_repeats(truth, truth_ids, firsts)
-    if len(row_ids) and len(truth_ids) and matches.max() < 0:
-        examples = [echo_all(some.drop_nulls().head(2)) or "null" for some in (row_ids, truth_ids)]
-        raise invalid((JOIN,), "No id is in both tables: the rows have {}, and `truth` has {}.".format(*examples))
-    is_met = np.zeros(len(truth_ids) + 1, np.bool_)
-    is_met[matches[matches >= 0]] = True
-    return matches, int(np.count_nonzero(~is_met[firsts]))
+    is_used = np.zeros(size + 1, np.bool_)
+    is_used[matches[matches >= 0]] = True
+    return _Matching(matches, firsts, np.flatnonzero(~is_used[firsts]), row_codes)
 
 
-def _check_repeats(truth: Table, ids: pl.Series, firsts: Rows) -> None:
+def _examples(side: _Side) -> str:
+    complete = np.flatnonzero(~np.logical_or.reduce([columns.is_null(column) for column in side.key]))
+    return ", ".join(ids.show(side.key, row) for row in complete[:2].tolist()) or "null"
+
+
+def _encode_groups(rows: _Side, truth: _Side, matching: _Matching) -> tuple[Indices, Indices] | None:
+    """The groups of the rows and of `truth` in one numbering, if `truth` has them. They must agree for each id."""
+    if truth.groups is None:
+        return None
+    found = next(((use, column) for use, column in rows.table.columns.items() if use.field == "groups"), None)
+    if found is None:
+        truth_codes = ids.encode([truth.groups], [truth.groups.clear()])[0]
+        return np.append(truth_codes, -1)[matching.matches], truth_codes
+    use, column = found
+    assert isinstance(column, Categories)
+    with placing(partial(place_in, rows.table.origins)), use.refusing():
+        row_groups = ids.as_ids(texts.as_series(column))
+    row_codes, truth_codes, _ = ids.encode([row_groups], [truth.groups])
+    name = echo(rows.table.origins[use].column)
+    remedy = f"Add {name} to `join`." if rows.origin else "Put both tables in one order, or join on an id."
+    for side, cells, codes, partners in (
+        (rows, row_groups, row_codes, matching.matches),
+        (truth, truth.groups, truth_codes, matching.firsts),
+    ):
+        expected = np.append(truth_codes, -1)[partners]
+        if (differs := (codes != expected) & (codes >= 0) & (expected >= 0)).any():
+            row = int(differs.argmax())
+            here, there = ids.show([cells], row), ids.show([truth.groups], int(partners[row]))
+            message = f"This row has {here} in the column {name}, but its match in `truth` has {there}."
+            raise side.error(row, f"{message} {remedy}")
+    return row_codes, truth_codes
+
+
+def _check_repeats(truth: _Side, firsts: Indices) -> None:
     repeats = np.flatnonzero((firsts >= 0) & (firsts != np.arange(len(firsts))))
-    for use, column in truth.columns.items() if len(repeats) else ():
+    for use, column in truth.table.columns.items() if len(repeats) else ():
         values = _comparable(column, use)
         differs = (values[repeats] != values[firsts[repeats]]).reshape(len(repeats), values[:1].size).any(axis=1)
         if (differs := differs & ~columns.is_null(column)[repeats]).any():
             row = int(repeats[differs.argmax()])
             what = "label" if use.field in TRUTH_FIELDS else "value"
-            message = f"The id {echo(ids[row])} has another {what} in an earlier row of `truth`. Keep one for each id."
-            raise invalid(use.cell(row), message)
+            raise invalid(
+                use.cell(row),
+                f"The id {ids.show(truth.key, row)} has another {what} in an earlier row of `truth`. Keep one for "
+                "each id, or add the column that tells these rows apart to `join`.",
+            )
 
 
 def _comparable(column: Column, use: Use) -> NDArray[Any]:
@@ -172,16 +264,23 @@ def _comparable(column: Column, use: Use) -> NDArray[Any]:
     return np.nan_to_num(numbers, nan=-np.inf)
 
 
-def _label_unmatched(table: Table, unmatched: NDArray[np.bool_], label: object) -> None:
-    use = next((use for use in table.columns if use.field == "labels"), None)
-    if use is None:
-        raise invalid(("unmatched_label",), "This needs `labels` that come from `truth`. Remove it.")
-    labels = table.columns[use]
-    assert isinstance(labels, Categories)
-    names = [*labels.names, _spelled(label, labels.names, "unmatched_label")]
-    table.columns[use] = recode(np.where(unmatched, np.int32(len(names) - 1), labels.codes), to_categories(names))
+def _check_near_misses(rows: _Side, truth: _Side, matching: _Matching) -> None:
+    if pair := ids.find_near_miss(rows.key, truth.key, np.flatnonzero(matching.matches < 0), matching.unused):
+        raise rows.error(
+            pair[0],
+            f"The id {ids.show(rows.key, pair[0])} would get `unmatched_label`, but `truth` has "
+            f"{ids.show(truth.key, pair[1])}, which differs only in leading zeros, letter case or spaces. "
+            "Write the ids alike in both tables.",
+        )
 
 
-def _spelled(label: Any, names: Sequence[str], field: str) -> str:
-    with Use(field, (), (field,)).refusing():
-        return spell(meant(label, names, (field,)))
+def _judgments(truth: Table, matching: _Matching, groups: tuple[Indices, Indices] | None) -> Judgments | None:
+    size = len(matching.firsts)
+    # A null id matches nothing, so it is no repeat either.
+    distinct = np.where((matching.firsts == np.arange(size)) | (matching.firsts < 0), np.arange(size), -1)
+    labels = [columns.take(column, distinct) for use, column in truth.columns.items() if use.field in TRUTH_FIELDS]
+    if not labels:
+        return None
+    values = labels[0].codes if isinstance(labels[0], Categories) else np.column_stack([*map(columns.unnamed, labels)])
+    row_groups, truth_groups = groups or (np.zeros(len(matching.matches), np.intp), np.full(size, -1))
+    return Judgments(values, truth_groups, row_groups, matching.matches)

@@ -64,6 +64,8 @@ def _parse(line: bytes, row: int) -> object:
     try:
         return json_text.parse_logged(line)
     except json.JSONDecodeError as error:
+        if "depth" in error.msg:
+            raise malformed(f"Row {row + 1} is nested too deeply to be read. Flatten it.") from None
         raise malformed(f"Row {row + 1} is not valid JSON, at character {error.pos + 1}. {ROW_WANTED}") from None
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from rocserve.formats.places import parameter_place
-from rocserve.formats.tables.uses import OTHER, Use
+from rocserve.formats.tables.uses import Use
 from rocserve.refusal import Path, echo
 
 
@@ -46,7 +46,7 @@ class Origin:
 
 def place_in(origins: Mapping[Use, Origin], path: Path, title: str = "") -> str:
     # A model is one column, whichever of its fields the path goes on to.
-    is_one_of_many = path[0] in ("models", OTHER) or any(use.is_named and use.field == path[0] for use in origins)
+    is_one_of_many = path[0] == "models" or any(len(use.path) > 1 and use.path[0] == path[0] for use in origins)
     root = path[: 2 if is_one_of_many else 1]
     uses = [use for use in origins if use.path[: len(root)] == root]
     steps = [step for step in path[len(root) :] if isinstance(step, int)]

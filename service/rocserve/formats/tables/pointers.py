@@ -6,6 +6,7 @@ from rocserve.formats.tables.tensors import dense_vector, is_vector
 
 Steps = tuple[str, ...]
 EVERY = "*"
+MOST_STEPS = 32
 
 
 def split(name: str) -> Steps:
@@ -38,5 +39,11 @@ def _entry(value: object, step: str, index: int | None) -> object:
         return None
     if index is not None:
         return value[index] if index < len(value) else None
-    # The Open Inference Protocol lists its tensors in no fixed order, each with a name.
-    return next((entry for entry in value if isinstance(entry, dict) and entry.get("name") == step), None)
+    for entry in value:
+        # The Open Inference Protocol gives each tensor a name, and Hugging Face gives each class's score a label.
+        if isinstance(entry, dict) and step in (entry.get("name"), entry.get("label")):
+            return entry
+        # TensorFlow Serving writes a pair of the label and the score.
+        if isinstance(entry, list) and entry[:1] == [step]:
+            return entry
+    return None

@@ -20,6 +20,7 @@ from rocserve.schemas.cells import CellError
 
 # What polars makes of an array, an object, a fraction, a number too long to be exact or half a surrogate pair.
 _MAYBE_NO_TEXT = r"^[\[{]|^-?[0-9]+\.[0-9]+$|^-?[0-9]{16,}$|[\x00\ufffd]"
+_DEEPEST_LIST = 3
 
 
 class _Declined(Exception):
@@ -43,16 +44,16 @@ def read(text: bytes, keys: dict[Use, Key]) -> Columns | None:
     return None if any(map(_is_doubtful, columns.values())) else columns
 
 
-def _dtype(use: Use, example: Any, steps: pointers.Steps) -> Any:
+def _dtype(use: Use, example: Any, steps: pointers.Steps, depth: int = 0) -> Any:
     """The type of as much of the example as the steps need."""
     if steps and isinstance(example, dict) and steps[0] in example:
         return pl.Struct({steps[0]: _dtype(use, example[steps[0]], steps[1:])})
     if steps and isinstance(example, list) and pointers.as_index(steps[0]) is not None:
         return pl.List(_dtype(use, pointers.follow([example], steps[:1])[0], steps[1:]))
-    if isinstance(example, list) and example and not steps and use.is_numeric:
+    if isinstance(example, list) and example and not steps and use.is_numeric and depth < _DEEPEST_LIST:
         if isinstance(example[0], dict) and {"label", "score"} <= example[0].keys():
             return pl.List(pl.Struct({"label": pl.String, "score": pl.Float64}))
-        return pl.List(_dtype(use, example[0], ()))
+        return pl.List(_dtype(use, example[0], (), depth + 1))
     scalars = {bool: pl.Boolean, str: pl.String, float: pl.Float64, int: pl.Float64 if use.is_numeric else pl.Int64}
     if steps or type(example) not in scalars or (use.is_numeric and isinstance(example, str)):
         raise _Declined

@@ -3,7 +3,7 @@
 import ast
 import json
 from contextlib import suppress
-from itertools import repeat
+from itertools import chain, repeat
 from types import NoneType
 from typing import Any
 
@@ -90,7 +90,26 @@ def _is_pair(entry: Any) -> bool:
 def _numbers(use: Use, values: list[Any]) -> NDArray[np.float64]:
     if use.kind is Kind.LABEL_MATRIX:
         values = [int(value) if isinstance(value, bool) else value for value in values]
-    return quantities.to_floats(values, are_scores=use.kind is Kind.SCORES)
+    are_scores = use.kind is Kind.SCORES
+    with suppress(CellError):
+        return quantities.to_floats(values, are_scores)
+    return quantities.to_floats(_unquoted(values), are_scores)
+
+
+def _unquoted(values: list[Any], width: int = 0) -> list[Any]:
+    """The values, with each number in quotes as that number. `width` is that of a matrix whose cells these are."""
+    numbers = list(values)
+    for at, value in enumerate(values):
+        if isinstance(value, str):
+            try:
+                # Python alone allows an underscore between digits.
+                numbers[at] = float(value.replace("_", "?")) if value.strip() else None
+            except ValueError:
+                message = (
+                    f"Found the text {echo(value)} where a number belongs. Send a number, or null if it is missing."
+                )
+                raise CellError(divmod(at, width) if width else (at,), message) from None
+    return numbers
 
 
 def _matrix(use: Use, values: list[Any], width: int) -> NDArray[Any]:
@@ -98,7 +117,11 @@ def _matrix(use: Use, values: list[Any], width: int) -> NDArray[Any]:
     nulls = [None] * width
     rows = [nulls if row is None else row for row in values]
     quantities.check_rows(rows, width)
-    return quantities.to_label_cells(rows) if use.kind is Kind.LABEL_MATRIX else quantities.to_score_matrix(rows)
+    to_matrix = quantities.to_label_cells if use.kind is Kind.LABEL_MATRIX else quantities.to_score_matrix
+    with suppress(CellError):
+        return to_matrix(rows)
+    cells = _unquoted(list(chain.from_iterable(rows)), width)
+    return to_matrix([cells[row * width : (row + 1) * width] for row in range(len(rows))])
 
 
 def _class_scores(use: Use, values: list[Any]) -> ClassScores:
@@ -133,6 +156,13 @@ def _encodable(column: Categories) -> Categories:
     return column
 
 
+def _as_json(value: object, row: int) -> str:
+    try:
+        return json.dumps(value, default=str)
+    except RecursionError:
+        raise CellError((row,), "This value is nested too deeply to be read. Flatten it, or remove it.") from None
+
+
 def _series(use: Use, values: list[Any]) -> pl.Series:
     """In the one type that holds all the values, and as text if there is none."""
     types = set(map(type, values)) - {NoneType}
@@ -147,7 +177,7 @@ def _series(use: Use, values: list[Any]) -> pl.Series:
     if types and (types <= {int, float} or types == {bool}):
         return pl.Series(values, dtype=pl.Boolean if types == {bool} else pl.Float64, strict=False)
     if not types <= {str}:
-        values = [value if isinstance(value, str | None) else json.dumps(value, default=str) for value in values]
+        values = [value if isinstance(value, str | None) else _as_json(value, row) for row, value in enumerate(values)]
     try:
         text = pl.Series(values, dtype=pl.String)
     except (UnicodeEncodeError, TypeError):

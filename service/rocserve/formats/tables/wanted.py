@@ -49,6 +49,8 @@ class Wanted:
     optional: Collection[Use] = ()
     others: bool = False
     """Every other column is wanted too."""
+    others_without: Use | None = None
+    """Every other column is wanted only if the table lacks this optional one."""
     has_header: bool = True
     sheet: str | None = None
     classes: Collection[str] = ()
@@ -98,7 +100,7 @@ class Wanted:
                 picks[use] = Pick(found[0], steps, tuple(found[1:]))
         if faults:
             raise self.refusal(faults)
-        if self.others:
+        if self.others or self.others_without in self.absent:
             picks |= _others(names, picks.values())
         self.chosen = {use: use.names[0] if pick.steps else names[pick.position] for use, pick in picks.items()}
         return {use: pick for use, pick in picks.items() if pick.position < own}
@@ -129,6 +131,8 @@ def _problem(use: Use, names: Sequence[str], found: list[int]) -> str | None:
             remedy += " To name several, repeat the parameter."
         wanted = " or ".join(map(echo, use.names))
         return f"The table has no column {wanted}; its columns are {_both_ends(names) or 'none'}. {remedy}"
+    if len(pointers.split(use.names[0])) > pointers.MOST_STEPS:
+        return f"This pointer has more than {pointers.MOST_STEPS} steps. Flatten the values."
     first = names[found[0]]
     if other := next((position for position in found if names[position].strip() != first.strip()), None):
         return (

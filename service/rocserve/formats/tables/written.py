@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rocserve.formats import texts
 from rocserve.formats.tables import series
 from rocserve.formats.tables.columns import Column, Columns
+from rocserve.formats.tables.ids import expand_exponents
 from rocserve.formats.tables.uses import JOIN, Use
 from rocserve.formats.tables.wanted import Pick, Wanted
 from rocserve.refusal import echo, invalid
@@ -83,7 +84,7 @@ def _refuse_repeated_header(cells: Mapping[Use, pl.Series], wanted: Wanted) -> N
 
 def _column(use: Use, cells: pl.Series, classes: Collection[str]) -> Column:
     if use.is_categorical:
-        return _categories(use, cells, classes)
+        return _categories(use, expand_exponents(cells) if use.field in ("clusters", "groups") else cells, classes)
     if use.keeps_its_type:
         cells = _without(cells.str.strip_chars(), [""])
         return _ids(cells) if use.field == JOIN else _inferred(use, cells)

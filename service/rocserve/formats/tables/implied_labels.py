@@ -1,0 +1,77 @@
+"""Labels that a join implies: `unmatched_label`, and `positive_label` for a `truth` that only lists the positives."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rocserve.formats import texts
+from rocserve.formats.query import TableQuery
+from rocserve.formats.query_string import meant
+from rocserve.formats.tables.parts import Table
+from rocserve.formats.tables.uses import OTHER, Use
+from rocserve.formats.tables.wanted import TRUTH_NAMES
+from rocserve.refusal import Fault, Refusal, echo, echo_all, invalid
+from rocserve.schemas.categories import Categories, spell
+from rocserve.spelling import canonical, folded
+
+# A column with more distinct values than this is no column of labels, even if it holds a 0.
+_MOST_LABELS = 20
+
+
+def all_positive(truth: Table, rows: int, asked: TableQuery) -> Categories:
+    """The labels of a `truth` without a label column. Its unrequested columns are checked, and then removed."""
+    names = [name for name in truth.names if name.strip()]
+
+    def error(message: str) -> Refusal:
+        return Refusal(422, "invalid_request", [Fault(("labels",), message)], {"columns": names})
+
+    positive = asked.options.get("positive_label")
+    if positive is None or "unmatched_label" not in asked.reading or not TRUTH_NAMES.isdisjoint(map(folded, names)):
+        raise error(
+            f"`truth` has no column 'label' or 'labels'; its columns are {echo_all(names)}. Name the right one with "
+            "`labels=`. If it only lists the positives, send `positive_label` and `unmatched_label`."
+        )
+    positive = _spelled(positive, (), "positive_label")
+    negative = _spelled(asked.reading["unmatched_label"], (), "unmatched_label")
+    for use in [use for use in truth.columns if use.field == OTHER]:
+        cells, name = truth.columns.pop(use), truth.origins.pop(use).column
+        assert isinstance(cells, pl.Series)
+        if found := _labels_in(cells, positive, negative):
+            raise error(
+                f"Every row of `truth` would count as {echo(positive)}, but its column {echo(name)} holds "
+                f"{echo_all(found)}. Name that column with `labels=`, or remove it if it does not hold the labels."
+            )
+    return Categories(np.zeros(rows, np.int8), [positive])
+
+
+def _labels_in(cells: pl.Series, positive: str, negative: str) -> list[str]:
+    """The column's distinct values, if they show that not every row is positive."""
+    if cells.dtype.is_nested():
+        return []
+    values = texts.as_text(cells).drop_nulls().unique(maintain_order=True)
+    if len(values) > _MOST_LABELS:
+        is_word = values.str.strip_chars().str.to_lowercase() == folded(negative)
+        return [] if canonical(negative).lstrip("-").isdecimal() else values.filter(is_word).to_list()
+    found = {folded(canonical(value)) for value in values}
+    # A 1 beside other numbers may be a quantity, but 'fraud' beside other words is an outcome.
+    has_others = len(found) > 1 and folded(positive) in found and not canonical(positive).isdecimal()
+    return values.to_list() if has_others or folded(canonical(negative)) in found else []
+
+
+def fill_unmatched(table: Table, unmatched: NDArray[np.bool_], label: object) -> None:
+    """Gives the unmatched rows their label. The other labels keep the codes that they have in `truth`."""
+    use = next((use for use in table.columns if use.field == "labels"), None)
+    if use is None:
+        raise invalid(("unmatched_label",), "This needs `labels` that come from `truth`. Remove it.")
+    labels = table.columns[use]
+    assert isinstance(labels, Categories)
+    names = [*labels.names, _spelled(label, labels.names, "unmatched_label")]
+    table.columns[use] = Categories(np.where(unmatched, np.int32(len(names) - 1), labels.codes), names)
+
+
+def _spelled(label: Any, names: Sequence[str], field: str) -> str:
+    with Use(field, (), (field,)).refusing():
+        return spell(meant(label, names, (field,)))

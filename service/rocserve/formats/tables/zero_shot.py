@@ -1,0 +1,69 @@
+"""The output of zero-shot pipelines: a list `scores` in descending order, beside a list `labels` in the same order."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rocserve.formats import texts
+from rocserve.formats.tables import values
+from rocserve.formats.tables.class_scores import gather_scores
+from rocserve.formats.tables.columns import Column
+from rocserve.formats.tables.parts import Table
+from rocserve.formats.tables.uses import OTHER, Use
+from rocserve.schemas.cells import CellError
+from rocserve.spelling import folded
+
+
+def label_requests(uses: Iterable[Use]) -> list[Use]:
+    """An optional request for the `labels` beside each requested matrix that is named `scores`."""
+    requests = []
+    for use in uses:
+        parent, slash, name = use.names[0].rpartition("/")
+        if use.takes_lists and use.field != "label_matrix" and folded(name) == "scores":
+            requests.append(Use(OTHER, (f"{parent}{slash}labels",), (OTHER, *use.path)))
+    return requests
+
+
+def name_scores(table: Table, requests: Iterable[Use]) -> None:
+    """Pairs each matrix with its lists of class names, if the table has them, and removes those from the table."""
+    by_path = {use.path: use for use in table.columns}
+    for request in requests:
+        if (found := by_path.get(request.path)) is None:
+            continue
+        cells, use = table.columns.pop(found), by_path[request.path[1:]]
+        del table.origins[found]
+        matrix = table.columns[use]
+        if isinstance(cells, pl.Series) and cells.dtype.is_nested() and isinstance(matrix, np.ndarray):
+            with use.refusing():
+                table.columns[use] = _paired(cells, matrix) if matrix.ndim == 2 else matrix
+
+
+def _paired(cells: pl.Series, matrix: NDArray[np.float64]) -> Column:
+    """The scores by class; or the matrix as it is, if the cells are not lists of as many class names."""
+    lists, width = _lists_of_text(cells), matrix.shape[1]
+    fits = (lists.list.len() == width).fill_null(False).to_numpy()
+    if not fits.any():
+        return matrix
+    has_scores = ~np.isnan(matrix).all(axis=1)
+    if (unfit := has_scores & ~fits).any():
+        raise CellError((int(unfit.argmax()),), f"This row has {width} scores, but not as many `labels` beside them.")
+    names = texts.categorize(lists.filter(pl.Series(has_scores)).explode(empty_as_null=False))
+    return gather_scores(has_scores * width, names, matrix[has_scores].ravel())
+
+
+def _lists_of_text(cells: pl.Series) -> pl.Series:
+    """Each cell as a list of text, or null if it is something else."""
+    lists = pl.Series(dtype=pl.List(pl.String))
+    if isinstance(cells.dtype, pl.List):
+        is_text = cells.dtype.inner in (pl.String, pl.Categorical, pl.Enum)
+        return cells.cast(lists.dtype) if is_text else lists.clear(len(cells))
+    # The same few orders of the classes recur, so only the distinct cells are parsed.
+    distinct = texts.categorize(texts.as_text(cells))
+    try:
+        parsed = values.parse_cells(pl.Series(list(distinct.names), dtype=pl.String))
+        parsed = [each if isinstance(each, list) and set(map(type, each)) == {str} else None for each in parsed]
+        return pl.Series([*parsed, None], dtype=lists.dtype).gather(distinct.codes)
+    except (CellError, UnicodeEncodeError, TypeError):
+        return lists.clear(len(cells))
