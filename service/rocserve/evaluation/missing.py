@@ -50,7 +50,7 @@ def _check_challengers(plan: Plan, request: CompareRequest, limits: Limits) -> N
     nulls = {each: null for each in challengers if (null := nulls_of(each.column)) is not None}
     if not nulls:
         return
-    restored = make_plan(_with_placeholders(request, nulls, plan), limits)
+    restored = make_plan(_with_placeholders(request, nulls, plan), limits, provenance=plan.provenance)
     nulls = {column: restored.row_filter.of(null) for column, null in nulls.items()}
     is_multilabel = restored.truth.kind == "multilabel"
     silent = np.logical_or.reduce([null if is_multilabel else _by_row(null) for null in nulls.values()])
