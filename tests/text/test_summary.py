@@ -161,7 +161,7 @@ def test_a_model_of_booleans_is_one_of_predictions():
 
 def test_a_truth_that_is_taken_for_a_list_of_positives_is_said_to_be():
     rows = FRAME.select(score="new").with_row_index("id")
-    truth, options = pl.DataFrame({"id": [1, 2], "is_fraud": [1, 0]}), {"positive_label": 1, "unmatched_label": 0}
+    truth, options = pl.DataFrame({"id": [1, 2], "is_fraud": [1, 1]}), {"positive_label": 1, "unmatched_label": 0}
     assert "lists counts as positive" in str(rocserve.roc(rows, truth=truth, join="id", **options))
     assert "lists" not in str(rocserve.roc(rows, truth=truth, join="id", labels="is_fraud", **options))
 
