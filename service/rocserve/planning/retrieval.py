@@ -9,7 +9,7 @@ from rocserve.planning.naming import used_codes
 from rocserve.planning.rows import RowFilter
 from rocserve.planning.truth import ClassFinder, Truth, graded_remedy
 from rocserve.refusal import echo, echo_all, invalid
-from rocserve.schemas.categories import Categories, to_ids
+from rocserve.schemas.categories import Categories, factorize, to_ids
 from rocserve.schemas.provenance import Judgments
 from rocserve.schemas.requests import Request
 from rocserve.spelling import canonical, folded
@@ -57,7 +57,7 @@ def find_unretrieved(request: Request, judgments: Judgments, truth: Truth, row_f
     rankings = renumber(row_groups * (arm.max() + 1) + arm)[1]
     # An item that a ranking holds twice is retrieved once.
     hits = np.flatnonzero(np.append(is_counted, False)[matches])
-    hits = hits[np.unique(matches[hits] * (arm.max() + 1) + arm[hits], return_index=True)[1]]
+    hits = hits[factorize(matches[hits] * (arm.max() + 1) + arm[hits])[1]]
     return Unretrieved(
         judged=(classes[is_counted], groups[is_counted]),
         retrieved=(classes[matches[hits]], rankings[hits]),
@@ -68,7 +68,7 @@ def find_unretrieved(request: Request, judgments: Judgments, truth: Truth, row_f
 
 def _classes(request: Request, labels: Categories, judgments: Judgments, truth: Truth) -> Ints:
     """Each judgment's position among `truth.classes`, or -1. A binary problem lists only its positive class there."""
-    has_rows = np.isin(judgments.groups, judgments.row_groups) | (judgments.groups < 0)
+    has_rows = np.isin(judgments.groups, judgments.row_groups, kind="table") | (judgments.groups < 0)
     codes = np.where(has_rows, judgments.labels, -1)
     listed = request.classes if truth.kind == "binary" and request.classes else truth.classes
     finder, ignored = ClassFinder(listed), {folded(canonical(label)) for label in request.ignore_labels or ()}

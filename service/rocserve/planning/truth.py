@@ -20,6 +20,7 @@ from rocserve.spelling import canonical, folded, natural_order
 _SPELLINGS_PER_CLASS = 8
 _MOST_LISTED = 100
 _FEW_CODES = 4
+_GRADES = frozenset(map(str, range(-2, 11)))
 # Not + or -, which tell classes apart, as in ER+ and ER-.
 _PUNCTUATION = " \t\n.,;:!*`'\"()[]"
 
@@ -220,7 +221,7 @@ class _Reading:
 
 def graded_remedy(labels: list[str]) -> str | None:
     """What to do about more than two labels in a binary problem, if they look like grades of relevance."""
-    if len(labels) <= 2 or not all(canonical(label).removeprefix("-").isdecimal() for label in labels):
+    if len(labels) <= 2 or not _GRADES.issuperset(map(canonical, labels)):
         return None
     return (
         "If these are grades, such as of relevance, recode them to 1 for every grade that counts as positive and 0 for "

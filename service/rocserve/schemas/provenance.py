@@ -12,7 +12,7 @@ class Judgments:
     """Every row of a joined `truth`, also those that match no row, as in the relevance judgments (qrels) of TREC."""
 
     labels: NDArray[Any]
-    """Each label as a code of the request's `labels`, or the rows of a label matrix. A repeated id's is null."""
+    """The labels as codes of the request's `labels`, or as a label matrix. Null for a repeated or null id."""
     groups: NDArray[np.intp]
     """Each judgment's group, or -1 if `truth` does not give it."""
     row_groups: NDArray[np.intp]

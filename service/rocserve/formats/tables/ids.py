@@ -79,7 +79,11 @@ def find_near_miss(rows: JoinKey, truth: JoinKey, unmatched: Indices, unused: In
     """
     if not (len(unmatched) and len(unused)) or all(column.dtype.is_integer() for column in (*rows, *truth)):
         return None
-    row_codes, truth_codes, count = encode(_normalized(rows), _normalized(truth))
+    normalized_rows, normalized_truth = list(map(_normalized, rows)), list(map(_normalized, truth))
+    # The unused ids are often few, and a lookup among them is much quicker than encoding every id.
+    if not normalized_rows[0].is_in(normalized_truth[0].gather(unused).implode()).any():
+        return None
+    row_codes, truth_codes, count = encode(normalized_rows, normalized_truth)
     unused_by_code = np.full(count + 1, -1)
     unused_by_code[truth_codes[unused]] = unused
     unused_by_code[-1] = -1
@@ -93,8 +97,10 @@ def find_near_miss(rows: JoinKey, truth: JoinKey, unmatched: Indices, unused: In
     return int(unmatched[first]), int(partners[first])
 
 
-def _normalized(key: JoinKey) -> JoinKey:
-    return [ids.cast(pl.String).str.replace_all(r"\s", "").str.to_lowercase().str.strip_chars_start("0") for ids in key]
+def _normalized(ids: pl.Series) -> pl.Series:
+    text = ids.cast(pl.String)
+    text = text.str.replace_all(r"\s", "") if text.str.contains(r"\s").any() else text
+    return text.str.to_lowercase().str.strip_chars_start("0")
 
 
 def show(key: JoinKey, row: int) -> str:

@@ -276,8 +276,7 @@ def _check_near_misses(rows: _Side, truth: _Side, matching: _Matching) -> None:
 
 def _judgments(truth: Table, matching: _Matching, groups: tuple[Indices, Indices] | None) -> Judgments | None:
     size = len(matching.firsts)
-    # A null id matches nothing, so it is no repeat either.
-    distinct = np.where((matching.firsts == np.arange(size)) | (matching.firsts < 0), np.arange(size), -1)
+    distinct = np.where(matching.firsts == np.arange(size), matching.firsts, -1)
     labels = [columns.take(column, distinct) for use, column in truth.columns.items() if use.field in TRUTH_FIELDS]
     if not labels:
         return None

@@ -24,6 +24,7 @@ from rocserve.schemas.cells import CellError, describe
 from rocserve.schemas.fields import Kind
 
 _NESTED = {list, dict}
+_ENCODER = json.JSONEncoder(default=str)
 
 
 def to_column(use: Use, values: list[Any]) -> Column:
@@ -158,7 +159,7 @@ def _encodable(column: Categories) -> Categories:
 
 def _as_json(value: object, row: int) -> str:
     try:
-        return json.dumps(value, default=str)
+        return _ENCODER.encode(value)
     except RecursionError:
         raise CellError((row,), "This value is nested too deeply to be read. Flatten it, or remove it.") from None
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rocserve.formats import texts
 from rocserve.formats.tables import values
 from rocserve.formats.tables.class_scores import gather_scores
-from rocserve.formats.tables.columns import Column
+from rocserve.formats.tables.columns import Column, is_null
 from rocserve.formats.tables.parts import Table
 from rocserve.formats.tables.uses import OTHER, Use
 from rocserve.schemas.cells import CellError
@@ -46,7 +46,7 @@ def _paired(cells: pl.Series, matrix: NDArray[np.float64]) -> Column:
     fits = (lists.list.len() == width).fill_null(False).to_numpy()
     if not fits.any():
         return matrix
-    has_scores = ~np.isnan(matrix).all(axis=1)
+    has_scores = ~is_null(matrix)
     if (unfit := has_scores & ~fits).any():
         raise CellError((int(unfit.argmax()),), f"This row has {width} scores, but not as many `labels` beside them.")
     names = texts.categorize(lists.filter(pl.Series(has_scores)).explode(empty_as_null=False))
