@@ -26,7 +26,7 @@ services:
     mem_limit: 1536m
     tmpfs: [/tmp]
     volumes: ["./nginx:/etc/gateway:ro"]
-    # On loopback until it has TLS: over plain HTTP a key can be read on the way.
+    # Keep this on loopback until TLS is set up: over plain HTTP, a key can be intercepted.
     ports: ["127.0.0.1:8080:8080"]
     healthcheck:
       test: [CMD, wget, -q, --spider, "http://127.0.0.1:8080/health"]
@@ -43,7 +43,7 @@ services:
     <<: *replica
     networks: {default: {ipv4_address: 172.30.57.12}}
 
-# Fixed addresses: nginx looks the replicas up once, at start, and they trust the gateway by its address.
+# The addresses are fixed, because nginx resolves the replicas only at startup, and they trust it by its address.
 networks:
   default:
     ipam:

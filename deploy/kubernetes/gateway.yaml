@@ -32,7 +32,7 @@ spec:
           ports:
             - {name: http, containerPort: 8080}
           resources:
-            # The limit holds the 16 largest bodies that nginx.conf lets in at once.
+            # The limit fits the 16 concurrent large bodies that nginx.conf allows.
             requests: {cpu: 100m, memory: 256Mi}
             limits: {memory: 1536Mi}
           livenessProbe:
@@ -41,7 +41,7 @@ spec:
             httpGet: {path: /health, port: http}
             periodSeconds: 5
           lifecycle:
-            # Then the image's stop signal, SIGQUIT, lets requests in flight finish.
+            # After this pause, the image's stop signal, SIGQUIT, lets requests in flight finish.
             preStop:
               sleep: {seconds: 5}
           securityContext:

@@ -16,7 +16,7 @@ spec:
         prometheus.io/port: "8000"
     spec:
       automountServiceAccountToken: false
-      # Links would set ROCSERVE_PORT=tcp://..., after the Service's name.
+      # Service links would set ROCSERVE_PORT=tcp://..., because the Service is named rocserve.
       enableServiceLinks: false
       terminationGracePeriodSeconds: 75
       securityContext:
@@ -39,10 +39,10 @@ spec:
             - {name: ROCSERVE_ROOT_PATH, value: /rocserve}
             # Pod addresses change. The NetworkPolicy below is what keeps other callers out.
             - {name: ROCSERVE_TRUSTED_PROXIES, value: "*"}
-            # Keep answering until the Service has stopped sending requests here.
+            # Keep serving until the Service has stopped sending requests here.
             - {name: ROCSERVE_DRAIN_SECONDS, value: "10"}
           resources:
-            # The service sizes its memory budget from the limit.
+            # The service derives its memory budget from the limit. Exceeding the limit kills the whole container.
             requests: {cpu: "1", memory: 2Gi}
             limits: {memory: 2Gi}
           startupProbe:
@@ -94,7 +94,7 @@ spec:
   selector:
     matchLabels: {app.kubernetes.io/name: rocserve}
 ---
-# The service has no authentication, so only the gateway and Prometheus may reach it. It needs to reach nothing.
+# The service has no authentication, so only the gateway and Prometheus may reach it. It needs no egress.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

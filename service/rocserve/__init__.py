@@ -1,6 +1,7 @@
-"""rocserve evaluates classifiers: exact figures, with intervals that cover.
+"""rocserve evaluates classifiers: exact metrics, with confidence intervals.
 
-There is a function for each endpoint of the service, named by the last word of its path.
+There is a function for each endpoint of the service, named after the last word of its path.
+Read more in the manual: docs/python.md.
 
 >>> import rocserve
 >>> rocserve.roc(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1]).auc.value
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from rocserve.library.results import Result as Result
     from rocserve.web.app import create_app as create_app
 else:
-    # Each name is loaded at its first use: the command must set up numpy first, and a notebook needs no server.
+    # Names are imported on first use: the command must configure numpy first, and a notebook needs no server.
     _MODULES = {
         "InputError": "library.errors",
         "Record": "library.results",
@@ -33,7 +34,7 @@ else:
             return getattr(import_module(f"rocserve.{_MODULES[name]}"), name)
         if name == "__all__":
             return [*_functions(), *(public for public in _MODULES if public != "create_app")]
-        # `from rocserve import formats` asks here first, perhaps while the functions are being imported.
+        # `from rocserve import formats` calls this first, possibly while the functions are being imported.
         if not name.startswith("_") and find_spec(f"rocserve.{name}") is None and name in _functions():
             return _functions()[name]
         raise AttributeError(f"module 'rocserve' has no attribute {name!r}")

@@ -9,7 +9,7 @@ Value = TypeVar("Value")
 class lazy(Generic[Value]):  # noqa: N801 (a decorator, like `property`)
     """`functools.cached_property` without its lock.
 
-    In Python 3.11 all instances share that lock, so a small request would wait for a large one's sort.
+    In Python 3.11 all instances share that lock, so an evaluation in one thread would wait for another thread's sort.
     """
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:

@@ -1,14 +1,14 @@
-"""The `rocserve` command: it evaluates a file if it is given an endpoint's name, and otherwise serves."""
+"""The `rocserve` command. With an endpoint's name it evaluates files, and without one it starts the server."""
 
 import os
 import sys
 
 
 def main() -> None:
-    # BLAS threads spin after each dot product, on cores that other work needs. numpy reads this as it loads.
+    # BLAS threads busy-wait after each dot product, on cores that other work needs. numpy reads this on import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = sys.argv[1:]
-    # Each half imports only what it needs, which is most of the time that a small file takes.
+    # Each mode imports only what it needs, because imports take most of the time for a small file.
     if arguments and not arguments[0].startswith("-"):
         from rocserve.cli.evaluate import evaluate
 

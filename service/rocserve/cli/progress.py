@@ -1,4 +1,4 @@
-"""What the command is doing, shown in a terminal once the work turns out to be long."""
+"""A spinner that shows the command's current step in a terminal, if the work takes long."""
 
 import sys
 import threading
@@ -11,7 +11,7 @@ _FRAME_SECONDS = 0.1
 
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
-    """Gives a function that names the step now under way. The line is cleared at the end."""
+    """Yields a function that sets the name of the current step. The spinner is cleared at the end."""
     steps = ["Starting"]
     if not sys.stderr.isatty():
         yield steps.append

@@ -1,4 +1,4 @@
-"""`--url`: a server does the work."""
+"""The `--url` option, which sends the files to a server instead of evaluating them locally."""
 
 import os
 import secrets
@@ -22,38 +22,38 @@ from rocserve.library.errors import InputError
 from rocserve.render.wording import printable
 
 KEY_VARIABLE = "ROCSERVE_API_KEY"
-_BUSY = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE)
+_RETRYABLE = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE)
 _ATTEMPTS = 4
 
 
 def ask(
     command: Command, url: str, rows: Sequence[Path | bytes], truth: Sequence[Path | bytes]
 ) -> tuple[Mapping[str, Any], Callable[[str], bytes]]:
-    """The server's answer, and a function that gives it in a media type."""
+    """The server's parsed JSON response, and a function that returns the response in a given media type."""
     if not url.startswith(("http://", "https://")):
         raise InputError("--url: The address must start with http:// or https://.")
     endpoint, boundary = command.endpoint, secrets.token_hex(16)
     target = f"{url.rstrip('/')}{endpoint.path}?{urlencode(command.query, errors='surrogateescape', quote_via=quote)}"
-    body = b"".join(_form(boundary, {"rows": rows, "truth": truth}))
+    body = b"".join(_multipart(boundary, {"rows": rows, "truth": truth}))
 
     @cache
     def fetch(media_type: str) -> bytes:
         headers = {"Content-Type": f"multipart/form-data; boundary={boundary}", "Accept": media_type}
         return _send(_with_key(Request(target, body, headers)), command.timeout)
 
-    answer = _parsed(fetch(render.JSON), endpoint.response)
+    result = _checked_result(fetch(render.JSON), endpoint.response)
 
     def rendered(media_type: str) -> bytes:
-        if media_type != render.TEXT or "columns_used" not in answer:
+        if media_type != render.TEXT or "columns_used" not in result:
             return fetch(media_type)
-        # A table's options are all on the command line, so its summary needs no second upload.
+        # With a table, every option is on the command line, so the summary can be rendered without a second upload.
         options = endpoint.request.model_construct(**parse_query(endpoint.request, command.query).options)
-        return render.render_answer(endpoint.name, options, answer, media_type)
+        return render.render_answer(endpoint.name, options, result, media_type)
 
-    return answer, rendered
+    return result, rendered
 
 
-def _form(boundary: str, parts: Mapping[str, Sequence[Path | bytes]]) -> Iterator[bytes]:
+def _multipart(boundary: str, parts: Mapping[str, Sequence[Path | bytes]]) -> Iterator[bytes]:
     """The sources as `multipart/form-data` (RFC 7578)."""
     for name, sources in parts.items():
         for file_name, content in _files(sources):
@@ -72,7 +72,7 @@ def _files(sources: Sequence[Path | bytes]) -> Iterator[tuple[str, bytes]]:
             continue
         for file in formats.list_files(source):
             if file.resolve() in sent:
-                raise InputError(f"{file} is given twice. Give it once, or its rows would count double.")
+                raise InputError(f"{file} is given twice. Give it once, or its rows would be counted twice.")
             sent.add(file.resolve())
             yield file.name if file == source else file.relative_to(source).as_posix(), file.read_bytes()
 
@@ -90,32 +90,32 @@ def _send(request: Request, timeout: float, attempts: int = _ATTEMPTS) -> bytes:
         with urlopen(request, timeout=timeout) as response:
             body: bytes = response.read()
             return body
-    except HTTPError as reply:
-        with reply:
-            if reply.code not in _BUSY or attempts == 1:
-                raise InputError(_complaint(reply)) from None
-            asked = reply.headers.get("Retry-After", "")
+    except HTTPError as failure:
+        with failure:
+            if failure.code not in _RETRYABLE or attempts == 1:
+                raise InputError(_error_message(failure)) from None
+            retry_after = failure.headers.get("Retry-After", "")
     except (OSError, HTTPException, ValueError) as error:
         cause = error.reason if isinstance(error, URLError) else error
-        raise InputError(f"--url: No answer came ({cause}). Check the address, and that the server runs.") from None
-    time.sleep(min(int(asked) if asked.isdecimal() else 1, timeout))
+        raise InputError(f"--url: No response ({cause}). Check the address, and that the server is running.") from None
+    time.sleep(min(int(retry_after) if retry_after.isdecimal() else 1, timeout))
     return _send(request, timeout, attempts - 1)
 
 
-def _complaint(reply: HTTPError) -> str:
+def _error_message(failure: HTTPError) -> str:
     try:
-        return "\n".join(fault["message"] for fault in orjson.loads(reply.read())["errors"])
+        return "\n".join(fault["message"] for fault in orjson.loads(failure.read())["errors"])
     except (OSError, HTTPException, ValueError, LookupError, TypeError):
-        hint = f" Put the gateway's key in {KEY_VARIABLE}." if reply.code == HTTPStatus.UNAUTHORIZED else ""
-        return f"--url: The server answered {reply.code} {reply.reason}.{hint}"
+        hint = f" Put the gateway's key in {KEY_VARIABLE}." if failure.code == HTTPStatus.UNAUTHORIZED else ""
+        return f"--url: The server returned {failure.code} {failure.reason}.{hint}"
 
 
-def _parsed(body: bytes, response: Any) -> dict[str, Any]:
-    """The answer, if it has the endpoint's members: a gate must not pass because some other server answered 200."""
+def _checked_result(body: bytes, response: Any) -> dict[str, Any]:
+    """The parsed body. It must have the endpoint's fields, so that a 200 from another server cannot pass a gate."""
     try:
-        answer = orjson.loads(body)
+        result = orjson.loads(body)
     except orjson.JSONDecodeError:
-        answer = None
-    if not isinstance(answer, dict) or not answer.keys() >= response.__required_keys__:
-        raise InputError("--url: The answer is not one of this version of rocserve. Check the address.")
-    return answer
+        result = None
+    if not isinstance(result, dict) or not result.keys() >= response.__required_keys__:
+        raise InputError("--url: The response is not from this version of rocserve. Check the address.")
+    return result

@@ -1,4 +1,4 @@
-"""`rocserve` without a subcommand, which serves."""
+"""`rocserve` without a subcommand, which starts the server."""
 
 import argparse
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from rocserve.settings import Settings
 
 FLAGS = ("host", "port", "workers")
-_PURPOSE = "Evaluate classifiers: from a file with a command, or over HTTP without one."
+_PURPOSE = "Evaluate classifiers. Give a command to evaluate files, or none to start the HTTP server."
 _EXAMPLE = "rocserve roc predictions.csv labels=fraud scores=p"
 
 

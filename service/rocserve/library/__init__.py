@@ -1,1 +1,1 @@
-"""rocserve from Python: a function for each endpoint, and its typed result."""
+"""The Python API: a function for each endpoint, and its typed result."""

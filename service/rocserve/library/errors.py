@@ -8,7 +8,7 @@ from rocserve.render.wording import printable
 
 
 class InputError(ValueError):
-    """Input that cannot be evaluated. The message is the service's: a line for each fault, with place and remedy.
+    """Raised for input that cannot be evaluated. The message has a line for each problem: where it is, and the remedy.
 
     >>> rocserve.roc(labels=[0, 1], scores=[0.2, 0.9], confidence=95)  # doctest: +ELLIPSIS
     Traceback (most recent call last):

@@ -1,4 +1,4 @@
-"""A function for each endpoint, made from its schemas. Editors read `functions.pyi`, which `stub` writes."""
+"""A function for each endpoint, generated from its schemas. Editors read `functions.pyi`, which `stub.py` writes."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,17 +6,20 @@ from typing import Any
 import numpy as np
 
 from rocserve.endpoints import ENDPOINTS, Endpoint
+from rocserve.library.docstrings import docstring
 from rocserve.library.errors import InputError, refusals_as_input_errors
 from rocserve.library.keywords import fields_of, is_series
 from rocserve.library.results import Result
 from rocserve.library.running import job_for
-from rocserve.library.signatures import docstring, signature
+from rocserve.library.signatures import signature
 
 
 def _function(endpoint: Endpoint) -> Callable[..., Result]:
     def evaluate(*table: Any, truth: Any = None, **keywords: Any) -> Result:
         if len(table) > 1 or any(is_series(one) or isinstance(one, np.ndarray) for one in table):
-            raise TypeError(f"Name the columns, as in {endpoint.name}(labels=y, scores=p). Only a table comes unnamed.")
+            raise TypeError(
+                f"Pass columns by keyword: {endpoint.name}(labels=y, scores=p). Only a table is positional."
+            )
         rows = table[0] if table else None
         if rows is None and not endpoint.request.model_fields:
             raise TypeError(f"Give a DataFrame or a path, as in {endpoint.name}(frame).")

@@ -2,7 +2,7 @@
 # ruff: noqa
 # fmt: off
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias, type_check_only
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from numpy.typing import NDArray
 
@@ -14,160 +14,122 @@ Column: TypeAlias = Any
 """A list or an array with an entry for each row; with a table, a column's name."""
 Columns: TypeAlias = Mapping[str, Column] | Sequence[Any] | Any
 """Columns under their names; with a table, one name or several."""
+Label: TypeAlias = str | int | bool
+_T = TypeVar("_T")
+OneOrMany: TypeAlias = _T | Sequence[_T] | NDArray[Any]
 
 __all__ = ['roc', 'pr', 'threshold', 'compare', 'calibration', 'decision', 'gain', 'report', 'monitor', 'slices', 'columns']
 
 def roc(
-    table: Table | None = None, /, *,
-    labels: Column | None = None,
-    scores: Column | None = None,
-    predictions: Column | None = None,
-    positive_label: str | int | bool | None = None,
-    classes: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    ignore_labels: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
-    weights: Column | None = None,
-    counts: Column | None = None,
-    clusters: Column | None = None,
-    segments: Columns | None = None,
-    numeric_segments: Columns | None = None,
-    segment_bins: int = 5,
-    cross: bool = False,
-    drop_missing: bool = False,
-    prevalence: float | None = None,
-    confidence: float = 0.95,
-    confidences: Column | None = None,
-    score_matrix: Column | None = None,
-    label_matrix: Column | None = None,
-    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
-    direction: Literal['higher', 'lower'] = 'higher',
-    bootstrap: int | None = None,
-    seed: int = 0,
-    max_points: int = 1000,
-    groups: Column | None = None,
-    fpr_range: float | NDArray[Any] | Sequence[float] | None = None,
-    tpr_range: float | NDArray[Any] | Sequence[float] | None = None,
-    targets: Mapping[str, float] | None = None,
-    gate_segments: bool = True,
-    gaps: bool = False,
-    references: Mapping[str, str] | None = None,
-    binned: bool = False,
-    at_fpr: float | NDArray[Any] | Sequence[float] | None = None,
-    at_tpr: float | NDArray[Any] | Sequence[float] | None = None,
-    truth: Table | None = None,
-    header: bool | None = None,
-    sheet: str | int | None = None,
-    join: str | Sequence[str] | None = None,
+    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
+    ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
+    numeric_segments: Columns = None, segment_bins: int = 5, cross: bool = False, drop_missing: bool = False,
+    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None, score_matrix: Column = None,
+    label_matrix: Column = None, average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0,
+    max_points: int = 1000, groups: Column = None, fpr_range: OneOrMany[float] | None = None,
+    tpr_range: OneOrMany[float] | None = None, targets: Mapping[str, float] | None = None, gate_segments: bool = True,
+    gaps: bool = False, references: Mapping[str, str] | None = None, binned: bool = False,
+    at_fpr: OneOrMany[float] | None = None, at_tpr: OneOrMany[float] | None = None, truth: Table = None,
+    header: bool | None = None, sheet: str | int | None = None, join: str | Sequence[str] | None = None,
     unmatched_label: str | int | None = None,
 ) -> RocResponse:
-    """The ROC curve and its areas, as `POST /curves/roc` gives.
+    """The ROC curve and its areas.
 
+    Read more in the manual: docs/api.md and docs/python.md.
+
+    Returns
+    -------
+    Result
+        The response of `POST /curves/roc`. Depending on the options, it has the attributes `data`, `columns_used`,
+        `join`, `warnings`, `task`, `targets`, `error_bound`, `auc`, `partial_auc`, `partial_auc_standardized`,
+        `at_fpr`, `at_tpr`, `ks`, `gini`, `equal_error_rate`, `tied_pairs`, `curve`, `within_groups`, `classes`,
+        `segments`.
+
+    References
+    ----------
+    .. [1] DeLong et al. (1988). Comparing the areas under two or more correlated ROC curves. Biometrics 44.
+
+    Examples
+    --------
     >>> rocserve.roc(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1]).auc.value
     0.75
     """
 
 def pr(
-    table: Table | None = None, /, *,
-    labels: Column | None = None,
-    scores: Column | None = None,
-    predictions: Column | None = None,
-    positive_label: str | int | bool | None = None,
-    classes: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    ignore_labels: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
-    weights: Column | None = None,
-    counts: Column | None = None,
-    clusters: Column | None = None,
-    segments: Columns | None = None,
-    numeric_segments: Columns | None = None,
-    segment_bins: int = 5,
-    cross: bool = False,
-    drop_missing: bool = False,
-    prevalence: float | None = None,
-    confidence: float = 0.95,
-    confidences: Column | None = None,
-    score_matrix: Column | None = None,
-    label_matrix: Column | None = None,
-    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
-    direction: Literal['higher', 'lower'] = 'higher',
-    bootstrap: int | None = None,
-    seed: int = 0,
-    max_points: int = 1000,
-    groups: Column | None = None,
-    k: int | None = None,
-    targets: Mapping[str, float] | None = None,
-    gate_segments: bool = True,
-    gaps: bool = False,
-    references: Mapping[str, str] | None = None,
-    binned: bool = False,
-    prevalence_sweep: float | NDArray[Any] | Sequence[float] | None = None,
-    truth: Table | None = None,
-    header: bool | None = None,
-    sheet: str | int | None = None,
-    join: str | Sequence[str] | None = None,
-    unmatched_label: str | int | None = None,
+    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
+    ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
+    numeric_segments: Columns = None, segment_bins: int = 5, cross: bool = False, drop_missing: bool = False,
+    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None, score_matrix: Column = None,
+    label_matrix: Column = None, average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0,
+    max_points: int = 1000, groups: Column = None, k: int | None = None, targets: Mapping[str, float] | None = None,
+    gate_segments: bool = True, gaps: bool = False, references: Mapping[str, str] | None = None, binned: bool = False,
+    prevalence_sweep: OneOrMany[float] | None = None, truth: Table = None, header: bool | None = None,
+    sheet: str | int | None = None, join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> PrResponse:
-    """The precision-recall curve and its areas, as `POST /curves/pr` gives.
+    """The precision-recall curve and its areas.
 
+    Read more in the manual: docs/api.md and docs/python.md.
+
+    Returns
+    -------
+    Result
+        The response of `POST /curves/pr`. Depending on the options, it has the attributes `data`, `columns_used`,
+        `join`, `warnings`, `task`, `targets`, `error_bound`, `average_precision`, `auc_integral`, `auc_trapezoid`,
+        `baseline`, `curve`, `prevalence_sweep`, `within_groups`, `classes`, `segments`.
+
+    References
+    ----------
+    .. [1] Davis and Goadrich (2006). The relationship between precision-recall and ROC curves. ICML.
+
+    Examples
+    --------
     >>> round(rocserve.pr(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1]).average_precision.value, 3)
     0.833
     """
 
 def threshold(
-    table: Table | None = None, /, *,
-    labels: Column | None = None,
-    scores: Column | None = None,
-    predictions: Column | None = None,
-    positive_label: str | int | bool | None = None,
-    classes: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    ignore_labels: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
-    weights: Column | None = None,
-    counts: Column | None = None,
-    clusters: Column | None = None,
-    segments: Columns | None = None,
-    numeric_segments: Columns | None = None,
-    segment_bins: int = 5,
-    cross: bool = False,
-    drop_missing: bool = False,
-    prevalence: float | None = None,
-    confidence: float = 0.95,
-    confidences: Column | None = None,
-    score_matrix: Column | None = None,
-    label_matrix: Column | None = None,
-    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
-    direction: Literal['higher', 'lower'] = 'higher',
-    bootstrap: int | None = None,
-    seed: int = 0,
-    beta: float = 1,
-    cost_fp: float = 1,
-    cost_fn: float = 1,
-    threshold: float | None = None,
+    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
+    ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
+    numeric_segments: Columns = None, segment_bins: int = 5, cross: bool = False, drop_missing: bool = False,
+    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None, score_matrix: Column = None,
+    label_matrix: Column = None, average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0, beta: float = 1,
+    cost_fp: float = 1, cost_fn: float = 1, threshold: float | None = None,
     optimize: Literal['f1', 'f_beta', 'youden', 'mcc', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'cost'] | None = None,
-    min_precision: float | None = None,
-    min_recall: float | None = None,
-    max_fpr: float | None = None,
-    max_flagged: float | None = None,
-    max_flagged_rate: float | None = None,
-    assured: bool = False,
-    costs_fp: Column | None = None,
-    costs_fn: Column | None = None,
-    top_k: int | None = None,
-    targets: Mapping[str, float] | None = None,
-    gate_segments: bool = True,
-    gaps: bool = False,
-    references: Mapping[str, str] | None = None,
-    thresholds: float | NDArray[Any] | Sequence[float] | None = None,
-    threshold_sweep: float | NDArray[Any] | Sequence[float] | None = None,
-    truth: Table | None = None,
-    header: bool | None = None,
-    sheet: str | int | None = None,
-    join: str | Sequence[str] | None = None,
-    unmatched_label: str | int | None = None,
+    min_precision: float | None = None, min_recall: float | None = None, max_fpr: float | None = None,
+    max_flagged: float | None = None, max_flagged_rate: float | None = None, assured: bool = False,
+    costs_fp: Column = None, costs_fn: Column = None, top_k: int | None = None,
+    targets: Mapping[str, float] | None = None, gate_segments: bool = True, gaps: bool = False,
+    references: Mapping[str, str] | None = None, thresholds: OneOrMany[float] | None = None,
+    threshold_sweep: OneOrMany[float] | None = None, truth: Table = None, header: bool | None = None,
+    sheet: str | int | None = None, join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> ThresholdResponse:
-    """Confusion counts and metrics at a given or chosen threshold, as `POST /metrics/threshold` gives.
+    """Confusion counts and metrics at a given or chosen threshold.
 
-    A row is flagged when its score is at least the threshold.
+    Read more in the manual: docs/api.md and docs/python.md.
+
+    Returns
+    -------
+    Result
+        The response of `POST /metrics/threshold`. Depending on the options, it has the attributes `data`,
+        `columns_used`, `join`, `warnings`, `task`, `targets`, `threshold`, `threshold_interval`, `confusion`,
+        `metrics`, `matrix`, `threshold_sweep`, `classes`, `segments`.
+
+    References
+    ----------
+    .. [1] Wilson (1927). Probable inference, the law of succession, and statistical inference. JASA 22.
+
+    Examples
+    --------
+    A row is predicted positive when its score is at least the threshold.
 
     >>> result = rocserve.threshold(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1], optimize="f1")
     >>> result.threshold, result.metrics.f1.value
@@ -175,70 +137,48 @@ def threshold(
     """
 
 def compare(
-    table: Table | None = None, /, *,
-    labels: Column | None = None,
-    scores: Column | None = None,
-    predictions: Column | None = None,
-    positive_label: str | int | bool | None = None,
-    classes: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    ignore_labels: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
-    weights: Column | None = None,
-    counts: Column | None = None,
-    clusters: Column | None = None,
-    segments: Columns | None = None,
-    numeric_segments: Columns | None = None,
-    segment_bins: int = 5,
-    cross: bool = False,
-    drop_missing: bool = False,
-    prevalence: float | None = None,
-    confidence: float = 0.95,
-    score_matrix: Column | None = None,
-    label_matrix: Column | None = None,
+    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
+    ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
+    numeric_segments: Columns = None, segment_bins: int = 5, cross: bool = False, drop_missing: bool = False,
+    prevalence: float | None = None, confidence: float = 0.95, score_matrix: Column = None, label_matrix: Column = None,
     average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
-    direction: Literal['higher', 'lower'] = 'higher',
-    bootstrap: int | None = None,
-    seed: int = 0,
-    max_points: int = 1000,
-    groups: Column | None = None,
-    k: int | None = None,
-    fpr_range: float | NDArray[Any] | Sequence[float] | None = None,
-    tpr_range: float | NDArray[Any] | Sequence[float] | None = None,
-    beta: float = 1,
-    cost_fp: float = 1,
-    cost_fn: float = 1,
+    direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0,
+    max_points: int = 1000, groups: Column = None, k: int | None = None, fpr_range: OneOrMany[float] | None = None,
+    tpr_range: OneOrMany[float] | None = None, beta: float = 1, cost_fp: float = 1, cost_fn: float = 1,
     threshold: float | None = None,
     optimize: Literal['f1', 'f_beta', 'youden', 'mcc', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'cost'] | None = None,
-    min_precision: float | None = None,
-    min_recall: float | None = None,
-    max_fpr: float | None = None,
-    max_flagged: float | None = None,
-    max_flagged_rate: float | None = None,
-    assured: bool = False,
-    costs_fp: Column | None = None,
-    costs_fn: Column | None = None,
-    top_k: int | None = None,
-    targets: Mapping[str, float] | None = None,
-    gate_segments: bool = True,
-    binned: bool = False,
-    models: Columns | None = None,
-    arms: Column | None = None,
-    baseline: str | int | bool | None = None,
-    thresholds: float | NDArray[Any] | Sequence[float | None] | None = None,
-    directions: Literal['higher', 'lower'] | NDArray[Any] | Sequence[Literal['higher', 'lower']] | None = None,
-    margin: float = 0,
-    margins: Mapping[str, float] | None = None,
-    class_margin: float | None = None,
+    min_precision: float | None = None, min_recall: float | None = None, max_fpr: float | None = None,
+    max_flagged: float | None = None, max_flagged_rate: float | None = None, assured: bool = False,
+    costs_fp: Column = None, costs_fn: Column = None, top_k: int | None = None,
+    targets: Mapping[str, float] | None = None, gate_segments: bool = True, binned: bool = False,
+    models: Columns = None, arms: Column = None, baseline: Label | None = None,
+    thresholds: OneOrMany[float | None] | None = None, directions: OneOrMany[Literal['higher', 'lower']] | None = None,
+    margin: float = 0, margins: Mapping[str, float] | None = None, class_margin: float | None = None,
     sequential: bool = False,
-    decide_on: Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k'] | NDArray[Any] | Sequence[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
-    truth: Table | None = None,
-    header: bool | None = None,
-    sheet: str | int | None = None,
-    join: str | Sequence[str] | None = None,
-    unmatched_label: str | int | None = None,
+    decide_on: OneOrMany[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
+    truth: Table = None, header: bool | None = None, sheet: str | int | None = None,
+    join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> CompareResponse:
-    """Differences between models, and a verdict for a release gate, as `POST /compare` gives.
+    """Differences between models, and a verdict for a release gate.
 
+    Read more in the manual: docs/gate.md and docs/python.md.
+
+    Returns
+    -------
+    Result
+        The response of `POST /compare`. Depending on the options, it has the attributes `data`, `columns_used`,
+        `join`, `warnings`, `task`, `targets`, `error_bound`, `verdict`, `models`, `rankings`, `comparisons`,
+        `decided_on`, `can_veto`, `blocking`, `classes`, `segments`.
+
+    References
+    ----------
+    .. [1] DeLong et al. (1988). Comparing the areas under two or more correlated ROC curves. Biometrics 44.
+    .. [2] Holm (1979). A simple sequentially rejective multiple test procedure. Scand. J. Statistics 6.
+
+    Examples
+    --------
     >>> models = {"old": [0.9, 0.4, 0.6, 0.1], "new": [0.9, 0.7, 0.6, 0.1]}
     >>> result = rocserve.compare(labels=[1, 1, 0, 0], models=models, baseline="old")
     >>> result.comparisons[0].auc.value, result.verdict
@@ -246,201 +186,145 @@ def compare(
     """
 
 def calibration(
-    table: Table | None = None, /, *,
-    labels: Column | None = None,
-    scores: Column | None = None,
-    predictions: Column | None = None,
-    positive_label: str | int | bool | None = None,
-    classes: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    ignore_labels: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
-    weights: Column | None = None,
-    counts: Column | None = None,
-    clusters: Column | None = None,
-    segments: Columns | None = None,
-    numeric_segments: Columns | None = None,
-    segment_bins: int = 5,
-    cross: bool = False,
-    drop_missing: bool = False,
-    prevalence: float | None = None,
-    confidence: float = 0.95,
-    confidences: Column | None = None,
-    score_matrix: Column | None = None,
-    label_matrix: Column | None = None,
-    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
-    gaps: bool = False,
-    references: Mapping[str, str] | None = None,
-    bins: int = 10,
-    binning: Literal['uniform', 'quantile'] = 'uniform',
-    truth: Table | None = None,
-    header: bool | None = None,
-    sheet: str | int | None = None,
-    join: str | Sequence[str] | None = None,
-    unmatched_label: str | int | None = None,
+    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
+    ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
+    numeric_segments: Columns = None, segment_bins: int = 5, cross: bool = False, drop_missing: bool = False,
+    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None, score_matrix: Column = None,
+    label_matrix: Column = None, average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    gaps: bool = False, references: Mapping[str, str] | None = None, bins: int = 10,
+    binning: Literal['uniform', 'quantile'] = 'uniform', truth: Table = None, header: bool | None = None,
+    sheet: str | int | None = None, join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> CalibrationResponse:
-    """How well probabilities match outcomes, as `POST /curves/calibration` gives.
+    """How well probabilities match outcomes.
 
+    Read more in the manual: docs/api.md and docs/python.md.
+
+    Returns
+    -------
+    Result
+        The response of `POST /curves/calibration`. Depending on the options, it has the attributes `data`,
+        `columns_used`, `join`, `warnings`, `task`, `slope`, `intercept`, `observed_expected`, `calibration_error`,
+        `smooth_curve`, `brier`, `log_loss`, `expected_calibration_error`, `curve`, `classes`, `segments`.
+
+    References
+    ----------
+    .. [1] Cox (1958). Two further applications of a model for binary regression. Biometrika 45.
+
+    Examples
+    --------
     >>> round(rocserve.calibration(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1]).brier.value, 3)
     0.185
     """
 
 def decision(
-    table: Table | None = None, /, *,
-    labels: Column | None = None,
-    scores: Column | None = None,
-    predictions: Column | None = None,
-    positive_label: str | int | bool | None = None,
-    classes: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    ignore_labels: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
-    weights: Column | None = None,
-    counts: Column | None = None,
-    clusters: Column | None = None,
-    segments: Columns | None = None,
-    numeric_segments: Columns | None = None,
-    segment_bins: int = 5,
-    cross: bool = False,
-    drop_missing: bool = False,
-    prevalence: float | None = None,
-    confidence: float = 0.95,
-    confidences: Column | None = None,
-    thresholds: float | NDArray[Any] | Sequence[float] | None = None,
-    models: Columns | None = None,
-    baseline: str | int | bool | None = None,
-    truth: Table | None = None,
-    header: bool | None = None,
-    sheet: str | int | None = None,
-    join: str | Sequence[str] | None = None,
-    unmatched_label: str | int | None = None,
+    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
+    ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
+    numeric_segments: Columns = None, segment_bins: int = 5, cross: bool = False, drop_missing: bool = False,
+    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None,
+    thresholds: OneOrMany[float] | None = None, models: Columns = None, baseline: Label | None = None,
+    truth: Table = None, header: bool | None = None, sheet: str | int | None = None,
+    join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> DecisionResponse:
-    """Net benefit by threshold, against treating all or none, as `POST /curves/decision` gives.
+    """Net benefit by threshold, against treating all or none.
 
-    >>> curve = rocserve.decision(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1], thresholds=[0.2, 0.5]).curve
-    >>> curve.net_benefit.tolist(), curve.treat_all.tolist()
-    ([0.4375, 0.0], [0.375, 0.0])
+    Read more in the manual: docs/decisions.md and docs/python.md.
+
+    Returns
+    -------
+    Result
+        The response of `POST /curves/decision`. Depending on the options, it has the attributes `data`,
+        `columns_used`, `join`, `warnings`, `task`, `curve`, `models`, `comparisons`, `segments`.
+
+    References
+    ----------
+    .. [1] Vickers and Elkin (2006). Decision curve analysis. Medical Decision Making 26.
+
+    Examples
+    --------
+    >>> rocserve.decision(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1], thresholds=[0.2]).curve.net_benefit
+    array([0.4375])
     """
 
 def gain(
-    table: Table | None = None, /, *,
-    labels: Column | None = None,
-    scores: Column | None = None,
-    predictions: Column | None = None,
-    positive_label: str | int | bool | None = None,
-    classes: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    ignore_labels: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
-    weights: Column | None = None,
-    counts: Column | None = None,
-    clusters: Column | None = None,
-    segments: Columns | None = None,
-    numeric_segments: Columns | None = None,
-    segment_bins: int = 5,
-    cross: bool = False,
-    drop_missing: bool = False,
-    prevalence: float | None = None,
-    confidence: float = 0.95,
-    confidences: Column | None = None,
-    direction: Literal['higher', 'lower'] = 'higher',
-    bootstrap: int | None = None,
-    seed: int = 0,
-    max_points: int = 1000,
-    gaps: bool = False,
-    references: Mapping[str, str] | None = None,
-    bins: int = 10,
-    truth: Table | None = None,
-    header: bool | None = None,
-    sheet: str | int | None = None,
-    join: str | Sequence[str] | None = None,
-    unmatched_label: str | int | None = None,
+    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
+    ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
+    numeric_segments: Columns = None, segment_bins: int = 5, cross: bool = False, drop_missing: bool = False,
+    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None,
+    direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0,
+    max_points: int = 1000, gaps: bool = False, references: Mapping[str, str] | None = None, bins: int = 10,
+    truth: Table = None, header: bool | None = None, sheet: str | int | None = None,
+    join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> GainResponse:
-    """Cumulative gain, lift and the decile table, as `POST /curves/gain` gives.
+    """Cumulative gain, lift and the decile table.
 
+    Read more in the manual: docs/api.md and docs/python.md.
+
+    Returns
+    -------
+    Result
+        The response of `POST /curves/gain`. Depending on the options, it has the attributes `data`, `columns_used`,
+        `join`, `warnings`, `task`, `curve`, `quantiles`, `segments`.
+
+    References
+    ----------
+    .. [1] Ling and Li (1998). Data mining for direct marketing: problems and solutions. KDD.
+
+    Examples
+    --------
     >>> rocserve.gain(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1], bins=4).quantiles.lift.round(2).tolist()
     [2.0, 1.0, 1.33, 1.0]
     """
 
 def report(
-    table: Table | None = None, /, *,
-    labels: Column | None = None,
-    scores: Column | None = None,
-    predictions: Column | None = None,
-    positive_label: str | int | bool | None = None,
-    classes: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    ignore_labels: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
-    weights: Column | None = None,
-    counts: Column | None = None,
-    clusters: Column | None = None,
-    segments: Columns | None = None,
-    numeric_segments: Columns | None = None,
-    segment_bins: int | None = None,
-    cross: bool = False,
-    drop_missing: bool = False,
-    prevalence: float | None = None,
-    confidence: float = 0.95,
-    score_matrix: Column | None = None,
-    label_matrix: Column | None = None,
+    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
+    ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
+    numeric_segments: Columns = None, segment_bins: int | None = None, cross: bool = False, drop_missing: bool = False,
+    prevalence: float | None = None, confidence: float = 0.95, score_matrix: Column = None, label_matrix: Column = None,
     average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
-    direction: Literal['higher', 'lower'] = 'higher',
-    bootstrap: int | None = None,
-    seed: int = 0,
-    max_points: int = 1000,
-    groups: Column | None = None,
-    k: int | None = None,
-    fpr_range: float | NDArray[Any] | Sequence[float] | None = None,
-    tpr_range: float | NDArray[Any] | Sequence[float] | None = None,
-    beta: float = 1,
-    cost_fp: float = 1,
-    cost_fn: float = 1,
+    direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0,
+    max_points: int = 1000, groups: Column = None, k: int | None = None, fpr_range: OneOrMany[float] | None = None,
+    tpr_range: OneOrMany[float] | None = None, beta: float = 1, cost_fp: float = 1, cost_fn: float = 1,
     threshold: float | None = None,
     optimize: Literal['f1', 'f_beta', 'youden', 'mcc', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'cost'] | None = None,
-    min_precision: float | None = None,
-    min_recall: float | None = None,
-    max_fpr: float | None = None,
-    max_flagged: float | None = None,
-    max_flagged_rate: float | None = None,
-    assured: bool = False,
-    costs_fp: Column | None = None,
-    costs_fn: Column | None = None,
-    top_k: int | None = None,
-    targets: Mapping[str, float] | None = None,
-    gate_segments: bool = True,
-    binned: bool = False,
-    models: Columns | None = None,
-    arms: Column | None = None,
-    baseline: str | int | bool | None = None,
-    thresholds: float | NDArray[Any] | Sequence[float | None] | None = None,
-    directions: Literal['higher', 'lower'] | NDArray[Any] | Sequence[Literal['higher', 'lower']] | None = None,
-    margin: float | None = None,
-    margins: Mapping[str, float] | None = None,
-    class_margin: float | None = None,
+    min_precision: float | None = None, min_recall: float | None = None, max_fpr: float | None = None,
+    max_flagged: float | None = None, max_flagged_rate: float | None = None, assured: bool = False,
+    costs_fp: Column = None, costs_fn: Column = None, top_k: int | None = None,
+    targets: Mapping[str, float] | None = None, gate_segments: bool = True, binned: bool = False,
+    models: Columns = None, arms: Column = None, baseline: Label | None = None,
+    thresholds: OneOrMany[float | None] | None = None, directions: OneOrMany[Literal['higher', 'lower']] | None = None,
+    margin: float | None = None, margins: Mapping[str, float] | None = None, class_margin: float | None = None,
     sequential: bool = False,
-    decide_on: Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k'] | NDArray[Any] | Sequence[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
-    confidences: Column | None = None,
-    gaps: bool = False,
-    references: Mapping[str, str] | None = None,
-    at_fpr: float | NDArray[Any] | Sequence[float] | None = None,
-    at_tpr: float | NDArray[Any] | Sequence[float] | None = None,
-    prevalence_sweep: float | NDArray[Any] | Sequence[float] | None = None,
-    threshold_sweep: float | NDArray[Any] | Sequence[float] | None = None,
-    bins: int = 10,
-    binning: Literal['uniform', 'quantile'] = 'uniform',
-    max_slices: int = 5,
-    times: Column | None = None,
-    period: Literal['hour', 'day', 'week', 'month'] = 'day',
-    timezone: str = 'UTC',
-    reference_until: Any | None = None,
-    labelled_until: Any | None = None,
-    max_psi: float = 0.1,
-    also_positive: str | NDArray[Any] | Sequence[str] | None = None,
-    truth: Table | None = None,
-    header: bool | None = None,
-    sheet: str | int | None = None,
-    join: str | Sequence[str] | None = None,
-    unmatched_label: str | int | None = None,
+    decide_on: OneOrMany[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
+    confidences: Column = None, gaps: bool = False, references: Mapping[str, str] | None = None,
+    at_fpr: OneOrMany[float] | None = None, at_tpr: OneOrMany[float] | None = None,
+    prevalence_sweep: OneOrMany[float] | None = None, threshold_sweep: OneOrMany[float] | None = None, bins: int = 10,
+    binning: Literal['uniform', 'quantile'] = 'uniform', max_slices: int = 5, times: Column = None,
+    period: Literal['hour', 'day', 'week', 'month'] = 'day', timezone: str = 'UTC', reference_until: Any | None = None,
+    labelled_until: Any | None = None, max_psi: float = 0.1, also_positive: OneOrMany[str] | None = None,
+    truth: Table = None, header: bool | None = None, sheet: str | int | None = None,
+    join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> ReportResponse:
-    """Findings in plain words, and the answer of every endpoint that applies, as `POST /report` gives.
+    """Findings in plain words, and the answer of every endpoint that applies.
 
+    Read more in the manual: docs/report.md and docs/python.md.
+
+    Returns
+    -------
+    Result
+        The response of `POST /report`. Depending on the options, it has the attributes `data`, `columns_used`,
+        `join`, `targets`, `findings`, `task`, `compare`, `roc`, `pr`, `threshold`, `calibration`, `decision`, `gain`,
+        `slices`, `monitor`, `left_out`.
+
+    Examples
+    --------
     >>> result = rocserve.report(
     ...     labels=[1, 1, 0, 1, 0, 0],
     ...     scores=[0.9, 0.8, 0.7, 0.4, 0.3, 0.1],
@@ -448,52 +332,38 @@ def report(
     """
 
 def monitor(
-    table: Table | None = None, /, *,
-    labels: Column | None = None,
-    scores: Column | None = None,
-    predictions: Column | None = None,
-    positive_label: str | int | bool | None = None,
-    classes: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    ignore_labels: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
-    weights: Column | None = None,
-    counts: Column | None = None,
-    clusters: Column | None = None,
-    segments: Columns | None = None,
-    numeric_segments: Columns | None = None,
-    segment_bins: int = 5,
-    cross: bool = False,
-    drop_missing: bool = False,
-    prevalence: float | None = None,
-    confidence: float = 0.95,
-    confidences: Column | None = None,
-    score_matrix: Column | None = None,
-    label_matrix: Column | None = None,
-    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
-    fpr_range: float | NDArray[Any] | Sequence[float] | None = None,
-    tpr_range: float | NDArray[Any] | Sequence[float] | None = None,
-    direction: Literal['higher', 'lower'] = 'higher',
-    beta: float = 1,
-    cost_fp: float = 1,
-    cost_fn: float = 1,
-    times: Column | None = None,
-    period: Literal['hour', 'day', 'week', 'month'] = 'day',
-    timezone: str = 'UTC',
-    reference_until: Any | None = None,
-    labelled_until: Any | None = None,
-    threshold: float | None = None,
-    margin: float = 0.02,
-    margins: Mapping[str, float] | None = None,
-    decide_on: Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k'] | NDArray[Any] | Sequence[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
-    max_psi: float = 0.1,
-    truth: Table | None = None,
-    header: bool | None = None,
-    sheet: str | int | None = None,
-    join: str | Sequence[str] | None = None,
-    unmatched_label: str | int | None = None,
+    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
+    ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
+    numeric_segments: Columns = None, segment_bins: int = 5, cross: bool = False, drop_missing: bool = False,
+    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None, score_matrix: Column = None,
+    label_matrix: Column = None, average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    fpr_range: OneOrMany[float] | None = None, tpr_range: OneOrMany[float] | None = None,
+    direction: Literal['higher', 'lower'] = 'higher', beta: float = 1, cost_fp: float = 1, cost_fn: float = 1,
+    times: Column = None, period: Literal['hour', 'day', 'week', 'month'] = 'day', timezone: str = 'UTC',
+    reference_until: Any | None = None, labelled_until: Any | None = None, threshold: float | None = None,
+    margin: float = 0.02, margins: Mapping[str, float] | None = None,
+    decide_on: OneOrMany[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
+    max_psi: float = 0.1, truth: Table = None, header: bool | None = None, sheet: str | int | None = None,
+    join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> MonitorResponse:
-    """Each period against a reference, with alarms of degradation and drift, as `POST /monitor` gives.
+    """Each period against a reference, with alarms of degradation and drift.
 
+    Read more in the manual: docs/monitoring.md and docs/python.md.
+
+    Returns
+    -------
+    Result
+        The response of `POST /monitor`. Depending on the options, it has the attributes `columns_used`, `join`,
+        `warnings`, `task`, `data`, `reference`, `periods`, `first_alarm`, `ongoing`, `margins`.
+
+    References
+    ----------
+    .. [1] Yurdakul and Naranjo (2020). Statistical properties of the population stability index. J. Risk Model Val.
+
+    Examples
+    --------
     >>> result = rocserve.monitor(
     ...     labels=[1, 1, 0, 1, 0, 0],
     ...     scores=[0.9, 0.8, 0.7, 0.4, 0.3, 0.1],
@@ -503,43 +373,34 @@ def monitor(
     """
 
 def slices(
-    table: Table | None = None, /, *,
-    labels: Column | None = None,
-    scores: Column | None = None,
-    predictions: Column | None = None,
-    positive_label: str | int | bool | None = None,
-    classes: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    ignore_labels: str | int | bool | NDArray[Any] | Sequence[str | int | bool] | None = None,
-    task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
-    weights: Column | None = None,
-    counts: Column | None = None,
-    clusters: Column | None = None,
-    segments: Columns | None = None,
-    numeric_segments: Columns | None = None,
-    segment_bins: int = 8,
-    cross: bool = False,
-    drop_missing: bool = False,
-    prevalence: float | None = None,
-    confidence: float = 0.95,
-    confidences: Column | None = None,
-    score_matrix: Column | None = None,
-    label_matrix: Column | None = None,
-    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
-    direction: Literal['higher', 'lower'] = 'higher',
-    models: Columns | None = None,
-    baseline: str | int | bool | None = None,
-    margin: float = 0,
-    threshold: float | None = None,
-    thresholds: float | NDArray[Any] | Sequence[float] | None = None,
-    max_slices: int = 5,
-    truth: Table | None = None,
-    header: bool | None = None,
-    sheet: str | int | None = None,
-    join: str | Sequence[str] | None = None,
-    unmatched_label: str | int | None = None,
+    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
+    ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
+    weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
+    numeric_segments: Columns = None, segment_bins: int = 8, cross: bool = False, drop_missing: bool = False,
+    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None, score_matrix: Column = None,
+    label_matrix: Column = None, average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    direction: Literal['higher', 'lower'] = 'higher', models: Columns = None, baseline: Label | None = None,
+    margin: float = 0, threshold: float | None = None, thresholds: OneOrMany[float] | None = None, max_slices: int = 5,
+    truth: Table = None, header: bool | None = None, sheet: str | int | None = None,
+    join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> SlicesResponse:
-    """The groups of rows where a model is weak, or falls behind another, as `POST /slices` gives.
+    """The groups of rows where a model is weak, or falls behind another.
 
+    Read more in the manual: docs/segments.md and docs/python.md.
+
+    Returns
+    -------
+    Result
+        The response of `POST /slices`. Depending on the options, it has the attributes `data`, `columns_used`,
+        `join`, `warnings`, `task`, `searched`, `slices`, `skipped_columns`.
+
+    References
+    ----------
+    .. [1] Zou and Donner (2008). Construction of confidence limits about effect measures. Statistics in Medicine 27.
+
+    Examples
+    --------
     >>> result = rocserve.slices(
     ...     labels=[1, 1, 0, 0, 1, 1, 0, 0],
     ...     scores=[0.8, 0.2, 0.8, 0.2, 0.8, 0.2, 0.8, 0.2],
@@ -549,26 +410,30 @@ def slices(
     """
 
 def columns(
-    table: Table | None = None, /, *,
-    header: bool | None = None,
-    sheet: str | int | None = None,
+    table: Table = None, /, *, header: bool | None = None, sheet: str | int | None = None,
 ) -> ColumnsResponse:
-    """What a table holds: each column's type, nulls and values, as `POST /columns` gives.
+    """What a table holds: each column's type, nulls and values.
 
+    Read more in the manual: docs/tables.md and docs/python.md.
+
+    Returns
+    -------
+    Result
+        The response of `POST /columns`. Depending on the options, it has the attributes `rows`, `columns`.
+
+    Examples
+    --------
     >>> import polars
     >>> [label] = rocserve.columns(polars.DataFrame({"label": ["spam", "ham", "ham", None]})).columns
     >>> label.missing, label.values, label.counts
     (1, ['ham', 'spam'], [2, 1])
     """
 
-@type_check_only
 class AreasWithinGroups(GroupCounts, TopK):
     auc: Estimate
     """The mean of the groups' ROC areas."""
     average_precision: Estimate
     """The mean of the groups' average precisions."""
-
-@type_check_only
 class AtThresholds(Record):
     thresholds: NDArray[Any]
     """The distinct thresholds, from the lowest to the highest."""
@@ -576,8 +441,6 @@ class AtThresholds(Record):
     """The lower end of the pointwise interval."""
     high: NDArray[Any]
     """The upper end of the pointwise interval."""
-
-@type_check_only
 class BinaryCalibration(Record):
     slope: Estimate
     """Binary: 1 if calibrated; below 1, the probabilities are too extreme."""
@@ -589,12 +452,7 @@ class BinaryCalibration(Record):
     """Binary: the root mean square gap, less what sampling adds to it."""
     smooth_curve: SmoothCurve | None
     """Binary: the curve without bins; null if the rows are too few."""
-
-@type_check_only
-class CalibrationClass(OfClass, WithGaps, CalibrationResult):
-    ...
-
-@type_check_only
+class CalibrationClass(OfClass, WithGaps, CalibrationResult): ...
 class CalibrationCurve(Record):
     mean_score: NDArray[Any]
     """The mean probability given."""
@@ -606,15 +464,11 @@ class CalibrationCurve(Record):
     """The upper end of that share's interval."""
     rows: NDArray[Any]
     """The rows in the bin, with `counts` expanded."""
-
-@type_check_only
 class CalibrationResponse(Response, BinaryCalibration, CalibrationResult, Result):
     classes: list[CalibrationClass]
     """The result for each class against the rest."""
     segments: list[CalibrationSegment]
     """The result for each value of each segment column."""
-
-@type_check_only
 class CalibrationResult(Record):
     brier: Estimate
     """The mean squared error of the probabilities."""
@@ -624,20 +478,14 @@ class CalibrationResult(Record):
     """The mean gap between probability and outcome, by bin."""
     curve: CalibrationCurve | None
     """The reliability curve; for multiclass, that of the top class."""
-
-@type_check_only
 class CalibrationSegment(OfSegment, WithGaps, BinaryCalibration, CalibrationResult):
     classes: list[CalibrationClass]
     """The result for each class against the rest."""
-
-@type_check_only
 class CalibrationVeto(Record):
     model: ModelCalibration
     """The model's calibration."""
     baseline: ModelCalibration
     """The baseline's calibration."""
-
-@type_check_only
 class Caveat(Record):
     code: str
     """The kind of warning, such as `few_positives`. More may be added."""
@@ -645,8 +493,6 @@ class Caveat(Record):
     """The warning in plain words."""
     pointer: str
     """A JSON Pointer to the part of the response that it concerns."""
-
-@type_check_only
 class ColumnDescription(Record):
     name: str
     """The name by which a query asks for it."""
@@ -664,19 +510,12 @@ class ColumnDescription(Record):
     """Those values, the most frequent first, if there are at most 100."""
     counts: list[int]
     """The rows that have each of `values`."""
-
-@type_check_only
 class ColumnsResponse(Result):
     rows: int
     """The rows, without the header and empty ones."""
     columns: list[ColumnDescription]
     """In the table's order. A column without a name is left out."""
-
-@type_check_only
-class CompareClass(OfClass, CompareResult):
-    ...
-
-@type_check_only
+class CompareClass(OfClass, CompareResult): ...
 class CompareResponse(Response, WithTargets, CompareResult, Result):
     decided_on: dict[str, float]
     """Each deciding metric's place in a comparison, with its margin."""
@@ -688,8 +527,6 @@ class CompareResponse(Response, WithTargets, CompareResult, Result):
     """The result for each class against the rest."""
     segments: list[CompareSegment]
     """The result for each value of each segment column."""
-
-@type_check_only
 class CompareResult(WithErrorBound):
     verdict: Literal['worse', 'inconclusive', 'non_inferior', 'better']
     """What a release gate reads: the lowest of the deciding metrics, unless one vetoes."""
@@ -699,13 +536,9 @@ class CompareResult(WithErrorBound):
     """The models in order of each area."""
     comparisons: list[Comparison]
     """The differences, model minus baseline."""
-
-@type_check_only
 class CompareSegment(OfSegment, WithTargets, CompareResult):
     classes: list[CompareClass]
     """The result for each class against the rest."""
-
-@type_check_only
 class Comparison(Record):
     model: str
     """The model's name."""
@@ -769,8 +602,6 @@ class Comparison(Record):
     """If calibration vetoes: that of both models."""
     prevalence: float | None
     """Between binary `arms`: the share of positives compared at."""
-
-@type_check_only
 class Condition(Record):
     by: str
     """The name of the column."""
@@ -780,8 +611,6 @@ class Condition(Record):
     """The range's lower edge, which it leaves out; null if open."""
     at_most: float | None
     """The range's upper edge, which it includes; null if open."""
-
-@type_check_only
 class Confusion(Record):
     tp: float
     """Positives that were flagged."""
@@ -791,8 +620,6 @@ class Confusion(Record):
     """Positives that were missed."""
     tn: float
     """Negatives that were left alone."""
-
-@type_check_only
 class Curve(Record):
     thresholds: NDArray[Any]
     """Each point's threshold, strictest first. A mean over classes has none."""
@@ -802,8 +629,6 @@ class Curve(Record):
     """With `bootstrap`: the lower end of the pointwise band for the height."""
     high: NDArray[Any]
     """With `bootstrap`: the upper end of that band."""
-
-@type_check_only
 class Data(Record):
     rows: int
     """Rows used, with `counts` expanded."""
@@ -817,8 +642,6 @@ class Data(Record):
     """The observed share of positives."""
     positive_label: str | None
     """The label that counted as positive."""
-
-@type_check_only
 class Decision(Record):
     threshold: float | None
     """The threshold used; null with `predictions`, or if none qualifies."""
@@ -830,8 +653,6 @@ class Decision(Record):
     """The metrics; null if no threshold qualifies."""
     matrix: Matrix
     """For a multiclass problem: the confusion matrix."""
-
-@type_check_only
 class DecisionComparison(Record):
     model: str
     """The name of the model that is judged."""
@@ -839,27 +660,19 @@ class DecisionComparison(Record):
     """The name of the model that it is compared with."""
     curve: DifferenceCurve | None
     """The curve; null if there is only one class and a `prevalence` is asked for."""
-
-@type_check_only
 class DecisionCurve(AtThresholds):
     net_benefit: NDArray[Any]
     """True positives per row, less false positives times the threshold's odds."""
     treat_all: NDArray[Any]
     """The net benefit of acting on every row."""
-
-@type_check_only
 class DecisionModel(Record):
     name: str
     """The model's name."""
     curve: DecisionCurve | None
     """The curve; null if there is only one class and a `prevalence` is asked for."""
-
-@type_check_only
 class DecisionResponse(Response, DecisionResult, Result):
     segments: list[DecisionSegment]
     """The result for each value of each segment column."""
-
-@type_check_only
 class DecisionResult(Record):
     curve: DecisionCurve | None
     """The curve; null if there is only one class and a `prevalence` is asked for."""
@@ -867,12 +680,7 @@ class DecisionResult(Record):
     """With `models`, in place of `curve`: that of each, in order."""
     comparisons: list[DecisionComparison]
     """With `models`: their differences from the baseline."""
-
-@type_check_only
-class DecisionSegment(OfSegment, DecisionResult):
-    ...
-
-@type_check_only
+class DecisionSegment(OfSegment, DecisionResult): ...
 class Difference(Estimate):
     p_value: float | None
     """Two-sided: DeLong for `auc`, McNemar where it applies, else a z-test."""
@@ -882,13 +690,9 @@ class Difference(Estimate):
     """Where the interval lies against 0 and the margin, on the metric's better side."""
     positives_needed: int | None
     """If `inconclusive`: with so many, such a difference would pass four times in five."""
-
-@type_check_only
 class DifferenceCurve(AtThresholds):
     difference: NDArray[Any]
     """The difference in net benefit."""
-
-@type_check_only
 class DifferencesWithinGroups(Record):
     auc: Difference
     """The difference in the mean ROC area."""
@@ -900,15 +704,11 @@ class DifferencesWithinGroups(Record):
     """With `k`: the difference in the mean recall at `k`."""
     ndcg_at_k: Difference
     """With `k`: the difference in the mean NDCG at `k`."""
-
-@type_check_only
 class ErrorBound(Record):
     auc: float | None
     """For the ROC area."""
     average_precision: float | None
     """For average precision."""
-
-@type_check_only
 class Estimate(Record):
     value: float | None
     """The figure on these rows."""
@@ -920,8 +720,6 @@ class Estimate(Record):
     """How much the figure varies from sample to sample."""
     expected: float | None
     """At a chosen threshold: the figure to expect on new rows."""
-
-@type_check_only
 class Finding(Record):
     code: str
     """The kind of finding, such as `weak_slice`. More may be added."""
@@ -929,12 +727,7 @@ class Finding(Record):
     """The finding in plain words."""
     pointer: str
     """A JSON Pointer to its evidence in this response."""
-
-@type_check_only
-class GainCurve(Curve, GainPoints):
-    ...
-
-@type_check_only
+class GainCurve(Curve, GainPoints): ...
 class GainPoints(Record):
     flagged_rate: NDArray[Any]
     """The share of all rows flagged."""
@@ -942,24 +735,15 @@ class GainPoints(Record):
     """The share of positives flagged."""
     lift: NDArray[Any]
     """Gain over flagged rate: how many times better than flagging at random."""
-
-@type_check_only
 class GainResponse(Response, GainResult, Result):
     segments: list[GainSegment]
     """The result for each value of each segment column."""
-
-@type_check_only
 class GainResult(Record):
     curve: GainCurve | None
     """The curve; null if there is only one class, and left out if `max_points` is 0."""
     quantiles: Quantiles | None
     """The decile table, or that of `bins`; null if there is one class."""
-
-@type_check_only
-class GainSegment(OfSegment, WithGaps, GainResult):
-    ...
-
-@type_check_only
+class GainSegment(OfSegment, WithGaps, GainResult): ...
 class Gap(Estimate):
     reference: float | None
     """The reference's figure."""
@@ -969,8 +753,6 @@ class Gap(Estimate):
     """Holm's, across all gaps of this metric."""
     ratio: Estimate
     """For a rate: the segment's over the reference's, likewise joint."""
-
-@type_check_only
 class Gaps(Record):
     auc: Gap
     """In ROC area. The rest's is the mean area within the column's other segments."""
@@ -994,15 +776,11 @@ class Gaps(Record):
     """In precision."""
     accuracy: Gap
     """In accuracy."""
-
-@type_check_only
 class GroupCounts(Record):
     used: int
     """Groups that have both classes."""
     skipped: int
     """Groups that have only one."""
-
-@type_check_only
 class Join(Record):
     matched: int
     """Rows whose id is in the truth."""
@@ -1010,22 +788,16 @@ class Join(Record):
     """Rows whose id is not."""
     truth_without_rows: int
     """Ids in the truth that no row has."""
-
-@type_check_only
 class Ks(Record):
     value: float | None
     """The largest gap, in absolute value, between TPR and FPR."""
     threshold: float | None
     """Where that gap is."""
-
-@type_check_only
 class Matrix(Record):
     classes: list[str]
     """The classes, in the order of the rows and columns."""
     rows: NDArray[Any]
     """Weighted counts. A row is an actual class and a column a predicted one."""
-
-@type_check_only
 class Metrics(Record):
     accuracy: Estimate
     """The share of rows that are right."""
@@ -1067,15 +839,11 @@ class Metrics(Record):
     """1 minus `cost` over the lesser cost of flagging no row, or every row."""
     top_k_accuracy: Estimate
     """How often the true class is among the `top_k` best."""
-
-@type_check_only
 class ModelCalibration(Record):
     calibration_error: Estimate
     """The bias-corrected root mean square gap. 0 if calibrated."""
     observed_expected: Estimate
     """The positives over the sum of the probabilities. 1 if calibrated."""
-
-@type_check_only
 class ModelResult(Decision, WithErrorBound, WithTargets):
     name: str
     """The model's name."""
@@ -1099,8 +867,6 @@ class ModelResult(Decision, WithErrorBound, WithTargets):
     """The curve; null if there is only one class, and left out if `max_points` is 0."""
     pr: PrCurve | None
     """The curve; null if there is only one class, and left out if `max_points` is 0."""
-
-@type_check_only
 class MonitorResponse(WithSource, WithWarnings, Result):
     task: Literal['binary', 'multiclass', 'multilabel']
     """Always `binary`."""
@@ -1116,13 +882,9 @@ class MonitorResponse(WithSource, WithWarnings, Result):
     """The alarms that stand in the latest period with the rows to judge each."""
     margins: dict[str, float]
     """For each metric that can raise `degraded`: the margin in force."""
-
-@type_check_only
 class OfClass(WithData):
     label: str
     """The class, taken against the rest."""
-
-@type_check_only
 class OfSegment(WithData):
     by: str
     """The name of the segment column. For a pair, both names."""
@@ -1130,8 +892,6 @@ class OfSegment(WithData):
     """The value that these rows have there. For a range or a pair, text to be read."""
     conditions: list[Condition]
     """The same for a program: one condition, or two for a pair."""
-
-@type_check_only
 class OperatingPoint(Record):
     rate: float
     """The rate that was asked for."""
@@ -1141,8 +901,6 @@ class OperatingPoint(Record):
     """The share of positives flagged."""
     fpr: Estimate
     """The share of negatives flagged."""
-
-@type_check_only
 class Period(Span):
     in_reference: bool
     """Whether it is part of the reference."""
@@ -1152,31 +910,20 @@ class Period(Span):
     """The population stability index, on the reference's deciles."""
     alarms: list[Literal['degraded', 'drifted']]
     """`degraded` if it is surely worse; `drifted` if its scores moved."""
-
-@type_check_only
 class PeriodData(Data):
     unlabelled: int
     """Rows whose label has not come, with `counts` expanded."""
-
-@type_check_only
-class PrClass(OfClass, WithGaps, PrResult):
-    ...
-
-@type_check_only
+class PrClass(OfClass, WithGaps, PrResult): ...
 class PrCurve(Curve):
     recall: NDArray[Any]
     """The share of positives flagged."""
     precision: NDArray[Any]
     """The share of flagged rows that are positive."""
-
-@type_check_only
 class PrResponse(Response, WithTargets, PrResult, Result):
     classes: list[PrClass]
     """The result for each class against the rest."""
     segments: list[PrSegment]
     """The result for each value of each segment column."""
-
-@type_check_only
 class PrResult(WithErrorBound):
     average_precision: Estimate
     """The step sum of precision over recall, as in scikit-learn."""
@@ -1192,18 +939,12 @@ class PrResult(WithErrorBound):
     """The areas at each prevalence asked for."""
     within_groups: PrWithinGroups
     """With `groups`: the mean within them."""
-
-@type_check_only
 class PrSegment(OfSegment, WithGaps, WithTargets, PrResult):
     classes: list[PrClass]
     """The result for each class against the rest."""
-
-@type_check_only
 class PrWithinGroups(GroupCounts, TopK):
     average_precision: Estimate
     """The mean over groups; by their rows if `average` is `weighted`."""
-
-@type_check_only
 class PrevalenceSweep(Record):
     prevalence: NDArray[Any]
     """The shares, in the order asked."""
@@ -1211,13 +952,9 @@ class PrevalenceSweep(Record):
     """The step sum of precision over recall, as in scikit-learn."""
     auc_integral: NDArray[Any]
     """The exact area under the Davis-Goadrich interpolation of the precision-recall curve."""
-
-@type_check_only
 class Quantiles(GainPoints):
     thresholds: NDArray[Any]
     """Each point's threshold."""
-
-@type_check_only
 class Rankings(Record):
     auc: list[str]
     """By ROC area."""
@@ -1225,8 +962,6 @@ class Rankings(Record):
     """By average precision."""
     auc_integral: list[str]
     """By the exact precision-recall area."""
-
-@type_check_only
 class ReportResponse(WithData, WithSource, WithTargets, Result):
     findings: list[Finding]
     """At most ten, the most important first."""
@@ -1252,31 +987,20 @@ class ReportResponse(WithData, WithSource, WithTargets, Result):
     """With binary scores and `times`."""
     left_out: dict[str, str]
     """For a section that these rows do not allow: what its endpoint says."""
-
-@type_check_only
 class Response(WithData, WithSource, WithWarnings):
     task: Literal['binary', 'multiclass', 'multilabel']
     """The kind of problem that the request was read as."""
-
-@type_check_only
-class RocClass(OfClass, WithGaps, RocResult):
-    ...
-
-@type_check_only
+class RocClass(OfClass, WithGaps, RocResult): ...
 class RocCurve(Curve):
     fpr: NDArray[Any]
     """The share of negatives flagged."""
     tpr: NDArray[Any]
     """The share of positives flagged."""
-
-@type_check_only
 class RocResponse(Response, WithTargets, RocResult, Result):
     classes: list[RocClass]
     """The result for each class against the rest."""
     segments: list[RocSegment]
     """The result for each value of each segment column."""
-
-@type_check_only
 class RocResult(WithErrorBound):
     auc: Estimate
     """The area under the ROC curve. Ties count half, and the standard error is DeLong's."""
@@ -1300,25 +1024,17 @@ class RocResult(WithErrorBound):
     """The curve; null if there is only one class, and left out if `max_points` is 0."""
     within_groups: RocWithinGroups
     """With `groups`: the mean area within them."""
-
-@type_check_only
 class RocSegment(OfSegment, WithGaps, WithTargets, RocResult):
     classes: list[RocClass]
     """The result for each class against the rest."""
-
-@type_check_only
 class RocWithinGroups(GroupCounts):
     auc: Estimate
     """The mean of the groups' areas; by their rows if `average` is `weighted`."""
-
-@type_check_only
 class SkippedColumn(Record):
     name: str
     """The column's name."""
     reason: str
     """Why not, in plain words."""
-
-@type_check_only
 class SlicesResponse(Response, Result):
     searched: int
     """How many candidates there were: slices with enough rows, times metrics."""
@@ -1326,8 +1042,6 @@ class SlicesResponse(Response, Result):
     """Those that the evidence supports, the worst first by the nearer limit."""
     skipped_columns: list[SkippedColumn]
     """The columns that were not searched."""
-
-@type_check_only
 class SmoothCurve(Record):
     scores: NDArray[Any]
     """Evenly spaced probabilities, over the range that the rows cover."""
@@ -1337,8 +1051,6 @@ class SmoothCurve(Record):
     """The lower end of that share's interval."""
     high: NDArray[Any]
     """The upper end of that share's interval."""
-
-@type_check_only
 class Span(Record):
     start: str
     """Its first moment, in ISO 8601 with the offset of `timezone`."""
@@ -1360,36 +1072,23 @@ class Span(Record):
     """At the `threshold`: the metrics of the labelled rows."""
     flagged_rate: Estimate
     """At the `threshold`: the share of all rows that is flagged."""
-
-@type_check_only
-class ThresholdClass(OfClass, WithGaps, ThresholdResult):
-    ...
-
-@type_check_only
+class ThresholdClass(OfClass, WithGaps, ThresholdResult): ...
 class ThresholdInterval(Record):
     low: float | None
     """The lower end, in the caller's units."""
     high: float | None
     """The upper end."""
-
-@type_check_only
 class ThresholdResponse(Response, WithTargets, ThresholdResult, Result):
     classes: list[ThresholdClass]
     """The result for each class against the rest."""
     segments: list[ThresholdSegment]
     """The result for each value of each segment column."""
-
-@type_check_only
 class ThresholdResult(Decision):
     threshold_sweep: ThresholdSweep
     """The results at each threshold asked for."""
-
-@type_check_only
 class ThresholdSegment(OfSegment, WithGaps, WithTargets, ThresholdResult):
     classes: list[ThresholdClass]
     """The result for each class against the rest."""
-
-@type_check_only
 class ThresholdSweep(Record):
     thresholds: NDArray[Any]
     """The thresholds."""
@@ -1409,8 +1108,6 @@ class ThresholdSweep(Record):
     """Null if there are no negatives."""
     f1: NDArray[Any]
     """Null where there are no positives and nothing is flagged."""
-
-@type_check_only
 class TopK(Record):
     with_positives: int
     """With `k`: the groups that have a positive, which the means at `k` are over."""
@@ -1420,8 +1117,6 @@ class TopK(Record):
     """With `k`: the share of a group's positives that is among those rows."""
     ndcg_at_k: Estimate
     """With `k`: their gain, discounted by place, over the most that is possible."""
-
-@type_check_only
 class WeakSlice(WithData):
     conditions: list[Condition]
     """What the rows have in common: one condition, or two."""
@@ -1433,35 +1128,23 @@ class WeakSlice(WithData):
     """The baseline's on the same rows; for one model, its own elsewhere, as in gaps."""
     difference: Estimate
     """The estimate minus the reference. Its interval allows for the search."""
-
-@type_check_only
 class WithData(Record):
     data: Data
     """The rows behind this result."""
-
-@type_check_only
 class WithErrorBound(Record):
     error_bound: ErrorBound
     """With `binned`: how far the bins can have moved the areas; of several models, any."""
-
-@type_check_only
 class WithGaps(Record):
     gaps: Gaps
     """With `gaps`, in a segment that is not itself the reference."""
-
-@type_check_only
 class WithSource(Record):
     columns_used: dict[str, list[str]]
     """For a table: the columns read for each field."""
     join: Join
     """With `join`: how many rows found their truth."""
-
-@type_check_only
 class WithTargets(Record):
     targets: dict[str, Literal['missed', 'inconclusive', 'met']]
     """With `targets`: which side of each the interval lies on."""
-
-@type_check_only
 class WithWarnings(Record):
     warnings: list[Caveat]
     """What to know before trusting the figures. At most 100."""

@@ -1,4 +1,4 @@
-"""Keyword arguments as Python's users write them, turned into the request's fields."""
+"""Converts keyword arguments, in the forms that Python users pass, to request fields."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -31,7 +31,7 @@ def fields_of(endpoint: Endpoint, keywords: Mapping[str, Any], table: Any) -> di
 
 
 def is_series(value: object) -> bool:
-    """Whether it is one column of pandas or polars."""
+    """Whether the value is a pandas or polars Series."""
     return hasattr(type(value), "name") and len(getattr(value, "shape", ())) == 1
 
 
@@ -44,7 +44,7 @@ def _by_name(field: str, columns: Any) -> Any:
         return columns
     named = {str(field if series.name in (None, "") else series.name): series for series in listed}
     if len(named) < len(listed):
-        raise InputError(f"{field}: Two of these have one name. Name each, as in {field}={{'a': ..., 'b': ...}}.")
+        raise InputError(f"{field}: Two series have the same name. Name each, as in {field}={{'a': ..., 'b': ...}}.")
     return named
 
 
@@ -59,7 +59,7 @@ def _model(name: object, output: Any) -> dict[str, Any]:
 
 
 def _check_row_order(fields: Mapping[str, Any]) -> None:
-    """Refuses pandas indexes with the same entries in different orders, since rows are paired by position here."""
+    """Rejects pandas indexes with the same entries in different orders, because rows are paired by position."""
     indexes = list(_indexes(fields))
     for name, index in indexes[1:]:
         first_name, first = indexes[0]

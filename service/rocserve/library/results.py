@@ -1,4 +1,4 @@
-"""An answer as a Python object: its members as attributes, its lists as frames, and its picture."""
+"""A response as a Python object, with its fields as attributes, its lists as data frames, and its plot."""
 
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
@@ -22,10 +22,10 @@ if TYPE_CHECKING:
 
 
 class Record:
-    """An object of the answer. A member is read as an attribute or by its name, and a curve's arrays are numpy's.
+    """A JSON object in a response. Read a field as an attribute or by key. A curve's fields are numpy arrays.
 
-    >>> area = rocserve.roc(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1]).auc
-    >>> area.value, area["value"], "low" in area
+    >>> auc = rocserve.roc(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1]).auc
+    >>> auc.value, auc["value"], "low" in auc
     (0.75, 0.75, True)
     """
 
@@ -34,19 +34,19 @@ class Record:
     def __init__(self, members: Mapping[str, Any]) -> None:
         self._members = members
 
-    if not TYPE_CHECKING:  # A type checker would take any misspelt name for a member.
+    if not TYPE_CHECKING:  # Otherwise a type checker would accept any misspelt attribute.
 
         def __getattr__(self, name: str) -> Any:
             if name.startswith("_"):
                 raise AttributeError(name)
             if name not in self._members:
                 raise AttributeError(f"This result has no `{name}`. It has: {', '.join(self._members)}.")
-            # Kept, so that a loop over `result.segments[i]` wraps the list once.
+            # Cached, so that a loop over `result.segments[i]` wraps the list only once.
             member = self.__dict__[name] = self[name]
             return member
 
     def __getitem__(self, name: str) -> Any:
-        return _wrapped(self._members[name])
+        return _wrap(self._members[name])
 
     def __contains__(self, name: object) -> bool:
         return name in self._members
@@ -64,13 +64,20 @@ class Record:
         return f"Record({', '.join(f'{name}={_brief(member)}' for name, member in self._members.items())})"
 
     def to_dict(self) -> dict[str, Any]:
-        """What the service's JSON parses to: plain lists, and None for what is undefined."""
+        """The record as the service's parsed JSON, with lists for arrays and None for undefined values."""
         plain: dict[str, Any] = orjson.loads(to_json(self._members))
         return plain
 
     def table(self, name: str | None = None) -> "pl.DataFrame":
-        """A list or a curve as a flat frame, with columns such as `auc.value`. Without a name, the estimates.
+        """Convert the list or curve called `name` to a table. Without a name, tabulate the metrics.
 
+        Returns
+        -------
+        polars.DataFrame
+            A row for each item, point or metric. Nested fields become columns such as `auc.value`.
+
+        Examples
+        --------
         >>> result = rocserve.roc(labels=[1, 0, 1, 0], scores=[0.9, 0.2, 0.3, 0.6], segments={"site": list("aabb")})
         >>> result.table("segments").select("value", "auc.value").rows()
         [('a', 1.0), ('b', 0.0)]
@@ -81,7 +88,10 @@ class Record:
 
 
 class Result(Record):
-    """An endpoint's whole answer. It prints as a summary, and a notebook shows its picture too."""
+    """An endpoint's whole response. It prints as a summary, and a notebook also shows its plot.
+
+    Read more in the manual: docs/python.md.
+    """
 
     __module__ = "rocserve"
 
@@ -89,15 +99,15 @@ class Result(Record):
         super().__init__(job.answer())
         self._name = job.endpoint.name
         self._options = _without_columns(job.request)
-        # Only the threshold's picture needs the rows again. Other results let go of them.
+        # Only the threshold plot needs the rows again, so other results keep no reference to them.
         self._job = job if self._name == "threshold" else None
         self._profile: Profile | None = None
 
     def __repr__(self) -> str:
-        return self._rendered(TEXT).decode().rstrip()
+        return self._render(TEXT).decode().rstrip()
 
     def __getstate__(self) -> dict[str, Any]:
-        self._settled_profile()
+        self._plot_profile()
         return self.__dict__
 
     def _repr_html_(self) -> str:
@@ -107,54 +117,61 @@ class Result(Record):
         tables = for_notebook(summary(self._name, self._options, self._members))
         if PNG not in media_types(self._name):
             return tables
-        picture = b64encode(self._rendered(PNG))
-        # It is drawn at 150 dots per inch, and a page counts 96.
-        return f'{tables}<img alt="The same, drawn" style="zoom:0.64" src="data:image/png;base64,{picture.decode()}">'
+        plot = b64encode(self._render(PNG))
+        # The PNG has 150 dots per inch, and CSS assumes 96.
+        return f'{tables}<img alt="Plot of the result" style="zoom:0.64" src="data:image/png;base64,{plot.decode()}">'
 
-    def _rendered(self, media_type: str) -> bytes:
-        profile = self._settled_profile() if media_type in (PNG, SVG) else None
+    def _render(self, media_type: str) -> bytes:
+        profile = self._plot_profile() if media_type in (PNG, SVG) else None
         return render_answer(self._name, self._options, self._members, media_type, profile)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Writes the format that the ending names: `.json`, `.txt`, `.svg`, `.png`, or `.html` for a report."""
-        file, offered = Path(path).expanduser(), endings(self._name)
-        if file.suffix.lower() not in offered:
-            raise InputError(f"For `{self._name}`, the file's name must end in one of {', '.join(offered)}.")
-        file.write_bytes(self._rendered(offered[file.suffix.lower()]))
+        """Save the result in the format of the extension: `.json`, `.txt`, `.svg`, `.png`, or for a report `.html`."""
+        file, formats = Path(path).expanduser(), endings(self._name)
+        if file.suffix.lower() not in formats:
+            raise InputError(f"For `{self._name}`, the file's name must end in one of {', '.join(formats)}.")
+        file.write_bytes(self._render(formats[file.suffix.lower()]))
 
-    def _settled_profile(self) -> Profile | None:
+    def _plot_profile(self) -> Profile | None:
         if (job := self._job) is not None and job.plan is not None:
             self._profile, self._job = job.endpoint.profile(job.plan), None
         return self._profile
 
     def plot(self) -> "Figure":
-        """The picture that the service draws, as a matplotlib figure.
+        """Draw the plot that the service returns as SVG or PNG.
 
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A new figure, which can be changed or saved.
+
+        Examples
+        --------
         >>> figure = rocserve.roc(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1]).plot()
         >>> figure.axes[0].get_xlabel()
         'False positive rate'
         """
         if PNG not in media_types(self._name):
-            raise InputError(f"`{self._name}` has no picture. Print the result, `save` it, or take a `table`.")
+            raise InputError(f"`{self._name}` has no plot. Print the result, or call `save` or `table`.")
         from rocserve.render.plots import figure
 
-        return figure(self._name, self._options, self._members, self._settled_profile())
+        return figure(self._name, self._options, self._members, self._plot_profile())
 
 
 def _without_columns(request: Fields) -> Fields:
-    """The request with each of its columns emptied, so that it still tells which were sent."""
+    """A copy of the request whose columns are empty. It frees the data, but still shows which columns were given."""
     sent = (name for name in (*COLUMN_FIELDS, "models") if getattr(request, name, None) is not None)
     return request.model_copy(update=dict.fromkeys(sent, ()))
 
 
-def _wrapped(member: Any) -> Any:
+def _wrap(member: Any) -> Any:
     if isinstance(member, dict):
         return Record(member)
     if isinstance(member, list):
-        return [_wrapped(item) for item in member]
+        return [_wrap(item) for item in member]
     return member.item() if isinstance(member, np.generic) else member
 
 
 def _brief(member: Any) -> str:
     is_long = isinstance(member, np.ndarray | list) and len(member) > 5
-    return f"<{len(member):,} items>" if is_long else repr(_wrapped(member))
+    return f"<{len(member):,} items>" if is_long else repr(_wrap(member))

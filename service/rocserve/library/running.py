@@ -9,7 +9,7 @@ from rocserve.formats.query_string import Query
 from rocserve.limits import Limits
 from rocserve.pipeline import Job, prepare
 
-# The limits keep one caller from taking a shared server. Here the machine is the caller's own.
+# The limits protect a shared server from one caller. They are not needed on the caller's own machine.
 NO_LIMITS = Limits.model_construct(None, **dict.fromkeys(Limits.model_fields, 2**60))
 
 
@@ -22,7 +22,7 @@ def job_for(
     fields: Mapping[str, Any] | None = None,
     picture: bool = False,
 ) -> Job:
-    """The checked request. Without `rows`, the `fields` hold the columns themselves."""
+    """The validated request. Without `rows`, `fields` holds the data itself instead of column names."""
     if rows is None:
         parsed = formats.read_fields(endpoint.request, dict(fields or {}))
     else:

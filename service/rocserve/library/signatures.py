@@ -1,4 +1,4 @@
-"""Each function's parameters and docstring, from its endpoint's request."""
+"""Each function's parameters, derived from its endpoint's request schema."""
 
 import inspect
 from collections.abc import Iterator
@@ -8,15 +8,14 @@ from typing import Any
 
 from rocserve import formats
 from rocserve.endpoints import Endpoint
-from rocserve.library.examples import example
 from rocserve.schemas.requests import Fields
 
-_TABLE = (
-    "A DataFrame, a path, a folder or a list of these. With it, the fields that hold data name its columns. "
-    "Without it, they are lists or arrays: numpy's, pandas', polars' or Arrow's."
+TABLE_HELP = (
+    "A DataFrame, a path, a folder or a list of these. With a table, arguments such as `labels` are column names. "
+    "Without one, they are lists or numpy, pandas, polars or Arrow arrays."
 )
-_TRUTH = "A second table, which holds the labels. It is joined to the first on the column that `join` names."
-_READING_TYPES = {"boolean": "bool", "array": "str | Sequence[str]"}
+_TRUTH_HELP = "A second table, which holds the labels. It is joined to the first on the column that `join` names."
+_TABLE_OPTION_TYPES = {"boolean": "bool", "array": "str | Sequence[str]"}
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Keyword:
     default: Any
     description: str
     annotation: Any
-    """A field's type in the request, or else the text of a type."""
+    """The type of a request field. For a parameter that is not a field, it is the type's source text."""
 
 
 def keywords(endpoint: Endpoint) -> Iterator[Keyword]:
@@ -34,16 +33,16 @@ def keywords(endpoint: Endpoint) -> Iterator[Keyword]:
         default = None if field.is_required() else field.get_default(call_default_factory=True)
         yield Keyword(name, default, field.description or "", field.annotation)
     if takes_truth(endpoint):
-        yield Keyword("truth", None, _TRUTH, "Table | None")
-    # What says how a table is read is no field of the request.
+        yield Keyword("truth", None, _TRUTH_HELP, "Table")
+    # Options for reading a table, such as `sheet`, are query parameters but not request fields.
     for name, (schema, description) in parameters(endpoint.request).items():
         if name not in fields:
-            yield Keyword(name, None, description, f"{_READING_TYPES.get(schema['type'], 'str | int')} | None")
+            yield Keyword(name, None, description, f"{_TABLE_OPTION_TYPES.get(schema['type'], 'str | int')} | None")
 
 
 @cache
 def parameters(request_type: type[Fields]) -> dict[str, tuple[dict[str, Any], str]]:
-    """The schema and the description of each parameter that goes with a table."""
+    """The schema and the description of each query parameter that a table accepts."""
     return {
         each["name"]: (each["schema"], each["description"].removeprefix("With a table body only. "))
         for each in formats.query_parameters(request_type)
@@ -58,14 +57,3 @@ def signature(endpoint: Endpoint) -> inspect.Signature:
     table = inspect.Parameter("table", inspect.Parameter.POSITIONAL_ONLY, default=None)
     named = (inspect.Parameter(k.name, inspect.Parameter.KEYWORD_ONLY, default=k.default) for k in keywords(endpoint))
     return inspect.Signature([table, *named])
-
-
-def introduction(endpoint: Endpoint) -> str:
-    return f"{endpoint.summary}, as `POST {endpoint.path}` gives.\n\n{example(endpoint)}"
-
-
-def docstring(endpoint: Endpoint) -> str:
-    described = {"table": _TABLE} | {keyword.name: keyword.description for keyword in keywords(endpoint)}
-    listed = "\n".join(f"{name}\n    {text}" for name, text in described.items())
-    raises = "InputError\n    If the input cannot be evaluated. The message names the place and the remedy."
-    return f"{introduction(endpoint)}\n\nParameters\n----------\n{listed}\n\nRaises\n------\n{raises}\n"

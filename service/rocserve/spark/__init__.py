@@ -1,6 +1,6 @@
-"""Evaluates more rows than one machine holds: Spark counts them by score and label, and the counts are posted.
+"""Evaluate more rows than fit on one machine: Spark counts them by score and label, and the service gets the counts.
 
-Needs the extra `rocserve[spark]`.
+Requires the extra `rocserve[spark]`. Read more in the manual: docs/large-data.md.
 """
 
 from rocserve.spark.counting import count_scores

@@ -1,4 +1,4 @@
-"""A caller's columns, in the types that the service takes. NaN becomes null."""
+"""The caller's columns, cast to the types that the service accepts. NaN becomes null."""
 
 from pyspark.sql import Column, DataFrame, functions, types
 
@@ -24,7 +24,7 @@ def key_column(frame: DataFrame, name: str) -> Column:
 
 
 def find(frame: DataFrame, name: str) -> tuple[Column, types.DataType]:
-    # Quoted, a dot or a backtick in the name is a character like any other.
+    # The name is quoted, so that a dot or a backtick in it has no special meaning.
     column = frame["`" + name.replace("`", "``") + "`"]
     return column, frame.select(column).schema[0].dataType
 

@@ -1,4 +1,4 @@
-"""The passes that Spark makes over the rows. Only aggregates come back."""
+"""Counts the rows in Spark. Only aggregates are returned to the driver."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -15,19 +15,19 @@ from rocserve.schemas.monitor import PeriodLength
 from rocserve.schemas.requests import Direction
 from rocserve.spark.bins import quantiles, with_bins
 from rocserve.spark.columns import key_column, number_column
-from rocserve.spark.labels import Label, positive_spellings
+from rocserve.spark.labels import Label, positive_labels
 from rocserve.spark.merging import ModelColumns
 from rocserve.spark.periods import period_column
 from rocserve.spark.survey import check_cells, fetch, survey
 from rocserve.spark.table import CountTable
 from rocserve.spark.weights import weight_summary
 
-# Cuts at 0 and 1 keep merged scores inside that range only if the raw ones were, which the default threshold needs.
+# With cuts at 0 and 1, merged scores lie in that range only if the raw ones did. The default threshold depends on that.
 ALWAYS_CUT = (0.0, DEFAULT_THRESHOLD, 1.0)
-# The areas depend only on where the positives lie. The negatives' cuts keep the rest of a curve smooth.
-POSITIVES_SHARE_OF_CUTS = 0.8
-FEWEST_CUTS = 10
-# Room for ten standard errors in Spark's estimate of the number of distinct scores.
+# ROC AUC and average precision depend only on the ranks of the positives. The other cuts keep the curves smooth.
+POSITIVE_FRACTION_OF_CUTS = 0.8
+MIN_CUTS = 10
+# A margin of ten standard errors on Spark's estimate of the number of distinct scores.
 ESTIMATE_SLACK = 1.5
 
 
@@ -50,29 +50,43 @@ def count_scores(
     thresholds: Sequence[float] = (),
     max_rows: int = 500_000,
 ) -> CountTable:
-    """Counts the rows of `frame` by label, score, segment, arm and period, into a table of at most `max_rows` rows.
+    """Count the rows of a Spark DataFrame by label, score, segment, arm and period.
 
-    The arguments up to `times` name columns, and `models` takes the place of `scores`. The next six mean what they do
-    in a request. The table is exact if it fits. Otherwise neighbouring scores are merged, but never across one of
-    `thresholds`.
+    Read more in the manual: docs/large-data.md.
+
+    Parameters
+    ----------
+    labels, scores, weights, segments, arms, times
+        Column names. `models` names two or more columns of scores, in place of `scores`.
+    period, timezone, positive_label, classes, direction, drop_missing
+        As in a request to the service.
+    thresholds
+        Thresholds that will be evaluated later. Scores are never merged across them.
+    max_rows
+        The largest size of the table. If the exact counts do not fit, neighbouring scores are merged into bins.
+
+    Returns
+    -------
+    CountTable
+        The counts, to `post` to the service, and bounds on the error from any merging.
     """
     for argument, names in (("segments", segments), ("models", models)):
         if isinstance(names, str):
             raise ValueError(f"{argument} is a list of column names: pass [{echo(names)}].")
     if models and (len(set(models)) < max(len(models), 2) or scores != "score" or arms or times):
-        raise ValueError("models names two or more different columns, and goes without scores, arms and times.")
+        raise ValueError("models names two or more different columns, and cannot be used with scores, arms or times.")
     if times is None and (labels is None or period != "day" or timezone != "UTC"):
-        raise ValueError("period, timezone and labels=None go with times. Name the column of times.")
+        raise ValueError("period, timezone and labels=None require times. Name the column of times.")
     if not np.isfinite(thresholds).all():
         raise ValueError("thresholds must be finite numbers.")
-    reading = {
+    read_options = {
         "positive_label": positive_label,
         "classes": classes,
         "direction": direction,
         "drop_missing": drop_missing,
         **({} if times is None else {"period": period, "timezone": timezone}),
     }
-    positive_spellings([], reading)  # A mistake in these is found before any pass.
+    positive_labels([], read_options)  # Validates the options before any Spark job runs.
     segment_keys = {name: f"segment_{index}" for index, name in enumerate(segments)}
     sources = {"label": labels, **{key: name for name, key in segment_keys.items()}, "arm": arms}
     named = {key: name for key, name in sources.items() if name is not None}
@@ -87,33 +101,33 @@ def count_scores(
     if weights is not None:
         rows = rows.filter(~functions.col("weight").eqNullSafe(0))
 
-    # With times, a row without a label is one whose label has not come yet.
+    # With times, a row without a label is kept, because its label may arrive later.
     needed = "label" if times is None else "time"
-    is_whole = reduce(and_, map(functions.isnotnull, [needed, *(model.score for model in scored)]))
-    cells = survey(rows, keys, list(scored), is_whole, max_rows)
+    is_complete = reduce(and_, map(functions.isnotnull, [needed, *(model.score for model in scored)]))
+    cells = survey(rows, keys, list(scored), is_complete, max_rows)
     if len(cells) > max_rows:
         raise ValueError(
             f"The columns {echo_all(named.values())} have over {max_rows:,} combinations of values. "
             "Use fewer or coarser segments or periods, or raise max_rows."
         )
     check_cells(cells, scored, needed, named[needed], weights, drop_missing)
-    used_labels = cells.filter(pl.col("whole") > 0)["label"].drop_nulls().unique().sort()
-    positives = positive_spellings(used_labels.to_list(), reading)
+    used_labels = cells.filter(pl.col("complete") > 0)["label"].drop_nulls().unique().sort()
+    positives = positive_labels(used_labels.to_list(), read_options)
 
     # The score of a row that will be dropped must not become a threshold.
-    rows = rows.withColumns({model.score: functions.when(is_whole, functions.col(model.score)) for model in scored})
+    rows = rows.withColumns({model.score: functions.when(is_complete, functions.col(model.score)) for model in scored})
     counts = None
     if cells["distinct"].sum() <= ESTIMATE_SLACK * max_rows:
         unmerged = rows.withColumns({model.bin: functions.col(model.score) for model in scored})
         counts = _count(unmerged, keys, list(scored), max_rows)
     if counts is None or len(counts) > max_rows:
         required = np.unique([*ALWAYS_CUT, *thresholds])
-        binned, spare = rows, _spare_cuts(len(cells), len(scored), len(required), max_rows)
+        binned, spare = rows, _max_extra_cuts(len(cells), len(scored), len(required), max_rows)
         for model in scored:
             binned = with_bins(binned, model, np.union1d(required, _cuts(rows, model.score, cells, positives, spare)))
         counts = _count(binned, keys, list(scored), max_rows)
     counts = counts.sort(*(model.bin for model in scored), *keys)
-    return CountTable(counts, segment_keys, arms, list(models), positives, reading)
+    return CountTable(counts, segment_keys, arms, list(models), positives, read_options)
 
 
 def _count(rows: DataFrame, keys: list[str], models: list[ModelColumns], max_rows: int) -> pl.DataFrame:
@@ -126,12 +140,12 @@ def _count(rows: DataFrame, keys: list[str], models: list[ModelColumns], max_row
     return fetch(counts, max_rows)
 
 
-def _spare_cuts(cells: int, models: int, required: int, max_rows: int) -> int:
-    """How many more cuts each model may have."""
-    # n cuts make 2n + 1 bins, missing scores make one more, and every cell may have rows in each of every model's.
+def _max_extra_cuts(cells: int, models: int, required: int, max_rows: int) -> int:
+    """The number of cuts that each model may have, in addition to the required ones."""
+    # n cuts make 2n + 1 bins, missing scores make one more, and every cell can have rows in every combination.
     spare = int((max_rows // cells) ** (1 / models)) // 2 - 1 - required
-    if spare < FEWEST_CUTS:
-        needed = cells * (2 * (FEWEST_CUTS + 1 + required)) ** models
+    if spare < MIN_CUTS:
+        needed = cells * (2 * (MIN_CUTS + 1 + required)) ** models
         raise ValueError(
             f"The scores cannot be merged into {max_rows:,} rows for {cells:,} combinations of label, segments, arm "
             f"and period. Use fewer of those, or fewer models or thresholds, or raise max_rows to well over {needed:,}."
@@ -140,9 +154,9 @@ def _spare_cuts(cells: int, models: int, required: int, max_rows: int) -> int:
 
 
 def _cuts(rows: DataFrame, score: str, cells: pl.DataFrame, positives: list[Label], most: int) -> NDArray[np.float64]:
-    positive_rows = int(cells.filter(pl.col("label").is_in(positives))["whole"].sum())
-    other_rows = int(cells["whole"].sum()) - positive_rows
+    positive_rows = int(cells.filter(pl.col("label").is_in(positives))["complete"].sum())
+    other_rows = int(cells["complete"].sum()) - positive_rows
     scored, positive = rows.dropna(subset=score), functions.col("label").isin(positives).eqNullSafe(True)
-    among_positives = quantiles(scored.filter(positive), score, positive_rows, int(POSITIVES_SHARE_OF_CUTS * most))
+    among_positives = quantiles(scored.filter(positive), score, positive_rows, int(POSITIVE_FRACTION_OF_CUTS * most))
     among_others = quantiles(scored.filter(~positive), score, other_rows, most - len(among_positives))
     return np.concatenate([among_positives, among_others])

@@ -12,13 +12,13 @@ from rocserve.schemas.monitor import MonitorRequest
 Label = str | float | bool
 
 
-def positive_spellings(labels: list[Label], reading: Mapping[str, Any]) -> list[Label]:
-    """Those of the distinct labels that are positive.
+def positive_labels(labels: list[Label], read_options: Mapping[str, Any]) -> list[Label]:
+    """The distinct labels that count as positive.
 
-    It plans a `/monitor` request with a row for each, since that endpoint takes all of `reading`, and null labels.
+    This plans a `/monitor` request with one row per label, because that endpoint accepts every option and null labels.
     """
     rows = [*labels, None]
-    fields = {"labels": rows, "scores": [0.0] * len(rows), "times": [0] * len(rows), **reading}
+    fields = {"labels": rows, "scores": [0.0] * len(rows), "times": [0] * len(rows), **read_options}
     try:
         plan = make_plan(validate(MonitorRequest, fields), Limits())
     except Refusal as refusal:

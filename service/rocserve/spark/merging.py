@@ -1,4 +1,4 @@
-"""One model's bins in a table of counts: which of them merged scores, and how far that can have moved the areas."""
+"""One model's bins in a table of counts, and bounds on the error that merging their scores causes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from rocserve.spark.labels import Label
 
 
 class ModelColumns(NamedTuple):
-    """What one model's columns are called: among the rows, and in the table of counts."""
+    """The names of one model's columns, in the Spark rows and in the table of counts."""
 
     score: str
     bin: str
@@ -28,7 +28,7 @@ class ModelColumns(NamedTuple):
 
 @dataclass(frozen=True)
 class ErrorBound:
-    """The most by which each area can differ from that of the raw rows, however they lie within the bins."""
+    """Upper bounds on the absolute error of each metric, for any order of the raw rows within their bins."""
 
     auc: float
     average_precision: float
@@ -48,8 +48,8 @@ def bins_of(counts: pl.DataFrame, model: ModelColumns, positives: list[Label], b
 
 
 @np.errstate(all="ignore")
-def largest_bounds(bins: pl.DataFrame, by: Sequence[str], prevalence: float | None, lightest: float) -> ErrorBound:
-    """The largest over the values of the columns `by`. `bins` are in order of those, then the strictest first."""
+def largest_bounds(bins: pl.DataFrame, by: Sequence[str], prevalence: float | None, min_weight: float) -> ErrorBound:
+    """The largest bounds over the groups of `by`. `bins` is sorted by group, and then from the strictest threshold."""
     if bins.is_empty():
         return ErrorBound(0.0, 0.0)
     lengths = bins.group_by(by, maintain_order=True).len()["len"].to_numpy() if by else np.array([len(bins)])
@@ -58,6 +58,6 @@ def largest_bounds(bins: pl.DataFrame, by: Sequence[str], prevalence: float | No
         positives, negatives = runs.total(mass)
         mass[1] *= runs.repeat(positives / negatives * (1 - prevalence) / prevalence)
     tally, merged = Tally(mass, runs), bins["merged"].to_numpy()
-    bounds = auc_bound(tally, merged), average_precision_bound(tally, lightest, merged)
-    # Without both classes, the areas are null either way.
+    bounds = auc_bound(tally, merged), average_precision_bound(tally, min_weight, merged)
+    # Without both classes, the metrics are undefined whether or not scores were merged.
     return ErrorBound(*(float(np.max(bound, where=(tally.totals > 0).all(axis=0), initial=0)) for bound in bounds))

@@ -1,4 +1,4 @@
-"""Each row's period, as a time that the service reads into the same one. The session's own time zone plays no part."""
+"""Each row's period, as a time that the service assigns to the same period. Spark's session time zone is ignored."""
 
 import numpy as np
 from pyspark.sql import Column, DataFrame, functions, types
@@ -13,7 +13,7 @@ _HOUR, _DAY = 3_600, 86_400
 
 
 def period_column(frame: DataFrame, name: str, period: PeriodLength, timezone: str) -> Column:
-    """The start of each row's period: a date, a local hour, or for an hour that may come twice, seconds since 1970."""
+    """The start of each row's period: a date, a local hour, or Unix seconds for an hour that may occur twice."""
     column, kind = find(frame, name)
     if isinstance(kind, types.NumericType):
         column, kind = _of_numbers(frame, name)
@@ -38,7 +38,7 @@ def period_column(frame: DataFrame, name: str, period: PeriodLength, timezone: s
 
 
 def _of_numbers(frame: DataFrame, name: str) -> tuple[Column, types.DataType]:
-    """Seconds or dates such as 20260301, as the service would read the least and the greatest of them."""
+    """Numbers as Unix seconds or as dates such as 20260301, whichever the service makes of their extremes."""
     numbers = number_column(frame, name, "times")
     try:
         ends = to_times(list(frame.agg(functions.min(numbers), functions.max(numbers)).collect()[0]))

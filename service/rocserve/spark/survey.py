@@ -1,4 +1,4 @@
-"""The first pass over the rows: how large their table would be, and what is wrong with them."""
+"""The first pass over the rows: it estimates the size of the table of counts, and finds invalid values."""
 
 from collections.abc import Mapping
 
@@ -16,14 +16,14 @@ def fetch(aggregate: DataFrame, max_rows: int) -> pl.DataFrame:
 
 
 def survey(
-    rows: DataFrame, keys: list[str], models: list[ModelColumns], is_whole: Column, max_rows: int
+    rows: DataFrame, keys: list[str], models: list[ModelColumns], is_complete: Column, max_rows: int
 ) -> pl.DataFrame:
     """A row for each cell: a combination of label, segments, arm and period."""
     scores = [model.score for model in models]
     weight = functions.col("weight") if "weight" in rows.columns else functions.lit(1.0)
     cells = rows.groupBy(keys).agg(
         functions.count("*").alias("count"),
-        functions.count_if(is_whole).alias("whole"),
+        functions.count_if(is_complete).alias("complete"),
         functions.count_if((weight > 0) & (weight < np.inf)).alias("weighted"),
         functions.approx_count_distinct(functions.xxhash64(*scores)).alias("distinct"),
         *(functions.count_if(functions.isnull(score)).alias(f"null_{score}") for score in scores),
@@ -40,9 +40,9 @@ def check_cells(
     weights: str | None,
     drop_missing: bool,
 ) -> None:
-    """Refuses bad weights, infinite scores, and nulls among the scores or in the column `name`, which is `key` here."""
-    if unfit := (cells["count"] - cells["weighted"]).sum():
-        raise ValueError(f"The column {echo(weights)} is null, negative or infinite in {unfit:,} rows. Correct them.")
+    """Raises for bad weights, infinite or null scores, and nulls in the column `key`, which the caller named `name`."""
+    if invalid := (cells["count"] - cells["weighted"]).sum():
+        raise ValueError(f"The column {echo(weights)} is null, negative or infinite in {invalid:,} rows. Correct them.")
     nulls = {name: cells.filter(pl.col(key).is_null())["count"].sum()}
     for model, scores in models.items():
         if infinite := cells[f"infinite_{model.score}"].sum():
@@ -53,5 +53,5 @@ def check_cells(
             raise ValueError(
                 f"The column {echo(column)} is null or NaN in {missing:,} rows. Fill them, or pass drop_missing=True."
             )
-    if not cells["whole"].sum():
+    if not cells["complete"].sum():
         raise ValueError(f"No row has both a {key} and a score.")

@@ -1,4 +1,4 @@
-"""The counts that Spark made: how far they can be trusted, and sending them to the service."""
+"""The table of counts: its error bounds, and posting it to the service."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass
@@ -18,7 +18,7 @@ _FIELDS = {"labels": "label", "counts": "count", "weights": "weight", "arms": "a
 
 
 class ServiceError(Exception):
-    """An answer that is no result. `problem` is the service's problem document; a gateway's answer has none."""
+    """An error response. `status` is its HTTP status, and `problem` is its problem document, or empty without one."""
 
     def __init__(self, response: httpx.Response) -> None:
         self.status = response.status_code
@@ -30,7 +30,7 @@ class ServiceError(Exception):
 
 @dataclass(frozen=True, eq=False)
 class CountTable:
-    """What `count_scores` returns. It no longer needs Spark, and can be posted any number of times."""
+    """The result of `count_scores`. It no longer needs Spark, and can be posted any number of times."""
 
     counts: pl.DataFrame
     """By `bin`, `label`, the segment keys, `arm` and `time`: the `count` of rows, their `lowest` and `highest` score,
@@ -40,8 +40,8 @@ class CountTable:
     models: Sequence[str]
     """The names of the models that scored the same rows; empty if there is one column of scores."""
     positives: list[Label]
-    reading: Mapping[str, Any]
-    """The request's fields that say how labels, scores and times are read."""
+    read_options: Mapping[str, Any]
+    """The request fields that say how to interpret labels, scores and times."""
 
     @property
     def exact(self) -> bool:
@@ -51,9 +51,15 @@ class CountTable:
     def error_bound(
         self, where: Mapping[str, object] | None = None, *, prevalence: float | None = None, model: str | None = None
     ) -> ErrorBound:
-        """For all rows, or for those that have the values in `where` in the segment or arm columns that it names.
+        """Bound the error that merging scores has caused.
 
-        It holds for each of several models, unless `model` names one.
+        `where` selects rows by their values in segment or arm columns, and `prevalence` reweights the classes as in a
+        request. The bounds hold for every model, unless `model` names one.
+
+        Returns
+        -------
+        ErrorBound
+            The largest possible absolute errors of the ROC AUC and of average precision.
         """
         keys = dict(self.segment_keys) | ({} if self.arms is None else {self.arms: "arm"})
         counts = self.counts
@@ -71,18 +77,16 @@ class CountTable:
     def body(self) -> dict[str, Any]:
         """The table as the fields of a JSON request."""
         counts = with_two_weights(self.counts) if "weight" in self.counts else self.counts
-        # A bin's loosest score is a real one, and as a threshold it flags the same raw rows as it does here.
-        is_higher = self.reading["direction"] == "higher"
-        loosest = (
-            (pl.min(each.lowest) if is_higher else pl.max(each.highest)).over(each.bin) for each in self._columns
-        )
-        scores = [column.to_list() for column in counts.select(loosest)]
+        # A bin is sent as its least strict score, which as a threshold predicts the same raw rows positive.
+        is_higher = self.read_options["direction"] == "higher"
+        edges = ((pl.min(each.lowest) if is_higher else pl.max(each.highest)).over(each.bin) for each in self._columns)
+        scores = [column.to_list() for column in counts.select(edges)]
         body = {
             **{field: counts[key].to_list() for field, key in _FIELDS.items() if key in counts},
             "scores": None if self.models else scores[0],
             "models": [{"name": name, "scores": scores[index]} for index, name in enumerate(self.models)] or None,
             "segments": {name: counts[key].to_list() for name, key in self.segment_keys.items()} or None,
-            **self.reading,
+            **self.read_options,
         }
         if is_higher:
             del body["direction"]  # It is the default, and calibration has no such field.
@@ -91,13 +95,24 @@ class CountTable:
     def post(
         self, url: str, *, headers: Mapping[str, str] | None = None, timeout: float = 120, **options: Any
     ) -> dict[str, Any]:
-        """The answer of the endpoint at `url`, with a `scores_merged` warning unless the table is exact."""
+        """Send the counts to the endpoint at `url`, with `options` as further request fields.
+
+        Returns
+        -------
+        dict
+            The parsed JSON response. Unless the table is exact, its first warning is `scores_merged`.
+
+        Raises
+        ------
+        ServiceError
+            If the service or a gateway returns an error.
+        """
         body = self.body()
-        if settled := options.keys() & {*body, *self.reading}:
-            raise ValueError(f"Pass {echo_all(sorted(settled))} to count_scores, not to post.")
+        if fixed := options.keys() & {*body, *self.read_options}:
+            raise ValueError(f"Pass {echo_all(sorted(fixed))} to count_scores, not to post.")
         exact = self.exact
         if not exact:
-            self._refuse_what_merging_spoils(url, options)
+            self._check_valid_after_merging(url, options)
         response = httpx.post(
             url,
             content=orjson.dumps(body | options, option=orjson.OPT_SERIALIZE_NUMPY),
@@ -106,12 +121,12 @@ class CountTable:
         )
         if response.status_code != httpx.codes.OK:
             raise ServiceError(response)
-        answer: dict[str, Any] = response.json()
+        result: dict[str, Any] = response.json()
         if not exact:
-            answer["warnings"].insert(0, self._warning(options.get("prevalence")))
-        return answer
+            result["warnings"].insert(0, self._warning(options.get("prevalence")))
+        return result
 
-    def _refuse_what_merging_spoils(self, url: str, options: Mapping[str, Any]) -> None:
+    def _check_valid_after_merging(self, url: str, options: Mapping[str, Any]) -> None:
         if httpx.URL(url).path.endswith(("/curves/calibration", "/report")):  # A report has a section of calibration.
             raise ValueError("Merged scores keep their order, not their mean. Round them until the table is exact.")
         if options.get("directions") is not None:
@@ -120,7 +135,7 @@ class CountTable:
             raise ValueError("Merged scores keep their order, not their losses. Round them until the table is exact.")
         if httpx.URL(url).path.endswith("/decision") and options.get("thresholds") is None:
             raise ValueError("With merged scores, give the thresholds: to count_scores, and then to post.")
-        flags = np.greater_equal if self.reading["direction"] == "higher" else np.less_equal
+        flags = np.greater_equal if self.read_options["direction"] == "higher" else np.less_equal
         bins = pl.concat(self._merged_bins())
         lowest, highest = bins["lowest"].to_numpy(), bins["highest"].to_numpy()
         for field in ("threshold", "thresholds", "threshold_sweep"):
@@ -131,12 +146,12 @@ class CountTable:
                     )
 
     def _warning(self, prevalence: float | None) -> dict[str, str]:
-        """Its bounds hold for every model, arm and period."""
+        """The `scores_merged` warning, whose bounds hold for every model, arm and period."""
         by = [key for key in ("arm", "time") if key in self.counts]
         auc, average_precision = astuple(self._largest_bounds(self.counts, self._columns, by, prevalence))
         return {
             "code": "scores_merged",
-            "message": f"Neighbouring scores were merged. That moved the ROC area by at most {auc} and average "
+            "message": f"Neighbouring scores were merged. That changed the ROC AUC by at most {auc} and average "
             f"precision by at most {average_precision}. CountTable.error_bound gives a segment's bounds.",
             "pointer": "",
         }
@@ -151,10 +166,10 @@ class CountTable:
     def _largest_bounds(
         self, counts: pl.DataFrame, models: list[ModelColumns], by: list[str], prevalence: float | None
     ) -> ErrorBound:
-        lightest = counts.select(pl.min("lightest")).item() if "weight" in counts else 1.0
+        min_weight = counts.select(pl.min("min_weight")).item() if "weight" in counts else 1.0
         bounds = []
         for model in models:
             bins = bins_of(counts.drop_nulls("label"), model, self.positives, by)
-            bins = bins.sort(*by, "bin", descending=self.reading["direction"] == "higher")
-            bounds.append(astuple(largest_bounds(bins, by, prevalence, lightest)))
+            bins = bins.sort(*by, "bin", descending=self.read_options["direction"] == "higher")
+            bounds.append(astuple(largest_bounds(bins, by, prevalence, min_weight)))
         return ErrorBound(*map(max, zip(*bounds, strict=True)))
