@@ -2,7 +2,7 @@
 """Ask rocserve whether new models may replace a baseline, and say so in the exit status.
 
   0  better, or no worse than the margin allows
-  2  no verdict: a wrong command, an unreadable file, a refused request or no server
+  2  no verdict: a wrong command, an unreadable file, an invalid request or no server
   3  worse
   4  inconclusive: these rows cannot tell
   5  no worse, but --require better was given
@@ -57,7 +57,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--baseline", required=True, help="the model that is in production")
     parser.add_argument("--margin", type=float, help="how much worse still counts as no worse (default: 0)")
     parser.add_argument("--require", choices=["non_inferior", "better"], default="non_inferior", help="what passes")
-    parser.add_argument("--timeout", type=float, default=300, help="seconds to wait for an answer (default: 300)")
+    parser.add_argument("--timeout", type=float, default=300, help="seconds to wait for a response (default: 300)")
     return parser.parse_intermixed_args()
 
 
@@ -101,11 +101,11 @@ def send(request: Request, timeout: float, attempts: int = ATTEMPTS) -> Any:
     try:
         with urlopen(request, timeout=timeout) as response:
             return json.load(response)
-    except HTTPError as refusal:
-        with refusal:
-            if refusal.code not in BUSY or attempts == 1:
-                raise ValueError(describe(refusal)) from None
-            wait = seconds_to_wait(refusal.headers.get("Retry-After", "").strip())
+    except HTTPError as failure:
+        with failure:
+            if failure.code not in BUSY or attempts == 1:
+                raise ValueError(describe(failure)) from None
+            wait = seconds_to_wait(failure.headers.get("Retry-After", "").strip())
     time.sleep(min(wait, timeout))
     return send(request, timeout, attempts - 1)
 
@@ -118,20 +118,20 @@ def seconds_to_wait(retry_after: str) -> float:
     return max(0, mktime_tz(date) - time.time()) if date else 1
 
 
-def describe(refusal: HTTPError) -> str:
+def describe(failure: HTTPError) -> str:
     """A gateway's problem document may lack `errors`, or any other member."""
     with suppress(ValueError, KeyError, TypeError, AttributeError):
-        problem = json.load(refusal)
+        problem = json.load(failure)
         messages = [error["message"] for error in problem.get("errors", ())] or [problem["detail"]]
-        return f"{refusal}: " + " ".join(messages)
-    return str(refusal)
+        return f"{failure}: " + " ".join(messages)
+    return str(failure)
 
 
 def report(result: dict[str, Any]) -> list[str]:
     lines = []
     for comparison in result["comparisons"]:
         lines.append(pair(comparison))
-        lines += [f"  {metric:<24} {figures(difference)}" for metric, difference in differences(comparison)]
+        lines += [f"  {metric:<24} {format_difference(difference)}" for metric, difference in differences(comparison)]
     lines += [f"warning: {warning['message']}" for warning in result["warnings"]]
     lines += [f"blocking: {explain(pointer, result)}" for pointer in result.get("blocking", ())]
     return [*lines, f"verdict: {result['verdict']}"]
@@ -150,7 +150,7 @@ def is_difference(member: Any) -> bool:
 
 
 def explain(pointer: str, result: dict[str, Any]) -> str:
-    """What a JSON pointer into the answer leads to, with the segment, the class and the models on its way."""
+    """Describes the value at a JSON pointer into the response, naming its segment, class and models."""
     node: Any = result
     places, names = [], []
     for step in pointer.split("/")[1:]:
@@ -161,7 +161,7 @@ def explain(pointer: str, result: dict[str, Any]) -> str:
             names.append(step.replace("~1", "/").replace("~0", "~"))
             node = node[names[-1]]
     if is_difference(node):
-        outcome = figures(node)
+        outcome = format_difference(node)
     elif names == ["calibration"]:
         outcome = f"is worse: {calibration(node['model'])}; the baseline has {calibration(node['baseline'])}"
     elif node is None:
@@ -183,7 +183,7 @@ def pair(comparison: dict[str, Any]) -> str:
     return f"{comparison['model']!r} minus {comparison['baseline']!r}"
 
 
-def figures(difference: dict[str, Any]) -> str:
+def format_difference(difference: dict[str, Any]) -> str:
     value, low, high = (signed(difference[member]) for member in ("value", "low", "high"))
     return f"{value} [{low}, {high}]  {difference['verdict']}"
 
@@ -202,7 +202,7 @@ def main() -> int:
     try:
         result = send(build_request(arguments), arguments.timeout)
         if not isinstance(result, dict) or result.get("verdict") not in EXIT_STATUS:
-            raise ValueError("the answer has no verdict; check that the URL leads to rocserve")
+            raise ValueError("the response has no verdict; check that the URL leads to rocserve")
         lines = report(result)
     except (OSError, EOFError, HTTPException, ValueError, LookupError, TypeError, zlib.error) as error:
         print(f"no verdict: {error}", file=sys.stderr)

@@ -52,7 +52,7 @@ def test_no_server_is_no_verdict(frame):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         done = run(*GATE, "--url", f"http://127.0.0.1:{closed.getsockname()[1]}")
-    assert (done.status, "No answer came" in done.err) == (2, True)
+    assert (done.status, "No response" in done.err) == (2, True)
 
 
 @contextmanager

@@ -307,7 +307,7 @@ def test_periods_give_the_direct_answer_whatever_the_sessions_zone(count, server
 def test_merged_periods_are_each_within_the_bound(count, server):
     table = count({"label": LATE_LABELS, "score": SCORES, "at": SECONDS}, times="at", max_rows=3_000)
     answer = table.post(server.url + "/monitor")
-    bound = float(re.search(r"ROC area by at most (\S+)", answer["warnings"][0]["message"])[1])
+    bound = float(re.search(r"ROC AUC by at most (\S+)", answer["warnings"][0]["message"])[1])
     day = SECONDS[:18_000] // 86_400 - SECONDS[0] // 86_400
     for index in range(day.max() + 1):
         exact = areas(LABELS[:18_000][day == index], SCORES[:18_000][day == index])[0]

@@ -43,10 +43,7 @@ def roc(
     Returns
     -------
     Result
-        The response of `POST /curves/roc`. Depending on the options, it has the attributes `data`, `columns_used`,
-        `join`, `warnings`, `task`, `targets`, `error_bound`, `auc`, `partial_auc`, `partial_auc_standardized`,
-        `at_fpr`, `at_tpr`, `ks`, `gini`, `equal_error_rate`, `tied_pairs`, `curve`, `within_groups`, `classes`,
-        `segments`.
+        The response of `POST /curves/roc`, with its fields as attributes.
 
     References
     ----------
@@ -79,9 +76,7 @@ def pr(
     Returns
     -------
     Result
-        The response of `POST /curves/pr`. Depending on the options, it has the attributes `data`, `columns_used`,
-        `join`, `warnings`, `task`, `targets`, `error_bound`, `average_precision`, `auc_integral`, `auc_trapezoid`,
-        `baseline`, `curve`, `prevalence_sweep`, `within_groups`, `classes`, `segments`.
+        The response of `POST /curves/pr`, with its fields as attributes.
 
     References
     ----------
@@ -119,9 +114,7 @@ def threshold(
     Returns
     -------
     Result
-        The response of `POST /metrics/threshold`. Depending on the options, it has the attributes `data`,
-        `columns_used`, `join`, `warnings`, `task`, `targets`, `threshold`, `threshold_interval`, `confusion`,
-        `metrics`, `matrix`, `threshold_sweep`, `classes`, `segments`.
+        The response of `POST /metrics/threshold`, with its fields as attributes.
 
     References
     ----------
@@ -168,9 +161,7 @@ def compare(
     Returns
     -------
     Result
-        The response of `POST /compare`. Depending on the options, it has the attributes `data`, `columns_used`,
-        `join`, `warnings`, `task`, `targets`, `error_bound`, `verdict`, `models`, `rankings`, `comparisons`,
-        `decided_on`, `can_veto`, `blocking`, `classes`, `segments`.
+        The response of `POST /compare`, with its fields as attributes.
 
     References
     ----------
@@ -204,9 +195,7 @@ def calibration(
     Returns
     -------
     Result
-        The response of `POST /curves/calibration`. Depending on the options, it has the attributes `data`,
-        `columns_used`, `join`, `warnings`, `task`, `slope`, `intercept`, `observed_expected`, `calibration_error`,
-        `smooth_curve`, `brier`, `log_loss`, `expected_calibration_error`, `curve`, `classes`, `segments`.
+        The response of `POST /curves/calibration`, with its fields as attributes.
 
     References
     ----------
@@ -236,8 +225,7 @@ def decision(
     Returns
     -------
     Result
-        The response of `POST /curves/decision`. Depending on the options, it has the attributes `data`,
-        `columns_used`, `join`, `warnings`, `task`, `curve`, `models`, `comparisons`, `segments`.
+        The response of `POST /curves/decision`, with its fields as attributes.
 
     References
     ----------
@@ -268,8 +256,7 @@ def gain(
     Returns
     -------
     Result
-        The response of `POST /curves/gain`. Depending on the options, it has the attributes `data`, `columns_used`,
-        `join`, `warnings`, `task`, `curve`, `quantiles`, `segments`.
+        The response of `POST /curves/gain`, with its fields as attributes.
 
     References
     ----------
@@ -319,9 +306,7 @@ def report(
     Returns
     -------
     Result
-        The response of `POST /report`. Depending on the options, it has the attributes `data`, `columns_used`,
-        `join`, `targets`, `findings`, `task`, `compare`, `roc`, `pr`, `threshold`, `calibration`, `decision`, `gain`,
-        `slices`, `monitor`, `left_out`.
+        The response of `POST /report`, with its fields as attributes.
 
     Examples
     --------
@@ -355,8 +340,7 @@ def monitor(
     Returns
     -------
     Result
-        The response of `POST /monitor`. Depending on the options, it has the attributes `columns_used`, `join`,
-        `warnings`, `task`, `data`, `reference`, `periods`, `first_alarm`, `ongoing`, `margins`.
+        The response of `POST /monitor`, with its fields as attributes.
 
     References
     ----------
@@ -392,8 +376,7 @@ def slices(
     Returns
     -------
     Result
-        The response of `POST /slices`. Depending on the options, it has the attributes `data`, `columns_used`,
-        `join`, `warnings`, `task`, `searched`, `slices`, `skipped_columns`.
+        The response of `POST /slices`, with its fields as attributes.
 
     References
     ----------
@@ -419,7 +402,7 @@ def columns(
     Returns
     -------
     Result
-        The response of `POST /columns`. Depending on the options, it has the attributes `rows`, `columns`.
+        The response of `POST /columns`, with its fields as attributes.
 
     Examples
     --------
