@@ -2,9 +2,8 @@
 
 import inspect
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from rocserve import formats
 from rocserve.endpoints import Endpoint
@@ -18,8 +17,7 @@ _TRUTH_HELP = "A second table, which holds the labels. It is joined to the first
 _TABLE_OPTION_TYPES = {"boolean": "bool", "array": "str | Sequence[str]"}
 
 
-@dataclass(frozen=True)
-class Keyword:
+class Keyword(NamedTuple):
     name: str
     default: Any
     description: str

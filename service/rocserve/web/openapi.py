@@ -126,7 +126,7 @@ def _schemas() -> Schema:
 
 
 def _with_bounds(node: Any) -> Any:
-    """Renames bounds such as `ge` to JSON Schema's keywords, which pydantic omits to do after a validator."""
+    """Renames bounds such as `ge` to JSON Schema's keywords, which pydantic does not do after a validator."""
     if not isinstance(node, dict):
         return [_with_bounds(item) for item in node] if isinstance(node, list) else node
     bounds = {_BOUNDS[key]: value for key, value in node.items() if key in _BOUNDS}
