@@ -1,5 +1,7 @@
 """What the tests of bodies share."""
 
+import json
+from collections import Counter
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
@@ -10,7 +12,8 @@ from pydantic import BaseModel, ValidationError
 
 from rocserve import formats
 from rocserve.formats import json_body
-from rocserve.formats.large_json import columns, names, pieces, tail
+from rocserve.formats.json_text import repeated_key
+from rocserve.formats.large_json import columns, names, pieces
 from rocserve.limits import Limits
 from rocserve.refusal import Refusal
 from rocserve.schemas.categories import Categories
@@ -73,11 +76,18 @@ def plain(value, exact=False):
 @contextmanager
 def as_if_large(piece_bytes):
     """Send even a tiny body down the path for large ones, in many pieces."""
-    sizes = [(json_body, "SMALL_BYTES", 0), (columns, "QUICK_BYTES", 1), (names, "_MANY", 2), (tail, "LONG_BYTES", 1)]
+    sizes = [(json_body, "SMALL_BYTES", 0), (columns, "QUICK_BYTES", 1), (names, "_MANY", 2)]
     with ExitStack() as stack:
         for module, name, value in [*sizes, (pieces, "PIECE_BYTES", piece_bytes)]:
             stack.enter_context(patch.object(module, name, value))
         yield
+
+
+def repeats(body):
+    """The keys that occur twice in one object, according to the standard library's parser."""
+    keys = []
+    json.loads(body, object_pairs_hook=lambda pairs: keys.extend(Counter(key for key, _ in pairs).items()))
+    return [key for key, count in keys if count > 1]
 
 
 def assert_read_as_orjson_does(body, piece_bytes):
@@ -89,9 +99,12 @@ def assert_read_as_orjson_does(body, piece_bytes):
         with as_if_large(piece_bytes):
             found = plain(parse(body, request_type=CompareRequest).request, exact=True)
     except Refusal as refused:
-        # These two refusals are ours alone: orjson takes a repeated key, and entries of any length.
+        # orjson accepts a repeated key, and entries of any length.
         message = refused.faults[0].message
-        if "occurs twice" in message or "one entry is longer" in message or "Options and keys take" in message:
+        if "occurs twice" in message:
+            assert expected is None or any(repeated_key(key).faults[0].message == message for key in repeats(body))
+            return
+        if "one entry is longer" in message or "Options and keys take" in message:
             return
         found = None
     assert found == expected

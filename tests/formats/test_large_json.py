@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import sys
 import tracemalloc
 
 import numpy as np
@@ -10,9 +11,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rocserve.formats.large_json import columns, numbers, tail
+from rocserve.formats.large_json import columns, numbers
 from rocserve.schemas.compare import CompareRequest
 from tests.formats.helpers import as_if_large, assert_read_as_orjson_does, parse, plain, read, refusal
+
+needs_simdjson = pytest.mark.skipif(sys.version_info >= (3, 14), reason="pysimdjson has no wheel")
 
 floats = st.floats(allow_nan=False, allow_infinity=False)
 scores = st.one_of(floats, st.floats(0, 1), st.integers(-(2**70), 2**70), st.none())
@@ -68,7 +71,7 @@ def test_every_short_spelling_of_a_number_is_judged_alike(length):
             expected = np.array(orjson.loads(b"[%b]" % text), np.float64).tobytes()
         except orjson.JSONDecodeError:
             expected = None
-        found = numbers.read_floats(b"[%b]" % text)
+        found = numbers.read_floats(b"[%b]" % text) if numbers.HAS_SIMDJSON else None
         assert found is None or found.tobytes() == expected, text
         assert_read_as_orjson_does(b'{"scores":[%b%b]}' % (b"0.5," * 3, text), 5000)
 
@@ -121,6 +124,7 @@ def large_fields(rows):
     }
 
 
+@needs_simdjson
 @pytest.mark.parametrize("layout", LAYOUTS[:3])
 def test_usual_shapes_never_fall_back_on_orjson(layout, monkeypatch):
     fields = large_fields(3000)
@@ -130,15 +134,10 @@ def test_usual_shapes_never_fall_back_on_orjson(layout, monkeypatch):
     assert plain(found, exact=True) == plain(CompareRequest(**fields), exact=True)
 
 
-@pytest.mark.parametrize("separators", [",:", (", ", ": ")])
-def test_polars_takes_the_tail_of_a_long_array(separators, monkeypatch):
-    values = np.random.default_rng(2).normal(size=600) ** 9
-    body = json.dumps({"x": values.tolist(), "y": 1}, separators=separators).encode()
-    monkeypatch.setattr("os.cpu_count", lambda: 2)
-    with as_if_large(5000):
-        found = tail.start_tail(body, body.index(b"[")).numbers()
-    assert len(found) > len(values) / 2
-    assert np.array_equal(found, values[-len(found) :])
+def test_numbers_are_the_same_without_simdjson(monkeypatch):
+    monkeypatch.setattr(numbers, "HAS_SIMDJSON", False)
+    monkeypatch.setitem(sys.modules, "simdjson", None)
+    assert_read_as_orjson_does(json.dumps(large_fields(3000)).encode(), 20_011)
 
 
 def test_a_body_of_several_real_pieces_keeps_every_bit():
@@ -216,6 +215,7 @@ def test_endless_segments_are_refused():
     assert refusal(body)[:2] == (413, ("segments",))
 
 
+@needs_simdjson
 def test_a_short_last_piece_does_not_turn_whole_ids_into_text(monkeypatch):
     monkeypatch.delattr(columns, "_read_surely")
     ids = np.arange(100_000, 400_000)

@@ -11,7 +11,6 @@ from rocserve.formats.allowance import Allowance
 from rocserve.formats.large_json import numbers, pieces
 from rocserve.formats.large_json.digits import read_digits
 from rocserve.formats.large_json.pieces import SPACE, LongEntry, Piece
-from rocserve.formats.large_json.tail import start_tail
 from rocserve.refusal import Path, invalid, over_limit
 from rocserve.schemas import quantities
 from rocserve.schemas.categories import Categories, to_categories, to_names
@@ -22,7 +21,6 @@ Part = NDArray[Any] | Categories
 
 # For a column of text shorter than this, orjson has finished before polars has paid off its start.
 QUICK_BYTES = 2**19
-_FRACTIONS = (Kind.SCORES, Kind.NUMBERS)
 
 
 def _small_flags(rows: object) -> NDArray[Any]:
@@ -73,26 +71,15 @@ def read_column(body: bytes, bracket: int, field: ColumnField, path: Path, allow
 
 def _parts(body: bytes, bracket: int, field: ColumnField) -> Iterator[tuple[Part, int]]:
     """Each run of entries, with the position of the comma or the bracket after it."""
-    tail = start_tail(body, bracket) if field.kind in _FRACTIONS else None
     first, is_nested = None, body.startswith(b"[", pieces.skip_space(body, bracket + 1))
-    try:
-        for piece in pieces.cut(body, bracket, tail.seam if tail else -1):
-            part = _read_quickly(body, bracket, field.kind, piece)
-            if part is None or (first is not None and _width(part) != _width(first)):
-                part = _read_surely(body, field, piece, first)
-            if not field.kind.is_matrix and len(part) and body.startswith(b"[", piece.start) != is_nested:
-                raise CellError((0,), "Some entries are arrays and others are not. Send one value for each row.")
-            first = part if first is None else first
-            yield part, piece.end
-            if tail and piece.end == tail.seam:
-                rest, end, tail = tail.numbers(), tail.end, None
-                if rest is not None:
-                    yield rest, end
-                    return
-    finally:
-        # polars panics if nobody takes what it has read.
-        if tail:
-            tail.numbers()
+    for piece in pieces.cut(body, bracket):
+        part = _read_quickly(body, bracket, field.kind, piece)
+        if part is None or (first is not None and _width(part) != _width(first)):
+            part = _read_surely(body, field, piece, first)
+        if not field.kind.is_matrix and len(part) and body.startswith(b"[", piece.start) != is_nested:
+            raise CellError((0,), "Some entries are arrays and others are not. Send one value for each row.")
+        first = part if first is None else first
+        yield part, piece.end
 
 
 def _read_quickly(body: bytes, bracket: int, kind: Kind, piece: Piece) -> Part | None:
@@ -102,7 +89,7 @@ def _read_quickly(body: bytes, bracket: int, kind: Kind, piece: Piece) -> Part |
         return None
     part: Part | None = read_digits(text, kind.is_matrix)
     is_text = kind.is_categorical or (kind is Kind.TIMES and text[0] == ord('"'))
-    if part is None and (not is_text or text[0] in b"-0123456789"):
+    if part is None and numbers.HAS_SIMDJSON and (not is_text or text[0] in b"-0123456789"):
         array = b"".join((b"[", text, b"]"))
         if kind.is_matrix:
             part = numbers.read_rows(array, booleans=kind is Kind.LABEL_MATRIX)

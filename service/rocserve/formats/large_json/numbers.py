@@ -4,13 +4,16 @@ It takes neither null nor a boolean there, and it flattens nested arrays. So nul
 written as numbers that stand for them. Text that has such a number of its own is declined.
 """
 
+from importlib.util import find_spec
 from typing import Any, Literal
 
 import numpy as np
-import simdjson
 from numpy.typing import NDArray
 
 from rocserve.formats.byte_scans import blocks_of
+
+# pysimdjson has no wheel for Python 3.14. Without it, orjson parses the numbers too.
+HAS_SIMDJSON = find_spec("simdjson") is not None
 
 _NULL, _ROW_END = -1e308, -2e307
 
@@ -53,6 +56,8 @@ def _floats(array: bytes) -> tuple[NDArray[Any] | None, int]:
 
 def _parse(array: bytes, code: Literal["d", "i"]) -> tuple[NDArray[Any] | None, int]:
     """All the numbers, and how many entries the array itself has."""
+    import simdjson
+
     try:
         parsed: Any = simdjson.Parser().parse(array)
         return np.frombuffer(parsed.as_buffer(of_type=code), np.float64 if code == "d" else np.int64), len(parsed)

@@ -39,15 +39,15 @@ def skip_space(body: bytes, at: int) -> int:
     return spaces.end()
 
 
-def cut(body: bytes, bracket: int, seam: int = -1) -> Iterator[Piece]:
-    """The pieces of the array that opens at `bracket`. If `seam` is a comma between entries, one ends there."""
+def cut(body: bytes, bracket: int) -> Iterator[Piece]:
+    """The pieces of the array that opens at `bracket`."""
     at = bracket
     looks = [*(size for size in _FIRST_LOOKS if size < PIECE_BYTES), PIECE_BYTES]
     while True:
         start = skip_space(body, at + 1)
-        for size in [seam + 1 - start, *looks] if start <= seam < start + PIECE_BYTES else looks:
+        for size in looks:
             at = _boundary(body, start, min(start + size, len(body)))
-            if at >= 0 and (body[at] != ord(",") or start + size == seam + 1):
+            if at >= 0 and body[at] != ord(","):
                 break
         looks = [PIECE_BYTES]
         if at < 0 and start + PIECE_BYTES < len(body):
