@@ -1,12 +1,19 @@
 """Parquet and Arrow: their types, their damaged files and their bombs."""
 
+import random
+import uuid
+from datetime import datetime
 from decimal import Decimal
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
+import rocserve
 from tests.formats.binary_tables import EVERY_COLUMN, EVERY_TYPE, WRITERS, arrow, delta_parquet, parquet
+from tests.formats.damage import damaged
 from tests.formats.helpers import ARROW_FILE, ARROW_STREAM, PARQUET, read, refusal
 
 every_writer = pytest.mark.parametrize(("content_type", "write"), WRITERS.values(), ids=WRITERS)
@@ -114,8 +121,16 @@ def changing_dictionary(**options):
     return arrow(pa.table({"label": labels, "score": range(6)}), **options)
 
 
-def test_a_stream_may_replace_its_dictionary():
-    assert read(changing_dictionary(), ARROW_STREAM)["labels"] == ["a", "b", "a", "c", None, None]
+@pytest.mark.parametrize("deltas", [False, True])
+def test_a_stream_may_replace_or_extend_its_dictionary(deltas):
+    assert read(changing_dictionary(emit_dictionary_deltas=deltas), ARROW_STREAM)["labels"] == [
+        "a",
+        "b",
+        "a",
+        "c",
+        None,
+        None,
+    ]
 
 
 @both_formats
@@ -155,21 +170,109 @@ def beside(column, name="x"):
     return pa.table([[1, 0], [1, 2], [3, 4], column], names=["label", "score", "y", name])
 
 
+@pytest.mark.parametrize("encoding", ["BYTE_STREAM_SPLIT", "DELTA_BYTE_ARRAY"])
+def test_decimals_are_read_in_any_encoding(encoding):
+    assert read(decimals_in(encoding), PARQUET)["scores"] == [0.5]
+
+
+@both_formats
+def test_two_columns_of_one_name_matter_only_if_they_are_wanted_and_differ(content_type, write):
+    assert read(write(beside([1, 2], "y")), content_type)["scores"] == [1, 2]
+    assert read(write(beside([3, 4], "y")), content_type, "scores=y")["scores"] == [3, 4]
+    assert "their cells differ" in refusal(write(beside([1, 2], "y")), content_type, "scores=y")[2]
+
+
 @pytest.mark.parametrize(
-    ("content_type", "body", "cause"),
+    "column",
     [
-        (PARQUET, decimals_in("BYTE_STREAM_SPLIT"), "in the encoding ByteStreamSplit"),
-        (PARQUET, decimals_in("DELTA_BYTE_ARRAY"), "in the encoding DeltaByteArray"),
-        (PARQUET, parquet(beside([1, 2], "y")), "two columns of one name"),
-        (ARROW_STREAM, arrow(beside([1, 2], "y")), "two columns of one name"),
-        (ARROW_STREAM, changing_dictionary(emit_dictionary_deltas=True), "dictionary deltas"),
-        (ARROW_STREAM, arrow(beside(pa.RunEndEncodedArray.from_arrays([2], [1]))), "run-end encoding"),
+        pa.RunEndEncodedArray.from_arrays([2], [7]),
+        pa.array([Decimal(7)] * 2, pa.decimal256(50, 0)),
+        pa.UnionArray.from_sparse(pa.array([0, 1], pa.int8()), [pa.array([7, 0]), pa.array([0.0, 7.0])]),
+        pa.array([[7], [7]], pa.list_view(pa.int8())),
     ],
-    ids=range(6),
+    ids=lambda column: str(column.type)[:10],
 )
-def test_a_valid_file_that_cannot_be_read_is_told_why(content_type, body, cause):
-    status, _, message = refusal(body, content_type)
-    assert (status, cause in message) == (400, True), message
+def test_arrow_types_that_polars_lacks_are_read(column):
+    assert read(arrow(beside(column)), ARROW_STREAM, "scores=x")["scores"] == [7, 7]
+    assert rocserve.columns(beside(column)).columns[3].distinct == 1
+
+
+def test_a_logical_type_from_the_future_is_read_as_what_it_is_stored_as():
+    body = parquet(beside(["a", "b"]), store_schema=False)
+    # In the footer, after the name x: the converted type, then member 1 (text) of the union of logical types.
+    text, unknown = b"x\x25\x00\x4c\x1c\x00\x00", b"x\x25\x00\x4c\x9c\x00\x00"
+    assert body.count(text) == 1
+    assert read(body.replace(text, unknown), PARQUET, "segments=x")["segments"] == {"x": ["a", "b"]}
+
+
+def test_a_uuid_has_its_dashes_even_if_its_bytes_are_valid_text():
+    ids = [uuid.UUID(int=1), uuid.UUID(bytes=b"sixteen letters.")]
+    body = parquet(beside(pa.array([one.bytes for one in ids], pa.uuid())), store_schema=False)
+    assert read(body, PARQUET, "segments=x")["segments"] == {"x": list(map(str, ids))}
+
+
+@pytest.mark.parametrize(("is_int96", "day"), [(True, "2026-03-01"), (False, "2026-03-02")])
+def test_int96_timestamps_are_utc_instants(is_int96, day):
+    table = pa.table({"score": [0.5], "at": [datetime(2026, 3, 2, 1)], "in": [{"at": datetime(2026, 3, 2, 1)}]})
+    body = parquet(table, use_deprecated_int96_timestamps=is_int96, store_schema=False)
+    for times in "at", "/in/at":
+        assert rocserve.monitor(body, times=times, timezone="America/Lima").periods[0].start.startswith(day)
+
+
+def test_rows_are_read_once_if_the_dictionary_reader_fails_midway(monkeypatch):
+    """Spark's writer may switch from a dictionary to an encoding that pyarrow only reads as plain text."""
+    iter_batches = pq.ParquetFile.iter_batches
+
+    def failing(file, size, **options):
+        is_dictionary = pa.types.is_dictionary(file.schema_arrow[0].type)
+        for batch in iter_batches(file, 3 if is_dictionary else 2, **options):
+            yield batch
+            if is_dictionary:
+                raise OSError
+
+    monkeypatch.setattr(pq.ParquetFile, "iter_batches", failing)
+    assert read(parquet(with_scores(list("abcde"))), PARQUET)["labels"] == list("abcde")
+
+
+def test_a_page_with_a_wrong_checksum_is_rejected():
+    body = parquet(pa.table({"label": [1], "score": [0.7]}), compression="none", write_page_checksum=True)
+    assert "damaged" in refusal(body.replace(np.float64(0.7).tobytes(), bytes(8), 1), PARQUET)[2]
+
+
+@pytest.mark.parametrize("convert", [parquet, arrow, pa.table, pl.DataFrame, pl.LazyFrame, pa.Table.to_pandas])
+def test_names_are_not_regular_expressions(convert):
+    columns = {"^x$": [1, 0], "^.*$": [0.9, 0.2], "*": ["a", "b"], "s": [{"^y$": 0.1, "y": 3}, {"^y$": 0.5, "y": 1}]}
+    table = convert(columns if convert in (pl.DataFrame, pl.LazyFrame) else pa.table(columns))
+    assert rocserve.roc(table, labels="^x$", scores="^.*$", segments=["*", "^x$"]).auc.value == 1
+    assert rocserve.roc(table, labels="^x$", scores="/s/^y$").auc.value == 0
+    assert [column.name for column in rocserve.columns(table).columns] == list(columns)
+
+
+@pytest.mark.parametrize("dtype", [pa.date32(), pa.timestamp("us"), pa.timestamp("ms", "UTC")], ids=str)
+def test_dates_beyond_the_calendar_give_an_error_and_no_panic(dtype, capfd):
+    times = pa.array([1, 2 ** (dtype.bit_width - 1) - 1], dtype)
+    lists = pa.ListArray.from_arrays([0, 1, 2], times)
+    maps = pa.MapArray.from_arrays([0, 1, 2], ["k", "k"], times)
+    body = arrow(pa.table({"label": [1, 0], "score": [1, 2], "at": times, "list": lists, "map": maps}))
+    for pointer in "/at/0", "/list/*", "/map/k":
+        assert "outside the years" in refusal(body, ARROW_STREAM, f"scores={pointer}")[2]
+    with pytest.raises(rocserve.InputError, match=r"row 2: .* past the year 3000"):
+        rocserve.monitor(body, times="/list/0")
+    assert len(rocserve.roc(body, segments="at").segments) == 2
+    assert [column.distinct for column in rocserve.columns(body).columns] == [2] * 5
+    assert capfd.readouterr().err == ""
+
+
+@every_writer
+def test_damage_gives_an_input_error_and_prints_nothing(content_type, write, capfd):
+    body, rng, errors = write(EVERY_TYPE), random.Random(0), 0
+    for _ in range(30):
+        try:
+            rocserve.columns(damaged(body, rng))
+        except rocserve.InputError:
+            errors += 1
+    assert errors
+    assert capfd.readouterr().err == ""
 
 
 def test_the_wrong_content_type_is_named():
@@ -228,5 +331,5 @@ def test_a_small_file_that_decodes_past_the_limit_is_refused(content_type, make,
 
 
 def test_too_many_rows_of_parquet_are_refused_undecoded(monkeypatch):
-    monkeypatch.delattr("polars.nth")
+    monkeypatch.delattr("pyarrow.parquet.ParquetFile.iter_batches")
     assert refusal(BOMBS["runs"][1](), PARQUET, max_body_bytes=LIMIT)[0] == 413

@@ -4,6 +4,7 @@ import io
 from datetime import datetime, timedelta
 
 import orjson
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -57,3 +58,43 @@ def test_other_columns_are_ranges_or_names_or_skipped(write):
     answer = rocserve.slices(written(write, TABLE)).to_dict()
     assert [column["name"] for column in answer["skipped_columns"]] == ["at", "user"]
     assert (answer["columns_used"]["numeric_segments"], answer["columns_used"]["segments"]) == (["age"], ["size"])
+
+
+def starts(*table, **fields):
+    periods = rocserve.monitor(*table, period="hour", timezone="Asia/Tokyo", **fields).periods
+    return [period.start[:13] for period in periods]
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        "2026-03-01T12",
+        "2026-03-01 12",
+        "2026-03-01T03Z",
+        "2026-03-01t03:10:00z",
+        "2026-03-01 03:10:00 +0000 UTC",
+        "2026-03-01 04:10:00.123456789 +0100 CET m=+0.000012",
+        "2026-03-01T04:10+01:00[Europe/Paris]",
+        "2026-03-01T03:10:00Z[UTC][u-ca=gregory]",
+    ],
+)
+def test_spellings_of_go_java_and_rfc_3339(time):
+    assert starts(times=[time], scores=[0.5]) == ["2026-03-01T12"]
+
+
+@pytest.mark.parametrize("frequency", ["Y", "Y-JUN", "Q", "Q-MAR", "M", "W", "W-WED", "D", "h", "min", "s"])
+def test_a_pandas_period_is_its_start(frequency):
+    period = pd.Period("2026-05-14 12:30", frequency)
+    frame, expected = pd.DataFrame({"at": [period], "score": [0.5]}), [period.start_time.isoformat()[:13]]
+    # The text of a year is a number, and that of a fiscal quarter does not say when the year ends.
+    as_text = [] if frequency in ("Y", "Y-JUN", "Q-MAR") else [frame.to_csv().encode()]
+    for table in frame, frame.to_parquet(), *as_text:
+        assert starts(table, times="at") == expected
+    for times in [period], pd.PeriodIndex([period]):
+        assert starts(times=times, scores=[0.5]) == expected
+    assert rocserve.columns(frame.to_parquet()).to_dict()["columns"][0]["values"] == [str(period)]
+
+
+def test_numbers_in_quotes_are_checked_as_numbers_are():
+    with pytest.raises(rocserve.InputError, match="longer units"):
+        rocserve.monitor(times=["2025", "2026"], scores=[0.1, 0.9])

@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 from sklearn import metrics
 
+from tests.formats.test_tables_workbook import workbook
 from tests.page.using import (
     EXAMPLE,
     FRAUD,
@@ -359,3 +360,15 @@ def test_in_the_reference_the_example_and_execute_are_on_one_screen(browser, ser
         expect(execute).to_be_in_viewport()
         execute.click()
         expect(operation.locator(".live-responses-table")).to_contain_text("findings")
+
+
+def test_a_workbook_offers_its_sheets(page):
+    from playwright.sync_api import expect
+
+    rows = [["label", "score"], [1, 0.9], [0, 0.7], [1, 0.4], [0, 0.2]]
+    upload(page, workbook(Train=rows[:3], Test=rows), "models.xlsx")
+    expect(page.locator("#file-name")).to_contain_text("2 rows")
+    page.get_by_label("Sheet", exact=True).select_option("Test")
+    expect(page.locator("#file-name")).to_contain_text("4 rows")
+    await_report(page)
+    expect(page.locator("#report")).to_contain_text("0.750")

@@ -1,6 +1,7 @@
 """The files that a path stands for."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -32,6 +33,15 @@ def read_file(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise unreadable(error) from None
+
+
+def first_bytes(path: Path) -> bytes:
+    """Enough of a regular file to identify its format. A pipe can be read only once, so it gives no bytes."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(8)
+    return b""
 
 
 def partitions(file: Path, folder: Path) -> dict[str, str | None]:

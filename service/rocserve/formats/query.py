@@ -30,7 +30,7 @@ _HARD_MODELS = "The columns of predicted labels, one per model."
 # These say how to read the tables, and are no fields of a request.
 _READING: dict[str, tuple[Schema, str]] = {
     "header": ({"type": "boolean"}, "False for a CSV or a sheet without a header. Its columns are then named 1, 2, 3."),
-    "sheet": (_TEXT, "The sheet of a workbook. By default the first that has the wanted columns."),
+    "sheet": (_TEXT, "The sheet of a workbook. By default, the visible one that has the wanted columns."),
 }
 _JOINING: dict[str, tuple[Schema, str]] = {
     "join": (

@@ -1,7 +1,9 @@
 """Requests from Python and from a shell: paths, frames and arrays in place of a body."""
 
 import os
+import sys
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,9 +15,11 @@ from rocserve.formats.places import Parsed, R, json_place, placing
 from rocserve.formats.query import parse_query
 from rocserve.formats.query_string import Query
 from rocserve.formats.tables.classes import match_classes, with_column_names
+from rocserve.formats.upload import ARROW_FILE, PARQUET, Upload
 from rocserve.formats.validation import validate
 from rocserve.limits import Limits
 from rocserve.refusal import echo, invalid
+from rocserve.schemas.cells import plain
 from rocserve.schemas.fields import COLUMN_FIELDS
 from rocserve.schemas.provenance import Provenance
 
@@ -55,15 +59,39 @@ def read_fields(request_type: type[R], fields: Mapping[str, Any]) -> Parsed[R]:
     return Parsed(request, place, provenance=Provenance(has_named_scores=matched.has_named_scores))
 
 
-def as_column(field: str, value: object) -> object:
-    """A series or a frame of pandas, polars or Arrow, or anything with `__array__`, as what validation takes."""
-    if field not in COLUMN_FIELDS:
+def as_column(field: str, value: Any) -> object:
+    """A data field's value in a form that validation accepts.
+
+    The value may be a series or a frame of pandas, polars or Arrow, a tensor or a list of tensors, a sparse matrix, or
+    anything with `__array__`.
+    """
+    if field not in COLUMN_FIELDS or isinstance(value, np.ndarray):
         return value
-    if not (hasattr(value, "__arrow_c_stream__") or hasattr(value, "__arrow_c_array__") or hasattr(value, "iloc")):
-        return np.asarray(value) if hasattr(value, "__array__") and not isinstance(value, np.ndarray) else value
+    try:
+        if type(value).__module__.partition(".")[0] == "pandas" and not hasattr(value, "iloc"):
+            value = sys.modules["pandas"].Series(value) if hasattr(value, "__array__") else value
+        if not any(hasattr(value, method) for method in ("__arrow_c_stream__", "__arrow_c_array__", "iloc")):
+            return _as_array(value)
+    except (TypeError, ValueError, RuntimeError) as error:
+        message = f"This {type(value).__name__} cannot be converted to an array. Pass a list or a numpy array."
+        raise invalid((field,), message) from error
     from rocserve.formats.tables import frames
 
     return frames.as_column(field, value)
+
+
+def _as_array(value: Any) -> object:
+    if isinstance(value, list | tuple):
+        first = next((entry for entry in value if entry is not None), None)
+        holds_tensors = hasattr(first, "__array__") and not isinstance(first, np.ndarray | np.generic)
+        return [plain(_as_array(entry)) for entry in value] if holds_tensors else value
+    if hasattr(value, "detach"):
+        # A PyTorch tensor may carry a gradient, be on a GPU, be sparse, or have a type that numpy lacks.
+        value = value.detach().cpu().to_dense()
+        value = value.float() if value.is_floating_point() and value.element_size() < 4 else value
+    if hasattr(value, "toarray"):
+        return value.toarray()
+    return np.asarray(value) if hasattr(value, "__array__") else value
 
 
 def _with_columns(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -76,6 +104,20 @@ def _with_columns(fields: Mapping[str, Any]) -> dict[str, Any]:
         else:
             converted[name] = with_column_names(name, value, as_column(name, value))
     return converted
+
+
+def _file_part(path: Path, constants: Mapping[str, str | None]) -> "Part":
+    """A file of a columnar format is read in place, so that its other columns are never in memory."""
+    from rocserve.formats.tables import parts
+
+    start = files.first_bytes(path)
+    format_ = Upload.of_file(start, path.name).format
+    if format_ not in (PARQUET, ARROW_FILE) or not start.startswith(format_.signature or b""):
+        return parts.of_path(path, constants)
+    from rocserve.formats.tables import arrow, parquet
+
+    read = partial((parquet if format_ is PARQUET else arrow).read_source, path)
+    return parts.Part(files.title(path), frame=read, constants=constants)
 
 
 def _parts(source: object) -> Iterator["Part"]:
@@ -95,6 +137,6 @@ def _parts(source: object) -> Iterator["Part"]:
                 if file.resolve() in seen:
                     raise invalid((), f"{files.title(file)} is given twice, which would double its rows. Give it once.")
                 seen.add(file.resolve())
-                yield parts.of_path(file, files.partitions(file, Path(one).expanduser()))
+                yield _file_part(file, files.partitions(file, Path(one).expanduser()))
         else:
             yield frames.part(one, f"Frame {number}" * (len(sources) > 1))

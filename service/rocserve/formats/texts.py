@@ -1,6 +1,7 @@
 """Between polars' columns of text and categories, without a Python string per row."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,9 @@ _FEW_NAMES = 4
 _SOME_NAMES = 127
 _HASH_BITS = 18
 _UUID_BYTES = 16
+_UNITS_PER_DAY = {"d": 1, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
+# The first and the last day of the years 1 to 9999, counted from 1970.
+_VALID_DAYS = -719_162, 2_932_896
 _NESTED = pl.Struct({"json": pl.String})
 
 
@@ -45,6 +49,8 @@ def as_series(column: Categories) -> pl.Series:
 def join(parts: Sequence[Categories]) -> Categories:
     """One column from its consecutive parts."""
     names = [_as_series(part.names) for part in parts]
+    if all(part.is_ordered and own.equals(names[0]) for part, own in zip(parts, names, strict=True)):
+        return replace(parts[0], codes=np.concatenate([part.codes for part in parts]))
     merged = categorize(pl.concat(names))
     tables = np.split(merged.codes, np.cumsum([len(some) for some in names[:-1]]))
     codes = [recode(part.codes, Categories(table, ())).codes for part, table in zip(parts, tables, strict=True)]
@@ -53,6 +59,7 @@ def join(parts: Sequence[Categories]) -> Categories:
 
 def as_text(series: pl.Series) -> pl.Series:
     """Each value as its owner would write it. A number is its shortest text, and NaN is null."""
+    series = printable(series)
     dtype = series.dtype
     if dtype.is_float() or dtype.is_decimal():
         numbers = series.fill_nan(None) if dtype.is_float() else series
@@ -65,13 +72,33 @@ def as_text(series: pl.Series) -> pl.Series:
         return pl.Series([None if value is None else str(value) for value in series.to_list()], dtype=pl.String)
     try:
         return series.cast(pl.String)
-    except pl.exceptions.PanicException:
-        return series.to_physical().cast(pl.String)  # A date beyond any calendar.
     except pl.exceptions.ComputeError:
-        # Bytes that are no text. polars does not say whether 16 of them were typed as a UUID.
-        digits = series.bin.encode("hex")
-        are_uuids = (series.bin.size() == _UUID_BYTES).all()
-        return digits.str.replace(r"^(.{8})(.{4})(.{4})(.{4})", "$1-$2-$3-$4-") if are_uuids else digits
+        # These bytes are not UTF-8. Some writers store UUIDs as 16 bytes without saying so.
+        return as_uuids(series) if (series.bin.size() == _UUID_BYTES).all() else series.bin.encode("hex")
+
+
+def as_uuids(series: pl.Series) -> pl.Series:
+    return series.bin.encode("hex").str.replace(r"^(.{8})(.{4})(.{4})(.{4})", "$1-$2-$3-$4-")
+
+
+def printable(series: pl.Series) -> pl.Series:
+    """The series, or its underlying numbers if it holds a date that polars would panic at."""
+    return series if has_valid_dates(series) else series.to_physical()
+
+
+def has_valid_dates(series: pl.Series) -> bool:
+    """Whether Python can represent every date, time and duration in the series, at any depth."""
+    dtype, series = series.dtype, series.alias("")
+    if isinstance(dtype, pl.Struct):
+        return all(map(has_valid_dates, series.struct.unnest()))
+    if isinstance(dtype, pl.Map):
+        return has_valid_dates(series.map.entries())
+    if isinstance(dtype, pl.List | pl.Array):
+        return has_valid_dates(series.explode(empty_as_null=False))
+    if dtype not in (pl.Date, pl.Datetime, pl.Duration):
+        return True
+    days = series.to_physical() // _UNITS_PER_DAY[getattr(dtype, "time_unit", "d")]
+    return days.is_between(*_VALID_DAYS).all()
 
 
 def as_nested(text: pl.Series) -> pl.Series:

@@ -498,6 +498,10 @@ class ColumnsResponse(Result):
     """The rows, without the header and empty ones."""
     columns: list[ColumnDescription]
     """In the table's order. A column without a name is left out."""
+    sheet: str
+    """For a workbook: the sheet that is described."""
+    sheets: list[str]
+    """For a workbook: its visible sheets."""
 class CompareClass(OfClass, CompareResult): ...
 class CompareResponse(Response, WithTargets, CompareResult, Result):
     decided_on: dict[str, float]
@@ -1123,6 +1127,8 @@ class WithGaps(Record):
 class WithSource(Record):
     columns_used: dict[str, list[str]]
     """For a table: the columns read for each field."""
+    sheet: str
+    """For a workbook: the sheet that was read. Of several, the first one's."""
     join: Join
     """With `join`: how many rows found their truth."""
 class WithTargets(Record):

@@ -1,5 +1,6 @@
 """Converts keyword arguments, in the forms that Python users pass, to request fields."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -51,7 +52,7 @@ def _by_name(field: str, columns: Any) -> Any:
 def _model(name: object, output: Any) -> dict[str, Any]:
     if isinstance(output, str):
         raise InputError("models: A mapping holds the scores themselves. To name columns, give a list of names.")
-    if str(getattr(output, "dtype", "")).lower().startswith("bool"):
+    if re.match(r"(torch\.|<dtype: ')?bool", str(getattr(output, "dtype", "")).lower()):
         return {"name": str(name), "predictions": output}
     first = output[0] if isinstance(output, list | tuple) and output else None
     shape = getattr(output, "shape", ()) if first is None else (len(output), *np.shape(first))

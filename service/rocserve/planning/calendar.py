@@ -9,8 +9,8 @@ import numpy as np
 
 from rocserve.core.arrays import Floats, Ints, renumber
 from rocserve.refusal import echo, invalid
+from rocserve.schemas.instants import Times
 from rocserve.schemas.monitor import PeriodLength
-from rocserve.schemas.times import Times
 
 _EPOCH = datetime(1970, 1, 1)
 _MINUTE, _DAY = 60, 86_400

@@ -53,7 +53,8 @@ def segmentations(request: Request, row_filter: RowFilter, sample: Sample, limit
         raise invalid(("numeric_segments", twice[0]), "This column is among `segments` too. Send it as one of the two.")
     singles = []
     for by, column in named.items():
-        values = partition(("segments", by), column, row_filter, request.counts, limits, "max_results", natural_order)
+        order = {name: rank for rank, name in enumerate(column.names)}.get if column.is_ordered else natural_order
+        values = partition(("segments", by), column, row_filter, request.counts, limits, "max_results", order)
         singles.append(Segmentation(by, values, [[{"by": by, "value": value}] for value in values.values]))
     singles += [_by_range(by, column, request, row_filter, sample) for by, column in numeric.items()]
     singles = _with_references(singles, fields_of(request, GapFields))

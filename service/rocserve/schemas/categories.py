@@ -1,7 +1,7 @@
 """Labels, names and ids: a code per row, and each code's value spelled as text."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import NoneType
 from typing import Any, overload
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocserve.refusal import Path, echo
-from rocserve.schemas.cells import LARGEST_EXACT, CellError, as_column, describe, first_true, plain
+from rocserve.schemas.cells import LARGEST_EXACT, CellError, as_column, describe, first_true, is_pandas_null, plain
 
 Codes = NDArray[np.signedinteger[Any]]
 
@@ -27,6 +27,8 @@ class Categories:
 
     codes: Codes
     names: Sequence[str]
+    is_ordered: bool = False
+    """Whether the order of `names` is meaningful, as in an ordered categorical of pandas."""
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -148,7 +150,7 @@ def by_first_appearance(codes: NDArray[np.integer[Any]], span: int) -> NDArray[n
 def recode(codes: Codes, onto: Categories) -> Categories:
     """The column whose row i is row `codes[i]` of `onto`, or null where that code is -1."""
     table: Codes = np.concatenate([onto.codes, np.array([-1], np.int8)])
-    return Categories(table.take(codes), onto.names)
+    return replace(onto, codes=table.take(codes))
 
 
 def with_nulls(present: Categories, null: NDArray[np.bool_]) -> Categories:
@@ -172,7 +174,7 @@ def _of_list(values: Sequence[Any], spelling: Callable[[object, Path], str] = sp
 
 
 def _is_null(value: object) -> bool:
-    return value is None or (isinstance(value, _FLOATS) and bool(value != value))
+    return value is None or (isinstance(value, _FLOATS) and bool(value != value)) or is_pandas_null(value)
 
 
 def _of_spellings(values: Sequence[Any]) -> Categories:

@@ -70,10 +70,17 @@ def _is_single(row: object) -> bool:
 
 
 def plain(value: object) -> object:
-    """A numpy scalar as Python's, and a tuple or a numpy array as a list."""
+    """A numpy scalar as a Python scalar, a tuple or a numpy array as a list, and pandas' null as None."""
     if isinstance(value, _NUMPY_TYPES):
         return value.tolist()
+    if is_pandas_null(value):
+        return None
     return list(value) if isinstance(value, tuple) else value
+
+
+def is_pandas_null(value: object) -> bool:
+    """Whether the value is `pd.NA` or `pd.NaT`, without importing pandas."""
+    return type(value).__name__ in ("NAType", "NaTType")
 
 
 def first_misfit(values: Sequence[object], allowed: Collection[type]) -> int:

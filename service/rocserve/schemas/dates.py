@@ -9,8 +9,8 @@ import polars as pl
 
 from rocserve.refusal import echo
 from rocserve.schemas.cells import CellError, first_true
+from rocserve.schemas.instants import EARLIEST, REMEDY, Times
 from rocserve.schemas.quantities import Floats
-from rocserve.schemas.times import EARLIEST, REMEDY, Times
 
 _OFFSETS = ("%#z", "", " %#z", " UTC", " GMT")
 _ZONED = ("%#z", " UTC", " GMT", "Z", "+00:00")
@@ -36,6 +36,22 @@ _OTHERS = [
 _DAY_FIRST = _spellings(["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"])
 _MONTH_FIRST = _spellings(["%m/%d/%Y", "%m.%d.%Y", "%m-%d-%Y"])
 
+# Spellings that polars cannot parse, and how to rewrite each. They are applied in this order.
+_REWRITES = {
+    # RFC 3339 allows lower case, and ISO 8601 a decimal comma.
+    r"^(\d{4}-?\d\d-?\d\d)t": "${1}T",
+    r"(\d)z$": "${1}Z",
+    r"(:\d\d:\d\d),(\d)": "${1}.${2}",
+    # Java (RFC 9557) and Go print the zone's name after its offset. Go may add a reading of its monotonic clock.
+    r"(Z|[+-]\d\d:\d\d)(?:\[[^\]]+\])+$": "${1}",
+    r"( [+-]\d{4}) (?:[A-Za-z]{2,5}|[+-]\d{2,4})(?: m=[+-][\d.]+)?$": "${1}",
+    # An hour, a month, and pandas' weeks and quarters stand for their starts.
+    r"^(\d{4}-\d\d-\d\d[T ]\d\d)(Z|[+-][\d:]+)?$": "${1}:00${2}",
+    r"^(\d{4}-\d\d)$": "${1}-01",
+    r"^(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$": "${1}",
+    **{rf"^(\d{{4}})-?Q{quarter}$": f"${{1}}-{3 * quarter - 2:02}-01" for quarter in range(1, 5)},
+}
+
 
 @dataclass(frozen=True)
 class _Reading:
@@ -46,35 +62,39 @@ class _Reading:
 
 
 def read_dates(cells: Sequence[str | None] | pl.Series) -> Times:
-    """A column in which the day or the month comes first is read only if its dates show which."""
-    texts = pl.Series(values=cells).cast(pl.String)
+    """The times in a column of text. If the day or the month could come first, only one order must fit all rows."""
+    written = texts = pl.Series(values=cells).cast(pl.String)
     by_day = _read(texts, [*_ISO, *_DAY_FIRST, *_OTHERS])
+    if by_day.unread is not None and not (texts := _normalized(written)).equals(written):
+        by_day = _read(texts, [*_ISO, *_DAY_FIRST, *_OTHERS])
     if by_day.unread is None and by_day.used.isdisjoint(_DAY_FIRST):
         return by_day.times
-    if by_day.unread is not None and not (mended := _mended(texts)).equals(texts):
-        return read_dates(mended)
     by_month = _read(texts, [*_ISO, *_MONTH_FIRST, *_OTHERS])
     if by_day.unread is not None and by_month.unread is not None:
         row = max(by_day.unread, by_month.unread)
-        raise CellError((row,), f"The text {echo(texts[row])} is no time, or none that fits those before. {REMEDY}")
+        raise CellError((row,), f"The text {echo(written[row])} is no time, or none that fits those before. {REMEDY}")
     if by_day.unread is not None or by_month.unread is not None:
         return (by_month if by_month.unread is None else by_day).times
     if (differ := np.abs(by_day.times.seconds - by_month.times.seconds) > 0).any():
         (row,) = first_true(differ)
-        raise CellError((row,), f"In {echo(texts[row])}, the day or the month could come first. {REMEDY}")
+        raise CellError((row,), f"In {echo(written[row])}, the day or the month could come first. {REMEDY}")
     return by_day.times
 
 
-def _mended(texts: pl.Series) -> pl.Series:
-    """Two forms of ISO 8601 that polars does not read: a comma before the fraction of a second, and a month alone."""
-    return texts.str.replace(r"(:\d\d:\d\d),(\d)", "${1}.${2}").str.replace(r"^\s*(\d{4}-\d\d)\s*$", "${1}-01")
+def _normalized(texts: pl.Series) -> pl.Series:
+    texts = texts.str.strip_chars()
+    for pattern, replacement in _REWRITES.items():
+        texts = texts.str.replace(pattern, replacement)
+    return texts
 
 
-def read_compact_dates(numbers: Floats) -> Times | None:
-    """Numbers such as 20260301 as dates, if all of them are."""
-    texts = pl.Series(numbers, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
-    seconds = texts.to_frame().select(_seconds("%Y%m%d")).to_series()
-    return Times(seconds.to_numpy(), True) if seconds.count() == texts.count() else None
+def read_numbers(cells: Sequence[str | None] | pl.Series) -> Floats | None:
+    """The texts as numbers, with NaN for null, or None if any is not a number."""
+    for some in cells[:1], cells:
+        texts = pl.Series(values=some).cast(pl.String).str.strip_chars().replace("", None)
+        if (numbers := texts.cast(pl.Float64, strict=False)).count() < texts.count():
+            return None
+    return numbers.to_numpy()
 
 
 def _read(texts: pl.Series, spellings: Sequence[str]) -> _Reading:

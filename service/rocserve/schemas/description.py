@@ -36,3 +36,5 @@ class ColumnsResponse(TypedDict):
 
     rows: Annotated[Whole, doc("The rows, without the header and empty ones.")]
     columns: Annotated[list[ColumnDescription], doc("In the table's order. A column without a name is left out.")]
+    sheet: NotRequired[Annotated[str, doc("For a workbook: the sheet that is described.")]]
+    sheets: NotRequired[Annotated[list[str], doc("For a workbook: its visible sheets.")]]

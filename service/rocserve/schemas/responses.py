@@ -90,6 +90,7 @@ class Join(TypedDict):
 
 class WithSource(TypedDict):
     columns_used: NotRequired[Annotated[dict[str, list[str]], doc("For a table: the columns read for each field.")]]
+    sheet: NotRequired[Annotated[str, doc("For a workbook: the sheet that was read. Of several, the first one's.")]]
     join: NotRequired[Annotated[Join, doc("With `join`: how many rows found their truth.")]]
 
 

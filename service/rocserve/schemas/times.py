@@ -1,39 +1,24 @@
 """A column of times, from numbers, texts or a typed column."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 from types import NoneType
 from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rocserve.refusal import echo
 from rocserve.schemas.cells import CellError, as_column, describe, first_true, plain
 from rocserve.schemas.columns import NAME_OR_NULL, Checked
+from rocserve.schemas.instants import EARLIEST, LATEST, REMEDY, Times
 from rocserve.schemas.quantities import Floats, to_floats
 
-# The starts of the years 1900 and 3001.
-EARLIEST, LATEST = -2_208_988_800, 32_535_216_000
-REMEDY = "Send ISO 8601, as in 2026-03-01T12:00:00Z, or seconds since 1970."
-
-# As seconds, numbers such as 20260301 would all lie within a few weeks of 1970.
+# The range of dates written as YYYYMMDD that are not taken for seconds.
 _COMPACT_DATES = 19_700_101, 30_001_231
-# Years, spreadsheets' serial dates and months such as 202603; and hours such as 26030112.
-_SERIALS = (1_000, 1_000_000), (10_000_000, 100_000_000)
+# The ranges of years, spreadsheet serial dates and YYYYMM; and of YYMMDDHH.
+_LONGER_UNITS = (1_000, 1_000_000), (10_000_000, 100_000_000)
 _HOUR = 3_600
-
-
-@dataclass(frozen=True, eq=False)
-class Times:
-    """Seconds since 1970, with NaN for null. Where `is_local`, they are those of a wall clock in no zone yet."""
-
-    seconds: Floats
-    is_local: NDArray[np.bool_] | bool
-
-    def __len__(self) -> int:
-        return len(self.seconds)
+_PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 def to_times(value: object) -> Times:
@@ -71,6 +56,7 @@ def _no_time(value: object, row: int) -> CellError:
 
 def _spelled(value: Any, row: int) -> str | None:
     value = value.astype(str).item() if isinstance(value, np.datetime64) else plain(value)
+    value = getattr(value, "start_time", value)  # A pandas period.
     if not isinstance(value, str | date | int | float | NoneType) or isinstance(value, bool):
         raise _no_time(value, row)
     return None if value is None or value != value or value == "NaT" else str(value)
@@ -83,8 +69,10 @@ def _of_series(series: Any) -> Times:
     if dtype.is_numeric() or dtype == pl.Null:
         return _of_numbers(series.cast(pl.Float64).to_numpy())
     if dtype in (pl.Date, pl.Datetime):
-        seconds = series.dt.epoch("s").cast(pl.Float64).to_numpy()
-        return _in_range(Times(seconds, not getattr(dtype, "time_zone", None)))
+        # The conversion is on the underlying numbers, because polars' own overflows at dates such as "infinity".
+        counts = series.to_physical().cast(pl.Int64)
+        seconds = counts * 86_400 if dtype == pl.Date else counts // _PER_SECOND[dtype.time_unit]
+        return _in_range(Times(seconds.cast(pl.Float64).to_numpy(), not getattr(dtype, "time_zone", None)))
     if dtype in (pl.String, pl.Categorical, pl.Enum):
         return _of_texts(series)
     raise CellError((), f"This column holds values of the type {dtype.base_type()}, which are no times. {REMEDY}")
@@ -92,32 +80,36 @@ def _of_series(series: Any) -> Times:
 
 def _of_texts(texts: Sequence[str | None]) -> Times:
     # Imported late, because most small requests never need polars.
-    from rocserve.schemas.dates import read_dates
+    from rocserve.schemas import dates
 
-    return _in_range(read_dates(texts))
+    numbers = dates.read_numbers(texts)
+    return _in_range(dates.read_dates(texts)) if numbers is None else _of_numbers(numbers)
 
 
 def _of_numbers(numbers: Floats) -> Times:
+    """Dates if all numbers are written as YYYYMMDD, and otherwise seconds since 1970, unless that is ambiguous."""
     least, most = float(np.fmin.reduce(numbers, initial=np.inf)), float(np.fmax.reduce(numbers, initial=-np.inf))
-    if _may_be_compact_dates(least, most) and (dates := _read_compact_dates(numbers)) is not None:
-        return dates
-    may_be_hours = least < most and _may_be_compact_dates(least // 100, most // 100) and np.nanmax(numbers % 100) < 24
-    if may_be_hours and _read_compact_dates(numbers // 100) is not None:
-        raise CellError((), f"These could be seconds since 1970, or dates with an hour, as in 2026030112. {REMEDY}")
-    if any(low <= least < most < min(least + _HOUR, high) for low, high in _SERIALS):
-        message = "As seconds, these would all lie within an hour of the early 1970s. They seem to count longer units."
-        raise CellError((), f"{message} {REMEDY}")
-    return _in_range(Times(numbers, False))
+    if (days := _compact_dates(numbers, least, most)) is not None:
+        return Times(days, is_local=True)
+    is_brief = any(low <= least < most < min(least + _HOUR, high) for low, high in _LONGER_UNITS)
+    if is_brief or (least < most and _compact_dates(numbers, least, most, with_hour=True) is not None):
+        raise CellError(
+            (), f"These numbers seem to count longer units than seconds, or to be dates with an hour. {REMEDY}"
+        )
+    return _in_range(Times(numbers, is_local=False))
 
 
-def _may_be_compact_dates(least: float, most: float) -> bool:
-    return _COMPACT_DATES[0] <= least <= most <= _COMPACT_DATES[1]
-
-
-def _read_compact_dates(numbers: Floats) -> Times | None:
-    from rocserve.schemas.dates import read_compact_dates
-
-    return read_compact_dates(numbers)
+def _compact_dates(numbers: Floats, least: float, most: float, with_hour: bool = False) -> Floats | None:
+    """The start of each day in seconds, if all numbers are valid as YYYYMMDD, or as YYYYMMDDHH."""
+    scale = 100 if with_hour else 1
+    if not _COMPACT_DATES[0] <= least // scale <= most // scale <= _COMPACT_DATES[1]:
+        return None
+    digits, hour = np.divmod(np.nan_to_num(numbers, nan=least), scale)
+    year, month, day = (part.astype(np.int64) for part in (digits // 10_000, digits // 100 % 100, digits % 100))
+    months = (12 * (year - 1970) + month - 1).astype("M8[M]")
+    days = months.astype("M8[D]") + (day - 1).astype("m8[D]")
+    is_valid = (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months) & (hour < 24) & (hour % 1 == 0)
+    return np.where(np.isnan(numbers), np.nan, days.astype("M8[s]").astype(np.int64)) if is_valid.all() else None
 
 
 def _in_range(times: Times) -> Times:

@@ -1,18 +1,16 @@
 """Arrow's stream and file formats."""
 
-import io
-from contextlib import suppress
-from itertools import islice
-from types import SimpleNamespace
-from typing import IO, cast
+from collections.abc import Iterator, Mapping
+from functools import partial
 
-import numpy as np
-import polars as pl
+import pyarrow as pa
 
 from rocserve.formats.allowance import Allowance
-from rocserve.formats.tables.binary import MOST_SEAMS, goes_on, refuse_several, refusing_damage, to_columns
-from rocserve.formats.tables.columns import POLARS_ERRORS, Columns, check_rows
-from rocserve.formats.tables.wanted import Wanted, positions_of
+from rocserve.formats.tables import binary
+from rocserve.formats.tables.binary import Source
+from rocserve.formats.tables.columns import Columns
+from rocserve.formats.tables.uses import OTHER, Use
+from rocserve.formats.tables.wanted import Pick, Wanted, positions_of
 from rocserve.formats.upload import Upload
 from rocserve.refusal import malformed
 
@@ -24,39 +22,46 @@ _END = _MESSAGE + bytes(4)
 
 def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
     data = upload.data
-    is_file = data.startswith(_FILE_MAGIC)
-    if is_file:
-        refuse_several(_NAME, data, _FILE_MAGIC, _file_names)
-    elif not data.startswith(_MESSAGE):
+    if not data.startswith((_FILE_MAGIC, _MESSAGE)):
         raise upload.not_a("Arrow data")
-    elif not data.endswith(_END) or len(data) % len(_END):
-        # polars would take a stream that is cut between two batches for a whole one.
+    if _is_stream(data) and (not data.endswith(_END) or len(data) % len(_END)):
+        # A stream that is cut between two batches would otherwise look complete.
         raise malformed("The Arrow stream does not close with its end marker. Close the writer, and send all of it.")
-    with refusing_damage(_NAME):
-        picks = wanted.choose(_file_names(data) if is_file else _stream_names(data))
-        positions = positions_of(picks.values())
-        table = pl.read_ipc(data, columns=positions) if is_file else _read_stream(data, positions)
-        check_rows(picks, len(table), allowance)
-        return to_columns(dict(zip(positions, table, strict=False)), picks, allowance)
+    return read_source(data, wanted, allowance)
 
 
-def _read_stream(data: bytes, positions: list[int]) -> pl.DataFrame:
-    """Of streams end to end, polars would read the first. Data may look like an end too, but no schema follows it."""
-    words = np.frombuffer(data, "<u8", len(data) // len(_END))
-    ends = (np.flatnonzero(words[:-1] == int.from_bytes(_END, "little")) + 1) * len(_END)
-    for end in islice((end for end in ends.tolist() if data.startswith(_MESSAGE, end)), MOST_SEAMS):
-        with suppress(*POLARS_ERRORS):
-            _stream_names(data[end:])
-            raise goes_on(_NAME)
-    # polars copies bytes and a `BytesIO` first, but not what any other file hands it.
-    file = io.BytesIO(data)
-    return pl.read_ipc_stream(cast(IO[bytes], SimpleNamespace(read=file.read, seek=file.seek)), columns=positions)
+def read_source(source: Source, wanted: Wanted, allowance: Allowance) -> Columns:
+    """The wanted columns. A path must be that of an Arrow file, of which no other column is loaded into memory."""
+    with binary.reporting_damage(_NAME), binary.open_source(source) as stream:
+        if not _is_stream(source):
+            binary.check_single_file(_NAME, source, _FILE_MAGIC, pa.ipc.open_file)
+        schema = (pa.ipc.open_stream if _is_stream(source) else pa.ipc.open_file)(stream).schema
+        picks = wanted.choose(schema.names)
+        batches = partial(_batches, source)
+        # The format does not store the number of rows, which only matters if columns are decoded in groups.
+        first = dict([(use, pick) for use, pick in picks.items() if use.field == OTHER][:1])
+        rows = sum(len(array) for batch in batches(first) for array in batch.values()) if first else 0
+    return binary.read_columns(_NAME, schema, batches, picks, rows, allowance)
 
 
-def _file_names(data: bytes) -> list[str]:
-    return pl.scan_ipc(data).collect_schema().names()
+def _is_stream(source: Source) -> bool:
+    return isinstance(source, bytes) and source.startswith(_MESSAGE)
 
 
-def _stream_names(data: bytes) -> list[str]:
-    """From the first message alone, whose length follows its mark."""
-    return pl.read_ipc_stream(data[: len(_END) + int.from_bytes(data[4:8], "little")] + _END).columns
+def _batches(source: Source, picks: Mapping[Use, Pick]) -> Iterator[dict[int, pa.Array]]:
+    positions = positions_of(picks.values())
+    options = pa.ipc.IpcReadOptions(included_fields=positions)
+    with binary.open_source(source) as stream:
+        if _is_stream(source):
+            batches = reader = pa.ipc.open_stream(stream, options=options)
+        else:
+            reader = pa.ipc.open_file(stream, options=options)
+            batches = map(reader.get_batch, range(reader.num_record_batches))
+        batch = None
+        for batch in batches:
+            batch.validate(full=True)
+            yield dict(zip(positions, batch.columns, strict=True))
+        if _is_stream(source) and stream.tell() < stream.size():
+            raise binary.concatenated(_NAME)
+    if batch is None:
+        yield {at: pa.nulls(0, dtype) for at, dtype in zip(positions, reader.schema.types, strict=True)}

@@ -45,8 +45,11 @@ def assemble(
     if not issubclass(request_type, Request):
         if truth:
             raise invalid((), "One table is described at a time. Send `truth` by itself, as `rows`.")
-        table = read_parts(rows, _wanted([], asked, others=True), allowance)
-        return Parsed(request_type(), parameter_place, dict(describe_table(table, allowance.limits)))
+        wanted = _wanted([], asked, others=True)
+        description = describe_table(read_parts(rows, wanted, allowance), allowance.limits)
+        if wanted.sheets_read:
+            description["sheet"], description["sheets"] = wanted.sheets_read[0]
+        return Parsed(request_type(), parameter_place, dict(description))
     if len(rows) == 1 and not (truth or asked.columns or asked.reading):
         rows = [rows[0].loaded(allowance)]
         if (upload := rows[0].upload) and upload.format is JSON and holds_request(upload.data):
@@ -81,6 +84,8 @@ def _of_tables(
     place = partial(place_in, table.origins)
     with placing(place):
         zero_shot.name_scores(table, class_lists)
+    if wanted.sheets_read:
+        notes["sheet"] = wanted.sheets_read[0][0]
     if wanted.others:
         notes["skipped_columns"] = use_as_segments(table, allowance.limits.max_name_bytes)
     if truth and request_type.needs_labels:

@@ -1,74 +1,130 @@
-"""What Parquet and Arrow share: polars reads them, and what it cannot read is put into plain words."""
+"""The steps that Parquet and Arrow share.
 
-import os
-import re
-from collections.abc import Callable, Iterator, Mapping
+pyarrow decodes both formats, because it reports damaged data as an error, where polars can abort the process.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
 
 import polars as pl
+import pyarrow as pa
 
+from rocserve.formats import texts
 from rocserve.formats.allowance import Allowance
-from rocserve.formats.tables import series
-from rocserve.formats.tables.columns import POLARS_ERRORS, Columns
-from rocserve.formats.tables.uses import Use
-from rocserve.formats.tables.wanted import Pick
+from rocserve.formats.tables import arrow_columns
+from rocserve.formats.tables.columns import Columns, check_rows, read_in_groups
+from rocserve.formats.tables.uses import OTHER, Use
+from rocserve.formats.tables.wanted import Pick, positions_of
 from rocserve.refusal import Refusal, malformed
 
-# Without these, polars panics at a time with a fixed offset, or at an interval, even in a column that nobody wants.
-os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
-os.environ.setdefault("POLARS_IMPORT_INTERVAL_AS_STRUCT", "1")
+Source = bytes | Path
+# Yields the selected columns by position, for one batch of rows after another. There is at least one batch.
+BatchReader = Callable[[Mapping[Use, Pick]], Iterator[dict[int, pa.Array]]]
 
-# What polars says of valid files that it cannot read. Its own messages are never passed on: they quote data.
-_UNSUPPORTED = {
-    r'Decoding \w+(?:\(\d+\))? "(\w+)"-encoded': (
-        "has a wanted column in the encoding {}, which cannot be read for its type. Cast the column to double or "
-        "text, or write it in the default encoding"
-    ),
-    "delta dictionary": "has dictionary deltas, which cannot be read. Write it with whole dictionaries",
-    "more than one occurrence|left == right": "has two columns of one name, or is damaged. Give each its own name",
-    "Int256": "has decimals of 256 bits, which cannot be read. Cast them to double, or leave them out",
-    "Union": "has a column of unions, which cannot be read. Leave it out",
-    "(?i)not yet (?:implemented|supported)": (
-        "has a type that cannot be read, such as a run-end encoding or a list view. Cast that column or leave it out"
-    ),
-}
-MOST_SEAMS = 100
+# A damaged column name raises `UnicodeDecodeError`.
+_ERRORS = (pa.ArrowException, OSError, UnicodeDecodeError)
+_MAX_BOUNDARIES = 100
+_SEARCHED_BYTES = 2**22
+_MIN_KEPT_LENGTH = 256
+
+
+def open_source(source: Source) -> pa.NativeFile:
+    return pa.BufferReader(source) if isinstance(source, bytes) else pa.OSFile(bytes(source))
 
 
 @contextmanager
-def refusing_damage(name: str) -> Iterator[None]:
+def reporting_damage(name: str) -> Iterator[None]:
+    """pyarrow's own messages are not passed on, because they can quote the data."""
     try:
         yield
-    except POLARS_ERRORS as error:
-        for pattern, cause in _UNSUPPORTED.items():
-            if found := re.search(pattern, str(error)):
-                raise malformed(f"The {name} {cause.format(*found.groups())}.") from None
-        raise malformed(f"The {name} is damaged or cut short. Send it again, whole.") from None
+    except pa.ArrowNotImplementedError:
+        raise malformed(f"The {name} uses an unsupported type or encoding, or is damaged. Write it again.") from None
+    except _ERRORS:
+        raise damaged(name) from None
 
 
-def refuse_several(name: str, data: bytes, magic: bytes, read_schema: Callable[[bytes], object]) -> None:
-    """Of files end to end, polars would read one. Each begins and ends with `magic`, which data may hold too."""
-    end = 0
-    for _ in range(MOST_SEAMS):
-        if (seam := data.find(magic * 2, end)) < 0:
-            return
-        end = seam + len(magic)
-        with suppress(*POLARS_ERRORS):
-            read_schema(data[:end])
-            raise goes_on(name)
+def damaged(name: str) -> Refusal:
+    return malformed(f"The {name} is damaged or cut short. Send it again, whole.")
 
 
-def goes_on(name: str) -> Refusal:
+def concatenated(name: str) -> Refusal:
     return malformed(f"The {name} goes on after its end. If it is several files, send each as one of `rows`.")
 
 
-def to_columns(table: Mapping[int, pl.Series], picks: Mapping[Use, Pick], allowance: Allowance) -> Columns:
+def check_single_file(name: str, source: Source, magic: bytes, read_footer: Callable[[pa.NativeFile], object]) -> None:
+    """Rejects concatenated files. Each file begins and ends with `magic`, but the data may contain it too."""
+    with open_source(source) as file:
+        for end, _ in zip(_boundaries(file, magic), range(_MAX_BOUNDARIES), strict=False):
+            with suppress(*_ERRORS):
+                read_footer(pa.BufferReader(file.read_at(end, 0)))
+                raise concatenated(name)
+
+
+def _boundaries(file: pa.NativeFile, magic: bytes) -> Iterator[int]:
+    for start in range(0, file.size(), _SEARCHED_BYTES):
+        block, at = file.read_at(_SEARCHED_BYTES + 2 * len(magic), start), -1
+        while (at := block.find(magic * 2, at + 1)) >= 0:
+            yield start + at + len(magic)
+
+
+def read_columns(
+    name: str,
+    schema: pa.Schema,
+    batches: BatchReader,
+    picks: Mapping[Use, Pick],
+    rows: int,
+    allowance: Allowance,
+    in_utc: Collection[int] = (),
+) -> Columns:
+    """The selected columns. `in_utc` has the positions of those whose timestamps are UTC although they name no zone."""
+    return read_in_groups(partial(_decode, name, schema, batches, allowance, in_utc), picks, rows, allowance)
+
+
+def _decode(
+    name: str,
+    schema: pa.Schema,
+    batches: BatchReader,
+    allowance: Allowance,
+    in_utc: Collection[int],
+    picks: Mapping[Use, Pick],
+) -> Columns:
+    chunks: dict[Use, list[pl.Series]] = {use: [] for use in picks}
+    rows, text_bytes = 0, dict.fromkeys(picks, 0)
+    with reporting_damage(name):
+        for batch in batches(picks) if picks else ():
+            rows += len(batch[positions_of(picks.values())[0]])
+            check_rows(picks, rows, allowance)
+            for use, pick in picks.items():
+                with use.refusing():
+                    array = pick.cells(batch.__getitem__)
+                    chunk = arrow_columns.to_series(use, array, schema[pick.position], pick.position in in_utc)
+                if chunk.dtype in (pl.String, pl.Binary) and use.field == OTHER:
+                    chunk = _shortened(chunk, allowance.limits.max_name_bytes)
+                elif chunk.dtype in (pl.String, pl.Binary):
+                    # Rows can share their bytes, so the text may be far larger than the file.
+                    text_bytes[use] += int(_sizes(chunk).sum())
+                    allowance.check_size(text_bytes[use], "as decoded columns")
+                chunks[use].append(chunk)
     columns = {}
     for use, pick in picks.items():
-        cells = table[pick.position]
-        if cells.dtype in (pl.String, pl.Binary):
-            # Rows can share their bytes, so there may be far more text to go through than there was body.
-            allowance.check_size(int(cells.cast(pl.Binary).bin.size().cast(pl.UInt64).sum()), "as decoded columns")
         with use.refusing():
-            columns[use] = series.to_column(use, cells, pick.steps)
+            columns[use] = arrow_columns.to_column(use, chunks.pop(use), pick.steps)
     return columns
+
+
+def _sizes(cells: pl.Series) -> pl.Series:
+    return cells.cast(pl.Binary).bin.size().cast(pl.UInt64)
+
+
+def _shortened(cells: pl.Series, max_length: int) -> pl.Series:
+    """Replaces the end of each value that is too long to be a name by a hash, so that distinct values stay distinct."""
+    length = max(max_length, _MIN_KEPT_LENGTH)
+    is_long = _sizes(cells) > 4 * length  # A character has at most 4 bytes.
+    if not is_long.any():
+        return cells
+    text = texts.as_text(cells)
+    digests = text.hash().cast(pl.String).set(~is_long.fill_null(False), "")
+    # Concatenation copies the short values too, which frees the buffer that holds the long ones.
+    return text.str.slice(0, length).zip_with(is_long, text) + digests

@@ -1,6 +1,8 @@
 """A column that has been read, and what can be done with one whatever it holds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,19 +12,72 @@ from numpy.typing import NDArray
 from rocserve.formats import texts
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.tables.class_scores import ClassScores, concatenate_scores
-from rocserve.formats.tables.uses import Use
+from rocserve.formats.tables.uses import OTHER, Use
+from rocserve.formats.tables.wanted import Pick
 from rocserve.schemas.categories import Categories, recode
 from rocserve.schemas.cells import CellError
 
-Column = NDArray[Any] | Categories | ClassScores | pl.Series
+
+@dataclass(frozen=True)
+class LazyColumn:
+    """A column that the request does not name, decoded only when /columns or /slices gets to it."""
+
+    rows: int
+    load: Callable[[], pl.Series]
+
+    def __len__(self) -> int:
+        return self.rows
+
+
+Column = NDArray[Any] | Categories | ClassScores | pl.Series | LazyColumn
 Columns = dict[Use, Column]
 
 # A panic in Rust is no `Exception`.
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 
+_GROUP_BYTES = 2**25
+
+
+def read_in_groups(
+    read: Callable[[Mapping[Use, Pick]], Columns],
+    picks: Mapping[Use, Pick],
+    max_rows: int,
+    allowance: Allowance,
+    min_width: int = 1,
+) -> Columns:
+    """The picked columns, of which those that the request does not name are lazy if there are many.
+
+    `read` decodes a group of columns. A group has at least `min_width` of them, and more if they are short.
+    """
+    others = [use for use in picks if use.field == OTHER]
+    # The parts of a table share the memory, so the later ones decode fewer columns at once.
+    room = max(_GROUP_BYTES - allowance.decoded, _GROUP_BYTES // 64)
+    count = max(1, len(others) // max(min_width, room // (8 * max_rows + 1)))
+    first, *later = (others[len(others) * at // count : len(others) * (at + 1) // count] for at in range(count))
+    eager = [*(use for use in picks if use.field != OTHER), *first]
+    check_rows(eager, max_rows, allowance)
+    columns = read({use: picks[use] for use in eager})
+    rows = max(map(len, columns.values()), default=0)
+    decoded: Columns = {}
+
+    def load(use: Use, group: list[Use]) -> pl.Series:
+        if use not in decoded:
+            decoded.update(read({member: picks[member] for member in group}))
+        return loaded(decoded.pop(use))
+
+    return columns | {use: LazyColumn(rows, partial(load, use, group)) for group in later for use in group}
+
+
+def loaded(column: Column) -> pl.Series:
+    """The values of a column that the request does not name."""
+    assert isinstance(column, pl.Series | LazyColumn)
+    return column.load() if isinstance(column, LazyColumn) else column
+
 
 def count_decoded(columns: Columns, allowance: Allowance) -> None:
     for use, column in columns.items():
+        if isinstance(column, LazyColumn):
+            continue
         cells = max(values.size, len(values)) if isinstance(values := unnamed(column), np.ndarray) else len(column)
         allowance.decode(_cell_bytes(use) * cells)
 
@@ -54,6 +109,8 @@ def is_null(column: Column) -> NDArray[np.bool_]:
 
 def take(column: Column, rows: NDArray[Any]) -> Column:
     """The column's values at these rows, and null at -1."""
+    if isinstance(column, LazyColumn):
+        return LazyColumn(len(rows), lambda: loaded(take(column.load(), rows)))
     if isinstance(column, pl.Series):
         return column.gather(pl.Series(rows).replace(-1, None))
     if isinstance(column, Categories):
@@ -68,6 +125,8 @@ def concatenate(parts: Sequence[Any]) -> Column:
     first: Column = parts[0]
     if len(parts) == 1:
         return first
+    if any(isinstance(part, LazyColumn) for part in parts):
+        return LazyColumn(sum(map(len, parts)), lambda: _concatenate_series(list(map(loaded, parts))))
     if isinstance(first, Categories):
         return texts.join(parts)
     if isinstance(first, pl.Series):

@@ -1,12 +1,13 @@
 """Delimited text: CSV, TSV, and cells separated by spaces."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
 
 import polars as pl
 
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.byte_scans import count_byte
-from rocserve.formats.tables.columns import POLARS_ERRORS, Columns, check_rows
+from rocserve.formats.tables.columns import POLARS_ERRORS, Columns, read_in_groups
 from rocserve.formats.tables.header import Header, find_header
 from rocserve.formats.tables.rows import Rows, count_lines, has_stray_quote, regular_rows, wrong_width
 from rocserve.formats.tables.spaces import is_space_separated, spaces_to_tabs
@@ -21,6 +22,8 @@ Cells = dict[int, pl.Series]
 # polars takes text that begins like this for zlib data, and inflates it without limit.
 _LIKE_ZLIB = (b"x\x01", b"x^", b"x\xda")
 _SAMPLED_BYTES = 4096
+# Each group of columns takes a pass over the whole text.
+_MIN_GROUP_WIDTH = 16
 
 
 def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
@@ -31,7 +34,10 @@ def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
         header = find_header(text, upload, wanted, "\t")
     picks = wanted.choose(header.names)
     lines = count_lines(text, header.end)
-    check_rows(picks, lines, allowance)
+    return read_in_groups(partial(_read_group, text, header, lines, wanted), picks, lines, allowance, _MIN_GROUP_WIDTH)
+
+
+def _read_group(text: bytes, header: Header, lines: int, wanted: Wanted, picks: Mapping[Use, Pick]) -> Columns:
     positions = set(positions_of(picks.values()))
     floats = positions.difference(positions_of(pick for use, pick in picks.items() if not _is_float(use, pick)))
     cells = _read_plain(text, header, positions, floats, lines) or _read_any(text, header, positions)

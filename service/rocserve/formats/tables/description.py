@@ -5,6 +5,7 @@ from typing import cast
 import polars as pl
 
 from rocserve.formats import texts
+from rocserve.formats.tables.others import other_columns
 from rocserve.formats.tables.parts import Table
 from rocserve.formats.tables.written import ISO_TIME
 from rocserve.limits import Limits
@@ -14,16 +15,15 @@ MOST_VALUES = 100
 
 
 def describe_table(table: Table, limits: Limits) -> ColumnsResponse:
+    rows = len(table)
     columns = [
-        _describe(table.origins[use].column, cells, limits.max_name_bytes)
-        for use, cells in table.columns.items()
-        if isinstance(cells, pl.Series)
+        _describe(table.origins[use].column, cells, limits.max_name_bytes) for use, cells in other_columns(table)
     ]
-    return {"rows": len(table), "columns": columns}
+    return {"rows": rows, "columns": columns}
 
 
 def _describe(name: str, cells: pl.Series, longest: int) -> ColumnDescription:
-    present = (texts.as_text(cells) if cells.dtype == pl.Object else cells).drop_nulls().rename("value")
+    present = (texts.as_text(cells) if cells.dtype in (pl.Object, pl.Enum) else cells).drop_nulls().rename("value")
     distinct, kind = present.n_unique() if len(present) else 0, _type(present)
     described: ColumnDescription = {"name": name, "type": kind, "missing": cells.null_count(), "distinct": distinct}
     if kind == "number" and len(finite := (numbers := present.cast(pl.Float64)).filter(numbers.is_finite())):

@@ -1,7 +1,5 @@
 """Frames and series of polars, pandas and Arrow. Only the wanted columns are converted."""
 
-from contextlib import suppress
-from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -10,11 +8,14 @@ import polars as pl
 
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.tables import pointers, series, values
-from rocserve.formats.tables.columns import POLARS_ERRORS, Column, Columns, unnamed
+from rocserve.formats.tables.columns import Column, Columns, unnamed
+from rocserve.formats.tables.objects import as_json
 from rocserve.formats.tables.parts import Part
 from rocserve.formats.tables.uses import Use
 from rocserve.formats.tables.wanted import Wanted
 from rocserve.refusal import invalid
+
+_NUMPY_TYPES = (np.float64, np.float32, np.int64, np.int32, np.int8, np.bool_)
 
 
 def part(frame: Any, title: str) -> Part:
@@ -46,7 +47,9 @@ def _read(frame: Any, wanted: Wanted, allowance: Allowance) -> Columns:
         if _is_pandas(frame) and all(name is not None and name not in frame for name in frame.index.names):
             frame = frame.reset_index()
         elif not _is_frame(frame):
-            frame = pl.DataFrame(frame)
+            import pyarrow as pa
+
+            frame = pa.table(frame)
         names = list(map(str, getattr(frame, "column_names", None) or frame.columns))
     picks = wanted.choose(names)
     if isinstance(frame, pl.LazyFrame):
@@ -75,29 +78,29 @@ def _column_at(frame: Any, position: int) -> Any:
 
 
 def _column(use: Use, data: Any, steps: pointers.Steps = ()) -> Column:
-    if not _is_pandas(data):
-        return series.to_column(use, pl.Series(data), steps)
-    # Objects may be of mixed types, and pandas' own types need pyarrow, which may be missing.
-    converted = None
-    if data.dtype != object:
-        with suppress(ImportError, TypeError, ValueError, NotImplementedError, *POLARS_ERRORS):
-            converted = pl.Series(data.rename("values"))
-    if converted is not None:
-        return series.to_column(use, converted, steps)
-    cells = [_as_json(cell) for cell in data.astype(object).where(data.notna(), None).tolist()]
+    if isinstance(data, pl.Series):
+        return series.to_column(use, data, steps)
+    if _is_pandas(data) and isinstance(data.dtype, np.dtype) and data.dtype in _NUMPY_TYPES:
+        return series.to_column(use, pl.Series(data.to_numpy()), steps)
+    if _is_pandas(data) and data.dtype == object:
+        return _of_objects(use, data, steps)
+    import pyarrow as pa
+
+    from rocserve.formats.tables import arrow_columns
+
+    try:
+        array = pa.array(data) if _is_pandas(data) or hasattr(data, "__arrow_c_array__") else pa.chunked_array(data)
+    except (TypeError, ValueError, NotImplementedError):
+        if not _is_pandas(data):
+            raise
+        return _of_objects(use, data, steps)
+    chunks = getattr(array, "chunks", [array]) or [pa.nulls(0, array.type)]
+    return arrow_columns.to_column(use, [arrow_columns.to_series(use, chunk) for chunk in chunks], steps)
+
+
+def _of_objects(use: Use, data: Any, steps: pointers.Steps) -> Column:
+    """A pandas series whose values may be of mixed types."""
+    cells = [as_json(cell) for cell in data.astype(object).where(data.notna(), None).tolist()]
     if set(map(type, cells)) <= {str, type(None)}:
         return series.to_column(use, pl.Series(cells, dtype=pl.String), steps)
     return values.to_column(use, pointers.follow(cells, steps))
-
-
-def _as_json(value: Any) -> object:
-    """An object in a cell as one of JSON's values: a date or a UUID as its text."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, list | tuple):
-        return list(map(_as_json, value))
-    if isinstance(value, dict):
-        return {str(key): _as_json(entry) for key, entry in value.items()}
-    if isinstance(value, Decimal):
-        return float(value)
-    return value if isinstance(value, str | int | float | None) else str(value)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rocserve.formats import texts
 from rocserve.formats.query import TableQuery
 from rocserve.formats.query_string import meant
+from rocserve.formats.tables.columns import loaded
 from rocserve.formats.tables.parts import Table
 from rocserve.formats.tables.uses import OTHER, Use
 from rocserve.formats.tables.wanted import TRUTH_NAMES
@@ -37,8 +38,7 @@ def all_positive(truth: Table, rows: int, asked: TableQuery) -> Categories:
     positive = _spelled(positive, (), "positive_label")
     negative = _spelled(asked.reading["unmatched_label"], (), "unmatched_label")
     for use in [use for use in truth.columns if use.field == OTHER]:
-        cells, name = truth.columns.pop(use), truth.origins.pop(use).column
-        assert isinstance(cells, pl.Series)
+        cells, name = loaded(truth.columns.pop(use)), truth.origins.pop(use).column
         if found := _labels_in(cells, positive, negative):
             raise error(
                 f"Every row of `truth` would count as {echo(positive)}, but its column {echo(name)} holds "

@@ -1,12 +1,16 @@
 """The columns that nobody named, as segments to search."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
+from rocserve.formats.places import placing
 from rocserve.formats.tables import series
-from rocserve.formats.tables.columns import Column
+from rocserve.formats.tables.columns import Column, loaded
+from rocserve.formats.tables.origins import place_in
 from rocserve.formats.tables.parts import Table
 from rocserve.formats.tables.uses import OTHER, Use
 from rocserve.schemas.categories import Categories
@@ -18,12 +22,19 @@ _MOST_NAMES = 1000
 _FIRST_ROWS = 10_000
 
 
+def other_columns(table: Table) -> Iterator[tuple[Use, pl.Series]]:
+    """Removes each column that the request does not name from the table, and yields it decoded."""
+    for use in [use for use in table.columns if use.field == OTHER]:
+        with placing(partial(place_in, table.origins), table.origins[use].place()):
+            cells = loaded(table.columns.pop(use))
+        yield use, cells
+
+
 def use_as_segments(table: Table, longest_name: int) -> list[dict[str, str]]:
     """Gives each such column of the table its field. Returns the `name` and `reason` of those that are of no use."""
     skipped = []
-    for other in [use for use in table.columns if use.field == OTHER]:
-        cells, origin = table.columns.pop(other), table.origins.pop(other)
-        assert isinstance(cells, pl.Series)
+    for other, cells in other_columns(table):
+        origin = table.origins.pop(other)
         found = _column_or_reason(other, cells, longest_name)
         if isinstance(found, str):
             skipped.append({"name": other.names[0], "reason": found})

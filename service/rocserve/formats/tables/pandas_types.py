@@ -1,41 +1,58 @@
-"""pandas' periods and intervals, which it saves as numbers with a note of their meaning, as the text that it prints."""
+"""pandas' periods and intervals, which Arrow and Parquet store as numbers with an extension type."""
 
 from contextlib import suppress
 
 import orjson
 import polars as pl
 
-# A period is a count of these since 1970: polars' name for the step, and how pandas prints the period.
-_STEPS = {"Y": ("y", "%Y"), "M": ("mo", "%Y-%m"), "D": ("d", "%F"), "h": ("h", "%F %H:%M"), "min": ("m", "%F %H:%M")}
-# What pandas called them before version 2.2.
-_FORMER_NAMES = {"A": "Y", "H": "h", "T": "min"}
+from rocserve.formats import texts
+
+# A period is stored as a count of units since 1970. Each unit has its name in polars, the format in which pandas
+# prints it, and its approximate number per year.
+_UNITS = {
+    "Y": ("y", "%Y", 1),
+    "Q": ("q", "%YQ%q", 4),
+    "M": ("mo", "%Y-%m", 12),
+    "W": ("w", "%F", 52),
+    "D": ("d", "%F", 365),
+    "h": ("h", "%F %H:%M", 365 * 24),
+    "min": ("m", "%F %H:%M", 365 * 1440),
+    "s": ("s", "%F %T", 365 * 86_400),
+}
+_MAX_YEARS = 10_000
+# The names before pandas 2.2.
+_FORMER_NAMES = {"A": "Y", "H": "h", "T": "min", "S": "s"}
 _WEEKDAYS = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")
-_BRACKETS = {"left": "[)", "right": "(]", "both": "[]", "neither": "()"}
+_MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
+_BRACKETS = {"left": ("[", ")"), "right": ("(", "]"), "both": ("[", "]"), "neither": ("(", ")")}
 
 
-def without_extension(series: pl.Series) -> pl.Series:
-    """An extension type that is not known here is read as what it is stored as."""
-    if not isinstance(dtype := series.dtype, pl.BaseExtension):
-        return series
-    stored = series.ext.storage()
+def decode(stored: pl.Series, extension: str, metadata: str | bytes, as_times: bool) -> pl.Series:
+    """Periods and intervals as pandas prints them; with `as_times`, each period's start. Other types are unchanged."""
     with suppress(KeyError, TypeError, ValueError, AttributeError, pl.exceptions.PolarsError):
-        meaning = orjson.loads(dtype.ext_metadata() or "")
-        if dtype.ext_name() == "pandas.period":
-            return pl.select(_period(pl.lit(stored), meaning["freq"])).to_series()
-        if dtype.ext_name() == "pandas.interval":
-            opening, closing = map(pl.lit, _BRACKETS[meaning["closed"]])
-            ends = stored.struct.field("left"), pl.lit(", "), stored.struct.field("right")
-            return pl.select(pl.concat_str(opening, *ends, closing)).to_series()
+        if extension == "pandas.period":
+            return _periods(stored, orjson.loads(metadata)["freq"], as_times)
+        if extension == "pandas.interval":
+            opening, closing = _BRACKETS[orjson.loads(metadata)["closed"]]
+            left, right = (texts.printable(stored.struct.field(end)).cast(pl.String) for end in ("left", "right"))
+            return opening + left + ", " + right + closing
     return stored
 
 
-def _period(count: pl.Expr, frequency: str) -> pl.Expr:
-    unit, _, anchor = frequency.partition("-")
-    if unit == "Q":
-        return pl.format("{}Q{}", count // 4 + 1970, count % 4 + 1)
+def _periods(counts: pl.Series, frequency: str, as_times: bool) -> pl.Series:
+    unit, _, anchor = frequency.lstrip("0123456789").partition("-")
+    unit = _FORMER_NAMES.get(unit, unit)
+    step, pattern, per_year = _UNITS[unit]
+    if (counts.cast(pl.Float64).abs() > _MAX_YEARS * per_year).any():
+        return counts
+    start = pl.datetime(1970, 1, 1).dt.offset_by(pl.format("{}" + step, pl.lit(counts)))
     if unit == "W":
-        # Week 0 of those that end on a Sunday ends on 28 December 1969.
-        last = count * 7 - 4 + _WEEKDAYS.index(anchor)
-        return pl.format("{}/{}", (last - 6).cast(pl.Date), last.cast(pl.Date))
-    step, pattern = _STEPS[_FORMER_NAMES.get(unit, unit)]
-    return pl.datetime(1970, 1, 1).dt.offset_by(pl.format("{}" + step, count)).dt.to_string(pattern)
+        # Among weeks that end on a Sunday, week 0 starts on 22 December 1969.
+        start = start.dt.offset_by(f"{_WEEKDAYS.index(anchor) - 10}d")
+    elif anchor and as_times:
+        # A fiscal year is named after the calendar year in which it ends.
+        start = start.dt.offset_by(f"{_MONTHS.index(anchor) - 11}mo")
+    text = start.dt.to_string(pattern)
+    if unit == "W":
+        text += "/" + start.dt.offset_by("6d").dt.to_string(pattern)
+    return pl.select(start if as_times else text).to_series()

@@ -1,26 +1,96 @@
 """Parquet."""
 
-import polars as pl
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from rocserve.formats.allowance import Allowance
-from rocserve.formats.tables.binary import refuse_several, refusing_damage, to_columns
-from rocserve.formats.tables.columns import Columns, check_rows
-from rocserve.formats.tables.wanted import Wanted, positions_of
+from rocserve.formats.tables import binary
+from rocserve.formats.tables.binary import Source
+from rocserve.formats.tables.columns import Columns
+from rocserve.formats.tables.uses import OTHER, Use
+from rocserve.formats.tables.wanted import Pick, Wanted, positions_of
 from rocserve.formats.upload import Upload
+from rocserve.schemas.fields import Kind
 
 _NAME = "Parquet file"
 _MAGIC = b"PAR1"
+_BATCH_ROWS = 2**17
+# A column that the request does not name may hold long texts, which are shortened one batch at a time.
+_TEXT_BATCH_ROWS = 2**13
+_BUFFER_BYTES = 2**20
+
+
+# Nanoseconds would overflow at dates such as 9999-12-31, which Spark tables use for "no end".
+_open = partial(pq.ParquetFile, coerce_int96_timestamp_unit="us", page_checksum_verification=True, pre_buffer=False)
 
 
 def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
-    data = upload.data
-    if not data.startswith(_MAGIC):
+    if not upload.data.startswith(_MAGIC):
         raise upload.not_a("a Parquet file")
-    refuse_several(_NAME, data, _MAGIC, pl.read_parquet_schema)
-    with refusing_damage(_NAME):
-        table = pl.scan_parquet(data)
-        picks = wanted.choose(table.collect_schema().names())
-        check_rows(picks, table.select(pl.len()).collect().item(), allowance)
-        positions = positions_of(picks.values())
-        chosen = table.select(pl.nth(positions)).collect()
-        return to_columns(dict(zip(positions, chosen, strict=True)), picks, allowance)
+    return read_source(upload.data, wanted, allowance)
+
+
+def read_source(source: Source, wanted: Wanted, allowance: Allowance) -> Columns:
+    """The wanted columns. From a path, no other column is loaded into memory."""
+    with binary.reporting_damage(_NAME), binary.open_source(source) as stream:
+        binary.check_single_file(_NAME, source, _MAGIC, _open)
+        file = _open(stream)
+        schema, metadata = file.schema_arrow, file.metadata
+        picks = wanted.choose(schema.names)
+        # Spark, Hive and Impala write instants as INT96, which has no flag for UTC.
+        int96 = [f"{column.path}." for column in file.schema if column.physical_type == "INT96"]
+        in_utc = [at for at, name in enumerate(schema.names) if any(path.startswith(f"{name}.") for path in int96)]
+    batches = partial(_batches, source, metadata, schema)
+    return binary.read_columns(_NAME, schema, batches, picks, metadata.num_rows, allowance, in_utc)
+
+
+def _batches(
+    source: Source, metadata: pq.FileMetaData, schema: pa.Schema, picks: Mapping[Use, Pick]
+) -> Iterator[dict[int, pa.Array]]:
+    names = {at: schema[at].name for at in positions_of(picks.values())}
+    # Labels and segments have few values, and keeping them as a dictionary is several times faster than expanding it.
+    few_values = {names[pick.position] for use, pick in picks.items() if use.kind is Kind.LABELS or use.is_named}
+    few_values -= {field.name for field in schema if pa.types.is_dictionary(field.type)}  # These may be ordered.
+    may_be_long = any(
+        use.field == OTHER and not pa.types.is_primitive(schema[pick.position].type) for use, pick in picks.items()
+    )
+    batch_rows, rows = _TEXT_BATCH_ROWS if may_be_long else _BATCH_ROWS, 0
+    for batch in _record_batches(source, metadata, list(dict.fromkeys(names.values())), few_values, batch_rows):
+        batch.validate(full=True)
+        rows += len(batch)
+        # A name selects every column that has it.
+        yield {
+            at: batch[batch.schema.get_all_field_indices(name)[schema.get_all_field_indices(name).index(at)]]
+            for at, name in names.items()
+        }
+    if rows != metadata.num_rows:
+        raise binary.damaged(_NAME)
+    if not rows:
+        yield {at: pa.nulls(0, schema[at].type) for at in names}
+
+
+def _record_batches(
+    source: Source, metadata: pq.FileMetaData, names: list[str], few_values: set[str], batch_rows: int
+) -> Iterator[pa.RecordBatch]:
+    """The named columns. Those in `few_values` are dictionaries, unless their encoding turns out not to allow that.
+
+    The encodings are not looked up first, because pyarrow can abort when asked about a damaged column chunk.
+    """
+    texts = [at for at, leaf in enumerate(metadata.schema) if leaf.physical_type == "BYTE_ARRAY"]
+    dictionaries, done = [at for at in texts if metadata.schema.column(at).path in few_values], 0
+    with binary.open_source(source) as stream:
+        read = partial(_open, stream, metadata=metadata, buffer_size=_BUFFER_BYTES)
+        if dictionaries:
+            with suppress(OSError, pa.ArrowException):
+                for batch in read(read_dictionary=dictionaries).iter_batches(batch_rows, columns=names):
+                    done += len(batch)
+                    yield batch
+                return
+        for batch in read().iter_batches(batch_rows, columns=names):
+            if done < len(batch):
+                yield batch.slice(done)
+            done = max(0, done - len(batch))

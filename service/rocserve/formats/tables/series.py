@@ -7,11 +7,18 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rocserve.formats import texts
-from rocserve.formats.tables import class_scores, pointers, tensors, values
+from rocserve.formats.tables import class_scores, pandas_types, pointers, tensors, values
 from rocserve.formats.tables.columns import Column
-from rocserve.formats.tables.pandas_types import without_extension
 from rocserve.formats.tables.uses import Use
-from rocserve.schemas.categories import Categories, DistinctNames, factorize, to_categories, to_names, with_nulls
+from rocserve.schemas.categories import (
+    Categories,
+    DistinctNames,
+    code_type,
+    factorize,
+    to_categories,
+    to_names,
+    with_nulls,
+)
 from rocserve.schemas.cells import CellError, describe, first_true
 from rocserve.schemas.fields import Kind
 from rocserve.schemas.quantities import check_widths
@@ -23,14 +30,14 @@ _LIST_ENTRY = r"[^\s,\[\](){}]+"
 
 def to_column(use: Use, series: pl.Series, steps: pointers.Steps = ()) -> Column:
     """The column, or what the steps of a pointer lead to in it. Raises `CellError`."""
-    series = _plain(series, has_purpose=use.kind is not None or bool(steps))
+    series = _plain(use, series, has_purpose=use.kind is not None or bool(steps))
     if (steps or use.takes_lists) and is_written_nested(series):
         if (lists := _written_lists(series)) is None:
             return values.to_column(use, pointers.follow(values.parse_cells(series), steps))
         series = lists
     if steps:
         if (inner := _step_into(series, steps[0])) is None:
-            return values.to_column(use, pointers.follow(series.to_list(), steps))
+            return values.to_column(use, pointers.follow(_to_list(series), steps))
         return to_column(use, inner, steps[1:])
     if use.kind is not None and series.dtype.is_nested() and series.count():
         return _of_nested(use, series)
@@ -53,9 +60,13 @@ def is_written_nested(series: pl.Series) -> bool:
     return series.dtype == pl.String and bool(series.drop_nulls().head(1).str.contains(r"^\s*[\[({]").any())
 
 
-def _plain(series: pl.Series, has_purpose: bool) -> pl.Series:
+def _plain(use: Use, series: pl.Series, has_purpose: bool) -> pl.Series:
     """Without the types that are only another way to store a simpler one."""
-    series = without_extension(series)
+    # polars takes a name such as `^x$` for a regular expression.
+    series = series.alias("")
+    if isinstance(dtype := series.dtype, pl.BaseExtension):
+        as_times = use.kind is Kind.TIMES
+        series = pandas_types.decode(series.ext.storage(), dtype.ext_name(), dtype.ext_metadata() or "", as_times)
     if isinstance(series.dtype, pl.Datetime) and series.dtype.time_zone:
         # polars cannot compute with a fixed offset such as +05:30.
         return series.to_physical().cast(pl.Datetime(series.dtype.time_unit, "UTC"))
@@ -63,6 +74,14 @@ def _plain(series: pl.Series, has_purpose: bool) -> pl.Series:
         return series.arr.to_list()
     is_vector = has_purpose and _fields(series.dtype) == tensors.SPARK_VECTOR
     return series.struct.field("values") if is_vector and (series.struct.field("type") == 1).all() else series
+
+
+def _to_list(series: pl.Series) -> list[Any]:
+    if not texts.has_valid_dates(series):
+        raise CellError(
+            (), "This column holds a date or time outside the years 1 to 9999. Correct it, or make it null."
+        )
+    return series.to_list()
 
 
 def _fields(dtype: Any) -> set[str]:
@@ -83,7 +102,7 @@ def _written_lists(cells: pl.Series) -> pl.Series | None:
 def _step_into(series: pl.Series, step: str) -> pl.Series | None:
     """None where polars has no short way."""
     if step in _fields(series.dtype):
-        return series.struct.field(step)
+        return series.struct.unnest().get_column(step)
     if series.dtype == pl.List and (index := pointers.as_index(step)) is not None:
         return series.list.get(index, null_on_oob=True)
     return None
@@ -99,13 +118,15 @@ def _of_nested(use: Use, series: pl.Series) -> Column:
             return _matrix(use, series)
     elif use.takes_lists and isinstance(dtype, pl.Struct):
         if dtype.fields and all(_is_number(use, field.dtype) for field in dtype.fields):
-            return class_scores.of_columns({part.name: _numbers(use, part) for part in series.struct.unnest()})
+            return class_scores.of_columns(
+                {part.name: _numbers(use, part.alias("")) for part in series.struct.unnest()}
+            )
     elif use.takes_lists and isinstance(dtype, pl.List) and {"label", "score"} <= _fields(dtype.inner):
         entries = series.drop_nulls().explode(empty_as_null=False).struct
         if _is_number(use, entries.field("score").dtype) and entries.field("label").dtype == pl.String:
             names, scores = texts.categorize(entries.field("label")), _numbers(use, entries.field("score"))
             return class_scores.gather_scores(series.list.len().fill_null(0).to_numpy(), names, scores)
-    return values.to_column(use, series.to_list())
+    return values.to_column(use, _to_list(series))
 
 
 def _is_number(use: Use, dtype: Any) -> bool:
@@ -151,10 +172,14 @@ def to_codes(series: pl.Series, is_segment: bool = False) -> Categories:
         return Categories(np.full(len(series), -1, np.int8), ())
     if dtype.is_float():
         return (to_names if is_segment else to_categories)(series.to_numpy())
+    if isinstance(dtype, pl.Enum):
+        code_dtype = pl.Int8 if code_type(len(dtype.categories)) is np.int8 else pl.Int32
+        positions = series.to_physical().cast(code_dtype).fill_null(-1)
+        return Categories(as_array(positions), DistinctNames(dtype.categories), is_ordered=True)
     known = series.drop_nulls()
     if dtype == pl.Boolean or (dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128)):
         present = to_categories(as_array(known))
-    elif isinstance(dtype, pl.Categorical | pl.Enum) or dtype.is_temporal():
+    elif isinstance(dtype, pl.Categorical) or dtype.is_temporal():
         # Only the distinct values are spelled.
         codes, examples = factorize(known.to_physical().to_numpy())
         present = Categories(codes, DistinctNames(texts.as_text(known.gather(examples))))

@@ -53,6 +53,8 @@ class Wanted:
     """Every other column is wanted only if the table lacks this optional one."""
     has_header: bool = True
     sheet: str | None = None
+    sheets_read: list[tuple[str, list[str]]] = field(default_factory=list)
+    """For each workbook so far, the sheet that was read and all its visible sheets. Copies share this list."""
     classes: Collection[str] = ()
     """The labels that the request names, which are labels however they are spelled."""
     constants: Mapping[str, str | None] = field(default_factory=dict)

@@ -1,98 +1,145 @@
-"""Excel workbooks, read by fastexcel. Their cells are taken as those of a CSV are."""
+"""Excel workbooks: which sheet, which rows, and their cells as text, which is then interpreted as in a CSV file."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 
-import fastexcel
 import polars as pl
 
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.query_string import meant
 from rocserve.formats.tables import header, written
-from rocserve.formats.tables.columns import POLARS_ERRORS, Columns
+from rocserve.formats.tables.columns import Columns, check_rows
 from rocserve.formats.tables.wanted import Wanted, positions_of
+from rocserve.formats.tables.xlsx import Cell, Sheet, Workbook, reporting_damage
 from rocserve.formats.upload import WORKBOOK, Upload
 from rocserve.refusal import echo, echo_all, invalid, malformed
 from rocserve.spelling import folded
 
-# How fastexcel spells a number, which it rounds to nine decimals, and a date.
-_NUMBER = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]*[1-9])?$"
 _MIDNIGHT = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$"
+_BATCH_CELLS = 2**14
+_CELLS = {"row": pl.Int64, "column": pl.Int64, "text": pl.String, "shared": pl.Int64}
 
 
-@dataclass(frozen=True)
-class _Sheet:
-    name: str
-    text: pl.DataFrame
+@dataclass(frozen=True, eq=False)
+class _Layout:
+    """Where the table is in a sheet."""
+
+    sheet: Sheet
+    merged: pl.DataFrame
     names: list[str]
-    rows: pl.Series
-    """The positions of the rows below the header that are not empty."""
+    left: int
+    """The column of the first name."""
+    header_row: int
 
 
 def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
     if not upload.data.startswith(WORKBOOK.signature or b""):
         raise upload.not_a("a workbook")
-    with _refusing_damage():
-        book = fastexcel.read_excel(upload.data)
-        sheet = _choose_sheet(book, wanted)
-        picks = wanted.choose(sheet.names)
-        numbers = _load(book, sheet.name, "float")
-    positions = positions_of(picks.values())
-    cells = {at: _exact(sheet.text.to_series(at)[sheet.rows], numbers.to_series(at)[sheet.rows]) for at in positions}
+    with reporting_damage():
+        book = Workbook(upload.data)
+        layout = _choose_sheet(book, wanted)
+        picks = wanted.choose(layout.names)
+        cells = _read_columns(book, layout, positions_of(picks.values()))
+    check_rows(picks, max(map(len, cells.values()), default=0), allowance)
+    wanted.sheets_read.append((layout.sheet.name, [sheet.name for sheet in book.sheets if sheet.is_visible]))
     return written.read_cells(cells, picks, wanted)
 
 
-@contextmanager
-def _refusing_damage() -> Iterator[None]:
-    try:
-        yield
-    except BaseException as error:
-        # fastexcel's panics are of a class that cannot be imported.
-        if not (isinstance(error, (fastexcel.FastExcelError, *POLARS_ERRORS)) or "Panic" in type(error).__name__):
-            raise
-        raise malformed("The workbook is damaged, or is another kind of zip archive. Save it again as .xlsx.") from None
-
-
-def _choose_sheet(book: fastexcel.ExcelReader, wanted: Wanted) -> _Sheet:
-    """The first that has the wanted columns; or else the likeliest, so that a refusal can list its names."""
-    names = book.sheet_names
+def _choose_sheet(book: Workbook, wanted: Wanted) -> _Layout:
+    """The only sheet with the wanted columns. Without one, the closest, so that the error can list its columns."""
+    sheets = [sheet for sheet in book.sheets if sheet.is_visible]
     if wanted.sheet is not None:
+        names = [sheet.name for sheet in book.sheets]
         asked = str(meant(wanted.sheet, names, ("sheet",)))
-        if not (names := [name for name in names if folded(name) == folded(asked)]):
-            found = f"The workbook has no sheet {echo(asked)}; its sheets are {echo_all(book.sheet_names)}."
-            raise invalid(("sheet",), found)
-    sheets = []
-    for name in names:
-        if sheet := _open(book, name, wanted):
-            if wanted.are_among(sheet.names):
-                return sheet
-            sheets.append(sheet)
-    if not sheets:
-        raise malformed("The workbook is empty." if wanted.sheet is None else "The sheet is empty.")
-    return max(sheets, key=lambda sheet: (wanted.count_among(sheet.names), len(sheet.rows) * len(sheet.names)))
+        if not (sheets := [sheet for sheet in book.sheets if folded(sheet.name) == folded(asked)]):
+            raise invalid(("sheet",), f"The workbook has no sheet {echo(asked)}; its sheets are {echo_all(names)}.")
+        sheets = [sheet for sheet in sheets if sheet.name == asked] or sheets
+    found = filter(None, (_find_layout(book, sheet, wanted) for sheet in sheets))
+    if not (layouts := list(found if wanted.uses else islice(found, 1))):
+        raise malformed("The workbook's visible sheets are empty." if wanted.sheet is None else "The sheet is empty.")
+    complete = [layout for layout in layouts if wanted.are_among(layout.names)]
+    if len(complete) > 1:
+        listed = echo_all(layout.sheet.name for layout in complete)
+        raise invalid(("sheet",), f"The sheets {listed} all have the wanted columns. Name one with `sheet`.")
+    return max(complete or layouts, key=lambda layout: (wanted.count_among(layout.names), len(layout.names)))
 
 
-def _open(book: fastexcel.ExcelReader, name: str, wanted: Wanted) -> _Sheet | None:
-    text = _load(book, name, "string")
-    if text.is_empty():
+def _find_layout(book: Workbook, sheet: Sheet, wanted: Wanted) -> _Layout | None:
+    """The header among the first rows, or None if the sheet is empty."""
+    first = _as_frame(book, chain.from_iterable(islice(book.rows(sheet), header.SEARCHED_LINES)))
+    first = first.filter(pl.col("text").is_not_null())
+    if first.is_empty():
         return None
-    filled = text.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series().arg_true()
-    if filled.is_empty():
-        return None
+    merged = book.merged_ranges(sheet)
+    rows, (left, right) = first["row"].unique().sort(), first["column"].sort().gather([0, -1])
     if not wanted.has_header:
-        return _Sheet(name, text, header.numbered(text.width), filled)
-    lines = [[cell or "" for cell in row] for row in text[filled.head(header.SEARCHED_LINES)].rows()]
+        return _Layout(sheet, merged, header.numbered(right + 1 - left), left, 0)
+    # A heading that spans several columns names only the first. A title would otherwise look like a header.
+    headings = merged.filter(pl.col("top") <= rows[-1]).with_columns(right="left")
+    lines = [[""] * (right + 1 - left) for _ in rows]
+    for column in first["column"].unique():
+        for line, text in zip(lines, _column(first, headings, column, rows), strict=True):
+            line[column - left] = text or ""
     at = header.choose_line(lines, wanted)
-    return _Sheet(name, text, lines[at], filled.slice(at + 1))
+    return _Layout(sheet, merged, lines[at], left, rows[at])
 
 
-def _load(book: fastexcel.ExcelReader, name: str, dtype: fastexcel.DType) -> pl.DataFrame:
-    return book.load_sheet(name, header_row=None, dtypes=dtype).to_polars()
+def _read_columns(book: Workbook, layout: _Layout, positions: list[int]) -> dict[int, pl.Series]:
+    columns = {layout.left + position for position in positions}
+    if not columns:
+        return {}
+    in_order = pl.lit(pl.Series(sorted(columns)))
+    covers_wanted = in_order.search_sorted(pl.col("left")) < in_order.search_sorted(pl.col("right"), side="right")
+    merged = layout.merged.filter(covers_wanted)
+    headings = merged.filter(pl.col("top") <= layout.header_row)
+    first_row = max([layout.header_row, *headings["bottom"]]) + 1
+    needed = columns | set(merged["left"])
+    # Anything to the right of the header is a stray cell or a note.
+    named = [at for at, name in enumerate(layout.names) if name.strip() and layout.header_row]
+    last_column = layout.left + max(*named, *positions, 0)
+    cells = _as_frame(book, _table_cells(book.rows(layout.sheet, needed), needed, first_row, last_column))
+    rows = cells["row"].unique().sort()
+    return {column - layout.left: _without_midnight(_column(cells, merged, column, rows)) for column in columns}
 
 
-def _exact(text: pl.Series, numbers: pl.Series) -> pl.Series:
-    """The cells, with every digit of their numbers."""
-    is_rounded = text.str.contains(_NUMBER) & (text.cast(pl.Float64, strict=False) != numbers)
-    exact = numbers.cast(pl.String).zip_with(is_rounded.fill_null(False), text)
-    return exact.str.replace(_MIDNIGHT, "$1") if exact.str.contains(_MIDNIGHT).all() else exact
+def _table_cells(rows: Iterable[list[Cell]], columns: set[int], first_row: int, last_column: int) -> Iterator[Cell]:
+    """The cells of some columns. A row with values only in the table's other columns keeps one, so that it counts."""
+    for row in rows:
+        if row[0][0] >= first_row:
+            yield from [cell for cell in row if cell[1] in columns] or [
+                cell for cell in row[:1] if cell[1] <= last_column
+            ]
+
+
+def _as_frame(book: Workbook, cells: Iterator[Cell]) -> pl.DataFrame:
+    """The row, column and text of each cell that is not blank. The text of an error value, such as #N/A, is null."""
+    batches = [pl.DataFrame(schema=_CELLS)]
+    while batch := list(islice(cells, _BATCH_CELLS)):
+        rows, columns, values = zip(*batch, strict=True)
+        texts = [None if type(value) is int else value for value in values]
+        indexes = [value if type(value) is int else None for value in values]
+        batches.append(pl.DataFrame([rows, columns, texts, indexes], _CELLS, orient="col"))
+    frame = pl.concat(batches)
+    strings = book.shared_strings(set(frame["shared"].drop_nulls().unique()))
+    text = pl.coalesce("text", pl.col("shared").replace_strict(strings, default=None, return_dtype=pl.String))
+    return frame.select("row", "column", text).filter(pl.col("text").str.strip_chars().ne_missing(""))
+
+
+def _column(cells: pl.DataFrame, merged: pl.DataFrame, column: int, rows: pl.Series) -> pl.Series:
+    """A column's text in the given rows. Every cell of a merged range has the value of its top left cell."""
+    places = rows.to_frame("row").with_columns(column=pl.lit(column, pl.Int64))
+    ranges = merged.filter(pl.col("left") <= column, pl.col("right") >= column).sort("top")
+    if len(ranges):
+        is_merged = pl.col("row") <= pl.col("bottom")
+        places = places.join_asof(ranges, left_on="row", right_on="top").select(
+            row=pl.when(is_merged).then("top").otherwise("row"),
+            column=pl.when(is_merged).then("left").otherwise("column"),
+        )
+    sources = cells.filter(pl.col("column").is_in(places["column"].unique().implode())).unique(["row", "column"])
+    return places.join(sources, on=["row", "column"], how="left", maintain_order="left")["text"]
+
+
+def _without_midnight(cells: pl.Series) -> pl.Series:
+    """A workbook stores a date as a time at midnight."""
+    return cells.str.replace(_MIDNIGHT, "$1") if cells.str.contains(_MIDNIGHT).all() else cells

@@ -45,7 +45,8 @@ def _what_was_read(request: Any, answer: Result) -> Iterator[str]:
         yield f"{task}, with {len(answer['classes']):,} classes. {wording.all_classes(request)} first."
     if used := answer.get("columns_used"):
         listed = (f"{field} from {wording.first_few(names, _MOST_COLUMNS)}" for field, names in used.items())
-        yield f"Read {'; '.join(listed)}."
+        sheet = f", in the sheet {wording.first_few([answer['sheet']], 1)}" if "sheet" in answer else ""
+        yield f"Read {'; '.join(listed)}{sheet}."
     if (bound := answer.get("error_bound")) and bound["auc"] is not None:
         yield (
             f"The bins moved the ROC area by at most {bound['auc']:.2g}, and average precision by at most "

@@ -7,10 +7,15 @@ from rocserve.render.text.blocks import Block, Paragraph, Table
 from rocserve.render.wording import Result
 
 _MOST_VALUES = 4
+_MAX_SHEETS = 20
 
 
 def blocks(request: object, answer: Result) -> Iterator[Block]:
-    yield Paragraph("", [f"{answer['rows']:,} rows, in {len(answer['columns']):,} columns."])
+    lines = [f"{answer['rows']:,} rows, in {len(answer['columns']):,} columns."]
+    if others := [sheet for sheet in answer.get("sheets", ()) if sheet != answer["sheet"]]:
+        listed = [wording.first_few(sheets, _MAX_SHEETS) for sheets in ([answer["sheet"]], others)]
+        lines.append("This is the sheet {}. The workbook also has {}.".format(*listed))
+    yield Paragraph("", lines)
     # Names are whole, since the next command has to spell them.
     rows = [
         [column["name"], column["type"], f"{column['missing']:,}", f"{column['distinct']:,}", _values(column)]

@@ -120,6 +120,7 @@ function otherOptions() {
     ...(hasTimes() && { times: value("times"), period: value("period") }),
     weights: value("weights") || undefined,
     clusters: value("clusters") || undefined,
+    sheet: value("sheet") || undefined,
   };
 }
 

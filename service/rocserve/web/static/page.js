@@ -2,7 +2,7 @@
 
 import { Refusal } from "./api.js";
 import { chosenOptions, onChoice, showColumns } from "./choices.js";
-import { byId, counted } from "./dom.js";
+import { byId, counted, fill } from "./dom.js";
 import { setMeaning } from "./meanings.js";
 import { checkFile, Problem } from "./problems.js";
 import { clearReport, showReport } from "./report.js";
@@ -13,16 +13,20 @@ const READY = "The report is ready.";
 
 let file;
 
-/** `getFile` gives the file. With `positive`, it is the example, and that is its positive label. */
-function open(getFile, positive) {
+/** `getFile` gives the file. With `positive`, it is the example, and that is its positive label. `chosenSheet` is for a workbook. */
+function open(getFile, positive, chosenSheet) {
   clearReport();
   byId("columns").hidden = byId("example-note").hidden = true;
   byId("file-name").replaceChildren();
+  byId("sheet").parentNode.hidden = !chosenSheet;
   run("file", async (send, signal) => {
     const opened = await getFile(signal);
-    const { rows, columns } = JSON.parse(await send({ file: opened, path: "columns" }, "application/json"));
-    if (!rows) throw new Problem("file", "This file has no rows under its header. Choose another.");
+    const call = { file: opened, path: "columns", options: { sheet: chosenSheet } };
+    const { rows, columns, sheet, sheets = [] } = JSON.parse(await send(call, "application/json"));
     file = opened;
+    fill(byId("sheet"), sheets.map((name) => [name, name]), sheet);
+    byId("sheet").parentNode.hidden = sheets.length < 2;
+    if (!rows) throw new Problem("file", `This ${sheets.length > 1 ? "sheet" : "file"} has no rows under its header. Choose another.`);
     byId("file-name").textContent = `${file.name}: ${counted(rows, "row")}, ${counted(columns.length, "column")}.`;
     byId("example-note").hidden = !positive;
     if (showColumns(columns)) return "Check the choices, then make the report.";
@@ -69,6 +73,8 @@ byId("aim").addEventListener("submit", (event) => {
 });
 
 byId("file").addEventListener("change", ({ target }) => target.files.length && openChosen(target.files[0]));
+
+byId("sheet").addEventListener("change", ({ target }) => open(() => file, undefined, target.value));
 
 // So that choosing the same file again, perhaps after mending it, counts as a change.
 byId("file").addEventListener("click", ({ target }) => (target.value = ""));
