@@ -162,7 +162,7 @@ CASES = {
     "heaviness": Case(binary("npv", NORMAL, Sampling(10, 0.3, weight_spread=1.5)), constant(1.0)),
     "limits_of_savings": Case(savings_with_long_tailed_costs, lambda value, *_: (value, value), least=0.94),
     "largest_log_loss": Case(binary("log_loss", Scores("forest", 3.0), Sampling(100, 0.3)), constant(1.0)),
-    "interval_from_parts": Case(averaged("precision", 0.8, 5, 15, 5), lambda value, _: (value, value)),
+    "squared_distances_to_limits": Case(averaged("precision", 0.8, 5, 15, 5), constant((0.0, 0.0))),
 }
 
 

@@ -3,8 +3,6 @@
 Each takes and gives arrays along the slices.
 """
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from rocserve.core.arrays import ROUNDING, TINY, Amount, Floats
@@ -148,18 +146,15 @@ def largest_log_loss(sample: Sample, least_likely: Floats) -> Floats:
     return np.fmax(np.sqrt(squares / sample.total(sample.mass)), 1)
 
 
-def interval_from_parts(value: Floats, parts: Iterable[tuple[Amount, Floats, Interval, Interval]]) -> Interval:
-    """The parts' own intervals, in quadrature (Zou and Donner 2008). Each has a factor, value, bounds and limits.
+def squared_distances_to_limits(factor: Amount, value: Floats, bounds: Interval, limits: Interval) -> Interval:
+    """How far one term's own interval lets a weighted sum fall and rise, squared (Zou and Donner 2008).
 
     A rare class that is predicted twice or never shows no spread, though its precision could be anything. Nor does an
     arm whose sampled negatives are none of them flagged.
     """
-    below: Amount = 0.0
-    above: Amount = 0.0
-    for factor, own, bounds, (low, high) in parts:
-        down, up = times(factor, np.fmax(low, bounds[0]) - own), times(factor, np.fmin(high, bounds[1]) - own)
-        below, above = below + np.square(np.minimum(down, up)), above + np.square(np.maximum(down, up))
-    return value - np.sqrt(below), value + np.sqrt(above)
+    down = times(factor, np.fmax(limits[0], bounds[0]) - value)
+    up = times(factor, np.fmin(limits[1], bounds[1]) - value)
+    return np.square(np.minimum(down, up)), np.square(np.maximum(down, up))
 
 
 def room_in_a_pilot(observations: Amount) -> Amount:

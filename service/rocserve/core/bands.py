@@ -20,7 +20,7 @@ def bands(
     moments = {index: Moments() for index in distinct}
     for tally in bootstrap.tallies(cells, max(x.size for x, _ in distinct.values())):
         for index, (x, _) in distinct.items():
-            moments[index].add(axes.y.formula(_counts_where(tally.of_slice(index), axes, x)))
+            moments[index].add(axes.y(_counts_where(tally.of_slice(index), axes, x)))
     found = {}
     for index, (x, point_at) in distinct.items():
         low, high = _limits(cells, index, axes, x, moments[index].error, alpha)
@@ -29,7 +29,7 @@ def bands(
 
 
 def _counts_where(tally: Tally, axes: Axes, wanted: Floats, last: bool = False) -> Counts:
-    place = locate(axes.x.formula(tally.counts_at(slice(None))), wanted, last)
+    place = locate(axes.x(tally.counts_at(slice(None))), wanted, last)
     tp, fp = between(tally.tp, *place), between(tally.fp, *place)
     return Counts.of_flagged(tp, fp, tally.all_positives, tally.all_negatives)
 
@@ -48,7 +48,7 @@ def _limits(cells: ClassCells, index: int, axes: Axes, x: Floats, error: Floats,
         # The height is a share of these outcomes, and one more observation of the heavier would move it most.
         outcomes = list(axes.y.denominators[0])
         observations = sum(counts[at] for at in outcomes) / weights[outcomes].max() / per_cluster
-        low, high = intervals.proportional(axes.y.formula(counts), error, observations, z)
+        low, high = intervals.proportional(axes.y(counts), error, observations, z)
         lows.append(np.nan_to_num(low, nan=0.0))
         highs.append(np.nan_to_num(high, nan=1.0))
     return np.minimum(*lows), np.maximum(*highs)

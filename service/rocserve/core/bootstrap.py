@@ -72,5 +72,5 @@ def _units(cells: ClassCells) -> tuple[Ints, Floats]:
         ids, cluster_of_row = renumber(sample.clusters)
         return cluster_of_row, np.ones(ids.size)
     weight = 0 if sample.weights is None else np.unique(sample.weights, return_inverse=True)[1]
-    seen, units = renumber(weight * cells.mass.size + cells.placement.cells)
+    seen, units = renumber(weight * cells.mass.size + cells.placement)
     return units, sums_by_code(units, sample.counts, seen.size)

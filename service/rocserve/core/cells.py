@@ -1,13 +1,13 @@
 """Rows sorted into cells, within which every observation moves a statistic alike."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocserve.core.arrays import Amount, Bools, Floats, Ints, clipped, sums_by_code
+from rocserve.core.arrays import Amount, Bools, Floats, Ints, clipped, renumber, sums_by_code
 from rocserve.core.runs import Runs
 from rocserve.core.sample import Sample
 from rocserve.core.tally import Tally
@@ -41,13 +41,6 @@ class EffectiveSize(NamedTuple):
         return EffectiveSize(*(np.where(where, theirs, own) for own, theirs in zip(self, other, strict=True)))
 
 
-class Placement(NamedTuple):
-    """The cell of each row. With `rows`, only those are listed, and the others lie in their slice's last cell."""
-
-    cells: Ints
-    rows: Ints | None = None
-
-
 @dataclass(frozen=True, eq=False)
 class Cells:
     """The mass and the squared weights in each cell. Along their last axis, `layout` says which slice a cell is in.
@@ -58,17 +51,18 @@ class Cells:
     sample: Sample
     mass: Floats
     squares: Floats
-    place: Callable[[], Placement]
+    place: Callable[[], Ints]
     layout: Runs | Sample
 
     @classmethod
     def of_rows(cls, sample: Sample) -> "Cells":
         """A cell for each row."""
         mass, squares = sample.filled(sample.mass), sample.filled(sample.squares)
-        return cls(sample, mass, squares, lambda: Placement(np.arange(sample.rows)), sample)
+        return cls(sample, mass, squares, lambda: np.arange(sample.rows), sample)
 
     @lazy
-    def placement(self) -> Placement:
+    def placement(self) -> Ints:
+        """The cell of each row."""
         return self.place()
 
     def total(self, values: Floats) -> Floats:
@@ -76,45 +70,28 @@ class Cells:
         totals = self.layout.total(values)
         return totals if totals.ndim == 1 else totals[0] + totals[1]
 
-    def split_by_row(self, values: Floats) -> tuple[Floats, Ints | None, Floats | None]:
-        """The values of the rows that are listed, and which those are; then what all rows of a slice have besides."""
-        if self.layout is self.sample:
-            return values, None, None
-        cells, rows = self.placement
-        if rows is None:
-            return values.take(cells), None, None
-        values, common = self._less_last(values)
-        return values.take(cells), rows, common
-
-    def _less_last(self, values: Floats) -> tuple[Floats, Floats]:
-        assert isinstance(self.layout, Runs)
-        last = self.layout.last(values[-1])
-        return values - self.layout.repeat(last), last
+    def by_row(self, values: Floats) -> Floats:
+        """The value of each row's cell."""
+        return values if self.layout is self.sample else values.take(self.placement)
 
     def by_cluster(self, values: Floats) -> Floats:
         """Each draw's sum of mass times value."""
-        draws = self.sample.draws
-        if self.placement.rows is None:
-            return np.reshape(self._mass_by_cluster @ values.ravel(), -1)
-        values, common = self._less_last(values)
-        mass = sums_by_code(draws.of_row, self.sample.mass, draws.ids.size)
-        return self._mass_by_cluster @ values.ravel() + common[draws.slice_of_draw] * mass  # type: ignore[no-any-return]
+        if self.layout is self.sample or self.sample.has_merged_rows:
+            return self.sample.sums_by_draw(self.by_row(values))
+        return np.reshape(self._mass_by_cluster @ values.ravel(), -1)
 
     def mass_by(self, draw_of_row: Ints, draws: int) -> Any:
-        """A sparse matrix, draws by cells, of the mass that the listed rows of each draw have in each cell."""
+        """A sparse matrix, draws by cells, of the mass that each draw has in each cell."""
         from scipy.sparse import coo_array  # Slow to load, and most requests have no clusters.
 
-        cells, rows = self.placement
-        mass = self.sample.filled(self.sample.mass)
-        if rows is not None:
-            mass, draw_of_row = mass[rows], draw_of_row[rows]
-        return coo_array((np.ascontiguousarray(mass), (draw_of_row, cells)), shape=(draws, self.mass.size))
+        mass = np.ascontiguousarray(self.sample.filled(self.sample.mass))
+        return coo_array((mass, (draw_of_row, self.placement)), shape=(draws, self.mass.size))
 
     @lazy
     def _mass_by_cluster(self) -> Any:
         draws = self.sample.draws
         matrix = self.mass_by(draws.of_row, draws.ids.size)
-        # A dense one is quicker, but would spread one slice's NaN to the others.
+        # A dense matrix is quicker, but would spread one slice's NaN to the others.
         is_dense = draws.slices == 1 and draws.ids.size * self.mass.size <= 4 * matrix.nnz
         return matrix.toarray() if is_dense else matrix
 
@@ -133,6 +110,37 @@ class Cells:
         # Rounding could pass either end.
         clusters = np.where(mass > 0, 1 / clipped(draws.total(shares * shares), 1 / draws.total(None), 1.0), np.inf)
         return EffectiveSize(observations, clusters, np.maximum(observations / clusters, 1.0))
+
+
+@dataclass(frozen=True, eq=False)
+class DistinctRows:
+    """Cells of rows that are interchangeable, with one row to represent each."""
+
+    cells: Cells
+    row: Ints
+    observations: Floats
+    slice_of_cell: Ints
+
+    @classmethod
+    def of_rows(cls, rows: Cells) -> "DistinctRows":
+        """Each row by itself."""
+        sample = rows.sample
+        slice_of_row = np.broadcast_to(sample.repeat(np.arange(sample.slices)), sample.rows)
+        return cls(rows, np.arange(sample.rows), sample.filled(sample.counts), slice_of_row)
+
+    @classmethod
+    def by_labels(cls, sample: Sample, columns: Sequence[Ints], classes: int) -> "DistinctRows":
+        """The rows that have the same slice, the same cluster, and the same class in each of these columns."""
+        cell = sample.draws.of_row if sample.clusters is not None else sample.codes_by_slice(np.zeros(sample.rows, int))
+        for column in columns:
+            distinct, cell = renumber(cell * classes + column)
+        row = np.empty(distinct.size, np.intp)
+        row[cell] = np.arange(sample.rows)
+        slice_of_cell = np.zeros(row.size, np.intp) if sample.slice_of_row is None else sample.slice_of_row[row]
+        mass, squares = sample.totals_by(cell, row.size)
+        observations = mass if sample.weights is None else sums_by_code(cell, sample.counts, row.size)
+        layout = Sample(row.size).sliced(slice_of_cell, sample.slices)
+        return cls(Cells(sample, mass, squares, lambda: cell, layout), row, observations, slice_of_cell)
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,9 +166,7 @@ class ClassCells(Cells):
         steps = int(runs.edges[-1])
         cells = (~positive).astype(np.min_scalar_type(-2 * steps)) * steps + step
         mass, squares = (total.reshape(2, steps) for total in sample.totals_by(cells, 2 * steps))
-        return cls(
-            sample, mass, mass if sample.weights is None else squares, lambda: Placement(cells), runs, prevalence
-        )
+        return cls(sample, mass, mass if sample.weights is None else squares, lambda: cells, runs, prevalence)
 
     @lazy
     def totals(self) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocserve.core.arrays import ROUNDING, Bools, Floats, Ints
 from rocserve.core.confusion import Confusion, WeightedCounts
-from rocserve.core.metrics import FLAGGED_RATE, Metric
+from rocserve.core.count_formulas import FLAGGED_RATE, CountFormula
 from rocserve.core.problem import BinaryProblem
 from rocserve.core.ranking import OperatingPoints
 from rocserve.core.tally import Counts, Tally
@@ -20,7 +20,7 @@ FEWEST_BEHIND_A_BOUND = 5
 class Constraint(NamedTuple):
     """A bound on a share."""
 
-    metric: Metric
+    metric: CountFormula
     limit: float
     at_least: bool
 
@@ -32,7 +32,7 @@ class Constraint(NamedTuple):
 class Goal:
     """What a threshold is chosen for."""
 
-    objective: Metric
+    objective: CountFormula
     maximize: bool = True
     constraints: tuple[Constraint, ...] = ()
     most_flagged: float | None = None
@@ -46,7 +46,7 @@ class Goal:
 
     def utility(self, counts: Counts) -> Floats:
         """The objective, negated if it is to be minimized."""
-        return self.objective.formula(counts) * self.sign  # type: ignore[no-any-return]
+        return self.objective(counts) * self.sign  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,7 @@ class Choice:
 
     def _worst(self, constraint: Constraint, counts: Counts) -> Floats:
         if self.goal.assured_z is None:
-            return constraint.metric.formula(counts)  # type: ignore[no-any-return]
+            return constraint.metric(counts)  # type: ignore[no-any-return]
         return self._weighted.interval(constraint.metric, self.goal.assured_z)[not constraint.at_least]  # type: ignore[no-any-return]
 
     def key_of(self, point: int) -> float:

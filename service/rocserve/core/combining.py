@@ -1,7 +1,7 @@
-"""Statistics made of others: sums, averages over classes, and figures that several slices share."""
+"""Statistics that are made of others: weighted sums, and averages over classes."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -11,118 +11,174 @@ from rocserve.core.arrays import Amount, Floats, any_of
 from rocserve.core.cells import Cells, ClassCells, EffectiveSize
 from rocserve.core.choice_error import ChoiceError
 from rocserve.core.influence import Influence, times
-from rocserve.core.statistic import Bounds, Statistic
+from rocserve.core.stacking import Stack, by_class, for_each_class
+from rocserve.core.statistic import Bounds, Corrections, Statistic
 
 Weighted = Sequence[tuple[Amount, Statistic]]
 
 
-def combine(parts: Weighted, bounds: Bounds) -> Statistic:
-    """A weighted sum of statistics of the same slices, whose rows may be the same, apart or overlapping.
+@dataclass(frozen=True, eq=False)
+class _Sum:
+    """The terms of a weighted sum. A part with more than `slices` slices is a stack, with a term for each class."""
 
-    A part whose factor is 0 in a slice is left out there.
-    """
+    parts: Weighted
+    slices: int
 
-    def total(values: Sequence[Amount], power: int = 1) -> Amount:
-        terms = zip(parts, values, strict=True)
-        return sum((times(factor**power, value) for (factor, _), value in terms if any_of(value != 0)), 0.0)
+    def reduce(self, operation: np.ufunc, values: Iterable[Amount]) -> Amount:
+        """The result of an operation over all terms, given one value or array for each part."""
+        folded = (
+            value if part.value.size == self.slices else operation.reduce(self._by_class(value, part), axis=1)
+            for (_, part), value in zip(self.parts, values, strict=True)
+        )
+        return reduce(operation, folded)
 
-    def least(values: Sequence[Amount]) -> Amount:
-        """One observation can move the sum most through the part where it counts for most."""
+    def _by_class(self, value: Amount, part: Statistic) -> Amount:
+        return (np.full(part.value.size, value) if np.ndim(value) == 0 else value).reshape(self.slices, -1)
+
+    def total(self, values: Sequence[Amount], power: int = 1) -> Amount:
+        if not any(any_of(value != 0) for value in values):
+            return 0.0
+        terms = zip(self.parts, values, strict=True)
+        return self.reduce(np.add, (times(factor**power, value) for (factor, _), value in terms))
+
+    def least(self, values: Sequence[Amount]) -> Amount:
+        """The smallest sample size per unit of factor: one observation moves the sum most through that term."""
         if all(isinstance(value, float) and value == np.inf for value in values):
             return np.inf
-        return reduce(
-            np.fmin, (np.divide(value, abs(factor)) for (factor, _), value in zip(parts, values, strict=True))
+        terms = zip(self.parts, values, strict=True)
+        return self.reduce(np.fmin, (np.divide(value, abs(factor)) for (factor, _), value in terms))
+
+    def largest(self, values: Sequence[Amount]) -> Amount:
+        """The largest value among the terms that count, and at least 1."""
+        if all(isinstance(value, float) and value == 1 for value in values):
+            return 1.0
+        terms = zip(self.parts, values, strict=True)
+        return np.fmax(self.reduce(np.fmax, (times(factor != 0, value) for (factor, _), value in terms)), 1.0)
+
+    def first_reason(self) -> Amount:
+        is_cause = by_class([part.is_undefined & (factor != 0) for factor, part in self.parts], self.slices)
+        reasons = by_class([np.full(part.value.size, part.reason, object) for _, part in self.parts], self.slices)
+        return np.where(is_cause.any(axis=1), reasons[np.arange(self.slices), is_cause.argmax(axis=1)], "")
+
+    def corrections(self) -> Corrections:
+        own = [part.corrections for _, part in self.parts]
+        pseudo_counts = [each.pseudo_count for each in own]
+        is_constant = all(isinstance(each, float) for each in pseudo_counts)
+        return Corrections(
+            unseen_variance=self.total([each.unseen_variance for each in own], power=2),
+            bias=self.total([each.bias for each in own]),
+            largest_bias=self.total([each.largest_bias for each in own]),
+            pseudo_count=max(pseudo_counts) if is_constant else self.reduce(np.fmax, pseudo_counts),
+            degrees_of_freedom=self.least([each.degrees_of_freedom for each in own]),
+            largest_loss=self.largest([each.largest_loss for each in own]),
         )
 
-    statistics = [part for _, part in parts]
-    value: Amount = sum(times(factor, part.value) for factor, part in parts)
+    def interval_from_parts(self, value: Floats, z: Amount) -> intervals.Interval:
+        """The interval of the sum, recovered from each term's own."""
+        below, above = [], []
+        for factor, part in self.parts:
+            assert part.interval is not None
+            limits = part.interval(for_each_class(z, part.value.size))
+            fall, rise = allowances.squared_distances_to_limits(factor, part.value, part.bounds, limits)
+            below.append(fall)
+            above.append(rise)
+        return value - np.sqrt(self.reduce(np.add, below)), value + np.sqrt(self.reduce(np.add, above))
+
+
+def combine(parts: Weighted, bounds: Bounds, slices: int | None = None) -> Statistic:
+    """A weighted sum of statistics, whose rows may be the same, disjoint or overlapping.
+
+    A part whose factor is 0 in a slice is left out there. With `slices`, a stack of classes is summed over them.
+    """
+    terms = _Sum(parts, slices or parts[0][1].value.size)
+    sizes = [part.size for _, part in parts]
+    value = terms.reduce(np.add, (times(factor, part.value) for factor, part in parts))
+    influence = Influence.sum((factor, part.influence) for factor, part in parts)
+    has_single_draw = any(any_of(part.single_draw) for _, part in parts)
     return Statistic(
         value,
-        Influence.sum((factor, part.influence) for factor, part in parts),
+        influence if slices is None else sum_over_classes(influence),
         EffectiveSize(
-            least([part.size.observations for part in statistics]),
-            least([part.size.clusters for part in statistics]),
-            reduce(np.fmax, (times(factor != 0, part.size.per_cluster) for factor, part in parts), 1.0),
+            terms.least([size.observations for size in sizes]),
+            terms.least([size.clusters for size in sizes]),
+            terms.largest([size.per_cluster for size in sizes]),
         ),
         bounds,
-        _first_reason(parts) if any_of(np.isnan(value)) else "",
-        single_draw=reduce(np.logical_or, ((factor != 0) & part.single_draw for factor, part in parts)),
-        unseen_variance=total([part.unseen_variance for part in statistics], power=2),
-        bias=total([part.bias for part in statistics]),
-        largest_bias=total([part.largest_bias for part in statistics]),
-        pseudo_count=reduce(np.fmax, (part.pseudo_count for part in statistics)),
-        degrees_of_freedom=least([part.degrees_of_freedom for part in statistics]),
-        largest_loss=reduce(np.fmax, (times(factor != 0, part.largest_loss) for factor, part in parts), 1.0),
+        terms.first_reason() if any_of(np.isnan(value)) else "",
+        has_single_draw and terms.reduce(np.logical_or, ((factor != 0) & part.single_draw for factor, part in parts)),
+        corrections=terms.corrections(),
         choice=ChoiceError.sum((factor, part.choice) for factor, part in parts),
     )
 
 
-def _first_reason(parts: Weighted) -> Amount:
-    reason = np.array("", object)
-    for factor, part in reversed(parts):
-        reason = np.where(part.is_undefined & (factor != 0), np.asarray(part.reason, object), reason)
-    return reason
+def sum_over_classes(influence: Influence) -> Influence:
+    """The influence on the sum of a statistic over the classes: what stacks' entries have is moved to their rows."""
+    terms: dict[Cells, Floats] = {}
+    for cells, values in influence.terms.items():
+        if isinstance(stack := cells.sample, Stack):
+            cells, values = stack.base, stack.sum_over_classes(cells.by_row(values))
+        terms[cells] = terms[cells] + values if cells in terms else values
+    return Influence(terms)
 
 
 def rescaled(statistic: Statistic, factor: float, offset: float) -> Statistic:
     """The statistic times a positive factor, plus an offset."""
     least, most = statistic.bounds
     scaled = combine([(factor, statistic)], (factor * least + offset, factor * most + offset))
-    return replace(
-        scaled, value=scaled.value + offset, size=statistic.size, degrees_of_freedom=statistic.degrees_of_freedom
+    scaled = replace(scaled, value=scaled.value + offset, size=statistic.size)
+    return scaled.corrected(degrees_of_freedom=statistic.corrections.degrees_of_freedom)
+
+
+def average(parts: Sequence[Statistic], weights: Sequence[Floats], slices: int, reason: str) -> Statistic:
+    """The mean over classes, with weights that are held fixed. `reason` is for a slice where all weights are 0."""
+    matrix = by_class(weights, slices)
+    total = matrix.sum(axis=1)
+    shares = [weight / for_each_class(np.where(total > 0, total, 1), weight.size) for weight in weights]
+    mean = combine(
+        [(share, _as_part(part)) for share, part in zip(shares, parts, strict=True)], parts[0].bounds, slices
     )
-
-
-def average(parts: Sequence[Statistic], weights: Sequence[Floats], reason: str) -> Statistic:
-    """The mean over classes, with weights that are held fixed. `reason` is for a slice where all of them are 0."""
-    total: Amount = sum(weights)
-    shares = [weight / np.where(total > 0, total, 1) for weight in weights]
-    mean = combine([(share, _as_part(part)) for share, part in zip(shares, parts, strict=True)], parts[0].bounds)
     # The weights are summed as the values are, so the mean of ones is exactly 1.
-    value = sum(times(weight, part.value) for weight, part in zip(weights, parts, strict=True)) / total
+    value = times(matrix, by_class([part.value for part in parts], slices)).sum(axis=1) / total
     single_draw: Amount = False
     if any(any_of(part.single_draw) for part in parts):
-        alone = (part.single_draw & (weight > 0) for weight, part in zip(weights, parts, strict=True))
-        single_draw = reduce(np.logical_or, alone) & (np.count_nonzero(weights, axis=0) == 1)
+        alone = [part.single_draw & (weight > 0) for weight, part in zip(weights, parts, strict=True)]
+        single_draw = by_class(alone, slices).any(axis=1) & (np.count_nonzero(matrix, axis=1) == 1)
     mean = with_own_intervals(mean, list(zip(shares, parts, strict=True)))
     return replace(mean, value=mean.within_bounds(value), single_draw=single_draw).only(total > 0, reason)
 
 
 def with_own_intervals(total: Statistic, parts: Weighted) -> Statistic:
-    """A weighted sum, whose interval is to hold what its parts' own give, if all of them have a rule of their own."""
-
-    def interval(z: Amount) -> intervals.Interval:
-        limits = ((factor, part.value, part.bounds, part.interval(z)) for factor, part in parts if part.interval)
-        return allowances.interval_from_parts(total.value, limits)
-
-    return replace(total, least_interval=interval) if all(part.interval for _, part in parts) else total
+    """A weighted sum whose interval also contains the one recovered from its parts', if each has a rule of its own."""
+    if not all(part.interval for _, part in parts):
+        return total
+    terms, value = _Sum(parts, total.value.size), total.value
+    return total.corrected(least_interval=lambda z: terms.interval_from_parts(value, z))
 
 
 def average_by_positives(
-    parts: Sequence[Statistic], weights: Sequence[Floats], classes: Sequence[ClassCells], reason: str
+    parts: Sequence[Statistic], weights: Sequence[Floats], classes: Sequence[ClassCells], slices: int, reason: str
 ) -> Statistic:
-    """The mean over classes, weighted by their positives in `classes`, whose shares vary between samples too."""
-    mean = average(parts, weights, reason)
-    total: Amount = sum(weights)
+    """The mean over classes, weighted by their positives in `classes`. Those weights vary between samples too."""
+    mean, total = average(parts, weights, slices, reason), by_class(weights, slices).sum(axis=1)
     shares: dict[Cells, Floats] = {}
-    largest_bias = mean.largest_bias
+    biases = []
     for cells, weight, part in zip(classes, weights, parts, strict=True):
+        centre, positives = (for_each_class(each, weight.size) for each in (mean.value, total))
         shares[cells] = np.zeros(cells.mass.shape)
-        shares[cells][0] = cells.layout.repeat(times(weight > 0, (part.value - mean.value) / total))
-        largest_bias = largest_bias + times(weight > 0, allowances.covariance_with_positives(part.influence) / total)
-    return replace(
-        mean, influence=Influence.sum([(1, mean.influence), (1, Influence(shares))]), largest_bias=largest_bias
-    )
+        shares[cells][0] = cells.layout.repeat(times(weight > 0, (part.value - centre) / positives))
+        biases.append(times(weight > 0, allowances.covariance_with_positives(part.influence) / positives))
+    influence = Influence.sum([(1, mean.influence), (1, sum_over_classes(Influence(shares)))])
+    largest_bias = mean.corrections.largest_bias + by_class(biases, slices).sum(axis=1)
+    return replace(mean, influence=influence).corrected(largest_bias=largest_bias)
 
 
 def _as_part(part: Statistic) -> Statistic:
-    """Keeps small classes from leaving an average without an interval, or with too narrow a one."""
+    """A class's statistic, corrected so that a rare class leaves the average an interval that is wide enough."""
     if part.interval and not part.influence.is_clustered:
         factor = allowances.bessel_within_average(part.size.observations)
         part = replace(part, influence=Influence.sum([(factor, part.influence)]))
     if any_of(part.single_draw):
-        unseen = allowances.variance_of_single_draw(part.bounds[1] - part.bounds[0])
-        part = replace(
-            part, single_draw=False, unseen_variance=np.where(part.single_draw, unseen, part.unseen_variance)
-        )
+        uniform = allowances.variance_of_single_draw(part.bounds[1] - part.bounds[0])
+        unseen = np.where(part.single_draw, uniform, part.corrections.unseen_variance)
+        part = replace(part, single_draw=False).corrected(unseen_variance=unseen)
     return part

@@ -44,13 +44,14 @@ def mcnemar(sample: Sample, first_right: Bools, second_right: Bools) -> Floats:
 
 
 def holm(p_values: Floats, tests: int) -> Floats:
-    """Holm's (1979) adjustment of some of so many tests. An undefined p-value stays so, and counts as a 1."""
+    """Holm's (1979) adjustment, for a family of `tests` tests along the first axis. NaN stays NaN, and counts as 1."""
     if tests == 1:
         return p_values
-    order = p_values.argsort(axis=None)
-    adjusted = np.empty(p_values.size)
-    adjusted[order] = np.minimum(np.maximum.accumulate(p_values.take(order) * (tests - np.arange(order.size))), 1)
-    return adjusted.reshape(p_values.shape)
+    order = p_values.argsort(axis=0)
+    scaled = (np.take_along_axis(p_values, order, axis=0).T * (tests - np.arange(len(order)))).T
+    adjusted = np.empty(p_values.shape)
+    np.put_along_axis(adjusted, order, np.minimum(np.maximum.accumulate(scaled), 1), axis=0)
+    return adjusted
 
 
 def verdict(low: Floats, high: Floats, margin: float) -> Ints:

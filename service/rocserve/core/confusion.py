@@ -1,6 +1,6 @@
 """The confusion counts at a threshold, and any metric of them with its uncertainty."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import NamedTuple
@@ -9,12 +9,14 @@ import numpy as np
 
 from rocserve.core import allowances, intervals
 from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, any_of, clipped
-from rocserve.core.cells import ClassCells, EffectiveSize
+from rocserve.core.cells import Cells, ClassCells, EffectiveSize
 from rocserve.core.choice_error import ChoiceError
+from rocserve.core.combining import sum_over_classes
+from rocserve.core.count_formulas import COMPLEX_STEP, COMPLEX_STEPS, CountFormula, Outcomes
 from rocserve.core.influence import Influence
-from rocserve.core.metrics import COMPLEX_STEP, COMPLEX_STEPS, Metric, Outcomes
 from rocserve.core.sample import Sample
-from rocserve.core.statistic import Statistic
+from rocserve.core.stacking import by_class, for_each_class
+from rocserve.core.statistic import Corrections, Statistic
 from rocserve.core.tally import Counts
 from rocserve.lazy import lazy
 
@@ -48,7 +50,7 @@ class WeightedCounts:
             weights = Counts(*((square * by * by + one * one) / (count + one) for count, square, one, by in parts))
         return cls(counts, weights, cells.prevalence is not None)
 
-    def interval(self, metric: Metric, z: Amount) -> intervals.Interval:
+    def interval(self, metric: CountFormula, z: Amount) -> intervals.Interval:
         """Binomial limits for a proportion whose hits weigh alike, and whose misses do; otherwise propagated ones."""
         if not metric.sides or (self.fixed_prevalence and not metric.is_within_class):
             return self._propagated(metric, z)
@@ -67,13 +69,13 @@ class WeightedCounts:
             differs = differs | (abs(other - first) > _SAME_WEIGHT * first)
         return first, differs
 
-    def _propagated(self, metric: Metric, z: Amount) -> intervals.Interval:
+    def _propagated(self, metric: CountFormula, z: Amount) -> intervals.Interval:
         """Moves each count alone to its own limits, and adds the metric's falls, and its rises, in quadrature.
 
         This is the method of variance estimates recovery (Zou and Donner 2008).
         """
-        value = metric.formula(self.counts)
-        changes = metric.formula(self._moved(z)) - value
+        value = metric(self.counts)
+        changes = metric(self._moved(z)) - value
         falls, rises = np.minimum(changes, 0), np.maximum(changes, 0)
         return value - np.sqrt(np.add.reduce(falls * falls)), value + np.sqrt(np.add.reduce(rises * rises))
 
@@ -155,7 +157,7 @@ class Confusion:
             self._sizes[outcomes] = size
         return self._sizes[outcomes]
 
-    def bias(self, metric: Metric) -> Amount:
+    def bias(self, metric: CountFormula) -> Amount:
         """How far a share is expected to run above the truth."""
         if metric.sides is None:
             return 0.0
@@ -163,55 +165,66 @@ class Confusion:
         squares = (sum(counts[at] * weights[at] * worth**2 for at, worth in side.items()) for side in metric.sides)
         return allowances.bias_of_share(*metric.hits_and_misses(counts), *squares)
 
-    def statistic(self, metric: Metric) -> Statistic:
-        return PooledConfusion([self]).statistic(metric)
+    def statistic(self, metric: CountFormula) -> Statistic:
+        return PooledConfusion([self], self.cells.sample.slices).statistic(metric)
 
 
 @dataclass(frozen=True, eq=False)
 class PooledConfusion:
-    """The summed counts of some confusions of the same slices. Of several, its metrics are micro averages."""
+    """The sum of some confusion counts over their classes. If there are several, its metrics are micro averages."""
 
     confusions: Sequence[Confusion]
+    slices: int
+
+    @lazy
+    def _is_pooled(self) -> bool:
+        return len(self.confusions) > 1 or self.confusions[0].cells.sample.slices > self.slices
+
+    def _by_class(self, values: Iterable[Amount]) -> Floats:
+        sizes = (each.cells.sample.slices for each in self.confusions)
+        return by_class(list(map(np.broadcast_to, values, sizes)), self.slices)
 
     @lazy
     def counts(self) -> Counts:
-        counts = [confusion.counts for confusion in self.confusions]
-        return counts[0] if len(counts) == 1 else Counts(*map(sum, zip(*counts, strict=True)))
+        if not self._is_pooled:
+            return self.confusions[0].counts
+        by_outcome = zip(*(each.counts for each in self.confusions), strict=True)
+        return Counts(*(self._by_class(outcome).sum(axis=1) for outcome in by_outcome))
 
-    def statistic(self, metric: Metric) -> Statistic:
-        confusions, value = self.confusions, metric.formula(self.counts)
-        gradient = self._gradient(metric, value)
+    def statistic(self, metric: CountFormula) -> Statistic:
+        confusions, value = self.confusions, metric(self.counts)
         observations, clusters, per_cluster = reduce(EffectiveSize.or_smaller, map(self._size, metric.denominators))
-        is_pooled = len(confusions) > 1
         least = partial(allowances.limits_without_spread, value, observations, allowances.PSEUDO_COUNT_OF_AREAS)
         return Statistic(
             # A division by zero gives an infinity or NaN, and nothing times either is NaN.
             clipped(value + 0 * value, *metric.bounds),
-            Influence({confusion.cells: confusion.cells.from_tally(gradient) for confusion in confusions}),
+            self._influence(metric, value),
             EffectiveSize(observations + (observations == 0), clusters, per_cluster),
             metric.bounds,
             metric.undefined_when,
-            pseudo_count=allowances.PSEUDO_COUNT_OF_COUNTS,
-            interval=None if is_pooled else partial(confusions[0].weighted.interval, metric),
-            least_interval=least if is_pooled else None,
+            interval=None if self._is_pooled else partial(confusions[0].weighted.interval, metric),
+            corrections=Corrections(
+                pseudo_count=allowances.PSEUDO_COUNT_OF_COUNTS, least_interval=least if self._is_pooled else None
+            ),
             choice=ChoiceError.sum(
                 (1, self._choice_error(metric, value, each.shifts)) for each in confusions if each.shifts
             ),
         )
 
-    def _choice_error(self, metric: Metric, value: Floats, shifts: Shifts) -> ChoiceError:
+    def _choice_error(self, metric: CountFormula, value: Floats, shifts: Shifts) -> ChoiceError:
         counts = np.array(self.counts)[:, None] + shifts.changes
-        values = metric.formula(Counts(*counts))
+        values = metric(Counts(*counts))
         if any_of(undefined := ~np.isfinite(values)):
-            values = np.where(undefined, metric.formula(Counts(*(counts + shifts.lightest * _NEARLY_PERFECT))), values)
+            values = np.where(undefined, metric(Counts(*(counts + shifts.lightest * _NEARLY_PERFECT))), values)
         return ChoiceError.of_changes(values - value, shifts.z)
 
     def _size(self, outcomes: Outcomes) -> EffectiveSize:
-        if len(self.confusions) == 1:
+        if not self._is_pooled:
             return self.confusions[0].size(outcomes)
-        observations, clusters, per_cluster = zip(*(each.size(outcomes) for each in self.confusions), strict=True)
-        rows = reduce(np.maximum, (each.cells.sample.observations for each in self.confusions))
-        return EffectiveSize(np.minimum(sum(observations), rows), sum(clusters), reduce(np.maximum, per_cluster))
+        sizes = zip(*(each.size(outcomes) for each in self.confusions), strict=True)
+        observations, clusters, per_cluster = map(self._by_class, sizes)
+        rows = self._by_class(each.cells.sample.observations for each in self.confusions).max(axis=1)
+        return EffectiveSize(np.minimum(observations.sum(axis=1), rows), clusters.sum(axis=1), per_cluster.max(axis=1))
 
     @lazy
     def _stepped(self) -> tuple[Counts, Floats]:
@@ -221,9 +234,13 @@ class PooledConfusion:
             counts > 0, 1 / COMPLEX_STEP / counts, 0.0
         )
 
-    def _gradient(self, metric: Metric, value: Floats) -> Floats:
-        """By a complex step (Squire and Trapp 1998), which is exact to rounding. An outcome without rows gets 0."""
+    def _influence(self, metric: CountFormula, value: Floats) -> Influence:
+        """The metric's gradient, by a complex step (Squire and Trapp 1998). An outcome without rows gets 0."""
         stepped, per_step = self._stepped
-        changes = metric.formula(stepped).imag
+        changes = metric(stepped).imag
         gradient = np.where(np.abs(changes) > COMPLEX_STEP * ROUNDING / 100 * np.abs(value), changes * per_step, 0.0)
-        return gradient.reshape(2, 2, -1).transpose(0, 2, 1).reshape(2, -1)  # type: ignore[no-any-return, unused-ignore]
+        terms: dict[Cells, Floats] = {}
+        for cells in (each.cells for each in self.confusions):
+            own = for_each_class(gradient, cells.sample.slices)
+            terms[cells] = cells.from_tally(own.reshape(2, 2, -1).transpose(0, 2, 1).reshape(2, -1))
+        return sum_over_classes(Influence(terms)) if self._is_pooled else Influence(terms)

@@ -11,8 +11,8 @@ from rocserve.core.cells import Cells
 from rocserve.core.cheapest import cost_per_unit
 from rocserve.core.choice_error import ChoiceError
 from rocserve.core.confusion import Confusion, WeightedCounts
+from rocserve.core.count_formulas import COMPLEX_STEP, CountFormula, cost, savings
 from rocserve.core.influence import Influence
-from rocserve.core.metrics import COMPLEX_STEP, Metric, metrics
 from rocserve.core.plausible import Plausible
 from rocserve.core.row_costs import RowCosts
 from rocserve.core.statistic import NON_NEGATIVE, Statistic
@@ -35,7 +35,7 @@ class CostConfusion:
 
     @lazy
     def _cell_of_row(self) -> Ints:
-        return self.confusion.cells.placement.cells.astype(np.intp, copy=False)
+        return self.confusion.cells.placement.astype(np.intp, copy=False)
 
     def _by_outcome(self, values: Floats, power: int = 1) -> Floats:
         """The sums by outcome and slice, at the prevalence in force."""
@@ -67,31 +67,30 @@ class CostConfusion:
     def statistic(self, name: str) -> Statistic:
         """`cost` or `savings`."""
         cells, totals = self.confusion.cells, self._totals
-        rows, metric = cells.totals.sum(axis=0), metrics()[name]
+        rows, metric = cells.totals.sum(axis=0), (cost if name == "cost" else savings)(1, 1)
         plain, largest = self.confusion.statistic(metric), self._largest
         if name == "cost":
-            metric = Metric(lambda c: (c.fp + c.fn) / rows, metric.undefined_when, NON_NEGATIVE)
-        value = metric.formula(Counts(*totals))
+            metric = CountFormula(lambda c: (c.fp + c.fn) / rows, metric.undefined_when, NON_NEGATIVE)
+        value = metric(Counts(*totals))
         statistic = replace(
             plain,
             value=value + 0 * value,
             influence=self._influence(metric),
             bounds=metric.bounds,
             interval=partial(self._weighted.interval, metric),
-            largest_loss=largest.max(axis=0) * plain.size.observations / rows,
             choice=self._choice_error(metric, value),
-        )
+        ).corrected(largest_loss=largest.max(axis=0) * plain.size.observations / rows)
         if name == "cost":
             return statistic
         wald = partial(
             allowances.limits_of_savings, statistic.value, np.sqrt(statistic.influence.independent_variance())
         )
-        return with_largest_loss(replace(statistic, least_interval=wald), totals, largest)
+        return with_largest_loss(statistic.corrected(least_interval=wald), totals, largest)
 
-    def _influence(self, metric: Metric) -> Influence:
+    def _influence(self, metric: CountFormula) -> Influence:
         cells, totals = self.confusion.cells, self._totals
         step = COMPLEX_STEP * totals.sum(axis=0) + TINY
-        gradient = metric.formula(Counts(*(totals[:, None] + 1j * step * np.eye(4)[..., None]))).imag / step
+        gradient = metric(Counts(*(totals[:, None] + 1j * step * np.eye(4)[..., None]))).imag / step
         by_class = (gradient * totals).reshape(2, 2, -1).sum(axis=1)
         if cells.prevalence is None:
             centres = by_class.sum(axis=0) / cells.totals.sum(axis=0) + 0 * by_class
@@ -103,16 +102,16 @@ class CostConfusion:
         values -= centres.repeat(2, axis=1).ravel()[self._cell_of_row]
         return Influence({Cells.of_rows(cells.sample): values})
 
-    def _choice_error(self, metric: Metric, value: Floats) -> ChoiceError | None:
+    def _choice_error(self, metric: CountFormula, value: Floats) -> ChoiceError | None:
         shifts, plausible = self.confusion.shifts, self.plausible
         if shifts is None or plausible is None:
             return None
         per_unit = cost_per_unit(plausible, self.whole, shifts.changes.shape[1]).repeat(2, axis=0)[..., None]
-        changes = metric.formula(Counts(*np.maximum(self._totals[:, None] + shifts.changes * per_unit, 0))) - value
+        changes = metric(Counts(*np.maximum(self._totals[:, None] + shifts.changes * per_unit, 0))) - value
         return ChoiceError.of_changes(np.nan_to_num(changes), shifts.z)
 
 
 def with_largest_loss(savings: Statistic, costs: Floats, one: Floats) -> Statistic:
     """Savings, with what one more wrong row could take. `costs` are by outcome, and `one` is a row's by class."""
     least_cost = np.minimum(costs[0] + costs[1], costs[2] + costs[3])
-    return replace(savings, largest_loss=one.max(axis=0) * savings.size.observations / least_cost)
+    return savings.corrected(largest_loss=one.max(axis=0) * savings.size.observations / least_cost)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocserve.core import metrics
+from rocserve.core import count_formulas
 from rocserve.core.arrays import ROUNDING, TINY, Floats, Ints, distinct_sorted, run_starts
-from rocserve.core.metrics import Metric
+from rocserve.core.count_formulas import CountFormula
 from rocserve.core.problem import BinaryProblem, Scores
 from rocserve.core.ranking import OperatingPoints
 from rocserve.core.tally import Counts
@@ -20,15 +20,15 @@ _OFF_THE_EDGES = 1 / math.sqrt(2)
 class Axes(NamedTuple):
     """What a curve plots against what."""
 
-    x: Metric
-    y: Metric
+    x: CountFormula
+    y: CountFormula
     from_origin: bool = False
     """Whether the curve starts with the point that flags nothing."""
 
 
-ROC = Axes(metrics.FPR, metrics.RECALL, from_origin=True)
-PR = Axes(metrics.RECALL, metrics.PRECISION)
-GAIN = Axes(metrics.FLAGGED_RATE, metrics.RECALL)
+ROC = Axes(count_formulas.FPR, count_formulas.RECALL, from_origin=True)
+PR = Axes(count_formulas.RECALL, count_formulas.PRECISION)
+GAIN = Axes(count_formulas.FLAGGED_RATE, count_formulas.RECALL)
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,7 +39,7 @@ class Side(NamedTuple):
         _, low, high, error = replace(statistic, interval=with_exact_tails if rule else None).estimate(alpha)
         if rule is None:
             z = intervals.critical_value(alpha)
-            least = allowances.limits_without_spread(value, observations, statistic.pseudo_count, z)
+            least = allowances.limits_without_spread(value, observations, statistic.corrections.pseudo_count, z)
             low, high = map(statistic.within_bounds, intervals.hull((low, high), least))
         return cls(value, value - low, high - value, error)
 

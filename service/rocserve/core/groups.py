@@ -137,5 +137,5 @@ class Groups:
         cells, share_of_ranked = problem.cells, np.zeros(own.size)
         share_of_ranked[own] = shares
         gradient = times(cells.layout.repeat(share_of_ranked), cells.from_tally(gradient))
-        terms = {**mean.influence.terms, Cells.of_rows(ranked.used_rows): gradient.take(cells.placement.cells)}
+        terms = {**mean.influence.terms, Cells.of_rows(ranked.used_rows): gradient.take(cells.placement)}
         return replace(mean, influence=Influence(terms))

@@ -46,23 +46,16 @@ class Influence:
 
     def by_row(self, sample: Sample) -> Floats:
         """The terms' value at each row of a sample: the one that they are all on, or its whole."""
-        totals, common = np.zeros(sample.rows), np.zeros(sample.slices)
+        totals = np.zeros(sample.rows)
         for cells, values in self.terms.items():
-            values, rows, rest = cells.split_by_row(values)
             origin = None if cells.sample is sample else cells.sample.origin
-            if origin is not None and rest is not None:
-                totals[origin] += cells.sample.repeat(rest)
-            elif rest is not None:
-                common += rest
-            if origin is not None:
-                rows = origin if rows is None else origin[rows]
-            if rows is None:
-                totals += values
+            if origin is None:
+                totals += cells.by_row(values)
             elif cells.sample.entries_of:
-                totals += sums_by_code(rows, values, sample.rows)
+                totals += sums_by_code(origin, cells.by_row(values), sample.rows)
             else:
-                totals[rows] += values
-        return totals + sample.repeat(common) if any_of(common) else totals
+                totals[origin] += cells.by_row(values)
+        return totals
 
     def independent_variance(self) -> Amount:
         """The variance, were every observation its own draw."""

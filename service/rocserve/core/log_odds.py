@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocserve.core.arrays import ROUNDING, TINY, Bools, Floats, Ints, renumber, run_starts, sums_by_code
-from rocserve.core.cells import ClassCells, Placement
+from rocserve.core.cells import ClassCells
 from rocserve.core.problem import BinaryProblem
 from rocserve.core.runs import Runs
 from rocserve.lazy import lazy
@@ -38,7 +38,7 @@ class LogOdds:
         np.log(np.divide(scores, log_odds, out=log_odds), out=log_odds)
         step, runs = _steps(_ranks(log_odds), sample.slice_of_row, sample.slices)
         cells = ClassCells.of_runs(sample, problem.positive, step, runs, problem.prevalence)
-        cell = cells.placement.cells.astype(np.intp, copy=False)
+        cell = cells.placement.astype(np.intp, copy=False)
 
         def means(values: Floats) -> Floats:
             sums = sums_by_code(cell, values if sample.mass is None else values * sample.mass, cells.mass.size)
@@ -108,8 +108,8 @@ class LogOdds:
         step, merge = is_first.cumsum() - 1, Runs(np.append(np.flatnonzero(is_first), is_first.size))
         mass = merge.total(cells.mass)
 
-        def place() -> Placement:
-            return Placement(np.concatenate([step, step + merge.count])[cells.placement.cells])
+        def place() -> Ints:
+            return np.concatenate([step, step + merge.count])[cells.placement]
 
         fewer = Runs(np.append(step[runs.starts], merge.count))
         return LogOdds(

@@ -1,7 +1,5 @@
 """Proper scoring rules: how far probabilities are from the outcomes, as a mean over rows."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from rocserve.core import allowances
@@ -24,7 +22,7 @@ def log_loss(problem: BinaryProblem) -> Statistic:
     probabilities = problem.scores.values
     mean = mean_at_prevalence(problem, _surprise(np.abs(probabilities - ~problem.positive)), NON_NEGATIVE)
     least_likely = _surprise(np.minimum(probabilities, 1 - probabilities))
-    return replace(mean, largest_loss=allowances.largest_log_loss(problem.sample, least_likely))
+    return mean.corrected(largest_loss=allowances.largest_log_loss(problem.sample, least_likely))
 
 
 def multiclass_brier(sample: Sample, actual: Ints, probabilities: Floats) -> Statistic:
@@ -39,7 +37,7 @@ def multiclass_brier(sample: Sample, actual: Ints, probabilities: Floats) -> Sta
 
 def multiclass_log_loss(sample: Sample, actual: Ints, probabilities: Floats) -> Statistic:
     mean = mean_over_rows(sample, _surprise(probabilities[np.arange(sample.rows), actual]), NON_NEGATIVE)
-    return replace(mean, largest_loss=allowances.largest_log_loss(sample, _surprise(probabilities.min(axis=1))))
+    return mean.corrected(largest_loss=allowances.largest_log_loss(sample, _surprise(probabilities.min(axis=1))))
 
 
 def _surprise(probability: Floats) -> Floats:

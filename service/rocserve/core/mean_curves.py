@@ -40,7 +40,7 @@ def mean_curve(tallies: WeightedTallies, axes: Axes, most: int) -> tuple[Polylin
 
 def _path(tally: Tally, axes: Axes) -> Polyline:
     counts = tally.counts_at(slice(None))
-    return Polyline(axes.x.formula(counts), axes.y.formula(counts))
+    return Polyline(axes.x(counts), axes.y(counts))
 
 
 def _bends(paths: Sequence[tuple[float, Polyline]]) -> Floats:

@@ -1,30 +1,50 @@
 """Figures that belong to all classes at once, where each row has exactly one."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
-from rocserve.core.arrays import Bools, Floats, Ints, clipped, rows_by_code, sums_by_code, sums_elsewhere
-from rocserve.core.cells import Cells, ClassCells, Placement
+from rocserve.core.arrays import Bools, Floats, Ints, clipped, sums_by_code, sums_elsewhere
+from rocserve.core.cells import Cells, DistinctRows
 from rocserve.core.confusion import Confusion
+from rocserve.core.count_formulas import RECALL
 from rocserve.core.influence import Influence
-from rocserve.core.metrics import RECALL
-from rocserve.core.runs import Runs
 from rocserve.core.sample import Sample
 from rocserve.core.statistic import Statistic
 from rocserve.lazy import lazy
 
 
-def share_right(sample: Sample, right: Bools) -> Statistic:
-    """The share of rows that are right: their recall, were all of them positive."""
-    return replace(
-        Confusion.of_rows(sample, np.ones(sample.rows, bool), right).statistic(RECALL), reason="there are no rows"
-    )
+class PredictedRows(Protocol):
+    """One model's predictions for some rows, as the metrics of whole rows read them."""
+
+    @property
+    def sample(self) -> Sample: ...
+    @property
+    def is_right(self) -> Bools: ...
+    @property
+    def is_in_top_k(self) -> Bools: ...
+    @property
+    def matrix(self) -> "ConfusionMatrix": ...
+    def macro_average(self, metric: str) -> Statistic: ...
+
+
+def accuracy(rows: PredictedRows) -> Statistic:
+    return fraction_of_rows(rows.sample, rows.is_right)
+
+
+def top_k_accuracy(rows: PredictedRows) -> Statistic:
+    return fraction_of_rows(rows.sample, rows.is_in_top_k)
+
+
+def fraction_of_rows(sample: Sample, holds: Bools) -> Statistic:
+    """The weighted fraction of rows for which something holds. It has the interval of a recall."""
+    recall = Confusion.of_rows(sample, np.ones(sample.rows, bool), holds).statistic(RECALL)
+    return replace(recall, reason="there are no rows")
 
 
 def among_best(scores: Floats, actual: Ints, best: int, higher_is_better: bool) -> Bools:
-    """Whether each row's class is among its `best`. Of equal scores the earlier column is better, as in predicting."""
+    """Whether each row's class is among its `best` scores. Of equal scores the earlier column wins, as in argmax."""
     own = np.take_along_axis(scores, actual[:, None], axis=1)
     ahead = scores > own if higher_is_better else scores < own
     ahead |= (scores == own) & (np.arange(scores.shape[1]) < actual[:, None])
@@ -33,110 +53,75 @@ def among_best(scores: Floats, actual: Ints, best: int, higher_is_better: bool) 
 
 @dataclass(frozen=True, eq=False)
 class ConfusionMatrix:
-    """For each slice, a matrix with a row for each actual class and a column for each predicted one."""
+    """The multiclass confusion matrix of each slice, kept sparse: an actual and a predicted class for each cell."""
 
-    sample: Sample
+    rows: DistinctRows
     actual: Ints
     predicted: Ints
     classes: int
 
-    @lazy
-    def cells(self) -> Cells:
-        sample, size = self.sample, self.classes**2
-        cell = (
-            self.actual.astype(np.intp) * self.classes + self.predicted + sample.repeat(np.arange(sample.slices) * size)
-        )
-        mass, squares = sample.totals_by(cell, sample.slices * size)
-        return Cells(sample, mass, squares, lambda: Placement(cell), Runs.even(sample.slices, size))
-
-    @property
-    def mass(self) -> Floats:
-        """Slices by actual classes by predicted classes."""
-        return self.cells.mass.reshape(-1, self.classes, self.classes)
-
-    @lazy
-    def right(self) -> Bools:
-        return self.actual == self.predicted  # type: ignore[no-any-return, unused-ignore]
-
-    def confusions(self) -> list[Confusion]:
-        """Each class against the rest. Its true negatives are never listed, so the work does not grow with classes."""
-        mass = _outcomes(self.mass)
-        squares = mass if self.sample.weights is None else _outcomes(self.cells.squares.reshape(self.mass.shape))
-        runs = Runs.even(self.sample.slices, 2)
-        return [
-            Confusion(ClassCells(self.sample, mass[of], squares[of], self._placer(of), runs))
-            for of in range(self.classes)
-        ]
-
-    @lazy
-    def _rows(self) -> tuple[list[Ints], list[Ints]]:
-        return rows_by_code(self.actual, self.classes), rows_by_code(self.predicted, self.classes)
-
-    def _placer(self, of: int) -> Callable[[], Placement]:
-        def place() -> Placement:
-            positives, flagged = self._rows[0][of], self._rows[1][of]
-            false_alarms = flagged[~self.right[flagged]]
-            rows, slice_of_row = np.concatenate([positives, false_alarms]), self.sample.slice_of_row
-            cells = np.concatenate([~self.right[positives], np.full(false_alarms.size, 2 * self.sample.slices)])
-            return Placement(cells if slice_of_row is None else cells + 2 * slice_of_row[rows], rows)
-
-        return place
+    def dense(self) -> Floats:
+        """The weighted counts, as slices by actual classes by predicted classes."""
+        cells, classes = self.rows.cells, self.classes
+        codes = self._in_slice(self.actual) * classes + self.predicted
+        counts = sums_by_code(codes, cells.mass * cells.sample.unit, cells.sample.slices * classes**2)
+        return counts.reshape(-1, classes, classes)
 
     def kappa(self) -> Statistic:
-        """Agreement beyond chance, over the most that is possible (Cohen 1960)."""
+        """Cohen's (1960) kappa: the agreement beyond chance, over the most that is possible."""
         actual, predicted, beyond_chance, gradient = self._agreement
-        possible = _unlike(actual, predicted)
+        possible, repeat = _unlike(actual, predicted), self.rows.cells.layout.repeat
         value = beyond_chance / possible
-        gradient = (gradient + value * _outer_sum(predicted, actual)) / possible
+        gradient = (gradient + repeat(value) * self._outer_sum(predicted, actual)) / repeat(possible)
         return self._statistic(value, gradient, "the labels and the predictions are all the same")
 
     def mcc(self) -> Statistic:
-        """Matthews' correlation, for any number of classes (Gorodkin 2004)."""
+        """The Matthews correlation coefficient, for any number of classes (Gorodkin 2004)."""
         actual, predicted, beyond_chance, gradient = self._agreement
         mixed_actual, mixed_predicted = _unlike(actual, actual), _unlike(predicted, predicted)
-        possible = np.sqrt(mixed_actual * mixed_predicted)
+        possible, repeat = np.sqrt(mixed_actual * mixed_predicted), self.rows.cells.layout.repeat
         value = beyond_chance / possible
-        mixing = _outer_sum(actual / mixed_actual[:, 0], predicted / mixed_predicted[:, 0])
-        return self._statistic(
-            value, gradient / possible + value * mixing, "the labels, or the predictions, are all the same"
-        )
+        mixing = self._outer_sum(actual / mixed_actual[:, None], predicted / mixed_predicted[:, None])
+        gradient = gradient / repeat(possible) + repeat(value) * mixing
+        return self._statistic(value, gradient, "the labels, or the predictions, are all the same")
+
+    def _in_slice(self, classes: Ints) -> Ints:
+        return self.rows.slice_of_cell * self.classes + classes
+
+    def _totals(self, classes: Ints) -> Floats:
+        """The mass of each class in one of the two columns, as slices by classes."""
+        cells = self.rows.cells
+        totals = sums_by_code(self._in_slice(classes), cells.mass, cells.sample.slices * self.classes)
+        return totals.reshape(-1, self.classes)
+
+    def _outer_sum(self, by_actual: Floats, by_predicted: Floats) -> Floats:
+        return by_actual.take(self._in_slice(self.actual)) + by_predicted.take(self._in_slice(self.predicted))
+
+    @lazy
+    def _total(self) -> Floats:
+        return self.rows.cells.total(self.rows.cells.mass)
 
     @lazy
     def _agreement(self) -> tuple[Floats, Floats, Floats, Floats]:
         """The classes' actual and predicted shares; the agreement beyond chance, and its gradient in the shares."""
-        shares = self.mass / self._total(self.mass)
-        actual, predicted, diagonal = shares.sum(axis=2), shares.sum(axis=1), np.eye(self.classes)
-        beyond_chance = _unlike(actual, predicted) - self._total(shares * (1 - diagonal))
-        return actual, predicted, beyond_chance, diagonal - _outer_sum(predicted, actual)
-
-    @staticmethod
-    def _total(matrices: Floats) -> Floats:
-        return matrices.sum(axis=(1, 2), keepdims=True)  # type: ignore[no-any-return, unused-ignore]
+        cells, is_right = self.rows.cells, self.actual == self.predicted
+        actual, predicted = (self._totals(each) / self._total[:, None] for each in (self.actual, self.predicted))
+        beyond_chance = _unlike(actual, predicted) - cells.total(cells.mass * ~is_right) / self._total
+        return actual, predicted, beyond_chance, is_right - self._outer_sum(predicted, actual)
 
     def _statistic(self, value: Floats, gradient: Floats, reason: str) -> Statistic:
-        mass, total = self.mass, self._total(self.mass)
-        influence = Influence({self.cells: ((gradient - self._total(gradient * mass) / total) / total).ravel()})
-        is_rarer = np.arange(self.classes) != mass.sum(axis=2).argmax(axis=1)[:, None]
-        size = self.cells.size(is_rarer.repeat(self.classes).astype(np.float64))
+        cells, repeat = self.rows.cells, self.rows.cells.layout.repeat
+        centred = gradient - repeat(cells.total(gradient * cells.mass) / self._total)
+        is_rarer = self.actual != repeat(self._totals(self.actual).argmax(axis=1))
+        size = cells.size(is_rarer.astype(np.float64))
         size = size._replace(observations=size.observations + (size.observations == 0))
-        return Statistic(clipped((value + 0 * value).ravel(), -1.0, 1.0), influence, size, (-1.0, 1.0), reason)
+        influence = Influence({cells: centred / repeat(self._total)})
+        return Statistic(clipped(value + 0 * value, -1.0, 1.0), influence, size, (-1.0, 1.0), reason)
 
 
 def _unlike(first: Floats, second: Floats) -> Floats:
-    """The chance that a class drawn from each of two sets of shares differs, in a shape that fits the matrices."""
-    return np.vecdot(first, sums_elsewhere(second))[:, None, None]  # type: ignore[no-any-return]
-
-
-def _outer_sum(by_row: Floats, by_column: Floats) -> Floats:
-    return by_row[:, :, None] + by_column[:, None, :]
-
-
-def _outcomes(matrices: Floats) -> Floats:
-    """For each class, its cells: a row of tp and fn in each slice, and one of fp and tn."""
-    other_columns = sums_elsewhere(matrices)
-    outcomes = matrices, other_columns, sums_elsewhere(matrices.mT), sums_elsewhere(other_columns.mT)
-    by_outcome = np.stack([outcome.diagonal(axis1=1, axis2=2) for outcome in outcomes])
-    return by_outcome.reshape(2, 2, *by_outcome.shape[1:]).transpose(3, 0, 2, 1).reshape(matrices.shape[1], 2, -1)
+    """The chance that two classes differ, if one is drawn from each of two sets of shares."""
+    return np.vecdot(first, sums_elsewhere(second))  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,9 @@ from rocserve.core import allowances, intervals
 from rocserve.core.arrays import Amount, Bools, Floats, Ints, rows_by_code, stable_order, sums_by_code
 from rocserve.core.cells import ClassCells
 from rocserve.core.confusion import WeightedCounts
+from rocserve.core.count_formulas import CountFormula
 from rocserve.core.grid import count_below
 from rocserve.core.influence import ClusterSums, SummedInfluence
-from rocserve.core.metrics import Metric
 from rocserve.core.runs import Runs
 from rocserve.core.sample import Sample
 from rocserve.core.statistic import Statistic
@@ -102,7 +102,7 @@ def _statistic(flags: Flags, baseline: Flags | None, mass: Floats, signed: Float
     influence = SummedInfluence(variance=variance, clusters=sums)
     single_draw = size.is_single_draw
     pseudo_count = allowances.PSEUDO_COUNT_OF_COUNTS * allowances.heaviness_in_a_difference(flags.sample)
-    return Statistic(value, influence, size, single_draw=single_draw, pseudo_count=pseudo_count)
+    return Statistic(value, influence, size, single_draw=single_draw).corrected(pseudo_count=pseudo_count)
 
 
 def _cluster_sums(flags: Flags, baseline: Flags | None, per_mass: Floats, centres: Floats) -> ClusterSums:
@@ -137,7 +137,7 @@ def _interval(flags: Flags, z: Amount) -> intervals.Interval:
         part = slice(start, start + block)
         own_squares = None if cells.sample.weights is None else Counts(*squares[:, part])
         weighted = WeightedCounts.of(cells, Counts(*counts[:, part]), own_squares)
-        metric = Metric(partial(_formula, flags.gains[1, part]), "")
+        metric = CountFormula(partial(_formula, flags.gains[1, part]), "")
         limits.append(weighted.interval(metric, z[part] if np.ndim(z) == 2 else z))
     low, high = np.concatenate(limits, axis=1)
     return low, high

@@ -15,7 +15,7 @@ from rocserve.core import intervals
 from rocserve.core.arrays import ROUNDING, Bools, Floats
 from rocserve.core.choice import Choice, Constraint
 from rocserve.core.confusion import Confusion
-from rocserve.core.metrics import Metric
+from rocserve.core.count_formulas import CountFormula
 from rocserve.core.tally import Counts
 from rocserve.lazy import lazy
 
@@ -136,7 +136,7 @@ class Plausible:
     around: Neighbours
     alpha: float
 
-    def _critical_value(self, metric: Metric) -> float:
+    def _critical_value(self, metric: CountFormula) -> float:
         confusion, z = self.around.confusion, intervals.critical_value(self.alpha)
         if confusion.cells.sample.clusters is not None:
             z = np.fmax(z, confusion.statistic(metric).standard_error().critical_value(self.alpha)).item()
@@ -148,7 +148,7 @@ class Plausible:
         weighted = replace(self.around.confusion.weighted, counts=counts)
         return [
             ConstraintLimits(
-                each, each.metric.formula(counts), *weighted.interval(each.metric, self._critical_value(each.metric))
+                each, each.metric(counts), *weighted.interval(each.metric, self._critical_value(each.metric))
             )
             for each in self.around.choice.constraints
         ]

@@ -6,7 +6,7 @@ from rocserve.core import allowances
 from rocserve.core.arrays import TINY, Amount, Floats, any_of, clipped
 from rocserve.core.cells import ClassCells
 from rocserve.core.influence import Influence
-from rocserve.core.statistic import Statistic
+from rocserve.core.statistic import Corrections, Statistic
 from rocserve.core.tally import Tally
 
 
@@ -53,17 +53,15 @@ def average_precision(cells: ClassCells) -> Statistic:
     if any_of((heavier := weights[1] - weights[0]) > 0):
         unseen = allowances.with_unseen_negatives(tally, runs.repeat(np.maximum(heavier, 0)))
         largest_bias = np.maximum(largest_bias, value - area(tally, unseen))
-    return Statistic(
-        value,
-        Influence({cells: cells.from_tally(gradient)}),
-        size,
-        single_draw=cells.has_single_draw,
+    corrections = Corrections(
         bias=bias,
         largest_bias=largest_bias,
         pseudo_count=allowances.PSEUDO_COUNT_OF_AREAS
         + allowances.UNSEEN_IN_A_DIFFERENCE * (largest_bias - bias) * size.observations,
         degrees_of_freedom=allowances.degrees_of_freedom_of_jackknife(size.observations),
     )
+    influence = Influence({cells: cells.from_tally(gradient)})
+    return Statistic(value, influence, size, single_draw=cells.has_single_draw, corrections=corrections)
 
 
 def integral(tally: Tally) -> Floats:

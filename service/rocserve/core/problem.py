@@ -25,7 +25,7 @@ class Scores:
         """Scores as keys, the strictest of which is the least; or keys as scores. Neither comes out as -0.0."""
         return np.subtract(0.0, values) if self.higher_is_positive else np.add(0.0, values)
 
-    def flagged_at(self, threshold: float) -> Bools:
+    def flagged_at(self, threshold: float | Floats) -> Bools:
         return self.values >= threshold if self.higher_is_positive else self.values <= threshold
 
     @property

@@ -19,7 +19,7 @@ from rocserve.core.arrays import (
     stable_order,
     sums_by_code,
 )
-from rocserve.core.cells import ClassCells, Placement
+from rocserve.core.cells import ClassCells
 from rocserve.core.runs import Runs
 from rocserve.core.sample import Sample
 from rocserve.core.tally import Counts, Tally
@@ -176,12 +176,12 @@ def _ranking(sample: Sample, positives: RankedClass, negatives: RankedClass, pre
     def step_of_key(side: int) -> Ints:
         return np.arange(steps).repeat(sizes[side])
 
-    def place() -> Placement:
+    def place() -> Ints:
         cells = np.empty(sample.rows, np.intp)
         for side, ranked in enumerate((positives, negatives)):
             assert ranked.rows is not None, "the ranking does not keep the rows' order"
             cells[ranked.rows] = np.arange(side * steps, (side + 1) * steps).repeat(sizes[side])
-        return Placement(cells)
+        return cells
 
     if sample.mass is None:
         mass = squares = sizes.astype(np.float64)

@@ -13,7 +13,7 @@ from rocserve.core.confusion import Confusion
 from rocserve.core.influence import ClusterSums, Influence, SummedInfluence, times
 from rocserve.core.outside import Basis
 from rocserve.core.sample import Sample
-from rocserve.core.statistic import Statistic
+from rocserve.core.statistic import Corrections, Statistic
 from rocserve.lazy import lazy
 
 NO_REFERENCE = "no other segment has this figure"
@@ -48,7 +48,7 @@ def mean_of_others(own: Statistic, sample: Sample, weights: Floats | None = None
     centre = np.nansum(weights * own.value) / weights.sum()
     is_moved = by_rows & (weights > 0)
     apart, shift = times(is_moved, own.value - centre), value - centre
-    unseen = own.unseen_variance
+    corrections, unseen = own.corrections, own.corrections.unseen_variance
     if by_rows:
         squares = sample.total(sample.squares) * is_moved
         with_weights = times(weights, sum(cells.total(of * cells.squares) for cells, of in own.influence.terms.items()))
@@ -72,11 +72,13 @@ def mean_of_others(own: Statistic, sample: Sample, weights: Floats | None = None
         EffectiveSize(observations),
         own.bounds,
         NO_REFERENCE,
-        unseen_variance=mean(unseen, 2),
-        bias=mean(own.bias),
-        largest_bias=mean(own.largest_bias),
-        pseudo_count=own.pseudo_count,
-        largest_loss=mean(own.largest_loss),
+        corrections=Corrections(
+            unseen_variance=mean(unseen, 2),
+            bias=mean(corrections.bias),
+            largest_bias=mean(corrections.largest_bias),
+            pseudo_count=corrections.pseudo_count,
+            largest_loss=mean(corrections.largest_loss),
+        ),
     )
     if sample.clusters is None:
         return Reference(statistic)
@@ -128,11 +130,10 @@ class OtherRows:
         rows: list[Ints] = [np.arange(count)]
         columns: list[Ints] = [np.full(count, 4 * len(self.own))]
         for at, confusion in enumerate(self.own):
-            (cell, listed), origin = confusion.cells.placement, confusion.cells.sample.origin
+            cell, origin = confusion.cells.placement, confusion.cells.sample.origin
             outcome = 2 * (cell >= 2 * slices) + (cell & 1)
             kept = np.flatnonzero(outcome < 3 + (origin is not None))
-            row = kept if listed is None else listed[kept]
-            rows.append(row if origin is None else origin[row])
+            rows.append(kept if origin is None else origin[kept])
             columns.append(outcome[kept] + 4 * at)
         places = np.concatenate(rows), np.concatenate(columns)
         matrix = coo_array((np.ones(places[0].size), places), shape=(count, 4 * len(self.own) + 1))

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from rocserve.core.arrays import ROUNDING, Floats, Ints, clipped, stable_order, sums_by_code, sums_elsewhere
-from rocserve.core.cells import ClassCells, Placement
+from rocserve.core.cells import ClassCells
 from rocserve.core.confusion import Confusion
+from rocserve.core.count_formulas import PRECISION
 from rocserve.core.grid import count_below
-from rocserve.core.metrics import PRECISION
 from rocserve.core.problem import BinaryProblem
 from rocserve.core.runs import Runs
 from rocserve.core.statistic import Estimate
@@ -35,7 +35,7 @@ def reliability(problem: BinaryProblem, bins: int, by_quantile: bool, alpha: flo
     cells = ClassCells.of_steps(sample, problem.positive, bin_of_row, bins, problem.prevalence)
 
     def by_bin(values: Floats | None) -> Floats:
-        return sums_by_code(cells.placement.cells, values, cells.mass.size).reshape(2, -1, bins)
+        return sums_by_code(cells.placement, values, cells.mass.size).reshape(2, -1, bins)
 
     mass = cells.tally.mass.sum(axis=0).reshape(-1, bins)
     score_sums = (by_bin(scores * sample.filled(sample.mass)) * cells.scale[:, :, None]).sum(axis=0)
@@ -76,9 +76,9 @@ def _positive_rates(cells: ClassCells, bins: int, alpha: float) -> Estimate:
         for by_bin in (cells.mass.reshape(2, -1, bins), cells.squares.reshape(2, -1, bins))
     )
 
-    def place(flagged: int) -> Placement:
+    def place(flagged: int) -> Ints:
         cell = np.arange(cells.mass.size)
-        return Placement((cell // bins * 2 + (cell % bins != flagged))[cells.placement.cells])
+        return (cell // bins * 2 + (cell % bins != flagged))[cells.placement]  # type: ignore[no-any-return, unused-ignore]
 
     rates = np.full((4, slices, bins), np.nan)
     for at in np.flatnonzero(mass[..., 0].any(axis=(0, 1))).tolist():

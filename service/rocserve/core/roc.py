@@ -78,12 +78,8 @@ def partial_auc(cells: ClassCells, within: Range) -> Statistic:
 
     first_step = gradient[ranged, runs.lasts if within.of_tpr else runs.starts]
     unseen = allowances.UNSEEN_AT_THE_START * allowances.heaviness(cells.sample) * cells.typical_weights[ranged]
-    largest_bias = -unseen * first_step
-    return replace(
-        statistic,
-        bounds=(0.0, within.width),
-        largest_bias=np.where(cells.has_single_draw, 0.0, largest_bias),
-    )
+    largest_bias = np.where(cells.has_single_draw, 0.0, -unseen * first_step)
+    return replace(statistic, bounds=(0.0, within.width)).corrected(largest_bias=largest_bias)
 
 
 def _partial_area_and_gradient(tally: Tally, start: float, stop: float) -> tuple[Floats, Floats]:

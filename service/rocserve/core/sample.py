@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,17 @@ class Draws:
             return np.array([float(self.ids.size)]) if values is None else np.add.reduce(values, keepdims=True)
         return sums_by_code(self.slice_of_draw, values, self.slices)
 
+    def stacked(self, classes: int) -> "Draws":
+        """Each draw once for each class. Stacks of one size share the result, which can be large."""
+        if classes not in self._stacked:
+            ids = (self.ids[:, None] * classes + np.arange(classes)).ravel()
+            self._stacked[classes] = Draws(ids, self.of_row[:0], self.slices * classes)
+        return self._stacked[classes]
+
+    @lazy
+    def _stacked(self) -> dict[int, "Draws"]:
+        return {}
+
     @property
     def bessel(self) -> Floats:
         """Bessel's correction: the factor on each slice's variance between draws. NaN where there is one."""
@@ -44,6 +55,9 @@ class Sample:
     A row stands for `counts` observations that each have its weight; None means 1 throughout. Weights and counts are
     above 0. A weight of 1 here is `unit` to the caller.
     """
+
+    has_merged_rows: ClassVar[bool] = False
+    """Whether a row may stand for rows of several clusters, as in a sparse stack of classes."""
 
     rows: int
     weights: Floats | None = None
@@ -90,13 +104,21 @@ class Sample:
     def concentration_of_clusters(self) -> Floats:
         """The sum of the squares of their shares of a variance, were each cluster's rows all alike."""
         draws = self.draws
-        squares = np.square(sums_by_code(draws.of_row, self.mass, draws.ids.size))
+        squares = np.square(self.mass_of_draws)
         return draws.total(np.square(squares / draws.total(squares)[draws.slice_of_draw]))
 
     @lazy
     def draws(self) -> Draws:
         assert self.clusters is not None
         return Draws(*renumber(self.codes_by_slice(self.clusters)), self.slices)
+
+    @lazy
+    def mass_of_draws(self) -> Floats:
+        return sums_by_code(self.draws.of_row, self.mass, self.draws.ids.size)
+
+    def sums_by_draw(self, values: Floats) -> Floats:
+        """Each draw's sum of its rows' mass times value."""
+        return sums_by_code(self.draws.of_row, values if self.mass is None else values * self.mass, self.draws.ids.size)
 
     def codes_by_slice(self, codes: Ints) -> Ints:
         """Codes that also tell the slices apart: each code times the number of slices, plus the slice."""

@@ -31,10 +31,10 @@ class DifferenceTest:
     def of(cls, gap: Statistic, alpha: float, sequential_effect: float | None = None) -> "DifferenceTest":
         """It keeps no influence, which for many pairs of models would not fit in memory."""
         error, span = gap.standard_error(), np.maximum((gap.bounds[1] - gap.bounds[0]) / 2, 1)
-        pseudo_count = gap.pseudo_count * allowances.heaviness_in_a_difference(*gap.samples)
+        pseudo_count = gap.corrections.pseudo_count * allowances.heaviness_in_a_difference(*gap.samples)
         if sequential_effect is not None:
             pseudo_count = pseudo_count * allowances.MORE_PSEUDO_COUNTS_WHEN_POLLED
-        one_observation = np.where(np.isinf(span), gap.largest_loss, span) / gap.size.observations
+        one_observation = np.where(np.isinf(span), gap.corrections.largest_loss, span) / gap.size.observations
         padding = pseudo_count * one_observation * error.design_effect
         return cls(replace(gap, influence=Influence()), error, padding, alpha, sequential_effect)
 
@@ -67,8 +67,8 @@ class DifferenceTest:
         gap, t = self.gap, self.t
         margin = t * self._padded_error
         low, high = (
-            gap.value - margin - np.maximum(gap.largest_bias, 0),
-            gap.value + margin - np.minimum(gap.largest_bias, 0),
+            gap.value - margin - np.maximum(gap.corrections.largest_bias, 0),
+            gap.value + margin - np.minimum(gap.corrections.largest_bias, 0),
         )
         low, high = gap.holding_least_interval((low, high), t)
         if gap.choice is not None:

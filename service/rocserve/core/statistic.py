@@ -47,6 +47,26 @@ class StandardError(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class Corrections:
+    """The small-sample corrections of a statistic's intervals and tests. None of them changes its value."""
+
+    unseen_variance: Amount = 0.0
+    """Variance that the sample cannot show, such as that of a class with one row within an average."""
+    bias: Amount = 0.0
+    """The expected excess of the value over the truth. The interval is shifted by it."""
+    largest_bias: Amount = 0.0
+    """The largest plausible bias, of either sign. The interval is widened to allow for it."""
+    pseudo_count: Amount = field(default_factory=lambda: allowances.PSEUDO_COUNT_OF_AREAS)
+    """The number of unseen observations that a difference in this statistic allows for."""
+    degrees_of_freedom: Amount = math.inf
+    """Student's degrees of freedom: finite if the variance comes from only a few observations."""
+    largest_loss: Amount = 1.0
+    """For an unbounded metric, about how much one unseen observation could add to its total."""
+    least_interval: Callable[[Amount], intervals.Interval] | None = None
+    """A function from the critical value to limits that the interval must contain."""
+
+
+@dataclass(frozen=True, eq=False)
 class Statistic:
     """What every metric returns. Each member is an array along the slices, or one value for all of them."""
 
@@ -59,21 +79,9 @@ class Statistic:
     """Why it is undefined, where it is."""
     single_draw: Amount = False
     """It rests on a single draw, so it has no standard error of its own."""
-    unseen_variance: Amount = 0.0
-    """What the parts of an average that rest on a single draw add."""
-    bias: Amount = 0.0
-    """How far the value is expected to run above the truth. It does not average out over classes."""
-    largest_bias: Amount = 0.0
-    """How far the value may run above the truth; below it, if negative."""
-    pseudo_count: Amount = field(default_factory=lambda: allowances.PSEUDO_COUNT_OF_AREAS)
-    degrees_of_freedom: Amount = math.inf
-    """Finite if its variance comes from only a few of its observations."""
     interval: Callable[[Amount], intervals.Interval] | None = None
     """From a critical value to limits, if the metric has a better rule than the general one."""
-    least_interval: Callable[[Amount], intervals.Interval] | None = None
-    """Likewise, to limits that those of the general rule must hold."""
-    largest_loss: Amount = 1.0
-    """If it has no upper bound: about how much an observation that the sample lacks would add to its total."""
+    corrections: Corrections = field(default_factory=Corrections)
     choice: ChoiceError | None = None
     """Set if it is taken at a threshold that was chosen on the same rows."""
 
@@ -91,6 +99,10 @@ class Statistic:
             return self
         reasons = np.where(where, self.reason, np.array(reason, object))
         return replace(self, value=np.where(where, self.value, np.nan), reason=reasons)
+
+    def corrected(self, **corrections: Amount) -> "Statistic":
+        """The statistic with some of its `Corrections` replaced."""
+        return replace(self, corrections=replace(self.corrections, **corrections))
 
     @property
     def expected(self) -> Floats:
@@ -116,18 +128,18 @@ class Statistic:
         span = self.bounds[1] - self.bounds[0]
         noise = ROUNDING / 10 * (min(span, 1) if isinstance(span, float) else np.minimum(span, 1))
         # Adding nothing times the value makes it an array, with NaN where the value has.
-        independent = np.sqrt(self.influence.independent_variance() + self.unseen_variance + 0 * self.value)
+        independent = np.sqrt(self.influence.independent_variance() + self.corrections.unseen_variance + 0 * self.value)
         independent *= independent > noise
         if any_of(self.single_draw):
             independent = np.where(self.single_draw, np.nan, independent)
         if not self.influence.is_clustered:
-            return StandardError(independent, independent, 1.0, self.degrees_of_freedom)
+            return StandardError(independent, independent, 1.0, self.corrections.degrees_of_freedom)
 
         clusters, squares, fourth_powers = self.influence.by_cluster(self.value.size)
-        variance = squares + self.unseen_variance + 0 * independent
+        variance = squares + self.corrections.unseen_variance + 0 * independent
         error = np.sqrt(variance)
         degrees_of_freedom = np.minimum(
-            np.maximum(np.minimum(self.size.clusters, clusters) - 1, 1), self.degrees_of_freedom
+            np.maximum(np.minimum(self.size.clusters, clusters) - 1, 1), self.corrections.degrees_of_freedom
         )
         effective_df = allowances.satterthwaite(fourth_powers / variance / variance, clusters)
         effective_df = np.minimum(effective_df, allowances.degrees_of_freedom_of_cluster_sizes(*self.samples))
@@ -148,11 +160,10 @@ class Statistic:
         if self.interval is not None:
             low, high = self.interval(z)
         else:
-            low, high = self._around(self.value - self.bias, error.independent, z)
-            if any_of(self.largest_bias != self.bias):
-                low, high = intervals.hull(
-                    (low, high), self._around(self.value - self.largest_bias, error.independent, z)
-                )
+            bias, largest_bias = self.corrections.bias, self.corrections.largest_bias
+            low, high = self._around(self.value - bias, error.independent, z)
+            if any_of(largest_bias != bias):
+                low, high = intervals.hull((low, high), self._around(self.value - largest_bias, error.independent, z))
         low, high = self.holding_least_interval((low, high), z)
         if self.choice is not None:
             low, high = self.choice.widened(self.value, (low, high), intervals.critical_value(alpha))
@@ -162,7 +173,8 @@ class Statistic:
         )
 
     def holding_least_interval(self, limits: intervals.Interval, z: Amount) -> intervals.Interval:
-        return limits if self.least_interval is None else intervals.hull(limits, self.least_interval(z))
+        least = self.corrections.least_interval
+        return limits if least is None else intervals.hull(limits, least(z))
 
     def within_bounds(self, values: Amount) -> Floats:
         return clipped(values, *self.bounds)
@@ -174,7 +186,7 @@ class Statistic:
         if any_of(least == -math.inf):
             return intervals.signed(value, error, z)
         if any_of(most == math.inf):
-            return intervals.positive(value, error, observations, z, self.largest_loss)
+            return intervals.positive(value, error, observations, z, self.corrections.largest_loss)
         span = most - least + (most == least)
         low, high = intervals.proportional((value - least) / span, error / span, observations, z)
         return least + span * low, least + span * high

@@ -4,7 +4,6 @@
 relevant documents that a run did not return.
 """
 
-from collections.abc import Callable
 
 import numpy as np
 
@@ -29,13 +28,6 @@ def ndcg(k: int, unretrieved: Amount, tally: Tally) -> tuple[Floats, Floats]:
     """DCG over ideal DCG, where a positive at rank i gains 1 / log2(i + 1) (Järvelin and Kekäläinen 2002)."""
     gains = np.append(0, np.cumsum(1 / np.log2(np.arange(_places(k, unretrieved, tally)) + 2)))
     return _normalized_gain(tally, unretrieved, gains, _up_to(gains, tally.totals[0] + unretrieved))
-
-
-AT_K: dict[str, Callable[[int, Amount, Tally], tuple[Floats, Floats]]] = {
-    "precision_at_k": precision,
-    "recall_at_k": recall,
-    "ndcg_at_k": ndcg,
-}
 
 
 def average_precision(unretrieved: Amount, tally: Tally) -> tuple[Floats, Floats]:

@@ -65,7 +65,7 @@ def _binned(warnings: Warnings, view: View) -> BinaryProblem:
     sample, scores = view.rows.sample, view.model.scores
     message = "Some rows do not add up to 1. They are not rescaled, so log loss may mislead."
     warnings.add("not_normalized", sample.largest(np.abs(scores.sum(axis=1) - 1)) > _ROUNDED_SUM, message)
-    return BinaryProblem(sample, view.model.matrix.right, Scores(scores.max(axis=1)))
+    return BinaryProblem(sample, view.model.is_right, Scores(scores.max(axis=1)))
 
 
 def _curve(bins: Reliability, index: int) -> Table:

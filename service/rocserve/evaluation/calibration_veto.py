@@ -10,7 +10,8 @@ from rocserve.evaluation.losses import binary_loss, loss
 from rocserve.evaluation.miscalibration import calibration_error, observed_expected
 from rocserve.evaluation.views import BinaryView, View
 from rocserve.evaluation.warnings import Warnings
-from rocserve.planning.gate import LOSSES, Gate
+from rocserve.metrics import LOSSES
+from rocserve.planning.gate import Gate
 from rocserve.planning.scores import are_probabilities
 
 # The constants of the veto are tuned here, and measured by the study `vetoes`. The first two bound a squared
@@ -38,7 +39,7 @@ class CalibrationVeto:
 
 def check_probabilities(warnings: Warnings, gate: Gate, model: View, baseline: View) -> CalibrationVeto | None:
     """The calibration veto on all rows, if it applies. Without one, far worse probabilities get a warning."""
-    if model.plan.options.has_decisions or not LOSSES.isdisjoint(gate.metrics):
+    if model.plan.options.has_decisions or any(metric in LOSSES for metric in gate.metrics):
         return None
     if not all(isinstance(view, BinaryView) and view.once(_has_probabilities) for view in (model, baseline)):
         return None

@@ -16,7 +16,8 @@ from rocserve.evaluation.differences import Contrast
 from rocserve.evaluation.gate import Judgement
 from rocserve.evaluation.views import BinaryView
 from rocserve.evaluation.warnings import Warnings
-from rocserve.planning.gate import UNBOUNDED, Gate
+from rocserve.metrics import METRICS
+from rocserve.planning.gate import Gate
 from rocserve.planning.plan import Plan
 from rocserve.refusal import Path
 from rocserve.schemas.monitor import DEFAULT_MARGIN, MonitorRequest
@@ -63,7 +64,7 @@ def _with_wider_margins(warnings: Warnings, plan: Plan, statistics: Mapping[str,
         "To set your own, send it in `margins`."
     )
     for name in gate.metrics:
-        if name not in gate.own_margins and name not in UNBOUNDED:
+        if name not in gate.own_margins and METRICS[name].is_bounded:
             margin = min(round(prediction_margin(statistics[name], in_reference, alpha), 3), _WIDEST_MARGIN)
             if margin > DEFAULT_MARGIN:
                 widened[name] = margin

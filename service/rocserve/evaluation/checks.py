@@ -3,7 +3,9 @@
 import numpy as np
 
 from rocserve.core import roc
-from rocserve.core.arrays import Bools, any_of
+from rocserve.core.arrays import Bools, Floats, any_of
+from rocserve.core.sample import Sample
+from rocserve.core.stacking import Stack
 from rocserve.core.statistic import Statistic
 from rocserve.evaluation.figures import Data
 from rocserve.evaluation.rows import ClassRows, Rows
@@ -66,11 +68,11 @@ def data(warnings: Warnings, rows: Rows, of_class: ClassRows | None) -> Data:
         _check_classes(warnings, of_class)
     positives, negatives = of_class.masses
     share = positives / (positives + negatives)
-    return Data(*counted, positives * sample.unit, negatives * sample.unit, share, [of_class.label] * sample.slices)
+    return Data(*counted, positives * sample.unit, negatives * sample.unit, share, [*of_class.labels])
 
 
 def _check_classes(warnings: Warnings, rows: ClassRows) -> None:
-    label, has_both = echo(rows.label), rows.has_both_classes
+    label, has_both = np.array(list(map(echo, rows.labels)), object), rows.has_both_classes
     is_absent = (rows.observations[0] == 0) & (rows.plan.truth.kind != "binary")
     message = "The class {label} has no rows, so macro and weighted averages leave it out."
     warnings.add("class_absent", is_absent, message, label=label)
@@ -127,9 +129,20 @@ def check_copies(warnings: Warnings, view: BinaryView) -> None:
         warnings.add("repeated_rows", view.number(roc.tied_pairs) * distinct < _CHANCE_TIES, message)
 
 
-def _has_two_values(view: BinaryView) -> Bools | bool:
-    sample, scores = view.truth.sample, view.scores.values
+def _has_two_values(view: BinaryView) -> Bools:
+    """The slices whose scores take at most two values."""
+    if not isinstance(stack := view.truth.sample, Stack):
+        return _is_two_valued(stack, view.scores.values)
+    sample, scores = stack.base.sample, view.model.scores[:, stack.columns.start : stack.columns.stop]
+    found = np.zeros((sample.slices, scores.shape[1]), bool)
+    varies = np.count_nonzero(np.diff(np.sort(scores[:_FIRST_FEW], axis=0), axis=0), axis=0) > 1
+    for column in np.flatnonzero(~varies | (sample.slices > 1)).tolist():
+        found[:, column] = _is_two_valued(sample, scores[:, column])
+    return found.ravel()
+
+
+def _is_two_valued(sample: Sample, scores: Floats) -> Bools:
     if sample.slices == 1 and len(set(scores[:_FIRST_FEW].tolist())) > 2:
-        return False
+        return np.zeros(1, bool)
     is_between = (scores < sample.repeat(sample.largest(scores))) & (-scores < sample.repeat(sample.largest(-scores)))
     return np.bincount(sample.codes_by_slice(is_between), minlength=2 * sample.slices)[sample.slices :] == 0  # type: ignore[no-any-return, unused-ignore]

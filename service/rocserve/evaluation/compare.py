@@ -81,13 +81,15 @@ class CompareFigures:
     comparisons: tuple[Comparison, ...]
     models: tuple[ModelFigures, ...]
     error_bound: ErrorBound | None
+    _blockers: list[Blocker]
+    """What keeps the comparisons of all rows from passing. Empty for a segment or a class."""
 
 
 def evaluate(plan: Plan) -> Figures[CompareFigures]:
-    gate, blockers = plan.gate, list[Blocker]()
+    gate = plan.gate
     assert gate is not None
-    figures = over_slices(plan, partial(measure, plan.request_as(CompareRequest), gate, blockers))
-    blockers += _unmet_targets(figures.overall.figures)
+    figures = over_slices(plan, partial(measure, plan.request_as(CompareRequest), gate))
+    blockers = [*figures.overall.figures._blockers, *_unmet_targets(figures.overall.figures)]
     blockers += _class_vetoes(gate, figures.overall.classes or ())
     if gate.segments:
         blockers += _segment_vetoes(gate, figures)
@@ -119,10 +121,12 @@ def _class_vetoes(gate: Gate, classes: Sequence[Result[CompareFigures]]) -> Iter
     """The classes that are significantly worse by more than the class margin."""
     if (metric := gate.class_metric) is None:
         return
-    for column, of_class in enumerate(classes):
-        for index, comparison in enumerate(of_class.figures.comparisons):
-            if comparison.at(gate.path(metric)).high[0] < -gate.class_margin:
-                yield Blocker(WORSE, ("classes", column, "comparisons", index, *gate.path(metric)))
+    first = 0
+    for stack in classes:
+        highs = np.column_stack([each.at(gate.path(metric)).high for each in stack.figures.comparisons])
+        for column, index in np.argwhere(highs < -gate.class_margin).tolist():
+            yield Blocker(WORSE, ("classes", first + column, "comparisons", index, *gate.path(metric)))
+        first += len(highs)
 
 
 def _segment_vetoes(gate: Gate, figures: Figures[CompareFigures]) -> Iterator[Blocker]:
@@ -145,18 +149,15 @@ def _segment_vetoes(gate: Gate, figures: Figures[CompareFigures]) -> Iterator[Bl
         first += len(column.values)
 
 
-def measure(
-    options: CompareRequest, gate: Gate, blockers: list[Blocker], warnings: Warnings, *views: View
-) -> CompareFigures:
-    """At the top level, it also adds to `blockers`."""
+def measure(options: CompareRequest, gate: Gate, warnings: Warnings, *views: View) -> CompareFigures:
     plan, names = views[0].plan, [view.output.name for view in views]
     pairs, paths = pairs_of(names, options.baseline), _compared(plan, gate)
-    is_top = not warnings.path and views[0].whole is None
+    is_top = views[0].is_overall
     miscalibrated = [
         check_probabilities(warnings.at("comparisons", index), gate, views[model], views[baseline]) if is_top else None
         for index, (model, baseline) in enumerate(pairs)
     ]
-    bound = [] if warnings.path else bound_models(views)
+    bound = [] if views[0].is_class else bound_models(views)
     models = tuple(_model(warnings.at("models", index), view, paths, view in bound) for index, view in enumerate(views))
     areas = [
         [each.estimates["auc"].value, each.estimates["average_precision"].value, each.auc_integral] for each in models
@@ -169,10 +170,12 @@ def measure(
         _comparison(views[model], views[baseline], judgement, named(verdict))
         for (model, baseline), judgement, verdict in zip(pairs, judgements, verdicts, strict=True)
     )
-    for index, judgement in enumerate(judgements if is_top else ()):
-        blockers += judgement.blockers(index, pairs[index].model)
+    judged = enumerate(judgements if is_top else ())
+    blockers = [blocker for index, judgement in judged for blocker in judgement.blockers(index, pairs[index].model)]
     error = largest(model.error_bound for model in models)
-    return CompareFigures(named(reduce(np.minimum, verdicts)), None, None, None, ranked, comparisons, models, error)
+    return CompareFigures(
+        named(reduce(np.minimum, verdicts)), None, None, None, ranked, comparisons, models, error, blockers
+    )
 
 
 def _compared(plan: Plan, gate: Gate) -> list[Path]:
@@ -185,9 +188,8 @@ def _compared(plan: Plan, gate: Gate) -> list[Path]:
 def _model(warnings: Warnings, view: View, paths: Sequence[Path], is_bound: bool) -> ModelFigures:
     plan, name = view.plan, view.output.name
     data = checks.data(warnings, view.rows, view.truth if isinstance(view, BinaryView) else None) if plan.arms else None
-    is_top = view.whole is None and "classes" not in warnings.path
     message = "{name} has only predictions, so its areas and curves are null."
-    warnings.add("undefined", view.output.scores is None and is_top, message, name=echo(name))
+    warnings.add("undefined", view.output.scores is None and view.is_overall, message, name=echo(name))
     checks.check_scores(warnings, view, auc=view.once(statistic_at, ("auc",)))
     grouped = {str(path[1]): view.once(statistic_at, path) for path in paths if len(path) > 1}
     has_curves = bool(plan.request_as(CompareRequest).max_points)
@@ -234,7 +236,7 @@ def _judgements(
 def _positives(view: View) -> Floats:
     """How many observations are positive; for an average, how many are for any class."""
     classes = [view.truth] if isinstance(view, BinaryView) else view.rows.classes
-    return sum((each.observations[0] for each in classes), np.zeros(view.slices))
+    return view.by_class(each.observations[0] for each in classes).sum(axis=1)  # type: ignore[no-any-return]
 
 
 def _comparison(model: View, baseline: View, judgement: Judgement, verdict: list[str]) -> Comparison:

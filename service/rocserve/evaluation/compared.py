@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rocserve.core import pr, roc
 from rocserve.core.arrays import Floats
 from rocserve.core.statistic import Estimate, Statistic
 from rocserve.evaluation.decisions import is_chosen, metric_of
@@ -13,11 +12,9 @@ from rocserve.evaluation.groups import mean_within_groups
 from rocserve.evaluation.losses import loss
 from rocserve.evaluation.views import BinaryView, View, for_roc
 from rocserve.evaluation.warnings import Warnings
-from rocserve.planning.gate import AREAS, AT_K, LOSSES
+from rocserve.metrics import AREAS, LOSSES, METRICS, THRESHOLD_METRICS, OfCurve, OfPartialCurve, OfProbabilities
 from rocserve.planning.plan import Plan
 from rocserve.refusal import Path
-
-_OF_ROC = ("auc", "partial_auc_standardized")
 
 
 def compared_names(plan: Plan, at_threshold: Sequence[str]) -> list[str]:
@@ -28,7 +25,7 @@ def compared_names(plan: Plan, at_threshold: Sequence[str]) -> list[str]:
 
 def areas_and_losses(warnings: Warnings, view: View, names: Sequence[str]) -> Inline[Estimate]:
     """The estimates of those among these names."""
-    own = {name: view.once(statistic_at, (name,)) for name in names if name in AREAS | LOSSES}
+    own = {name: view.once(statistic_at, (name,)) for name in names if name in AREAS + LOSSES}
     return Inline({name: warnings.estimate(name, each, view.plan.alpha, name in AREAS) for name, each in own.items()})
 
 
@@ -37,20 +34,19 @@ def statistic_at(view: View, path: Path) -> Statistic:
     name = str(path[-1])
     if path[0] == "within_groups":
         return mean_within_groups(view, name)
-    if name == "auc":
-        return for_roc(view).statistic(roc.auc)
-    if name == "average_precision":
-        return view.statistic(pr.average_precision)
-    if name == "partial_auc_standardized" and (within := view.plan.options.partial_range):
-        return roc.standardized(view.statistic(roc.partial_auc, within), within)
-    return loss(view, name) if name in LOSSES else view.once(metric_of, name)
+    match METRICS[name].formula:
+        case OfCurve(statistic):
+            return (for_roc(view) if name == "auc" else view).statistic(statistic)
+        case OfPartialCurve(statistic, rescale) if within := view.plan.options.partial_range:
+            return rescale(view.statistic(statistic, within), within)
+        case OfProbabilities():
+            return loss(view, name)
+    return view.once(metric_of, name)
 
 
 def depends_on_prevalence(view: View, name: str) -> bool:
-    metric = view.plan.metrics.get(name)
-    return (
-        name not in _OF_ROC and name not in AT_K and (metric is None or not metric.is_within_class or is_chosen(view))
-    )
+    """A threshold that is chosen on the rows moves with their prevalence, and so does every metric at it."""
+    return METRICS[name].depends_on_prevalence or (name in THRESHOLD_METRICS and is_chosen(view))
 
 
 def common_prevalence(view: View) -> Floats:

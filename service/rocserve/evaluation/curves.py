@@ -7,7 +7,7 @@ from rocserve.core.bands import bands
 from rocserve.core.curves import Axes
 from rocserve.core.mean_curves import WeightedTallies, mean_curve
 from rocserve.evaluation.figures import Table
-from rocserve.evaluation.views import AverageView, BinaryView, Members, View
+from rocserve.evaluation.views import AverageView, BinaryView, View
 
 Curves = list[Table | None]
 
@@ -18,9 +18,9 @@ def curves_of(view: View, axes: Axes) -> Curves:
     """None in a slice that has no curve. With `bootstrap`, that of a binary problem has a band."""
     (x, y), most, ranked = _NAMES[axes], view.plan.options.max_points, view.ranked
     found: dict[int, Table] = {}
-    for index in np.flatnonzero(sum(weight for _, weight in ranked)).tolist():
+    for index in np.flatnonzero(view.by_class(weight for _, weight in ranked).any(axis=1)).tolist():
         if isinstance(view, AverageView) and not view.is_pooled:
-            corners, thinned = mean_curve(weighted_tallies(ranked, index), axes, most)
+            corners, thinned = mean_curve(weighted_tallies(view, index), axes, most)
             found[index] = {x: corners.x, y: corners.y, "thinned": thinned}
         else:
             points = curves.points(ranked[0][0].problem, index, axes, most)
@@ -32,10 +32,17 @@ def curves_of(view: View, axes: Axes) -> Curves:
     return [found.get(index) for index in range(view.slices)]
 
 
-def weighted_tallies(ranked: Members, index: int) -> WeightedTallies:
-    return [(float(weight[index]), member.problem.tally.of_slice(index)) for member, weight in ranked if weight[index]]
+def weighted_tallies(view: View, index: int) -> WeightedTallies:
+    """The tally of each class that has a curve in one slice, with its weight in the average."""
+    return [
+        (float(weights[at]), member.problem.tally.of_slice(at))
+        for member, weights in view.ranked
+        for count in [member.slices // view.slices]
+        for at in range(index * count, (index + 1) * count)
+        if weights[at]
+    ]
 
 
 def coordinates(points: curves.Points, axes: Axes) -> Table:
     x, y = _NAMES[axes]
-    return {"thresholds": points.thresholds, x: axes.x.formula(points.counts), y: axes.y.formula(points.counts)}
+    return {"thresholds": points.thresholds, x: axes.x(points.counts), y: axes.y(points.counts)}

@@ -1,11 +1,10 @@
 """A view's rows flagged or not, by a threshold or by predictions, and the metrics that follow."""
 
 from dataclasses import dataclass, replace
-from functools import reduce
 
 import numpy as np
 
-from rocserve.core.arrays import ROUNDING, Bools, Floats, any_of
+from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, any_of
 from rocserve.core.cells import EffectiveSize
 from rocserve.core.cheapest import CheapestChoice, CheapestNeighbours
 from rocserve.core.choice import FEWEST_BEHIND_A_BOUND, Choice, Goal
@@ -13,13 +12,15 @@ from rocserve.core.combining import average
 from rocserve.core.confusion import Confusion, PooledConfusion
 from rocserve.core.costs import OF_ROW_COSTS, CostConfusion, with_largest_loss
 from rocserve.core.influence import Influence, times
-from rocserve.core.multiclass import among_best, share_right
+from rocserve.core.multiclass import ConfusionMatrix, among_best
 from rocserve.core.plausible import Neighbours, Plausible
 from rocserve.core.rivals import Rivals
 from rocserve.core.row_costs import RankedCosts, RowCosts
+from rocserve.core.sample import Sample
 from rocserve.core.statistic import Statistic
 from rocserve.evaluation.views import AverageView, BinaryView, Members, View
 from rocserve.evaluation.warnings import Warnings
+from rocserve.metrics import METRICS, OfCounts, OfRows
 
 _NO_METRICS = "there are no metrics"
 # Too few rival thresholds are plausible at a lower confidence to give a standard error.
@@ -32,7 +33,9 @@ class Decision:
 
     is_made: Bools
     """False where no threshold qualified, or the prevalence could not be reached."""
-    threshold: float | None = None
+    threshold: Amount = np.nan
+    """One for all slices, or one for each. NaN if there is none."""
+    flagged: Bools | None = None
     confusion: Confusion | None = None
     rivals: Rivals | None = None
     """If the threshold was chosen: those on all rows."""
@@ -76,25 +79,18 @@ def is_chosen(view: View) -> bool:
     return view.plan.goal is not None and view.output.scores is not None
 
 
-def flagged_rows(view: BinaryView, threshold: float | None) -> Bools:
-    if threshold is not None:
-        return view.scores.flagged_at(threshold)
-    return view.model.predicted == view.column if view.is_class else view.model.predicted
-
-
 def decision_of(view: BinaryView) -> Decision:
-    plan, column = view.plan, view.column or 0
-    if plan.truth.kind == "multiclass":
-        return Decision(np.ones(view.slices, bool), confusion=view.model.confusions[column])
-    if plan.goal is not None and is_chosen(view):
-        return view.once(decision_for, plan.goal)
-    return _decision_at(view, view.output.thresholds[column] if view.output.thresholds else None)
+    goal, thresholds, columns = view.plan.goal, view.output.thresholds, view.truth.columns
+    if goal is not None and is_chosen(view):
+        return view.once(decision_for, goal)
+    own = np.resize(thresholds[columns.start : columns.stop], view.slices) if thresholds and columns else np.nan
+    return _decision(view, own, view.truth.is_labelled(view.model.predicted))
 
 
-def _decision_at(view: BinaryView, threshold: float | None) -> Decision:
+def _decision(view: BinaryView, threshold: Amount, flagged: Bools) -> Decision:
     truth, prevalence = view.truth, view.model.prevalence
-    confusion = Confusion.of_rows(truth.sample, truth.positive, flagged_rows(view, threshold), prevalence)
-    return Decision(np.ones(view.slices, bool) if prevalence is None else truth.has_both_classes, threshold, confusion)
+    is_made = np.ones(view.slices, bool) if prevalence is None else truth.has_both_classes
+    return Decision(is_made, threshold, flagged, Confusion.of_rows(truth.sample, truth.positive, flagged, prevalence))
 
 
 def decision_for(view: BinaryView, goal: Goal) -> Decision:
@@ -102,7 +98,7 @@ def decision_for(view: BinaryView, goal: Goal) -> Decision:
     choice = view.once(choice_for, goal)
     if choice.point is None:
         return Decision(np.zeros(view.slices, bool))
-    decision = _decision_at(view, choice.threshold)
+    decision = _decision(view, choice.threshold, view.scores.flagged_at(choice.threshold))
     assert decision.confusion is not None
     if view.whole is not None:
         rivals = view.whole.once(decision_for, goal).rivals
@@ -127,17 +123,16 @@ def rivals_correlation(view: View, other: View) -> float:
 def deciding(view: View) -> Members:
     """The binary problems whose decisions make up the view's."""
     if isinstance(view, AverageView) and view.is_pooled:
-        return [(each, np.ones(view.slices)) for each in view.classes]
+        return [(each, np.ones(each.slices)) for each in view.classes]
     return view.members
 
 
 def has_metrics(view: View) -> Bools:
     """The slices where the view has members, and all of them are decided."""
     members = deciding(view)
-    has_members = sum((weight for _, weight in members), np.zeros(view.slices)) > 0
-    return reduce(
-        np.logical_and, (each.once(decision_of).is_made | (weight == 0) for each, weight in members), has_members
-    )
+    has_members = view.by_class(weight > 0 for _, weight in members).any(axis=1)
+    are_decided = view.by_class(each.once(decision_of).is_made | (weight == 0) for each, weight in members)
+    return np.asarray(has_members & are_decided.all(axis=1))
 
 
 def metric_names(view: View) -> list[str]:
@@ -150,27 +145,31 @@ def metric_names(view: View) -> list[str]:
 def metric_of(view: View, name: str) -> Statistic:
     """One of the view's metrics. Ask through `View.once`."""
     where = view.once(has_metrics)
-    if not any_of(where) or (name == "top_k_accuracy" and name not in metric_names(view)):
+    if not any_of(where) or name not in view.once(metric_names):
         return Statistic.undefined(view.slices, _NO_METRICS)
     return _metric(view, name).only(where, _NO_METRICS)
 
 
 def _metric(view: View, name: str) -> Statistic:
     if isinstance(view, AverageView):
-        if view.plan.truth.kind == "multiclass" and (statistic := _of_whole_matrix(view, name)):
-            return statistic
+        match METRICS[name].formula:
+            case OfRows(statistic):
+                return statistic(_PredictedRows(view))
+            case OfCounts(_, of_rows) if of_rows and view.plan.truth.kind == "multiclass":
+                return of_rows(_PredictedRows(view))
         if not view.is_pooled:
             members = [(member, weight) for member, weight in view.members if member.once(decision_of).confusion]
             return view.mean(members, [_part_of_mean(member, name) for member, _ in members], _NO_METRICS)
     if name in OF_ROW_COSTS and view.plan.costs is not None:
         return view.once(_cost_confusion).statistic(name)
     pooled, decision = view.once(_pooled), view.plan.options.decision
-    statistic = pooled.statistic(view.plan.metrics[name])
+    of_counts = pooled.statistic(view.plan.metrics[name])
     if name != "savings":
-        return statistic
+        return of_counts
     costs = np.array([[decision.cost_fn], [decision.cost_fp]])
-    one = costs * pooled.confusions[0].cells.typical_weights
-    return with_largest_loss(statistic, costs.repeat(2, axis=0) * np.array(pooled.counts), one)
+    weights = pooled.confusions[0].cells.typical_weights
+    one = costs * weights[:, :: max(weights.shape[1] // view.slices, 1)]
+    return with_largest_loss(of_counts, costs.repeat(2, axis=0) * np.array(pooled.counts), one)
 
 
 def row_costs(view: BinaryView) -> RowCosts:
@@ -186,13 +185,14 @@ def _cost_confusion(view: BinaryView) -> CostConfusion:
 
 
 def _pooled(view: View) -> PooledConfusion:
-    return PooledConfusion([each for member, _ in deciding(view) if (each := member.once(decision_of).confusion)])
+    confusions = [each for member, _ in deciding(view) if (each := member.once(decision_of).confusion)]
+    return PooledConfusion(confusions, view.slices)
 
 
 def _part_of_mean(view: BinaryView, name: str) -> Statistic:
     statistic, confusion = view.once(metric_of, name), view.once(decision_of).confusion
     assert confusion is not None
-    statistic = replace(statistic, bias=confusion.bias(view.plan.metrics[name]))
+    statistic = statistic.corrected(bias=confusion.bias(view.plan.metrics[name]))
     if not any_of(undefined := statistic.is_undefined):
         return statistic
     if name != "precision":
@@ -204,26 +204,35 @@ def zero_if_undefined(precision: Statistic) -> Statistic:
     """A class that is never predicted must not raise the mean precision by dropping out of it."""
     is_defined = ~precision.is_undefined
     influence = Influence.sum([(is_defined, precision.influence)])
-    return replace(
-        precision, value=times(is_defined, precision.value), influence=influence, bias=times(is_defined, precision.bias)
-    )
+    zeroed = replace(precision, value=times(is_defined, precision.value), influence=influence)
+    return zeroed.corrected(bias=times(is_defined, precision.corrections.bias))
 
 
-def _of_whole_matrix(view: AverageView, name: str) -> Statistic | None:
-    matrix, sample = view.model.matrix, view.rows.sample
-    match name:
-        case "accuracy":
-            return share_right(sample, matrix.right)
-        case "balanced_accuracy":
-            recalls = [_part_of_mean(member, "recall") for member, _ in view.present]
-            return average(recalls, [np.sign(weight) for _, weight in view.present], "there are no rows")
-        case "mcc":
-            return matrix.mcc()
-        case "kappa":
-            return matrix.kappa()
-        case "top_k_accuracy":
-            best = view.plan.options.decision.top_k or 1
-            return share_right(
-                sample, among_best(view.model.scores, view.rows.actual, best, view.output.higher_is_positive)
-            )
-    return None
+@dataclass(frozen=True, eq=False)
+class _PredictedRows:
+    """An average's rows as the core's `PredictedRows`."""
+
+    view: AverageView
+
+    @property
+    def sample(self) -> Sample:
+        return self.view.rows.sample
+
+    @property
+    def is_right(self) -> Bools:
+        return self.view.model.is_right
+
+    @property
+    def is_in_top_k(self) -> Bools:
+        view = self.view
+        best = view.plan.options.decision.top_k or 1
+        return among_best(view.model.scores, view.rows.actual, best, view.output.higher_is_positive)
+
+    @property
+    def matrix(self) -> ConfusionMatrix:
+        return self.view.model.matrix
+
+    def macro_average(self, metric: str) -> Statistic:
+        present = self.view.present
+        parts = [_part_of_mean(member, metric) for member, _ in present]
+        return average(parts, [np.sign(weight) for _, weight in present], self.view.slices, "there are no rows")

@@ -8,10 +8,12 @@ import numpy as np
 
 from rocserve.core import comparison
 from rocserve.core.arrays import Bools, Floats, any_of
+from rocserve.core.sample import Sample
 from rocserve.core.sequential import FEWEST_OBSERVATIONS
 from rocserve.core.significance import DifferenceTest
+from rocserve.core.stacking import Stack
 from rocserve.core.statistic import Estimate, Statistic
-from rocserve.evaluation.decisions import decision_of, flagged_rows, is_chosen, rivals_correlation
+from rocserve.evaluation.decisions import decision_of, is_chosen, rivals_correlation
 from rocserve.evaluation.views import AverageView, BinaryView, View
 from rocserve.evaluation.warnings import Warnings
 from rocserve.refusal import Path
@@ -49,10 +51,10 @@ def contrasts(
 ) -> list[Contrast]:
     """The difference for each pair in the metric at `path`, Bonferroni-adjusted over pairs, segments and classes."""
     plan, name = views[0].plan, str(path[-1])
-    classes = len(plan.truth.classes) if isinstance(views[0], BinaryView) and views[0].is_class else 1
+    classes = len(plan.truth.classes) if views[0].is_class else 1
     tests = len(pairs) * views[0].joint_slices * classes
     if plan.arms is None and len(pairs) > 1 and len(path) == 1:
-        statistics = comparison.lined_up(statistics, views[0].rows.sample)
+        statistics = comparison.lined_up(statistics, _shared_sample(views[0]))
     found = []
     for index, (model, baseline) in enumerate(pairs):
         paired = views[model], views[baseline]
@@ -65,8 +67,17 @@ def contrasts(
         p_value = _p_value(name, test, paired) if is_plain else test.p_value
         _explain(warnings.at("comparisons", index, *path), test, p_value, is_alike)
         found.append((test, p_value))
-    adjusted = comparison.holm(np.array([p_value for _, p_value in found]), tests)
+    p_values = np.array([p_value for _, p_value in found])
+    by_class = p_values.reshape(len(pairs) * views[0].rows.sample.slices, -1)
+    adjusted = comparison.holm(by_class, tests).reshape(p_values.shape)
     return [Contrast(test, p_value, holm) for (test, p_value), holm in zip(found, adjusted, strict=True)]
+
+
+def _shared_sample(view: View) -> Sample:
+    """The sample on which the statistics of all models can be lined up."""
+    if isinstance(view, BinaryView) and isinstance(view.truth.sample, Stack):
+        return view.truth.sample
+    return view.rows.sample
 
 
 def _p_value(name: str, test: DifferenceTest, paired: Sequence[View]) -> Floats:
@@ -84,12 +95,13 @@ def _right_rows(view: View, metric: str) -> Bools | None:
     """The rows that count for a metric, if it is a plain share of rows."""
     plan = view.plan
     if isinstance(view, AverageView):
-        return view.model.matrix.right if metric == "accuracy" and plan.truth.kind == "multiclass" else None
+        return view.model.is_right if metric == "accuracy" and plan.truth.kind == "multiclass" else None
     if not isinstance(view, BinaryView) or not (
         metric == "recall" or (metric == "accuracy" and view.model.prevalence is None)
     ):
         return None
-    flagged = flagged_rows(view, view.once(decision_of).threshold)
+    if (flagged := view.once(decision_of).flagged) is None:
+        return None
     return flagged & view.truth.positive if metric == "recall" else flagged == view.truth.positive
 
 
@@ -97,8 +109,7 @@ def _have_same_classes(first: View, second: View) -> Bools:
     """Whether two averages are over the same classes, as those of arms may not be."""
     if not isinstance(first, AverageView) or first.is_pooled or first.rows is second.rows:
         return np.ones(first.slices, bool)
-    own, other = (np.array([each.masses[0] > 0 for each in view.rows.classes]) for view in (first, second))
-    return np.all(own == other, axis=0)  # type: ignore[no-any-return]
+    return np.all((first.rows.class_masses > 0) == (second.rows.class_masses > 0), axis=1)  # type: ignore[no-any-return]
 
 
 def _explain(warnings: Warnings, test: DifferenceTest, p_value: Floats, is_alike: Bools) -> None:

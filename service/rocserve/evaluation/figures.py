@@ -7,6 +7,8 @@ An endpoint's figures are a dataclass whose members have the names that they hav
 - an `Estimate`, or another dataclass or a dictionary of figures; a tuple of them; or any of those as `Nullable`;
 - `Inline`, for figures whose names depend on the request;
 - None, if it was not asked for.
+
+A member whose name starts with an underscore stays out of the answer.
 """
 
 from dataclasses import dataclass, field
@@ -78,8 +80,10 @@ class Result(Generic[Measured]):
 
     figures: Measured
     data: Data
-    label: str | None = None
+    label: list[str] | None = None
+    """In the result of classes: the class of each slice."""
     classes: tuple["Result[Measured]", ...] | None = None
+    """A result for each stack of classes."""
     targets: dict[str, list[str]] | None = None
     gaps: Nullable[dict[str, Gap]] | None = None
 

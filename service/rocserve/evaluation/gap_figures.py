@@ -12,7 +12,7 @@ from rocserve.core.arrays import Floats
 from rocserve.core.cells import ClassCells
 from rocserve.core.combining import average, average_by_positives
 from rocserve.core.confusion import Confusion, PooledConfusion
-from rocserve.core.metrics import RECALL
+from rocserve.core.count_formulas import RECALL
 from rocserve.core.references import NO_REFERENCE, OtherRows, Reference, area_weights, mean_of_others
 from rocserve.core.statistic import Statistic
 from rocserve.evaluation.decisions import decision_of, metric_of, zero_if_undefined
@@ -63,7 +63,7 @@ def fitted(name: str) -> GapFigure:
         figure = coefficient(view, name)
         size = figure.cautious_observations
         is_unsound = (size < _FEWEST_FOR_A_FIT) | (view.rows.sample.weights is not None)
-        return replace(figure, single_draw=figure.single_draw | is_unsound, degrees_of_freedom=size - 1)
+        return replace(figure, single_draw=figure.single_draw | is_unsound).corrected(degrees_of_freedom=size - 1)
 
     def rest(view: View, figure: Statistic) -> Reference:
         weights = _area_weights(view)
@@ -90,7 +90,7 @@ def _average_precision_at_one_prevalence(cells: ClassCells) -> Statistic:
     if cells.prevalence is None:
         cells = replace(cells, prevalence=cells.totals[0].sum() / cells.totals.sum())
     # Its `largest_bias` still lowers the lower limit. Lowering the upper too would make low segments look surely low.
-    return replace(pr.average_precision(cells), bias=0.0)
+    return pr.average_precision(cells).corrected(bias=0.0)
 
 
 _AUC = area(lambda view: for_roc(view).statistic(roc.auc))
@@ -114,12 +114,12 @@ def _rate_of_other_rows(view: View, name: str, own: Statistic) -> Reference:
     metric, is_average = view.plan.metrics[name], isinstance(view, AverageView)
     if is_average and name == "accuracy" and view.plan.truth.kind == "multiclass":
         sample = view.rows.sample
-        others = OtherRows(sample, [Confusion.of_rows(sample, np.ones(sample.rows, bool), view.model.matrix.right)])
+        others = OtherRows(sample, [Confusion.of_rows(sample, np.ones(sample.rows, bool), view.model.is_right)])
         return others.reference(others.confusions[0].statistic(RECALL), own)
     others = view.once(_other_rows)
     cells = [confusion.cells for confusion in others.confusions]
     if not is_average or view.plan.options.average == "micro":
-        statistic = PooledConfusion(others.confusions).statistic(metric)
+        statistic = PooledConfusion(others.confusions, view.slices).statistic(metric)
         if view.plan.prevalence:
             statistic = statistic.only(cells[0].has_both_classes, NO_REFERENCE)
         return others.reference(statistic, own)
@@ -127,9 +127,9 @@ def _rate_of_other_rows(view: View, name: str, own: Statistic) -> Reference:
     parts = list(map(zero_if_undefined, parts)) if name == "precision" else parts
     if view.plan.options.average == "weighted":
         return others.reference(
-            average_by_positives(parts, [each.totals[0] for each in cells], cells, NO_REFERENCE), own
+            average_by_positives(parts, [each.totals[0] for each in cells], cells, view.slices, NO_REFERENCE), own
         )
-    return others.reference(average(parts, [np.sign(each.totals[0]) for each in cells], NO_REFERENCE), own)
+    return others.reference(average(parts, [np.sign(each.totals[0]) for each in cells], view.slices, NO_REFERENCE), own)
 
 
 def _other_rows(view: View) -> OtherRows:

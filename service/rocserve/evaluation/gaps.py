@@ -16,7 +16,7 @@ from rocserve.evaluation.views import View
 from rocserve.evaluation.warnings import Warnings
 from rocserve.planning.plan import Plan
 from rocserve.planning.segments import Segmentation
-from rocserve.refusal import Path, echo
+from rocserve.refusal import echo
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class JointGaps:
 
     plan: Plan
     tests: int
-    _families: defaultdict[Path, list[tuple[Segmentation, Gap]]]
+    _families: defaultdict[tuple[range | None, str], list[tuple[Segmentation, Gap]]]
 
     @classmethod
     def of(cls, plan: Plan) -> "JointGaps":
@@ -40,7 +40,7 @@ class JointGaps:
             own = figure.own(view)
             gaps[name] = gap = self._gap(column, view, figure, own)
             _explain(warnings.at("gaps", name), column, name, gap, has_gaps & ~own.is_undefined)
-            self._families[*warnings.path, name].append((column, gap))
+            self._families[warnings.classes, name].append((column, gap))
         return Nullable(gaps, has_gaps)
 
     def _gap(self, column: Segmentation, view: View, figure: GapFigure, own: Statistic) -> Gap:

@@ -14,7 +14,8 @@ from rocserve.core.statistic import Estimate
 from rocserve.evaluation.calibration_veto import CalibrationVeto
 from rocserve.evaluation.differences import Contrast
 from rocserve.evaluation.warnings import Warnings
-from rocserve.planning.gate import LOWER_IS_BETTER, UNBOUNDED, Gate
+from rocserve.metrics import METRICS
+from rocserve.planning.gate import Gate
 from rocserve.refusal import Path
 
 _ROUNDED = 1e-9
@@ -47,7 +48,7 @@ def named(verdicts: Ints) -> list[str]:
 
 def as_gain(metric: str, difference: Estimate | Difference) -> tuple[Floats, Floats, Floats]:
     """A difference's value and limits, negated where less is better."""
-    if metric in LOWER_IS_BETTER:
+    if METRICS[metric].better == "lower":
         return -difference.value, -difference.high, -difference.low
     return difference.value, difference.low, difference.high
 
@@ -143,7 +144,7 @@ class Judgement:
 def _observations_needed(gate: Gate, metric: str, gain: Floats) -> Floats:
     """How many observations the rule of three takes for this metric's margin."""
     margin = gate.margin(metric)
-    if not margin or (metric in UNBOUNDED and metric != "cost"):
+    if not margin or not (METRICS[metric].is_bounded or metric == "cost"):
         return np.zeros(gain.size)
     unit = (gate.largest_cost if metric == "cost" else 1) or 1
     return allowances.observations_to_rule_out(margin / unit, np.nan_to_num(gain) / unit) * (1 - _ROUNDED)

@@ -1,7 +1,7 @@
 """The means of figures within groups."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -14,10 +14,10 @@ from rocserve.core.groups import NO_GROUP, Groups
 from rocserve.core.problem import BinaryProblem
 from rocserve.core.statistic import Estimate, Statistic
 from rocserve.core.tally import Tally
-from rocserve.core.top_k import AT_K
 from rocserve.evaluation.figures import Inline
 from rocserve.evaluation.views import BinaryView, Members, View
 from rocserve.evaluation.warnings import Warnings
+from rocserve.metrics import AT_K, METRICS, OfTopK
 from rocserve.planning.options import fields_of
 from rocserve.planning.plan import Plan
 from rocserve.schemas.requests import TopKFields
@@ -46,7 +46,7 @@ def within_groups(warnings: Warnings, view: View, means: Mapping[str, Statistic]
         ids = np.concatenate([every_id[:0], *(_groups(member, at_k).used_ids for member, _ in _members(view, at_k))])
         return np.bincount(renumber(ids)[0] % view.slices, minlength=view.slices)
 
-    if view.plan.unretrieved and view.whole is None and not (isinstance(view, BinaryView) and view.is_class):
+    if view.plan.unretrieved and view.is_overall:
         message = (
             "`truth` has positives that no row has: {count:,}. If they are relevant items that were never retrieved, "
             "recall, NDCG and average precision are too high. To count them, give `truth` the `groups` column."
@@ -75,11 +75,11 @@ def mean_within_groups(view: View, name: str) -> Statistic:
         return Statistic.undefined(view.slices, reason)
     means = [member.once(_mean, name) for member, _ in members]
     weights = [weight * ~mean.is_undefined for (_, weight), mean in zip(members, means, strict=True)]
-    mean = average(means, weights, reason)
+    mean = average(means, weights, view.slices, reason)
     if name not in AT_K:
         return mean
     found = 1 / _k(view.plan) if name == "precision_at_k" else 1.0
-    return replace(mean, least_interval=partial(limits_of_unseen_groups, mean.value, mean.size.observations, found))
+    return mean.corrected(least_interval=partial(limits_of_unseen_groups, mean.value, mean.size.observations, found))
 
 
 def _has_unretrieved(view: View) -> bool:
@@ -106,8 +106,9 @@ def _by_group(view: BinaryView) -> BinaryProblem:
 def _mean(view: BinaryView, name: str) -> Statistic:
     k, problem = _k(view.plan), view.once(_by_group)
     ranked = _groups(view, bool(k))
-    if name in AT_K:
-        return ranked.mean(ranked, problem, partial(AT_K[name], k, ranked.unretrieved_by_group), of_all_rows=False)
+    if isinstance(formula := METRICS[name].formula, OfTopK):
+        at_k = partial(formula.with_gradient, k, ranked.unretrieved_by_group)
+        return ranked.mean(ranked, problem, at_k, of_all_rows=False)
     if name == "average_precision" and ranked.unretrieved is not None:
         return ranked.mean(ranked, problem, partial(top_k.average_precision, ranked.unretrieved_by_group))
     return view.truth.groups.mean(ranked, problem, _AREAS[name])

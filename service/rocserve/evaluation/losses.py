@@ -2,23 +2,26 @@
 
 from dataclasses import replace
 
-from rocserve.core import losses
 from rocserve.core.problem import Scores
 from rocserve.core.statistic import Statistic
 from rocserve.evaluation.views import AverageView, BinaryView, View
+from rocserve.metrics import METRICS, OfProbabilities
 
-_OF_BINARY = {"brier": losses.brier, "log_loss": losses.log_loss}
-_OF_MULTICLASS = {"brier": losses.multiclass_brier, "log_loss": losses.multiclass_log_loss}
+
+def _formula(name: str) -> OfProbabilities:
+    formula = METRICS[name].formula
+    assert isinstance(formula, OfProbabilities)
+    return formula
 
 
 def loss(view: View, name: str) -> Statistic:
     """That of whole rows if each has one class; otherwise the mean over the binary problems."""
     if isinstance(view, AverageView) and view.plan.truth.kind == "multiclass":
-        return _OF_MULTICLASS[name](view.rows.sample, view.rows.actual, view.model.scores.clip(0, 1))
+        return _formula(name).multiclass(view.rows.sample, view.rows.actual, view.model.scores.clip(0, 1))
     members = view.members
     return view.mean(members, [member.once(binary_loss, name) for member, _ in members], "no class has it")
 
 
 def binary_loss(view: BinaryView, name: str) -> Statistic:
     # Planning lets a probability miss its range by a hair.
-    return _OF_BINARY[name](replace(view.problem, scores=Scores(view.scores.values.clip(0, 1))))
+    return _formula(name).binary(replace(view.problem, scores=Scores(view.scores.values.clip(0, 1))))

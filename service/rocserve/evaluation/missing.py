@@ -57,7 +57,7 @@ def _check_challengers(plan: Plan, request: CompareRequest, limits: Limits) -> N
     full = Rows.of_plan(restored)
     kept = _without(full, silent)
     # Counted by class, since a few rows can hold most of a rare class.
-    sizes = np.array([[each.observations for each in rows.classes] for rows in (kept, full)])
+    sizes = [np.hstack([each.observations for each in rows.classes]) for rows in (kept, full)]
     if not np.any(sizes[0] < (1 - _NEGLIGIBLE_SHARE) * sizes[1]):
         return
     views = [views_of(rows)[baseline] for rows in (kept, full)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from rocserve.core.arrays import Floats, any_of
 from rocserve.core.choice import Constraint, Goal
-from rocserve.core.metrics import FPR, RECALL, Metric
+from rocserve.core.count_formulas import FPR, RECALL, CountFormula
 from rocserve.core.statistic import Statistic
 from rocserve.evaluation.decisions import ChosenEstimate, check_resolution, choice_for, decision_for
 from rocserve.evaluation.views import NO_CURVE, BinaryView, View
@@ -57,13 +57,13 @@ def _is_ranked(view: BinaryView) -> bool:
     return any_of((view.whole or view).has_curves)
 
 
-def _mean_rate(view: View, goal: Goal, metric: Metric) -> Statistic:
+def _mean_rate(view: View, goal: Goal, metric: CountFormula) -> Statistic:
     if isinstance(view, BinaryView):
         return view.once(_rate, goal, metric)
     ranked = view.ranked
     return view.mean(ranked, [member.once(_rate, goal, metric) for member, _ in ranked], NO_CURVE)
 
 
-def _rate(view: BinaryView, goal: Goal, metric: Metric) -> Statistic:
+def _rate(view: BinaryView, goal: Goal, metric: CountFormula) -> Statistic:
     confusion = view.once(decision_for, goal).confusion if _is_ranked(view) else None
     return confusion.statistic(metric) if confusion else Statistic.undefined(view.slices, NO_CURVE)

@@ -55,9 +55,9 @@ def dominant(model: View, baseline: View) -> list[str | None]:
 
 def _roc_corners(view: View) -> tuple[Polyline, Runs]:
     ranked = for_roc(view).ranked
-    if len(ranked) == 1:
+    if len(ranked) == 1 and ranked[0][0].slices == view.slices:
         tally = ranked[0][0].problem.tally
         return Polyline(tally.fpr, tally.tpr), tally.runs
-    by_slice = (weighted_tallies(ranked, index) for index in range(view.slices))
+    by_slice = (weighted_tallies(for_roc(view), index) for index in range(view.slices))
     x, y = zip(*(roc_corners(tallies) if tallies else _NO_CURVE for tallies in by_slice), strict=True)
     return Polyline(np.concatenate(x), np.concatenate(y)), Runs.of_lengths(np.array([each.size for each in x]))

@@ -57,10 +57,10 @@ def _result(
     if not averages:
         return Result(figures, data, targets=targets, gaps=gaps)
     classes = []
-    for column, of_class in enumerate(rows.classes):
-        own, own_views = warnings.at("classes", column), [view.classes[column] for view in averages]
-        own_data, own_figures = checks.data(own, rows, of_class), measure(own, *own_views)
-        classes.append(
-            Result(own_figures, own_data, of_class.label, gaps=gaps_of(own, *own_views) if gaps_of else None)
-        )
+    for block, of_classes in enumerate(rows.classes):
+        assert of_classes.columns is not None
+        own, own_views = warnings.of_classes(of_classes.columns), [view.classes[block] for view in averages]
+        own_data, own_figures = checks.data(own, rows, of_classes), measure(own, *own_views)
+        own_gaps = gaps_of(own, *own_views) if gaps_of else None
+        classes.append(Result(own_figures, own_data, of_classes.labels, gaps=own_gaps))
     return Result(figures, data, classes=tuple(classes), targets=targets, gaps=gaps)

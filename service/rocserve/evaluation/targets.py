@@ -9,7 +9,8 @@ import numpy as np
 from rocserve.core.arrays import Ints
 from rocserve.evaluation.compared import statistic_at
 from rocserve.evaluation.views import View
-from rocserve.planning.gate import LOWER_IS_BETTER, path_of
+from rocserve.metrics import METRICS
+from rocserve.planning.gate import path_of
 from rocserve.schemas.responses import Outcome
 
 # From the lowest to the highest. An array of outcomes holds their positions.
@@ -26,7 +27,7 @@ def outcomes(view: View) -> dict[str, Ints]:
     alpha = plan.alpha / view.joint_slices
     for metric, target in plan.targets.items():
         estimate = view.once(statistic_at, path_of(metric, plan.groups is not None)).estimate(alpha)
-        if metric in LOWER_IS_BETTER:
+        if METRICS[metric].better == "lower":
             is_met, is_missed = estimate.high <= target, estimate.low > target
         else:
             is_met, is_missed = estimate.low >= target, estimate.high < target

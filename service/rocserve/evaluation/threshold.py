@@ -1,5 +1,6 @@
 """The figures of `/metrics/threshold`, which `/compare` also gives for each model."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -76,7 +77,7 @@ def at_threshold(warnings: Warnings, view: View) -> ThresholdFigures:
     """The view's threshold, its confusion counts and their metrics."""
     figures, plan = _of_binary(warnings, view) if isinstance(view, BinaryView) else ThresholdFigures(), view.plan
     if isinstance(view, AverageView) and plan.truth.kind == "multiclass":
-        matrices = view.model.matrix.mass * view.rows.sample.unit
+        matrices = view.model.matrix.dense()
         figures = replace(figures, matrix=[{"classes": plan.truth.classes, "rows": rows} for rows in matrices])
     where, own = view.once(has_metrics), warnings.at("metrics")
     if any_of(missing := ~where):
@@ -106,7 +107,7 @@ def _assured(view: View, name: str, estimate: Estimate) -> Estimate:
 
 def _of_binary(warnings: Warnings, view: BinaryView) -> ThresholdFigures:
     decision, choice = view.once(decision_of), view.once(choice_of)
-    threshold = np.full(view.slices, np.nan if decision.threshold is None else decision.threshold)
+    threshold = np.full(view.slices, decision.threshold, np.float64)
     counts = interval = None
     if decision.confusion is not None:
         tp, fn, fp, tn = (count * view.rows.sample.unit for count in decision.confusion.counts)
@@ -135,7 +136,9 @@ def unmet_constraints(view: View) -> list[tuple[str, Bools]]:
     if goal is None or not (goal.constraints or goal.most_flagged is not None):
         return []
     choices = ((member, member.once(choice_of), weight) for member, weight in deciding(view))
-    return [(member.truth.label, weight > 0) for member, choice, weight in choices if choice and choice.point is None]
+    return [
+        (member.truth.labels[0], weight > 0) for member, choice, weight in choices if choice and choice.point is None
+    ]
 
 
 def _explain_absence(warnings: Warnings, view: View, missing: Bools) -> None:
@@ -155,20 +158,24 @@ def _by_slice(view: View, classes: list[tuple[str, Bools]]) -> tuple[Bools, dict
     return where, {index: echo_all(label for label, holds in classes if holds[index]) for index in shown(where)}
 
 
+def _never_predicted(view: AverageView, where: Bools) -> Iterator[tuple[str, Bools]]:
+    for member, weight in view.present:
+        if confusion := member.once(decision_of).confusion:
+            is_never = view.by_class([(weight > 0) & (confusion.counts.tp + confusion.counts.fp == 0)]).T & where
+            labels = member.truth.labels
+            yield from ((labels[column], is_never[column]) for column in np.flatnonzero(is_never.any(axis=1)).tolist())
+
+
 def _check_metrics(warnings: Warnings, view: View, where: Bools, accuracy: Floats) -> None:
     kind, prevalence = view.plan.truth.kind, view.plan.prevalence
     if isinstance(view, AverageView) and not view.is_pooled:
-        decided = ((member.truth.label, member.once(decision_of).confusion, weight) for member, weight in view.present)
-        never = [
-            (label, where & (weight > 0) & (of.counts.tp + of.counts.fp == 0)) for label, of, weight in decided if of
-        ]
-        is_never, labels = _by_slice(view, never)
+        is_never, labels = _by_slice(view, list(_never_predicted(view, where)))
         message = "Never predicted, and so counted as precision 0 in the average: {labels}."
         warnings.at("precision").add("never_predicted", is_never, message, labels=labels)
     if isinstance(view, BinaryView) and kind != "multiclass":
         masses = view.truth.masses if prevalence is None else np.array([[prevalence], [1 - prevalence]])
     elif isinstance(view, AverageView) and kind == "multiclass":
-        masses = np.array([each.masses[0] for each in view.rows.classes])
+        masses = view.rows.class_masses.T
     else:
         return
     majority = masses.max(axis=0) / masses.sum(axis=0) + 0 * accuracy
@@ -186,7 +193,7 @@ def _sweep(view: BinaryView, index: int, thresholds: Floats) -> Table:
     for name in ("precision", "recall", "fpr", "f1"):
         metric = plan.metrics[name]
         is_known = metric.is_within_class or view.has_curves[index] or not plan.prevalence
-        sweep[name] = metric.formula(counts) if is_known else np.full(thresholds.size, np.nan)
+        sweep[name] = metric(counts) if is_known else np.full(thresholds.size, np.nan)
     return sweep
 
 
@@ -206,8 +213,8 @@ def _costs(view: BinaryView, thresholds: Floats) -> Table:
     """The share flagged and the cost: of flagging nothing, at each threshold, and of flagging every row."""
     keys = np.r_[-np.inf, view.scores.to_sort_keys(thresholds), np.inf]
     counts, metrics = view.problem.ranking.of_slice(0).counts_at(keys), view.plan.metrics
-    cost = metrics["cost"].formula(counts)
+    cost = metrics["cost"](counts)
     if view.plan.costs is not None:
         lost = RankedCosts(row_costs(view), view.problem).points.counts_at(keys)
         cost = (lost.fn + lost.fp) / sum(counts)
-    return {"flagged_rate": metrics["flagged_rate"].formula(counts), "cost": cost}
+    return {"flagged_rate": metrics["flagged_rate"](counts), "cost": cost}

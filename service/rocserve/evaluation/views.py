@@ -3,9 +3,8 @@
 An endpoint asks a view for a figure, and need not know which it has.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from operator import attrgetter
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,10 +13,10 @@ from numpy.typing import NDArray
 from rocserve.core.arrays import Amount, Bools, Floats, any_of
 from rocserve.core.cells import ClassCells
 from rocserve.core.combining import average, average_by_positives
-from rocserve.core.confusion import Confusion
 from rocserve.core.influence import times
 from rocserve.core.multiclass import BalancedClasses, ConfusionMatrix
 from rocserve.core.problem import BinaryProblem, Scores
+from rocserve.core.stacking import by_class
 from rocserve.core.statistic import Statistic
 from rocserve.core.tally import Tally
 from rocserve.core.threads import is_worth_a_thread, on_two_cores
@@ -49,19 +48,17 @@ class ModelRows:
 
     @lazy
     def predicted(self) -> NDArray[Any]:
-        """As sent, or else each row's best column."""
-        if self.output.predicted is not None:
-            return self.rows.sample.of(self.output.predicted)
-        best = np.argmax if self.output.higher_is_positive else np.argmin
-        return best(self.scores, axis=1)  # type: ignore[no-any-return, unused-ignore]
+        return self.rows.sample.of(self.output.predicted)
+
+    @lazy
+    def is_right(self) -> Bools:
+        """In a multiclass problem: whether each row's predicted class is its true one."""
+        return self.rows.actual == self.predicted  # type: ignore[no-any-return]
 
     @lazy
     def matrix(self) -> ConfusionMatrix:
-        return ConfusionMatrix(self.rows.sample, self.rows.actual, self.predicted, len(self.rows.classes))
-
-    @lazy
-    def confusions(self) -> list[Confusion]:
-        return self.matrix.confusions()
+        distinct, classes = self.rows.distinct, len(self.rows.plan.truth.classes)
+        return ConfusionMatrix(distinct, self.rows.actual[distinct.row], self.predicted[distinct.row], classes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +80,19 @@ class View:
     def plan(self) -> Plan:
         return self.model.rows.plan
 
-    @property
+    @lazy
     def slices(self) -> int:
         return self.model.rows.sample.slices
+
+    @property
+    def is_class(self) -> bool:
+        """Whether it is part of an average over classes."""
+        return False
+
+    @property
+    def is_overall(self) -> bool:
+        """Whether it is the top level of a response: neither of segments nor of classes."""
+        return self.whole is None and not self.is_class
 
     @property
     def joint_slices(self) -> int:
@@ -114,14 +121,22 @@ class View:
 
     def statistic(self, measure: Callable[..., Statistic], *arguments: Hashable) -> Statistic:
         """The mean of a measure of each ranked member's cells."""
-        ranked = self.ranked
-        return self.mean(ranked, [member.once(_measured, measure, *arguments) for member, _ in ranked], NO_CURVE)
+        return self.mean(self.ranked, self._of_ranked(_measured, measure, *arguments), NO_CURVE)
 
     def number(self, measure: Callable[[Tally], Floats]) -> Floats:
         """The mean of a measure of each ranked member's tally."""
-        ranked = self.ranked
-        total = sum((times(weight, member.once(_tallied, measure)) for member, weight in ranked), np.zeros(self.slices))
-        return total / sum(weight for _, weight in ranked)
+        weights = self.by_class(weight for _, weight in self.ranked)
+        return times(weights, self.by_class(self._of_ranked(_tallied, measure))).sum(axis=1) / weights.sum(axis=1)  # type: ignore[no-any-return]
+
+    def _of_ranked(self, compute: Callable[..., Figure], *arguments: Hashable) -> list[Figure]:
+        members = [member for member, _ in self.ranked]
+        # With fewer rows, the threads would mostly wait for each other's Python.
+        is_shared = len(members) > 1 and is_worth_a_thread(members[0].truth.sample.rows * min(len(members), 8))
+        return list((on_two_cores if is_shared else map)(lambda member: member.once(compute, *arguments), members))
+
+    def by_class(self, arrays: Iterable[NDArray[Any]]) -> NDArray[Any]:
+        """A matrix of slices by classes, from an array along the slices of each of some members."""
+        return by_class(list(arrays), self.slices)
 
 
 def _measured(view: "BinaryView", measure: Callable[..., Statistic], *arguments: Hashable) -> Statistic:
@@ -134,9 +149,10 @@ def _tallied(view: "BinaryView", measure: Callable[[Tally], Floats]) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class BinaryView(View):
-    """A binary problem as sent; or of an average, one class against the rest, or (`column` None) all classes pooled."""
+    """A binary problem: the one that was sent, or some classes against the rest, or all classes pooled."""
 
-    column: int | None = 0
+    block: int | None = 0
+    """Its position in `Rows.classes`; None if the classes are pooled."""
     same_scores: Scores | None = None
     """Those of another view of the same rows, which may be sorted already."""
     same_rows: "BinaryView | None" = None
@@ -144,7 +160,11 @@ class BinaryView(View):
 
     @lazy
     def truth(self) -> ClassRows:
-        return self.rows.pooled if self.column is None else self.rows.classes[self.column]
+        return self.rows.pooled if self.block is None else self.rows.classes[self.block]
+
+    @lazy
+    def slices(self) -> int:
+        return self.truth.sample.slices
 
     @property
     def is_class(self) -> bool:
@@ -171,10 +191,14 @@ class BinaryView(View):
         """They are sorted once, for all rows and for every column of segments."""
         if self.whole is not None:
             return self.whole.scores  # type: ignore[no-any-return]
-        shared = self.output.sorts if self.truth.sample is self.plan.sample else None
+        shared = self.output.sorts if self.rows.sample is self.plan.sample and self._has_all_rows else None
         is_reused = not self.is_class or bool(self.plan.segments) or shared is not None
         own = self.same_scores or Scores(self.truth.own(self.model.scores), self.output.higher_is_positive, is_reused)
-        return own if shared is None else shared.setdefault(self.column, own)
+        return own if shared is None else shared.setdefault(self.truth.columns, own)
+
+    @property
+    def _has_all_rows(self) -> bool:
+        return self.block is not None and self.truth.known is None
 
     @lazy
     def problem(self) -> BinaryProblem:
@@ -187,13 +211,11 @@ class BinaryView(View):
     def at_prevalence(self, prevalence: Amount, whole: "BinaryView | None") -> "BinaryView":
         """The same model and rows, with every slice, or each, brought to a share of positives."""
         scores = None if self.output.scores is None else self.scores
-        return BinaryView(replace(self.model, prevalence=prevalence), whole, self.column, scores, same_rows=self)
+        return BinaryView(replace(self.model, prevalence=prevalence), whole, self.block, scores, same_rows=self)
 
     @lazy
-    def by_class(self) -> ClassCells:
+    def class_cells(self) -> ClassCells:
         """Cells whose first row holds the positives."""
-        if self.output.scores is None:
-            return self.model.confusions[self.column or 0].cells
         return ClassCells.of_steps(self.truth.sample, self.truth.positive, 0, 1, None)
 
 
@@ -207,8 +229,9 @@ class AverageView(View):
 
     @lazy
     def classes(self) -> list[BinaryView]:
+        """The one-vs-rest problems. Each view has one class, or a stack of them as its slices."""
         wholes = self.whole.classes if self.whole else [None] * len(self.rows.classes)
-        return [BinaryView(self.model, whole, column) for column, whole in enumerate(wholes)]
+        return [BinaryView(self.model, whole, block) for block, whole in enumerate(wholes)]
 
     @lazy
     def present(self) -> Members:
@@ -225,25 +248,14 @@ class AverageView(View):
     def members(self) -> Members:
         return self.pooled.members if self.is_pooled else self.present
 
-    @property
-    def ranked(self) -> Members:
-        return self._ranked
-
-    @lazy
-    def _ranked(self) -> Members:
-        ranked = super().ranked
-        # With fewer rows, the threads would mostly wait for each other's Python.
-        if len(ranked) > 1 and is_worth_a_thread(self.rows.sample.rows * min(len(ranked), 8)):
-            on_two_cores(attrgetter("ranking"), [member.problem for member, _ in ranked])
-        return ranked
-
     def mean(self, members: Members, statistics: Sequence[Statistic], reason: str) -> Statistic:
-        if not members or members[0][0].column is None:
+        if not members or members[0][0].block is None:
             return super().mean(members, statistics, reason)
         weights = [weight for _, weight in members]
         if self.plan.options.average == "weighted":
-            return average_by_positives(statistics, weights, [member.by_class for member, _ in members], reason)
-        return average(statistics, weights, reason)
+            cells = [member.class_cells for member, _ in members]
+            return average_by_positives(statistics, weights, cells, self.slices, reason)
+        return average(statistics, weights, self.slices, reason)
 
 
 @dataclass(frozen=True, eq=False)

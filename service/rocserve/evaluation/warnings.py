@@ -20,6 +20,8 @@ class SliceWarning(NamedTuple):
     template: str
     values: dict[str, Any]
     """What the template names. An array or a dictionary has an entry for each slice that can be shown."""
+    classes: range | None
+    """The classes that the slices run through, if the warning is about classes. `path` is then within a class."""
 
     def message(self, index: int) -> str:
         own = {
@@ -35,15 +37,19 @@ class Warnings(NamedTuple):
     slices: int
     gathered: list[SliceWarning]
     path: Path = ()
+    classes: range | None = None
 
     def at(self, *path: str | int) -> "Warnings":
-        return Warnings(self.slices, self.gathered, self.path + path)
+        return Warnings(self.slices, self.gathered, self.path + path, self.classes)
+
+    def of_classes(self, classes: range) -> "Warnings":
+        return Warnings(self.slices * len(classes), self.gathered, classes=classes)
 
     def add(self, code: str, where: Amount, template: str, **values: Any) -> None:
         """Warns in the slices where a condition holds. A caller's text goes in `values`, never in the template."""
         if any_of(where):
             slices = np.flatnonzero(np.broadcast_to(where, self.slices))
-            self.gathered.append(SliceWarning(code, self.path, slices, template, values))
+            self.gathered.append(SliceWarning(code, self.path, slices, template, values, self.classes))
 
     def estimate(self, name: str, statistic: Statistic, alpha: Amount, explained: Amount = False) -> Estimate:
         """A statistic's estimate, with a warning where any of it is null, unless another has `explained` why."""

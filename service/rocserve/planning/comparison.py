@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from rocserve.limits import Limits
+from rocserve.metrics import METRICS
 from rocserve.planning.conflicts import conflict, needs_scores, not_for_multiclass
-from rocserve.planning.gate import UNBOUNDED
 from rocserve.planning.naming import Partition, check_lengths, partition
 from rocserve.planning.options import Options
 from rocserve.planning.rows import RowFilter, nulls_of
@@ -66,7 +66,7 @@ _not_shown_sequential(lambda r, _: r.groups is not None, "within `groups`", "sen
 _not_shown_sequential(lambda r, _: bool(r.targets), "for `targets`", "leave out `targets`")
 _not_shown_sequential(lambda _, o: o.task != "binary", "for an average over classes", "compare one class's `scores`")
 _not_shown_sequential(
-    lambda r, _: not UNBOUNDED.isdisjoint(r.decide_on or ()),
+    lambda r, _: not all(METRICS[metric].is_bounded for metric in r.decide_on or ()),
     "for a metric that is not bounded by 1",
     "name a bounded one in `decide_on`",
 )

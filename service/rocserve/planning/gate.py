@@ -1,23 +1,15 @@
 """Which metrics a comparison's verdict rests on, and how much worse each may be."""
 
 from dataclasses import dataclass
-from typing import get_args
 
 from rocserve.core.arrays import Floats
 from rocserve.core.sequential import LEAST_EFFECT
+from rocserve.metrics import AREAS, AT_K, LOSSES, METRICS, THRESHOLD_METRICS
 from rocserve.planning.conflicts import conflict
 from rocserve.planning.options import Options, fields_of
 from rocserve.refusal import Path, echo, invalid
-from rocserve.schemas.compare import AreaMetric, ComparedMetric, CompareRequest, LossMetric, ThresholdMetric, TopKMetric
+from rocserve.schemas.compare import CompareRequest
 from rocserve.schemas.requests import TopKFields
-
-AREAS = frozenset[str](get_args(AreaMetric))
-THRESHOLD_METRICS = frozenset[str](get_args(ThresholdMetric))
-LOSSES = frozenset[str](get_args(LossMetric))
-AT_K = frozenset[str](get_args(TopKMetric))
-LOWER_IS_BETTER = LOSSES | {"fpr", "fnr", "negative_likelihood_ratio", "cost"}
-# Each of these has a scale of its own, on which a margin meant for shares says nothing.
-UNBOUNDED = frozenset({"lift", "positive_likelihood_ratio", "negative_likelihood_ratio", "cost", "savings", "log_loss"})
 
 _LEAST_VETO_MARGIN = 0.01
 _LEAST_CLASS_MARGIN = 0.05
@@ -29,9 +21,9 @@ class Gate:
 
     baseline: str | None
     """Without one, each model is compared with every earlier one."""
-    deciding: tuple[ComparedMetric, ...]
+    deciding: tuple[str, ...]
     """Each must pass."""
-    vetoing: tuple[ComparedMetric, ...]
+    vetoing: tuple[str, ...]
     """Each blocks only if it is significantly worse. None of them is among `deciding`."""
     segments: bool
     """Whether each segment's deciding and vetoing metrics can veto too."""
@@ -45,12 +37,12 @@ class Gate:
     """Whether the test may be repeated as rows accrue."""
     calibration: bool = False
     """Whether a loss of calibration can veto, where both models give binary probabilities."""
-    class_metric: ComparedMetric | None = None
+    class_metric: str | None = None
     """The metric by which a single class can veto, if it is significantly worse by more than `class_margin`."""
     class_margin: float = 1
 
     @property
-    def metrics(self) -> tuple[ComparedMetric, ...]:
+    def metrics(self) -> tuple[str, ...]:
         return self.deciding + self.vetoing
 
     def path(self, metric: str) -> Path:
@@ -59,7 +51,7 @@ class Gate:
 
     def margin(self, metric: str) -> float:
         """How much worse still counts as no worse."""
-        return self.own_margins.get(metric, 0.0 if metric in UNBOUNDED else self.common_margin)
+        return self.own_margins.get(metric, self.common_margin if METRICS[metric].is_bounded else 0.0)
 
     def sequential_effect(self, metric: str) -> float | None:
         """The size of the difference that a repeated test is to find soonest; None for a single look."""
@@ -88,7 +80,7 @@ def why_unavailable(metric: str, options: Options) -> str | None:
     directions = request.directions if isinstance(request, CompareRequest) else None
     if metric in THRESHOLD_METRICS and not options.has_decisions:
         return "needs a threshold. Send `threshold`, or choose one with `optimize` or a constraint"
-    if metric in AREAS | LOSSES and options.has_predictions:
+    if metric in AREAS + LOSSES and options.has_predictions:
         return "is an area or a loss, which a model with `predictions` does not have. Send that model's scores"
     if metric == "partial_auc_standardized" and options.partial_range is None:
         return "needs a range. Send `fpr_range` or `tpr_range`"
@@ -102,13 +94,13 @@ def why_unavailable(metric: str, options: Options) -> str | None:
 
 
 def gate_of(request: CompareRequest, options: Options, costs: Floats | None) -> Gate:
-    by_default: list[ComparedMetric] = ["f1"] if options.has_predictions else ["auc", "average_precision"]
+    by_default: list[str] = ["f1"] if options.has_predictions else ["auc", "average_precision"]
     deciding = tuple(dict.fromkeys(request.decide_on or by_default))
     for metric in request.decide_on or ():
         if why := why_unavailable(metric, options):
             raise invalid(("decide_on",), f"`{metric}` {why}, or leave this metric out.")
     class_margin = max(request.margin, _LEAST_CLASS_MARGIN) if request.class_margin is None else request.class_margin
-    class_metric: ComparedMetric = "f1" if options.has_decisions else "average_precision"
+    class_metric: str = "f1" if options.has_decisions else "average_precision"
     gate = Gate(
         baseline=request.baseline,
         deciding=deciding,
@@ -127,9 +119,9 @@ def gate_of(request: CompareRequest, options: Options, costs: Floats | None) -> 
     return gate
 
 
-def _measured(options: Options) -> list[ComparedMetric]:
+def _measured(options: Options) -> list[str]:
     """The metrics that the request's other options show it to care about."""
-    metrics: list[ComparedMetric] = []
+    metrics: list[str] = []
     if options.gives_threshold:
         metrics.append("f1")
     if options.chooses_threshold:
@@ -148,7 +140,7 @@ def _check_margins(gate: Gate) -> None:
             message = f"The verdict rests on {used}, not on {echo(metric)}. Correct the name, or add it to `decide_on`."
             raise invalid(("margins", metric), message)
     unserved = [metric for metric in gate.deciding if metric not in gate.own_margins]
-    if gate.common_margin and unserved and UNBOUNDED.issuperset(unserved):
+    if gate.common_margin and unserved and not any(METRICS[metric].is_bounded for metric in unserved):
         message = f"This is for metrics that are bounded by 1, and `{unserved[0]}` is not. Give it one in `margins`."
         raise invalid(("margin",), message)
 

@@ -4,15 +4,17 @@ from collections.abc import Sized
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from rocserve.core import intervals
 from rocserve.core.arrays import Floats
 from rocserve.core.choice import Constraint, Goal
-from rocserve.core.metrics import Metric
+from rocserve.core.count_formulas import CountFormula
 from rocserve.core.problem import Scores
+from rocserve.lazy import lazy
+from rocserve.metrics import LOSSES, METRICS
 from rocserve.planning.columns import OutputColumn
-from rocserve.planning.gate import LOSSES
 from rocserve.planning.options import Options, fields_of
 from rocserve.planning.rows import RowFilter
 from rocserve.planning.scores import are_probabilities, as_probabilities, scores_of
@@ -33,12 +35,22 @@ class Output:
 
     name: str
     scores: Floats | None
-    predicted: NDArray[Any] | None
+    predictions: NDArray[Any] | None
     higher_is_positive: bool
     thresholds: list[float] | None
     """One for each class, if they are neither chosen nor beside the point."""
-    sorts: dict[int | None, Scores] | None = None
-    """In a report: each class's scores on all rows, which the sections share so as to sort them once."""
+    sorts: dict[range | None, Scores] | None = None
+    """In a report: the classes' scores on all rows, which the sections share so as to sort them once."""
+
+    @lazy
+    def predicted(self) -> NDArray[Any]:
+        """The predictions as sent; or the scores that reach their thresholds; or else each row's best column."""
+        if self.scores is None:
+            assert self.predictions is not None
+            return self.predictions
+        if self.thresholds is None:
+            return self.scores.argmax(axis=1) if self.higher_is_positive else self.scores.argmin(axis=1)  # type: ignore[no-any-return]
+        return Scores(self.scores, self.higher_is_positive).flagged_at(np.array(self.thresholds))
 
 
 def outputs_of(
@@ -53,7 +65,9 @@ def outputs_of(
         check_one_each("thresholds", request.thresholds, len(truth.classes), "class")
     scores_by_column = {column: _scores(options, column, truth, row_filter) for column in columns}
     losses = (
-        LOSSES & {*(request.decide_on or ()), *(request.targets or ())} if isinstance(request, CompareRequest) else ()
+        {*LOSSES} & {*(request.decide_on or ()), *(request.targets or ())}
+        if isinstance(request, CompareRequest)
+        else ()
     )
 
     outputs = []
@@ -111,7 +125,7 @@ def _thresholds(options: Options, model: int, scores: Floats | None, higher: boo
     return [DEFAULT_THRESHOLD] * classes
 
 
-def goal_of(options: Options, metrics: dict[str, Metric]) -> Goal | None:
+def goal_of(options: Options, metrics: dict[str, CountFormula]) -> Goal | None:
     """What a chosen threshold aims at and must meet; None if none is chosen."""
     if not options.chooses_threshold:
         return None
@@ -127,4 +141,6 @@ def goal_of(options: Options, metrics: dict[str, Metric]) -> Goal | None:
     )
     critical_value = intervals.critical_value(1 - options.request.confidence) if decision.assured else None
     objective = options.objective
-    return Goal(metrics[objective], objective != "cost", constraints, decision.max_flagged, critical_value)
+    return Goal(
+        metrics[objective], METRICS[objective].better == "higher", constraints, decision.max_flagged, critical_value
+    )

@@ -5,9 +5,10 @@ from typing import TypeVar
 
 from rocserve.core.arrays import Floats, Ints
 from rocserve.core.choice import Goal
-from rocserve.core.metrics import Metric, metrics
+from rocserve.core.count_formulas import CountFormula
 from rocserve.core.sample import Sample
 from rocserve.limits import Limits
+from rocserve.metrics import Parameters, count_metrics
 from rocserve.planning import comparison
 from rocserve.planning.columns import check_shapes, columns_of, output_columns, truth_column
 from rocserve.planning.conflicts import check_conflicts
@@ -56,7 +57,7 @@ class Plan:
     arms: Partition | None
     segments: list[Segmentation]
     groups: Ints | None
-    metrics: dict[str, Metric]
+    metrics: dict[str, CountFormula]
     goal: Goal | None
     targets: dict[str, float]
     gate: Gate | None
@@ -73,6 +74,26 @@ class Plan:
     def prevalence(self) -> float | None:
         """The share of positives to report at, if one is asked for. No ROC figure depends on it."""
         return None if isinstance(self.request, RocRequest) else self.request.prevalence
+
+    @property
+    def ranks_scores(self) -> bool:
+        r = self.request
+        return self.options.has_scores and not (
+            r.endpoint == "/metrics/threshold" and not r.threshold_sweep
+        )
+
+    @property
+    def takes_classes_apart(self) -> bool:
+        r = self.request
+        return bool(
+            self.goal
+            or self.options.bootstrap
+            or self.groups is not None
+            or self.truth.known is not None
+            or fields_of(r, GapFields).gaps
+            or getattr(r, "at_fpr", None)
+            or getattr(r, "at_tpr", None)
+        )
 
     @property
     def alpha(self) -> float:
@@ -127,7 +148,9 @@ def make_plan(
         _check_drawable(request)
 
     decision, groups = options.decision, fields_of(request, GroupFields).groups
-    register = metrics(decision.beta, decision.cost_fp, decision.cost_fn) if options.has_decisions else {}
+    register = (
+        count_metrics(Parameters(decision.beta, decision.cost_fp, decision.cost_fn)) if options.has_decisions else {}
+    )
     judgments = provenance.judgments if fields_of(request, TopKFields).k else None
     return Plan(
         request=request,

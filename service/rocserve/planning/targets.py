@@ -1,7 +1,8 @@
 """Absolute targets: which metrics an endpoint can hold to one, and whether a request's make sense."""
 
+from rocserve.metrics import AT_K, DIRECTED, LOSSES, METRICS, THRESHOLD_METRICS
 from rocserve.planning.conflicts import conflict
-from rocserve.planning.gate import AREAS, AT_K, LOSSES, THRESHOLD_METRICS, UNBOUNDED, why_unavailable
+from rocserve.planning.gate import why_unavailable
 from rocserve.planning.options import Options, fields_of
 from rocserve.refusal import echo, invalid
 from rocserve.schemas.requests import TargetFields
@@ -9,12 +10,10 @@ from rocserve.schemas.requests import TargetFields
 REPORTED = {
     "/curves/roc": {"auc", "partial_auc_standardized"},
     "/curves/pr": {"average_precision", *AT_K},
-    "/metrics/threshold": THRESHOLD_METRICS,
-    "/curves/calibration": LOSSES,
-    "/compare": AREAS | AT_K | THRESHOLD_METRICS | LOSSES,
+    "/metrics/threshold": {*THRESHOLD_METRICS} & {*DIRECTED},
+    "/curves/calibration": {*LOSSES},
+    "/compare": {*DIRECTED},
 }
-# A multiclass Brier score can reach 2.
-_LARGEST_BOUNDED = 2
 
 
 def targets_of(options: Options) -> dict[str, float]:
@@ -26,7 +25,7 @@ def targets_of(options: Options) -> dict[str, float]:
             raise invalid(path, _elsewhere(metric, options.request.endpoint))
         if why := why_unavailable(metric, options):
             raise invalid(path, f"`{metric}` {why}, or leave this target out.")
-        if metric not in UNBOUNDED and abs(target) > (_LARGEST_BOUNDED if metric == "brier" else 1):
+        if METRICS[metric].is_bounded and abs(target) > METRICS[metric].bounds[1]:
             raise invalid(path, f"`{metric}` is at most 1, and this is {target:g}. Send 0.8 for 80%.")
     return targets
 

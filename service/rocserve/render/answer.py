@@ -32,7 +32,12 @@ def _results(result: Result[Any], slices: int, **first: list[Any]) -> list[dict[
         vars(result.figures) | {"targets": result.targets, "label": result.label, "data": result.data}, slices
     )
     if result.classes is not None:
-        columns["classes"] = list(map(list, zip(*(_results(each, slices) for each in result.classes), strict=True)))
+        columns["classes"] = [[] for _ in range(slices)]
+        for stack in result.classes:
+            count = len(stack.label or ()) // slices
+            classes = _results(stack, slices * count)
+            for index, of_slice in enumerate(columns["classes"]):
+                of_slice += classes[index * count : (index + 1) * count]
     results = _rows(columns)
     for each, gaps in zip(results, by_slice(result.gaps, slices) if result.gaps else (), strict=False):
         if gaps is not None:
@@ -83,7 +88,7 @@ def _columns(members: dict[str, Any], slices: int) -> dict[str, list[Any]]:
     for name, member in members.items():
         if type(member) is Inline:
             columns |= _columns(member, slices)
-        elif member is not None:
+        elif member is not None and name[0] != "_":
             columns[name] = by_slice(member, slices)
     return columns
 
@@ -97,19 +102,27 @@ def _warnings(figures: Figures[Any]) -> list[Caveat]:
     """Those about all rows come before those about segments, and those about an average before its classes'."""
     count = sum(warning.slices.size for _, warning in _located(figures))
     candidates = (
-        ((first is not None, "classes" in warning.path, (first or 0) + index, position), first, index, warning)
+        (_rank(warning, first, index), position, index, warning)
         for position, (first, warning) in enumerate(_located(figures))
         for index in warning.slices[:MOST_WARNINGS].tolist()
     )
     listed: list[Caveat] = []
-    for _, first, index, warning in nsmallest(MOST_WARNINGS - (count > MOST_WARNINGS), candidates) if count else ():
-        path = warning.path if first is None else ("segments", first + index, *warning.path)
+    for rank, _, index, warning in nsmallest(MOST_WARNINGS - (count > MOST_WARNINGS), candidates) if count else ():
+        is_of_segment, is_of_class, segment, column = rank
+        path = (*("segments", segment) * is_of_segment, *("classes", column) * is_of_class, *warning.path)
         listed.append({"code": warning.code, "message": warning.message(index), "pointer": pointer(path)})
     if count > MOST_WARNINGS:
         listed.append(
             {"code": "more_warnings", "message": f"{count - len(listed):,} more warnings are left out.", "pointer": ""}
         )
     return listed
+
+
+def _rank(warning: SliceWarning, first_segment: int | None, index: int) -> tuple[bool, bool, int, int]:
+    """Whether a slice of a warning is of a segment and of a class, and the positions of those in the response."""
+    classes = warning.classes or range(1)
+    segment, column = divmod(index, len(classes))
+    return first_segment is not None, warning.classes is not None, (first_segment or 0) + segment, classes[column]
 
 
 def _located(figures: Figures[Any]) -> Iterator[tuple[int | None, SliceWarning]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rocserve.planning.gate import AREAS, LOSSES
+from rocserve.metrics import AREAS, LOSSES
 from rocserve.render import wording
 from rocserve.render.wording import Result
 from rocserve.schemas.monitor import MonitorRequest
@@ -80,4 +80,4 @@ def watched(answer: Result) -> list[str]:
     """The paths, within a period, of the metrics that can raise an alarm. There are none without labels."""
     if not answer["data"]["rows"]:
         return []
-    return [metric if metric in AREAS | LOSSES else f"metrics/{metric}" for metric in answer["margins"]]
+    return [metric if metric in AREAS + LOSSES else f"metrics/{metric}" for metric in answer["margins"]]

@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from rocserve.planning.gate import LOWER_IS_BETTER
+from rocserve.metrics import METRICS
 from rocserve.render import wording
 from rocserve.render.estimates import differences
 from rocserve.render.pointers import Place, follow
@@ -23,12 +23,12 @@ def word(judged: Result) -> str:
 
 
 def title(metric: str) -> str:
-    return wording.title(metric) + (" (lower is better)" if metric in LOWER_IS_BETTER else "")
+    return wording.title(metric) + (" (lower is better)" if wording.is_lower_better(metric) else "")
 
 
 def standing(metric: str, difference: Result) -> tuple[int, float]:
     """Sorts the least favourable difference first."""
-    sign = -1 if metric in LOWER_IS_BETTER else 1
+    sign = METRICS[metric].sign
     gain = float("inf") if difference["value"] is None else sign * difference["value"]
     return get_args(Verdict).index(difference["verdict"]), gain
 
@@ -120,7 +120,7 @@ def missing_evidence(answer: Result, place: Place) -> str:
         return ""
     if difference["low"] is None:
         return "These rows give it no confidence interval."
-    worst_loss = difference["high"] if metric in LOWER_IS_BETTER else -difference["low"]
+    worst_loss = difference["high"] if METRICS[metric].better == "lower" else -difference["low"]
     if worst_loss >= answer["decided_on"][place.member]:
         return ""
     scarce = _scarce(metric, answer["data"])

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from rocserve.metrics import METRICS
 from rocserve.schemas.calibration import CalibrationRequest
 from rocserve.schemas.requests import MatrixFields, Request
 from rocserve.spelling import exact
@@ -18,25 +19,18 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 
 # Only where a member's own name, with spaces, would not do.
-_TITLES = {
-    "auc": "ROC area",
+_TITLES = {name: metric.title for name, metric in METRICS.items()} | {
     "partial_auc": "partial ROC area, raw",
-    "partial_auc_standardized": "partial ROC area",
     "auc_integral": "precision-recall area",
-    "brier": "Brier score",
-    "f1": "F1",
-    "f_beta": "F-beta",
-    "fnr": "false negative rate",
-    "fpr": "false positive rate",
     "tpr": "true positive rate",
-    "mcc": "MCC",
-    "npv": "negative predictive value",
-    "ndcg_at_k": "NDCG at k",
     "observed_expected": "observed over expected",
     "psi": "PSI",
-    "top_k_accuracy": "top-k accuracy",
-    "youden": "Youden's J",
 }
+
+
+def is_lower_better(path: str) -> bool:
+    metric = METRICS.get(path.rpartition("/")[2])
+    return metric is not None and metric.better == "lower"
 
 
 def printable(text: str) -> str:

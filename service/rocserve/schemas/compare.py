@@ -1,10 +1,11 @@
 """What `/compare` takes and returns."""
 
-from typing import Annotated, ClassVar, Literal, NotRequired
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from rocserve.metrics import AT_K, DIRECTED, LOSSES
 from rocserve.schemas.binned import BinnedFields, WithErrorBound
 from rocserve.schemas.columns import LabelColumn, Name
 from rocserve.schemas.numbers import Number
@@ -40,34 +41,26 @@ from rocserve.schemas.responses import (
     TopK,
     Verdict,
     WithTargets,
+    by_metric,
     doc,
 )
 
-AreaMetric = Literal["auc", "partial_auc_standardized", "average_precision"]
-ThresholdMetric = Literal[
-    "accuracy",
-    "balanced_accuracy",
-    "precision",
-    "recall",
-    "specificity",
-    "npv",
-    "fpr",
-    "fnr",
-    "f1",
-    "f_beta",
-    "mcc",
-    "kappa",
-    "youden",
-    "lift",
-    "positive_likelihood_ratio",
-    "negative_likelihood_ratio",
-    "cost",
-    "savings",
-    "top_k_accuracy",
-]
-LossMetric = Literal["brier", "log_loss"]
-TopKMetric = Literal["precision_at_k", "recall_at_k", "ndcg_at_k"]
-ComparedMetric = Literal[AreaMetric, ThresholdMetric, LossMetric, TopKMetric]
+if TYPE_CHECKING:
+    ComparedMetric = str
+
+    class _Differences(TypedDict): ...
+
+    class _DifferencesAtK(TypedDict): ...
+
+    class _Losses(TypedDict): ...
+
+else:
+    ComparedMetric = Literal[DIRECTED]
+    _POOLED = [name for name in DIRECTED if name not in AT_K]
+    _Differences = by_metric("Differences", "", Difference, ("auc", "average_precision"), _POOLED)
+    _DifferencesAtK = by_metric("DifferencesAtK", "", Difference, (), AT_K)
+    _Losses = by_metric("Losses", "", Estimate, (), LOSSES)
+
 DecidingMetrics = Annotated[list[ComparedMetric], Field(min_length=1, fail_fast=True)]
 Margins = Annotated[dict[str, Annotated[Number, Field(ge=0)]], Field(max_length=100)]
 
@@ -108,17 +101,14 @@ class AreasWithinGroups(GroupCounts, TopK):
     average_precision: Annotated[Estimate, doc("The mean of the groups' average precisions.")]
 
 
-class DifferencesWithinGroups(TypedDict):
+class DifferencesWithinGroups(_DifferencesAtK):
     """The differences in the mean areas within groups. They decide in place of the pooled areas."""
 
     auc: Annotated[Difference, doc("The difference in the mean ROC area.")]
     average_precision: Annotated[Difference, doc("The difference in the mean average precision.")]
-    precision_at_k: NotRequired[Annotated[Difference, doc("With `k`: the difference in the mean precision at `k`.")]]
-    recall_at_k: NotRequired[Annotated[Difference, doc("With `k`: the difference in the mean recall at `k`.")]]
-    ndcg_at_k: NotRequired[Annotated[Difference, doc("With `k`: the difference in the mean NDCG at `k`.")]]
 
 
-class ModelResult(Decision, WithErrorBound, WithTargets):
+class ModelResult(_Losses, Decision, WithErrorBound, WithTargets):
     """One model's own figures. Its areas and curves are null if it has `predictions`."""
 
     name: Annotated[str, doc("The model's name.")]
@@ -127,8 +117,6 @@ class ModelResult(Decision, WithErrorBound, WithTargets):
     partial_auc_standardized: NotRequired[Annotated[Estimate, STANDARDIZED]]
     average_precision: Annotated[Estimate, AVERAGE_PRECISION]
     auc_integral: Annotated[Number | None, AUC_INTEGRAL]
-    brier: NotRequired[Annotated[Estimate, doc("If it decides or has a target: the mean squared error.")]]
-    log_loss: NotRequired[Annotated[Estimate, doc("If it decides or has a target: the log loss.")]]
     within_groups: NotRequired[Annotated[AreasWithinGroups, doc("With `groups`: the mean areas within them.")]]
     roc: NotRequired[Annotated[RocCurve | None, CURVE]]
     pr: NotRequired[Annotated[PrCurve | None, CURVE]]
@@ -156,40 +144,17 @@ class CalibrationVeto(TypedDict):
     baseline: Annotated[ModelCalibration, doc("The baseline's calibration.")]
 
 
-_IF_GATED = doc("The difference in this metric, if it decides, can veto or has a target.")
+class Comparison(_Differences):
+    """One model against a baseline, with the difference in each metric that is compared.
 
-
-class Comparison(TypedDict):
-    """One model against a baseline."""
+    Those are the two areas; accuracy, precision, recall and F1 if there are predictions; and any other metric that
+    decides, can veto or has a target.
+    """
 
     model: Annotated[str, doc("The model's name.")]
     baseline: Annotated[str, doc("The baseline's name.")]
     verdict: Annotated[Verdict, doc("On this pair alone: by the deciding metrics, unless another vetoes.")]
     dominant: Annotated[str | None, doc("The one whose ROC curve is nowhere below the other's and somewhere above.")]
-    auc: Annotated[Difference, doc("The difference in ROC area.")]
-    partial_auc_standardized: NotRequired[Annotated[Difference, doc("The difference in standardized partial area.")]]
-    average_precision: Annotated[Difference, doc("The difference in average precision.")]
-    accuracy: NotRequired[Annotated[Difference, doc("The difference in accuracy.")]]
-    precision: NotRequired[Annotated[Difference, doc("The difference in precision.")]]
-    recall: NotRequired[Annotated[Difference, doc("The difference in recall.")]]
-    f1: NotRequired[Annotated[Difference, doc("The difference in F1.")]]
-    balanced_accuracy: NotRequired[Annotated[Difference, _IF_GATED]]
-    specificity: NotRequired[Annotated[Difference, _IF_GATED]]
-    npv: NotRequired[Annotated[Difference, _IF_GATED]]
-    fpr: NotRequired[Annotated[Difference, _IF_GATED]]
-    fnr: NotRequired[Annotated[Difference, _IF_GATED]]
-    f_beta: NotRequired[Annotated[Difference, _IF_GATED]]
-    mcc: NotRequired[Annotated[Difference, _IF_GATED]]
-    kappa: NotRequired[Annotated[Difference, _IF_GATED]]
-    youden: NotRequired[Annotated[Difference, _IF_GATED]]
-    lift: NotRequired[Annotated[Difference, _IF_GATED]]
-    positive_likelihood_ratio: NotRequired[Annotated[Difference, _IF_GATED]]
-    negative_likelihood_ratio: NotRequired[Annotated[Difference, _IF_GATED]]
-    cost: NotRequired[Annotated[Difference, _IF_GATED]]
-    savings: NotRequired[Annotated[Difference, _IF_GATED]]
-    top_k_accuracy: NotRequired[Annotated[Difference, _IF_GATED]]
-    brier: NotRequired[Annotated[Difference, _IF_GATED]]
-    log_loss: NotRequired[Annotated[Difference, _IF_GATED]]
     within_groups: NotRequired[Annotated[DifferencesWithinGroups, doc("With `groups`: the differences within them.")]]
     calibration: NotRequired[Annotated[CalibrationVeto, doc("If calibration vetoes: that of both models.")]]
     prevalence: NotRequired[Annotated[Number | None, doc("Between binary `arms`: the share of positives compared at.")]]

@@ -3,19 +3,30 @@
 An array is a contiguous numpy array, in which NaN stands for null.
 """
 
-from typing import Annotated, Any, Literal, NotRequired
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, GetPydanticSchema
 from typing_extensions import TypedDict
 
+from rocserve.metrics import AT_K, METRICS, THRESHOLD_METRICS, Parameters, count_metrics
 from rocserve.schemas.numbers import Number, Whole
 from rocserve.schemas.requests import Task
 
 
 def doc(description: str) -> Any:
     return Field(description=description)
+
+
+def by_metric(name: str, description: str, member: type, always: Collection[str], names: Iterable[str]) -> Any:
+    """A TypedDict with a member for each of these metrics. Those that are not listed in `always` may be absent."""
+    members: dict[str, Any] = {metric: Annotated[member, doc(METRICS[metric].help)] for metric in names}
+    optional = {metric: NotRequired[kind] for metric, kind in members.items() if metric not in always}
+    typed = cast(Any, TypedDict)(name, members | optional)
+    typed.__doc__ = description
+    return typed
 
 
 def _described_as(listed: Any) -> GetPydanticSchema:
@@ -155,16 +166,21 @@ class GroupCounts(TypedDict):
     skipped: Annotated[Whole, doc("Groups that have only one.")]
 
 
-class TopK(TypedDict, total=False):
+if TYPE_CHECKING:
+
+    class _AtK(TypedDict): ...
+
+else:
+    _AtK = by_metric("AtK", "", Estimate, (), AT_K)
+
+
+class TopK(_AtK, total=False):
     with_positives: Annotated[Whole, doc("With `k`: the groups that have a positive, which the means at `k` are over.")]
-    precision_at_k: Annotated[Estimate, doc("With `k`: the positives among a group's first `k` rows, over `k`.")]
-    recall_at_k: Annotated[Estimate, doc("With `k`: the share of a group's positives that is among those rows.")]
-    ndcg_at_k: Annotated[Estimate, doc("With `k`: their gain, discounted by place, over the most that is possible.")]
 
 
-AUC = doc("The area under the ROC curve. Ties count half, and the standard error is DeLong's.")
-STANDARDIZED = doc("The partial area rescaled by McClish's rule, so that chance is 0.5 and perfect is 1.")
-AVERAGE_PRECISION = doc("The step sum of precision over recall, as in scikit-learn.")
+AUC, STANDARDIZED, AVERAGE_PRECISION = (
+    doc(METRICS[name].help) for name in ("auc", "partial_auc_standardized", "average_precision")
+)
 AUC_INTEGRAL = doc("The exact area under the Davis-Goadrich interpolation of the precision-recall curve.")
 CURVE = doc("The curve; null if there is only one class, and left out if `max_points` is 0.")
 
@@ -178,29 +194,10 @@ class Confusion(TypedDict):
     tn: Annotated[Number, doc("Negatives that were left alone.")]
 
 
-class Metrics(TypedDict):
-    """Every metric of the confusion counts."""
-
-    accuracy: Annotated[Estimate, doc("The share of rows that are right.")]
-    balanced_accuracy: Annotated[Estimate, doc("The mean of each class's recall.")]
-    precision: Annotated[Estimate, doc("tp / (tp + fp).")]
-    recall: Annotated[Estimate, doc("Sensitivity: tp / (tp + fn).")]
-    specificity: Annotated[Estimate, doc("tn / (tn + fp).")]
-    npv: Annotated[Estimate, doc("Negative predictive value: tn / (tn + fn).")]
-    fpr: Annotated[Estimate, doc("False positive rate: fp / (fp + tn).")]
-    fnr: Annotated[Estimate, doc("False negative rate: fn / (fn + tp).")]
-    flagged_rate: Annotated[Estimate, doc("The share of rows that are flagged.")]
-    f1: Annotated[Estimate, doc("The harmonic mean of precision and recall.")]
-    f_beta: Annotated[Estimate, doc("F1 with recall counting `beta` times as much.")]
-    mcc: Annotated[Estimate, doc("Matthews' correlation between truth and prediction.")]
-    kappa: Annotated[Estimate, doc("Cohen's agreement beyond chance.")]
-    youden: Annotated[Estimate, doc("Recall minus the false positive rate.")]
-    lift: Annotated[Estimate, doc("Precision over prevalence.")]
-    positive_likelihood_ratio: Annotated[Estimate, doc("Recall over the false positive rate.")]
-    negative_likelihood_ratio: Annotated[Estimate, doc("The false negative rate over specificity.")]
-    cost: Annotated[Estimate, doc("The mean cost per row, from the costs of both kinds of error.")]
-    savings: Annotated[Estimate, doc("1 minus `cost` over the lesser cost of flagging no row, or every row.")]
-    top_k_accuracy: NotRequired[Annotated[Estimate, doc("How often the true class is among the `top_k` best.")]]
+if TYPE_CHECKING:
+    Metrics = dict[str, Estimate]
+else:
+    Metrics = by_metric("Metrics", "Every threshold metric.", Estimate, count_metrics(Parameters()), THRESHOLD_METRICS)
 
 
 class ThresholdInterval(TypedDict):

@@ -9,8 +9,8 @@ import numpy as np
 from rocserve.core import comparison, roc
 from rocserve.core.arrays import Bools, Floats, Ints, renumber
 from rocserve.core.confusion import Confusion
+from rocserve.core.count_formulas import FPR, RECALL
 from rocserve.core.gaps import GapTest
-from rocserve.core.metrics import FPR, RECALL
 from rocserve.core.problem import BinaryProblem, Scores
 from rocserve.core.references import area_weights, mean_of_others
 from rocserve.core.sample import Sample
@@ -72,7 +72,7 @@ class SliceTest:
         if metric == "auc":
             reference = mean_of_others(own, sample, area_weights(masses) * (ids != 1))
             # This far into the tails, the many small candidates need Student's t.
-            cautious = replace(own, degrees_of_freedom=np.maximum(own.size.observations - 1, 1))
+            cautious = own.corrected(degrees_of_freedom=np.maximum(own.size.observations - 1, 1))
             test = GapTest.of(cautious, reference, self.joint_alpha)
         else:
             test = GapTest.with_slices(own, sample, self.joint_alpha, reference=2)

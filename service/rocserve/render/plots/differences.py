@@ -6,7 +6,7 @@ from itertools import product
 
 from matplotlib.axes import Axes
 
-from rocserve.planning.gate import LOWER_IS_BETTER
+from rocserve.metrics import METRICS
 from rocserve.render import estimates, verdicts, wording
 from rocserve.render.plots.forest import forest, intervals
 from rocserve.render.plots.sheet import LINE_HEIGHT, Sheet
@@ -64,7 +64,7 @@ def _shade_margins(axes: Axes, margins: Mapping[str, float], entries: Sequence[_
         if margin := margins.get(entry.metric):
             # A margin far past every difference would squeeze them all into a line.
             margin = min(margin, max(1, abs(entry.difference["value"] or 0)))
-            spans.append((top, margin if entry.metric in LOWER_IS_BETTER else -margin))
+            spans.append((top, -margin * METRICS[entry.metric].sign))
     if spans:
         starts, widths = zip(*spans, strict=True)
         axes.barh(starts, widths, LINE_HEIGHT, align="edge", color=SHADE, linewidth=0, zorder=0)

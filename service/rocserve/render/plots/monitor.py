@@ -9,7 +9,6 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 
 from rocserve.core.arrays import Bools, Floats
-from rocserve.planning.gate import LOWER_IS_BETTER
 from rocserve.render import periods, wording
 from rocserve.render.estimates import estimates
 from rocserve.render.plots.sheet import AXIS_ROOM, MARGIN, Sheet
@@ -92,7 +91,7 @@ def _label(axes: Axes, request: MonitorRequest, path: str, edges: Floats, width:
     axes.locator_params("y", nbins=4)
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.yaxis.set_label_coords(-0.5 / width, 0.5)
-    title = wording.title(path) + "\n(lower is better)" * (path.rpartition("/")[2] in LOWER_IS_BETTER)
+    title = wording.title(path) + "\n(lower is better)" * wording.is_lower_better(path)
     axes.set(xlim=(edges[0], edges[-1]), ylabel=title)
     if path == "psi":
         axes.set_ylim(bottom=0)
