@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rocserve.core.binning import bin_scores as bin_scores
+    from rocserve.core.metrics.binning import bin_scores as bin_scores
     from rocserve.library.errors import InputError as InputError
     from rocserve.library.functions import *  # noqa: F403
     from rocserve.library.results import Record as Record

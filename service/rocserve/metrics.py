@@ -6,15 +6,15 @@ from functools import lru_cache
 from math import inf
 from typing import Literal, NamedTuple
 
-from rocserve.core import count_formulas, losses, multiclass, pr, roc, top_k
 from rocserve.core.arrays import Amount, Floats, Ints
-from rocserve.core.cells import ClassCells
-from rocserve.core.count_formulas import FNR, FPR, RECALL, SPECIFICITY, CountFormula, proportion
-from rocserve.core.multiclass import PredictedRows
-from rocserve.core.problem import BinaryProblem
-from rocserve.core.sample import Sample
-from rocserve.core.statistic import NON_NEGATIVE, UNIT, Bounds, Statistic
-from rocserve.core.tally import Tally
+from rocserve.core.counting.cells import ClassCells
+from rocserve.core.counting.problem import BinaryProblem
+from rocserve.core.counting.sample import Sample
+from rocserve.core.counting.tally import Tally
+from rocserve.core.inference.statistic import NON_NEGATIVE, UNIT, Bounds, Statistic
+from rocserve.core.metrics import count_formulas, losses, multiclass, pr, roc, top_k
+from rocserve.core.metrics.count_formulas import FNR, FPR, RECALL, SPECIFICITY, CountFormula, proportion
+from rocserve.core.metrics.multiclass import PredictedRows
 
 
 class Parameters(NamedTuple):

@@ -1,97 +1,63 @@
-"""The steps from a request that has been read to its answer, for the service, the functions and the command alike."""
+"""The steps from a request to its response: read, plan, evaluate and render. Every interface takes them."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from rocserve import formats, render
-from rocserve.endpoints import ENDPOINTS, Endpoint
-from rocserve.evaluation.missing import check_missing
+from rocserve.dataset.dataset import Context
+from rocserve.endpoints.endpoint import AnyEndpoint
 from rocserve.formats import Parsed
 from rocserve.formats.places import placing
 from rocserve.lazy import lazy
 from rocserve.limits import Limits
-from rocserve.planning.plan import Plan, make_plan
-from rocserve.planning.report import ReportPlan, plan_report
-from rocserve.render.findings import with_findings
-from rocserve.schemas.report import ReportRequest
-from rocserve.schemas.requests import Fields, Request
+from rocserve.schemas.requests import Fields
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
     """A request that has passed every check."""
 
-    endpoint: Endpoint
+    endpoint: AnyEndpoint
     request: Fields
-    plan: Plan | None
-    """None where reading is all there is to do, as on /columns."""
+    plan: Any
     notes: dict[str, Any]
-    """What reading adds to the answer."""
+    """The members that reading adds to the response."""
 
     @property
     def rows(self) -> int:
-        return self.plan.rows if self.plan else int(self.notes["rows"])
-
-    def answer(self) -> dict[str, Any]:
-        """The answer, in the shape of the endpoint's response, with its arrays as numpy's. It is computed once."""
-        return self._answer
-
-    def render(self, media_type: str) -> bytes:
-        is_drawn = media_type not in (render.JSON, render.TEXT)
-        profile = self.endpoint.profile(self.plan) if self.plan and is_drawn else None
-        return render.render_answer(self.endpoint.name, self.request, self._answer, media_type, profile)
+        return int(self.plan.rows if self.plan else self.notes["rows"])
 
     @lazy
-    def _answer(self) -> dict[str, Any]:
-        answer = self._evaluated()
+    def response(self) -> dict[str, Any]:
+        """The endpoint's response, whose long arrays are numpy's."""
+        found = self.endpoint.evaluate(self.plan)
         # Both reading and evaluating may have skipped columns.
-        return answer | {name: note + answer[name] if name in answer else note for name, note in self.notes.items()}
+        return found | {name: note + found[name] if name in found else note for name, note in self.notes.items()}
 
-    def _evaluated(self) -> dict[str, Any]:
-        return self.endpoint.answer(self.plan) if self.plan else {}
+    def plot_data(self) -> object:
+        return self.endpoint.plot_data(self.plan) if self.endpoint.plot_data else None
 
-
-@dataclass(frozen=True, eq=False)
-class ReportJob(Job):
-    """A report has no plan of its own, but one for each section."""
-
-    request: ReportRequest
-    plans: ReportPlan
-
-    @property
-    def rows(self) -> int:
-        return max(plan.rows for plan in self.plans.sections.values())
-
-    def _evaluated(self) -> dict[str, Any]:
-        endpoints = {endpoint.name: endpoint for endpoint in ENDPOINTS}
-        sections = {name: endpoints[name].answer(plan) for name, plan in self.plans.sections.items()}
-        return with_findings(self.request, sections) | {"left_out": self.plans.left_out}
+    def render(self, media_type: str) -> bytes:
+        plot_data = self.plot_data() if media_type in (render.SVG, render.PNG) else None
+        return self.endpoint.render(self.request, self.response, media_type, plot_data)
 
 
-def prepare(endpoint: Endpoint, parsed: Parsed[Fields], limits: Limits, picture: bool = False) -> Job:
-    """Plans the request. A refusal names its places as the caller knows them."""
-    if not isinstance(parsed.request, Request):
-        return Job(endpoint, parsed.request, None, parsed.notes)
+def prepare(endpoint: AnyEndpoint, parsed: Parsed[Fields], limits: Limits, for_plot: bool = False) -> Job:
+    """Plans a request that has been read. An error names its places as the caller knows them, such as a CSV line."""
     with placing(parsed.place):
-        if isinstance(parsed.request, ReportRequest):
-            plans = plan_report(parsed.request, limits, parsed.provenance)
-            for section in plans.sections.values():
-                check_missing(section, limits)
-            return ReportJob(endpoint, parsed.request, None, parsed.notes, plans)
-        plan = make_plan(parsed.request, limits, picture=picture, provenance=parsed.provenance)
-        check_missing(plan, limits)
-    return Job(endpoint, plan.request, plan, parsed.notes)
+        plan = endpoint.plan(parsed.request, Context(limits, parsed.provenance, for_plot))
+    return Job(endpoint, parsed.request, plan, parsed.notes)
 
 
 def read(
-    endpoint: Endpoint,
+    endpoint: AnyEndpoint,
     body: bytes,
     *,
     content_type: str,
     content_encoding: str,
     query_string: bytes,
     limits: Limits,
-    picture: bool = False,
+    for_plot: bool = False,
 ) -> Job:
     """Reads and plans an HTTP request."""
     parsed = formats.read(
@@ -102,4 +68,4 @@ def read(
         query=formats.split_query(query_string),
         limits=limits,
     )
-    return prepare(endpoint, parsed, limits, picture)
+    return prepare(endpoint, parsed, limits, for_plot)

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 import orjson
 
 from rocserve import formats
-from rocserve.endpoints import ENDPOINTS
+from rocserve.dataset.dataset import Context
+from rocserve.endpoints.registry import ENDPOINTS
 from rocserve.limits import Limits
-from rocserve.planning.plan import make_plan
 from rocserve.refusal import Refusal
 from rocserve.web.tuning import tune_process
 from tests.benchmarks.cells import cell
@@ -35,11 +35,11 @@ def serve(endpoint, upload, limits, stage):
         with stage("read"):
             parsed = formats.read(endpoint.request, upload.body, **headers, query=upload.query, limits=limits)
         with stage("plan"):
-            plan = make_plan(parsed.request, limits)
+            plan = endpoint.plan(parsed.request, Context(limits))
     except Refusal as refusal:
         return refusal.status, refusal.faults
     with stage("answer"):
-        result = endpoint.answer(plan)
+        result = endpoint.evaluate(plan)
     with stage("write"):
         orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY)
     return 200, result

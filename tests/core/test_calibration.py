@@ -4,7 +4,7 @@ from scipy.stats import binom, binomtest
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import brier_score_loss, log_loss
 
-from rocserve.core.grid import count_below
+from rocserve.core.counting.grid import count_below
 from tests.answers import answer, class_rows, close_to, codes, scored_rows
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from rocserve.core import roc
-from rocserve.core.change import change
-from rocserve.core.problem import BinaryProblem, Scores
-from rocserve.core.sample import Sample
+from rocserve.core.contrasts.change import change
+from rocserve.core.counting.problem import BinaryProblem, Scores
+from rocserve.core.counting.sample import Sample
+from rocserve.core.metrics import roc
 from tests.answers import scored_rows
 
 ROWS = np.arange(240)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest, norm
 
-from rocserve.core.comparison import VERDICTS, holm, verdict
+from rocserve.core.contrasts.comparison import VERDICTS, holm, verdict
 from tests import exact
 from tests.answers import answer, close_to, scored_rows
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import binom, binomtest
 from sklearn import metrics as sklearn
 
-from rocserve.core.count_formulas import metrics
+from rocserve.core.metrics.count_formulas import metrics
 from rocserve.schemas.responses import Metrics
 from tests import exact
 from tests.answers import answer, close_to, codes, scored_rows

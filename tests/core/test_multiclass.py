@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics as sklearn
 
-from rocserve.schemas.calibration import BinaryCalibration
+from rocserve.endpoints.calibration.schema import BinaryCalibration
 from tests.answers import answer, class_rows, close_to, codes
 
 AVERAGES = ("macro", "weighted", "micro")

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rocserve.core.runs import Runs
+from rocserve.core.counting.runs import Runs
 
 LENGTHS = st.lists(st.integers(1, 9), min_size=1, max_size=6)
 

@@ -9,7 +9,7 @@ from scipy import stats
 from sklearn import metrics
 from statsmodels.stats.multitest import multipletests
 
-from rocserve.core.intervals import paulson
+from rocserve.core.inference.intervals import paulson
 from tests.answers import answer, class_rows, close_to, codes, leaves, refusal, scored_rows
 
 RANDOM = np.random.default_rng(30)

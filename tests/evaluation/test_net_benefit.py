@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from rocserve.core import net_benefit
-from rocserve.core.sample import Sample
+from rocserve.core.counting.sample import Sample
+from rocserve.core.metrics import net_benefit
 from tests.answers import answer, close_to, refusal, scored_rows
 
 ROWS = scored_rows(1, decimals=2)

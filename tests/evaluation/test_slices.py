@@ -7,8 +7,8 @@ from scipy.special import expit, logit
 from sklearn.metrics import recall_score, roc_auc_score
 
 import rocserve
-from rocserve.core.problem import Scores
-from rocserve.core.sample import Sample
+from rocserve.core.counting.problem import Scores
+from rocserve.core.counting.sample import Sample
 from rocserve.core.search.levels import Levels
 from rocserve.core.search.tables import BinnedScores
 from tests.answers import answer, close_to, codes, refusal

@@ -11,14 +11,14 @@ import pytest
 from pydantic import BaseModel, ValidationError
 
 from rocserve import formats
+from rocserve.endpoints.compare.schema import CompareRequest
+from rocserve.endpoints.roc.schema import RocRequest
 from rocserve.formats import json_body
 from rocserve.formats.json_text import repeated_key
 from rocserve.formats.large_json import columns, names, pieces
 from rocserve.limits import Limits
 from rocserve.refusal import Refusal
 from rocserve.schemas.categories import Categories
-from rocserve.schemas.compare import CompareRequest
-from rocserve.schemas.roc import RocRequest
 
 JSON = "application/json"
 CSV = "text/csv"

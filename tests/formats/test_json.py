@@ -5,8 +5,8 @@ from contextlib import nullcontext
 
 import pytest
 
+from rocserve.endpoints.compare.schema import CompareRequest
 from rocserve.refusal import Refusal
-from rocserve.schemas.compare import CompareRequest
 from tests.formats.helpers import as_if_large, parse, read, refusal
 
 

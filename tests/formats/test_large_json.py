@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rocserve.endpoints.compare.schema import CompareRequest
 from rocserve.formats.large_json import columns, numbers
-from rocserve.schemas.compare import CompareRequest
 from tests.formats.helpers import as_if_large, assert_read_as_orjson_does, parse, plain, read, refusal
 
 needs_simdjson = pytest.mark.skipif(sys.version_info >= (3, 14), reason="pysimdjson has no wheel")

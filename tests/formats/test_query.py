@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 import pytest
 
 from rocserve import formats
+from rocserve.endpoints.compare.schema import CompareRequest
+from rocserve.endpoints.roc.schema import RocRequest
+from rocserve.endpoints.threshold.schema import ThresholdRequest
 from rocserve.formats.query_string import meant
-from rocserve.schemas.compare import CompareRequest
-from rocserve.schemas.roc import RocRequest
-from rocserve.schemas.threshold import ThresholdRequest
 from tests.formats.helpers import CSV, JSON, parse, read, refusal
 
 TABLE = "label,score,cat,dog,Dog,arm\ncat,0.5,0.75,0.25,0.125,a\n"

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pytest
 
 from rocserve import formats
+from rocserve.endpoints.roc.schema import RocRequest
 from rocserve.limits import Limits
 from rocserve.refusal import Refusal
-from rocserve.schemas.roc import RocRequest
 from tests.formats.binary_tables import arrow
 from tests.formats.helpers import plain
 

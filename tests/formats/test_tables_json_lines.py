@@ -2,8 +2,8 @@
 
 import pytest
 
+from rocserve.endpoints.compare.schema import CompareRequest
 from rocserve.formats.tables import json_lines
-from rocserve.schemas.compare import CompareRequest
 from tests.formats.helpers import NDJSON, read, refusal
 
 FIRST = '{"label": 1, "score": 0.5, "m": [1, 2]}\n\n'

@@ -10,8 +10,8 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+from rocserve.endpoints.compare.schema import CompareRequest
 from rocserve.formats.tables import documents, json_lines, typed_lines
-from rocserve.schemas.compare import CompareRequest
 from tests.formats.binary_tables import arrow, parquet
 from tests.formats.helpers import ARROW_STREAM, CSV, JSON, NDJSON, PARQUET, read, refusal
 

@@ -5,9 +5,9 @@ import pyarrow as pa
 import pytest
 
 import rocserve
+from rocserve.endpoints.slices.schema import SlicesRequest
 from rocserve.formats.tables import columns
 from rocserve.schemas.description import ColumnsRequest
-from rocserve.schemas.slices import SlicesRequest
 from tests.formats.binary_tables import WRITERS, parquet
 from tests.formats.helpers import CSV, PARQUET, parse, read
 

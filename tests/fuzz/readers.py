@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from functools import partial
 from unittest.mock import patch
 
+from rocserve.endpoints.compare.schema import CompareRequest
 from rocserve.formats.compression import compress
 from rocserve.formats.tables import delimited, documents, json_lines
 from rocserve.refusal import Refusal
-from rocserve.schemas.compare import CompareRequest
 from rocserve.schemas.description import ColumnsRequest
 from rocserve.web import problems
 from tests.formats import helpers

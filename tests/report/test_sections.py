@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rocserve
-from rocserve.core import problem
+from rocserve.core.counting import problem
 from tests.answers import class_rows
 from tests.contract import PATHS, SCHEMAS
 from tests.report.rows import DAY, START, drawn, probabilities, report

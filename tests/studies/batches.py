@@ -4,18 +4,19 @@ from itertools import islice
 
 import numpy as np
 
-from rocserve.evaluation import compare
+from rocserve.dataset.dataset import Context
+from rocserve.endpoints.compare.evaluate import compare_models
+from rocserve.endpoints.compare.plan import ComparePlan, plan
+from rocserve.endpoints.compare.schema import CompareRequest
+from rocserve.evaluation.response import response_of
 from rocserve.formats.validation import validate
 from rocserve.limits import Limits
-from rocserve.planning.plan import Plan, make_plan
-from rocserve.render.answer import answer_of
-from rocserve.schemas.compare import CompareRequest
 from tests.studies.asking import models
 
 _AT_ONCE = 1_000
 
 
-class _Separately(Plan):
+class _Separately(ComparePlan):
     segment_count = 1
 
 
@@ -23,13 +24,13 @@ def _evaluated(batch, options):
     fields = {name: np.concatenate([each[name] for each in batch]) for name in batch[0]}
     fields |= models(old=fields.pop("old"), new=fields.pop("new")) if "old" in fields else {"baseline": "0"}
     fields["segments"] = {"request": np.arange(len(batch)).repeat([each["labels"].size for each in batch])}
-    plan = make_plan(validate(CompareRequest, fields | options | {"max_points": 0}), Limits())
-    return compare.evaluate(_Separately(**vars(plan)))
+    checked = plan(validate(CompareRequest, fields | options | {"max_points": 0}), Context(Limits()))
+    return compare_models(_Separately(**vars(checked)))
 
 
 def answers(requests, **options):
     """Each request is its columns: `old` and `new`, or `scores` with `arms` of 0 and 1, and any others."""
-    return answer_of(_evaluated(requests, options))["segments"]
+    return response_of(_evaluated(requests, options))["segments"]
 
 
 def verdicts(requests, **options):

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 from scipy.optimize import brentq
 
-from rocserve.core.quantiles import quantile_edges
-from rocserve.core.sample import Sample
+from rocserve.core.counting.quantiles import quantile_edges
+from rocserve.core.counting.sample import Sample
 from tests.answers import result
 from tests.studies.findings import Claim, Finding, coverage
 from tests.studies.populations import SHAPES

@@ -7,7 +7,7 @@ from fastapi import FastAPI
 from fastapi.routing import APIRoute
 from fastapi.testclient import TestClient
 
-from rocserve.endpoints import ENDPOINTS
+from rocserve.endpoints.registry import ENDPOINTS
 from rocserve.settings import Settings
 from rocserve.web import children
 from rocserve.web.app import create_app

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from rocserve import render
-from rocserve.endpoints import Endpoint
+from rocserve.endpoints.endpoint import AnyEndpoint
 from rocserve.library.signatures import parameters, takes_truth
 from rocserve.render.wording import printable
 from rocserve.schemas.fields import COLUMN_FIELDS
@@ -31,7 +31,7 @@ _STATUSES = (
 
 @dataclass(frozen=True)
 class Command:
-    endpoint: Endpoint
+    endpoint: AnyEndpoint
     rows: list[str]
     truth: list[str]
     query: list[tuple[str, str]]
@@ -45,11 +45,11 @@ class Command:
 
 
 class _Parser(argparse.ArgumentParser):
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: AnyEndpoint) -> None:
         super().__init__(
             f"rocserve {endpoint.name}",
             "%(prog)s [FILE ...] [NAME=VALUE ...] [options]",
-            f"{endpoint.summary}.\n\nexample:\n  {' '.join(example(endpoint))}",
+            f"{endpoint.description}.\n\nexample:\n  {' '.join(example(endpoint))}",
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
@@ -62,9 +62,9 @@ class _Parser(argparse.ArgumentParser):
         super().error(printable(message))
 
 
-def parse(endpoint: Endpoint, arguments: Sequence[str]) -> Command:
+def parse(endpoint: AnyEndpoint, arguments: Sequence[str]) -> Command:
     parser = _Parser(endpoint)
-    offered = render.endings(endpoint.name)
+    offered = endpoint.suffixes
     _add_arguments(parser, list(offered))
     found, unknown = parser.parse_known_intermixed_args(arguments)
     if unknown:
@@ -130,7 +130,7 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
-def example(endpoint: Endpoint) -> list[str]:
+def example(endpoint: AnyEndpoint) -> list[str]:
     """The endpoint's example as a command, for a table whose columns are named like its fields."""
     words = ["rocserve", endpoint.name, "predictions.csv"]
     for name, value in endpoint.example.items():
@@ -149,7 +149,7 @@ def _as_words(name: str, value: Any) -> list[Any]:
     return value if isinstance(value, list) else [str(value).lower() if isinstance(value, bool) else value]
 
 
-def _fields(endpoint: Endpoint) -> Iterator[str]:
+def _fields(endpoint: AnyEndpoint) -> Iterator[str]:
     yield "NAME=VALUE, repeated for a list:"
     for name, (schema, text) in parameters(endpoint.request).items():
         choices = schema.get("items", schema).get("enum")
@@ -159,7 +159,7 @@ def _fields(endpoint: Endpoint) -> Iterator[str]:
         yield textwrap.fill(text, 100, initial_indent=f"  {name:<19} ", subsequent_indent=" " * 22)
 
 
-def _statuses(endpoint: Endpoint) -> Iterator[str]:
+def _statuses(endpoint: AnyEndpoint) -> Iterator[str]:
     yield "exit status:\n  0  answered, and nothing failed\n  2  no answer: bad input, or no server"
     for line, members in _STATUSES:
         if any(member in endpoint.response.__annotations__ for member in members.split()):

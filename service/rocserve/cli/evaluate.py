@@ -12,7 +12,7 @@ from rocserve import render
 from rocserve.cli import gate
 from rocserve.cli.arguments import STANDARD_INPUT, Command, parse
 from rocserve.cli.progress import progress
-from rocserve.endpoints import ENDPOINTS
+from rocserve.endpoints.registry import BY_NAME
 from rocserve.library.errors import InputError, refusals_as_input_errors
 from rocserve.library.running import job_for
 from rocserve.refusal import echo
@@ -26,10 +26,9 @@ Answered = tuple[Mapping[str, Any], Callable[[str], bytes]]
 
 def evaluate(name: str, arguments: Sequence[str]) -> int:
     """Runs the command of this name, and returns the exit status."""
-    endpoints = {endpoint.name: endpoint for endpoint in ENDPOINTS}
-    if name not in endpoints:
-        return _fail("rocserve", _unknown(name, list(endpoints)))
-    command = parse(endpoints[name], arguments)
+    if name not in BY_NAME:
+        return _fail("rocserve", _unknown(name, list(BY_NAME)))
+    command = parse(BY_NAME[name], arguments)
     try:
         with progress() as step, refusals_as_input_errors():
             answer, rendered = _answered(command, step)
@@ -68,10 +67,10 @@ def _answered(command: Command, step: Callable[[str], None]) -> Answered:
 
         step("Waiting for the server")
         return ask(command, command.url, rows, truth)
-    picture = not {render.SVG, render.PNG}.isdisjoint(command.outputs.values())
-    job = job_for(command.endpoint, rows, truth=truth or None, query=command.query, picture=picture)
+    for_plot = not {render.SVG, render.PNG}.isdisjoint(command.outputs.values())
+    job = job_for(command.endpoint, rows, truth=truth or None, query=command.query, for_plot=for_plot)
     step("Evaluating")
-    return job.answer(), job.render
+    return job.response, job.render
 
 
 def _source(word: str) -> Path | bytes:

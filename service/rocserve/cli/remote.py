@@ -48,7 +48,7 @@ def ask(
             return fetch(media_type)
         # With a table, every option is on the command line, so the summary can be rendered without a second upload.
         options = endpoint.request.model_construct(**parse_query(endpoint.request, command.query).options)
-        return render.render_answer(endpoint.name, options, result, media_type)
+        return endpoint.render(options, result, media_type)
 
     return result, rendered
 

@@ -15,9 +15,9 @@ _EXAMPLE = "rocserve roc predictions.csv labels=fraud scores=p"
 
 class _Parser(argparse.ArgumentParser):
     def format_help(self) -> str:
-        from rocserve.endpoints import ENDPOINTS
+        from rocserve.endpoints.registry import ENDPOINTS
 
-        commands = "\n".join(f"  {endpoint.name:<13} {endpoint.summary}" for endpoint in ENDPOINTS)
+        commands = "\n".join(f"  {endpoint.name:<13} {endpoint.description}" for endpoint in ENDPOINTS)
         self.description = f"{_PURPOSE}\n\nexample:\n  {_EXAMPLE}\n\ncommands, each with its own --help:\n{commands}"
         return super().format_help()
 

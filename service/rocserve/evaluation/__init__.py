@@ -1,1 +1,1 @@
-"""From a plan to figures: a module for each endpoint's measures. It knows no HTTP or JSON, and never refuses."""
+"""What the endpoints share in computing a response: views of a model on slices of the rows, and their metrics."""

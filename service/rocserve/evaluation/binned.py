@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from rocserve.core.arrays import Floats
-from rocserve.core.binning import auc_bound, average_precision_bound
+from rocserve.core.metrics.binning import auc_bound, average_precision_bound
 from rocserve.evaluation.views import View, for_roc
 from rocserve.evaluation.warnings import Warnings
-from rocserve.planning.options import fields_of
 from rocserve.schemas.binned import BinnedFields
+from rocserve.schemas.requests import fields_of
 
 _COARSE = 0.01
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from rocserve.core import roc
 from rocserve.core.arrays import Bools, Floats, any_of
-from rocserve.core.sample import Sample
-from rocserve.core.stacking import Stack
-from rocserve.core.statistic import Statistic
-from rocserve.evaluation.figures import Data
+from rocserve.core.counting.sample import Sample
+from rocserve.core.counting.stacking import Stack
+from rocserve.core.inference.statistic import Statistic
+from rocserve.core.metrics import roc
+from rocserve.evaluation.results import Data
 from rocserve.evaluation.rows import ClassRows, Rows
 from rocserve.evaluation.views import BinaryView, View
 from rocserve.evaluation.warnings import Warnings

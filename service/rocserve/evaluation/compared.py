@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from rocserve.core.arrays import Floats
-from rocserve.core.statistic import Estimate, Statistic
+from rocserve.core.inference.statistic import Estimate, Statistic
 from rocserve.evaluation.decisions import is_chosen, metric_of
-from rocserve.evaluation.figures import Inline
 from rocserve.evaluation.groups import mean_within_groups
 from rocserve.evaluation.losses import loss
+from rocserve.evaluation.results import Inline
 from rocserve.evaluation.views import BinaryView, View, for_roc
 from rocserve.evaluation.warnings import Warnings
 from rocserve.metrics import AREAS, LOSSES, METRICS, THRESHOLD_METRICS, OfCurve, OfPartialCurve, OfProbabilities

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from rocserve.core import curves
-from rocserve.core.bands import bands
-from rocserve.core.curves import Axes
-from rocserve.core.mean_curves import WeightedTallies, mean_curve
-from rocserve.evaluation.figures import Table
+from rocserve.core.metrics import curves
+from rocserve.core.metrics.bands import bands
+from rocserve.core.metrics.curves import Axes
+from rocserve.core.metrics.mean_curves import WeightedTallies, mean_curve
+from rocserve.evaluation.results import Table
 from rocserve.evaluation.views import AverageView, BinaryView, View
 
 Curves = list[Table | None]

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, any_of
-from rocserve.core.cells import EffectiveSize
-from rocserve.core.cheapest import CheapestChoice, CheapestNeighbours
-from rocserve.core.choice import FEWEST_BEHIND_A_BOUND, Choice, Goal
-from rocserve.core.combining import average
-from rocserve.core.confusion import Confusion, PooledConfusion
-from rocserve.core.costs import OF_ROW_COSTS, CostConfusion, with_largest_loss
-from rocserve.core.influence import Influence, times
-from rocserve.core.multiclass import ConfusionMatrix, among_best
-from rocserve.core.plausible import Neighbours, Plausible
-from rocserve.core.rivals import Rivals
-from rocserve.core.row_costs import RankedCosts, RowCosts
-from rocserve.core.sample import Sample
-from rocserve.core.statistic import Statistic
+from rocserve.core.counting.cells import EffectiveSize
+from rocserve.core.counting.sample import Sample
+from rocserve.core.inference.combining import average
+from rocserve.core.inference.influence import Influence, times
+from rocserve.core.inference.statistic import Statistic
+from rocserve.core.metrics.confusion import Confusion, PooledConfusion
+from rocserve.core.metrics.multiclass import ConfusionMatrix, among_best
+from rocserve.core.thresholds.candidates import Rivals
+from rocserve.core.thresholds.cheapest import CheapestChoice, CheapestNeighbours
+from rocserve.core.thresholds.choice import FEWEST_BEHIND_A_BOUND, Choice, Goal
+from rocserve.core.thresholds.confidence_set import Neighbours, Plausible
+from rocserve.core.thresholds.cost_metrics import OF_ROW_COSTS, CostConfusion, with_largest_loss
+from rocserve.core.thresholds.row_costs import RankedCosts, RowCosts
 from rocserve.evaluation.views import AverageView, BinaryView, Members, View
 from rocserve.evaluation.warnings import Warnings
 from rocserve.metrics import METRICS, OfCounts, OfRows

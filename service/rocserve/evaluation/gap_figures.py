@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocserve.core import pr, roc
 from rocserve.core.arrays import Floats
-from rocserve.core.cells import ClassCells
-from rocserve.core.combining import average, average_by_positives
-from rocserve.core.confusion import Confusion, PooledConfusion
-from rocserve.core.count_formulas import RECALL
-from rocserve.core.references import NO_REFERENCE, OtherRows, Reference, area_weights, mean_of_others
-from rocserve.core.statistic import Statistic
+from rocserve.core.contrasts.references import NO_REFERENCE, OtherRows, Reference, area_weights, mean_of_others
+from rocserve.core.counting.cells import ClassCells
+from rocserve.core.inference.combining import average, average_by_positives
+from rocserve.core.inference.statistic import Statistic
+from rocserve.core.metrics import pr, roc
+from rocserve.core.metrics.confusion import Confusion, PooledConfusion
+from rocserve.core.metrics.count_formulas import RECALL
 from rocserve.evaluation.decisions import decision_of, metric_of, zero_if_undefined
 from rocserve.evaluation.losses import loss
 from rocserve.evaluation.miscalibration import COEFFICIENTS, coefficient

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocserve.core import comparison
 from rocserve.core.arrays import Bools, any_of
-from rocserve.core.gaps import GapTest
-from rocserve.core.references import NO_REFERENCE, Reference
-from rocserve.core.statistic import Statistic
-from rocserve.evaluation.figures import Gap, Nullable
+from rocserve.core.contrasts import comparison
+from rocserve.core.contrasts.gaps import GapTest
+from rocserve.core.contrasts.references import NO_REFERENCE, Reference
+from rocserve.core.inference.statistic import Statistic
+from rocserve.dataset.segments import Segmentation
 from rocserve.evaluation.gap_figures import GAPS, GapFigure
+from rocserve.evaluation.results import Gap, Nullable
 from rocserve.evaluation.views import View
 from rocserve.evaluation.warnings import Warnings
 from rocserve.planning.plan import Plan
-from rocserve.planning.segments import Segmentation
 from rocserve.refusal import echo
 
 

@@ -6,21 +6,20 @@ from functools import partial
 
 import numpy as np
 
-from rocserve.core import pr, roc, top_k
-from rocserve.core.allowances import limits_of_unseen_groups
 from rocserve.core.arrays import Floats, Ints, renumber
-from rocserve.core.combining import average
-from rocserve.core.groups import NO_GROUP, Groups
-from rocserve.core.problem import BinaryProblem
-from rocserve.core.statistic import Estimate, Statistic
-from rocserve.core.tally import Tally
-from rocserve.evaluation.figures import Inline
+from rocserve.core.counting.problem import BinaryProblem
+from rocserve.core.counting.tally import Tally
+from rocserve.core.inference.combining import average
+from rocserve.core.inference.corrections import limits_of_unseen_groups
+from rocserve.core.inference.statistic import Estimate, Statistic
+from rocserve.core.metrics import pr, roc, top_k
+from rocserve.core.metrics.groups import NO_GROUP, Groups
+from rocserve.evaluation.results import Inline
 from rocserve.evaluation.views import BinaryView, Members, View
 from rocserve.evaluation.warnings import Warnings
 from rocserve.metrics import AT_K, METRICS, OfTopK
-from rocserve.planning.options import fields_of
 from rocserve.planning.plan import Plan
-from rocserve.schemas.requests import TopKFields
+from rocserve.schemas.requests import TopKFields, fields_of
 
 _AREAS: dict[str, Callable[[Tally], tuple[Floats, Floats]]] = {
     "auc": roc.area_and_gradient,

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from rocserve.core.problem import Scores
-from rocserve.core.statistic import Statistic
+from rocserve.core.counting.problem import Scores
+from rocserve.core.inference.statistic import Statistic
 from rocserve.evaluation.views import AverageView, BinaryView, View
 from rocserve.metrics import METRICS, OfProbabilities
 

@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocserve.core import calibration
 from rocserve.core.arrays import Bools, any_of
-from rocserve.core.calibration_error import BinnedGaps
-from rocserve.core.log_odds import LogOdds
-from rocserve.core.problem import BinaryProblem
-from rocserve.core.smooth_curve import FEWEST_OF_A_CLASS, smooth_curve
-from rocserve.core.statistic import Estimate, Statistic
+from rocserve.core.calibration import recalibration
+from rocserve.core.calibration.binned_error import BinnedGaps
+from rocserve.core.calibration.log_odds import LogOdds
+from rocserve.core.calibration.smooth_curve import FEWEST_OF_A_CLASS, smooth_curve
+from rocserve.core.counting.problem import BinaryProblem
+from rocserve.core.inference.statistic import Estimate, Statistic
 from rocserve.evaluation.curves import Curves
 from rocserve.evaluation.views import BinaryView, View
 from rocserve.evaluation.warnings import Warnings
 
-COEFFICIENTS = {"slope": calibration.slope, "intercept": calibration.intercept}
+COEFFICIENTS = {"slope": recalibration.slope, "intercept": recalibration.intercept}
 
 # The most often that a calibrated model may be warned of. All rows get three tests, each with a quarter of this; the
 # tests of all segments share the last quarter.
@@ -54,7 +54,7 @@ def calibration_error(view: BinaryView) -> Estimate:
 
 
 def observed_expected(view: BinaryView) -> Statistic:
-    return calibration.observed_expected(view.once(_log_odds))
+    return recalibration.observed_expected(view.once(_log_odds))
 
 
 def miscalibration(warnings: Warnings, view: BinaryView, is_measured: Bools) -> Miscalibration:

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocserve.core.arrays import Bools, Floats, Ints, rows_by_code
-from rocserve.core.cells import Cells, DistinctRows
-from rocserve.core.groups import Groups
-from rocserve.core.sample import Sample
-from rocserve.core.stacking import SparseStack, Stack, by_class, labelled_entries
+from rocserve.core.counting.cells import Cells, DistinctRows
+from rocserve.core.counting.sample import Sample
+from rocserve.core.counting.stacking import SparseStack, Stack, by_class, labelled_entries
+from rocserve.core.metrics.groups import Groups
+from rocserve.dataset.naming import Partition
 from rocserve.lazy import lazy
-from rocserve.planning.naming import Partition
 from rocserve.planning.plan import Plan
 
 # Ranking costs more per entry in a stack than alone, so stacking pays only while the fixed cost per class dominates.

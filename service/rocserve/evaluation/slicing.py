@@ -7,16 +7,15 @@ from functools import partial
 import numpy as np
 
 from rocserve.evaluation import checks
-from rocserve.evaluation.figures import Figures, Gap, Measured, Nullable, Result, Segments
 from rocserve.evaluation.gaps import JointGaps
+from rocserve.evaluation.results import Figures, Gap, Measured, Nullable, Result, Segments
 from rocserve.evaluation.rows import Rows
 from rocserve.evaluation.targets import bound_models, lowest_outcomes, with_segments
 from rocserve.evaluation.views import AverageView, View, views_of
 from rocserve.evaluation.warnings import Warnings
-from rocserve.planning.options import fields_of
 from rocserve.planning.plan import Plan
 from rocserve.schemas.gaps import GapFields
-from rocserve.schemas.requests import TargetFields
+from rocserve.schemas.requests import TargetFields, fields_of
 
 # From the warnings and a view of each model, to the endpoint's figures. Most endpoints have one model.
 Measure = Callable[..., Measured]

@@ -10,7 +10,7 @@ from rocserve.core.arrays import Ints
 from rocserve.evaluation.compared import statistic_at
 from rocserve.evaluation.views import View
 from rocserve.metrics import METRICS
-from rocserve.planning.gate import path_of
+from rocserve.planning.targets import path_of
 from rocserve.schemas.responses import Outcome
 
 # From the lowest to the highest. An array of outcomes holds their positions.
@@ -37,7 +37,7 @@ def outcomes(view: View) -> dict[str, Ints]:
 
 def bound_models(views: Sequence[View]) -> Sequence[View]:
     """The models that must meet the targets: all but the baseline."""
-    baseline = views[0].plan.gate and (views[0].plan.gate.baseline or views[0].output.name)
+    baseline = views[0].plan.options.baseline or views[0].output.name
     return [view for view in views if len(views) == 1 or view.output.name != baseline]
 
 

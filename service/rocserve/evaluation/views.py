@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocserve.core.arrays import Amount, Bools, Floats, any_of
-from rocserve.core.cells import ClassCells
-from rocserve.core.combining import average, average_by_positives
-from rocserve.core.influence import times
-from rocserve.core.multiclass import BalancedClasses, ConfusionMatrix
-from rocserve.core.problem import BinaryProblem, Scores
-from rocserve.core.stacking import by_class
-from rocserve.core.statistic import Statistic
-from rocserve.core.tally import Tally
+from rocserve.core.counting.cells import ClassCells
+from rocserve.core.counting.problem import BinaryProblem, Scores
+from rocserve.core.counting.stacking import by_class
+from rocserve.core.counting.tally import Tally
+from rocserve.core.inference.combining import average, average_by_positives
+from rocserve.core.inference.influence import times
+from rocserve.core.inference.statistic import Statistic
+from rocserve.core.metrics.multiclass import BalancedClasses, ConfusionMatrix
 from rocserve.core.threads import is_worth_a_thread, on_two_cores
 from rocserve.evaluation.rows import ClassRows, Rows
 from rocserve.lazy import lazy

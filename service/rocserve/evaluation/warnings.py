@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocserve.core.arrays import Amount, Ints, any_of
-from rocserve.core.statistic import Estimate, Statistic
+from rocserve.core.inference.statistic import Estimate, Statistic
 from rocserve.refusal import Path
 
 MOST_WARNINGS = 100

@@ -3,7 +3,7 @@
 import textwrap
 from typing import NamedTuple
 
-from rocserve.endpoints import Endpoint
+from rocserve.endpoints.endpoint import AnyEndpoint
 from rocserve.library.signatures import TABLE_HELP, keywords
 
 
@@ -74,7 +74,7 @@ A row is predicted positive when its score is at least the threshold.
 }
 
 
-def docstring(endpoint: Endpoint, *, brief: bool = False) -> str:
+def docstring(endpoint: AnyEndpoint, *, brief: bool = False) -> str:
     """The function's docstring. The brief form, for the stub, omits the Parameters and Raises sections."""
     notes = _NOTES.get(endpoint.name, Notes())
     parameters = {"table": TABLE_HELP} | {keyword.name: keyword.description for keyword in keywords(endpoint)}
@@ -91,7 +91,7 @@ def docstring(endpoint: Endpoint, *, brief: bool = False) -> str:
         "Examples": notes.example or f">>> result = rocserve.{endpoint.name}(\n{arguments}... )",
     }
     body = "\n\n".join(f"{title}\n{'-' * len(title)}\n{text}" for title, text in sections.items() if text)
-    return f"{endpoint.summary}.\n\nRead more in the manual: docs/{notes.page}.md and docs/python.md.\n\n{body}\n"
+    return f"{endpoint.description}.\n\nRead more in the manual: docs/{notes.page}.md and docs/python.md.\n\n{body}\n"
 
 
 def _definitions(terms: dict[str, str]) -> str:

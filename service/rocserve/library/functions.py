@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rocserve.endpoints import ENDPOINTS, Endpoint
+from rocserve.endpoints.endpoint import AnyEndpoint
+from rocserve.endpoints.registry import ENDPOINTS
 from rocserve.library.docstrings import docstring
 from rocserve.library.errors import InputError, refusals_as_input_errors
 from rocserve.library.keywords import fields_of, is_series
@@ -14,7 +15,7 @@ from rocserve.library.running import job_for
 from rocserve.library.signatures import signature
 
 
-def _function(endpoint: Endpoint) -> Callable[..., Result]:
+def _function(endpoint: AnyEndpoint) -> Callable[..., Result]:
     def evaluate(*table: Any, truth: Any = None, **keywords: Any) -> Result:
         if len(table) > 1 or any(is_series(one) or isinstance(one, np.ndarray) for one in table):
             raise TypeError(

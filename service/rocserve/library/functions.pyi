@@ -146,7 +146,7 @@ def compare(
     max_flagged: float | None = None, max_flagged_rate: float | None = None, assured: bool = False,
     costs_fp: Column = None, costs_fn: Column = None, top_k: int | None = None,
     targets: Mapping[str, float] | None = None, gate_segments: bool = True, binned: bool = False,
-    models: Columns = None, arms: Column = None, baseline: Label | None = None,
+    models: Columns = None, baseline: Label | None = None, arms: Column = None,
     thresholds: OneOrMany[float | None] | None = None, directions: OneOrMany[Literal['higher', 'lower']] | None = None,
     margin: float = 0, margins: Mapping[str, float] | None = None, class_margin: float | None = None,
     sequential: bool = False,
@@ -213,10 +213,10 @@ def decision(
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, cross: bool = False, drop_missing: bool = False,
-    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None,
-    thresholds: OneOrMany[float] | None = None, models: Columns = None, baseline: Label | None = None,
-    truth: Table = None, header: bool | None = None, sheet: str | int | None = None,
-    join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
+    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None, models: Columns = None,
+    baseline: Label | None = None, thresholds: OneOrMany[float] | None = None, truth: Table = None,
+    header: bool | None = None, sheet: str | int | None = None, join: str | Sequence[str] | None = None,
+    unmatched_label: str | int | None = None,
 ) -> DecisionResponse:
     """Net benefit by threshold, against treating all or none.
 
@@ -285,7 +285,7 @@ def report(
     max_flagged: float | None = None, max_flagged_rate: float | None = None, assured: bool = False,
     costs_fp: Column = None, costs_fn: Column = None, top_k: int | None = None,
     targets: Mapping[str, float] | None = None, gate_segments: bool = True, binned: bool = False,
-    models: Columns = None, arms: Column = None, baseline: Label | None = None,
+    models: Columns = None, baseline: Label | None = None, arms: Column = None,
     thresholds: OneOrMany[float | None] | None = None, directions: OneOrMany[Literal['higher', 'lower']] | None = None,
     margin: float | None = None, margins: Mapping[str, float] | None = None, class_margin: float | None = None,
     sequential: bool = False,
@@ -417,6 +417,13 @@ class AreasWithinGroups(GroupCounts, TopK):
     """The mean of the groups' ROC areas."""
     average_precision: Estimate
     """The mean of the groups' average precisions."""
+class AtK(Record):
+    precision_at_k: Estimate
+    """With `k`: the number of positives among a group's first `k` rows, divided by `k`."""
+    recall_at_k: Estimate
+    """With `k`: the fraction of a group's positives that is among its first `k` rows."""
+    ndcg_at_k: Estimate
+    """With `k`: the normalized discounted cumulative gain of a group's first `k` rows."""
 class AtThresholds(Record):
     thresholds: NDArray[Any]
     """The distinct thresholds, from the lowest to the highest."""
@@ -526,7 +533,7 @@ class CompareResult(WithErrorBound):
 class CompareSegment(OfSegment, WithTargets, CompareResult):
     classes: list[CompareClass]
     """The result for each class against the rest."""
-class Comparison(Record):
+class Comparison(Differences):
     model: str
     """The model's name."""
     baseline: str
@@ -535,54 +542,6 @@ class Comparison(Record):
     """On this pair alone: by the deciding metrics, unless another vetoes."""
     dominant: str | None
     """The one whose ROC curve is nowhere below the other's and somewhere above."""
-    auc: Difference
-    """The difference in ROC area."""
-    partial_auc_standardized: Difference
-    """The difference in standardized partial area."""
-    average_precision: Difference
-    """The difference in average precision."""
-    accuracy: Difference
-    """The difference in accuracy."""
-    precision: Difference
-    """The difference in precision."""
-    recall: Difference
-    """The difference in recall."""
-    f1: Difference
-    """The difference in F1."""
-    balanced_accuracy: Difference
-    """The difference in this metric, if it decides, can veto or has a target."""
-    specificity: Difference
-    """The difference in this metric, if it decides, can veto or has a target."""
-    npv: Difference
-    """The difference in this metric, if it decides, can veto or has a target."""
-    fpr: Difference
-    """The difference in this metric, if it decides, can veto or has a target."""
-    fnr: Difference
-    """The difference in this metric, if it decides, can veto or has a target."""
-    f_beta: Difference
-    """The difference in this metric, if it decides, can veto or has a target."""
-    mcc: Difference
-    """The difference in this metric, if it decides, can veto or has a target."""
-    kappa: Difference
-    """The difference in this metric, if it decides, can veto or has a target."""
-    youden: Difference
-    """The difference in this metric, if it decides, can veto or has a target."""
-    lift: Difference
-    """The difference in this metric, if it decides, can veto or has a target."""
-    positive_likelihood_ratio: Difference
-    """The difference in this metric, if it decides, can veto or has a target."""
-    negative_likelihood_ratio: Difference
-    """The difference in this metric, if it decides, can veto or has a target."""
-    cost: Difference
-    """The difference in this metric, if it decides, can veto or has a target."""
-    savings: Difference
-    """The difference in this metric, if it decides, can veto or has a target."""
-    top_k_accuracy: Difference
-    """The difference in this metric, if it decides, can veto or has a target."""
-    brier: Difference
-    """The difference in this metric, if it decides, can veto or has a target."""
-    log_loss: Difference
-    """The difference in this metric, if it decides, can veto or has a target."""
     within_groups: DifferencesWithinGroups
     """With `groups`: the differences within them."""
     calibration: CalibrationVeto
@@ -680,17 +639,67 @@ class Difference(Estimate):
 class DifferenceCurve(AtThresholds):
     difference: NDArray[Any]
     """The difference in net benefit."""
-class DifferencesWithinGroups(Record):
+class Differences(Record):
+    auc: Difference
+    """The area under the ROC curve. Ties count half, and the standard error is DeLong's."""
+    partial_auc_standardized: Difference
+    """The partial AUC with McClish's correction, so that chance is 0.5 and a perfect model is 1."""
+    average_precision: Difference
+    """The step sum of precision over recall, as in scikit-learn."""
+    accuracy: Difference
+    """The fraction of rows that are predicted correctly."""
+    balanced_accuracy: Difference
+    """The mean of each class's recall."""
+    precision: Difference
+    """Positive predictive value: tp / (tp + fp)."""
+    recall: Difference
+    """Sensitivity, or true positive rate: tp / (tp + fn)."""
+    specificity: Difference
+    """True negative rate: tn / (tn + fp)."""
+    npv: Difference
+    """Negative predictive value: tn / (tn + fn)."""
+    fpr: Difference
+    """False positive rate: fp / (fp + tn)."""
+    fnr: Difference
+    """False negative rate: fn / (fn + tp)."""
+    f1: Difference
+    """The harmonic mean of precision and recall."""
+    f_beta: Difference
+    """The F-score in which recall counts `beta` times as much as precision."""
+    mcc: Difference
+    """The Matthews correlation coefficient between labels and predictions."""
+    kappa: Difference
+    """Cohen's kappa: the agreement beyond chance."""
+    youden: Difference
+    """Youden's J: recall minus the false positive rate."""
+    lift: Difference
+    """Precision divided by prevalence."""
+    positive_likelihood_ratio: Difference
+    """LR+: recall divided by the false positive rate."""
+    negative_likelihood_ratio: Difference
+    """LR-: the false negative rate divided by specificity."""
+    cost: Difference
+    """The mean misclassification cost per row."""
+    savings: Difference
+    """1 minus `cost` over the cost of the cheaper of two constant predictions."""
+    top_k_accuracy: Difference
+    """With `top_k`: how often the true class is among that many highest scores."""
+    brier: Difference
+    """The mean squared error of the probabilities, summed over the classes of a multiclass problem."""
+    log_loss: Difference
+    """Cross-entropy: the mean negative logarithm of the probability given to the true class."""
+class DifferencesAtK(Record):
+    precision_at_k: Difference
+    """With `k`: the number of positives among a group's first `k` rows, divided by `k`."""
+    recall_at_k: Difference
+    """With `k`: the fraction of a group's positives that is among its first `k` rows."""
+    ndcg_at_k: Difference
+    """With `k`: the normalized discounted cumulative gain of a group's first `k` rows."""
+class DifferencesWithinGroups(DifferencesAtK):
     auc: Difference
     """The difference in the mean ROC area."""
     average_precision: Difference
     """The difference in the mean average precision."""
-    precision_at_k: Difference
-    """With `k`: the difference in the mean precision at `k`."""
-    recall_at_k: Difference
-    """With `k`: the difference in the mean recall at `k`."""
-    ndcg_at_k: Difference
-    """With `k`: the difference in the mean NDCG at `k`."""
 class ErrorBound(Record):
     auc: float | None
     """For the ROC area."""
@@ -780,6 +789,11 @@ class Ks(Record):
     """The largest gap, in absolute value, between TPR and FPR."""
     threshold: float | None
     """Where that gap is."""
+class Losses(Record):
+    brier: Estimate
+    """The mean squared error of the probabilities, summed over the classes of a multiclass problem."""
+    log_loss: Estimate
+    """Cross-entropy: the mean negative logarithm of the probability given to the true class."""
 class Matrix(Record):
     classes: list[str]
     """The classes, in the order of the rows and columns."""
@@ -787,15 +801,15 @@ class Matrix(Record):
     """Weighted counts. A row is an actual class and a column a predicted one."""
 class Metrics(Record):
     accuracy: Estimate
-    """The share of rows that are right."""
+    """The fraction of rows that are predicted correctly."""
     balanced_accuracy: Estimate
     """The mean of each class's recall."""
     precision: Estimate
-    """tp / (tp + fp)."""
+    """Positive predictive value: tp / (tp + fp)."""
     recall: Estimate
-    """Sensitivity: tp / (tp + fn)."""
+    """Sensitivity, or true positive rate: tp / (tp + fn)."""
     specificity: Estimate
-    """tn / (tn + fp)."""
+    """True negative rate: tn / (tn + fp)."""
     npv: Estimate
     """Negative predictive value: tn / (tn + fn)."""
     fpr: Estimate
@@ -803,35 +817,35 @@ class Metrics(Record):
     fnr: Estimate
     """False negative rate: fn / (fn + tp)."""
     flagged_rate: Estimate
-    """The share of rows that are flagged."""
+    """The fraction of rows that are predicted positive."""
     f1: Estimate
     """The harmonic mean of precision and recall."""
     f_beta: Estimate
-    """F1 with recall counting `beta` times as much."""
+    """The F-score in which recall counts `beta` times as much as precision."""
     mcc: Estimate
-    """Matthews' correlation between truth and prediction."""
+    """The Matthews correlation coefficient between labels and predictions."""
     kappa: Estimate
-    """Cohen's agreement beyond chance."""
+    """Cohen's kappa: the agreement beyond chance."""
     youden: Estimate
-    """Recall minus the false positive rate."""
+    """Youden's J: recall minus the false positive rate."""
     lift: Estimate
-    """Precision over prevalence."""
+    """Precision divided by prevalence."""
     positive_likelihood_ratio: Estimate
-    """Recall over the false positive rate."""
+    """LR+: recall divided by the false positive rate."""
     negative_likelihood_ratio: Estimate
-    """The false negative rate over specificity."""
+    """LR-: the false negative rate divided by specificity."""
     cost: Estimate
-    """The mean cost per row, from the costs of both kinds of error."""
+    """The mean misclassification cost per row."""
     savings: Estimate
-    """1 minus `cost` over the lesser cost of flagging no row, or every row."""
+    """1 minus `cost` over the cost of the cheaper of two constant predictions."""
     top_k_accuracy: Estimate
-    """How often the true class is among the `top_k` best."""
+    """With `top_k`: how often the true class is among that many highest scores."""
 class ModelCalibration(Record):
     calibration_error: Estimate
     """The bias-corrected root mean square gap. 0 if calibrated."""
     observed_expected: Estimate
     """The positives over the sum of the probabilities. 1 if calibrated."""
-class ModelResult(Decision, WithErrorBound, WithTargets):
+class ModelResult(Losses, Decision, WithErrorBound, WithTargets):
     name: str
     """The model's name."""
     data: Data
@@ -839,15 +853,11 @@ class ModelResult(Decision, WithErrorBound, WithTargets):
     auc: Estimate
     """The area under the ROC curve. Ties count half, and the standard error is DeLong's."""
     partial_auc_standardized: Estimate
-    """The partial area rescaled by McClish's rule, so that chance is 0.5 and perfect is 1."""
+    """The partial AUC with McClish's correction, so that chance is 0.5 and a perfect model is 1."""
     average_precision: Estimate
     """The step sum of precision over recall, as in scikit-learn."""
     auc_integral: float | None
     """The exact area under the Davis-Goadrich interpolation of the precision-recall curve."""
-    brier: Estimate
-    """If it decides or has a target: the mean squared error."""
-    log_loss: Estimate
-    """If it decides or has a target: the log loss."""
     within_groups: AreasWithinGroups
     """With `groups`: the mean areas within them."""
     roc: RocCurve | None
@@ -994,7 +1004,7 @@ class RocResult(WithErrorBound):
     partial_auc: Estimate
     """The raw area over `fpr_range` or `tpr_range`."""
     partial_auc_standardized: Estimate
-    """The partial area rescaled by McClish's rule, so that chance is 0.5 and perfect is 1."""
+    """The partial AUC with McClish's correction, so that chance is 0.5 and a perfect model is 1."""
     at_fpr: list[OperatingPoint]
     """The point for each rate in `at_fpr`, in order."""
     at_tpr: list[OperatingPoint]
@@ -1048,7 +1058,7 @@ class Span(Record):
     auc: Estimate
     """The area under the ROC curve. Ties count half, and the standard error is DeLong's."""
     partial_auc_standardized: Estimate
-    """The partial area rescaled by McClish's rule, so that chance is 0.5 and perfect is 1."""
+    """The partial AUC with McClish's correction, so that chance is 0.5 and a perfect model is 1."""
     average_precision: Estimate
     """The step sum of precision over recall, as in scikit-learn."""
     brier: Estimate
@@ -1095,15 +1105,9 @@ class ThresholdSweep(Record):
     """Null if there are no negatives."""
     f1: NDArray[Any]
     """Null where there are no positives and nothing is flagged."""
-class TopK(Record):
+class TopK(AtK):
     with_positives: int
     """With `k`: the groups that have a positive, which the means at `k` are over."""
-    precision_at_k: Estimate
-    """With `k`: the positives among a group's first `k` rows, over `k`."""
-    recall_at_k: Estimate
-    """With `k`: the share of a group's positives that is among those rows."""
-    ndcg_at_k: Estimate
-    """With `k`: their gain, discounted by place, over the most that is possible."""
 class WeakSlice(WithData):
     conditions: list[Condition]
     """What the rows have in common: one condition, or two."""

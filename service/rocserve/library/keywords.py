@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from rocserve.endpoints import Endpoint
+from rocserve.endpoints.endpoint import AnyEndpoint
 from rocserve.library.errors import InputError
 from rocserve.library.signatures import parameters
 from rocserve.schemas.fields import COLUMN_FIELDS
 
 
-def fields_of(endpoint: Endpoint, keywords: Mapping[str, Any], table: Any) -> dict[str, Any]:
+def fields_of(endpoint: AnyEndpoint, keywords: Mapping[str, Any], table: Any) -> dict[str, Any]:
     fields = {}
     known = parameters(endpoint.request)
     for name, value in keywords.items():

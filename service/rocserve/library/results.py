@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import orjson
 
-from rocserve.evaluation.figures import Profile
+from rocserve.endpoints.endpoint import AnyEndpoint
+from rocserve.endpoints.registry import BY_NAME
 from rocserve.library.errors import InputError
 from rocserve.pipeline import Job
-from rocserve.render import PNG, SVG, TEXT, endings, media_types, render_answer, to_json
+from rocserve.render import PNG, SVG, TEXT, to_json
 from rocserve.schemas.fields import COLUMN_FIELDS
 from rocserve.schemas.requests import Fields
 
@@ -96,46 +97,49 @@ class Result(Record):
     __module__ = "rocserve"
 
     def __init__(self, job: Job) -> None:
-        super().__init__(job.answer())
+        super().__init__(job.response)
         self._name = job.endpoint.name
         self._options = _without_columns(job.request)
-        # Only the threshold plot needs the rows again, so other results keep no reference to them.
-        self._job = job if self._name == "threshold" else None
-        self._profile: Profile | None = None
+        # Most plots do not need the rows again, and their results keep no reference to them.
+        self._job = job if job.endpoint.plot_data else None
+        self._kept_plot_data: object = None
+
+    @property
+    def _endpoint(self) -> AnyEndpoint:
+        return BY_NAME[self._name]
 
     def __repr__(self) -> str:
         return self._render(TEXT).decode().rstrip()
 
     def __getstate__(self) -> dict[str, Any]:
-        self._plot_profile()
+        self._plot_data()
         return self.__dict__
 
     def _repr_html_(self) -> str:
         from rocserve.render.html.templates import for_notebook
-        from rocserve.render.text import summary
 
-        tables = for_notebook(summary(self._name, self._options, self._members))
-        if PNG not in media_types(self._name):
+        tables = for_notebook(self._endpoint.summary(self._options, self._members))
+        if not self._endpoint.painter:
             return tables
         plot = b64encode(self._render(PNG))
         # The PNG has 150 dots per inch, and CSS assumes 96.
         return f'{tables}<img alt="Plot of the result" style="zoom:0.64" src="data:image/png;base64,{plot.decode()}">'
 
     def _render(self, media_type: str) -> bytes:
-        profile = self._plot_profile() if media_type in (PNG, SVG) else None
-        return render_answer(self._name, self._options, self._members, media_type, profile)
+        plot_data = self._plot_data() if media_type in (PNG, SVG) else None
+        return self._endpoint.render(self._options, self._members, media_type, plot_data)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Save the result in the format of the extension: `.json`, `.txt`, `.svg`, `.png`, or for a report `.html`."""
-        file, formats = Path(path).expanduser(), endings(self._name)
+        file, formats = Path(path).expanduser(), self._endpoint.suffixes
         if file.suffix.lower() not in formats:
             raise InputError(f"For `{self._name}`, the file's name must end in one of {', '.join(formats)}.")
         file.write_bytes(self._render(formats[file.suffix.lower()]))
 
-    def _plot_profile(self) -> Profile | None:
-        if (job := self._job) is not None and job.plan is not None:
-            self._profile, self._job = job.endpoint.profile(job.plan), None
-        return self._profile
+    def _plot_data(self) -> object:
+        if self._job is not None:
+            self._kept_plot_data, self._job = self._job.plot_data(), None
+        return self._kept_plot_data
 
     def plot(self) -> "Figure":
         """Draw the plot that the service returns as SVG or PNG.
@@ -151,11 +155,11 @@ class Result(Record):
         >>> figure.axes[0].get_xlabel()
         'False positive rate'
         """
-        if PNG not in media_types(self._name):
+        if not (painter := self._endpoint.painter):
             raise InputError(f"`{self._name}` has no plot. Print the result, or call `save` or `table`.")
         from rocserve.render.plots import figure
 
-        return figure(self._name, self._options, self._members, self._plot_profile())
+        return figure(painter(), self._options, self._members, self._plot_data())
 
 
 def _without_columns(request: Fields) -> Fields:

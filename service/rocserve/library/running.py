@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rocserve import formats
-from rocserve.endpoints import Endpoint
+from rocserve.endpoints.endpoint import AnyEndpoint
 from rocserve.formats.query_string import Query
 from rocserve.limits import Limits
 from rocserve.pipeline import Job, prepare
@@ -14,17 +14,17 @@ NO_LIMITS = Limits.model_construct(None, **dict.fromkeys(Limits.model_fields, 2*
 
 
 def job_for(
-    endpoint: Endpoint,
+    endpoint: AnyEndpoint,
     rows: Any,
     *,
     truth: Any = None,
     query: Query = (),
     fields: Mapping[str, Any] | None = None,
-    picture: bool = False,
+    for_plot: bool = False,
 ) -> Job:
     """The validated request. Without `rows`, `fields` holds the data itself instead of column names."""
     if rows is None:
         parsed = formats.read_fields(endpoint.request, dict(fields or {}))
     else:
         parsed = formats.read_tables(endpoint.request, rows, truth=truth, query=query, fields=fields, limits=NO_LIMITS)
-    return prepare(endpoint, parsed, NO_LIMITS, picture=picture)
+    return prepare(endpoint, parsed, NO_LIMITS, for_plot=for_plot)

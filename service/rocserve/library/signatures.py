@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from rocserve import formats
-from rocserve.endpoints import Endpoint
+from rocserve.endpoints.endpoint import AnyEndpoint
 from rocserve.schemas.requests import Fields
 
 TABLE_HELP = (
@@ -25,7 +25,7 @@ class Keyword(NamedTuple):
     """The type of a request field. For a parameter that is not a field, it is the type's source text."""
 
 
-def keywords(endpoint: Endpoint) -> Iterator[Keyword]:
+def keywords(endpoint: AnyEndpoint) -> Iterator[Keyword]:
     fields = endpoint.request.model_fields
     for name, field in fields.items():
         default = None if field.is_required() else field.get_default(call_default_factory=True)
@@ -47,11 +47,11 @@ def parameters(request_type: type[Fields]) -> dict[str, tuple[dict[str, Any], st
     }
 
 
-def takes_truth(endpoint: Endpoint) -> bool:
+def takes_truth(endpoint: AnyEndpoint) -> bool:
     return "join" in parameters(endpoint.request)
 
 
-def signature(endpoint: Endpoint) -> inspect.Signature:
+def signature(endpoint: AnyEndpoint) -> inspect.Signature:
     table = inspect.Parameter("table", inspect.Parameter.POSITIONAL_ONLY, default=None)
     named = (inspect.Parameter(k.name, inspect.Parameter.KEYWORD_ONLY, default=k.default) for k in keywords(endpoint))
     return inspect.Signature([table, *named])

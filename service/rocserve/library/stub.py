@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from pydantic.fields import FieldInfo
 from typing_extensions import get_type_hints, is_typeddict
 
-from rocserve.endpoints import ENDPOINTS, Endpoint
+from rocserve.endpoints.endpoint import AnyEndpoint
+from rocserve.endpoints.registry import ENDPOINTS
 from rocserve.library.docstrings import docstring
 from rocserve.library.signatures import Keyword, keywords
 from rocserve.schemas.fields import COLUMN_FIELDS
@@ -57,7 +58,7 @@ def stub() -> str:
     return "\n".join([_HEADER, exported, *functions, "".join(classes[name] for name in sorted(classes))])
 
 
-def _function(endpoint: Endpoint, records: dict[str, type]) -> str:
+def _function(endpoint: AnyEndpoint, records: dict[str, type]) -> str:
     lines = ["    table: Table = None, /, *,"]
     for keyword in keywords(endpoint):
         parameter = f" {keyword.name}: {_argument_type(keyword)} = {keyword.default!r},"

@@ -1,1 +1,1 @@
-"""From a validated request to a plan: labels, missing rows, slices and options settled, and every refusal made."""
+"""The options that several endpoints share, checked against a dataset."""

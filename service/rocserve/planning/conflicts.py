@@ -8,25 +8,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from rocserve.planning.options import Group, Options, fields_of, has_rate_constraint
+from rocserve.planning.options import Options
 from rocserve.refusal import invalid
-from rocserve.schemas.calibration import CalibrationRequest
-from rocserve.schemas.compare import CompareRequest
-from rocserve.schemas.pr import PrRequest
+from rocserve.schemas.gaps import GapFields
 from rocserve.schemas.requests import (
     CurveFields,
     DecisionFields,
     Fields,
+    Group,
     GroupFields,
     MatrixFields,
     RangeFields,
     RankingFields,
     Request,
     TopKFields,
+    fields_of,
     is_changed,
 )
-from rocserve.schemas.roc import RocRequest
-from rocserve.schemas.threshold import ThresholdRequest
 
 _CHOOSING = "optimize min_precision min_recall max_fpr max_flagged_rate max_flagged"
 _FEWEST_REPLICATES = 20
@@ -119,12 +117,9 @@ needs_scores(RangeFields, "fpr_range tpr_range")
 needs_scores(GroupFields, "groups")
 needs_scores(RankingFields, "direction")
 needs_scores(CurveFields, "max_points")
-needs_scores(ThresholdRequest, "thresholds threshold_sweep")
 not_for_multiclass(DecisionFields, f"threshold {_CHOOSING}")
-not_for_multiclass(ThresholdRequest, "thresholds threshold_sweep")
 only_for_binary(Request, "positive_label prevalence")
 only_for_binary(DecisionFields, "costs_fp costs_fn")
-only_for_binary(PrRequest, "prevalence_sweep")
 
 conflict(
     RankingFields,
@@ -155,16 +150,9 @@ unfit(
     "a share in `max_flagged_rate`, or send `weights` that add up to the population in place of `prevalence`.",
 )
 conflict(
-    ThresholdRequest,
-    "thresholds",
-    lambda r, o: r.threshold is not None or o.task != "multilabel",
-    "takes the place of `threshold`, and only with a `label_matrix`",
-    "send it with a `label_matrix` and no `threshold`",
-)
-conflict(
     DecisionFields,
     "assured",
-    lambda r, _: not has_rate_constraint(r),
+    lambda r, _: not r.has_rate_constraint,
     "needs a constraint on a rate",
     "send one, such as `min_precision`",
 )
@@ -199,10 +187,7 @@ conflict(
 conflict(
     MatrixFields,
     "average",
-    lambda r, o: (
-        r.average == "one_vs_one"
-        and not (isinstance(r, RocRequest | CompareRequest) and o.has_scores and o.partial_range is None)
-    ),
+    lambda r, o: r.average == "one_vs_one" and not (o.has_roc_auc and o.has_scores and o.partial_range is None),
     "cannot be `one_vs_one` here: that is for the whole ROC AUC only",
     "send `macro`, `weighted` or `micro`",
 )
@@ -213,13 +198,6 @@ conflict(
     "cannot pool or pair the classes with `groups`, whose means are taken class by class",
     "send `macro` or `weighted`",
 )
-conflict(
-    RocRequest,
-    "at_fpr at_tpr",
-    lambda r, _: r.average in ("micro", "one_vs_one"),
-    "gives each class its own threshold, which this `average` does not",
-    "set `average` to `macro` or `weighted`",
-)
 conflict(TopKFields, "k", lambda r, _: r.groups is None, "needs `groups`", "send those, such as the query of each row")
 conflict(
     TopKFields,
@@ -227,13 +205,6 @@ conflict(
     lambda _, o: o.request.weights is not None or o.request.prevalence is not None,
     "counts places, which `weights` and `prevalence` do not change",
     "leave those out, and send repeated rows as `counts`",
-)
-conflict(
-    CalibrationRequest,
-    "average",
-    lambda _, o: o.task == "multiclass",
-    "does not apply: multiclass calibration is that of whole rows, and of the top class",
-    "send a `label_matrix` to average over the classes",
 )
 conflict(
     RankingFields,
@@ -249,3 +220,25 @@ conflict(
     "is for `bootstrap`, and nothing else is random",
     "send `bootstrap` too",
 )
+
+
+def _column_count(request: Request) -> int:
+    return len(request.segments or ()) + len(request.numeric_segments or ())
+
+
+conflict(
+    Request,
+    "segment_bins",
+    lambda r, _: not (r.numeric_segments or r.searches_other_columns),
+    "needs `numeric_segments`",
+    "send those too",
+)
+conflict(Request, "cross", lambda r, _: _column_count(r) < 2, "needs two columns of segments", "send at least two")
+conflict(
+    GapFields,
+    "gaps",
+    lambda _, o: not _column_count(o.request),
+    "needs `segments` or `numeric_segments`",
+    "send one of those",
+)
+conflict(GapFields, "references", lambda r, _: not r.gaps, "needs `gaps`", "set `gaps` to true")

@@ -1,60 +1,63 @@
-"""A request's options, typed, together with what they add up to."""
+"""A request's options in the same terms on every endpoint, together with what the endpoint needs of them."""
 
-from dataclasses import dataclass
-from functools import cache
-from typing import TypeVar, cast
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 
-from rocserve.core.bootstrap import Bootstrap
-from rocserve.core.roc import Range
-from rocserve.schemas.compare import CompareRequest
+from rocserve.core.inference.bootstrap import Bootstrap
+from rocserve.core.metrics.roc import Range
+from rocserve.dataset.dataset import Dataset
 from rocserve.schemas.requests import (
     Average,
     CurveFields,
     DecisionFields,
-    Fields,
+    Direction,
     MatrixFields,
+    ModelFields,
     Objective,
     RangeFields,
     RankingFields,
     Request,
     Task,
+    fields_of,
 )
-from rocserve.schemas.threshold import ThresholdRequest
-
-Group = TypeVar("Group", bound=Fields)
-
-
-def fields_of(request: Request, group: type[Group]) -> Group:
-    """A group of the request's fields; their defaults if the endpoint does not take that group."""
-    # Several times as quick as pydantic's `isinstance`.
-    return cast(Group, request if group in type(request).__mro__ else _defaults(group))
-
-
-@cache
-def _defaults(group: type[Fields]) -> Fields:
-    return group()
-
-
-def has_rate_constraint(decision: DecisionFields) -> bool:
-    bounds = (decision.min_precision, decision.min_recall, decision.max_fpr, decision.max_flagged_rate)
-    return bounds.count(None) < len(bounds)
-
-
-def is_chosen(decision: DecisionFields) -> bool:
-    """Whether the threshold is to be chosen, by an aim or by constraints."""
-    return decision.optimize is not None or decision.max_flagged is not None or has_rate_constraint(decision)
 
 
 @dataclass(frozen=True, eq=False)
 class Options:
-    """What a request asks for, in the same terms on every endpoint."""
+    """The input of the shared planning. Each endpoint's `plan` sets the keyword members that apply to it."""
 
     request: Request
-    task: Task
-    has_scores: bool
-    """Whether any model has scores."""
-    has_predictions: bool
-    """Whether any model has only predicted labels."""
+    data: Dataset
+    _: KW_ONLY
+    has_decisions: bool = False
+    """Whether the response has confusion counts and threshold metrics."""
+    ranks_scores: bool = True
+    """Whether anything in the response needs the scores themselves, and not only the predicted labels."""
+    takes_classes_apart: bool = False
+    """Whether the endpoint does something that works on only one class at a time."""
+    needs_probabilities: str = ""
+    """If the scores must be probabilities, the reason that an error gives."""
+    ignores_prevalence: bool = False
+    has_roc_auc: bool = False
+    model_thresholds: Sequence[float | None] | None = None
+    class_thresholds: list[float] | None = None
+    directions: Sequence[Direction] | None = None
+    """In place of `direction`: one for each model."""
+    numbers_per_result: int = 0
+    """The size of each result's bins, sweeps or lists of points, which counts against the limit on a response."""
+    other_numbers: int = 0
+
+    @property
+    def task(self) -> Task:
+        return self.data.truth.kind
+
+    @property
+    def has_scores(self) -> bool:
+        return self.data.has_scores
+
+    @property
+    def has_predictions(self) -> bool:
+        return self.data.has_predictions
 
     @property
     def ranking(self) -> RankingFields:
@@ -69,13 +72,17 @@ class Options:
         return fields_of(self.request, MatrixFields).average
 
     @property
+    def baseline(self) -> str | None:
+        return fields_of(self.request, ModelFields).baseline
+
+    @property
     def max_points(self) -> int:
-        """The most points in a curve; 0 if the answer has no curves."""
+        """The most points in a curve; 0 if the response has no curves."""
         return self.request.max_points if isinstance(self.request, CurveFields) and self.has_scores else 0
 
     @property
     def bootstrap(self) -> Bootstrap | None:
-        """That of the bands on curves, if there are any. Nothing else is resampled."""
+        """The resampling for the confidence bands on curves, if there are any. Nothing else is resampled."""
         ranking = self.ranking
         return Bootstrap(ranking.bootstrap, ranking.seed) if ranking.bootstrap and self.max_points else None
 
@@ -88,22 +95,13 @@ class Options:
 
     @property
     def gives_threshold(self) -> bool:
-        if isinstance(self.request, ThresholdRequest | CompareRequest):
-            return self.request.threshold is not None or self.request.thresholds is not None
-        return False
+        return self.decision.threshold is not None or bool(self.model_thresholds or self.class_thresholds)
 
     @property
     def chooses_threshold(self) -> bool:
-        return is_chosen(self.decision)
+        return self.decision.chooses_threshold
 
     @property
     def objective(self) -> Objective:
-        """The metric that a chosen threshold aims at."""
+        """The metric that a chosen threshold optimizes."""
         return self.decision.optimize or ("recall" if self.decision.min_recall is None else "precision")
-
-    @property
-    def has_decisions(self) -> bool:
-        """Whether the answer has confusion counts and their metrics."""
-        if isinstance(self.request, CompareRequest):
-            return self.gives_threshold or self.chooses_threshold or self.has_predictions or self.task == "multiclass"
-        return isinstance(self.request, ThresholdRequest)

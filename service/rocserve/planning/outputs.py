@@ -7,24 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rocserve.core import intervals
 from rocserve.core.arrays import Floats
-from rocserve.core.choice import Constraint, Goal
-from rocserve.core.count_formulas import CountFormula
-from rocserve.core.problem import Scores
+from rocserve.core.counting.problem import Scores
+from rocserve.core.inference import intervals
+from rocserve.core.metrics.count_formulas import CountFormula
+from rocserve.core.thresholds.choice import Constraint, Goal
+from rocserve.dataset.columns import OutputColumn
+from rocserve.dataset.scores import are_probabilities, as_probabilities, scores_of
 from rocserve.lazy import lazy
-from rocserve.metrics import LOSSES, METRICS
-from rocserve.planning.columns import OutputColumn
-from rocserve.planning.options import Options, fields_of
-from rocserve.planning.rows import RowFilter
-from rocserve.planning.scores import are_probabilities, as_probabilities, scores_of
-from rocserve.planning.truth import Truth
+from rocserve.metrics import METRICS
+from rocserve.planning.options import Options
 from rocserve.refusal import Path, invalid
-from rocserve.schemas.calibration import CalibrationRequest
-from rocserve.schemas.compare import CompareRequest
-from rocserve.schemas.decision import DecisionRequest
-from rocserve.schemas.requests import DirectionFields
-from rocserve.schemas.threshold import ThresholdRequest
+from rocserve.schemas.requests import DirectionFields, fields_of
 
 DEFAULT_THRESHOLD = 0.5
 
@@ -53,35 +47,23 @@ class Output:
         return Scores(self.scores, self.higher_is_positive).flagged_at(np.array(self.thresholds))
 
 
-def outputs_of(
-    options: Options, columns: list[OutputColumn], names: list[str], truth: Truth, row_filter: RowFilter
-) -> list[Output]:
-    request, directions = options.request, None
-    if isinstance(request, CompareRequest):
-        directions = request.directions
-        check_one_each("directions", directions, len(names), "model")
-        check_one_each("thresholds", request.thresholds, len(names), "model")
-    elif isinstance(request, ThresholdRequest):
-        check_one_each("thresholds", request.thresholds, len(truth.classes), "class")
-    scores_by_column = {column: _scores(options, column, truth, row_filter) for column in columns}
-    losses = (
-        {*LOSSES} & {*(request.decide_on or ()), *(request.targets or ())}
-        if isinstance(request, CompareRequest)
-        else ()
-    )
-
+def outputs_of(options: Options) -> list[Output]:
+    data, directions = options.data, options.directions
+    check_one_each("directions", directions, len(data.names), "model")
+    check_one_each("thresholds", options.model_thresholds, len(data.names), "model")
+    check_one_each("thresholds", options.class_thresholds, len(data.truth.classes), "class")
+    scores_by_column = {column: _scores(options, column) for column in data.columns}
     outputs = []
-    for index, name in enumerate(names):
-        column = columns[index if len(columns) > 1 else 0]
+    for index, name in enumerate(data.names):
+        column = data.columns[index if len(data.columns) > 1 else 0]
         scores = scores_by_column[column]
-        higher = (directions[index] if directions else fields_of(request, DirectionFields).direction) == "higher"
+        direction = directions[index] if directions else fields_of(options.request, DirectionFields).direction
+        higher = direction == "higher"
         if scores is None and not higher and directions:
             message = "This model has `predictions`, which have no direction. Send `higher`."
             raise invalid(("directions", index), message)
-        thresholds = _thresholds(options, index, scores, higher, len(truth.classes))
-        if losses and scores is not None:
-            as_probabilities(scores, column.path, row_filter, f"`{min(losses)}` is of probabilities")
-        outputs.append(Output(name, scores, truth.predicted[column] if scores is None else None, higher, thresholds))
+        predictions = data.truth.predicted[column] if scores is None else None
+        outputs.append(Output(name, scores, predictions, higher, _thresholds(options, index, scores, higher)))
     return outputs
 
 
@@ -90,25 +72,20 @@ def check_one_each(field: str, entries: Sized | None, wanted: int, what: str) ->
         raise invalid((field,), f"This has {len(entries)} entries. Send {wanted}: one for each {what}, in order.")
 
 
-def _scores(options: Options, column: OutputColumn, truth: Truth, row_filter: RowFilter) -> Floats | None:
-    scores = scores_of(column, truth, row_filter)
-    if scores is not None and isinstance(options.request, CalibrationRequest):
-        return as_probabilities(scores, column.path, row_filter, "Calibration is of probabilities")
-    if scores is not None and isinstance(options.request, DecisionRequest):
-        return as_probabilities(scores, column.path, row_filter, "A decision curve is of probabilities")
-    return scores
+def _scores(options: Options, column: OutputColumn) -> Floats | None:
+    scores = scores_of(column, options.data.truth, options.data.row_filter)
+    if scores is None or not options.needs_probabilities:
+        return scores
+    return as_probabilities(scores, column.path, options.data.row_filter, options.needs_probabilities)
 
 
-def _thresholds(options: Options, model: int, scores: Floats | None, higher: bool, classes: int) -> list[float] | None:
-    if not options.has_decisions:
-        return None
-    request = options.request
+def _thresholds(options: Options, model: int, scores: Floats | None, higher: bool) -> list[float] | None:
+    if not options.has_decisions or options.class_thresholds:
+        return options.class_thresholds
+    request, given, classes = options.request, options.decision.threshold, len(options.data.truth.classes)
     path: Path = ("threshold",)
-    given = options.decision.threshold
-    if isinstance(request, ThresholdRequest) and request.thresholds:
-        return request.thresholds
-    if isinstance(request, CompareRequest) and request.thresholds:
-        path, given = ("thresholds", model), request.thresholds[model]
+    if options.model_thresholds:
+        path, given = ("thresholds", model), options.model_thresholds[model]
         if scores is None and given is not None:
             raise invalid(path, "This model has `predictions`, which take no threshold. Send null in its place.")
     if scores is None or options.task == "multiclass" or options.chooses_threshold:

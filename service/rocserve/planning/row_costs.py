@@ -3,9 +3,9 @@
 import numpy as np
 
 from rocserve.core.arrays import Floats
+from rocserve.dataset.rows import RowFilter
+from rocserve.dataset.truth import Truth
 from rocserve.planning.conflicts import conflict
-from rocserve.planning.rows import RowFilter
-from rocserve.planning.truth import Truth
 from rocserve.refusal import invalid
 from rocserve.schemas.requests import LARGEST_COST, DecisionFields
 

@@ -1,28 +1,43 @@
 """Absolute targets: which metrics an endpoint can hold to one, and whether a request's make sense."""
 
-from rocserve.metrics import AT_K, DIRECTED, LOSSES, METRICS, THRESHOLD_METRICS
+from rocserve.metrics import AREAS, AT_K, LOSSES, METRICS, THRESHOLD_METRICS
 from rocserve.planning.conflicts import conflict
-from rocserve.planning.gate import why_unavailable
-from rocserve.planning.options import Options, fields_of
-from rocserve.refusal import echo, invalid
-from rocserve.schemas.requests import TargetFields
+from rocserve.planning.options import Options
+from rocserve.refusal import Path, echo, invalid
+from rocserve.schemas.requests import TargetFields, TopKFields, fields_of
 
-REPORTED = {
-    "/curves/roc": {"auc", "partial_auc_standardized"},
-    "/curves/pr": {"average_precision", *AT_K},
-    "/metrics/threshold": {*THRESHOLD_METRICS} & {*DIRECTED},
-    "/curves/calibration": {*LOSSES},
-    "/compare": {*DIRECTED},
-}
+
+def path_of(metric: str, within_groups: bool) -> Path:
+    """The place, within a result, of the figure that a metric is judged by. With groups, areas are within them."""
+    is_within = metric in AT_K or (within_groups and metric in ("auc", "average_precision"))
+    return ("within_groups", metric) if is_within else (metric,)
+
+
+def why_unavailable(metric: str, options: Options) -> str | None:
+    """What the request lacks for this metric and the remedy, if anything. It goes on from the metric's name."""
+    if metric in THRESHOLD_METRICS and not options.has_decisions:
+        return "needs a threshold. Send `threshold`, or choose one with `optimize` or a constraint"
+    if metric in AREAS + LOSSES and options.has_predictions:
+        return "is an area or a loss, which a model with `predictions` does not have. Send that model's scores"
+    if metric == "partial_auc_standardized" and options.partial_range is None:
+        return "needs a range. Send `fpr_range` or `tpr_range`"
+    if metric == "top_k_accuracy" and (options.decision.top_k is None or options.has_predictions):
+        return "needs `top_k`, and a `score_matrix` from every model. Send both"
+    if metric in AT_K and fields_of(options.request, TopKFields).k is None:
+        return "needs `groups` and `k`. Send both"
+    if metric in LOSSES and "lower" in (options.directions or [options.ranking.direction]):
+        return "is of probabilities, where higher is positive. Send the probabilities of the positive class"
+    return None
 
 
 def targets_of(options: Options) -> dict[str, float]:
     """The value that each metric must reach, or stay under if less is better."""
-    targets = fields_of(options.request, TargetFields).targets or {}
+    request = fields_of(options.request, TargetFields)
+    targets = request.targets or {}
     for metric, target in targets.items():
         path = "targets", metric
-        if metric not in REPORTED[options.request.endpoint]:
-            raise invalid(path, _elsewhere(metric, options.request.endpoint))
+        if metric not in request.target_metrics:
+            raise invalid(path, _elsewhere(metric, request))
         if why := why_unavailable(metric, options):
             raise invalid(path, f"`{metric}` {why}, or leave this target out.")
         if METRICS[metric].is_bounded and abs(target) > METRICS[metric].bounds[1]:
@@ -30,10 +45,10 @@ def targets_of(options: Options) -> dict[str, float]:
     return targets
 
 
-def _elsewhere(metric: str, endpoint: str) -> str:
-    if others := [path for path, metrics in REPORTED.items() if metric in metrics]:
+def _elsewhere(metric: str, request: TargetFields) -> str:
+    if others := [kind.endpoint for kind in TargetFields.__subclasses__() if metric in kind.target_metrics]:
         return f"This endpoint does not report `{metric}`. Send the target to {' or '.join(others)}."
-    known = ", ".join(f"`{each}`" for each in sorted(REPORTED[endpoint]))
+    known = ", ".join(f"`{each}`" for each in sorted(request.target_metrics))
     return f"{echo(metric)} is no metric with a better side. Use one of {known}."
 
 
@@ -47,7 +62,7 @@ conflict(
 conflict(
     TargetFields,
     "gate_segments",
-    lambda r, o: not r.targets and o.request.endpoint != "/compare",
+    lambda r, o: not r.targets and len(o.data.columns) == 1 and o.data.arms is None,
     "needs `targets`",
     "send those too",
 )

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rocserve.metrics import METRICS
-from rocserve.schemas.calibration import CalibrationRequest
 from rocserve.schemas.requests import MatrixFields, Request
 from rocserve.spelling import exact
 
@@ -193,7 +192,7 @@ def average(request: MatrixFields) -> str:
 
 def all_classes(request: MatrixFields) -> str:
     """What the top-level result of a matrix is called. Calibration's is no average of the classes' curves."""
-    return "All classes" if isinstance(request, CalibrationRequest) else average(request).capitalize()
+    return average(request).capitalize() if request.averages_classes else "All classes"
 
 
 def basis(request: Request, result: Result) -> list[str]:

@@ -1,6 +1,7 @@
 """The parts that requests share. Single fields are checked here; how they go together, in `planning`."""
 
-from typing import Annotated, ClassVar, Literal
+from functools import cache
+from typing import Annotated, ClassVar, Literal, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -11,6 +12,7 @@ from rocserve.schemas.columns import (
     Label,
     LabelColumn,
     LabelMatrix,
+    Name,
     NumberColumn,
     ScoreColumn,
     ScoreMatrix,
@@ -36,6 +38,9 @@ Bins = Annotated[Whole, Field(ge=1, le=1000)]
 class Fields(BaseModel):
     """A group of request fields. An endpoint's request inherits the groups that it takes."""
 
+    endpoint: ClassVar[str] = ""
+    """The path of the endpoint, if this is its whole request."""
+
     model_config = ConfigDict(
         extra="forbid", strict=True, frozen=True, use_attribute_docstrings=True, arbitrary_types_allowed=True
     )
@@ -47,6 +52,20 @@ class Fields(BaseModel):
         if not isinstance(fields, dict):
             return fields
         return {name: value if name in COLUMN_FIELDS else _plain_option(value) for name, value in fields.items()}
+
+
+Group = TypeVar("Group", bound=Fields)
+
+
+def fields_of(request: Fields, group: type[Group]) -> Group:
+    """A group of the request's fields, or their defaults if the endpoint does not take that group."""
+    # Several times as quick as pydantic's `isinstance`.
+    return cast(Group, request if group in type(request).__mro__ else _defaults(group))
+
+
+@cache
+def _defaults(group: type[Fields]) -> Fields:
+    return group()
 
 
 def is_changed(value: object, default: object) -> bool:
@@ -64,7 +83,6 @@ def _plain_option(value: object) -> object:
 class Request(Fields):
     """What every endpoint takes."""
 
-    endpoint: ClassVar[str] = ""
     needs_labels: ClassVar[bool] = True
     # If no segment is named, a table's columns that are not otherwise used become segments.
     searches_other_columns: ClassVar[bool] = False
@@ -111,6 +129,8 @@ class ConfidenceFields(Fields):
 
 
 class MatrixFields(Fields):
+    averages_classes: ClassVar[bool] = True
+
     score_matrix: ScoreMatrix | None = None
     """In place of `scores`: a row of scores per row, with the columns in the order of `classes`."""
     label_matrix: LabelMatrix | None = None
@@ -186,8 +206,25 @@ class DecisionFields(CostFields):
     top_k: Annotated[Whole, Field(ge=1)] | None = None
     """With a multiclass `score_matrix`: adds how often the true class is among this many best."""
 
+    @property
+    def has_rate_constraint(self) -> bool:
+        bounds = (self.min_precision, self.min_recall, self.max_fpr, self.max_flagged_rate)
+        return bounds.count(None) < len(bounds)
+
+    @property
+    def chooses_threshold(self) -> bool:
+        """Whether the threshold is to be chosen, by an objective or by constraints."""
+        return self.optimize is not None or self.max_flagged is not None or self.has_rate_constraint
+
+    @property
+    def has_threshold_option(self) -> bool:
+        """Whether any threshold is given or to be chosen. An endpoint adds its own options of that kind."""
+        return self.threshold is not None or self.chooses_threshold
+
 
 class TargetFields(Fields):
+    target_metrics: ClassVar[tuple[str, ...]] = ()
+
     targets: Annotated[dict[str, Number], Field(max_length=100)] | None = None
     """By metric, the value to reach, or to stay under where less is better. Each is judged on its interval."""
     gate_segments: bool = True
@@ -205,3 +242,10 @@ class Model(Fields):
     """In place of `scores`: the predicted label of each row."""
     score_matrix: ScoreMatrix | None = None
     """In place of `scores`: a row of scores per row, with the columns in the order of `classes`."""
+
+
+class ModelFields(Fields):
+    models: Annotated[list[Model], Field(min_length=2, fail_fast=True)] | None = None
+    """In place of `scores`: several models, each scored on every row."""
+    baseline: Name | None = None
+    """The model that every other is compared with. Without it, each is compared with every earlier one."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 from types import NoneType
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
@@ -125,3 +125,5 @@ def _in_range(times: Times) -> Times:
 
 TimeColumn = Annotated[Times, Checked(to_times, NAME_OR_NULL)]
 Time = Annotated[Times, Checked(to_time, {"type": "string"}, depth=0)]
+
+PeriodLength = Literal["hour", "day", "week", "month"]

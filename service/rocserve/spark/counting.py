@@ -11,8 +11,8 @@ from pyspark.sql import DataFrame, functions
 
 from rocserve.planning.outputs import DEFAULT_THRESHOLD
 from rocserve.refusal import echo, echo_all
-from rocserve.schemas.monitor import PeriodLength
 from rocserve.schemas.requests import Direction
+from rocserve.schemas.times import PeriodLength
 from rocserve.spark.bins import quantiles, with_bins
 from rocserve.spark.columns import key_column, number_column
 from rocserve.spark.labels import Label, positive_labels

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from rocserve.dataset.dataset import Context
+from rocserve.endpoints.monitor.plan import plan
+from rocserve.endpoints.monitor.schema import MonitorRequest
 from rocserve.formats.validation import validate
 from rocserve.limits import Limits
-from rocserve.planning.plan import make_plan
 from rocserve.refusal import Refusal
-from rocserve.schemas.monitor import MonitorRequest
 
 Label = str | float | bool
 
@@ -20,7 +21,7 @@ def positive_labels(labels: list[Label], read_options: Mapping[str, Any]) -> lis
     rows = [*labels, None]
     fields = {"labels": rows, "scores": [0.0] * len(rows), "times": [0] * len(rows), **read_options}
     try:
-        plan = make_plan(validate(MonitorRequest, fields), Limits())
+        truth = plan(validate(MonitorRequest, fields), Context(Limits())).truth
     except Refusal as refusal:
         raise ValueError(" ".join(f"{fault.path[0]}: {fault.message}" for fault in refusal.faults)) from None
-    return [label for label, positive in zip(labels, plan.truth.actual[:-1], strict=True) if positive]
+    return [label for label, positive in zip(labels, truth.actual[:-1], strict=True) if positive]

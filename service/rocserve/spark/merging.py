@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from rocserve.core.binning import auc_bound, average_precision_bound
-from rocserve.core.runs import Runs
-from rocserve.core.tally import Tally
+from rocserve.core.counting.runs import Runs
+from rocserve.core.counting.tally import Tally
+from rocserve.core.metrics.binning import auc_bound, average_precision_bound
 from rocserve.spark.labels import Label
 
 

@@ -5,8 +5,7 @@ from pyspark.sql import Column, DataFrame, functions, types
 
 from rocserve.refusal import echo
 from rocserve.schemas.cells import CellError
-from rocserve.schemas.monitor import PeriodLength
-from rocserve.schemas.times import to_times
+from rocserve.schemas.times import PeriodLength, to_times
 from rocserve.spark.columns import find, number_column
 
 _HOUR, _DAY = 3_600, 86_400

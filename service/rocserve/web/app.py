@@ -13,7 +13,8 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
-from rocserve.endpoints import ENDPOINTS, Endpoint
+from rocserve.endpoints.endpoint import AnyEndpoint
+from rocserve.endpoints.registry import ENDPOINTS
 from rocserve.render import JSON
 from rocserve.schemas.statuses import Health
 from rocserve.settings import Settings
@@ -83,7 +84,7 @@ class _PlainRoute(APIRoute):
         return self.endpoint
 
 
-def _handler(endpoint: Endpoint, scheduler: Scheduler) -> Callable[[Request], Awaitable[Response]]:
+def _handler(endpoint: AnyEndpoint, scheduler: Scheduler) -> Callable[[Request], Awaitable[Response]]:
     # FastAPI is not given the request's model: it would parse the body into Python lists, on the event loop.
     async def handle(request: Request) -> Response:
         return await evaluate(endpoint, request.scope[EXCHANGE], scheduler)

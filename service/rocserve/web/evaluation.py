@@ -5,7 +5,7 @@ import re
 from fastapi import Response
 
 from rocserve import formats
-from rocserve.endpoints import Endpoint
+from rocserve.endpoints.endpoint import AnyEndpoint
 from rocserve.render import JSON
 from rocserve.web import negotiation, problems
 from rocserve.web.exchange import Exchange
@@ -31,7 +31,7 @@ _SANDBOX_HEADERS = {
 }
 
 
-async def evaluate(endpoint: Endpoint, exchange: Exchange, scheduler: Scheduler) -> Response:
+async def evaluate(endpoint: AnyEndpoint, exchange: Exchange, scheduler: Scheduler) -> Response:
     task = Task(
         exchange.request_id,
         endpoint.path,

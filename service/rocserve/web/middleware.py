@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from rocserve.endpoints import ENDPOINTS
+from rocserve.endpoints.registry import ENDPOINTS
 from rocserve.refusal import Fault, Refusal
 from rocserve.settings import Settings
 from rocserve.web import logs, problems

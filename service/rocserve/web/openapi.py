@@ -9,7 +9,8 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from rocserve import formats
-from rocserve.endpoints import ENDPOINTS, Endpoint
+from rocserve.endpoints.endpoint import AnyEndpoint
+from rocserve.endpoints.registry import ENDPOINTS
 from rocserve.formats.upload import MULTIPART
 from rocserve.render import JSON
 from rocserve.schemas.statuses import Health, Problem
@@ -69,14 +70,14 @@ def text(*, as_3_0: bool = False) -> str:
     return json.dumps(to_3_0(document()) if as_3_0 else document(), indent=2) + "\n"
 
 
-def _post_operation(endpoint: Endpoint) -> Schema:
+def _post_operation(endpoint: AnyEndpoint) -> Schema:
     offered = {media_type: {"schema": _FILE} for media_type in endpoint.media_types}
     # Multipart is only mentioned in the description: if it is listed here, the generated TypeScript does not compile.
     tables = {each: {"schema": _FILE} for each in formats.MEDIA_TYPES if each not in (JSON, MULTIPART)}
     return {
         "tags": ["evaluation"],
         "operationId": endpoint.operation_id,
-        "summary": endpoint.summary,
+        "summary": endpoint.description,
         "parameters": _with_bounds(formats.query_parameters(endpoint.request)),
         # Without this, a generated Java method has an argument for each of some thirty query parameters.
         "x-group-parameters": True,

@@ -5,7 +5,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from rocserve import pipeline
-from rocserve.endpoints import ENDPOINTS
+from rocserve.endpoints.registry import ENDPOINTS
 from rocserve.formats.compression import compress
 from rocserve.limits import Limits
 from rocserve.refusal import Refusal
@@ -50,7 +50,7 @@ def run_task(task: Task, body: bytes, limits: Limits, on_parsed: Callable[[], ob
         content_encoding=task.content_encoding,
         query_string=task.query_string,
         limits=limits,
-        picture=task.media_type.startswith("image/"),
+        for_plot=task.media_type.startswith("image/"),
     )
     del body
     on_parsed()

@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from rocserve import formats
+from rocserve.endpoints.roc.schema import RocRequest
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.tables import parts
 from rocserve.formats.tables.uses import JOIN, Use
 from rocserve.formats.tables.wanted import Wanted
 from rocserve.limits import Limits
-from rocserve.schemas.roc import RocRequest
 from tests.benchmarks.cells import rows_of
 from tests.benchmarks.formats import TABLES, written
 from tests.benchmarks.goals import Goal

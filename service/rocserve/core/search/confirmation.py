@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocserve.core import comparison, roc
 from rocserve.core.arrays import Bools, Floats, Ints, renumber
-from rocserve.core.confusion import Confusion
-from rocserve.core.count_formulas import FPR, RECALL
-from rocserve.core.gaps import GapTest
-from rocserve.core.problem import BinaryProblem, Scores
-from rocserve.core.references import area_weights, mean_of_others
-from rocserve.core.sample import Sample
+from rocserve.core.contrasts import comparison
+from rocserve.core.contrasts.gaps import GapTest
+from rocserve.core.contrasts.references import area_weights, mean_of_others
+from rocserve.core.contrasts.significance import DifferenceTest
+from rocserve.core.counting.problem import BinaryProblem, Scores
+from rocserve.core.counting.sample import Sample
+from rocserve.core.inference.statistic import Estimate, Statistic
+from rocserve.core.metrics import roc
+from rocserve.core.metrics.confusion import Confusion
+from rocserve.core.metrics.count_formulas import FPR, RECALL
 from rocserve.core.search.screening import SearchedMetric
-from rocserve.core.significance import DifferenceTest
-from rocserve.core.statistic import Estimate, Statistic
 
 
 class Finding(NamedTuple):

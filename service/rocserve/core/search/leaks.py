@@ -5,9 +5,9 @@
 
 import numpy as np
 
-from rocserve.core import roc
 from rocserve.core.arrays import Floats, Ints
-from rocserve.core.problem import BinaryProblem
+from rocserve.core.counting.problem import BinaryProblem
+from rocserve.core.metrics import roc
 from rocserve.core.search.screening import FEWEST_ROWS, binned_area
 
 # The share of the label's variance that is left within the levels of a copy of it.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rocserve.core.arrays import Bools, Floats, Ints
-from rocserve.core.runs import Runs
+from rocserve.core.counting.runs import Runs
 from rocserve.lazy import lazy
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from rocserve.core.arrays import TINY, Bools, Floats, clipped
-from rocserve.core.references import area_weights
+from rocserve.core.contrasts.references import area_weights
 from rocserve.core.search.levels import Layout, Levels
 from rocserve.core.search.tables import BINS, BinnedScores, Table, remainder
 from rocserve.lazy import lazy

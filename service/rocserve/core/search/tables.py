@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocserve.core.arrays import Bools, Floats, Ints, distinct_sorted, sums_by_code
-from rocserve.core.problem import Scores
-from rocserve.core.quantiles import quantile_edges, range_of
-from rocserve.core.sample import Sample
+from rocserve.core.counting.problem import Scores
+from rocserve.core.counting.quantiles import quantile_edges, range_of
+from rocserve.core.counting.sample import Sample
 from rocserve.core.search.levels import Levels
 from rocserve.lazy import lazy
 

@@ -1,4 +1,4 @@
-"""An answer as a page. An endpoint's page is the module of its name here, with a function `page(request, answer)`."""
+"""An answer as a page."""
 
 from pathlib import Path
 

@@ -1,14 +1,10 @@
-"""An answer as a picture. Importing this package loads matplotlib, so import it when the first picture is asked for.
+"""An answer as a picture. Importing this package loads matplotlib, so import it when the first picture is asked for."""
 
-An endpoint's picture is the module of its name here, with a function `paint(sheet, request, answer)`.
-"""
-
-from importlib import import_module
+from collections.abc import Callable
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from rocserve.evaluation.figures import Profile
 from rocserve.render import wording
 from rocserve.render.plots import gaps
 from rocserve.render.plots.sheet import Sheet, in_style, save
@@ -16,25 +12,24 @@ from rocserve.render.wording import Result
 from rocserve.schemas.requests import CurveFields, Request
 
 
-def draw(name: str, request: Request, answer: Result, media_type: str, profile: Profile | None = None) -> bytes:
+def draw(paint: Callable[..., None], request: Any, answer: Result, media_type: str, plot_data: object = None) -> bytes:
     """An endpoint's answer as `image/svg+xml` or `image/png`. Any thread may call this."""
-    return save(_painted(name, request, answer, profile), media_type)
+    return save(_painted(paint, request, answer, plot_data), media_type)
 
 
-def figure(name: str, request: Any, answer: Result, profile: Profile | None = None) -> Figure:
+def figure(paint: Callable[..., None], request: Any, answer: Result, plot_data: object = None) -> Figure:
     """The same picture, for a caller to change, show or save."""
-    painted = _painted(name, request, answer, profile)
+    painted = _painted(paint, request, answer, plot_data)
     with in_style():
         # Ticks are made at the first drawing, with the settings of that moment.
         painted.draw_without_rendering()
     return painted
 
 
-def _painted(name: str, request: Request, answer: Result, profile: Profile | None) -> Figure:
-    paint = import_module(f"{__name__}.{name}").paint
+def _painted(paint: Callable[..., None], request: Request, answer: Result, plot_data: object) -> Figure:
     with in_style():
         sheet = Sheet()
-        paint(sheet, request, answer, *([] if profile is None else [profile]))
+        paint(sheet, request, answer, *([] if plot_data is None else [plot_data]))
         gaps.paint(sheet, answer)
         _add_footnotes(sheet, request, answer)
         return sheet.cut()

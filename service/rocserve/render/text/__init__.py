@@ -1,10 +1,6 @@
-"""An answer as a summary that a person reads at a glance: what was read, the figures, the verdict, the warnings.
+"""An answer as a summary that a person reads at a glance: what was read, the figures, the verdict, the warnings."""
 
-An endpoint's own part is the module of its name here, with a function `blocks(request, answer)`.
-"""
-
-from collections.abc import Iterator
-from importlib import import_module
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rocserve.render import wording
@@ -18,10 +14,10 @@ __all__ = ["Block", "Paragraph", "Table", "as_text", "introduction", "summary"]
 _MOST_COLUMNS = 6
 
 
-def summary(name: str, request: Any, answer: Result) -> Iterator[Block]:
+def summary(request: Any, answer: Result, own: Iterable[Block]) -> Iterator[Block]:
     if "data" in answer:
         yield Paragraph("", introduction(request, answer))
-    blocks = [*import_module(f"{__name__}.{name}").blocks(request, answer), *gaps.blocks(answer)]
+    blocks = [*own, *gaps.blocks(answer)]
     yield from blocks
     if targets := answer.get("targets"):
         bounds = getattr(request, "targets", None) or {}

@@ -1,0 +1,70 @@
+"""Whether probabilities are right on the whole, and whether they are too extreme (Van Calster and others 2016)."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rocserve.core.arrays import Amount
+from rocserve.core.calibration.log_odds import TRUTH, LogOdds
+from rocserve.core.calibration.logistic import Fit, fit
+from rocserve.core.inference import corrections, intervals
+from rocserve.core.inference.influence import Influence
+from rocserve.core.inference.statistic import NON_NEGATIVE, UNBOUNDED, Statistic
+
+_ONE_CLASS = "it takes both classes among the probabilities between 0 and 1"
+_NO_FIT = "the logistic fit has no finite solution"
+
+
+def observed_expected(log_odds: LogOdds) -> Statistic:
+    """The weight of the positives over the sum of the probabilities."""
+    cells = log_odds.cells
+    mass, repeat = cells.tally.mass, cells.layout.repeat
+    total, expected = cells.total(mass), cells.total(mass * log_odds.probabilities)
+    observed = cells.layout.total(mass[0])
+    ratio = np.where(expected > 0, observed / expected, np.nan)
+    influence = Influence(
+        {cells: cells.from_tally((TRUTH - repeat(ratio) * log_odds.probabilities) / repeat(expected))}
+    )
+    size, mean_score = cells.size(), expected / total
+    error = np.sqrt(influence.independent_variance()) * mean_score
+
+    def interval(z: Amount) -> intervals.Interval:
+        low, high = corrections.limits_of_few_events(observed / total, error, size.observations, z)
+        return low / mean_score, high / mean_score
+
+    reason = "every probability is 0"
+    return Statistic(ratio + 0 * ratio, influence, size, NON_NEGATIVE, reason, size.is_single_draw, interval=interval)
+
+
+def intercept(log_odds: LogOdds) -> Statistic:
+    """What must be added to all log odds for the probabilities to add up to the positives (Cox 1958)."""
+    start = log_odds.of_base_rate - log_odds.mean(log_odds.values)
+    ones = np.ones((1, *log_odds.values.shape))
+    fitted = fit(Fit(log_odds, ones, log_odds.values, np.zeros((1, 1)), start[None]), log_odds.has_both_classes)
+    return _coefficient(fitted, 0, 1.0).only(log_odds.has_both_classes, _ONE_CLASS)
+
+
+def slope(log_odds: LogOdds) -> Statistic:
+    """The coefficient of the log odds in a logistic regression of the truth on them (Cox 1958)."""
+    repeat = log_odds.cells.layout.repeat
+    centred = log_odds.values - repeat(log_odds.mean(log_odds.values))
+    spread = np.sqrt(log_odds.mean(centred * centred))
+    features = np.stack([np.ones(centred.shape), centred / repeat(spread)])
+    start = np.stack([log_odds.of_base_rate, np.zeros(spread.size)])
+    fitted = fit(Fit(log_odds, features, 0.0, np.zeros((2, 1)), start), log_odds.overlaps)
+    return (
+        _coefficient(fitted, 1, 1 / spread)
+        .only(log_odds.overlaps, "the probabilities separate the classes, so no slope is steep enough")
+        .only(log_odds.varies, "the probabilities between 0 and 1 are all the same")
+        .only(log_odds.has_both_classes, _ONE_CLASS)
+    )
+
+
+def _coefficient(fitted: Fit, which: int, unit: Amount) -> Statistic:
+    cells = fitted.log_odds.cells
+    values = fitted.influence(which) * cells.layout.repeat(unit)
+    statistic = Statistic(
+        fitted.coefficients[which] * unit, Influence({cells: values}), cells.smaller_class, UNBOUNDED, _NO_FIT
+    )
+    unseen = np.maximum(cells.total(values * values * (fitted.expected_squares - cells.squares)), 0)
+    return replace(statistic, single_draw=cells.has_single_draw).corrected(unseen_variance=unseen)

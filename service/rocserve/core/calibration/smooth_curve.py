@@ -1,0 +1,84 @@
+"""The share of positives as a smooth function of the probability, with a pointwise band.
+
+It is a logistic fit on a restricted cubic spline of the log odds (Harrell 2015; Austin and Steyerberg 2019).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rocserve.core.arrays import Amount, Bools, Floats, any_of
+from rocserve.core.calibration.log_odds import LogOdds
+from rocserve.core.calibration.logistic import Fit, fit
+from rocserve.core.inference import intervals
+from rocserve.core.inference.covariance import covariance, products_by_slice
+
+POINTS = 50
+FEWEST_OF_A_CLASS = 10
+
+# There are three knots, and one more from each of these sizes of the smaller class.
+_MORE_KNOTS_FROM = np.array([50, 200, 1000, 5000])
+_OUTER_KNOTS = 0.05
+_SHOWN = np.array([[0.01], [0.99]])
+# A curve needs no finer steps than these, and the fit's time goes by their number.
+_PARTS = 250
+# Just enough to keep the bends finite where knots coincide, or where a stretch has only one class.
+_RIDGE = 1e-8
+
+
+class SmoothCurve(NamedTuple):
+    """Arrays of slices by points. A slice without a curve has NaN."""
+
+    scores: Floats
+    positive_rate: Floats
+    low: Floats
+    high: Floats
+
+
+def smooth_curve(log_odds: LogOdds, wanted: Bools, alpha: float) -> SmoothCurve:
+    """The curve of each wanted slice, over the probabilities of all but the outer hundredths of its rows."""
+    from scipy.special import expit, logit
+
+    if not any_of(wanted):
+        return SmoothCurve(*np.full((4, wanted.size, POINTS), np.nan))
+    size = log_odds.cells.smaller_class
+    count = 3 + _MORE_KNOTS_FROM.searchsorted(np.where(wanted, size.observations, 0) + 1e-6)
+    places = np.minimum(np.arange(count.max())[:, None] / (count - 1), 1)
+    knots = log_odds.quantiles(_OUTER_KNOTS + (1 - 2 * _OUTER_KNOTS) * places)
+    ends = log_odds.quantiles(_SHOWN)
+
+    log_odds = log_odds.merged(_PARTS * wanted)
+    cells, repeat = log_odds.cells, log_odds.cells.layout.repeat
+    ridge, start = np.zeros((2, len(knots), wanted.size))
+    ridge[2:], start[0] = _RIDGE * cells.typical_weights.min(axis=0), log_odds.of_base_rate
+    features = _spline(log_odds.values, repeat(knots), repeat(ends))
+    fitted = fit(Fit(log_odds, features, 0.0, ridge, start), wanted)
+    influences = np.array([fitted.influence(at) for at in range(len(knots))])
+    covariances = covariance(cells, influences), products_by_slice(cells, influences, fitted.expected_squares)
+
+    first, last = expit(ends)
+    # The very ends are left out: their log odds can lie far beyond the next points', where the fit knows little.
+    scores = first + (last - first) * (np.arange(POINTS)[:, None] + 0.5) / POINTS
+    along = _spline(np.clip(logit(scores), *ends), knots, ends)
+    centre = np.einsum("kps,ks->sp", along, fitted.coefficients)
+    variance = np.maximum(*(np.einsum("ips,sij,jps->sp", along, each, along) for each in covariances))
+    z = intervals.critical_value(alpha, np.maximum(size.clusters - 1, 1))
+    margin = np.reshape(z, (-1, 1)) * np.sqrt(np.maximum(variance, 0))
+    curve = np.ascontiguousarray([scores.T, expit(centre), expit(centre - margin), expit(centre + margin)])
+    return SmoothCurve(*curve)
+
+
+def _spline(values: Floats, knots: Amount, ends: Amount) -> Floats:
+    """A constant, a line, and cubic bends that are straight beyond the outer knots. Repeats of the last add zeros."""
+    values, knots = ((each - ends[0]) / (ends[1] - ends[0]) for each in (values, knots))
+
+    def cubed(knot: Floats) -> Floats:
+        beyond = np.maximum(values - knot, 0)
+        return beyond * beyond * beyond  # type: ignore[no-any-return, unused-ignore]
+
+    last = cubed(knots[-1])
+    first, *others = (
+        np.where(knot < knots[-1], (cubed(knot) - last) / (knots[-1] - knot), np.nan) for knot in knots[:-1]
+    )
+    bends = (np.nan_to_num(first - other, copy=False) for other in others)
+    return np.stack([np.ones(values.shape), values, *bends])

@@ -1,0 +1,1 @@
+"""Differences between models, segments and periods, and the tests on them."""

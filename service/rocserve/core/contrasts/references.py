@@ -1,0 +1,173 @@
+"""What each slice is compared with: the mean within the other slices, or the figure of all other rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocserve.core.arrays import Amount, Floats, Ints, clipped, sums_by_code, sums_elsewhere
+from rocserve.core.contrasts.outside import Basis
+from rocserve.core.counting.cells import ClassCells, EffectiveSize
+from rocserve.core.counting.sample import Sample
+from rocserve.core.inference import corrections
+from rocserve.core.inference.influence import ClusterSums, Influence, SummedInfluence, times
+from rocserve.core.inference.statistic import Corrections, Statistic
+from rocserve.core.metrics.confusion import Confusion
+from rocserve.lazy import lazy
+
+NO_REFERENCE = "no other segment has this figure"
+
+
+class Reference(NamedTuple):
+    """For each slice, a figure of rows outside it. Clusters that reach into the slice make it vary with its own."""
+
+    statistic: Statistic
+    covariance: Amount = 0.0
+
+
+def area_weights(masses: Floats) -> Floats:
+    """What each slice's area counts for in a mean, from its two classes' masses (van Elteren 1960)."""
+    return np.nan_to_num(masses[0] * (masses[1] / (masses[0] + masses[1])))  # type: ignore[no-any-return]
+
+
+def mean_of_others(own: Statistic, sample: Sample, weights: Floats | None = None) -> Reference:
+    """The mean of the other slices' figures, with weights that are held fixed.
+
+    Without any, each counts by its rows, whose shares vary too. A mean over rows is then that of all other rows.
+    """
+    by_rows = weights is None
+    weights = np.where(own.is_undefined, 0.0, sample.total(sample.mass) if weights is None else weights)
+    total = sums_elsewhere(weights)
+
+    def mean(values: Amount, power: int = 1) -> Floats:
+        return sums_elsewhere(times(weights**power, values)) / total**power
+
+    value, variance = mean(own.value), mean(np.nan_to_num(own.influence.independent_variance()), 2)
+    # A row moves the mean through its slice's figure and, by rows, through how far that lies from the mean.
+    centre = np.nansum(weights * own.value) / weights.sum()
+    is_moved = by_rows & (weights > 0)
+    apart, shift = times(is_moved, own.value - centre), value - centre
+    unseen = own.corrections.unseen_variance
+    if by_rows:
+        squares = sample.total(sample.squares) * is_moved
+        with_weights = times(weights, sum(cells.total(of * cells.squares) for cells, of in own.influence.terms.items()))
+        second, first = sums_elsewhere(
+            np.stack([apart * (2 * with_weights + squares * apart), with_weights + squares * apart])
+        )
+        variance += (second - 2 * shift * first + shift * shift * sums_elsewhere(squares)) / total / total
+    else:
+        unseen = np.where(own.single_draw, corrections.variance_of_single_draw(1), unseen)
+
+    def influences() -> Floats:
+        scaled = Influence.sum([(weights * _bessel(sample.draws.total(None)), own.influence)])
+        moves = scaled.by_row(sample)
+        moves[~np.isfinite(moves)] = 0
+        return np.column_stack([moves + sample.repeat(apart), sample.repeat(is_moved)]) if by_rows else moves[:, None]
+
+    observations = 1 / mean(1 / own.size.observations, 2)
+    statistic = Statistic(
+        own.within_bounds(value),
+        SummedInfluence(variance=np.maximum(variance, 0)),
+        EffectiveSize(observations),
+        own.bounds,
+        NO_REFERENCE,
+        corrections=Corrections(
+            unseen_variance=mean(unseen, 2),
+            bias=mean(own.corrections.bias),
+            largest_bias=mean(own.corrections.largest_bias),
+            pseudo_count=own.corrections.pseudo_count,
+            largest_loss=mean(own.corrections.largest_loss),
+        ),
+    )
+    if sample.clusters is None:
+        return Reference(statistic)
+    factors = np.column_stack([1 / total, -shift / total][: 1 + by_rows])
+    return _clustered(statistic, own, Basis(sample, influences), factors, corrected=True)
+
+
+@dataclass(frozen=True, eq=False)
+class OtherRows:
+    """Some confusions of a sample's slices, and for each the confusion of the rows outside every slice."""
+
+    sample: Sample
+    own: Sequence[Confusion]
+
+    @lazy
+    def confusions(self) -> list[Confusion]:
+        return [_outside(each.cells) for each in self.own]
+
+    def reference(self, statistic: Statistic, own: Statistic) -> Reference:
+        """From a statistic of `confusions`, which takes neither clusters nor the classes' shared rows into account."""
+        if len(self.own) == 1 and self.sample.clusters is None:
+            return Reference(statistic)
+        slices, terms = self.sample.slices, statistic.influence.terms
+        factors = np.zeros((slices, 4 * len(self.own) + 1))
+        for at, (confusion, theirs) in enumerate(zip(self.own, self.confusions, strict=True)):
+            if theirs.cells in terms:
+                gradient = np.nan_to_num(terms[theirs.cells]).reshape(2, slices, 2).transpose(1, 0, 2).reshape(-1, 4)
+                common = gradient[:, 3] * (confusion.cells.sample.origin is None)
+                factors[:, 4 * at : 4 * at + 4] = gradient - common[:, None]
+                factors[:, -1] += common
+        is_single = len(self.own) == 1
+        variance = (
+            statistic.influence.independent_variance() if is_single else self._basis.independent_variance(factors)
+        )
+        statistic = replace(statistic, influence=SummedInfluence(variance=variance))
+        if self.sample.clusters is None:
+            return Reference(statistic)
+        return _clustered(statistic, own, self._basis, factors, corrected=False)
+
+    @lazy
+    def _basis(self) -> Basis:
+        return Basis(self.sample, self._outcomes)
+
+    def _outcomes(self) -> Any:
+        """Rows by each confusion's four outcomes. A last column of ones stands in for the many true negatives."""
+        from scipy.sparse import coo_array
+
+        count, slices = self.sample.rows, self.sample.slices
+        rows: list[Ints] = [np.arange(count)]
+        columns: list[Ints] = [np.full(count, 4 * len(self.own))]
+        for at, confusion in enumerate(self.own):
+            cell, origin = confusion.cells.placement, confusion.cells.sample.origin
+            outcome = 2 * (cell >= 2 * slices) + (cell & 1)
+            kept = np.flatnonzero(outcome < 3 + (origin is not None))
+            rows.append(kept if origin is None else origin[kept])
+            columns.append(outcome[kept] + 4 * at)
+        places = np.concatenate(rows), np.concatenate(columns)
+        matrix = coo_array((np.ones(places[0].size), places), shape=(count, 4 * len(self.own) + 1))
+        return matrix.toarray() if len(self.own) == 1 else matrix.tocsr()
+
+
+def _outside(cells: ClassCells) -> Confusion:
+    """Each slice gets a row for each outcome, which stands for all the rows with that outcome in the other slices."""
+    slices = cells.sample.slices
+    mass, squares = (sums_elsewhere(each.reshape(2, slices, 2).mT) for each in (cells.mass, cells.squares))
+    is_negative, is_unflagged, slice_of_row = mass.nonzero()
+    held = mass > 0
+    weights = None if cells.sample.weights is None else squares[held] / mass[held]
+    counts = mass[held] if weights is None else mass[held] / weights
+    sample = Sample(counts.size, weights, counts).sliced(slice_of_row, slices)
+    return Confusion.of_rows(sample, is_negative == 0, is_unflagged == 0, cells.prevalence)
+
+
+def _bessel(clusters: Floats) -> Floats:
+    return np.sqrt(clusters / np.maximum(clusters - 1, 1))
+
+
+def _clustered(statistic: Statistic, own: Statistic, basis: Basis, factors: Floats, corrected: bool) -> Reference:
+    """`corrected` says that the basis already makes up for each figure being taken around its own mean."""
+    draws = basis.sample.draws
+    ids, moves = own.influence.by_draw(draws.slices)
+    if ids.size < draws.ids.size:
+        moves = sums_by_code(draws.ids.searchsorted(ids), moves, draws.ids.size)
+    (count, squares, fourth_powers), covariance = basis.by_cluster(np.nan_to_num(factors, posinf=0, neginf=0), moves)
+    scale = np.where(count > 1, 1.0 if corrected else _bessel(count), np.nan)
+    sums = ClusterSums(count, squares * scale**2, fourth_powers * scale**4)
+
+    effective = np.broadcast_to(np.nan_to_num(own.size.clusters, posinf=0), count.shape)
+    clusters, observations = clipped(sums_elsewhere(effective), 1, count), statistic.size.observations
+    size = EffectiveSize(observations, clusters, np.maximum(observations / clusters, 1))
+    influence = SummedInfluence(variance=statistic.influence.independent_variance(), clusters=sums)
+    return Reference(replace(statistic, influence=influence, size=size), covariance * scale)

@@ -1,0 +1,184 @@
+"""Statistics that are made of others: weighted sums, and averages over classes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import numpy as np
+
+from rocserve.core.arrays import Amount, Floats, any_of
+from rocserve.core.counting.cells import Cells, ClassCells, EffectiveSize
+from rocserve.core.counting.stacking import Stack, by_class, for_each_class
+from rocserve.core.inference import corrections, intervals
+from rocserve.core.inference.choice_error import ChoiceError
+from rocserve.core.inference.influence import Influence, times
+from rocserve.core.inference.statistic import Bounds, Corrections, Statistic
+
+Weighted = Sequence[tuple[Amount, Statistic]]
+
+
+@dataclass(frozen=True, eq=False)
+class _Sum:
+    """The terms of a weighted sum. A part with more than `slices` slices is a stack, with a term for each class."""
+
+    parts: Weighted
+    slices: int
+
+    def reduce(self, operation: np.ufunc, values: Iterable[Amount]) -> Amount:
+        """The result of an operation over all terms, given one value or array for each part."""
+        folded = (
+            value if part.value.size == self.slices else operation.reduce(self._by_class(value, part), axis=1)
+            for (_, part), value in zip(self.parts, values, strict=True)
+        )
+        return reduce(operation, folded)
+
+    def _by_class(self, value: Amount, part: Statistic) -> Amount:
+        return (np.full(part.value.size, value) if np.ndim(value) == 0 else value).reshape(self.slices, -1)
+
+    def total(self, values: Sequence[Amount], power: int = 1) -> Amount:
+        if not any(any_of(value != 0) for value in values):
+            return 0.0
+        terms = zip(self.parts, values, strict=True)
+        return self.reduce(np.add, (times(factor**power, value) for (factor, _), value in terms))
+
+    def least(self, values: Sequence[Amount]) -> Amount:
+        """The smallest sample size per unit of factor: one observation moves the sum most through that term."""
+        if all(isinstance(value, float) and value == np.inf for value in values):
+            return np.inf
+        terms = zip(self.parts, values, strict=True)
+        return self.reduce(np.fmin, (np.divide(value, abs(factor)) for (factor, _), value in terms))
+
+    def largest(self, values: Sequence[Amount]) -> Amount:
+        """The largest value among the terms that count, and at least 1."""
+        if all(isinstance(value, float) and value == 1 for value in values):
+            return 1.0
+        terms = zip(self.parts, values, strict=True)
+        return np.fmax(self.reduce(np.fmax, (times(factor != 0, value) for (factor, _), value in terms)), 1.0)
+
+    def first_reason(self) -> Amount:
+        is_cause = by_class([part.is_undefined & (factor != 0) for factor, part in self.parts], self.slices)
+        reasons = by_class([np.full(part.value.size, part.reason, object) for _, part in self.parts], self.slices)
+        return np.where(is_cause.any(axis=1), reasons[np.arange(self.slices), is_cause.argmax(axis=1)], "")
+
+    def corrections(self) -> Corrections:
+        own = [part.corrections for _, part in self.parts]
+        pseudo_counts = [each.pseudo_count for each in own]
+        is_constant = all(isinstance(each, float) for each in pseudo_counts)
+        return Corrections(
+            unseen_variance=self.total([each.unseen_variance for each in own], power=2),
+            bias=self.total([each.bias for each in own]),
+            largest_bias=self.total([each.largest_bias for each in own]),
+            pseudo_count=max(pseudo_counts) if is_constant else self.reduce(np.fmax, pseudo_counts),
+            degrees_of_freedom=self.least([each.degrees_of_freedom for each in own]),
+            largest_loss=self.largest([each.largest_loss for each in own]),
+        )
+
+    def interval_from_parts(self, value: Floats, z: Amount) -> intervals.Interval:
+        """The interval of the sum, recovered from each term's own."""
+        below, above = [], []
+        for factor, part in self.parts:
+            assert part.interval is not None
+            limits = part.interval(for_each_class(z, part.value.size))
+            fall, rise = corrections.squared_distances_to_limits(factor, part.value, part.bounds, limits)
+            below.append(fall)
+            above.append(rise)
+        return value - np.sqrt(self.reduce(np.add, below)), value + np.sqrt(self.reduce(np.add, above))
+
+
+def combine(parts: Weighted, bounds: Bounds, slices: int | None = None) -> Statistic:
+    """A weighted sum of statistics, whose rows may be the same, disjoint or overlapping.
+
+    A part whose factor is 0 in a slice is left out there. With `slices`, a stack of classes is summed over them.
+    """
+    terms = _Sum(parts, slices or parts[0][1].value.size)
+    sizes = [part.size for _, part in parts]
+    value = terms.reduce(np.add, (times(factor, part.value) for factor, part in parts))
+    influence = Influence.sum((factor, part.influence) for factor, part in parts)
+    has_single_draw = any(any_of(part.single_draw) for _, part in parts)
+    return Statistic(
+        value,
+        influence if slices is None else sum_over_classes(influence),
+        EffectiveSize(
+            terms.least([size.observations for size in sizes]),
+            terms.least([size.clusters for size in sizes]),
+            terms.largest([size.per_cluster for size in sizes]),
+        ),
+        bounds,
+        terms.first_reason() if any_of(np.isnan(value)) else "",
+        has_single_draw and terms.reduce(np.logical_or, ((factor != 0) & part.single_draw for factor, part in parts)),
+        corrections=terms.corrections(),
+        choice=ChoiceError.sum((factor, part.choice) for factor, part in parts),
+    )
+
+
+def sum_over_classes(influence: Influence) -> Influence:
+    """The influence on the sum of a statistic over the classes: what stacks' entries have is moved to their rows."""
+    terms: dict[Cells, Floats] = {}
+    for cells, values in influence.terms.items():
+        if isinstance(stack := cells.sample, Stack):
+            cells, values = stack.base, stack.sum_over_classes(cells.by_row(values))
+        terms[cells] = terms[cells] + values if cells in terms else values
+    return Influence(terms)
+
+
+def rescaled(statistic: Statistic, factor: float, offset: float) -> Statistic:
+    """The statistic times a positive factor, plus an offset."""
+    least, most = statistic.bounds
+    scaled = combine([(factor, statistic)], (factor * least + offset, factor * most + offset))
+    scaled = replace(scaled, value=scaled.value + offset, size=statistic.size)
+    return scaled.corrected(degrees_of_freedom=statistic.corrections.degrees_of_freedom)
+
+
+def average(parts: Sequence[Statistic], weights: Sequence[Floats], slices: int, reason: str) -> Statistic:
+    """The mean over classes, with weights that are held fixed. `reason` is for a slice where all weights are 0."""
+    matrix = by_class(weights, slices)
+    total = matrix.sum(axis=1)
+    shares = [weight / for_each_class(np.where(total > 0, total, 1), weight.size) for weight in weights]
+    mean = combine(
+        [(share, _as_part(part)) for share, part in zip(shares, parts, strict=True)], parts[0].bounds, slices
+    )
+    # The weights are summed as the values are, so the mean of ones is exactly 1.
+    value = times(matrix, by_class([part.value for part in parts], slices)).sum(axis=1) / total
+    single_draw: Amount = False
+    if any(any_of(part.single_draw) for part in parts):
+        alone = [part.single_draw & (weight > 0) for weight, part in zip(weights, parts, strict=True)]
+        single_draw = by_class(alone, slices).any(axis=1) & (np.count_nonzero(matrix, axis=1) == 1)
+    mean = with_own_intervals(mean, list(zip(shares, parts, strict=True)))
+    return replace(mean, value=mean.within_bounds(value), single_draw=single_draw).only(total > 0, reason)
+
+
+def with_own_intervals(total: Statistic, parts: Weighted) -> Statistic:
+    """A weighted sum whose interval also contains the one recovered from its parts', if each has a rule of its own."""
+    if not all(part.interval for _, part in parts):
+        return total
+    terms, value = _Sum(parts, total.value.size), total.value
+    return total.corrected(least_interval=lambda z: terms.interval_from_parts(value, z))
+
+
+def average_by_positives(
+    parts: Sequence[Statistic], weights: Sequence[Floats], classes: Sequence[ClassCells], slices: int, reason: str
+) -> Statistic:
+    """The mean over classes, weighted by their positives in `classes`. Those weights vary between samples too."""
+    mean, total = average(parts, weights, slices, reason), by_class(weights, slices).sum(axis=1)
+    shares: dict[Cells, Floats] = {}
+    biases = []
+    for cells, weight, part in zip(classes, weights, parts, strict=True):
+        centre, positives = (for_each_class(each, weight.size) for each in (mean.value, total))
+        shares[cells] = np.zeros(cells.mass.shape)
+        shares[cells][0] = cells.layout.repeat(times(weight > 0, (part.value - centre) / positives))
+        biases.append(times(weight > 0, corrections.covariance_with_positives(part.influence) / positives))
+    influence = Influence.sum([(1, mean.influence), (1, sum_over_classes(Influence(shares)))])
+    largest_bias = mean.corrections.largest_bias + by_class(biases, slices).sum(axis=1)
+    return replace(mean, influence=influence).corrected(largest_bias=largest_bias)
+
+
+def _as_part(part: Statistic) -> Statistic:
+    """A class's statistic, corrected so that a rare class leaves the average an interval that is wide enough."""
+    if part.interval and not part.influence.is_clustered:
+        factor = corrections.bessel_within_average(part.size.observations)
+        part = replace(part, influence=Influence.sum([(factor, part.influence)]))
+    if any_of(part.single_draw):
+        uniform = corrections.variance_of_single_draw(part.bounds[1] - part.bounds[0])
+        unseen = np.where(part.single_draw, uniform, part.corrections.unseen_variance)
+        part = replace(part, single_draw=False).corrected(unseen_variance=unseen)
+    return part

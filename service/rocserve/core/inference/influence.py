@@ -1,0 +1,141 @@
+"""How far each observation moves a statistic (Hampel 1974). Every standard error comes from this."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from rocserve.core.arrays import Amount, Floats, Ints, any_of, renumber, sums_by_code
+from rocserve.core.counting.cells import Cells
+from rocserve.core.counting.sample import Sample
+from rocserve.lazy import lazy
+
+
+class ClusterSums(NamedTuple):
+    """For each slice: how many clusters there are, and the sums of their influences' second and fourth powers."""
+
+    clusters: Floats
+    squares: Floats
+    fourth_powers: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Influence:
+    """The influence on a statistic in each slice.
+
+    `terms` are what a slice's own rows do: a value per unit of weight in each of some cells. Terms on parts of one
+    whole are lined up row by row; others have at most clusters in common.
+    """
+
+    terms: Mapping[Cells, Floats] = field(default_factory=dict)
+
+    @classmethod
+    def sum(cls, parts: Iterable[tuple[Amount, "Influence"]]) -> "Influence":
+        """A weighted sum. Where a factor is 0, its part may be undefined."""
+        terms: dict[Cells, Floats] = {}
+        for factor, part in parts:
+            for cells, values in part.terms.items():
+                scaled = times(cells.layout.repeat(factor), values, any_of(factor == 0))
+                terms[cells] = terms[cells] + scaled if cells in terms else scaled
+        return cls(terms)
+
+    @property
+    def is_clustered(self) -> bool:
+        return any(cells.sample.clusters is not None for cells in self.terms)
+
+    def by_row(self, sample: Sample) -> Floats:
+        """The terms' value at each row of a sample: the one that they are all on, or its whole."""
+        totals = np.zeros(sample.rows)
+        for cells, values in self.terms.items():
+            origin = None if cells.sample is sample else cells.sample.origin
+            if origin is None:
+                totals += cells.by_row(values)
+            elif cells.sample.entries_of:
+                totals += sums_by_code(origin, cells.by_row(values), sample.rows)
+            else:
+                totals[origin] += cells.by_row(values)
+        return totals
+
+    def independent_variance(self) -> Amount:
+        """The variance, were every observation its own draw."""
+        return self._independent_variance
+
+    @lazy
+    def _independent_variance(self) -> Amount:
+        variance: Amount = 0.0
+        for sample, part in self._by_whole():
+            (cells, values), *others = part.terms.items()
+            if not others and not sample.entries_of:
+                variance += cells.total(values * cells.squares * values)
+                continue
+            if sample.entries_of or any(other.sample is not sample for other, _ in others):
+                sample = sample.whole
+            values = part.by_row(sample)
+            variance += sample.total(values * values if sample.squares is None else values * sample.squares * values)
+        return variance
+
+    def by_cluster(self, slices: int) -> ClusterSums:
+        """The sums are NaN in a slice where a sample is one cluster."""
+        if slices not in self._cluster_sums:
+            ids, sums = self.by_draw(slices)
+            slice_of_draw, squares = ids % slices, sums * sums
+            powers = None, squares, squares * squares
+            self._cluster_sums[slices] = ClusterSums(*(sums_by_code(slice_of_draw, of, slices) for of in powers))
+        return self._cluster_sums[slices]
+
+    @lazy
+    def _cluster_sums(self) -> dict[int, ClusterSums]:
+        return {}
+
+    def by_draw(self, slices: int) -> tuple[Ints, Floats]:
+        """The draws' ids, and the terms' influence of each, scaled so that the squares sum to the variance."""
+        by_sample: dict[Sample, Amount] = {}
+        for cells, values in self.terms.items():
+            by_sample[cells.sample] = by_sample.get(cells.sample, 0.0) + cells.by_cluster(values)
+        ids, scaled = [np.empty(0, np.intp)], [np.empty(0)]
+        for sample, sums in by_sample.items():
+            draws = sample.draws
+            ids.append(draws.ids)  # type: ignore[arg-type]
+            scaled.append(sums * np.sqrt(draws.bessel)[draws.slice_of_draw])
+        if len(by_sample) < 2:
+            return ids[-1], scaled[-1]
+        distinct, position = renumber(np.concatenate(ids))
+        return distinct, sums_by_code(position, np.concatenate(scaled), distinct.size)
+
+    def _by_whole(self) -> Iterator[tuple[Sample, "Influence"]]:
+        """The terms on parts of each whole, with the first of those parts."""
+        if len(self.terms) == 1:
+            yield next(iter(self.terms)).sample, self
+            return
+        wholes: dict[Sample, dict[Cells, Floats]] = {}
+        for cells, values in self.terms.items():
+            wholes.setdefault(cells.sample.whole, {})[cells] = values
+        for terms in wholes.values():
+            yield next(iter(terms)).sample, Influence(terms)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SummedInfluence(Influence):
+    """An influence of which only the sums are kept. It gives a standard error, but cannot be added to another."""
+
+    variance: Floats
+    clusters: ClusterSums | None = None
+
+    @property
+    def is_clustered(self) -> bool:
+        return self.clusters is not None
+
+    def independent_variance(self) -> Floats:
+        return self.variance
+
+    def by_cluster(self, slices: int) -> ClusterSums:
+        assert self.clusters is not None
+        return self.clusters
+
+
+def times(factor: Amount, values: Amount, may_be_zero: bool = True) -> Amount:
+    """The product, in which 0 times an undefined value is 0."""
+    if isinstance(factor, int | float):
+        return values if factor == 1 else factor * values if factor else np.zeros_like(values)
+    return np.where(factor == 0, 0.0, factor * values) if may_be_zero else factor * values

@@ -1,0 +1,202 @@
+"""A figure in each slice, with all that its uncertainty follows from."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, any_of, clipped
+from rocserve.core.counting.cells import Cells, EffectiveSize
+from rocserve.core.counting.sample import Sample
+from rocserve.core.inference import corrections, intervals
+from rocserve.core.inference.choice_error import ChoiceError
+from rocserve.core.inference.influence import Influence
+
+Bounds = tuple[Amount, Amount]
+
+UNIT: Bounds = (0.0, 1.0)
+NON_NEGATIVE: Bounds = (0.0, math.inf)
+UNBOUNDED: Bounds = (-math.inf, math.inf)
+
+_CANCELLED = 1e-10
+
+
+class Estimate(NamedTuple):
+    """A figure and its interval in each slice. NaN stands for undefined."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+    standard_error: Floats
+
+
+class StandardError(NamedTuple):
+    """A standard error, and how it comes about: from independent observations, and from their being clustered."""
+
+    value: Floats
+    """NaN where there is none."""
+    independent: Floats
+    design_effect: Amount = 1.0
+    degrees_of_freedom: Amount = math.inf
+
+    def critical_value(self, alpha: Amount) -> Amount:
+        """How many independent errors an interval reaches to each side."""
+        return intervals.critical_value(alpha, self.degrees_of_freedom) * self.design_effect**0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Corrections:
+    """The small-sample corrections of a statistic's intervals and tests. None of them changes its value."""
+
+    unseen_variance: Amount = 0.0
+    """Variance that the sample cannot show, such as that of a class with one row within an average."""
+    bias: Amount = 0.0
+    """The expected excess of the value over the truth. The interval is shifted by it."""
+    largest_bias: Amount = 0.0
+    """The largest plausible bias, of either sign. The interval is widened to allow for it."""
+    pseudo_count: Amount = field(default_factory=lambda: corrections.PSEUDO_COUNT_OF_AREAS)
+    """The number of unseen observations that a difference in this statistic allows for."""
+    degrees_of_freedom: Amount = math.inf
+    """Student's degrees of freedom: finite if the variance comes from only a few observations."""
+    largest_loss: Amount = 1.0
+    """For an unbounded metric, about how much one unseen observation could add to its total."""
+    least_interval: Callable[[Amount], intervals.Interval] | None = None
+    """A function from the critical value to limits that the interval must contain."""
+
+
+@dataclass(frozen=True, eq=False)
+class Statistic:
+    """What every metric returns. Each member is an array along the slices, or one value for all of them."""
+
+    value: Floats
+    """NaN where it is undefined. The other members then mean nothing."""
+    influence: Influence = field(default_factory=Influence)
+    size: EffectiveSize = field(default_factory=lambda: EffectiveSize(1.0))
+    bounds: Bounds = UNIT
+    reason: Amount = ""
+    """Why it is undefined, where it is."""
+    single_draw: Amount = False
+    """It rests on a single draw, so it has no standard error of its own."""
+    interval: Callable[[Amount], intervals.Interval] | None = None
+    """From a critical value to limits, if the metric has a better rule than the general one."""
+    corrections: Corrections = field(default_factory=Corrections)
+    choice: ChoiceError | None = None
+    """Set if it is taken at a threshold that was chosen on the same rows."""
+
+    @classmethod
+    def undefined(cls, slices: int, reason: str) -> "Statistic":
+        return cls(np.full(slices, np.nan), reason=reason)
+
+    @property
+    def is_undefined(self) -> Bools:
+        return np.isnan(self.value)
+
+    def only(self, where: Bools, reason: str) -> "Statistic":
+        """The statistic, undefined for this reason in the other slices."""
+        if not any_of(~where):
+            return self
+        reasons = np.where(where, self.reason, np.array(reason, object))
+        return replace(self, value=np.where(where, self.value, np.nan), reason=reasons)
+
+    def corrected(self, **changes: Amount) -> "Statistic":
+        """The statistic with some of its `Corrections` replaced."""
+        return replace(self, corrections=replace(self.corrections, **changes))
+
+    @property
+    def expected(self) -> Floats:
+        """The figure to expect on new rows."""
+        return self.value if self.choice is None else self.within_bounds(self.value - self.choice.optimism)
+
+    @property
+    def samples(self) -> set[Sample]:
+        """Those whose rows it rests on."""
+        return {cells.sample for cells in self.influence.terms}
+
+    @property
+    def cautious_observations(self) -> Amount:
+        """How many observations lie behind it, were they all as heavy as one that the sample may lack."""
+        return self.size.observations / corrections.heaviness(*self.samples)
+
+    def standard_error(self) -> StandardError:
+        """The choice of a threshold counts in its `value` alone, since an interval reaches unevenly for that."""
+        error = self._error_at_fixed_threshold()
+        return error if self.choice is None else error._replace(value=np.hypot(error.value, self.choice.standard_error))
+
+    def _error_at_fixed_threshold(self) -> StandardError:
+        span = self.bounds[1] - self.bounds[0]
+        noise = ROUNDING / 10 * (min(span, 1) if isinstance(span, float) else np.minimum(span, 1))
+        # Adding nothing times the value makes it an array, with NaN where the value has.
+        independent = np.sqrt(self.influence.independent_variance() + self.corrections.unseen_variance + 0 * self.value)
+        independent *= independent > noise
+        if any_of(self.single_draw):
+            independent = np.where(self.single_draw, np.nan, independent)
+        if not self.influence.is_clustered:
+            return StandardError(independent, independent, 1.0, self.corrections.degrees_of_freedom)
+
+        clusters, squares, fourth_powers = self.influence.by_cluster(self.value.size)
+        variance = squares + self.corrections.unseen_variance + 0 * independent
+        error = np.sqrt(variance)
+        degrees_of_freedom = np.minimum(
+            np.maximum(np.minimum(self.size.clusters, clusters) - 1, 1), self.corrections.degrees_of_freedom
+        )
+        effective_df = corrections.satterthwaite(fourth_powers / variance / variance, clusters)
+        effective_df = np.minimum(effective_df, corrections.degrees_of_freedom_of_cluster_sizes(*self.samples))
+        effect = corrections.design_effect(np.square(error / independent), effective_df, self.size.per_cluster)
+        # Within clusters, the rows' influences can cancel but for rounding.
+        shows_spread = (error > noise + _CANCELLED * independent) & (independent > 0)
+        return StandardError(
+            error * shows_spread,
+            independent + 0 * error,
+            np.where(shows_spread, effect, self.size.per_cluster),
+            np.where(shows_spread, np.minimum(degrees_of_freedom, effective_df), degrees_of_freedom),
+        )
+
+    def estimate(self, alpha: Amount) -> Estimate:
+        """The value, with an interval that misses the truth with the chance `alpha`."""
+        error = self.standard_error()
+        z = error.critical_value(alpha)
+        if self.interval is not None:
+            low, high = self.interval(z)
+        else:
+            bias, largest_bias = self.corrections.bias, self.corrections.largest_bias
+            low, high = self._around(self.value - bias, error.independent, z)
+            if any_of(largest_bias != bias):
+                low, high = intervals.hull((low, high), self._around(self.value - largest_bias, error.independent, z))
+        low, high = self.holding_least_interval((low, high), z)
+        if self.choice is not None:
+            low, high = self.choice.widened(self.value, (low, high), intervals.critical_value(alpha))
+        centre = self.value + 0 * error.value
+        return Estimate(
+            self.value, clipped(low, self.bounds[0], centre), clipped(high, centre, self.bounds[1]), error.value
+        )
+
+    def holding_least_interval(self, limits: intervals.Interval, z: Amount) -> intervals.Interval:
+        least = self.corrections.least_interval
+        return limits if least is None else intervals.hull(limits, least(z))
+
+    def within_bounds(self, values: Amount) -> Floats:
+        return clipped(values, *self.bounds)
+
+    def _around(self, value: Floats, error: Floats, z: Amount) -> intervals.Interval:
+        (least, most), value, observations = self.bounds, self.within_bounds(value), self.cautious_observations
+        if self.bounds is UNIT:
+            return intervals.proportional(value, error, observations, z)
+        if any_of(least == -math.inf):
+            return intervals.signed(value, error, z)
+        if any_of(most == math.inf):
+            return intervals.positive(value, error, observations, z, self.corrections.largest_loss)
+        span = most - least + (most == least)
+        low, high = intervals.proportional((value - least) / span, error / span, observations, z)
+        return least + span * low, least + span * high
+
+
+def mean_over_rows(sample: Sample, values: Floats, bounds: Bounds) -> Statistic:
+    """Each slice's weighted mean of a value that every row has."""
+    cells = Cells.of_rows(sample)
+    total = sample.total(sample.mass)
+    mean = sample.total(values if sample.mass is None else values * sample.mass) / total
+    size = Cells.of_rows(sample.entries_of or sample).size()
+    influence = (values - sample.repeat(mean)) * sample.repeat(corrections.bessel(sample, size) / total)
+    return Statistic(mean, Influence({cells: influence}), size, bounds, "there are no rows", size.is_single_draw)

@@ -1,0 +1,1 @@
+"""The metrics and curves, each computed for all slices at once."""

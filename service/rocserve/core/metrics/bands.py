@@ -1,0 +1,54 @@
+"""Pointwise confidence bands for the height of a curve, from the bootstrap."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from rocserve.core.arrays import Floats
+from rocserve.core.counting.cells import ClassCells
+from rocserve.core.counting.tally import Counts, Tally
+from rocserve.core.inference import corrections, intervals
+from rocserve.core.inference.bootstrap import Bootstrap, Moments
+from rocserve.core.metrics.curves import Axes, between, locate
+
+
+def bands(
+    cells: ClassCells, axes: Axes, x_by_slice: Mapping[int, Floats], bootstrap: Bootstrap, alpha: float
+) -> dict[int, intervals.Interval]:
+    """For some slices, the limits of the curve's height at each of their x."""
+    distinct = {index: np.unique(x, return_inverse=True) for index, x in x_by_slice.items()}
+    moments = {index: Moments() for index in distinct}
+    for tally in bootstrap.tallies(cells, max(x.size for x, _ in distinct.values())):
+        for index, (x, _) in distinct.items():
+            moments[index].add(axes.y(_counts_where(tally.of_slice(index), axes, x)))
+    found = {}
+    for index, (x, point_at) in distinct.items():
+        low, high = _limits(cells, index, axes, x, moments[index].error, alpha)
+        found[index] = low[point_at], high[point_at]
+    return found
+
+
+def _counts_where(tally: Tally, axes: Axes, wanted: Floats, last: bool = False) -> Counts:
+    place = locate(axes.x(tally.counts_at(slice(None))), wanted, last)
+    tp, fp = between(tally.tp, *place), between(tally.fp, *place)
+    return Counts.of_flagged(tp, fp, tally.all_positives, tally.all_negatives)
+
+
+def _limits(cells: ClassCells, index: int, axes: Axes, x: Floats, error: Floats, alpha: float) -> intervals.Interval:
+    """Where the curve is vertical, the limits hold all of its heights. They are 0 and 1 where it has none."""
+    slices = cells.sample.slices
+    size, clusters, per_cluster = (np.broadcast_to(size, slices)[index] for size in cells.smaller_class)
+    effective_df = np.broadcast_to(corrections.degrees_of_freedom_of_cluster_sizes(cells.sample), slices)[index]
+    z = intervals.critical_value(alpha, max(min(size - 1, clusters - 1, effective_df), 1))
+    unseen = cells.typical_weights * corrections.heaviness(cells.sample)
+    weights = np.broadcast_to(unseen, (2, slices))[:, index].repeat(2)
+    lows, highs = [], []
+    for last in (False, True):
+        counts = _counts_where(cells.tally.of_slice(index), axes, x, last)
+        # The height is a share of these outcomes, and one more observation of the heavier would move it most.
+        outcomes = list(axes.y.denominators[0])
+        observations = sum(counts[at] for at in outcomes) / weights[outcomes].max() / per_cluster
+        low, high = intervals.proportional(axes.y(counts), error, observations, z)
+        lows.append(np.nan_to_num(low, nan=0.0))
+        highs.append(np.nan_to_num(high, nan=1.0))
+    return np.minimum(*lows), np.maximum(*highs)

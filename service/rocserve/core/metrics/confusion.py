@@ -1,0 +1,246 @@
+"""The confusion counts at a threshold, and any metric of them with its uncertainty."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, any_of, clipped
+from rocserve.core.counting.cells import Cells, ClassCells, EffectiveSize
+from rocserve.core.counting.sample import Sample
+from rocserve.core.counting.stacking import by_class, for_each_class
+from rocserve.core.counting.tally import Counts
+from rocserve.core.inference import corrections, intervals
+from rocserve.core.inference.choice_error import ChoiceError
+from rocserve.core.inference.combining import sum_over_classes
+from rocserve.core.inference.influence import Influence
+from rocserve.core.inference.statistic import Corrections, Statistic
+from rocserve.core.metrics.count_formulas import COMPLEX_STEP, COMPLEX_STEPS, CountFormula, Outcomes
+from rocserve.lazy import lazy
+
+# Weights this close differ only by the rounding of the sums that they came from.
+_SAME_WEIGHT = 1e-9
+# Observations added at a rival threshold where a metric is undefined, such as precision where nothing is flagged.
+_NEARLY_PERFECT = np.array([1, 0.05, 0.05, 1])[:, None, None]
+
+
+@dataclass(frozen=True, eq=False)
+class WeightedCounts:
+    """Counts, in each slice or at each threshold, with what one observation of each outcome weighs."""
+
+    counts: Counts
+    weights: Counts
+    fixed_prevalence: bool
+
+    @classmethod
+    def of(cls, cells: ClassCells, counts: Counts, squares: Counts | None) -> "WeightedCounts":
+        """`squares` are the observed sums of squared weights, if weights differ."""
+        if squares is None and cells.prevalence is None:
+            return cls(counts, Counts(1.0, 1.0, 1.0, 1.0), False)
+        typical, scale = (
+            (cells.typical_weights * corrections.heaviness(cells.sample)).repeat(2, axis=0),
+            cells.scale.repeat(2, axis=0),
+        )
+        weights = Counts(*typical)
+        if squares is not None:
+            # An outcome's own weights, and one more that is typical of its class: an empty one has no other.
+            parts = zip(counts, squares, typical, scale, strict=True)
+            weights = Counts(*((square * by * by + one * one) / (count + one) for count, square, one, by in parts))
+        return cls(counts, weights, cells.prevalence is not None)
+
+    def interval(self, metric: CountFormula, z: Amount) -> intervals.Interval:
+        """Binomial limits for a proportion whose hits weigh alike, and whose misses do; otherwise propagated ones."""
+        if not metric.sides or (self.fixed_prevalence and not metric.is_within_class):
+            return self._propagated(metric, z)
+        (hit_weight, hits_differ), (miss_weight, misses_differ) = map(self._first_weight, metric.sides)
+        low, high = intervals.binomial(*metric.hits_and_misses(self.counts), hit_weight, miss_weight, z)  # type: ignore[call-arg]
+        if any_of(differ := hits_differ | misses_differ):
+            other_low, other_high = self._propagated(metric, z)
+            return np.where(differ, other_low, low), np.where(differ, other_high, high)
+        return low, high
+
+    def _first_weight(self, side: dict[int, float]) -> tuple[Amount, Amount]:
+        """What an observation of a side's first outcome counts for, and whether one of another counts otherwise."""
+        first, *others = (self.weights[at] * worth for at, worth in side.items())
+        differs: Amount = False
+        for other in others:
+            differs = differs | (abs(other - first) > _SAME_WEIGHT * first)
+        return first, differs
+
+    def _propagated(self, metric: CountFormula, z: Amount) -> intervals.Interval:
+        """Moves each count alone to its own limits, and adds the metric's falls, and its rises, in quadrature.
+
+        This is the method of variance estimates recovery (Zou and Donner 2008).
+        """
+        value = metric(self.counts)
+        changes = metric(self._moved(z)) - value
+        falls, rises = np.minimum(changes, 0), np.maximum(changes, 0)
+        return value - np.sqrt(np.add.reduce(falls * falls)), value + np.sqrt(np.add.reduce(rises * rises))
+
+    @lazy
+    def _moved_by_z(self) -> dict[float, Counts]:
+        return {}
+
+    def _moved(self, z: Amount) -> Counts:
+        """Eight sets of counts, along a first axis: each count at its lower limit, then each at its upper."""
+        if isinstance(z, float) and z in self._moved_by_z:
+            return self._moved_by_z[z]
+        counts = np.array(np.broadcast_arrays(*self.counts, z)[:4])
+        weights = np.array([np.broadcast_to(weight, counts.shape[1:]) for weight in self.weights])
+        moves, own = np.arange(8), np.arange(8) % 4
+        moved = np.repeat(counts[:, None], 8, axis=1)
+        moved[own, moves] = np.concatenate(intervals.poisson(counts, weights, z))
+        if self.fixed_prevalence:
+            rest = own ^ 1  # The other outcome of the same class.
+            restore = (counts[own] + counts[rest]) / (moved[own, moves] + counts[rest])
+            moved[own, moves] *= restore
+            moved[rest, moves] *= restore
+        if isinstance(z, float):
+            self._moved_by_z[z] = Counts(*moved)
+        return Counts(*moved)
+
+
+class Shifts(NamedTuple):
+    """How the counts of a chosen threshold's `Rivals` differ from its own."""
+
+    changes: Floats
+    """By outcome, rival and slice."""
+    lightest: float
+    """What an observation of the lighter class weighs."""
+    z: float
+    """The critical value with which the rivals were found."""
+
+
+def _by_outcome(cells: Floats) -> Counts:
+    return Counts(cells[0, ..., 0::2], cells[0, ..., 1::2], cells[1, ..., 0::2], cells[1, ..., 1::2])
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    """The four outcomes in each slice. `cells` has two steps in each: flagged, and not."""
+
+    cells: ClassCells
+    shifts: Shifts | None = None
+    """Set if the threshold was chosen on these rows, or on all rows."""
+
+    @classmethod
+    def of_rows(cls, sample: Sample, positive: Bools, flagged: Bools, prevalence: Amount = None) -> "Confusion":
+        return cls(ClassCells.of_steps(sample, positive, ~flagged, 2, prevalence))
+
+    @lazy
+    def counts(self) -> Counts:
+        return _by_outcome(self.cells.tally.mass)
+
+    @lazy
+    def weighted(self) -> WeightedCounts:
+        squares = None if self.cells.sample.weights is None else _by_outcome(self.cells.squares)
+        return WeightedCounts.of(self.cells, self.counts, squares)
+
+    @lazy
+    def _sizes(self) -> dict[Outcomes, EffectiveSize]:
+        return {}
+
+    def size(self, outcomes: Outcomes) -> EffectiveSize:
+        """The effective size of these outcomes, allowing for an observation of each that the sample may have missed."""
+        if outcomes not in self._sizes:
+            counts, weights = ([of[at] for at in outcomes] for of in (self.counts, self.weighted.weights))
+            size = EffectiveSize(sum(counts[1:], counts[0]))
+            if not isinstance(weights[0], float):
+                masses = [count + weight for count, weight in zip(counts, weights, strict=True)]
+                typical = sum(mass * weight for mass, weight in zip(masses, weights, strict=True)) / sum(masses)
+                size = EffectiveSize(size.observations / typical)
+            if self.cells.sample.clusters is not None:
+                chosen = np.tile(np.isin(np.arange(4), outcomes).reshape(2, 2), self.cells.sample.slices)
+                size = self.cells.size(chosen.astype(np.float64))._replace(observations=size.observations)
+            self._sizes[outcomes] = size
+        return self._sizes[outcomes]
+
+    def bias(self, metric: CountFormula) -> Amount:
+        """How far a share is expected to run above the truth."""
+        if metric.sides is None:
+            return 0.0
+        counts, weights = self.counts, self.weighted.weights
+        squares = (sum(counts[at] * weights[at] * worth**2 for at, worth in side.items()) for side in metric.sides)
+        return corrections.bias_of_share(*metric.hits_and_misses(counts), *squares)
+
+    def statistic(self, metric: CountFormula) -> Statistic:
+        return PooledConfusion([self], self.cells.sample.slices).statistic(metric)
+
+
+@dataclass(frozen=True, eq=False)
+class PooledConfusion:
+    """The sum of some confusion counts over their classes. If there are several, its metrics are micro averages."""
+
+    confusions: Sequence[Confusion]
+    slices: int
+
+    @lazy
+    def _is_pooled(self) -> bool:
+        return len(self.confusions) > 1 or self.confusions[0].cells.sample.slices > self.slices
+
+    def _by_class(self, values: Iterable[Amount]) -> Floats:
+        sizes = (each.cells.sample.slices for each in self.confusions)
+        return by_class(list(map(np.broadcast_to, values, sizes)), self.slices)
+
+    @lazy
+    def counts(self) -> Counts:
+        if not self._is_pooled:
+            return self.confusions[0].counts
+        by_outcome = zip(*(each.counts for each in self.confusions), strict=True)
+        return Counts(*(self._by_class(outcome).sum(axis=1) for outcome in by_outcome))
+
+    def statistic(self, metric: CountFormula) -> Statistic:
+        confusions, value = self.confusions, metric(self.counts)
+        observations, clusters, per_cluster = reduce(EffectiveSize.or_smaller, map(self._size, metric.denominators))
+        least = partial(corrections.limits_without_spread, value, observations, corrections.PSEUDO_COUNT_OF_AREAS)
+        return Statistic(
+            # A division by zero gives an infinity or NaN, and nothing times either is NaN.
+            clipped(value + 0 * value, *metric.bounds),
+            self._influence(metric, value),
+            EffectiveSize(observations + (observations == 0), clusters, per_cluster),
+            metric.bounds,
+            metric.undefined_when,
+            interval=None if self._is_pooled else partial(confusions[0].weighted.interval, metric),
+            corrections=Corrections(
+                pseudo_count=corrections.PSEUDO_COUNT_OF_COUNTS, least_interval=least if self._is_pooled else None
+            ),
+            choice=ChoiceError.sum(
+                (1, self._choice_error(metric, value, each.shifts)) for each in confusions if each.shifts
+            ),
+        )
+
+    def _choice_error(self, metric: CountFormula, value: Floats, shifts: Shifts) -> ChoiceError:
+        counts = np.array(self.counts)[:, None] + shifts.changes
+        values = metric(Counts(*counts))
+        if any_of(undefined := ~np.isfinite(values)):
+            values = np.where(undefined, metric(Counts(*(counts + shifts.lightest * _NEARLY_PERFECT))), values)
+        return ChoiceError.of_changes(values - value, shifts.z)
+
+    def _size(self, outcomes: Outcomes) -> EffectiveSize:
+        if not self._is_pooled:
+            return self.confusions[0].size(outcomes)
+        sizes = zip(*(each.size(outcomes) for each in self.confusions), strict=True)
+        observations, clusters, per_cluster = map(self._by_class, sizes)
+        rows = self._by_class(each.cells.sample.observations for each in self.confusions).max(axis=1)
+        return EffectiveSize(np.minimum(observations.sum(axis=1), rows), clusters.sum(axis=1), per_cluster.max(axis=1))
+
+    @lazy
+    def _stepped(self) -> tuple[Counts, Floats]:
+        """The counts with an imaginary step in each in turn, along a first axis; and the steps' reciprocals."""
+        counts = np.array(self.counts)
+        return Counts(*(counts[:, None] * COMPLEX_STEPS[..., None])), np.where(
+            counts > 0, 1 / COMPLEX_STEP / counts, 0.0
+        )
+
+    def _influence(self, metric: CountFormula, value: Floats) -> Influence:
+        """The metric's gradient, by a complex step (Squire and Trapp 1998). An outcome without rows gets 0."""
+        stepped, per_step = self._stepped
+        changes = metric(stepped).imag
+        gradient = np.where(np.abs(changes) > COMPLEX_STEP * ROUNDING / 100 * np.abs(value), changes * per_step, 0.0)
+        terms: dict[Cells, Floats] = {}
+        for cells in (each.cells for each in self.confusions):
+            own = for_each_class(gradient, cells.sample.slices)
+            terms[cells] = cells.from_tally(own.reshape(2, 2, -1).transpose(0, 2, 1).reshape(2, -1))
+        return sum_over_classes(Influence(terms)) if self._is_pooled else Influence(terms)

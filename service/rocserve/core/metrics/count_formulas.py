@@ -1,0 +1,108 @@
+"""Formulas of the four confusion counts.
+
+A formula uses only + - * /, powers and comparisons of real parts, so that it works on arrays and, for its derivative,
+on complex numbers.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocserve.core.arrays import Amount, Floats
+from rocserve.core.counting.tally import Counts
+from rocserve.core.inference.statistic import NON_NEGATIVE, UNIT, Bounds
+
+Outcomes = tuple[int, ...]
+
+# The imaginary step of a derivative, relative to the count. Its error is of the order of its square.
+COMPLEX_STEP = 1e-10
+COMPLEX_STEPS = 1 + 1j * COMPLEX_STEP * np.eye(4)
+
+# Positions in `Counts`.
+_POSITIVES, _NEGATIVES, _ALL = (0, 1), (2, 3), (0, 1, 2, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class CountFormula:
+    """A function of tp, fn, fp and tn, with what its confidence interval needs to know."""
+
+    function: Callable[[Counts], Amount]
+    undefined_when: str
+    bounds: Bounds = UNIT
+    denominators: tuple[Outcomes, ...] = (_POSITIVES, _NEGATIVES)
+    """The metric's effective sample size is that of the smallest of these sets of outcomes."""
+    sides: tuple[dict[int, float], dict[int, float]] | None = None
+    """For a proportion: the weight of each outcome among the hits, and among the misses."""
+
+    def __call__(self, counts: Counts) -> Amount:
+        return self.function(counts)
+
+    def hits_and_misses(self, counts: Counts) -> list[Amount]:
+        assert self.sides is not None
+        terms = (
+            [counts[at] if worth == 1 else counts[at] * worth for at, worth in side.items()] for side in self.sides
+        )
+        return [sum(others, first) for first, *others in terms]
+
+    def gradient(self, counts: Floats) -> Floats:
+        """At one set of four counts, none of which is 0."""
+        return self(Counts(*(counts[:, None] * COMPLEX_STEPS))).imag / COMPLEX_STEP / counts  # type: ignore[no-any-return]
+
+    @property
+    def is_within_class(self) -> bool:
+        return self.denominators in ((_POSITIVES,), (_NEGATIVES,))
+
+
+def proportion(sides: Callable[[Counts], tuple[Amount, Amount]], undefined_when: str) -> CountFormula:
+    """A metric of the form hits / (hits + misses)."""
+
+    def function(counts: Counts) -> Amount:
+        hits, misses = sides(counts)
+        return hits / (hits + misses)
+
+    hits, misses = ({at: float(side[at]) for at in _ALL if side[at]} for side in sides(Counts(*np.eye(4))))
+    return CountFormula(function, undefined_when, denominators=(tuple(sorted(hits | misses)),), sides=(hits, misses))
+
+
+def f_beta(beta: float) -> CountFormula:
+    return proportion(lambda c: ((1 + beta**2) * c.tp, beta**2 * c.fn + c.fp), "no row is positive or predicted so")
+
+
+def cost(cost_fp: float, cost_fn: float) -> CountFormula:
+    bounds = 0.0, max(cost_fp, cost_fn)
+    return CountFormula(lambda c: (cost_fp * c.fp + cost_fn * c.fn) / sum(c), _NO_ROWS, bounds, (_ALL,))
+
+
+def savings(cost_fp: float, cost_fn: float) -> CountFormula:
+    def function(c: Counts) -> Amount:
+        of_none, of_all = cost_fn * (c.tp + c.fn), cost_fp * (c.fp + c.tn)
+        return 1 - (cost_fp * c.fp + cost_fn * c.fn) / np.where(np.real(of_none) <= np.real(of_all), of_none, of_all)
+
+    return CountFormula(function, "always predicting one of the classes costs nothing", (-np.inf, 1.0))
+
+
+def _mcc(c: Counts) -> Amount:
+    # Two roots, since a product of four weights could underflow.
+    return (c.tp * c.tn - c.fp * c.fn) / (
+        ((c.tp + c.fp) * (c.tp + c.fn)) ** 0.5 * ((c.tn + c.fp) * (c.tn + c.fn)) ** 0.5
+    )
+
+
+def _kappa(c: Counts) -> Amount:
+    return 2 * (c.tp * c.tn - c.fp * c.fn) / ((c.tp + c.fp) * (c.fp + c.tn) + (c.tp + c.fn) * (c.fn + c.tn))
+
+
+_NO_ROWS = "there are no rows"
+_NO_POSITIVES = "there are no positives"
+_NO_NEGATIVES = "there are no negatives"
+
+MCC = CountFormula(_mcc, "the labels, or the predictions, are all the same")
+KAPPA = CountFormula(_kappa, "the labels and the predictions are all the same")
+PRECISION = proportion(lambda c: (c.tp, c.fp), "no row is predicted positive")
+RECALL = proportion(lambda c: (c.tp, c.fn), _NO_POSITIVES)
+SPECIFICITY = proportion(lambda c: (c.tn, c.fp), _NO_NEGATIVES)
+FPR = proportion(lambda c: (c.fp, c.tn), _NO_NEGATIVES)
+FNR = proportion(lambda c: (c.fn, c.tp), _NO_POSITIVES)
+FLAGGED_RATE = proportion(lambda c: (c.tp + c.fp, c.fn + c.tn), _NO_ROWS)
+LIFT = CountFormula(lambda c: RECALL(c) / FLAGGED_RATE(c), "no row is positive, or none is predicted so", NON_NEGATIVE)

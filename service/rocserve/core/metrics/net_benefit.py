@@ -1,0 +1,147 @@
+"""Net benefit (Vickers and Elkin 2006) at many thresholds at once. Its arrays are of thresholds by slices."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from rocserve.core.arrays import Amount, Bools, Floats, Ints, rows_by_code, stable_order, sums_by_code
+from rocserve.core.counting.cells import ClassCells
+from rocserve.core.counting.grid import count_below
+from rocserve.core.counting.runs import Runs
+from rocserve.core.counting.sample import Sample
+from rocserve.core.counting.tally import Counts
+from rocserve.core.inference import corrections, intervals
+from rocserve.core.inference.influence import ClusterSums, SummedInfluence
+from rocserve.core.inference.statistic import Statistic
+from rocserve.core.metrics.confusion import WeightedCounts
+from rocserve.core.metrics.count_formulas import CountFormula
+from rocserve.lazy import lazy
+
+# An interval takes some fifty numbers while it is worked out.
+_INTERVALS_AT_ONCE = 2**14
+
+
+@dataclass(frozen=True, eq=False)
+class Flags:
+    """Which rows a model flags at each of some ascending thresholds."""
+
+    sample: Sample
+    positive: Bools
+    prevalence: float | None
+    thresholds: Floats
+    reached: Ints
+    """How many of the thresholds each row's probability reaches."""
+
+    @classmethod
+    def of(cls, sample: Sample, positive: Bools, prevalence: Amount, thresholds: Floats, scores: Floats) -> "Flags":
+        return cls(sample, positive, prevalence, thresholds, count_below(np.nextafter(thresholds, -1), scores))
+
+    @lazy
+    def cells(self) -> ClassCells:
+        steps = self.thresholds.size + 1
+        return ClassCells.of_steps(self.sample, self.positive, self.reached, steps, self.prevalence)
+
+    @lazy
+    def gains(self) -> Floats:
+        """What flagging a positive is worth at each threshold, and what flagging a negative is."""
+        return np.stack([np.ones(self.thresholds.size), -self.thresholds / (1 - self.thresholds)])[:, :, None]
+
+    def flagged(self, by_cell: Floats) -> Floats:
+        """Each class's sum over the rows that are flagged."""
+        return self._by_step(by_cell)[:, :0:-1].cumsum(axis=1)[:, ::-1]
+
+    def counts(self, by_cell: Floats) -> Counts:
+        (tp, fp), (fn, tn) = self.flagged(by_cell), self._by_step(by_cell)[:, :-1].cumsum(axis=1)
+        return Counts(tp, fn, fp, tn)
+
+    def _by_step(self, by_cell: Floats) -> Floats:
+        return by_cell.reshape(2, self.sample.slices, -1).transpose(0, 2, 1)
+
+
+def treat_all(flags: Flags) -> Floats:
+    """The net benefit of flagging every row."""
+    totals = flags.cells.tally.totals
+    return (flags.gains * totals[:, None]).sum(axis=0) / totals.sum(axis=0)  # type: ignore[no-any-return, unused-ignore]
+
+
+def net_benefit(flags: Flags) -> Statistic:
+    """True positives per row, less false positives per row times the threshold's odds."""
+    cells = flags.cells
+    squares = flags.flagged(cells.squares)
+    statistic = _statistic(flags, None, flags.flagged(cells.mass), squares, squares)
+    return replace(statistic, bounds=(flags.gains[1], 1.0), interval=partial(_interval, flags))
+
+
+def difference(model: Flags, baseline: Flags) -> Statistic:
+    """The model's net benefit minus the baseline's, on the same rows."""
+    both = replace(model, reached=np.minimum(model.reached, baseline.reached))
+    own, other, common = (each.flagged(each.cells.squares) for each in (model, baseline, both))
+    mass = model.flagged(model.cells.mass) - baseline.flagged(baseline.cells.mass)
+    statistic = _statistic(model, baseline, mass, own - other, own + other - 2 * common)
+    return replace(statistic, bounds=(model.gains[1] - 1, 1 - model.gains[1]))
+
+
+def _statistic(flags: Flags, baseline: Flags | None, mass: Floats, signed: Floats, unsigned: Floats) -> Statistic:
+    """The mean over rows of their class's gain times 1 if only `flags` has them, or -1 if only the baseline has.
+
+    `mass` and `signed` are each class's sums of that sign times mass and squared weights; `unsigned` lacks the sign.
+    """
+    cells, gains = flags.cells, flags.gains
+    per_mass = (cells.scale / cells.totals.sum(axis=0))[:, None]
+    value = (gains * mass * per_mass).sum(axis=0)
+    # A stated prevalence does not vary, so each class then varies around its own mean.
+    centres = np.stack([value, value]) if flags.prevalence is None else gains * mass / cells.totals[:, None]
+    all_squares = cells.layout.total(cells.squares)[:, None]
+    spread = gains * gains * unsigned - 2 * gains * centres * signed + centres * centres * all_squares
+    # What is left of terms that cancel is rounding.
+    variance = (per_mass * per_mass * spread * (spread > 1e-12 * centres * centres * all_squares)).sum(axis=0)
+    sums = None if flags.sample.clusters is None else _cluster_sums(flags, baseline, per_mass[:, 0], centres)
+    size = cells.size()
+    # An influence for each threshold would be too many to hold row by row.
+    influence = SummedInfluence(variance=variance, clusters=sums)
+    single_draw = size.is_single_draw
+    pseudo_count = corrections.PSEUDO_COUNT_OF_COUNTS * corrections.heaviness_in_a_difference(flags.sample)
+    return Statistic(value, influence, size, single_draw=single_draw).corrected(pseudo_count=pseudo_count)
+
+
+def _cluster_sums(flags: Flags, baseline: Flags | None, per_mass: Floats, centres: Floats) -> ClusterSums:
+    """Walks down the thresholds, adding the newly flagged rows to each class's sum in their draw."""
+    draws, sample = flags.sample.draws, flags.sample
+    # With each slice's draws side by side, its sums need no search.
+    runs, place = Runs.of_lengths(draws.total(None).astype(np.intp)), np.empty(draws.ids.size, np.intp)
+    place[stable_order(draws.slice_of_draw)] = np.arange(place.size)
+    codes = ~flags.positive * place.size + place[draws.of_row]
+    mass = sample.filled(sample.mass) * np.where(flags.positive, *sample.repeat(per_mass * np.sqrt(draws.bessel)))
+    totals, flagged = sums_by_code(codes, mass, 2 * place.size).reshape(2, -1), np.zeros((2, place.size))
+    signed = [(1, flags), (-1, baseline)] if baseline else [(1, flags)]
+    newly_flagged = [(sign, rows_by_code(each.reached, flags.thresholds.size + 1)) for sign, each in signed]
+    squares, fourth_powers = np.empty((2, *centres.shape[1:]))
+    for at in reversed(range(flags.thresholds.size)):
+        for sign, rows in newly_flagged:
+            np.add.at(flagged.ravel(), codes[rows[at + 1]], sign * mass[rows[at + 1]])
+        influence = flagged[0] + flags.gains[1, at] * flagged[1]
+        for centre, total in zip(centres[:, at], totals, strict=True):
+            influence -= runs.repeat(centre) * total
+        squares[at] = runs.total(np.square(influence, out=influence))
+        fourth_powers[at] = runs.total(np.square(influence, out=influence))
+    return ClusterSums(draws.total(None), squares, fourth_powers)
+
+
+def _interval(flags: Flags, z: Amount) -> intervals.Interval:
+    """The interval that any metric of the four counts gets."""
+    cells = flags.cells
+    counts, squares = np.array(flags.counts(cells.tally.mass)), np.array(flags.counts(cells.squares))
+    limits, block = [], max(_INTERVALS_AT_ONCE // cells.sample.slices, 1)
+    for start in range(0, flags.thresholds.size, block):
+        part = slice(start, start + block)
+        own_squares = None if cells.sample.weights is None else Counts(*squares[:, part])
+        weighted = WeightedCounts.of(cells, Counts(*counts[:, part]), own_squares)
+        metric = CountFormula(partial(_formula, flags.gains[1, part]), "")
+        limits.append(weighted.interval(metric, z[part] if np.ndim(z) == 2 else z))
+    low, high = np.concatenate(limits, axis=1)
+    return low, high
+
+
+def _formula(gain_of_negative: Floats, counts: Counts) -> Amount:
+    return (counts.tp + gain_of_negative * counts.fp) / sum(counts)

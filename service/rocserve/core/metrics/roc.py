@@ -1,0 +1,128 @@
+"""Figures of the ROC curve. Each means something only in the slices that have both classes."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rocserve.core.arrays import ROUNDING, TINY, Floats, Ints, clipped
+from rocserve.core.counting.cells import ClassCells, EffectiveSize
+from rocserve.core.counting.tally import Tally
+from rocserve.core.inference import corrections
+from rocserve.core.inference.combining import rescaled
+from rocserve.core.inference.influence import Influence
+from rocserve.core.inference.statistic import Statistic
+
+
+def area(tally: Tally) -> Floats:
+    """The chance that a positive outscores a negative, with ties counting half."""
+    return tally.mean(_share_above(tally), tally.negatives)
+
+
+def area_and_gradient(tally: Tally) -> tuple[Floats, Floats]:
+    """The area, and how it changes with the weight in each cell: DeLong's placements, less the area."""
+    above = _share_above(tally)
+    value = tally.mean(above, tally.negatives)
+    below = 1 - (tally.fp - tally.negatives / 2) / tally.all_negatives
+    centre = tally.runs.repeat(value)
+    gradient = np.empty(tally.mass.shape)
+    np.divide(below - centre, tally.all_positives, out=gradient[0])
+    np.divide(above - centre, tally.all_negatives, out=gradient[1])
+    return value, gradient
+
+
+def _share_above(tally: Tally) -> Floats:
+    return (tally.tp - tally.positives / 2) / tally.all_positives
+
+
+def auc(cells: ClassCells) -> Statistic:
+    """The area under the ROC curve, with its influence (DeLong et al. 1988)."""
+    return _statistic(cells, *area_and_gradient(cells.tally), cells.smaller_class)
+
+
+def _statistic(cells: ClassCells, value: Floats, gradient: Floats, size: EffectiveSize) -> Statistic:
+    values = cells.from_tally(gradient)
+    for of_class, class_size in zip(values, cells.class_sizes, strict=True):
+        of_class *= cells.layout.repeat(corrections.bessel(cells.sample, class_size))
+    return Statistic(value, Influence({cells: values}), size, single_draw=cells.has_single_draw)
+
+
+class Range(NamedTuple):
+    """Part of the FPR axis or, for the area under specificity, of the TPR axis."""
+
+    start: float
+    stop: float
+    of_tpr: bool = False
+
+    @property
+    def width(self) -> float:
+        return self.stop - self.start
+
+    def as_fpr(self) -> tuple[float, float]:
+        """The range once the classes have changed places, if it is of TPR."""
+        return (1 - self.stop, 1 - self.start) if self.of_tpr else (self.start, self.stop)
+
+
+def partial_auc(cells: ClassCells, within: Range) -> Statistic:
+    """The area under TPR between two false positive rates (McClish 1989), with its influence."""
+    runs, way = cells.layout, -1 if within.of_tpr else 1
+    mirrored = Tally(cells.tally.mass[::way, ::way], runs.reversed() if within.of_tpr else runs)
+    value, gradient = _partial_area_and_gradient(mirrored, *within.as_fpr())
+    gradient = cells.centred(gradient[::way, ::way]) / runs.repeat(cells.tally.totals)
+    # The class whose rate is ranged over counts only as far as it lies on the near side of the range's far end.
+    ranged = 0 if within.of_tpr else 1
+    height, along = cells.class_sizes[::way]
+    in_range = along.observations * min(within.stop, 1 - within.start)
+    size = height.or_smaller(along._replace(observations=in_range))
+    statistic = _statistic(cells, clipped(value[::way], 0.0, within.width), gradient, size)
+
+    first_step = gradient[ranged, runs.lasts if within.of_tpr else runs.starts]
+    unseen = corrections.UNSEEN_AT_THE_START * corrections.heaviness(cells.sample) * cells.typical_weights[ranged]
+    largest_bias = np.where(cells.has_single_draw, 0.0, -unseen * first_step)
+    return replace(statistic, bounds=(0.0, within.width)).corrected(largest_bias=largest_bias)
+
+
+def _partial_area_and_gradient(tally: Tally, start: float, stop: float) -> tuple[Floats, Floats]:
+    positives = tally.positives / tally.all_positives
+    ends = tally.fpr
+    starts = np.roll(ends, 1)
+    starts[tally.runs.starts] = 0
+    widths = ends - starts
+    # How far along each step the curve enters the range, and leaves it. A vertical step on an edge lies inside.
+    slanted = widths > ROUNDING * ends
+    enters = np.where(slanted, clipped((start - starts) / (widths + TINY), 0, 1), ends < start * (1 - ROUNDING))
+    leaves = np.where(slanted, clipped((stop - starts) / (widths + TINY), 0, 1), ends <= stop * (1 + ROUNDING))
+    middles = (clipped(starts, start, stop) + clipped(ends, start, stop)) / 2
+    range_to_the_right = enters * (stop - start) + (leaves - enters) * (stop - middles)
+    inside = positives * (leaves - enters)
+    pushed_right = tally.runs.from_on(inside) - inside * (1 - (leaves + enters) / 2)
+    return tally.mean(range_to_the_right, positives), np.stack([range_to_the_right, -pushed_right])
+
+
+def standardized(partial: Statistic, within: Range) -> Statistic:
+    """A partial area rescaled so that chance is 0.5 and a perfect model 1 (McClish 1989)."""
+    middle = sum(within.as_fpr()) / 2
+    factor = 0.5 / (within.width * (1 - middle))
+    scaled = rescaled(partial, factor, 1 - factor * within.width)
+    return replace(scaled, value=np.minimum(scaled.value, 1.0), bounds=(scaled.bounds[0], 1.0))
+
+
+def largest_gap(tally: Tally) -> tuple[Floats, Ints]:
+    """The Kolmogorov-Smirnov statistic, and the first step that has it."""
+    gaps = np.abs(tally.tpr - tally.fpr)
+    gaps[tally.runs.starts] = -1  # No threshold belongs to the step that flags nothing.
+    steps = tally.runs.first(gaps >= tally.runs.repeat(tally.runs.largest(gaps) - ROUNDING))
+    return gaps[steps], steps
+
+
+def equal_error_rate(tally: Tally) -> Floats:
+    """The false positive rate where the curve meets the line on which it equals the false negative rate."""
+    fpr, along = tally.fpr, tally.fpr + tally.tpr
+    after = tally.runs.first(along > 1)
+    before = after - 1
+    return fpr[before] + (fpr[after] - fpr[before]) * (1 - along[before]) / (along[after] - along[before])
+
+
+def tied_pairs(tally: Tally) -> Floats:
+    """The share of the pairs of a positive and a negative whose scores are equal."""
+    return tally.mean(tally.positives / tally.all_positives, tally.negatives)

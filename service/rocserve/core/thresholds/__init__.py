@@ -1,0 +1,1 @@
+"""Choosing a decision threshold, and the uncertainty that the choice adds."""

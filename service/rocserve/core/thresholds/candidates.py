@@ -1,0 +1,153 @@
+"""Rivals: the thresholds that the population might choose in place of the sample's. They give its `ChoiceError`."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rocserve.core.arrays import ROUNDING, TINY, Floats
+from rocserve.core.contrasts import comparison
+from rocserve.core.counting.cells import ClassCells
+from rocserve.core.counting.problem import BinaryProblem
+from rocserve.core.inference import corrections, intervals
+from rocserve.core.metrics.confusion import Confusion, Shifts
+from rocserve.core.thresholds.confidence_set import Plausible
+from rocserve.lazy import lazy
+
+# What flagging a unit of positive weight does to the counts, and a unit of negative.
+_FLAGGING = np.array([[1.0, -1, 0, 0], [0, 0, 1, -1]])
+
+
+@dataclass(frozen=True, eq=False)
+class Rivals:
+    """The counts at thresholds that the population might choose, in the order of `ChoiceError.of_changes`.
+
+    A rival's counts are moved to what they would truly be if the population did choose it, so that the sample's own
+    error is not counted twice.
+    """
+
+    plausible: Plausible
+
+    @lazy
+    def _near_the_peak(self) -> list[int]:
+        """The ends of the objective's span, and the thresholds halfway to them, where another metric may peak."""
+        around, ends = self.plausible.around, list(self.plausible.of_objective)
+        flagged = around.counts[::2].T @ (1 / (around.counts[::2, -1] + TINY))
+        halfway = flagged.searchsorted((flagged[ends] + flagged[around.chosen]) / 2 * (1 - ROUNDING))
+        return [*ends, *halfway.clip(*ends).tolist()]
+
+    @lazy
+    def _positions(self) -> list[int]:
+        """The threshold that each set of counts starts from."""
+        return [*self.plausible.span, *self._near_the_peak, *[self.plausible.around.chosen] * 3]
+
+    @lazy
+    def _moves(self) -> Floats:
+        """What is added to the counts there: a row for each outcome."""
+        around, plausible = self.plausible.around, self.plausible
+        near = np.outer(around.shortfall(around.chosen)[self._near_the_peak].clip(0), self._gain)
+        ends = [
+            move if end == inner else self._to_constraints(end)
+            for end, inner, move in zip(plausible.span, plausible.of_objective, near, strict=False)
+        ]
+        return np.array([*ends, *near, *self._jumps(), -self._optimism()]).T
+
+    @lazy
+    def _gain(self) -> Floats:
+        """The likeliest change in the counts, among the rows near the peak, that adds a unit of utility."""
+        around, (strictest, loosest) = self.plausible.around, self.plausible.of_objective
+        weights, marginal_utility = (
+            around.weights[::2],
+            np.array([around.marginal_utility[0], -around.marginal_utility[1]]),
+        )
+        variances = (around.counts[::2, loosest] - around.counts[::2, strictest] + weights) * weights
+        return _smallest_change(marginal_utility, variances) @ _FLAGGING  # type: ignore[no-any-return]
+
+    def _to_constraints(self, end: int) -> Floats:
+        """The likeliest change in a threshold's counts that has it just meet the constraints, as far as may be."""
+        if end == self.plausible.around.keys.size - 1:
+            return np.zeros(4)  # The scores run out there, whatever the constraints.
+        weighted = self.plausible.around.confusion.weighted
+        weights, move = np.array([np.ravel(weight)[0] for weight in weighted.weights]), np.zeros(4)
+        counts = self.plausible.around.counts[:, end] + weights / 2
+        for constraint, value, low, high in self.plausible.binding:
+            gradient, variances = constraint.metric.gradient(counts), counts * weights
+            if weighted.fixed_prevalence:
+                gradient -= np.average(gradient.reshape(2, 2), 1, variances.reshape(2, 2)).repeat(2)
+            move += _smallest_change(gradient, variances) * (
+                min(max(constraint.limit, low[end]), high[end]) - value[end]
+            )
+        return np.nan_to_num(move)
+
+    def _jumps(self) -> list[Floats]:
+        """The largest stricter step that is taken whole or not at all, and the largest looser one."""
+        around, (strictest, loosest) = self.plausible.around, self.plausible.span
+        at = around.chosen
+        looser = self._largest_tie(slice(at + 1, loosest + 1))
+        # Negatives up to the next positive add no recall, so the sample's choice stops short of them. A population's
+        # goes on, since it has positives everywhere.
+        last_as_good = np.flatnonzero(self.plausible.allowed & (around.utility >= around.utility[at])).max(initial=at)
+        run = around.counts[:, last_as_good] - around.counts[:, at]
+        return [-self._largest_tie(slice(strictest + 1, at + 1)), run if run[2] > looser[2] else looser]
+
+    def _largest_tie(self, among: slice) -> Floats:
+        """The counts of the score with the most observations, less one of them."""
+        around = self.plausible.around
+        observations = around.tied_observations[among]
+        if observations.max(initial=0) <= 1:
+            return np.zeros(4)
+        return around.ties[:, among][:, observations.argmax()] * (1 - 1 / observations.max())  # type: ignore[no-any-return, unused-ignore]
+
+    def _optimism(self) -> Floats:
+        """How far the chosen threshold's counts are expected to be better than on new rows."""
+        around, (strictest, loosest) = self.plausible.around, self.plausible.of_objective
+        at, (tp, fn, _, tn) = around.chosen, around.counts[:, around.chosen]
+        noise = math.sqrt(max(around.variance[loosest] - around.variance[strictest], 0))
+        hits, _, _, rejections = self._gain * corrections.OPTIMISM_AT_A_PEAK * noise
+        if self.plausible.binding:
+            # The threshold lies on a positive, and may stop just short of a negative. New rows fall anywhere.
+            one_positive = around.weights[0] * min(2 * tp / (tp + fn + around.weights[0]), 1)
+            hits = max(hits, one_positive / max(around.tied_observations[at], 1))
+            if at + 1 < around.keys.size and not self.plausible.allowed[at + 1 :].any():
+                rejections = max(rejections, around.weights[2] / max(around.tied_observations[at + 1], 1))
+        return np.array([min(hits, tp), -min(rejections, tn)]) @ _FLAGGING  # type: ignore[no-any-return]
+
+    def with_shifts(self, confusion: Confusion, problem: BinaryProblem) -> Confusion:
+        """A confusion at the chosen threshold, of the choice's rows or of slices of them, with its rivals."""
+        around = self.plausible.around
+        own = np.array(confusion.counts)[:, None]
+        if problem is around.choice.problem:
+            counts = around.counts[:, self._positions, None] + self._moves[..., None]
+        else:
+            whole = around.choice.problem.tally.totals
+            shares = np.nan_to_num(confusion.cells.tally.totals / whole).repeat(2, axis=0)
+            counts = _counts_at(problem, around.keys[self._positions]) + self._moves[..., None] * shares[:, None]
+        z = intervals.critical_value(self.plausible.alpha)
+        return replace(confusion, shifts=Shifts(np.maximum(counts, 0) - own, float(around.weights.min()), z))
+
+    def correlation(self, other: "Rivals") -> float:
+        """The correlation of two models' errors in their binding constraint, which move both thresholds one way."""
+        metrics = [{each.constraint.metric for each in rivals.plausible.binding} for rivals in (self, other)]
+        if len(metrics[0]) != 1 or metrics[0] != metrics[1]:
+            return 0.0
+        first, second = (rivals.plausible.around.confusion.statistic(*metrics[0]) for rivals in (self, other))
+        one, another, apart = (
+            each.standard_error().value[0] for each in (first, second, comparison.difference(first, second))
+        )
+        return (
+            float(np.clip((one**2 + another**2 - apart**2) / (2 * one * another), 0, 1)) if one * another > 0 else 0.0
+        )
+
+
+def _smallest_change(gradient: Floats, variances: Floats) -> Floats:
+    """The smallest change in some independent counts, by their own spreads, that raises a figure by 1."""
+    return gradient * variances / (gradient * gradient @ variances + TINY)  # type: ignore[no-any-return, unused-ignore]
+
+
+def _counts_at(problem: BinaryProblem, keys: Floats) -> Floats:
+    """The counts by outcome, key and slice."""
+    distinct, position = np.unique(keys, return_inverse=True)
+    step = distinct.searchsorted(problem.scores.to_sort_keys(problem.scores.values))
+    cells = ClassCells.of_steps(problem.sample, problem.positive, step, distinct.size + 1, problem.prevalence)
+    flagged = cells.tally.mass.reshape(2, problem.sample.slices, -1).cumsum(axis=2).transpose(0, 2, 1)
+    return np.stack([flagged[:, position], flagged[:, -1:] - flagged[:, position]], axis=1).reshape(4, keys.size, -1)

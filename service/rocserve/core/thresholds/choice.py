@@ -1,0 +1,134 @@
+"""Choosing a threshold: the best operating point among those that meet the constraints."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rocserve.core.arrays import ROUNDING, Bools, Floats, Ints
+from rocserve.core.counting.problem import BinaryProblem
+from rocserve.core.counting.ranking import OperatingPoints
+from rocserve.core.counting.tally import Counts, Tally
+from rocserve.core.metrics.confusion import Confusion, WeightedCounts
+from rocserve.core.metrics.count_formulas import FLAGGED_RATE, CountFormula
+from rocserve.lazy import lazy
+
+FEWEST_BEHIND_A_BOUND = 5
+
+
+class Constraint(NamedTuple):
+    """A bound on a share."""
+
+    metric: CountFormula
+    limit: float
+    at_least: bool
+
+    def is_met_by(self, values: Floats) -> Bools:
+        return values >= self.limit * (1 - ROUNDING) if self.at_least else values <= self.limit * (1 + ROUNDING)
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What a threshold is chosen for."""
+
+    objective: CountFormula
+    maximize: bool = True
+    constraints: tuple[Constraint, ...] = ()
+    most_flagged: float | None = None
+    """In the caller's weights."""
+    assured_z: float | None = None
+    """If set, each constraint must hold at the worse end of an interval with this critical value."""
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.maximize else -1
+
+    def utility(self, counts: Counts) -> Floats:
+        """The objective, negated if it is to be minimized."""
+        return self.objective(counts) * self.sign  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """The threshold that serves a goal best in a problem of one slice.
+
+    Point 0 flags nothing, and point i everything up to the ranking's i-th mark. No other can be better.
+    """
+
+    problem: BinaryProblem
+    goal: Goal
+
+    @lazy
+    def _steps(self) -> Ints:
+        return np.arange(-1, self.problem.cells.mass.shape[1] - 1, 2).clip(0)
+
+    @lazy
+    def _weighted(self) -> WeightedCounts:
+        cells = self.problem.cells
+        squares = None if cells.sample.weights is None else Tally(cells.squares, cells.layout).counts_at(self._steps)
+        return WeightedCounts.of(cells, cells.tally.counts_at(self._steps), squares)
+
+    @lazy
+    def points(self) -> OperatingPoints:
+        return self.problem.ranking.of_slice(0)
+
+    @lazy
+    def point(self) -> int | None:
+        """None if no threshold qualifies."""
+        if not self.problem.sample.rows:
+            return None
+        counts, goal = self.problem.tally.counts_at(self._steps), self.goal
+        utility = self.utility(counts)
+        allowed = np.isfinite(utility)
+        for constraint in goal.constraints:
+            allowed &= constraint.is_met_by(self._worst(constraint, counts))
+        if goal.most_flagged is not None:
+            allowed &= counts.tp + counts.fp <= goal.most_flagged / self.problem.sample.unit * (1 + ROUNDING)
+        best = utility.max(where=allowed, initial=-np.inf)
+        # A signed metric is a difference of shares, so its rounding does not shrink with it.
+        allowed &= utility >= best - ROUNDING * (abs(best) + (goal.objective.bounds[0] < 0))
+        # Recall never falls from point to point, so the first with the most also has the fewest false positives.
+        points = np.flatnonzero(allowed)
+        return int(points[counts.tp[points].argmax()]) if points.size else None
+
+    def utility(self, counts: Counts) -> Floats:
+        """The utility of every point."""
+        return self.goal.utility(counts)
+
+    def _worst(self, constraint: Constraint, counts: Counts) -> Floats:
+        if self.goal.assured_z is None:
+            return constraint.metric(counts)  # type: ignore[no-any-return]
+        return self._weighted.interval(constraint.metric, self.goal.assured_z)[not constraint.at_least]  # type: ignore[no-any-return]
+
+    def key_of(self, point: int) -> float:
+        marks = self.problem.ranking.marks
+        return float(marks[point - 1]) if point else math.nextafter(marks[0], -math.inf)
+
+    @property
+    def key(self) -> float:
+        assert self.point is not None
+        return self.key_of(self.point)
+
+    @property
+    def threshold(self) -> float:
+        return float(self.problem.scores.to_sort_keys(self.key))
+
+    @lazy
+    def constraints(self) -> tuple[Constraint, ...]:
+        """The goal's constraints, with `most_flagged` as one on the share of these rows."""
+        if self.goal.most_flagged is None:
+            return self.goal.constraints
+        share = self.goal.most_flagged / self.problem.sample.unit / float(self.problem.cells.totals.sum())
+        return (*self.goal.constraints, Constraint(FLAGGED_RATE, share, at_least=False))
+
+    def rows_behind_bounds(self, confusion: Confusion) -> float:
+        """The fewest observations on either side of a constraint's limit, such as the negatives that may be flagged."""
+        return min(
+            (
+                confusion.size(metric.denominators[0]).observations.item() * min(limit, 1 - limit)
+                for metric, limit, at_least in self.constraints
+                if (limit > 0 if at_least else limit < 1)
+            ),
+            default=math.inf,
+        )

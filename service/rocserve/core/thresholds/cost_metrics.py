@@ -1,0 +1,117 @@
+"""Cost and savings where each row has a cost of its own (Bahnsen, Aouada and Ottersten 2015)."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from rocserve.core.arrays import TINY, Floats, Ints, sums_by_code
+from rocserve.core.counting.cells import Cells
+from rocserve.core.counting.tally import Counts
+from rocserve.core.inference import corrections
+from rocserve.core.inference.choice_error import ChoiceError
+from rocserve.core.inference.influence import Influence
+from rocserve.core.inference.statistic import NON_NEGATIVE, Statistic
+from rocserve.core.metrics.confusion import Confusion, WeightedCounts
+from rocserve.core.metrics.count_formulas import COMPLEX_STEP, CountFormula, cost, savings
+from rocserve.core.thresholds.cheapest import cost_per_unit
+from rocserve.core.thresholds.confidence_set import Plausible
+from rocserve.core.thresholds.row_costs import RowCosts
+from rocserve.lazy import lazy
+
+OF_ROW_COSTS = ("cost", "savings")
+
+
+@dataclass(frozen=True, eq=False)
+class CostConfusion:
+    """The rows' costs, summed over each of the four outcomes in each slice."""
+
+    costs: RowCosts
+    confusion: Confusion
+    plausible: Plausible | None
+    """If the threshold was chosen: the others that might have been, on all rows."""
+    whole: RowCosts
+    """Those of all rows."""
+
+    @lazy
+    def _cell_of_row(self) -> Ints:
+        return self.confusion.cells.placement.astype(np.intp, copy=False)
+
+    def _by_outcome(self, values: Floats, power: int = 1) -> Floats:
+        """The sums by outcome and slice, at the prevalence in force."""
+        cells = self.confusion.cells
+        sums = sums_by_code(self._cell_of_row, values, cells.mass.size)
+        return (sums.reshape(2, -1, 2).transpose(0, 2, 1) * cells.scale[:, None] ** power).reshape(4, -1)
+
+    @lazy
+    def _totals(self) -> Floats:
+        return self._by_outcome(self.costs.mass)
+
+    @lazy
+    def _largest(self) -> Floats:
+        return self.costs.largest * self.confusion.cells.scale
+
+    @lazy
+    def _weighted(self) -> WeightedCounts:
+        """An outcome's own costs, and one more of its class that the sample may lack."""
+        totals, squares = self._totals, self._by_outcome(self.costs.squares, 2)
+        cells, counts = self.confusion.cells, np.array(self.confusion.counts)
+        at_risk, rows, one = totals[::2] + totals[1::2], cells.tally.totals, cells.typical_weights
+        of_class = at_risk * one / (rows + TINY), (squares[::2] + squares[1::2]) / (at_risk + TINY), self._largest
+        mean, typical, largest = (each.repeat(2, axis=0) for each in of_class)
+        share = (counts + one.repeat(2, axis=0)) / (rows + one).repeat(2, axis=0)
+        unseen = corrections.unseen_cost(mean, typical, largest, share)
+        weights = (squares + unseen * unseen) / (totals + unseen + TINY) + TINY
+        return WeightedCounts(Counts(*totals), Counts(*weights), fixed_prevalence=False)
+
+    def statistic(self, name: str) -> Statistic:
+        """`cost` or `savings`."""
+        cells, totals = self.confusion.cells, self._totals
+        rows, metric = cells.totals.sum(axis=0), (cost if name == "cost" else savings)(1, 1)
+        plain, largest = self.confusion.statistic(metric), self._largest
+        if name == "cost":
+            metric = CountFormula(lambda c: (c.fp + c.fn) / rows, metric.undefined_when, NON_NEGATIVE)
+        value = metric(Counts(*totals))
+        statistic = replace(
+            plain,
+            value=value + 0 * value,
+            influence=self._influence(metric),
+            bounds=metric.bounds,
+            interval=partial(self._weighted.interval, metric),
+            choice=self._choice_error(metric, value),
+        ).corrected(largest_loss=largest.max(axis=0) * plain.size.observations / rows)
+        if name == "cost":
+            return statistic
+        wald = partial(
+            corrections.limits_of_savings, statistic.value, np.sqrt(statistic.influence.independent_variance())
+        )
+        return with_largest_loss(statistic.corrected(least_interval=wald), totals, largest)
+
+    def _influence(self, metric: CountFormula) -> Influence:
+        cells, totals = self.confusion.cells, self._totals
+        step = COMPLEX_STEP * totals.sum(axis=0) + TINY
+        gradient = metric(Counts(*(totals[:, None] + 1j * step * np.eye(4)[..., None]))).imag / step
+        by_class = (gradient * totals).reshape(2, 2, -1).sum(axis=1)
+        if cells.prevalence is None:
+            centres = by_class.sum(axis=0) / cells.totals.sum(axis=0) + 0 * by_class
+        else:
+            centres = by_class / cells.totals
+        per_cost = (gradient.reshape(2, 2, -1) * cells.scale[:, None]).transpose(0, 2, 1)
+        values = per_cost.ravel()[self._cell_of_row]
+        values *= self.costs.values
+        values -= centres.repeat(2, axis=1).ravel()[self._cell_of_row]
+        return Influence({Cells.of_rows(cells.sample): values})
+
+    def _choice_error(self, metric: CountFormula, value: Floats) -> ChoiceError | None:
+        shifts, plausible = self.confusion.shifts, self.plausible
+        if shifts is None or plausible is None:
+            return None
+        per_unit = cost_per_unit(plausible, self.whole, shifts.changes.shape[1]).repeat(2, axis=0)[..., None]
+        changes = metric(Counts(*np.maximum(self._totals[:, None] + shifts.changes * per_unit, 0))) - value
+        return ChoiceError.of_changes(np.nan_to_num(changes), shifts.z)
+
+
+def with_largest_loss(savings: Statistic, costs: Floats, one: Floats) -> Statistic:
+    """Savings, with what one more wrong row could take. `costs` are by outcome, and `one` is a row's by class."""
+    least_cost = np.minimum(costs[0] + costs[1], costs[2] + costs[3])
+    return savings.corrected(largest_loss=one.max(axis=0) * savings.size.observations / least_cost)

@@ -1,0 +1,71 @@
+"""Costs that differ from row to row."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rocserve.core.arrays import TINY, Bools, Floats, Ints, clipped, sort_with_order
+from rocserve.core.counting.problem import BinaryProblem
+from rocserve.core.counting.ranking import OperatingPoints
+from rocserve.core.counting.sample import Sample
+from rocserve.lazy import lazy
+
+
+@dataclass(frozen=True, eq=False)
+class RowCosts:
+    """What each row would cost if it were decided wrongly."""
+
+    sample: Sample
+    positive: Bools
+    values: Floats
+
+    @lazy
+    def mass(self) -> Floats:
+        return self.values if self.sample.mass is None else self.values * self.sample.mass
+
+    @lazy
+    def _of_one(self) -> Floats:
+        return self.values if self.sample.weights is None else self.values * self.sample.weights
+
+    @lazy
+    def squares(self) -> Floats:
+        return self.mass * self._of_one
+
+    @lazy
+    def largest(self) -> Floats:
+        """The largest weighted cost of one observation of each class, in each slice."""
+        sides = np.stack([self.sample.largest(self._of_one * side) for side in (self.positive, ~self.positive)])
+        return clipped(sides, 0.0, np.inf)
+
+
+@dataclass(frozen=True, eq=False)
+class RankedCosts:
+    """The costs of a problem of one slice, in the order of its scores."""
+
+    costs: RowCosts
+    problem: BinaryProblem
+
+    @lazy
+    def points(self) -> OperatingPoints:
+        """The costs that any threshold flags and misses."""
+        ranking, positive = self.problem.ranking, self.problem.positive
+        positives = replace(ranking.positives, mass=self._in_order(ranking.positives.rows, positive))
+        negatives = replace(ranking.negatives, mass=self._in_order(ranking.negatives.rows, ~positive))
+        return replace(ranking, positives=positives, negatives=negatives).of_slice(0)
+
+    def _in_order(self, rows: Ints | None, side: Bools) -> Floats:
+        """One class's costs. A ranking that kept no rows is quicker, and a class with one cost needs none."""
+        if rows is not None:
+            return self.costs.mass[rows]
+        mass, scores = self.costs.mass[side], self.problem.scores
+        if not mass.size or mass.min() == mass.max():
+            return mass
+        return mass[sort_with_order(scores.to_sort_keys(scores.values[side]))[1]]
+
+    @lazy
+    def typical(self) -> Floats:
+        """Each class's mean cost per observation, weighted by the costs themselves."""
+        costs, sides = self.costs, (self.problem.positive, ~self.problem.positive)
+        squares = np.array([costs.squares.sum(where=side) for side in sides])
+        totals = np.array([self.points.positives.total, self.points.negatives.total])
+        return squares / (totals + TINY) * self.problem.cells.scale[:, 0]  # type: ignore[no-any-return, unused-ignore]

@@ -1,0 +1,1 @@
+"""A request's rows, labels, classes and segments, settled once for every endpoint."""

@@ -1,0 +1,152 @@
+"""Which of a request's columns hold the truth and the models' outputs, and whether they fit together."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocserve.core.arrays import Floats
+from rocserve.refusal import Path, echo, invalid
+from rocserve.schemas.categories import Categories
+from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS
+from rocserve.schemas.requests import DecisionFields, Model, ModelFields, Request, fields_of
+
+Column = Categories | NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class TruthColumn:
+    """The labels or the label matrix, on all the rows sent."""
+
+    path: Path
+    column: Column
+
+
+@dataclass(frozen=True, eq=False)
+class OutputColumn:
+    """A model's scores, matrix of scores or predictions, on all the rows sent."""
+
+    path: Path
+    column: Column
+    name: str = ""
+    confidences: Floats | None = None
+    """With predictions: the probability of each, from which the scores follow."""
+
+    @property
+    def scores(self) -> Floats | None:
+        return None if isinstance(self.column, Categories) else self.column
+
+    @property
+    def has_scores(self) -> bool:
+        return self.confidences is not None or not isinstance(self.column, Categories)
+
+    @property
+    def size(self) -> int:
+        """The number of scores or predictions."""
+        return len(self.column) * max(self.width, 1)
+
+    @property
+    def width(self) -> int:
+        """The number of columns of a matrix; otherwise 0."""
+        return 0 if isinstance(self.column, Categories) or self.column.ndim == 1 else self.column.shape[1]
+
+
+def columns_of(holder: Request | Model) -> dict[str, Any]:
+    """The column fields that were sent, in the order of their table."""
+    fields = holder.__dict__
+    return {name: fields[name] for name in COLUMN_FIELDS if fields.get(name) is not None}
+
+
+def output_columns(request: Request, sent: dict[str, Any]) -> list[OutputColumn]:
+    """Each model's output. The arms of an A/B test share one."""
+    if (models := fields_of(request, ModelFields).models) is None:
+        return [_output_column(request, sent, ())]
+    if "arms" in sent:
+        raise invalid(("arms",), "Send `models` for the same rows, or `arms` for different rows, but not both.")
+    for field in OUTPUT_FIELDS:
+        if field in sent:
+            raise invalid((field,), f"With `models`, each model has its own `{field}`. Move it into one of them.")
+    if "confidences" in sent:
+        raise invalid(("confidences",), "With `models`, each model has its own `scores`. Leave this out.")
+    names: set[str] = set()
+    for index, model in enumerate(models):
+        if model.name in names:
+            raise invalid(("models", index, "name"), f"Two models are named {echo(model.name)}. Rename one.")
+        names.add(model.name)
+    return [
+        _output_column(model, columns_of(model), ("models", index), model.name) for index, model in enumerate(models)
+    ]
+
+
+def _output_column(holder: Request | Model, sent: dict[str, Any], path: Path, name: str = "") -> OutputColumn:
+    fields = [field for field in OUTPUT_FIELDS if field in sent]
+    if len(fields) > 1:
+        raise invalid((*path, fields[1]), f"Send `{fields[0]}` or `{fields[1]}`, but not both.")
+    if "confidences" in sent and fields != ["predictions"]:
+        raise invalid(("confidences",), "These go with `predictions`. Send those, or send `scores` alone.")
+    if not fields:
+        wanted = " or ".join(f"`{field}`" for field in OUTPUT_FIELDS if field in type(holder).model_fields)
+        raise invalid((*path, "scores"), f"The model's output is missing. Send {wanted}.")
+    output = OutputColumn((*path, fields[0]), sent[fields[0]], name, sent.get("confidences"))
+    if not output.has_scores and not isinstance(holder, DecisionFields | Model):
+        message = "Predicted labels alone give no curve. Add `confidences`, send `scores`, or use /metrics/threshold."
+        raise invalid(output.path, message)
+    return output
+
+
+def truth_column(sent: dict[str, Any], optional_beside: OutputColumn | None = None) -> TruthColumn:
+    """Where labels may be left out and are, they are all null, and an output sets the number of rows."""
+    if "labels" in sent and "label_matrix" in sent:
+        raise invalid(("label_matrix",), "Send `labels` or `label_matrix`, but not both.")
+    field = "label_matrix" if "label_matrix" in sent else "labels"
+    if field not in sent and optional_beside:
+        return TruthColumn(optional_beside.path, Categories(np.full(len(optional_beside.column), -1, np.int8), ()))
+    if field not in sent:
+        raise invalid(("labels",), "The truth is missing. Send `labels`, one per row.")
+    return TruthColumn((field,), sent[field])
+
+
+def check_shapes(request: Request, sent: dict[str, Any], truth: TruthColumn, outputs: list[OutputColumn]) -> int:
+    """Returns the number of rows, which every column must have."""
+    rows = len(truth.column)
+    for path, column in _all_columns(sent, outputs):
+        if len(column) != rows:
+            message = f"This has {len(column)} rows, but `{truth.path[0]}` has {rows}. Send one value for each row."
+            raise invalid(path, message)
+    if not rows:
+        raise invalid(truth.path, "There are no rows. Send at least one.")
+
+    widths = [(output.path, output.width) for output in outputs if output.width]
+    if not isinstance(truth.column, Categories):
+        for output in outputs:
+            if not output.width:
+                message = "`label_matrix` goes with `score_matrix`. For this, send `labels` instead."
+                raise invalid(output.path, message)
+        widths.insert(0, (truth.path, truth.column.shape[1]))
+    if widths:
+        _check_widths(request, widths)
+    return rows
+
+
+def _all_columns(sent: dict[str, Any], outputs: list[OutputColumn]) -> Iterator[tuple[Path, Column]]:
+    for output in outputs:
+        yield output.path, output.column
+    for field, value in sent.items():
+        if COLUMN_FIELDS[field].named:
+            yield from (((field, name), column) for name, column in value.items())
+        else:
+            yield (field,), value
+
+
+def _check_widths(request: Request, widths: list[tuple[Path, int]]) -> None:
+    first, wanted = widths[0]
+    reason = f"the first `{first[-1]}` has {wanted}"
+    if request.classes is not None:
+        wanted, reason = len(request.classes), f"`classes` lists {len(request.classes)}"
+    for path, width in widths:
+        if width != wanted:
+            raise invalid(path, f"This has {width} columns, but {reason}. Send one column for each class.")
+    if wanted < (2 if request.labels is not None else 1):
+        raise invalid(first, "A matrix needs a column for each class. Send a single column as `scores`.")

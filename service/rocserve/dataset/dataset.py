@@ -1,0 +1,102 @@
+"""The dataset of a request. Every endpoint's plan starts from it."""
+
+from dataclasses import dataclass
+
+from rocserve.core.arrays import Ints
+from rocserve.core.counting.sample import Sample
+from rocserve.dataset.columns import OutputColumn, TruthColumn, check_shapes, columns_of, output_columns, truth_column
+from rocserve.dataset.models import arms_of, check_count
+from rocserve.dataset.naming import Partition
+from rocserve.dataset.one_hot import decode_one_hot
+from rocserve.dataset.retrieval import Unretrieved, find_unretrieved
+from rocserve.dataset.rows import RowFilter, filter_rows, sample_of
+from rocserve.dataset.segments import Segmentation, segmentations
+from rocserve.dataset.truth import Truth, truth_of
+from rocserve.limits import Limits
+from rocserve.schemas.provenance import NO_PROVENANCE, Provenance
+from rocserve.schemas.requests import Request, TopKFields, fields_of
+
+
+@dataclass(frozen=True)
+class Context:
+    """What planning needs to know besides the request."""
+
+    limits: Limits
+    provenance: Provenance = NO_PROVENANCE
+    for_plot: bool = False
+    """Whether the caller asked for a plot, so that a request with nothing to draw is rejected."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The rows that are evaluated, with their labels, models and segments."""
+
+    rows: int
+    """The number of rows that were sent."""
+    labels: TruthColumn
+    columns: list[OutputColumn]
+    """The models' outputs. Like `labels`, they have all rows that were sent; all later members have the kept rows."""
+    row_filter: RowFilter
+    dropped: int
+    sample: Sample
+    truth: Truth
+    names: list[str]
+    """The name of each model, or of each arm."""
+    arms: Partition | None
+    segments: list[Segmentation]
+    groups: Ints | None
+    provenance: Provenance
+    unretrieved: Unretrieved | None
+    """With `k` and a joined `truth`: its positives that no row has."""
+
+    @property
+    def segment_count(self) -> int:
+        return sum(len(column.conditions) for column in self.segments)
+
+    @property
+    def has_scores(self) -> bool:
+        """Whether any model has scores."""
+        return any(column.has_scores for column in self.columns)
+
+    @property
+    def has_predictions(self) -> bool:
+        """Whether any model has only predicted labels."""
+        return not all(column.has_scores for column in self.columns)
+
+
+def dataset_of(request: Request, context: Context) -> Dataset:
+    """Settles the request's columns, or raises the error that says what is wrong with them."""
+    limits, sent = context.limits, columns_of(request)
+    columns = output_columns(request, sent)
+    _check_size(columns, limits)
+    labels = truth_column(sent, None if request.needs_labels else columns[0])
+    rows = check_shapes(request, sent, labels, columns)
+    labels = decode_one_hot(request, labels, columns)
+    row_filter = filter_rows(request, labels, columns)
+    sample = sample_of(request, row_filter, rows)
+    truth = truth_of(request, labels, columns, row_filter, limits)
+    arms = arms_of(request, sent["arms"], row_filter, limits) if "arms" in sent else None
+    judgments = context.provenance.judgments if fields_of(request, TopKFields).k else None
+    return Dataset(
+        rows=rows,
+        labels=labels,
+        columns=columns,
+        row_filter=row_filter,
+        dropped=row_filter.dropped.size if request.counts is None else int(request.counts[row_filter.dropped].sum()),
+        sample=sample,
+        truth=truth,
+        names=[column.name for column in columns] if arms is None else [str(value) for value in arms.values],
+        arms=arms,
+        segments=segmentations(request, row_filter, sample, limits),
+        groups=row_filter.ids(sent["groups"]) if "groups" in sent else None,
+        provenance=context.provenance,
+        unretrieved=find_unretrieved(request, judgments, truth, row_filter) if judgments else None,
+    )
+
+
+def _check_size(columns: list[OutputColumn], limits: Limits) -> None:
+    """The limits that can be checked without a pass over the rows."""
+    check_count(len(columns), "models", limits)
+    if (values := sum(column.size for column in columns)) > limits.max_values:
+        remedy = "Merge equal rows into `counts`, or send fewer."
+        raise limits.exceeded("max_values", (), f"The request has {values:,} scores and predictions", remedy)

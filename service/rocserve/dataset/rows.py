@@ -1,0 +1,155 @@
+"""The rows that count: those with weight, whose label is not ignored and whose values are not missing."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocserve.core.arrays import Bools, Ints
+from rocserve.core.counting.sample import Sample
+from rocserve.dataset.columns import Column, OutputColumn, TruthColumn
+from rocserve.refusal import Fault, Path, Refusal, invalid
+from rocserve.schemas.categories import Categories, by_first_appearance
+from rocserve.schemas.cells import LARGEST_EXACT, first_true
+from rocserve.schemas.quantities import IGNORED_CELL, NULL_CELL
+from rocserve.schemas.requests import MatrixFields, Request, fields_of
+from rocserve.spelling import canonical, folded
+
+# Any wider, and the square of a light weight would underflow.
+_WIDEST_WEIGHTS = 1e100
+_MOST_FAULTS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class RowFilter:
+    """Which of the rows sent are evaluated, and which are counted as dropped."""
+
+    kept: Ints | None
+    """Positions in the request; None if every row is kept."""
+    dropped: Ints
+    """The positions of the rows dropped for a missing value or an ignored label. Rows without weight are in neither."""
+    known: Bools | None = None
+    """For a multilabel problem: which cells of the kept rows count. None if all do."""
+
+    def of(self, column: NDArray[Any]) -> NDArray[Any]:
+        return column if self.kept is None else column[self.kept]
+
+    def ids(self, column: Ints) -> Ints:
+        """The kept rows' ids, numbered as if the other rows had not been sent."""
+        return column if self.kept is None else by_first_appearance(column[self.kept], column.size)
+
+    def first(self, where: Bools) -> tuple[int, ...]:
+        """The place in the request of the first true entry among the kept rows."""
+        row, *column = first_true(where)
+        return (row if self.kept is None else int(self.kept[row]), *column)
+
+
+_ALL = RowFilter(None, np.empty(0, np.intp))
+
+
+def filter_rows(request: Request, truth: TruthColumn, outputs: list[OutputColumn]) -> RowFilter:
+    columns = [(truth.path, truth.column)] if request.needs_labels else []
+    columns += [(output.path, output.column) for output in outputs]
+    if (times := getattr(request, "times", None)) is not None:
+        columns.append((("times",), times.seconds))
+    if outputs[0].confidences is not None:
+        columns.append((("confidences",), outputs[0].confidences))
+    nulls = [(path, null) for path, column in columns if (null := nulls_of(column)) is not None]
+    present, ignored = weighted_rows(request), _ignored(request, truth.column)
+    if present is None and ignored is None and not nulls:
+        return _ALL
+
+    rows = len(truth.column)
+    present = np.ones(rows, bool) if present is None else present
+    # In a multilabel problem each cell is missing or not for itself; otherwise the whole row is.
+    missing, faults = np.zeros(rows if isinstance(truth.column, Categories) else truth.column.shape, bool), []
+    for path, null in nulls:
+        null &= present if null.ndim == 1 else present[:, None]
+        if ignored is not None:
+            null &= ~(ignored if ignored.ndim == null.ndim else ignored[:, None])
+        missing |= null if null.ndim == missing.ndim else null.any(axis=1)
+        if null.any():
+            faults.append(_null_fault(path, null))
+    if faults and not request.drop_missing:
+        raise Refusal(422, "invalid_request", faults[:_MOST_FAULTS])
+    if ignored is not None:
+        missing |= ignored
+    lost = missing if missing.ndim == 1 else missing.all(axis=1)
+    if not (kept := np.flatnonzero(present & ~lost)).size:
+        path, cause = (faults[0].path, "a missing value") if faults else (("ignore_labels",), "an ignored label")
+        raise invalid(path, f"Every row has {cause}, so none is left. Send at least one whole row.")
+    known = ~missing[kept]
+    return RowFilter(kept, np.flatnonzero(present & lost), None if known.all() else known)
+
+
+def weighted_rows(request: Request) -> Bools | None:
+    """The rows whose weight and count are above 0; None if all are."""
+    amounts = [column for column in (request.weights, request.counts) if column is not None and not column.all()]
+    if not amounts:
+        return None
+    present: Bools = np.logical_and.reduce([amount > 0 for amount in amounts])
+    if not present.any():
+        field = "weights" if amounts[0] is request.weights else "counts"
+        raise invalid((field,), "No row has a weight and a count above 0, so there are no rows. Send at least one.")
+    return present
+
+
+def _ignored(request: Request, truth: Column) -> Bools | None:
+    """The rows, or the cells of a label matrix, whose label is in `ignore_labels`."""
+    if not request.ignore_labels:
+        return None
+    if (flags := fields_of(request, MatrixFields).label_matrix) is not None:
+        cells: Bools = flags == IGNORED_CELL
+        return np.asarray(cells.any(axis=1)) if isinstance(truth, Categories) else cells
+    assert isinstance(truth, Categories)
+    exactly = set(map(canonical, request.ignore_labels))
+    if request.positive_label is not None and canonical(request.positive_label) in exactly:
+        raise invalid(("ignore_labels",), "This lists the `positive_label`, so no positive would be left. Take it out.")
+    # Letter case and spaces do not count, unless `classes` lists that very spelling.
+    alike, listed = set(map(folded, exactly)), set(map(canonical, request.classes or ()))
+    by_code = [
+        name in exactly or (name not in listed and folded(name) in alike) for name in map(canonical, truth.names)
+    ]
+    return np.array([*by_code, False]).take(truth.codes)
+
+
+def nulls_of(column: Column) -> Bools | None:
+    """Where a column is null; None if it surely is nowhere."""
+    values = column.codes if isinstance(column, Categories) else column
+    if values.min() >= (-np.inf if values.dtype.kind == "f" else 0):  # The least of floats is NaN if any is.
+        return None
+    return np.isnan(values) if values.dtype.kind == "f" else np.asarray(values == NULL_CELL)
+
+
+def _null_fault(path: Path, null: Bools) -> Fault:
+    others = int(np.count_nonzero(null)) - 1
+    also = f", as are {others} more" if others > 1 else ", as is 1 more" if others else ""
+    message = f"This value is null or missing{also}. Fill it in, or set `drop_missing` to true to leave such rows out."
+    return Fault((*path, *first_true(null)), message)
+
+
+def sample_of(request: Request, row_filter: RowFilter, rows: int) -> Sample:
+    if request.counts is not None and _exact_total(request.counts) > LARGEST_EXACT:
+        raise invalid(("counts",), "The counts add up to more than 2^53. Send fewer, or use `weights`.")
+    counts = None if request.counts is None else row_filter.of(request.counts)
+    clusters = None if request.clusters is None else row_filter.ids(request.clusters)
+    sample = Sample(rows if row_filter.kept is None else row_filter.kept.size, counts=counts, clusters=clusters)
+    if request.weights is None:
+        return sample
+    weights = row_filter.of(request.weights)
+    lightest, heaviest = float(weights.min()), float(weights.max())
+    if lightest * _WIDEST_WEIGHTS < heaviest:
+        message = "This weight is less than 1e-100 of the largest. Set it to 0, or narrow the range of the weights."
+        raise invalid(("weights", *row_filter.first(weights == lightest)), message)
+    sample = sample.weighted(weights)
+    # Half the largest number, so that the order of a sum cannot tip it over.
+    if not math.isfinite(2 * sample.unit * float(sample.filled(sample.mass).sum())):
+        raise invalid(("weights",), "The weights add up to more than a number can hold. Divide them all by a constant.")
+    return sample
+
+
+def _exact_total(counts: NDArray[np.float64]) -> float:
+    total = float(counts.sum())
+    return int(counts.astype(np.int64).sum()) if LARGEST_EXACT / 2 < total < LARGEST_EXACT * 2 else total

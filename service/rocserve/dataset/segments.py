@@ -1,0 +1,173 @@
+"""A request's columns of segments: by value, by range and by pair, each with its conditions and its reference."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from rocserve.core.arrays import Floats, Ints, renumber
+from rocserve.core.counting.quantiles import quantile_edges, range_of
+from rocserve.core.counting.sample import Sample
+from rocserve.dataset.naming import Partition, check_lengths, partition
+from rocserve.dataset.rows import RowFilter
+from rocserve.limits import Limits
+from rocserve.refusal import echo, echo_all, invalid
+from rocserve.schemas.gaps import GapFields
+from rocserve.schemas.requests import Request, fields_of
+from rocserve.schemas.responses import Condition
+from rocserve.spelling import canonical, exact, folded, natural_order
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """The rows by the values of a column, by its ranges, or by the pairs of two columns' segments."""
+
+    by: str
+    partition: Partition
+    conditions: list[list[Condition]]
+    """What each segment's rows have in common."""
+    edges: Floats | None = None
+    """Those between the ranges, if the column is numeric."""
+    reference: int | None = None
+    """The segment that gaps are taken from, if one is named."""
+
+    @property
+    def is_pair(self) -> bool:
+        return len(self.conditions[0]) > 1
+
+
+def segmentations(request: Request, row_filter: RowFilter, sample: Sample, limits: Limits) -> list[Segmentation]:
+    """The columns of values, then the numeric ones, then their pairs."""
+    named, numeric = request.segments or {}, request.numeric_segments or {}
+    if not (named or numeric):
+        return []
+    for field, columns in (("segments", named), ("numeric_segments", numeric)):
+        if len(columns) > limits.max_results:
+            raise limits.exceeded("max_results", (field,), f"There are {len(columns):,} columns", "Send fewer.")
+        check_lengths((field,), columns, limits)
+    if twice := [name for name in numeric if name in named]:
+        raise invalid(("numeric_segments", twice[0]), "This column is among `segments` too. Send it as one of the two.")
+    singles = []
+    for by, column in named.items():
+        order = {name: rank for rank, name in enumerate(column.names)}.get if column.is_ordered else natural_order
+        values = partition(("segments", by), column, row_filter, request.counts, limits, "max_results", order)
+        singles.append(Segmentation(by, values, [[{"by": by, "value": value}] for value in values.values]))
+    singles += [_by_range(by, column, request, row_filter, sample) for by, column in numeric.items()]
+    singles = _with_references(singles, fields_of(request, GapFields))
+    return singles + _pairs(singles, request, row_filter, limits) if request.cross else singles
+
+
+def _by_range(by: str, column: Floats, request: Request, row_filter: RowFilter, sample: Sample) -> Segmentation:
+    values = row_filter.of(column)
+    is_null = np.isnan(values)
+    has_null = bool(is_null.any())
+    edges = quantile_edges(sample, values, request.segment_bins, ~is_null if has_null else None)
+    ends = [] if is_null.all() else list(pairwise([None, *edges.tolist(), None]))
+    conditions: list[Condition] = [{"by": by, "above": above, "at_most": at_most} for above, at_most in ends]
+    names: list[str | None] = [range_name(*each) for each in ends]
+    if has_null:
+        conditions.append({"by": by, "value": None})
+        names.append(None)
+
+    def codes(numbers: Floats) -> Ints:
+        ranges = range_of(numbers, edges)
+        return ranges if numbers is values and not has_null else np.where(np.isnan(numbers), len(ends), ranges)
+
+    dropped = codes(column[row_filter.dropped])
+    by_range = Partition.of_codes(names, codes(values), dropped, row_filter, request.counts)
+    return Segmentation(by, by_range, [[condition] for condition in conditions], edges)
+
+
+def range_name(above: float | None, at_most: float | None) -> str:
+    """A range for a person to read.
+
+    >>> range_name(None, 30.0), range_name(30.0, 42.5)
+    ('up to 30', 'over 30, up to 42.5')
+    """
+    ends = (("over", above), ("up to", at_most))
+    return ", ".join(f"{word} {exact(end)}" for word, end in ends if end is not None) or "any"
+
+
+def _pairs(singles: list[Segmentation], request: Request, row_filter: RowFilter, limits: Limits) -> list[Segmentation]:
+    count, rows = math.comb(len(singles), 2), singles[0].partition.value_of_row.size
+    remedy = "Cross fewer columns, or let /slices search them."
+    if count * rows > limits.max_work:
+        raise limits.exceeded("max_work", ("cross",), f"Pairs of columns x rows make {count * rows:,} steps", remedy)
+    pairs, segments = [], 0
+    for first, second in combinations(singles, 2):
+        codes, dropped = _paired_codes(first.partition, second.partition)
+        ids, of_row = renumber(codes)
+        if (segments := segments + ids.size) > limits.max_results:
+            raise limits.exceeded("max_results", ("cross",), f"The pairs make {segments:,} segments or more", remedy)
+        place = ids.searchsorted(dropped)
+        dropped = np.where(ids.take(place, mode="clip") == dropped, place, ids.size)
+        parts = [divmod(each, len(second.conditions) + 1) for each in ids.tolist()]
+        names: list[str | None] = [f"{_name(first, one)} & {_name(second, other)}" for one, other in parts]
+        by_pair = Partition.of_codes(
+            names, of_row.astype(np.min_scalar_type(ids.size)), dropped, row_filter, request.counts
+        )
+        conditions = [first.conditions[one] + second.conditions[other] for one, other in parts]
+        reference = _shared_reference(first, second, parts)
+        pairs.append(Segmentation(f"{first.by} & {second.by}", by_pair, conditions, reference=reference))
+    return pairs
+
+
+def _paired_codes(first: Partition, second: Partition) -> tuple[Ints, Ints]:
+    """Those of the kept rows and of the dropped ones."""
+    width = len(second.values) + 1
+    return (
+        first.value_of_row.astype(np.intp) * width + second.value_of_row,
+        first.value_of_dropped.astype(np.intp) * width + second.value_of_dropped,
+    )
+
+
+def _name(column: Segmentation, index: int) -> str:
+    value = column.partition.values[index]
+    return "(null)" if value is None else value
+
+
+def _shared_reference(first: Segmentation, second: Segmentation, parts: list[tuple[int, int]]) -> int | None:
+    if first.reference is None or second.reference is None:
+        return None
+    if (first.reference, second.reference) not in parts:
+        message = (
+            f"No row is in the references of both {echo(first.by)} and {echo(second.by)}, so their pairs have none. "
+            "Name others, or only one of the two."
+        )
+        raise invalid(("references",), message)
+    return parts.index((first.reference, second.reference))
+
+
+def _with_references(columns: list[Segmentation], fields: GapFields) -> list[Segmentation]:
+    if not fields.references:
+        return columns
+    columns, names = [*columns], [column.by for column in columns]
+    for by, value in fields.references.items():
+        if (at := _position(by, names)) is None:
+            raise invalid(("references", by), f"No column of segments has this name. Send one of {echo_all(names)}.")
+        columns[at] = replace(columns[at], reference=_reference(columns[at], by, value))
+    return columns
+
+
+def _reference(column: Segmentation, by: str, value: str) -> int:
+    values = column.partition.values
+    if (at := _position(value, values)) is not None:
+        return at
+    remedy = f"Send one of {echo_all(each for each in values if each is not None)}."
+    if column.edges is not None and values[0] is not None:
+        remedy = "Send a number, which stands for its range."
+        with suppress(ValueError):
+            if math.isfinite(number := float(value)):
+                return int(column.edges.searchsorted(number))
+    raise invalid(("references", by), f"No row has the value {echo(value)} here. {remedy}")
+
+
+def _position(name: str, names: list[str] | list[str | None]) -> int | None:
+    """Where a name is as typed, or else where the only one is that differs in letter case or in how it is spelled."""
+    if name in names:
+        return names.index(name)
+    wanted = folded(canonical(name))
+    alike = [at for at, each in enumerate(names) if each is not None and folded(canonical(each)) == wanted]
+    return alike[0] if len(alike) == 1 else None

@@ -1,0 +1,25 @@
+"""`/curves/calibration`: how well probabilities match outcomes."""
+
+from rocserve.endpoints.calibration import evaluate, plan, summary
+from rocserve.endpoints.calibration.schema import CalibrationRequest, CalibrationResponse
+from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
+
+
+def _painter() -> Painter:
+    from rocserve.endpoints.calibration.plot import paint
+
+    return paint
+
+
+ENDPOINT = Endpoint(
+    path=CalibrationRequest.endpoint,
+    operation_id="calibrationCurve",
+    description="How well probabilities match outcomes",
+    request=CalibrationRequest,
+    response=CalibrationResponse,
+    example={**EXAMPLE_ROWS, "bins": 2},
+    plan=plan.plan,
+    evaluate=evaluate.evaluate,
+    summarize=summary.blocks,
+    painter=_painter,
+)

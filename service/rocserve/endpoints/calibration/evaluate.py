@@ -1,0 +1,81 @@
+"""The figures of `/curves/calibration`."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rocserve.core.arrays import Floats
+from rocserve.core.calibration.reliability import Reliability, reliability
+from rocserve.core.counting.problem import BinaryProblem, Scores
+from rocserve.core.inference.statistic import Estimate
+from rocserve.endpoints.calibration.schema import CalibrationRequest
+from rocserve.evaluation.checks import check_confidences
+from rocserve.evaluation.curves import Curves
+from rocserve.evaluation.losses import loss
+from rocserve.evaluation.miscalibration import miscalibration
+from rocserve.evaluation.response import response_of
+from rocserve.evaluation.results import Inline, Table
+from rocserve.evaluation.slicing import over_slices
+from rocserve.evaluation.views import AverageView, BinaryView, View
+from rocserve.evaluation.warnings import Warnings
+from rocserve.planning.plan import PlanFor
+
+# Probabilities saved with a few decimals may miss 1 by this much.
+_ROUNDED_SUM = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class CalibrationFigures:
+    brier: Estimate
+    log_loss: Estimate
+    expected_calibration_error: Floats
+    curve: Curves
+    of_binary: Inline[object] | None
+
+
+def evaluate(plan: PlanFor[CalibrationRequest]) -> dict[str, Any]:
+    return response_of(over_slices(plan, partial(measure, plan.request)))
+
+
+def measure(options: CalibrationRequest, warnings: Warnings, view: View) -> CalibrationFigures:
+    check_confidences(warnings, view)
+    alpha, binned = view.plan.alpha, _binned(warnings, view)
+    bins = reliability(binned, options.bins, options.binning == "quantile", alpha)
+    has_curve = binned.sample.observations > 0
+    if isinstance(view, BinaryView) and view.plan.prevalence:
+        has_curve = view.has_curves
+    of_binary = (
+        miscalibration(warnings, view, has_curve) if isinstance(view, BinaryView) and not view.is_class else None
+    )
+    return CalibrationFigures(
+        brier=warnings.estimate("brier", loss(view, "brier"), alpha),
+        log_loss=warnings.estimate("log_loss", loss(view, "log_loss"), alpha),
+        expected_calibration_error=np.where(has_curve, bins.error, np.nan),
+        curve=[_curve(bins, index) if has else None for index, has in enumerate(has_curve)],
+        of_binary=None if of_binary is None else Inline(vars(of_binary)),
+    )
+
+
+def _binned(warnings: Warnings, view: View) -> BinaryProblem:
+    """What the curve is of: each row's top class if it has one class, and all cells if it may have several."""
+    if not isinstance(view, AverageView):
+        return view.members[0][0].problem
+    if view.plan.truth.kind != "multiclass":
+        return view.pooled.problem
+    sample, scores = view.rows.sample, view.model.scores
+    message = "Some rows do not add up to 1. They are not rescaled, so log loss may mislead."
+    warnings.add("not_normalized", sample.largest(np.abs(scores.sum(axis=1) - 1)) > _ROUNDED_SUM, message)
+    return BinaryProblem(sample, view.model.is_right, Scores(scores.max(axis=1)))
+
+
+def _curve(bins: Reliability, index: int) -> Table:
+    used, rates = (index, np.flatnonzero(bins.observations[index])), bins.positive_rates
+    return {
+        "mean_score": bins.mean_scores[used],
+        "positive_rate": rates.value[used],
+        "low": rates.low[used],
+        "high": rates.high[used],
+        "rows": bins.observations[used].astype(np.int64),
+    }

@@ -1,0 +1,38 @@
+"""The checks of `/curves/calibration`."""
+
+from rocserve.core.calibration.smooth_curve import FEWEST_OF_A_CLASS, POINTS
+from rocserve.dataset.dataset import Context, Dataset, dataset_of
+from rocserve.endpoints.calibration.schema import CalibrationRequest
+from rocserve.planning.conflicts import conflict
+from rocserve.planning.options import Options
+from rocserve.planning.plan import PlanFor, make_plan
+
+
+def plan(request: CalibrationRequest, context: Context) -> PlanFor[CalibrationRequest]:
+    data = dataset_of(request, context)
+    options = Options(
+        request,
+        data,
+        needs_probabilities="Calibration is of probabilities",
+        numbers_per_result=5 * request.bins,
+        other_numbers=4 * POINTS * _most_smooth_curves(data),
+    )
+    return make_plan(request, options, context)
+
+
+def _most_smooth_curves(data: Dataset) -> int:
+    if data.truth.kind != "binary":
+        return 0
+    results = 1 + data.segment_count
+    if data.sample.counts is not None:
+        return results
+    return min(results, (1 + len(data.segments)) * data.sample.rows // (2 * FEWEST_OF_A_CLASS))
+
+
+conflict(
+    CalibrationRequest,
+    "average",
+    lambda _, o: o.task == "multiclass",
+    "does not apply: multiclass calibration is that of whole rows, and of the top class",
+    "send a `label_matrix` to average over the classes",
+)

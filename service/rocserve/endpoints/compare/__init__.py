@@ -1,0 +1,32 @@
+"""`/compare`: differences between models, and a verdict for a release gate."""
+
+from rocserve.endpoints.compare import evaluate, plan, summary
+from rocserve.endpoints.compare.schema import CompareRequest, CompareResponse
+from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
+
+
+def _painter() -> Painter:
+    from rocserve.endpoints.compare.plot import paint
+
+    return paint
+
+
+ENDPOINT = Endpoint(
+    path=CompareRequest.endpoint,
+    operation_id="compareModels",
+    description="Differences between models, and a verdict for a release gate",
+    request=CompareRequest,
+    response=CompareResponse,
+    example={
+        "labels": EXAMPLE_ROWS["labels"],
+        "models": [
+            {"name": "old", "scores": [0.6, 0.2, 0.7, 0.4, 0.3, 0.1]},
+            {"name": "new", "scores": EXAMPLE_ROWS["scores"]},
+        ],
+        "baseline": "old",
+    },
+    plan=plan.plan,
+    evaluate=evaluate.evaluate,
+    summarize=summary.blocks,
+    painter=_painter,
+)

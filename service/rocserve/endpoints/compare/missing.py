@@ -1,0 +1,98 @@
+"""Guards against dropping rows that are not missing at random, which would bias a result.
+
+They need statistics, so they run after planning. Each rejects a request only if the bias is significant and material.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from rocserve.core.arrays import Bools
+from rocserve.core.contrasts.significance import DifferenceTest
+from rocserve.core.inference.combining import combine
+from rocserve.core.inference.statistic import UNBOUNDED, Statistic
+from rocserve.dataset.columns import Column, OutputColumn
+from rocserve.dataset.rows import nulls_of
+from rocserve.endpoints.compare.gate import Gate
+from rocserve.endpoints.compare.schema import CompareRequest
+from rocserve.evaluation.compared import statistic_at
+from rocserve.evaluation.rows import Rows
+from rocserve.evaluation.views import views_of
+from rocserve.planning.plan import Plan, PlanFor
+from rocserve.refusal import echo, invalid
+from rocserve.schemas.categories import Categories
+
+# The chance of rejecting a request whose values are missing at random. It does not follow `confidence`.
+_FALSE_REJECTIONS = 0.01
+_NEGLIGIBLE_SHARE = 0.01
+_NEGLIGIBLE_BIAS = 0.01
+
+
+def _is_biased(kept: Statistic, full: Statistic, tolerance: float, tests: int) -> bool:
+    """Whether a statistic of the kept rows differs from that of all rows, significantly and by over `tolerance`."""
+    bias = DifferenceTest.of(combine([(1, kept), (-1, full)], UNBOUNDED), _FALSE_REJECTIONS / tests).estimate
+    return bool(abs(bias.value[0]) > tolerance and (bias.low[0] > 0 or bias.high[0] < 0))
+
+
+@np.errstate(all="ignore")
+def check_challengers(plan: PlanFor[CompareRequest], gate: Gate, replan: Callable[[CompareRequest], Plan]) -> None:
+    """A challenger that is null on the hard rows would win, because the baseline loses those rows too."""
+    columns = plan.columns
+    baseline = [column.name for column in columns].index(gate.baseline) if gate.baseline else 0
+    challengers = columns[:baseline] + columns[baseline + 1 :]
+    nulls = {each: null for each in challengers if (null := nulls_of(each.column)) is not None}
+    if not nulls:
+        return
+    restored = replan(_with_placeholders(plan.request, nulls, plan))
+    nulls = {column: restored.row_filter.of(null) for column, null in nulls.items()}
+    is_multilabel = restored.truth.kind == "multilabel"
+    silent = np.logical_or.reduce([null if is_multilabel else _by_row(null) for null in nulls.values()])
+    full = Rows.of_plan(restored)
+    kept = _without(full, silent)
+    # Counted by class, since a few rows can hold most of a rare class.
+    sizes = [np.hstack([each.observations for each in rows.classes]) for rows in (kept, full)]
+    if not np.any(sizes[0] < (1 - _NEGLIGIBLE_SHARE) * sizes[1]):
+        return
+    views = [views_of(rows)[baseline] for rows in (kept, full)]
+    for metric in gate.deciding:
+        after, before = (view.once(statistic_at, gate.path(metric)) for view in views)
+        if _is_biased(after, before, max(gate.margin(metric), _NEGLIGIBLE_BIAS), len(gate.deciding)):
+            rows = {each: full.sample.total_where(_by_row(null), full.sample.counts)[0] for each, null in nulls.items()}
+            worst = max(rows, key=rows.__getitem__)
+            message = (
+                f"{echo(worst.name)} has nulls in {rows[worst]:,.0f} of {full.sample.observations[0]:,.0f} rows, and "
+                f"they are not missing at random: without them, the baseline's `{metric}` is {after.value[0]:.3f} "
+                f"instead of {before.value[0]:.3f}. Fill in the fallback that production would serve, or filter the "
+                "rows first."
+            )
+            raise invalid(worst.path, message)
+
+
+def _by_row(null: Bools) -> Bools:
+    return null if null.ndim == 1 else np.asarray(null.any(axis=1))
+
+
+def _with_placeholders(request: CompareRequest, nulls: dict[OutputColumn, Bools], plan: Plan) -> CompareRequest:
+    """The request with any valid output in place of these nulls, so that planning keeps their rows."""
+    assert plan.row_filter.kept is not None
+    models, kept_row = list(request.models or ()), plan.row_filter.kept[0]
+    for output, null in nulls.items():
+        source = np.where(_by_row(null), kept_row, np.arange(len(null)))
+        filled: Column = output.column
+        if isinstance(filled, Categories):
+            filled = replace(filled, codes=filled.codes[source])
+        else:
+            filled = np.nan_to_num(filled[source])  # A multilabel problem keeps rows that have some null cells.
+        _, index, field = output.path
+        models[int(index)] = models[int(index)].model_copy(update={str(field): filled})
+    return request.model_copy(update={"models": models})
+
+
+def _without(rows: Rows, missing: Bools) -> Rows:
+    """The rows without some of them, or without some cells of a multilabel problem."""
+    if missing.ndim == 1:
+        return replace(rows, sample=rows.sample.take(np.flatnonzero(~missing)))
+    truth = rows.plan.truth
+    known = ~missing if truth.known is None else truth.known & ~missing
+    return replace(rows, plan=replace(rows.plan, truth=replace(truth, known=known, actual=truth.actual & known)))

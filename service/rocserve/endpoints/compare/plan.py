@@ -1,0 +1,94 @@
+"""The checks of `/compare`, and its gate."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rocserve.dataset.dataset import Context, Dataset, dataset_of
+from rocserve.dataset.scores import as_probabilities
+from rocserve.endpoints.compare.gate import Gate, gate_of
+from rocserve.endpoints.compare.missing import check_challengers
+from rocserve.endpoints.compare.schema import CompareRequest
+from rocserve.metrics import LOSSES, METRICS
+from rocserve.planning.conflicts import conflict, needs_scores, not_for_multiclass
+from rocserve.planning.options import Options
+from rocserve.planning.plan import Plan, PlanFor, make_plan
+from rocserve.refusal import invalid
+
+
+@dataclass(frozen=True, eq=False)
+class ComparePlan(PlanFor[CompareRequest]):
+    gate: Gate
+
+
+def plan(request: CompareRequest, context: Context) -> ComparePlan:
+    checked = _plan(request, context)
+    if request.drop_missing and request.models:
+        check_challengers(checked, checked.gate, lambda restored: _plan(restored, context))
+    return checked
+
+
+def _plan(request: CompareRequest, context: Context) -> ComparePlan:
+    if request.models is None and request.arms is None:
+        raise invalid(("models",), "Send `models` scored on the same rows, or `scores` with `arms`.")
+    shared = make_plan(request, options_of(request, dataset_of(request, context)), context)
+    return ComparePlan(**vars(shared), gate=checked_gate(request, shared))
+
+
+def options_of(request: CompareRequest, data: Dataset) -> Options:
+    has_decisions = request.has_threshold_option or data.has_predictions or data.truth.kind == "multiclass"
+    return Options(
+        request,
+        data,
+        has_decisions=has_decisions,
+        has_roc_auc=True,
+        model_thresholds=request.thresholds,
+        directions=request.directions,
+    )
+
+
+def checked_gate(request: CompareRequest, shared: Plan) -> Gate:
+    """The gate, once the scores are known to be probabilities wherever a loss is judged."""
+    gate = gate_of(request, shared.options, shared.costs)
+    if losses := sorted({*LOSSES} & {*gate.deciding, *shared.targets}):
+        for column, output in zip(shared.columns, shared.outputs, strict=False):
+            assert output.scores is not None
+            as_probabilities(output.scores, column.path, shared.row_filter, f"`{losses[0]}` is of probabilities")
+    return gate
+
+
+needs_scores(CompareRequest, "thresholds directions")
+not_for_multiclass(CompareRequest, "thresholds")
+conflict(
+    CompareRequest,
+    "thresholds",
+    lambda r, _: r.threshold is not None,
+    "takes the place of `threshold`, which is given too",
+    "leave out `threshold`",
+)
+conflict(
+    CompareRequest,
+    "direction",
+    lambda r, _: r.directions is not None,
+    "is overridden by `directions`",
+    "leave out `directions`",
+)
+
+
+def _not_shown_sequential(applies: Callable[[CompareRequest, Options], bool], which: str, remedy: str) -> None:
+    conflict(CompareRequest, "sequential", applies, f"has not been shown to hold {which}", remedy)
+
+
+_not_shown_sequential(
+    lambda r, _: r.weights is not None, "with `weights`", "send `counts` or `prevalence` in their place"
+)
+_not_shown_sequential(
+    lambda _, o: o.chooses_threshold, "at a threshold that is chosen anew at each look", "send a `threshold`"
+)
+_not_shown_sequential(lambda r, _: r.groups is not None, "within `groups`", "send them as `clusters`")
+_not_shown_sequential(lambda r, _: bool(r.targets), "for `targets`", "leave out `targets`")
+_not_shown_sequential(lambda _, o: o.task != "binary", "for an average over classes", "compare one class's `scores`")
+_not_shown_sequential(
+    lambda r, _: not all(METRICS[metric].is_bounded for metric in r.decide_on or ()),
+    "for a metric that is not bounded by 1",
+    "name a bounded one in `decide_on`",
+)

@@ -1,0 +1,42 @@
+"""The models' curves side by side, then their differences."""
+
+from rocserve.endpoints.compare import difference_plot
+from rocserve.endpoints.compare.schema import CompareRequest
+from rocserve.endpoints.pr import plot as pr_plot
+from rocserve.endpoints.roc import plot as roc_plot
+from rocserve.render import wording
+from rocserve.render.plots import marks
+from rocserve.render.plots.overlay import columns_of, overlay
+from rocserve.render.plots.sheet import Sheet
+from rocserve.render.plots.style import CROWD
+from rocserve.render.wording import Result
+
+
+def paint(sheet: Sheet, request: CompareRequest, result: Result) -> None:
+    parts = [(wording.name(model["name"]), model) for model in result["models"]]
+    models = overlay("", parts, lambda model: model["auc"]["value"])
+    decided = any(model.get("metrics") for model in result["models"])
+    guides = []
+    title = "ROC and precision-recall curves" if request.max_points else "Models"
+    sheet.heading(f"{title}: {wording.average(request)}" if "classes" in result else title)
+    if request.max_points:
+        enlarged = [roc_plot.PANEL] if roc_plot.has_narrow_range(request) else []
+        left, *middle, right = sheet.panels(roc_plot.PANEL, *enlarged, pr_plot.PANEL)
+        # Arms have rows, and so baselines, of their own.
+        baseline = request.prevalence or (None if request.arms is not None else result["data"]["prevalence"])
+        roc_plot.plot(left, request, models, "roc")
+        pr_plot.plot(right, models, "pr", baseline)
+        for series in models.series:
+            marks.operating_point(left, series.result.get("metrics"), "fpr", "recall", series.pen)
+            marks.operating_point(right, series.result.get("metrics"), "recall", "precision", series.pen)
+        for axes in middle:
+            roc_plot.plot_range(axes, request, models, "roc")
+        guides = roc_plot.guides(request)
+    columns = roc_plot.columns(request) | pr_plot.COLUMNS | (columns_of("metrics/f1") if decided else {})
+    if "within_groups" in result["models"][0]:
+        columns |= columns_of("within_groups/auc", "within_groups/average_precision")
+    models.legend(sheet, columns, guides, marker=decided)
+    if decided and request.max_points:
+        sheet.note("A marker shows where each model operates.")
+    pens = {series.result["name"]: series.pen for series in models.series if series.pen != CROWD}
+    difference_plot.paint(sheet, result, pens)

@@ -1,0 +1,25 @@
+"""`/curves/decision`: net benefit by threshold, against treating all or none."""
+
+from rocserve.endpoints.decision import evaluate, plan, summary
+from rocserve.endpoints.decision.schema import DecisionRequest, DecisionResponse
+from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
+
+
+def _painter() -> Painter:
+    from rocserve.endpoints.decision.plot import paint
+
+    return paint
+
+
+ENDPOINT = Endpoint(
+    path=DecisionRequest.endpoint,
+    operation_id="decisionCurve",
+    description="Net benefit by threshold, against treating all or none",
+    request=DecisionRequest,
+    response=DecisionResponse,
+    example={**EXAMPLE_ROWS, "thresholds": [0.2, 0.5]},
+    plan=plan.plan,
+    evaluate=evaluate.evaluate,
+    summarize=summary.blocks,
+    painter=_painter,
+)

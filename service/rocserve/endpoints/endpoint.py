@@ -1,0 +1,77 @@
+"""The description of an endpoint, from which its route, its function and its command are made."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from rocserve import render
+from rocserve.dataset.dataset import Context
+from rocserve.render.text import Block, as_text, summary
+from rocserve.schemas.requests import Fields
+
+RequestType = TypeVar("RequestType", bound=Fields)
+PlanType = TypeVar("PlanType")
+# Draws on a `Sheet`, from the request, the response and, if the endpoint has any, its `plot_data`.
+Painter = Callable[..., None]
+
+EXAMPLE_ROWS = {"labels": [1, 1, 0, 1, 0, 0], "scores": [0.9, 0.8, 0.7, 0.4, 0.3, 0.1]}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Endpoint(Generic[RequestType, PlanType]):
+    """What an endpoint takes and returns, and the steps from one to the other."""
+
+    path: str
+    operation_id: str
+    description: str
+    request: type[Fields]
+    response: type
+    example: Mapping[str, Any]
+    """A request that works, for the API reference and the help."""
+    plan: Callable[[RequestType, Context], PlanType]
+    """Checks the request. Every error that a caller can cause is raised here, or earlier in reading."""
+    evaluate: Callable[[PlanType], dict[str, Any]]
+    """Computes the response, whose long arrays stay numpy's."""
+    summarize: Callable[[RequestType, Any], Iterable[Block]]
+    """The endpoint's own part of the text summary, from the request's options and the response."""
+    painter: Callable[[], Painter] | None = None
+    """Imports and returns the function that draws the plot. matplotlib takes a second and 50 MB to load."""
+    plot_data: Callable[[PlanType], object] | None = None
+    """What the plot shows beyond the response."""
+    page: Callable[[RequestType, Any], str] | None = None
+    """The response as an HTML document."""
+
+    @property
+    def name(self) -> str:
+        """The last word of the path, which names the function and the command."""
+        return self.path.rpartition("/")[2]
+
+    @property
+    def media_types(self) -> tuple[str, ...]:
+        """The formats of the response, JSON first."""
+        plots = (render.SVG, render.PNG) if self.painter else ()
+        return (render.JSON, render.TEXT, *plots, *([render.HTML] if self.page else ()))
+
+    @property
+    def suffixes(self) -> dict[str, str]:
+        """The same formats, by the suffix of a file's name."""
+        return {render.SUFFIXES[media_type]: media_type for media_type in self.media_types}
+
+    def summary(self, request: RequestType, response: Any) -> Iterable[Block]:
+        return summary(request, response, self.summarize(request, response))
+
+    def render(self, request: RequestType, response: Any, media_type: str, plot_data: object = None) -> bytes:
+        """The response in one of `media_types`. Of the request, only the options are read."""
+        if media_type == render.JSON:
+            return render.to_json(response)
+        if media_type == render.TEXT:
+            return as_text(self.summary(request, response)).encode()
+        if media_type == render.HTML and self.page:
+            return self.page(request, response).encode()
+        from rocserve.render.plots import draw
+
+        assert self.painter
+        return draw(self.painter(), request, response, media_type, plot_data)
+
+
+AnyEndpoint = Endpoint[Any, Any]

@@ -1,0 +1,25 @@
+"""`/curves/gain`: cumulative gain, lift and the decile table."""
+
+from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
+from rocserve.endpoints.gain import evaluate, plan, summary
+from rocserve.endpoints.gain.schema import GainRequest, GainResponse
+
+
+def _painter() -> Painter:
+    from rocserve.endpoints.gain.plot import paint
+
+    return paint
+
+
+ENDPOINT = Endpoint(
+    path=GainRequest.endpoint,
+    operation_id="gainCurve",
+    description="Cumulative gain, lift and the decile table",
+    request=GainRequest,
+    response=GainResponse,
+    example={**EXAMPLE_ROWS, "bins": 3},
+    plan=plan.plan,
+    evaluate=evaluate.evaluate,
+    summarize=summary.blocks,
+    painter=_painter,
+)

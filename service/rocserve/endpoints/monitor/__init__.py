@@ -1,0 +1,25 @@
+"""`/monitor`: each period against a reference, with alarms of degradation and drift."""
+
+from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
+from rocserve.endpoints.monitor import evaluate, plan, summary
+from rocserve.endpoints.monitor.schema import MonitorRequest, MonitorResponse
+
+
+def _painter() -> Painter:
+    from rocserve.endpoints.monitor.plot import paint
+
+    return paint
+
+
+ENDPOINT = Endpoint(
+    path=MonitorRequest.endpoint,
+    operation_id="monitorPeriods",
+    description="Each period against a reference, with alarms of degradation and drift",
+    request=MonitorRequest,
+    response=MonitorResponse,
+    example={**EXAMPLE_ROWS, "times": ["2026-03-01", "2026-03-02"] * 3, "reference_until": "2026-03-02"},
+    plan=plan.plan,
+    evaluate=evaluate.evaluate,
+    summarize=summary.blocks,
+    painter=_painter,
+)

@@ -1,0 +1,25 @@
+"""`/curves/pr`: the precision-recall curve and its areas."""
+
+from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
+from rocserve.endpoints.pr import evaluate, plan, summary
+from rocserve.endpoints.pr.schema import PrRequest, PrResponse
+
+
+def _painter() -> Painter:
+    from rocserve.endpoints.pr.plot import paint
+
+    return paint
+
+
+ENDPOINT = Endpoint(
+    path=PrRequest.endpoint,
+    operation_id="prCurve",
+    description="The precision-recall curve and its areas",
+    request=PrRequest,
+    response=PrResponse,
+    example=EXAMPLE_ROWS,
+    plan=plan.plan,
+    evaluate=evaluate.evaluate,
+    summarize=summary.blocks,
+    painter=_painter,
+)

@@ -1,0 +1,91 @@
+"""What `/curves/pr` takes and returns."""
+
+from typing import Annotated, ClassVar, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from rocserve.metrics import AT_K
+from rocserve.schemas.binned import BinnedFields, WithErrorBound
+from rocserve.schemas.gaps import GapFields, WithGaps
+from rocserve.schemas.numbers import Number
+from rocserve.schemas.requests import (
+    ConfidenceFields,
+    CurveFields,
+    MatrixFields,
+    Prevalence,
+    Request,
+    TargetFields,
+    TopKFields,
+)
+from rocserve.schemas.responses import (
+    AUC_INTEGRAL,
+    AVERAGE_PRECISION,
+    BY_CLASS,
+    BY_SEGMENT,
+    CURVE,
+    Estimate,
+    GroupCounts,
+    Numbers,
+    NumbersOrNull,
+    OfClass,
+    OfSegment,
+    PrCurve,
+    Response,
+    TopK,
+    WithTargets,
+    doc,
+)
+
+
+class PrRequest(
+    BinnedFields, GapFields, TargetFields, TopKFields, CurveFields, MatrixFields, ConfidenceFields, Request
+):
+    """Labels and scores, for a precision-recall curve."""
+
+    endpoint: ClassVar[str] = "/curves/pr"
+    target_metrics: ClassVar[tuple[str, ...]] = ("average_precision", *AT_K)
+
+    prevalence_sweep: Annotated[list[Prevalence], Field(min_length=1, max_length=1000)] | None = None
+    """Adds the areas at each of these shares of positives. For binary problems."""
+
+
+class PrWithinGroups(GroupCounts, TopK):
+    """Average precision within groups, and the figures at `k`."""
+
+    average_precision: Annotated[Estimate, doc("The mean over groups; by their rows if `average` is `weighted`.")]
+
+
+class PrevalenceSweep(TypedDict):
+    """The areas at other shares of positives."""
+
+    prevalence: Annotated[Numbers, doc("The shares, in the order asked.")]
+    average_precision: Annotated[NumbersOrNull, AVERAGE_PRECISION]
+    auc_integral: Annotated[NumbersOrNull, AUC_INTEGRAL]
+
+
+class PrResult(WithErrorBound):
+    average_precision: Annotated[Estimate, AVERAGE_PRECISION]
+    auc_integral: Annotated[Number | None, AUC_INTEGRAL]
+    auc_trapezoid: Annotated[Number | None, doc("Straight lines from recall 0, precision 1. Biased: for old reports.")]
+    baseline: Annotated[Number | None, doc("What a random scorer gets: the prevalence in force.")]
+    curve: NotRequired[Annotated[PrCurve | None, CURVE]]
+    prevalence_sweep: NotRequired[Annotated[PrevalenceSweep, doc("The areas at each prevalence asked for.")]]
+    within_groups: NotRequired[Annotated[PrWithinGroups, doc("With `groups`: the mean within them.")]]
+
+
+class PrClass(OfClass, WithGaps, PrResult):
+    """The precision-recall results for one class."""
+
+
+class PrSegment(OfSegment, WithGaps, WithTargets, PrResult):
+    """The precision-recall results for one segment."""
+
+    classes: NotRequired[Annotated[list[PrClass], BY_CLASS]]
+
+
+class PrResponse(Response, WithTargets, PrResult):
+    """The precision-recall results for all rows."""
+
+    classes: NotRequired[Annotated[list[PrClass], BY_CLASS]]
+    segments: NotRequired[Annotated[list[PrSegment], BY_SEGMENT]]

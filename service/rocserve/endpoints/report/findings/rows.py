@@ -1,0 +1,49 @@
+"""Findings about the rows themselves, which colour every figure."""
+
+from collections.abc import Iterator
+
+from rocserve.endpoints.report.findings.finding import Report, finding
+from rocserve.endpoints.report.schema import Finding
+from rocserve.render.pointers import follow
+from rocserve.render.wording import in_words, quoted
+
+# Warnings that are findings too, in words that need no knowledge of the request's fields.
+_OF_SCORES = {
+    "worse_than_chance": (
+        "{model} ranks worse than chance, with a ROC area of {area}. The positive label or the direction of the scores "
+        "is probably the wrong way round."
+    ),
+    "confidence_as_score": (
+        "{model} ranks poorly, and all its scores are from 0.5 to 1. They may be its confidence in each prediction, "
+        "and not the probability of the positive label."
+    ),
+    "hard_scores": "{model} has at most two different scores. If they are predictions, its curves say little.",
+}
+
+
+def findings(report: Report) -> Iterator[Finding]:
+    yield from _of_scores(report)
+    name, section = next(iter(report.sections.items()))
+    data = section["data"]
+    if data["dropped"]:
+        message = f"{data['dropped']:,} of {data['dropped'] + data['rows']:,} rows are left out, as their label is"
+        yield finding("rows_dropped", f"{message} ignored or a value is missing.", name, "data", "dropped")
+    if data["positives"] == 0 or data["negatives"] == 0:
+        which = f"{'No' if data['positives'] == 0 else 'Every'} row is {quoted(data['positive_label'])}"
+        yield finding("one_class", f"{which}, so nothing can be said of how the scores rank.", name, "data")
+    warned = {(warning["code"], warning["pointer"]) for warning in section["warnings"]}
+    if few := [side for side in ("positives", "negatives") if (f"few_{side}", f"/data/{side}") in warned]:
+        message = f"There are very few {' and '.join(few)}, so go by the intervals and not by the figures."
+        yield finding("few_rows", message, name, "data", few[0])
+
+
+def _of_scores(report: Report) -> Iterator[Finding]:
+    name = "compare" if "compare" in report.sections else "roc"
+    for code, template in _OF_SCORES.items():
+        for section, warning in report.warned(code):
+            if section == name and "/classes/" not in warning["pointer"]:
+                model = follow(report.sections[name], warning["pointer"]).owner
+                subject = quoted(model["name"]) if "name" in model else "the model"
+                message = template.format(model=subject, area=in_words(model["auc"]))
+                yield finding(code, message, name, within=warning["pointer"] + "/auc")
+                break

@@ -1,0 +1,72 @@
+"""The report as one page that loads nothing: the findings, then each chapter's tables and pictures."""
+
+import numpy as np
+
+from rocserve.endpoints.report.evidence import chapter_of, chapters
+from rocserve.endpoints.report.plots import pictures
+from rocserve.endpoints.report.schema import ReportRequest
+from rocserve.render import to_json, wording
+from rocserve.render.html import STYLE
+from rocserve.render.html.templates import TEMPLATES
+from rocserve.render.text import introduction
+from rocserve.render.wording import Result
+
+_MOST_STOPS = 2000
+_TONES = {
+    "good": {"better", "non_inferior", "target_met", "no_alarm"},
+    "plain": {"ranking", "at_threshold", "accuracy"},
+    "bad": {
+        *("one_class", "worse_than_chance", "worse", "target_missed", "degraded"),
+        *("regressed_class", "regressed_slice", "weak_slice"),
+    },
+}
+
+
+def page(request: ReportRequest, answer: Result) -> str:
+    listed = chapters(request, answer)
+    names = {chapter.name for chapter in listed}
+    return TEMPLATES.get_template("report.html").render(
+        style=STYLE,
+        title=_title(answer),
+        introduction=introduction(request, answer),
+        findings=[
+            (each["message"], _tone(each["code"]), name if (name := chapter_of(each["pointer"])) in names else None)
+            for each in answer["findings"]
+        ],
+        chapters=listed,
+        pictures=pictures(request, answer),
+        stops=_stops(answer),
+    )
+
+
+def _title(answer: Result) -> str:
+    if compared := answer.get("compare"):
+        names = [model["name"] for model in compared["models"]]
+    else:
+        names = answer.get("columns_used", {}).get("scores", [])
+    if len(names) > 3:
+        return f"Evaluation of {len(names):,} models"
+    return f"Evaluation of {' and '.join(wording.short_name(name, 40) for name in names) or 'a classifier'}"
+
+
+def _tone(code: str) -> str:
+    return next((tone for tone, codes in _TONES.items() if code in codes), "doubt")
+
+
+def _stops(answer: Result) -> str | None:
+    """For the slider of the page at `/`: real thresholds, strictest first, and the counts at each, as JSON."""
+    curve, decided = answer.get("roc", {}).get("curve"), answer.get("threshold")
+    if not curve or not decided or answer["task"] != "binary":
+        return None
+    data, last = answer["roc"]["data"], len(curve["thresholds"]) - 1
+    # The first point flags nothing, and has no threshold.
+    kept = np.linspace(1, last, min(last, _MOST_STOPS)).round().astype(np.intp)
+    used = decided["threshold"]
+    stops = {
+        "thresholds": curve["thresholds"][kept],
+        "texts": list(map(wording.threshold, curve["thresholds"][kept].tolist())),
+        "tp": (curve["tpr"][kept] * data["positives"]).round(6),
+        "fp": (curve["fpr"][kept] * data["negatives"]).round(6),
+        "reported": {"text": "none" if used is None else wording.threshold(used), **(decided["confusion"] or {})},
+    }
+    return to_json(stops).decode()

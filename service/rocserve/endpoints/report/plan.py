@@ -1,0 +1,118 @@
+"""A report's plan: one for each section that applies."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from rocserve.dataset.dataset import Context
+from rocserve.endpoints.endpoint import AnyEndpoint
+from rocserve.endpoints.report.schema import SECTIONS, ReportRequest
+from rocserve.endpoints.report.sections import DATA_FIELDS, Sent, fields_by_section
+from rocserve.planning.outputs import Output
+from rocserve.planning.plan import Plan
+from rocserve.refusal import Path, Refusal, invalid
+from rocserve.schemas.requests import Request
+
+# A section either honours these or is left out. It may go without any other option.
+_ESSENTIAL = DATA_FIELDS | Request.model_fields.keys()
+# The monitor settles whether a null label is allowed, and the threshold options whether one-hot truth is multilabel.
+_PLANNED_FIRST = ("monitor", "compare", "threshold")
+
+
+@dataclass(frozen=True, eq=False)
+class ReportPlan:
+    request: ReportRequest
+    sections: dict[str, Plan]
+    left_out: dict[str, str]
+    """What the endpoint of each section that does not apply says of the request."""
+
+    @property
+    def rows(self) -> int:
+        return max(section.rows for section in self.sections.values())
+
+
+@dataclass
+class _Options:
+    """What became of the options, and of single entries of those that are objects."""
+
+    used: set[Path] = field(default_factory=set)
+    refused: dict[Path, Refusal] = field(default_factory=dict)
+
+
+def plan(request: ReportRequest, context: Context) -> ReportPlan:
+    """Leaves out a section that the rows do not allow. Refuses an option that is refused wherever it is taken."""
+    by_section, options = fields_by_section(request), _Options()
+    plans: dict[str, Plan] = {}
+    failures: dict[str, Refusal] = {}
+    settled: Sent = {}
+    for name in dict.fromkeys(name for name in (*_PLANNED_FIRST, *SECTIONS) if name in by_section):
+        try:
+            plans[name] = _plan(SECTIONS[name], by_section[name] | settled, context, options)
+        except Refusal as refusal:
+            if refusal.status != 422 or name == "compare":
+                raise
+            failures[name] = refusal
+            continue
+        settled |= {"task": plans[name].truth.kind} | ({"drop_missing": True} if name == "monitor" else {})
+    if not plans:
+        refusals = (failures[name] for name in ("threshold", *SECTIONS) if name in failures)
+        raise next(refusals, invalid((), "No endpoint takes these columns together. Send fewer."))
+    for path, unused in options.refused.items():
+        if path not in options.used:
+            raise unused
+    _check_targets(request, by_section, plans, failures)
+    left_out = {name: failures[name].faults[0].message for name in SECTIONS if name in failures}
+    return ReportPlan(request, _sharing_sorts({name: plans[name] for name in SECTIONS if name in plans}), left_out)
+
+
+def _plan(section: AnyEndpoint, fields: Sent, context: Context, options: _Options) -> Plan:
+    """A section's plan, without the options that its endpoint refuses. Another section may have a use for them."""
+    while True:
+        try:
+            checked: Plan = section.plan(section.request.model_construct(**fields), context)
+        except Refusal as refusal:
+            path = refusal.faults[0].path
+            if refusal.status != 422 or not path or path[0] not in fields or path[0] in _ESSENTIAL:
+                raise
+            name, fields = str(path[0]), dict(fields)
+            value = fields.pop(name)
+            if is_entry := isinstance(value, dict) and len(path) > 1 and path[1] in value:
+                fields[name] = {key: entry for key, entry in value.items() if key != path[1]}
+            options.refused.setdefault(path[: 1 + is_entry], refusal)
+            continue
+        options.used.update((name,) for name in fields)
+        options.used.update((name, key) for name, value in fields.items() if isinstance(value, dict) for key in value)
+        return checked
+
+
+def _check_targets(
+    request: ReportRequest, by_section: dict[str, Sent], plans: dict[str, Plan], failures: dict[str, Refusal]
+) -> None:
+    """A target that no section judges would let a gate pass unseen."""
+    for metric in request.given().get("targets", ()):
+        if not any(metric in plan.targets for plan in plans.values()):
+            failed = (failures[name] for name in failures if metric in by_section[name].get("targets", ()))
+            why = next((refusal.faults[0].message for refusal in failed), "Leave it out.")
+            raise invalid(("targets", metric), f"No section that applies reports this. {why}")
+
+
+def _sharing_sorts(plans: dict[str, Plan]) -> dict[str, Plan]:
+    """The plans, with one store of sorted scores for all outputs that are the same."""
+    distinct: list[Output] = []
+
+    def shared(output: Output) -> Output:
+        if output.scores is None:
+            return output
+        for other in distinct:
+            if other.higher_is_positive == output.higher_is_positive and _have_equal_scores(other, output):
+                return replace(output, sorts=other.sorts)
+        distinct.append(replace(output, sorts={}))
+        return distinct[-1]
+
+    return {name: replace(plan, outputs=list(map(shared, plan.outputs))) for name, plan in plans.items()}
+
+
+def _have_equal_scores(one: Output, other: Output) -> bool:
+    assert one.scores is not None
+    assert other.scores is not None
+    return one.scores is other.scores or np.array_equal(one.scores, other.scores)

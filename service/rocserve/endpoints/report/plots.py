@@ -1,0 +1,146 @@
+"""A report's pictures: one plot each, narrow enough for a phone, and without the figures that its tables have."""
+
+from base64 import b64encode
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from rocserve.endpoints.calibration import plot as calibration_plot
+from rocserve.endpoints.compare.schema import CompareRequest
+from rocserve.endpoints.decision import plot as decision_plot
+from rocserve.endpoints.decision.schema import DecisionRequest
+from rocserve.endpoints.gain import plot as gain_plot
+from rocserve.endpoints.monitor import plot as monitor_plot
+from rocserve.endpoints.monitor.schema import MonitorRequest
+from rocserve.endpoints.pr import plot as pr_plot
+from rocserve.endpoints.report.findings.finding import Report
+from rocserve.endpoints.report.schema import ReportRequest
+from rocserve.endpoints.roc import plot as roc_plot
+from rocserve.render import PNG, SVG, wording
+from rocserve.render.plots import marks
+from rocserve.render.plots.overlay import Overlay, Series
+from rocserve.render.plots.sheet import Panel, Sheet, in_style, save
+from rocserve.render.plots.style import PENS
+from rocserve.render.plots.table import Row, legend
+from rocserve.render.wording import Result
+
+_SIDE = 2.6
+_MOST_CURVES = len(PENS)
+# A drawing that is larger is sent as pixels, whose size does not grow with the data.
+_LARGEST_SVG = 120_000
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Its sources are data URLs. `wide` is the same, drawn for a screen that has the room."""
+
+    caption: str
+    source: str
+    wide: str | None = None
+
+
+def pictures(request: ReportRequest, answer: Result) -> dict[str, list[Picture]]:
+    """By the name of the chapter that they belong to."""
+    drawn: dict[str, list[Picture]] = {"roc" if "roc" in answer else "compare": list(_curves(request, answer))}
+    if (calibrated := answer.get("calibration")) and calibrated["curve"]:
+        own = _of_subject(request, answer, "calibration")
+        caption = "Calibration" + " of each row's top class" * (answer["task"] == "multiclass")
+        guides = [marks.guide_row("Perfect calibration")]
+        drawn["calibration"] = [
+            _plot(caption, calibration_plot.PANEL, partial(calibration_plot.plot, overlay=own), guides)
+        ]
+    if "decision" in answer:
+        drawn.setdefault("calibration", []).extend(
+            _net_benefit(request.options_of(DecisionRequest), answer["decision"])
+        )
+    if "monitor" in answer:
+        paint = partial(monitor_plot.plot, request=request.options_of(MonitorRequest), answer=answer["monitor"])
+        narrow, wide = _source(partial(paint, width=_SIDE)), _source(paint)
+        drawn["monitor"] = [Picture("Each period, with its interval", narrow, wide)]
+    return drawn
+
+
+def _curves(request: ReportRequest, answer: Result) -> Iterator[Picture]:
+    options = request.options_of(CompareRequest)
+    rocs, prs = (_overlay(answer, name) for name in ("roc", "pr"))
+    members = ("roc", "pr") if "compare" in answer else ("curve", "curve")
+    if not any(series.result.get(members[0]) for series in rocs.series):
+        return
+    chance = marks.guide_row("Chance")
+    names = _keys(rocs)
+    left_out = " ".join(rocs.notes)
+    plot_roc = roc_plot.plot_range if roc_plot.has_narrow_range(options) else roc_plot.plot
+    paint: Callable[[Axes], object] = partial(plot_roc, request=options, overlay=rocs, member=members[0])
+    yield _plot(f"ROC curve. {left_out}".strip(". "), roc_plot.PANEL, paint, [*names, *roc_plot.guides(options)])
+    # Each class and each arm has a level of chance of its own.
+    level = answer["pr"]["baseline"] if "pr" in answer and answer["task"] == "binary" else None
+    paint = partial(pr_plot.plot, overlay=prs, member=members[1], baseline=level)
+    yield _plot("Precision-recall curve", pr_plot.PANEL, paint, [*names, *[chance] * (level is not None)])
+    if answer.get("gain", {}).get("curve"):
+        own = _of_subject(request, answer, "gain")
+        yield _plot(
+            "Gain", gain_plot.PANEL, partial(gain_plot.plot, overlay=own, member="curve"), [*_keys(own), chance]
+        )
+
+
+def _overlay(answer: Result, section: str) -> Overlay:
+    """The models, or else the classes, or else all rows. Of too many, the last models or the weakest classes."""
+    result = answer.get("compare") or answer.get(section, {})
+    if "classes" not in result or "models" in result:
+        return _models(result)
+    areas, listed = [each["auc"]["value"] for each in answer["roc"]["classes"]], result["classes"]
+    if len(listed) > _MOST_CURVES:
+        listed = [listed[at] for at in np.argsort(np.array(areas, float))[::-1]]
+    return _last_few([(each["label"], each) for each in listed], "weakest")
+
+
+def _models(result: Result) -> Overlay:
+    return _last_few([(each.get("name", ""), each) for each in result.get("models", [result])], "last")
+
+
+def _last_few(parts: Sequence[tuple[str, Result]], which: str) -> Overlay:
+    notes = [f"These are the {which} {_MOST_CURVES} of {len(parts):,}."] * (len(parts) > _MOST_CURVES)
+    shown = [(name and wording.short_name(name), part) for name, part in parts[-_MOST_CURVES:]]
+    return Overlay("", [Series(*part, pen) for part, pen in zip(shown, PENS, strict=False)], notes)
+
+
+def _keys(shown: Overlay) -> list[Row]:
+    return [Row([series.name], series.pen) for series in shown.series if series.name]
+
+
+def _net_benefit(request: DecisionRequest, result: Result) -> Iterator[Picture]:
+    shown = _models(result)
+    if shown.series[0].result["curve"]:
+        paint = partial(decision_plot.plot, request=request, shown=shown)
+        yield _plot(
+            "Net benefit of acting on it", decision_plot.PANEL, paint, [*_keys(shown), *decision_plot.guides(shown)]
+        )
+
+
+def _of_subject(request: ReportRequest, answer: Result, section: str) -> Overlay:
+    """A section of one model, with the name and the pen that the model has among all."""
+    if not (pair := Report(request, answer).searched_pair):
+        return Overlay("", [Series("", answer[section], PENS[0])])
+    names = [model["name"] for model in answer["compare"]["models"]][-_MOST_CURVES:]
+    return Overlay("", [Series(wording.short_name(pair[1]), answer[section], PENS[names.index(pair[1])])])
+
+
+def _plot(caption: str, panel: Panel, paint: Callable[[Axes], object], keys: Sequence[Row]) -> Picture:
+    def on(sheet: Sheet) -> None:
+        paint(sheet.panels(panel, side=_SIDE)[0])
+        legend(sheet, [""], keys)
+
+    return Picture(caption, _source(on))
+
+
+def _source(paint: Callable[[Sheet], object]) -> str:
+    with in_style():
+        paint(sheet := Sheet())
+        figure = sheet.cut()
+    media_type, drawn = SVG, save(figure, SVG)
+    if len(drawn) > _LARGEST_SVG:
+        media_type, drawn = PNG, save(figure, PNG)
+    return f"data:{media_type};base64,{b64encode(drawn).decode()}"

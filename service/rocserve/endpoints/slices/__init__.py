@@ -1,0 +1,30 @@
+"""`/slices`: the groups of rows where a model is weak, or falls behind another."""
+
+from rocserve.endpoints.endpoint import Endpoint, Painter
+from rocserve.endpoints.slices import evaluate, plan, summary
+from rocserve.endpoints.slices.schema import SlicesRequest, SlicesResponse
+
+
+def _painter() -> Painter:
+    from rocserve.endpoints.slices.plot import paint
+
+    return paint
+
+
+ENDPOINT = Endpoint(
+    path=SlicesRequest.endpoint,
+    operation_id="findSlices",
+    description="The groups of rows where a model is weak, or falls behind another",
+    request=SlicesRequest,
+    response=SlicesResponse,
+    example={
+        "labels": [1, 1, 0, 0] * 2,
+        "scores": [0.8, 0.2] * 4,
+        "counts": [180, 20, 100, 900, 80, 120, 100, 900],
+        "segments": {"device": ["phone"] * 4 + ["tablet"] * 4},
+    },
+    plan=plan.plan,
+    evaluate=evaluate.evaluate,
+    summarize=summary.blocks,
+    painter=_painter,
+)

@@ -1,0 +1,26 @@
+"""`/metrics/threshold`: confusion counts and metrics at a given or chosen threshold."""
+
+from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
+from rocserve.endpoints.threshold import evaluate, plan, profile, summary
+from rocserve.endpoints.threshold.schema import ThresholdRequest, ThresholdResponse
+
+
+def _painter() -> Painter:
+    from rocserve.endpoints.threshold.plot import paint
+
+    return paint
+
+
+ENDPOINT = Endpoint(
+    path=ThresholdRequest.endpoint,
+    operation_id="thresholdMetrics",
+    description="Confusion counts and metrics at a given or chosen threshold",
+    request=ThresholdRequest,
+    response=ThresholdResponse,
+    example={**EXAMPLE_ROWS, "optimize": "f1"},
+    plan=plan.plan,
+    evaluate=evaluate.evaluate,
+    summarize=summary.blocks,
+    painter=_painter,
+    plot_data=profile.profile,
+)

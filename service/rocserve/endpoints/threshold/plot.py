@@ -1,0 +1,133 @@
+"""The confusion matrix, the main metrics against the threshold, and each class's or segment's operating point."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from rocserve.endpoints.pr import plot as pr_plot
+from rocserve.endpoints.threshold import matrix_plot
+from rocserve.endpoints.threshold.profile import Profile
+from rocserve.endpoints.threshold.schema import ThresholdRequest
+from rocserve.endpoints.threshold.summary import shown
+from rocserve.render import wording
+from rocserve.render.plots import marks
+from rocserve.render.plots.overlay import Overlay, columns_of, figure_at, overlays
+from rocserve.render.plots.sheet import Panel, Sheet
+from rocserve.render.plots.style import GUIDE, INK, PENS, SHADE, SHADED, Pen
+from rocserve.render.plots.table import Row, legend
+from rocserve.render.wording import Result
+
+_METRICS = ("precision", "recall", "fpr", "f1")
+_IN_USE = Pen(INK, width=0.9, layer=4)
+_KS = Pen("#f0e442", width=5, layer=1.9)
+
+
+def paint(sheet: Sheet, request: ThresholdRequest, result: Result, profile: Profile | None = None) -> None:
+    if "matrix" in result:
+        sheet.heading("Confusion matrix")
+        matrix_plot.multiclass(sheet, result["matrix"])
+        _list_metrics(sheet, result, ("accuracy", "balanced_accuracy", "mcc"))
+    elif profile is not None:
+        sheet.heading("Confusion matrix, and metrics by threshold")
+        left, right = sheet.panels(matrix_plot.PANEL, Panel("Threshold", "Value", x_range=None))
+        matrix_plot.binary(left, result["confusion"])
+        guides = _plot_profile(right, profile, result)
+        expected = {name: wording.expected((result["metrics"] or {}).get(name)) for name in _METRICS}
+        chosen = any(expected.values())
+        lines = [
+            Row([*_cells(result, name), *[expected[name]] * chosen], pen)
+            for name, pen in zip(_METRICS, PENS, strict=False)
+        ]
+        legend(sheet, ["", "At the threshold in use", *["Expected on new rows"] * chosen], [*lines, *guides])
+        if "cost" in shown(request):
+            _plot_cost(sheet, profile, result)
+    elif "confusion" in result:
+        sheet.heading("Confusion matrix")
+        matrix_plot.binary(sheet.panels(matrix_plot.PANEL)[0], result["confusion"])
+        _list_metrics(sheet, result, _METRICS)
+    # The gaps, which follow, say more of the segments than their operating points would.
+    parts = {**result, "segments": []} if request.gaps else result
+    for overlay in overlays(request, parts, lambda part: (part.get("metrics") or {}).get("f1", {}).get("value")):
+        if overlay.subject:
+            _plot_parts(sheet, overlay)
+
+
+def _cells(result: Result, metric: str) -> list[str]:
+    return [wording.title(metric), figure_at(f"metrics/{metric}", result)]
+
+
+def _list_metrics(sheet: Sheet, result: Result, metrics: Sequence[str]) -> None:
+    legend(sheet, ["", "Value"], [Row(_cells(result, name)) for name in metrics])
+
+
+def _plot_profile(axes: Axes, profile: Profile, result: Result) -> list[Row]:
+    """Returns the legend's rows for what it marked."""
+    sweep, ks, in_use = profile.sweep, profile.ks, result["threshold"]
+    unit = _unit(max(np.abs(sweep["thresholds"]).max(), abs(in_use or 0)))
+    if unit != 1:
+        axes.set_xlabel(f"Threshold, in units of {unit:g}")
+    # A score's metrics hold until the threshold reaches the next looser score.
+    curves: Result = sweep
+    for name, pen in zip(_METRICS, PENS, strict=False):
+        axes.plot(sweep["thresholds"] / unit, curves[name], drawstyle="steps-post", **pen.line())
+    axes.locator_params("x", nbins=5)
+
+    rows = []
+    if in_use is not None:
+        axes.axvline(in_use / unit, **_IN_USE.line())
+        for name, pen in zip(_METRICS, PENS, strict=False):
+            axes.plot(in_use / unit, np.array(result["metrics"][name]["value"], float), **pen.point())
+        rows.append(Row(["Threshold in use", f"{in_use:.6g}"], _IN_USE))
+    interval = result.get("threshold_interval")
+    if interval and None not in interval.values():
+        axes.axvspan(interval["low"] / unit, interval["high"] / unit, color=SHADE, linewidth=0, zorder=0)
+        rows.append(Row(["Its interval", f"[{interval['low']:.6g}, {interval['high']:.6g}]"], SHADED))
+    if ks["threshold"] is not None:
+        at = np.abs(sweep["thresholds"] / unit - ks["threshold"] / unit).argmin()
+        ends = [sweep["fpr"][at], sweep["recall"][at]]
+        axes.plot([ks["threshold"] / unit] * 2, ends, **_KS.line())
+        rows.append(Row([f"KS gap: {wording.number(ks['value'])}, at {ks['threshold']:.6g}"], _KS))
+    return rows
+
+
+def _plot_cost(sheet: Sheet, profile: Profile, result: Result) -> None:
+    """Against the share flagged, which is what a capacity limits."""
+    sheet.heading("Cost by the share of rows flagged")
+    (axes,) = sheet.panels(Panel("Share of rows flagged", "Mean cost per row", None, None))
+    costs, metrics = profile.sweep["costs"], result["metrics"]
+    flagged, cost = costs["flagged_rate"], costs["cost"]
+    simplest = min(cost[0], cost[-1])
+    in_use = [metrics[name]["value"] if metrics else 0 for name in ("flagged_rate", "cost")]
+    top = 1.25 * max(simplest, in_use[1]) or cost.max() or 1
+    axes.set_ylim(0, top)
+    marks.zoom(axes, "x", 0, min(1.1 * max(flagged[cost <= top].max(), in_use[0]), 1) or 1)
+    axes.plot(flagged, cost, **PENS[0].line())
+    axes.axhline(simplest, **GUIDE.line())
+    marks.operating_point(axes, metrics, "flagged_rate", "cost", PENS[0])
+    rows = [Row(_cells(result, "cost"), PENS[0], marker=True), Row(_cells(result, "savings"))]
+    simplest_row = marks.guide_row("The cheaper of flagging none or all", wording.number(simplest))
+    legend(sheet, ["", "At the threshold in use"], [*rows, simplest_row])
+
+
+def _unit(largest: float) -> float:
+    """A power of ten that brings the scores to a size that an axis can label, and compute with."""
+    if largest == 0 or 1e-3 <= largest < 1e6:
+        return 1
+    return 10.0 ** max(math.floor(math.log10(largest)), -300)
+
+
+def _plot_parts(sheet: Sheet, overlay: Overlay) -> None:
+    sheet.heading(f"Precision and recall{overlay.subject}")
+    [axes] = sheet.panels(pr_plot.PANEL)
+    for series in overlay.series:
+        if metrics := series.result.get("metrics"):
+            x, y = metrics["recall"], metrics["precision"]
+            marks.operating_point(axes, metrics, "recall", "precision", series.pen)
+            across, up = (
+                [[x["low"], x["value"]], [x["high"], x["value"]]],
+                [[y["value"], y["low"]], [y["value"], y["high"]]],
+            )
+            marks.whiskers(axes, across, up, series.pen)
+    overlay.legend(sheet, columns_of("metrics/f1", "metrics/precision", "metrics/recall"), line=False, marker=True)

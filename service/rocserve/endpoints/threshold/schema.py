@@ -1,0 +1,81 @@
+"""What `/metrics/threshold` takes and returns."""
+
+from typing import Annotated, ClassVar, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from rocserve.metrics import DIRECTED, THRESHOLD_METRICS
+from rocserve.schemas.gaps import GapFields, WithGaps
+from rocserve.schemas.numbers import Number
+from rocserve.schemas.requests import (
+    ConfidenceFields,
+    DecisionFields,
+    MatrixFields,
+    RankingFields,
+    Request,
+    TargetFields,
+)
+from rocserve.schemas.responses import (
+    BY_CLASS,
+    BY_SEGMENT,
+    Decision,
+    Numbers,
+    NumbersOrNull,
+    OfClass,
+    OfSegment,
+    Response,
+    WithTargets,
+    doc,
+)
+
+
+class ThresholdRequest(GapFields, TargetFields, DecisionFields, RankingFields, MatrixFields, ConfidenceFields, Request):
+    """Labels with scores or predictions, and a threshold or the way to choose one."""
+
+    endpoint: ClassVar[str] = "/metrics/threshold"
+    target_metrics: ClassVar[tuple[str, ...]] = tuple(name for name in THRESHOLD_METRICS if name in DIRECTED)
+
+    thresholds: Annotated[list[Number], Field(min_length=1, fail_fast=True)] | None = None
+    """In place of `threshold`, with `label_matrix`: one threshold per class."""
+    threshold_sweep: Annotated[list[Number], Field(min_length=1, fail_fast=True)] | None = None
+    """Adds the counts and the main metrics at each of these thresholds."""
+
+    @property
+    def has_threshold_option(self) -> bool:
+        return super().has_threshold_option or bool(self.thresholds or self.threshold_sweep)
+
+
+class ThresholdSweep(TypedDict):
+    """Counts and metrics at each threshold, in the order asked."""
+
+    thresholds: Annotated[Numbers, doc("The thresholds.")]
+    tp: Annotated[Numbers, doc("Positives flagged.")]
+    fp: Annotated[Numbers, doc("Negatives flagged.")]
+    fn: Annotated[Numbers, doc("Positives missed.")]
+    tn: Annotated[Numbers, doc("Negatives left alone.")]
+    precision: Annotated[NumbersOrNull, doc("Null where nothing is flagged.")]
+    recall: Annotated[NumbersOrNull, doc("Null if there are no positives.")]
+    fpr: Annotated[NumbersOrNull, doc("Null if there are no negatives.")]
+    f1: Annotated[NumbersOrNull, doc("Null where there are no positives and nothing is flagged.")]
+
+
+class ThresholdResult(Decision):
+    threshold_sweep: NotRequired[Annotated[ThresholdSweep, doc("The results at each threshold asked for.")]]
+
+
+class ThresholdClass(OfClass, WithGaps, ThresholdResult):
+    """The threshold results for one class."""
+
+
+class ThresholdSegment(OfSegment, WithGaps, WithTargets, ThresholdResult):
+    """The threshold results for one segment."""
+
+    classes: NotRequired[Annotated[list[ThresholdClass], BY_CLASS]]
+
+
+class ThresholdResponse(Response, WithTargets, ThresholdResult):
+    """The threshold results for all rows."""
+
+    classes: NotRequired[Annotated[list[ThresholdClass], BY_CLASS]]
+    segments: NotRequired[Annotated[list[ThresholdSegment], BY_SEGMENT]]

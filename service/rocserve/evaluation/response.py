@@ -1,0 +1,134 @@
+"""Figures as an answer: a dictionary for each slice in place of arrays along the slices, and the warnings in words."""
+
+import math
+from collections.abc import Iterator
+from heapq import nsmallest
+from typing import Any
+
+import numpy as np
+
+from rocserve.core.inference.statistic import Estimate
+from rocserve.evaluation.results import Figures, Inline, Listed, Nullable, Result
+from rocserve.evaluation.warnings import MOST_WARNINGS, SliceWarning
+from rocserve.refusal import pointer
+from rocserve.schemas.responses import Caveat
+
+
+def response_of(figures: Figures[Any]) -> dict[str, Any]:
+    """The answer, in the shape of the endpoint's response. Its long arrays stay numpy's."""
+    (answer,) = _results(figures.overall, 1)
+    if figures.segments:
+        answer["segments"] = [
+            segment
+            for by, values, conditions, result, _ in figures.segments
+            for segment in _results(result, len(values), by=[by] * len(values), value=values, conditions=conditions)
+        ]
+    answer["task"], answer["warnings"] = figures.task, _warnings(figures)
+    return answer
+
+
+def _results(result: Result[Any], slices: int, **first: list[Any]) -> list[dict[str, Any]]:
+    columns = first | _columns(
+        vars(result.figures) | {"targets": result.targets, "label": result.label, "data": result.data}, slices
+    )
+    if result.classes is not None:
+        columns["classes"] = [[] for _ in range(slices)]
+        for stack in result.classes:
+            count = len(stack.label or ()) // slices
+            classes = _results(stack, slices * count)
+            for index, of_slice in enumerate(columns["classes"]):
+                of_slice += classes[index * count : (index + 1) * count]
+    results = _rows(columns)
+    for each, gaps in zip(results, by_slice(result.gaps, slices) if result.gaps else (), strict=False):
+        if gaps is not None:
+            each["gaps"] = gaps
+    return results
+
+
+def by_slice(figure: Any, slices: int) -> list[Any]:
+    """A figure's plain value in each slice."""
+    kind = type(figure)
+    if kind is np.ndarray:
+        return _numbers(figure)
+    if kind is list:
+        return figure  # type: ignore[no-any-return]
+    if kind is str:
+        return [figure] * slices
+    if kind is Estimate:
+        members = zip(*map(_numbers, figure), strict=True)
+        return [
+            {"value": value, "low": low, "high": high, "standard_error": error} for value, low, high, error in members
+        ]
+    if kind is Nullable:
+        values = [None] * slices if figure.figures is None else by_slice(figure.figures, slices)
+        return [value if has else None for value, has in zip(values, figure.where.tolist(), strict=True)]
+    if kind is Listed:
+        extras = by_slice(figure.extra, figure.length) if figure.extra else [None] * figure.length
+        return [
+            [row | (extra or {}) for row, extra in zip(by_slice(figure.figures, figure.length), extras, strict=True)]
+        ]
+    if kind is tuple:
+        return list(map(list, zip(*(by_slice(each, slices) for each in figure), strict=True))) or [
+            [] for _ in range(slices)
+        ]
+    return _rows(_columns(figure if kind is dict else vars(figure), slices))
+
+
+def _numbers(values: Any) -> list[Any]:
+    numbers: list[Any] = values.tolist()
+    if values.dtype.kind != "f" or math.isfinite(sum(numbers)):
+        return numbers
+    for at in np.flatnonzero(~np.isfinite(values)).tolist():
+        numbers[at] = None
+    return numbers
+
+
+def _columns(members: dict[str, Any], slices: int) -> dict[str, list[Any]]:
+    columns: dict[str, list[Any]] = {}
+    for name, member in members.items():
+        if type(member) is Inline:
+            columns |= _columns(member, slices)
+        elif member is not None and name[0] != "_":
+            columns[name] = by_slice(member, slices)
+    return columns
+
+
+def _rows(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    names = tuple(columns)
+    return [dict(zip(names, row)) for row in zip(*columns.values(), strict=True)]  # noqa: B905 (a third quicker)
+
+
+def _warnings(figures: Figures[Any]) -> list[Caveat]:
+    """Those about all rows come before those about segments, and those about an average before its classes'."""
+    count = sum(warning.slices.size for _, warning in _located(figures))
+    candidates = (
+        (_rank(warning, first, index), position, index, warning)
+        for position, (first, warning) in enumerate(_located(figures))
+        for index in warning.slices[:MOST_WARNINGS].tolist()
+    )
+    listed: list[Caveat] = []
+    for rank, _, index, warning in nsmallest(MOST_WARNINGS - (count > MOST_WARNINGS), candidates) if count else ():
+        is_of_segment, is_of_class, segment, column = rank
+        path = (*("segments", segment) * is_of_segment, *("classes", column) * is_of_class, *warning.path)
+        listed.append({"code": warning.code, "message": warning.message(index), "pointer": pointer(path)})
+    if count > MOST_WARNINGS:
+        listed.append(
+            {"code": "more_warnings", "message": f"{count - len(listed):,} more warnings are left out.", "pointer": ""}
+        )
+    return listed
+
+
+def _rank(warning: SliceWarning, first_segment: int | None, index: int) -> tuple[bool, bool, int, int]:
+    """Whether a slice of a warning is of a segment and of a class, and the positions of those in the response."""
+    classes = warning.classes or range(1)
+    segment, column = divmod(index, len(classes))
+    return first_segment is not None, warning.classes is not None, (first_segment or 0) + segment, classes[column]
+
+
+def _located(figures: Figures[Any]) -> Iterator[tuple[int | None, SliceWarning]]:
+    """Each warning, with the position of its column's first segment if it is about segments."""
+    yield from ((None, warning) for warning in figures.warnings)
+    first = 0
+    for column in figures.segments:
+        yield from ((first, warning) for warning in column.warnings)
+        first += len(column.values)

@@ -1,0 +1,109 @@
+"""What an evaluation gives: figures, as arrays along the slices. Whatever follows only reads them.
+
+An endpoint's figures are a dataclass whose members have the names that they have in the answer. A member is one of:
+
+- an array or a list, with an entry for each slice, in which NaN and None stand for null;
+- a text, which is the same for every slice;
+- an `Estimate`, or another dataclass or a dictionary of figures; a tuple of them; or any of those as `Nullable`;
+- `Inline`, for figures whose names depend on the request;
+- None, if it was not asked for.
+
+A member whose name starts with an underscore stays out of the answer.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from rocserve.core.arrays import Bools, Floats, Ints
+from rocserve.core.inference.statistic import Estimate
+from rocserve.evaluation.warnings import SliceWarning
+from rocserve.schemas.requests import Task
+from rocserve.schemas.responses import Condition
+
+Measured = TypeVar("Measured")
+
+# One slice's named arrays of one length, such as a curve's coordinates.
+Table = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Nullable(Generic[Measured]):
+    """Figures that only some slices have."""
+
+    figures: Measured | None
+    where: Bools
+
+
+@dataclass(frozen=True, eq=False)
+class Listed(Generic[Measured]):
+    """Figures along slices of their own, which the answer gives as one list."""
+
+    figures: Measured
+    length: int
+    extra: Nullable[Any] | None = None
+    """Further members, which only some entries have."""
+
+
+class Inline(dict[str, Measured]):
+    """Figures by name, which stand among the members of the dataclass that holds them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """The rows behind a result. The last four members are null for an average over classes."""
+
+    rows: Ints
+    dropped: Ints
+    positives: Floats
+    negatives: Floats
+    prevalence: Floats
+    positive_label: list[str | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Gap:
+    """Each segment's figure minus its reference's."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+    standard_error: Floats
+    reference: Floats
+    p_value: Floats
+    adjusted_p_value: Floats
+    ratio: Estimate | None
+
+
+@dataclass(frozen=True, eq=False)
+class Result(Generic[Measured]):
+    """An endpoint's figures in some slices: of a binary problem, or of an average together with its classes."""
+
+    figures: Measured
+    data: Data
+    label: list[str] | None = None
+    """In the result of classes: the class of each slice."""
+    classes: tuple["Result[Measured]", ...] | None = None
+    """A result for each stack of classes."""
+    targets: dict[str, list[str]] | None = None
+    gaps: Nullable[dict[str, Gap]] | None = None
+
+
+class Segments(NamedTuple, Generic[Measured]):
+    """The result with a slice for each of a column's segments."""
+
+    by: str
+    values: list[str | None]
+    conditions: list[list[Condition]]
+    result: Result[Measured]
+    warnings: list[SliceWarning]
+
+
+@dataclass(frozen=True, eq=False)
+class Figures(Generic[Measured]):
+    """Everything that a request asked for."""
+
+    task: Task
+    overall: Result[Measured]
+    """All rows, as one slice."""
+    warnings: list[SliceWarning]
+    segments: list[Segments[Measured]] = field(default_factory=list)
