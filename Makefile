@@ -33,6 +33,7 @@ lock: | $(BIN)/uv
 	$(UV_COMPILE) --generate-hashes --group build -o requirements/build.txt
 	$(LOCK) --group dev -c requirements/runtime.txt -o requirements/dev.txt
 	$(LOCK) --group full --extra spark -c requirements/dev.txt -o requirements/full.txt
+	$(LOCK) --group study -c requirements/dev.txt -o requirements/study.txt
 
 openapi: $(VENV)/runtime.installed
 	$(BIN)/python -m rocserve.web.openapi > openapi/openapi.json
@@ -45,7 +46,7 @@ image-test: $(VENV)/dev.installed
 bench: $(VENV)/full.installed
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
-study: $(VENV)/dev.installed
+study: $(VENV)/study.installed
 	$(BIN)/python -m tests.studies $(ARGS)
 
 # Such as ARGS="csv -max_total_time=600". Without them, each reader gets a minute.

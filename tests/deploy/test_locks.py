@@ -25,6 +25,7 @@ ASKED = {
     "build": PYPROJECT["build-system"]["requires"],
     "runtime": RUNTIME,
     "dev": [*RUNTIME, *group("dev")],
+    "study": [*RUNTIME, *group("study")],
     "full": [*RUNTIME, *group("full"), *PYPROJECT["project"]["optional-dependencies"]["spark"]],
 }
 
@@ -70,6 +71,7 @@ def test_a_lock_holds_exactly_what_the_installed_packages_need(lock):
 
 def test_the_tests_run_on_the_versions_that_ship():
     assert pins("runtime").items() <= pins("dev").items() <= pins("full").items()
+    assert pins("dev").items() <= pins("study").items()
 
 
 @pytest.mark.parametrize("lock", ASKED)
