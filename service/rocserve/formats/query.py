@@ -1,4 +1,4 @@
-"""What is asked of a table: options, the names of the columns that hold the data, and how to read it."""
+"""Parses the query for a table: the options, the names of the data columns, and how to read the table."""
 
 import re
 from collections.abc import Mapping
@@ -27,7 +27,7 @@ _DESCRIPTIONS = {
     "models": "The columns of scores, one per model. A column of lists is a model's `score_matrix`.",
 }
 _HARD_MODELS = "The columns of predicted labels, one per model."
-# These say how to read the tables, and are no fields of a request.
+# These parameters say how to read the tables, and are not fields of a request.
 _READING: dict[str, tuple[Schema, str]] = {
     "header": ({"type": "boolean"}, "False for a CSV or a sheet without a header. Its columns are then named 1, 2, 3."),
     "sheet": (_TEXT, "The sheet of a workbook. By default, the visible one that has the wanted columns."),
@@ -48,12 +48,12 @@ _WHOLE = re.compile(r"[+-]?[0-9]{1,30}")
 class TableQuery:
     options: dict[str, Any] = field(default_factory=dict)
     columns: list[tuple[str, str]] = field(default_factory=list)
-    """Pairs of a data field and a column's name, in the order asked."""
+    """Pairs of a data field and a column's name, in the order of the query."""
     reading: dict[str, Any] = field(default_factory=dict)
 
 
 def query_parameters(request_type: type[Fields]) -> list[dict[str, Any]]:
-    """OpenAPI's parameter objects."""
+    """The endpoint's query parameters, as OpenAPI parameter objects."""
     return [
         {
             "name": name,
@@ -70,7 +70,7 @@ def names_data(query: Query) -> bool:
 
 
 def parse_query(request_type: type[Fields], query: Query, fields: Mapping[str, Any] | None = None) -> TableQuery:
-    """`query` has text, and `fields` typed values. A refusal raised here already names its places."""
+    """The parsed query. `query` has text and `fields` typed values. An error raised here already names its place."""
     parameters = _parameters(request_type)
     asked, faults, seen = TableQuery(), [], set()
     given: list[tuple[str, Any, Any]] = [(name, text, _add_text) for name, text in query]
@@ -113,7 +113,7 @@ def _add_text(asked: TableQuery, name: str, text: str, schema: Schema) -> None:
 def _add_value(asked: TableQuery, name: str, value: Any, schema: Schema) -> None:
     several = isinstance(value, list | tuple) and schema["type"] == "array"
     if value is None:
-        # Validation knows where null means "left out", and where it is a slip.
+        # Validation decides whether null means "omitted" or is a mistake.
         if not (_is_data(name) or name in _READING or name in _JOINING):
             asked.options[name] = None
     elif name == "join":
@@ -134,7 +134,7 @@ def _is_data(name: str) -> bool:
 
 @cache
 def _parameters(request_type: type[Fields]) -> dict[str, tuple[Schema, str]]:
-    """Each parameter's schema and description, from those of the JSON body."""
+    """Each parameter's schema and description, derived from those of the JSON body."""
     fields = request_type.model_json_schema().get("properties", {})
     parameters: dict[str, tuple[Schema, str]] = {}
     for name, described in fields.items():
@@ -150,7 +150,7 @@ def _parameters(request_type: type[Fields]) -> dict[str, tuple[Schema, str]]:
 
 
 def _plain(schema: Schema) -> Schema:
-    """A schema without null, and with a label as text: its first type."""
+    """The schema with each union reduced to its first type, which drops null and makes a label text."""
     if "anyOf" in schema:
         return _plain(schema["anyOf"][0])
     # A default would make generated clients send it, with a JSON body too.
@@ -159,7 +159,7 @@ def _plain(schema: Schema) -> Schema:
 
 
 def _typed(text: str, kind: str) -> object:
-    """The JSON value that a parameter stands for. Text that is none is left for validation to refuse."""
+    """The JSON value that a parameter stands for. Other text is left for validation to reject."""
     if kind == "string":
         return text
     word = literal(text).strip().lower().rstrip("+")

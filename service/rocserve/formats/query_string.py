@@ -1,4 +1,4 @@
-"""A query string as pairs, and the two things that a bare + in it can mean."""
+"""Splits a query string into pairs, and resolves whether a bare + in a value is a plus or a space."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -12,7 +12,7 @@ _OFFSET = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9:.]+) ([0-9]{
 
 
 class BarePlus(str):
-    """A value with each bare + read as a space, as forms mean it. People who type a URL mean `literal`."""
+    """A value with each bare + read as a space, as in HTML forms. `literal` keeps the plus, as typed URLs mean it."""
 
     literal: str
 
@@ -43,12 +43,12 @@ def literal(text: str) -> str:
 
 
 def cut(text: str, start: int, stop: int | None = None) -> str:
-    """A slice that keeps both readings."""
+    """A slice of the text that keeps both readings of a bare +."""
     return BarePlus.of(text[start:stop], literal(text)[start:stop])
 
 
 def meant(text: str, names: Collection[str], path: Path) -> str:
-    """The reading that is among `names`. If neither is, a + at an end or before a time's offset is a plus."""
+    """The reading of a bare + that is among `names`. Otherwise it is a plus at an end or before a UTC offset."""
     if not isinstance(text, BarePlus):
         return text
     spaced = str.__str__(text)

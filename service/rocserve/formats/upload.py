@@ -1,4 +1,4 @@
-"""The formats that are read, and a body or a file in one of them."""
+"""The supported formats, and the detection of a body's or a file's format and encoding."""
 
 import re
 from dataclasses import dataclass
@@ -14,9 +14,9 @@ from rocserve.refusal import Refusal, echo, malformed
 class Format:
     name: str
     reader: str
-    """The module in `tables` that reads it."""
+    """The name of the module in `tables` that reads the format."""
     media_type: str
-    endings: tuple[str, ...]
+    extensions: tuple[str, ...]
     aliases: tuple[str, ...] = ()
     signature: bytes | None = None
 
@@ -49,9 +49,9 @@ FORMATS = (JSON, CSV, TSV, JSON_LINES, PARQUET, ARROW_STREAM, ARROW_FILE, WORKBO
 MULTIPART = "multipart/form-data"
 
 _BY_MEDIA_TYPE = {name: format_ for format_ in FORMATS for name in (format_.media_type, *format_.aliases)}
-_BY_ENDING = {ending: format_ for format_ in FORMATS for ending in format_.endings}
-# Formats that are not read, by their first bytes.
-_UNREAD = {
+_BY_EXTENSION = {extension: format_ for format_ in FORMATS for extension in format_.extensions}
+# Unsupported formats, by their magic bytes.
+_UNSUPPORTED = {
     rb"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook. Save it as .xlsx, without a password",
     rb"BZh[1-9]1AY&SY|\xfd7zXZ\0|7z\xbc\xaf": "compressed with bzip2, xz or 7z. Unpack it, or use gzip or zstd",
 }
@@ -70,7 +70,7 @@ class Upload:
     format: Format
     charset: str = ""
     is_body: bool = False
-    """It is a whole HTTP body, so that a header can mend what is wrong with it."""
+    """Whether the data is a whole HTTP body, so that an error can suggest changing a header."""
 
     @classmethod
     def of_body(cls, data: bytes, content_type: str) -> "Upload":
@@ -79,12 +79,12 @@ class Upload:
 
     @classmethod
     def of_file(cls, data: bytes, name: str, content_type: str = "") -> "Upload":
-        """Its format is the one that its type, its name or else its first bytes give."""
+        """A file, in the format that its media type, its name or else its first bytes indicate."""
         media_type, parameters = split_content_type(content_type)
         path = PurePath(name.lower().removesuffix(".gz").removesuffix(".zst"))
-        format_ = _BY_MEDIA_TYPE.get(media_type) or _BY_ENDING.get(path.suffix) or _signed(data)
+        format_ = _BY_MEDIA_TYPE.get(media_type) or _BY_EXTENSION.get(path.suffix) or _by_signature(data)
         format_ = format_ or (JSON if _JSON_START.match(data) else CSV)
-        # Spark and pandas write JSON lines under the ending .json, and a part of Spark's may have a single line.
+        # Spark and pandas write JSON lines with the extension .json, and a part of Spark's may have a single line.
         if format_ is JSON and (_SECOND_LINE.match(data) or path.name.startswith("part-")):
             format_ = JSON_LINES
         return cls(data, format_, parameters.get("charset", ""))
@@ -94,8 +94,8 @@ class Upload:
         return "The body" if self.is_body else "The file"
 
     def as_utf8(self) -> bytes:
-        """The text, without a byte order mark."""
-        if _signed(self.data) or _unread(self.data):
+        """The text as UTF-8, without a byte order mark."""
+        if _by_signature(self.data) or _unsupported(self.data):
             raise self.not_a("text")
         if self.charset.lower() in ("", "utf-8") and self.data.isascii():
             return self.data
@@ -111,18 +111,18 @@ class Upload:
         return f"Save it as UTF-8{header if self.is_body else ''}."
 
     def not_a(self, expected: str) -> Refusal:
-        """The refusal of data that is in another format than it claims."""
-        found = _signed(self.data)
+        """The error for data that is not in the format it was declared to have."""
+        found = _by_signature(self.data)
         if not found and _JSON_START.match(self.data):
             found = JSON_LINES if _SECOND_LINE.match(self.data) else JSON
-        if unread := _unread(self.data):
-            rest = f", but {unread}."
+        if unsupported := _unsupported(self.data):
+            rest = f", but {unsupported}."
         elif found and self.is_body:
             rest = f", but {found.name}. Send `Content-Type: {found.media_type}`."
         elif found:
-            rest = f", but {found.name}. Give its name the ending {found.endings[0]}."
+            rest = f", but {found.name}. Give its name the extension {found.extensions[0]}."
         else:
-            rest = ". Check `Content-Type`." if self.is_body else ". Check the ending of its name."
+            rest = ". Check `Content-Type`." if self.is_body else ". Check its file extension."
         return malformed(f"{self.subject} is not {expected}{rest}")
 
 
@@ -133,9 +133,9 @@ def split_content_type(content_type: str) -> tuple[str, dict[str, str]]:
     return media_type.strip().lower(), {name.strip().lower(): value.strip(' "') for name, _, value in parameters}
 
 
-def _unread(data: bytes) -> str | None:
-    return next((words for signature, words in _UNREAD.items() if re.match(signature, data)), None)
+def _unsupported(data: bytes) -> str | None:
+    return next((words for signature, words in _UNSUPPORTED.items() if re.match(signature, data)), None)
 
 
-def _signed(data: bytes) -> Format | None:
+def _by_signature(data: bytes) -> Format | None:
     return next((format_ for format_ in FORMATS if format_.signature and data.startswith(format_.signature)), None)

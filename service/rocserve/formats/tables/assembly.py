@@ -1,4 +1,4 @@
-"""From tables and what is asked of them to the request that JSON would have given."""
+"""Assembles a request from tables and a query. The result is the request that the same data in JSON would give."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
@@ -41,7 +41,7 @@ _SEARCHED_NAMES = 10_000
 def assemble(
     request_type: type[R], rows: Sequence[Part], truth: Sequence[Part], asked: TableQuery, allowance: Allowance
 ) -> Parsed[R]:
-    """A refusal raised here already names its places."""
+    """The validated request. An error raised here already names its place in the table."""
     if not issubclass(request_type, Request):
         if truth:
             raise invalid((), "One table is described at a time. Send `truth` by itself, as `rows`.")
@@ -57,7 +57,7 @@ def assemble(
                 saved = json_fields(request_type, upload.data, allowance)
                 assert isinstance(saved, dict)
                 return Parsed(
-                    validate(request_type, match_classes(saved | _settle_pluses(asked.options, {})).fields), json_place
+                    validate(request_type, match_classes(saved | _resolve_pluses(asked.options, {})).fields), json_place
                 )
     return _of_tables(request_type, rows, truth, asked, allowance)
 
@@ -90,10 +90,10 @@ def _of_tables(
         notes["skipped_columns"] = use_as_segments(table, allowance.limits.max_name_bytes)
     if truth and request_type.needs_labels:
         with placing(parameter_place):
-            _refuse_unlabelled(notes["join"], asked)
+            _check_unmatched_rows(notes["join"], asked)
 
     with placing(place):
-        options = _settle_pluses(asked.options, table.columns)
+        options = _resolve_pluses(asked.options, table.columns)
         if wanted.others:
             options["segments"] = {}
         matched = match_classes(options | _fields(table.columns))
@@ -116,7 +116,7 @@ def _wanted(uses: list[Use], asked: TableQuery, others: bool) -> Wanted:
     )
 
 
-def _refuse_unlabelled(counts: dict[str, int], asked: TableQuery) -> None:
+def _check_unmatched_rows(counts: dict[str, int], asked: TableQuery) -> None:
     unmatched = counts["rows_without_truth"]
     if unmatched and "unmatched_label" not in asked.reading and not asked.options.get("drop_missing"):
         raise invalid(
@@ -126,17 +126,17 @@ def _refuse_unlabelled(counts: dict[str, int], asked: TableQuery) -> None:
         )
 
 
-def _settle_pluses(options: dict[str, Any], columns: Columns) -> dict[str, Any]:
-    """In a query string, a bare + is a plus or a space. This settles which, by the table's labels and names."""
+def _resolve_pluses(options: dict[str, Any], columns: Columns) -> dict[str, Any]:
+    """The options, with each bare + in a value resolved to a plus or a space by the table's labels and names."""
     names = cache(partial(_names, columns))
-    return {field: _settled(value, field, names) for field, value in options.items()}
+    return {field: _resolved(value, field, names) for field, value in options.items()}
 
 
-def _settled(value: Any, field: str, names: Callable[[], Collection[str]]) -> Any:
+def _resolved(value: Any, field: str, names: Callable[[], Collection[str]]) -> Any:
     if isinstance(value, dict):
-        return {_settled(key, field, names): _settled(entry, field, names) for key, entry in value.items()}
+        return {_resolved(key, field, names): _resolved(entry, field, names) for key, entry in value.items()}
     if isinstance(value, list) and value and isinstance(value[0], str):
-        return [_settled(entry, field, names) for entry in value]
+        return [_resolved(entry, field, names) for entry in value]
     return meant(value, names(), (field,)) if isinstance(value, BarePlus) else value
 
 

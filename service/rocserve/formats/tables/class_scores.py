@@ -1,4 +1,4 @@
-"""Scores that come with the names of their classes, in any order."""
+"""Score matrices whose cells name their own classes, in any order."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,14 +22,14 @@ _EVERY_CLASS = (
 class ClassScores:
     matrix: NDArray[np.float64]
     classes: list[str]
-    """Sorted, with numbers in them by value: LABEL_2 comes before LABEL_10."""
+    """The classes in natural sort order, in which LABEL_2 comes before LABEL_10."""
 
     def __len__(self) -> int:
         return len(self.matrix)
 
 
 def gather_scores(lengths: NDArray[Any], names: Categories, scores: NDArray[np.float64]) -> ClassScores:
-    """From the rows' entries, end to end. A row without entries is null."""
+    """The matrix for all rows' concatenated entries, of which each row has `lengths`. A row with none is null."""
     rows = np.repeat(np.arange(len(lengths)), lengths)
     if (names.codes < 0).any():
         raise CellError((int(rows[names.codes.argmin()]),), "An entry has no `label`. Give each score its class.")

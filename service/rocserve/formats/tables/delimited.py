@@ -40,20 +40,21 @@ def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
 def _read_group(text: bytes, header: Header, lines: int, wanted: Wanted, picks: Mapping[Use, Pick]) -> Columns:
     positions = set(positions_of(picks.values()))
     floats = positions.difference(positions_of(pick for use, pick in picks.items() if not _is_float(use, pick)))
-    cells = _read_plain(text, header, positions, floats, lines) or _read_any(text, header, positions)
+    cells = _read_fast(text, header, positions, floats, lines) or _read_general(text, header, positions)
     return read_cells(cells, picks, wanted)
 
 
 def _is_float(use: Use, pick: Pick) -> bool:
-    """Whether polars may parse it as floats. Counts are read as text, since 1.000 may be a thousand."""
+    """Whether polars may parse the column as floats. Counts are read as text, since 1.000 may be a thousand."""
     return use.is_numeric and use.field != "counts" and not pick.steps
 
 
-def _read_plain(text: bytes, header: Header, positions: set[int], floats: set[int], lines: int) -> Cells | None:
-    """The quick way, for a table as programs write it: a row on each line, no gaps, and one decimal mark.
+def _read_fast(text: bytes, header: Header, positions: set[int], floats: set[int], lines: int) -> Cells | None:
+    """The fast path for machine-written tables: one row per line, no empty rows, and one decimal mark.
 
-    If the last column has no null, no row is short. If the separators then add up, no row is long either. If some are
-    within quotes, every column is read, since polars then finds a long row by itself.
+    Returns None for any other table. No row is short if the last column has no null, and no row is long if the number
+    of separators then adds up. If some separators are within quotes, every column is read, since polars then detects
+    a long row by itself.
     """
     width, separator = len(header.names), header.separator
     if not positions or text.startswith(_LIKE_ZLIB) or text.find(b"\r", 0, max(header.end - 2, 0)) >= 0:
@@ -84,14 +85,14 @@ def _has_no_empty_row(table: Cells, positions: Collection[int]) -> bool:
 
 
 def _may_be_garbled(text: bytes, header: Header, columns: list[pl.Series]) -> bool:
-    """polars keeps quotes that have a space before them, and drops a stray one within quotes."""
+    """Whether polars may have misread quotes: it keeps those after a space, and drops a stray one within quotes."""
     if text.find(b'"', header.end) < 0:
         return False
     longer = [cells for cells in columns if (cells.str.len_bytes() > 1).any()]
     return bool(longer) and has_stray_quote(text, header)
 
 
-def _read_any(text: bytes, header: Header, positions: set[int]) -> Cells:
+def _read_general(text: bytes, header: Header, positions: set[int]) -> Cells:
     rows = regular_rows(text, header)
     if not (rows.count and positions):
         return {at: pl.Series(dtype=pl.String) for at in positions}
@@ -104,14 +105,17 @@ def _read_any(text: bytes, header: Header, positions: set[int]) -> Cells:
 
 
 def _unnamed_first_columns(rows: Rows, header: Header) -> int:
-    """Rows that are all wider than the header end in a separator, or begin with a name as in R's `write.table`."""
+    """The number of leading columns that the header does not name, 0 or 1.
+
+    Rows that are all wider than the header end in a separator, or begin with a row name as in R's `write.table`.
+    """
     if rows.width == len(header.names):
         return 0
     if rows.width == len(header.names) + 1:
         first, last = _parse_texts(rows, header, [0, rows.width - 1]).values()
         if (last.str.strip_chars().fill_null("") == "").all():
             return 0
-        # The extra cell could also come of a separator within a cell, so the names must be as R writes them.
+        # The extra cell could also come from an unquoted separator, so the row names must be as R writes them.
         are_numbered = header.separator != "," and first.equals(pl.int_range(1, rows.count + 1, eager=True).cast(str))
         if are_numbered or (header.is_quoted and rows.text.startswith(b'\n"') and first.is_unique().all()):
             return 1

@@ -1,4 +1,4 @@
-"""One JSON value as a table: an array of records, or a document whose arrays are the columns."""
+"""Reads one JSON value as a table: an array of records, or a document whose arrays are the columns."""
 
 import json
 import re
@@ -21,7 +21,7 @@ from rocserve.formats.upload import Upload
 from rocserve.refusal import Refusal, echo, invalid, malformed
 from rocserve.schemas.cells import CellError, describe
 
-# An array this long is worth turning into lines.
+# An array of more bytes than this is converted to JSON lines, which are faster to read.
 LONG_BYTES = 2**17
 _SAMPLED_BYTES = 2**17
 
@@ -48,7 +48,7 @@ def _parse(text: bytes) -> Any:
 
 def _read_records(text: bytes, wanted: Wanted, allowance: Allowance) -> Columns:
     if len(text) > LONG_BYTES and (lines := _as_lines(text)):
-        # A line that is no object was cut in the wrong place, or the array is not valid.
+        # An error means that the array was split in the wrong place or is not valid. The parser below tells which.
         with suppress(Refusal):
             return json_lines.read_lines(lines, wanted, allowance)
     rows = check_records(_parse(text))
@@ -60,7 +60,7 @@ def _read_records(text: bytes, wanted: Wanted, allowance: Allowance) -> Columns:
 
 
 def _as_lines(text: bytes) -> bytes | None:
-    """The array with a line end for each comma between records, if those are written alike."""
+    """An array of records as JSON lines, if the same text separates all the records; otherwise None."""
     opening, end = _OPENING.match(text), text.rfind(b"]")
     if not opening or text[end + 1 :].strip():
         return None
@@ -107,7 +107,7 @@ def _read_document(text: bytes, wanted: Wanted, steps_over_all: bool) -> Columns
 
 
 def _aligned(found: dict[Use, Any], wanted: Wanted) -> dict[Use, list[Any]]:
-    """Each column's rows. Of the values that nobody named, only those with an entry for each row are columns."""
+    """Each column's rows. An unrequested value is a column only if it has an entry for each row."""
     named = [use for use in found if use.field != OTHER]
     rows = {}
     for use, value in found.items():
@@ -128,7 +128,7 @@ def _aligned(found: dict[Use, Any], wanted: Wanted) -> dict[Use, list[Any]]:
 
 
 def _index(value: Any) -> list[str] | None:
-    """pandas writes a column as an object, with the frame's index as its keys."""
+    """The index of a column that pandas wrote as an object, or None for an array."""
     return list(value) if isinstance(value, dict) and not tensors.is_tensor(value) else None
 
 

@@ -1,7 +1,8 @@
-"""JSON lines that are all laid out alike, as a logger writes them. polars' CSV reader parts them at their commas.
+"""A fast path for flat JSON lines with the same keys in the same order, as a logger writes them.
 
-That is twice as quick as parsing them. It is sure because no line has an object within it, and each cell begins with
-its own key, which text cannot hold without a backslash. The values of keys that are not wanted are not looked at.
+polars' CSV reader splits them at their commas, which is twice as fast as parsing them. The result is reliable because
+no line has a nested object, and each cell must begin with its own key, which a string cannot contain without a
+backslash. The values of unrequested keys are not checked.
 """
 
 import re
@@ -16,7 +17,7 @@ from rocserve.formats.tables.series import as_array
 from rocserve.formats.tables.uses import Use
 
 _KEY = re.compile(r'\{? *"([^"\\]*)" *: *(?=[^ \[{])')
-# With more keys than this for each wanted one, checking them all takes longer than parsing.
+# With more keys than this per requested key, checking them all takes longer than parsing.
 _MOST_KEYS = 10
 
 

@@ -1,4 +1,4 @@
-"""Finds a delimited table's header, and with it the separator."""
+"""Detects the header and the separator of a delimited table."""
 
 import csv
 import re
@@ -21,7 +21,7 @@ _MOST_LINES_IN_HEADER = 10
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _FILLED = re.compile(rb'[^\s,;|"]')
 _NUMBER = re.compile(r"\s*+(?:[+-]?[0-9.,]++(?:[eE][+-]?[0-9]++)?|NA|NaN|nan|#?N/A)\s*+")
-# numpy's `savetxt` writes this before its header, and by default parts the cells with a space.
+# numpy's `savetxt` writes this before its header, and by default separates the cells with a space.
 _COMMENT = b"# "
 
 
@@ -30,12 +30,12 @@ class Header:
     names: list[str]
     separator: str
     end: int
-    """Where the rows begin."""
+    """The byte offset at which the data rows begin."""
     is_quoted: bool
 
 
 def find_header(text: bytes, upload: Upload, wanted: Wanted, separators: str = _SEPARATORS) -> Header:
-    """The first line with all the wanted columns; or else the likeliest, so that a refusal can list its names."""
+    """The first line that has all requested columns, or else the likeliest, whose names an error can then list."""
     lines = []
     for line in _lines(text, separators):
         if wanted.has_header and wanted.are_among(line.names):
@@ -47,7 +47,7 @@ def find_header(text: bytes, upload: Upload, wanted: Wanted, separators: str = _
         raise upload.not_a("CSV")
     if not lines:
         raise malformed("The table has no header. Begin it with a line that names the columns.")
-    alike = _split_alike(lines)
+    alike = _most_consistent(lines)
     if not wanted.has_header:
         return replace(alike[0], names=numbered(len(alike[0].names)), end=0)
     nearest = max(lines, key=lambda line: wanted.count_among(line.names))
@@ -57,7 +57,7 @@ def find_header(text: bytes, upload: Upload, wanted: Wanted, separators: str = _
 
 
 def choose_line(lines: Sequence[Sequence[str]], wanted: Wanted) -> int:
-    """Which of a table's first lines is its header: the one with the wanted names, or the fullest above the numbers."""
+    """The index of the header among the first lines: it has the requested names, or is the fullest above the data."""
     for at, line in enumerate(lines):
         if wanted.are_among(line):
             return at
@@ -80,7 +80,7 @@ def numbered(width: int) -> list[str]:
 
 
 def _lines(text: bytes, separators: str) -> Iterator[Header]:
-    """Each of the first lines that are not empty, under each separator."""
+    """Candidate headers: each of the first non-empty lines, split by each separator."""
     filled = (line for line in _LINE.finditer(text, 0, _SEARCHED_BYTES) if _FILLED.search(line[0]))
     for first in islice(filled, SEARCHED_LINES):
         yield from _splits(text, first.start(), separators)
@@ -105,8 +105,8 @@ def _splits(text: bytes, start: int, separators: str) -> Iterator[Header]:
                 yield Header(names, separator, end, text.startswith(b'"', start))
 
 
-def _split_alike(lines: list[Header]) -> list[Header]:
-    """The lines under the separator that splits the most of them alike."""
+def _most_consistent(lines: list[Header]) -> list[Header]:
+    """The candidates for the separator that gives the most lines the same number of cells."""
     shapes = Counter((line.separator, len(line.names)) for line in lines if len(line.names) > 1)
     if not shapes:
         return lines[:1]

@@ -1,4 +1,4 @@
-"""JSON lines: an object on each line. orjson reads whatever `flat_lines` and `typed_lines` are not sure of."""
+"""Reads JSON lines. orjson parses whatever the fast paths, `flat_lines` and `typed_lines`, cannot read reliably."""
 
 import json
 from collections.abc import Collection, Iterator
@@ -16,7 +16,7 @@ from rocserve.formats.tables.wanted import Wanted
 from rocserve.formats.upload import Upload
 from rocserve.refusal import Refusal, malformed, over_limit
 
-# For less than this, orjson has finished before polars has paid off its start.
+# Below this size, orjson finishes before polars has made up for its start-up time.
 QUICK_BYTES = 2**17
 # Python objects exist for this much of the text at a time.
 _BLOCK_BYTES = 2**17
@@ -38,7 +38,7 @@ def read_lines(text: bytes, wanted: Wanted, allowance: Allowance) -> Columns:
 
 
 def _blocks(text: bytes, keys: Collection[str] = ()) -> Iterator[list[Record]]:
-    """Some lines that are not empty, parsed. None may have one of `keys` twice."""
+    """The non-empty lines, parsed a block at a time. A line with a duplicate of one of `keys` is an error."""
     start = before = 0
     while start < len(text):
         end = text.find(b"\n", start + _BLOCK_BYTES) + 1 or len(text)
@@ -54,7 +54,7 @@ def _blocks(text: bytes, keys: Collection[str] = ()) -> Iterator[list[Record]]:
         # orjson keeps the last of two values for a key. Counting rules that out in nearly every block.
         for key in keys:
             if block.count(quoted := orjson.dumps(key)) > sum(map(dict.__contains__, rows, repeat(key))):
-                _refuse_repeats(lines, before, key, quoted)
+                _reject_duplicate_key(lines, before, key, quoted)
         if rows:
             yield rows
         start, before = end, before + len(rows)
@@ -69,7 +69,7 @@ def _parse(line: bytes, row: int) -> object:
         raise malformed(f"Row {row + 1} is not valid JSON, at character {error.pos + 1}. {ROW_WANTED}") from None
 
 
-def _refuse_repeats(lines: list[bytes], before: int, key: str, quoted: bytes) -> None:
+def _reject_duplicate_key(lines: list[bytes], before: int, key: str, quoted: bytes) -> None:
     for at, line in enumerate(lines):
         try:
             if line.count(quoted) > 1:

@@ -19,7 +19,7 @@ MOST_PARTS = 10_000
 
 @dataclass
 class _Form:
-    """What the parser has found so far: each part's header lines and pieces of data."""
+    """The parser's state: the header lines and the chunks of data of each part found so far."""
 
     headers: list[list[tuple[bytearray, bytearray]]] = field(default_factory=list)
     pieces: list[list[memoryview]] = field(default_factory=list)
@@ -46,7 +46,7 @@ class _Form:
 
 
 def split(body: bytes, boundary: str) -> tuple[list[Part], list[Part]]:
-    """The parts named `rows`, and those named `truth`."""
+    """The parts named `rows` and the parts named `truth`."""
     if not boundary:
         raise malformed("`Content-Type` has no `boundary`. Let your client set that header, as curl does with `-F`.")
     form = _Form()
@@ -62,8 +62,8 @@ def split(body: bytes, boundary: str) -> tuple[list[Part], list[Part]]:
         disposition = parse_options_header(headers.get(b"content-disposition"))[1]
         name, file_name = (disposition.get(key, b"").decode(errors="replace") for key in (b"name", b"filename"))
         if name not in tables:
-            wanted = "Name each `rows` or `truth`, and put options in the query string."
-            raise invalid((), f"Part {number} is named {echo(name)}. {wanted}")
+            remedy = "Name each `rows` or `truth`, and put options in the query string."
+            raise invalid((), f"Part {number} is named {echo(name)}. {remedy}")
         title = files.title(file_name) if file_name else f"Part {number}"
         content_type = headers.get(b"content-type", b"").decode(errors="replace")
         tables[name].append(parts.of_bytes(b"".join(pieces), title, file_name, content_type))

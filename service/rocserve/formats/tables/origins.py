@@ -1,4 +1,4 @@
-"""Where each column of a request came from, so that a path into the request can be told as a place in a table."""
+"""The source of each column of a request, so that an error can name its file, column and row."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from rocserve.refusal import Path, echo
 
 @dataclass(frozen=True)
 class Span:
-    """One part's share of a table."""
+    """A part's name and its number of rows."""
 
     title: str
     rows: int
@@ -24,10 +24,10 @@ class Origin:
     column: str
     spans: Sequence[Span]
     matches: NDArray[Any] | None = None
-    """For a column that was joined: its row for each of the request's, or -1."""
+    """For a column from `truth`: the row there that matches each of the request's rows, or -1."""
 
     def place(self, row: int | None = None, entry: int | None = None) -> str:
-        """Such as "File 'a.csv', column 'score', row 18"."""
+        """A place for a message, such as `File 'a.csv', column 'score', row 18`."""
         column = f"column {echo(self.column, 100)}"
         if row is None:
             return _sentence(self.spans[0].title if len(self.spans) == 1 else "", column)
@@ -45,7 +45,7 @@ class Origin:
 
 
 def place_in(origins: Mapping[Use, Origin], path: Path, title: str = "") -> str:
-    # A model is one column, whichever of its fields the path goes on to.
+    # A model is one column, whichever of its fields the path leads to.
     is_one_of_many = path[0] == "models" or any(len(use.path) > 1 and use.path[0] == path[0] for use in origins)
     root = path[: 2 if is_one_of_many else 1]
     uses = [use for use in origins if use.path[: len(root)] == root]

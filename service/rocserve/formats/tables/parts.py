@@ -1,4 +1,4 @@
-"""One table from its parts, end to end."""
+"""Reads the parts of a table, such as its files, and concatenates their rows."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -24,10 +24,10 @@ from rocserve.spelling import folded
 
 @dataclass(frozen=True)
 class Part:
-    """A body, a file or a frame. A file is opened when its turn comes, so that one is in memory at a time."""
+    """A body, a file or a DataFrame. Files are opened one at a time, so that only one is in memory."""
 
     title: str
-    """Its name in messages; empty if it is the only one and has none."""
+    """The part's name in messages; empty for a single part without a name."""
     upload: Upload | None = None
     open: Callable[[Allowance], Upload] | None = None
     frame: Callable[[Wanted, Allowance], Columns] | None = None
@@ -40,10 +40,12 @@ class Part:
 
 @dataclass(frozen=True)
 class Table:
+    """The selected columns of an input table, each with its origin."""
+
     columns: Columns
     origins: dict[Use, Origin]
     absent: list[Use]
-    """The optional columns that it does not have."""
+    """The optional columns that the table lacks."""
     names: Sequence[str]
 
     def __len__(self) -> int:
@@ -66,7 +68,7 @@ def of_path(path: Path, constants: Mapping[str, str | None]) -> Part:
 
 
 def read_parts(parts: Sequence[Part], wanted: Wanted, allowance: Allowance) -> Table:
-    """A refusal raised here already names its places."""
+    """The selected columns of all the parts. An error raised here already names its place."""
     read: list[tuple[Span, Wanted, Columns]] = []
     for at, listed in enumerate(parts):
         part = listed.loaded(allowance)
@@ -86,7 +88,7 @@ def read_parts(parts: Sequence[Part], wanted: Wanted, allowance: Allowance) -> T
     with placing(partial(place_in, origins)):
         for use in dict.fromkeys(use for _, own, _ in read for use in own.chosen):
             origins.setdefault(use, Origin(use.names[0], spans))
-            # Only a key that nobody named can be missing from a part.
+            # Only an unrequested or optional column can be missing from a part.
             pieces = [found[use] if use in found else pl.Series().clear(span.rows) for span, _, found in read]
             with use.refusing():
                 table.columns[use] = column = columns.concatenate(pieces)

@@ -10,7 +10,7 @@ MOST_STEPS = 32
 
 
 def split(name: str) -> Steps:
-    """A pointer's steps; none if the name is no pointer."""
+    """A pointer's steps, or an empty tuple if the name is not a pointer."""
     steps = name.split("/")[1:] if name.startswith("/") else []
     return tuple(step.replace("~1", "/").replace("~0", "~") for step in steps)
 
@@ -20,7 +20,7 @@ def as_index(step: str) -> int | None:
 
 
 def follow(values: list[Any], steps: Steps) -> list[Any]:
-    """What the steps lead to in each value, or None. Raises `CellError`."""
+    """The target of the steps within each value, or None where there is none. Raises `CellError`."""
     for taken, step in enumerate(steps, 1):
         if step == EVERY:
             return [None if (found := _entries(value)) is None else follow(found, steps[taken:]) for value in values]

@@ -1,4 +1,4 @@
-"""Records: a JSON object for each row, whose keys are the columns."""
+"""Reads records: one JSON object for each row, whose keys are the columns."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -22,12 +22,12 @@ _MOST_KEYS = 100_000
 
 @dataclass(frozen=True)
 class Key:
-    """Where the records have a wanted column."""
+    """The location of a requested column within each record."""
 
     name: str
     steps: pointers.Steps
     example: object
-    """The key's first value that is not null, and in which the steps find one."""
+    """The key's first value in which the steps lead to something other than null."""
 
 
 def check_records(rows: list[Any], rows_before: int = 0) -> list[Record]:
@@ -38,7 +38,7 @@ def check_records(rows: list[Any], rows_before: int = 0) -> list[Record]:
 
 
 def choose_keys(blocks: Iterator[list[Record]], wanted: Wanted, most_blocks: int) -> dict[Use, Key]:
-    """Writers leave nulls out, so the first rows may lack a wanted key."""
+    """The key of each requested column. Writers omit nulls, so more than the first rows may be searched."""
     names: dict[str, None] = {}
     searched: list[Record] = []
     for rows in blocks if wanted.others else islice(blocks, most_blocks):

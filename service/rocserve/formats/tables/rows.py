@@ -1,4 +1,4 @@
-"""Makes the rows of a delimited table regular, since polars pads a short row unasked and may cut a long one."""
+"""Normalizes the rows of a delimited table. polars silently pads a short row, and may truncate a long one."""
 
 import csv
 import io
@@ -23,14 +23,14 @@ _LONE_QUOTES = re.compile(rb'(?<![^\t\r\n])(?! *+"(?:[^"\t\r\n]|"")*+" *+(?![^\t
 
 @dataclass(frozen=True)
 class Rows:
-    """After an empty line, `count` rows of `width` cells each, none of them empty, and quoted by the rules."""
+    """Normalized text: an empty line, then `count` non-empty rows of `width` cells each, quoted as in RFC 4180."""
 
     text: bytes
     count: int
     width: int
 
 
-class _LooseText(Exception):
+class _IrregularText(Exception):
     """A quote is within a cell instead of around it, or a line ends in a lone carriage return."""
 
 
@@ -42,7 +42,7 @@ def count_lines(text: bytes, start: int) -> int:
 
 
 def _lone_returns(block: Bytes) -> NDArray[np.bool_]:
-    """For all bytes but the last."""
+    """Whether each byte but the last is a carriage return without a line feed after it."""
     lone: NDArray[np.bool_] = (block[:-1] == _RETURN) & (block[1:] != _NEWLINE)
     return lone
 
@@ -73,12 +73,12 @@ def regular_rows(text: bytes, header: Header) -> Rows:
 def _with_quoting(text: bytes, start: int, header: Header) -> Rows:
     try:
         return _without_empty_rows(text, start, header)
-    except _LooseText:
+    except _IrregularText:
         return _without_empty_rows(_rewritten(text[start:], header.separator), 0, header)
 
 
 def _without_quoting(text: bytes, header: Header) -> Rows | None:
-    """Many TSV files know no quoting. If each line is then a whole row, a lone quote must not join it to the next."""
+    """The rows of a TSV file that uses no quoting, where a lone quote is text; None unless each line is a whole row."""
     if text.find(b'"', header.end) < 0:
         return None
     with suppress(Refusal):
@@ -106,7 +106,7 @@ def wrong_width(header: Header, row: int, cells: int) -> Refusal:
 
 
 def _without_empty_rows(text: bytes, start: int, header: Header) -> Rows:
-    """All rows may be wider than the header, if they are so alike."""
+    """The non-empty rows, which must all have the same width. That width may exceed the header's."""
     # Whatever the first cell is, polars will not take it for a byte order mark or for compression.
     kept, count, width = [np.array([_NEWLINE], np.uint8)], 0, 0
     for block, ends, widths in _blocks(text, start, ord(header.separator)):
@@ -127,12 +127,12 @@ def _without_empty_rows(text: bytes, start: int, header: Header) -> Rows:
 
 
 def _blocks(text: bytes, start: int, separator: int) -> Iterator[tuple[Bytes, NDArray[np.intp], NDArray[np.intp]]]:
-    """Some whole rows at a time, with where each ends and how many cells it has."""
+    """Blocks of whole rows, each with its rows' end offsets and numbers of cells."""
     size = BLOCK_BYTES
     while start < len(text):
         is_last = start + size >= len(text)
         block = np.frombuffer(text[start : start + size] + b"\n" * is_last, np.uint8)
-        marks = _marks(block, separator, is_last)
+        marks = _delimiters(block, separator, is_last)
         row_ends = np.flatnonzero(block[marks] == _NEWLINE)
         if len(row_ends):
             ends = marks[row_ends] + 1
@@ -144,7 +144,7 @@ def _blocks(text: bytes, start: int, separator: int) -> Iterator[tuple[Bytes, ND
             raise malformed(f"A row is longer than {_LONGEST_ROW:,} bytes. Check that every quote is closed.")
 
 
-def _marks(block: Bytes, separator: int, is_last: bool) -> NDArray[np.intp]:
+def _delimiters(block: Bytes, separator: int, is_last: bool) -> NDArray[np.intp]:
     """The positions of the separators and line ends that are outside quotes."""
     is_mark, is_quote = (block == _NEWLINE) | (block == separator), block == _QUOTE
     stray_returns = _lone_returns(block)
@@ -154,16 +154,16 @@ def _marks(block: Bytes, separator: int, is_last: bool) -> NDArray[np.intp]:
         opens_late = is_quote[1:] & quoted[1:] & ~is_edge[:-1]
         closes_early = is_quote[:-1] & ~quoted[:-1] & ~is_edge[1:]
         if opens_late.any() or closes_early.any() or (is_last and quoted[-1]):
-            raise _LooseText
+            raise _IrregularText
         is_mark &= ~quoted
         stray_returns &= ~quoted[:-1]
     if stray_returns.any():
-        raise _LooseText
+        raise _IrregularText
     return np.flatnonzero(is_mark)
 
 
 def _rewritten(text: bytes, separator: str) -> bytes:
-    """The same cells, quoted by the rules. Python's reader is slow, but takes text as spreadsheets do."""
+    """The text requoted as in RFC 4180. Python's reader is slow, but as lenient as a spreadsheet."""
     text = re.sub(rb'" ++(?=[%b\r\n]|\Z)' % separator.encode(), b'"', text)
     lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
     records = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)

@@ -1,7 +1,7 @@
-"""JSON lines whose wanted keys keep the types of their first values, read by polars.
+"""A fast path for JSON lines in which each requested key keeps the type of its first value, read by polars.
 
-polars refuses a value of another type, except that it makes text of anything, and it keeps the first value of a key
-that occurs twice. Both are ruled out here. Whatever is declined, orjson reads, or says what is wrong with it.
+polars rejects a value of another type, with two exceptions: it converts anything to text, and it keeps the first value
+of a duplicate key. Both are ruled out here. Where this reader returns None, orjson takes over.
 """
 
 from typing import Any
@@ -18,12 +18,12 @@ from rocserve.formats.tables.uses import Use
 from rocserve.schemas.categories import Categories, DistinctNames
 from rocserve.schemas.cells import CellError
 
-# What polars makes of an array, an object, a fraction, a number too long to be exact or half a surrogate pair.
-_MAYBE_NO_TEXT = r"^[\[{]|^-?[0-9]+\.[0-9]+$|^-?[0-9]{16,}$|[\x00\ufffd]"
+# The text that polars makes of an array, an object, a fraction, an inexact number or a lone surrogate.
+_MAYBE_CONVERTED = r"^[\[{]|^-?[0-9]+\.[0-9]+$|^-?[0-9]{16,}$|[\x00\ufffd]"
 _DEEPEST_LIST = 3
 
 
-class _Declined(Exception):
+class _Unsupported(Exception):
     pass
 
 
@@ -39,13 +39,13 @@ def read(text: bytes, keys: dict[Use, Key]) -> Columns | None:
         if may_repeat(text, {column.name: column.count() for column in table}):
             return None
         columns = {use: series.to_column(use, table[key.name], key.steps) for use, key in keys.items()}
-    except (_Declined, CellError, *POLARS_ERRORS):
+    except (_Unsupported, CellError, *POLARS_ERRORS):
         return None
-    return None if any(map(_is_doubtful, columns.values())) else columns
+    return None if any(map(_may_be_misread, columns.values())) else columns
 
 
 def _dtype(use: Use, example: Any, steps: pointers.Steps, depth: int = 0) -> Any:
-    """The type of as much of the example as the steps need."""
+    """The polars type of the part of the example that the pointer's steps lead through."""
     if steps and isinstance(example, dict) and steps[0] in example:
         return pl.Struct({steps[0]: _dtype(use, example[steps[0]], steps[1:])})
     if steps and isinstance(example, list) and pointers.as_index(steps[0]) is not None:
@@ -56,7 +56,7 @@ def _dtype(use: Use, example: Any, steps: pointers.Steps, depth: int = 0) -> Any
         return pl.List(_dtype(use, example[0], (), depth + 1))
     scalars = {bool: pl.Boolean, str: pl.String, float: pl.Float64, int: pl.Float64 if use.is_numeric else pl.Int64}
     if steps or type(example) not in scalars or (use.is_numeric and isinstance(example, str)):
-        raise _Declined
+        raise _Unsupported
     return scalars[type(example)]
 
 
@@ -68,14 +68,16 @@ def _merged(one: Any, other: Any) -> Any:
     if isinstance(one, pl.Struct) and isinstance(other, pl.Struct):
         fields = dict(one)
         return pl.Struct(fields | {name: _merged(fields.get(name), dtype) for name, dtype in other})
-    raise _Declined
+    raise _Unsupported
 
 
-def _is_doubtful(column: Column) -> bool:
+def _may_be_misread(column: Column) -> bool:
     if isinstance(column, ClassScores):
         # An entry without a score has become a null.
         has_gaps = np.isnan(column.matrix).any()
-        return bool(has_gaps) or _is_doubtful(pl.Series(column.classes, dtype=pl.String))
+        return bool(has_gaps) or _may_be_misread(pl.Series(column.classes, dtype=pl.String))
     names = column.names if isinstance(column, Categories) else None
     cells = names.values if isinstance(names, DistinctNames) else column
-    return isinstance(cells, pl.Series) and cells.dtype == pl.String and bool(cells.str.contains(_MAYBE_NO_TEXT).any())
+    return (
+        isinstance(cells, pl.Series) and cells.dtype == pl.String and bool(cells.str.contains(_MAYBE_CONVERTED).any())
+    )

@@ -1,4 +1,4 @@
-"""Which columns a request asks for, and where each goes in it."""
+"""The columns that a query requests from a table, and the request field that each one fills."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS, Kind
 from rocserve.schemas.requests import Request
 
 TRUTH_FIELDS = ("labels", "label_matrix")
-# Uses that are no field of a request: the ids of a join, and a column that nobody named.
+# Pseudo-fields for columns that fill no field of a request: a join key, and a column that the query does not name.
 JOIN, OTHER = "join", "columns"
 
 _KINDS = {"models": Kind.SCORES} | {name: field.kind for name, field in COLUMN_FIELDS.items()}
@@ -21,14 +21,14 @@ _DEFAULT_NAMES = {"labels": ("label", "labels"), "scores": ("score", "scores")}
 
 @dataclass(frozen=True)
 class Use:
-    """A column as the query asks for it. `path` is where it goes in the request."""
+    """A column that the query requests. `path` is its place in the assembled request."""
 
     field: str
     names: tuple[str, ...]
     """The name in the query, or else the default names."""
     path: Path
     entry: int | None = None
-    """Its position in each row of a matrix, if that is made of several columns."""
+    """The column's position in a matrix that is made of several columns."""
 
     @property
     def kind(self) -> Kind | None:
@@ -44,7 +44,7 @@ class Use:
 
     @property
     def keeps_its_type(self) -> bool:
-        """Whether it is read as a polars series of whatever type it has."""
+        """Whether the column is read as a polars series of whatever type it has."""
         return self.kind in (None, Kind.TIMES)
 
     @property
@@ -53,7 +53,7 @@ class Use:
 
     @property
     def is_named(self) -> bool:
-        """Whether it goes into an object of columns, as a segment does."""
+        """Whether the field is a mapping from names to columns, as `segments` is."""
         return self.field in COLUMN_FIELDS and COLUMN_FIELDS[self.field].named
 
     @property
@@ -70,7 +70,7 @@ class Use:
 
     @contextmanager
     def refusing(self, rows_before: int = 0) -> Iterator[None]:
-        """Turns a fault in the column, or in one of its cells, into a refusal."""
+        """Converts a `CellError` into a 422 that points at this column or at its cell."""
         try:
             yield
         except CellError as error:

@@ -1,4 +1,4 @@
-"""A column of JSON's values, as Python has them, held to the types of a JSON array."""
+"""Converts a list of parsed JSON values to a column, with the type checks of a JSON request."""
 
 import ast
 import json
@@ -28,7 +28,7 @@ _ENCODER = json.JSONEncoder(default=str)
 
 
 def to_column(use: Use, values: list[Any]) -> Column:
-    """Raises `CellError`."""
+    """The values as the kind of column that is requested. Raises `CellError`."""
     if use.kind is not None and _may_be_wrapped(values):
         takes_lists = use.takes_lists
         values = [_unwrapped(value, row, takes_lists) for row, value in enumerate(values)]
@@ -45,7 +45,7 @@ def to_column(use: Use, values: list[Any]) -> Column:
 
 
 def parse_cells(cells: pl.Series) -> list[Any]:
-    """The values that are written in cells of text, as JSON or as Python prints them."""
+    """The values that cells of text hold, in JSON's or Python's notation."""
     return [_parse_cell(cell, row) if cell else None for row, cell in enumerate(cells.to_list())]
 
 
@@ -68,7 +68,7 @@ def _may_be_wrapped(values: list[Any]) -> bool:
 
 
 def _unwrapped(value: object, row: int, takes_lists: bool) -> object:
-    """A vector or a tensor as a list, and a batch of one as that one."""
+    """The value with a vector or a tensor converted to a list, and a batch of one to its only entry."""
     if isinstance(value, dict) and is_tensor(value):
         value = tensor_entries(value, (row,))
     elif is_vector(value):
@@ -84,7 +84,7 @@ def _names_classes(value: object) -> bool:
 
 
 def _is_pair(entry: Any) -> bool:
-    """A label and its score, as TensorFlow Serving classifies."""
+    """Whether the entry is a pair of a label and its score, as TensorFlow Serving's `classify` returns."""
     return isinstance(entry, list) and len(entry) == 2 and isinstance(entry[0], str)
 
 
@@ -114,7 +114,7 @@ def _unquoted(values: list[Any], width: int = 0) -> list[Any]:
 
 
 def _matrix(use: Use, values: list[Any], width: int) -> NDArray[Any]:
-    """A null in place of a list is a row of nulls."""
+    """The lists as the rows of a matrix. A null in place of a list is a row of nulls."""
     nulls = [None] * width
     rows = [nulls if row is None else row for row in values]
     quantities.check_rows(rows, width)
@@ -138,8 +138,8 @@ def _class_scores(use: Use, values: list[Any]) -> ClassScores:
                     names.append(name)
                     scores.append(score)
         except (KeyError, TypeError):
-            wanted = 'Send an object with a score per class, or a list of {"label": ..., "score": ...}.'
-            raise CellError((row,), f"Found {describe(value)} of another form. {wanted}") from None
+            remedy = 'Send an object with a score per class, or a list of {"label": ..., "score": ...}.'
+            raise CellError((row,), f"Found {describe(value)} of another form. {remedy}") from None
         lengths[row] = len(value or ())
     try:
         entries = _encodable(to_categories(names)), _numbers(use, scores)
@@ -150,7 +150,7 @@ def _class_scores(use: Use, values: list[Any]) -> ClassScores:
 
 
 def _encodable(column: Categories) -> Categories:
-    """Python's reader, unlike orjson, lets half of a surrogate pair through."""
+    """The column, checked for lone surrogates, which Python's JSON parser accepts and orjson does not."""
     for code, name in enumerate(column.names if isinstance(column.names, list) else ()):
         if not name.isascii() and name != name.encode(errors="replace").decode():
             raise CellError((int((column.codes == code).argmax()),), "This text is not valid Unicode. Correct it.")
@@ -165,7 +165,7 @@ def _as_json(value: object, row: int) -> str:
 
 
 def _series(use: Use, values: list[Any]) -> pl.Series:
-    """In the one type that holds all the values, and as text if there is none."""
+    """The values as a series of the one type that holds them all, or as text if there is none."""
     types = set(map(type, values)) - {NoneType}
     if use.field == JOIN and not (types <= {str} or types <= {int}):
         values = [None if value is None else spell(value, (row,)) for row, value in enumerate(values)]
@@ -173,7 +173,7 @@ def _series(use: Use, values: list[Any]) -> pl.Series:
     for dtype in (pl.Int64, pl.Int128) if types == {int} else ():
         with suppress(OverflowError, TypeError):
             return pl.Series(values, dtype=dtype)
-    if types == {int}:  # Too long for any number, they can still be told apart as text.
+    if types == {int}:  # Integers too long for any numeric type can still be told apart as text.
         return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
     if types and (types <= {int, float} or types == {bool}):
         return pl.Series(values, dtype=pl.Boolean if types == {bool} else pl.Float64, strict=False)

@@ -1,4 +1,4 @@
-"""Which of a table's columns are the ones asked for."""
+"""Finds the requested columns among a table's column names."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -18,54 +18,54 @@ MOST_OTHER_COLUMNS = 10_000
 
 @dataclass(frozen=True)
 class Pick:
-    """Where a table has a wanted column."""
+    """The location of a requested column in a table."""
 
     position: int
     steps: pointers.Steps = ()
     """The rest of a pointer, which leads into each cell."""
-    twins: tuple[int, ...] = ()
-    """Other columns of the very same name. They must have the same cells."""
+    duplicates: tuple[int, ...] = ()
+    """The positions of other columns with exactly the same name. They must have the same cells."""
 
     def cells(self, column_at: Callable[[int], Any]) -> Any:
-        """The column. Raises `CellError` if a twin differs from it."""
+        """The column's cells. Raises `CellError` if a duplicate column differs from it."""
         cells = column_at(self.position)
-        for twin in self.twins:
-            if not cells.equals(column_at(twin)):
-                found = f"The header has this name twice, as columns {self.position + 1} and {twin + 1}"
+        for duplicate in self.duplicates:
+            if not cells.equals(column_at(duplicate)):
+                found = f"The header has this name twice, as columns {self.position + 1} and {duplicate + 1}"
                 raise CellError((), f"{found}, and their cells differ. Rename or remove one.")
         return cells
 
 
 def positions_of(picks: Iterable[Pick]) -> list[int]:
     """The columns that have to be read, in order."""
-    return sorted({position for pick in picks for position in (pick.position, *pick.twins)})
+    return sorted({position for pick in picks for position in (pick.position, *pick.duplicates)})
 
 
 @dataclass
 class Wanted:
-    """What is asked of one table. Each call of `choose` fills in afresh what the table has."""
+    """The columns to read from one table, and how. Each call of `choose` records afresh which the table has."""
 
     uses: Sequence[Use]
     optional: Collection[Use] = ()
     others: bool = False
-    """Every other column is wanted too."""
+    """Whether to read all unrequested columns too."""
     others_without: Use | None = None
-    """Every other column is wanted only if the table lacks this optional one."""
+    """An optional column whose absence has the effect of `others`."""
     has_header: bool = True
     sheet: str | None = None
     sheets_read: list[tuple[str, list[str]]] = field(default_factory=list)
     """For each workbook so far, the sheet that was read and all its visible sheets. Copies share this list."""
     classes: Collection[str] = ()
-    """The labels that the request names, which are labels however they are spelled."""
+    """The labels that the request names. They are never read as null, even if spelled like `NA`."""
     constants: Mapping[str, str | None] = field(default_factory=dict)
-    """Columns that the table has apart from its data, as a file has in the names of its folders."""
+    """Constant columns from outside the data, such as the partition values in a file's path."""
 
     chosen: dict[Use, str] = field(default_factory=dict)
-    """The table's own name for each column, or the pointer."""
+    """The table's own name, or the pointer, for each column that was found."""
     absent: list[Use] = field(default_factory=list)
     names: Sequence[str] = ()
     names_are_complete: bool = True
-    """Records leave keys out, so theirs are only those seen."""
+    """False for records, which may omit keys, so that `names` lists only those seen so far."""
 
     @property
     def required(self) -> list[Use]:
@@ -74,17 +74,17 @@ class Wanted:
         ]
 
     def count_among(self, names: Sequence[str]) -> int:
-        """How many of the wanted columns are among these."""
+        """The number of requested columns that are among these names."""
         present = set(map(folded, names))
         return sum(_is_among(use, present) for use in self.uses)
 
     def are_among(self, names: Sequence[str]) -> bool:
-        """Whether these are all the columns that are needed, if any are."""
+        """Whether there are required columns, and all of them are among these names."""
         present, required = set(map(folded, names)), self.required
         return bool(required) and all(_is_among(use, present) for use in required)
 
     def choose(self, names: Sequence[str]) -> dict[Use, Pick]:
-        """Where each wanted column is among the table's own."""
+        """The location of each requested column among the table's `names`. A missing required one is an error."""
         own = len(names)
         self.names = names = [*names, *(name for name in self.constants if name not in names)]
         alike = defaultdict(list)
@@ -131,8 +131,8 @@ def _problem(use: Use, names: Sequence[str], found: list[int]) -> str | None:
         remedy = f"Name the right one with `{use.field}=`."
         if "," in use.names[0]:
             remedy += " To name several, repeat the parameter."
-        wanted = " or ".join(map(echo, use.names))
-        return f"The table has no column {wanted}; its columns are {_both_ends(names) or 'none'}. {remedy}"
+        expected = " or ".join(map(echo, use.names))
+        return f"The table has no column {expected}; its columns are {_both_ends(names) or 'none'}. {remedy}"
     if len(pointers.split(use.names[0])) > pointers.MOST_STEPS:
         return f"This pointer has more than {pointers.MOST_STEPS} steps. Flatten the values."
     first = names[found[0]]
@@ -150,13 +150,13 @@ def _problem(use: Use, names: Sequence[str], found: list[int]) -> str | None:
 
 
 def _both_ends(names: Sequence[str]) -> str:
-    """Labels and scores often follow many features."""
+    """The first and the last names, for a message. Labels and scores often follow many features."""
     shown = [echo(name, 28) for name in names if name.strip()]
     return ", ".join(shown if len(shown) <= 20 else [*shown[:5], "...", *shown[-15:]])
 
 
 def _others(names: Sequence[str], taken: Collection[Pick]) -> dict[Use, Pick]:
-    """A column without a name cannot be asked for, and of several with one name the first stands for all."""
+    """The unrequested columns. Unnamed ones are skipped, and of several with one name only the first is read."""
     used, others = {names[pick.position] for pick in taken}, {}
     for position, name in enumerate(names):
         if name.strip() and name not in used:

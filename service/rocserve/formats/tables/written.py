@@ -1,4 +1,4 @@
-"""Cells of text as the numbers, labels and nulls that people mean by them."""
+"""Interprets cells of text, from CSV or a workbook, as numbers, labels and nulls."""
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -23,7 +23,7 @@ from rocserve.spelling import BOOLEANS
 _NULLS = ["NA", "#N/A", "N/A", "<NA>", "NaN", "NULL", "\\N"]
 _MISSING = [word.lower() for word in _NULLS]
 # 1,234 and 1.234 are each a thousand to some and a fraction to others.
-_EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_AMBIGUOUS_NUMBER = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 # Thousands that cannot be taken for a fraction, and the mark between them.
 _GROUPED = {
     r"^[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+|,[0-9]{3})$": ",",
@@ -34,7 +34,7 @@ _GROUPED = {
 _WHOLE_AS_FLOAT = r"^(-?[0-9])(?:,0{1,2}|,0{4,}|(?:[.,]0+)?[eE]\+00)$"
 _NOT_AS_WRITTEN = rf"^\s|\s$|^$|{_WHOLE_AS_FLOAT}|^(?i:{'|'.join(map(pl.escape_regex, _MISSING))})$"
 _LIKE_NUMBER = r"^[+\u2212-]?(?:[.,]?[0-9]|(?i:inf))"
-# 007 is somebody's code, and so is a number with more digits than an integer holds.
+# 007 is an identifier and not a number, and so is a number with more digits than an integer holds.
 _CODE = r"^0[0-9]|^[0-9]{19,}$"
 _ID_AS_FLOAT = r"^-?[0-9]{1,15}[.,]0{1,2}$"
 _SAMPLED_ROWS = 100
@@ -42,7 +42,7 @@ ISO_TIME = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}[0-9:.,]*\s?(?:Z
 
 
 def read_cells(table: Mapping[int, pl.Series], picks: Mapping[Use, Pick], wanted: Wanted) -> Columns:
-    """The picked columns of a table of text. A column of numbers may be floats already."""
+    """The selected columns of a table of text. A numeric column may have been parsed as floats already."""
     nested, flat = {}, {}
     for use, pick in picks.items():
         with use.refusing():
@@ -52,7 +52,7 @@ def read_cells(table: Mapping[int, pl.Series], picks: Mapping[Use, Pick], wanted
                 nested[use] = series.to_column(use, cells, pick.steps)
             else:
                 flat[use] = cells
-    _refuse_repeated_header(flat, wanted)
+    _reject_repeated_header(flat, wanted)
     columns = interpret(flat, wanted) | nested
     return {use: columns[use] for use in picks}
 
@@ -64,13 +64,13 @@ def interpret(cells: Mapping[Use, pl.Series], wanted: Wanted) -> Columns:
     for use, column in cells.items():
         with use.refusing():
             if use in numbers and (has_commas or use.field == "counts"):
-                _refuse_either_way(use, column, list(numbers.values()))
+                _reject_ambiguous_numbers(use, column, list(numbers.values()))
             columns[use] = _column(use, column, wanted.classes)
     return columns
 
 
-def _refuse_repeated_header(cells: Mapping[Use, pl.Series], wanted: Wanted) -> None:
-    """Files that were joined with `cat` would otherwise gain a class named like the column."""
+def _reject_repeated_header(cells: Mapping[Use, pl.Series], wanted: Wanted) -> None:
+    """Rejects a header among the rows, as `cat` leaves it. It would become a class named like its column."""
     if not (wanted.has_header and cells) or any(column.dtype != pl.String for column in cells.values()):
         return
     rows = None
@@ -92,19 +92,19 @@ def _column(use: Use, cells: pl.Series, classes: Collection[str]) -> Column:
 
 
 def _without(cells: pl.Series, words: list[str]) -> pl.Series:
-    """With null for these words."""
+    """The cells, with null in place of these words."""
     is_word = cells.is_in(words)
     return cells.set(is_word.fill_null(False), None) if is_word.any() else cells
 
 
 def _ids(cells: pl.Series) -> pl.Series:
-    """pandas writes whole numbers as 7.0 if one of them is missing."""
+    """The ids without a trailing `.0`. pandas writes integers as 7.0 if one of them is missing."""
     are_floats = cells.head(_SAMPLED_ROWS).str.contains(_ID_AS_FLOAT).all() and cells.str.contains(_ID_AS_FLOAT).all()
     return cells.str.replace(r"[.,]0+$", "") if are_floats else cells
 
 
 def _inferred(use: Use, cells: pl.Series) -> pl.Series:
-    """Numbers, booleans or nested values if all cells are such, and otherwise text."""
+    """The column as numbers, booleans or nested values if all its cells are of that type, and otherwise as text."""
     known = _without(cells, [*_NULLS, *_MISSING])
     if (sample := known.drop_nulls().head(_SAMPLED_ROWS)).is_empty():
         return known
@@ -115,9 +115,9 @@ def _inferred(use: Use, cells: pl.Series) -> pl.Series:
         if whole.count() == known.count():
             return whole
         with suppress(CellError):
-            _numbers(use, sample)  # Text that only begins like a number is found out here, at little cost.
+            _numbers(use, sample)  # Text that only begins like a number fails here, at little cost.
             if known.str.contains(",", literal=True).any():
-                _refuse_either_way(use, known, [])
+                _reject_ambiguous_numbers(use, known, [])
             return pl.Series(_numbers(use, known), nan_to_null=True)
     if sample.str.to_lowercase().is_in(list(BOOLEANS)).all():
         words = known.str.to_lowercase()
@@ -129,7 +129,7 @@ def _inferred(use: Use, cells: pl.Series) -> pl.Series:
 
 
 def _categories(use: Use, cells: pl.Series, classes: Collection[str]) -> Categories:
-    """The work is done on the distinct texts, which are usually few."""
+    """The column as categories. Only its distinct values, which are usually few, are cleaned."""
     raw = texts.categorize(cells)
     written: pl.Series = raw.names.values  # type: ignore[attr-defined]
     if not written.str.contains(_NOT_AS_WRITTEN).any():
@@ -150,7 +150,7 @@ def _categories(use: Use, cells: pl.Series, classes: Collection[str]) -> Categor
 
 
 def _numbers(use: Use, cells: pl.Series) -> NDArray[np.float64]:
-    """Each rewriting is tried only on the cells that are still no numbers."""
+    """The column as floats. Each alternative notation is tried only on the cells that are still unparsed."""
     numbers = cells.cast(pl.Float64, strict=False)
     if numbers.null_count() == cells.null_count():
         return numbers.to_numpy()
@@ -196,16 +196,19 @@ def _remedy(use: Use, text: str) -> str:
     return "Write a plain number, or leave the cell empty if it is missing."
 
 
-def _refuse_either_way(use: Use, cells: pl.Series, all_numbers: list[pl.Series]) -> None:
-    """Such a cell is a fraction if the column's other cells, or else the table's, have that decimal mark alone."""
+def _reject_ambiguous_numbers(use: Use, cells: pl.Series, all_numbers: list[pl.Series]) -> None:
+    """Rejects a number such as 1,234, whose mark could be a decimal mark or a thousands separator.
+
+    It is a decimal mark if the column's other cells, or else the table's, use that decimal mark and no other.
+    """
     cells = cells.str.strip_chars()
-    unsure = cells.str.contains(_EITHER_WAY)
-    if unsure.any() and use.field != "counts":
+    ambiguous = cells.str.contains(_AMBIGUOUS_NUMBER)
+    if ambiguous.any() and use.field != "counts":
         marks = _decimal_marks(cells) or set().union(*map(_decimal_marks, all_numbers))
         if len(marks) == 1:
-            unsure &= ~cells.str.contains(marks.pop(), literal=True)
-    if unsure.any():
-        text = cells[row := int(unsure.arg_true()[0])]
+            ambiguous &= ~cells.str.contains(marks.pop(), literal=True)
+    if ambiguous.any():
+        text = cells[row := int(ambiguous.arg_true()[0])]
         whole, fraction = text.replace(",", "").replace(".", ""), text.replace(",", ".")
         remedy = (
             "Write counts as digits alone" if use.field == "counts" else "Use one decimal mark, and none for thousands"
@@ -215,5 +218,5 @@ def _refuse_either_way(use: Use, cells: pl.Series, all_numbers: list[pl.Series])
 
 def _decimal_marks(cells: pl.Series) -> set[str]:
     cells = cells.str.strip_chars()
-    sure = cells.filter(~cells.str.contains(_EITHER_WAY))
-    return {mark for mark in ".," if sure.str.contains(rf"^[^{mark}]*[{mark}][0-9]+([eE][+-]?[0-9]+)?$").any()}
+    clear = cells.filter(~cells.str.contains(_AMBIGUOUS_NUMBER))
+    return {mark for mark in ".," if clear.str.contains(rf"^[^{mark}]*[{mark}][0-9]+([eE][+-]?[0-9]+)?$").any()}

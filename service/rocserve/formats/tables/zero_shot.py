@@ -18,12 +18,12 @@ from rocserve.spelling import folded
 
 def label_requests(uses: Iterable[Use]) -> list[Use]:
     """An optional request for the `labels` beside each requested matrix that is named `scores`."""
-    requests = []
+    found = []
     for use in uses:
         parent, slash, name = use.names[0].rpartition("/")
         if use.takes_lists and use.field != "label_matrix" and folded(name) == "scores":
-            requests.append(Use(OTHER, (f"{parent}{slash}labels",), (OTHER, *use.path)))
-    return requests
+            found.append(Use(OTHER, (f"{parent}{slash}labels",), (OTHER, *use.path)))
+    return found
 
 
 def name_scores(table: Table, requests: Iterable[Use]) -> None:
