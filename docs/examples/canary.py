@@ -17,7 +17,7 @@ import numpy as np
 
 from rocserve import bin_scores
 
-# How far apart each model puts the classes. These make ROC areas of 0.89, 0.90 and 0.83.
+# How far apart each model puts the classes. These make ROC AUCs of 0.89, 0.90 and 0.83.
 SEPARATIONS = {"stable": 1.73, "good": 1.81, "bad": 1.35}
 CANARY_SHARE = 0.1
 PAYMENTS_AN_HOUR = 4_000
@@ -78,7 +78,7 @@ def main(service, canary):
         if answer["verdict"] != "inconclusive":
             change, is_worse = answer["comparisons"][0]["auc"], answer["verdict"] == "worse"
             print(f"Hour {hour}, {answer['data']['rows']:,} payments: {'stopped' if is_worse else 'promoted'}.")
-            print("The ROC area differs by {value:+.3f} [{low:+.3f}, {high:+.3f}].".format(**change))
+            print("The ROC AUC differs by {value:+.3f} [{low:+.3f}, {high:+.3f}].".format(**change))
             return 3 if is_worse else 0
     print(f"Still inconclusive after {MOST_HOURS} hours.")
     return 4

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from rocserve.refusal import Path, Refusal, over_limit
+from rocserve.errors import Path, RequestError, over_limit
 
 
 class Limits(BaseModel):
@@ -17,5 +17,5 @@ class Limits(BaseModel):
     max_models: int = Field(100, gt=1, description="Models or arms in a comparison.")
     max_name_bytes: int = Field(256, gt=0, description="Bytes in a label, a segment value or a name.")
 
-    def exceeded(self, limit: str, path: Path, found: str, remedy: str) -> Refusal:
+    def exceeded(self, limit: str, path: Path, found: str, remedy: str) -> RequestError:
         return over_limit(path, f"{found}; the limit is {getattr(self, limit):,} (ROCSERVE_{limit.upper()}). {remedy}")

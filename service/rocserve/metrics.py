@@ -96,7 +96,7 @@ _ONE_CLASS = "there is only one class"
 
 METRICS = {
     "auc": Metric(
-        title="ROC area",
+        title="ROC AUC",
         help="The area under the ROC curve. Ties count half, and the standard error is DeLong's.",
         better="higher",
         bounds=UNIT,
@@ -104,7 +104,7 @@ METRICS = {
         formula=OfCurve(roc.auc),
     ),
     "partial_auc_standardized": Metric(
-        title="partial ROC area",
+        title="partial ROC AUC",
         help="The partial AUC with McClish's correction, so that chance is 0.5 and a perfect model is 1.",
         better="higher",
         bounds=UNIT,

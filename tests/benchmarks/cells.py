@@ -83,7 +83,7 @@ class Rows:
 
 @lru_cache(maxsize=2)
 def rows_of(shape):
-    """Seeded probabilities, at full precision, from a model whose ROC area is about 0.86."""
+    """Seeded probabilities, at full precision, from a model whose ROC AUC is about 0.86."""
     rng = np.random.default_rng(0)
     if shape.classes:
         truth = rng.permutation(shape.rows) % shape.classes

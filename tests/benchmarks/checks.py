@@ -44,7 +44,7 @@ def expected_area(shape):
 
 
 def area_in_process(compute, cell):
-    """A contestant that gets the ROC area from `compute(truth, scores)`."""
+    """A contestant that gets the ROC AUC from `compute(truth, scores)`."""
     rows = rows_of(cell.shape)
     truth = rows.truth if cell.shape.classes else rows.truth.astype(bool)
     return in_process(partial(compute, truth, rows.outputs[0]), lambda found: agree(found, expected_area(cell.shape)))

@@ -12,8 +12,8 @@ import orjson
 from rocserve import formats
 from rocserve.dataset.dataset import Context
 from rocserve.endpoints.registry import ENDPOINTS
+from rocserve.errors import RequestError
 from rocserve.limits import Limits
-from rocserve.refusal import Refusal
 from rocserve.web.tuning import tune_process
 from tests.benchmarks.cells import cell
 from tests.benchmarks.checks import check_answer
@@ -36,7 +36,7 @@ def serve(endpoint, upload, limits, stage):
             parsed = formats.read(endpoint.request, upload.body, **headers, query=upload.query, limits=limits)
         with stage("plan"):
             plan = endpoint.plan(parsed.request, Context(limits))
-    except Refusal as refusal:
+    except RequestError as refusal:
         return refusal.status, refusal.faults
     with stage("answer"):
         result = endpoint.evaluate(plan)

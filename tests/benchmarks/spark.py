@@ -16,7 +16,7 @@ from tests.spark.session import local_spark
 ROWS = 100_000_000
 PREVALENCE = 0.01
 FILE_ROWS = 2_500_000
-MOST_ERRORS = {"ROC area": 1e-5, "average precision": 1e-4}
+MOST_ERRORS = {"ROC AUC": 1e-5, "average precision": 1e-4}
 MLLIB_LINES = ("MLlib, areaUnderROC", "MLlib, areaUnderPR")
 SAME_RUN = ("the same run", "")
 SETTINGS = {
@@ -33,7 +33,7 @@ MLLIB_PARTITION_BYTES = "2m"
 
 
 def write_rows(folder, rows):
-    """Writes the files, and returns their exact ROC area and average precision, from a full sort in numpy."""
+    """Writes the files, and returns their exact ROC AUC and average precision, from a full sort in numpy."""
     rng = np.random.default_rng(0)
     positives, negatives = [], []
     for start in range(0, rows, FILE_ROWS):
@@ -103,7 +103,7 @@ def main(arguments):
     rows = min(ROWS, arguments.max_rows or ROWS)
     with TemporaryDirectory() as files, TemporaryDirectory() as scratch:
         exact = write_rows(Path(files), rows)
-        print(f"{rows:,} rows. The exact ROC area is {exact[0]:.9f}, and average precision {exact[1]:.9f}.\n")
+        print(f"{rows:,} rows. The exact ROC AUC is {exact[0]:.9f}, and average precision {exact[1]:.9f}.\n")
         with running_server() as server, local_spark(Path(scratch), SETTINGS) as spark:
             header = ["", "seconds", "CPU seconds", "error", "stated bound", "goal", ""]
             print_table(header, lines(spark, files, server.url, exact, arguments.wanted))

@@ -30,7 +30,7 @@ def area_in(done):
 def test_the_whole_process_prints_a_summary_and_loads_no_server(frame):
     command = [sys.executable, "-X", "importtime", "-m", "rocserve", "roc", "rows.csv", "scores=new"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert re.search(rf"ROC area +{roc_auc_score(frame['label'], frame['new']):.3f} +\[", done.stdout)
+    assert re.search(rf"ROC AUC +{roc_auc_score(frame['label'], frame['new']):.3f} +\[", done.stdout)
     assert not re.search(r"\b(fastapi|uvicorn|matplotlib|pydantic_settings)\b", done.stderr)
 
 

@@ -13,11 +13,11 @@ from pydantic import BaseModel, ValidationError
 from rocserve import formats
 from rocserve.endpoints.compare.schema import CompareRequest
 from rocserve.endpoints.roc.schema import RocRequest
+from rocserve.errors import RequestError
 from rocserve.formats import json_body
 from rocserve.formats.json_text import repeated_key
 from rocserve.formats.large_json import columns, names, pieces
 from rocserve.limits import Limits
-from rocserve.refusal import Refusal
 from rocserve.schemas.categories import Categories
 
 JSON = "application/json"
@@ -47,7 +47,7 @@ def read(*args, **options):
 
 def refusal(*args, **options):
     """The status, and the first fault's path and message."""
-    with pytest.raises(Refusal) as raised:
+    with pytest.raises(RequestError) as raised:
         parse(*args, **options)
     return raised.value.status, raised.value.faults[0].path, raised.value.faults[0].message
 
@@ -98,7 +98,7 @@ def assert_read_as_orjson_does(body, piece_bytes):
     try:
         with as_if_large(piece_bytes):
             found = plain(parse(body, request_type=CompareRequest).request, exact=True)
-    except Refusal as refused:
+    except RequestError as refused:
         # orjson accepts a repeated key, and entries of any length.
         message = refused.faults[0].message
         if "occurs twice" in message:

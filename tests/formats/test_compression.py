@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from rocserve.errors import RequestError
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.compression import decompress
 from rocserve.limits import Limits
-from rocserve.refusal import Refusal
 from tests.formats.helpers import read, refusal
 
 MIB = 2**20
@@ -93,7 +93,7 @@ def test_a_bomb_is_stopped_at_the_limit(encoding, frames):
     bomb = WRITERS[encoding](b" " * (65 * MIB if frames == 1 else MIB)) * frames
     tracemalloc.start()
     try:
-        with pytest.raises(Refusal) as raised:
+        with pytest.raises(RequestError) as raised:
             unpacked(bomb, encoding, max_body_bytes=16 * MIB)
         assert raised.value.status == 413
         assert tracemalloc.get_traced_memory()[1] < 24 * MIB

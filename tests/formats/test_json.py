@@ -6,7 +6,7 @@ from contextlib import nullcontext
 import pytest
 
 from rocserve.endpoints.compare.schema import CompareRequest
-from rocserve.refusal import Refusal
+from rocserve.errors import RequestError
 from tests.formats.helpers import as_if_large, parse, read, refusal
 
 
@@ -84,7 +84,7 @@ def test_what_is_invalid(fields, path, says):
     ids=["key", "option", "entry", "many"],
 )
 def test_a_refusal_echoes_little(fields):
-    with pytest.raises(Refusal) as raised:
+    with pytest.raises(RequestError) as raised:
         parse(json.dumps(fields))
     assert len(raised.value.faults) <= 20
     assert not any("x" * 101 in f"{fault.path}{fault.message}" for fault in raised.value.faults)

@@ -11,8 +11,8 @@ import pytest
 
 from rocserve import formats
 from rocserve.endpoints.roc.schema import RocRequest
+from rocserve.errors import RequestError
 from rocserve.limits import Limits
-from rocserve.refusal import Refusal
 from tests.formats.binary_tables import arrow
 from tests.formats.helpers import plain
 
@@ -25,7 +25,7 @@ def read(rows, truth=None, **fields):
 
 
 def message(*arguments, **fields):
-    with pytest.raises(Refusal) as raised:
+    with pytest.raises(RequestError) as raised:
         read(*arguments, **fields)
     return raised.value.faults[0].message
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from rocserve.errors import RequestError
 from rocserve.formats.tables import rows
-from rocserve.refusal import Refusal
 from tests.formats.helpers import CSV, parse, read, refusal
 
 CLEAN = "label,score,city\n1,0.9,Zürich\n0,-0.25,São Paulo\n1,1.125,Zürich\n"
@@ -117,7 +117,7 @@ def test_what_the_standard_library_writes_is_read_back(table, separator, quoting
 def test_any_rows_are_read_or_refused(text, separator):
     try:
         found = read(f"label{separator}score\n{text}", CSV)
-    except Refusal as refused:
+    except RequestError as refused:
         assert "cannot be read as a table" not in refused.faults[0].message  # noqa: PT017
     else:
         assert len(found["labels"]) == len(found["scores"])
@@ -225,7 +225,7 @@ def test_what_is_unclear_is_refused_with_its_cause(body, query, status, words):
 
 @pytest.mark.parametrize("body", SAVED.values(), ids=SAVED)
 def test_a_missing_column_lists_the_header(body):
-    with pytest.raises(Refusal) as raised:
+    with pytest.raises(RequestError) as raised:
         parse(body, CSV, "labels=absent&scores=absent")
     names = [name.strip().lower().removesuffix("s") for name in raised.value.extra["columns"]]
     assert {"label", "score", "city"} <= set(names)

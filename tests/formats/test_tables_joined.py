@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rocserve.refusal import Refusal
+from rocserve.errors import RequestError
 from tests.formats.helpers import parse, plain, refusal
 
 LOG = ("rows", "log.csv", "id,score\n1,0.9\n2,0.7\n3,0.4\n")
@@ -70,7 +70,7 @@ def test_a_join_is_what_looking_up_each_id_gives(row_ids, labelled):
     met = [str(key) for key in row_ids if str(key) in known]
     parts = ("rows", "a.json", rows), truth(labels, "b.json")
     if not met or any(len(values) > 1 for values in known.values()):
-        with pytest.raises(Refusal):
+        with pytest.raises(RequestError):
             joined("join=id&drop_missing=true", *parts)
         return
     found = joined("join=id&drop_missing=true", *parts)

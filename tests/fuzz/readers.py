@@ -12,9 +12,9 @@ from functools import partial
 from unittest.mock import patch
 
 from rocserve.endpoints.compare.schema import CompareRequest
+from rocserve.errors import RequestError
 from rocserve.formats.compression import compress
 from rocserve.formats.tables import delimited, documents, json_lines
-from rocserve.refusal import Refusal
 from rocserve.schemas.description import ColumnsRequest
 from rocserve.web import problems
 from tests.formats import helpers
@@ -29,7 +29,7 @@ class Reader:
 def read_or_refuse(body, **options):
     try:
         helpers.read(body, max_body_bytes=2**24, **options)
-    except Refusal as refusal:
+    except RequestError as refusal:
         problems.document(refusal)
 
 
@@ -42,7 +42,7 @@ def check_json(body):
 def check_compressed(body):
     for encoding in ("gzip", "zstd"):
         read_or_refuse(body, encoding=encoding)
-    with suppress(Refusal):
+    with suppress(RequestError):
         assert helpers.read(body, encoding="gzip", max_body_bytes=2**24) == helpers.read(gzip.decompress(body))
 
 
@@ -50,7 +50,7 @@ def outcome(body, **options):
     """The fields, or whether the refusal is one of syntax."""
     try:
         return helpers.read(body, **options)
-    except Refusal as refusal:
+    except RequestError as refusal:
         return refusal.status == 400
 
 

@@ -118,7 +118,7 @@ def test_a_bound_by_hand():
     found = answer("roc", labels=[1, 1, 0, 0], scores=[0.5, 0.25, 0.25, 0], counts=[90, 10, 100, 900], binned=True)
     # Ten positives are credited with a precision of 1/2, and may all have had 1.
     assert found["error_bound"] == close_to({"auc": 0.005, "average_precision": 0.05})
-    assert "ROC area by at most 0.5," in str(roc(labels=[1, 0], scores=[0.5, 0.5], binned=True))
+    assert "ROC AUC by at most 0.5," in str(roc(labels=[1, 0], scores=[0.5, 0.5], binned=True))
     assert "error_bound" not in answer("roc", **scored_rows(0))
     assert answer("pr", labels=[1, 1], scores=[0, 1], binned=True)["error_bound"] == dict.fromkeys(AREAS)
 

@@ -75,4 +75,4 @@ def test_the_command_fails_while_an_alarm_stands(days, flags, status, says, tmp_
 def test_the_picture_marks_each_alarm_on_the_figure_that_raised_it():
     picture = rocserve.monitor(table("steady", "steady", "worse", "moved"), times="at", counts="n").plot()
     marked = {axes.get_ylabel(): axes.lines[-1].get_xdata().tolist() for axes in picture.axes}
-    assert marked == {"ROC area": [2.5], "Average precision": [2.5], "PSI": [3.5]}
+    assert marked == {"ROC AUC": [2.5], "Average precision": [2.5], "PSI": [3.5]}

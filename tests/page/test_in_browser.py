@@ -102,7 +102,7 @@ def test_every_column_of_a_wide_file_is_listed_and_searchable_and_the_likely_one
     features = {f"a_rather_long_name_of_a_feature_{at}": EXAMPLE["old_model"] + at for at in range(120)}
     upload(page, pl.DataFrame({**features, "label": FRAUD.astype(int), "score": EXAMPLE["new_model"]}))
     await_report(page)
-    expect(figure(page, "ROC area")).to_have_text(area("new_model"))
+    expect(figure(page, "ROC AUC")).to_have_text(area("new_model"))
     expect(page.locator("#outputs").get_by_role("checkbox")).to_have_count(122)
     expect(page.locator("#labels option")).to_have_count(123)
     page.get_by_label("Find a column").fill("FEATURE_119")
@@ -177,7 +177,7 @@ def test_what_is_no_table_is_explained_in_the_pages_words_beside_the_file(page, 
     dragged["data"]["files"] = [str(tmp_path / "part-0.csv")]
     for step in ("dragEnter", "dragOver", "drop"):
         session.send("Input.dispatchDragEvent", {"type": step, **dragged})
-    expect(figure(page, "ROC area")).to_have_text("0.889")
+    expect(figure(page, "ROC AUC")).to_have_text("0.889")
 
 
 def test_a_blank_or_a_slip_in_a_cell_is_explained_beside_the_control_that_mends_it(page, expect):
@@ -185,7 +185,7 @@ def test_a_blank_or_a_slip_in_a_cell_is_explained_beside_the_control_that_mends_
     expect(page.locator("#blanks-error")).to_contain_text("“score” is blank in 1 row")
     page.get_by_label("Leave out rows with a blank").check()
     make_report(page)
-    expect(figure(page, "ROC area")).to_have_text("0.889")
+    expect(figure(page, "ROC AUC")).to_have_text("0.889")
     expect(page.locator(".findings")).to_contain_text("1 of 7 rows")
 
     page.may_fail = True
@@ -233,7 +233,7 @@ def test_nothing_stale_stays_when_the_server_is_down_or_another_file_comes(page,
     await_report(page)
     expect(page.get_by_label("Positives score")).to_have_value("higher")
     expect(page.locator("#aim-at")).to_be_empty()
-    expect(figure(page, "ROC area")).to_have_text("0.889")
+    expect(figure(page, "ROC AUC")).to_have_text("0.889")
 
 
 def test_on_a_phone_the_progress_and_the_whole_of_each_picture_are_in_view(open_page, server, expect):
@@ -256,7 +256,7 @@ def test_on_a_phone_the_progress_and_the_whole_of_each_picture_are_in_view(open_
     page.wait_for_function("() => document.querySelector('progress').value > 0")
     expect(bar).to_be_in_viewport(ratio=1)
     upload(page, SMALL)
-    expect(figure(page, "ROC area")).to_have_text("0.889")
+    expect(figure(page, "ROC AUC")).to_have_text("0.889")
     expect(bar).to_be_hidden()
 
 
@@ -275,7 +275,7 @@ def test_segments_times_and_weights_reach_the_report(page, expect):
     page.get_by_label("Weights").select_option("w")
     make_report(page)
     expected = metrics.roc_auc_score(labels, scores, sample_weight=weights)
-    expect(figure(page, "ROC area")).to_have_text(f"{expected:.3f}")
+    expect(figure(page, "ROC AUC")).to_have_text(f"{expected:.3f}")
     expect(page.locator(".findings")).to_contain_text(re.compile("ranks worse where site = east"))
     expect(page.locator("#segments").get_by_role("rowheader", name="age")).to_have_count(5)
     expect(page.locator("#monitor")).to_contain_text("2026-03-08")
@@ -293,7 +293,7 @@ def test_more_than_two_classes_by_their_scores_or_their_predictions(page, expect
     await_report(page)
     expected = metrics.roc_auc_score(truth, odds / odds.sum(axis=1, keepdims=True), multi_class="ovr")
     accuracy = f"{np.mean(odds.argmax(axis=1) == truth):.3f}"
-    expect(figure(page, "ROC area")).to_have_text(f"{expected:.3f}")
+    expect(figure(page, "ROC AUC")).to_have_text(f"{expected:.3f}")
     expect(figure(page, "Accuracy")).to_have_text(accuracy)
     expect(page.locator("#slider")).to_be_hidden()
     upload(page, pl.DataFrame({"actual": names[truth], "predicted": names[odds.argmax(axis=1)]}))
@@ -332,7 +332,7 @@ def test_the_name_of_a_file_gives_its_format_and_compression(page, expect):
         (SMALL.replace(",", ";").replace(".", ","), "rows.txt", "0.889"),
     ]:
         upload(page, content, name)
-        expect(figure(page, "ROC area")).to_have_text(expected)
+        expect(figure(page, "ROC AUC")).to_have_text(expected)
 
 
 def test_the_policy_stops_markup_and_inline_scripts(browser, server):

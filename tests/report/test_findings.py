@@ -30,7 +30,7 @@ def findings(**fields):
 def test_a_sound_model_has_no_fault():
     found = findings(scores=GOOD, segments=SEGMENTS, gaps=True, times=TIMES)
     assert list(found) == ["ranking", "at_threshold", "no_alarm"]
-    assert f"ROC area {roc_auc_score(LABELS, GOOD):.3f}"[:-1] in found["ranking"]
+    assert f"ROC AUC {roc_auc_score(LABELS, GOOD):.3f}"[:-1] in found["ranking"]
 
 
 def test_periods_too_small_to_show_a_fall_give_no_reassurance():
@@ -55,9 +55,9 @@ def test_the_top_class_of_several_is_held_to_its_probability(power, fault):
 
 def test_the_verdict_comes_first_with_the_models_names():
     found = findings(models={"old": WEAK, "new": GOOD})
-    assert next(iter(found.values())).startswith("`new` is better than `old`: ROC area +0.1")
+    assert next(iter(found.values())).startswith("`new` is better than `old`: ROC AUC +0.1")
     found = findings(models={"old": GOOD, "new": WEAK})
-    assert next(iter(found.values())).startswith("`new` is worse than `old`: ROC area -0.1")
+    assert next(iter(found.values())).startswith("`new` is worse than `old`: ROC AUC -0.1")
     found = findings(labels=LABELS[:200], models={"a": GOOD[:200], "b": GOOD[:200] + RANDOM.normal(0, 0.01, 200)})
     assert next(iter(found.values())).startswith("These rows cannot tell whether `b` is as good as `a`")
 
@@ -65,7 +65,7 @@ def test_the_verdict_comes_first_with_the_models_names():
 def test_a_segments_veto_is_told_as_that_segments():
     models = {"old": probabilities(RANDOM, LABELS, 1.2), "new": useless_where(OTHERS["day"] == 0)}
     found = findings(models=models, segments={"day": OTHERS["day"]})
-    assert found["worse"].startswith("`new` is worse than `old` for day = 0: ROC area -")
+    assert found["worse"].startswith("`new` is worse than `old` for day = 0: ROC AUC -")
     assert "better" not in found
     assert "day = 0" in found["regressed_slice"]
 
@@ -120,7 +120,7 @@ def test_a_class_is_called_weak_only_if_it_surely_is():
 def test_a_target_names_the_models_that_miss_it():
     models = [{"name": name, "scores": scores} for name, scores in {"old": GOOD, "weak": WEAK, "new": GOOD}.items()]
     found = findings(models=models, baseline="old", targets={"auc": 0.8})
-    assert found["target_missed"] == "The target of 0.8 for ROC area is missed by `weak`."
+    assert found["target_missed"] == "The target of 0.8 for ROC AUC is missed by `weak`."
 
 
 def test_a_model_that_is_worse_everywhere_is_blamed_on_no_slice():
@@ -131,7 +131,7 @@ def test_a_model_that_is_worse_everywhere_is_blamed_on_no_slice():
 
 def test_an_alarm_is_told_by_the_metrics_that_the_monitor_took():
     models = [{"name": "old", "scores": GOOD}, {"name": "new", "scores": useless_where(TIMES.max() == TIMES)}]
-    assert "ROC area" in findings(models=models, decide_on=["recall"], min_recall=0.8, times=TIMES)["degraded"]
+    assert "ROC AUC" in findings(models=models, decide_on=["recall"], min_recall=0.8, times=TIMES)["degraded"]
 
 
 def test_the_findings_are_of_the_challenger_wherever_the_baseline_stands():

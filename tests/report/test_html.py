@@ -86,7 +86,7 @@ def test_the_command_writes_the_page_that_the_server_sends(server, tmp_path):
     command = [sys.executable, "-m", "rocserve", "report", rows, "targets=auc:0.99", "--output", tmp_path / "a.html"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 3, done.stderr
-    assert "1. The target of 0.99 for ROC area is missed." in done.stdout
+    assert "1. The target of 0.99 for ROC AUC is missed." in done.stdout
     headers = {"Content-Type": "text/csv", "Accept": "text/html"}
     sent = httpx.post(f"{server.url}/report?targets=auc:0.99", content=rows.read_bytes(), headers=headers, timeout=120)
     assert sent.content == (tmp_path / "a.html").read_bytes()

@@ -28,7 +28,7 @@ class Source:
     features: dict[str, list[str]]
     """By task, the columns that a model sees."""
     truth: dict[str, pd.Series | pd.DataFrame]
-    """By task: `binary`, `rare` (about 0.5% positives), `multiclass`, and `multilabel`, with a column for each label."""
+    """By task: `binary`, `rare` (about 0.5% positives), `multiclass`, and `multilabel`, a column for each label."""
 
 
 def _shuffled(rows):

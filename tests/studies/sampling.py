@@ -59,9 +59,9 @@ class Sampling:
         shared, towards_error = normal(), np.where(positive, -1, 1)
         values = [shared] if len(models) == 1 else [_blend(shared, normal(), self.correlation) for _ in models]
         if self.weight_spread:
-            heaviness = random.standard_normal(positive.size)
-            weights = weights * np.exp(self.weight_spread * heaviness)
-            values = [_blend(towards_error * heaviness, each, _HARDNESS_OF_HEAVY_ROWS**2) for each in values]
+            weight_tail_factor = random.standard_normal(positive.size)
+            weights = weights * np.exp(self.weight_spread * weight_tail_factor)
+            values = [_blend(towards_error * weight_tail_factor, each, _HARDNESS_OF_HEAVY_ROWS**2) for each in values]
         if self.weight_spread or self.one_negative_in > 1:
             fields["weights"] = weights
         ranks = (ndtr(each + towards_error * hardness) for each in values)

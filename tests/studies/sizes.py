@@ -30,7 +30,7 @@ def positives_needed(area, metric, margin):
 
 
 if __name__ == "__main__":
-    print("| ROC area | metric |", *(f"margin {margin} |" for margin in _MARGINS))
+    print("| ROC AUC | metric |", *(f"margin {margin} |" for margin in _MARGINS))
     print("|---" * (2 + len(_MARGINS)) + "|")
     for area in (0.8, 0.95):
         for metric in ("auc", "average_precision"):

@@ -16,8 +16,8 @@ from tests.studies.truth import Truth
 FALSE_ALARM = Claim("A steady model raises any alarm", most=0.06)
 CAUGHT = Claim("A fall from 0.89 to 0.76, at 100 positives a week, is caught within two weeks", least=0.9)
 UNFOUNDED = Claim("`degraded` is raised on a day whose true loss is within every margin in force", most=0.06)
-# With hard positives at a ROC area of 0.93, a day 0.015 lower truly has a recall of 46% for 70%.
-NOT_STEADY = Claim("Any alarm, where the ROC area is as steady but the other metrics are not")
+# With hard positives at a ROC AUC of 0.93, a day 0.015 lower truly has a recall of 46% for 70%.
+NOT_STEADY = Claim("Any alarm, where the ROC AUC is as steady but the other metrics are not")
 BAD_DAY = Claim("After those busy days, one whose area is lower by 0.05 is caught")
 STANDS = Claim("That alarm is ongoing in the week after those two")
 
@@ -33,7 +33,7 @@ def _area(positives, negatives):
 
 @cache
 def _classes(shape, area):
-    """The scores of the positives and of the negatives, as far apart as gives this ROC area."""
+    """The scores of the positives and of the negatives, as far apart as gives this ROC AUC."""
     shift = brentq(lambda shift: _area(*SHAPES[shape](shift)) - area, 0, 8, xtol=1e-4)
     return SHAPES[shape](shift)
 
@@ -150,7 +150,7 @@ class BusyDays:
 
 @dataclass(frozen=True)
 class Fall:
-    """The ROC area falls after so many steady weeks, of which the first 13 are the reference."""
+    """The ROC AUC falls after so many steady weeks, of which the first 13 are the reference."""
 
     shape: str
     prevalence: float

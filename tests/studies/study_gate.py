@@ -18,8 +18,8 @@ WORSE_PASSES = Claim("A model that is worse by the margin passes", most=0.05)
 BLIND_PASSES = Claim("A model passes whose rare blind spot costs it the margin", most=0.10)
 EQUAL_PASSES = Claim("An equal model passes that margin")
 FALSE_SEGMENT = Claim("Equal models get `worse` in any of 20 segments", most=0.06)
-NEAR_ONE = Claim("`better`, from a ROC area of 0.99 to 0.997, with 100 positives", least=0.8)
-AT_LOW_FPR = Claim("`better` on recall at 5% FPR, from a ROC area of 0.85 to 0.88, with 100 positives", least=0.4)
+NEAR_ONE = Claim("`better`, from a ROC AUC of 0.99 to 0.997, with 100 positives", least=0.8)
+AT_LOW_FPR = Claim("`better` on recall at 5% FPR, from a ROC AUC of 0.85 to 0.88, with 100 positives", least=0.4)
 
 _METRICS = ("accuracy", "precision", "recall", "f1")
 _PASSING = ("non_inferior", "better")
@@ -116,7 +116,7 @@ class Segments:
 
 @dataclass(frozen=True)
 class BlindSpot:
-    """The new model is a copy that ranks a few positives last, enough to lose the margin in ROC area."""
+    """The new model is a copy that ranks a few positives last, enough to lose the margin in ROC AUC."""
 
     scores: Scores
     sampling: Sampling

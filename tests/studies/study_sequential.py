@@ -117,7 +117,7 @@ class Rows:
         )
         powers = np.sort(once.mean(axis=0)), np.logical_or.accumulate(polled, axis=1).mean(axis=0)
         single, sequence = (np.interp(0.8, power, np.arange(1, LOOKS + 1), right=np.inf) for power in powers)
-        yield Finding(ROWS_NEEDED, f"a gain of {self.gain} in the ROC area", float(sequence / single), samples)
+        yield Finding(ROWS_NEEDED, f"a gain of {self.gain} in the ROC AUC", float(sequence / single), samples)
 
 
 def designs(half):

@@ -159,7 +159,7 @@ CASES = {
         lambda tally, _: tally.fp,
     ),
     "bias_of_share": Case(averaged("f1", 1.8, 20, 1, 5), constant(0.0)),
-    "heaviness": Case(binary("npv", NORMAL, Sampling(10, 0.3, weight_spread=1.5)), constant(1.0)),
+    "weight_tail_factor": Case(binary("npv", NORMAL, Sampling(10, 0.3, weight_spread=1.5)), constant(1.0)),
     "limits_of_savings": Case(savings_with_long_tailed_costs, lambda value, *_: (value, value), least=0.94),
     "largest_log_loss": Case(binary("log_loss", Scores("forest", 3.0), Sampling(100, 0.3)), constant(1.0)),
     "squared_distances_to_limits": Case(averaged("precision", 0.8, 5, 15, 5), constant((0.0, 0.0))),

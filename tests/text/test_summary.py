@@ -85,7 +85,7 @@ def test_a_veto_is_told_with_its_segment_and_models():
     )
     value = result.segments[1].comparisons[0].auc.value
     assert verdict_of(result).startswith(
-        f"worse flawed is worse than before in ROC area for region = south: {value:+.3f} ["
+        f"worse flawed is worse than before in ROC AUC for region = south: {value:+.3f} ["
     )
     assert "new is better than before." in verdict_of(result)
     assert "flawed is better" not in verdict_of(result)
@@ -101,7 +101,7 @@ def test_a_loss_is_told_with_its_better_side_and_its_own_margin():
 def test_areas_within_groups_are_shown_and_decide():
     result = rocserve.compare(FRAME, models=["old", "new"], groups="region")
     assert cells(result, "new")[0].startswith(f"{result.models[1].within_groups.auc.value:.3f} [")
-    assert "Decided on: ROC area within groups, average precision within groups." in verdict_of(result)
+    assert "Decided on: ROC AUC within groups, average precision within groups." in verdict_of(result)
 
 
 def test_a_model_that_cannot_meet_the_constraints_is_named():
@@ -171,7 +171,7 @@ def test_a_gate_prints_only_the_metrics_that_decide_or_can_veto():
         summary = str(rocserve.compare(FRAME, models=["old", "new"], threshold=0.5, **options))
         return re.findall(r"^new - old  (.+?)  ", summary, re.MULTILINE), "Precision" in summary
 
-    assert metrics_of() == (["ROC area", "Average precision", "F1"], False)
+    assert metrics_of() == (["ROC AUC", "Average precision", "F1"], False)
     assert metrics_of(decide_on=["recall"], targets={"precision": 0.1}) == (["Precision", "Recall"], True)
 
 

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from rocserve.refusal import Refusal
+from rocserve.errors import RequestError
 from rocserve.web import negotiation
 from tests.web.wire import SMALL, connect, head, json_rows, post, scored_rows
 
@@ -35,7 +35,7 @@ def test_the_format(accept, chosen):
 
 @pytest.mark.parametrize("accept", ["text/html", "*/*;q=0", "image/png;q=0.0", "application/jsonl", ";,="])
 def test_no_format_fits(accept):
-    with pytest.raises(Refusal) as refused:
+    with pytest.raises(RequestError) as refused:
         negotiation.media_type(accept, OFFERS)
     assert refused.value.status == 406
 

@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rocserve.refusal import Fault, Refusal, invalid
+from rocserve.errors import Fault, RequestError, invalid
 from rocserve.web.problems import document
 from tests.web.wire import SMALL, assert_problem, client, connect, get, head, post
 
 
 def test_a_problem_has_the_members_of_rfc_9457():
     assert json.loads(
-        document(Refusal(400, "malformed_body", [Fault(("scores", 17), "Fix it.")], {"labels": ["a"]}))
+        document(RequestError(400, "malformed_body", [Fault(("scores", 17), "Fix it.")], {"labels": ["a"]}))
     ) == {
         "type": "about:blank",
         "title": "Bad Request",
@@ -30,7 +30,7 @@ def test_a_pointer_is_escaped_as_in_rfc_6901():
 @given(st.sampled_from(["a", "\x00", "\ud800", "😀", '"']), st.sampled_from([1, 90, 5000]), st.sampled_from([1, 500]))
 def test_a_problem_is_small_whatever_the_refusal_holds(character, length, count):
     text = character * length
-    refusal = Refusal(422, "invalid_request", [Fault((text, text), text)] * count, {"columns": [text] * count})
+    refusal = RequestError(422, "invalid_request", [Fault((text, text), text)] * count, {"columns": [text] * count})
     body = document(refusal)
     problem = json.loads(body)
     assert len(body) < 18_000

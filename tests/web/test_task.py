@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from rocserve.errors import RequestError
 from rocserve.limits import Limits
-from rocserve.refusal import Refusal
 from rocserve.web.task import Task, error_response, run_task
 from tests.benchmarks.cells import cell
 from tests.benchmarks.formats import FORMATS, upload_of
@@ -26,7 +26,7 @@ CELLS = [
 def status_of(task, body):
     try:
         return run_task(task, body, Limits())[0].status
-    except Refusal as refusal:
+    except RequestError as refusal:
         return error_response(refusal)[0].status
 
 

@@ -13,9 +13,9 @@ from rocserve.cli import gate
 from rocserve.cli.arguments import STANDARD_INPUT, Command, parse
 from rocserve.cli.progress import progress
 from rocserve.endpoints.registry import BY_NAME
+from rocserve.errors import echo
 from rocserve.library.errors import InputError, refusals_as_input_errors
 from rocserve.library.running import job_for
-from rocserve.refusal import echo
 from rocserve.render.wording import printable
 
 # JSON lets DEL and the C1 controls stand in a string, and a terminal may obey them.

@@ -7,7 +7,7 @@ from contextvars import copy_context
 from typing import TypeVar
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 # Starting a thread takes about as long as sorting this many numbers would save.
 FEWEST_NUMBERS = 2**17
@@ -18,7 +18,7 @@ def is_worth_a_thread(numbers: int) -> bool:
     return numbers >= FEWEST_NUMBERS and _HAS_SECOND_CORE
 
 
-def on_two_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def on_two_cores(work: Callable[[Item], Returned], items: Sequence[Item]) -> list[Returned]:
     """`map`, with the later half of the items on a thread. That ends with the call, so the process is safe to fork.
 
     >>> on_two_cores(abs, [-1, -2, -3])

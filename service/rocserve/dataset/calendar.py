@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, available_timezones
 import numpy as np
 
 from rocserve.core.arrays import Floats, Ints, renumber
-from rocserve.refusal import echo, invalid
+from rocserve.errors import echo, invalid
 from rocserve.schemas.instants import Times
 from rocserve.schemas.times import PeriodLength
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocserve.core.arrays import Floats
-from rocserve.refusal import Path, echo, invalid
+from rocserve.errors import Path, echo, invalid
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS
 from rocserve.schemas.requests import DecisionFields, Model, ModelFields, Request, fields_of

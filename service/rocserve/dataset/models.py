@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from rocserve.dataset.naming import Partition, check_lengths, partition
 from rocserve.dataset.rows import RowFilter, nulls_of
+from rocserve.errors import echo, echo_all, invalid
 from rocserve.limits import Limits
-from rocserve.refusal import echo, echo_all, invalid
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.cells import first_true
 from rocserve.schemas.requests import ModelFields, Request

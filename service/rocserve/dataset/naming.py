@@ -8,8 +8,8 @@ import numpy as np
 
 from rocserve.core.arrays import Floats, Ints, sums_by_code
 from rocserve.dataset.rows import RowFilter
+from rocserve.errors import Path, echo
 from rocserve.limits import Limits
-from rocserve.refusal import Path, echo
 from rocserve.schemas.categories import Categories
 from rocserve.spelling import composed
 

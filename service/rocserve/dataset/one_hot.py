@@ -5,7 +5,7 @@ import numpy as np
 from rocserve.core.arrays import Bools, Floats, Ints
 from rocserve.dataset.columns import OutputColumn, TruthColumn
 from rocserve.dataset.rows import weighted_rows
-from rocserve.refusal import invalid
+from rocserve.errors import invalid
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.cells import first_true
 from rocserve.schemas.requests import DecisionFields, Request, fields_of

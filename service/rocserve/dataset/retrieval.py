@@ -8,7 +8,7 @@ from rocserve.core.arrays import Floats, Ints, renumber
 from rocserve.dataset.naming import used_codes
 from rocserve.dataset.rows import RowFilter
 from rocserve.dataset.truth import ClassFinder, Truth, graded_remedy
-from rocserve.refusal import echo, echo_all, invalid
+from rocserve.errors import echo, echo_all, invalid
 from rocserve.schemas.categories import Categories, factorize, to_ids
 from rocserve.schemas.provenance import Judgments
 from rocserve.schemas.requests import Request

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rocserve.core.arrays import Bools, Ints
 from rocserve.core.counting.sample import Sample
 from rocserve.dataset.columns import Column, OutputColumn, TruthColumn
-from rocserve.refusal import Fault, Path, Refusal, invalid
+from rocserve.errors import Fault, Path, RequestError, invalid
 from rocserve.schemas.categories import Categories, by_first_appearance
 from rocserve.schemas.cells import LARGEST_EXACT, first_true
 from rocserve.schemas.quantities import IGNORED_CELL, NULL_CELL
@@ -73,7 +73,7 @@ def filter_rows(request: Request, truth: TruthColumn, outputs: list[OutputColumn
         if null.any():
             faults.append(_null_fault(path, null))
     if faults and not request.drop_missing:
-        raise Refusal(422, "invalid_request", faults[:_MOST_FAULTS])
+        raise RequestError(422, "invalid_request", faults[:_MOST_FAULTS])
     if ignored is not None:
         missing |= ignored
     lost = missing if missing.ndim == 1 else missing.all(axis=1)

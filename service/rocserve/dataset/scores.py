@@ -7,7 +7,7 @@ from rocserve.dataset.columns import OutputColumn
 from rocserve.dataset.one_hot import not_normalized
 from rocserve.dataset.rows import RowFilter
 from rocserve.dataset.truth import Truth
-from rocserve.refusal import Path, invalid
+from rocserve.errors import Path, invalid
 
 # A softmax in low precision can pass 0 or 1 by this much.
 _PROBABILITY_SLACK = 1e-4

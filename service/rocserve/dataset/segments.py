@@ -12,8 +12,8 @@ from rocserve.core.counting.quantiles import quantile_edges, range_of
 from rocserve.core.counting.sample import Sample
 from rocserve.dataset.naming import Partition, check_lengths, partition
 from rocserve.dataset.rows import RowFilter
+from rocserve.errors import echo, echo_all, invalid
 from rocserve.limits import Limits
-from rocserve.refusal import echo, echo_all, invalid
 from rocserve.schemas.gaps import GapFields
 from rocserve.schemas.requests import Request, fields_of
 from rocserve.schemas.responses import Condition

@@ -11,8 +11,8 @@ from rocserve.core.arrays import Bools, Ints
 from rocserve.dataset.columns import OutputColumn, TruthColumn
 from rocserve.dataset.naming import check_lengths, used_codes
 from rocserve.dataset.rows import RowFilter
+from rocserve.errors import Fault, Path, RequestError, echo, echo_all, invalid
 from rocserve.limits import Limits
-from rocserve.refusal import Fault, Path, Refusal, echo, echo_all, invalid
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.requests import Request, Task
 from rocserve.spelling import canonical, folded, natural_order
@@ -201,7 +201,7 @@ class _Reading:
             raise invalid(self.place_of({spelling}), f"The label {echo(spelling)} {rest}")
         return class_of
 
-    def third_label(self, classes: list[str], class_of: dict[str, int], positive: int | None) -> Refusal:
+    def third_label(self, classes: list[str], class_of: dict[str, int], positive: int | None) -> RequestError:
         """The error for a binary problem with more labels. It points at the rarest negative, the likeliest slip."""
         rows = [np.bincount(column.classes(class_of), minlength=len(classes)) for column in self.columns]
         negatives = (index for index in range(len(classes)) if index != positive)
@@ -279,9 +279,9 @@ def _positive_class(request: Request, classes: list[str]) -> tuple[int | None, s
     raise _with_labels(f"{echo(wanted)} {problem} of the labels {echo_all(classes)}. Send one of those.", classes)
 
 
-def _with_labels(message: str, classes: list[str]) -> Refusal:
+def _with_labels(message: str, classes: list[str]) -> RequestError:
     listed = [name for name in classes[:_MOST_LISTED] if len(name) <= 100]
-    return Refusal(422, "invalid_request", [Fault(("positive_label",), message)], {"labels": listed})
+    return RequestError(422, "invalid_request", [Fault(("positive_label",), message)], {"labels": listed})
 
 
 def _check_overlap(labels: Labelled, predictions: list[Labelled], class_of: dict[str, int]) -> None:

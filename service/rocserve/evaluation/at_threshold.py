@@ -7,6 +7,7 @@ import numpy as np
 
 from rocserve.core.arrays import ROUNDING, Bools, Floats, any_of
 from rocserve.core.inference.statistic import Estimate
+from rocserve.errors import echo_all
 from rocserve.evaluation.decisions import (
     ChosenEstimate,
     check_resolution,
@@ -18,10 +19,9 @@ from rocserve.evaluation.decisions import (
     metric_names,
     metric_of,
 )
-from rocserve.evaluation.results import Nullable, Table
+from rocserve.evaluation.results import NamedArrays, Nullable
 from rocserve.evaluation.views import AverageView, BinaryView, View
 from rocserve.evaluation.warnings import Warnings, shown
-from rocserve.refusal import echo_all
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,33 +39,33 @@ class ThresholdInterval:
 
 
 @dataclass(frozen=True, eq=False)
-class ThresholdFigures:
+class ThresholdMeasures:
     threshold: Floats | None = None
     threshold_interval: ThresholdInterval | None = None
     confusion: Nullable[ConfusionCounts] | None = None
-    matrix: list[Table] | None = None
+    matrix: list[NamedArrays] | None = None
     metrics: Nullable[dict[str, Estimate | ChosenEstimate]] | None = None
-    threshold_sweep: list[Table] | None = None
+    threshold_sweep: list[NamedArrays] | None = None
 
 
-def at_threshold(warnings: Warnings, view: View) -> ThresholdFigures:
+def at_threshold(warnings: Warnings, view: View) -> ThresholdMeasures:
     """The view's threshold, its confusion counts and their metrics."""
-    figures, plan = _of_binary(warnings, view) if isinstance(view, BinaryView) else ThresholdFigures(), view.plan
+    measures, plan = _of_binary(warnings, view) if isinstance(view, BinaryView) else ThresholdMeasures(), view.plan
     if isinstance(view, AverageView) and plan.truth.kind == "multiclass":
         matrices = view.model.matrix.dense()
-        figures = replace(figures, matrix=[{"classes": plan.truth.classes, "rows": rows} for rows in matrices])
+        measures = replace(measures, matrix=[{"classes": plan.truth.classes, "rows": rows} for rows in matrices])
     where, own = view.once(has_metrics), warnings.at("metrics")
     if any_of(missing := ~where):
         _explain_absence(own, view, missing)
     if not any_of(where):
-        return replace(figures, metrics=Nullable(None, where))
+        return replace(measures, metrics=Nullable(None, where))
     statistics = {name: view.once(metric_of, name) for name in metric_names(view)}
     estimates: dict[str, Estimate | ChosenEstimate] = {}
     for name, statistic in statistics.items():
         estimate = _assured(view, name, own.estimate(name, statistic, plan.alpha, missing))
         estimates[name] = ChosenEstimate(*estimate, statistic.expected) if is_chosen(view) else estimate
     _check_metrics(own, view, where, statistics["accuracy"].value)
-    return replace(figures, metrics=Nullable(estimates, where))
+    return replace(measures, metrics=Nullable(estimates, where))
 
 
 def _assured(view: View, name: str, estimate: Estimate) -> Estimate:
@@ -80,7 +80,7 @@ def _assured(view: View, name: str, estimate: Estimate) -> Estimate:
     return estimate
 
 
-def _of_binary(warnings: Warnings, view: BinaryView) -> ThresholdFigures:
+def _of_binary(warnings: Warnings, view: BinaryView) -> ThresholdMeasures:
     decision, choice = view.once(decision_of), view.once(choice_of)
     threshold = np.full(view.slices, decision.threshold, np.float64)
     counts = interval = None
@@ -95,7 +95,7 @@ def _of_binary(warnings: Warnings, view: BinaryView) -> ThresholdFigures:
         interval = ThresholdInterval(*(np.where(decision.is_made, end, np.nan) for end in ends))
         if decision.confusion is not None and view.whole is None:
             check_resolution(warnings.at("threshold"), choice, decision.confusion)
-    return ThresholdFigures(threshold, interval, Nullable(counts, decision.is_made))
+    return ThresholdMeasures(threshold, interval, Nullable(counts, decision.is_made))
 
 
 def _threshold_interval(view: BinaryView) -> list[float]:

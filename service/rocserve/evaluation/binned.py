@@ -31,7 +31,7 @@ def error_bound(warnings: Warnings, view: View) -> ErrorBound | None:
     of_precision = partial(average_precision_bound, lightest=float(is_unweighted))
     bound = ErrorBound(for_roc(view).number(auc_bound), view.number(of_precision))
     message = (
-        "The bins may have moved the ROC area by {auc:.2g}. Bin with more bits, or spread the scores over their scale."
+        "The bins may have moved the ROC AUC by {auc:.2g}. Bin with more bits, or spread the scores over their scale."
     )
     warnings.at("error_bound").add("coarse_bins", bound.auc > _COARSE, message, auc=bound.auc)
     return bound

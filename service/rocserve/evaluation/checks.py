@@ -7,12 +7,12 @@ from rocserve.core.counting.sample import Sample
 from rocserve.core.counting.stacking import Stack
 from rocserve.core.inference.statistic import Statistic
 from rocserve.core.metrics import roc
-from rocserve.evaluation.results import Data
+from rocserve.errors import echo
+from rocserve.evaluation.results import RowCounts
 from rocserve.evaluation.rows import ClassRows, Rows
 from rocserve.evaluation.views import BinaryView, View
 from rocserve.evaluation.warnings import Warnings
 from rocserve.planning.plan import Plan
-from rocserve.refusal import echo
 
 _FEW = 10
 _FIRST_FEW = 8
@@ -56,19 +56,19 @@ def _has_sorted_scores(plan: Plan) -> bool:
     )
 
 
-def data(warnings: Warnings, rows: Rows, of_class: ClassRows | None) -> Data:
+def data(warnings: Warnings, rows: Rows, of_class: ClassRows | None) -> RowCounts:
     """The rows of a binary problem or of a class; without one, those of an average."""
     source = of_class or rows
     sample = source.sample
     counted = sample.observations.astype(np.int64), source.dropped.astype(np.int64)
     if of_class is None:
         unknown = np.full(sample.slices, np.nan)
-        return Data(*counted, unknown, unknown, unknown, [None] * sample.slices)
+        return RowCounts(*counted, unknown, unknown, unknown, [None] * sample.slices)
     if any_of(of_class.observations < _FEW):
         _check_classes(warnings, of_class)
     positives, negatives = of_class.masses
     share = positives / (positives + negatives)
-    return Data(*counted, positives * sample.unit, negatives * sample.unit, share, [*of_class.labels])
+    return RowCounts(*counted, positives * sample.unit, negatives * sample.unit, share, [*of_class.labels])
 
 
 def _check_classes(warnings: Warnings, rows: ClassRows) -> None:
@@ -88,7 +88,7 @@ def _check_classes(warnings: Warnings, rows: ClassRows) -> None:
 
 
 def check_scores(warnings: Warnings, view: View, direction: bool = True, auc: Statistic | None = None) -> None:
-    """`direction` also checks which way the scores point. That takes their ROC area, unless it is given as `auc`."""
+    """`direction` also checks which way the scores point. That takes their ROC AUC, unless it is given as `auc`."""
     if not isinstance(view, BinaryView) or not any_of(view.has_curves):
         return
     message = "The scores have at most two values. If they are predictions, send the raw scores."
@@ -96,7 +96,7 @@ def check_scores(warnings: Warnings, view: View, direction: bool = True, auc: St
     check_confidences(warnings, view)
     if direction and any_of((view.number(roc.area) if auc is None else auc.value) < 0.5):
         is_worse = view.statistic(roc.auc).estimate(view.plan.alpha).high < 0.5
-        message = "The ROC area is surely below 0.5. Check `direction` and `positive_label`."
+        message = "The ROC AUC is surely below 0.5. Check `direction` and `positive_label`."
         warnings.add("worse_than_chance", is_worse, message)
 
 

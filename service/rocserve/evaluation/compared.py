@@ -6,6 +6,7 @@ import numpy as np
 
 from rocserve.core.arrays import Floats
 from rocserve.core.inference.statistic import Estimate, Statistic
+from rocserve.errors import Path
 from rocserve.evaluation.decisions import is_chosen, metric_of
 from rocserve.evaluation.groups import mean_within_groups
 from rocserve.evaluation.losses import loss
@@ -14,7 +15,6 @@ from rocserve.evaluation.views import BinaryView, View, for_roc
 from rocserve.evaluation.warnings import Warnings
 from rocserve.metrics import AREAS, LOSSES, METRICS, THRESHOLD_METRICS, OfCurve, OfPartialCurve, OfProbabilities
 from rocserve.planning.plan import Plan
-from rocserve.refusal import Path
 
 
 def compared_names(plan: Plan, at_threshold: Sequence[str]) -> list[str]:

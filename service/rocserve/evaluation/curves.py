@@ -6,10 +6,10 @@ from rocserve.core.metrics import curves
 from rocserve.core.metrics.bands import bands
 from rocserve.core.metrics.curves import Axes
 from rocserve.core.metrics.mean_curves import WeightedTallies, mean_curve
-from rocserve.evaluation.results import Table
+from rocserve.evaluation.results import NamedArrays
 from rocserve.evaluation.views import AverageView, BinaryView, View
 
-Curves = list[Table | None]
+Curves = list[NamedArrays | None]
 
 _NAMES = {curves.ROC: ("fpr", "tpr"), curves.PR: ("recall", "precision"), curves.GAIN: ("flagged_rate", "gain")}
 
@@ -17,7 +17,7 @@ _NAMES = {curves.ROC: ("fpr", "tpr"), curves.PR: ("recall", "precision"), curves
 def curves_of(view: View, axes: Axes) -> Curves:
     """None in a slice that has no curve. With `bootstrap`, that of a binary problem has a band."""
     (x, y), most, ranked = _NAMES[axes], view.plan.options.max_points, view.ranked
-    found: dict[int, Table] = {}
+    found: dict[int, NamedArrays] = {}
     for index in np.flatnonzero(view.by_class(weight for _, weight in ranked).any(axis=1)).tolist():
         if isinstance(view, AverageView) and not view.is_pooled:
             corners, thinned = mean_curve(weighted_tallies(view, index), axes, most)
@@ -43,6 +43,6 @@ def weighted_tallies(view: View, index: int) -> WeightedTallies:
     ]
 
 
-def coordinates(points: curves.Points, axes: Axes) -> Table:
+def coordinates(points: curves.Points, axes: Axes) -> NamedArrays:
     x, y = _NAMES[axes]
     return {"thresholds": points.thresholds, x: axes.x(points.counts), y: axes.y(points.counts)}

@@ -12,10 +12,10 @@ from rocserve.core.inference.influence import Influence, times
 from rocserve.core.inference.statistic import Statistic
 from rocserve.core.metrics.confusion import Confusion, PooledConfusion
 from rocserve.core.metrics.multiclass import ConfusionMatrix, among_best
-from rocserve.core.thresholds.candidates import Rivals
+from rocserve.core.thresholds.candidates import CandidateThresholds
 from rocserve.core.thresholds.cheapest import CheapestChoice, CheapestNeighbours
 from rocserve.core.thresholds.choice import FEWEST_BEHIND_A_BOUND, Choice, Goal
-from rocserve.core.thresholds.confidence_set import Neighbours, Plausible
+from rocserve.core.thresholds.confidence_set import Neighbours, ThresholdConfidenceSet
 from rocserve.core.thresholds.cost_metrics import OF_ROW_COSTS, CostConfusion, with_largest_loss
 from rocserve.core.thresholds.row_costs import RankedCosts, RowCosts
 from rocserve.evaluation.views import AverageView, BinaryView, Members, View
@@ -37,7 +37,7 @@ class Decision:
     """One for all slices, or one for each. NaN if there is none."""
     flagged: Bools | None = None
     confusion: Confusion | None = None
-    rivals: Rivals | None = None
+    rivals: CandidateThresholds | None = None
     """If the threshold was chosen: those on all rows."""
 
 
@@ -108,7 +108,7 @@ def decision_for(view: BinaryView, goal: Goal) -> Decision:
             if isinstance(choice, CheapestChoice)
             else Neighbours(choice, decision.confusion)
         )
-        rivals = Rivals(Plausible(around, min(view.plan.alpha, _LOOSEST_ALPHA)))
+        rivals = CandidateThresholds(ThresholdConfidenceSet(around, min(view.plan.alpha, _LOOSEST_ALPHA)))
     return replace(decision, confusion=rivals.with_shifts(decision.confusion, view.problem), rivals=rivals)
 
 

@@ -11,12 +11,12 @@ from rocserve.core.contrasts.gaps import GapTest
 from rocserve.core.contrasts.references import NO_REFERENCE, Reference
 from rocserve.core.inference.statistic import Statistic
 from rocserve.dataset.segments import Segmentation
-from rocserve.evaluation.gap_figures import GAPS, GapFigure
+from rocserve.errors import echo
+from rocserve.evaluation.gap_metrics import GAPS, GapFigure
 from rocserve.evaluation.results import Gap, Nullable
 from rocserve.evaluation.views import View
 from rocserve.evaluation.warnings import Warnings
 from rocserve.planning.plan import Plan
-from rocserve.refusal import echo
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,28 +8,28 @@ from typing import Any
 import numpy as np
 
 from rocserve.core.inference.statistic import Estimate
-from rocserve.evaluation.results import Figures, Inline, Listed, Nullable, Result
+from rocserve.errors import pointer
+from rocserve.evaluation.results import Evaluation, Inline, Listed, Nullable, SlicedResult
 from rocserve.evaluation.warnings import MOST_WARNINGS, SliceWarning
-from rocserve.refusal import pointer
 from rocserve.schemas.responses import Caveat
 
 
-def response_of(figures: Figures[Any]) -> dict[str, Any]:
+def response_of(measures: Evaluation[Any]) -> dict[str, Any]:
     """The answer, in the shape of the endpoint's response. Its long arrays stay numpy's."""
-    (answer,) = _results(figures.overall, 1)
-    if figures.segments:
-        answer["segments"] = [
+    (response,) = _results(measures.overall, 1)
+    if measures.segments:
+        response["segments"] = [
             segment
-            for by, values, conditions, result, _ in figures.segments
+            for by, values, conditions, result, _ in measures.segments
             for segment in _results(result, len(values), by=[by] * len(values), value=values, conditions=conditions)
         ]
-    answer["task"], answer["warnings"] = figures.task, _warnings(figures)
-    return answer
+    response["task"], response["warnings"] = measures.task, _warnings(measures)
+    return response
 
 
-def _results(result: Result[Any], slices: int, **first: list[Any]) -> list[dict[str, Any]]:
+def _results(result: SlicedResult[Any], slices: int, **first: list[Any]) -> list[dict[str, Any]]:
     columns = first | _columns(
-        vars(result.figures) | {"targets": result.targets, "label": result.label, "data": result.data}, slices
+        vars(result.measures) | {"targets": result.targets, "label": result.label, "data": result.data}, slices
     )
     if result.classes is not None:
         columns["classes"] = [[] for _ in range(slices)]
@@ -60,12 +60,12 @@ def by_slice(figure: Any, slices: int) -> list[Any]:
             {"value": value, "low": low, "high": high, "standard_error": error} for value, low, high, error in members
         ]
     if kind is Nullable:
-        values = [None] * slices if figure.figures is None else by_slice(figure.figures, slices)
+        values = [None] * slices if figure.measures is None else by_slice(figure.measures, slices)
         return [value if has else None for value, has in zip(values, figure.where.tolist(), strict=True)]
     if kind is Listed:
         extras = by_slice(figure.extra, figure.length) if figure.extra else [None] * figure.length
         return [
-            [row | (extra or {}) for row, extra in zip(by_slice(figure.figures, figure.length), extras, strict=True)]
+            [row | (extra or {}) for row, extra in zip(by_slice(figure.measures, figure.length), extras, strict=True)]
         ]
     if kind is tuple:
         return list(map(list, zip(*(by_slice(each, slices) for each in figure), strict=True))) or [
@@ -98,12 +98,12 @@ def _rows(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(names, row)) for row in zip(*columns.values(), strict=True)]  # noqa: B905 (a third quicker)
 
 
-def _warnings(figures: Figures[Any]) -> list[Caveat]:
+def _warnings(measures: Evaluation[Any]) -> list[Caveat]:
     """Those about all rows come before those about segments, and those about an average before its classes'."""
-    count = sum(warning.slices.size for _, warning in _located(figures))
+    count = sum(warning.slices.size for _, warning in _located(measures))
     candidates = (
         (_rank(warning, first, index), position, index, warning)
-        for position, (first, warning) in enumerate(_located(figures))
+        for position, (first, warning) in enumerate(_located(measures))
         for index in warning.slices[:MOST_WARNINGS].tolist()
     )
     listed: list[Caveat] = []
@@ -125,10 +125,10 @@ def _rank(warning: SliceWarning, first_segment: int | None, index: int) -> tuple
     return first_segment is not None, warning.classes is not None, (first_segment or 0) + segment, classes[column]
 
 
-def _located(figures: Figures[Any]) -> Iterator[tuple[int | None, SliceWarning]]:
+def _located(measures: Evaluation[Any]) -> Iterator[tuple[int | None, SliceWarning]]:
     """Each warning, with the position of its column's first segment if it is about segments."""
-    yield from ((None, warning) for warning in figures.warnings)
+    yield from ((None, warning) for warning in measures.warnings)
     first = 0
-    for column in figures.segments:
+    for column in measures.segments:
         yield from ((first, warning) for warning in column.warnings)
         first += len(column.values)

@@ -20,36 +20,36 @@ from rocserve.evaluation.warnings import SliceWarning
 from rocserve.schemas.requests import Task
 from rocserve.schemas.responses import Condition
 
-Measured = TypeVar("Measured")
+Measures = TypeVar("Measures")
 
 # One slice's named arrays of one length, such as a curve's coordinates.
-Table = dict[str, Any]
+NamedArrays = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
-class Nullable(Generic[Measured]):
+class Nullable(Generic[Measures]):
     """Figures that only some slices have."""
 
-    figures: Measured | None
+    measures: Measures | None
     where: Bools
 
 
 @dataclass(frozen=True, eq=False)
-class Listed(Generic[Measured]):
+class Listed(Generic[Measures]):
     """Figures along slices of their own, which the answer gives as one list."""
 
-    figures: Measured
+    measures: Measures
     length: int
     extra: Nullable[Any] | None = None
     """Further members, which only some entries have."""
 
 
-class Inline(dict[str, Measured]):
+class Inline(dict[str, Measures]):
     """Figures by name, which stand among the members of the dataclass that holds them."""
 
 
 @dataclass(frozen=True, eq=False)
-class Data:
+class RowCounts:
     """The rows behind a result. The last four members are null for an average over classes."""
 
     rows: Ints
@@ -75,35 +75,35 @@ class Gap:
 
 
 @dataclass(frozen=True, eq=False)
-class Result(Generic[Measured]):
+class SlicedResult(Generic[Measures]):
     """An endpoint's figures in some slices: of a binary problem, or of an average together with its classes."""
 
-    figures: Measured
-    data: Data
+    measures: Measures
+    data: RowCounts
     label: list[str] | None = None
     """In the result of classes: the class of each slice."""
-    classes: tuple["Result[Measured]", ...] | None = None
+    classes: tuple["SlicedResult[Measures]", ...] | None = None
     """A result for each stack of classes."""
     targets: dict[str, list[str]] | None = None
     gaps: Nullable[dict[str, Gap]] | None = None
 
 
-class Segments(NamedTuple, Generic[Measured]):
+class Segments(NamedTuple, Generic[Measures]):
     """The result with a slice for each of a column's segments."""
 
     by: str
     values: list[str | None]
     conditions: list[list[Condition]]
-    result: Result[Measured]
+    result: SlicedResult[Measures]
     warnings: list[SliceWarning]
 
 
 @dataclass(frozen=True, eq=False)
-class Figures(Generic[Measured]):
+class Evaluation(Generic[Measures]):
     """Everything that a request asked for."""
 
     task: Task
-    overall: Result[Measured]
+    overall: SlicedResult[Measures]
     """All rows, as one slice."""
     warnings: list[SliceWarning]
-    segments: list[Segments[Measured]] = field(default_factory=list)
+    segments: list[Segments[Measures]] = field(default_factory=list)

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocserve.evaluation import checks
 from rocserve.evaluation.gaps import JointGaps
-from rocserve.evaluation.results import Figures, Gap, Measured, Nullable, Result, Segments
+from rocserve.evaluation.results import Evaluation, Gap, Measures, Nullable, Segments, SlicedResult
 from rocserve.evaluation.rows import Rows
 from rocserve.evaluation.targets import bound_models, lowest_outcomes, with_segments
 from rocserve.evaluation.views import AverageView, View, views_of
@@ -18,12 +18,12 @@ from rocserve.schemas.gaps import GapFields
 from rocserve.schemas.requests import TargetFields, fields_of
 
 # From the warnings and a view of each model, to the endpoint's figures. Most endpoints have one model.
-Measure = Callable[..., Measured]
+Measure = Callable[..., Measures]
 
 
 # Slices that lack a class are worked out along with the others, and come out as NaN.
 @np.errstate(all="ignore")
-def over_slices(plan: Plan, measure: Measure[Measured]) -> Figures[Measured]:
+def over_slices(plan: Plan, measure: Measure[Measures]) -> Evaluation[Measures]:
     rows, warnings = Rows.of_plan(plan), Warnings(1, [])
     checks.check_input(warnings, plan)
     wholes = views_of(rows)
@@ -38,28 +38,28 @@ def over_slices(plan: Plan, measure: Measure[Measured]) -> Figures[Measured]:
     if overall.targets and fields_of(plan.request, TargetFields).gate_segments:
         by_column = [column.result.targets or {} for column in segments]
         overall = replace(overall, targets=with_segments(overall.targets, by_column))
-    return Figures(plan.truth.kind, overall, warnings.gathered, segments)
+    return Evaluation(plan.truth.kind, overall, warnings.gathered, segments)
 
 
 def _result(
     warnings: Warnings,
-    measure: Measure[Measured],
+    measure: Measure[Measures],
     rows: Rows,
     views: Sequence[View],
     gaps_of: Measure[Nullable[dict[str, Gap]]] | None = None,
-) -> Result[Measured]:
+) -> SlicedResult[Measures]:
     averages = [view for view in views if isinstance(view, AverageView)]
     data = checks.data(warnings, rows, None if averages else rows.classes[0])
-    figures = measure(warnings, *views)
+    measures = measure(warnings, *views)
     targets = lowest_outcomes(bound_models(views))
     gaps = gaps_of(warnings, *views) if gaps_of else None
     if not averages:
-        return Result(figures, data, targets=targets, gaps=gaps)
+        return SlicedResult(measures, data, targets=targets, gaps=gaps)
     classes = []
     for block, of_classes in enumerate(rows.classes):
         assert of_classes.columns is not None
         own, own_views = warnings.of_classes(of_classes.columns), [view.classes[block] for view in averages]
         own_data, own_figures = checks.data(own, rows, of_classes), measure(own, *own_views)
         own_gaps = gaps_of(own, *own_views) if gaps_of else None
-        classes.append(Result(own_figures, own_data, of_classes.labels, gaps=own_gaps))
-    return Result(figures, data, classes=tuple(classes), targets=targets, gaps=gaps)
+        classes.append(SlicedResult(own_figures, own_data, of_classes.labels, gaps=own_gaps))
+    return SlicedResult(measures, data, classes=tuple(classes), targets=targets, gaps=gaps)

@@ -6,7 +6,7 @@ import numpy as np
 
 from rocserve.core.arrays import Amount, Ints, any_of
 from rocserve.core.inference.statistic import Estimate, Statistic
-from rocserve.refusal import Path
+from rocserve.errors import Path
 
 MOST_WARNINGS = 100
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from rocserve.errors import over_limit
 from rocserve.limits import Limits
-from rocserve.refusal import over_limit
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """The steps from an HTTP body to a request, and the headers that choose them."""
 
+from rocserve.errors import Fault, RequestError, echo, invalid, malformed
 from rocserve.formats import compression
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.json_body import holds_records, read_json
@@ -8,7 +9,6 @@ from rocserve.formats.query import names_data, parse_query
 from rocserve.formats.query_string import Query
 from rocserve.formats.upload import FORMATS, JSON, MULTIPART, Upload, split_content_type
 from rocserve.limits import Limits
-from rocserve.refusal import Fault, Refusal, echo, invalid, malformed
 from rocserve.schemas.requests import Request
 
 MEDIA_TYPES = (*(format_.media_type for format_ in FORMATS), MULTIPART)
@@ -70,5 +70,5 @@ def _encoding(content_encoding: str) -> str:
     return {"identity": "", "x-gzip": "gzip"}.get(name, name)
 
 
-def _unsupported(message: str) -> Refusal:
-    return Refusal(415, "unsupported_media_type", [Fault((), message)])
+def _unsupported(message: str) -> RequestError:
+    return RequestError(415, "unsupported_media_type", [Fault((), message)])

@@ -5,8 +5,8 @@ import io
 import sys
 import zlib
 
+from rocserve.errors import malformed
 from rocserve.formats.allowance import Allowance
-from rocserve.refusal import malformed
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
+from rocserve.errors import RequestError, echo, invalid, malformed
 from rocserve.formats.ordering import by_number
-from rocserve.refusal import Refusal, echo, invalid, malformed
 
 _LONGEST_PATH = 200
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -54,5 +54,5 @@ def title(path: Path | str) -> str:
     return f"File {echo(str(path), _LONGEST_PATH)}"
 
 
-def unreadable(error: OSError) -> Refusal:
+def unreadable(error: OSError) -> RequestError:
     return malformed(f"{error.strerror or 'It cannot be read'}. Check the path.")

@@ -3,12 +3,12 @@
 import re
 from codecs import BOM_UTF8
 
+from rocserve.errors import RequestError
 from rocserve.formats import json_text
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.large_json.document import read_large
 from rocserve.formats.places import Parsed, R, json_place, placed
 from rocserve.formats.validation import validate
-from rocserve.refusal import Refusal
 from rocserve.schemas.requests import Fields
 
 # Up to here, orjson and Python lists are the quickest way to numpy.
@@ -32,7 +32,7 @@ def holds_records(body: bytes) -> bool:
 def read_json(request_type: type[R], body: bytes, allowance: Allowance) -> Parsed[R]:
     try:
         return Parsed(validate(request_type, json_fields(request_type, body, allowance)), json_place)
-    except Refusal as refusal:
+    except RequestError as refusal:
         raise placed(refusal, json_place) from None
 
 

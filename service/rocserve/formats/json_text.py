@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from rocserve.refusal import Refusal, echo, malformed
+from rocserve.errors import RequestError, echo, malformed
 
 # A parser stops somewhere within such a word, not always at its start.
 _NOT_FINITE = re.compile(rb"(?:^|[\[,:\s])-?(NaN|Infinity|nan|inf)\b")
@@ -40,7 +40,7 @@ def parse_logged(text: bytes) -> Any:
             raise error from None
 
 
-def syntax_error(body: bytes, at: int, cause: str) -> Refusal:
+def syntax_error(body: bytes, at: int, cause: str) -> RequestError:
     if not body:
         return malformed("The body is empty. Send a JSON object.")
     if body.startswith((b"{\0", b"\0{")):
@@ -58,7 +58,7 @@ def syntax_error(body: bytes, at: int, cause: str) -> Refusal:
     return malformed(f"The body is not valid JSON at line {line}, column {column}. {remedy}")
 
 
-def repeated_key(key: str) -> Refusal:
+def repeated_key(key: str) -> RequestError:
     return malformed(f"The key {echo(key)} occurs twice in one object, so its value is unclear. Send it once.")
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from rocserve.refusal import LONGEST_KEY, MOST_FAULTS, Fault, Path, Refusal, echo
+from rocserve.errors import LONGEST_KEY, MOST_FAULTS, Fault, Path, RequestError, echo
 from rocserve.schemas.provenance import NO_PROVENANCE, Provenance
 from rocserve.schemas.requests import Fields
 
@@ -26,21 +26,21 @@ class Parsed(Generic[R_co]):
     provenance: Provenance = NO_PROVENANCE
 
 
-def placed(refusal: Refusal, place: Place, title: str = "") -> Refusal:
+def placed(refusal: RequestError, place: Place, title: str = "") -> RequestError:
     """`title` is the place of a fault that has no path, such as a file."""
     faults = []
     for fault in refusal.faults[:MOST_FAULTS]:
         path = tuple(step[:LONGEST_KEY] if isinstance(step, str) else step for step in fault.path)
         where = place(fault.path) if path else title
         faults.append(Fault(path, f"{where}: {fault.message}" if where else fault.message))
-    return Refusal(refusal.status, refusal.code, faults, refusal.extra)
+    return RequestError(refusal.status, refusal.code, faults, refusal.extra)
 
 
 @contextmanager
 def placing(place: Place, title: str = "") -> Iterator[None]:
     try:
         yield
-    except Refusal as refusal:
+    except RequestError as refusal:
         raise placed(refusal, place, title) from None
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+from rocserve.errors import MOST_FAULTS, Fault, RequestError, echo
 from rocserve.formats.places import parameter_place, placed
 from rocserve.formats.query_string import Query, cut, literal
 from rocserve.formats.validation import unknown_name
-from rocserve.refusal import MOST_FAULTS, Fault, Refusal, echo
 from rocserve.schemas.cells import CellError, describe
 from rocserve.schemas.fields import COLUMN_FIELDS
 from rocserve.schemas.requests import Fields
@@ -90,7 +90,7 @@ def parse_query(request_type: type[Fields], query: Query, fields: Mapping[str, A
     if not isinstance(header := asked.reading.get("header", True), bool):
         faults.append(Fault(("header",), f"Found {describe(header)}. Send true or false."))
     if faults:
-        raise placed(Refusal(422, "invalid_request", faults), parameter_place)
+        raise placed(RequestError(422, "invalid_request", faults), parameter_place)
     return asked
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from urllib.parse import unquote, unquote_plus
 
-from rocserve.refusal import Path, echo, invalid
+from rocserve.errors import Path, echo, invalid
 
 Query = Sequence[tuple[str, str]]
 

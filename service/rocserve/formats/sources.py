@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rocserve.errors import echo, invalid
 from rocserve.formats import files
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.places import Parsed, R, json_place, placing
@@ -18,7 +19,6 @@ from rocserve.formats.tables.classes import match_classes, with_column_names
 from rocserve.formats.upload import ARROW_FILE, PARQUET, Upload
 from rocserve.formats.validation import validate
 from rocserve.limits import Limits
-from rocserve.refusal import echo, invalid
 from rocserve.schemas.cells import plain
 from rocserve.schemas.fields import COLUMN_FIELDS
 from rocserve.schemas.provenance import Provenance

@@ -7,7 +7,7 @@ from typing import Any
 
 from charset_normalizer import from_bytes
 
-from rocserve.refusal import Refusal, echo, malformed
+from rocserve.errors import RequestError, echo, malformed
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class Upload:
         header = f", or name its encoding, as in `Content-Type: text/csv; charset={example}`"
         return f"Save it as UTF-8{header if self.is_body else ''}."
 
-    def not_a(self, expected: str) -> Refusal:
+    def not_a(self, expected: str) -> RequestError:
         """The error for data that is not in the format it was declared to have."""
         found = _by_signature(self.data)
         if not found and _JSON_START.match(self.data):

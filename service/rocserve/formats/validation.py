@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from rocserve.errors import LONGEST_KEY, MOST_FAULTS, Fault, RequestError
 from rocserve.formats.places import R
-from rocserve.refusal import LONGEST_KEY, MOST_FAULTS, Fault, Refusal
 from rocserve.schemas.cells import CellError, describe
 from rocserve.schemas.requests import Fields, Model, Request
 
@@ -38,7 +38,7 @@ def validate(request_type: type[R], fields: object) -> R:
         return request_type.model_validate(fields)
     except ValidationError as failure:
         errors = failure.errors(include_url=False)[:MOST_FAULTS]
-        raise Refusal(422, "invalid_request", [_fault(error, request_type) for error in errors]) from None
+        raise RequestError(422, "invalid_request", [_fault(error, request_type) for error in errors]) from None
 
 
 def unknown_name(name: str, known: Collection[str]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rocserve.refusal import Refusal
+from rocserve.errors import RequestError
 from rocserve.render.wording import printable
 
 
@@ -22,5 +22,5 @@ class InputError(ValueError):
 def refusals_as_input_errors() -> Iterator[None]:
     try:
         yield
-    except Refusal as refusal:
+    except RequestError as refusal:
         raise InputError("\n".join(printable(fault.message) for fault in refusal.faults)) from None

@@ -414,7 +414,7 @@ def columns(
 
 class AreasWithinGroups(GroupCounts, TopK):
     auc: Estimate
-    """The mean of the groups' ROC areas."""
+    """The mean of the groups' ROC AUCs."""
     average_precision: Estimate
     """The mean of the groups' average precisions."""
 class AtK(Record):
@@ -697,12 +697,12 @@ class DifferencesAtK(Record):
     """With `k`: the normalized discounted cumulative gain of a group's first `k` rows."""
 class DifferencesWithinGroups(DifferencesAtK):
     auc: Difference
-    """The difference in the mean ROC area."""
+    """The difference in the mean ROC AUC."""
     average_precision: Difference
     """The difference in the mean average precision."""
 class ErrorBound(Record):
     auc: float | None
-    """For the ROC area."""
+    """For the ROC AUC."""
     average_precision: float | None
     """For average precision."""
 class Estimate(Record):
@@ -751,7 +751,7 @@ class Gap(Estimate):
     """For a rate: the segment's over the reference's, likewise joint."""
 class Gaps(Record):
     auc: Gap
-    """In ROC area. The rest's is the mean area within the column's other segments."""
+    """In ROC AUC. The rest's is the mean area within the column's other segments."""
     average_precision: Gap
     """Likewise, with every segment at the share of positives of all rows."""
     brier: Gap
@@ -954,7 +954,7 @@ class Quantiles(GainPoints):
     """Each point's threshold."""
 class Rankings(Record):
     auc: list[str]
-    """By ROC area."""
+    """By ROC AUC."""
     average_precision: list[str]
     """By average precision."""
     auc_integral: list[str]

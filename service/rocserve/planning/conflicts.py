@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from rocserve.errors import invalid
 from rocserve.planning.options import Options
-from rocserve.refusal import invalid
 from rocserve.schemas.gaps import GapFields
 from rocserve.schemas.requests import (
     CurveFields,

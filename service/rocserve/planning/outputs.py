@@ -14,10 +14,10 @@ from rocserve.core.metrics.count_formulas import CountFormula
 from rocserve.core.thresholds.choice import Constraint, Goal
 from rocserve.dataset.columns import OutputColumn
 from rocserve.dataset.scores import are_probabilities, as_probabilities, scores_of
+from rocserve.errors import Path, invalid
 from rocserve.lazy import lazy
 from rocserve.metrics import METRICS
 from rocserve.planning.options import Options
-from rocserve.refusal import Path, invalid
 from rocserve.schemas.requests import DirectionFields, fields_of
 
 DEFAULT_THRESHOLD = 0.5

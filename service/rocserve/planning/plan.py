@@ -8,6 +8,7 @@ from rocserve.core.metrics.count_formulas import CountFormula
 from rocserve.core.thresholds.choice import Goal
 from rocserve.dataset.dataset import Context, Dataset
 from rocserve.dataset.models import check_names
+from rocserve.errors import invalid
 from rocserve.metrics import Parameters, count_metrics
 from rocserve.planning.conflicts import check_conflicts
 from rocserve.planning.options import Options
@@ -15,7 +16,6 @@ from rocserve.planning.outputs import Output, goal_of, outputs_of
 from rocserve.planning.row_costs import costs_of
 from rocserve.planning.size import check_size
 from rocserve.planning.targets import targets_of
-from rocserve.refusal import invalid
 from rocserve.schemas.gaps import GapFields
 from rocserve.schemas.requests import ModelFields, Request, fields_of
 

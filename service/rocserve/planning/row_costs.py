@@ -5,8 +5,8 @@ import numpy as np
 from rocserve.core.arrays import Floats
 from rocserve.dataset.rows import RowFilter
 from rocserve.dataset.truth import Truth
+from rocserve.errors import invalid
 from rocserve.planning.conflicts import conflict
-from rocserve.refusal import invalid
 from rocserve.schemas.requests import LARGEST_COST, DecisionFields
 
 

@@ -1,9 +1,9 @@
 """Absolute targets: which metrics an endpoint can hold to one, and whether a request's make sense."""
 
+from rocserve.errors import Path, echo, invalid
 from rocserve.metrics import AREAS, AT_K, LOSSES, METRICS, THRESHOLD_METRICS
 from rocserve.planning.conflicts import conflict
 from rocserve.planning.options import Options
-from rocserve.refusal import Path, echo, invalid
 from rocserve.schemas.requests import TargetFields, TopKFields, fields_of
 
 

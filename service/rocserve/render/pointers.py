@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from rocserve.render import wording
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 
 @dataclass(frozen=True)
 class Place:
     within: list[str]
     """The names of the segments, classes, periods or models on the way."""
-    owner: Result
+    owner: JsonObject
     """The last list item on the way, or else the answer."""
     member: str
     """The path from `owner`."""
@@ -19,11 +19,11 @@ class Place:
     """What the pointer ends at; None if it is not there."""
 
 
-def follow(answer: Result, pointer: str) -> Place:
+def follow(response: JsonObject, pointer: str) -> Place:
     within: list[str] = []
     steps: list[str] = []
-    owner = answer
-    node: Any = answer
+    owner = response
+    node: Any = response
     for step in pointer.split("/")[1:]:
         if isinstance(node, list) and step.isdecimal() and int(step) < len(node):
             node = node[int(step)]
@@ -36,7 +36,7 @@ def follow(answer: Result, pointer: str) -> Place:
     return Place(within, owner, "/".join(steps), node)
 
 
-def _name(item: Result) -> str:
+def _name(item: JsonObject) -> str:
     """Empty for a comparison, whose two models a sentence names better."""
     if "by" in item:
         return wording.segment(item)

@@ -9,7 +9,7 @@ from rocserve.metrics import METRICS
 from rocserve.schemas.requests import MatrixFields, Request
 from rocserve.spelling import exact
 
-Result = Mapping[str, Any]
+JsonObject = Mapping[str, Any]
 
 UNDEFINED = "undefined"
 
@@ -19,7 +19,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 # Only where a member's own name, with spaces, would not do.
 _TITLES = {name: metric.title for name, metric in METRICS.items()} | {
-    "partial_auc": "partial ROC area, raw",
+    "partial_auc": "partial ROC AUC, raw",
     "auc_integral": "precision-recall area",
     "tpr": "true positive rate",
     "observed_expected": "observed over expected",
@@ -43,7 +43,7 @@ def name(text: str | None) -> str:
 
 
 def term(member: str) -> str:
-    """What a member of the answer is called within a sentence. `within_groups/auc` is the ROC area within groups."""
+    """What a member of the answer is called within a sentence. `within_groups/auc` is the ROC AUC within groups."""
     parent, _, own = member.rpartition("/")
     is_area = parent == "within_groups" and not own.endswith("_at_k")
     return _TITLES.get(own, own.replace("_", " ")) + (" within groups" if is_area else "")
@@ -54,11 +54,11 @@ def title(member: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-def segment(part: Result, longest: int = 40) -> str:
+def segment(part: JsonObject, longest: int = 40) -> str:
     return conditions(part["conditions"], longest)
 
 
-def conditions(listed: Sequence[Result], longest: int = 40) -> str:
+def conditions(listed: Sequence[JsonObject], longest: int = 40) -> str:
     """What some rows have in common.
 
     >>> conditions([{"by": "device", "value": "tablet"}, {"by": "age", "above": 30.0, "at_most": 42.5}])
@@ -67,7 +67,7 @@ def conditions(listed: Sequence[Result], longest: int = 40) -> str:
     return " and ".join(_condition(each, longest) for each in listed)
 
 
-def _condition(condition: Result, longest: int) -> str:
+def _condition(condition: JsonObject, longest: int) -> str:
     by = short_name(condition["by"], longest)
     if "value" in condition:
         return f"{by} = {short_name(condition['value'], longest)}"
@@ -92,7 +92,7 @@ def quoted(text: str | None) -> str:
     return f"`{short_name(text, 40)}`"
 
 
-def pair(comparison: Result, minus: str) -> str:
+def pair(comparison: JsonObject, minus: str) -> str:
     return f"{short_name(comparison['model'])} {minus} {short_name(comparison['baseline'])}"
 
 
@@ -138,7 +138,7 @@ def threshold(value: float) -> str:
     return text if float(text) == value else f"about {text}"
 
 
-def value_and_interval(figure: Result | None, sign: str = "") -> tuple[str, str]:
+def value_and_interval(figure: JsonObject | None, sign: str = "") -> tuple[str, str]:
     """Both with enough decimals to show the interval's width. The second is empty if there is no interval."""
     if figure is None or figure["value"] is None:
         return UNDEFINED, ""
@@ -149,17 +149,17 @@ def value_and_interval(figure: Result | None, sign: str = "") -> tuple[str, str]
     return fixed(value, decimals, sign), f"[{fixed(low, decimals, sign)}, {fixed(high, decimals, sign)}]"
 
 
-def cell(figure: Result | None, sign: str = "") -> str:
+def cell(figure: JsonObject | None, sign: str = "") -> str:
     """A value and its interval, for a table."""
     return " ".join(value_and_interval(figure, sign)).rstrip()
 
 
-def typeset(figure: Result | None, sign: str = "") -> str:
+def typeset(figure: JsonObject | None, sign: str = "") -> str:
     """The same for a picture, which has a true minus sign."""
     return cell(figure, sign).replace("-", "\N{MINUS SIGN}")
 
 
-def in_words(figure: Result, sign: str = "") -> str:
+def in_words(figure: JsonObject, sign: str = "") -> str:
     """A value and its interval, for a sentence.
 
     >>> in_words({"value": 0.05, "low": 0.04, "high": 0.061}, "+")
@@ -169,7 +169,7 @@ def in_words(figure: Result, sign: str = "") -> str:
     return f"{value} ({interval[1:-1].replace(', ', ' to ')})" if interval else value
 
 
-def rate_in_words(figure: Result) -> str:
+def rate_in_words(figure: JsonObject) -> str:
     """The same for a rate.
 
     >>> rate_in_words({"value": 0.8, "low": 0.7512, "high": 0.99996})
@@ -179,7 +179,7 @@ def rate_in_words(figure: Result) -> str:
     return rate(figure["value"]) + interval
 
 
-def expected(figure: Result | None) -> str:
+def expected(figure: JsonObject | None) -> str:
     """What to expect of a chosen threshold on new rows, with the decimals of its estimate. Otherwise empty."""
     if figure is None or figure.get("expected") is None:
         return ""
@@ -195,7 +195,7 @@ def all_classes(request: MatrixFields) -> str:
     return average(request).capitalize() if request.averages_classes else "All classes"
 
 
-def basis(request: Request, result: Result) -> list[str]:
+def basis(request: Request, result: JsonObject) -> list[str]:
     """Sentences on what the figures rest on: the rows, the level of the intervals and the prevalence."""
     data = result["data"]
     rows = f"{data['rows']:,} {'labelled rows' if data.get('unlabelled') else 'rows'}"

@@ -17,7 +17,7 @@ class BinnedFields(Fields):
 class ErrorBound(TypedDict):
     """The most by which each area can differ from that of the raw scores, however they lay within their bins."""
 
-    auc: Annotated[Number | None, doc("For the ROC area.")]
+    auc: Annotated[Number | None, doc("For the ROC AUC.")]
     average_precision: Annotated[Number | None, doc("For average precision.")]
 
 

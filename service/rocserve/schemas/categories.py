@@ -8,7 +8,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from rocserve.refusal import Path, echo
+from rocserve.errors import Path, echo
 from rocserve.schemas.cells import LARGEST_EXACT, CellError, as_column, describe, first_true, is_pandas_null, plain
 
 Codes = NDArray[np.signedinteger[Any]]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rocserve.refusal import Path, echo
+from rocserve.errors import Path, echo
 
 # Past this, a float64 no longer holds every whole number.
 LARGEST_EXACT = 2**53

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from rocserve.refusal import echo
+from rocserve.errors import echo
 from rocserve.schemas.cells import CellError, first_true
 from rocserve.schemas.instants import EARLIEST, REMEDY, Times
 from rocserve.schemas.quantities import Floats

@@ -29,7 +29,7 @@ class Gap(Estimate):
 class Gaps(TypedDict, total=False):
     """The gaps of the endpoint's own figures."""
 
-    auc: Annotated[Gap, doc("In ROC area. The rest's is the mean area within the column's other segments.")]
+    auc: Annotated[Gap, doc("In ROC AUC. The rest's is the mean area within the column's other segments.")]
     average_precision: Annotated[Gap, doc("Likewise, with every segment at the share of positives of all rows.")]
     brier: Annotated[Gap, doc("In Brier score.")]
     log_loss: Annotated[Gap, doc("In log loss.")]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rocserve.refusal import Path, echo
+from rocserve.errors import Path, echo
 from rocserve.schemas.cells import (
     LARGEST_EXACT,
     CellError,

@@ -136,7 +136,7 @@ class MatrixFields(Fields):
     label_matrix: LabelMatrix | None = None
     """In place of `labels`, with `score_matrix`: a row of 0 and 1 per row, for multilabel or one-hot truth."""
     average: Average = "macro"
-    """How the classes are averaged. `one_vs_one` is for the ROC area; `weighted` also weighs `groups` by their rows."""
+    """How the classes are averaged. `one_vs_one` is for the ROC AUC; `weighted` also weighs `groups` by their rows."""
 
 
 class DirectionFields(Fields):

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from rocserve.refusal import echo
+from rocserve.errors import echo
 from rocserve.schemas.cells import CellError, as_column, describe, first_true, plain
 from rocserve.schemas.columns import NAME_OR_NULL, Checked
 from rocserve.schemas.instants import EARLIEST, LATEST, REMEDY, Times

@@ -2,7 +2,7 @@
 
 from pyspark.sql import Column, DataFrame, functions, types
 
-from rocserve.refusal import echo
+from rocserve.errors import echo
 
 
 def number_column(frame: DataFrame, name: str, what: str) -> Column:

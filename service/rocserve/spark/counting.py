@@ -9,8 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 from pyspark.sql import DataFrame, functions
 
+from rocserve.errors import echo, echo_all
 from rocserve.planning.outputs import DEFAULT_THRESHOLD
-from rocserve.refusal import echo, echo_all
 from rocserve.schemas.requests import Direction
 from rocserve.schemas.times import PeriodLength
 from rocserve.spark.bins import quantiles, with_bins

@@ -6,9 +6,9 @@ from typing import Any
 from rocserve.dataset.dataset import Context
 from rocserve.endpoints.monitor.plan import plan
 from rocserve.endpoints.monitor.schema import MonitorRequest
+from rocserve.errors import RequestError
 from rocserve.formats.validation import validate
 from rocserve.limits import Limits
-from rocserve.refusal import Refusal
 
 Label = str | float | bool
 
@@ -22,6 +22,6 @@ def positive_labels(labels: list[Label], read_options: Mapping[str, Any]) -> lis
     fields = {"labels": rows, "scores": [0.0] * len(rows), "times": [0] * len(rows), **read_options}
     try:
         truth = plan(validate(MonitorRequest, fields), Context(Limits())).truth
-    except Refusal as refusal:
+    except RequestError as refusal:
         raise ValueError(" ".join(f"{fault.path[0]}: {fault.message}" for fault in refusal.faults)) from None
     return [label for label, positive in zip(labels, truth.actual[:-1], strict=True) if positive]

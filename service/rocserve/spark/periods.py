@@ -3,7 +3,7 @@
 import numpy as np
 from pyspark.sql import Column, DataFrame, functions, types
 
-from rocserve.refusal import echo
+from rocserve.errors import echo
 from rocserve.schemas.cells import CellError
 from rocserve.schemas.times import PeriodLength, to_times
 from rocserve.spark.columns import find, number_column

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from pyspark.sql import Column, DataFrame, functions
 
-from rocserve.refusal import echo
+from rocserve.errors import echo
 from rocserve.spark.merging import ModelColumns
 
 

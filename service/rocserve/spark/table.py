@@ -9,7 +9,7 @@ import numpy as np
 import orjson
 import polars as pl
 
-from rocserve.refusal import echo, echo_all
+from rocserve.errors import echo, echo_all
 from rocserve.spark.labels import Label
 from rocserve.spark.merging import ErrorBound, ModelColumns, bins_of, largest_bounds
 from rocserve.spark.weights import with_two_weights

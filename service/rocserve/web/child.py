@@ -22,8 +22,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from rocserve.errors import RequestError
 from rocserve.limits import Limits
-from rocserve.refusal import Refusal
 from rocserve.web import logs, problems, tuning
 from rocserve.web.task import Outcome, Progress, error_response, run_task
 
@@ -68,7 +68,7 @@ def _run_next(incoming: BinaryIO, limits: Limits, on_parsed: Callable[[], None])
     try:
         # Nothing here keeps the body, so it is freed as soon as it has been parsed.
         return run_task(task, incoming.read(length), limits, on_parsed)
-    except Refusal as refusal:
+    except RequestError as refusal:
         return error_response(refusal)
     except MemoryError as error:
         return error_response(problems.too_much_memory(), error)

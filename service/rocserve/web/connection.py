@@ -7,7 +7,7 @@ from typing import Any
 import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
-from rocserve.refusal import Refusal
+from rocserve.errors import RequestError
 from rocserve.settings import Settings
 from rocserve.web import problems
 
@@ -129,7 +129,7 @@ class Connection(HttpToolsProtocol):
         self.transport.close()
         self._start_write_timer()
 
-    def _reject(self, error: Refusal) -> None:
+    def _reject(self, error: RequestError) -> None:
         """Writes an error response directly, because there is no valid request to pass to the application."""
         active = self._active_cycle if self._active_cycle and not self._active_cycle.response_complete else None
         if not self.transport.is_closing() and not (active and active.response_started):

@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from rocserve.endpoints.registry import ENDPOINTS
-from rocserve.refusal import Fault, Refusal
+from rocserve.errors import Fault, RequestError
 from rocserve.settings import Settings
 from rocserve.web import logs, problems
 from rocserve.web.evaluation import respond
@@ -65,16 +65,16 @@ class ExchangeMiddleware:
         self.scheduler.queue.notify()
 
 
-def _as_refusal(error: BaseException, exchange: Exchange) -> Refusal:
+def _as_refusal(error: BaseException, exchange: Exchange) -> RequestError:
     match error:
-        case Refusal():
+        case RequestError():
             return error
         case HTTPException(status_code=404):
             return problems.not_found(exchange.path, (endpoint.path for endpoint in ENDPOINTS))
         case HTTPException(status_code=405):
             return problems.wrong_method(exchange.scope["method"], (error.headers or {}).get("Allow", "GET, HEAD"))
         case HTTPException():
-            return Refusal(error.status_code, "malformed_request", [Fault((), error.detail)])
+            return RequestError(error.status_code, "malformed_request", [Fault((), error.detail)])
         case asyncio.CancelledError():  # uvicorn cancels a request only when the shutdown timeout expires.
             return problems.shutting_down()
     logs.write_fault(exchange.request_id, error)

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import orjson
 
-from rocserve.refusal import LONGEST_KEY, MOST_FAULTS, Fault, Path, Refusal, echo, malformed, over_limit, pointer
+from rocserve.errors import LONGEST_KEY, MOST_FAULTS, Fault, Path, RequestError, echo, malformed, over_limit, pointer
 from rocserve.schemas.statuses import Problem, ProblemFault
 from rocserve.settings import Settings
 
@@ -19,7 +19,7 @@ MAX_LIST_BYTES = 4096
 Item = TypeVar("Item")
 
 
-def document(refusal: Refusal) -> bytes:
+def document(refusal: RequestError) -> bytes:
     """The error as JSON, truncated to a few kilobytes."""
     faults = (
         ProblemFault(pointer=_pointer(fault.path), message=_clip(fault.message, MAX_MESSAGE_LENGTH))
@@ -62,11 +62,11 @@ def _as_many_as_fit(items: Iterable[Item]) -> Iterator[Item]:
             return
 
 
-def _error(status: int, code: str, message: str) -> Refusal:
-    return Refusal(status, code, [Fault((), message)])
+def _error(status: int, code: str, message: str) -> RequestError:
+    return RequestError(status, code, [Fault((), message)])
 
 
-def not_http() -> Refusal:
+def not_http() -> RequestError:
     return _error(
         400,
         "malformed_request",
@@ -75,19 +75,19 @@ def not_http() -> Refusal:
     )
 
 
-def not_found(path: str, known: Iterable[str]) -> Refusal:
+def not_found(path: str, known: Iterable[str]) -> RequestError:
     return _error(404, "not_found", f"There is nothing at {echo(path)}. POST to one of {', '.join(known)}.")
 
 
-def wrong_method(method: str, allowed: str) -> Refusal:
+def wrong_method(method: str, allowed: str) -> RequestError:
     return _error(405, "method_not_allowed", f"This path does not take {echo(method)}. Use {allowed}.")
 
 
-def not_acceptable(accept: str, offered: Iterable[str]) -> Refusal:
+def not_acceptable(accept: str, offered: Iterable[str]) -> RequestError:
     return _error(406, "not_acceptable", f"Accept is {echo(accept)}. Ask for one of {', '.join(offered)}.")
 
 
-def too_slow() -> Refusal:
+def too_slow() -> RequestError:
     return _error(
         408,
         "too_slow",
@@ -96,17 +96,17 @@ def too_slow() -> Refusal:
     )
 
 
-def too_large(settings: Settings, state: str) -> Refusal:
+def too_large(settings: Settings, state: str) -> RequestError:
     remedy = "Send fewer rows or columns, or merge equal rows into `counts`."
     return settings.exceeded("max_body_bytes", (), f"The body has too many bytes {state}", remedy)
 
 
-def too_much_time(settings: Settings) -> Refusal:
+def too_much_time(settings: Settings) -> RequestError:
     remedy = "Ask for less at a time, such as fewer replicates, segments or models."
     return settings.exceeded("max_seconds", (), "The request took too many seconds of CPU time", remedy)
 
 
-def too_much_memory() -> Refusal:
+def too_much_memory() -> RequestError:
     return over_limit(
         (),
         "The request needs more memory than ROCSERVE_MEMORY_BUDGET_BYTES allows. Send fewer rows or columns, merge "
@@ -114,17 +114,17 @@ def too_much_memory() -> Refusal:
     )
 
 
-def unreadable() -> Refusal:
+def unreadable() -> RequestError:
     return malformed("The body crashed the library that reads it, so it is probably damaged. Write the file again.")
 
 
-def failed() -> Refusal:
+def failed() -> RequestError:
     return _error(500, "internal_error", "This is a bug in the service. Report it with this response's X-Request-ID.")
 
 
-def overloaded() -> Refusal:
+def overloaded() -> RequestError:
     return _error(503, "overloaded", "The service is overloaded. Send the request again after Retry-After seconds.")
 
 
-def shutting_down() -> Refusal:
+def shutting_down() -> RequestError:
     return _error(503, "shutting_down", "This instance is shutting down. Use another, or wait for Retry-After.")

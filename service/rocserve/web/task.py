@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from rocserve import pipeline
 from rocserve.endpoints.registry import ENDPOINTS
+from rocserve.errors import RequestError
 from rocserve.formats.compression import compress
 from rocserve.limits import Limits
-from rocserve.refusal import Refusal
 from rocserve.web import negotiation, problems
 
 MIN_COMPRESSED_BYTES = 65_536
@@ -61,7 +61,7 @@ def run_task(task: Task, body: bytes, limits: Limits, on_parsed: Callable[[], ob
     return Outcome(200, task.media_type, encoding, rows=job.rows), content
 
 
-def error_response(refusal: Refusal, cause: BaseException | None = None) -> tuple[Outcome, bytes]:
+def error_response(refusal: RequestError, cause: BaseException | None = None) -> tuple[Outcome, bytes]:
     """The response for `refusal`. `cause` is the exception that was caught, if that is a different one."""
     # A traceback holds the request body, often in a reference cycle, long after its reservation has been released.
     caught: BaseException | None = cause or refusal

@@ -7,7 +7,7 @@ import asyncio
 import time
 from dataclasses import dataclass
 
-from rocserve.refusal import Refusal
+from rocserve.errors import RequestError
 from rocserve.settings import Settings
 from rocserve.web import problems
 from rocserve.web.budget import LIBRARY_BYTES, MIB
@@ -45,7 +45,7 @@ class Attempt:
     """The CPU time charged so far. Importing a library is a cost of the child, and is not charged to the task."""
     cpu_clock: float | None = None
     stopped_at_size: int | None = None
-    error: Refusal | None = None
+    error: RequestError | None = None
     timed_out: bool = False
     timer: asyncio.TimerHandle | None = None
 
@@ -65,7 +65,7 @@ class Attempt:
         if previous is not None and not self.importing:
             self.cpu_seconds += self.cpu_clock - previous
 
-    def stop(self, error: Refusal | None = None) -> None:
+    def stop(self, error: RequestError | None = None) -> None:
         """Kills the child. The scheduler then gets a `ConnectionError`, and reads the reason from this attempt."""
         self.stopped_at_size, self.error = self.size, error
         if self.child:

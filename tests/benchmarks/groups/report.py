@@ -29,7 +29,7 @@ def against_plain(services, ours):
 def page_against_json(services, ours):
     def check(status, page):
         assert status == 200, page
-        assert f"ROC area {expected_area(ours.shape):.2f}"[:-1].encode() in page
+        assert f"ROC AUC {expected_area(ours.shape):.2f}"[:-1].encode() in page
 
     return over_http(services.server("rocserve"), upload_of(ours), check, "text/html"), as_json(services, ours)
 

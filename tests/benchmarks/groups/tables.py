@@ -9,8 +9,8 @@ from rocserve import formats
 from rocserve.endpoints.roc.schema import RocRequest
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.tables import parts
-from rocserve.formats.tables.uses import JOIN, Use
-from rocserve.formats.tables.wanted import Wanted
+from rocserve.formats.tables.uses import JOIN, ColumnRequest
+from rocserve.formats.tables.wanted import ColumnSelection
 from rocserve.limits import Limits
 from tests.benchmarks.cells import rows_of
 from tests.benchmarks.formats import TABLES, written
@@ -34,7 +34,7 @@ def against_two_reads(id_format, _, cell):
         assert np.array_equal(np.array(list(request.labels.names), int)[request.labels.codes], rows.labels)
 
     def read(file, field, name):
-        wanted = Wanted([Use(JOIN, ("id",), (JOIN,)), Use(field, (name,), (field,))])
+        wanted = ColumnSelection([ColumnRequest(JOIN, ("id",), (JOIN,)), ColumnRequest(field, (name,), (field,))])
         return parts.read_parts([parts.of_bytes(file, "")], wanted, Allowance(Limits()))
 
     def check_reads(tables):

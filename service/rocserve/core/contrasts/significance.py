@@ -32,7 +32,7 @@ class DifferenceTest:
     def of(cls, gap: Statistic, alpha: float, sequential_effect: float | None = None) -> "DifferenceTest":
         """It keeps no influence, which for many pairs of models would not fit in memory."""
         error, span = gap.standard_error(), np.maximum((gap.bounds[1] - gap.bounds[0]) / 2, 1)
-        pseudo_count = gap.corrections.pseudo_count * corrections.heaviness_in_a_difference(*gap.samples)
+        pseudo_count = gap.corrections.pseudo_count * corrections.weight_tail_factor_in_a_difference(*gap.samples)
         if sequential_effect is not None:
             pseudo_count = pseudo_count * corrections.MORE_PSEUDO_COUNTS_WHEN_POLLED
         one_observation = np.where(np.isinf(span), gap.corrections.largest_loss, span) / gap.size.observations

@@ -118,7 +118,7 @@ def bias_of_share(hits: Amount, misses: Amount, hit_squares: Amount, miss_square
     return (hits / total * miss_squares - misses / total * hit_squares) / total / total
 
 
-def heaviness(*samples: Sample) -> Amount:
+def weight_tail_factor(*samples: Sample) -> Amount:
     """How many times the typical weight an observation that the sample lacks may have.
 
     Under log-normal weights most samples lack the heavy rows that count for most, and a small one shows least of the
@@ -132,9 +132,9 @@ def heaviness(*samples: Sample) -> Amount:
     return factor
 
 
-def heaviness_in_a_difference(*samples: Sample) -> Amount:
+def weight_tail_factor_in_a_difference(*samples: Sample) -> Amount:
     """The same, up to 2. A heavy row mostly moves both models alike, and more would only cost power."""
-    return np.minimum(heaviness(*samples), 2)
+    return np.minimum(weight_tail_factor(*samples), 2)
 
 
 def largest_log_loss(sample: Sample, least_likely: Floats) -> Floats:

@@ -27,7 +27,7 @@ def critical_value(alpha: Amount, degrees_of_freedom: Amount = math.inf) -> Amou
     """
     if isinstance(degrees_of_freedom, float) and degrees_of_freedom == math.inf and isinstance(alpha, float):
         return -_NORMAL.inv_cdf(alpha / 2)
-    from scipy.special import stdtrit  # Slow to load, and a plain ROC area does without it.
+    from scipy.special import stdtrit  # Slow to load, and a plain ROC AUC does without it.
 
     return -stdtrit(degrees_of_freedom, alpha / 2)
 

@@ -117,7 +117,7 @@ class Statistic:
     @property
     def cautious_observations(self) -> Amount:
         """How many observations lie behind it, were they all as heavy as one that the sample may lack."""
-        return self.size.observations / corrections.heaviness(*self.samples)
+        return self.size.observations / corrections.weight_tail_factor(*self.samples)
 
     def standard_error(self) -> StandardError:
         """The choice of a threshold counts in its `value` alone, since an interval reaches unevenly for that."""

@@ -40,7 +40,7 @@ def _limits(cells: ClassCells, index: int, axes: Axes, x: Floats, error: Floats,
     size, clusters, per_cluster = (np.broadcast_to(size, slices)[index] for size in cells.smaller_class)
     effective_df = np.broadcast_to(corrections.degrees_of_freedom_of_cluster_sizes(cells.sample), slices)[index]
     z = intervals.critical_value(alpha, max(min(size - 1, clusters - 1, effective_df), 1))
-    unseen = cells.typical_weights * corrections.heaviness(cells.sample)
+    unseen = cells.typical_weights * corrections.weight_tail_factor(cells.sample)
     weights = np.broadcast_to(unseen, (2, slices))[:, index].repeat(2)
     lows, highs = [], []
     for last in (False, True):

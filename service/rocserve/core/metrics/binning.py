@@ -29,7 +29,7 @@ def bin_scores(scores: ArrayLike, *, bits: int = 7) -> Floats:
 
 
 def auc_bound(tally: Tally, merged: Amount = True) -> Floats:
-    """The most by which the ROC area can differ from that of the raw scores, if the `merged` steps are bins.
+    """The most by which the ROC AUC can differ from that of the raw scores, if the `merged` steps are bins.
 
     A pair within a bin is counted as a tie, 1/2, and was worth 0, 1/2 or 1.
     """

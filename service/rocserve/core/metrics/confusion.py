@@ -40,7 +40,7 @@ class WeightedCounts:
         if squares is None and cells.prevalence is None:
             return cls(counts, Counts(1.0, 1.0, 1.0, 1.0), False)
         typical, scale = (
-            (cells.typical_weights * corrections.heaviness(cells.sample)).repeat(2, axis=0),
+            (cells.typical_weights * corrections.weight_tail_factor(cells.sample)).repeat(2, axis=0),
             cells.scale.repeat(2, axis=0),
         )
         weights = Counts(*typical)

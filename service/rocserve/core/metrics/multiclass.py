@@ -126,7 +126,7 @@ def _unlike(first: Floats, second: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class BalancedClasses:
-    """Rows weighted so that every class counts alike. The macro ROC area is then that of Hand and Till (2001)."""
+    """Rows weighted so that every class counts alike. The macro ROC AUC is then that of Hand and Till (2001)."""
 
     observed: Sample
     actual: Ints

@@ -101,7 +101,7 @@ def _statistic(flags: Flags, baseline: Flags | None, mass: Floats, signed: Float
     # An influence for each threshold would be too many to hold row by row.
     influence = SummedInfluence(variance=variance, clusters=sums)
     single_draw = size.is_single_draw
-    pseudo_count = corrections.PSEUDO_COUNT_OF_COUNTS * corrections.heaviness_in_a_difference(flags.sample)
+    pseudo_count = corrections.PSEUDO_COUNT_OF_COUNTS * corrections.weight_tail_factor_in_a_difference(flags.sample)
     return Statistic(value, influence, size, single_draw=single_draw).corrected(pseudo_count=pseudo_count)
 
 

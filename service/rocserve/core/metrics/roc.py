@@ -77,7 +77,9 @@ def partial_auc(cells: ClassCells, within: Range) -> Statistic:
     statistic = _statistic(cells, clipped(value[::way], 0.0, within.width), gradient, size)
 
     first_step = gradient[ranged, runs.lasts if within.of_tpr else runs.starts]
-    unseen = corrections.UNSEEN_AT_THE_START * corrections.heaviness(cells.sample) * cells.typical_weights[ranged]
+    unseen = (
+        corrections.UNSEEN_AT_THE_START * corrections.weight_tail_factor(cells.sample) * cells.typical_weights[ranged]
+    )
     largest_bias = np.where(cells.has_single_draw, 0.0, -unseen * first_step)
     return replace(statistic, bounds=(0.0, within.width)).corrected(largest_bias=largest_bias)
 

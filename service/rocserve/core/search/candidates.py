@@ -10,7 +10,7 @@ import numpy as np
 from rocserve.core.arrays import Floats, Ints
 from rocserve.core.search.levels import Levels
 from rocserve.core.search.screening import Screen
-from rocserve.core.search.tables import Columns, Table
+from rocserve.core.search.tables import Columns, CountTable
 from rocserve.lazy import lazy
 
 MOST_COLUMN_PAIRS = 1_000
@@ -46,7 +46,7 @@ class Candidates:
 
     screen: Screen
     columns: Sequence[Levels]
-    tables: dict[Columns, Table]
+    tables: dict[Columns, CountTable]
 
     @lazy
     def _shortfalls(self) -> dict[Columns, Floats]:

@@ -12,7 +12,7 @@ from rocserve.core.search.screening import FEWEST_ROWS, binned_area
 
 # The share of the label's variance that is left within the levels of a copy of it.
 _LEFT_BY_A_COPY = 0.5
-# The ROC area among rows that the model got wrong is 0, but for ties.
+# The ROC AUC among rows that the model got wrong is 0, but for ties.
 _ALL_WRONG = 0.001
 # Discordant pairs per concordant one: few enough for rounding and a few nulls to explain them.
 _STRAY_PAIRS = 0.002
@@ -74,7 +74,7 @@ def follows_score(mass: Floats, is_numeric: bool) -> bool:
 
 
 def largest_loss(mass: Floats, is_numeric: bool) -> float:
-    """The most ROC area that a level may lose just because its column is a leak."""
+    """The most ROC AUC that a level may lose just because its column is a leak."""
     if is_cut_from_score(mass):
         # In a tail of the scores, a sound model may rank backwards. An inverted segment loses still more.
         return max(_LOST_TO_A_LEAK, _LOST_IN_A_TAIL * (_areas(mass).max(initial=0) - 0.5))

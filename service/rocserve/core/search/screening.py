@@ -9,7 +9,7 @@ import numpy as np
 from rocserve.core.arrays import TINY, Bools, Floats, clipped
 from rocserve.core.contrasts.references import area_weights
 from rocserve.core.search.levels import Layout, Levels
-from rocserve.core.search.tables import BINS, BinnedScores, Table, remainder
+from rocserve.core.search.tables import BINS, BinnedScores, CountTable, remainder
 from rocserve.lazy import lazy
 
 SearchedMetric = Literal["auc", "recall", "fpr"]
@@ -21,7 +21,7 @@ _OUTSCORES = np.tri(BINS) - np.eye(BINS) / 2
 
 
 def binned_area(mass: Floats) -> Floats:
-    """The ROC area, from masses by class and bin and then by anything."""
+    """The ROC AUC, from masses by class and bin and then by anything."""
     positives, negatives = mass.reshape(2, BINS, -1)
     pairs = np.einsum("ij,ij->j", positives, _OUTSCORES @ negatives)
     return (pairs / positives.sum(axis=0) / negatives.sum(axis=0)).reshape(mass.shape[2:])  # type: ignore[no-any-return, unused-ignore]
@@ -35,7 +35,7 @@ class Screen:
     metric: SearchedMetric
     margin: float
 
-    def of(self, tables: Sequence[Table], columns: Sequence[Sequence[Levels]]) -> list[Floats]:
+    def of(self, tables: Sequence[CountTable], columns: Sequence[Sequence[Levels]]) -> list[Floats]:
         """For each table, by the conditions of its columns. NaN where a slice, or the rest, is too small."""
         layout = Layout(columns)
         mass = layout.joined([table.mass for table in tables])

@@ -25,16 +25,16 @@ _MOST_LEVELS_IN_A_BLOCK = 81
 _ROWS_PER_CELL = 4
 
 
-class Table(NamedTuple):
+class CountTable(NamedTuple):
     """By model, class (positives first), bin (least positive first), and then by the levels of each column."""
 
     mass: Floats
     squares: Floats
     """The sums of the squared weights."""
 
-    def less(self, other: "Table") -> "Table":
+    def less(self, other: "CountTable") -> "CountTable":
         mass = remainder(self.mass, other.mass)
-        return Table(mass, mass if self.squares is self.mass else remainder(self.squares, other.squares))
+        return CountTable(mass, mass if self.squares is self.mass else remainder(self.squares, other.squares))
 
 
 def remainder(whole: Floats, part: Floats) -> Floats:
@@ -67,7 +67,9 @@ class BinnedScores:
             flagged.append(np.arange(BINS) > edges.searchsorted(highest_unflagged))
         return cls(sample, cells, np.array(flagged))
 
-    def tables(self, columns: Sequence[Levels], wanted: Sequence[Columns], rows: Ints | None = None) -> list[Table]:
+    def tables(
+        self, columns: Sequence[Levels], wanted: Sequence[Columns], rows: Ints | None = None
+    ) -> list[CountTable]:
         """A table for each wanted column or pair, of all rows or of some.
 
         Columns with few levels are packed in blocks, and one pass over two blocks serves all pairs between them.
@@ -94,7 +96,7 @@ class BinnedScores:
                 kept = [axes.index(at) for at in each]
                 mass = _margin([of for of, _ in totals], shape, kept)
                 squares = mass if sample.weights is None else _margin([of for _, of in totals], shape, kept)
-                found[each] = Table(mass, squares)
+                found[each] = CountTable(mass, squares)
         return [found[each] for each in wanted]
 
     @lazy
@@ -124,7 +126,7 @@ def _packed(sample: Sample, columns: Sequence[Levels], block: Columns) -> Ints:
 
 
 def _margin(by_model: list[Floats], shape: list[int], kept: list[int]) -> Floats:
-    """Totals over all columns but the kept, with the axes of a `Table`."""
+    """Totals over all columns but the kept, with the axes of a `CountTable`."""
     shaped: list[Any] = [totals.reshape(shape) for totals in by_model]
     axes: Any = [*range(len(shape))]
     return np.array([np.einsum(totals, axes, axes[-2:] + kept) for totals in shaped])

@@ -11,7 +11,7 @@ from rocserve.core.counting.cells import ClassCells
 from rocserve.core.counting.problem import BinaryProblem
 from rocserve.core.inference import corrections, intervals
 from rocserve.core.metrics.confusion import Confusion, Shifts
-from rocserve.core.thresholds.confidence_set import Plausible
+from rocserve.core.thresholds.confidence_set import ThresholdConfidenceSet
 from rocserve.lazy import lazy
 
 # What flagging a unit of positive weight does to the counts, and a unit of negative.
@@ -19,14 +19,14 @@ _FLAGGING = np.array([[1.0, -1, 0, 0], [0, 0, 1, -1]])
 
 
 @dataclass(frozen=True, eq=False)
-class Rivals:
+class CandidateThresholds:
     """The counts at thresholds that the population might choose, in the order of `ChoiceError.of_changes`.
 
     A rival's counts are moved to what they would truly be if the population did choose it, so that the sample's own
     error is not counted twice.
     """
 
-    plausible: Plausible
+    plausible: ThresholdConfidenceSet
 
     @lazy
     def _near_the_peak(self) -> list[int]:
@@ -125,7 +125,7 @@ class Rivals:
         z = intervals.critical_value(self.plausible.alpha)
         return replace(confusion, shifts=Shifts(np.maximum(counts, 0) - own, float(around.weights.min()), z))
 
-    def correlation(self, other: "Rivals") -> float:
+    def correlation(self, other: "CandidateThresholds") -> float:
         """The correlation of two models' errors in their binding constraint, which move both thresholds one way."""
         metrics = [{each.constraint.metric for each in rivals.plausible.binding} for rivals in (self, other)]
         if len(metrics[0]) != 1 or metrics[0] != metrics[1]:

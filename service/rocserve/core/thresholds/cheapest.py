@@ -7,7 +7,7 @@ import numpy as np
 from rocserve.core.arrays import TINY, Bools, Floats
 from rocserve.core.counting.tally import Counts
 from rocserve.core.thresholds.choice import Choice
-from rocserve.core.thresholds.confidence_set import Neighbours, Plausible
+from rocserve.core.thresholds.confidence_set import Neighbours, ThresholdConfidenceSet
 from rocserve.core.thresholds.row_costs import RankedCosts, RowCosts
 from rocserve.lazy import lazy
 
@@ -48,7 +48,7 @@ class CheapestNeighbours(Neighbours):
         return flagged.tp * costs.typical[1] + flagged.fp * costs.typical[0]  # type: ignore[no-any-return]
 
 
-def cost_per_unit(plausible: Plausible, whole: RowCosts, rivals: int) -> Floats:
+def cost_per_unit(plausible: ThresholdConfidenceSet, whole: RowCosts, rivals: int) -> Floats:
     """The cost of a unit of each class's weight, in the change to each rival of `ChoiceError.of_changes`.
 
     That is the mean among the rows between the plausible thresholds, with one more of the whole class.

@@ -24,7 +24,7 @@ _DISTANCES = np.unique(np.geomspace(1, 2**53, 400).round())
 _OFFSETS = np.concatenate([-_DISTANCES, _DISTANCES])
 
 
-class Span(NamedTuple):
+class StepRange(NamedTuple):
     """The positions of the strictest and the loosest of some thresholds."""
 
     strictest: int
@@ -130,7 +130,7 @@ class Neighbours:
 
 
 @dataclass(frozen=True, eq=False)
-class Plausible:
+class ThresholdConfidenceSet:
     """Which of the neighbours are not ruled out, at the level `alpha`."""
 
     around: Neighbours
@@ -176,17 +176,17 @@ class Plausible:
         margin = self._objective_z * np.sqrt(np.abs(around.variance - around.variance[best]))
         return around.shortfall(best) <= margin + ROUNDING * sum(around.marginal_utility) * around.weights.min()  # type: ignore[no-any-return]
 
-    def _span(self, thresholds: Bools) -> Span:
+    def _span(self, thresholds: Bools) -> StepRange:
         positions = np.append(np.flatnonzero(thresholds), self.around.chosen)
-        return Span(int(positions.min()), int(positions.max()))
+        return StepRange(int(positions.min()), int(positions.max()))
 
     @lazy
-    def of_objective(self) -> Span:
+    def of_objective(self) -> StepRange:
         """The span if the constraints were known to hold just where they do in the sample."""
         return self._span(self.allowed & self._near(self.around.chosen))
 
     @lazy
-    def span(self) -> Span:
+    def span(self) -> StepRange:
         """The span of the thresholds that may meet the constraints, unless one that surely does is clearly better."""
         if not self.limits:
             return self.of_objective

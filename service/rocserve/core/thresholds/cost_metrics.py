@@ -15,7 +15,7 @@ from rocserve.core.inference.statistic import NON_NEGATIVE, Statistic
 from rocserve.core.metrics.confusion import Confusion, WeightedCounts
 from rocserve.core.metrics.count_formulas import COMPLEX_STEP, CountFormula, cost, savings
 from rocserve.core.thresholds.cheapest import cost_per_unit
-from rocserve.core.thresholds.confidence_set import Plausible
+from rocserve.core.thresholds.confidence_set import ThresholdConfidenceSet
 from rocserve.core.thresholds.row_costs import RowCosts
 from rocserve.lazy import lazy
 
@@ -28,7 +28,7 @@ class CostConfusion:
 
     costs: RowCosts
     confusion: Confusion
-    plausible: Plausible | None
+    plausible: ThresholdConfidenceSet | None
     """If the threshold was chosen: the others that might have been, on all rows."""
     whole: RowCosts
     """Those of all rows."""

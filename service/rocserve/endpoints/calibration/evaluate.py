@@ -16,7 +16,7 @@ from rocserve.evaluation.curves import Curves
 from rocserve.evaluation.losses import loss
 from rocserve.evaluation.miscalibration import miscalibration
 from rocserve.evaluation.response import response_of
-from rocserve.evaluation.results import Inline, Table
+from rocserve.evaluation.results import Inline, NamedArrays
 from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.views import AverageView, BinaryView, View
 from rocserve.evaluation.warnings import Warnings
@@ -27,7 +27,7 @@ _ROUNDED_SUM = 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class CalibrationFigures:
+class CalibrationMeasures:
     brier: Estimate
     log_loss: Estimate
     expected_calibration_error: Floats
@@ -39,7 +39,7 @@ def evaluate(plan: PlanFor[CalibrationRequest]) -> dict[str, Any]:
     return response_of(over_slices(plan, partial(measure, plan.request)))
 
 
-def measure(options: CalibrationRequest, warnings: Warnings, view: View) -> CalibrationFigures:
+def measure(options: CalibrationRequest, warnings: Warnings, view: View) -> CalibrationMeasures:
     check_confidences(warnings, view)
     alpha, binned = view.plan.alpha, _binned(warnings, view)
     bins = reliability(binned, options.bins, options.binning == "quantile", alpha)
@@ -49,7 +49,7 @@ def measure(options: CalibrationRequest, warnings: Warnings, view: View) -> Cali
     of_binary = (
         miscalibration(warnings, view, has_curve) if isinstance(view, BinaryView) and not view.is_class else None
     )
-    return CalibrationFigures(
+    return CalibrationMeasures(
         brier=warnings.estimate("brier", loss(view, "brier"), alpha),
         log_loss=warnings.estimate("log_loss", loss(view, "log_loss"), alpha),
         expected_calibration_error=np.where(has_curve, bins.error, np.nan),
@@ -70,7 +70,7 @@ def _binned(warnings: Warnings, view: View) -> BinaryProblem:
     return BinaryProblem(sample, view.model.is_right, Scores(scores.max(axis=1)))
 
 
-def _curve(bins: Reliability, index: int) -> Table:
+def _curve(bins: Reliability, index: int) -> NamedArrays:
     used, rates = (index, np.flatnonzero(bins.observations[index])), bins.positive_rates
     return {
         "mean_score": bins.mean_scores[used],

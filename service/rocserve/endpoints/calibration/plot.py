@@ -9,7 +9,7 @@ from rocserve.render import wording
 from rocserve.render.plots import marks
 from rocserve.render.plots.overlay import Overlay, columns_of, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 PANEL = Panel("Mean predicted probability", "Observed share of positives")
 _ROWS = Panel("Mean predicted probability", "Rows in the bin", y_range=None)
@@ -22,7 +22,7 @@ _TOP_CLASS = "All classes: the Brier score is of whole rows, and the curve is th
 _ALL_CELLS = "All classes: the Brier score is their average, and the curve is that of all cells."
 
 
-def paint(sheet: Sheet, request: CalibrationRequest, result: Result) -> None:
+def paint(sheet: Sheet, request: CalibrationRequest, result: JsonObject) -> None:
     for overlay in overlays(request, result, lambda part: part["brier"]["value"]):
         sheet.heading(f"Calibration{overlay.subject}")
         reliability, rows = sheet.panels(PANEL, _ROWS)
@@ -64,6 +64,6 @@ def plot(axes: Axes, overlay: Overlay) -> float | None:
     return end
 
 
-def _smooth_curve(overlay: Overlay) -> Result | None:
+def _smooth_curve(overlay: Overlay) -> JsonObject | None:
     """Only a series that stands alone has room for it."""
     return overlay.series[0].result.get("smooth_curve") if len(overlay.series) == 1 else None

@@ -4,7 +4,7 @@ from rocserve.endpoints.columns import summary
 from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint
 from rocserve.schemas.description import ColumnsRequest, ColumnsResponse
 
-ENDPOINT = Endpoint(
+ENDPOINT = Endpoint[ColumnsRequest, None](
     path="/columns",
     operation_id="describeColumns",
     description="What a table holds: each column's type, nulls and values",

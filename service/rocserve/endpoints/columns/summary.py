@@ -4,27 +4,27 @@ from collections.abc import Iterator
 
 from rocserve.render import wording
 from rocserve.render.text.blocks import Block, Paragraph, Table
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 _MOST_VALUES = 4
 _MAX_SHEETS = 20
 
 
-def blocks(request: object, answer: Result) -> Iterator[Block]:
-    lines = [f"{answer['rows']:,} rows, in {len(answer['columns']):,} columns."]
-    if others := [sheet for sheet in answer.get("sheets", ()) if sheet != answer["sheet"]]:
-        listed = [wording.first_few(sheets, _MAX_SHEETS) for sheets in ([answer["sheet"]], others)]
+def blocks(request: object, response: JsonObject) -> Iterator[Block]:
+    lines = [f"{response['rows']:,} rows, in {len(response['columns']):,} columns."]
+    if others := [sheet for sheet in response.get("sheets", ()) if sheet != response["sheet"]]:
+        listed = [wording.first_few(sheets, _MAX_SHEETS) for sheets in ([response["sheet"]], others)]
         lines.append("This is the sheet {}. The workbook also has {}.".format(*listed))
     yield Paragraph("", lines)
     # Names are whole, since the next command has to spell them.
     rows = [
         [column["name"], column["type"], f"{column['missing']:,}", f"{column['distinct']:,}", _values(column)]
-        for column in answer["columns"]
+        for column in response["columns"]
     ]
     yield Table(["Column", "Type", "Missing", "Distinct", "Values"], rows)
 
 
-def _values(column: Result) -> str:
+def _values(column: JsonObject) -> str:
     values, counts = column.get("values", ()), column.get("counts", ())
     shown = [
         f"{wording.short_name(value, 20)} ({n:,})" for value, n in zip(values[:_MOST_VALUES], counts, strict=False)

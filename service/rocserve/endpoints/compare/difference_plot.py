@@ -13,7 +13,7 @@ from rocserve.render.plots.forest import forest, intervals
 from rocserve.render.plots.sheet import LINE_HEIGHT, Sheet
 from rocserve.render.plots.style import MUTED, SHADE, Pen
 from rocserve.render.plots.table import Row
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 MOST_DIFFERENCES = 40
 
@@ -27,11 +27,11 @@ class _Entry:
     name: str
     model: str
     metric: str
-    difference: Result
+    difference: JsonObject
     overall: bool
 
 
-def paint(sheet: Sheet, result: Result, pens: Mapping[str, Pen]) -> None:
+def paint(sheet: Sheet, result: JsonObject, pens: Mapping[str, Pen]) -> None:
     """Each difference is drawn with its model's pen, if `pens` has one."""
     sheet.heading(f"Differences. Verdict: {compare_wording.word(result)}")
     entries = list(_entries(result))
@@ -72,7 +72,7 @@ def _shade_margins(axes: Axes, margins: Mapping[str, float], entries: Sequence[_
     return bool(spans)
 
 
-def _entries(result: Result) -> Iterator[_Entry]:
+def _entries(result: JsonObject) -> Iterator[_Entry]:
     """Every metric on all rows, if those are few; otherwise, and for classes and segments, the ones that count."""
     comparisons = result["comparisons"]
     counting = dict.fromkeys(compare_wording.counting_metrics(result))
@@ -97,7 +97,7 @@ def _entries(result: Result) -> Iterator[_Entry]:
                     yield _Entry(group, name, pair["model"], metric, difference, overall=False)
 
 
-def _pair(comparison: Result) -> str:
+def _pair(comparison: JsonObject) -> str:
     return wording.pair(comparison, "\N{MINUS SIGN}")
 
 

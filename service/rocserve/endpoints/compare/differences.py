@@ -14,10 +14,10 @@ from rocserve.core.counting.stacking import Stack
 from rocserve.core.inference.statistic import Estimate, Statistic
 from rocserve.dataset.models import Pair
 from rocserve.endpoints.compare.gate import Gate
+from rocserve.errors import Path
 from rocserve.evaluation.decisions import decision_of, is_chosen, rivals_correlation
 from rocserve.evaluation.views import AverageView, BinaryView, View
 from rocserve.evaluation.warnings import Warnings
-from rocserve.refusal import Path
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ from rocserve.endpoints.compare.gate import Gate
 from rocserve.endpoints.compare.plan import ComparePlan
 from rocserve.endpoints.compare.rankings import Rankings, dominant, rankings
 from rocserve.endpoints.compare.verdicts import Blocker, Difference, Judgement, named, vetoes
+from rocserve.errors import Path, echo, pointer
 from rocserve.evaluation import checks
 from rocserve.evaluation.at_threshold import at_threshold, unmet_constraints
 from rocserve.evaluation.binned import ErrorBound, error_bound, largest
@@ -33,22 +34,21 @@ from rocserve.evaluation.compared import (
 from rocserve.evaluation.curves import Curves, curves_of
 from rocserve.evaluation.groups import WithinGroups, names_at_k, within_groups
 from rocserve.evaluation.response import response_of
-from rocserve.evaluation.results import Data, Figures, Inline, Result
+from rocserve.evaluation.results import Evaluation, Inline, RowCounts, SlicedResult
 from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.targets import Outcomes, bound_models, lowest_outcomes
 from rocserve.evaluation.views import BinaryView, View, for_roc
 from rocserve.evaluation.warnings import Warnings
 from rocserve.planning.plan import Plan
-from rocserve.refusal import Path, echo, pointer
 from rocserve.schemas.requests import CurveFields, fields_of
 
 _AT_THRESHOLD = ("accuracy", "precision", "recall", "f1")
 
 
 @dataclass(frozen=True, eq=False)
-class ModelFigures:
+class ModelMeasures:
     name: str
-    data: Data | None
+    data: RowCounts | None
     estimates: Inline[Estimate]
     auc_integral: Floats
     within_groups: WithinGroups | None
@@ -75,7 +75,7 @@ class Comparison:
 
 
 @dataclass(frozen=True, eq=False)
-class CompareFigures:
+class CompareMeasures:
     verdict: list[str]
     blocking: list[list[str]] | None
     """Only at the top level, like `decided_on` and `can_veto`."""
@@ -83,7 +83,7 @@ class CompareFigures:
     can_veto: list[dict[str, float]] | None
     rankings: Rankings
     comparisons: tuple[Comparison, ...]
-    models: tuple[ModelFigures, ...]
+    models: tuple[ModelMeasures, ...]
     error_bound: ErrorBound | None
     _blockers: list[Blocker]
     """What keeps the comparisons of all rows from passing. Empty for a segment or a class."""
@@ -93,15 +93,15 @@ def evaluate(plan: ComparePlan) -> dict[str, Any]:
     return response_of(compare_models(plan))
 
 
-def compare_models(plan: ComparePlan) -> Figures[CompareFigures]:
+def compare_models(plan: ComparePlan) -> Evaluation[CompareMeasures]:
     gate = plan.gate
-    figures = over_slices(plan, partial(measure, gate))
-    blockers = [*figures.overall.figures._blockers, *_unmet_targets(figures.overall.figures)]
-    blockers += _class_vetoes(gate, figures.overall.classes or ())
+    measures = over_slices(plan, partial(measure, gate))
+    blockers = [*measures.overall.measures._blockers, *_unmet_targets(measures.overall.measures)]
+    blockers += _class_vetoes(gate, measures.overall.classes or ())
     if gate.segments:
-        blockers += _segment_vetoes(gate, figures)
+        blockers += _segment_vetoes(gate, measures)
     blockers.sort(key=lambda blocker: blocker.verdict)
-    overall = figures.overall.figures
+    overall = measures.overall.measures
     overall = replace(
         overall,
         verdict=[VERDICTS[blockers[0].verdict]] if blockers else overall.verdict,
@@ -109,45 +109,45 @@ def compare_models(plan: ComparePlan) -> Figures[CompareFigures]:
         can_veto=[{pointer(path)[1:]: float(margin) for path, margin in gate.veto_margins.items()}],
         blocking=[list(dict.fromkeys(pointer(blocker.path) for blocker in blockers))],
     )
-    return replace(figures, overall=replace(figures.overall, figures=overall))
+    return replace(measures, overall=replace(measures.overall, measures=overall))
 
 
-def _targets(figures: CompareFigures) -> Iterator[tuple[Path, list[str]]]:
-    for index, model in enumerate(figures.models):
+def _targets(measures: CompareMeasures) -> Iterator[tuple[Path, list[str]]]:
+    for index, model in enumerate(measures.models):
         for metric, outcomes in (model.targets or {}).items():
             yield ("models", index, "targets", metric), outcomes
 
 
-def _unmet_targets(overall: CompareFigures) -> Iterator[Blocker]:
+def _unmet_targets(overall: CompareMeasures) -> Iterator[Blocker]:
     for path, (outcome,) in _targets(overall):
         if outcome != "met":
             yield Blocker(WORSE if outcome == "missed" else INCONCLUSIVE, path)
 
 
-def _class_vetoes(gate: Gate, classes: Sequence[Result[CompareFigures]]) -> Iterator[Blocker]:
+def _class_vetoes(gate: Gate, classes: Sequence[SlicedResult[CompareMeasures]]) -> Iterator[Blocker]:
     """The classes that are significantly worse by more than the class margin."""
     if (metric := gate.class_metric) is None:
         return
     first = 0
     for stack in classes:
-        highs = np.column_stack([each.at(gate.path(metric)).high for each in stack.figures.comparisons])
+        highs = np.column_stack([each.at(gate.path(metric)).high for each in stack.measures.comparisons])
         for column, index in np.argwhere(highs < -gate.class_margin).tolist():
             yield Blocker(WORSE, ("classes", first + column, "comparisons", index, *gate.path(metric)))
         first += len(highs)
 
 
-def _segment_vetoes(gate: Gate, figures: Figures[CompareFigures]) -> Iterator[Blocker]:
+def _segment_vetoes(gate: Gate, measures: Evaluation[CompareMeasures]) -> Iterator[Blocker]:
     first = 0
-    for column in figures.segments:
+    for column in measures.segments:
         found: list[tuple[int, Path]] = [
             (segment, ("comparisons", index, *gate.path(metric)))
-            for index, comparison in enumerate(column.result.figures.comparisons)
+            for index, comparison in enumerate(column.result.measures.comparisons)
             for metric in gate.metrics
             for segment in np.flatnonzero(vetoes(gate, metric, comparison.at(gate.path(metric)))).tolist()
         ]
         found += [
             (segment, path)
-            for path, outcomes in _targets(column.result.figures)
+            for path, outcomes in _targets(column.result.measures)
             for segment, outcome in enumerate(outcomes)
             if outcome == "missed"
         ]
@@ -156,7 +156,7 @@ def _segment_vetoes(gate: Gate, figures: Figures[CompareFigures]) -> Iterator[Bl
         first += len(column.values)
 
 
-def measure(gate: Gate, warnings: Warnings, *views: View) -> CompareFigures:
+def measure(gate: Gate, warnings: Warnings, *views: View) -> CompareMeasures:
     plan, names = views[0].plan, [view.output.name for view in views]
     pairs, paths = pairs_of(names, gate.baseline), _compared(plan, gate)
     is_top = views[0].is_overall
@@ -180,7 +180,7 @@ def measure(gate: Gate, warnings: Warnings, *views: View) -> CompareFigures:
     judged = enumerate(judgements if is_top else ())
     blockers = [blocker for index, judgement in judged for blocker in judgement.blockers(index, pairs[index].model)]
     error = largest(model.error_bound for model in models)
-    return CompareFigures(
+    return CompareMeasures(
         named(reduce(np.minimum, verdicts)), None, None, None, ranked, comparisons, models, error, blockers
     )
 
@@ -192,7 +192,7 @@ def _compared(plan: Plan, gate: Gate) -> list[Path]:
     return list(dict.fromkeys([*paths, *map(gate.path, [*gate.metrics, *plan.targets])]))
 
 
-def _model(warnings: Warnings, view: View, paths: Sequence[Path], is_bound: bool) -> ModelFigures:
+def _model(warnings: Warnings, view: View, paths: Sequence[Path], is_bound: bool) -> ModelMeasures:
     plan, name = view.plan, view.output.name
     data = checks.data(warnings, view.rows, view.truth if isinstance(view, BinaryView) else None) if plan.arms else None
     message = "{name} has only predictions, so its areas and curves are null."
@@ -200,7 +200,7 @@ def _model(warnings: Warnings, view: View, paths: Sequence[Path], is_bound: bool
     checks.check_scores(warnings, view, auc=view.once(statistic_at, ("auc",)))
     grouped = {str(path[1]): view.once(statistic_at, path) for path in paths if len(path) > 1}
     has_curves = bool(fields_of(plan.request, CurveFields).max_points)
-    return ModelFigures(
+    return ModelMeasures(
         name=name,
         data=data,
         estimates=areas_and_losses(warnings, view, [str(path[0]) for path in paths]),

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from rocserve.core.arrays import Floats
 from rocserve.core.contrasts.sequential import LEAST_EFFECT
 from rocserve.endpoints.compare.schema import CompareRequest
+from rocserve.errors import Path, echo, invalid
 from rocserve.metrics import METRICS
 from rocserve.planning.conflicts import conflict
 from rocserve.planning.options import Options
 from rocserve.planning.targets import path_of, why_unavailable
-from rocserve.refusal import Path, echo, invalid
 from rocserve.schemas.requests import TopKFields, fields_of
 
 _LEAST_VETO_MARGIN = 0.01

@@ -16,11 +16,11 @@ from rocserve.dataset.columns import Column, OutputColumn
 from rocserve.dataset.rows import nulls_of
 from rocserve.endpoints.compare.gate import Gate
 from rocserve.endpoints.compare.schema import CompareRequest
+from rocserve.errors import echo, invalid
 from rocserve.evaluation.compared import statistic_at
 from rocserve.evaluation.rows import Rows
 from rocserve.evaluation.views import views_of
 from rocserve.planning.plan import Plan, PlanFor
-from rocserve.refusal import echo, invalid
 from rocserve.schemas.categories import Categories
 
 # The chance of rejecting a request whose values are missing at random. It does not follow `confidence`.

@@ -8,11 +8,11 @@ from rocserve.dataset.scores import as_probabilities
 from rocserve.endpoints.compare.gate import Gate, gate_of
 from rocserve.endpoints.compare.missing import check_challengers
 from rocserve.endpoints.compare.schema import CompareRequest
+from rocserve.errors import invalid
 from rocserve.metrics import LOSSES, METRICS
 from rocserve.planning.conflicts import conflict, needs_scores, not_for_multiclass
 from rocserve.planning.options import Options
 from rocserve.planning.plan import Plan, PlanFor, make_plan
-from rocserve.refusal import invalid
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,10 @@ from rocserve.render.plots import marks
 from rocserve.render.plots.overlay import columns_of, overlay
 from rocserve.render.plots.sheet import Sheet
 from rocserve.render.plots.style import CROWD
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 
-def paint(sheet: Sheet, request: CompareRequest, result: Result) -> None:
+def paint(sheet: Sheet, request: CompareRequest, result: JsonObject) -> None:
     parts = [(wording.name(model["name"]), model) for model in result["models"]]
     models = overlay("", parts, lambda model: model["auc"]["value"])
     decided = any(model.get("metrics") for model in result["models"])

@@ -9,10 +9,10 @@ import numpy as np
 from rocserve.core.arrays import ROUNDING, Floats, any_of
 from rocserve.core.counting.runs import Runs
 from rocserve.core.metrics.mean_curves import Polyline, dominance, roc_corners
+from rocserve.errors import echo
 from rocserve.evaluation.curves import weighted_tallies
 from rocserve.evaluation.views import View, for_roc
 from rocserve.evaluation.warnings import Warnings
-from rocserve.refusal import echo
 
 _NO_CURVE = Polyline(np.full(2, np.nan), np.full(2, np.nan))
 
@@ -42,7 +42,7 @@ def _check_agreement(warnings: Warnings, names: Sequence[str], auc: Floats, aver
         gaps = auc[first] - auc[second], average_precision[first] - average_precision[second]
         if any_of(disagree := (np.minimum(*gaps) < -ROUNDING) & (np.maximum(*gaps) > ROUNDING) & ~warned):
             by_roc, by_pr = (np.where(gap > 0, echo(names[first]), echo(names[second])) for gap in gaps)
-            message = "The ROC area prefers {by_roc}, and average precision {by_pr}. Compare them where you operate."
+            message = "The ROC AUC prefers {by_roc}, and average precision {by_pr}. Compare them where you operate."
             warnings.add("rankings_disagree", disagree, message, by_roc=by_roc, by_pr=by_pr)
             warned |= disagree
 

@@ -98,14 +98,14 @@ class CompareRequest(
 class AreasWithinGroups(GroupCounts, TopK):
     """A model's mean areas within groups."""
 
-    auc: Annotated[Estimate, doc("The mean of the groups' ROC areas.")]
+    auc: Annotated[Estimate, doc("The mean of the groups' ROC AUCs.")]
     average_precision: Annotated[Estimate, doc("The mean of the groups' average precisions.")]
 
 
 class DifferencesWithinGroups(_DifferencesAtK):
     """The differences in the mean areas within groups. They decide in place of the pooled areas."""
 
-    auc: Annotated[Difference, doc("The difference in the mean ROC area.")]
+    auc: Annotated[Difference, doc("The difference in the mean ROC AUC.")]
     average_precision: Annotated[Difference, doc("The difference in the mean average precision.")]
 
 
@@ -126,7 +126,7 @@ class ModelResult(_Losses, Decision, WithErrorBound, WithTargets):
 class Rankings(TypedDict):
     """Model names, best first. A model whose figure is null is left out."""
 
-    auc: Annotated[list[str], doc("By ROC area.")]
+    auc: Annotated[list[str], doc("By ROC AUC.")]
     average_precision: Annotated[list[str], doc("By average precision.")]
     auc_integral: Annotated[list[str], doc("By the exact precision-recall area.")]
 

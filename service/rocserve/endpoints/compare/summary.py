@@ -6,41 +6,43 @@ from rocserve.endpoints.compare import wording as compare_wording
 from rocserve.endpoints.compare.schema import CompareRequest
 from rocserve.render import wording
 from rocserve.render.estimates import defined, differences, estimates
-from rocserve.render.text import figures
+from rocserve.render.text import tables
 from rocserve.render.text.blocks import Block, Paragraph, Table
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 _MOST_DIFFERENCES = 30
 _MOST_REASONS = 8
 
 
-def blocks(request: CompareRequest, answer: Result) -> Iterator[Block]:
-    counting = compare_wording.counting_metrics(answer)
-    yield from model_tables(answer, counting)
-    yield from difference_tables(answer, counting)
+def blocks(request: CompareRequest, response: JsonObject) -> Iterator[Block]:
+    counting = compare_wording.counting_metrics(response)
+    yield from model_tables(response, counting)
+    yield from difference_tables(response, counting)
     # A veto can come from one segment, so a verdict that fails is told by its reasons, not as a sweeping claim.
-    sentences = [*compare_wording.reasons(answer, _MOST_REASONS), *compare_wording.passes(answer, _MOST_REASONS)]
+    sentences = [*compare_wording.reasons(response, _MOST_REASONS), *compare_wording.passes(response, _MOST_REASONS)]
     doubts = [
         text
-        for model in answer["models"]
+        for model in response["models"]
         for text in compare_wording.leaks(wording.short_name(model["name"], 40), model)
     ]
-    yield Paragraph(f"Verdict: {compare_wording.word(answer)}", [*sentences, *doubts[:1], compare_wording.rule(answer)])
+    yield Paragraph(
+        f"Verdict: {compare_wording.word(response)}", [*sentences, *doubts[:1], compare_wording.rule(response)]
+    )
 
 
-def difference_tables(answer: Result, metrics: Sequence[str]) -> Iterator[Table]:
+def difference_tables(response: JsonObject, metrics: Sequence[str]) -> Iterator[Table]:
     """The differences in these metrics on all rows, then those that can veto in the classes and the segments."""
-    counting = compare_wording.counting_metrics(answer)
-    yield _differences(answer, metrics, counting)
-    if answer.get("classes"):
-        yield _parts(answer, "classes", compare_wording.class_metrics(answer))
-    if answer.get("segments"):
-        yield _parts(answer, "segments", counting)
+    counting = compare_wording.counting_metrics(response)
+    yield _differences(response, metrics, counting)
+    if response.get("classes"):
+        yield _parts(response, "classes", compare_wording.class_metrics(response))
+    if response.get("segments"):
+        yield _parts(response, "segments", counting)
 
 
-def model_tables(answer: Result, metrics: Sequence[str]) -> Iterator[Table]:
+def model_tables(response: JsonObject, metrics: Sequence[str]) -> Iterator[Table]:
     """Each model's estimates of these metrics: a table of the areas, one of those at `k`, and one at a threshold."""
-    models = answer["models"]
+    models = response["models"]
     own = [estimates(model) for model in models]
     known = dict.fromkeys(path for model in models for path in defined(model))
     names = [wording.short_name(model["name"], 40) for model in models]
@@ -61,14 +63,14 @@ def model_tables(answer: Result, metrics: Sequence[str]) -> Iterator[Table]:
         yield Table(["Model", "Threshold", *map(wording.title, decided)], rows, estimates=_printed(own, decided))
 
 
-def _printed(by_model: Sequence[Result], paths: Sequence[str]) -> list[Result | None]:
+def _printed(by_model: Sequence[JsonObject], paths: Sequence[str]) -> list[JsonObject | None]:
     return [found.get(path) for found in by_model for path in paths]
 
 
-def _differences(answer: Result, metrics: Sequence[str], counting: Sequence[str]) -> Table:
+def _differences(response: JsonObject, metrics: Sequence[str], counting: Sequence[str]) -> Table:
     listed = [
         (pair, metric, difference)
-        for pair in answer["comparisons"]
+        for pair in response["comparisons"]
         for metric, difference in differences(pair).items()
         if metric in counting or (metric in metrics and difference["value"] is not None)
     ]
@@ -76,7 +78,7 @@ def _differences(answer: Result, metrics: Sequence[str], counting: Sequence[str]
     if total > _MOST_DIFFERENCES:
         listed = sorted(listed, key=lambda entry: (entry[1] not in counting, compare_wording.standing(*entry[1:])))
         notes.append(f"These are the least favourable {_MOST_DIFFERENCES} of {total:,}, those that count first.")
-    if (prevalence := answer["comparisons"][0].get("prevalence")) is not None:
+    if (prevalence := response["comparisons"][0].get("prevalence")) is not None:
         notes.append(f"Differences are taken with {100 * prevalence:.3g}% positives in every arm.")
     listed = listed[:_MOST_DIFFERENCES]
     rows = [[wording.pair(pair, "-"), *_judged(metric, difference)] for pair, metric, difference in listed]
@@ -84,11 +86,11 @@ def _differences(answer: Result, metrics: Sequence[str], counting: Sequence[str]
     return Table(["Models", "Metric", "Difference", "Verdict"], rows, " ".join(notes), printed)
 
 
-def _parts(answer: Result, member: str, counting: Sequence[str]) -> Table:
+def _parts(response: JsonObject, member: str, counting: Sequence[str]) -> Table:
     """Each class or segment with its least favourable difference, among those that count."""
-    several = len(answer["comparisons"]) > 1
+    several = len(response["comparisons"]) > 1
     worst = []
-    for part in answer[member]:
+    for part in response[member]:
         found = [
             (compare_wording.standing(metric, difference), pair, metric, difference)
             for pair in part["comparisons"]
@@ -98,16 +100,16 @@ def _parts(answer: Result, member: str, counting: Sequence[str]) -> Table:
         if found:
             worst.append((*min(found, key=lambda entry: entry[0]), part))
     note = "Each is shown with its least favourable difference." * (several or len(counting) > 1)
-    if len(worst) > figures.MOST_PARTS:
-        note += f" These are the worst {figures.MOST_PARTS} of {len(worst):,} {member}."
-        worst = sorted(worst, key=lambda entry: entry[0])[: figures.MOST_PARTS]
+    if len(worst) > tables.MOST_PARTS:
+        note += f" These are the worst {tables.MOST_PARTS} of {len(worst):,} {member}."
+        worst = sorted(worst, key=lambda entry: entry[0])[: tables.MOST_PARTS]
     rows = [
-        [*figures.name_and_size(part), *[wording.pair(pair, "-")] * several, *_judged(metric, difference)]
+        [*tables.name_and_size(part), *[wording.pair(pair, "-")] * several, *_judged(metric, difference)]
         for _, pair, metric, difference, part in worst
     ]
-    header = [*figures.PART_HEADERS[member], *["Models"] * several, "Metric", "Difference", "Verdict"]
+    header = [*tables.PART_HEADERS[member], *["Models"] * several, "Metric", "Difference", "Verdict"]
     return Table(header, rows, note.strip(), [difference for _, _, _, difference, _ in worst])
 
 
-def _judged(metric: str, difference: Result) -> list[str]:
+def _judged(metric: str, difference: JsonObject) -> list[str]:
     return [compare_wording.title(metric), wording.cell(difference, "+"), compare_wording.word(difference)]

@@ -15,9 +15,9 @@ from rocserve.core.inference.statistic import Estimate
 from rocserve.endpoints.compare.calibration_veto import CalibrationVeto
 from rocserve.endpoints.compare.differences import Contrast
 from rocserve.endpoints.compare.gate import Gate
+from rocserve.errors import Path
 from rocserve.evaluation.warnings import Warnings
 from rocserve.metrics import METRICS
-from rocserve.refusal import Path
 
 _ROUNDED = 1e-9
 # More than a request may count is as good as never.

@@ -35,7 +35,7 @@ class DifferenceCurve:
 
 
 @dataclass(frozen=True, eq=False)
-class DecisionFigures:
+class DecisionMeasures:
     curve: Curves | None = None
     models: tuple[ModelCurve, ...] | None = None
     comparisons: tuple[DifferenceCurve, ...] | None = None
@@ -45,18 +45,18 @@ def evaluate(plan: PlanFor[DecisionRequest]) -> dict[str, Any]:
     return response_of(over_slices(plan, partial(measure, plan.request)))
 
 
-def measure(options: DecisionRequest, warnings: Warnings, *views: BinaryView) -> DecisionFigures:
+def measure(options: DecisionRequest, warnings: Warnings, *views: BinaryView) -> DecisionMeasures:
     plan, truth = views[0].plan, views[0].truth
     thresholds = np.unique(np.array(options.thresholds or DEFAULT_THRESHOLDS, np.float64))
     flags = [_flags(view, thresholds) for view in views]
     has_curve = truth.has_both_classes if plan.prevalence else truth.sample.observations > 0
     if options.models is None:
-        return DecisionFigures(curve=_own_curves(warnings, views[0], flags[0], has_curve))
+        return DecisionMeasures(curve=_own_curves(warnings, views[0], flags[0], has_curve))
 
     names = [view.output.name for view in views]
     pairs = pairs_of(names, options.baseline)
     alpha = plan.alpha / len(pairs) / views[0].joint_slices
-    return DecisionFigures(
+    return DecisionMeasures(
         models=tuple(
             ModelCurve(names[index], _own_curves(warnings.at("models", index), view, flags[index], has_curve))
             for index, view in enumerate(views)

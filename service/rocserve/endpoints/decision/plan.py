@@ -2,10 +2,10 @@
 
 from rocserve.dataset.dataset import Context, dataset_of
 from rocserve.endpoints.decision.schema import DEFAULT_THRESHOLDS, DecisionRequest
+from rocserve.errors import invalid
 from rocserve.planning.conflicts import conflict
 from rocserve.planning.options import Options
 from rocserve.planning.plan import PlanFor, make_plan
-from rocserve.refusal import invalid
 
 
 def plan(request: DecisionRequest, context: Context) -> PlanFor[DecisionRequest]:

@@ -13,7 +13,7 @@ from rocserve.render.plots.overlay import Overlay, overlay, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import GUIDE, MUTED, Pen
 from rocserve.render.plots.table import Row
-from rocserve.render.wording import UNDEFINED, Result
+from rocserve.render.wording import UNDEFINED, JsonObject
 
 PANEL = Panel("Threshold probability", "Net benefit", None, None)
 _DIFFERENCE = Panel("Threshold probability", "Difference in net benefit", None, None)
@@ -27,7 +27,7 @@ _SURE = {
 _FLAT = 0.02
 
 
-def paint(sheet: Sheet, request: DecisionRequest, result: Result) -> None:
+def paint(sheet: Sheet, request: DecisionRequest, result: JsonObject) -> None:
     if "models" not in result:
         for each in overlays(request, result, _mean_benefit):
             _benefits(sheet, request, each)
@@ -80,7 +80,7 @@ def _around_zero(axes: Axes) -> None:
     axes.tick_params("y", labelrotation=90, labelrotation_mode="ytick")
 
 
-def _draw(axes: Axes, curve: Result, member: str, pen: Pen, end: float) -> None:
+def _draw(axes: Axes, curve: JsonObject, member: str, pen: Pen, end: float) -> None:
     kept = curve["thresholds"] <= end
     x = curve["thresholds"][kept]
     marks.joined_points(axes, x, curve[member][kept], pen if x.size == 1 else replace(pen, marker="none"))
@@ -90,5 +90,5 @@ def _draw(axes: Axes, curve: Result, member: str, pen: Pen, end: float) -> None:
         axes.fill_between(x, curve["low"][kept], curve["high"][kept], color=pen.colour, alpha=0.14, linewidth=0)
 
 
-def _mean_benefit(part: Result) -> float | None:
+def _mean_benefit(part: JsonObject) -> float | None:
     return part["curve"] and float(part["curve"]["net_benefit"].mean())

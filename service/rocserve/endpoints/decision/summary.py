@@ -6,9 +6,9 @@ import numpy as np
 
 from rocserve.core.arrays import ROUNDING, Bools, Floats
 from rocserve.render import wording
-from rocserve.render.text import figures
+from rocserve.render.text import tables
 from rocserve.render.text.blocks import Block, Paragraph, Table
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 _MOST_ROWS = 12
 _USUAL = [0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 0.9]
@@ -16,8 +16,8 @@ _MOST_CURVES = 3
 _MOST_RANGES = 3
 
 
-def blocks(request: object, answer: Result) -> Iterator[Block]:
-    curves = named_curves(answer)
+def blocks(request: object, response: JsonObject) -> Iterator[Block]:
+    curves = named_curves(response)
     if not curves:
         return
     thresholds = curves[0][1]["thresholds"]
@@ -28,27 +28,27 @@ def blocks(request: object, answer: Result) -> Iterator[Block]:
     yield _table(curves, "net_benefit", shown, note)
     verdicts = [f"{name}: {where_useful(curve)}." for name, curve in curves]
     yield Paragraph("Better than treating all, and surely better than treating none", verdicts)
-    if differences := named_differences(answer):
+    if differences := named_differences(response):
         yield _table(differences, "difference", shown, "")
-    if segments := answer.get("segments"):
+    if segments := response.get("segments"):
         rows = (
-            [*figures.name_and_size(part), *(where_useful(curve) for _, curve in named_curves(part)[:_MOST_CURVES])]
+            [*tables.name_and_size(part), *(where_useful(curve) for _, curve in named_curves(part)[:_MOST_CURVES])]
             for part in segments
         )
         header = ["Segment", "Rows", *(f"{name} is better" for name, _ in curves[:_MOST_CURVES])]
-        yield figures.first_rows(header, rows, len(segments))
+        yield tables.first_rows(header, rows, len(segments))
 
 
-def named_curves(result: Result) -> list[tuple[str, Result]]:
+def named_curves(result: JsonObject) -> list[tuple[str, JsonObject]]:
     models = result.get("models") or [{"name": "The model", "curve": result["curve"]}]
     return [(wording.short_name(model["name"]), model["curve"]) for model in models if model["curve"]]
 
 
-def named_differences(result: Result) -> list[tuple[str, Result]]:
+def named_differences(result: JsonObject) -> list[tuple[str, JsonObject]]:
     return [(wording.pair(each, "minus"), each["curve"]) for each in result.get("comparisons", ()) if each["curve"]]
 
 
-def where_useful(curve: Result) -> str:
+def where_useful(curve: JsonObject) -> str:
     """The thresholds at which the model beats treating all, and surely beats treating none."""
     return ranges(curve["thresholds"], (curve["net_benefit"] > curve["treat_all"] + ROUNDING) & (curve["low"] > 0))
 
@@ -69,7 +69,7 @@ def _shown(thresholds: Floats) -> list[int]:
     return list(usual if usual.size == len(_USUAL) else evenly)
 
 
-def _table(curves: Sequence[tuple[str, Result]], member: str, shown: Sequence[int], note: str) -> Table:
+def _table(curves: Sequence[tuple[str, JsonObject]], member: str, shown: Sequence[int], note: str) -> Table:
     if len(curves) > _MOST_CURVES:
         note = f"{note} The JSON has {len(curves) - _MOST_CURVES:,} more curves.".lstrip()
     first, sign = curves[0][1], "+" * (member == "difference")
@@ -82,6 +82,6 @@ def _table(curves: Sequence[tuple[str, Result]], member: str, shown: Sequence[in
     return Table(header, rows, note)
 
 
-def _estimate(curve: Result, member: str, at: int) -> Result:
+def _estimate(curve: JsonObject, member: str, at: int) -> JsonObject:
     ends = {end: None if np.isnan(curve[end][at]) else curve[end][at] for end in ("low", "high")}
     return {"value": curve[member][at], **ends}

@@ -11,7 +11,7 @@ from rocserve.endpoints.gain.schema import GainRequest
 from rocserve.evaluation.checks import check_scores
 from rocserve.evaluation.curves import Curves, coordinates, curves_of
 from rocserve.evaluation.response import response_of
-from rocserve.evaluation.results import Table
+from rocserve.evaluation.results import NamedArrays
 from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.views import BinaryView
 from rocserve.evaluation.warnings import Warnings
@@ -19,7 +19,7 @@ from rocserve.planning.plan import PlanFor
 
 
 @dataclass(frozen=True, eq=False)
-class GainFigures:
+class GainMeasures:
     quantiles: Curves
     curve: Curves | None
 
@@ -28,13 +28,13 @@ def evaluate(plan: PlanFor[GainRequest]) -> dict[str, Any]:
     return response_of(over_slices(plan, partial(measure, plan.request)))
 
 
-def measure(options: GainRequest, warnings: Warnings, view: BinaryView) -> GainFigures:
+def measure(options: GainRequest, warnings: Warnings, view: BinaryView) -> GainMeasures:
     check_scores(warnings, view)
     quantiles = [_quantiles(view, index, options.bins) if has else None for index, has in enumerate(view.has_curves)]
-    return GainFigures(_with_lift(quantiles), _with_lift(curves_of(view, GAIN)) if options.max_points else None)
+    return GainMeasures(_with_lift(quantiles), _with_lift(curves_of(view, GAIN)) if options.max_points else None)
 
 
-def _quantiles(view: BinaryView, index: int, bins: int) -> Table:
+def _quantiles(view: BinaryView, index: int, bins: int) -> NamedArrays:
     ranking = view.problem.ranking.of_slice(index)
     keys = ranking.first_flagging(view.problem.tally.of_slice(index), np.arange(1, bins + 1) / bins)
     return coordinates(Points.at(view.scores, ranking, keys), GAIN)

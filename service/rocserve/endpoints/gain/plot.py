@@ -10,14 +10,14 @@ from rocserve.render.plots import marks
 from rocserve.render.plots.overlay import Overlay, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import GUIDE, Pen
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 PANEL = Panel("Share of rows flagged", "Gain: share of positives flagged")
 _LIFT = Panel("Share of rows flagged", "Lift", y_range=None)
 _SHARES = np.linspace(0.002, 1, 500)
 
 
-def paint(sheet: Sheet, request: GainRequest, result: Result) -> None:
+def paint(sheet: Sheet, request: GainRequest, result: JsonObject) -> None:
     for overlay in overlays(request, result, lambda part: _first(part, "lift")):
         sheet.heading(f"Gain and lift{overlay.subject}")
         gain, lift = sheet.panels(PANEL, _LIFT)
@@ -51,5 +51,5 @@ def plot(axes: Axes, overlay: Overlay, member: str) -> list[tuple[Floats, dict[s
     return drawn
 
 
-def _first(part: Result, figure: str) -> float | None:
+def _first(part: JsonObject, figure: str) -> float | None:
     return None if part["quantiles"] is None else float(part["quantiles"][figure][0])

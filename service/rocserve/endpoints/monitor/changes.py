@@ -16,11 +16,11 @@ from rocserve.endpoints.compare.gate import Gate
 from rocserve.endpoints.compare.verdicts import Judgement
 from rocserve.endpoints.monitor.plan import MonitorPlan
 from rocserve.endpoints.monitor.schema import DEFAULT_MARGIN
+from rocserve.errors import Path
 from rocserve.evaluation.compared import depends_on_prevalence, statistic_at
 from rocserve.evaluation.views import BinaryView
 from rocserve.evaluation.warnings import Warnings
 from rocserve.metrics import METRICS
-from rocserve.refusal import Path
 
 # However much the reference varies, a loss beyond this raises an alarm.
 _WIDEST_MARGIN = 0.1
@@ -58,7 +58,7 @@ def _with_wider_margins(
 ) -> Gate:
     """Widens the default margin of a metric that varies by more within the reference. A margin that was sent stands.
 
-    Average precision and F1 can move five times as far as the ROC area, so one margin does not suit them all.
+    Average precision and F1 can move five times as far as the ROC AUC, so one margin does not suit them all.
     """
     gate, periods = plan.gate, plan.periods
     if plan.request.margin != DEFAULT_MARGIN:

@@ -37,11 +37,11 @@ def check_reference(warnings: Warnings, plan: MonitorPlan, periods: Periods, ref
 
 def check_power(warnings: Warnings, plan: MonitorPlan, changes: Nullable[dict[str, Difference]]) -> None:
     """Where there is no alarm: warns if the latest periods are too small for that to reassure."""
-    if changes.figures is None:
+    if changes.measures is None:
         return
-    falls = np.nan_to_num(-changes.figures["auc"].low[changes.where][-LATEST:], nan=1.0)
+    falls = np.nan_to_num(-changes.measures["auc"].low[changes.where][-LATEST:], nan=1.0)
     length = plan.request.period
-    message = "The latest {length}s, or the reference, have too few rows to rule out a fall of {fall} in ROC area."
+    message = "The latest {length}s, or the reference, have too few rows to rule out a fall of {fall} in ROC AUC."
     message += " Send a later `reference_until`" + ", or a longer `period`" * (length != "month") + "."
     warnings.at("periods").add(
         "too_few_to_alarm", np.median(falls) > _LARGE_FALL, message, length=length, fall=_LARGE_FALL

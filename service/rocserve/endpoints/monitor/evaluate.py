@@ -19,12 +19,12 @@ from rocserve.evaluation import checks
 from rocserve.evaluation.at_threshold import at_threshold
 from rocserve.evaluation.compared import areas_and_losses
 from rocserve.evaluation.response import response_of
-from rocserve.evaluation.results import Figures, Inline, Listed, Nullable, Result
+from rocserve.evaluation.results import Evaluation, Inline, Listed, Nullable, SlicedResult
 from rocserve.evaluation.warnings import Warnings
 
 
 @dataclass(frozen=True, eq=False)
-class Span:
+class SpanMeasures:
     """The figures of the reference, or of each period."""
 
     start: list[str]
@@ -44,12 +44,12 @@ class AgainstReference:
 
 
 @dataclass(frozen=True, eq=False)
-class MonitorFigures:
+class MonitorMeasures:
     first_alarm: list[str | None]
     ongoing: list[list[str]]
     margins: dict[str, Floats]
-    reference: Span
-    periods: Listed[Span]
+    reference: SpanMeasures
+    periods: Listed[SpanMeasures]
 
 
 # Empty periods are worked out along with the others, and come out as NaN.
@@ -81,21 +81,23 @@ def evaluate(plan: MonitorPlan) -> dict[str, Any]:
     spans = _span(within, each, edges[:-1], edges[1:], ~is_later)
     check_labels(within, spans.data, of_reference.data, changes.where)
     gather(warnings, within, spans.data.rows > 0)
-    figures = MonitorFigures(
+    measures = MonitorMeasures(
         first_alarm=[next(compress(edges, raised), None)],
         ongoing=[[name for name, alarm in alarms.items() if alarm.is_ongoing]],
         margins={name: np.array([float(_margin(gate, name))]) for name in gate.metrics},
         reference=of_reference,
         periods=Listed(spans, count, Nullable(AgainstReference(changes, psi, raised), is_later)),
     )
-    return response_of(Figures("binary", Result(figures, _total(plan, spans.data)), warnings.gathered))
+    return response_of(Evaluation("binary", SlicedResult(measures, _total(plan, spans.data)), warnings.gathered))
 
 
 def _margin(gate: Gate, metric: str) -> float:
     return gate.margin(metric) if metric in gate.deciding else gate.veto_margin(metric)
 
 
-def _span(warnings: Warnings, traffic: Traffic, starts: list[str], ends: list[str], in_reference: Bools | None) -> Span:
+def _span(
+    warnings: Warnings, traffic: Traffic, starts: list[str], ends: list[str], in_reference: Bools | None
+) -> SpanMeasures:
     view, plan = traffic.labelled, traffic.plan
     if not view.rows.sample.rows:
         warnings = Warnings(view.slices, [])  # One warning says that there are no labels.
@@ -106,7 +108,7 @@ def _span(warnings: Warnings, traffic: Traffic, starts: list[str], ends: list[st
         metrics = at_threshold(found, view).metrics
         # Advice on which metric to read has no place in a job that runs every hour.
         warnings.gathered.extend(each for each in found.gathered if each.code != "accuracy_misleading")
-    return Span(
+    return SpanMeasures(
         start=starts,
         end=ends,
         in_reference=in_reference,

@@ -14,9 +14,9 @@ from rocserve.endpoints.compare.gate import Gate
 from rocserve.endpoints.compare.plan import checked_gate, options_of
 from rocserve.endpoints.compare.schema import CompareRequest
 from rocserve.endpoints.monitor.schema import MonitorRequest
+from rocserve.errors import invalid
 from rocserve.limits import Limits
 from rocserve.planning.plan import PlanFor, make_plan
-from rocserve.refusal import invalid
 from rocserve.schemas.times import PeriodLength
 
 _NUMBERS_PER_PERIOD = 35

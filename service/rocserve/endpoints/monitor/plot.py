@@ -16,7 +16,7 @@ from rocserve.render.estimates import estimates
 from rocserve.render.plots.sheet import AXIS_ROOM, MARGIN, Sheet
 from rocserve.render.plots.style import GUIDE, PENS, SHADED, Pen
 from rocserve.render.plots.table import Row, legend
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 _WIDTH, _HEIGHT, _GAP = 6.2, 1.25, 0.15
 _MOST_METRICS = 3
@@ -28,21 +28,21 @@ _LINE = Pen(PENS[0].colour, width=1)
 _ALARMS = {"degraded": Pen(PENS[1].colour, marker="v", layer=4), "drifted": Pen(PENS[6].colour, marker="D", layer=4)}
 
 
-def paint(sheet: Sheet, request: MonitorRequest, answer: Result) -> None:
-    sheet.heading(f"By {request.period}. {monitor_wording.headline(answer)}")
-    plot(sheet, request, answer)
-    for sentence in (monitor_wording.reference(request, answer), *monitor_wording.alarms(request, answer)):
+def paint(sheet: Sheet, request: MonitorRequest, response: JsonObject) -> None:
+    sheet.heading(f"By {request.period}. {monitor_wording.headline(response)}")
+    plot(sheet, request, response)
+    for sentence in (monitor_wording.reference(request, response), *monitor_wording.alarms(request, response)):
         sheet.paragraph(sentence)
 
 
-def plot(sheet: Sheet, request: MonitorRequest, answer: Result, width: float = _WIDTH) -> None:
+def plot(sheet: Sheet, request: MonitorRequest, response: JsonObject, width: float = _WIDTH) -> None:
     """The plots, each so many inches wide, and their key."""
-    listed = answer["periods"]
+    listed = response["periods"]
     starts = [*(period["start"] for period in listed), listed[-1]["end"]]
     edges = np.asarray(dates.date2num([datetime.fromisoformat(start) for start in starts]))  # type: ignore[no-untyped-call]
-    found, usual = [estimates(period) for period in listed], estimates(answer["reference"])
+    found, usual = [estimates(period) for period in listed], estimates(response["reference"])
     reference_end = edges[sum(period["in_reference"] for period in listed)]
-    paths = [*monitor_wording.watched(answer)[:_MOST_METRICS], "psi", *["flagged_rate"] * ("flagged_rate" in usual)]
+    paths = [*monitor_wording.watched(response)[:_MOST_METRICS], "psi", *["flagged_rate"] * ("flagged_rate" in usual)]
     for path in paths:
         axes = sheet.axes(MARGIN + AXIS_ROOM + 0.1, sheet.top, width, _HEIGHT)
         sheet.top += _HEIGHT + _GAP
@@ -60,7 +60,7 @@ def plot(sheet: Sheet, request: MonitorRequest, answer: Result, width: float = _
     legend(sheet, ["Key"], keys)
 
 
-def _is_raised(period: Result, alarm: str, path: str, max_psi: float) -> bool:
+def _is_raised(period: JsonObject, alarm: str, path: str, max_psi: float) -> bool:
     """Whether the period has the alarm, and this figure is a reason for it."""
     if alarm not in period.get("alarms", ()):
         return False
@@ -69,15 +69,15 @@ def _is_raised(period: Result, alarm: str, path: str, max_psi: float) -> bool:
     return bool(period["changes"][path.rpartition("/")[2]]["verdict"] == "worse")
 
 
-def _trace(axes: Axes, edges: Floats, figures: Sequence[Result | None], raised: Sequence[bool], pen: Pen) -> None:
-    value, low, high = (np.array([each and each[end] for each in figures], float) for end in ("value", "low", "high"))
-    middles, is_dense = (edges[:-1] + edges[1:]) / 2, len(figures) > _MOST_STEPS
+def _trace(axes: Axes, edges: Floats, measures: Sequence[JsonObject | None], raised: Sequence[bool], pen: Pen) -> None:
+    value, low, high = (np.array([each and each[end] for each in measures], float) for end in ("value", "low", "high"))
+    middles, is_dense = (edges[:-1] + edges[1:]) / 2, len(measures) > _MOST_STEPS
     # As steps, a band also shows for a period between two empty ones.
     band = edges.repeat(2)[1:-1], low.repeat(2), high.repeat(2)
     axes.fill_between(*band, color=_LINE.colour, alpha=0.16, linewidth=0, rasterized=is_dense)
     known: Bools = np.pad(np.isfinite(value), 1)
     has_neighbour = known[:-2] | known[2:]
-    marked = ~has_neighbour | (len(figures) <= _MOST_MARKERS)
+    marked = ~has_neighbour | (len(measures) <= _MOST_MARKERS)
     axes.plot(middles, value, **_LINE.line(), rasterized=is_dense)
     axes.plot(middles[marked], value[marked], **_LINE.point(), markersize=2.5, rasterized=is_dense)
     axes.plot(middles[raised], value[raised], **pen.point(), rasterized=is_dense)

@@ -10,14 +10,14 @@ from rocserve.core.counting.problem import Scores
 from rocserve.core.counting.quantiles import range_of
 from rocserve.core.counting.sample import Sample
 from rocserve.endpoints.monitor.plan import MonitorPlan, Periods
-from rocserve.evaluation.results import Data
+from rocserve.evaluation.results import RowCounts
 from rocserve.evaluation.rows import Rows
 from rocserve.evaluation.views import BinaryView, ModelRows
 from rocserve.lazy import lazy
 
 
 @dataclass(frozen=True, eq=False)
-class PeriodData(Data):
+class PeriodData(RowCounts):
     unlabelled: Ints
 
 

@@ -16,7 +16,7 @@ from rocserve.evaluation.checks import check_scores
 from rocserve.evaluation.curves import Curves, curves_of
 from rocserve.evaluation.groups import WithinGroups, mean_within_groups, names_at_k, within_groups
 from rocserve.evaluation.response import response_of
-from rocserve.evaluation.results import Table
+from rocserve.evaluation.results import NamedArrays
 from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.views import BinaryView, View
 from rocserve.evaluation.warnings import Warnings
@@ -24,12 +24,12 @@ from rocserve.planning.plan import PlanFor
 
 
 @dataclass(frozen=True, eq=False)
-class PrFigures:
+class PrMeasures:
     average_precision: Estimate
     auc_integral: Floats
     auc_trapezoid: Floats
     baseline: Floats
-    prevalence_sweep: list[Table] | None
+    prevalence_sweep: list[NamedArrays] | None
     within_groups: WithinGroups | None
     error_bound: ErrorBound | None
     curve: Curves | None
@@ -39,10 +39,10 @@ def evaluate(plan: PlanFor[PrRequest]) -> dict[str, Any]:
     return response_of(over_slices(plan, partial(measure, plan.request)))
 
 
-def measure(options: PrRequest, warnings: Warnings, view: View) -> PrFigures:
+def measure(options: PrRequest, warnings: Warnings, view: View) -> PrMeasures:
     plan, name, sweep = view.plan, "average_precision", options.prevalence_sweep
     check_scores(warnings, view)
-    return PrFigures(
+    return PrMeasures(
         average_precision=warnings.estimate(name, view.statistic(pr.average_precision), plan.alpha, explained=True),
         auc_integral=view.number(pr.integral),
         auc_trapezoid=view.number(pr.trapezoid),
@@ -66,7 +66,7 @@ def _baseline(view: View) -> Floats:
     return view.number(pr.baseline)
 
 
-def _sweep(view: BinaryView, prevalences: list[float]) -> list[Table]:
+def _sweep(view: BinaryView, prevalences: list[float]) -> list[NamedArrays]:
     areas = np.full((view.slices, 2, len(prevalences)), np.nan)
     for index, prevalence in enumerate(prevalences if any_of(view.has_curves) else ()):
         tally = replace(view.problem.cells, prevalence=prevalence).tally

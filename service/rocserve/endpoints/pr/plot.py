@@ -9,7 +9,7 @@ from rocserve.render.plots import marks
 from rocserve.render.plots.overlay import Overlay, columns_of, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import GUIDE
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 PANEL = Panel("Recall", "Precision")
 COLUMNS = columns_of("average_precision")
@@ -18,7 +18,7 @@ _SWEEP = Panel("Prevalence", "Average precision", x_range=None)
 _AT_K = columns_of(*(f"within_groups/{name}_at_k" for name in ("ndcg", "precision", "recall")))
 
 
-def paint(sheet: Sheet, request: PrRequest, result: Result) -> None:
+def paint(sheet: Sheet, request: PrRequest, result: JsonObject) -> None:
     panels = [panel for panel, asked in [(PANEL, request.max_points), (_SWEEP, request.prevalence_sweep)] if asked]
     for overlay in overlays(request, result, lambda part: part["average_precision"]["value"]):
         sheet.heading(("Prevalence sweep" if panels == [_SWEEP] else "Precision-recall curve") + overlay.subject)

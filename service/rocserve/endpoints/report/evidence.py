@@ -20,10 +20,10 @@ from rocserve.endpoints.threshold.schema import ThresholdRequest
 from rocserve.render import wording
 from rocserve.render.estimates import defined, differences, estimates
 from rocserve.render.gaps import differs
-from rocserve.render.text import figures, gaps
+from rocserve.render.text import gaps, tables
 from rocserve.render.text.blocks import Block, Paragraph, Table
 from rocserve.render.text.warnings import relevant_warnings, warning_lines
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 from rocserve.schemas.requests import MatrixFields, Model
 
 # What the tables of classes and segments take from each section.
@@ -49,48 +49,48 @@ class Chapter:
     blocks: Sequence[Block]
 
 
-def chapters(request: ReportRequest, answer: Result) -> list[Chapter]:
+def chapters(request: ReportRequest, response: JsonObject) -> list[Chapter]:
     """The chapters in order. One without blocks has only plots."""
-    listed = list(_evidence(request, answer))
-    notes = _notes(answer, [block for chapter in listed for block in chapter.blocks])
+    listed = list(_evidence(request, response))
+    notes = _notes(response, [block for chapter in listed for block in chapter.blocks])
     return listed + [Chapter("notes", "Notes", [Paragraph("", notes)])] * bool(notes)
 
 
-def _evidence(request: ReportRequest, answer: Result) -> Iterator[Chapter]:
+def _evidence(request: ReportRequest, response: JsonObject) -> Iterator[Chapter]:
     of = ""
-    if pair := Report(request, answer).searched_pair:
+    if pair := Report(request, response).searched_pair:
         of = f": {wording.short_name(pair[1], 40)}"
-        yield Chapter("compare", "Comparison", list(_comparison(answer)))
-    if "roc" in answer:
+        yield Chapter("compare", "Comparison", list(_comparison(response)))
+    if "roc" in response:
         yield Chapter(
-            "roc", "Ranking", [*_ranking(answer, of), *_averaging(request.options_of(RocRequest), answer["roc"])]
+            "roc", "Ranking", [*_ranking(response, of), *_averaging(request.options_of(RocRequest), response["roc"])]
         )
-    if decided := answer.get("threshold"):
-        title = "At a threshold" if "confusion" in decided and "roc" in answer else "Predictions"
+    if decided := response.get("threshold"):
+        title = "At a threshold" if "confusion" in decided and "roc" in response else "Predictions"
         yield Chapter("threshold", title + of, list(_decisions(request.options_of(ThresholdRequest), decided)))
-    if "calibration" in answer:
-        yield Chapter("calibration", f"Probabilities{of}", [_probabilities(answer["calibration"])])
-    if "slices" in answer:
-        yield Chapter("slices", "Weak spots", list(_search(request, answer)))
-    for member in figures.PART_HEADERS:
-        if tables := [*_parts(answer, member), *(_gaps(answer) if member == "segments" else ())]:
-            yield Chapter(member, member.capitalize() + of, tables)
-    if watched := answer.get("monitor"):
+    if "calibration" in response:
+        yield Chapter("calibration", f"Probabilities{of}", [_probabilities(response["calibration"])])
+    if "slices" in response:
+        yield Chapter("slices", "Weak spots", list(_search(request, response)))
+    for member in tables.PART_HEADERS:
+        if blocks := [*_parts(response, member), *(_gaps(response) if member == "segments" else ())]:
+            yield Chapter(member, member.capitalize() + of, blocks)
+    if watched := response.get("monitor"):
         yield Chapter("monitor", f"Over time{of}", [_periods(request.options_of(MonitorRequest), watched)])
 
 
 def chapter_of(pointer: str) -> str:
     """The name of the chapter that shows what a finding points at."""
     _, section, member, *_ = f"{pointer}/".split("/")
-    return member if member in figures.PART_HEADERS and section != "compare" else _CHAPTERS.get(section, section)
+    return member if member in tables.PART_HEADERS and section != "compare" else _CHAPTERS.get(section, section)
 
 
-def _comparison(answer: Result) -> Iterator[Block]:
-    compared = answer["compare"]
+def _comparison(response: JsonObject) -> Iterator[Block]:
+    compared = response["compare"]
     metrics = list(differences(compared["comparisons"][0]))
     models = list(compare_summary.model_tables(compared, metrics))
     # One model's metrics have a chapter of their own, and the others' follow from the differences.
-    yield from models[:1] if "threshold" in answer else models
+    yield from models[:1] if "threshold" in response else models
     overall, *parts = compare_summary.difference_tables(compared, metrics)
     if len(compared["comparisons"]) == 1:
         # The one pair is named once, which leaves a table that fits a phone.
@@ -101,21 +101,21 @@ def _comparison(answer: Result) -> Iterator[Block]:
     yield Paragraph("", [f"Verdict: {compare_wording.word(compared)}. {compare_wording.rule(compared)}"])
 
 
-def _ranking(answer: Result, of: str) -> Iterator[Block]:
+def _ranking(response: JsonObject, of: str) -> Iterator[Block]:
     """The areas, unless the comparison has them, and the points that were asked for."""
-    if "compare" not in answer:
-        found = estimates(answer["roc"]) | estimates(answer.get("pr", {}))
-        yield figures.listing({path: estimate for path, estimate in found.items() if path != "partial_auc"})
-    if roc_summary.asked_points(answer["roc"]):
-        yield roc_summary.points_table(answer["roc"], of and f"These are of{of[1:]}.")
+    if "compare" not in response:
+        found = estimates(response["roc"]) | estimates(response.get("pr", {}))
+        yield tables.listing({path: estimate for path, estimate in found.items() if path != "partial_auc"})
+    if roc_summary.asked_points(response["roc"]):
+        yield roc_summary.points_table(response["roc"], of and f"These are of{of[1:]}.")
 
 
-def _averaging(request: MatrixFields, result: Result) -> Iterator[Block]:
+def _averaging(request: MatrixFields, result: JsonObject) -> Iterator[Block]:
     if classes := result.get("classes"):
         yield Paragraph("", [f"Over the {len(classes):,} classes, figures are the {wording.average(request)}."])
 
 
-def _decisions(request: ThresholdRequest, decided: Result) -> Iterator[Block]:
+def _decisions(request: ThresholdRequest, decided: JsonObject) -> Iterator[Block]:
     yield from threshold_summary.overall(request, decided)
     yield from _averaging(request, decided)
     if request.chooses_threshold and decided["metrics"]:
@@ -123,31 +123,31 @@ def _decisions(request: ThresholdRequest, decided: Result) -> Iterator[Block]:
         yield Paragraph("", [f"The threshold was chosen on these rows{aim}. The intervals allow for that."])
 
 
-def _probabilities(calibration: Result) -> Table:
+def _probabilities(calibration: JsonObject) -> Table:
     ideal = "If calibrated, the slope and observed over expected are 1, and the intercept and the error are 0."
-    return replace(figures.listing(estimates(calibration)), note=ideal if "slope" in calibration else "")
+    return replace(tables.listing(estimates(calibration)), note=ideal if "slope" in calibration else "")
 
 
-def _search(request: ReportRequest, answer: Result) -> Iterator[Block]:
+def _search(request: ReportRequest, response: JsonObject) -> Iterator[Block]:
     options = request.options_of(SlicesRequest)
-    if pair := Report(request, answer).searched_pair:
+    if pair := Report(request, response).searched_pair:
         options = options.model_copy(update={"models": [Model(name=name) for name in pair]})
-    return slices_summary.blocks(options, answer["slices"])
+    return slices_summary.blocks(options, response["slices"])
 
 
-def _parts(answer: Result, member: str) -> Iterator[Table]:
+def _parts(response: JsonObject, member: str) -> Iterator[Table]:
     """One table of the classes or the segments, with the main figures of all sections side by side."""
-    sections = [name for name in _OF_PARTS if answer.get(name, {}).get(member)]
-    alike = zip(*(answer[name][member] for name in sections), strict=True)
+    sections = [name for name in _OF_PARTS if response.get(name, {}).get(member)]
+    alike = zip(*(response[name][member] for name in sections), strict=True)
     parts = [{**ChainMap(*results), "gaps": None} for results in alike]
-    paths = [path for name in sections for path in _OF_PARTS[name] if path in defined(answer[name])]
-    for table in figures.parts({member: parts}, paths):
-        at = answer["threshold"].get("threshold") if "threshold" in sections else None
+    paths = [path for name in sections for path in _OF_PARTS[name] if path in defined(response[name])]
+    for table in tables.parts({member: parts}, paths):
+        at = response["threshold"].get("threshold") if "threshold" in sections else None
         note = "" if at is None else f" Recall and precision are at a threshold of {wording.threshold(at)}."
         yield replace(table, note=(table.note + note).strip())
 
 
-def _periods(request: MonitorRequest, watched: Result) -> Table:
+def _periods(request: MonitorRequest, watched: JsonObject) -> Table:
     """The monitor's own table, without the quiet periods but for the last."""
     table = monitor_summary.table(request, watched)
     rows = [row for at, row in enumerate(table.rows) if row[-1] or at in (0, len(table.rows) - 1)]
@@ -155,9 +155,9 @@ def _periods(request: MonitorRequest, watched: Result) -> Table:
     return replace(table, rows=rows, note=f"{monitor_wording.reference(request, watched)} {shown}")
 
 
-def _gaps(answer: Result) -> Iterator[Block]:
+def _gaps(response: JsonObject) -> Iterator[Block]:
     """The gaps that chance does not explain, in ranking and in the rates at the threshold."""
-    sections = [answer[name]["segments"] for name in ("roc", "threshold") if "segments" in answer.get(name, {})]
+    sections = [response[name]["segments"] for name in ("roc", "threshold") if "segments" in response.get(name, {})]
     segments = []
     for results in zip(*sections, strict=True):
         found = ChainMap(*(each.get("gaps", {}) for each in results))
@@ -166,15 +166,15 @@ def _gaps(answer: Result) -> Iterator[Block]:
     yield from gaps.blocks({"segments": segments})
 
 
-def _notes(answer: Result, blocks: Sequence[Block]) -> list[str]:
+def _notes(response: JsonObject, blocks: Sequence[Block]) -> list[str]:
     """The warnings about the figures on show, each once, and the sections that are left out."""
-    said = {code for each in answer["findings"] for code in _TOLD.get(each["code"], (each["code"],))} | _IN_TABLES
+    said = {code for each in response["findings"] for code in _TOLD.get(each["code"], (each["code"],))} | _IN_TABLES
     lines: dict[str, None] = {}
-    for section in (answer[name] for name in SECTIONS if name in answer):
+    for section in (response[name] for name in SECTIONS if name in response):
         own = [each for each in relevant_warnings(section, blocks) if each["code"] not in said]
         said |= {warning["code"] for warning in own} - {"undefined"}
         lines |= dict.fromkeys(warning_lines(section, own, with_codes=False))
     notes = list(lines)[:_MOST_NOTES] + ["The JSON has more warnings."] * (len(lines) > _MOST_NOTES)
-    if "threshold" in answer["left_out"]:
+    if "threshold" in response["left_out"]:
         notes.append("The scores are not probabilities, so figures at a threshold need a `threshold`.")
     return notes

@@ -9,7 +9,7 @@ from rocserve.render import to_json, wording
 from rocserve.render.html import STYLE
 from rocserve.render.html.templates import TEMPLATES
 from rocserve.render.text import introduction
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 _MOST_STOPS = 2000
 _TONES = {
@@ -22,28 +22,28 @@ _TONES = {
 }
 
 
-def page(request: ReportRequest, answer: Result) -> str:
-    listed = chapters(request, answer)
+def page(request: ReportRequest, response: JsonObject) -> str:
+    listed = chapters(request, response)
     names = {chapter.name for chapter in listed}
     return TEMPLATES.get_template("report.html").render(
         style=STYLE,
-        title=_title(answer),
-        introduction=introduction(request, answer),
+        title=_title(response),
+        introduction=introduction(request, response),
         findings=[
             (each["message"], _tone(each["code"]), name if (name := chapter_of(each["pointer"])) in names else None)
-            for each in answer["findings"]
+            for each in response["findings"]
         ],
         chapters=listed,
-        pictures=pictures(request, answer),
-        stops=_stops(answer),
+        pictures=pictures(request, response),
+        stops=_stops(response),
     )
 
 
-def _title(answer: Result) -> str:
-    if compared := answer.get("compare"):
+def _title(response: JsonObject) -> str:
+    if compared := response.get("compare"):
         names = [model["name"] for model in compared["models"]]
     else:
-        names = answer.get("columns_used", {}).get("scores", [])
+        names = response.get("columns_used", {}).get("scores", [])
     if len(names) > 3:
         return f"Evaluation of {len(names):,} models"
     return f"Evaluation of {' and '.join(wording.short_name(name, 40) for name in names) or 'a classifier'}"
@@ -53,12 +53,12 @@ def _tone(code: str) -> str:
     return next((tone for tone, codes in _TONES.items() if code in codes), "doubt")
 
 
-def _stops(answer: Result) -> str | None:
+def _stops(response: JsonObject) -> str | None:
     """For the slider of the page at `/`: real thresholds, strictest first, and the counts at each, as JSON."""
-    curve, decided = answer.get("roc", {}).get("curve"), answer.get("threshold")
-    if not curve or not decided or answer["task"] != "binary":
+    curve, decided = response.get("roc", {}).get("curve"), response.get("threshold")
+    if not curve or not decided or response["task"] != "binary":
         return None
-    data, last = answer["roc"]["data"], len(curve["thresholds"]) - 1
+    data, last = response["roc"]["data"], len(curve["thresholds"]) - 1
     # The first point flags nothing, and has no threshold.
     kept = np.linspace(1, last, min(last, _MOST_STOPS)).round().astype(np.intp)
     used = decided["threshold"]

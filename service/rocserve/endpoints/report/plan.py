@@ -8,9 +8,9 @@ from rocserve.dataset.dataset import Context
 from rocserve.endpoints.endpoint import AnyEndpoint
 from rocserve.endpoints.report.schema import SECTIONS, ReportRequest
 from rocserve.endpoints.report.sections import DATA_FIELDS, Sent, fields_by_section
+from rocserve.errors import Path, RequestError, invalid
 from rocserve.planning.outputs import Output
 from rocserve.planning.plan import Plan
-from rocserve.refusal import Path, Refusal, invalid
 from rocserve.schemas.requests import Request
 
 # A section either honours these or is left out. It may go without any other option.
@@ -36,19 +36,19 @@ class _Options:
     """What became of the options, and of single entries of those that are objects."""
 
     used: set[Path] = field(default_factory=set)
-    refused: dict[Path, Refusal] = field(default_factory=dict)
+    refused: dict[Path, RequestError] = field(default_factory=dict)
 
 
 def plan(request: ReportRequest, context: Context) -> ReportPlan:
     """Leaves out a section that the rows do not allow. Refuses an option that is refused wherever it is taken."""
     by_section, options = fields_by_section(request), _Options()
     plans: dict[str, Plan] = {}
-    failures: dict[str, Refusal] = {}
+    failures: dict[str, RequestError] = {}
     settled: Sent = {}
     for name in dict.fromkeys(name for name in (*_PLANNED_FIRST, *SECTIONS) if name in by_section):
         try:
             plans[name] = _plan(SECTIONS[name], by_section[name] | settled, context, options)
-        except Refusal as refusal:
+        except RequestError as refusal:
             if refusal.status != 422 or name == "compare":
                 raise
             failures[name] = refusal
@@ -70,7 +70,7 @@ def _plan(section: AnyEndpoint, fields: Sent, context: Context, options: _Option
     while True:
         try:
             checked: Plan = section.plan(section.request.model_construct(**fields), context)
-        except Refusal as refusal:
+        except RequestError as refusal:
             path = refusal.faults[0].path
             if refusal.status != 422 or not path or path[0] not in fields or path[0] in _ESSENTIAL:
                 raise
@@ -86,7 +86,7 @@ def _plan(section: AnyEndpoint, fields: Sent, context: Context, options: _Option
 
 
 def _check_targets(
-    request: ReportRequest, by_section: dict[str, Sent], plans: dict[str, Plan], failures: dict[str, Refusal]
+    request: ReportRequest, by_section: dict[str, Sent], plans: dict[str, Plan], failures: dict[str, RequestError]
 ) -> None:
     """A target that no section judges would let a gate pass unseen."""
     for metric in request.given().get("targets", ()):

@@ -25,7 +25,7 @@ from rocserve.render.plots.overlay import Overlay, Series
 from rocserve.render.plots.sheet import Panel, Sheet, in_style, save
 from rocserve.render.plots.style import PENS
 from rocserve.render.plots.table import Row, legend
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 _SIDE = 2.6
 _MOST_CURVES = len(PENS)
@@ -42,31 +42,31 @@ class Picture:
     wide: str | None = None
 
 
-def pictures(request: ReportRequest, answer: Result) -> dict[str, list[Picture]]:
+def pictures(request: ReportRequest, response: JsonObject) -> dict[str, list[Picture]]:
     """By the name of the chapter that they belong to."""
-    drawn: dict[str, list[Picture]] = {"roc" if "roc" in answer else "compare": list(_curves(request, answer))}
-    if (calibrated := answer.get("calibration")) and calibrated["curve"]:
-        own = _of_subject(request, answer, "calibration")
-        caption = "Calibration" + " of each row's top class" * (answer["task"] == "multiclass")
+    drawn: dict[str, list[Picture]] = {"roc" if "roc" in response else "compare": list(_curves(request, response))}
+    if (calibrated := response.get("calibration")) and calibrated["curve"]:
+        own = _of_subject(request, response, "calibration")
+        caption = "Calibration" + " of each row's top class" * (response["task"] == "multiclass")
         guides = [marks.guide_row("Perfect calibration")]
         drawn["calibration"] = [
             _plot(caption, calibration_plot.PANEL, partial(calibration_plot.plot, overlay=own), guides)
         ]
-    if "decision" in answer:
+    if "decision" in response:
         drawn.setdefault("calibration", []).extend(
-            _net_benefit(request.options_of(DecisionRequest), answer["decision"])
+            _net_benefit(request.options_of(DecisionRequest), response["decision"])
         )
-    if "monitor" in answer:
-        paint = partial(monitor_plot.plot, request=request.options_of(MonitorRequest), answer=answer["monitor"])
+    if "monitor" in response:
+        paint = partial(monitor_plot.plot, request=request.options_of(MonitorRequest), response=response["monitor"])
         narrow, wide = _source(partial(paint, width=_SIDE)), _source(paint)
         drawn["monitor"] = [Picture("Each period, with its interval", narrow, wide)]
     return drawn
 
 
-def _curves(request: ReportRequest, answer: Result) -> Iterator[Picture]:
+def _curves(request: ReportRequest, response: JsonObject) -> Iterator[Picture]:
     options = request.options_of(CompareRequest)
-    rocs, prs = (_overlay(answer, name) for name in ("roc", "pr"))
-    members = ("roc", "pr") if "compare" in answer else ("curve", "curve")
+    rocs, prs = (_overlay(response, name) for name in ("roc", "pr"))
+    members = ("roc", "pr") if "compare" in response else ("curve", "curve")
     if not any(series.result.get(members[0]) for series in rocs.series):
         return
     chance = marks.guide_row("Chance")
@@ -76,32 +76,32 @@ def _curves(request: ReportRequest, answer: Result) -> Iterator[Picture]:
     paint: Callable[[Axes], object] = partial(plot_roc, request=options, overlay=rocs, member=members[0])
     yield _plot(f"ROC curve. {left_out}".strip(". "), roc_plot.PANEL, paint, [*names, *roc_plot.guides(options)])
     # Each class and each arm has a level of chance of its own.
-    level = answer["pr"]["baseline"] if "pr" in answer and answer["task"] == "binary" else None
+    level = response["pr"]["baseline"] if "pr" in response and response["task"] == "binary" else None
     paint = partial(pr_plot.plot, overlay=prs, member=members[1], baseline=level)
     yield _plot("Precision-recall curve", pr_plot.PANEL, paint, [*names, *[chance] * (level is not None)])
-    if answer.get("gain", {}).get("curve"):
-        own = _of_subject(request, answer, "gain")
+    if response.get("gain", {}).get("curve"):
+        own = _of_subject(request, response, "gain")
         yield _plot(
             "Gain", gain_plot.PANEL, partial(gain_plot.plot, overlay=own, member="curve"), [*_keys(own), chance]
         )
 
 
-def _overlay(answer: Result, section: str) -> Overlay:
+def _overlay(response: JsonObject, section: str) -> Overlay:
     """The models, or else the classes, or else all rows. Of too many, the last models or the weakest classes."""
-    result = answer.get("compare") or answer.get(section, {})
+    result = response.get("compare") or response.get(section, {})
     if "classes" not in result or "models" in result:
         return _models(result)
-    areas, listed = [each["auc"]["value"] for each in answer["roc"]["classes"]], result["classes"]
+    areas, listed = [each["auc"]["value"] for each in response["roc"]["classes"]], result["classes"]
     if len(listed) > _MOST_CURVES:
         listed = [listed[at] for at in np.argsort(np.array(areas, float))[::-1]]
     return _last_few([(each["label"], each) for each in listed], "weakest")
 
 
-def _models(result: Result) -> Overlay:
+def _models(result: JsonObject) -> Overlay:
     return _last_few([(each.get("name", ""), each) for each in result.get("models", [result])], "last")
 
 
-def _last_few(parts: Sequence[tuple[str, Result]], which: str) -> Overlay:
+def _last_few(parts: Sequence[tuple[str, JsonObject]], which: str) -> Overlay:
     notes = [f"These are the {which} {_MOST_CURVES} of {len(parts):,}."] * (len(parts) > _MOST_CURVES)
     shown = [(name and wording.short_name(name), part) for name, part in parts[-_MOST_CURVES:]]
     return Overlay("", [Series(*part, pen) for part, pen in zip(shown, PENS, strict=False)], notes)
@@ -111,7 +111,7 @@ def _keys(shown: Overlay) -> list[Row]:
     return [Row([series.name], series.pen) for series in shown.series if series.name]
 
 
-def _net_benefit(request: DecisionRequest, result: Result) -> Iterator[Picture]:
+def _net_benefit(request: DecisionRequest, result: JsonObject) -> Iterator[Picture]:
     shown = _models(result)
     if shown.series[0].result["curve"]:
         paint = partial(decision_plot.plot, request=request, shown=shown)
@@ -120,12 +120,12 @@ def _net_benefit(request: DecisionRequest, result: Result) -> Iterator[Picture]:
         )
 
 
-def _of_subject(request: ReportRequest, answer: Result, section: str) -> Overlay:
+def _of_subject(request: ReportRequest, response: JsonObject, section: str) -> Overlay:
     """A section of one model, with the name and the pen that the model has among all."""
-    if not (pair := Report(request, answer).searched_pair):
-        return Overlay("", [Series("", answer[section], PENS[0])])
-    names = [model["name"] for model in answer["compare"]["models"]][-_MOST_CURVES:]
-    return Overlay("", [Series(wording.short_name(pair[1]), answer[section], PENS[names.index(pair[1])])])
+    if not (pair := Report(request, response).searched_pair):
+        return Overlay("", [Series("", response[section], PENS[0])])
+    names = [model["name"] for model in response["compare"]["models"]][-_MOST_CURVES:]
+    return Overlay("", [Series(wording.short_name(pair[1]), response[section], PENS[names.index(pair[1])])])
 
 
 def _plot(caption: str, panel: Panel, paint: Callable[[Axes], object], keys: Sequence[Row]) -> Picture:

@@ -4,12 +4,12 @@ from typing import Any
 
 from rocserve.dataset.columns import columns_of
 from rocserve.endpoints.report.schema import SECTIONS, ReportRequest
+from rocserve.errors import echo, invalid
 from rocserve.metrics import DIRECTED
 from rocserve.planning.outputs import check_one_each
-from rocserve.refusal import echo, invalid
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.fields import OUTPUT_FIELDS
-from rocserve.schemas.requests import Request, TargetFields
+from rocserve.schemas.requests import Fields, TargetFields
 from rocserve.spelling import canonical
 
 Sent = dict[str, Any]
@@ -62,7 +62,7 @@ def _with_one_positive(sent: Sent) -> Sent:
     return sent | {"labels": Categories(labels.codes, names)}
 
 
-def _for_models(name: str, kind: type[Request], sent: Sent) -> Sent:
+def _for_models(name: str, kind: type[Fields], sent: Sent) -> Sent:
     """The fields, for as many models as a section takes."""
     if "models" not in sent or name == "compare":
         return sent
@@ -98,7 +98,7 @@ def _of_one_model(sent: Sent, models: int, index: int) -> Sent:
     return own
 
 
-def _taken(name: str, kind: type[Request], sent: Sent) -> Sent:
+def _taken(name: str, kind: type[Fields], sent: Sent) -> Sent:
     withheld = _WITHHELD.get(name, ())
     fields = {field: value for field, value in sent.items() if field in kind.model_fields and field not in withheld}
     if "targets" in fields:

@@ -30,7 +30,7 @@ class KolmogorovSmirnov:
 
 
 @dataclass(frozen=True, eq=False)
-class RocFigures:
+class RocMeasures:
     auc: Estimate
     gini: Floats
     equal_error_rate: Floats
@@ -49,7 +49,7 @@ def evaluate(plan: PlanFor[RocRequest]) -> dict[str, Any]:
     return response_of(over_slices(plan, partial(measure, plan.request)))
 
 
-def measure(request: RocRequest, warnings: Warnings, view: View) -> RocFigures:
+def measure(request: RocRequest, warnings: Warnings, view: View) -> RocMeasures:
     view, plan = for_roc(view), view.plan
     area = view.statistic(roc.auc)
     check_scores(warnings, view, auc=area)
@@ -61,7 +61,7 @@ def measure(request: RocRequest, warnings: Warnings, view: View) -> RocFigures:
         standardized = warnings.estimate(
             "partial_auc_standardized", roc.standardized(partial, within), plan.alpha, explained=True
         )
-    return RocFigures(
+    return RocMeasures(
         auc=auc,
         gini=2 * auc.value - 1,
         equal_error_rate=view.number(roc.equal_error_rate),

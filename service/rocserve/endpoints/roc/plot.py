@@ -13,7 +13,7 @@ from rocserve.render.plots.overlay import Columns, Overlay, columns_of, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import SHADE, SHADED
 from rocserve.render.plots.table import Row
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 from rocserve.schemas.requests import RangeFields
 
 PANEL = Panel("False positive rate", "True positive rate")
@@ -22,7 +22,7 @@ _WIDEST_RANGE_TO_ENLARGE = 0.1
 _MOST_POINTS_LISTED = 3
 
 
-def paint(sheet: Sheet, request: RocRequest, result: Result) -> None:
+def paint(sheet: Sheet, request: RocRequest, result: JsonObject) -> None:
     strict_end, has_points = _strict_end(request), bool(asked_points(result))
     for overlay in overlays(request, result, lambda part: part["auc"]["value"]):
         sheet.heading(f"ROC curve{overlay.subject}")
@@ -47,8 +47,8 @@ def _strict_end(request: RocRequest) -> float:
     return 0 if has_narrow_range(request) else 2 * max(strict, default=0)
 
 
-def _point_columns(result: Result) -> Columns:
-    def figure(index: int, part: Result) -> str:
+def _point_columns(result: JsonObject) -> Columns:
+    def figure(index: int, part: JsonObject) -> str:
         _, point, free = asked_points(part)[index]
         return wording.typeset(point[free])
 

@@ -74,7 +74,7 @@ class Ks(TypedDict):
 
 
 class RocWithinGroups(GroupCounts):
-    """The ROC area within groups."""
+    """The ROC AUC within groups."""
 
     auc: Annotated[Estimate, doc("The mean of the groups' areas; by their rows if `average` is `weighted`.")]
 

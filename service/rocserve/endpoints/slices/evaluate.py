@@ -19,7 +19,7 @@ from rocserve.endpoints.slices.schema import SkippedColumn, SlicesRequest
 from rocserve.endpoints.slices.search import Column, Found, column_or_reason, levels_of, weak_slices
 from rocserve.evaluation import checks
 from rocserve.evaluation.response import response_of
-from rocserve.evaluation.results import Data, Figures, Result
+from rocserve.evaluation.results import Evaluation, RowCounts, SlicedResult
 from rocserve.evaluation.rows import Rows
 from rocserve.evaluation.views import BinaryView, views_of
 from rocserve.evaluation.warnings import Warnings
@@ -31,14 +31,14 @@ from rocserve.schemas.responses import Condition
 class WeakSlice:
     conditions: list[list[Condition]]
     metric: str
-    data: Data
+    data: RowCounts
     estimate: Estimate
     reference: Floats
     difference: Estimate
 
 
 @dataclass(frozen=True, eq=False)
-class SlicesFigures:
+class SlicesMeasures:
     searched: list[int]
     slices: tuple[WeakSlice, ...]
     skipped_columns: list[list[SkippedColumn]]
@@ -63,7 +63,9 @@ def evaluate(plan: PlanFor[SlicesRequest]) -> dict[str, Any]:
     columns, skipped = _columns(plan, screens, [view.problem for view in views])
     searched, found = _search(warnings, plan, columns, screens, models, thresholds)
     slices = tuple(_weak_slice(plan, each) for each in found)
-    return response_of(Figures("binary", Result(SlicesFigures([searched], slices, [skipped]), data), warnings.gathered))
+    return response_of(
+        Evaluation("binary", SlicedResult(SlicesMeasures([searched], slices, [skipped]), data), warnings.gathered)
+    )
 
 
 def _columns(

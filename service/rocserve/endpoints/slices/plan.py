@@ -2,10 +2,10 @@
 
 from rocserve.dataset.dataset import Context, dataset_of
 from rocserve.endpoints.slices.schema import SlicesRequest
+from rocserve.errors import invalid
 from rocserve.planning.conflicts import conflict, unfit
 from rocserve.planning.options import Options
 from rocserve.planning.plan import PlanFor, make_plan
-from rocserve.refusal import invalid
 
 
 def plan(request: SlicesRequest, context: Context) -> PlanFor[SlicesRequest]:

@@ -15,7 +15,7 @@ from rocserve.core.search.candidates import Candidate, Candidates
 from rocserve.core.search.confirmation import Finding, SliceTest
 from rocserve.core.search.levels import Levels
 from rocserve.core.search.screening import FEWEST_ROWS, Screen, SearchedMetric
-from rocserve.core.search.tables import Table
+from rocserve.core.search.tables import CountTable
 from rocserve.dataset.naming import Partition
 from rocserve.dataset.segments import Segmentation
 from rocserve.schemas.responses import Condition
@@ -48,9 +48,13 @@ def levels_of(column: Segmentation) -> Levels:
 
 
 def column_or_reason(
-    source: Segmentation, levels: Levels, table: Table, screens: Sequence[Screen], problems: Sequence[BinaryProblem]
+    source: Segmentation,
+    levels: Levels,
+    table: CountTable,
+    screens: Sequence[Screen],
+    problems: Sequence[BinaryProblem],
 ) -> Column | str:
-    """The column as it is searched, or why it is skipped. The first of `screens` is that of the ROC area."""
+    """The column as it is searched, or why it is skipped. The first of `screens` is that of the ROC AUC."""
     if levels.count == 1:
         return "It is the same in every row."
     is_numeric, by_level = source.edges is not None, problems[0].sample.sliced(levels.of_row, levels.count)

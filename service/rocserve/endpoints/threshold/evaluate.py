@@ -8,13 +8,13 @@ import numpy as np
 
 from rocserve.core.arrays import Floats
 from rocserve.endpoints.threshold.schema import ThresholdRequest
-from rocserve.evaluation.at_threshold import ThresholdFigures, at_threshold
+from rocserve.evaluation.at_threshold import ThresholdMeasures, at_threshold
 from rocserve.evaluation.checks import check_scores
 from rocserve.evaluation.decisions import (
     is_chosen,
 )
 from rocserve.evaluation.response import response_of
-from rocserve.evaluation.results import Table
+from rocserve.evaluation.results import NamedArrays
 from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.views import BinaryView, View
 from rocserve.evaluation.warnings import Warnings
@@ -25,16 +25,16 @@ def evaluate(plan: PlanFor[ThresholdRequest]) -> dict[str, Any]:
     return response_of(over_slices(plan, partial(measure, plan.request)))
 
 
-def measure(request: ThresholdRequest, warnings: Warnings, view: View) -> ThresholdFigures:
+def measure(request: ThresholdRequest, warnings: Warnings, view: View) -> ThresholdMeasures:
     check_scores(warnings, view, direction=is_chosen(view) and view.whole is None)
-    figures = at_threshold(warnings, view)
+    measures = at_threshold(warnings, view)
     if request.threshold_sweep and isinstance(view, BinaryView):
         thresholds = np.array(request.threshold_sweep, np.float64)
-        return replace(figures, threshold_sweep=[sweep(view, index, thresholds) for index in range(view.slices)])
-    return figures
+        return replace(measures, threshold_sweep=[sweep(view, index, thresholds) for index in range(view.slices)])
+    return measures
 
 
-def sweep(view: BinaryView, index: int, thresholds: Floats) -> Table:
+def sweep(view: BinaryView, index: int, thresholds: Floats) -> NamedArrays:
     counts = view.problem.ranking.of_slice(index).counts_at(view.scores.to_sort_keys(thresholds))
     plan, unit = view.plan, view.rows.sample.unit
     table = {"thresholds": thresholds, **{name: getattr(counts, name) * unit for name in ("tp", "fp", "fn", "tn")}}

@@ -9,7 +9,7 @@ from rocserve.render.plots import marks
 from rocserve.render.plots.overlay import MOST_SERIES
 from rocserve.render.plots.sheet import MARGIN, Panel, Sheet, text_width
 from rocserve.render.plots.style import INK
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 PANEL = Panel("Predicted", "Actual", x_range=(0, 2), y_range=(2, 0))
 
@@ -19,7 +19,7 @@ _MOST_CLASSES_WITH_COUNTS = 10
 _MOST_CELLS_ACROSS = 400
 
 
-def binary(axes: Axes, confusion: Result | None) -> None:
+def binary(axes: Axes, confusion: JsonObject | None) -> None:
     axes.grid(False)
     axes.set_xticks([0.5, 1.5], ["Positive", "Negative"])
     axes.set_yticks([0.5, 1.5], ["Positive", "Negative"], rotation=90, va="center")
@@ -37,7 +37,7 @@ def binary(axes: Axes, confusion: Result | None) -> None:
             _write(axes, column + 0.5, row + 0.67, f"{share:.1%} of {_CLASSES[row]}", share)
 
 
-def multiclass(sheet: Sheet, matrix: Result) -> None:
+def multiclass(sheet: Sheet, matrix: JsonObject) -> None:
     classes = len(matrix["classes"])
     names = [wording.short_name(label) for label in matrix["classes"]] if classes <= MOST_SERIES else []
     side = max(4.0, 0.14 * len(names))

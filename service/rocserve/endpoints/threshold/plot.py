@@ -17,14 +17,14 @@ from rocserve.render.plots.overlay import Overlay, columns_of, figure_at, overla
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import GUIDE, INK, PENS, SHADE, SHADED, Pen
 from rocserve.render.plots.table import Row, legend
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 _METRICS = ("precision", "recall", "fpr", "f1")
 _IN_USE = Pen(INK, width=0.9, layer=4)
 _KS = Pen("#f0e442", width=5, layer=1.9)
 
 
-def paint(sheet: Sheet, request: ThresholdRequest, result: Result, profile: Profile | None = None) -> None:
+def paint(sheet: Sheet, request: ThresholdRequest, result: JsonObject, profile: Profile | None = None) -> None:
     if "matrix" in result:
         sheet.heading("Confusion matrix")
         matrix_plot.multiclass(sheet, result["matrix"])
@@ -54,22 +54,22 @@ def paint(sheet: Sheet, request: ThresholdRequest, result: Result, profile: Prof
             _plot_parts(sheet, overlay)
 
 
-def _cells(result: Result, metric: str) -> list[str]:
+def _cells(result: JsonObject, metric: str) -> list[str]:
     return [wording.title(metric), figure_at(f"metrics/{metric}", result)]
 
 
-def _list_metrics(sheet: Sheet, result: Result, metrics: Sequence[str]) -> None:
+def _list_metrics(sheet: Sheet, result: JsonObject, metrics: Sequence[str]) -> None:
     legend(sheet, ["", "Value"], [Row(_cells(result, name)) for name in metrics])
 
 
-def _plot_profile(axes: Axes, profile: Profile, result: Result) -> list[Row]:
+def _plot_profile(axes: Axes, profile: Profile, result: JsonObject) -> list[Row]:
     """Returns the legend's rows for what it marked."""
     sweep, ks, in_use = profile.sweep, profile.ks, result["threshold"]
     unit = _unit(max(np.abs(sweep["thresholds"]).max(), abs(in_use or 0)))
     if unit != 1:
         axes.set_xlabel(f"Threshold, in units of {unit:g}")
     # A score's metrics hold until the threshold reaches the next looser score.
-    curves: Result = sweep
+    curves: JsonObject = sweep
     for name, pen in zip(_METRICS, PENS, strict=False):
         axes.plot(sweep["thresholds"] / unit, curves[name], drawstyle="steps-post", **pen.line())
     axes.locator_params("x", nbins=5)
@@ -92,7 +92,7 @@ def _plot_profile(axes: Axes, profile: Profile, result: Result) -> list[Row]:
     return rows
 
 
-def _plot_cost(sheet: Sheet, profile: Profile, result: Result) -> None:
+def _plot_cost(sheet: Sheet, profile: Profile, result: JsonObject) -> None:
     """Against the share flagged, which is what a capacity limits."""
     sheet.heading("Cost by the share of rows flagged")
     (axes,) = sheet.panels(Panel("Share of rows flagged", "Mean cost per row", None, None))

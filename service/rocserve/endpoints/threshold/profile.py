@@ -12,7 +12,7 @@ from rocserve.endpoints.threshold.evaluate import sweep
 from rocserve.evaluation.decisions import (
     row_costs,
 )
-from rocserve.evaluation.results import Table
+from rocserve.evaluation.results import NamedArrays
 from rocserve.evaluation.rows import Rows
 from rocserve.evaluation.views import BinaryView, views_of
 from rocserve.planning.plan import Plan
@@ -23,7 +23,7 @@ _PROFILE_POINTS = 300
 class Profile(NamedTuple):
     """What the threshold's picture shows beyond the answer: the metrics over the whole range of the scores."""
 
-    sweep: Table
+    sweep: NamedArrays
     ks: dict[str, float]
 
 
@@ -39,7 +39,7 @@ def profile(plan: Plan) -> Profile | None:
     return Profile(sweep(view, 0, thresholds) | {"costs": _costs(view, thresholds)}, gap)
 
 
-def _costs(view: BinaryView, thresholds: Floats) -> Table:
+def _costs(view: BinaryView, thresholds: Floats) -> NamedArrays:
     """The share flagged and the cost: of flagging nothing, at each threshold, and of flagging every row."""
     keys = np.r_[-np.inf, view.scores.to_sort_keys(thresholds), np.inf]
     counts, metrics = view.problem.ranking.of_slice(0).counts_at(keys), view.plan.metrics

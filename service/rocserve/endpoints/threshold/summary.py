@@ -8,9 +8,9 @@ from rocserve.core.arrays import Floats
 from rocserve.endpoints.threshold.schema import ThresholdRequest
 from rocserve.render import wording
 from rocserve.render.estimates import estimates
-from rocserve.render.text import figures
+from rocserve.render.text import tables
 from rocserve.render.text.blocks import Block, Paragraph, Table
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 _MAIN = ("precision", "recall", "fpr", "f1", "accuracy", "balanced_accuracy", "mcc", "flagged_rate", "top_k_accuracy")
 _SWEEP = {"thresholds": "Threshold", "precision": "Precision", "recall": "Recall", "fpr": "FPR", "f1": "F1"}
@@ -18,27 +18,27 @@ _MOST_CLASSES_IN_A_MATRIX = 10
 _MOST_MISTAKES = 8
 
 
-def blocks(request: ThresholdRequest, answer: Result) -> Iterator[Block]:
-    yield from overall(request, answer)
-    if sweep := answer.get("threshold_sweep"):
-        yield figures.columns(sweep, _SWEEP)
-    yield from figures.parts(answer, ["metrics/f1", "metrics/precision", "metrics/recall"])
+def blocks(request: ThresholdRequest, response: JsonObject) -> Iterator[Block]:
+    yield from overall(request, response)
+    if sweep := response.get("threshold_sweep"):
+        yield tables.columns(sweep, _SWEEP)
+    yield from tables.parts(response, ["metrics/f1", "metrics/precision", "metrics/recall"])
 
 
-def overall(request: ThresholdRequest, answer: Result) -> Iterator[Block]:
-    if answer.get("metrics") is None:
+def overall(request: ThresholdRequest, response: JsonObject) -> Iterator[Block]:
+    if response.get("metrics") is None:
         yield Paragraph("No threshold qualifies.")
         return
-    if (threshold := answer.get("threshold")) is not None:
-        low, high = ((answer.get("threshold_interval") or {}).get(end) for end in ("low", "high"))
+    if (threshold := response.get("threshold")) is not None:
+        low, high = ((response.get("threshold_interval") or {}).get(end) for end in ("low", "high"))
         interval = "" if low is None or high is None else f" [{low:.4g}, {high:.4g}]"
         text = wording.threshold(threshold)
         yield Paragraph(f"Threshold: {text}{interval}", digits=str(threshold) if text.startswith("about") else "")
-    yield from _counts(answer)
-    found = estimates(answer)
-    if answer["task"] == "multiclass":  # Each row gets one class, so the mean share flagged is a constant.
+    yield from _counts(response)
+    found = estimates(response)
+    if response["task"] == "multiclass":  # Each row gets one class, so the mean share flagged is a constant.
         found.pop("metrics/flagged_rate", None)
-    yield figures.listing({path: found[path] for name in shown(request) if (path := f"metrics/{name}") in found})
+    yield tables.listing({path: found[path] for name in shown(request) if (path := f"metrics/{name}") in found})
 
 
 def shown(request: ThresholdRequest) -> list[str]:
@@ -49,14 +49,14 @@ def shown(request: ThresholdRequest) -> list[str]:
     return [*_MAIN, *filter(None, [request.optimize]), *(["f_beta"] if "beta" in sent else []), *costs, *targets]
 
 
-def _counts(answer: Result) -> Iterator[Table]:
-    if counts := answer.get("confusion"):
+def _counts(response: JsonObject) -> Iterator[Table]:
+    if counts := response.get("confusion"):
         tp, fn, fp, tn = (counts[name] for name in ("tp", "fn", "fp", "tn"))
         rows = [["Positive", wording.count(tp), wording.count(fn)], ["Negative", wording.count(fp), wording.count(tn)]]
-        yield Table(["", "Flagged", "Not flagged"], rows, _if_weighted(tp + fn + fp + tn, answer))
-    elif matrix := answer.get("matrix"):
+        yield Table(["", "Flagged", "Not flagged"], rows, _if_weighted(tp + fn + fp + tn, response))
+    elif matrix := response.get("matrix"):
         cells = np.asarray(matrix["rows"])
-        names, note = [wording.short_name(name, 12) for name in matrix["classes"]], _if_weighted(cells.sum(), answer)
+        names, note = [wording.short_name(name, 12) for name in matrix["classes"]], _if_weighted(cells.sum(), response)
         if len(names) <= _MOST_CLASSES_IN_A_MATRIX:
             rows = [[name, *map(wording.count, row)] for name, row in zip(names, cells, strict=True)]
             yield Table(["Actual \\ predicted", *names], rows, note)
@@ -65,8 +65,8 @@ def _counts(answer: Result) -> Iterator[Table]:
             yield Table(header, rows, f"These are the commonest mistakes. {note}".strip())
 
 
-def _if_weighted(total: float, answer: Result) -> str:
-    return "Counts are sums of weights." if not np.isclose(total, answer["data"]["rows"]) else ""
+def _if_weighted(total: float, response: JsonObject) -> str:
+    return "Counts are sums of weights." if not np.isclose(total, response["data"]["rows"]) else ""
 
 
 def _commonest_mistakes(classes: list[str], cells: Floats) -> list[list[str]]:

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rocserve.errors import Path, invalid, over_limit
 from rocserve.formats import json_text
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.large_json import numbers, pieces
 from rocserve.formats.large_json.digits import read_digits
 from rocserve.formats.large_json.pieces import SPACE, LongEntry, Piece
-from rocserve.refusal import Path, invalid, over_limit
 from rocserve.schemas import quantities
 from rocserve.schemas.categories import Categories, to_categories, to_names
 from rocserve.schemas.cells import CellError

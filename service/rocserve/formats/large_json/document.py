@@ -5,13 +5,13 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
+from rocserve.errors import Path, RequestError, invalid, over_limit
 from rocserve.formats import json_text
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.large_json import pieces
 from rocserve.formats.large_json.columns import read_column
 from rocserve.formats.large_json.pieces import LongEntry, skip_space
 from rocserve.formats.validation import unknown_name, validate
-from rocserve.refusal import Path, Refusal, invalid, over_limit
 from rocserve.schemas.fields import COLUMN_FIELDS, ColumnField
 from rocserve.schemas.requests import Fields, Model
 
@@ -129,5 +129,5 @@ class _Walk:
             raise self.error(f"expected '{mark.decode()}'")
         self.at += 1
 
-    def error(self, cause: str) -> Refusal:
+    def error(self, cause: str) -> RequestError:
         return json_text.syntax_error(self.body, self.at, cause)

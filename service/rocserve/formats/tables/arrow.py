@@ -5,14 +5,14 @@ from functools import partial
 
 import pyarrow as pa
 
+from rocserve.errors import malformed
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.tables import binary
 from rocserve.formats.tables.binary import Source
 from rocserve.formats.tables.columns import Columns
-from rocserve.formats.tables.uses import OTHER, Use
-from rocserve.formats.tables.wanted import Pick, Wanted, positions_of
+from rocserve.formats.tables.uses import OTHER, ColumnRequest
+from rocserve.formats.tables.wanted import ColumnLocation, ColumnSelection, positions_of
 from rocserve.formats.upload import Upload
-from rocserve.refusal import malformed
 
 _NAME = "Arrow data"
 _FILE_MAGIC = b"ARROW1"
@@ -20,7 +20,7 @@ _MESSAGE = b"\xff\xff\xff\xff"
 _END = _MESSAGE + bytes(4)
 
 
-def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
+def read(upload: Upload, wanted: ColumnSelection, allowance: Allowance) -> Columns:
     data = upload.data
     if not data.startswith((_FILE_MAGIC, _MESSAGE)):
         raise upload.not_a("Arrow data")
@@ -30,7 +30,7 @@ def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
     return read_source(data, wanted, allowance)
 
 
-def read_source(source: Source, wanted: Wanted, allowance: Allowance) -> Columns:
+def read_source(source: Source, wanted: ColumnSelection, allowance: Allowance) -> Columns:
     """The wanted columns. A path must be that of an Arrow file, of which no other column is loaded into memory."""
     with binary.reporting_damage(_NAME), binary.open_source(source) as stream:
         if not _is_stream(source):
@@ -48,7 +48,7 @@ def _is_stream(source: Source) -> bool:
     return isinstance(source, bytes) and source.startswith(_MESSAGE)
 
 
-def _batches(source: Source, picks: Mapping[Use, Pick]) -> Iterator[dict[int, pa.Array]]:
+def _batches(source: Source, picks: Mapping[ColumnRequest, ColumnLocation]) -> Iterator[dict[int, pa.Array]]:
     positions = positions_of(picks.values())
     options = pa.ipc.IpcReadOptions(included_fields=positions)
     with binary.open_source(source) as stream:

@@ -14,7 +14,7 @@ from rocserve.formats import texts
 from rocserve.formats.tables import pandas_types, pointers, series, values
 from rocserve.formats.tables.columns import Column
 from rocserve.formats.tables.objects import as_json
-from rocserve.formats.tables.uses import Use
+from rocserve.formats.tables.uses import ColumnRequest
 from rocserve.schemas.cells import CellError
 from rocserve.schemas.fields import Kind
 
@@ -24,7 +24,7 @@ _SUPPORTED = (*_TEXT, pa.binary(), pa.large_binary(), pa.binary_view(), pa.null(
 _SUPPORTED_FAMILIES = (types.is_integer, types.is_floating, types.is_time, types.is_duration)
 
 
-def to_column(use: Use, chunks: list[pl.Series], steps: pointers.Steps = ()) -> Column:
+def to_column(use: ColumnRequest, chunks: list[pl.Series], steps: pointers.Steps = ()) -> Column:
     """The column made of consecutive results of `to_series`. Raises `CellError`."""
     if chunks[0].dtype == pl.Object:
         return values.to_column(use, pointers.follow([cell for chunk in chunks for cell in chunk], steps))
@@ -34,7 +34,9 @@ def to_column(use: Use, chunks: list[pl.Series], steps: pointers.Steps = ()) -> 
     return series.to_column(use, pl.concat(chunks), steps)
 
 
-def to_series(use: Use, array: pa.Array, field: pa.Field | None = None, naive_is_utc: bool = False) -> pl.Series:
+def to_series(
+    use: ColumnRequest, array: pa.Array, field: pa.Field | None = None, naive_is_utc: bool = False
+) -> pl.Series:
     """A valid array as a series. `field` may name an extension type that pyarrow has not loaded."""
     if types.is_dictionary(array.type):
         dictionary = to_series(use, array.dictionary)

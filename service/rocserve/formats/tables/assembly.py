@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from rocserve.errors import invalid
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.json_body import holds_request, json_fields
 from rocserve.formats.places import Parsed, R, json_place, parameter_place, placing
@@ -22,12 +23,11 @@ from rocserve.formats.tables.description import describe_table
 from rocserve.formats.tables.join import read_joined
 from rocserve.formats.tables.origins import place_in
 from rocserve.formats.tables.others import use_as_segments
-from rocserve.formats.tables.parts import Part, Table, read_parts
-from rocserve.formats.tables.uses import Use, list_uses
-from rocserve.formats.tables.wanted import Wanted
+from rocserve.formats.tables.parts import Part, SourceTable, read_parts
+from rocserve.formats.tables.uses import ColumnRequest, list_uses
+from rocserve.formats.tables.wanted import ColumnSelection
 from rocserve.formats.upload import JSON
 from rocserve.formats.validation import validate
-from rocserve.refusal import invalid
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.fields import COLUMN_FIELDS
 from rocserve.schemas.provenance import NO_PROVENANCE
@@ -103,11 +103,11 @@ def _of_tables(
     return Parsed(request, matched.place(place), {"columns_used": _columns_used(table), **notes}, provenance)
 
 
-def _wanted(uses: list[Use], asked: TableQuery, others: bool) -> Wanted:
+def _wanted(uses: list[ColumnRequest], asked: TableQuery, others: bool) -> ColumnSelection:
     lists = [asked.options.get("classes"), asked.options.get("ignore_labels"), [asked.options.get("positive_label")]]
     named = [name for names in lists if isinstance(names, list) for name in names]
     named += [use.names[0] for use in uses if use.entry is not None]
-    return Wanted(
+    return ColumnSelection(
         uses,
         others=others,
         has_header=asked.reading.get("header", True),
@@ -169,7 +169,7 @@ def _fields(columns: Columns) -> dict[str, Any]:
     return fields
 
 
-def _columns_used(table: Table) -> dict[str, list[str]]:
+def _columns_used(table: SourceTable) -> dict[str, list[str]]:
     used: dict[str, list[str]] = defaultdict(list)
     for use, origin in table.origins.items():
         if origin.column not in used[use.field]:

@@ -11,17 +11,17 @@ from pathlib import Path
 import polars as pl
 import pyarrow as pa
 
+from rocserve.errors import RequestError, malformed
 from rocserve.formats import texts
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.tables import arrow_columns
 from rocserve.formats.tables.columns import Columns, check_rows, read_in_groups
-from rocserve.formats.tables.uses import OTHER, Use
-from rocserve.formats.tables.wanted import Pick, positions_of
-from rocserve.refusal import Refusal, malformed
+from rocserve.formats.tables.uses import OTHER, ColumnRequest
+from rocserve.formats.tables.wanted import ColumnLocation, positions_of
 
 Source = bytes | Path
 # Yields the selected columns by position, for one batch of rows after another. There is at least one batch.
-BatchReader = Callable[[Mapping[Use, Pick]], Iterator[dict[int, pa.Array]]]
+BatchReader = Callable[[Mapping[ColumnRequest, ColumnLocation]], Iterator[dict[int, pa.Array]]]
 
 # A damaged column name raises `UnicodeDecodeError`.
 _ERRORS = (pa.ArrowException, OSError, UnicodeDecodeError)
@@ -45,11 +45,11 @@ def reporting_damage(name: str) -> Iterator[None]:
         raise damaged(name) from None
 
 
-def damaged(name: str) -> Refusal:
+def damaged(name: str) -> RequestError:
     return malformed(f"The {name} is damaged or cut short. Send it again, whole.")
 
 
-def concatenated(name: str) -> Refusal:
+def concatenated(name: str) -> RequestError:
     return malformed(f"The {name} goes on after its end. If it is several files, send each as one of `rows`.")
 
 
@@ -73,7 +73,7 @@ def read_columns(
     name: str,
     schema: pa.Schema,
     batches: BatchReader,
-    picks: Mapping[Use, Pick],
+    picks: Mapping[ColumnRequest, ColumnLocation],
     rows: int,
     allowance: Allowance,
     in_utc: Collection[int] = (),
@@ -88,9 +88,9 @@ def _decode(
     batches: BatchReader,
     allowance: Allowance,
     in_utc: Collection[int],
-    picks: Mapping[Use, Pick],
+    picks: Mapping[ColumnRequest, ColumnLocation],
 ) -> Columns:
-    chunks: dict[Use, list[pl.Series]] = {use: [] for use in picks}
+    chunks: dict[ColumnRequest, list[pl.Series]] = {use: [] for use in picks}
     rows, text_bytes = 0, dict.fromkeys(picks, 0)
     with reporting_damage(name):
         for batch in batches(picks) if picks else ():

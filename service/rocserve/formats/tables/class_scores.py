@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rocserve.errors import echo
 from rocserve.formats.ordering import by_number
-from rocserve.refusal import echo
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.cells import CellError
 

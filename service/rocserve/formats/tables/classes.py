@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rocserve.errors import Path, echo, echo_all, invalid
 from rocserve.formats.places import Place
 from rocserve.formats.tables.class_scores import ClassScores
-from rocserve.refusal import Path, echo, echo_all, invalid
 from rocserve.schemas.categories import spell, to_categories
 from rocserve.schemas.cells import CellError, plain
 from rocserve.spelling import canonical, folded

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from rocserve.formats import texts
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.tables.class_scores import ClassScores, concatenate_scores
-from rocserve.formats.tables.uses import OTHER, Use
-from rocserve.formats.tables.wanted import Pick
+from rocserve.formats.tables.uses import OTHER, ColumnRequest
+from rocserve.formats.tables.wanted import ColumnLocation
 from rocserve.schemas.categories import Categories, recode
 from rocserve.schemas.cells import CellError
 
@@ -30,7 +30,7 @@ class LazyColumn:
 
 
 Column = NDArray[Any] | Categories | ClassScores | pl.Series | LazyColumn
-Columns = dict[Use, Column]
+Columns = dict[ColumnRequest, Column]
 
 # A panic in Rust is no `Exception`.
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
@@ -39,8 +39,8 @@ _GROUP_BYTES = 2**25
 
 
 def read_in_groups(
-    read: Callable[[Mapping[Use, Pick]], Columns],
-    picks: Mapping[Use, Pick],
+    read: Callable[[Mapping[ColumnRequest, ColumnLocation]], Columns],
+    picks: Mapping[ColumnRequest, ColumnLocation],
     max_rows: int,
     allowance: Allowance,
     min_width: int = 1,
@@ -60,7 +60,7 @@ def read_in_groups(
     rows = max(map(len, columns.values()), default=0)
     decoded: Columns = {}
 
-    def load(use: Use, group: list[Use]) -> pl.Series:
+    def load(use: ColumnRequest, group: list[ColumnRequest]) -> pl.Series:
         if use not in decoded:
             decoded.update(read({member: picks[member] for member in group}))
         return loaded(decoded.pop(use))
@@ -82,12 +82,12 @@ def count_decoded(columns: Columns, allowance: Allowance) -> None:
         allowance.decode(_cell_bytes(use) * cells)
 
 
-def check_rows(uses: Iterable[Use], rows: int, allowance: Allowance) -> None:
+def check_rows(uses: Iterable[ColumnRequest], rows: int, allowance: Allowance) -> None:
     """Refuses rows that would be too many, before they are decoded."""
     allowance.check_size(allowance.decoded + rows * sum(map(_cell_bytes, uses)), "as decoded columns")
 
 
-def _cell_bytes(use: Use) -> int:
+def _cell_bytes(use: ColumnRequest) -> int:
     return 4 if use.is_categorical else 8
 
 

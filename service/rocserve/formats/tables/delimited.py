@@ -5,17 +5,17 @@ from functools import partial
 
 import polars as pl
 
+from rocserve.errors import malformed
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.byte_scans import count_byte
 from rocserve.formats.tables.columns import POLARS_ERRORS, Columns, read_in_groups
 from rocserve.formats.tables.header import Header, find_header
-from rocserve.formats.tables.rows import Rows, count_lines, has_stray_quote, regular_rows, wrong_width
+from rocserve.formats.tables.rows import TableRows, count_lines, has_stray_quote, regular_rows, wrong_width
 from rocserve.formats.tables.spaces import is_space_separated, spaces_to_tabs
-from rocserve.formats.tables.uses import Use
-from rocserve.formats.tables.wanted import Pick, Wanted, positions_of
+from rocserve.formats.tables.uses import ColumnRequest
+from rocserve.formats.tables.wanted import ColumnLocation, ColumnSelection, positions_of
 from rocserve.formats.tables.written import read_cells
 from rocserve.formats.upload import Upload
-from rocserve.refusal import malformed
 
 Cells = dict[int, pl.Series]
 
@@ -26,7 +26,7 @@ _SAMPLED_BYTES = 4096
 _MIN_GROUP_WIDTH = 16
 
 
-def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
+def read(upload: Upload, wanted: ColumnSelection, allowance: Allowance) -> Columns:
     text = upload.as_utf8()
     header = find_header(text, upload, wanted)
     if is_space_separated(text, header, upload, wanted):
@@ -37,14 +37,16 @@ def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
     return read_in_groups(partial(_read_group, text, header, lines, wanted), picks, lines, allowance, _MIN_GROUP_WIDTH)
 
 
-def _read_group(text: bytes, header: Header, lines: int, wanted: Wanted, picks: Mapping[Use, Pick]) -> Columns:
+def _read_group(
+    text: bytes, header: Header, lines: int, wanted: ColumnSelection, picks: Mapping[ColumnRequest, ColumnLocation]
+) -> Columns:
     positions = set(positions_of(picks.values()))
     floats = positions.difference(positions_of(pick for use, pick in picks.items() if not _is_float(use, pick)))
     cells = _read_fast(text, header, positions, floats, lines) or _read_general(text, header, positions)
     return read_cells(cells, picks, wanted)
 
 
-def _is_float(use: Use, pick: Pick) -> bool:
+def _is_float(use: ColumnRequest, pick: ColumnLocation) -> bool:
     """Whether polars may parse the column as floats. Counts are read as text, since 1.000 may be a thousand."""
     return use.is_numeric and use.field != "counts" and not pick.steps
 
@@ -104,7 +106,7 @@ def _read_general(text: bytes, header: Header, positions: set[int]) -> Cells:
     return {at: table[at + shift] for at in positions}
 
 
-def _unnamed_first_columns(rows: Rows, header: Header) -> int:
+def _unnamed_first_columns(rows: TableRows, header: Header) -> int:
     """The number of leading columns that the header does not name, 0 or 1.
 
     Rows that are all wider than the header end in a separator, or begin with a row name as in R's `write.table`.
@@ -122,7 +124,7 @@ def _unnamed_first_columns(rows: Rows, header: Header) -> int:
     raise wrong_width(header, 0, rows.width)
 
 
-def _parse_texts(rows: Rows, header: Header, positions: list[int]) -> Cells:
+def _parse_texts(rows: TableRows, header: Header, positions: list[int]) -> Cells:
     return _parse(rows.text, 1, header.separator, rows.width, dict.fromkeys(positions, pl.String))
 
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from rocserve.formats import texts
 from rocserve.formats.tables.others import other_columns
-from rocserve.formats.tables.parts import Table
+from rocserve.formats.tables.parts import SourceTable
 from rocserve.formats.tables.written import ISO_TIME
 from rocserve.limits import Limits
 from rocserve.schemas.description import ColumnDescription, ColumnsResponse, ColumnType
@@ -14,7 +14,7 @@ from rocserve.schemas.description import ColumnDescription, ColumnsResponse, Col
 MOST_VALUES = 100
 
 
-def describe_table(table: Table, limits: Limits) -> ColumnsResponse:
+def describe_table(table: SourceTable, limits: Limits) -> ColumnsResponse:
     rows = len(table)
     columns = [
         _describe(table.origins[use].column, cells, limits.max_name_bytes) for use, cells in other_columns(table)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import orjson
 
+from rocserve.errors import RequestError, echo, invalid, malformed
 from rocserve.formats import json_text
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.byte_scans import positions_of
@@ -15,10 +16,9 @@ from rocserve.formats.json_body import holds_records
 from rocserve.formats.tables import json_lines, pointers, tensors, values
 from rocserve.formats.tables.columns import Columns
 from rocserve.formats.tables.records import check_records, choose_keys, read_records
-from rocserve.formats.tables.uses import OTHER, Use
-from rocserve.formats.tables.wanted import Wanted
+from rocserve.formats.tables.uses import OTHER, ColumnRequest
+from rocserve.formats.tables.wanted import ColumnSelection
 from rocserve.formats.upload import Upload
-from rocserve.refusal import Refusal, echo, invalid, malformed
 from rocserve.schemas.cells import CellError, describe
 
 # An array of more bytes than this is converted to JSON lines, which are faster to read.
@@ -29,7 +29,7 @@ _OPENING = re.compile(rb"\s*+\[(\s*+)")
 _BETWEEN = re.compile(rb"\}(,[ ]?)\{")
 
 
-def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
+def read(upload: Upload, wanted: ColumnSelection, allowance: Allowance) -> Columns:
     text = upload.as_utf8()
     steps_over_all = any(pointers.split(use.names[0])[:1] == (pointers.EVERY,) for use in wanted.uses)
     if holds_records(text) and not steps_over_all:
@@ -46,10 +46,10 @@ def _parse(text: bytes) -> Any:
         raise malformed(f"The JSON is not valid at line {line}, column {column}. {error.msg}. {hint}") from None
 
 
-def _read_records(text: bytes, wanted: Wanted, allowance: Allowance) -> Columns:
+def _read_records(text: bytes, wanted: ColumnSelection, allowance: Allowance) -> Columns:
     if len(text) > LONG_BYTES and (lines := _as_lines(text)):
         # An error means that the array was split in the wrong place or is not valid. The parser below tells which.
-        with suppress(Refusal):
+        with suppress(RequestError):
             return json_lines.read_lines(lines, wanted, allowance)
     rows = check_records(_parse(text))
     keys = choose_keys(iter([rows]), wanted, 1)
@@ -82,7 +82,7 @@ def _as_lines(text: bytes) -> bytes | None:
     return bytes(lines)
 
 
-def _read_document(text: bytes, wanted: Wanted, steps_over_all: bool) -> Columns:
+def _read_document(text: bytes, wanted: ColumnSelection, steps_over_all: bool) -> Columns:
     root = _parse(text)
     if root == [] and not steps_over_all:
         raise invalid((), "The JSON is an empty array. Send at least one row.")
@@ -106,7 +106,7 @@ def _read_document(text: bytes, wanted: Wanted, steps_over_all: bool) -> Columns
     return columns
 
 
-def _aligned(found: dict[Use, Any], wanted: Wanted) -> dict[Use, list[Any]]:
+def _aligned(found: dict[ColumnRequest, Any], wanted: ColumnSelection) -> dict[ColumnRequest, list[Any]]:
     """Each column's rows. An unrequested value is a column only if it has an entry for each row."""
     named = [use for use in found if use.field != OTHER]
     rows = {}

@@ -14,14 +14,14 @@ from rocserve.formats.large_json.names import parse_names
 from rocserve.formats.tables.columns import POLARS_ERRORS, Columns
 from rocserve.formats.tables.records import Key
 from rocserve.formats.tables.series import as_array
-from rocserve.formats.tables.uses import Use
+from rocserve.formats.tables.uses import ColumnRequest
 
 _KEY = re.compile(r'\{? *"([^"\\]*)" *: *(?=[^ \[{])')
 # With more keys than this per requested key, checking them all takes longer than parsing.
 _MOST_KEYS = 10
 
 
-def read(text: bytes, keys: dict[Use, Key]) -> Columns | None:
+def read(text: bytes, keys: dict[ColumnRequest, Key]) -> Columns | None:
     if not text.startswith(b'{"') or any(use.keeps_its_type or key.steps for use, key in keys.items()):
         return None
     cells = text[: text.find(b"\n")].decode().split(",")
@@ -51,6 +51,6 @@ def read(text: bytes, keys: dict[Use, Key]) -> Columns | None:
     return columns
 
 
-def _value(use: Use, position: int, prefix: str) -> pl.Expr:
+def _value(use: ColumnRequest, position: int, prefix: str) -> pl.Expr:
     value = pl.nth(position).str.strip_prefix(prefix).str.strip_suffix("}")
     return value if use.is_categorical else pl.when(value != "null").then(value).cast(pl.Float64)

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from rocserve.errors import invalid
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.tables import pointers, series, values
 from rocserve.formats.tables.columns import Column, Columns, unnamed
 from rocserve.formats.tables.objects import as_json
 from rocserve.formats.tables.parts import Part
-from rocserve.formats.tables.uses import Use
-from rocserve.formats.tables.wanted import Wanted
-from rocserve.refusal import invalid
+from rocserve.formats.tables.uses import ColumnRequest
+from rocserve.formats.tables.wanted import ColumnSelection
 
 _NUMPY_TYPES = (np.float64, np.float32, np.int64, np.int32, np.int8, np.bool_)
 
@@ -27,11 +27,11 @@ def part(frame: Any, title: str) -> Part:
 
 def as_column(field: str, data: Any) -> object:
     """A series, or a frame with a column per class."""
-    use = Use(field, (field,), (field,))
+    use = ColumnRequest(field, (field,), (field,))
     with use.refusing():
         if not _is_frame(data):
             return unnamed(_column(use, data))
-        entry = Use(field, (field,), (field,), 0)
+        entry = ColumnRequest(field, (field,), (field,), 0)
         parts: list[Any] = [_column(entry, _column_at(data, at)) for at in range(data.shape[1])]
         if parts and use.takes_lists:
             return np.column_stack(parts)
@@ -40,7 +40,7 @@ def as_column(field: str, data: Any) -> object:
         return parts[0]
 
 
-def _read(frame: Any, wanted: Wanted, allowance: Allowance) -> Columns:
+def _read(frame: Any, wanted: ColumnSelection, allowance: Allowance) -> Columns:
     if isinstance(frame, pl.LazyFrame):
         names = frame.collect_schema().names()
     else:
@@ -77,7 +77,7 @@ def _column_at(frame: Any, position: int) -> Any:
     return frame.to_series(position) if isinstance(frame, pl.DataFrame) else frame.column(position)
 
 
-def _column(use: Use, data: Any, steps: pointers.Steps = ()) -> Column:
+def _column(use: ColumnRequest, data: Any, steps: pointers.Steps = ()) -> Column:
     if isinstance(data, pl.Series):
         return series.to_column(use, data, steps)
     if _is_pandas(data) and isinstance(data.dtype, np.dtype) and data.dtype in _NUMPY_TYPES:
@@ -98,7 +98,7 @@ def _column(use: Use, data: Any, steps: pointers.Steps = ()) -> Column:
     return arrow_columns.to_column(use, [arrow_columns.to_series(use, chunk) for chunk in chunks], steps)
 
 
-def _of_objects(use: Use, data: Any, steps: pointers.Steps) -> Column:
+def _of_objects(use: ColumnRequest, data: Any, steps: pointers.Steps) -> Column:
     """A pandas series whose values may be of mixed types."""
     cells = [as_json(cell) for cell in data.astype(object).where(data.notna(), None).tolist()]
     if set(map(type, cells)) <= {str, type(None)}:

@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from rocserve.formats.tables.wanted import Wanted
+from rocserve.errors import malformed
+from rocserve.formats.tables.wanted import ColumnSelection
 from rocserve.formats.upload import Upload
-from rocserve.refusal import malformed
 
 SEARCHED_LINES = 100
 
@@ -34,7 +34,7 @@ class Header:
     is_quoted: bool
 
 
-def find_header(text: bytes, upload: Upload, wanted: Wanted, separators: str = _SEPARATORS) -> Header:
+def find_header(text: bytes, upload: Upload, wanted: ColumnSelection, separators: str = _SEPARATORS) -> Header:
     """The first line that has all requested columns, or else the likeliest, whose names an error can then list."""
     lines = []
     for line in _lines(text, separators):
@@ -56,7 +56,7 @@ def find_header(text: bytes, upload: Upload, wanted: Wanted, separators: str = _
     return alike[choose_line([line.names for line in alike], wanted)]
 
 
-def choose_line(lines: Sequence[Sequence[str]], wanted: Wanted) -> int:
+def choose_line(lines: Sequence[Sequence[str]], wanted: ColumnSelection) -> int:
     """The index of the header among the first lines: it has the requested names, or is the fullest above the data."""
     for at, line in enumerate(lines):
         if wanted.are_among(line):

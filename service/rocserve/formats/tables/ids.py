@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from rocserve.errors import echo
 from rocserve.formats import texts
 from rocserve.formats.tables import series
-from rocserve.refusal import echo
 from rocserve.schemas.categories import factorize, to_categories
 from rocserve.schemas.cells import CellError
 

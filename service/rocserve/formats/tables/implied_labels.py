@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from rocserve.errors import Fault, RequestError, echo, echo_all, invalid
 from rocserve.formats import texts
 from rocserve.formats.query import TableQuery
 from rocserve.formats.query_string import meant
 from rocserve.formats.tables.columns import loaded
-from rocserve.formats.tables.parts import Table
-from rocserve.formats.tables.uses import OTHER, Use
+from rocserve.formats.tables.parts import SourceTable
+from rocserve.formats.tables.uses import OTHER, ColumnRequest
 from rocserve.formats.tables.wanted import TRUTH_NAMES
-from rocserve.refusal import Fault, Refusal, echo, echo_all, invalid
 from rocserve.schemas.categories import Categories, spell
 from rocserve.spelling import canonical, folded
 
@@ -22,12 +22,12 @@ from rocserve.spelling import canonical, folded
 _MOST_LABELS = 20
 
 
-def all_positive(truth: Table, rows: int, asked: TableQuery) -> Categories:
+def all_positive(truth: SourceTable, rows: int, asked: TableQuery) -> Categories:
     """The labels of a `truth` without a label column. Its unrequested columns are checked, and then removed."""
     names = [name for name in truth.names if name.strip()]
 
-    def error(message: str) -> Refusal:
-        return Refusal(422, "invalid_request", [Fault(("labels",), message)], {"columns": names})
+    def error(message: str) -> RequestError:
+        return RequestError(422, "invalid_request", [Fault(("labels",), message)], {"columns": names})
 
     positive = asked.options.get("positive_label")
     if positive is None or "unmatched_label" not in asked.reading or not TRUTH_NAMES.isdisjoint(map(folded, names)):
@@ -61,7 +61,7 @@ def _labels_in(cells: pl.Series, positive: str, negative: str) -> list[str]:
     return values.to_list() if has_others or folded(canonical(negative)) in found else []
 
 
-def fill_unmatched(table: Table, unmatched: NDArray[np.bool_], label: object) -> None:
+def fill_unmatched(table: SourceTable, unmatched: NDArray[np.bool_], label: object) -> None:
     """Gives the unmatched rows their label. The other labels keep the codes that they have in `truth`."""
     use = next((use for use in table.columns if use.field == "labels"), None)
     if use is None:
@@ -73,5 +73,5 @@ def fill_unmatched(table: Table, unmatched: NDArray[np.bool_], label: object) ->
 
 
 def _spelled(label: Any, names: Sequence[str], field: str) -> str:
-    with Use(field, (), (field,)).refusing():
+    with ColumnRequest(field, (), (field,)).refusing():
         return spell(meant(label, names, (field,)))

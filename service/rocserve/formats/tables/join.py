@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from rocserve.errors import RequestError, echo, invalid
 from rocserve.formats import texts
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.places import parameter_place, placed, placing
@@ -17,10 +18,9 @@ from rocserve.formats.tables import columns, ids, implied_labels
 from rocserve.formats.tables.columns import Column
 from rocserve.formats.tables.ids import Indices, JoinKey
 from rocserve.formats.tables.origins import Origin, place_in
-from rocserve.formats.tables.parts import Part, Table, read_parts
-from rocserve.formats.tables.uses import JOIN, OTHER, TRUTH_FIELDS, Use
-from rocserve.formats.tables.wanted import Wanted
-from rocserve.refusal import Refusal, echo, invalid
+from rocserve.formats.tables.parts import Part, SourceTable, read_parts
+from rocserve.formats.tables.uses import JOIN, OTHER, TRUTH_FIELDS, ColumnRequest
+from rocserve.formats.tables.wanted import ColumnSelection
 from rocserve.schemas.categories import Categories, recode, to_categories
 from rocserve.schemas.fields import OUTPUT_FIELDS
 from rocserve.schemas.provenance import Judgments, Provenance
@@ -35,13 +35,13 @@ _TOTALS = ("total", "totals", "grand total")
 class _Side:
     """One of the two tables, with its join key and its `groups` column, if that is known."""
 
-    table: Table
+    table: SourceTable
     key: JoinKey
     origin: Origin | None
     """Where the key's first column is. None if the rows are paired by position."""
     groups: pl.Series | None
 
-    def error(self, row: int, message: str) -> Refusal:
+    def error(self, row: int, message: str) -> RequestError:
         place = self.origin.place(row) if self.origin else f"Row {row + 1}"
         return invalid((JOIN,), f"{place}: {message}")
 
@@ -58,8 +58,12 @@ class _Matching:
 
 
 def read_joined(
-    row_parts: Sequence[Part], truth_parts: Sequence[Part], wanted: Wanted, asked: TableQuery, allowance: Allowance
-) -> tuple[Table, dict[str, int], Provenance]:
+    row_parts: Sequence[Part],
+    truth_parts: Sequence[Part],
+    wanted: ColumnSelection,
+    asked: TableQuery,
+    allowance: Allowance,
+) -> tuple[SourceTable, dict[str, int], Provenance]:
     """The joined table, the response's `join`, and the provenance. An error raised here already names its place.
 
     The labels come from `truth`. Any other column comes from the rows, or else from `truth`.
@@ -76,7 +80,7 @@ def read_joined(
 
     from_truth = {use: columns.take(column, matches) for use, column in truth.table.columns.items()}
     origins = {use: replace(origin, matches=matches) for use, origin in truth.table.origins.items()}
-    joined = Table(rows.table.columns | from_truth, origins | rows.table.origins, [], rows.table.names)
+    joined = SourceTable(rows.table.columns | from_truth, origins | rows.table.origins, [], rows.table.names)
     is_labelled = matches >= 0
     matched = int(np.count_nonzero(is_labelled))
     if "unmatched_label" in asked.reading:
@@ -93,7 +97,11 @@ def read_joined(
 
 
 def _read_sides(
-    row_parts: Sequence[Part], truth_parts: Sequence[Part], wanted: Wanted, asked: TableQuery, allowance: Allowance
+    row_parts: Sequence[Part],
+    truth_parts: Sequence[Part],
+    wanted: ColumnSelection,
+    asked: TableQuery,
+    allowance: Allowance,
 ) -> tuple[_Side, _Side]:
     """Reads both tables. Two names in `join` are a composite key if both tables have both, and otherwise a rename."""
     with placing(parameter_place):
@@ -138,7 +146,7 @@ def _read_sides(
     return row_side, truth_side
 
 
-def _key_requests(names: Sequence[str]) -> list[Use]:
+def _key_requests(names: Sequence[str]) -> list[ColumnRequest]:
     if not names:
         raise invalid(
             (JOIN,),
@@ -146,10 +154,10 @@ def _key_requests(names: Sequence[str]) -> list[Use]:
             f"composite key or for the name in `truth`, or send `join={BY_POSITION}` to pair the rows in order.",
         )
     distinct = list(dict.fromkeys(names))
-    return [Use(JOIN, (name,), (JOIN, name) if len(distinct) > 1 else (JOIN,)) for name in distinct]
+    return [ColumnRequest(JOIN, (name,), (JOIN, name) if len(distinct) > 1 else (JOIN,)) for name in distinct]
 
 
-def _has_ids(table: Table, key: Use) -> bool:
+def _has_ids(table: SourceTable, key: ColumnRequest) -> bool:
     """Whether the table has the column. A pointer whose first step exists may still lead to nothing."""
     return any(
         use.path == key.path and (table.origins[use].column in table.names or not columns.is_null(column).all())
@@ -157,7 +165,7 @@ def _has_ids(table: Table, key: Use) -> bool:
     )
 
 
-def _side(table: Table, keys: Sequence[Use]) -> _Side:
+def _side(table: SourceTable, keys: Sequence[ColumnRequest]) -> _Side:
     """Takes the columns of ids out of the table."""
     key, origin, groups = [], None, None
     for use, column in list(table.columns.items()):
@@ -254,7 +262,7 @@ def _check_repeats(truth: _Side, firsts: Indices) -> None:
             )
 
 
-def _comparable(column: Column, use: Use) -> NDArray[Any]:
+def _comparable(column: Column, use: ColumnRequest) -> NDArray[Any]:
     if isinstance(column, pl.Series):
         return column.rank("dense").fill_null(0).to_numpy()
     if isinstance(column, Categories):
@@ -274,7 +282,7 @@ def _check_near_misses(rows: _Side, truth: _Side, matching: _Matching) -> None:
         )
 
 
-def _judgments(truth: Table, matching: _Matching, groups: tuple[Indices, Indices] | None) -> Judgments | None:
+def _judgments(truth: SourceTable, matching: _Matching, groups: tuple[Indices, Indices] | None) -> Judgments | None:
     size = len(matching.firsts)
     distinct = np.where(matching.firsts == np.arange(size), matching.firsts, -1)
     labels = [columns.take(column, distinct) for use, column in truth.columns.items() if use.field in TRUTH_FIELDS]

@@ -6,15 +6,15 @@ from itertools import repeat
 
 import orjson
 
+from rocserve.errors import RequestError, malformed, over_limit
 from rocserve.formats import json_text
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.json_body import holds_records
 from rocserve.formats.tables import flat_lines, typed_lines
 from rocserve.formats.tables.columns import Columns
 from rocserve.formats.tables.records import ROW_WANTED, Record, check_records, choose_keys, read_records
-from rocserve.formats.tables.wanted import Wanted
+from rocserve.formats.tables.wanted import ColumnSelection
 from rocserve.formats.upload import Upload
-from rocserve.refusal import Refusal, malformed, over_limit
 
 # Below this size, orjson finishes before polars has made up for its start-up time.
 QUICK_BYTES = 2**17
@@ -24,13 +24,13 @@ _LONGEST_LINE = 2**20
 _SEARCHED_BYTES = 2**24
 
 
-def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
+def read(upload: Upload, wanted: ColumnSelection, allowance: Allowance) -> Columns:
     if holds_records(text := upload.as_utf8()):
         raise upload.not_a("JSON lines")
     return read_lines(text, wanted, allowance)
 
 
-def read_lines(text: bytes, wanted: Wanted, allowance: Allowance) -> Columns:
+def read_lines(text: bytes, wanted: ColumnSelection, allowance: Allowance) -> Columns:
     keys = choose_keys(_blocks(text), wanted, _SEARCHED_BYTES // _BLOCK_BYTES)
     if len(text) > QUICK_BYTES and (columns := flat_lines.read(text, keys) or typed_lines.read(text, keys)):
         return columns
@@ -74,5 +74,5 @@ def _reject_duplicate_key(lines: list[bytes], before: int, key: str, quoted: byt
         try:
             if line.count(quoted) > 1:
                 json_text.refuse_repeated_keys(line, {key})
-        except Refusal as refusal:
+        except RequestError as refusal:
             raise malformed(f"Row {before + at + 1}: {refusal.faults[0].message}") from None

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
+from rocserve.errors import echo, invalid, malformed, over_limit
 from rocserve.formats import files
 from rocserve.formats.tables import parts
 from rocserve.formats.tables.parts import Part
-from rocserve.refusal import echo, invalid, malformed, over_limit
 
 if TYPE_CHECKING:
     from python_multipart.multipart import MultipartCallbacks

@@ -6,13 +6,13 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from rocserve.errors import Path, echo
 from rocserve.formats.places import parameter_place
-from rocserve.formats.tables.uses import Use
-from rocserve.refusal import Path, echo
+from rocserve.formats.tables.uses import ColumnRequest
 
 
 @dataclass(frozen=True)
-class Span:
+class RowRange:
     """A part's name and its number of rows."""
 
     title: str
@@ -22,7 +22,7 @@ class Span:
 @dataclass(frozen=True, eq=False)
 class Origin:
     column: str
-    spans: Sequence[Span]
+    spans: Sequence[RowRange]
     matches: NDArray[Any] | None = None
     """For a column from `truth`: the row there that matches each of the request's rows, or -1."""
 
@@ -44,7 +44,7 @@ class Origin:
         return _sentence(title, column, f"row {row + 1}", "" if entry is None else f"entry {entry + 1}")
 
 
-def place_in(origins: Mapping[Use, Origin], path: Path, title: str = "") -> str:
+def place_in(origins: Mapping[ColumnRequest, Origin], path: Path, title: str = "") -> str:
     # A model is one column, whichever of its fields the path leads to.
     is_one_of_many = path[0] == "models" or any(len(use.path) > 1 and use.path[0] == path[0] for use in origins)
     root = path[: 2 if is_one_of_many else 1]

@@ -11,8 +11,8 @@ from rocserve.formats.places import placing
 from rocserve.formats.tables import series
 from rocserve.formats.tables.columns import Column, loaded
 from rocserve.formats.tables.origins import place_in
-from rocserve.formats.tables.parts import Table
-from rocserve.formats.tables.uses import OTHER, Use
+from rocserve.formats.tables.parts import SourceTable
+from rocserve.formats.tables.uses import OTHER, ColumnRequest
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.cells import LARGEST_EXACT
 
@@ -22,7 +22,7 @@ _MOST_NAMES = 1000
 _FIRST_ROWS = 10_000
 
 
-def other_columns(table: Table) -> Iterator[tuple[Use, pl.Series]]:
+def other_columns(table: SourceTable) -> Iterator[tuple[ColumnRequest, pl.Series]]:
     """Removes each column that the request does not name from the table, and yields it decoded."""
     for use in [use for use in table.columns if use.field == OTHER]:
         with placing(partial(place_in, table.origins), table.origins[use].place()):
@@ -30,7 +30,7 @@ def other_columns(table: Table) -> Iterator[tuple[Use, pl.Series]]:
         yield use, cells
 
 
-def use_as_segments(table: Table, longest_name: int) -> list[dict[str, str]]:
+def use_as_segments(table: SourceTable, longest_name: int) -> list[dict[str, str]]:
     """Gives each such column of the table its field. Returns the `name` and `reason` of those that are of no use."""
     skipped = []
     for other, cells in other_columns(table):
@@ -43,7 +43,7 @@ def use_as_segments(table: Table, longest_name: int) -> list[dict[str, str]]:
     return skipped
 
 
-def _column_or_reason(other: Use, cells: pl.Series, longest_name: int) -> tuple[Use, Column] | str:
+def _column_or_reason(other: ColumnRequest, cells: pl.Series, longest_name: int) -> tuple[ColumnRequest, Column] | str:
     name, too_many = other.names[0], f"It has more than {_MOST_NAMES:,} distinct values."
     if cells.dtype.is_nested():
         return "It holds lists or objects."

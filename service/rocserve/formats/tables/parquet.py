@@ -11,8 +11,8 @@ from rocserve.formats.allowance import Allowance
 from rocserve.formats.tables import binary
 from rocserve.formats.tables.binary import Source
 from rocserve.formats.tables.columns import Columns
-from rocserve.formats.tables.uses import OTHER, Use
-from rocserve.formats.tables.wanted import Pick, Wanted, positions_of
+from rocserve.formats.tables.uses import OTHER, ColumnRequest
+from rocserve.formats.tables.wanted import ColumnLocation, ColumnSelection, positions_of
 from rocserve.formats.upload import Upload
 from rocserve.schemas.fields import Kind
 
@@ -28,13 +28,13 @@ _BUFFER_BYTES = 2**20
 _open = partial(pq.ParquetFile, coerce_int96_timestamp_unit="us", page_checksum_verification=True, pre_buffer=False)
 
 
-def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
+def read(upload: Upload, wanted: ColumnSelection, allowance: Allowance) -> Columns:
     if not upload.data.startswith(_MAGIC):
         raise upload.not_a("a Parquet file")
     return read_source(upload.data, wanted, allowance)
 
 
-def read_source(source: Source, wanted: Wanted, allowance: Allowance) -> Columns:
+def read_source(source: Source, wanted: ColumnSelection, allowance: Allowance) -> Columns:
     """The wanted columns. From a path, no other column is loaded into memory."""
     with binary.reporting_damage(_NAME), binary.open_source(source) as stream:
         binary.check_single_file(_NAME, source, _MAGIC, _open)
@@ -49,7 +49,7 @@ def read_source(source: Source, wanted: Wanted, allowance: Allowance) -> Columns
 
 
 def _batches(
-    source: Source, metadata: pq.FileMetaData, schema: pa.Schema, picks: Mapping[Use, Pick]
+    source: Source, metadata: pq.FileMetaData, schema: pa.Schema, picks: Mapping[ColumnRequest, ColumnLocation]
 ) -> Iterator[dict[int, pa.Array]]:
     names = {at: schema[at].name for at in positions_of(picks.values())}
     # Labels and segments have few values, and keeping them as a dictionary is several times faster than expanding it.

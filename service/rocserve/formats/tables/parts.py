@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from rocserve.errors import Fault, echo_all, invalid, malformed
 from rocserve.formats import compression, files
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.places import placing
 from rocserve.formats.tables import columns, written
 from rocserve.formats.tables.columns import Columns
-from rocserve.formats.tables.origins import Origin, Span, place_in
-from rocserve.formats.tables.uses import Use
-from rocserve.formats.tables.wanted import Wanted
+from rocserve.formats.tables.origins import Origin, RowRange, place_in
+from rocserve.formats.tables.uses import ColumnRequest
+from rocserve.formats.tables.wanted import ColumnSelection
 from rocserve.formats.upload import Upload
-from rocserve.refusal import Fault, echo_all, invalid, malformed
 from rocserve.spelling import folded
 
 
@@ -30,7 +30,7 @@ class Part:
     """The part's name in messages; empty for a single part without a name."""
     upload: Upload | None = None
     open: Callable[[Allowance], Upload] | None = None
-    frame: Callable[[Wanted, Allowance], Columns] | None = None
+    frame: Callable[[ColumnSelection, Allowance], Columns] | None = None
     constants: Mapping[str, str | None] = field(default_factory=dict)
 
     def loaded(self, allowance: Allowance) -> "Part":
@@ -39,12 +39,12 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Table:
+class SourceTable:
     """The selected columns of an input table, each with its origin."""
 
     columns: Columns
-    origins: dict[Use, Origin]
-    absent: list[Use]
+    origins: dict[ColumnRequest, Origin]
+    absent: list[ColumnRequest]
     """The optional columns that the table lacks."""
     names: Sequence[str]
 
@@ -67,9 +67,9 @@ def of_path(path: Path, constants: Mapping[str, str | None]) -> Part:
     return Part(files.title(path), open=open_, constants=constants)
 
 
-def read_parts(parts: Sequence[Part], wanted: Wanted, allowance: Allowance) -> Table:
+def read_parts(parts: Sequence[Part], wanted: ColumnSelection, allowance: Allowance) -> SourceTable:
     """The selected columns of all the parts. An error raised here already names its place."""
-    read: list[tuple[Span, Wanted, Columns]] = []
+    read: list[tuple[RowRange, ColumnSelection, Columns]] = []
     for at, listed in enumerate(parts):
         part = listed.loaded(allowance)
         # Spark writes an empty file for an empty partition.
@@ -80,11 +80,11 @@ def read_parts(parts: Sequence[Part], wanted: Wanted, allowance: Allowance) -> T
             found = _read_part(part, own, allowance)
             if read:
                 _check_alike(own, read[0][1], read[0][0].title)
-        read.append((Span(part.title, max(map(len, found.values()), default=0)), own, found))
+        read.append((RowRange(part.title, max(map(len, found.values()), default=0)), own, found))
 
     spans, first = [span for span, _, _ in read], read[0][1]
     origins = {use: Origin(name, spans) for use, name in first.chosen.items()}
-    table = Table({}, origins, first.absent, first.names)
+    table = SourceTable({}, origins, first.absent, first.names)
     with placing(partial(place_in, origins)):
         for use in dict.fromkeys(use for _, own, _ in read for use in own.chosen):
             origins.setdefault(use, Origin(use.names[0], spans))
@@ -103,7 +103,7 @@ def _unpack(data: bytes, name: str, content_type: str, allowance: Allowance) -> 
     return Upload.of_file(data, name, content_type)
 
 
-def _read_part(part: Part, wanted: Wanted, allowance: Allowance) -> Columns:
+def _read_part(part: Part, wanted: ColumnSelection, allowance: Allowance) -> Columns:
     if part.frame:
         found = part.frame(wanted, allowance)
     elif part.upload and part.upload.data:
@@ -122,12 +122,12 @@ def _read_part(part: Part, wanted: Wanted, allowance: Allowance) -> Columns:
     return found
 
 
-def _place_in_part(wanted: Wanted, title: str, path: tuple[str | int, ...]) -> str:
-    origins = {use: Origin(name, [Span(title, 0)]) for use, name in wanted.chosen.items()}
+def _place_in_part(wanted: ColumnSelection, title: str, path: tuple[str | int, ...]) -> str:
+    origins = {use: Origin(name, [RowRange(title, 0)]) for use, name in wanted.chosen.items()}
     return place_in(origins, path, title)
 
 
-def _check_alike(wanted: Wanted, first: Wanted, first_title: str) -> None:
+def _check_alike(wanted: ColumnSelection, first: ColumnSelection, first_title: str) -> None:
     own, others = ({folded(name): name for name in one.names if name.strip()} for one in (wanted, first))
     differing = [(own | others)[name] for name in sorted(own.keys() ^ others.keys())]
     are_alike = {use for use in wanted.chosen if use.kind} == {use for use in first.chosen if use.kind}

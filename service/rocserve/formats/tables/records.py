@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import islice, repeat
 from typing import Any
 
+from rocserve.errors import invalid, over_limit
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.tables import pointers, values
 from rocserve.formats.tables.columns import Column, Columns, check_rows, concatenate
-from rocserve.formats.tables.uses import Use
-from rocserve.formats.tables.wanted import Pick, Wanted
-from rocserve.refusal import invalid, over_limit
+from rocserve.formats.tables.uses import ColumnRequest
+from rocserve.formats.tables.wanted import ColumnLocation, ColumnSelection
 from rocserve.schemas.cells import CellError, describe, first_misfit
 
 Record = dict[str, Any]
@@ -37,7 +37,7 @@ def check_records(rows: list[Any], rows_before: int = 0) -> list[Record]:
     return rows
 
 
-def choose_keys(blocks: Iterator[list[Record]], wanted: Wanted, most_blocks: int) -> dict[Use, Key]:
+def choose_keys(blocks: Iterator[list[Record]], wanted: ColumnSelection, most_blocks: int) -> dict[ColumnRequest, Key]:
     """The key of each requested column. Writers omit nulls, so more than the first rows may be searched."""
     names: dict[str, None] = {}
     searched: list[Record] = []
@@ -54,8 +54,8 @@ def choose_keys(blocks: Iterator[list[Record]], wanted: Wanted, most_blocks: int
     return {use: _key(listed[pick.position], pick, searched) for use, pick in wanted.choose(listed).items()}
 
 
-def read_records(blocks: Iterator[list[Record]], keys: dict[Use, Key], allowance: Allowance) -> Columns:
-    parts: dict[Use, list[Column]] = {use: [] for use in keys}
+def read_records(blocks: Iterator[list[Record]], keys: dict[ColumnRequest, Key], allowance: Allowance) -> Columns:
+    parts: dict[ColumnRequest, list[Column]] = {use: [] for use in keys}
     before = 0
     for rows in blocks:
         check_rows(keys, before + len(rows), allowance)
@@ -71,7 +71,7 @@ def read_records(blocks: Iterator[list[Record]], keys: dict[Use, Key], allowance
     return columns
 
 
-def _key(name: str, pick: Pick, rows: Sequence[Record]) -> Key:
+def _key(name: str, pick: ColumnLocation, rows: Sequence[Record]) -> Key:
     with suppress(CellError):
         for cell in map(dict.get, rows, repeat(name)):
             if pointers.follow([cell], pick.steps) != [None]:

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from rocserve.errors import RequestError, echo, invalid, malformed
 from rocserve.formats.byte_scans import BLOCK_BYTES, Bytes, blocks_of, count_byte
 from rocserve.formats.tables.header import Header
-from rocserve.refusal import Refusal, echo, invalid, malformed
 
 _LONGEST_ROW = 2**22
 _NEWLINE, _RETURN, _QUOTE, _SPACE = b'\n\r" '
@@ -22,7 +22,7 @@ _LONE_QUOTES = re.compile(rb'(?<![^\t\r\n])(?! *+"(?:[^"\t\r\n]|"")*+" *+(?![^\t
 
 
 @dataclass(frozen=True)
-class Rows:
+class TableRows:
     """Normalized text: an empty line, then `count` non-empty rows of `width` cells each, quoted as in RFC 4180."""
 
     text: bytes
@@ -57,31 +57,31 @@ def has_stray_quote(text: bytes, header: Header) -> bool:
     return text.find(b"\\", header.end) >= 0 and text.find(b'\\"', header.end) >= 0
 
 
-def regular_rows(text: bytes, header: Header) -> Rows:
+def regular_rows(text: bytes, header: Header) -> TableRows:
     if header.separator == "\t" and (rows := _without_quoting(text, header)):
         return rows
     try:
         return _with_quoting(text, header.end, header)
-    except Refusal as refusal:
+    except RequestError as refusal:
         # Spark and R's `write.table` put a backslash before a quote within quotes.
         if text.find(b'\\"', header.end) >= 0:
-            with suppress(Refusal):
+            with suppress(RequestError):
                 return _with_quoting(_ESCAPED.sub(_unescaped, text[header.end :]), 0, header)
         raise refusal from None
 
 
-def _with_quoting(text: bytes, start: int, header: Header) -> Rows:
+def _with_quoting(text: bytes, start: int, header: Header) -> TableRows:
     try:
         return _without_empty_rows(text, start, header)
     except _IrregularText:
         return _without_empty_rows(_rewritten(text[start:], header.separator), 0, header)
 
 
-def _without_quoting(text: bytes, header: Header) -> Rows | None:
+def _without_quoting(text: bytes, header: Header) -> TableRows | None:
     """The rows of a TSV file that uses no quoting, where a lone quote is text; None unless each line is a whole row."""
     if text.find(b'"', header.end) < 0:
         return None
-    with suppress(Refusal):
+    with suppress(RequestError):
         rows = _with_quoting(_LONE_QUOTES.sub(_quoted, text[header.end :]), 0, header)
         return rows if rows.width == len(header.names) else None
     return None
@@ -95,7 +95,7 @@ def _quoted(found: re.Match[bytes]) -> bytes:
     return b'"%b"' % found[0].replace(b'"', b'""')
 
 
-def wrong_width(header: Header, row: int, cells: int) -> Refusal:
+def wrong_width(header: Header, row: int, cells: int) -> RequestError:
     names = header.names
     if cells < len(names):
         cause = f"it ends before the column {echo(names[cells])}. Give it every cell, empty or not."
@@ -105,7 +105,7 @@ def wrong_width(header: Header, row: int, cells: int) -> Refusal:
     return invalid((), f"Row {row + 1} has {cells} cell{'s' * (cells > 1)}, but the header has {len(names)}: {cause}")
 
 
-def _without_empty_rows(text: bytes, start: int, header: Header) -> Rows:
+def _without_empty_rows(text: bytes, start: int, header: Header) -> TableRows:
     """The non-empty rows, which must all have the same width. That width may exceed the header's."""
     # Whatever the first cell is, polars will not take it for a byte order mark or for compression.
     kept, count, width = [np.array([_NEWLINE], np.uint8)], 0, 0
@@ -123,7 +123,7 @@ def _without_empty_rows(text: bytes, start: int, header: Header) -> Rows:
                 raise wrong_width(header, 0, width)
             raise wrong_width(header, count + row, int(widths[row]))
         count += len(widths)
-    return Rows(b"".join(kept), count, width or len(header.names))  # type: ignore[arg-type, unused-ignore]
+    return TableRows(b"".join(kept), count, width or len(header.names))  # type: ignore[arg-type, unused-ignore]
 
 
 def _blocks(text: bytes, start: int, separator: int) -> Iterator[tuple[Bytes, NDArray[np.intp], NDArray[np.intp]]]:

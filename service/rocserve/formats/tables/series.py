@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rocserve.formats import texts
 from rocserve.formats.tables import class_scores, pandas_types, pointers, tensors, values
 from rocserve.formats.tables.columns import Column
-from rocserve.formats.tables.uses import Use
+from rocserve.formats.tables.uses import ColumnRequest
 from rocserve.schemas.categories import (
     Categories,
     DistinctNames,
@@ -28,7 +28,7 @@ _FLAT_LIST = r"""^[\[({]+[^\[\](){}:'"]*[\])}]+$"""
 _LIST_ENTRY = r"[^\s,\[\](){}]+"
 
 
-def to_column(use: Use, series: pl.Series, steps: pointers.Steps = ()) -> Column:
+def to_column(use: ColumnRequest, series: pl.Series, steps: pointers.Steps = ()) -> Column:
     """The column, or what the steps of a pointer lead to in it. Raises `CellError`."""
     series = _plain(use, series, has_purpose=use.kind is not None or bool(steps))
     if (steps or use.takes_lists) and is_written_nested(series):
@@ -60,7 +60,7 @@ def is_written_nested(series: pl.Series) -> bool:
     return series.dtype == pl.String and bool(series.drop_nulls().head(1).str.contains(r"^\s*[\[({]").any())
 
 
-def _plain(use: Use, series: pl.Series, has_purpose: bool) -> pl.Series:
+def _plain(use: ColumnRequest, series: pl.Series, has_purpose: bool) -> pl.Series:
     """Without the types that are only another way to store a simpler one."""
     # polars takes a name such as `^x$` for a regular expression.
     series = series.alias("")
@@ -108,7 +108,7 @@ def _step_into(series: pl.Series, step: str) -> pl.Series | None:
     return None
 
 
-def _of_nested(use: Use, series: pl.Series) -> Column:
+def _of_nested(use: ColumnRequest, series: pl.Series) -> Column:
     """The usual shapes are taken apart by polars. `values` reads the others, or says what is wrong with them."""
     dtype = series.dtype
     if isinstance(dtype, pl.List) and not dtype.inner.is_nested():
@@ -129,11 +129,11 @@ def _of_nested(use: Use, series: pl.Series) -> Column:
     return values.to_column(use, _to_list(series))
 
 
-def _is_number(use: Use, dtype: Any) -> bool:
+def _is_number(use: ColumnRequest, dtype: Any) -> bool:
     return bool(dtype.is_numeric() or dtype == pl.Null or (dtype == pl.Boolean and use.kind is Kind.LABEL_MATRIX))
 
 
-def _numbers(use: Use, series: pl.Series) -> NDArray[Any]:
+def _numbers(use: ColumnRequest, series: pl.Series) -> NDArray[Any]:
     """With NaN for null."""
     dtype = series.dtype
     if not series.count():
@@ -151,7 +151,7 @@ def _numbers(use: Use, series: pl.Series) -> NDArray[Any]:
     return as_array(series.cast(pl.Float64))
 
 
-def _matrix(use: Use, series: pl.Series) -> NDArray[Any]:
+def _matrix(use: ColumnRequest, series: pl.Series) -> NDArray[Any]:
     """A null in place of a list is a row of nulls."""
     null = series.is_null().to_numpy()
     widths = series.list.len().fill_null(0).to_numpy()

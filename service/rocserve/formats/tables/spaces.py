@@ -5,14 +5,14 @@ import csv
 import numpy as np
 
 from rocserve.formats.tables.header import Header, find_header, is_number
-from rocserve.formats.tables.wanted import Wanted
+from rocserve.formats.tables.wanted import ColumnSelection
 from rocserve.formats.upload import Upload
 
 _SAMPLED_BYTES = 2**16
 _TAB, _NEWLINE, _RETURN, _SPACE, _QUOTE = b'\t\n\r "'
 
 
-def is_space_separated(text: bytes, header: Header, upload: Upload, wanted: Wanted) -> bool:
+def is_space_separated(text: bytes, header: Header, upload: Upload, wanted: ColumnSelection) -> bool:
     """Whether spaces separate the cells, given the best `header` under the usual separators."""
     found = wanted.count_among(header.names)
     if wanted.are_among(header.names) or not header.names or b" " not in text[:_SAMPLED_BYTES]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-from rocserve.refusal import echo
+from rocserve.errors import echo
 from rocserve.schemas.cells import CellError
 
 SPARK_VECTOR = frozenset({"type", "size", "indices", "values"})

@@ -14,7 +14,7 @@ from rocserve.formats.tables.class_scores import ClassScores
 from rocserve.formats.tables.columns import POLARS_ERRORS, Column, Columns
 from rocserve.formats.tables.records import Key
 from rocserve.formats.tables.repeated_keys import may_repeat
-from rocserve.formats.tables.uses import Use
+from rocserve.formats.tables.uses import ColumnRequest
 from rocserve.schemas.categories import Categories, DistinctNames
 from rocserve.schemas.cells import CellError
 
@@ -27,7 +27,7 @@ class _Unsupported(Exception):
     pass
 
 
-def read(text: bytes, keys: dict[Use, Key]) -> Columns | None:
+def read(text: bytes, keys: dict[ColumnRequest, Key]) -> Columns | None:
     try:
         schema: dict[str, Any] = {}
         for use, key in keys.items():
@@ -44,7 +44,7 @@ def read(text: bytes, keys: dict[Use, Key]) -> Columns | None:
     return None if any(map(_may_be_misread, columns.values())) else columns
 
 
-def _dtype(use: Use, example: Any, steps: pointers.Steps, depth: int = 0) -> Any:
+def _dtype(use: ColumnRequest, example: Any, steps: pointers.Steps, depth: int = 0) -> Any:
     """The polars type of the part of the example that the pointer's steps lead through."""
     if steps and isinstance(example, dict) and steps[0] in example:
         return pl.Struct({steps[0]: _dtype(use, example[steps[0]], steps[1:])})

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from rocserve.errors import Path, echo, invalid
 from rocserve.formats.query import TableQuery
-from rocserve.refusal import Path, echo, invalid
 from rocserve.schemas.cells import CellError
 from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS, Kind
 from rocserve.schemas.requests import Request
@@ -20,7 +20,7 @@ _DEFAULT_NAMES = {"labels": ("label", "labels"), "scores": ("score", "scores")}
 
 
 @dataclass(frozen=True)
-class Use:
+class ColumnRequest:
     """A column that the query requests. `path` is its place in the assembled request."""
 
     field: str
@@ -60,7 +60,7 @@ class Use:
     def takes_lists(self) -> bool:
         return self.field == "models" or (self.kind is not None and self.kind.is_matrix and self.entry is None)
 
-    def renamed(self, name: str) -> "Use":
+    def renamed(self, name: str) -> "ColumnRequest":
         return replace(self, names=(name,), path=(self.field, name) if self.is_named else self.path)
 
     def cell(self, row: int, *entry: str | int) -> Path:
@@ -78,30 +78,30 @@ class Use:
             raise invalid(path, str(error)) from None
 
 
-def list_uses(request_type: type[Request], asked: TableQuery) -> Iterator[Use]:
+def list_uses(request_type: type[Request], asked: TableQuery) -> Iterator[ColumnRequest]:
     times = Counter(field for field, _ in asked.columns)
     given = {*times, *asked.options}
     has_models = "models" in request_type.model_fields
     if given.isdisjoint(TRUTH_FIELDS):
-        yield Use("labels", _DEFAULT_NAMES["labels"], ("labels",))
+        yield ColumnRequest("labels", _DEFAULT_NAMES["labels"], ("labels",))
     paired = has_models and ("models" in given or request_type.endpoint == "/compare" or times["predictions"] > 1)
     paired &= "arms" not in given
     if not paired and given.isdisjoint((*OUTPUT_FIELDS, "models")):
-        yield Use("scores", _DEFAULT_NAMES["scores"], ("scores",))
+        yield ColumnRequest("scores", _DEFAULT_NAMES["scores"], ("scores",))
     models, entries, seen = 0, Counter[str](), set()
     for field, name in asked.columns:
         if (field, name) in seen:
             raise invalid((), f"`{field}` names the column {echo(name)} twice. Name each column once.")
         seen.add((field, name))
         if field == "models" or (field == "predictions" and paired):
-            yield Use(field, (name,), ("models", models, "scores" if field == "models" else field))
+            yield ColumnRequest(field, (name,), ("models", models, "scores" if field == "models" else field))
             models += 1
         elif COLUMN_FIELDS[field].named:
-            yield Use(field, (name,), (field, name))
+            yield ColumnRequest(field, (name,), (field, name))
         elif times[field] == 1:
-            yield Use(field, (name,), (field,))
+            yield ColumnRequest(field, (name,), (field,))
         elif _KINDS[field].is_matrix:
-            yield Use(field, (name,), (field,), entries[field])
+            yield ColumnRequest(field, (name,), (field,), entries[field])
             entries[field] += 1
         else:
             raise invalid((field,), "With `arms`, one column holds every model's predictions. Name it once.")

@@ -12,12 +12,12 @@ import orjson
 import polars as pl
 from numpy.typing import NDArray
 
+from rocserve.errors import echo
 from rocserve.formats import json_text, texts
 from rocserve.formats.tables.class_scores import ClassScores, gather_scores
 from rocserve.formats.tables.columns import Column
 from rocserve.formats.tables.tensors import dense_vector, is_tensor, is_vector, tensor_entries
-from rocserve.formats.tables.uses import JOIN, Use
-from rocserve.refusal import echo
+from rocserve.formats.tables.uses import JOIN, ColumnRequest
 from rocserve.schemas import quantities
 from rocserve.schemas.categories import Categories, spell, to_categories, to_names
 from rocserve.schemas.cells import CellError, describe
@@ -27,7 +27,7 @@ _NESTED = {list, dict}
 _ENCODER = json.JSONEncoder(default=str)
 
 
-def to_column(use: Use, values: list[Any]) -> Column:
+def to_column(use: ColumnRequest, values: list[Any]) -> Column:
     """The values as the kind of column that is requested. Raises `CellError`."""
     if use.kind is not None and _may_be_wrapped(values):
         takes_lists = use.takes_lists
@@ -88,7 +88,7 @@ def _is_pair(entry: Any) -> bool:
     return isinstance(entry, list) and len(entry) == 2 and isinstance(entry[0], str)
 
 
-def _numbers(use: Use, values: list[Any]) -> NDArray[np.float64]:
+def _numbers(use: ColumnRequest, values: list[Any]) -> NDArray[np.float64]:
     if use.kind is Kind.LABEL_MATRIX:
         values = [int(value) if isinstance(value, bool) else value for value in values]
     are_scores = use.kind is Kind.SCORES
@@ -113,7 +113,7 @@ def _unquoted(values: list[Any], width: int = 0) -> list[Any]:
     return numbers
 
 
-def _matrix(use: Use, values: list[Any], width: int) -> NDArray[Any]:
+def _matrix(use: ColumnRequest, values: list[Any], width: int) -> NDArray[Any]:
     """The lists as the rows of a matrix. A null in place of a list is a row of nulls."""
     nulls = [None] * width
     rows = [nulls if row is None else row for row in values]
@@ -125,7 +125,7 @@ def _matrix(use: Use, values: list[Any], width: int) -> NDArray[Any]:
     return to_matrix([cells[row * width : (row + 1) * width] for row in range(len(rows))])
 
 
-def _class_scores(use: Use, values: list[Any]) -> ClassScores:
+def _class_scores(use: ColumnRequest, values: list[Any]) -> ClassScores:
     lengths, names, scores = np.zeros(len(values), np.intp), list[Any](), list[Any]()
     for row, value in enumerate(values):
         try:
@@ -164,7 +164,7 @@ def _as_json(value: object, row: int) -> str:
         raise CellError((row,), "This value is nested too deeply to be read. Flatten it, or remove it.") from None
 
 
-def _series(use: Use, values: list[Any]) -> pl.Series:
+def _series(use: ColumnRequest, values: list[Any]) -> pl.Series:
     """The values as a series of the one type that holds them all, or as text if there is none."""
     types = set(map(type, values)) - {NoneType}
     if use.field == JOIN and not (types <= {str} or types <= {int}):

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from rocserve.errors import Fault, RequestError, echo, over_limit
 from rocserve.formats.query_string import literal, meant
 from rocserve.formats.tables import pointers
-from rocserve.formats.tables.uses import OTHER, Use
-from rocserve.refusal import Fault, Refusal, echo, over_limit
+from rocserve.formats.tables.uses import OTHER, ColumnRequest
 from rocserve.schemas.cells import CellError
 from rocserve.spelling import folded
 
@@ -17,7 +17,7 @@ MOST_OTHER_COLUMNS = 10_000
 
 
 @dataclass(frozen=True)
-class Pick:
+class ColumnLocation:
     """The location of a requested column in a table."""
 
     position: int
@@ -36,20 +36,20 @@ class Pick:
         return cells
 
 
-def positions_of(picks: Iterable[Pick]) -> list[int]:
+def positions_of(picks: Iterable[ColumnLocation]) -> list[int]:
     """The columns that have to be read, in order."""
     return sorted({position for pick in picks for position in (pick.position, *pick.duplicates)})
 
 
 @dataclass
-class Wanted:
+class ColumnSelection:
     """The columns to read from one table, and how. Each call of `choose` records afresh which the table has."""
 
-    uses: Sequence[Use]
-    optional: Collection[Use] = ()
+    uses: Sequence[ColumnRequest]
+    optional: Collection[ColumnRequest] = ()
     others: bool = False
     """Whether to read all unrequested columns too."""
-    others_without: Use | None = None
+    others_without: ColumnRequest | None = None
     """An optional column whose absence has the effect of `others`."""
     has_header: bool = True
     sheet: str | None = None
@@ -60,15 +60,15 @@ class Wanted:
     constants: Mapping[str, str | None] = field(default_factory=dict)
     """Constant columns from outside the data, such as the partition values in a file's path."""
 
-    chosen: dict[Use, str] = field(default_factory=dict)
+    chosen: dict[ColumnRequest, str] = field(default_factory=dict)
     """The table's own name, or the pointer, for each column that was found."""
-    absent: list[Use] = field(default_factory=list)
+    absent: list[ColumnRequest] = field(default_factory=list)
     names: Sequence[str] = ()
     names_are_complete: bool = True
     """False for records, which may omit keys, so that `names` lists only those seen so far."""
 
     @property
-    def required(self) -> list[Use]:
+    def required(self) -> list[ColumnRequest]:
         return [
             use for use in self.uses if use not in self.optional and not _is_among(use, {*map(folded, self.constants)})
         ]
@@ -83,7 +83,7 @@ class Wanted:
         present, required = set(map(folded, names)), self.required
         return bool(required) and all(_is_among(use, present) for use in required)
 
-    def choose(self, names: Sequence[str]) -> dict[Use, Pick]:
+    def choose(self, names: Sequence[str]) -> dict[ColumnRequest, ColumnLocation]:
         """The location of each requested column among the table's `names`. A missing required one is an error."""
         own = len(names)
         self.names = names = [*names, *(name for name in self.constants if name not in names)]
@@ -99,7 +99,7 @@ class Wanted:
             elif problem := _problem(use, names, found):
                 faults.append(Fault(use.path, problem))
             else:
-                picks[use] = Pick(found[0], steps, tuple(found[1:]))
+                picks[use] = ColumnLocation(found[0], steps, tuple(found[1:]))
         if faults:
             raise self.refusal(faults)
         if self.others or self.others_without in self.absent:
@@ -107,16 +107,16 @@ class Wanted:
         self.chosen = {use: use.names[0] if pick.steps else names[pick.position] for use, pick in picks.items()}
         return {use: pick for use, pick in picks.items() if pick.position < own}
 
-    def refusal(self, faults: list[Fault]) -> Refusal:
-        return Refusal(422, "invalid_request", faults, {"columns": [name for name in self.names if name.strip()]})
+    def refusal(self, faults: list[Fault]) -> RequestError:
+        return RequestError(422, "invalid_request", faults, {"columns": [name for name in self.names if name.strip()]})
 
 
-def _is_among(use: Use, present: Collection[str]) -> bool:
+def _is_among(use: ColumnRequest, present: Collection[str]) -> bool:
     readings = {reading for name in use.names for reading in (name, literal(name), meant(name, (), use.path))}
     return any(folded(name) in present for reading in readings for name in (reading, *pointers.split(reading)[:1]))
 
 
-def _find(use: Use, names: Sequence[str], alike: Mapping[str, list[int]]) -> tuple[list[int], pointers.Steps]:
+def _find(use: ColumnRequest, names: Sequence[str], alike: Mapping[str, list[int]]) -> tuple[list[int], pointers.Steps]:
     if use.is_default:
         return [position for name in use.names for position in alike.get(name, ())], ()
     name, steps = use.names[0], pointers.Steps()
@@ -126,7 +126,7 @@ def _find(use: Use, names: Sequence[str], alike: Mapping[str, list[int]]) -> tup
     return [position for position in found if names[position].strip() == name.strip()] or found, steps
 
 
-def _problem(use: Use, names: Sequence[str], found: list[int]) -> str | None:
+def _problem(use: ColumnRequest, names: Sequence[str], found: list[int]) -> str | None:
     if not found:
         remedy = f"Name the right one with `{use.field}=`."
         if "," in use.names[0]:
@@ -155,13 +155,13 @@ def _both_ends(names: Sequence[str]) -> str:
     return ", ".join(shown if len(shown) <= 20 else [*shown[:5], "...", *shown[-15:]])
 
 
-def _others(names: Sequence[str], taken: Collection[Pick]) -> dict[Use, Pick]:
+def _others(names: Sequence[str], taken: Collection[ColumnLocation]) -> dict[ColumnRequest, ColumnLocation]:
     """The unrequested columns. Unnamed ones are skipped, and of several with one name only the first is read."""
     used, others = {names[pick.position] for pick in taken}, {}
     for position, name in enumerate(names):
         if name.strip() and name not in used:
             used.add(name)
-            others[Use(OTHER, (name,), (OTHER, name))] = Pick(position)
+            others[ColumnRequest(OTHER, (name,), (OTHER, name))] = ColumnLocation(position)
             if len(others) > MOST_OTHER_COLUMNS:
                 raise over_limit((), f"The table has more than {MOST_OTHER_COLUMNS:,} columns. Send fewer.")
     return others

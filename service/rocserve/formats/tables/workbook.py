@@ -6,14 +6,14 @@ from itertools import chain, islice
 
 import polars as pl
 
+from rocserve.errors import echo, echo_all, invalid, malformed
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.query_string import meant
 from rocserve.formats.tables import header, written
 from rocserve.formats.tables.columns import Columns, check_rows
-from rocserve.formats.tables.wanted import Wanted, positions_of
+from rocserve.formats.tables.wanted import ColumnSelection, positions_of
 from rocserve.formats.tables.xlsx import Cell, Sheet, Workbook, reporting_damage
 from rocserve.formats.upload import WORKBOOK, Upload
-from rocserve.refusal import echo, echo_all, invalid, malformed
 from rocserve.spelling import folded
 
 _MIDNIGHT = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$"
@@ -33,7 +33,7 @@ class _Layout:
     header_row: int
 
 
-def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
+def read(upload: Upload, wanted: ColumnSelection, allowance: Allowance) -> Columns:
     if not upload.data.startswith(WORKBOOK.signature or b""):
         raise upload.not_a("a workbook")
     with reporting_damage():
@@ -46,7 +46,7 @@ def read(upload: Upload, wanted: Wanted, allowance: Allowance) -> Columns:
     return written.read_cells(cells, picks, wanted)
 
 
-def _choose_sheet(book: Workbook, wanted: Wanted) -> _Layout:
+def _choose_sheet(book: Workbook, wanted: ColumnSelection) -> _Layout:
     """The only sheet with the wanted columns. Without one, the closest, so that the error can list its columns."""
     sheets = [sheet for sheet in book.sheets if sheet.is_visible]
     if wanted.sheet is not None:
@@ -65,7 +65,7 @@ def _choose_sheet(book: Workbook, wanted: Wanted) -> _Layout:
     return max(complete or layouts, key=lambda layout: (wanted.count_among(layout.names), len(layout.names)))
 
 
-def _find_layout(book: Workbook, sheet: Sheet, wanted: Wanted) -> _Layout | None:
+def _find_layout(book: Workbook, sheet: Sheet, wanted: ColumnSelection) -> _Layout | None:
     """The header among the first rows, or None if the sheet is empty."""
     first = _as_frame(book, chain.from_iterable(islice(book.rows(sheet), header.SEARCHED_LINES)))
     first = first.filter(pl.col("text").is_not_null())

@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from rocserve.errors import echo, invalid
 from rocserve.formats import texts
 from rocserve.formats.tables import series
 from rocserve.formats.tables.columns import Column, Columns
 from rocserve.formats.tables.ids import expand_exponents
-from rocserve.formats.tables.uses import JOIN, Use
-from rocserve.formats.tables.wanted import Pick, Wanted
-from rocserve.refusal import echo, invalid
+from rocserve.formats.tables.uses import JOIN, ColumnRequest
+from rocserve.formats.tables.wanted import ColumnLocation, ColumnSelection
 from rocserve.schemas.categories import Categories, recode
 from rocserve.schemas.cells import CellError
 from rocserve.schemas.fields import Kind
@@ -41,7 +41,9 @@ _SAMPLED_ROWS = 100
 ISO_TIME = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}[0-9:.,]*\s?(?:Z|UTC|[+-][0-9:]{2,5})?)?$"
 
 
-def read_cells(table: Mapping[int, pl.Series], picks: Mapping[Use, Pick], wanted: Wanted) -> Columns:
+def read_cells(
+    table: Mapping[int, pl.Series], picks: Mapping[ColumnRequest, ColumnLocation], wanted: ColumnSelection
+) -> Columns:
     """The selected columns of a table of text. A numeric column may have been parsed as floats already."""
     nested, flat = {}, {}
     for use, pick in picks.items():
@@ -57,7 +59,7 @@ def read_cells(table: Mapping[int, pl.Series], picks: Mapping[Use, Pick], wanted
     return {use: columns[use] for use in picks}
 
 
-def interpret(cells: Mapping[Use, pl.Series], wanted: Wanted) -> Columns:
+def interpret(cells: Mapping[ColumnRequest, pl.Series], wanted: ColumnSelection) -> Columns:
     numbers = {use: column for use, column in cells.items() if column.dtype == pl.String and use.is_numeric}
     has_commas = any(column.str.contains(",", literal=True).any() for column in numbers.values())
     columns: Columns = {}
@@ -69,7 +71,7 @@ def interpret(cells: Mapping[Use, pl.Series], wanted: Wanted) -> Columns:
     return columns
 
 
-def _reject_repeated_header(cells: Mapping[Use, pl.Series], wanted: Wanted) -> None:
+def _reject_repeated_header(cells: Mapping[ColumnRequest, pl.Series], wanted: ColumnSelection) -> None:
     """Rejects a header among the rows, as `cat` leaves it. It would become a class named like its column."""
     if not (wanted.has_header and cells) or any(column.dtype != pl.String for column in cells.values()):
         return
@@ -82,7 +84,7 @@ def _reject_repeated_header(cells: Mapping[Use, pl.Series], wanted: Wanted) -> N
         raise invalid((), f"The header is repeated in row {rows[0] + 1}. Remove it, or send each file by itself.")
 
 
-def _column(use: Use, cells: pl.Series, classes: Collection[str]) -> Column:
+def _column(use: ColumnRequest, cells: pl.Series, classes: Collection[str]) -> Column:
     if use.is_categorical:
         return _categories(use, expand_exponents(cells) if use.field in ("clusters", "groups") else cells, classes)
     if use.keeps_its_type:
@@ -103,7 +105,7 @@ def _ids(cells: pl.Series) -> pl.Series:
     return cells.str.replace(r"[.,]0+$", "") if are_floats else cells
 
 
-def _inferred(use: Use, cells: pl.Series) -> pl.Series:
+def _inferred(use: ColumnRequest, cells: pl.Series) -> pl.Series:
     """The column as numbers, booleans or nested values if all its cells are of that type, and otherwise as text."""
     known = _without(cells, [*_NULLS, *_MISSING])
     if (sample := known.drop_nulls().head(_SAMPLED_ROWS)).is_empty():
@@ -128,7 +130,7 @@ def _inferred(use: Use, cells: pl.Series) -> pl.Series:
     return texts.as_nested(known) if sample.str.contains(r"^\[[^a-zA-Z]|^\{[\"']").all() else cells
 
 
-def _categories(use: Use, cells: pl.Series, classes: Collection[str]) -> Categories:
+def _categories(use: ColumnRequest, cells: pl.Series, classes: Collection[str]) -> Categories:
     """The column as categories. Only its distinct values, which are usually few, are cleaned."""
     raw = texts.categorize(cells)
     written: pl.Series = raw.names.values  # type: ignore[attr-defined]
@@ -149,7 +151,7 @@ def _categories(use: Use, cells: pl.Series, classes: Collection[str]) -> Categor
     return raw if names.equals(written) else recode(raw.codes, texts.categorize(names))
 
 
-def _numbers(use: Use, cells: pl.Series) -> NDArray[np.float64]:
+def _numbers(use: ColumnRequest, cells: pl.Series) -> NDArray[np.float64]:
     """The column as floats. Each alternative notation is tried only on the cells that are still unparsed."""
     numbers = cells.cast(pl.Float64, strict=False)
     if numbers.null_count() == cells.null_count():
@@ -186,7 +188,7 @@ def _missing(cells: pl.Series) -> pl.Series:
     return cells.str.to_lowercase().replace(["", *_MISSING], "nan")
 
 
-def _remedy(use: Use, text: str) -> str:
+def _remedy(use: ColumnRequest, text: str) -> str:
     if text.casefold() in map(str.casefold, use.names):
         return "If the header is repeated here, remove this row."
     if text.endswith("%"):
@@ -196,7 +198,7 @@ def _remedy(use: Use, text: str) -> str:
     return "Write a plain number, or leave the cell empty if it is missing."
 
 
-def _reject_ambiguous_numbers(use: Use, cells: pl.Series, all_numbers: list[pl.Series]) -> None:
+def _reject_ambiguous_numbers(use: ColumnRequest, cells: pl.Series, all_numbers: list[pl.Series]) -> None:
     """Rejects a number such as 1,234, whose mark could be a decimal mark or a thousands separator.
 
     It is a decimal mark if the column's other cells, or else the table's, use that decimal mark and no other.

@@ -19,7 +19,7 @@ from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 
-from rocserve.refusal import malformed
+from rocserve.errors import malformed
 
 # A row number counted from 1, a column number counted from 0, and the text. An int stands for a shared string.
 Cell = tuple[int, int, str | int | None]

@@ -10,23 +10,23 @@ from rocserve.formats import texts
 from rocserve.formats.tables import values
 from rocserve.formats.tables.class_scores import gather_scores
 from rocserve.formats.tables.columns import Column, is_null
-from rocserve.formats.tables.parts import Table
-from rocserve.formats.tables.uses import OTHER, Use
+from rocserve.formats.tables.parts import SourceTable
+from rocserve.formats.tables.uses import OTHER, ColumnRequest
 from rocserve.schemas.cells import CellError
 from rocserve.spelling import folded
 
 
-def label_requests(uses: Iterable[Use]) -> list[Use]:
+def label_requests(uses: Iterable[ColumnRequest]) -> list[ColumnRequest]:
     """An optional request for the `labels` beside each requested matrix that is named `scores`."""
     found = []
     for use in uses:
         parent, slash, name = use.names[0].rpartition("/")
         if use.takes_lists and use.field != "label_matrix" and folded(name) == "scores":
-            found.append(Use(OTHER, (f"{parent}{slash}labels",), (OTHER, *use.path)))
+            found.append(ColumnRequest(OTHER, (f"{parent}{slash}labels",), (OTHER, *use.path)))
     return found
 
 
-def name_scores(table: Table, requests: Iterable[Use]) -> None:
+def name_scores(table: SourceTable, requests: Iterable[ColumnRequest]) -> None:
     """Pairs each matrix with its lists of class names, if the table has them, and removes those from the table."""
     by_path = {use.path: use for use in table.columns}
     for request in requests:

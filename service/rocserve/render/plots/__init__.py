@@ -8,38 +8,40 @@ from matplotlib.figure import Figure
 from rocserve.render import wording
 from rocserve.render.plots import gaps
 from rocserve.render.plots.sheet import Sheet, in_style, save
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 from rocserve.schemas.requests import CurveFields, Request
 
 
-def draw(paint: Callable[..., None], request: Any, answer: Result, media_type: str, plot_data: object = None) -> bytes:
+def draw(
+    paint: Callable[..., None], request: Any, response: JsonObject, media_type: str, plot_data: object = None
+) -> bytes:
     """An endpoint's answer as `image/svg+xml` or `image/png`. Any thread may call this."""
-    return save(_painted(paint, request, answer, plot_data), media_type)
+    return save(_painted(paint, request, response, plot_data), media_type)
 
 
-def figure(paint: Callable[..., None], request: Any, answer: Result, plot_data: object = None) -> Figure:
+def figure(paint: Callable[..., None], request: Any, response: JsonObject, plot_data: object = None) -> Figure:
     """The same picture, for a caller to change, show or save."""
-    painted = _painted(paint, request, answer, plot_data)
+    painted = _painted(paint, request, response, plot_data)
     with in_style():
         # Ticks are made at the first drawing, with the settings of that moment.
         painted.draw_without_rendering()
     return painted
 
 
-def _painted(paint: Callable[..., None], request: Request, answer: Result, plot_data: object) -> Figure:
+def _painted(paint: Callable[..., None], request: Request, response: JsonObject, plot_data: object) -> Figure:
     with in_style():
         sheet = Sheet()
-        paint(sheet, request, answer, *([] if plot_data is None else [plot_data]))
-        gaps.paint(sheet, answer)
-        _add_footnotes(sheet, request, answer)
+        paint(sheet, request, response, *([] if plot_data is None else [plot_data]))
+        gaps.paint(sheet, response)
+        _add_footnotes(sheet, request, response)
         return sheet.cut()
 
 
-def _add_footnotes(sheet: Sheet, request: Request, answer: Result) -> None:
+def _add_footnotes(sheet: Sheet, request: Request, response: JsonObject) -> None:
     """What a reader must know when the picture travels without its JSON."""
-    for sentence in wording.basis(request, answer) if "data" in answer else ():
+    for sentence in wording.basis(request, response) if "data" in response else ():
         sheet.note(sentence)
     if isinstance(request, CurveFields) and request.bootstrap and request.max_points:
         sheet.note(f"Bands are pointwise, from {request.bootstrap:,} bootstrap replicates.")
-    if codes := dict.fromkeys(warning["code"] for warning in answer.get("warnings", ())):
+    if codes := dict.fromkeys(warning["code"] for warning in response.get("warnings", ())):
         sheet.paragraph(f"Warnings: {', '.join(codes)}.")

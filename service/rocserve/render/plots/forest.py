@@ -9,7 +9,7 @@ from rocserve.render.plots import marks
 from rocserve.render.plots.sheet import LINE_HEIGHT, MARGIN, Sheet
 from rocserve.render.plots.style import INK, Pen
 from rocserve.render.plots.table import Row, column_widths, set_table
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 _NARROWEST_PLOT = 2.4
 
@@ -28,7 +28,7 @@ def forest(sheet: Sheet, header: Sequence[str], rows: Sequence[Row], label: str)
     return axes, edges[:-1]
 
 
-def intervals(axes: Axes, estimates: Sequence[Result], tops: Sequence[float], pens: Sequence[Pen]) -> None:
+def intervals(axes: Axes, estimates: Sequence[JsonObject], tops: Sequence[float], pens: Sequence[Pen]) -> None:
     for pen in dict.fromkeys(pens):
         chosen = [at for at, each in enumerate(pens) if each == pen]
         y = [tops[at] + LINE_HEIGHT / 2 for at in chosen]

@@ -5,18 +5,18 @@ from rocserve.render.plots.forest import forest, intervals
 from rocserve.render.plots.sheet import Sheet
 from rocserve.render.plots.style import MUTED, PENS, Pen
 from rocserve.render.plots.table import Row
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 MOST_GAPS = 50
 
 _PLAIN, _DIFFERING = Pen(MUTED), PENS[1]
 
 
-def paint(sheet: Sheet, answer: Result) -> None:
+def paint(sheet: Sheet, response: JsonObject) -> None:
     """Nothing, if the answer has no gaps."""
-    if not (found := gaps.by_metric(answer)):
+    if not (found := gaps.by_metric(response)):
         return
-    rows, drawn = list[Row](), dict[int, Result]()
+    rows, drawn = list[Row](), dict[int, JsonObject]()
     for metric, every in found.items():
         rows.append(Row([wording.title(metric)], weight="bold"))
         for segment, gap in gaps.clearest(every, MOST_GAPS // len(found)):
@@ -28,6 +28,6 @@ def paint(sheet: Sheet, answer: Result) -> None:
     axes, tops = forest(sheet, header, rows, "Segment minus reference")
     pens = [_DIFFERING if gaps.differs(gap) else _PLAIN for gap in drawn.values()]
     intervals(axes, [*drawn.values()], [tops[at] for at in drawn], pens)
-    sheet.paragraph(f"{gaps.references(answer)} A square marks a gap that chance does not explain.")
+    sheet.paragraph(f"{gaps.references(response)} A square marks a gap that chance does not explain.")
     if len(drawn) < (count := sum(map(len, found.values()))):
         sheet.note(f"{len(drawn)} of {count:,} are shown: the clearest of each metric.")

@@ -12,14 +12,14 @@ from numpy.typing import ArrayLike
 from rocserve.core.arrays import Bools, Floats
 from rocserve.render.plots.style import CROWD, GUIDE, MUTED, Pen
 from rocserve.render.plots.table import Row
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 _FINEST_DETAIL = 1 / 2000
 _MOST_MARKERS = 30
 _SMALLEST_ZOOM = 1e-7
 
 
-def trace(axes: Axes, x: Floats, y: Floats, pen: Pen, band: Result | None = None, *, steps: bool = False) -> None:
+def trace(axes: Axes, x: Floats, y: Floats, pen: Pen, band: JsonObject | None = None, *, steps: bool = False) -> None:
     """A curve, over the `low` and `high` of `band` if it has them. A step's height holds back to the point before."""
     kept = _visible(_across(x, axes.get_xlim()), _across(y, axes.get_ylim()))
     axes.plot(x[kept], y[kept], drawstyle="steps-pre" if steps else "default", **pen.line())
@@ -53,7 +53,7 @@ def whiskers(axes: Axes, x: ArrayLike, y: ArrayLike, pen: Pen) -> None:
         axes.plot(*gapped, color=pen.colour, linewidth=0.8, alpha=0.75, zorder=pen.layer)
 
 
-def operating_point(axes: Axes, metrics: Result | None, x: str, y: str, pen: Pen) -> None:
+def operating_point(axes: Axes, metrics: JsonObject | None, x: str, y: str, pen: Pen) -> None:
     if metrics and None not in (metrics[x]["value"], metrics[y]["value"]):
         axes.plot(metrics[x]["value"], metrics[y]["value"], **pen.point())
 

@@ -14,21 +14,21 @@ from rocserve.render.plots import marks
 from rocserve.render.plots.sheet import Sheet
 from rocserve.render.plots.style import CROWD, HIGHEST_PENS, LOWEST_PENS, PENS, WHOLE, Pen
 from rocserve.render.plots.table import Row, legend
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 from rocserve.schemas.requests import MatrixFields, Request
 
 MOST_SERIES = 40
 MOST_SEGMENT_COLUMNS = 3
 
-Rank = Callable[[Result], float | None]
+Rank = Callable[[JsonObject], float | None]
 # A legend's columns: each one's title, and how to get its text from a result.
-Columns = dict[str, Callable[[Result], str]]
+Columns = dict[str, Callable[[JsonObject], str]]
 
 
 @dataclass(frozen=True)
 class Series:
     name: str
-    result: Result
+    result: JsonObject
     pen: Pen
 
 
@@ -44,7 +44,7 @@ class Overlay:
     def crowded(self) -> bool:
         return any(series.pen == CROWD for series in self.series)
 
-    def curves(self, axes: Axes, member: str) -> list[tuple[Result, Pen]]:
+    def curves(self, axes: Axes, member: str) -> list[tuple[JsonObject, Pen]]:
         """The curves that the series have under `member`. If there is nothing to draw, `axes` says why.
 
         In a crowd only the whole keeps its intervals, since more would bury the curves.
@@ -79,11 +79,11 @@ class Overlay:
             sheet.note(note)
 
 
-def _without_band(curve: Result) -> Result:
+def _without_band(curve: JsonObject) -> JsonObject:
     return {name: values for name, values in curve.items() if name not in ("low", "high")}
 
 
-def figure_at(path: str, result: Result) -> str:
+def figure_at(path: str, result: JsonObject) -> str:
     """The estimate at a path such as `auc` or `metrics/f1`."""
     return wording.typeset(estimates(result).get(path))
 
@@ -92,7 +92,7 @@ def columns_of(*paths: str) -> Columns:
     return {wording.title(path): partial(figure_at, path) for path in paths}
 
 
-def overlays(request: Request, result: Result, rank: Rank) -> Iterator[Overlay]:
+def overlays(request: Request, result: JsonObject, rank: Rank) -> Iterator[Overlay]:
     """One overlay for the classes and one for each segment column, each with the whole; or else the whole alone."""
     whole = "All rows"
     if "classes" in result and isinstance(request, MatrixFields):
@@ -102,7 +102,7 @@ def overlays(request: Request, result: Result, rank: Rank) -> Iterator[Overlay]:
     elif not result.get("segments"):
         yield Overlay("", [Series(whole, result, PENS[0])])
 
-    columns: dict[str, list[tuple[str, Result]]] = {}
+    columns: dict[str, list[tuple[str, JsonObject]]] = {}
     for part in result.get("segments", ()):
         columns.setdefault(part["by"], []).append((wording.name(part["value"]), part))
     shown = list(columns)[:MOST_SEGMENT_COLUMNS]
@@ -114,7 +114,7 @@ def overlays(request: Request, result: Result, rank: Rank) -> Iterator[Overlay]:
 
 def overlay(
     subject: str,
-    parts: Sequence[tuple[str, Result]],
+    parts: Sequence[tuple[str, JsonObject]],
     rank: Rank,
     whole: Series | None = None,
     notes: Sequence[str] = (),
@@ -130,7 +130,7 @@ def overlay(
     return Overlay(subject, [whole, *series] if whole else series, notes)
 
 
-def _crowd(parts: Sequence[tuple[str, Result]], rank: Rank) -> list[Series]:
+def _crowd(parts: Sequence[tuple[str, JsonObject]], rank: Rank) -> list[Series]:
     figures = [rank(part) for _, part in parts]
     order = [at for _, at in sorted((figure, at) for at, figure in enumerate(figures) if figure is not None)]
     ends = len(LOWEST_PENS)

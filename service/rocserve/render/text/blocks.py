@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len
 
-from rocserve.render.wording import Result, printable
+from rocserve.render.wording import JsonObject, printable
 
 WIDTH = 100
 
@@ -28,7 +28,7 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
-    estimates: Sequence[Result | None] = ()
+    estimates: Sequence[JsonObject | None] = ()
     """The response's own estimates that the table prints. A summary leaves out the warnings about any others."""
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from rocserve.render import wording
 from rocserve.render.pointers import follow
 from rocserve.render.text.blocks import Block, Table
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 MOST_WARNINGS = 10
 _MOST_PLACES = 3
@@ -14,28 +14,28 @@ _MOST_PLACES = 3
 _PARTICULARS = re.compile(r"\B'[^']*'|[-+]?\d[\d.,e+-]*")
 
 
-def relevant_warnings(answer: Result, blocks: Iterable[Block]) -> list[Result]:
+def relevant_warnings(response: JsonObject, blocks: Iterable[Block]) -> list[JsonObject]:
     """The warnings about the estimates that these blocks print, and about the rows and scores behind them."""
     printed = {id(each) for block in blocks if isinstance(block, Table) for each in block.estimates if each}
-    return [warning for warning in answer.get("warnings", ()) if _is_relevant(answer, warning, printed)]
+    return [warning for warning in response.get("warnings", ()) if _is_relevant(response, warning, printed)]
 
 
-def _is_relevant(answer: Result, warning: Result, printed: set[int]) -> bool:
+def _is_relevant(response: JsonObject, warning: JsonObject, printed: set[int]) -> bool:
     code, pointer = warning["code"], warning["pointer"]
     # No summary prints the classes within a segment, and most of the warnings past the limit are about those.
     if code == "more_warnings" or (pointer.startswith("/segments/") and "/classes/" in pointer):
         return False
-    target = follow(answer, pointer).target
+    target = follow(response, pointer).target
     is_about_estimate = code == "undefined" or (isinstance(target, dict) and "standard_error" in target)
     # Miscalibration is a fault of the probabilities, whichever estimate shows it.
     return id(target) in printed or not is_about_estimate or code == "miscalibrated"
 
 
-def warning_lines(answer: Result, warnings: Iterable[Result], with_codes: bool = True) -> list[str]:
+def warning_lines(response: JsonObject, warnings: Iterable[JsonObject], with_codes: bool = True) -> list[str]:
     """One line for each kind, with the places that it concerns. Those of all rows come first and stand alone."""
     kinds: dict[tuple[str, str], tuple[str, list[str]]] = {}
     for warning in warnings:
-        within = ", ".join(follow(answer, warning["pointer"]).within)
+        within = ", ".join(follow(response, warning["pointer"]).within)
         key = warning["code"], _PARTICULARS.sub("", warning["message"]) if within else warning["message"]
         places = kinds.setdefault(key, (warning["message"], []))[1]
         if within and within not in places:

@@ -5,7 +5,7 @@ from typing import Any
 from rocserve.endpoints.report.findings import alarms, comparison, parts, rows, single
 from rocserve.endpoints.report.findings.finding import Report
 from rocserve.endpoints.report.schema import ReportRequest
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 MOST_FINDINGS = 10
 
@@ -30,13 +30,13 @@ CODES = (
 )
 
 
-def with_findings(request: ReportRequest, sections: Result) -> dict[str, Any]:
+def with_findings(request: ReportRequest, sections: JsonObject) -> dict[str, Any]:
     """The report's answer: its findings, what it is of, and the sections."""
     report = Report(request, sections)
     found = [finding for rule in _RULES for finding in rule(report)]
     found.sort(key=lambda finding: CODES.index(finding["code"]))
     first = next(iter(sections.values()))
-    answer = {"findings": found[:MOST_FINDINGS], "task": first["task"], "data": first["data"]}
+    response = {"findings": found[:MOST_FINDINGS], "task": first["task"], "data": first["data"]}
     if targets := comparison.targets(sections):
-        answer["targets"] = {metric: outcome for metric, (outcome, _) in targets.items()}
-    return answer | dict(sections)
+        response["targets"] = {metric: outcome for metric, (outcome, _) in targets.items()}
+    return response | dict(sections)

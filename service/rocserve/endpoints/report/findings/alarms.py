@@ -6,7 +6,7 @@ from rocserve.endpoints.monitor import wording as monitor_wording
 from rocserve.endpoints.monitor.schema import MonitorRequest
 from rocserve.endpoints.report.findings.finding import Report, finding
 from rocserve.endpoints.report.schema import Finding
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 # What is said of each alarm while it stands, and once it has ended.
 _CLAIMS = {
@@ -28,7 +28,7 @@ def findings(report: Report) -> Iterator[Finding]:
         yield _no_alarm(request.period, watched)
 
 
-def _no_alarm(length: str, watched: Result) -> Finding:
+def _no_alarm(length: str, watched: JsonObject) -> Finding:
     """The absence of an alarm reassures only if the periods have the rows to show a fall."""
     code = "too_few_to_alarm"
     if not any(map(monitor_wording.is_judged, watched["periods"])):

@@ -7,7 +7,7 @@ from rocserve.endpoints.report.findings.finding import Report, finding
 from rocserve.endpoints.report.schema import Finding
 from rocserve.render import estimates, wording
 from rocserve.render.pointers import follow
-from rocserve.render.wording import Result, in_words, quoted
+from rocserve.render.wording import JsonObject, in_words, quoted
 
 _MOST_PAIRS = 3
 _MOST_CLASSES = 3
@@ -27,7 +27,7 @@ def findings(report: Report) -> Iterator[Finding]:
     yield from _targets(report)
 
 
-def _pairs(compared: Result) -> Iterator[Finding]:
+def _pairs(compared: JsonObject) -> Iterator[Finding]:
     """A finding for each of the least favourable pairs. It quotes what blocks the pair, or else what decides."""
     deciding, found = list(compared["decided_on"]), []
     blockers: dict[int, str] = {}
@@ -58,7 +58,7 @@ def _pairs(compared: Result) -> Iterator[Finding]:
     yield from sorted(found, key=lambda each: -list(_VERDICTS).index(each["code"]))[:_MOST_PAIRS]
 
 
-def _regressed_classes(compared: Result) -> Iterator[Finding]:
+def _regressed_classes(compared: JsonObject) -> Iterator[Finding]:
     """A finding for each of the classes that veto with the largest losses."""
     places = {pointer: follow(compared, pointer) for pointer in compared["blocking"] if pointer.startswith("/classes/")}
     for pointer, place in sorted(places.items(), key=lambda entry: entry[1].target["value"])[:_MOST_CLASSES]:
@@ -67,12 +67,12 @@ def _regressed_classes(compared: Result) -> Iterator[Finding]:
         yield finding("regressed_class", message, "compare", within=pointer)
 
 
-def _listed(differences: dict[str, Result]) -> str:
+def _listed(differences: dict[str, JsonObject]) -> str:
     defined = ((path, each) for path, each in differences.items() if each["value"] is not None)
     return ", ".join(f"{wording.term(path)} {in_words(each, '+')}" for path, each in defined) or "no figure is defined"
 
 
-def targets(sections: Result) -> dict[str, tuple[str, str]]:
+def targets(sections: JsonObject) -> dict[str, tuple[str, str]]:
     """Each target's outcome, and the first section that judges it."""
     found: dict[str, tuple[str, str]] = {}
     for name, section in sections.items():

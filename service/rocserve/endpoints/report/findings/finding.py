@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from rocserve.endpoints.report.schema import Finding, ReportRequest
 from rocserve.endpoints.report.sections import searched_pair
-from rocserve.refusal import pointer
-from rocserve.render.wording import Result, quoted
+from rocserve.errors import pointer
+from rocserve.render.wording import JsonObject, quoted
 
 
 @dataclass(frozen=True)
 class Report:
     request: ReportRequest
-    sections: Result
+    sections: JsonObject
 
     @property
     def subject(self) -> str:
@@ -27,7 +27,7 @@ class Report:
         names = [model["name"] for model in compared["models"]]
         return [names[at] for at in searched_pair(names, self.request.given().get("baseline"))]
 
-    def warned(self, code: str) -> Iterator[tuple[str, Result]]:
+    def warned(self, code: str) -> Iterator[tuple[str, JsonObject]]:
         """Each warning of this kind that is not about a segment or a period, with its section's name."""
         for name, section in self.sections.items():
             for warning in section.get("warnings", ()):

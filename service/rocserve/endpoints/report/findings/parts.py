@@ -6,7 +6,7 @@ from rocserve.endpoints.report.findings.finding import Report, finding
 from rocserve.endpoints.report.schema import Finding
 from rocserve.render import wording
 from rocserve.render.gaps import differs
-from rocserve.render.wording import Result, in_words, quoted
+from rocserve.render.wording import JsonObject, in_words, quoted
 
 _MOST_SLICES = 3
 # Gaps in the other figures follow from a segment's share of positives, and need not be the model's fault.
@@ -22,7 +22,7 @@ def findings(report: Report) -> Iterator[Finding]:
     yield from _gaps(report, {found["metric"] for found in slices if "compare" not in report.sections})
 
 
-def _is_like_the_whole(report: Report, found: Result) -> bool:
+def _is_like_the_whole(report: Report, found: JsonObject) -> bool:
     """Whether a model is worse on all rows, and not surely more so here. Naming the slice would then mislead."""
     for pair in report.sections.get("compare", {}).get("comparisons", ()):
         whole = pair.get(found["metric"])
@@ -31,7 +31,7 @@ def _is_like_the_whole(report: Report, found: Result) -> bool:
     return False
 
 
-def _of_slice(report: Report, found: Result, index: int) -> Finding:
+def _of_slice(report: Report, found: JsonObject, index: int) -> Finding:
     where = f"where {wording.conditions(found['conditions'])} ({found['data']['rows']:,} rows)"
     fault = _FAULTS[found["metric"]]
     against = _against(found["metric"], found["estimate"], found["reference"], found["difference"])
@@ -41,7 +41,7 @@ def _of_slice(report: Report, found: Result, index: int) -> Finding:
     return finding("regressed_slice", f"{model} {fault} than {baseline} {where}: {against}.", "slices", "slices", index)
 
 
-def _against(metric: str, own: Result, reference: float, difference: Result, where: str = "") -> str:
+def _against(metric: str, own: JsonObject, reference: float, difference: JsonObject, where: str = "") -> str:
     values = f"{wording.number(own['value'])} against {wording.number(reference)}{where}"
     return f"{wording.term(metric)} {values}, a difference of {in_words(difference, '+')}"
 
@@ -64,5 +64,5 @@ def _gaps(report: Report, told: set[str]) -> Iterator[Finding]:
             yield finding("segment_gap", message, name, "segments", at, "gaps", metric)
 
 
-def _is_sure(gap: Result, sign: int, level: float) -> bool:
+def _is_sure(gap: JsonObject, sign: int, level: float) -> bool:
     return differs(gap) and bool(sign * gap["value"] > 0 and gap["adjusted_p_value"] < level)

@@ -10,7 +10,7 @@ from rocserve.render.wording import in_words, quoted
 # Warnings that are findings too, in words that need no knowledge of the request's fields.
 _OF_SCORES = {
     "worse_than_chance": (
-        "{model} ranks worse than chance, with a ROC area of {area}. The positive label or the direction of the scores "
+        "{model} ranks worse than chance, with a ROC AUC of {area}. The positive label or the direction of the scores "
         "is probably the wrong way round."
     ),
     "confidence_as_score": (

@@ -8,7 +8,7 @@ from rocserve.endpoints.compare import wording as compare_wording
 from rocserve.endpoints.report.findings.finding import Report, finding
 from rocserve.endpoints.report.schema import Finding
 from rocserve.render import wording
-from rocserve.render.wording import Result, in_words, quoted, rate, rate_in_words
+from rocserve.render.wording import JsonObject, in_words, quoted, rate, rate_in_words
 
 _SLIGHT = 1.1
 _FAR = 0.02
@@ -29,11 +29,11 @@ def findings(report: Report) -> Iterator[Finding]:
             yield from _of_classes(report.subject, decided) if "classes" in decided else _at_threshold(report, decided)
 
 
-def _ranking(subject: str, roc: Result, pr: Result) -> Iterator[Finding]:
+def _ranking(subject: str, roc: JsonObject, pr: JsonObject) -> Iterator[Finding]:
     area = roc["auc"]
     if area["low"] is None or area["high"] < 0.5:
         return
-    areas = f"ROC area {in_words(area)}, average precision {in_words(pr['average_precision'])}"
+    areas = f"ROC AUC {in_words(area)}, average precision {in_words(pr['average_precision'])}"
     if pr["baseline"] is not None:
         areas += f" where chance gets {wording.number(pr['baseline'])}"
     if area["low"] <= 0.5:
@@ -45,7 +45,7 @@ def _ranking(subject: str, roc: Result, pr: Result) -> Iterator[Finding]:
         yield finding("ranking", f"{subject} ranks better than chance: {areas}.", "roc", "auc")
 
 
-def _calibration(report: Report, calibration: Result) -> Iterator[Finding]:
+def _calibration(report: Report, calibration: JsonObject) -> Iterator[Finding]:
     """The largest sure fault, if the endpoint warns of one. That warning allows for its several tests."""
     warned = (warning["pointer"][1:] for name, warning in report.warned("miscalibrated") if name == "calibration")
     if (member := next(warned, None)) is None:
@@ -68,7 +68,7 @@ def _calibration(report: Report, calibration: Result) -> Iterator[Finding]:
     yield finding("miscalibrated", f"The probabilities of {report.subject} {fault}.", "calibration", member)
 
 
-def _top_class(report: Report, calibration: Result) -> Iterator[Finding]:
+def _top_class(report: Report, calibration: JsonObject) -> Iterator[Finding]:
     """The fullest bin in which the top class's probability is surely far from how often that class is right."""
     curve, off = calibration["curve"] or {"rows": ()}, {}
     for at, rows in enumerate(curve["rows"]):
@@ -85,23 +85,23 @@ def _top_class(report: Report, calibration: Result) -> Iterator[Finding]:
         yield finding("miscalibrated", message, "calibration", "curve")
 
 
-def _factor(estimate: Result) -> float:
+def _factor(estimate: JsonObject) -> float:
     """How many times too large or too small a figure is whose ideal is 1."""
     value: float = estimate["value"]
     return max(value, 1 / value) if value > 0 else math.inf
 
 
-def _is_surely_not_one(slope: Result) -> bool:
+def _is_surely_not_one(slope: JsonObject) -> bool:
     return slope["low"] is not None and not _widened(slope, "low", 4) <= 1 <= _widened(slope, "high", 4)
 
 
-def _widened(estimate: Result, end: str, count: int) -> float:
+def _widened(estimate: JsonObject, end: str, count: int) -> float:
     """An end of an interval, moved out to allow for its being one of `count` that were looked at."""
     widening = critical_value(0.05 / count) / critical_value(0.05)
     return float(estimate["value"] + widening * (estimate[end] - estimate["value"]))
 
 
-def _at_threshold(report: Report, decided: Result) -> Iterator[Finding]:
+def _at_threshold(report: Report, decided: JsonObject) -> Iterator[Finding]:
     metrics, data, threshold = decided["metrics"], decided["data"], decided["threshold"]
     if not (data["positives"] and data["negatives"]):
         return
@@ -118,7 +118,7 @@ def _at_threshold(report: Report, decided: Result) -> Iterator[Finding]:
     yield finding("at_threshold", message, "threshold", "metrics")
 
 
-def _of_classes(subject: str, decided: Result) -> Iterator[Finding]:
+def _of_classes(subject: str, decided: JsonObject) -> Iterator[Finding]:
     metrics, classes = decided["metrics"], decided["classes"]
     if decided["task"] == "multiclass":
         masses = [part["data"]["positives"] for part in classes]

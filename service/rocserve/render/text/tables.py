@@ -6,13 +6,13 @@ from itertools import islice
 from rocserve.render import wording
 from rocserve.render.estimates import estimates
 from rocserve.render.text.blocks import Table
-from rocserve.render.wording import Result
+from rocserve.render.wording import JsonObject
 
 MOST_PARTS = 20
 PART_HEADERS = {"classes": ("Class", "Positives"), "segments": ("Segment", "Rows")}
 
 
-def listing(found: dict[str, Result], plain: Sequence[tuple[str, str]] = ()) -> Table:
+def listing(found: dict[str, JsonObject], plain: Sequence[tuple[str, str]] = ()) -> Table:
     """A row for each estimate, then the `plain` figures, which have no interval."""
     has_expected = any(figure.get("expected") is not None for figure in found.values())
     rows = [
@@ -27,10 +27,10 @@ def listing(found: dict[str, Result], plain: Sequence[tuple[str, str]] = ()) -> 
     return Table(header, [*rows, *plain], estimates=list(found.values()))
 
 
-def parts(answer: Result, paths: Sequence[str], lower_is_better: bool = False) -> Iterator[Table]:
+def parts(response: JsonObject, paths: Sequence[str], lower_is_better: bool = False) -> Iterator[Table]:
     """A table of these estimates for the classes, and one for the segments. Of many, the worst in the first path."""
     for member in PART_HEADERS:
-        if not (listed := answer.get(member)) or not paths:
+        if not (listed := response.get(member)) or not paths:
             continue
         shown, note = listed, ""
         if len(listed) > MOST_PARTS:
@@ -41,14 +41,14 @@ def parts(answer: Result, paths: Sequence[str], lower_is_better: bool = False) -
         yield Table([*PART_HEADERS[member], *map(wording.title, paths)], rows, note, printed)
 
 
-def name_and_size(part: Result) -> tuple[str, str]:
+def name_and_size(part: JsonObject) -> tuple[str, str]:
     """The cells under `PART_HEADERS`."""
     if "by" in part:
         return wording.segment(part), f"{part['data']['rows']:,}"
     return wording.short_name(part["label"], 40), wording.count(part["data"]["positives"])
 
 
-def _strength(part: Result, path: str, lower_is_better: bool) -> float:
+def _strength(part: JsonObject, path: str, lower_is_better: bool) -> float:
     value = estimates(part).get(path, {}).get("value")
     return float("inf") if value is None else -value if lower_is_better else value
 
@@ -59,7 +59,7 @@ def first_rows(header: Sequence[str], rows: Iterable[Sequence[str]], total: int,
     return Table(header, list(islice(rows, MOST_PARTS)), (note + rest).strip())
 
 
-def columns(table: Result, titles: dict[str, str]) -> Table:
+def columns(table: JsonObject, titles: dict[str, str]) -> Table:
     """An object of equally long arrays, such as a sweep."""
     rows = list(zip(*(table[name] for name in titles), strict=True))
     return first_rows(list(titles.values()), (list(map(_entry, titles, row)) for row in rows), len(rows))

@@ -24,7 +24,7 @@ class Fault:
     message: str
 
 
-class Refusal(Exception):
+class RequestError(Exception):
     """A request that gets a problem document instead of a result. `extra` adds members to that document."""
 
     def __init__(
@@ -37,16 +37,16 @@ class Refusal(Exception):
         self.extra = extra or {}
 
 
-def malformed(message: str) -> Refusal:
-    return Refusal(400, "malformed_body", [Fault((), message)])
+def malformed(message: str) -> RequestError:
+    return RequestError(400, "malformed_body", [Fault((), message)])
 
 
-def invalid(path: Path, message: str) -> Refusal:
-    return Refusal(422, "invalid_request", [Fault(path, message)])
+def invalid(path: Path, message: str) -> RequestError:
+    return RequestError(422, "invalid_request", [Fault(path, message)])
 
 
-def over_limit(path: Path, message: str) -> Refusal:
-    return Refusal(413, "limit_exceeded", [Fault(path, message)])
+def over_limit(path: Path, message: str) -> RequestError:
+    return RequestError(413, "limit_exceeded", [Fault(path, message)])
 
 
 def pointer(path: Path) -> str:
