@@ -25,7 +25,7 @@ else:
         "InputError": "library.errors",
         "Record": "library.results",
         "Result": "library.results",
-        "bin_scores": "core.binning",
+        "bin_scores": "core.metrics.binning",
         "create_app": "web.app",
     }
 

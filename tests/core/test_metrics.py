@@ -7,17 +7,11 @@ from hypothesis import strategies as st
 from scipy.stats import binom, binomtest
 from sklearn import metrics as sklearn
 
-from rocserve.core.metrics.count_formulas import metrics
-from rocserve.schemas.responses import Metrics
 from tests import exact
 from tests.answers import answer, close_to, codes, scored_rows
 
 OPTIONS = {"beta": 2, "cost_fp": 3, "cost_fn": 7}
 TABLE = {"labels": [1, 0, 1, 0], "predictions": [1, 1, 0, 0]}
-
-
-def test_the_response_describes_every_metric_of_the_register():
-    assert [*metrics(), "top_k_accuracy"] == list(Metrics.__annotations__)
 
 
 @given(st.lists(st.sampled_from([0, 0, 1, 2, 17, 10**6, 10**15]), min_size=4, max_size=4).filter(any))

@@ -143,7 +143,7 @@ def test_small_json_leaves_polars_unloaded():
     script = """
 import sys, rocserve.web.app
 from rocserve import formats, limits
-from rocserve.schemas.roc import RocRequest
+from rocserve.endpoints.roc.schema import RocRequest
 headers = dict(content_type="application/json", content_encoding="", query=[])
 formats.read(RocRequest, b'{"labels": ["a"], "scores": [1]}', **headers, limits=limits.Limits())
 print("polars" in sys.modules)

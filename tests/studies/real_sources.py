@@ -44,7 +44,7 @@ def flights():
     rows = _shuffled(rows.merge(weather, how="left", on=["origin", "time_hour"], validate="many_to_one"))
     rows["time"] = pd.to_datetime(rows["time_hour"]) + pd.to_timedelta(rows["minute"], "min")
     rows["date"] = pd.to_datetime(rows[["year", "month", "day"]])
-    rows["weekday"], rows["unit"] = rows["date"].dt.weekday, rows["tailnum"]
+    rows["weekday"], rows["unit"] = rows["date"].dt.day_of_week, rows["tailnum"]
     rows = rows.astype(dict.fromkeys(["carrier", "origin", "dest"], "category"))
 
     schedule = ["origin", "dest", "distance", "month", "weekday", "sched_dep_time"]

@@ -17,7 +17,7 @@ from rocserve.planning.plan import Plan
 _FEW = 10
 _FIRST_FEW = 8
 _ENOUGH_TO_SUSPECT = 30
-# Fewer rows are often in descending order by chance.
+# Fewer distinct rows are often in descending order by chance.
 _ENOUGH_TO_BE_SORTED = 3
 _POOR_AREA = 0.6
 _COPIES = 3
@@ -49,9 +49,9 @@ def _has_sorted_scores(plan: Plan) -> bool:
     holders = getattr(plan.request, "models", None) or [plan.request]
     matrices = (matrix for holder in holders if (matrix := getattr(holder, "score_matrix", None)) is not None)
     return any(
-        len(matrix) >= _ENOUGH_TO_BE_SORTED
-        and not any((rows[:, 1:] > rows[:, :-1]).any() for rows in (matrix[:_FIRST_FEW], matrix))
+        not any((rows[:, 1:] > rows[:, :-1]).any() for rows in (matrix[:_FIRST_FEW], matrix))
         and (matrix[:, 1:] < matrix[:, :-1]).any()
+        and np.unique(matrix[:, 0] + 1j * matrix[:, 1]).size >= _ENOUGH_TO_BE_SORTED
         for matrix in matrices
     )
 

@@ -45,7 +45,7 @@ class Scores:
 class BinaryProblem:
     """Rows with their truth and scores, and the share of positives that they are brought to, if any.
 
-    >>> from rocserve.core import roc
+    >>> from rocserve.core.metrics import roc
     >>> problem = BinaryProblem(Sample(4), np.array([True, False, True, False]), Scores(np.array([0.9, 0.7, 0.4, 0.2])))
     >>> roc.area(problem.tally).tolist()
     [0.75]
