@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rocserve.core.arrays import Floats
+from rocserve.core.arrays import Bools, Floats
 from rocserve.errors import Path, echo, invalid
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS
-from rocserve.schemas.requests import DecisionFields, Model, ModelFields, Request, fields_of
+from rocserve.schemas.requests import Model, ModelFields, Request, Task, fields_of
 
 Column = Categories | NDArray[Any]
 
@@ -32,15 +32,20 @@ class OutputColumn:
     column: Column
     name: str = ""
     confidences: Floats | None = None
-    """With predictions: the probability of each, from which the scores follow."""
+    """With predictions: the confidence in each. In a binary problem the scores follow from them."""
+    abstained: Bools | None = None
+    """With predictions and `abstain`: the rows without an answer. Their cells in `column` are null."""
 
     @property
     def scores(self) -> Floats | None:
         return None if isinstance(self.column, Categories) else self.column
 
+    def has_scores(self, task: Task) -> bool:
+        return self.scores is not None or (self.confidences is not None and task == "binary")
+
     @property
-    def has_scores(self) -> bool:
-        return self.confidences is not None or not isinstance(self.column, Categories)
+    def confidences_path(self) -> Path:
+        return (*self.path[:-1], "confidences")
 
     @property
     def size(self) -> int:
@@ -65,11 +70,9 @@ def output_columns(request: Request, sent: dict[str, Any]) -> list[OutputColumn]
         return [_output_column(request, sent, ())]
     if "arms" in sent:
         raise invalid(("arms",), "Send `models` for the same rows, or `arms` for different rows, but not both.")
-    for field in OUTPUT_FIELDS:
+    for field in (*OUTPUT_FIELDS, "confidences"):
         if field in sent:
             raise invalid((field,), f"With `models`, each model has its own `{field}`. Move it into one of them.")
-    if "confidences" in sent:
-        raise invalid(("confidences",), "With `models`, each model has its own `scores`. Leave this out.")
     names: set[str] = set()
     for index, model in enumerate(models):
         if model.name in names:
@@ -85,12 +88,12 @@ def _output_column(holder: Request | Model, sent: dict[str, Any], path: Path, na
     if len(fields) > 1:
         raise invalid((*path, fields[1]), f"Send `{fields[0]}` or `{fields[1]}`, but not both.")
     if "confidences" in sent and fields != ["predictions"]:
-        raise invalid(("confidences",), "These go with `predictions`. Send those, or send `scores` alone.")
+        raise invalid((*path, "confidences"), "These go with `predictions`. Send those, or send `scores` alone.")
     if not fields:
         wanted = " or ".join(f"`{field}`" for field in OUTPUT_FIELDS if field in type(holder).model_fields)
         raise invalid((*path, "scores"), f"The model's output is missing. Send {wanted}.")
     output = OutputColumn((*path, fields[0]), sent[fields[0]], name, sent.get("confidences"))
-    if not output.has_scores and not isinstance(holder, DecisionFields | Model):
+    if output.scores is None and output.confidences is None and not holder.takes_predictions:
         message = "Predicted labels alone give no curve. Add `confidences`, send `scores`, or use /metrics/threshold."
         raise invalid(output.path, message)
     return output
@@ -133,6 +136,8 @@ def check_shapes(request: Request, sent: dict[str, Any], truth: TruthColumn, out
 def _all_columns(sent: dict[str, Any], outputs: list[OutputColumn]) -> Iterator[tuple[Path, Column]]:
     for output in outputs:
         yield output.path, output.column
+        if output.confidences is not None:
+            yield output.confidences_path, output.confidences
     for field, value in sent.items():
         if COLUMN_FIELDS[field].named:
             yield from (((field, name), column) for name, column in value.items())

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rocserve.core.arrays import Ints
 from rocserve.core.counting.sample import Sample
+from rocserve.dataset.abstention import with_abstentions
 from rocserve.dataset.columns import OutputColumn, TruthColumn, check_shapes, columns_of, output_columns, truth_column
 from rocserve.dataset.models import arms_of, check_count
 from rocserve.dataset.naming import Partition
@@ -56,12 +57,12 @@ class Dataset:
     @property
     def has_scores(self) -> bool:
         """Whether any model has scores."""
-        return any(column.has_scores for column in self.columns)
+        return any(column.has_scores(self.truth.kind) for column in self.columns)
 
     @property
     def has_predictions(self) -> bool:
         """Whether any model has only predicted labels."""
-        return not all(column.has_scores for column in self.columns)
+        return not all(column.has_scores(self.truth.kind) for column in self.columns)
 
 
 def dataset_of(request: Request, context: Context) -> Dataset:
@@ -71,6 +72,7 @@ def dataset_of(request: Request, context: Context) -> Dataset:
     _check_size(columns, limits)
     labels = truth_column(sent, None if request.needs_labels else columns[0])
     rows = check_shapes(request, sent, labels, columns)
+    columns = with_abstentions(request, columns)
     labels = decode_one_hot(request, labels, columns)
     row_filter = filter_rows(request, labels, columns)
     sample = sample_of(request, row_filter, rows)

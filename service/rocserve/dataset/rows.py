@@ -1,6 +1,7 @@
 """The rows that count: those with weight, whose label is not ignored and whose values are not missing."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,12 +52,10 @@ _ALL = RowFilter(None, np.empty(0, np.intp))
 
 def filter_rows(request: Request, truth: TruthColumn, outputs: list[OutputColumn]) -> RowFilter:
     columns = [(truth.path, truth.column)] if request.needs_labels else []
-    columns += [(output.path, output.column) for output in outputs]
     if (times := getattr(request, "times", None)) is not None:
         columns.append((("times",), times.seconds))
-    if outputs[0].confidences is not None:
-        columns.append((("confidences",), outputs[0].confidences))
     nulls = [(path, null) for path, column in columns if (null := nulls_of(column)) is not None]
+    nulls += [(path, null) for output in outputs for path, null in missing_outputs(output) if null.any()]
     present, ignored = weighted_rows(request), _ignored(request, truth.column)
     if present is None and ignored is None and not nulls:
         return _ALL
@@ -104,15 +103,25 @@ def _ignored(request: Request, truth: Column) -> Bools | None:
         cells: Bools = flags == IGNORED_CELL
         return np.asarray(cells.any(axis=1)) if isinstance(truth, Categories) else cells
     assert isinstance(truth, Categories)
-    exactly = set(map(canonical, request.ignore_labels))
-    if request.positive_label is not None and canonical(request.positive_label) in exactly:
+    if request.positive_label is not None and canonical(request.positive_label) in map(
+        canonical, request.ignore_labels
+    ):
         raise invalid(("ignore_labels",), "This lists the `positive_label`, so no positive would be left. Take it out.")
-    # Letter case and spaces do not count, unless `classes` lists that very spelling.
-    alike, listed = set(map(folded, exactly)), set(map(canonical, request.classes or ()))
-    by_code = [
-        name in exactly or (name not in listed and folded(name) in alike) for name in map(canonical, truth.names)
-    ]
-    return np.array([*by_code, False]).take(truth.codes)
+    return np.array([*is_listed(truth.names, request.ignore_labels, request.classes), False]).take(truth.codes)
+
+
+def is_listed(names: Iterable[str], labels: Iterable[str], classes: Iterable[str] | None) -> list[bool]:
+    """Whether each name is among the labels. Case and spaces do not count, unless `classes` has that very spelling."""
+    exactly = set(map(canonical, labels))
+    alike, distinct = set(map(folded, exactly)), set(map(canonical, classes or ()))
+    return [name in exactly or (name not in distinct and folded(name) in alike) for name in map(canonical, names)]
+
+
+def missing_outputs(output: OutputColumn) -> Iterator[tuple[Path, Bools]]:
+    """The nulls of each of a model's columns that may have any. An abstention is not a missing value."""
+    for path, column in (output.path, output.column), (output.confidences_path, output.confidences):
+        if column is not None and (null := nulls_of(column)) is not None:
+            yield path, null if output.abstained is None else null & ~output.abstained
 
 
 def nulls_of(column: Column) -> Bools | None:
@@ -127,6 +136,8 @@ def _null_fault(path: Path, null: Bools) -> Fault:
     others = int(np.count_nonzero(null)) - 1
     also = f", as are {others} more" if others > 1 else ", as is 1 more" if others else ""
     message = f"This value is null or missing{also}. Fill it in, or set `drop_missing` to true to leave such rows out."
+    if path[-1] == "predictions":
+        message += " If the model gave no answer, list null in `abstain` instead."
     return Fault((*path, *first_true(null)), message)
 
 

@@ -15,8 +15,9 @@ _PROBABILITY_SLACK = 1e-4
 
 def scores_of(output: OutputColumn, truth: Truth, row_filter: RowFilter) -> Floats | None:
     """A score per row for a binary problem, and otherwise a matrix. None if there are only predictions."""
-    if output.confidences is not None:
-        return _of_confidences(row_filter.of(output.confidences), truth.predicted[output], row_filter)
+    if output.confidences is not None and truth.kind == "binary":
+        confidences = row_filter.of(output.confidences)
+        return _of_confidences(confidences, truth.predicted[output], output.confidences_path, row_filter)
     if output.scores is None:
         return None
     scores = row_filter.of(output.scores)
@@ -33,14 +34,14 @@ def scores_of(output: OutputColumn, truth: Truth, row_filter: RowFilter) -> Floa
     return np.ascontiguousarray(scores[:, truth.positive_column])
 
 
-def _of_confidences(confidences: Floats, flagged: Bools, row_filter: RowFilter) -> Floats:
-    confidences = as_probabilities(confidences, ("confidences",), row_filter, "A confidence is a probability")
+def _of_confidences(confidences: Floats, flagged: Bools, path: Path, row_filter: RowFilter) -> Floats:
+    confidences = as_probabilities(confidences, path, row_filter, "A confidence is a probability")
     if not flagged.all() and confidences[~flagged].max() < 0.5:
         message = (
             "Every negative prediction has a confidence below 0.5, so these look like the probabilities of the "
             "positive class. Send them as `scores`, without `predictions`."
         )
-        raise invalid(("confidences", *row_filter.first(~flagged)), message)
+        raise invalid((*path, *row_filter.first(~flagged)), message)
     return np.where(flagged, confidences, 1 - confidences)
 
 

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from rocserve.core.arrays import Bools, Ints
 from rocserve.dataset.columns import OutputColumn, TruthColumn
 from rocserve.dataset.naming import check_lengths, used_codes
-from rocserve.dataset.rows import RowFilter
+from rocserve.dataset.rows import RowFilter, is_listed
 from rocserve.errors import Fault, Path, RequestError, echo, echo_all, invalid
 from rocserve.limits import Limits
 from rocserve.schemas.categories import Categories
-from rocserve.schemas.requests import Request, Task
+from rocserve.schemas.requests import AbstainFields, Request, Task, fields_of
 from rocserve.spelling import canonical, folded, natural_order
 
 _SPELLINGS_PER_CLASS = 8
@@ -30,7 +30,7 @@ class Truth:
     """The kind of problem, its classes, and the class of each kept row.
 
     `actual` is a flag per row if binary, a class per row if multiclass, and rows by classes of flags if multilabel.
-    `predicted` has the same form, for each output that has predictions.
+    `predicted` has the same form, for each output that has predictions. An abstention is the number of classes.
     """
 
     kind: Task
@@ -61,8 +61,8 @@ class Labelled:
             found |= self.codes == code
         return found
 
-    def classes(self, class_of: dict[str, int]) -> Ints:
-        table = np.zeros(max(self.spellings, default=0) + 1, np.intp)
+    def classes(self, class_of: dict[str, int], abstention: int = 0) -> Ints:
+        table = np.full(max(self.spellings, default=0) + 2, abstention, np.intp)
         table[list(self.spellings)] = [class_of[spelling] for spelling in self.spellings.values()]
         return table.take(self.codes)
 
@@ -77,7 +77,9 @@ def truth_of(
     if request.task == "multilabel":
         raise invalid(("task",), "A multilabel problem needs a `label_matrix`. Send one, or leave `task` out.")
 
-    single = next((output for output in outputs if output.has_scores and not output.width), None)
+    # Where predictions are not enough, confidences are there to give a binary problem's scores.
+    wanted: Task = "multiclass" if request.takes_predictions else "binary"
+    single = next((output for output in outputs if output.has_scores(wanted) and not output.width), None)
     labels = _labelled(truth.path, truth.column, row_filter, limits, single is not None)
     predictions = {
         output: _labelled(output.path, output.column, row_filter, limits, single is not None)
@@ -90,16 +92,17 @@ def truth_of(
     if listed is None and len(classes) > 2 and request.task != "multiclass":
         _check_coding(labels, list(predictions.values()))
 
+    _check_abstentions(request, classes)
     if _is_multiclass(request, len(classes), width, single):
         if listed is None:
             _check_overlap(labels, list(predictions.values()), class_of)
             _check_count(len(classes), ("labels",), limits)
-        codes = {output: column.classes(class_of) for output, column in predictions.items()}
+        codes = {output: column.classes(class_of, len(classes)) for output, column in predictions.items()}
         return Truth("multiclass", classes, labels.classes(class_of), codes)
 
-    if len(classes) > 2 and outputs[0].confidences is not None:
+    if len(classes) > 2 and (confident := next((each for each in outputs if each.confidences is not None), None)):
         message = f"These give scores only for two classes, and there are more: {echo_all(classes)}."
-        raise invalid(("confidences",), f"{message} Correct the labels, or send a `score_matrix`.")
+        raise invalid(confident.confidences_path, f"{message} Correct the labels, or send a `score_matrix`.")
     positive, name = _positive_class(request, classes)
     if listed is None and len(classes) > 2:
         raise reading.third_label(classes, class_of, positive)
@@ -118,14 +121,30 @@ def _multilabel(flags: NDArray[Any], classes: list[str], row_filter: RowFilter) 
 
 def _is_multiclass(request: Request, classes: int, width: int, single: OutputColumn | None) -> bool:
     """`single` is an output with one score per row, if there is one. It can only be of a binary problem."""
-    if request.task is None and not width:
+    abstains = fields_of(request, AbstainFields).abstains
+    if request.task is None and not width and not abstains:
         return classes > 2 and single is None and request.positive_label is None
-    is_multiclass = request.task == "multiclass" if request.task else width > 2
+    is_multiclass = abstains or (request.task == "multiclass" if request.task else width > 2)
     if is_multiclass and single is not None:
         raise invalid(single.path, "A multiclass problem needs a score for each class. Send a `score_matrix` here.")
     if is_multiclass and classes < 2:
         raise invalid(("task",), "A multiclass problem needs two classes or more. List them in `classes`.")
     return is_multiclass
+
+
+def _check_abstentions(request: Request, classes: list[str]) -> None:
+    fields = fields_of(request, AbstainFields)
+    if not fields.abstains:
+        return
+    if request.task == "binary" or request.positive_label is not None:
+        message = "A model that abstains is evaluated as multiclass, even with two classes. Leave this out."
+        raise invalid(("task" if request.task == "binary" else "positive_label",), message)
+    if any(listed := is_listed(classes, filter(None, fields.abstain or ()), request.classes)):
+        message = (
+            f"{echo(classes[listed.index(True)])} is a class, so predicting it is an answer. Take it out of `abstain`, "
+            "or leave its rows out with `ignore_labels`."
+        )
+        raise invalid(("abstain",), message)
 
 
 def _listed(request: Request, width: int, limits: Limits) -> list[str] | None:
@@ -287,7 +306,7 @@ def _with_labels(message: str, classes: list[str]) -> RequestError:
 def _check_overlap(labels: Labelled, predictions: list[Labelled], class_of: dict[str, int]) -> None:
     actual = {class_of[spelling] for spelling in labels.spellings.values()}
     for column in predictions:
-        if actual.isdisjoint(class_of[spelling] for spelling in column.spellings.values()):
+        if column.spellings and actual.isdisjoint(class_of[spelling] for spelling in column.spellings.values()):
             found, wanted = (echo_all(sorted(set(each.spellings.values()))) for each in (column, labels))
             message = f"No prediction ({found}) is among the labels ({wanted}). Spell them alike, or send `classes`."
             raise invalid(column.path, message)

@@ -22,6 +22,8 @@ from rocserve.evaluation.decisions import (
 from rocserve.evaluation.results import NamedArrays, Nullable
 from rocserve.evaluation.views import AverageView, BinaryView, View
 from rocserve.evaluation.warnings import Warnings, shown
+from rocserve.planning.plan import Plan
+from rocserve.schemas.requests import AbstainFields, fields_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +54,7 @@ def at_threshold(warnings: Warnings, view: View) -> ThresholdMeasures:
     """The view's threshold, its confusion counts and their metrics."""
     measures, plan = _of_binary(warnings, view) if isinstance(view, BinaryView) else ThresholdMeasures(), view.plan
     if isinstance(view, AverageView) and plan.truth.kind == "multiclass":
-        matrices = view.model.matrix.dense()
-        measures = replace(measures, matrix=[{"classes": plan.truth.classes, "rows": rows} for rows in matrices])
+        measures = replace(measures, matrix=[_matrix(plan, counts) for counts in view.model.matrix.dense()])
     where, own = view.once(has_metrics), warnings.at("metrics")
     if any_of(missing := ~where):
         _explain_absence(own, view, missing)
@@ -66,6 +67,11 @@ def at_threshold(warnings: Warnings, view: View) -> ThresholdMeasures:
         estimates[name] = ChosenEstimate(*estimate, statistic.expected) if is_chosen(view) else estimate
     _check_metrics(own, view, where, statistics["accuracy"].value)
     return replace(measures, metrics=Nullable(estimates, where))
+
+
+def _matrix(plan: Plan, counts: Floats) -> NamedArrays:
+    matrix = {"classes": plan.truth.classes, "rows": counts[:, :-1].copy()}
+    return matrix | {"abstained": counts[:, -1].copy()} if fields_of(plan.request, AbstainFields).abstains else matrix
 
 
 def _assured(view: View, name: str, estimate: Estimate) -> Estimate:

@@ -94,8 +94,9 @@ def threshold(
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, cross: bool = False, drop_missing: bool = False,
-    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None, score_matrix: Column = None,
-    label_matrix: Column = None, average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None,
+    abstain: OneOrMany[str | None] | None = None, score_matrix: Column = None, label_matrix: Column = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
     direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0, beta: float = 1,
     cost_fp: float = 1, cost_fn: float = 1, threshold: float | None = None,
     optimize: Literal['f1', 'f_beta', 'youden', 'mcc', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'cost'] | None = None,
@@ -135,7 +136,8 @@ def compare(
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, cross: bool = False, drop_missing: bool = False,
-    prevalence: float | None = None, confidence: float = 0.95, score_matrix: Column = None, label_matrix: Column = None,
+    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None,
+    abstain: OneOrMany[str | None] | None = None, score_matrix: Column = None, label_matrix: Column = None,
     average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
     direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0,
     max_points: int = 1000, groups: Column = None, k: int | None = None, fpr_range: OneOrMany[float] | None = None,
@@ -274,7 +276,8 @@ def report(
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int | None = None, cross: bool = False, drop_missing: bool = False,
-    prevalence: float | None = None, confidence: float = 0.95, score_matrix: Column = None, label_matrix: Column = None,
+    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None,
+    abstain: OneOrMany[str | None] | None = None, score_matrix: Column = None, label_matrix: Column = None,
     average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
     direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0,
     max_points: int = 1000, groups: Column = None, k: int | None = None, fpr_range: OneOrMany[float] | None = None,
@@ -290,9 +293,9 @@ def report(
     margin: float | None = None, margins: Mapping[str, float] | None = None, class_margin: float | None = None,
     sequential: bool = False,
     decide_on: OneOrMany[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
-    confidences: Column = None, gaps: bool = False, references: Mapping[str, str] | None = None,
-    at_fpr: OneOrMany[float] | None = None, at_tpr: OneOrMany[float] | None = None,
-    prevalence_sweep: OneOrMany[float] | None = None, threshold_sweep: OneOrMany[float] | None = None, bins: int = 10,
+    gaps: bool = False, references: Mapping[str, str] | None = None, at_fpr: OneOrMany[float] | None = None,
+    at_tpr: OneOrMany[float] | None = None, prevalence_sweep: OneOrMany[float] | None = None,
+    threshold_sweep: OneOrMany[float] | None = None, bins: int = 10,
     binning: Literal['uniform', 'quantile'] = 'uniform', max_slices: int = 5, times: Column = None,
     period: Literal['hour', 'day', 'week', 'month'] = 'day', timezone: str = 'UTC', reference_until: Any | None = None,
     labelled_until: Any | None = None, max_psi: float = 0.1, also_positive: OneOrMany[str] | None = None,
@@ -799,6 +802,8 @@ class Matrix(Record):
     """The classes, in the order of the rows and columns."""
     rows: NDArray[Any]
     """Weighted counts. A row is an actual class and a column a predicted one."""
+    abstained: NDArray[Any]
+    """If the model may abstain: each actual class's unanswered rows."""
 class Metrics(Record):
     accuracy: Estimate
     """The fraction of rows that are predicted correctly."""

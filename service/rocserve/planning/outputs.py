@@ -35,6 +35,8 @@ class Output:
     """One for each class, if they are neither chosen nor beside the point."""
     sorts: dict[range | None, Scores] | None = None
     """In a report: the classes' scores on all rows, which the sections share so as to sort them once."""
+    confidences: Floats | None = None
+    """With multiclass predictions: the confidence in each, on any scale. NaN only where the model abstains."""
 
     @lazy
     def predicted(self) -> NDArray[Any]:
@@ -63,7 +65,11 @@ def outputs_of(options: Options) -> list[Output]:
             message = "This model has `predictions`, which have no direction. Send `higher`."
             raise invalid(("directions", index), message)
         predictions = data.truth.predicted[column] if scores is None else None
-        outputs.append(Output(name, scores, predictions, higher, _thresholds(options, index, scores, higher)))
+        confidences = (
+            None if scores is not None or column.confidences is None else data.row_filter.of(column.confidences)
+        )
+        thresholds = _thresholds(options, index, scores, higher)
+        outputs.append(Output(name, scores, predictions, higher, thresholds, confidences=confidences))
     return outputs
 
 

@@ -80,6 +80,10 @@ def spell(value: object, path: Path = ()) -> str:
     return str(int(value))
 
 
+def spell_or_null(value: object) -> str | None:
+    return None if _is_null(value) else spell(value)
+
+
 def to_categories(value: object) -> Categories:
     if isinstance(value, Categories):
         return value

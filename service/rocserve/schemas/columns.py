@@ -52,6 +52,7 @@ _FLAG = {"type": ["integer", "null"], "format": "int32", "minimum": 0, "maximum"
 Label = Annotated[str, Checked(categories.spell, _NAME, depth=0)]
 # A name that may be sent as a number too, but is described as text, which suits generated clients.
 Name = Annotated[Label, WithJsonSchema({"type": "string"})]
+LabelOrNull = Annotated[str | None, Checked(categories.spell_or_null, NAME_OR_NULL, depth=0)]
 LabelColumn = Annotated[Categories, Checked(categories.to_categories, NAME_OR_NULL)]
 SegmentColumn = Annotated[Categories, Checked(categories.to_names, NAME_OR_NULL)]
 IdColumn = Annotated[NDArray[np.intp], Checked(categories.to_ids, _NAME)]

@@ -12,6 +12,7 @@ from rocserve.schemas.columns import (
     Label,
     LabelColumn,
     LabelMatrix,
+    LabelOrNull,
     Name,
     NumberColumn,
     ScoreColumn,
@@ -40,6 +41,8 @@ class Fields(BaseModel):
 
     endpoint: ClassVar[str] = ""
     """The path of the endpoint, if this is its whole request."""
+    takes_predictions: ClassVar[bool] = False
+    """Whether predicted labels are enough, without any scores."""
 
     model_config = ConfigDict(
         extra="forbid", strict=True, frozen=True, use_attribute_docstrings=True, arbitrary_types_allowed=True
@@ -125,7 +128,21 @@ class Request(Fields):
 
 class ConfidenceFields(Fields):
     confidences: NumberColumn | None = None
-    """With `predictions` of two classes: the probability that the model gave to each of its predictions."""
+    """With `predictions`: the model's confidence in each. For two classes it must be a probability."""
+
+
+class AbstainFields(ConfidenceFields):
+    """The fields of an endpoint that evaluates predicted labels, of any number of classes."""
+
+    takes_predictions: ClassVar[bool] = True
+
+    abstain: Annotated[list[LabelOrNull], Field(min_length=1, max_length=1000, fail_fast=True)] | None = None
+    """The predictions that mean "no answer"; null may be listed. Those rows stay, and count as wrong."""
+
+    @property
+    def abstains(self) -> bool:
+        """Whether a model may leave rows unanswered, which makes the task multiclass."""
+        return self.abstain is not None
 
 
 class MatrixFields(Fields):
@@ -234,12 +251,16 @@ class TargetFields(Fields):
 class Model(Fields):
     """One model's output for every row."""
 
+    takes_predictions: ClassVar[bool] = True
+
     name: Annotated[str, Field(min_length=1)]
     """What the response calls this model."""
     scores: ScoreColumn | None = None
     """One finite number per row."""
     predictions: LabelColumn | None = None
     """In place of `scores`: the predicted label of each row."""
+    confidences: NumberColumn | None = None
+    """With `predictions`: the model's confidence in each."""
     score_matrix: ScoreMatrix | None = None
     """In place of `scores`: a row of scores per row, with the columns in the order of `classes`."""
 

@@ -212,6 +212,7 @@ class Matrix(TypedDict):
 
     classes: Annotated[list[str], doc("The classes, in the order of the rows and columns.")]
     rows: Annotated[NumberRows, doc("Weighted counts. A row is an actual class and a column a predicted one.")]
+    abstained: NotRequired[Annotated[Numbers, doc("If the model may abstain: each actual class's unanswered rows.")]]
 
 
 class Decision(TypedDict, total=False):

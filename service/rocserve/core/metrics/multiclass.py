@@ -53,7 +53,10 @@ def among_best(scores: Floats, actual: Ints, best: int, higher_is_better: bool) 
 
 @dataclass(frozen=True, eq=False)
 class ConfusionMatrix:
-    """The multiclass confusion matrix of each slice, kept sparse: an actual and a predicted class for each cell."""
+    """The multiclass confusion matrix of each slice, kept sparse: an actual and a predicted class for each cell.
+
+    An abstention is predicted as `classes`: one more category, which no row truly has.
+    """
 
     rows: DistinctRows
     actual: Ints
@@ -61,11 +64,11 @@ class ConfusionMatrix:
     classes: int
 
     def dense(self) -> Floats:
-        """The weighted counts, as slices by actual classes by predicted classes."""
-        cells, classes = self.rows.cells, self.classes
+        """The weighted counts, as slices by actual classes by predicted classes, and last the abstentions."""
+        cells, classes = self.rows.cells, self.classes + 1
         codes = self._in_slice(self.actual) * classes + self.predicted
         counts = sums_by_code(codes, cells.mass * cells.sample.unit, cells.sample.slices * classes**2)
-        return counts.reshape(-1, classes, classes)
+        return counts.reshape(-1, classes, classes)[:, :-1]
 
     def kappa(self) -> Statistic:
         """Cohen's (1960) kappa: the agreement beyond chance, over the most that is possible."""
@@ -86,13 +89,13 @@ class ConfusionMatrix:
         return self._statistic(value, gradient, "the labels, or the predictions, are all the same")
 
     def _in_slice(self, classes: Ints) -> Ints:
-        return self.rows.slice_of_cell * self.classes + classes
+        return self.rows.slice_of_cell * (self.classes + 1) + classes
 
     def _totals(self, classes: Ints) -> Floats:
         """The mass of each class in one of the two columns, as slices by classes."""
         cells = self.rows.cells
-        totals = sums_by_code(self._in_slice(classes), cells.mass, cells.sample.slices * self.classes)
-        return totals.reshape(-1, self.classes)
+        totals = sums_by_code(self._in_slice(classes), cells.mass, cells.sample.slices * (self.classes + 1))
+        return totals.reshape(-1, self.classes + 1)
 
     def _outer_sum(self, by_actual: Floats, by_predicted: Floats) -> Floats:
         return by_actual.take(self._in_slice(self.actual)) + by_predicted.take(self._in_slice(self.predicted))

@@ -5,15 +5,16 @@ They need statistics, so they run after planning. Each rejects a request only if
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
-from rocserve.core.arrays import Bools
+from rocserve.core.arrays import Bools, Ints
 from rocserve.core.contrasts.significance import DifferenceTest
 from rocserve.core.inference.combining import combine
 from rocserve.core.inference.statistic import UNBOUNDED, Statistic
-from rocserve.dataset.columns import Column, OutputColumn
-from rocserve.dataset.rows import nulls_of
+from rocserve.dataset.columns import Column, OutputColumn, columns_of
+from rocserve.dataset.rows import missing_outputs
 from rocserve.endpoints.compare.gate import Gate
 from rocserve.endpoints.compare.schema import CompareRequest
 from rocserve.errors import echo, invalid
@@ -41,7 +42,8 @@ def check_challengers(plan: PlanFor[CompareRequest], gate: Gate, replan: Callabl
     columns = plan.columns
     baseline = [column.name for column in columns].index(gate.baseline) if gate.baseline else 0
     challengers = columns[:baseline] + columns[baseline + 1 :]
-    nulls = {each: null for each in challengers if (null := nulls_of(each.column)) is not None}
+    found = {each: [null for _, null in missing_outputs(each) if null.any()] for each in challengers}
+    nulls = {each: reduce(np.logical_or, masks) for each, masks in found.items() if masks}
     if not nulls:
         return
     restored = replan(_with_placeholders(plan.request, nulls, plan))
@@ -66,6 +68,8 @@ def check_challengers(plan: PlanFor[CompareRequest], gate: Gate, replan: Callabl
                 f"instead of {before.value[0]:.3f}. Fill in the fallback that production would serve, or filter the "
                 "rows first."
             )
+            if isinstance(worst.column, Categories):
+                message += " If the model gave no answer, list null in `abstain`, which keeps those rows."
             raise invalid(worst.path, message)
 
 
@@ -79,14 +83,16 @@ def _with_placeholders(request: CompareRequest, nulls: dict[OutputColumn, Bools]
     models, kept_row = list(request.models or ()), plan.row_filter.kept[0]
     for output, null in nulls.items():
         source = np.where(_by_row(null), kept_row, np.arange(len(null)))
-        filled: Column = output.column
-        if isinstance(filled, Categories):
-            filled = replace(filled, codes=filled.codes[source])
-        else:
-            filled = np.nan_to_num(filled[source])  # A multilabel problem keeps rows that have some null cells.
-        _, index, field = output.path
-        models[int(index)] = models[int(index)].model_copy(update={str(field): filled})
+        index = int(output.path[1])
+        filled = {field: _at_rows(column, source) for field, column in columns_of(models[index]).items()}
+        models[index] = models[index].model_copy(update=filled)
     return request.model_copy(update={"models": models})
+
+
+def _at_rows(column: Column, rows: Ints) -> Column:
+    if isinstance(column, Categories):
+        return replace(column, codes=column.codes[rows])
+    return np.nan_to_num(column[rows])  # A multilabel problem keeps rows that have some null cells.
 
 
 def _without(rows: Rows, missing: Bools) -> Rows:

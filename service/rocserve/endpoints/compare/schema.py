@@ -10,6 +10,7 @@ from rocserve.schemas.binned import BinnedFields, WithErrorBound
 from rocserve.schemas.columns import LabelColumn
 from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import (
+    AbstainFields,
     CurveFields,
     DecisionFields,
     Direction,
@@ -66,7 +67,16 @@ Margins = Annotated[dict[str, Annotated[Number, Field(ge=0)]], Field(max_length=
 
 
 class CompareRequest(
-    ModelFields, BinnedFields, TargetFields, DecisionFields, RangeFields, TopKFields, CurveFields, MatrixFields, Request
+    ModelFields,
+    BinnedFields,
+    TargetFields,
+    DecisionFields,
+    RangeFields,
+    TopKFields,
+    CurveFields,
+    MatrixFields,
+    AbstainFields,
+    Request,
 ):
     """Two or more models on the same rows, or the arms of an A/B test."""
 

@@ -9,7 +9,7 @@ from rocserve.metrics import DIRECTED, THRESHOLD_METRICS
 from rocserve.schemas.gaps import GapFields, WithGaps
 from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import (
-    ConfidenceFields,
+    AbstainFields,
     DecisionFields,
     MatrixFields,
     RankingFields,
@@ -30,7 +30,7 @@ from rocserve.schemas.responses import (
 )
 
 
-class ThresholdRequest(GapFields, TargetFields, DecisionFields, RankingFields, MatrixFields, ConfidenceFields, Request):
+class ThresholdRequest(GapFields, TargetFields, DecisionFields, RankingFields, MatrixFields, AbstainFields, Request):
     """Labels with scores or predictions, and a threshold or the way to choose one."""
 
     endpoint: ClassVar[str] = "/metrics/threshold"

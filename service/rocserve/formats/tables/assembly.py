@@ -104,7 +104,7 @@ def _of_tables(
 
 
 def _wanted(uses: list[ColumnRequest], asked: TableQuery, others: bool) -> ColumnSelection:
-    lists = [asked.options.get("classes"), asked.options.get("ignore_labels"), [asked.options.get("positive_label")]]
+    lists = [*map(asked.options.get, ("classes", "ignore_labels", "abstain")), [asked.options.get("positive_label")]]
     named = [name for names in lists if isinstance(names, list) for name in names]
     named += [use.names[0] for use in uses if use.entry is not None]
     return ColumnSelection(
