@@ -1,4 +1,4 @@
-"""The one error type: why a request is refused, where, and what to do about it."""
+"""`RequestError`, which says what is wrong with a request, where, and how to correct it."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,10 +14,10 @@ MOST_ECHOES = 8
 
 @dataclass(frozen=True)
 class Fault:
-    """One thing wrong with a request.
+    """One error in a request.
 
-    `path` leads into the request, as in `("scores", 17)`. The message gives the cause and the remedy but not the
-    place, because a place reads differently in JSON and in a table.
+    `path` locates it, as in `("scores", 17)`. The message gives the cause and the remedy but not the location, which is
+    worded differently for JSON and for a table.
     """
 
     path: Path
@@ -25,7 +25,7 @@ class Fault:
 
 
 class RequestError(Exception):
-    """A request that gets a problem document instead of a result. `extra` adds members to that document."""
+    """An error that is returned as an RFC 9457 problem document. `extra` adds members to that document."""
 
     def __init__(
         self, status: int, code: str, faults: Sequence[Fault], extra: Mapping[str, object] | None = None
@@ -50,12 +50,12 @@ def over_limit(path: Path, message: str) -> RequestError:
 
 
 def pointer(path: Path) -> str:
-    """A place in a request or an answer, as a JSON Pointer (RFC 6901)."""
+    """A path into a request or a response, as a JSON Pointer (RFC 6901)."""
     return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
 
 
 def echo(value: object, longest: int = LONGEST_ECHO) -> str:
-    """A caller's value as a message may show it: quoted, escaped and short."""
+    """A caller's value made safe for an error message: quoted, escaped and truncated."""
     shown = repr(value[: longest + 1] if isinstance(value, str) else value)
     return shown if len(shown) <= longest else shown[: longest - 3] + "..."
 

@@ -1,16 +1,16 @@
-"""When two labels are the same, and in what order names are listed."""
+"""Normalization of labels and names, and their sort order."""
 
 import re
 import unicodedata
 
 BOOLEANS = {"true": "1", "false": "0"}
-# "007" is not the number 7: it is somebody's code.
+# Leading zeros mark an identifier: "007" is not the number 7.
 _WHOLE_NUMBER = re.compile(r"([+-]?)(0|[1-9][0-9]*)(?:\.0*)?")
 _NUMBER = re.compile(r"[+-]?(?:0|[1-9][0-9]*)(?:\.[0-9]*)?(?:e-[0-9]+)?")
 
 
 def canonical(label: str) -> str:
-    """A boolean or a whole number in its one spelling; other text as typed, in its composed form."""
+    """The canonical form of a boolean or an integer label ("true" and "1.0" give "1"); other text in NFC."""
     if label in ("0", "1"):
         return label
     bare = label.strip()
@@ -20,20 +20,20 @@ def canonical(label: str) -> str:
 
 
 def composed(text: str) -> str:
-    """Text in Unicode's form NFC, where a letter and its accent are one character however they were typed."""
+    """The text in Unicode normalization form NFC, so that accented letters compare equal however they were typed."""
     return unicodedata.normalize("NFC", text)
 
 
 def folded(label: str) -> str:
-    """What is left of a label or a column's name without its letter case and surrounding spaces."""
+    """A label or a column name, case-folded and stripped of surrounding spaces."""
     return composed(composed(label).strip().casefold())
 
 
 def natural_order(name: str) -> tuple[bool, float, str]:
-    """Numbers by value, then text."""
+    """A sort key that puts numbers first, by value, and then text."""
     return (False, float(name), name) if _NUMBER.fullmatch(name) else (True, 0, name)
 
 
 def exact(number: float) -> str:
-    """A number with every digit that it has, and no more."""
+    """The shortest text that reads back as the number, without a trailing ".0"."""
     return repr(number).removesuffix(".0")

@@ -1,4 +1,4 @@
-"""Array types, and the few ways of ordering and grouping that numpy lacks or does slowly."""
+"""Array types, and sorting and grouping operations that numpy lacks or does slowly."""
 
 from itertools import pairwise
 from typing import Any
@@ -11,10 +11,10 @@ from rocserve.core.threads import is_worth_a_thread, on_two_cores
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
-# One number or an array of them, real or complex: formulas treat them all alike.
+# A number or an array, real or complex.
 Amount = Any
 
-# What summing in another order can change, relative to the sum. Shares this close count as equal.
+# The relative error from summing in a different order. Proportions this close count as equal.
 ROUNDING = 1e-13
 # A floor for a denominator that is 0 only where its numerator is.
 TINY = 1e-280
@@ -23,7 +23,7 @@ _FEW = 2_000
 
 
 def sort_in_place(values: NDArray[Any]) -> None:
-    """A long array is split at its median, and each half gets a core."""
+    """Sorts `values`. A long array is partitioned at its median, and the halves are sorted in parallel."""
     if is_worth_a_thread(values.size):
         values.partition(half := values.size // 2)
         on_two_cores(np.ndarray.sort, [values[:half], values[half:]])
@@ -32,10 +32,10 @@ def sort_in_place(values: NDArray[Any]) -> None:
 
 
 def sort_with_order(keys: Floats) -> tuple[Floats, Ints]:
-    """Finite keys in ascending order, and where each came from, in about half the time of `np.argsort`.
+    """The finite `keys` sorted, and their `np.argsort`, in about half its time.
 
-    Each key's position replaces its lowest bits, so that a plain sort carries it along. The few keys that differ in
-    those bits alone are put right afterwards.
+    Each key's index replaces its lowest bits, so that a plain sort carries the index along. The few keys that differ
+    only in those bits are sorted again afterwards.
     """
     if keys.size < _FEW:
         order = keys.argsort()
@@ -60,7 +60,7 @@ def sort_with_order(keys: Floats) -> tuple[Floats, Ints]:
 
 
 def stable_order(codes: Ints) -> Ints:
-    """The order that brings equal codes together, and otherwise leaves things as they are."""
+    """A stable `np.argsort` of non-negative integer codes."""
     if codes.size == 0 or codes.max() < 2**8:
         return codes.astype(np.uint8, copy=False).argsort(kind="stable")
     position_bits = codes.size.bit_length()
@@ -78,7 +78,7 @@ def rows_by_code(codes: Ints, distinct: int) -> list[Ints]:
 
 
 def run_starts(values: NDArray[Any]) -> Bools:
-    """Where a value differs from the one before it."""
+    """A mask of the values that differ from their predecessor."""
     starts = np.empty(values.size, bool)
     starts[:1] = True
     np.not_equal(values[1:], values[:-1], out=starts[1:])
@@ -101,12 +101,12 @@ def renumber(ids: Ints) -> tuple[Ints, Ints]:
 
 
 def sums_by_code(codes: Ints, values: Floats | None, distinct: int) -> Floats:
-    """The sum of the values at each code; without values, how often each occurs."""
+    """The sum of the values for each code; without values, each code's frequency."""
     return np.bincount(codes, values, distinct).astype(np.float64, copy=False)
 
 
 def sums_elsewhere(values: Floats) -> Floats:
-    """For each place on the last axis, the sum at all other places. Subtracting from the total could cancel."""
+    """The leave-one-out sums along the last axis. Subtracting from the total could suffer from cancellation."""
     others = np.zeros(values.shape)
     others[..., 1:] = values[..., :-1].cumsum(axis=-1)
     others[..., :-1] += values[..., :0:-1].cumsum(axis=-1)[..., ::-1]
@@ -114,10 +114,10 @@ def sums_elsewhere(values: Floats) -> Floats:
 
 
 def clipped(values: Amount, least: Amount, most: Amount) -> Floats:
-    """As `np.clip`, in a third of its time on short arrays. NaN stays NaN."""
+    """`np.clip`, in a third of its time on short arrays. NaN stays NaN."""
     return np.minimum(np.maximum(values, least), most)  # type: ignore[no-any-return]
 
 
 def any_of(flags: Amount) -> bool:
-    """As `np.any`, in a fifth of its time on short arrays."""
+    """`np.any`, in a fifth of its time on short arrays."""
     return flags if isinstance(flags, bool) else bool(np.count_nonzero(flags))

@@ -1,4 +1,4 @@
-"""A second core for work on long arrays, during which numpy lets go of the interpreter's lock."""
+"""A second thread for work on long arrays, during which numpy releases the GIL."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -19,13 +19,13 @@ def is_worth_a_thread(numbers: int) -> bool:
 
 
 def on_two_cores(work: Callable[[Item], Returned], items: Sequence[Item]) -> list[Returned]:
-    """`map`, with the later half of the items on a thread. That ends with the call, so the process is safe to fork.
+    """`map`, with half of the items on a second thread. The thread ends with the call, so forking stays safe.
 
     >>> on_two_cores(abs, [-1, -2, -3])
     [1, 2, 3]
     """
     half = len(items) // 2
     with ThreadPoolExecutor(1) as thread:
-        # numpy keeps its handling of errors in the context.
+        # numpy keeps its floating-point error state in the context.
         later = thread.submit(copy_context().run, lambda: list(map(work, items[half:])))
         return [*map(work, items[:half]), *later.result()]

@@ -16,7 +16,10 @@ class Notes(NamedTuple):
 
 
 _ROWS = "labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1]"
-_DELONG = "DeLong et al. (1988). Comparing the areas under two or more correlated ROC curves. Biometrics 44."
+_DELONG = (
+    "DeLong et al. (1988). Comparing the areas under two or more correlated receiver operating characteristic curves. "
+    "Biometrics 44."
+)
 _NOTES = {
     "roc": Notes(references=(_DELONG,), example=f">>> rocserve.roc({_ROWS}).auc.value\n0.75"),
     "pr": Notes(

@@ -47,7 +47,7 @@ def roc(
 
     References
     ----------
-    .. [1] DeLong et al. (1988). Comparing the areas under two or more correlated ROC curves. Biometrics 44.
+    .. [1] DeLong et al. (1988). Comparing the areas under two or more correlated receiver operating characteristic curves. Biometrics 44.
 
     Examples
     --------
@@ -167,7 +167,7 @@ def compare(
 
     References
     ----------
-    .. [1] DeLong et al. (1988). Comparing the areas under two or more correlated ROC curves. Biometrics 44.
+    .. [1] DeLong et al. (1988). Comparing the areas under two or more correlated receiver operating characteristic curves. Biometrics 44.
     .. [2] Holm (1979). A simple sequentially rejective multiple test procedure. Scand. J. Statistics 6.
 
     Examples

@@ -1,4 +1,4 @@
-"""The root mean square gap between probability and outcome, less its sampling bias (Kumar, Liang and Ma 2019)."""
+"""The debiased root mean square calibration error over equal-mass bins (Kumar, Liang and Ma 2019)."""
 
 from dataclasses import dataclass
 
@@ -15,16 +15,16 @@ BINS = 10
 
 @dataclass(frozen=True, eq=False)
 class BinnedGaps:
-    """The mean of truth less probability in bins of equal weight, as arrays of slices by bins.
+    """The mean residual y - p in bins of equal weight, with the shape (slices, bins).
 
-    Each gap is multiplied by the root of its bin's share, so that their squares add up to the mean square.
+    Each is multiplied by the square root of its bin's fraction of the weight, so their squares sum to the mean square.
     """
 
     gaps: Floats
     bias: Floats
-    """What sampling adds to each square."""
+    """The sampling bias of each squared gap."""
     covariance: Floats
-    """The gaps' covariance, with no less than a calibrated model's variance. NaN in a slice that is a single draw."""
+    """The gaps' covariance, with variances no less than under calibration. NaN in a slice with a single draw."""
     degrees_of_freedom: Amount
 
     @classmethod
@@ -67,7 +67,7 @@ class BinnedGaps:
         return 2 * np.square(self.covariance).sum(axis=(1, 2))  # type: ignore[no-any-return, unused-ignore]
 
     def estimate(self, alpha: float) -> Estimate:
-        """The limits are the mean squares from which the estimate is just far enough, given the variance at each."""
+        """The calibration error, with a score interval: the variance is evaluated at each limit of the mean square."""
         squares = np.vecdot(self.gaps, self.gaps)
         mean_square = np.maximum(squares - self.bias.sum(axis=1), 0)
         growth = 4 * np.einsum("si,sij,sj->s", self.gaps, self.covariance, self.gaps) / (squares + TINY)
@@ -80,7 +80,7 @@ class BinnedGaps:
         return Estimate(np.minimum(value, 1), np.minimum(low, np.minimum(value, 1)), np.minimum(high, 1), error)
 
     def p_value(self) -> Floats:
-        """The chance of such gaps from a calibrated model, by a scaled chi-square (Satterthwaite 1946)."""
+        """The p-value of the null of perfect calibration, by a scaled chi-square approximation (Satterthwaite 1946)."""
         from scipy.special import fdtrc
 
         mean = self.covariance.trace(axis1=1, axis2=2)

@@ -1,4 +1,4 @@
-"""Probabilities by class and by step of their log odds: the data of every calibration fit."""
+"""The rows aggregated by class and by log odds: the input of every calibration fit."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from rocserve.core.counting.problem import BinaryProblem
 from rocserve.core.counting.runs import Runs
 from rocserve.lazy import lazy
 
-# The truth of the cells in each row of `ClassCells`.
+# The label y of each of the two rows of `ClassCells`.
 TRUTH = np.array([[1.0], [0.0]])
 
 _MOST_ROWS_APART = 2**15
@@ -20,7 +20,7 @@ _DROPPED_BITS = 14
 
 @dataclass(frozen=True, eq=False)
 class LogOdds:
-    """Each slice's steps, from the least probability to the greatest. Arrays have the shape of the cells.
+    """Each slice's steps, in ascending order of probability. Arrays have the shape of the cells.
 
     A step is one distinct probability. In a large sample it is a narrow range, and a cell has the mean of its rows.
     """
@@ -50,12 +50,12 @@ class LogOdds:
 
     @lazy
     def mass(self) -> Floats:
-        """That of the rows that have log odds, at the prevalence in force."""
+        """The weight of the rows with finite log odds, reweighted to the stated prevalence if there is one."""
         return self.cells.tally.mass * self.is_finite
 
     @lazy
     def totals(self) -> Floats:
-        """Of each class's `mass`."""
+        """The sum of `mass` for each class and slice."""
         return self.cells.layout.total(self.mass)
 
     @property
@@ -79,28 +79,28 @@ class LogOdds:
 
     @property
     def overlaps(self) -> Bools:
-        """Whether no threshold parts the classes, but for ties. Only then has a logistic fit a finite slope."""
+        """Whether the classes are not (quasi-)completely separated. Only then is the logistic slope finite."""
         first, last = self._ends
         return (first[0] < last[1]) & (first[1] < last[0])  # type: ignore[no-any-return]
 
     def mean(self, values: Floats) -> Floats:
-        """Each slice's, over the rows that have log odds."""
+        """Each slice's weighted mean of `values`, over the rows with finite log odds."""
         return self.cells.total(values * self.mass) / self.totals.sum(axis=0)  # type: ignore[no-any-return, unused-ignore]
 
     @lazy
     def _shares_up_to(self) -> Floats:
-        """At each step, the mean over both classes of the share that lies there or below."""
+        """The cumulative distribution at each step, with both classes weighted equally."""
         runs = self.cells.layout
         return runs.up_to((self.mass / runs.repeat(2 * self.totals + TINY)).sum(axis=0))
 
     def quantiles(self, shares: Floats) -> Floats:
-        """The log odds at some shares, by slices, of the rows with both classes counting alike."""
+        """Each slice's quantiles of the log odds at the levels `shares`, with both classes weighted equally."""
         runs = self.cells.layout
         steps = runs.searchsorted(self._shares_up_to, shares * (1 - 100 * ROUNDING), np.arange(runs.count), "left")
         return self.values[0, np.minimum(steps, runs.lasts)]  # type: ignore[no-any-return]
 
     def merged(self, parts: Ints) -> "LogOdds":
-        """The same rows, with the steps within each of so many equal parts of each slice as one."""
+        """A coarser copy, with each slice's steps merged into about `parts` steps of equal weight."""
         cells, runs = self.cells, self.cells.layout
         part = np.floor(self._shares_up_to * runs.repeat(parts * (1 + 100 * ROUNDING)))
         is_first = run_starts(part) | run_starts(self.is_finite[0])
@@ -121,15 +121,15 @@ class LogOdds:
 
 
 def _means(sums: Floats, mass: Floats) -> Floats:
-    """Each cell's mean. An empty one gets that of its step's other cell, or else 0."""
+    """Each cell's mean. An empty cell gets the mean of its step's other cell, or else 0."""
     own = np.where(mass > 0, sums / mass, 0.0)
     return np.where(mass > 0, own, own[::-1])
 
 
 def _ranks(log_odds: Floats) -> Ints:
-    """Whole numbers in the order of the log odds. Many rows are not sorted, and near neighbours among them share one.
+    """Integers in the order of the log odds. Large inputs are quantized instead of sorted.
 
-    Those differ by under 1/512 of their distance from the mean, so a narrow scale is cut as finely as a wide one.
+    Values that share an integer differ by under 1/512 of their distance from the mean, whatever the scale.
     """
     if log_odds.size <= _MOST_ROWS_APART:
         return np.unique(log_odds, return_inverse=True)[1]

@@ -1,4 +1,4 @@
-"""A logistic regression of the truth on figures of the log odds, in every slice at once."""
+"""Logistic regression of the label on functions of the log odds, fitted in every slice at once."""
 
 from dataclasses import dataclass, replace
 
@@ -11,7 +11,7 @@ from rocserve.core.inference.covariance import products_by_slice
 from rocserve.lazy import lazy
 
 _MOST_STEPS = 100
-# Newton's method squares its error, so one last step of this size leaves only rounding.
+# Newton's method converges quadratically, so a last step of this size leaves only rounding error.
 _SMALL_STEP = 1e-7
 _LONGEST_STEP = 5.0
 _LARGEST_EXPONENT = 700
@@ -20,7 +20,7 @@ _SIGN = 2 * TRUTH - 1
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A logistic model at some coefficients. Features, coefficients and influences lie along a first axis."""
+    """A logistic model at given coefficients. Features, coefficients and influences lie along the first axis."""
 
     log_odds: LogOdds
     features: Floats
@@ -53,7 +53,7 @@ class Fit:
         hessian = products_by_slice(self.log_odds.cells, self.features, weights)
         identity = np.eye(len(self.features))
         hessian += self.ridge.T[:, None] * identity
-        # One singular matrix would fail all slices.
+        # One singular matrix would make `inv` raise for all slices.
         is_regular = np.linalg.slogdet(hessian)[0][:, None, None] > 0
         return np.where(is_regular, np.linalg.inv(np.where(is_regular, hessian, identity)), np.nan)
 
@@ -64,18 +64,18 @@ class Fit:
         return np.einsum("sij,js->is", self._inverse_hessian, gradient)  # type: ignore[no-any-return]
 
     def influence(self, coefficient: int) -> Floats:
-        """On one coefficient, per unit of observed weight."""
+        """The influence function of one coefficient, per unit of observed weight."""
         leverage = self._combined(self._inverse_hessian[:, coefficient].T)
         return self.log_odds.cells.from_tally(leverage * self._residuals * self.log_odds.is_finite)
 
     @lazy
     def expected_squares(self) -> Floats:
-        """The squared weights that the cells would have if the fit were the truth."""
+        """The cells' expected squared weights under the fitted model."""
         return corrections.expected_squares(self.log_odds.cells, 1 / (1 + self._odds_against))
 
 
 def fit(start: Fit, wanted: Bools) -> Fit:
-    """The most likely coefficients, by Newton's method with halved steps. NaN where none are wanted or found."""
+    """The maximum likelihood fit, by Newton's method with step halving. NaN where not `wanted` or not converged."""
     best, step = start, np.zeros(start.coefficients.shape)
     coefficients, loss = start.coefficients, np.full(wanted.size, np.inf)
     is_open, is_found = wanted, np.zeros(wanted.size, bool)

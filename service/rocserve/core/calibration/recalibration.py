@@ -1,4 +1,4 @@
-"""Whether probabilities are right on the whole, and whether they are too extreme (Van Calster and others 2016)."""
+"""Mean and weak calibration (Van Calster et al. 2016): the O/E ratio, and the calibration intercept and slope."""
 
 from dataclasses import replace
 
@@ -11,12 +11,12 @@ from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.influence import Influence
 from rocserve.core.inference.statistic import NON_NEGATIVE, UNBOUNDED, Statistic
 
-_ONE_CLASS = "it takes both classes among the probabilities between 0 and 1"
+_ONE_CLASS = "the probabilities strictly between 0 and 1 do not include both classes"
 _NO_FIT = "the logistic fit has no finite solution"
 
 
 def observed_expected(log_odds: LogOdds) -> Statistic:
-    """The weight of the positives over the sum of the probabilities."""
+    """The O/E ratio: the weight of the positives divided by the weighted sum of the probabilities."""
     cells = log_odds.cells
     mass, repeat = cells.tally.mass, cells.layout.repeat
     total, expected = cells.total(mass), cells.total(mass * log_odds.probabilities)
@@ -37,7 +37,7 @@ def observed_expected(log_odds: LogOdds) -> Statistic:
 
 
 def intercept(log_odds: LogOdds) -> Statistic:
-    """What must be added to all log odds for the probabilities to add up to the positives (Cox 1958)."""
+    """The calibration intercept: a in the logistic regression logit P(y = 1) = a + logit(p) (Cox 1958)."""
     start = log_odds.of_base_rate - log_odds.mean(log_odds.values)
     ones = np.ones((1, *log_odds.values.shape))
     fitted = fit(Fit(log_odds, ones, log_odds.values, np.zeros((1, 1)), start[None]), log_odds.has_both_classes)
@@ -45,7 +45,7 @@ def intercept(log_odds: LogOdds) -> Statistic:
 
 
 def slope(log_odds: LogOdds) -> Statistic:
-    """The coefficient of the log odds in a logistic regression of the truth on them (Cox 1958)."""
+    """The calibration slope: b in the logistic regression logit P(y = 1) = a + b * logit(p) (Cox 1958)."""
     repeat = log_odds.cells.layout.repeat
     centred = log_odds.values - repeat(log_odds.mean(log_odds.values))
     spread = np.sqrt(log_odds.mean(centred * centred))
@@ -54,7 +54,7 @@ def slope(log_odds: LogOdds) -> Statistic:
     fitted = fit(Fit(log_odds, features, 0.0, np.zeros((2, 1)), start), log_odds.overlaps)
     return (
         _coefficient(fitted, 1, 1 / spread)
-        .only(log_odds.overlaps, "the probabilities separate the classes, so no slope is steep enough")
+        .only(log_odds.overlaps, "the probabilities separate the classes, so the slope is infinite")
         .only(log_odds.varies, "the probabilities between 0 and 1 are all the same")
         .only(log_odds.has_both_classes, _ONE_CLASS)
     )

@@ -1,4 +1,4 @@
-"""The reliability curve: the share of positives among the rows that were given about the same probability."""
+"""The reliability diagram: the fraction of positives in each bin of predicted probability."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,17 +17,17 @@ from rocserve.core.metrics.count_formulas import PRECISION
 
 @dataclass(frozen=True, eq=False)
 class Reliability:
-    """Arrays of slices by bins. A bin without rows has NaN."""
+    """Reliability curves, as arrays with the shape (slices, bins). An empty bin has NaN."""
 
     mean_scores: Floats
     positive_rates: Estimate
     observations: Floats
     error: Floats
-    """Each slice's expected calibration error: the mean gap between score and rate, by the bins' weight."""
+    """Each slice's expected calibration error (ECE): the weighted mean of |mean score - positive rate| over bins."""
 
 
 def reliability(problem: BinaryProblem, bins: int, by_quantile: bool, alpha: float) -> Reliability:
-    """The curve of each slice. Where classes are pooled, every entry is binned as a row of its own."""
+    """The curve of each slice. When classes are pooled, each (row, class) entry is binned as a separate row."""
     if problem.sample.entries_of:
         problem = replace(problem, sample=replace(problem.sample, entries_of=None))
     sample, scores = problem.sample, problem.scores.values
@@ -45,9 +45,9 @@ def reliability(problem: BinaryProblem, bins: int, by_quantile: bool, alpha: flo
 
 
 def bins_by_quantile(problem: BinaryProblem, bins: int) -> Ints:
-    """Each row's bin, of those that hold equal shares of its slice as far as ties allow.
+    """Each row's bin, where bins hold equal fractions of their slice as far as ties allow.
 
-    The edges are the scores at or just below the usual interpolated quantiles, which bin the rows in the same way.
+    The edges are the scores at or just below the usual interpolated quantiles, which give the same bins.
     """
     sample, scores, slices = problem.sample, problem.scores.values, np.arange(problem.sample.slices)
     if bins == 1 or not sample.rows:
@@ -69,7 +69,7 @@ def bins_by_quantile(problem: BinaryProblem, bins: int) -> Ints:
 
 
 def _positive_rates(cells: ClassCells, bins: int, alpha: float) -> Estimate:
-    """Each bin's share of positives: the precision of flagging that bin alone."""
+    """Each bin's fraction of positives, computed as the precision of predicting only that bin positive."""
     slices, runs = cells.sample.slices, Runs.even(cells.sample.slices, 2)
     mass, squares = (
         np.stack([by_bin, sums_elsewhere(by_bin)], axis=3)

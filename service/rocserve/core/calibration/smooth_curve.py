@@ -1,6 +1,7 @@
-"""The share of positives as a smooth function of the probability, with a pointwise band.
+"""A flexible calibration curve, with a pointwise confidence band.
 
-It is a logistic fit on a restricted cubic spline of the log odds (Harrell 2015; Austin and Steyerberg 2019).
+The model is a logistic regression on a restricted cubic spline of the log odds (Harrell 2015; Austin and Steyerberg
+2019).
 """
 
 from typing import NamedTuple
@@ -20,14 +21,14 @@ FEWEST_OF_A_CLASS = 10
 _MORE_KNOTS_FROM = np.array([50, 200, 1000, 5000])
 _OUTER_KNOTS = 0.05
 _SHOWN = np.array([[0.01], [0.99]])
-# A curve needs no finer steps than these, and the fit's time goes by their number.
+# The data is merged to this many steps, which is fine enough for a curve and bounds the time of the fit.
 _PARTS = 250
-# Just enough to keep the bends finite where knots coincide, or where a stretch has only one class.
+# Just enough to keep the cubic terms finite where knots coincide, or where a range has only one class.
 _RIDGE = 1e-8
 
 
 class SmoothCurve(NamedTuple):
-    """Arrays of slices by points. A slice without a curve has NaN."""
+    """Calibration curves, as arrays with the shape (slices, points). A slice without a curve has NaN."""
 
     scores: Floats
     positive_rate: Floats
@@ -36,7 +37,7 @@ class SmoothCurve(NamedTuple):
 
 
 def smooth_curve(log_odds: LogOdds, wanted: Bools, alpha: float) -> SmoothCurve:
-    """The curve of each wanted slice, over the probabilities of all but the outer hundredths of its rows."""
+    """The curve of each wanted slice, from the 1st to the 99th percentile of its probabilities."""
     from scipy.special import expit, logit
 
     if not any_of(wanted):
@@ -57,7 +58,7 @@ def smooth_curve(log_odds: LogOdds, wanted: Bools, alpha: float) -> SmoothCurve:
     covariances = covariance(cells, influences), products_by_slice(cells, influences, fitted.expected_squares)
 
     first, last = expit(ends)
-    # The very ends are left out: their log odds can lie far beyond the next points', where the fit knows little.
+    # The end points are omitted: their log odds can lie far beyond the next points', where the fit is uncertain.
     scores = first + (last - first) * (np.arange(POINTS)[:, None] + 0.5) / POINTS
     along = _spline(np.clip(logit(scores), *ends), knots, ends)
     centre = np.einsum("kps,ks->sp", along, fitted.coefficients)
@@ -69,7 +70,7 @@ def smooth_curve(log_odds: LogOdds, wanted: Bools, alpha: float) -> SmoothCurve:
 
 
 def _spline(values: Floats, knots: Amount, ends: Amount) -> Floats:
-    """A constant, a line, and cubic bends that are straight beyond the outer knots. Repeats of the last add zeros."""
+    """The restricted cubic spline basis: 1, x and the cubic terms. Repeats of the last knot give columns of zeros."""
     values, knots = ((each - ends[0]) / (ends[1] - ends[0]) for each in (values, knots))
 
     def cubed(knot: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Differences between statistics, tests on them, and verdicts."""
+"""Differences between statistics, tests of those differences, and verdicts."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,19 +12,19 @@ from rocserve.core.inference.combining import combine, with_own_intervals
 from rocserve.core.inference.influence import Influence
 from rocserve.core.inference.statistic import Statistic
 
-# From the lowest to the highest. An array of verdicts holds their positions.
+# In ascending order. An array of verdicts holds indices into this tuple.
 VERDICTS = ("worse", "inconclusive", "non_inferior", "better")
 WORSE, INCONCLUSIVE, NON_INFERIOR, BETTER = range(4)
 
 
 def lined_up(statistics: Sequence[Statistic], sample: Sample) -> list[Statistic]:
-    """Statistics of one sample with their influences set out by row, so that each pair costs one subtraction."""
+    """Statistics of one sample with their influences expanded to rows, so that each pair costs one subtraction."""
     rows = Cells.of_rows(sample)
     return [replace(each, influence=Influence({rows: each.influence.by_row(sample)})) for each in statistics]
 
 
 def difference(first: Statistic, second: Statistic) -> Statistic:
-    """The first minus the second, slice by slice. To subtract one figure from every slice's, use `change`."""
+    """`first` minus `second`, slice by slice. To subtract one value from every slice's, use `change`."""
     assert first.value.size == second.value.size
     gap = combine([(1, first), (-1, second)], (first.bounds[0] - second.bounds[1], first.bounds[1] - second.bounds[0]))
     if first.samples.isdisjoint(second.samples) and not gap.influence.is_clustered:
@@ -33,7 +33,7 @@ def difference(first: Statistic, second: Statistic) -> Statistic:
 
 
 def mcnemar(sample: Sample, first_right: Bools, second_right: Bools) -> Floats:
-    """The exact two-sided test of whether the rows that only one model gets right split evenly (McNemar 1947)."""
+    """The two-sided p-value of the exact McNemar (1947) test on the rows that only one model classifies correctly."""
     from scipy.special import betainc
 
     only = [
@@ -55,5 +55,5 @@ def holm(p_values: Floats, tests: int) -> Floats:
 
 
 def verdict(low: Floats, high: Floats, margin: float) -> Ints:
-    """Where an interval of a gain lies against 0 and against a loss of `margin`."""
+    """The verdict on an improvement with the confidence interval [low, high], for this non-inferiority `margin`."""
     return INCONCLUSIVE + (low > -margin).astype(np.intp) + (low > 0) - (high < -margin)

@@ -1,7 +1,7 @@
-"""A slice's figure against its reference: their difference and their ratio.
+"""The difference and the ratio between a slice's metric and its reference.
 
-Limits come from those of the two sides, by the method of variance estimates recovery (Zou and Donner 2008). A small
-segment's interval is lopsided, and joint intervals reach far into its tails, where a symmetric one would fail.
+The limits are derived from those of the two sides, by the method of variance estimates recovery (MOVER; Zou and Donner
+2008). A small segment's distribution is skewed, so a Wald interval would fail at Bonferroni-adjusted levels.
 """
 
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ from rocserve.core.inference.statistic import Estimate, Statistic
 
 
 class Side(NamedTuple):
-    """A figure, how far its interval reaches below and above it, and its standard error."""
+    """An estimate, its distances to its lower and upper confidence limits, and its standard error."""
 
     value: Floats
     below: Floats
@@ -26,13 +26,13 @@ class Side(NamedTuple):
 
     @classmethod
     def of(cls, statistic: Statistic, alpha: float) -> "Side":
-        """A chosen threshold is held fixed: it is the same for all segments, and the one that will be used."""
+        """One side of a gap. A tuned threshold is treated as fixed, since all segments share it."""
         statistic, rule = replace(statistic, choice=None), statistic.interval
         value, observations = statistic.value, statistic.size.observations
 
         def with_exact_tails(z: Amount) -> intervals.Interval:
             assert rule is not None
-            # By Wilson's limits alone, one false alarm in a small segment would pass for a finding.
+            # With Wilson limits alone, one false positive in a small segment would be significant.
             exact = intervals.paulson(value * observations, (1 - value) * observations, z)
             return intervals.hull(rule(z), exact)
 
@@ -46,7 +46,7 @@ class Side(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class GapTest:
-    """Each slice's figure and its reference's, with intervals that may miss with the chance `alpha`."""
+    """Each slice's estimate and its reference's, with confidence intervals at level 1 - `alpha`."""
 
     own: Side
     reference: Side
@@ -57,7 +57,7 @@ class GapTest:
 
     @classmethod
     def of(cls, own: Statistic, reference: Reference, alpha: float, at: Ints | None = None) -> "GapTest":
-        """With `at`, each reference is just the slice at that position, and so has that slice's own interval."""
+        """The test of `own` against `reference`. With `at`, each reference is the slice at that index."""
         first = Side.of(own, alpha)
         second = Side.of(reference.statistic, alpha) if at is None else Side(*(each[at] for each in first))
         if not own.influence.is_clustered:
@@ -71,7 +71,7 @@ class GapTest:
 
     @classmethod
     def with_slices(cls, own: Statistic, sample: Sample, alpha: float, reference: int | None) -> "GapTest":
-        """Every slice against the one named; without a name, each of two against the other."""
+        """The test of every slice against the slice `reference`; if that is None, of two slices against each other."""
         slices = np.arange(sample.slices)
         at = slices[::-1] if reference is None else np.full(sample.slices, reference)
         is_clustered = own.influence.is_clustered
@@ -89,7 +89,7 @@ class GapTest:
         )
 
     def ratio(self) -> Estimate:
-        """Of figures that cannot be negative (Donner and Zou 2012). It leaves out 1 where the difference does 0."""
+        """The ratio, by MOVER (Donner and Zou 2012). Its interval excludes 1 when the difference's excludes 0."""
         own, other, correlation = self.own, self.reference, self.cautious_correlation
         value = own.value / np.where(other.value > 0, other.value, np.nan)
         low, high = _least_ratio(own, other, correlation), 1 / _least_ratio(other, own, correlation)
@@ -97,7 +97,7 @@ class GapTest:
         return Estimate(value, np.minimum(low, value), np.maximum(high, value), error)
 
     def p_value(self, difference: Estimate) -> Floats:
-        """A z-test with the error that the interval implies on the side of 0, so that the two always agree."""
+        """The p-value of a z-test whose standard error is implied by the limit nearer 0, so that the two agree."""
         from scipy.special import ndtr
 
         half_width = np.where(
@@ -107,7 +107,7 @@ class GapTest:
 
 
 def _spread_of_difference(first: Floats, second: Floats, correlation: Amount) -> Floats:
-    """The spread of a difference, from those of its sides."""
+    """The value sqrt(first² + second² - 2 * correlation * first * second), computed without cancellation."""
     return np.sqrt(np.square(first - second) + 2 * (1 - correlation) * first * second)  # type: ignore[no-any-return]
 
 

@@ -1,4 +1,4 @@
-"""How much a figure truly varies from period to period, beyond what sampling explains."""
+"""Heterogeneity: the variation of a metric between periods, in excess of sampling error."""
 
 import numpy as np
 
@@ -8,17 +8,17 @@ from rocserve.core.inference.statistic import Statistic
 
 _FEWEST_PERIODS = 5
 _FEWEST_OBSERVATIONS = 30
-# Any more often, and chance alone would blunt the alarms of a steady model with few rows.
+# At a higher level, false rejections would weaken the alarms of a stable model with few rows.
 _ALPHA_OF_COCHRANS_TEST = 0.02
-# A period this many median deviations from the median, about four standard ones, is left out, as an outage should be.
+# A period this many median absolute deviations from the median (about 4 sigma), such as an outage, is omitted.
 _OUTLIER = 6
 
 
 def prediction_margin(periods: Statistic, among: Bools, alpha: float) -> float:
-    """The margin that keeps a later period like those `among` from being called worse.
+    """The margin that keeps a later period from being called worse if it is like the periods `among`.
 
-    It is 0 unless they differ by Cochran's (1954) test. Then it is how much further a prediction interval reaches
-    with the variance between them (DerSimonian and Laird 1986) than sampling alone does.
+    The margin is 0 unless Cochran's (1954) Q test finds heterogeneity. Then it is the excess half-width of the
+    random-effects prediction interval (DerSimonian and Laird 1986) over that from sampling error alone.
     """
     from scipy.special import chdtri
 
@@ -26,7 +26,7 @@ def prediction_margin(periods: Statistic, among: Bools, alpha: float) -> float:
     used = among & (errors > 0) & (sizes >= _FEWEST_OBSERVATIONS)
     if np.count_nonzero(used) < _FEWEST_PERIODS:
         return 0.0
-    # A period's own error moves with its value, so all share one, scaled by their sizes.
+    # A period's standard error is correlated with its value, so a pooled variance is used, scaled by size.
     values, variances = periods.value[used], np.mean(np.square(errors[used]) * sizes[used]) / sizes[used]
     deviations = np.abs(values - np.median(values))
     is_ordinary = deviations <= _OUTLIER * np.maximum(np.median(deviations), np.sqrt(variances) / 1.5)

@@ -1,7 +1,7 @@
-"""The influence on a figure of the rows outside each slice, for all slices at once.
+"""The variance of a metric of each slice's complement (all rows outside it), for all slices at once.
 
-Each slice's is a weighted sum of a few influences that all slices share. So its variance is a total over all rows,
-less the slice's own part, and the work does not grow with slices times rows.
+Each complement's influence function is a linear combination of a few that all slices share. Its variance is therefore a
+total over all rows less the slice's own part, and the work does not grow with slices times rows.
 """
 
 from collections.abc import Callable
@@ -18,11 +18,11 @@ from rocserve.lazy import lazy
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """The shared influences, per unit of weight. `factors`, below, have a row for each slice and a column for each."""
+    """The shared influence functions, per unit of weight. The methods' `factors` have the shape (slices, functions)."""
 
     sample: Sample
     make: Callable[[], Any]
-    """Gives them as a matrix's columns, dense or sparse. Without clusters or classes they are never needed."""
+    """A function that returns them as the columns of a dense or sparse matrix. It is called only if needed."""
 
     @lazy
     def _by_row(self) -> Any:
@@ -50,12 +50,12 @@ class Basis:
         return np.maximum(everywhere - sample.total(own * own * sample.filled(sample.squares)), 0)  # type: ignore[no-any-return]
 
     def by_cluster(self, factors: Floats, own: Floats) -> tuple[ClusterSums, Floats]:
-        """The sums over the clusters; and the covariance with a figure that each draw moves by `own`."""
+        """The moments of the clusters' influences, and the covariance with a statistic whose draws have `own`."""
         of, slices = self._clustered, self.sample.slices
         whole, rest = _weighted([of.whole, of.rest], factors, of.slice_of_draw)
         inside = sums_by_code(of.slice_of_draw, (whole - rest) * (whole + rest), slices)
         squares = np.maximum(np.vecdot(factors @ of.products, factors) - inside, 0)
-        # Fourth powers have no such short cut. They only set the degrees of freedom, for which typical factors do.
+        # Fourth powers have no such shortcut. They only set the degrees of freedom, so average factors suffice.
         typical = (factors / (np.abs(factors).max(axis=1, keepdims=True) + TINY)).mean(axis=0)
         each = np.square(of.by_cluster @ typical)
         concentration = np.fmin(each @ each / each.sum() ** 2, 1)
@@ -71,14 +71,14 @@ class _Clustered(NamedTuple):
     whole: Any
     """For each draw, the row of its cluster."""
     rest: Any
-    """The same, less the draw's own part."""
+    """For each draw, the row of its cluster less the draw's own part."""
     slice_of_draw: Ints
     outside: Floats
     """How many clusters have rows outside each slice."""
 
 
 def _summed(matrix: Any, codes: Ints, weights: Floats | None) -> Any:
-    """The matrix whose rows are the weighted sums of those with each code."""
+    """The weighted sum of the matrix's rows for each code."""
     from scipy.sparse import csc_array  # Slow to load.
 
     by_code = csc_array((np.ones(codes.size) if weights is None else weights, codes, np.arange(codes.size + 1)))

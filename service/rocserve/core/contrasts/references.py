@@ -1,4 +1,4 @@
-"""What each slice is compared with: the mean within the other slices, or the figure of all other rows."""
+"""The reference that each slice is compared with: the mean of the other slices, or the metric of all other rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,25 +16,25 @@ from rocserve.core.inference.statistic import Corrections, Statistic
 from rocserve.core.metrics.confusion import Confusion
 from rocserve.lazy import lazy
 
-NO_REFERENCE = "no other segment has this figure"
+NO_REFERENCE = "no other segment has this metric"
 
 
 class Reference(NamedTuple):
-    """For each slice, a figure of rows outside it. Clusters that reach into the slice make it vary with its own."""
+    """For each slice, a statistic of the rows outside it, and its covariance with the slice's own through clusters."""
 
     statistic: Statistic
     covariance: Amount = 0.0
 
 
 def area_weights(masses: Floats) -> Floats:
-    """What each slice's area counts for in a mean, from its two classes' masses (van Elteren 1960)."""
+    """The van Elteren (1960) weight of each slice's AUC in a stratified mean: P * N / (P + N)."""
     return np.nan_to_num(masses[0] * (masses[1] / (masses[0] + masses[1])))  # type: ignore[no-any-return]
 
 
 def mean_of_others(own: Statistic, sample: Sample, weights: Floats | None = None) -> Reference:
-    """The mean of the other slices' figures, with weights that are held fixed.
+    """The weighted mean of the other slices' estimates, with `weights` treated as fixed.
 
-    Without any, each counts by its rows, whose shares vary too. A mean over rows is then that of all other rows.
+    By default slices are weighted by their rows, and the sampling variance of those weights is included.
     """
     by_rows = weights is None
     weights = np.where(own.is_undefined, 0.0, sample.total(sample.mass) if weights is None else weights)
@@ -44,7 +44,7 @@ def mean_of_others(own: Statistic, sample: Sample, weights: Floats | None = None
         return sums_elsewhere(times(weights**power, values)) / total**power
 
     value, variance = mean(own.value), mean(np.nan_to_num(own.influence.independent_variance()), 2)
-    # A row moves the mean through its slice's figure and, by rows, through how far that lies from the mean.
+    # A row affects the mean through its slice's estimate and, when weighting by rows, through its slice's weight.
     centre = np.nansum(weights * own.value) / weights.sum()
     is_moved = by_rows & (weights > 0)
     apart, shift = times(is_moved, own.value - centre), value - centre
@@ -88,7 +88,7 @@ def mean_of_others(own: Statistic, sample: Sample, weights: Floats | None = None
 
 @dataclass(frozen=True, eq=False)
 class OtherRows:
-    """Some confusions of a sample's slices, and for each the confusion of the rows outside every slice."""
+    """Confusion matrices of a sample's slices, and those of each slice's complement."""
 
     sample: Sample
     own: Sequence[Confusion]
@@ -98,7 +98,7 @@ class OtherRows:
         return [_outside(each.cells) for each in self.own]
 
     def reference(self, statistic: Statistic, own: Statistic) -> Reference:
-        """From a statistic of `confusions`, which takes neither clusters nor the classes' shared rows into account."""
+        """A statistic of `confusions`, with its variance corrected for clusters and for rows shared between classes."""
         if len(self.own) == 1 and self.sample.clusters is None:
             return Reference(statistic)
         slices, terms = self.sample.slices, statistic.influence.terms
@@ -123,7 +123,7 @@ class OtherRows:
         return Basis(self.sample, self._outcomes)
 
     def _outcomes(self) -> Any:
-        """Rows by each confusion's four outcomes. A last column of ones stands in for the many true negatives."""
+        """An indicator matrix of rows by outcomes. A last column of ones replaces the true negatives, for sparsity."""
         from scipy.sparse import coo_array
 
         count, slices = self.sample.rows, self.sample.slices
@@ -141,7 +141,7 @@ class OtherRows:
 
 
 def _outside(cells: ClassCells) -> Confusion:
-    """Each slice gets a row for each outcome, which stands for all the rows with that outcome in the other slices."""
+    """The confusion matrix of each slice's complement, as a sample with one row for each slice and outcome."""
     slices = cells.sample.slices
     mass, squares = (sums_elsewhere(each.reshape(2, slices, 2).mT) for each in (cells.mass, cells.squares))
     is_negative, is_unflagged, slice_of_row = mass.nonzero()
@@ -157,7 +157,7 @@ def _bessel(clusters: Floats) -> Floats:
 
 
 def _clustered(statistic: Statistic, own: Statistic, basis: Basis, factors: Floats, corrected: bool) -> Reference:
-    """`corrected` says that the basis already makes up for each figure being taken around its own mean."""
+    """The reference with a cluster-robust variance. `corrected` means that `basis` includes Bessel's correction."""
     draws = basis.sample.draws
     ids, moves = own.influence.by_draw(draws.slices)
     if ids.size < draws.ids.size:

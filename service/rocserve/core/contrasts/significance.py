@@ -1,4 +1,4 @@
-"""A difference that is tested at some level: once, or again and again as rows accrue."""
+"""The significance test of a difference, either fixed-sample or sequential."""
 
 from dataclasses import dataclass, replace
 
@@ -23,14 +23,14 @@ class DifferenceTest:
     gap: Statistic
     error: StandardError
     padding: Floats
-    """What is added to the standard error, in quadrature, so that a small sample proves nothing."""
+    """A small-sample correction that is added to the standard error in quadrature."""
     alpha: float
     sequential_effect: float | None
-    """If the test may be repeated: the size of the difference that is to be found soonest."""
+    """For a sequential test, the effect size for which its boundary is tuned; otherwise None."""
 
     @classmethod
     def of(cls, gap: Statistic, alpha: float, sequential_effect: float | None = None) -> "DifferenceTest":
-        """It keeps no influence, which for many pairs of models would not fit in memory."""
+        """The test of `gap`. Its influence function is dropped, as those of many pairs would not fit in memory."""
         error, span = gap.standard_error(), np.maximum((gap.bounds[1] - gap.bounds[0]) / 2, 1)
         pseudo_count = gap.corrections.pseudo_count * corrections.weight_tail_factor_in_a_difference(*gap.samples)
         if sequential_effect is not None:
@@ -58,7 +58,7 @@ class DifferenceTest:
 
     @lazy
     def t(self) -> Floats:
-        """The critical value: how many padded errors the interval reaches to each side."""
+        """The critical value: the interval's half-width in padded standard errors."""
         degrees_of_freedom = np.minimum(self.error.degrees_of_freedom, np.maximum(self.gap.size.observations - 1, 1))
         alpha = self.alpha if self.sequential_effect is None else sequential.tail(self._z(self._padded_error))
         return np.where(self.is_too_early, np.nan, intervals.critical_value(alpha, degrees_of_freedom))
@@ -78,12 +78,12 @@ class DifferenceTest:
 
     @property
     def textbook_margin(self) -> Floats:
-        """The half width of an interval without any allowance for a small sample."""
+        """The half-width t * standard error, without small-sample corrections."""
         return self.t * self.estimate.standard_error
 
     @property
     def p_value(self) -> Floats:
-        """Two-sided. Without any spread, a single look has one only for a difference of 0."""
+        """The two-sided p-value. With a standard error of 0, a fixed-sample test has one only for a difference of 0."""
         from scipy.special import ndtr
 
         value, error = self.gap.value, self.error.value
@@ -92,13 +92,13 @@ class DifferenceTest:
         return np.where(error == 0, np.where(value == 0, 1.0, np.nan), 2 * ndtr(-np.abs(value) / error))
 
     def growth_needed(self, lead: Floats, half_width: Floats) -> Floats:
-        """How many times as many rows would let a true difference of this size clear a bound four times in five.
+        """The factor by which the sample must grow for a true difference of this size to clear a bound with 80% power.
 
-        `lead` is how far the difference lies on the right side of the bound; where it does not, the answer is NaN.
-        `half_width` is how far the interval now reaches towards the bound.
+        `lead` is the distance by which the estimate clears the bound; the result is NaN where it does not. `half_width`
+        is the current distance from the estimate to the confidence limit on the side of the bound.
         """
         error = self._padded_error
-        # Student's excess over the normal quantile falls as the rows, as a bias does. A threshold's error is slower.
+        # The excess of t over z shrinks as 1 / n, as a bias does. The error of a tuned threshold as 1 / sqrt(n).
         over_normal, beyond = np.fmax(self.t / self._z(error) - 1, 0), np.fmax(half_width - self.t * error, 0)
         rate = 1 if self.gap.choice is None else 0.5
         room = corrections.room_in_a_pilot(self.gap.size.observations)
@@ -108,7 +108,7 @@ class DifferenceTest:
             root = np.sqrt(growth)
             grown = np.hypot(observed / root, self.padding / growth)
             needed = self._z(grown) * (1 + over_normal / growth) * grown + beyond / growth**rate
-            # That falls as a power of the rows between 1/2 and 1, so each round leaves a third of the error at most.
+            # `needed` shrinks as a power of n between 1/2 and 1, so each iteration leaves at most a third of the error.
             growth = np.maximum(growth * ((needed + for_power / root) / lead) ** (4 / 3), 1)
         if self.sequential_effect is None:
             return growth

@@ -1,4 +1,4 @@
-"""Rows sorted into cells, within which every observation moves a statistic alike."""
+"""Rows aggregated into cells, within which all observations have the same influence on a statistic."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ _UNSCALED = np.broadcast_to(1.0, (2, 1))
 
 
 class EffectiveSize(NamedTuple):
-    """The effective sample sizes behind a statistic in each slice (Kish 1965)."""
+    """The Kish (1965) effective sample sizes of a statistic in each slice: sum(w)² / sum(w²)."""
 
     observations: Amount
     clusters: Amount = math.inf
@@ -25,11 +25,11 @@ class EffectiveSize(NamedTuple):
 
     @property
     def is_single_draw(self) -> Bools:
-        """Whether it is one observation or one cluster, whose spread no data can show."""
+        """Whether there is only one observation or one cluster, so that no variance can be estimated."""
         return np.minimum(self.observations, self.clusters) < 1 + 1e-9  # type: ignore[no-any-return]
 
     def or_smaller(self, other: "EffectiveSize") -> "EffectiveSize":
-        """In each slice, the one with fewer observations; of equals, that with fewer clusters."""
+        """In each slice, the size with fewer observations; in a tie, the one with fewer clusters."""
         if isinstance(self.clusters, float) and isinstance(other.clusters, float):
             return EffectiveSize(np.minimum(self.observations, other.observations))
         is_tied = other.observations == self.observations
@@ -43,9 +43,9 @@ class EffectiveSize(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """The mass and the squared weights in each cell. Along their last axis, `layout` says which slice a cell is in.
+    """The sum of the weights and of the squared weights in each cell. `layout` maps the last axis to slices.
 
-    `place` is called only when rows must be lined up: across models, classes, slices or clusters.
+    `place` returns each row's cell. It is called only when rows must be paired, across models, classes or clusters.
     """
 
     sample: Sample
@@ -82,7 +82,7 @@ class Cells:
 
     def mass_by(self, draw_of_row: Ints, draws: int) -> Any:
         """A sparse matrix, draws by cells, of the mass that each draw has in each cell."""
-        from scipy.sparse import coo_array  # Slow to load, and most requests have no clusters.
+        from scipy.sparse import coo_array  # Slow to import, and most requests have no clusters.
 
         mass = np.ascontiguousarray(self.sample.filled(self.sample.mass))
         return coo_array((mass, (draw_of_row, self.placement)), shape=(draws, self.mass.size))
@@ -91,12 +91,12 @@ class Cells:
     def _mass_by_cluster(self) -> Any:
         draws = self.sample.draws
         matrix = self.mass_by(draws.of_row, draws.ids.size)
-        # A dense matrix is quicker, but would spread one slice's NaN to the others.
+        # A dense matrix is faster, but would spread one slice's NaN to the others.
         is_dense = draws.slices == 1 and draws.ids.size * self.mass.size <= 4 * matrix.nnz
         return matrix.toarray() if is_dense else matrix
 
     def size(self, chosen: Amount = 1.0) -> EffectiveSize:
-        """The effective size of the cells where `chosen`, which broadcasts to their shape, is 1."""
+        """The effective sample size of the cells where `chosen`, which broadcasts to their shape, is 1."""
         if self.layout is self.sample and self.sample.weights is None:
             return self._size(self.sample.observations, self.sample.observations, chosen)
         return self._size(self.total(self.mass * chosen), self.total(self.squares * chosen), chosen)
@@ -107,7 +107,7 @@ class Cells:
             return EffectiveSize(observations)
         draws = self.sample.draws
         shares = self.by_cluster(np.broadcast_to(chosen, self.mass.shape)) / mass[draws.slice_of_draw]
-        # Rounding could pass either end.
+        # Clipped, since rounding could exceed either bound.
         clusters = np.where(mass > 0, 1 / clipped(draws.total(shares * shares), 1 / draws.total(None), 1.0), np.inf)
         return EffectiveSize(observations, clusters, np.maximum(observations / clusters, 1.0))
 
@@ -123,14 +123,14 @@ class DistinctRows:
 
     @classmethod
     def of_rows(cls, rows: Cells) -> "DistinctRows":
-        """Each row by itself."""
+        """One cell for each row."""
         sample = rows.sample
         slice_of_row = np.broadcast_to(sample.repeat(np.arange(sample.slices)), sample.rows)
         return cls(rows, np.arange(sample.rows), sample.filled(sample.counts), slice_of_row)
 
     @classmethod
     def by_labels(cls, sample: Sample, columns: Sequence[Ints], classes: int) -> "DistinctRows":
-        """The rows that have the same slice, the same cluster, and the same class in each of these columns."""
+        """One cell for each combination of slice, cluster and the classes in `columns`."""
         cell = sample.draws.of_row if sample.clusters is not None else sample.codes_by_slice(np.zeros(sample.rows, int))
         for column in columns:
             distinct, cell = renumber(cell * classes + column)
@@ -145,24 +145,21 @@ class DistinctRows:
 
 @dataclass(frozen=True, eq=False)
 class ClassCells(Cells):
-    """Cells by class and step: the first row holds the positives, the second the negatives.
-
-    What is said of each class in each slice is an array of two rows, likewise.
-    """
+    """Cells by class and step. The first row of each array holds the positives, and the second the negatives."""
 
     layout: Runs
     prevalence: Amount | None = None
-    """The share of positives that every slice, or each, is brought to."""
+    """The prevalence to reweight the classes to: one for all slices, one for each, or None."""
 
     @classmethod
     def of_steps(cls, sample: Sample, positive: Bools, step: Amount, steps: int, prevalence: Amount) -> "ClassCells":
-        """From each row's class, and its step among those that every slice has."""
+        """The cells given each row's class and its step, where every slice has the same number of `steps`."""
         within = step if sample.slice_of_row is None else sample.slice_of_row * steps + step
         return cls.of_runs(sample, positive, within, Runs.even(sample.slices, steps), prevalence)
 
     @classmethod
     def of_runs(cls, sample: Sample, positive: Bools, step: Amount, runs: Runs, prevalence: Amount) -> "ClassCells":
-        """From each row's class, and its step among those of all slices."""
+        """The cells given each row's class and its step, where steps are numbered consecutively across slices."""
         steps = int(runs.edges[-1])
         cells = (~positive).astype(np.min_scalar_type(-2 * steps)) * steps + step
         mass, squares = (total.reshape(2, steps) for total in sample.totals_by(cells, 2 * steps))
@@ -170,7 +167,7 @@ class ClassCells(Cells):
 
     @lazy
     def totals(self) -> Floats:
-        """The observed mass of each class."""
+        """The observed weight of each class in each slice."""
         return self.layout.total(self.mass)
 
     @lazy
@@ -179,11 +176,11 @@ class ClassCells(Cells):
 
     @lazy
     def scale(self) -> Floats:
-        """What each class's weights are multiplied by to reach the prevalence in force."""
+        """The factor on each class's weights that gives the stated prevalence; 1 if none is stated."""
         return _UNSCALED if self.prevalence is None else np.where(self.has_both_classes, self.scale_for(self.totals), 1)
 
     def scale_for(self, totals: Floats) -> Floats:
-        """The factors that give class totals the prevalence in force, and leave their sum as it is here."""
+        """The factors that bring the class `totals` to the stated prevalence, at the observed total weight."""
         assert self.prevalence is not None
         whole = self.totals[0] + self.totals[1]
         return np.stack([whole * self.prevalence / totals[0], whole * (1 - self.prevalence) / totals[1]])
@@ -198,7 +195,7 @@ class ClassCells(Cells):
 
     @lazy
     def typical_weights(self) -> Floats:
-        """What one observation of each class weighs in the tally. One without rows is taken to be like the other."""
+        """Each class's sum(w²) / sum(w), after reweighting. If a class is absent, both get the value of all rows."""
         if self.sample.weights is None:
             return self.scale
         squares, totals = self._squared_totals, self.totals
@@ -218,13 +215,13 @@ class ClassCells(Cells):
 
     @lazy
     def has_single_draw(self) -> Bools:
-        """Whether either class is a single draw."""
+        """Whether either class consists of a single observation or cluster."""
         return self.class_sizes[0].is_single_draw | self.class_sizes[1].is_single_draw
 
     def centred(self, values: Floats) -> Floats:
-        """Values less their class's mean."""
+        """The values minus the weighted mean of their class."""
         return values - self.layout.repeat(self.layout.total(values * self.mass) / self.totals)  # type: ignore[no-any-return]
 
     def from_tally(self, gradient: Floats) -> Floats:
-        """A gradient in the tally's weights, as one in the observed weights. A stated prevalence does not vary."""
+        """A gradient with respect to the reweighted tally, converted by the chain rule to the observed weights."""
         return gradient if self.prevalence is None else self.centred(gradient) * self.layout.repeat(self.scale)

@@ -1,4 +1,4 @@
-"""Where many probabilities lie among a few."""
+"""Fast binning of many probabilities by a few edges."""
 
 import numpy as np
 
@@ -9,9 +9,9 @@ _CELLS = 2**14
 
 
 def count_below(edges: Floats, probabilities: Floats) -> Ints:
-    """How many of the ascending edges lie below each probability: `np.searchsorted`, in a third of its time.
+    """The number of ascending `edges` below each probability: `np.searchsorted`, in a third of its time.
 
-    A table answers for all but those that share one of its cells with an edge.
+    A lookup table settles every probability that does not share a table cell with an edge.
 
     >>> count_below(np.array([0.25, 0.5]), np.array([0.1, 0.5, 0.7])).tolist()
     [0, 1, 2]

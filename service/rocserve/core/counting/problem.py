@@ -1,4 +1,4 @@
-"""A binary problem: some rows, which of them are positive, and their scores."""
+"""A binary classification problem: a sample, its labels and its scores."""
 
 from dataclasses import dataclass, replace
 
@@ -14,15 +14,15 @@ from rocserve.lazy import lazy
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """A score for each row, and which end of the scale is positive. Problems that share them share one sort."""
+    """A score for each row, and the direction of the scale. Problems that share an instance share one sort."""
 
     values: Floats
     higher_is_positive: bool = True
     keeps_sort: bool = True
-    """It takes 16 bytes a score, which is too much for a thousand classes that are each ranked once."""
+    """Whether to cache the sort. At 16 bytes a score, that is too much for many classes that are each ranked once."""
 
     def to_sort_keys(self, values: Amount) -> Amount:
-        """Scores as keys, the strictest of which is the least; or keys as scores. Neither comes out as -0.0."""
+        """Scores converted to sort keys, in which the strictest is least, or keys back to scores. Never -0.0."""
         return np.subtract(0.0, values) if self.higher_is_positive else np.add(0.0, values)
 
     def flagged_at(self, threshold: float | Floats) -> Bools:
@@ -30,7 +30,7 @@ class Scores:
 
     @property
     def in_order(self) -> tuple[Floats, Ints]:
-        """The keys in ascending order, and the row that each came from."""
+        """The keys in ascending order, and their row indices."""
         return self._kept_order if self.keeps_sort else self._sorted()
 
     @lazy
@@ -43,7 +43,7 @@ class Scores:
 
 @dataclass(frozen=True, eq=False)
 class BinaryProblem:
-    """Rows with their truth and scores, and the share of positives that they are brought to, if any.
+    """A sample with binary labels and scores, and optionally a prevalence to reweight its classes to.
 
     >>> from rocserve.core.metrics import roc
     >>> problem = BinaryProblem(Sample(4), np.array([True, False, True, False]), Scores(np.array([0.9, 0.7, 0.4, 0.2])))
@@ -56,9 +56,9 @@ class BinaryProblem:
     scores: Scores
     prevalence: Amount | None = None
     keeps_row_order: bool = False
-    """Whether its statistics will be lined up, row by row, with another problem's."""
+    """Whether its statistics will be paired, row by row, with another problem's."""
     ranked_as: "BinaryProblem | None" = None
-    """The same problem at another prevalence, whose ranking then serves this one too."""
+    """A problem that differs only in its prevalence, whose ranking is then reused."""
 
     @lazy
     def ranking(self) -> Ranking:

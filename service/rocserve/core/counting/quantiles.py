@@ -1,4 +1,4 @@
-"""Cutting numbers into ranges that hold about equal shares of the rows."""
+"""Quantile binning: ranges of values that hold about equal fractions of the rows."""
 
 from decimal import ROUND_CEILING, Context, Decimal
 
@@ -8,14 +8,14 @@ from rocserve.core.arrays import ROUNDING, Bools, Floats, Ints, run_starts, sort
 from rocserve.core.counting.sample import Sample
 
 _FEWEST_DIGITS = 6
-# Up to this many edges, comparing with each is quicker than a binary search.
+# Up to this many edges, comparing with each is faster than a binary search.
 _FEW_EDGES = 40
 
 
 def quantile_edges(sample: Sample, values: Floats, bins: int, where: Bools | None = None) -> Floats:
-    """The upper edges of all ranges but the last, over the rows `where`. Ties can leave fewer, and no range is empty.
+    """The upper edges of all bins but the last, over the rows `where`. Ties can leave fewer bins; none is empty.
 
-    They part the rows as the usual interpolated quantiles do, and have no more digits than that takes.
+    The edges split the rows as the usual interpolated quantiles do, and are rounded to as few digits as that permits.
 
     >>> quantile_edges(Sample(5), np.array([0.1, 1 / 3, 0.5, 0.7, 0.9]), 3).tolist()
     [0.333334, 0.5]
@@ -42,14 +42,14 @@ def quantile_edges(sample: Sample, values: Floats, bins: int, where: Bools | Non
 
 
 def _short(least: float, below: float) -> float:
-    """The first rounding up of a number that stays below the next."""
+    """`least` rounded up to the fewest digits, at least six, that keep it under `below`."""
     exact = Decimal(repr(least + 0.0))
     rounded = (float(Context(digits, ROUND_CEILING).plus(exact)) for digits in range(_FEWEST_DIGITS, 18))
     return next(number for number in rounded if number < below)
 
 
 def range_of(values: Floats, edges: Floats) -> Ints:
-    """How many of the ascending edges each value is above. NaN is above all or none."""
+    """Each value's bin: the number of ascending edges below it. NaN falls in the first bin or the last."""
     small = np.min_scalar_type(edges.size + 1)
     if edges.size > _FEW_EDGES:
         return edges.searchsorted(values).astype(small)

@@ -1,4 +1,4 @@
-"""Arrays that hold many slices end to end, and the sums and searches that stay within each."""
+"""Segmented arrays, which hold many slices end to end, with sums and searches that stay within each slice."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -52,17 +52,17 @@ class Runs:
         return slice(self.edges[run], self.edges[run + 1])
 
     def reversed(self) -> "Runs":
-        """The runs of the same array read backwards."""
+        """The runs of the reversed array."""
         return Runs(self.edges[-1] - self.edges[::-1])
 
     def repeat(self, per_run: Amount) -> Amount:
-        """Each run's value at all of its positions, or something that broadcasts to that."""
+        """Each run's value repeated at all of its positions, or an array that broadcasts to that."""
         if self.count == 1 or np.shape(per_run)[-1:] in ((), (1,)):
             return per_run
         return per_run.repeat(self.lengths, axis=-1)
 
     def searchsorted(self, values: Floats, wanted: Floats, runs: Amount, side: Literal["left", "right"]) -> Ints:
-        """Where each wanted value belongs within its one of `runs`, each of which is in ascending order."""
+        """`np.searchsorted` of each wanted value within its own run, given by `runs`. Each run must be sorted."""
         if self.count == 1:
             return values.searchsorted(wanted, side)
         own = _pairs(np.arange(self.count).repeat(self.lengths), values)
@@ -80,14 +80,14 @@ class Runs:
         return values.take(self.lasts, axis=-1)
 
     def first(self, where: Bools) -> Ints:
-        """The position of each run's first true entry. A run that has none gets some other position."""
+        """The index of each run's first true entry; an arbitrary index for a run that has none."""
         if self.count == 1:
             return where.argmax(0, keepdims=True)  # type: ignore[no-any-return, unused-ignore]
         found = np.append(np.flatnonzero(where), where.size - 1)
         return found[found[:-1].searchsorted(self.starts)]  # type: ignore[no-any-return, unused-ignore]
 
     def up_to(self, values: Floats) -> Floats:
-        """Running sums that start again with each run, so that a light run is not lost after a heavy one."""
+        """Cumulative sums within each run. Each restarts at 0, so a light run loses no precision after a heavy one."""
         return values.cumsum(axis=-1) if self.count == 1 else self._running_sums(values, 1)
 
     def from_on(self, values: Floats) -> Floats:
@@ -105,7 +105,7 @@ class Runs:
 
     @lazy
     def _padded(self) -> tuple[Ints, list[tuple[int, int, int]]]:
-        """Each position's place once every run is a row of a table as wide as a power of two; and those tables."""
+        """Each position's index when the runs are rows of tables with power-of-two widths; and the tables' extents."""
         widths = 1 << np.frexp(self.lengths - 1)[1].astype(np.intp)
         order = widths.argsort(kind="stable")
         row_starts = np.empty(self.count, np.intp)
@@ -122,7 +122,7 @@ def _single(length: int) -> Runs:
 
 
 def _pairs(runs: Amount, values: Floats) -> NDArray[Any]:
-    """As complex numbers, which numpy orders by their real part first."""
+    """(run, value) pairs as complex numbers, which numpy orders lexicographically."""
     pairs = np.empty(np.broadcast_shapes(np.shape(runs), values.shape), np.complex128)
     pairs.real, pairs.imag = runs, values
     return pairs

@@ -1,4 +1,4 @@
-"""Rows, apart from their labels and scores: what each weighs, which were drawn together, and which slice each is in."""
+"""The sampling design of the rows: their weights, counts, clusters and slices, without labels or scores."""
 
 import math
 from dataclasses import dataclass, replace
@@ -13,10 +13,10 @@ from rocserve.lazy import lazy
 
 @dataclass(frozen=True, eq=False)
 class Draws:
-    """The independent draws of a clustered sample: each cluster's rows within each slice."""
+    """The independent sampling units of a clustered sample: one for each cluster within each slice."""
 
     ids: Ints
-    """The cluster times the number of slices, plus the slice."""
+    """Each draw's id: cluster * slices + slice."""
     of_row: Ints
     slices: int
 
@@ -31,7 +31,7 @@ class Draws:
         return sums_by_code(self.slice_of_draw, values, self.slices)
 
     def stacked(self, classes: int) -> "Draws":
-        """Each draw once for each class. Stacks of one size share the result, which can be large."""
+        """The draws repeated for each class. The result can be large, so it is cached for stacks of the same size."""
         if classes not in self._stacked:
             ids = (self.ids[:, None] * classes + np.arange(classes)).ravel()
             self._stacked[classes] = Draws(ids, self.of_row[:0], self.slices * classes)
@@ -43,17 +43,17 @@ class Draws:
 
     @property
     def bessel(self) -> Floats:
-        """Bessel's correction: the factor on each slice's variance between draws. NaN where there is one."""
+        """Bessel's correction G / (G - 1) on the variance between each slice's G clusters. NaN if G is 1."""
         clusters = self.total(None)
         return clusters / np.where(clusters > 1, clusters - 1, np.nan)
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Rows in slices. Every figure of a sample is an array with an entry for each slice, which may be empty.
+    """Rows divided into slices, which may be empty. Every statistic of a sample has one entry for each slice.
 
     A row stands for `counts` observations that each have its weight; None means 1 throughout. Weights and counts are
-    above 0. A weight of 1 here is `unit` to the caller.
+    positive. Weights are normalized: multiplying by `unit` gives the caller's.
     """
 
     has_merged_rows: ClassVar[bool] = False
@@ -69,13 +69,13 @@ class Sample:
     """None if all rows are one slice."""
     taken_from: "Sample | None" = None
     origin: Ints | None = None
-    """Where the rows are in `taken_from`."""
+    """The indices of the rows in `taken_from`."""
     entries_of: "Sample | None" = None
-    """Set where classes are pooled: the sample whose rows are here once for each class."""
+    """If classes are pooled, the original sample, whose rows appear here once for each class."""
 
     @property
     def whole(self) -> "Sample":
-        """The sample on whose rows this one's figures are lined up with others'."""
+        """The sample that this is a subset of, or else itself. Statistics are paired on its rows."""
         return self.taken_from or self
 
     @lazy
@@ -92,17 +92,17 @@ class Sample:
 
     @lazy
     def observations(self) -> Floats:
-        """How many each slice has."""
+        """The number of observations in each slice."""
         return self.entries_of.observations if self.entries_of else self.total(self.counts)
 
     @lazy
     def largest_over_typical_weight(self) -> Floats:
-        """The typical weight is the mean of the weights, weighted by themselves."""
+        """Each slice's largest weight divided by its typical weight, sum(w²) / sum(w)."""
         return self.largest(self.filled(self.weights)) * self.total(self.mass) / self.total(self.squares)
 
     @lazy
     def concentration_of_clusters(self) -> Floats:
-        """The sum of the squares of their shares of a variance, were each cluster's rows all alike."""
+        """The sum of the clusters' squared fractions of a variance, if each cluster's rows were identical."""
         draws = self.draws
         squares = np.square(self.mass_of_draws)
         return draws.total(np.square(squares / draws.total(squares)[draws.slice_of_draw]))
@@ -121,7 +121,7 @@ class Sample:
         return sums_by_code(self.draws.of_row, values if self.mass is None else values * self.mass, self.draws.ids.size)
 
     def codes_by_slice(self, codes: Ints) -> Ints:
-        """Codes that also tell the slices apart: each code times the number of slices, plus the slice."""
+        """Codes that also distinguish the slices: code * slices + slice."""
         return codes if self.slice_of_row is None else codes.astype(np.int64) * self.slices + self.slice_of_row
 
     def total(self, values: Floats | None) -> Floats:
@@ -131,7 +131,7 @@ class Sample:
         return np.array([float(self.rows)]) if values is None else np.add.reduce(values, keepdims=True)
 
     def total_where(self, where: Bools, values: Floats | None) -> Floats:
-        """The same, over some of the rows."""
+        """`total`, restricted to the rows `where`."""
         if self.slice_of_row is not None:
             return sums_by_code(self.slice_of_row[where], None if values is None else values[where], self.slices)
         return np.array([float(np.count_nonzero(where) if values is None else values @ where)])
@@ -145,13 +145,13 @@ class Sample:
         return largest
 
     def repeat(self, per_slice: Amount) -> Amount:
-        """Each slice's value at all of its rows, or something that broadcasts to that."""
+        """Each slice's value repeated at all of its rows, or an array that broadcasts to that."""
         if self.slice_of_row is None or np.shape(per_slice)[-1:] in ((), (1,)):
             return per_slice
         return per_slice.take(self.slice_of_row, axis=-1)
 
     def totals_by(self, codes: Ints, distinct: int) -> tuple[Floats, Floats]:
-        """The mass and the squared weights of the rows at each code."""
+        """The sum of the weights and of the squared weights for each code."""
         mass = sums_by_code(codes, self.mass, distinct)
         return mass, mass if self.weights is None else sums_by_code(codes, self.squares, distinct)
 
@@ -159,16 +159,16 @@ class Sample:
         return np.broadcast_to(1.0, self.rows) if column is None else column
 
     def of(self, column: NDArray[Any]) -> NDArray[Any]:
-        """This sample's rows of a column of the whole."""
+        """The entries of a column of `whole` that belong to this sample's rows."""
         return column if self.origin is None else column[self.origin]
 
     def sliced(self, slice_of_row: Ints, slices: int) -> "Sample":
-        """The same rows, as a whole of their own, in other slices."""
+        """A new, independent sample of the same rows, divided into other slices."""
         codes = None if slices == 1 else slice_of_row.astype(np.intp, copy=False)
         return Sample(self.rows, self.weights, self.counts, self.clusters, self.unit, slices, codes)
 
     def take(self, rows: Ints) -> "Sample":
-        """Some of the rows, in the same slices."""
+        """A subset of the rows, in the same slices."""
         return Sample(
             rows.size,
             None if self.weights is None else self.weights[rows],
@@ -182,11 +182,11 @@ class Sample:
         )
 
     def entries(self, rows: Ints) -> "Sample":
-        """The cells of a matrix on these rows, each given by its row, which stays one observation."""
+        """A sample of matrix entries, given by their row indices. Each original row remains one observation."""
         return replace(self.take(rows), entries_of=self)
 
     def weighted(self, weights: Floats) -> "Sample":
-        """These rows under other weights, scaled without rounding so that no sum or square overflows."""
+        """The sample with other weights, normalized by a power of two so that no sum or square overflows."""
         heaviest = float(weights.max())
         if weights.min() == heaviest:
             return replace(self, weights=None, unit=heaviest)

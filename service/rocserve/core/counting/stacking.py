@@ -16,7 +16,7 @@ from rocserve.core.counting.cells import Cells, DistinctRows
 from rocserve.core.counting.sample import Draws, Sample
 from rocserve.lazy import lazy
 
-# A remainder below this share of its total has lost too many digits to the subtraction.
+# A remainder below this fraction of its total has lost too many digits to cancellation.
 _CANCELLED = 1e-4
 
 
@@ -33,7 +33,7 @@ def for_each_class(per_slice: Amount, stacked_slices: int) -> Amount:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Stack(Sample):
-    """A sample with every row once for each of some classes, row by row. Ranking needs all of these entries."""
+    """A sample with every row repeated for each class in `columns`, in row-major order. Ranking needs all entries."""
 
     base: Cells
     """The unstacked rows. An average over the classes has its influence on these cells."""
@@ -55,7 +55,7 @@ class Stack(Sample):
         )
 
     def of_matrix(self, matrix: NDArray[Any]) -> NDArray[Any]:
-        """Each entry's cell of a matrix of rows by classes."""
+        """Each entry's value in a matrix of rows by classes."""
         return matrix[:, self.columns.start : self.columns.stop].ravel()
 
     def of_labels(self, labels: Ints) -> Bools:
@@ -83,7 +83,7 @@ class SparseStack(Stack):
     column: Ints
     """For each listed entry, its class."""
     merged: tuple[Floats, Floats]
-    """Each entry's mass and squared weights, which do not follow from one weight once rows are merged."""
+    """Each entry's sum of weights and of squared weights, which no single weight implies once rows are merged."""
 
     @classmethod
     def of_entries(cls, distinct: DistinctRows, cell: Ints, column: Ints, columns: range) -> "SparseStack":
@@ -142,7 +142,7 @@ class SparseStack(Stack):
         return self.base.sample.draws.stacked(len(self.columns))
 
     def sums_by_draw(self, values: Floats) -> Floats:
-        """A merged entry's rows lie in every draw of its slice, so each draw starts from that entry's value."""
+        """Each draw's sum of mass times value: the merged entry's value for all its rows, plus the listed excesses."""
         listed, common = self._less_merged(values)
         sums = self.base.sample.mass_of_draws[:, None] * common[self.base.sample.draws.slice_of_draw]
         return sums.ravel() + sums_by_code(self._draw, listed * self.mass[: listed.size], sums.size)
@@ -166,7 +166,7 @@ class SparseStack(Stack):
         return sums_by_code(self.cell, listed, self.base.mass.size) + self.base.layout.repeat(common.sum(axis=1))  # type: ignore[no-any-return]
 
     def _less_merged(self, values: Floats) -> tuple[Floats, Floats]:
-        """The listed entries' values less that of their slice's merged entry; and the latter, as slices by classes."""
+        """The listed entries' values minus their slice's merged value; and the merged values, as (slices, classes)."""
         assert self.slice_of_row is not None
         count = self.cell.size
         common = values[count:]

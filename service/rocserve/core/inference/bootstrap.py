@@ -1,7 +1,7 @@
-"""The Poisson bootstrap (Hanley and MacGibbon 2006): every draw is repeated a random number of times.
+"""The Poisson bootstrap (Hanley and MacGibbon 2006): each cluster, or observation, gets a Poisson(1) multiplicity.
 
-A draw is a cluster, or else an observation. No score is sorted again. Replicates come in blocks and only their moments
-are kept, so memory does not depend on how many there are.
+Scores are not sorted again. Replicates are generated in blocks and only their moments are kept, so memory does not grow
+with the number of replicates.
 """
 
 from collections.abc import Iterator
@@ -13,15 +13,15 @@ from rocserve.core.arrays import Amount, Floats, Ints, renumber, sums_by_code
 from rocserve.core.counting.cells import ClassCells
 from rocserve.core.counting.tally import Tally
 
-# Numbers in a block's largest array: few enough to stay in the processor's cache.
+# The size of a block's largest array, chosen to fit in the processor's cache.
 _BLOCK_NUMBERS = 2**18
-# Below this share of replicates with a value, the rest say little about the spread.
+# No standard error is given if the statistic is defined in a smaller fraction of the replicates than this.
 _ENOUGH_DEFINED = 0.8
 
 
 @dataclass(eq=False)
 class Moments:
-    """The mean and spread of an array of figures, over the replicates in which each is defined."""
+    """Running moments of an array of statistics, each over the replicates in which it is defined."""
 
     seen: int = 0
     defined: Amount = 0
@@ -29,7 +29,7 @@ class Moments:
     squares: Amount = 0.0
 
     def add(self, values: Floats) -> None:
-        """Takes in a block of replicates, which lie along the first axis."""
+        """Adds a block of replicates, which lie along the first axis."""
         defined = np.isfinite(values)
         values = np.where(defined, values, 0)
         self.seen += len(values)
@@ -39,7 +39,7 @@ class Moments:
 
     @property
     def error(self) -> Floats:
-        """The standard deviation; NaN where too few replicates have a value."""
+        """The bootstrap standard error; NaN where too few replicates are defined."""
         variance = (self.squares - self.sums**2 / self.defined) / (self.defined - 1)
         return np.where(self.defined >= _ENOUGH_DEFINED * self.seen, np.sqrt(np.maximum(variance, 0)), np.nan)  # type: ignore[no-any-return, unused-ignore]
 
@@ -50,7 +50,7 @@ class Bootstrap:
     seed: int
 
     def tallies(self, cells: ClassCells, width: int) -> Iterator[Tally]:
-        """The cells' tally in each replicate, a block of them at a time. Each replicate will make `width` numbers."""
+        """The resampled tallies, in blocks of replicates. `width`, the caller's values per replicate, sizes a block."""
         unit_of_row, draws = _units(cells)
         mass_of_draw = cells.mass_by(unit_of_row, draws.size).T.tocsr()
         mass_of_draw.data /= draws[mass_of_draw.indices]
@@ -66,7 +66,7 @@ class Bootstrap:
 
 
 def _units(cells: ClassCells) -> tuple[Ints, Floats]:
-    """Each row's unit, and the draws in each unit. A unit is a cluster, or else the rows of one cell and weight."""
+    """Each row's resampling unit, and each unit's number of draws: a cluster, or the rows of one cell and weight."""
     sample = cells.sample
     if sample.clusters is not None:
         ids, cluster_of_row = renumber(sample.clusters)

@@ -1,4 +1,4 @@
-"""What choosing a threshold on the same rows adds to the uncertainty of a figure."""
+"""The extra uncertainty of a metric whose threshold was tuned on the same rows."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -11,38 +11,38 @@ from rocserve.core.inference.intervals import Interval
 
 
 class ChoiceError(NamedTuple):
-    """How far a figure may lie from that of the threshold that the whole population would choose.
+    """The error of a metric at the tuned threshold, relative to its value at the population's best threshold.
 
-    All members but `optimism` have two rows: how far below, and how far above.
+    Every member but `optimism` has two rows: the error downwards, and the error upwards.
     """
 
     optimism: Floats
-    """How far the figure is expected to run above what the chosen threshold does on new rows."""
+    """The expected excess of the metric over its value on new data at the same threshold."""
     of_constraint: Floats
-    """The standard error from not knowing where a constraint is just met."""
+    """The standard error due to uncertainty about where a constraint becomes binding."""
     of_objective: Floats
-    """The standard error from not knowing where the objective peaks."""
+    """The standard error due to uncertainty about where the objective has its optimum."""
     of_tie: Floats
-    """The jump across one tied score, which happens whole or not at all."""
+    """The jump across one tied score, whose rows are all on the same side of any threshold."""
 
     @classmethod
     def of_changes(cls, changes: Floats, z: float) -> "ChoiceError":
-        """From the figure's changes at the counts of `Rivals`, which were found with this critical value.
+        """The error implied by the metric's changes at the `CandidateThresholds`, found with critical value `z`.
 
-        Along the first axis are the two ends of all plausible thresholds, four thresholds near the objective's
-        peak, two jumps, and last the counts to expect on new rows.
+        Along the first axis are the two ends of the thresholds' confidence set, four thresholds near the objective's
+        optimum, two jumps across ties, and last the counts expected on new data.
         """
         starts = [0, 2, 6]
         least, most = (extreme.reduceat(changes[:-1], starts) for extreme in (np.minimum, np.maximum))
         constraint, objective, tie = np.maximum(np.stack([-least, most], axis=1), 0)
-        # Each of the three ranges lies within the one before it, and counts only for what it adds.
+        # The three ranges are nested, so each contributes only its excess over the next.
         constraint, objective = np.maximum(constraint - tie, 0), np.maximum(objective - tie, 0)
         constraint = np.sqrt(np.maximum(constraint * constraint - objective * objective, 0))
         return cls(-changes[-1], constraint / z, objective / z, tie)
 
     @classmethod
     def sum(cls, parts: Iterable[tuple[Amount, "ChoiceError | None"]]) -> "ChoiceError | None":
-        """The error of a weighted sum of figures at independently chosen thresholds; None if none was chosen."""
+        """The error of a weighted sum of metrics at independently tuned thresholds; None if none was tuned."""
         chosen = [(factor, part) for factor, part in parts if part is not None]
         if not chosen:
             return None
@@ -60,12 +60,12 @@ class ChoiceError(NamedTuple):
 
     @property
     def standard_error(self) -> Floats:
-        """The mean of both sides. A jump that may or may not happen has a spread of half its size."""
+        """The mean of the two one-sided errors. A jump counts as a Bernoulli(1/2) variable, with variance jump² / 4."""
         sides = np.sqrt(self.of_constraint**2 + self.of_objective**2 + self.of_tie**2 / 4)
         return (sides[0] + sides[1]) / 2  # type: ignore[no-any-return]
 
     def widened(self, value: Floats, fixed: Interval, z: Amount) -> Interval:
-        """An interval that holds the threshold fixed, made to allow for its choice."""
+        """The confidence interval `fixed`, which treats the threshold as given, widened to account for its tuning."""
         below, above = z * np.hypot(self.of_constraint, self.of_objective)
         return (
             value - np.hypot(value - fixed[0], below) - self.of_tie[0] - np.maximum(self.optimism, 0),

@@ -1,4 +1,4 @@
-"""Statistics that are made of others: weighted sums, and averages over classes."""
+"""Linear combinations of statistics: weighted sums, and averages over classes."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ class _Sum:
     slices: int
 
     def reduce(self, operation: np.ufunc, values: Iterable[Amount]) -> Amount:
-        """The result of an operation over all terms, given one value or array for each part."""
+        """The reduction of `values` over all terms. `values` has one number or array for each part."""
         folded = (
             value if part.value.size == self.slices else operation.reduce(self._by_class(value, part), axis=1)
             for (_, part), value in zip(self.parts, values, strict=True)
@@ -42,14 +42,14 @@ class _Sum:
         return self.reduce(np.add, (times(factor**power, value) for (factor, _), value in terms))
 
     def least(self, values: Sequence[Amount]) -> Amount:
-        """The smallest sample size per unit of factor: one observation moves the sum most through that term."""
+        """The minimum of size / |factor| over the terms: the sample size that limits the precision of the sum."""
         if all(isinstance(value, float) and value == np.inf for value in values):
             return np.inf
         terms = zip(self.parts, values, strict=True)
         return self.reduce(np.fmin, (np.divide(value, abs(factor)) for (factor, _), value in terms))
 
     def largest(self, values: Sequence[Amount]) -> Amount:
-        """The largest value among the terms that count, and at least 1."""
+        """The maximum over the terms with a nonzero factor, and at least 1."""
         if all(isinstance(value, float) and value == 1 for value in values):
             return 1.0
         terms = zip(self.parts, values, strict=True)
@@ -74,7 +74,7 @@ class _Sum:
         )
 
     def interval_from_parts(self, value: Floats, z: Amount) -> intervals.Interval:
-        """The interval of the sum, recovered from each term's own."""
+        """The confidence interval of the sum, by the method of variance estimates recovery (MOVER)."""
         below, above = [], []
         for factor, part in self.parts:
             assert part.interval is not None
@@ -112,7 +112,7 @@ def combine(parts: Weighted, bounds: Bounds, slices: int | None = None) -> Stati
 
 
 def sum_over_classes(influence: Influence) -> Influence:
-    """The influence on the sum of a statistic over the classes: what stacks' entries have is moved to their rows."""
+    """The influence on a statistic's sum over classes: that of each (row, class) entry is added to its row."""
     terms: dict[Cells, Floats] = {}
     for cells, values in influence.terms.items():
         if isinstance(stack := cells.sample, Stack):
@@ -130,7 +130,7 @@ def rescaled(statistic: Statistic, factor: float, offset: float) -> Statistic:
 
 
 def average(parts: Sequence[Statistic], weights: Sequence[Floats], slices: int, reason: str) -> Statistic:
-    """The mean over classes, with weights that are held fixed. `reason` is for a slice where all weights are 0."""
+    """The weighted mean over classes, with the weights treated as fixed. `reason` applies where all weights are 0."""
     matrix = by_class(weights, slices)
     total = matrix.sum(axis=1)
     shares = [weight / for_each_class(np.where(total > 0, total, 1), weight.size) for weight in weights]
@@ -148,7 +148,7 @@ def average(parts: Sequence[Statistic], weights: Sequence[Floats], slices: int, 
 
 
 def with_own_intervals(total: Statistic, parts: Weighted) -> Statistic:
-    """A weighted sum whose interval also contains the one recovered from its parts', if each has a rule of its own."""
+    """The weighted sum `total`, with its interval widened to contain the MOVER interval if every part has its own."""
     if not all(part.interval for _, part in parts):
         return total
     terms, value = _Sum(parts, total.value.size), total.value
@@ -158,7 +158,7 @@ def with_own_intervals(total: Statistic, parts: Weighted) -> Statistic:
 def average_by_positives(
     parts: Sequence[Statistic], weights: Sequence[Floats], classes: Sequence[ClassCells], slices: int, reason: str
 ) -> Statistic:
-    """The mean over classes, weighted by their positives in `classes`. Those weights vary between samples too."""
+    """The mean over classes weighted by support, with the sampling variance of those weights included."""
     mean, total = average(parts, weights, slices, reason), by_class(weights, slices).sum(axis=1)
     shares: dict[Cells, Floats] = {}
     biases = []
@@ -173,7 +173,7 @@ def average_by_positives(
 
 
 def _as_part(part: Statistic) -> Statistic:
-    """A class's statistic, corrected so that a rare class leaves the average an interval that is wide enough."""
+    """One class's statistic, with the small-sample corrections that it needs as a term of an average."""
     if part.interval and not part.influence.is_clustered:
         factor = corrections.bessel_within_average(part.size.observations)
         part = replace(part, influence=Influence.sum([(factor, part.influence)]))

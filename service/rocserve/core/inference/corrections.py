@@ -1,6 +1,7 @@
-"""Every small-sample correction, each with the design that needs it. Most are in tests/studies/test_allowances.py.
+"""The small-sample corrections. Arguments and results are arrays along the slices.
 
-Each takes and gives arrays along the slices.
+Each is marked "Published", with its reference, or "Tuned", with the module of tests/studies/ that measures it. A tuned
+correction is this project's own heuristic. `test_corrections` has a design that fails without the correction.
 """
 
 import numpy as np
@@ -12,29 +13,29 @@ from rocserve.core.counting.tally import Tally
 from rocserve.core.inference.influence import Influence, times
 from rocserve.core.inference.intervals import Interval, proportional
 
-# How many observations more than the data show a difference allows for. Without them, two models pass as equal on ten
-# rows, and one with a rare blind spot as better. Counts move in larger jumps than areas.
+# Tuned (test_corrections): the pseudo-observations that widen the interval of a difference. Without them, two models
+# pass as equal on ten rows, and one with a rare failure mode as better. Counts move in larger jumps than areas.
 PSEUDO_COUNT_OF_AREAS = 0.5
 PSEUDO_COUNT_OF_COUNTS = 1.0
 
-# A canary with 5% of the traffic often has none of the few hard positives for a while, and polling finds that moment.
+# Tuned (study_sequential): a canary on 5% of the traffic often lacks the few hard positives at some interim look.
 MORE_PSEUDO_COUNTS_WHEN_POLLED = 3
 
-# A sample tends to miss the few negatives at the start of a partial area's range, which take most from the area.
+# Tuned (test_corrections): a sample tends to miss the few negatives at the start of a partial AUC's range.
 UNSEEN_AT_THE_START = 0.5
 
-# What sampled negatives may hide is not the same for two models, so this much of it counts in a difference's error.
+# Tuned (test_corrections): the fraction of the bias from subsampled negatives that does not cancel between models.
 UNSEEN_IN_A_DIFFERENCE = 0.25
 
-# The best F1 runs high by about this many standard errors of the difference between its outermost plausible rivals.
+# Tuned (test_corrections): the optimism of a maximized metric, in standard errors across the near-optimal thresholds.
 OPTIMISM_AT_A_PEAK = 0.45
 
 
 def observations_to_rule_out(margin: float, gain: Floats) -> Floats:
-    """The rule of three: how many observations rule out a rare failure that costs `margin`, given the observed gain.
+    """The sample size needed to rule out a rare failure mode that costs `margin`, given the observed `gain`.
 
-    With no misses among m, their true share may still be 3 / m (Hanley and Lippman-Hand 1983). With k misses, Poisson's
-    limit of about k + 1.355 + 1.645 sqrt(k + 1) takes the place of the 3, or a blind spot that shows once would pass.
+    Published: with no misses in m, their rate may be 3 / m (the rule of three; Hanley and Lippman-Hand 1983). Tuned
+    (test_corrections): with k misses, 3 becomes the approximate Poisson limit k + 1.355 + 1.645 sqrt(k + 1).
     """
     room, loss, z = np.fmax(margin + gain, TINY), np.fmax(-gain, 0), 1.645
     half = (3 - z) + z * z / 2 * loss / room
@@ -42,40 +43,40 @@ def observations_to_rule_out(margin: float, gain: Floats) -> Floats:
 
 
 def bessel(sample: Sample, size: EffectiveSize) -> Amount:
-    """Bessel's correction, as a factor on an influence. With clusters it is made between those instead."""
+    """Published: Bessel's correction sqrt(n / (n - 1)) on an influence. With clusters, `Draws` applies it instead."""
     if sample.clusters is not None:
         return 1.0
     return np.where(size.is_single_draw, 1.0, np.sqrt(size.observations / (size.observations - 1)))
 
 
 def bessel_within_average(observations: Floats) -> Floats:
-    """The factor on a class's influence within an average over rare classes. Its own Wilson limits need none."""
+    """Tuned (test_corrections): Bessel's correction for a class within an average, which Wilson limits lack."""
     return np.where(observations > 2, np.sqrt(observations / (observations - 1)), 1.0)
 
 
 def variance_of_single_draw(span: float) -> float:
-    """That of a value that could lie anywhere: a class of one row must not leave an average without an interval."""
+    """Tuned (test_corrections): the variance of a uniform distribution, used for a class with one row."""
     return min(span, 1) ** 2 / 12
 
 
 def design_effect(observed: Floats, degrees_of_freedom: Floats, per_cluster: Amount) -> Floats:
-    """How many times clusters multiply a variance. With few clusters it leans to the worst case, of identical rows."""
+    """Tuned (test_corrections): the design effect, shrunk towards that of identical rows when clusters are few."""
     weight_of_worst = 1 / (degrees_of_freedom + 1)
     return observed ** (1 - weight_of_worst) * per_cluster**weight_of_worst  # type: ignore[no-any-return]
 
 
 def satterthwaite(concentration: Floats, clusters: Floats) -> Floats:
-    """The degrees of freedom of a variance that a few large clusters may dominate (Satterthwaite 1946).
+    """Published (Satterthwaite 1946): the degrees of freedom of a variance that a few clusters may dominate.
 
-    `concentration` is the sum of the squares of the clusters' shares of the variance.
+    `concentration` is the sum of the squares of the clusters' fractions of the variance.
     """
     return np.minimum(2 / np.maximum(concentration - 1 / clusters, ROUNDING), clusters - 1)
 
 
 def degrees_of_freedom_of_cluster_sizes(*samples: Sample) -> Amount:
-    """The degrees of freedom that are left when a few clusters hold much of the weight (after Carter and others 2017).
+    """Tuned (test_corrections): a cap on the degrees of freedom when a few clusters hold much of the weight.
 
-    A sample with fewer of those than usual is off, and shows little spread. Sizes that differ mildly cost nothing.
+    The idea is the effective number of clusters of Carter et al. (2017). Mildly unequal sizes leave no cap.
     """
     inverse: Amount = TINY
     for sample in samples:
@@ -85,17 +86,17 @@ def degrees_of_freedom_of_cluster_sizes(*samples: Sample) -> Amount:
 
 
 def jackknife_bias(mean_influence: Floats) -> Floats:
-    """How far average precision runs high (Quenouille 1956). That adds up in the mean of many rare classes."""
+    """Published (Quenouille 1956): the jackknife estimate of the bias of average precision, here floored at 0."""
     return np.maximum(-mean_influence, 0.0)
 
 
 def degrees_of_freedom_of_jackknife(observations: Floats) -> Amount:
-    """Those of average precision on a few positives."""
+    """Tuned (test_corrections): n - 1 degrees of freedom for average precision on n positives."""
     return np.maximum(observations - 1, 1)
 
 
 def covariance_with_positives(influence: Influence) -> Amount:
-    """A class that happens to get more rows has both more weight and more precision, which lifts a weighted average."""
+    """Tuned (test_corrections): a class's covariance of metric and support, which biases a weighted average."""
     terms = influence.terms.items()
     return sum(
         cells.layout.total(values[0] * cells.squares[0]) for cells, values in terms if isinstance(cells, ClassCells)
@@ -103,26 +104,29 @@ def covariance_with_positives(influence: Influence) -> Amount:
 
 
 def with_unseen_negatives(tally: Tally, weight: Floats) -> Floats:
-    """The false positives, with those that a sample of the negatives may well have missed, for average precision.
+    """Tuned (test_corrections): the false positives, with those that subsampling may have missed, for precision.
 
-    `weight` is how much more a negative weighs than a positive. The sample tends to miss the few that score highest:
-    a quarter of one is added there. It may also miss all that lie among the positives, or in one large tie: two.
+    `weight` is a negative's weight in excess of a positive's. A quarter of a negative is added at the highest scores,
+    and at least two are assumed to lie among the positives.
     """
     passed = np.maximum(tally.tpr, tally.positives / (tally.tp + TINY))
     return np.maximum(tally.fp + 0.25 * weight, passed * (2 * weight))
 
 
 def bias_of_share(hits: Amount, misses: Amount, hit_squares: Amount, miss_squares: Amount) -> Amount:
-    """To second order. It is 0 if hits and misses weigh the same, but adds up in the macro F1 of many rare classes."""
+    """The second-order (delta method) bias of hits / (hits + misses), which is 0 if both have the same weights.
+
+    Tuned (test_corrections): its use in averages, where it accumulates over many rare classes.
+    """
     total = hits + misses
     return (hits / total * miss_squares - misses / total * hit_squares) / total / total
 
 
 def weight_tail_factor(*samples: Sample) -> Amount:
-    """How many times the typical weight an observation that the sample lacks may have.
+    """Tuned (test_corrections): the weight of an unsampled observation, as a multiple of the typical weight.
 
-    Under log-normal weights most samples lack the heavy rows that count for most, and a small one shows least of the
-    tail. Weights that take a few values, as those of sampled negatives do, get about 1.
+    With log-normal weights, most samples lack the heaviest rows, and small samples most of all. Weights that take only
+    a few values, as with subsampled negatives, give about 1.
     """
     factor: Amount = 1.0
     for sample in samples:
@@ -133,24 +137,23 @@ def weight_tail_factor(*samples: Sample) -> Amount:
 
 
 def weight_tail_factor_in_a_difference(*samples: Sample) -> Amount:
-    """The same, up to 2. A heavy row mostly moves both models alike, and more would only cost power."""
+    """Tuned (study_gate): `weight_tail_factor` capped at 2, as a heavy row mostly moves both models alike."""
     return np.minimum(weight_tail_factor(*samples), 2)
 
 
 def largest_log_loss(sample: Sample, least_likely: Floats) -> Floats:
-    """About what a row would lose if it were wrong, from each row's loss for its least likely outcome.
+    """Tuned (test_corrections): the root mean square of each row's log loss for its least likely outcome.
 
-    A forest gives many rows a probability of 0. Most samples lack the few of them that are wrong, at 36 each.
+    A random forest gives many rows a probability of 0. Most samples lack the few that are wrong, at a loss of 36 each.
     """
     squares = sample.total(least_likely * least_likely * sample.filled(sample.mass))
     return np.fmax(np.sqrt(squares / sample.total(sample.mass)), 1)
 
 
 def squared_distances_to_limits(factor: Amount, value: Floats, bounds: Interval, limits: Interval) -> Interval:
-    """How far one term's own interval lets a weighted sum fall and rise, squared (Zou and Donner 2008).
+    """Published (MOVER; Zou and Donner 2008): one term's squared contributions to the two limits of a weighted sum.
 
-    A rare class that is predicted twice or never shows no spread, though its precision could be anything. Nor does an
-    arm whose sampled negatives are none of them flagged.
+    Unlike the variance, they are not 0 for a class that is rarely predicted, or an arm without false positives.
     """
     down = times(factor, np.fmax(limits[0], bounds[0]) - value)
     up = times(factor, np.fmin(limits[1], bounds[1]) - value)
@@ -158,56 +161,59 @@ def squared_distances_to_limits(factor: Amount, value: Floats, bounds: Interval,
 
 
 def room_in_a_pilot(observations: Amount) -> Amount:
-    """The factor on a standard error from which a sample size is planned (after Browne 1995).
+    """Tuned (study_targets): the inflation 1 + 2 / n of a pilot's standard error, for planning a sample size.
 
-    That of a pilot with 30 positives is more often too small than too large, most of all for average precision.
+    The idea is Browne's (1995): a small pilot underestimates its standard error more often than not.
     """
     return 1 + 2 / observations
 
 
 def expected_squares(cells: ClassCells, chance: Floats) -> Floats:
-    """The squared weights that cells would have if each step's rows had this `chance` of each cell's class.
+    """Tuned (study_decisions): the cells' expected squared weights if each class had the probability `chance`.
 
-    A variance is taken to be no less than these give: a few positives seldom show the surprises that more would.
+    The model-based variance that they give is a floor under the sandwich variance, which runs low with few positives.
     """
     return cells.tally.mass.sum(axis=0) * chance * cells.layout.repeat(cells.typical_weights / cells.scale**2)  # type: ignore[no-any-return]
 
 
 def limits_of_few_events(share: Floats, error: Floats, observations: Amount, z: Amount) -> Interval:
-    """A share's usual limits, widened to those on the square-root scale, which hold for very few events."""
+    """Tuned (study_decisions): a proportion's limits, widened to those on the square-root scale for rare events."""
     low, high = proportional(share, error, observations, z)
     least, least_other = (np.fmax(root - z * error / 2 / root, 0) ** 2 for root in np.sqrt([share, 1 - share]))
     return np.minimum(low, least), np.maximum(high, 1 - least_other)
 
 
 def bias_of_square(mean: Floats, variance: Floats, concentration: Floats) -> Floats:
-    """What sampling adds to a mean's square. `concentration` is 1 over its observations; one alone shows nothing."""
+    """The bias of a squared mean: its variance, with Bessel's correction. `concentration` is 1 / n.
+
+    Published (Kumar, Liang and Ma 2019). Tuned (study_decisions): with one observation, the whole square is bias.
+    """
     return np.where(concentration < 1 - 1e-9, variance / (1 - concentration), mean * mean)
 
 
 def unseen_cost(mean: Floats, typical: Floats, largest: Floats, share: Floats) -> Floats:
-    """What a row that the sample lacks may cost, in an outcome that has this `share` of its class's rows.
+    """Tuned (study_decisions): the cost of an unsampled row, in an outcome with this `share` of its class's rows.
 
-    With long-tailed amounts, most samples lack the costliest rows. One may fall here twice as often as other rows do.
+    With long-tailed costs, most samples lack the costliest rows. One is taken to fall here with probability 2 * share.
     """
     return mean + np.minimum(2 * share, 1) * np.maximum(3 * largest - 2 * typical - mean, 0)  # type: ignore[no-any-return, unused-ignore]
 
 
 def limits_without_spread(value: Floats, observations: Amount, pseudo_count: Amount, z: Amount) -> Interval:
-    """So many observations' worth to each side. Tied scores, or a few rows that are all alike, show no spread."""
+    """Tuned (study_segments): the limits `value ± z * pseudo_count / n`, for samples with no variance."""
     margin = z * pseudo_count / observations
     return value - margin, value + margin
 
 
 def limits_of_savings(value: Floats, error: Floats, z: Amount) -> Interval:
-    """Wald's upper limit. Savings level off as the costs of the positives rise, so limits from those fall short."""
+    """Tuned (test_corrections): the Wald upper limit. Limits derived from the costs fall short, as savings saturate."""
     return value, value + z * error
 
 
 def limits_of_unseen_groups(value: Floats, groups: Amount, found: float, z: Amount) -> Interval:
-    """Wilson's limits for a mean at k that shows no spread. An unseen group may score from 0 to `found`.
+    """Tuned (study_decisions): Wilson limits for a mean at k over groups, where an unseen one scores 0 to `found`.
 
-    At a `k` of 1, all of 35 queries are often right where the true share is 0.94.
+    At a `k` of 1, all of 35 queries are often correct when the true proportion is 0.94.
     """
     share = z * z / (groups + z * z)
     return value * (1 - share), value + share * np.maximum(found - value, 0)

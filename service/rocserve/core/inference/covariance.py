@@ -1,4 +1,4 @@
-"""How several figures of the same cells vary together."""
+"""Covariance matrices of several statistics that are computed from the same cells."""
 
 import numpy as np
 
@@ -7,14 +7,14 @@ from rocserve.core.counting.cells import Cells
 
 
 def products(first: Floats, second: Floats, total: Amount) -> Floats:
-    """For each slice, the symmetric matrix of the `total` of each of `first` times each of `second`."""
+    """For each slice, the symmetric matrix with the entries `total(first[i] * second[j])`."""
     upper = {(i, j): total(first[i] * second[j]) for i in range(len(first)) for j in range(i + 1)}
     order = range(len(first))
     return np.array([[upper[max(i, j), min(i, j)] for j in order] for i in order]).transpose(2, 0, 1)
 
 
 def products_by_slice(cells: Cells, values: Floats, weights: Floats) -> Floats:
-    """For each slice, the weighted sums over its cells of the products of figures that lie along a first axis."""
+    """For each slice, the weighted Gram matrix over its cells of the variables along the first axis of `values`."""
     if cells.sample.slices > 1:
         return products(values * weights, values, cells.total)
     flat = values.reshape(len(values), -1)
@@ -22,7 +22,7 @@ def products_by_slice(cells: Cells, values: Floats, weights: Floats) -> Floats:
 
 
 def covariance(cells: Cells, influences: Floats) -> Floats:
-    """For each slice, that of figures whose influences lie along a first axis. NaN where there is one cluster."""
+    """Each slice's covariance matrix, from influences along the first axis. NaN for a slice with only one cluster."""
     if cells.sample.clusters is None:
         return products_by_slice(cells, influences, cells.squares)
     draws, sums = cells.sample.draws, np.array([cells.by_cluster(influence) for influence in influences])

@@ -1,4 +1,4 @@
-"""How far each observation moves a statistic (Hampel 1974). Every standard error comes from this."""
+"""Empirical influence functions (Hampel 1974), from which every analytic standard error is derived."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from rocserve.lazy import lazy
 
 
 class ClusterSums(NamedTuple):
-    """For each slice: how many clusters there are, and the sums of their influences' second and fourth powers."""
+    """For each slice: the number of clusters, and the sums of their influences' second and fourth powers."""
 
     clusters: Floats
     squares: Floats
@@ -22,10 +22,10 @@ class ClusterSums(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Influence:
-    """The influence on a statistic in each slice.
+    """The influence function of a statistic in each slice: its derivative with respect to each row's weight.
 
-    `terms` are what a slice's own rows do: a value per unit of weight in each of some cells. Terms on parts of one
-    whole are lined up row by row; others have at most clusters in common.
+    `terms` maps cells to the influence per unit of weight in each. Terms on subsets of the same sample are paired row
+    by row; terms on different samples are independent, except through shared clusters.
     """
 
     terms: Mapping[Cells, Floats] = field(default_factory=dict)
@@ -45,7 +45,7 @@ class Influence:
         return any(cells.sample.clusters is not None for cells in self.terms)
 
     def by_row(self, sample: Sample) -> Floats:
-        """The terms' value at each row of a sample: the one that they are all on, or its whole."""
+        """The influence of each row of `sample`, which is the terms' own sample or the one that they are subsets of."""
         totals = np.zeros(sample.rows)
         for cells, values in self.terms.items():
             origin = None if cells.sample is sample else cells.sample.origin
@@ -58,7 +58,7 @@ class Influence:
         return totals
 
     def independent_variance(self) -> Amount:
-        """The variance, were every observation its own draw."""
+        """The variance if all observations were independent, ignoring clusters."""
         return self._independent_variance
 
     @lazy
@@ -76,7 +76,7 @@ class Influence:
         return variance
 
     def by_cluster(self, slices: int) -> ClusterSums:
-        """The sums are NaN in a slice where a sample is one cluster."""
+        """The moments of the clusters' influences. They are NaN in a slice where a sample has only one cluster."""
         if slices not in self._cluster_sums:
             ids, sums = self.by_draw(slices)
             slice_of_draw, squares = ids % slices, sums * sums
@@ -89,7 +89,7 @@ class Influence:
         return {}
 
     def by_draw(self, slices: int) -> tuple[Ints, Floats]:
-        """The draws' ids, and the terms' influence of each, scaled so that the squares sum to the variance."""
+        """The id and the influence of each draw, scaled so that the squares sum to the variance."""
         by_sample: dict[Sample, Amount] = {}
         for cells, values in self.terms.items():
             by_sample[cells.sample] = by_sample.get(cells.sample, 0.0) + cells.by_cluster(values)
@@ -104,7 +104,7 @@ class Influence:
         return distinct, sums_by_code(position, np.concatenate(scaled), distinct.size)
 
     def _by_whole(self) -> Iterator[tuple[Sample, "Influence"]]:
-        """The terms on parts of each whole, with the first of those parts."""
+        """The terms grouped by the sample that they are subsets of, each group with its first subset."""
         if len(self.terms) == 1:
             yield next(iter(self.terms)).sample, self
             return
@@ -117,7 +117,7 @@ class Influence:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SummedInfluence(Influence):
-    """An influence of which only the sums are kept. It gives a standard error, but cannot be added to another."""
+    """An influence function reduced to its moments. It gives a standard error, but cannot be added to another."""
 
     variance: Floats
     clusters: ClusterSums | None = None

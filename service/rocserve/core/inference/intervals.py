@@ -1,7 +1,7 @@
-"""Confidence limits that hold with few observations and near the ends of a scale.
+"""Confidence intervals that keep their coverage in small samples and near the bounds of a metric.
 
-`z` is the critical value: the normal quantile of the confidence level, or more where clusters call for it. Each rule
-takes single numbers or arrays.
+`z` is the critical value: the normal quantile of the confidence level, or a larger one with clusters. Every function
+takes numbers or arrays.
 """
 
 import math
@@ -15,37 +15,37 @@ Interval = tuple[Amount, Amount]
 
 _LARGEST_EXPONENT = 300
 _NORMAL = NormalDist()
-# Under weights, the number of observations need not be whole.
+# With weights, the effective number of events need not be an integer.
 _FEW_EVENTS = 3.5
 
 
 def critical_value(alpha: Amount, degrees_of_freedom: Amount = math.inf) -> Amount:
-    """How many standard errors an interval reaches to each side, if it may miss with the chance `alpha` (Student 1908).
+    """The two-sided critical value of Student's t at significance level `alpha`; by default, of the normal.
 
     >>> round(critical_value(0.05), 2)
     1.96
     """
     if isinstance(degrees_of_freedom, float) and degrees_of_freedom == math.inf and isinstance(alpha, float):
         return -_NORMAL.inv_cdf(alpha / 2)
-    from scipy.special import stdtrit  # Slow to load, and a plain ROC AUC does without it.
+    from scipy.special import stdtrit  # Slow to import, and a plain ROC AUC does not need it.
 
     return -stdtrit(degrees_of_freedom, alpha / 2)
 
 
 def hull(first: Interval, second: Interval) -> Interval:
-    """The smallest interval that holds both."""
+    """The smallest interval that contains both."""
     return np.minimum(first[0], second[0]), np.maximum(first[1], second[1])
 
 
 def wilson(hits: Amount, misses: Amount, hit_weight: Amount, miss_weight: Amount, z: Amount) -> Interval:
-    """For hits / (hits + misses): Wilson's (1927) limits on the observations, with the odds scaled by weight.
+    """The Wilson (1927) score interval of hits / (hits + misses), on unweighted counts with the odds then reweighted.
 
-    Wilson's limits on an effective size would not know that one more sampled negative could halve a precision.
+    A Wilson interval on the effective sample size would miss that one more subsampled negative can halve a precision.
     """
     seen_hits, seen_misses = hits / hit_weight, misses / miss_weight
     seen, half = seen_hits + seen_misses, z * z / 2
     beyond = half + z * (seen_hits * seen_misses / seen + half / 2) ** 0.5
-    # The smaller root as a quotient, since the difference would cancel.
+    # The smaller root is written as a quotient, to avoid cancellation.
     most_hits, most_misses = seen_hits + beyond, seen_misses + beyond
     stretch = 1 + 2 * half / seen
     fewest_hits = seen_hits * seen_hits * stretch / most_hits * hit_weight
@@ -55,9 +55,9 @@ def wilson(hits: Amount, misses: Amount, hit_weight: Amount, miss_weight: Amount
 
 
 def binomial(hits: Amount, misses: Amount, hit_weight: Amount, miss_weight: Amount, z: Amount) -> Interval:
-    """Wilson's interval, with the exact Clopper-Pearson limit on a side that has one to three observations.
+    """The Wilson interval, with the exact Clopper-Pearson limit on a side that has one to three events.
 
-    Wilson's alone covers only 84% where a sixth of an event is expected (Brown, Cai and DasGupta 2001).
+    The Wilson interval alone covers only 84% when a sixth of an event is expected (Brown, Cai and DasGupta 2001).
     """
     low, high = wilson(hits, misses, hit_weight, miss_weight, z)
     seen_hits, seen_misses = hits / hit_weight, misses / miss_weight
@@ -71,7 +71,7 @@ def binomial(hits: Amount, misses: Amount, hit_weight: Amount, miss_weight: Amou
 
 
 def _clopper_pearson_low(hits: Amount, misses: Amount, z: Amount, where: Amount) -> Amount:
-    """The exact lower limit of a proportion (Clopper and Pearson 1934) where it is wanted, and NaN elsewhere."""
+    """The exact lower limit of a proportion (Clopper and Pearson 1934); NaN outside `where`."""
     from scipy.special import betaincinv, ndtr
 
     hits, misses, where, tail = np.broadcast_arrays(hits, misses, where, ndtr(-z))
@@ -87,7 +87,7 @@ def _clopper_pearson_low(hits: Amount, misses: Amount, z: Amount, where: Amount)
 
 @np.errstate(divide="ignore", invalid="ignore")
 def paulson(hits: Amount, misses: Amount, z: Amount) -> Interval:
-    """Paulson's (1942) closed-form approximation of the Clopper-Pearson interval. It errs on the wide side."""
+    """Paulson's (1942) closed-form approximation of the Clopper-Pearson interval, which is slightly conservative."""
 
     def lower(hits: Amount, misses: Amount) -> Amount:
         a, b = 1 / (9 * hits), 1 / (9 * (misses + 1))
@@ -100,7 +100,7 @@ def paulson(hits: Amount, misses: Amount, z: Amount) -> Interval:
 
 
 def poisson(mass: Amount, weight: Amount, z: Amount) -> Interval:
-    """For a total of observations that each have this weight. Both limits are close to the exact Poisson ones."""
+    """Approximate Poisson limits for a total `mass` of observations that each have this `weight`."""
     seen = mass / weight
     root = seen**0.5
     fewest = np.maximum(root - z / 2, root / 8) ** 2
@@ -109,9 +109,9 @@ def poisson(mass: Amount, weight: Amount, z: Amount) -> Interval:
 
 
 def proportional(value: Amount, error: Amount, observations: Amount, z: Amount) -> Interval:
-    """For a value within [0, 1]: the hull of the logit interval and one like Wilson's.
+    """An interval for a value in [0, 1]: the hull of the logit interval and a Wilson-type interval.
 
-    The first follows the skew near the ends. The second keeps its width when the data show no spread at all.
+    The first follows the skewness near the bounds. The second has a positive width even if the standard error is 0.
     """
     margin, rest = z * error, 1 - value
     variance = value * rest
@@ -125,9 +125,9 @@ def proportional(value: Amount, error: Amount, observations: Amount, z: Amount) 
 
 
 def positive(value: Amount, error: Amount, observations: Amount, z: Amount, largest: Amount) -> Interval:
-    """For a value of 0 or more: the log interval, with the room that Wilson's keeps when the data show no spread.
+    """An interval for a non-negative value: the log interval, widened like Wilson's so that it never has width 0.
 
-    `largest` is about the most that one observation adds to the total.
+    `largest` is about the most that one observation can add to the total.
     """
     margin = z * error
     factor = np.exp(np.minimum(margin * (value > 0) / (value + TINY), _LARGEST_EXPONENT))
@@ -138,5 +138,5 @@ def positive(value: Amount, error: Amount, observations: Amount, z: Amount, larg
 
 
 def signed(value: Amount, error: Amount, z: Amount) -> Interval:
-    """For a value that may be any number: Wald's interval."""
+    """The Wald interval, for an unbounded value."""
     return value - z * error, value + z * error

@@ -1,4 +1,4 @@
-"""A figure in each slice, with all that its uncertainty follows from."""
+"""`Statistic`: a metric's value in each slice, with everything needed for its confidence interval."""
 
 import math
 from collections.abc import Callable
@@ -24,7 +24,7 @@ _CANCELLED = 1e-10
 
 
 class Estimate(NamedTuple):
-    """A figure and its interval in each slice. NaN stands for undefined."""
+    """A point estimate and its confidence interval in each slice. NaN means undefined."""
 
     value: Floats
     low: Floats
@@ -33,16 +33,16 @@ class Estimate(NamedTuple):
 
 
 class StandardError(NamedTuple):
-    """A standard error, and how it comes about: from independent observations, and from their being clustered."""
+    """A standard error, with its decomposition into the error of independent rows and the design effect of clusters."""
 
     value: Floats
-    """NaN where there is none."""
+    """NaN where it cannot be estimated."""
     independent: Floats
     design_effect: Amount = 1.0
     degrees_of_freedom: Amount = math.inf
 
     def critical_value(self, alpha: Amount) -> Amount:
-        """How many independent errors an interval reaches to each side."""
+        """The multiple of `independent` that is the half-width of a Wald interval: t * sqrt(design effect)."""
         return intervals.critical_value(alpha, self.degrees_of_freedom) * self.design_effect**0.5
 
 
@@ -51,13 +51,13 @@ class Corrections:
     """The small-sample corrections of a statistic's intervals and tests. None of them changes its value."""
 
     unseen_variance: Amount = 0.0
-    """Variance that the sample cannot show, such as that of a class with one row within an average."""
+    """Variance that the sample cannot estimate, such as that of a class with one row within an average."""
     bias: Amount = 0.0
     """The expected excess of the value over the truth. The interval is shifted by it."""
     largest_bias: Amount = 0.0
     """The largest plausible bias, of either sign. The interval is widened to allow for it."""
     pseudo_count: Amount = field(default_factory=lambda: corrections.PSEUDO_COUNT_OF_AREAS)
-    """The number of unseen observations that a difference in this statistic allows for."""
+    """The number of pseudo-observations that widen the interval of a difference in this statistic."""
     degrees_of_freedom: Amount = math.inf
     """Student's degrees of freedom: finite if the variance comes from only a few observations."""
     largest_loss: Amount = 1.0
@@ -68,22 +68,22 @@ class Corrections:
 
 @dataclass(frozen=True, eq=False)
 class Statistic:
-    """What every metric returns. Each member is an array along the slices, or one value for all of them."""
+    """The return type of every metric. Each member is an array along the slices, or one value for all of them."""
 
     value: Floats
-    """NaN where it is undefined. The other members then mean nothing."""
+    """NaN where the metric is undefined. The other members are then meaningless."""
     influence: Influence = field(default_factory=Influence)
     size: EffectiveSize = field(default_factory=lambda: EffectiveSize(1.0))
     bounds: Bounds = UNIT
     reason: Amount = ""
-    """Why it is undefined, where it is."""
+    """The reason given to the caller where the metric is undefined."""
     single_draw: Amount = False
-    """It rests on a single draw, so it has no standard error of its own."""
+    """Whether the value comes from a single observation or cluster, and so has no standard error."""
     interval: Callable[[Amount], intervals.Interval] | None = None
-    """From a critical value to limits, if the metric has a better rule than the general one."""
+    """A function from the critical value to confidence limits, if the metric has its own method."""
     corrections: Corrections = field(default_factory=Corrections)
     choice: ChoiceError | None = None
-    """Set if it is taken at a threshold that was chosen on the same rows."""
+    """The error from tuning the threshold on the same rows; None if the threshold was given."""
 
     @classmethod
     def undefined(cls, slices: int, reason: str) -> "Statistic":
@@ -94,7 +94,7 @@ class Statistic:
         return np.isnan(self.value)
 
     def only(self, where: Bools, reason: str) -> "Statistic":
-        """The statistic, undefined for this reason in the other slices."""
+        """A copy that is undefined, for this reason, in the slices outside `where`."""
         if not any_of(~where):
             return self
         reasons = np.where(where, self.reason, np.array(reason, object))
@@ -106,28 +106,28 @@ class Statistic:
 
     @property
     def expected(self) -> Floats:
-        """The figure to expect on new rows."""
+        """The value expected on new data: the estimate less the optimism of a tuned threshold."""
         return self.value if self.choice is None else self.within_bounds(self.value - self.choice.optimism)
 
     @property
     def samples(self) -> set[Sample]:
-        """Those whose rows it rests on."""
+        """The samples that the statistic is computed from."""
         return {cells.sample for cells in self.influence.terms}
 
     @property
     def cautious_observations(self) -> Amount:
-        """How many observations lie behind it, were they all as heavy as one that the sample may lack."""
+        """The effective sample size, reduced for heavy-tailed weights."""
         return self.size.observations / corrections.weight_tail_factor(*self.samples)
 
     def standard_error(self) -> StandardError:
-        """The choice of a threshold counts in its `value` alone, since an interval reaches unevenly for that."""
+        """The standard error. Only its `value` includes threshold tuning, which widens an interval asymmetrically."""
         error = self._error_at_fixed_threshold()
         return error if self.choice is None else error._replace(value=np.hypot(error.value, self.choice.standard_error))
 
     def _error_at_fixed_threshold(self) -> StandardError:
         span = self.bounds[1] - self.bounds[0]
         noise = ROUNDING / 10 * (min(span, 1) if isinstance(span, float) else np.minimum(span, 1))
-        # Adding nothing times the value makes it an array, with NaN where the value has.
+        # Adding 0 * value broadcasts to an array, with NaN where the value is undefined.
         independent = np.sqrt(self.influence.independent_variance() + self.corrections.unseen_variance + 0 * self.value)
         independent *= independent > noise
         if any_of(self.single_draw):
@@ -144,7 +144,7 @@ class Statistic:
         effective_df = corrections.satterthwaite(fourth_powers / variance / variance, clusters)
         effective_df = np.minimum(effective_df, corrections.degrees_of_freedom_of_cluster_sizes(*self.samples))
         effect = corrections.design_effect(np.square(error / independent), effective_df, self.size.per_cluster)
-        # Within clusters, the rows' influences can cancel but for rounding.
+        # The rows' influences can cancel within each cluster, leaving only rounding error.
         shows_spread = (error > noise + _CANCELLED * independent) & (independent > 0)
         return StandardError(
             error * shows_spread,
@@ -154,7 +154,7 @@ class Statistic:
         )
 
     def estimate(self, alpha: Amount) -> Estimate:
-        """The value, with an interval that misses the truth with the chance `alpha`."""
+        """The value with its confidence interval at level 1 - `alpha`."""
         error = self.standard_error()
         z = error.critical_value(alpha)
         if self.interval is not None:
@@ -193,7 +193,7 @@ class Statistic:
 
 
 def mean_over_rows(sample: Sample, values: Floats, bounds: Bounds) -> Statistic:
-    """Each slice's weighted mean of a value that every row has."""
+    """Each slice's weighted mean of `values`, which has one entry for each row."""
     cells = Cells.of_rows(sample)
     total = sample.total(sample.mass)
     mean = sample.total(values if sample.mass is None else values * sample.mass) / total

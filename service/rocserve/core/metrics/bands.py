@@ -1,4 +1,4 @@
-"""Pointwise confidence bands for the height of a curve, from the bootstrap."""
+"""Pointwise bootstrap confidence bands for curves."""
 
 from collections.abc import Mapping
 
@@ -15,7 +15,7 @@ from rocserve.core.metrics.curves import Axes, between, locate
 def bands(
     cells: ClassCells, axes: Axes, x_by_slice: Mapping[int, Floats], bootstrap: Bootstrap, alpha: float
 ) -> dict[int, intervals.Interval]:
-    """For some slices, the limits of the curve's height at each of their x."""
+    """The confidence limits of the curve's y at each x, for the slices in `x_by_slice`."""
     distinct = {index: np.unique(x, return_inverse=True) for index, x in x_by_slice.items()}
     moments = {index: Moments() for index in distinct}
     for tally in bootstrap.tallies(cells, max(x.size for x, _ in distinct.values())):
@@ -35,7 +35,7 @@ def _counts_where(tally: Tally, axes: Axes, wanted: Floats, last: bool = False) 
 
 
 def _limits(cells: ClassCells, index: int, axes: Axes, x: Floats, error: Floats, alpha: float) -> intervals.Interval:
-    """Where the curve is vertical, the limits hold all of its heights. They are 0 and 1 where it has none."""
+    """The limits of one slice: they span a vertical segment of the curve, and are 0 and 1 where y is undefined."""
     slices = cells.sample.slices
     size, clusters, per_cluster = (np.broadcast_to(size, slices)[index] for size in cells.smaller_class)
     effective_df = np.broadcast_to(corrections.degrees_of_freedom_of_cluster_sizes(cells.sample), slices)[index]
@@ -45,7 +45,7 @@ def _limits(cells: ClassCells, index: int, axes: Axes, x: Floats, error: Floats,
     lows, highs = [], []
     for last in (False, True):
         counts = _counts_where(cells.tally.of_slice(index), axes, x, last)
-        # The height is a share of these outcomes, and one more observation of the heavier would move it most.
+        # y is a proportion of these outcomes. Dividing by their largest weight gives a conservative sample size.
         outcomes = list(axes.y.denominators[0])
         observations = sum(counts[at] for at in outcomes) / weights[outcomes].max() / per_cluster
         low, high = intervals.proportional(axes.y(counts), error, observations, z)

@@ -1,4 +1,4 @@
-"""Bins whose counts add up across machines, and how far counting scores in bins can have moved the areas."""
+"""Score bins whose counts can be added across machines, and bounds on the error that binning causes."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,10 +10,10 @@ _FRACTION_BITS = 52
 
 
 def bin_scores(scores: ArrayLike, *, bits: int = 7) -> Floats:
-    """The lower edge of each score's bin. Count the rows by label and edge, and send that with `binned`.
+    """The lower edge of each score's bin. Count the rows by label and edge, and send the counts with `binned`.
 
-    An edge is the score rounded down to so many `bits` after its leading one. Between 0.5 and 1 it is the distance to
-    1 that is rounded, so bins are as fine near 1 as near 0. No data go into the edges, so any two counts can be added.
+    An edge is the score rounded down to `bits` bits after its leading one. Between 0.5 and 1 the distance to 1 is
+    rounded instead, so bins are as fine near 1 as near 0. Edges do not depend on the data, so any counts can be added.
 
     >>> import rocserve
     >>> rocserve.bin_scores([0.3, 0.5, 0.9999, -2.7]).tolist()
@@ -29,19 +29,19 @@ def bin_scores(scores: ArrayLike, *, bits: int = 7) -> Floats:
 
 
 def auc_bound(tally: Tally, merged: Amount = True) -> Floats:
-    """The most by which the ROC AUC can differ from that of the raw scores, if the `merged` steps are bins.
+    """The largest possible difference from the ROC AUC of the raw scores, if the `merged` steps are bins.
 
-    A pair within a bin is counted as a tie, 1/2, and was worth 0, 1/2 or 1.
+    A positive-negative pair within a bin counts as a tie, 1/2, while its true value is 0, 1/2 or 1.
     """
     return tally.mean(merged * tally.negatives / tally.all_negatives, tally.positives) / 2
 
 
 def average_precision_bound(tally: Tally, lightest: float, merged: Amount = True) -> Floats:
-    """The same for average precision. No positive weighs less than `lightest`.
+    """The largest possible difference from the raw scores' average precision. `lightest` is a positive's least weight.
 
     Each positive is credited with the precision at the end of its bin. At best, all were tied ahead of the bin's
-    negatives. At worst they came after them, one by one; precision is concave along that way, so its mean is at least
-    that of the first and the last.
+    negatives. At worst they followed them one by one; precision is concave along that path, so its mean is at least the
+    mean of its first and last values.
     """
 
     def precision(tp: Floats, fp: Floats) -> Floats:

@@ -1,7 +1,7 @@
-"""Formulas of the four confusion counts.
+"""Metrics as formulas of the four confusion counts.
 
-A formula uses only + - * /, powers and comparisons of real parts, so that it works on arrays and, for its derivative,
-on complex numbers.
+A formula uses only + - * /, powers and comparisons of real parts, so that it works on arrays, and on complex numbers
+for complex-step differentiation.
 """
 
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from rocserve.core.inference.statistic import NON_NEGATIVE, UNIT, Bounds
 
 Outcomes = tuple[int, ...]
 
-# The imaginary step of a derivative, relative to the count. Its error is of the order of its square.
+# The imaginary step, relative to the count. The derivative's error is of the order of its square.
 COMPLEX_STEP = 1e-10
 COMPLEX_STEPS = 1 + 1j * COMPLEX_STEP * np.eye(4)
 
@@ -25,7 +25,7 @@ _POSITIVES, _NEGATIVES, _ALL = (0, 1), (2, 3), (0, 1, 2, 3)
 
 @dataclass(frozen=True, eq=False)
 class CountFormula:
-    """A function of tp, fn, fp and tn, with what its confidence interval needs to know."""
+    """A function of tp, fn, fp and tn, with the properties that its confidence interval depends on."""
 
     function: Callable[[Counts], Amount]
     undefined_when: str
@@ -46,7 +46,7 @@ class CountFormula:
         return [sum(others, first) for first, *others in terms]
 
     def gradient(self, counts: Floats) -> Floats:
-        """At one set of four counts, none of which is 0."""
+        """The gradient at one set of four nonzero counts, by complex-step differentiation."""
         return self(Counts(*(counts[:, None] * COMPLEX_STEPS))).imag / COMPLEX_STEP / counts  # type: ignore[no-any-return]
 
     @property

@@ -1,4 +1,4 @@
-"""Curves as lists of real operating points, and which of them to show."""
+"""Curves as lists of attainable operating points, thinned to a maximum number of points."""
 
 import math
 from dataclasses import dataclass
@@ -13,17 +13,17 @@ from rocserve.core.counting.tally import Counts
 from rocserve.core.metrics import count_formulas
 from rocserve.core.metrics.count_formulas import CountFormula
 
-# Levels that fell exactly on a row's edge would go to either side of it by rounding.
+# An irrational offset: a level exactly on the boundary between two rows would fall on either side by rounding.
 _OFF_THE_EDGES = 1 / math.sqrt(2)
 
 
 class Axes(NamedTuple):
-    """What a curve plots against what."""
+    """The metrics on a curve's two axes."""
 
     x: CountFormula
     y: CountFormula
     from_origin: bool = False
-    """Whether the curve starts with the point that flags nothing."""
+    """Whether the curve starts at the point where no row is predicted positive."""
 
 
 ROC = Axes(count_formulas.FPR, count_formulas.RECALL, from_origin=True)
@@ -33,7 +33,7 @@ GAIN = Axes(count_formulas.FLAGGED_RATE, count_formulas.RECALL)
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """Operating points of one slice. The threshold of the point that flags nothing is NaN."""
+    """Operating points of one slice. The threshold is NaN at the point where no row is predicted positive."""
 
     thresholds: Floats
     counts: Counts
@@ -48,12 +48,12 @@ class Points:
 
 
 def points(problem: BinaryProblem, index: int, axes: Axes, most: int) -> Points:
-    """One slice's curve: a point for each distinct score if there is room, or else `most` that keep its shape."""
+    """One slice's curve: a point for each distinct score, or, if there are more, `most` points that keep its shape."""
     ranking, room = problem.ranking.of_slice(index), most - axes.from_origin
     keys = _every_key(ranking, room)
     thinned = keys is None
     if keys is None:
-        keys = _telling_keys(ranking, room, with_first=not axes.from_origin)
+        keys = _thinned_keys(ranking, room, with_first=not axes.from_origin)
     return Points.at(problem.scores, ranking, np.concatenate([[-np.inf], keys]) if axes.from_origin else keys, thinned)
 
 
@@ -63,7 +63,7 @@ def _every_key(ranking: OperatingPoints, room: int) -> Floats | None:
     negatives = ranking.negatives.keys
     if negatives.size > room:
         if np.count_nonzero(run_starts(negatives[:: negatives.size // (2 * room) or 1])) > room:
-            return None  # A few of them already have too many.
+            return None  # Even a subsample has too many distinct scores.
         starts = run_starts(negatives)
         if np.count_nonzero(starts) > room:
             return None
@@ -72,8 +72,8 @@ def _every_key(ranking: OperatingPoints, room: int) -> Floats | None:
     return keys if keys.size <= room else None
 
 
-def _telling_keys(ranking: OperatingPoints, room: int, with_first: bool) -> Floats:
-    """The ends, and keys spread along each class. A few positives keep every corner of their staircase."""
+def _thinned_keys(ranking: OperatingPoints, room: int, with_first: bool) -> Floats:
+    """The sort keys of a thinned curve: its ends and quantiles of each class. With few positives, every corner."""
     positives, negatives, marks = ranking.positives, ranking.negatives, ranking.marks
     chosen = [np.maximum(positives.keys[-1:], negatives.keys[-1:]), marks[: int(with_first)]]
     room -= 1 + with_first
@@ -89,7 +89,7 @@ def _telling_keys(ranking: OperatingPoints, room: int, with_first: bool) -> Floa
 
 
 def levels(count: int, observations: float) -> Floats:
-    """Shares within (0, 1): most evenly spaced, and a third evenly on a log scale, for the corner near 0."""
+    """Quantile levels in (0, 1): two thirds evenly spaced, and a third log-spaced to resolve the corner near 0."""
     logarithmic = count // 3
     even = (np.arange(count - logarithmic) + _OFF_THE_EDGES) / (count - logarithmic)
     exponents = (np.arange(logarithmic) + _OFF_THE_EDGES) / max(logarithmic, 1) - 1
@@ -97,9 +97,9 @@ def levels(count: int, observations: float) -> Floats:
 
 
 def locate(x: Floats, wanted: Floats, last: bool = False) -> tuple[Ints, Floats]:
-    """Where a path that never turns back first reaches each wanted x, or last has it: a point, and how far towards it.
+    """Where non-decreasing `x` first (or `last`) equals each wanted value: the next index, and the fraction up to it.
 
-    Paths may lie along a first axis.
+    Several paths may lie along the first axis.
     """
     nudged, side = (wanted * (1 + ROUNDING), "right") if last else (wanted * (1 - ROUNDING), "left")
     found = [path.searchsorted(nudged, side) for path in np.atleast_2d(x)]

@@ -1,4 +1,4 @@
-"""The mean of a figure within groups, such as users, queries or folds. Each group is a slice of a finer sample."""
+"""The mean of a metric computed within groups, such as users, queries or folds. Each group is treated as a slice."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -19,24 +19,24 @@ NO_GROUP = "no group has both classes"
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """A sample's rows by group, within each slice. Only the groups that have both classes, or a positive, are used.
+    """A sample's rows by group, within each slice. Groups without both classes (or without a positive) are skipped.
 
-    The models of a comparison share one, so that their figures are paired group by group.
+    The models of a comparison share one instance, so that their metrics are paired by group.
     """
 
     sample: Sample
     positive: Bools
     groups: Ints
-    """Each row's, numbered over the whole dataset."""
+    """Each row's group, numbered over the whole dataset."""
     by_rows: bool
-    """Whether a group counts by its weight, or all alike."""
+    """Whether groups are weighted by their total weight, rather than equally."""
     unretrieved: Floats | None = None
     """For each row, the number of its group's positives that have no row. None if every positive has one."""
     needs_negatives: bool = True
 
     @lazy
     def _numbered(self) -> tuple[Ints, Ints, Bools]:
-        """The ids of the groups within slices; each row's position among them; and which are used."""
+        """The ids of the groups within slices, each row's index into those ids, and whether each group is used."""
         ids, of_row = renumber(self.sample.codes_by_slice(self.groups))
         positives = np.bincount(of_row[self.positive], minlength=ids.size)
         if self.needs_negatives:
@@ -55,7 +55,7 @@ class Groups:
 
     @property
     def ids(self) -> Ints:
-        """Of all groups: the group times the number of slices, plus the slice."""
+        """The id of every group in every slice: group * slices + slice."""
         return self._numbered[0]
 
     @lazy
@@ -74,7 +74,7 @@ class Groups:
 
     @lazy
     def by_group(self) -> Sample:
-        """The same rows, with a slice for each group."""
+        """`used_rows`, with one slice for each group."""
         _, of_row, is_used = self._numbered
         return self.used_rows.sliced((is_used.cumsum() - 1)[of_row[self._rows]], self.used_ids.size)
 
@@ -92,7 +92,9 @@ class Groups:
 
     @lazy
     def _draws(self) -> tuple[Ints, bool]:
-        """Each group's draw: its cluster, if it lies within one. And whether any has rows in several clusters."""
+        """Each group's sampling unit (its cluster, if it lies within one), and whether any group spans several
+        clusters.
+        """
         own = self.used_ids // self.sample.slices
         if self.sample.whole.clusters is None or (clusters := self.by_group.clusters) is None:
             return own, False
@@ -105,7 +107,7 @@ class Groups:
 
     @lazy
     def as_rows(self) -> Sample:
-        """A row for each group."""
+        """A sample with one row for each group."""
         count, slices = self.used_ids.size, self.sample.slices
         sample = Sample(count, clusters=self._draws[0]).sliced(self.used_ids % slices, slices)
         return sample.weighted(self.by_group.total(self.by_group.mass)) if self.by_rows else sample
@@ -114,18 +116,18 @@ class Groups:
         self,
         ranked: "Groups",
         problem: BinaryProblem,
-        figure: Callable[[Tally], tuple[Floats, Floats]],
+        metric: Callable[[Tally], tuple[Floats, Floats]],
         of_all_rows: bool = True,
     ) -> Statistic:
-        """The mean over groups of a figure, which comes with its gradient. Each group is one draw, or part of one.
+        """The mean over groups of `metric`, which returns values and gradients. The groups are the sampling units.
 
-        `problem` is that of `ranked`, which are these groups or more. Unless the figure is `of_all_rows`, a single row
-        can swing it, so that its group is one observation.
+        `problem` belongs to `ranked`, a superset of these groups. `of_all_rows` is false for a metric that a single row
+        can swing, such as precision at k; each group then counts as one observation.
         """
-        values, gradient = figure(problem.tally)
+        values, gradient = metric(problem.tally)
         groups, own = self.as_rows, self._numbered[2][ranked._numbered[2]]
         mean = mean_over_rows(groups, values[own], UNIT)
-        # The spread between groups gives the error. What a sample may have missed is a row, not a whole group.
+        # The variance is that between groups, but the small-sample corrections count rows rather than groups.
         rows_in_each = np.maximum(problem.cells.smaller_class.observations[own], 1) if of_all_rows else 1
         weights = groups.filled(groups.weights)
         shares = weights / groups.repeat(groups.total(weights))
@@ -133,7 +135,7 @@ class Groups:
         mean = replace(mean, size=size, reason=NO_GROUP)
         if not self._draws[1]:
             return mean
-        # A cluster with rows in several groups moves their figures together.
+        # A cluster with rows in several groups makes their metrics correlated.
         cells, share_of_ranked = problem.cells, np.zeros(own.size)
         share_of_ranked[own] = shares
         gradient = times(cells.layout.repeat(share_of_ranked), cells.from_tally(gradient))

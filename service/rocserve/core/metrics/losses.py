@@ -1,4 +1,4 @@
-"""Proper scoring rules: how far probabilities are from the outcomes, as a mean over rows."""
+"""Proper scoring rules: the Brier score and the log loss."""
 
 import numpy as np
 
@@ -13,20 +13,20 @@ _EPSILON = float(np.finfo(np.float64).eps)
 
 
 def brier(problem: BinaryProblem) -> Statistic:
-    """The mean squared error of the probabilities (Brier 1950)."""
+    """The Brier (1950) score: the mean of (p - y)²."""
     return mean_at_prevalence(problem, np.square(problem.scores.values - problem.positive), UNIT)
 
 
 def log_loss(problem: BinaryProblem) -> Statistic:
-    """The mean negative logarithm of the probability given to the truth (Good 1952)."""
+    """The log loss (Good 1952): the mean of -ln of the probability given to the true class."""
     probabilities = problem.scores.values
-    mean = mean_at_prevalence(problem, _surprise(np.abs(probabilities - ~problem.positive)), NON_NEGATIVE)
-    least_likely = _surprise(np.minimum(probabilities, 1 - probabilities))
+    mean = mean_at_prevalence(problem, _negative_log(np.abs(probabilities - ~problem.positive)), NON_NEGATIVE)
+    least_likely = _negative_log(np.minimum(probabilities, 1 - probabilities))
     return mean.corrected(largest_loss=corrections.largest_log_loss(problem.sample, least_likely))
 
 
 def multiclass_brier(sample: Sample, actual: Ints, probabilities: Floats) -> Statistic:
-    """The squared errors summed over classes; halved for two, so that it equals the binary score."""
+    """The Brier score summed over classes; halved for two classes, so that it equals the binary score."""
     errors = probabilities.copy()
     errors[np.arange(sample.rows), actual] -= 1
     losses = np.vecdot(errors, errors)
@@ -36,16 +36,16 @@ def multiclass_brier(sample: Sample, actual: Ints, probabilities: Floats) -> Sta
 
 
 def multiclass_log_loss(sample: Sample, actual: Ints, probabilities: Floats) -> Statistic:
-    mean = mean_over_rows(sample, _surprise(probabilities[np.arange(sample.rows), actual]), NON_NEGATIVE)
-    return mean.corrected(largest_loss=corrections.largest_log_loss(sample, _surprise(probabilities.min(axis=1))))
+    mean = mean_over_rows(sample, _negative_log(probabilities[np.arange(sample.rows), actual]), NON_NEGATIVE)
+    return mean.corrected(largest_loss=corrections.largest_log_loss(sample, _negative_log(probabilities.min(axis=1))))
 
 
-def _surprise(probability: Floats) -> Floats:
+def _negative_log(probability: Floats) -> Floats:
     return np.negative(np.log(np.clip(probability, _EPSILON, 1 - _EPSILON)))
 
 
 def mean_at_prevalence(problem: BinaryProblem, values: Floats, bounds: Bounds) -> Statistic:
-    """The mean of a value that every row has, at the problem's share of positives."""
+    """The weighted mean of `values` over rows, with the classes reweighted to `problem.prevalence` if that is set."""
     sample, prevalence = problem.sample, problem.prevalence
     if prevalence is None:
         return mean_over_rows(sample, values, bounds)

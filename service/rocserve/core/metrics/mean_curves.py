@@ -1,4 +1,4 @@
-"""Whole curves against each other: their mean height, and whether one lies above another."""
+"""Vertical averages of curves, and the dominance of one ROC curve over another."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class Polyline(NamedTuple):
 
 
 def mean_curve(tallies: WeightedTallies, axes: Axes, most: int) -> tuple[Polyline, bool]:
-    """The weighted mean height wherever any curve bends, or at `most` places at most; and whether it was thinned."""
+    """The weighted vertical average of curves, with up to `most` points; and whether it was thinned."""
     paths = [(weight, _path(tally, axes)) for weight, tally in tallies]
     mean_at = _mean_of_lines if axes.from_origin else _mean_of_steps
     bends = _bends(paths)
@@ -54,7 +54,7 @@ def _mean(heights: Sequence[tuple[float, Floats]]) -> Floats:
 
 
 def _mean_of_lines(paths: Sequence[tuple[float, Polyline]], x: Floats) -> Polyline:
-    """Two points where any path is vertical, so that the area of the mean is the mean of the areas."""
+    """The mean by linear interpolation, with two points where any path is vertical, so that AUCs average exactly."""
     bottoms, tops = (
         _mean([(weight, between(path.y, *locate(path.x, x, last))) for weight, path in paths]) for last in (False, True)
     )
@@ -63,13 +63,13 @@ def _mean_of_lines(paths: Sequence[tuple[float, Polyline]], x: Floats) -> Polyli
 
 
 def _mean_of_steps(paths: Sequence[tuple[float, Polyline]], x: Floats) -> Polyline:
-    """Each path has the height of its first point that reaches x, as in average precision."""
+    """The mean of step functions: each path has the y of its first point that reaches x, as in average precision."""
     x = x[x > 0]
     return Polyline(x, _mean([(weight, path.y[locate(path.x, x)[0]]) for weight, path in paths]))
 
 
 def roc_corners(tallies: WeightedTallies) -> Polyline:
-    """A whole ROC curve, or the mean of several of one slice. Merging in parts keeps the time linear."""
+    """A full ROC curve, or the mean of several in one slice. Merging them recursively avoids quadratic time."""
     if len(tallies) == 1:
         return _path(tallies[0][1], ROC)
     size = -(-len(tallies) // _MERGED_AT_ONCE)
@@ -89,7 +89,7 @@ def dominance(first: Polyline, first_runs: Runs, second: Polyline, second_runs: 
 
 def _sides(own: Polyline, own_runs: Runs, other: Polyline, other_runs: Runs) -> tuple[Bools, Bools]:
     """Whether any corner of a slice's curve lies above the other curve, and whether any lies below it."""
-    # Measured along the diagonal a ROC curve has no vertical parts, so rounding cannot fake a gap.
+    # As a function of x + y a ROC curve has no vertical segments, so rounding cannot create a false gap.
     wanted, along = own.x + own.y, other.x + other.y
     slices = own_runs.repeat(np.arange(own_runs.count))
     after = other_runs.searchsorted(np.nan_to_num(along), np.nan_to_num(wanted), slices, "left")

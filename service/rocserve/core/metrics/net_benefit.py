@@ -1,4 +1,4 @@
-"""Net benefit (Vickers and Elkin 2006) at many thresholds at once. Its arrays are of thresholds by slices."""
+"""Net benefit (Vickers and Elkin 2006) at many thresholds at once. Arrays have the shape (thresholds, slices)."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,13 +18,13 @@ from rocserve.core.metrics.confusion import WeightedCounts
 from rocserve.core.metrics.count_formulas import CountFormula
 from rocserve.lazy import lazy
 
-# An interval takes some fifty numbers while it is worked out.
+# Each interval needs about fifty temporary numbers.
 _INTERVALS_AT_ONCE = 2**14
 
 
 @dataclass(frozen=True, eq=False)
 class Flags:
-    """Which rows a model flags at each of some ascending thresholds."""
+    """The rows that a model predicts positive at each of several ascending thresholds."""
 
     sample: Sample
     positive: Bools
@@ -44,11 +44,11 @@ class Flags:
 
     @lazy
     def gains(self) -> Floats:
-        """What flagging a positive is worth at each threshold, and what flagging a negative is."""
+        """The utility at each threshold t of a true positive, 1, and of a false positive, -t / (1 - t)."""
         return np.stack([np.ones(self.thresholds.size), -self.thresholds / (1 - self.thresholds)])[:, :, None]
 
     def flagged(self, by_cell: Floats) -> Floats:
-        """Each class's sum over the rows that are flagged."""
+        """Each class's sum of `by_cell` over the rows predicted positive."""
         return self._by_step(by_cell)[:, :0:-1].cumsum(axis=1)[:, ::-1]
 
     def counts(self, by_cell: Floats) -> Counts:
@@ -60,13 +60,13 @@ class Flags:
 
 
 def treat_all(flags: Flags) -> Floats:
-    """The net benefit of flagging every row."""
+    """The net benefit of predicting every row positive."""
     totals = flags.cells.tally.totals
     return (flags.gains * totals[:, None]).sum(axis=0) / totals.sum(axis=0)  # type: ignore[no-any-return, unused-ignore]
 
 
 def net_benefit(flags: Flags) -> Statistic:
-    """True positives per row, less false positives per row times the threshold's odds."""
+    """The net benefit (tp - fp * t / (1 - t)) / n at each threshold t."""
     cells = flags.cells
     squares = flags.flagged(cells.squares)
     statistic = _statistic(flags, None, flags.flagged(cells.mass), squares, squares)
@@ -83,22 +83,22 @@ def difference(model: Flags, baseline: Flags) -> Statistic:
 
 
 def _statistic(flags: Flags, baseline: Flags | None, mass: Floats, signed: Floats, unsigned: Floats) -> Statistic:
-    """The mean over rows of their class's gain times 1 if only `flags` has them, or -1 if only the baseline has.
+    """The mean over rows of gain * sign, where sign is the prediction of `flags` minus that of `baseline`, if any.
 
-    `mass` and `signed` are each class's sums of that sign times mass and squared weights; `unsigned` lacks the sign.
+    For each class, `mass` sums sign * weight, `signed` sums sign * weight², and `unsigned` sums |sign| * weight².
     """
     cells, gains = flags.cells, flags.gains
     per_mass = (cells.scale / cells.totals.sum(axis=0))[:, None]
     value = (gains * mass * per_mass).sum(axis=0)
-    # A stated prevalence does not vary, so each class then varies around its own mean.
+    # A stated prevalence is fixed, so each class is centred on its own mean, as in a stratified sample.
     centres = np.stack([value, value]) if flags.prevalence is None else gains * mass / cells.totals[:, None]
     all_squares = cells.layout.total(cells.squares)[:, None]
     spread = gains * gains * unsigned - 2 * gains * centres * signed + centres * centres * all_squares
-    # What is left of terms that cancel is rounding.
+    # When the terms cancel, what remains is rounding error.
     variance = (per_mass * per_mass * spread * (spread > 1e-12 * centres * centres * all_squares)).sum(axis=0)
     sums = None if flags.sample.clusters is None else _cluster_sums(flags, baseline, per_mass[:, 0], centres)
     size = cells.size()
-    # An influence for each threshold would be too many to hold row by row.
+    # Keeping each row's influence for every threshold would take too much memory.
     influence = SummedInfluence(variance=variance, clusters=sums)
     single_draw = size.is_single_draw
     pseudo_count = corrections.PSEUDO_COUNT_OF_COUNTS * corrections.weight_tail_factor_in_a_difference(flags.sample)
@@ -106,9 +106,9 @@ def _statistic(flags: Flags, baseline: Flags | None, mass: Floats, signed: Float
 
 
 def _cluster_sums(flags: Flags, baseline: Flags | None, per_mass: Floats, centres: Floats) -> ClusterSums:
-    """Walks down the thresholds, adding the newly flagged rows to each class's sum in their draw."""
+    """The moments of the clusters' influences, updated incrementally from the highest threshold to the lowest."""
     draws, sample = flags.sample.draws, flags.sample
-    # With each slice's draws side by side, its sums need no search.
+    # Sorting the draws by slice makes each slice's sum a contiguous one.
     runs, place = Runs.of_lengths(draws.total(None).astype(np.intp)), np.empty(draws.ids.size, np.intp)
     place[stable_order(draws.slice_of_draw)] = np.arange(place.size)
     codes = ~flags.positive * place.size + place[draws.of_row]
@@ -129,7 +129,7 @@ def _cluster_sums(flags: Flags, baseline: Flags | None, per_mass: Floats, centre
 
 
 def _interval(flags: Flags, z: Amount) -> intervals.Interval:
-    """The interval that any metric of the four counts gets."""
+    """The confidence interval of net benefit as a function of the four confusion counts."""
     cells = flags.cells
     counts, squares = np.array(flags.counts(cells.tally.mass)), np.array(flags.counts(cells.squares))
     limits, block = [], max(_INTERVALS_AT_ONCE // cells.sample.slices, 1)

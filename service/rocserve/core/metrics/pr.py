@@ -1,4 +1,4 @@
-"""Figures of the precision-recall curve. Each means something only in the slices that have both classes."""
+"""Metrics of the precision-recall curve. Values are meaningful only in slices that have both classes."""
 
 import numpy as np
 
@@ -20,10 +20,10 @@ def area(tally: Tally, fp: Floats | None = None) -> Floats:
 
 
 def area_and_gradient(tally: Tally, left_out: Amount = (0.0, 0.0)) -> tuple[Floats, Floats]:
-    """The area, and what it loses per unit of weight when an observation in each cell is left out.
+    """Average precision, and its loss per unit of weight when one observation of each cell is left out.
 
-    `left_out` is what one observation of each class weighs. At 0 this is the plain gradient; at the true weights it is
-    the exact jackknife (Tukey 1958), whose variance is not too small when positives are few.
+    `left_out` is the weight of one observation of each class. At 0 the result is the gradient; at the true weights it
+    is the exact jackknife (Tukey 1958), which does not underestimate the variance when positives are few.
     """
     runs, precision = tally.runs, _precision(tally)
     value = tally.mean(precision, tally.positives)
@@ -41,7 +41,7 @@ def area_and_gradient(tally: Tally, left_out: Amount = (0.0, 0.0)) -> tuple[Floa
 
 
 def average_precision(cells: ClassCells) -> Statistic:
-    """Average precision, with the jackknife's influence and its estimate of the bias."""
+    """Average precision, with its jackknife influence function and bias estimate."""
     tally, size, runs, weights = cells.tally, cells.smaller_class, cells.layout, cells.typical_weights
     value, gradient = area_and_gradient(tally, weights * ~cells.has_single_draw)
     mean_influence = cells.total(gradient * tally.mass)
@@ -65,7 +65,7 @@ def average_precision(cells: ClassCells) -> Statistic:
 
 
 def integral(tally: Tally) -> Floats:
-    """The exact area when, within a step, false positives grow in proportion to true ones (Davis and Goadrich 2006)."""
+    """The area under the curve with the nonlinear interpolation of Davis and Goadrich (2006), integrated exactly."""
     steps = np.flatnonzero(tally.positives)
     positives, negatives = tally.positives[steps], tally.negatives[steps]
     tp, fp = tally.tp[steps - 1], tally.fp[steps - 1]
@@ -77,16 +77,16 @@ def integral(tally: Tally) -> Floats:
 
 
 def trapezoid(tally: Tally) -> Floats:
-    """The area under straight lines between the points, from recall 0 and precision 1."""
+    """The area by the trapezoidal rule, starting from recall 0 and precision 1."""
     precision = _precision(tally)
     precision[tally.runs.starts] = 1
     precision[1:] = (precision[:-1] + precision[1:]) / 2
-    # A slice's first step is empty, so the height that it shares with the slice before must only be a number.
+    # A slice's first step has no weight, so its height only has to be finite.
     precision[tally.runs.starts] = 1
     return tally.mean(precision, tally.positives)
 
 
 def baseline(tally: Tally) -> Floats:
-    """The precision of flagging at random."""
+    """The precision of a random classifier, which is the prevalence."""
     positives, negatives = tally.totals
     return positives / (positives + negatives)  # type: ignore[no-any-return]

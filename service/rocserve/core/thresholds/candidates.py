@@ -1,4 +1,4 @@
-"""Rivals: the thresholds that the population might choose in place of the sample's. They give its `ChoiceError`."""
+"""The thresholds that could be optimal in the population, from which a metric's `ChoiceError` is computed."""
 
 import math
 from dataclasses import dataclass, replace
@@ -14,23 +14,23 @@ from rocserve.core.metrics.confusion import Confusion, Shifts
 from rocserve.core.thresholds.confidence_set import ThresholdConfidenceSet
 from rocserve.lazy import lazy
 
-# What flagging a unit of positive weight does to the counts, and a unit of negative.
+# The change in (tp, fn, fp, tn) from predicting positive one unit of positive weight, and one of negative weight.
 _FLAGGING = np.array([[1.0, -1, 0, 0], [0, 0, 1, -1]])
 
 
 @dataclass(frozen=True, eq=False)
 class CandidateThresholds:
-    """The counts at thresholds that the population might choose, in the order of `ChoiceError.of_changes`.
+    """The confusion counts at thresholds that could be optimal, in the order of `ChoiceError.of_changes`.
 
-    A rival's counts are moved to what they would truly be if the population did choose it, so that the sample's own
-    error is not counted twice.
+    A candidate's counts are shifted to their most likely values given that it is the population's optimum, so that the
+    sampling error at a fixed threshold is not counted twice.
     """
 
     plausible: ThresholdConfidenceSet
 
     @lazy
     def _near_the_peak(self) -> list[int]:
-        """The ends of the objective's span, and the thresholds halfway to them, where another metric may peak."""
+        """The ends of the objective's confidence set, and the thresholds halfway to them, where a metric may peak."""
         around, ends = self.plausible.around, list(self.plausible.of_objective)
         flagged = around.counts[::2].T @ (1 / (around.counts[::2, -1] + TINY))
         halfway = flagged.searchsorted((flagged[ends] + flagged[around.chosen]) / 2 * (1 - ROUNDING))
@@ -38,12 +38,12 @@ class CandidateThresholds:
 
     @lazy
     def _positions(self) -> list[int]:
-        """The threshold that each set of counts starts from."""
+        """The index among the neighbours of each candidate's threshold."""
         return [*self.plausible.span, *self._near_the_peak, *[self.plausible.around.chosen] * 3]
 
     @lazy
     def _moves(self) -> Floats:
-        """What is added to the counts there: a row for each outcome."""
+        """The shift of each candidate's counts, with a row for each outcome."""
         around, plausible = self.plausible.around, self.plausible
         near = np.outer(around.shortfall(around.chosen)[self._near_the_peak].clip(0), self._gain)
         ends = [
@@ -54,7 +54,7 @@ class CandidateThresholds:
 
     @lazy
     def _gain(self) -> Floats:
-        """The likeliest change in the counts, among the rows near the peak, that adds a unit of utility."""
+        """The most likely change in the counts, among the rows near the optimum, that adds one unit of utility."""
         around, (strictest, loosest) = self.plausible.around, self.plausible.of_objective
         weights, marginal_utility = (
             around.weights[::2],
@@ -64,9 +64,9 @@ class CandidateThresholds:
         return _smallest_change(marginal_utility, variances) @ _FLAGGING  # type: ignore[no-any-return]
 
     def _to_constraints(self, end: int) -> Floats:
-        """The likeliest change in a threshold's counts that has it just meet the constraints, as far as may be."""
+        """The most likely change in a threshold's counts that makes the constraints binding, within their limits."""
         if end == self.plausible.around.keys.size - 1:
-            return np.zeros(4)  # The scores run out there, whatever the constraints.
+            return np.zeros(4)  # The lowest score ends the range, whatever the constraints.
         weighted = self.plausible.around.confusion.weighted
         weights, move = np.array([np.ravel(weight)[0] for weight in weighted.weights]), np.zeros(4)
         counts = self.plausible.around.counts[:, end] + weights / 2
@@ -80,18 +80,18 @@ class CandidateThresholds:
         return np.nan_to_num(move)
 
     def _jumps(self) -> list[Floats]:
-        """The largest stricter step that is taken whole or not at all, and the largest looser one."""
+        """The change in counts across the largest tie on the stricter side, and on the looser side."""
         around, (strictest, loosest) = self.plausible.around, self.plausible.span
         at = around.chosen
         looser = self._largest_tie(slice(at + 1, loosest + 1))
-        # Negatives up to the next positive add no recall, so the sample's choice stops short of them. A population's
-        # goes on, since it has positives everywhere.
+        # Negatives before the next positive add no recall, so the sample's optimum stops short of them. The
+        # population's optimum does not, since it has positives at every score.
         last_as_good = np.flatnonzero(self.plausible.allowed & (around.utility >= around.utility[at])).max(initial=at)
         run = around.counts[:, last_as_good] - around.counts[:, at]
         return [-self._largest_tie(slice(strictest + 1, at + 1)), run if run[2] > looser[2] else looser]
 
     def _largest_tie(self, among: slice) -> Floats:
-        """The counts of the score with the most observations, less one of them."""
+        """The counts at the score with the most tied observations, less one observation."""
         around = self.plausible.around
         observations = around.tied_observations[among]
         if observations.max(initial=0) <= 1:
@@ -99,13 +99,13 @@ class CandidateThresholds:
         return around.ties[:, among][:, observations.argmax()] * (1 - 1 / observations.max())  # type: ignore[no-any-return, unused-ignore]
 
     def _optimism(self) -> Floats:
-        """How far the chosen threshold's counts are expected to be better than on new rows."""
+        """The expected excess of the tuned threshold's counts over those on new data."""
         around, (strictest, loosest) = self.plausible.around, self.plausible.of_objective
         at, (tp, fn, _, tn) = around.chosen, around.counts[:, around.chosen]
         noise = math.sqrt(max(around.variance[loosest] - around.variance[strictest], 0))
         hits, _, _, rejections = self._gain * corrections.OPTIMISM_AT_A_PEAK * noise
         if self.plausible.binding:
-            # The threshold lies on a positive, and may stop just short of a negative. New rows fall anywhere.
+            # The threshold lies on a positive, and may stop just short of a negative. New data has no such alignment.
             one_positive = around.weights[0] * min(2 * tp / (tp + fn + around.weights[0]), 1)
             hits = max(hits, one_positive / max(around.tied_observations[at], 1))
             if at + 1 < around.keys.size and not self.plausible.allowed[at + 1 :].any():
@@ -113,7 +113,7 @@ class CandidateThresholds:
         return np.array([min(hits, tp), -min(rejections, tn)]) @ _FLAGGING  # type: ignore[no-any-return]
 
     def with_shifts(self, confusion: Confusion, problem: BinaryProblem) -> Confusion:
-        """A confusion at the chosen threshold, of the choice's rows or of slices of them, with its rivals."""
+        """`confusion`, of the tuning rows or of slices of them, with the changes in counts at each candidate."""
         around = self.plausible.around
         own = np.array(confusion.counts)[:, None]
         if problem is around.choice.problem:
@@ -126,11 +126,11 @@ class CandidateThresholds:
         return replace(confusion, shifts=Shifts(np.maximum(counts, 0) - own, float(around.weights.min()), z))
 
     def correlation(self, other: "CandidateThresholds") -> float:
-        """The correlation of two models' errors in their binding constraint, which move both thresholds one way."""
-        metrics = [{each.constraint.metric for each in rivals.plausible.binding} for rivals in (self, other)]
+        """The correlation of two models' estimates of a shared binding constraint; 0 if they share none."""
+        metrics = [{each.constraint.metric for each in candidates.plausible.binding} for candidates in (self, other)]
         if len(metrics[0]) != 1 or metrics[0] != metrics[1]:
             return 0.0
-        first, second = (rivals.plausible.around.confusion.statistic(*metrics[0]) for rivals in (self, other))
+        first, second = (candidates.plausible.around.confusion.statistic(*metrics[0]) for candidates in (self, other))
         one, another, apart = (
             each.standard_error().value[0] for each in (first, second, comparison.difference(first, second))
         )
@@ -140,12 +140,12 @@ class CandidateThresholds:
 
 
 def _smallest_change(gradient: Floats, variances: Floats) -> Floats:
-    """The smallest change in some independent counts, by their own spreads, that raises a figure by 1."""
+    """The change in independent counts with the least Mahalanobis norm that raises a linear function by 1."""
     return gradient * variances / (gradient * gradient @ variances + TINY)  # type: ignore[no-any-return, unused-ignore]
 
 
 def _counts_at(problem: BinaryProblem, keys: Floats) -> Floats:
-    """The counts by outcome, key and slice."""
+    """The counts, with the shape (outcomes, keys, slices)."""
     distinct, position = np.unique(keys, return_inverse=True)
     step = distinct.searchsorted(problem.scores.to_sort_keys(problem.scores.values))
     cells = ClassCells.of_steps(problem.sample, problem.positive, step, distinct.size + 1, problem.prevalence)

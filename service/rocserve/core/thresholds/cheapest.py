@@ -1,4 +1,4 @@
-"""Choosing the threshold that loses least, where each row has a cost of its own."""
+"""Threshold tuning that minimizes the total cost, with example-dependent costs."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ from rocserve.lazy import lazy
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CheapestChoice(Choice):
-    """The threshold that loses least. The constraints are still on the rows."""
+    """The threshold with the least total cost. Constraints still apply to the counts of rows."""
 
     costs: RankedCosts
 
@@ -28,7 +28,7 @@ class CheapestChoice(Choice):
 
 @dataclass(frozen=True, eq=False)
 class CheapestNeighbours(Neighbours):
-    """The thresholds around the cheapest. A few large costs make more of them plausible than their rows suggest."""
+    """The thresholds around the cheapest. A few large costs widen the confidence set more than their rows would."""
 
     choice: CheapestChoice
 
@@ -48,10 +48,10 @@ class CheapestNeighbours(Neighbours):
         return flagged.tp * costs.typical[1] + flagged.fp * costs.typical[0]  # type: ignore[no-any-return]
 
 
-def cost_per_unit(plausible: ThresholdConfidenceSet, whole: RowCosts, rivals: int) -> Floats:
-    """The cost of a unit of each class's weight, in the change to each rival of `ChoiceError.of_changes`.
+def cost_per_unit(plausible: ThresholdConfidenceSet, whole: RowCosts, candidates: int) -> Floats:
+    """The cost per unit of each class's weight, for the change to each candidate of `ChoiceError.of_changes`.
 
-    That is the mean among the rows between the plausible thresholds, with one more of the whole class.
+    The cost is the mean over the rows within the confidence set, plus one pseudo-observation with the class's mean.
     """
     around, (strictest, loosest) = plausible.around, plausible.span
     costs = around.choice.costs if isinstance(around, CheapestNeighbours) else RankedCosts(whole, around.choice.problem)
@@ -60,9 +60,9 @@ def cost_per_unit(plausible: ThresholdConfidenceSet, whole: RowCosts, rivals: in
     one = around.weights[::2]
     usual = at_risk[:, 2] / (mass[:, 2] + TINY)
     in_doubt = (at_risk[:, 1] - at_risk[:, 0] + one * usual) / (mass[:, 1] - mass[:, 0] + one)
-    per_unit = in_doubt[:, None].repeat(rivals, axis=1)
+    per_unit = in_doubt[:, None].repeat(candidates, axis=1)
     if isinstance(around, CheapestNeighbours):
-        # If the population chose a rival that no constraint forces on it, that would be at least as cheap.
+        # A candidate that is the population's optimum, with no binding constraint, costs no more than this threshold.
         is_level: Bools = np.array([*np.equal(plausible.span, plausible.of_objective), *[True] * 4, *[False] * 3])
         per_unit[:, is_level], per_unit[:, -1] = 0, around.marginal_utility
     return per_unit  # type: ignore[no-any-return]

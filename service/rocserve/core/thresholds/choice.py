@@ -1,4 +1,4 @@
-"""Choosing a threshold: the best operating point among those that meet the constraints."""
+"""Threshold tuning: the best operating point among those that meet the constraints."""
 
 import math
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ FEWEST_BEHIND_A_BOUND = 5
 
 
 class Constraint(NamedTuple):
-    """A bound on a share."""
+    """A lower or upper bound on a proportion, such as recall or precision."""
 
     metric: CountFormula
     limit: float
@@ -30,15 +30,15 @@ class Constraint(NamedTuple):
 
 @dataclass(frozen=True)
 class Goal:
-    """What a threshold is chosen for."""
+    """The objective and the constraints of threshold tuning."""
 
     objective: CountFormula
     maximize: bool = True
     constraints: tuple[Constraint, ...] = ()
     most_flagged: float | None = None
-    """In the caller's weights."""
+    """The most rows that may be predicted positive, in the units of the caller's weights."""
     assured_z: float | None = None
-    """If set, each constraint must hold at the worse end of an interval with this critical value."""
+    """If set, each constraint must hold at the unfavourable confidence limit with this critical value."""
 
     @property
     def sign(self) -> int:
@@ -51,9 +51,9 @@ class Goal:
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """The threshold that serves a goal best in a problem of one slice.
+    """The optimal threshold for a goal, in a problem with one slice.
 
-    Point 0 flags nothing, and point i everything up to the ranking's i-th mark. No other can be better.
+    Point 0 predicts no row positive, and point i all rows up to the ranking's i-th mark. No other point can be better.
     """
 
     problem: BinaryProblem
@@ -75,7 +75,7 @@ class Choice:
 
     @lazy
     def point(self) -> int | None:
-        """None if no threshold qualifies."""
+        """The index of the optimal point; None if no threshold meets the constraints."""
         if not self.problem.sample.rows:
             return None
         counts, goal = self.problem.tally.counts_at(self._steps), self.goal
@@ -86,7 +86,7 @@ class Choice:
         if goal.most_flagged is not None:
             allowed &= counts.tp + counts.fp <= goal.most_flagged / self.problem.sample.unit * (1 + ROUNDING)
         best = utility.max(where=allowed, initial=-np.inf)
-        # A signed metric is a difference of shares, so its rounding does not shrink with it.
+        # A signed metric is a difference of proportions, so its rounding error is absolute rather than relative.
         allowed &= utility >= best - ROUNDING * (abs(best) + (goal.objective.bounds[0] < 0))
         # Recall never falls from point to point, so the first with the most also has the fewest false positives.
         points = np.flatnonzero(allowed)
@@ -116,14 +116,14 @@ class Choice:
 
     @lazy
     def constraints(self) -> tuple[Constraint, ...]:
-        """The goal's constraints, with `most_flagged` as one on the share of these rows."""
+        """The goal's constraints, with `most_flagged` converted to a bound on the predicted positive rate."""
         if self.goal.most_flagged is None:
             return self.goal.constraints
         share = self.goal.most_flagged / self.problem.sample.unit / float(self.problem.cells.totals.sum())
         return (*self.goal.constraints, Constraint(FLAGGED_RATE, share, at_least=False))
 
     def rows_behind_bounds(self, confusion: Confusion) -> float:
-        """The fewest observations on either side of a constraint's limit, such as the negatives that may be flagged."""
+        """The fewest observations that determine a constraint, such as the number of false positives it permits."""
         return min(
             (
                 confusion.size(metric.denominators[0]).observations.item() * min(limit, 1 - limit)

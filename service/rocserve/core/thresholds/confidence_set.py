@@ -1,6 +1,6 @@
-"""The thresholds that the whole population might choose: those that the sample cannot rule out.
+"""A confidence set for the population's optimal threshold: the thresholds that the sample cannot reject.
 
-This inverts score tests, so it needs no resampling, and its work does not grow with the rows.
+The set is found by inverting score tests, so it needs no resampling, and the work does not grow with the rows.
 """
 
 import math
@@ -19,20 +19,20 @@ from rocserve.core.metrics.count_formulas import CountFormula
 from rocserve.core.thresholds.choice import Choice, Constraint
 from rocserve.lazy import lazy
 
-# How many observations of each class lie between the chosen threshold and those that are looked at.
+# The distances from the tuned threshold to those that are tested, in observations of each class.
 _DISTANCES = np.unique(np.geomspace(1, 2**53, 400).round())
 _OFFSETS = np.concatenate([-_DISTANCES, _DISTANCES])
 
 
 class StepRange(NamedTuple):
-    """The positions of the strictest and the loosest of some thresholds."""
+    """The indices of the strictest and the loosest threshold of a range."""
 
     strictest: int
     loosest: int
 
 
 class ConstraintLimits(NamedTuple):
-    """A constraint, with its metric's value and limits at each threshold."""
+    """A constraint, with its metric's estimate and confidence limits at each threshold."""
 
     constraint: Constraint
     value: Floats
@@ -44,7 +44,7 @@ class ConstraintLimits(NamedTuple):
         return self.constraint.is_met_by(self.value)
 
     @property
-    def is_surely_met(self) -> Bools:
+    def is_significantly_met(self) -> Bools:
         return self.constraint.is_met_by(self.low if self.constraint.at_least else self.high)
 
     @property
@@ -52,21 +52,21 @@ class ConstraintLimits(NamedTuple):
         return self.constraint.is_met_by(self.high if self.constraint.at_least else self.low)
 
     @property
-    def is_in_doubt(self) -> Bools:
+    def may_be_binding(self) -> Bools:
         return (self.low <= self.constraint.limit) & (self.constraint.limit <= self.high)
 
 
 @dataclass(frozen=True, eq=False)
 class Neighbours:
-    """Thresholds around a chosen one, strictest first: each one nearby, and ever fewer further off."""
+    """A grid of thresholds around the tuned one, strictest first, with geometrically growing spacing."""
 
     choice: Choice
     confusion: Confusion
-    """At the chosen threshold."""
+    """The confusion matrix at the tuned threshold."""
 
     @lazy
     def weights(self) -> Floats:
-        """What an observation of the class of each outcome weighs."""
+        """For each outcome, the typical weight of an observation of its class."""
         return self.choice.problem.cells.typical_weights[:, 0].repeat(2)
 
     @lazy
@@ -89,12 +89,12 @@ class Neighbours:
 
     @lazy
     def counts(self) -> Floats:
-        """A row for each outcome."""
+        """The confusion counts at each threshold, with a row for each outcome."""
         return np.array(self.choice.points.counts_at(self.keys))
 
     @lazy
     def ties(self) -> Floats:
-        """What each threshold's own score adds to the counts."""
+        """The contribution to the counts of the rows whose score equals each threshold."""
         return self.counts - np.array(self.choice.points.counts_at(np.nextafter(self.keys, -np.inf)))  # type: ignore[no-any-return]
 
     @lazy
@@ -107,21 +107,21 @@ class Neighbours:
 
     @lazy
     def marginal_utility(self) -> tuple[float, float]:
-        """What the objective gains from flagging a unit of positive weight, and loses from a unit of negative."""
+        """The objective's gain from one more unit of true positives, and its loss from one of false positives."""
         goal = self.choice.goal
         tp, fn, fp, tn = goal.objective.gradient(self.counts[:, self.chosen] + self.weights / 2) * goal.sign
         return max(tp - fn, 0.0), max(tn - fp, 0.0)
 
     @lazy
     def variance(self) -> Floats:
-        """A running sum. Between two truly equal thresholds it grows by the variance of their difference in utility."""
+        """A cumulative sum whose increments are the variance of a difference in utility, under the null of none."""
         tp, _, fp, _ = self.counts
         return math.prod(self.marginal_utility) * (tp * self.weights[2] + fp * self.weights[0])  # type: ignore[no-any-return]
 
     def shortfall(self, of: int) -> Floats:
-        """How much less utility each threshold has than this one.
+        """The utility of threshold `of` minus that of each threshold.
 
-        A share is higher exactly where its linear form is (Dinkelbach 1967), and that form's spread is known.
+        A ratio is compared through its linearization (Dinkelbach 1967), which has the same sign and a known variance.
         """
         utility = self.utility
         if self.choice.goal.objective.sides:
@@ -131,7 +131,7 @@ class Neighbours:
 
 @dataclass(frozen=True, eq=False)
 class ThresholdConfidenceSet:
-    """Which of the neighbours are not ruled out, at the level `alpha`."""
+    """The neighbours that are not rejected as the optimum at significance level `alpha`."""
 
     around: Neighbours
     alpha: float
@@ -158,20 +158,20 @@ class ThresholdConfidenceSet:
 
     @lazy
     def allowed(self) -> Bools:
-        """The thresholds that the choice was among."""
+        """The thresholds that meet the constraints in the sample."""
         is_assured = self.around.choice.goal.assured_z is not None
-        return self._surely_allowed if is_assured else self._all(each.is_met for each in self.limits)
+        return self._significantly_allowed if is_assured else self._all(each.is_met for each in self.limits)
 
     @lazy
-    def _surely_allowed(self) -> Bools:
-        return self._all(each.is_surely_met for each in self.limits)
+    def _significantly_allowed(self) -> Bools:
+        return self._all(each.is_significantly_met for each in self.limits)
 
     @lazy
     def _objective_z(self) -> float:
         return self._critical_value(self.around.choice.goal.objective)
 
     def _near(self, best: int) -> Bools:
-        """The thresholds whose utility is not significantly below this one's."""
+        """The thresholds whose utility is not significantly below that of `best`."""
         around = self.around
         margin = self._objective_z * np.sqrt(np.abs(around.variance - around.variance[best]))
         return around.shortfall(best) <= margin + ROUNDING * sum(around.marginal_utility) * around.weights.min()  # type: ignore[no-any-return]
@@ -182,27 +182,27 @@ class ThresholdConfidenceSet:
 
     @lazy
     def of_objective(self) -> StepRange:
-        """The span if the constraints were known to hold just where they do in the sample."""
+        """The range of the confidence set if the constrained metrics were known without error."""
         return self._span(self.allowed & self._near(self.around.chosen))
 
     @lazy
     def span(self) -> StepRange:
-        """The span of the thresholds that may meet the constraints, unless one that surely does is clearly better."""
+        """The range of thresholds that may be feasible, and that no significantly feasible one significantly beats."""
         if not self.limits:
             return self.of_objective
         plausible = self._all(each.may_be_met for each in self.limits)
-        if self._surely_allowed.any():
-            plausible &= self._near(int(np.where(self._surely_allowed, self.around.utility, -np.inf).argmax()))
+        if self._significantly_allowed.any():
+            plausible &= self._near(int(np.where(self._significantly_allowed, self.around.utility, -np.inf).argmax()))
         plausible[list(self.of_objective)] = True
         return self._span(plausible)
 
     @lazy
     def binding(self) -> list[ConstraintLimits]:
-        """The constraints that may be just met within the span."""
-        return [each for each in self.limits if each.is_in_doubt[self.span.strictest : self.span.loosest + 1].any()]
+        """The constraints that may be binding within the range."""
+        return [each for each in self.limits if each.may_be_binding[self.span.strictest : self.span.loosest + 1].any()]
 
     def thresholds(self) -> list[float]:
-        """The span in the caller's scores, lowest first. A threshold flags the same rows until the next score."""
+        """The range in the caller's scores, lowest first. Its loose end extends to just before the next score."""
         keys, (strictest, loosest) = self.around.keys, self.span
         last = np.nextafter(keys[loosest + 1], -np.inf) if loosest + 1 < keys.size else keys[-1]
         return sorted(self.around.choice.problem.scores.to_sort_keys(np.array([keys[strictest], last])).tolist())

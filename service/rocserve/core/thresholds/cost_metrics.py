@@ -1,4 +1,4 @@
-"""Cost and savings where each row has a cost of its own (Bahnsen, Aouada and Ottersten 2015)."""
+"""Cost and savings with example-dependent costs (Bahnsen, Aouada and Ottersten 2015)."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -29,16 +29,16 @@ class CostConfusion:
     costs: RowCosts
     confusion: Confusion
     plausible: ThresholdConfidenceSet | None
-    """If the threshold was chosen: the others that might have been, on all rows."""
+    """If the threshold was tuned, its confidence set on all rows."""
     whole: RowCosts
-    """Those of all rows."""
+    """The costs of all rows, before slicing."""
 
     @lazy
     def _cell_of_row(self) -> Ints:
         return self.confusion.cells.placement.astype(np.intp, copy=False)
 
     def _by_outcome(self, values: Floats, power: int = 1) -> Floats:
-        """The sums by outcome and slice, at the prevalence in force."""
+        """The sums by outcome and slice, reweighted to the stated prevalence if there is one."""
         cells = self.confusion.cells
         sums = sums_by_code(self._cell_of_row, values, cells.mass.size)
         return (sums.reshape(2, -1, 2).transpose(0, 2, 1) * cells.scale[:, None] ** power).reshape(4, -1)
@@ -53,7 +53,7 @@ class CostConfusion:
 
     @lazy
     def _weighted(self) -> WeightedCounts:
-        """An outcome's own costs, and one more of its class that the sample may lack."""
+        """The total costs as weighted counts. Each outcome's weight includes one unsampled row of its class."""
         totals, squares = self._totals, self._by_outcome(self.costs.squares, 2)
         cells, counts = self.confusion.cells, np.array(self.confusion.counts)
         at_risk, rows, one = totals[::2] + totals[1::2], cells.tally.totals, cells.typical_weights
@@ -65,7 +65,7 @@ class CostConfusion:
         return WeightedCounts(Counts(*totals), Counts(*weights), fixed_prevalence=False)
 
     def statistic(self, name: str) -> Statistic:
-        """`cost` or `savings`."""
+        """The statistic called `name`, which is `cost` or `savings`."""
         cells, totals = self.confusion.cells, self._totals
         rows, metric = cells.totals.sum(axis=0), (cost if name == "cost" else savings)(1, 1)
         plain, largest = self.confusion.statistic(metric), self._largest
@@ -112,6 +112,6 @@ class CostConfusion:
 
 
 def with_largest_loss(savings: Statistic, costs: Floats, one: Floats) -> Statistic:
-    """Savings, with what one more wrong row could take. `costs` are by outcome, and `one` is a row's by class."""
+    """`savings`, with the most that another error could cost. `costs` is by outcome; `one` is a row's, by class."""
     least_cost = np.minimum(costs[0] + costs[1], costs[2] + costs[3])
     return savings.corrected(largest_loss=one.max(axis=0) * savings.size.observations / least_cost)

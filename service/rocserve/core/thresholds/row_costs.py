@@ -1,4 +1,4 @@
-"""Costs that differ from row to row."""
+"""Example-dependent misclassification costs."""
 
 from dataclasses import dataclass, replace
 
@@ -13,7 +13,7 @@ from rocserve.lazy import lazy
 
 @dataclass(frozen=True, eq=False)
 class RowCosts:
-    """What each row would cost if it were decided wrongly."""
+    """The cost of misclassifying each row."""
 
     sample: Sample
     positive: Bools
@@ -47,14 +47,14 @@ class RankedCosts:
 
     @lazy
     def points(self) -> OperatingPoints:
-        """The costs that any threshold flags and misses."""
+        """The total cost of the rows in each outcome, at any threshold."""
         ranking, positive = self.problem.ranking, self.problem.positive
         positives = replace(ranking.positives, mass=self._in_order(ranking.positives.rows, positive))
         negatives = replace(ranking.negatives, mass=self._in_order(ranking.negatives.rows, ~positive))
         return replace(ranking, positives=positives, negatives=negatives).of_slice(0)
 
     def _in_order(self, rows: Ints | None, side: Bools) -> Floats:
-        """One class's costs. A ranking that kept no rows is quicker, and a class with one cost needs none."""
+        """One class's costs in score order. They are sorted here if the ranking did not keep its row indices."""
         if rows is not None:
             return self.costs.mass[rows]
         mass, scores = self.costs.mass[side], self.problem.scores
@@ -64,7 +64,7 @@ class RankedCosts:
 
     @lazy
     def typical(self) -> Floats:
-        """Each class's mean cost per observation, weighted by the costs themselves."""
+        """Each class's cost-weighted mean cost: sum(cost²) / sum(cost)."""
         costs, sides = self.costs, (self.problem.positive, ~self.problem.positive)
         squares = np.array([costs.squares.sum(where=side) for side in sides])
         totals = np.array([self.points.positives.total, self.points.negatives.total])
