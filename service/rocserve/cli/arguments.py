@@ -16,6 +16,7 @@ from rocserve.render.wording import printable
 from rocserve.schemas.fields import COLUMN_FIELDS
 
 STANDARD_INPUT = "-"
+URL_SCHEMES = ("http://", "https://")
 
 # Each exit status, with the members of an answer that can lead to it.
 _STATUSES = (
@@ -42,6 +43,9 @@ class Command:
     timeout: float
     require: str | None
     fail_on: list[str]
+    poll: float
+    """The seconds between looks, or 0 for a single look."""
+    deadline: float
 
 
 class _Parser(argparse.ArgumentParser):
@@ -91,6 +95,10 @@ def parse(endpoint: AnyEndpoint, arguments: Sequence[str]) -> Command:
     rows = rows or [STANDARD_INPUT]
     if [*rows, *truth].count(STANDARD_INPUT) > 1:
         parser.error("Standard input can be read only once.")
+    if found.poll and STANDARD_INPUT in (*rows, *truth):
+        parser.error("--poll: Standard input can be read only once. Name a file or a URL.")
+    if found.deadline and not found.poll:
+        parser.error("--deadline: This limits --poll, which is not given.")
 
     for path in found.output:
         if path.suffix.lower() not in offered:
@@ -101,25 +109,32 @@ def parse(endpoint: AnyEndpoint, arguments: Sequence[str]) -> Command:
             parser.error(f"--output {path}: this would overwrite the input.")
     outputs = {path: offered[path.suffix.lower()] for path in found.output}
     printed = render.JSON if found.json else render.TEXT
-    return Command(
-        endpoint, rows, truth, query, printed, outputs, found.url, found.timeout, found.require, found.fail_on
-    )
+    options = {name: getattr(found, name) for name in ("url", "timeout", "require", "fail_on", "poll")}
+    return Command(endpoint, rows, truth, query, printed, outputs, deadline=found.deadline or 3600, **options)
 
 
 def _add_arguments(parser: _Parser, endings: list[str]) -> None:
     add = parser.add_argument
-    add("words", nargs="*", metavar="FILE", help="tables or folders, read end to end; - or none for standard input")
+    add(
+        "words",
+        nargs="*",
+        metavar="FILE",
+        help="tables, folders or URLs, end to end; - or none for standard input",
+    )
     add("--json", action="store_true", help="print the whole answer as JSON, in place of the summary")
     add("--output", action="append", default=[], type=Path, metavar="FILE", help=f"also write: {' '.join(endings)}")
     if takes_truth(parser.endpoint):
         add("--truth", action="append", metavar="FILE", help="a table of labels, joined on join=COLUMN")
     add("--url", help="have the rocserve at this address do the work; a gateway's key is read from ROCSERVE_API_KEY")
-    add("--timeout", type=_seconds, default=300, metavar="SECONDS", help="how long to wait for --url [300]")
-    parser.set_defaults(require=None, fail_on=[], truth=[])
+    add("--timeout", type=_seconds, default=300, metavar="SECONDS", help="how long to wait for a server [300]")
+    parser.set_defaults(require=None, fail_on=[], truth=[], poll=0, deadline=0)
     members = parser.endpoint.response.__annotations__
     if "verdict" in members or "compare" in members:
         default = " [non_inferior]" * ("verdict" in members)
         add("--require", choices=["non_inferior", "better"], help=f"the least verdict that passes{default}")
+    if "verdict" in members:
+        add("--poll", type=_seconds, metavar="SECONDS", help="read the input again at this interval, until a verdict")
+        add("--deadline", type=_seconds, metavar="SECONDS", help="when --poll gives up [3600]")
     if "ongoing" in members or "monitor" in members:
         add("--fail-on", action="append", choices=["degraded", "drifted"], help="an alarm that fails, besides degraded")
 

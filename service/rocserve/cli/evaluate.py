@@ -5,12 +5,14 @@ import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from rocserve import render
 from rocserve.cli import gate
-from rocserve.cli.arguments import STANDARD_INPUT, Command, parse
+from rocserve.cli.arguments import STANDARD_INPUT, URL_SCHEMES, Command, parse
+from rocserve.cli.polling import poll
 from rocserve.cli.progress import progress
 from rocserve.endpoints.registry import BY_NAME
 from rocserve.errors import echo
@@ -21,8 +23,6 @@ from rocserve.render.wording import printable
 # JSON lets DEL and the C1 controls stand in a string, and a terminal may obey them.
 _CONTROLS = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
 
-Answered = tuple[Mapping[str, Any], Callable[[str], bytes]]
-
 
 def evaluate(name: str, arguments: Sequence[str]) -> int:
     """Runs the command of this name, and returns the exit status."""
@@ -31,7 +31,8 @@ def evaluate(name: str, arguments: Sequence[str]) -> int:
     command = parse(BY_NAME[name], arguments)
     try:
         with progress() as step, refusals_as_input_errors():
-            answer, rendered = _answered(command, step)
+            look = partial(_evaluated, command, step)
+            answer, rendered = poll(command, look, partial(_log, f"rocserve {name}")) if command.poll else look()
             status = _status(command, answer)
             step("Writing")
             for path, media_type in command.outputs.items():
@@ -58,10 +59,10 @@ def _status(command: Command, answer: Mapping[str, Any]) -> int:
     return gate.report_status(answer, command.require, command.fail_on, "baseline" in dict(command.query))
 
 
-def _answered(command: Command, step: Callable[[str], None]) -> Answered:
-    """The answer, and a function that gives it in a media type."""
+@refusals_as_input_errors()
+def _evaluated(command: Command, step: Callable[[str], None]) -> gate.Evaluated:
     step("Reading")
-    rows, truth = ([_source(word) for word in words] for words in (command.rows, command.truth))
+    rows, truth = ([_source(word, command.timeout) for word in words] for words in (command.rows, command.truth))
     if command.url is not None:
         from rocserve.cli.remote import ask
 
@@ -73,7 +74,11 @@ def _answered(command: Command, step: Callable[[str], None]) -> Answered:
     return job.response, job.render
 
 
-def _source(word: str) -> Path | bytes:
+def _source(word: str, timeout: float) -> Path | bytes:
+    if word.startswith(URL_SCHEMES):
+        from rocserve.cli.remote import download
+
+        return download(word, timeout)
     return sys.stdin.buffer.read() if word == STANDARD_INPUT else Path(os.path.expanduser(word))
 
 
@@ -86,9 +91,13 @@ def _unknown(name: str, known: list[str]) -> str:
     return f"Say first what to work out, as in `rocserve roc {file}`. The commands are: {', '.join(known)}."
 
 
-def _fail(program: str, message: str) -> int:
+def _log(program: str, message: str) -> None:
     for line in message.split("\n"):
         print(f"{program}: {printable(line)}", file=sys.stderr)
+
+
+def _fail(program: str, message: str) -> int:
+    _log(program, message)
     return gate.NO_ANSWER
 
 

@@ -1,6 +1,6 @@
 """The command's exit status, which a CI job reads."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 PASSED = 0
@@ -9,6 +9,9 @@ FAILED = 3
 INCONCLUSIVE = 4
 NOT_BETTER = 5
 INTERRUPTED = 130
+
+# A response, and a function that renders it in a media type.
+Evaluated = tuple[Mapping[str, Any], Callable[[str], bytes]]
 
 
 def exit_status(answer: Mapping[str, Any], require: str | None = None, fail_on: Collection[str] = ()) -> int:

@@ -1,9 +1,10 @@
-"""The `--url` option, which sends the files to a server instead of evaluating them locally."""
+"""The command's HTTP client: it downloads a table, and sends the files to a server for `--url`."""
 
 import os
 import secrets
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from http import HTTPStatus
 from http.client import HTTPException
@@ -16,7 +17,9 @@ from urllib.request import Request, urlopen
 import orjson
 
 from rocserve import formats, render
-from rocserve.cli.arguments import Command
+from rocserve.cli.arguments import URL_SCHEMES, Command
+from rocserve.cli.gate import Evaluated
+from rocserve.errors import echo
 from rocserve.formats.query import parse_query
 from rocserve.library.errors import InputError
 from rocserve.render.wording import printable
@@ -26,11 +29,27 @@ _RETRYABLE = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.S
 _ATTEMPTS = 4
 
 
-def ask(
-    command: Command, url: str, rows: Sequence[Path | bytes], truth: Sequence[Path | bytes]
-) -> tuple[Mapping[str, Any], Callable[[str], bytes]]:
+def download(url: str, timeout: float) -> bytes:
+    """The body at a URL, whose spaces and quotes need no percent-encoding. Errors omit the URL: it may hold a token."""
+    if "@" in url.split("?")[0].split("/")[2]:
+        raise InputError("The table's URL holds a user name, which is not supported. Pipe the table in from curl.")
+    try:
+        with urlopen(quote(url, safe="%/:?&=+,;@[]!$'()*", errors="surrogateescape"), timeout=timeout) as response:
+            body: bytes = response.read()
+            return body
+    except HTTPError as failure:
+        with failure:
+            cause = f"{failure.code} {failure.reason}"
+            with suppress(OSError, HTTPException, ValueError, LookupError, TypeError):
+                cause += f", {echo(orjson.loads(failure.read(2**16))['error'], 300)}"
+    except (OSError, HTTPException, ValueError) as error:
+        cause = str(error.reason if isinstance(error, URLError) else error)
+    raise InputError(f"The table could not be downloaded ({cause}). Check its URL.")
+
+
+def ask(command: Command, url: str, rows: Sequence[Path | bytes], truth: Sequence[Path | bytes]) -> Evaluated:
     """The server's parsed JSON response, and a function that returns the response in a given media type."""
-    if not url.startswith(("http://", "https://")):
+    if not url.startswith(URL_SCHEMES):
         raise InputError("--url: The address must start with http:// or https://.")
     endpoint, boundary = command.endpoint, secrets.token_hex(16)
     target = f"{url.rstrip('/')}{endpoint.path}?{urlencode(command.query, errors='surrogateescape', quote_via=quote)}"

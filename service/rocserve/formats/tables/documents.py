@@ -13,7 +13,7 @@ from rocserve.formats import json_text
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.byte_scans import positions_of
 from rocserve.formats.json_body import holds_records
-from rocserve.formats.tables import json_lines, pointers, tensors, values
+from rocserve.formats.tables import json_lines, pointers, prometheus, tensors, values
 from rocserve.formats.tables.columns import Columns
 from rocserve.formats.tables.records import check_records, choose_keys, read_records
 from rocserve.formats.tables.uses import OTHER, ColumnRequest
@@ -34,7 +34,11 @@ def read(upload: Upload, wanted: ColumnSelection, allowance: Allowance) -> Colum
     steps_over_all = any(pointers.split(use.names[0])[:1] == (pointers.EVERY,) for use in wanted.uses)
     if holds_records(text) and not steps_over_all:
         return _read_records(text, wanted, allowance)
-    return _read_document(text, wanted, steps_over_all)
+    root = _parse(text)
+    if prometheus.is_query_result(root) and not any(use.names[0].startswith("/data/") for use in wanted.uses):
+        rows = prometheus.samples(root)
+        return read_records(iter([rows]), choose_keys(iter([rows]), wanted, 1), allowance)
+    return _read_document(text, root, wanted, steps_over_all)
 
 
 def _parse(text: bytes) -> Any:
@@ -82,8 +86,7 @@ def _as_lines(text: bytes) -> bytes | None:
     return bytes(lines)
 
 
-def _read_document(text: bytes, wanted: ColumnSelection, steps_over_all: bool) -> Columns:
-    root = _parse(text)
+def _read_document(text: bytes, root: Any, wanted: ColumnSelection, steps_over_all: bool) -> Columns:
     if root == [] and not steps_over_all:
         raise invalid((), "The JSON is an empty array. Send at least one row.")
     if not isinstance(root, dict) and not (isinstance(root, list) and steps_over_all):
