@@ -128,7 +128,7 @@ def large_fields(rows):
 @pytest.mark.parametrize("layout", LAYOUTS[:3])
 def test_usual_shapes_never_fall_back_on_orjson(layout, monkeypatch):
     fields = large_fields(3000)
-    monkeypatch.delattr(columns, "_read_surely")
+    monkeypatch.delattr(columns, "_read_with_orjson")
     with as_if_large(20_011):
         found = parse(json.dumps(fields, **layout), request_type=CompareRequest).request
     assert plain(found, exact=True) == plain(CompareRequest(**fields), exact=True)
@@ -217,7 +217,7 @@ def test_endless_segments_are_refused():
 
 @needs_simdjson
 def test_a_short_last_piece_does_not_turn_whole_ids_into_text(monkeypatch):
-    monkeypatch.delattr(columns, "_read_surely")
+    monkeypatch.delattr(columns, "_read_with_orjson")
     ids = np.arange(100_000, 400_000)
     assert np.array_equal(parse(json.dumps({"groups": ids.tolist()}, separators=",:")).request.groups, ids - ids[0])
 

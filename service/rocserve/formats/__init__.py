@@ -1,4 +1,4 @@
-"""From a body, files or frames to a validated request. polars is loaded only for tables and large bodies."""
+"""Parsing of bodies, files and frames into validated requests. polars is imported only for tables and large bodies."""
 
 from rocserve.formats.body import MEDIA_TYPES, check_headers, read
 from rocserve.formats.compression import ENCODINGS

@@ -1,4 +1,4 @@
-"""How large one request's data may be."""
+"""The limit on the size of one request's data."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from rocserve.limits import Limits
 
 @dataclass
 class Allowance:
-    """Counts a request's bytes against `max_body_bytes`, over all its columns and all its parts."""
+    """A running count of a request's bytes, over all its columns and parts, checked against `max_body_bytes`."""
 
     limits: Limits
     decoded: int = 0
@@ -23,7 +23,7 @@ class Allowance:
         self.check_size(self.decompressed, "once decompressed")
 
     def check_size(self, size: int, state: str) -> None:
-        """Refuse a body that has `size` bytes in some state, such as "once decompressed"."""
+        """Raises if `size` exceeds the limit. `state` words the error, as in "once decompressed"."""
         if size > self.limits.max_body_bytes:
             raise over_limit(
                 (),

@@ -1,4 +1,4 @@
-"""The steps from an HTTP body to a request, and the headers that choose them."""
+"""Parsing of an HTTP body into a request, according to its headers."""
 
 from rocserve.errors import Fault, RequestError, echo, invalid, malformed
 from rocserve.formats import compression
@@ -25,7 +25,7 @@ def read(
     query: Query,
     limits: Limits,
 ) -> Parsed[R]:
-    """The validated request. A refusal raised here already names its places."""
+    """The validated request. Errors raised here already include their location."""
     check_headers(content_type, content_encoding)
     allowance = Allowance(limits)
     allowance.check_size(len(body), "as sent")
@@ -44,7 +44,7 @@ def read(
             )
         return read_json(request_type, body, allowance)
 
-    # polars is slow to load, which a deployment that only sees small JSON is spared.
+    # Imported late: polars is slow to import, and small JSON bodies do not need it.
     from rocserve.formats.tables import assembly, multipart, parts
 
     asked = parse_query(request_type, query)
@@ -56,7 +56,7 @@ def read(
 
 
 def check_headers(content_type: str, content_encoding: str) -> None:
-    """Refuse what cannot be read, before the body is received."""
+    """Raises for an unsupported media type or encoding, so that the body need not be received."""
     if split_content_type(content_type)[0] not in _ACCEPTED:
         found = f"is {echo(content_type)}" if content_type else "is missing"
         raise _unsupported(f"`Content-Type` {found}. Set it to the body's format, one of: {', '.join(MEDIA_TYPES)}.")

@@ -1,4 +1,4 @@
-"""Looking through a long text with numpy, a block at a time."""
+"""Byte searches in long texts with numpy, one block at a time."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ def blocks_of(text: bytes | Bytes, start: int, overlap: int = 0) -> Iterator[Byt
 
 
 def count_byte(text: bytes | Bytes, start: int, byte: int) -> int:
-    """Four times as quick as `bytes.count`."""
+    """The occurrences of `byte` from `start` on, four times as fast as `bytes.count`."""
     return sum(int(np.count_nonzero(block == byte)) for block in blocks_of(text, start))
 
 

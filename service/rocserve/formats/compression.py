@@ -21,12 +21,12 @@ _STEP = 2**20
 
 
 def compress(data: bytes, encoding: str) -> bytes:
-    """At the fastest level: the higher ones cost more time than they save."""
+    """The data compressed at the fastest level, as higher levels cost more time than they save."""
     return zstd.compress(data, 1) if encoding == "zstd" else gzip.compress(data, 1, mtime=0)
 
 
 def decompress(data: bytes, encoding: str, allowance: Allowance) -> bytes:
-    """All frames, a step at a time, so that a bomb is stopped at the limit."""
+    """The data of all frames, decompressed in steps so that a decompression bomb stops at the size limit."""
     plain, packed = io.BytesIO(), io.BytesIO(data)
     try:
         with zstd.ZstdFile(packed) if encoding == "zstd" else gzip.GzipFile(fileobj=packed) as file:
@@ -41,5 +41,5 @@ def decompress(data: bytes, encoding: str, allowance: Allowance) -> bytes:
 
 
 def encoding_of(data: bytes) -> str:
-    """The encoding that the first bytes announce; empty if they announce none."""
+    """The encoding indicated by the magic bytes; empty if there is none."""
     return next((encoding for encoding, magic in _MAGIC.items() if data.startswith(magic)), "")

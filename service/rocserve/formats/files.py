@@ -1,4 +1,4 @@
-"""The files that a path stands for."""
+"""Listing and reading the files under a path."""
 
 import os
 from contextlib import suppress
@@ -13,7 +13,7 @@ _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def list_files(path: str | os.PathLike[str]) -> list[Path]:
-    """The file itself, or all below a folder in order. Like Spark, this leaves out names that begin with . or _."""
+    """The file itself, or all files below a folder, in order. Like Spark, it skips names that begin with . or _."""
     path = Path(path).expanduser()
     try:
         if not path.is_dir():
@@ -45,7 +45,7 @@ def first_bytes(path: Path) -> bytes:
 
 
 def partitions(file: Path, folder: Path) -> dict[str, str | None]:
-    """The columns that are in the names of the folders between, as in `day=2026-03-01/part-0.parquet`."""
+    """The Hive partition columns in the path from `folder` to `file`, as in `day=2026-03-01/part-0.parquet`."""
     pairs = (name.split("=", 1) for name in file.parts[len(folder.parts) : -1] if "=" in name)
     return {unquote(name): None if value == _NULL_PARTITION else unquote(value) for name, value in pairs}
 

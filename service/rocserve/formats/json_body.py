@@ -1,4 +1,4 @@
-"""A JSON body as the fields of a request."""
+"""Parsing of a JSON body into the fields of a request."""
 
 import re
 from codecs import BOM_UTF8
@@ -11,7 +11,7 @@ from rocserve.formats.places import Parsed, R, json_place, placed
 from rocserve.formats.validation import validate
 from rocserve.schemas.requests import Fields
 
-# Up to here, orjson and Python lists are the quickest way to numpy.
+# Up to this size, orjson and Python lists are the fastest route to numpy.
 SMALL_BYTES = 2**16
 
 _RECORDS = re.compile(rb"(?:\xef\xbb\xbf)?[ \t\n\r]*+\[[ \t\n\r]*+\{")
@@ -25,15 +25,15 @@ def holds_request(file: bytes) -> bool:
 
 
 def holds_records(body: bytes) -> bool:
-    """Whether this is an array of objects, which is a table."""
+    """Whether the body is an array of objects, which is read as a table."""
     return bool(_RECORDS.match(body))
 
 
 def read_json(request_type: type[R], body: bytes, allowance: Allowance) -> Parsed[R]:
     try:
         return Parsed(validate(request_type, json_fields(request_type, body, allowance)), json_place)
-    except RequestError as refusal:
-        raise placed(refusal, json_place) from None
+    except RequestError as error:
+        raise placed(error, json_place) from None
 
 
 def json_fields(request_type: type[Fields], body: bytes, allowance: Allowance) -> object:
@@ -41,7 +41,7 @@ def json_fields(request_type: type[Fields], body: bytes, allowance: Allowance) -
         return read_large(request_type, body, allowance)
     text = body.removeprefix(BOM_UTF8)
     fields = json_text.parse(text, text)
-    # Each key is followed by a colon, so equal counts rule out a repeat at no cost.
+    # Each key is followed by a colon, so equal counts cheaply rule out a duplicate key.
     if isinstance(fields, dict) and text.count(b":") != _count_keys(fields):
         json_text.refuse_repeated_keys(text)
     return fields

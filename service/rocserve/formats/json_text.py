@@ -1,4 +1,4 @@
-"""JSON by orjson, with errors that give the line and the likely cause."""
+"""JSON parsing with orjson, with errors that give the line and the likely cause."""
 
 import json
 import re
@@ -9,18 +9,18 @@ import orjson
 
 from rocserve.errors import RequestError, echo, malformed
 
-# A parser stops somewhere within such a word, not always at its start.
+# A parser may report a position anywhere within such a word.
 _NOT_FINITE = re.compile(rb"(?:^|[\[,:\s])-?(NaN|Infinity|nan|inf)\b")
 _NOT_UTF8 = "The body is not UTF-8, as JSON must be. Save it as UTF-8."
 _LOGGED = json.JSONDecoder(
     parse_constant={"NaN": None, "Infinity": float("inf"), "-Infinity": float("-inf")}.get,
-    # As orjson has it, what does not fit 64 bits is a float.
+    # As in orjson, an integer that does not fit in 64 bits becomes a float.
     parse_int=lambda digits: int(digits) if len(digits) <= 20 and -(2**63) <= int(digits) < 2**64 else float(digits),
 )
 
 
 def parse(text: bytes, body: bytes, offset: int = 0) -> Any:
-    """The value of `text`, which stands at `offset` in `body`."""
+    """The parsed `text`, which starts at `offset` in `body`. Errors give positions in `body`."""
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError as error:
@@ -30,7 +30,7 @@ def parse(text: bytes, body: bytes, offset: int = 0) -> Any:
 
 
 def parse_logged(text: bytes) -> Any:
-    """JSON as Python's own writer leaves it, with NaN for null. Raises `json.JSONDecodeError`."""
+    """Parsed JSON that may hold NaN (read as null) and Infinity, as Python writes. Raises `json.JSONDecodeError`."""
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError as error:
@@ -63,7 +63,7 @@ def repeated_key(key: str) -> RequestError:
 
 
 def refuse_repeated_keys(text: bytes, among: Collection[str] | None = None) -> None:
-    """orjson keeps the last value of a repeated key and says nothing; the standard parser can show them all."""
+    """Raises if an object repeats a key. orjson silently keeps the last value, so this uses the standard parser."""
 
     def check(members: list[tuple[str, object]]) -> None:
         seen = set()

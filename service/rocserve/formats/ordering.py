@@ -1,4 +1,4 @@
-"""The order of names that have numbers in them."""
+"""Natural sort order for names that contain numbers."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""A request together with the words for places in it, which depend on where it came from."""
+"""Error locations: a path into a request, worded for the format that the request came in."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,39 +19,39 @@ class Parsed(Generic[R_co]):
     request: R_co
     place: Place
     notes: dict[str, Any] = field(default_factory=dict)
-    """What reading a table adds to the answer: `columns_used`, and `join` or `skipped_columns` where they apply.
+    """The fields that reading a table adds to the response: `columns_used`, `join` and `skipped_columns`.
 
-    For /columns, this is the whole answer.
+    For /columns, they are the whole response.
     """
     provenance: Provenance = NO_PROVENANCE
 
 
-def placed(refusal: RequestError, place: Place, title: str = "") -> RequestError:
-    """`title` is the place of a fault that has no path, such as a file."""
+def placed(error: RequestError, place: Place, title: str = "") -> RequestError:
+    """The error with each message prefixed by its location: its path, or else `title`, such as a file name."""
     faults = []
-    for fault in refusal.faults[:MOST_FAULTS]:
+    for fault in error.faults[:MOST_FAULTS]:
         path = tuple(step[:LONGEST_KEY] if isinstance(step, str) else step for step in fault.path)
         where = place(fault.path) if path else title
         faults.append(Fault(path, f"{where}: {fault.message}" if where else fault.message))
-    return RequestError(refusal.status, refusal.code, faults, refusal.extra)
+    return RequestError(error.status, error.code, faults, error.extra)
 
 
 @contextmanager
 def placing(place: Place, title: str = "") -> Iterator[None]:
     try:
         yield
-    except RequestError as refusal:
-        raise placed(refusal, place, title) from None
+    except RequestError as error:
+        raise placed(error, place, title) from None
 
 
 def json_place(path: Path) -> str:
-    """A path as code would write it, such as `models[1].scores[17]`."""
+    """A path in code notation, such as `models[1].scores[17]`."""
     steps = (f".{step}" if _is_plain(step) else f"[{echo(step)}]" for step in path)
     return "".join(steps).removeprefix(".")
 
 
 def parameter_place(path: Path, entry: str = "value") -> str:
-    """A path as a query string has it, such as "Parameter `fpr_range`, value 2"."""
+    """A path in terms of a query string, such as "Parameter `fpr_range`, value 2"."""
     place = f"Parameter `{path[0]}`" if _is_plain(path[0]) else f"Parameter {echo(path[0])}"
     if len(path) == 1:
         return place

@@ -23,7 +23,7 @@ _DESCRIPTIONS = {
     "scores": "The column that holds `scores`. By default `score` or `scores`.",
     "score_matrix": "The columns of scores, one per class; or one column of lists or of scores by class.",
     "label_matrix": "The columns of 0 and 1, one per class; or one column of lists.",
-    "segments": "The columns for each of whose values the result is repeated.",
+    "segments": "The columns that define segments. The result is repeated for each of their values.",
     "models": "The columns of scores, one per model. A column of lists is a model's `score_matrix`.",
 }
 _HARD_MODELS = "The columns of predicted labels, one per model."
@@ -70,7 +70,7 @@ def names_data(query: Query) -> bool:
 
 
 def parse_query(request_type: type[Fields], query: Query, fields: Mapping[str, Any] | None = None) -> TableQuery:
-    """The parsed query. `query` has text and `fields` typed values. An error raised here already names its place."""
+    """The parsed query. `query` has text and `fields` typed values. Errors already include their location."""
     parameters = _parameters(request_type)
     asked, faults, seen = TableQuery(), [], set()
     given: list[tuple[str, Any, Any]] = [(name, text, _add_text) for name, text in query]
@@ -159,7 +159,7 @@ def _plain(schema: Schema) -> Schema:
 
 
 def _typed(text: str, kind: str) -> object:
-    """The JSON value that a parameter stands for. Other text is left for validation to reject."""
+    """The JSON value that a parameter represents. Other text is left for validation to reject."""
     if kind == "string":
         return text
     word = literal(text).strip().lower().rstrip("+")

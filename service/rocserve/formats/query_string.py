@@ -48,7 +48,7 @@ def cut(text: str, start: int, stop: int | None = None) -> str:
 
 
 def meant(text: str, names: Collection[str], path: Path) -> str:
-    """The reading of a bare + that is among `names`. Otherwise it is a plus at an end or before a UTC offset."""
+    """The reading of a bare + that is among `names`; otherwise a plus at either end or before a UTC offset."""
     if not isinstance(text, BarePlus):
         return text
     spaced = str.__str__(text)

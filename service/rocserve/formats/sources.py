@@ -1,4 +1,4 @@
-"""Requests from Python and from a shell: paths, frames and arrays in place of a body."""
+"""Requests from Python and from the command line, built from paths, frames and arrays instead of a body."""
 
 import os
 import sys
@@ -36,7 +36,7 @@ def read_tables(
     fields: Mapping[str, Any] | None = None,
     limits: Limits,
 ) -> Parsed[R]:
-    """The request that some tables make. A refusal raised here already names its places.
+    """The validated request for one or more tables. Errors raised here already include their location.
 
     `rows` and `truth` are each a path, a folder, bytes or a frame, or a list of these. `query` gives fields as text,
     and `fields` as typed values. In both, a data field names columns; in `fields` it may also hold the data itself.
@@ -107,7 +107,7 @@ def _with_columns(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _file_part(path: Path, constants: Mapping[str, str | None]) -> "Part":
-    """A file of a columnar format is read in place, so that its other columns are never in memory."""
+    """A file as a table part. Columnar formats are read from disk, so that unused columns are never in memory."""
     from rocserve.formats.tables import parts
 
     start = files.first_bytes(path)

@@ -1,4 +1,4 @@
-"""Between polars' columns of text and categories, without a Python string per row."""
+"""Conversion between polars string columns and `Categories`, without a Python string per row."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ import polars as pl
 
 from rocserve.schemas.categories import Categories, Codes, DistinctNames, factorize, recode, with_nulls
 
-# Labels are usually few, and all among the first rows. Comparing with each is then quicker than hashing.
+# Labels are usually few, and all occur in the first rows. Comparing with each is then faster than hashing.
 _FIRST_ROWS = 4096
 _FEW_NAMES = 4
 _SOME_NAMES = 127
@@ -27,12 +27,12 @@ def distinct_texts(texts: pl.Series) -> tuple[Codes, pl.Series]:
         return codes, names
     if 0 < len(names) <= _SOME_NAMES and (names.gather(codes := _guess(texts, names)) == texts).all():
         return codes, names
-    # Several times as quick as polars' categoricals when there are many values.
+    # Several times as fast as polars' categoricals when there are many distinct values.
     codes, examples = factorize(texts.hash().to_numpy())
     names = texts.gather(examples)
     if len(names) == len(texts) or (names.gather(codes) == texts).all():
         return codes, names
-    # Two texts share a hash.
+    # A hash collision.
     return (texts.rank("dense").cast(pl.Int32) - 1).to_numpy(), texts.unique().sort()
 
 
@@ -47,7 +47,7 @@ def as_series(column: Categories) -> pl.Series:
 
 
 def join(parts: Sequence[Categories]) -> Categories:
-    """One column from its consecutive parts."""
+    """The concatenation of categorical columns."""
     names = [_as_series(part.names) for part in parts]
     if all(part.is_ordered and own.equals(names[0]) for part, own in zip(parts, names, strict=True)):
         return replace(parts[0], codes=np.concatenate([part.codes for part in parts]))
@@ -58,7 +58,7 @@ def join(parts: Sequence[Categories]) -> Categories:
 
 
 def as_text(series: pl.Series) -> pl.Series:
-    """Each value as its owner would write it. A number is its shortest text, and NaN is null."""
+    """Each value as text. A number gets its shortest form, and NaN becomes null."""
     series = printable(series)
     dtype = series.dtype
     if dtype.is_float() or dtype.is_decimal():
@@ -82,7 +82,7 @@ def as_uuids(series: pl.Series) -> pl.Series:
 
 
 def printable(series: pl.Series) -> pl.Series:
-    """The series, or its underlying numbers if it holds a date that polars would panic at."""
+    """The series, or its underlying integers if it holds a date that would make polars panic."""
     return series if has_valid_dates(series) else series.to_physical()
 
 
@@ -102,7 +102,7 @@ def has_valid_dates(series: pl.Series) -> bool:
 
 
 def as_nested(text: pl.Series) -> pl.Series:
-    """Lists or objects that are known only by their text, in a type that says so."""
+    """The JSON text of lists or objects, wrapped in a struct type that marks it as nested."""
     return pl.select(pl.when(text.is_not_null()).then(pl.struct(json=text))).to_series()
 
 
@@ -115,7 +115,7 @@ def _find(texts: pl.Series, names: pl.Series) -> Codes:
 
 
 def _guess(texts: pl.Series, names: pl.Series) -> Codes:
-    """Each text's position among `names`, going by a few bits of its hash alone."""
+    """Each text's probable position among `names`, from a few bits of its hash. The caller must verify it."""
     table, shift = np.zeros(2**_HASH_BITS, np.int8), 64 - _HASH_BITS
     table[names.hash().to_numpy() >> shift] = np.arange(len(names))
     codes: Codes = table.take((texts.hash().to_numpy() >> shift).view(np.int64))

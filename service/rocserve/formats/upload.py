@@ -58,9 +58,9 @@ _UNSUPPORTED = {
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*+(?:\{\s*+["}]|\[\s*+[\[\]{"0-9-])')
 _SECOND_LINE = re.compile(rb"[^\n{]*+\{[^\n]*\}[ \t\r]*+\n\s*+\{")
 
-# What spreadsheets save. Other code pages cannot be told apart by a few letters among numbers, so they must be named.
+# The encodings that spreadsheets save. Others cannot be detected from a few letters among numbers, so must be named.
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-# Left to judge which reading looks most like prose, the library takes some valid UTF-8 for Windows-1252.
+# With its default scoring, charset_normalizer takes some valid UTF-8 for Windows-1252.
 _FIRST_THAT_DECODES: dict[str, Any] = {"steps": 1, "chunk_size": 1, "threshold": 1e9, "preemptive_behaviour": False}
 
 

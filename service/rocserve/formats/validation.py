@@ -1,4 +1,4 @@
-"""The one way into a request, whatever the format: pydantic's checks, with its errors put into plain words."""
+"""Validation of a request in any format, by pydantic, with its errors reworded."""
 
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
@@ -11,7 +11,7 @@ from rocserve.formats.places import R
 from rocserve.schemas.cells import CellError, describe
 from rocserve.schemas.requests import Fields, Model, Request
 
-# What scikit-learn calls these, where spelling alone would suggest another field.
+# scikit-learn's names for these fields, for which edit distance would suggest the wrong one.
 _KNOWN_ELSEWHERE = {
     "y": "labels",
     "y_true": "labels",
@@ -20,7 +20,7 @@ _KNOWN_ELSEWHERE = {
     "y_pred": "predictions",
     "sample_weight": "weights",
 }
-# One slip in a name of four letters.
+# The similarity of two four-letter names that differ by one typo.
 _CLOSE = 0.75
 _WANTED = {
     "bool_type": "true or false",
@@ -42,7 +42,7 @@ def validate(request_type: type[R], fields: object) -> R:
 
 
 def unknown_name(name: str, known: Collection[str]) -> str:
-    """A name is suggested only if it is close: following a far one would quietly ask for something else."""
+    """The error message for an unknown field. Only a close name is suggested, as a distant one would mislead."""
     name = name[:LONGEST_KEY].strip().lower()
     takers = sorted({other.endpoint for other in _requests(Request) if other.endpoint and name in other.model_fields})
     if takers and name not in known:

@@ -1,4 +1,4 @@
-"""Parts of an answer as flat polars frames."""
+"""Parts of a response as flat polars frames."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any

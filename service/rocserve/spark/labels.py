@@ -22,6 +22,6 @@ def positive_labels(labels: list[Label], read_options: Mapping[str, Any]) -> lis
     fields = {"labels": rows, "scores": [0.0] * len(rows), "times": [0] * len(rows), **read_options}
     try:
         truth = plan(validate(MonitorRequest, fields), Context(Limits())).truth
-    except RequestError as refusal:
-        raise ValueError(" ".join(f"{fault.path[0]}: {fault.message}" for fault in refusal.faults)) from None
+    except RequestError as error:
+        raise ValueError(" ".join(f"{fault.path[0]}: {fault.message}" for fault in error.faults)) from None
     return [label for label, positive in zip(labels, truth.actual[:-1], strict=True) if positive]

@@ -68,8 +68,8 @@ def _run_next(incoming: BinaryIO, limits: Limits, on_parsed: Callable[[], None])
     try:
         # Nothing here keeps the body, so it is freed as soon as it has been parsed.
         return run_task(task, incoming.read(length), limits, on_parsed)
-    except RequestError as refusal:
-        return error_response(refusal)
+    except RequestError as error:
+        return error_response(error)
     except MemoryError as error:
         return error_response(problems.too_much_memory(), error)
     except BaseException as error:  # A panic in a Rust library is not an `Exception`.

@@ -52,7 +52,7 @@ class ExchangeMiddleware:
         except (ClientDisconnect, GeneratorExit):
             raise
         except BaseException as error:  # A panic in a Rust library is not an `Exception`.
-            response = respond(exchange, *error_response(_as_refusal(error, exchange), error))
+            response = respond(exchange, *error_response(_as_request_error(error, exchange), error))
             if isinstance(error, HTTPException):
                 response.headers.update(error.headers or {})
             self._release(exchange)
@@ -65,7 +65,7 @@ class ExchangeMiddleware:
         self.scheduler.queue.notify()
 
 
-def _as_refusal(error: BaseException, exchange: Exchange) -> RequestError:
+def _as_request_error(error: BaseException, exchange: Exchange) -> RequestError:
     match error:
         case RequestError():
             return error

@@ -19,22 +19,22 @@ MAX_LIST_BYTES = 4096
 Item = TypeVar("Item")
 
 
-def document(refusal: RequestError) -> bytes:
+def document(error: RequestError) -> bytes:
     """The error as JSON, truncated to a few kilobytes."""
     faults = (
         ProblemFault(pointer=_pointer(fault.path), message=_clip(fault.message, MAX_MESSAGE_LENGTH))
-        for fault in refusal.faults[:MOST_FAULTS]
+        for fault in error.faults[:MOST_FAULTS]
     )
     errors = list(_as_many_as_fit(faults))
     problem = Problem(
         type="about:blank",
-        title=HTTPStatus(refusal.status).phrase,
-        status=refusal.status,
+        title=HTTPStatus(error.status).phrase,
+        status=error.status,
         detail=errors[0]["message"],
-        code=refusal.code,
+        code=error.code,
         errors=errors,
     )
-    return orjson.dumps({**problem, **{name: _bounded(value) for name, value in refusal.extra.items()}})
+    return orjson.dumps({**problem, **{name: _bounded(value) for name, value in error.extra.items()}})
 
 
 def _pointer(path: Path) -> str:

@@ -61,10 +61,10 @@ def run_task(task: Task, body: bytes, limits: Limits, on_parsed: Callable[[], ob
     return Outcome(200, task.media_type, encoding, rows=job.rows), content
 
 
-def error_response(refusal: RequestError, cause: BaseException | None = None) -> tuple[Outcome, bytes]:
-    """The response for `refusal`. `cause` is the exception that was caught, if that is a different one."""
+def error_response(error: RequestError, cause: BaseException | None = None) -> tuple[Outcome, bytes]:
+    """The response for `error`. `cause` is the exception that was caught, if that is a different one."""
     # A traceback holds the request body, often in a reference cycle, long after its reservation has been released.
-    caught: BaseException | None = cause or refusal
+    caught: BaseException | None = cause or error
     while caught is not None:
         caught.__traceback__, caught = None, caught.__context__
-    return Outcome(refusal.status, problems.MEDIA_TYPE, code=refusal.code), problems.document(refusal)
+    return Outcome(error.status, problems.MEDIA_TYPE, code=error.code), problems.document(error)

@@ -92,9 +92,7 @@ class Groups:
 
     @lazy
     def _draws(self) -> tuple[Ints, bool]:
-        """Each group's sampling unit (its cluster, if it lies within one), and whether any group spans several
-        clusters.
-        """
+        """Each group's sampling unit (its cluster, if it has only one), and whether any group spans clusters."""
         own = self.used_ids // self.sample.slices
         if self.sample.whole.clusters is None or (clusters := self.by_group.clusters) is None:
             return own, False

@@ -1,4 +1,4 @@
-"""One column of a large body: its pieces are read one by one, and joined."""
+"""One column of a large body, parsed piece by piece and then concatenated."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -19,12 +19,12 @@ from rocserve.schemas.fields import ColumnField, Kind
 
 Part = NDArray[Any] | Categories
 
-# For a column of text shorter than this, orjson has finished before polars has paid off its start.
+# For a shorter column of text, orjson finishes before polars has recovered its start-up time.
 QUICK_BYTES = 2**19
 
 
 def _small_flags(rows: object) -> NDArray[Any]:
-    """A piece of a label matrix, in a small type if that loses nothing."""
+    """A piece of a label matrix, as int8 if that is lossless."""
     cells = quantities.to_label_cells(rows)
     with np.errstate(invalid="ignore"):
         small = cells.astype(np.int8, copy=False)
@@ -70,19 +70,19 @@ def read_column(body: bytes, bracket: int, field: ColumnField, path: Path, allow
 
 
 def _parts(body: bytes, bracket: int, field: ColumnField) -> Iterator[tuple[Part, int]]:
-    """Each run of entries, with the position of the comma or the bracket after it."""
+    """Each parsed piece, with the position of the comma or the bracket after it."""
     first, is_nested = None, body.startswith(b"[", pieces.skip_space(body, bracket + 1))
     for piece in pieces.cut(body, bracket):
-        part = _read_quickly(body, bracket, field.kind, piece)
+        part = _read_fast(body, bracket, field.kind, piece)
         if part is None or (first is not None and _width(part) != _width(first)):
-            part = _read_surely(body, field, piece, first)
+            part = _read_with_orjson(body, field, piece, first)
         if not field.kind.is_matrix and len(part) and body.startswith(b"[", piece.start) != is_nested:
             raise CellError((0,), "Some entries are arrays and others are not. Send one value for each row.")
         first = part if first is None else first
         yield part, piece.end
 
 
-def _read_quickly(body: bytes, bracket: int, kind: Kind, piece: Piece) -> Part | None:
+def _read_fast(body: bytes, bracket: int, kind: Kind, piece: Piece) -> Part | None:
     tail = body[max(piece.start, piece.end - 256) : piece.end]
     text = memoryview(body)[piece.start : piece.end - len(tail) + len(tail.rstrip(SPACE))]
     if not text:
@@ -103,7 +103,7 @@ def _read_quickly(body: bytes, bracket: int, kind: Kind, piece: Piece) -> Part |
     return _small_flags(part) if part is not None and kind is Kind.LABEL_MATRIX else part
 
 
-def _read_surely(body: bytes, field: ColumnField, piece: Piece, first: Part | None) -> Part:
+def _read_with_orjson(body: bytes, field: ColumnField, piece: Piece, first: Part | None) -> Part:
     entries = json_text.parse(b"[%b]" % body[piece.start : piece.end], body, piece.start - 1)
     if not entries and (first is not None or body[piece.end] == ord(",")):
         raise json_text.syntax_error(

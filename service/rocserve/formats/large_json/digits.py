@@ -1,4 +1,4 @@
-"""Evenly spaced single digits, as 0/1 labels nearly always are: the values can be picked out where they lie."""
+"""The fast path for evenly spaced single digits, such as 0/1 labels, which are read at fixed byte offsets."""
 
 import re
 
@@ -14,7 +14,7 @@ _VALUE = re.compile(rb"(?<!\.)[0-9]")
 
 
 def read_digits(text: memoryview, matrix: bool) -> NDArray[np.int8] | None:
-    """The values, if every entry is spelled as the first is, but for its digits."""
+    """The values, if every entry is formatted like the first apart from its digits; otherwise None."""
     first = (_ROW if matrix else _ENTRY).match(text)
     if not first:
         return None

@@ -1,4 +1,4 @@
-"""The walk through a large body's keys. It reads no further than the first thing that no request can hold."""
+"""The parser for the keys of a large body. It stops at the first item that no valid request can contain."""
 
 import re
 from codecs import BOM_UTF8
@@ -15,24 +15,24 @@ from rocserve.formats.validation import unknown_name, validate
 from rocserve.schemas.fields import COLUMN_FIELDS, ColumnField
 from rocserve.schemas.requests import Fields, Model
 
-# All that is not a column becomes Python objects.
+# Everything but the columns becomes Python objects, so it has a limit of its own.
 MOST_OPTION_BYTES = 2**22
 MOST_SEGMENT_COLUMNS = 1000
 _SCALAR = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[^,:\]} \t\n\r]*+', re.DOTALL)
 
 
 def read_large(request_type: type[Fields], body: bytes, allowance: Allowance) -> object:
-    walk = _Walk(body, allowance)
-    if walk.next_is(b"["):
+    scanner = _Scanner(body, allowance)
+    if scanner.next_is(b"["):
         validate(request_type, [])
-    fields = walk.fields((), request_type.model_fields)
-    walk.at = skip_space(body, walk.at)
-    if walk.at < len(body):
-        raise walk.error("unexpected content after document")
+    fields = scanner.fields((), request_type.model_fields)
+    scanner.at = skip_space(body, scanner.at)
+    if scanner.at < len(body):
+        raise scanner.error("unexpected content after document")
     return fields
 
 
-class _Walk:
+class _Scanner:
     def __init__(self, body: bytes, allowance: Allowance) -> None:
         self.body = body
         self.allowance = allowance
@@ -40,7 +40,7 @@ class _Walk:
         self.option_bytes = 0
 
     def fields(self, path: Path, known: Collection[str]) -> object:
-        """The request's object, or a model's."""
+        """The fields of the request, or of one model."""
 
         def field(path: Path) -> object:
             name = str(path[-1])
@@ -87,7 +87,7 @@ class _Walk:
         return column
 
     def option(self, path: Path) -> Any:
-        """Any value but a column, as orjson reads it."""
+        """Any value other than a column, parsed by orjson."""
         if self.next_is(b"{"):
             raise invalid(path, "Found an object, which is never taken here. Send a value, or an array of values.")
         start, stop = self.at, self.at + MOST_OPTION_BYTES - self.option_bytes
@@ -110,7 +110,7 @@ class _Walk:
             return stop
 
     def entries(self, closer: bytes) -> Iterator[int]:
-        """Steps to each entry of the array or object that opens here, and at last past its end."""
+        """Yields at each entry of the array or object that opens here, and ends past its closing bracket."""
         self.at += 1
         count = 0
         while not self.next_is(closer):

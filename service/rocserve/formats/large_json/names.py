@@ -1,4 +1,4 @@
-"""Runs of labels, ids or times: polars splits them into entries, and only the distinct ones are parsed."""
+"""The fast path for labels, ids and times: polars splits the entries, and only the distinct ones are parsed."""
 
 import numpy as np
 import orjson
@@ -11,7 +11,7 @@ from rocserve.schemas.cells import CellError
 
 _PLAIN_STRING = r'^"[^"\\\x00-\x1f]*"$'
 _MANY = 1000
-# No JSON holds this byte.
+# Valid JSON never contains this byte.
 _ENTRY_END = b"\x01"
 
 
@@ -22,7 +22,7 @@ def read_names(text: memoryview) -> Categories | None:
 
 
 def read_times(text: memoryview) -> Categories | None:
-    """Most times differ, so each row keeps a name of its own, and none is hashed."""
+    """The times as categories with one name for each row. Most times are distinct, so hashing would not pay."""
     entries = None if (lines := _lines(text)) is None else _split(lines, ",")
     if entries is None or (times := _unquoted(entries)) is None:
         return read_names(text)
@@ -37,7 +37,7 @@ def _lines(text: memoryview) -> bytes | None:
 
 
 def _unquoted(entries: pl.Series) -> pl.Series | None:
-    """None unless all are strings without escapes."""
+    """The entries without their quotes; None unless all are strings without escapes."""
     quoted = entries.str.strip_chars(SPACE.decode())
     return quoted.str.strip_chars('"') if quoted.str.contains(_PLAIN_STRING).all() else None
 
@@ -62,7 +62,7 @@ def _split_around_strings(lines: bytes) -> pl.Series | None:
 
 
 def parse_names(entries: pl.Series | None) -> Categories | None:
-    """The labels or ids that these pieces of JSON spell; None if any is something else."""
+    """The labels or ids in these JSON entries; None if any entry is something else."""
     if entries is None:
         return None
     codes, distinct = distinct_texts(entries)
@@ -70,7 +70,7 @@ def parse_names(entries: pl.Series | None) -> Categories | None:
         return recode(codes, categorize(names))
     try:
         values = orjson.loads(f"[{distinct.str.join(',').item()}]")
-        # There are fewer if a string was split at a comma within it.
+        # There are fewer values than entries if a string was split at a comma within it.
         return recode(codes, to_categories(values)) if len(values) == len(distinct) else None
     except (orjson.JSONDecodeError, CellError):
         return None

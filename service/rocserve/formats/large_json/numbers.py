@@ -1,7 +1,7 @@
-"""Runs of numbers, which simdjson checks and puts into an array without a Python object for each.
+"""The fast path for numbers, which simdjson validates and copies to an array without a Python object for each.
 
-It takes neither null nor a boolean there, and it flattens nested arrays. So nulls and the ends of rows are first
-written as numbers that stand for them. Text that has such a number of its own is declined.
+simdjson's buffers accept neither null nor booleans, and flatten nested arrays, so nulls and row ends are first replaced
+by sentinel numbers. Text that already contains a sentinel is left to orjson.
 """
 
 from importlib.util import find_spec
@@ -23,7 +23,7 @@ def read_integers(array: bytes) -> NDArray[np.int64] | None:
 
 
 def read_floats(array: bytes) -> NDArray[Any] | None:
-    """With NaN for null. Rows of one number each are a column too."""
+    """The numbers, with NaN for null. Rows of one number each are accepted as a column too."""
     if array.find(b"[", 1) < 0:
         return _floats(array)[0]
     rows = read_rows(array, booleans=False)
@@ -55,7 +55,7 @@ def _floats(array: bytes) -> tuple[NDArray[Any] | None, int]:
 
 
 def _parse(array: bytes, code: Literal["d", "i"]) -> tuple[NDArray[Any] | None, int]:
-    """All the numbers, and how many entries the array itself has."""
+    """The flattened numbers, and the length of the outer array."""
     import simdjson
 
     try:

@@ -1,4 +1,4 @@
-"""Cutting an array into runs of whole entries. Whether those are valid JSON is left to their readers."""
+"""Splitting of a JSON array into pieces of whole entries. The pieces are validated later, when they are parsed."""
 
 import re
 from collections.abc import Iterator
@@ -14,13 +14,13 @@ PIECE_BYTES = 2**21
 SPACE = b" \t\n\r"
 
 _SPACES = re.compile(rb"[ \t\n\r]*+")
-# A short array is not made to pay for looking through a whole piece.
+# Smaller windows are tried first, so that a short array does not cost a scan of a whole piece.
 _FIRST_LOOKS = (2**11, 2**16)
 _DEPTH_STEPS = np.array([(code in b"[{") - (code in b"]}") for code in range(256)], np.int8)
 
 
 class Piece(NamedTuple):
-    """Entries with commas between them. `end` is at the comma or the bracket that follows."""
+    """A range of comma-separated entries. `end` is the position of the comma or the bracket that follows."""
 
     start: int
     end: int
@@ -60,7 +60,7 @@ def cut(body: bytes, bracket: int) -> Iterator[Piece]:
 
 
 def in_strings(text: bytes) -> NDArray[np.bool_]:
-    """Which bytes lie in a string, counting its opening quote. `text` must start outside one."""
+    """A mask of the bytes within strings, opening quotes included. `text` must start outside a string."""
     if b"\\" in text:
         text = text.replace(b"\\\\", b"__").replace(b'\\"', b"__")
     inside: NDArray[np.bool_] = np.logical_xor.accumulate(np.frombuffer(text, np.uint8) == ord('"'))
@@ -68,11 +68,11 @@ def in_strings(text: bytes) -> NDArray[np.bool_]:
 
 
 def _boundary(body: bytes, start: int, stop: int) -> int:
-    """Where the array closes, or else its last comma before `stop`, or else -1."""
+    """The position of the array's closing bracket, or else of its last comma before `stop`, or else -1."""
     close = body.find(b"]", start, stop)
     likely = body.rfind(b",", start, stop) if close < 0 else close
     flat = all(body.find(mark, start, stop if close < 0 else close) < 0 for mark in b"[{}")
-    if flat and _surely_outside_strings(body, start, likely):
+    if flat and _known_outside_strings(body, start, likely):
         return likely
     if (between := _between_rows(body, start, stop)) >= 0:
         return between
@@ -84,7 +84,7 @@ def _boundary(body: bytes, start: int, stop: int) -> int:
 
 
 def _between_rows(body: bytes, start: int, stop: int) -> int:
-    """In the midst of a matrix of numbers, the comma before the last row that begins; or else -1."""
+    """Within a matrix of numbers, the position of the comma before the last row that starts; otherwise -1."""
     # Whatever follows an array in a request has one of these.
     if any(body.find(mark, start, stop) >= 0 for mark in b'"{}'):
         return -1
@@ -93,7 +93,7 @@ def _between_rows(body: bytes, start: int, stop: int) -> int:
     return comma if count_byte(text, start, ord("[")) == count_byte(text, start, ord("]")) else -1
 
 
-def _surely_outside_strings(body: bytes, start: int, at: int) -> bool:
+def _known_outside_strings(body: bytes, start: int, at: int) -> bool:
     if at < 0 or body.find(b'"', start, at) < 0:
         return True
     quotes = np.count_nonzero(np.frombuffer(body, np.uint8)[start:at] == ord('"'))
@@ -102,13 +102,13 @@ def _surely_outside_strings(body: bytes, start: int, at: int) -> bool:
 
 def _nested_boundary(text: bytes) -> int:
     codes = np.frombuffer(text, np.uint8)
-    # One pass leaves out digits and commas, which is nearly everything.
+    # One comparison discards digits and commas, which are nearly all of the text.
     suspects = np.flatnonzero(codes >= ord("["))
     steps = _DEPTH_STEPS.take(codes.take(suspects))
     brackets, depths = suspects[steps != 0], np.cumsum(steps[steps != 0], dtype=np.int32)
     if (depths < 0).any():
         return int(brackets[(depths < 0).argmax()])
-    # The stretches between entries' brackets. In valid JSON, only the last can be without a comma.
+    # The ranges between entries' brackets. In valid JSON, only the last can be without a comma.
     starts, stops = np.append(0, brackets), np.append(brackets, len(text))
     outermost = np.flatnonzero(np.append(True, depths == 0))
     commas = [text.rfind(b",", starts[stretch], stops[stretch]) for stretch in outermost[-2:]]

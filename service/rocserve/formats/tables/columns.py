@@ -1,4 +1,4 @@
-"""A column that has been read, and what can be done with one whatever it holds."""
+"""The types of a decoded column, and the operations that work on all of them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from rocserve.schemas.cells import CellError
 
 @dataclass(frozen=True)
 class LazyColumn:
-    """A column that the request does not name, decoded only when /columns or /slices gets to it."""
+    """A column that the request does not name, decoded only when /columns or /slices reads it."""
 
     rows: int
     load: Callable[[], pl.Series]
@@ -32,7 +32,7 @@ class LazyColumn:
 Column = NDArray[Any] | Categories | ClassScores | pl.Series | LazyColumn
 Columns = dict[ColumnRequest, Column]
 
-# A panic in Rust is no `Exception`.
+# A panic in Rust is not an `Exception`.
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 
 _GROUP_BYTES = 2**25
@@ -45,7 +45,7 @@ def read_in_groups(
     allowance: Allowance,
     min_width: int = 1,
 ) -> Columns:
-    """The picked columns, of which those that the request does not name are lazy if there are many.
+    """The selected columns. If there are many unrequested ones, most are returned as `LazyColumn`s.
 
     `read` decodes a group of columns. A group has at least `min_width` of them, and more if they are short.
     """
@@ -83,7 +83,7 @@ def count_decoded(columns: Columns, allowance: Allowance) -> None:
 
 
 def check_rows(uses: Iterable[ColumnRequest], rows: int, allowance: Allowance) -> None:
-    """Refuses rows that would be too many, before they are decoded."""
+    """Raises if decoding this many rows would exceed the size limit."""
     allowance.check_size(allowance.decoded + rows * sum(map(_cell_bytes, uses)), "as decoded columns")
 
 
@@ -92,12 +92,12 @@ def _cell_bytes(use: ColumnRequest) -> int:
 
 
 def unnamed(column: Column) -> Any:
-    """The column, or the plain matrix of scores that name their classes."""
+    """The plain matrix of a `ClassScores`; any other column unchanged."""
     return column.matrix if isinstance(column, ClassScores) else column
 
 
 def is_null(column: Column) -> NDArray[np.bool_]:
-    """The rows that have no value at all."""
+    """A mask of the rows that are entirely null."""
     if isinstance(column, pl.Series):
         return column.is_null().to_numpy()
     if isinstance(column, Categories):
@@ -121,7 +121,7 @@ def take(column: Column, rows: NDArray[Any]) -> Column:
 
 
 def concatenate(parts: Sequence[Any]) -> Column:
-    """One column from its consecutive parts. Raises `CellError` at the first row of a part that does not fit."""
+    """The concatenation of a column's parts. Raises `CellError` at the first row of a part with another shape."""
     first: Column = parts[0]
     if len(parts) == 1:
         return first
@@ -131,7 +131,7 @@ def concatenate(parts: Sequence[Any]) -> Column:
         return texts.join(parts)
     if isinstance(first, pl.Series):
         return _concatenate_series(parts)
-    # A part with nothing but nulls could not tell what its rows are like.
+    # A part that holds only nulls has no known row shape, so it takes that of the others.
     nulls = [bool(is_null(part).all()) for part in parts]
     model = parts[nulls.index(False) if False in nulls else 0]
     alike: list[Any] = [
@@ -162,7 +162,7 @@ def _row(column: Column) -> str:
 
 
 def _concatenate_series(parts: Sequence[pl.Series]) -> pl.Series:
-    """Numbers of several types stay numbers. Any other mixture becomes text."""
+    """The concatenated series. A mixture of numeric types stays numeric, and any other mixture becomes text."""
     types = {part.dtype for part in parts if part.null_count() < len(part)} or {pl.String()}
     if len(types) > 1 and all(dtype.is_integer() for dtype in types):
         types = {pl.Int128()}

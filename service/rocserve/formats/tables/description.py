@@ -1,4 +1,4 @@
-"""What a table holds, as /columns tells it."""
+"""The description of a table's columns, for /columns."""
 
 from typing import cast
 
@@ -30,7 +30,7 @@ def _describe(name: str, cells: pl.Series, longest: int) -> ColumnDescription:
         described["min"], described["max"] = cast(float, finite.min()), cast(float, finite.max())
     if distinct <= MOST_VALUES and kind != "nested":
         tally = present.value_counts().sort("count", "value", descending=[True, False])
-        # What is longer could be no label, and would only make the answer large.
+        # A longer value cannot be a label, so it is truncated to keep the response small.
         described["values"] = texts.as_text(tally["value"]).str.slice(0, min(longest, 2**16)).to_list()
         described["counts"] = tally["count"].to_list()
     return described

@@ -74,5 +74,5 @@ def _reject_duplicate_key(lines: list[bytes], before: int, key: str, quoted: byt
         try:
             if line.count(quoted) > 1:
                 json_text.refuse_repeated_keys(line, {key})
-        except RequestError as refusal:
-            raise malformed(f"Row {before + at + 1}: {refusal.faults[0].message}") from None
+        except RequestError as duplicate:
+            raise malformed(f"Row {before + at + 1}: {duplicate.faults[0].message}") from None

@@ -1,4 +1,4 @@
-"""Whether JSON lines may have a key twice in one line. polars would keep the first value, and say nothing."""
+"""Detection of duplicate keys within JSON lines, of which polars would silently keep the first value."""
 
 from collections.abc import Mapping
 
@@ -9,13 +9,13 @@ import polars as pl
 from rocserve.formats.byte_scans import blocks_of
 
 _TEXT = r'"(?:[^"\\]|\\.)*"'
-# Texts are matched too, and put back, so that a brace in one counts for nothing.
+# Strings are matched too, and put back, so that braces within them are ignored.
 _INNER_OBJECT = rf'({_TEXT})|\{{(?:[^{{}}"]|{_TEXT})*\}}'
 _LEVELS = 2
 
 
 def may_repeat(text: bytes, values: Mapping[str, int]) -> bool:
-    """`values` says how many were read for each key. Usually the text does not have the key any more often."""
+    """Whether a line may repeat a key. `values` has each key's number of values read, which usually rules it out."""
     quoted = {orjson.dumps(key): count for key, count in values.items()}
     counts = _count_at_most(text, list(quoted))
     suspects = [pl.escape_regex(key.decode()) + r"\s*:" for key in quoted if counts[key] > quoted[key]]
@@ -23,14 +23,14 @@ def may_repeat(text: bytes, values: Mapping[str, int]) -> bool:
     if not suspects:
         return False
     lines = pl.read_lines(text).to_series().str.strip_chars_start().str.strip_prefix("{")
-    # The key may be that of an object within the line, as `label` often is. Those are cut out, a level at a time.
+    # The key may belong to a nested object, as `label` often does. Those are removed, one level at a time.
     for _ in range(_LEVELS):
         lines = lines.filter(lines.str.contains(twice)).str.replace_all(_INNER_OBJECT, "$1")
     return bool(lines.str.contains(twice).any())
 
 
 def _count_at_most(text: bytes, keys: list[bytes]) -> dict[bytes, int]:
-    """Counts what has a key's two quotes and its last letter, several times as quickly as `bytes.count`."""
+    """An upper bound on each key's occurrences, from its quotes and last letter. Much faster than `bytes.count`."""
     longest = max(map(len, keys))
     counts = {key: text[-longest + 1 :].count(key) for key in keys}
     for block in blocks_of(text, 0, overlap=longest - 1):

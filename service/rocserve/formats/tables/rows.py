@@ -62,12 +62,12 @@ def regular_rows(text: bytes, header: Header) -> TableRows:
         return rows
     try:
         return _with_quoting(text, header.end, header)
-    except RequestError as refusal:
+    except RequestError as error:
         # Spark and R's `write.table` put a backslash before a quote within quotes.
         if text.find(b'\\"', header.end) >= 0:
             with suppress(RequestError):
                 return _with_quoting(_ESCAPED.sub(_unescaped, text[header.end :]), 0, header)
-        raise refusal from None
+        raise error from None
 
 
 def _with_quoting(text: bytes, start: int, header: Header) -> TableRows:

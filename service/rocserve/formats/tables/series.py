@@ -1,4 +1,4 @@
-"""A typed polars column as what validation takes."""
+"""Converts a typed polars series to a column that validation accepts."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ _LIST_ENTRY = r"[^\s,\[\](){}]+"
 
 
 def to_column(use: ColumnRequest, series: pl.Series, steps: pointers.Steps = ()) -> Column:
-    """The column, or what the steps of a pointer lead to in it. Raises `CellError`."""
+    """The series, or the target of a pointer's `steps` within it, as a column. Raises `CellError`."""
     series = _plain(use, series, has_purpose=use.kind is not None or bool(steps))
     if (steps or use.takes_lists) and is_written_nested(series):
         if (lists := _written_lists(series)) is None:
@@ -47,7 +47,7 @@ def to_column(use: ColumnRequest, series: pl.Series, steps: pointers.Steps = ())
 
 
 def as_array(series: pl.Series) -> NDArray[Any]:
-    """numpy joins chunks faster than polars does, since it reuses memory."""
+    """The series as an array. numpy concatenates chunks faster than polars does, since it reuses memory."""
     return (
         np.concatenate([part.to_numpy() for part in series.get_chunks()])
         if series.n_chunks() > 1
@@ -56,12 +56,12 @@ def as_array(series: pl.Series) -> NDArray[Any]:
 
 
 def is_written_nested(series: pl.Series) -> bool:
-    """Whether the cells are text that spells lists or objects."""
+    """Whether the cells are lists or objects written as text."""
     return series.dtype == pl.String and bool(series.drop_nulls().head(1).str.contains(r"^\s*[\[({]").any())
 
 
 def _plain(use: ColumnRequest, series: pl.Series, has_purpose: bool) -> pl.Series:
-    """Without the types that are only another way to store a simpler one."""
+    """The series with extension, fixed-size array and Spark vector types converted to simpler equivalents."""
     # polars takes a name such as `^x$` for a regular expression.
     series = series.alias("")
     if isinstance(dtype := series.dtype, pl.BaseExtension):
@@ -100,7 +100,7 @@ def _written_lists(cells: pl.Series) -> pl.Series | None:
 
 
 def _step_into(series: pl.Series, step: str) -> pl.Series | None:
-    """None where polars has no short way."""
+    """The result of one pointer step into each cell; None if polars has no vectorized way to take it."""
     if step in _fields(series.dtype):
         return series.struct.unnest().get_column(step)
     if series.dtype == pl.List and (index := pointers.as_index(step)) is not None:
@@ -109,7 +109,7 @@ def _step_into(series: pl.Series, step: str) -> pl.Series | None:
 
 
 def _of_nested(use: ColumnRequest, series: pl.Series) -> Column:
-    """The usual shapes are taken apart by polars. `values` reads the others, or says what is wrong with them."""
+    """A nested series as a column. polars unpacks the usual shapes; `values` reads or rejects the others."""
     dtype = series.dtype
     if isinstance(dtype, pl.List) and not dtype.inner.is_nested():
         if (not use.takes_lists or use.field == "models") and (series.list.len() == 1).all():
@@ -134,25 +134,25 @@ def _is_number(use: ColumnRequest, dtype: Any) -> bool:
 
 
 def _numbers(use: ColumnRequest, series: pl.Series) -> NDArray[Any]:
-    """With NaN for null."""
+    """The series as floats, with NaN for null."""
     dtype = series.dtype
     if not series.count():
         return np.full(len(series), np.nan)
     if dtype.is_decimal():
-        # By way of its digits, a decimal becomes the same float as in JSON. Dividing would round twice.
+        # Parsing a decimal's digits gives the same float as in JSON. Dividing would round twice.
         series = series.cast(pl.String)
     elif not _is_number(use, dtype):
         if dtype not in (pl.Boolean, pl.String):
             raise CellError((), f"This column holds values of the type {dtype.base_type()}. Send numbers.")
         row = int(series.is_not_null().arg_max() or 0)
         are_labels = dtype == pl.Boolean and use.kind is Kind.SCORES
-        remedy = "Hard labels go in `predictions`." if are_labels else "Cast the column to a type of number."
+        remedy = "Hard labels go in `predictions`." if are_labels else "Cast the column to a numeric type."
         raise CellError((row,), f"Found {describe(series[row])} where a number belongs. {remedy}")
     return as_array(series.cast(pl.Float64))
 
 
 def _matrix(use: ColumnRequest, series: pl.Series) -> NDArray[Any]:
-    """A null in place of a list is a row of nulls."""
+    """A series of lists as a matrix. A null in place of a list is a row of NaN."""
     null = series.is_null().to_numpy()
     widths = series.list.len().fill_null(0).to_numpy()
     width = int(widths[first_true(~null)])
@@ -166,7 +166,7 @@ def _matrix(use: ColumnRequest, series: pl.Series) -> NDArray[Any]:
 
 
 def to_codes(series: pl.Series, is_segment: bool = False) -> Categories:
-    """The column as categories. Only a segment may be named by a fraction."""
+    """The column as categories. Fractional values are accepted only for a segment."""
     dtype = series.dtype
     if not series.count():
         return Categories(np.full(len(series), -1, np.int8), ())
@@ -180,7 +180,7 @@ def to_codes(series: pl.Series, is_segment: bool = False) -> Categories:
     if dtype == pl.Boolean or (dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128)):
         present = to_categories(as_array(known))
     elif isinstance(dtype, pl.Categorical) or dtype.is_temporal():
-        # Only the distinct values are spelled.
+        # Only the distinct values are converted to text.
         codes, examples = factorize(known.to_physical().to_numpy())
         present = Categories(codes, DistinctNames(texts.as_text(known.gather(examples))))
     else:

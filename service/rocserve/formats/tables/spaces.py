@@ -1,4 +1,4 @@
-"""Tables whose cells are separated by spaces, as TREC files and R's `write.table` have them. They are read as TSV."""
+"""Space-separated tables, such as TREC files and the output of R's `write.table`. They are converted to TSV."""
 
 import csv
 
@@ -30,7 +30,7 @@ def is_space_separated(text: bytes, header: Header, upload: Upload, wanted: Colu
         return False
     if wanted.count_among(spaced.names) > found:
         return True
-    # No requested name decides, so a single column of text, such as people's names, stays whole.
+    # No requested name settles the question, so a single column of text, such as people's names, is not split.
     return not found and len(header.names) == 1 and any(map(is_number, cells))
 
 

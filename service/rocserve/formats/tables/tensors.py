@@ -22,7 +22,7 @@ def is_tensor(value: object) -> bool:
 
 
 def tensor_entries(tensor: dict[str, Any], path: tuple[int, ...] = ()) -> list[Any]:
-    """In row-major order. The Open Inference Protocol allows them to be flat or nested."""
+    """The tensor's entries in row-major order. The Open Inference Protocol allows them to be flat or nested."""
     entries, shape = tensor["data"], tensor["shape"]
     while entries and set(map(type, entries)) == {list}:
         entries = list(chain.from_iterable(entries))
@@ -32,7 +32,7 @@ def tensor_entries(tensor: dict[str, Any], path: tuple[int, ...] = ()) -> list[A
 
 
 def dense_vector(vector: Any, row: int) -> Any:
-    """Spark's type 1 is dense, and type 0 lists the entries that are not zero."""
+    """A Spark vector as a list. Type 1 is dense, and type 0 lists only the nonzero entries."""
     if vector["type"] != 0:
         return vector["values"]
     with suppress(KeyError, TypeError, ValueError):
