@@ -1,19 +1,29 @@
-"""Names and numbers as a summary or a picture prints them."""
+"""Names and numbers as a summary or a plot prints them."""
 
 import math
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypedDict
 
 from rocserve.metrics import METRICS
 from rocserve.schemas.requests import MatrixFields, Request
+from rocserve.schemas.responses import Condition, Data, Estimate, OfSegment
 from rocserve.spelling import exact
 
-JsonObject = Mapping[str, Any]
+JsonObject = Any
 
 UNDEFINED = "undefined"
 
-# These have no glyph. A terminal obeys some, others reverse the text after them, and XML forbids most.
+
+class Interval(TypedDict):
+    """A value with its confidence interval. Every `Estimate` is one."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+# Characters without a glyph. A terminal obeys some, others reverse the text after them, and XML forbids most.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -43,7 +53,7 @@ def name(text: str | None) -> str:
 
 
 def term(member: str) -> str:
-    """What a member of the answer is called within a sentence. `within_groups/auc` is the ROC AUC within groups."""
+    """What a member of the response is called within a sentence. `within_groups/auc` is the ROC AUC within groups."""
     parent, _, own = member.rpartition("/")
     is_area = parent == "within_groups" and not own.endswith("_at_k")
     return _TITLES.get(own, own.replace("_", " ")) + (" within groups" if is_area else "")
@@ -54,12 +64,12 @@ def title(member: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-def segment(part: JsonObject, longest: int = 40) -> str:
+def segment(part: OfSegment, longest: int = 40) -> str:
     return conditions(part["conditions"], longest)
 
 
-def conditions(listed: Sequence[JsonObject], longest: int = 40) -> str:
-    """What some rows have in common.
+def conditions(listed: Sequence[Condition], longest: int = 40) -> str:
+    """The conditions that define a segment or a slice.
 
     >>> conditions([{"by": "device", "value": "tablet"}, {"by": "age", "above": 30.0, "at_most": 42.5}])
     'device = tablet and 30 < age <= 42.5'
@@ -67,7 +77,7 @@ def conditions(listed: Sequence[JsonObject], longest: int = 40) -> str:
     return " and ".join(_condition(each, longest) for each in listed)
 
 
-def _condition(condition: JsonObject, longest: int) -> str:
+def _condition(condition: Condition, longest: int) -> str:
     by = short_name(condition["by"], longest)
     if "value" in condition:
         return f"{by} = {short_name(condition['value'], longest)}"
@@ -92,8 +102,8 @@ def quoted(text: str | None) -> str:
     return f"`{short_name(text, 40)}`"
 
 
-def pair(comparison: JsonObject, minus: str) -> str:
-    return f"{short_name(comparison['model'])} {minus} {short_name(comparison['baseline'])}"
+def pair(model: str | None, baseline: str | None, minus: str = "-") -> str:
+    return f"{short_name(model)} {minus} {short_name(baseline)}"
 
 
 def fixed(value: float, decimals: int, sign: str = "") -> str:
@@ -121,14 +131,16 @@ def percent(share: float) -> str:
     return f"{100 * share:.10g}%"
 
 
-def rate(share: float) -> str:
+def rate(share: float | None) -> str:
     """A measured share as a percentage, with enough decimals to tell it from 0% and from 100%."""
+    if share is None:
+        return UNDEFINED
     nearest = min(share, 1 - share)
     return f"{share:.{next((places for places in range(1, 8) if not 0 < nearest < 10 ** -(places + 2) / 2), 7)}%}"
 
 
 def threshold(value: float) -> str:
-    """Rounded for reading. It says so, since a rounded threshold flags other rows.
+    """A threshold, marked as approximate if it is rounded, since rounding changes which rows are predicted positive.
 
     >>> threshold(0.25), threshold(3.94123e-7), threshold(0.99999712345), threshold(71234.5)
     ('0.25', 'about 3.941e-07', 'about 0.99999712', '71234.5')
@@ -138,52 +150,52 @@ def threshold(value: float) -> str:
     return text if float(text) == value else f"about {text}"
 
 
-def value_and_interval(figure: JsonObject | None, sign: str = "") -> tuple[str, str]:
-    """Both with enough decimals to show the interval's width. The second is empty if there is no interval."""
-    if figure is None or figure["value"] is None:
+def value_and_interval(estimate: Interval | None, sign: str = "") -> tuple[str, str]:
+    """The value and the interval, with enough decimals to show its width. A missing interval is empty."""
+    if estimate is None or estimate["value"] is None:
         return UNDEFINED, ""
-    value, low, high = figure["value"], figure["low"], figure["high"]
+    value, low, high = estimate["value"], estimate["low"], estimate["high"]
     if low is None or high is None:
         return fixed(value, 3, sign), ""
     decimals = min(max(3, 1 - math.floor(math.log10(min(high - low, 1)))), 7) if high > low else 3
     return fixed(value, decimals, sign), f"[{fixed(low, decimals, sign)}, {fixed(high, decimals, sign)}]"
 
 
-def cell(figure: JsonObject | None, sign: str = "") -> str:
+def cell(estimate: Interval | None, sign: str = "") -> str:
     """A value and its interval, for a table."""
-    return " ".join(value_and_interval(figure, sign)).rstrip()
+    return " ".join(value_and_interval(estimate, sign)).rstrip()
 
 
-def typeset(figure: JsonObject | None, sign: str = "") -> str:
-    """The same for a picture, which has a true minus sign."""
-    return cell(figure, sign).replace("-", "\N{MINUS SIGN}")
+def typeset(estimate: Interval | None, sign: str = "") -> str:
+    """A value and its interval, for a plot, with a true minus sign."""
+    return cell(estimate, sign).replace("-", "\N{MINUS SIGN}")
 
 
-def in_words(figure: JsonObject, sign: str = "") -> str:
+def in_words(estimate: Interval | None, sign: str = "") -> str:
     """A value and its interval, for a sentence.
 
     >>> in_words({"value": 0.05, "low": 0.04, "high": 0.061}, "+")
     '+0.050 (+0.040 to +0.061)'
     """
-    value, interval = value_and_interval(figure, sign)
+    value, interval = value_and_interval(estimate, sign)
     return f"{value} ({interval[1:-1].replace(', ', ' to ')})" if interval else value
 
 
-def rate_in_words(figure: JsonObject) -> str:
-    """The same for a rate.
+def rate_in_words(estimate: Interval) -> str:
+    """A rate and its interval as percentages, for a sentence.
 
     >>> rate_in_words({"value": 0.8, "low": 0.7512, "high": 0.99996})
     '80.0% (75.1% to 99.996%)'
     """
-    interval = "" if figure["low"] is None else f" ({rate(figure['low'])} to {rate(figure['high'])})"
-    return rate(figure["value"]) + interval
+    interval = "" if estimate["low"] is None else f" ({rate(estimate['low'])} to {rate(estimate['high'])})"
+    return rate(estimate["value"]) + interval
 
 
-def expected(figure: JsonObject | None) -> str:
-    """What to expect of a chosen threshold on new rows, with the decimals of its estimate. Otherwise empty."""
-    if figure is None or figure.get("expected") is None:
+def expected(estimate: Estimate | None) -> str:
+    """The value to expect on new rows at a chosen threshold, with the decimals of its estimate; otherwise empty."""
+    if estimate is None or estimate.get("expected") is None:
         return ""
-    return value_and_interval({**figure, "value": figure["expected"]})[0]
+    return value_and_interval({"value": estimate["expected"], "low": estimate["low"], "high": estimate["high"]})[0]
 
 
 def average(request: MatrixFields) -> str:
@@ -195,17 +207,17 @@ def all_classes(request: MatrixFields) -> str:
     return average(request).capitalize() if request.averages_classes else "All classes"
 
 
-def basis(request: Request, result: JsonObject) -> list[str]:
-    """Sentences on what the figures rest on: the rows, the level of the intervals and the prevalence."""
-    data = result["data"]
-    rows = f"{data['rows']:,} {'labelled rows' if data.get('unlabelled') else 'rows'}"
+def basis(request: Request, data: Data) -> list[str]:
+    """Sentences on what the estimates rest on: the rows, the confidence level and the prevalence."""
+    unlabelled = data.get("unlabelled")
+    rows = f"{data['rows']:,} {'labelled rows' if unlabelled else 'rows'}"
     if data["prevalence"] is not None:
         rows += f", {100 * data['prevalence']:.3g}% positive (label {short_name(data['positive_label'], 40)})"
-    if data.get("unlabelled"):
-        rows += f"; {data['unlabelled']:,} have no label yet"
+    if unlabelled:
+        rows += f"; {unlabelled:,} have no label yet"
     if data["dropped"]:
         rows += f"; {data['dropped']:,} more were dropped"
     notes = [f"{rows}. Intervals are {percent(request.confidence)}."]
     if (prevalence := getattr(request, "prevalence", None)) is not None:
-        notes.append(f"Figures are for a prevalence of {percent(prevalence)}.")
+        notes.append(f"Metrics are for a prevalence of {percent(prevalence)}.")
     return notes

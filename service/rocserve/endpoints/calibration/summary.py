@@ -1,19 +1,19 @@
-"""The losses, how the probabilities are off, and the reliability curve as a table."""
+"""The losses, the calibration statistics, and the reliability curve as a table."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
+from rocserve.endpoints.calibration.schema import CalibrationResponse
 from rocserve.render import wording
-from rocserve.render.estimates import estimates
+from rocserve.render.presenter import estimates
 from rocserve.render.text import tables
 from rocserve.render.text.blocks import Block
-from rocserve.render.wording import JsonObject
 
 _BINS = {"mean_score": "Predicted", "positive_rate": "Observed", "low": "From", "high": "To", "rows": "Rows"}
 _IF_CALIBRATED = "A calibrated model has a slope of 1, an intercept of 0, and 1 for observed over expected."
 
 
-def blocks(request: object, response: JsonObject) -> Iterator[Block]:
+def blocks(request: object, response: CalibrationResponse) -> Iterator[Block]:
     error = "Expected calibration error", wording.number(response["expected_calibration_error"])
     listing = tables.listing(estimates(response), [error])
     yield replace(listing, note=_IF_CALIBRATED) if "slope" in response else listing

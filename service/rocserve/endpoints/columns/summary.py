@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from rocserve.render import wording
 from rocserve.render.text.blocks import Block, Paragraph, Table
-from rocserve.render.wording import JsonObject
+from rocserve.schemas.description import ColumnDescription, ColumnsResponse
 
 _MOST_VALUES = 4
 _MAX_SHEETS = 20
 
 
-def blocks(request: object, response: JsonObject) -> Iterator[Block]:
+def blocks(request: object, response: ColumnsResponse) -> Iterator[Block]:
     lines = [f"{response['rows']:,} rows, in {len(response['columns']):,} columns."]
     if others := [sheet for sheet in response.get("sheets", ()) if sheet != response["sheet"]]:
         listed = [wording.first_few(sheets, _MAX_SHEETS) for sheets in ([response["sheet"]], others)]
@@ -24,7 +24,7 @@ def blocks(request: object, response: JsonObject) -> Iterator[Block]:
     yield Table(["Column", "Type", "Missing", "Distinct", "Values"], rows)
 
 
-def _values(column: JsonObject) -> str:
+def _values(column: ColumnDescription) -> str:
     values, counts = column.get("values", ()), column.get("counts", ())
     shown = [
         f"{wording.short_name(value, 20)} ({n:,})" for value, n in zip(values[:_MOST_VALUES], counts, strict=False)

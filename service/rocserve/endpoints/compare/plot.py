@@ -1,7 +1,7 @@
 """The models' curves side by side, then their differences."""
 
 from rocserve.endpoints.compare import difference_plot
-from rocserve.endpoints.compare.schema import CompareRequest
+from rocserve.endpoints.compare.schema import CompareRequest, CompareResponse
 from rocserve.endpoints.pr import plot as pr_plot
 from rocserve.endpoints.roc import plot as roc_plot
 from rocserve.render import wording
@@ -9,10 +9,9 @@ from rocserve.render.plots import marks
 from rocserve.render.plots.overlay import columns_of, overlay
 from rocserve.render.plots.sheet import Sheet
 from rocserve.render.plots.style import CROWD
-from rocserve.render.wording import JsonObject
 
 
-def paint(sheet: Sheet, request: CompareRequest, result: JsonObject) -> None:
+def paint(sheet: Sheet, request: CompareRequest, result: CompareResponse) -> None:
     parts = [(wording.name(model["name"]), model) for model in result["models"]]
     models = overlay("", parts, lambda model: model["auc"]["value"])
     decided = any(model.get("metrics") for model in result["models"])
@@ -24,13 +23,13 @@ def paint(sheet: Sheet, request: CompareRequest, result: JsonObject) -> None:
         left, *middle, right = sheet.panels(roc_plot.PANEL, *enlarged, pr_plot.PANEL)
         # Arms have rows, and so baselines, of their own.
         baseline = request.prevalence or (None if request.arms is not None else result["data"]["prevalence"])
-        roc_plot.plot(left, request, models, "roc")
-        pr_plot.plot(right, models, "pr", baseline)
+        roc_plot.plot(left, request, models, lambda model: model.get("roc"))
+        pr_plot.plot(right, models, lambda model: model.get("pr"), baseline)
         for series in models.series:
             marks.operating_point(left, series.result.get("metrics"), "fpr", "recall", series.pen)
             marks.operating_point(right, series.result.get("metrics"), "recall", "precision", series.pen)
         for axes in middle:
-            roc_plot.plot_range(axes, request, models, "roc")
+            roc_plot.plot_range(axes, request, models, lambda model: model.get("roc"))
         guides = roc_plot.guides(request)
     columns = roc_plot.columns(request) | pr_plot.COLUMNS | (columns_of("metrics/f1") if decided else {})
     if "within_groups" in result["models"][0]:

@@ -1,20 +1,21 @@
-"""Each model's figures, their differences, and the verdict with its reasons."""
+"""Each model's estimates, their differences, and the verdict with its reasons."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from rocserve.endpoints.compare import wording as compare_wording
-from rocserve.endpoints.compare.schema import CompareRequest
+from rocserve.endpoints.compare.schema import CompareRequest, CompareResponse
 from rocserve.render import wording
-from rocserve.render.estimates import defined, differences, estimates
+from rocserve.render.presenter import Entry, defined, estimates, judged, least_favourable, standing
 from rocserve.render.text import tables
 from rocserve.render.text.blocks import Block, Paragraph, Table
-from rocserve.render.wording import JsonObject
+from rocserve.schemas.responses import Difference, Estimate
 
 _MOST_DIFFERENCES = 30
 _MOST_REASONS = 8
 
 
-def blocks(request: CompareRequest, response: JsonObject) -> Iterator[Block]:
+def blocks(request: CompareRequest, response: CompareResponse) -> Iterator[Block]:
     counting = compare_wording.counting_metrics(response)
     yield from model_tables(response, counting)
     yield from difference_tables(response, counting)
@@ -26,21 +27,26 @@ def blocks(request: CompareRequest, response: JsonObject) -> Iterator[Block]:
         for text in compare_wording.leaks(wording.short_name(model["name"], 40), model)
     ]
     yield Paragraph(
-        f"Verdict: {compare_wording.word(response)}", [*sentences, *doubts[:1], compare_wording.rule(response)]
+        f"Verdict: {compare_wording.word(response)}",
+        [*sentences, *doubts[:1], compare_wording.rule(response)],
+        leads=True,
     )
 
 
-def difference_tables(response: JsonObject, metrics: Sequence[str]) -> Iterator[Table]:
+def difference_tables(response: CompareResponse, metrics: Sequence[str]) -> Iterator[Table]:
     """The differences in these metrics on all rows, then those that can veto in the classes and the segments."""
     counting = compare_wording.counting_metrics(response)
-    yield _differences(response, metrics, counting)
+    listed, several = judged(response), len(response["comparisons"]) > 1
+    yield _differences(response, [entry for entry in listed if not entry.scope.part], metrics, counting)
     if response.get("classes"):
-        yield _parts(response, "classes", compare_wording.class_metrics(response))
+        of_classes = [entry for entry in listed if entry.scope.of_class and not entry.scope.segment]
+        yield _parts("classes", of_classes, compare_wording.class_metrics(response), several)
     if response.get("segments"):
-        yield _parts(response, "segments", counting)
+        of_segments = [entry for entry in listed if entry.scope.segment and not entry.scope.of_class]
+        yield _parts("segments", of_segments, counting, several)
 
 
-def model_tables(response: JsonObject, metrics: Sequence[str]) -> Iterator[Table]:
+def model_tables(response: CompareResponse, metrics: Sequence[str]) -> Iterator[Table]:
     """Each model's estimates of these metrics: a table of the areas, one of those at `k`, and one at a threshold."""
     models = response["models"]
     own = [estimates(model) for model in models]
@@ -63,53 +69,42 @@ def model_tables(response: JsonObject, metrics: Sequence[str]) -> Iterator[Table
         yield Table(["Model", "Threshold", *map(wording.title, decided)], rows, estimates=_printed(own, decided))
 
 
-def _printed(by_model: Sequence[JsonObject], paths: Sequence[str]) -> list[JsonObject | None]:
+def _printed(by_model: Sequence[dict[str, Estimate]], paths: Sequence[str]) -> list[Estimate | None]:
     return [found.get(path) for found in by_model for path in paths]
 
 
-def _differences(response: JsonObject, metrics: Sequence[str], counting: Sequence[str]) -> Table:
+def _differences(
+    response: CompareResponse, overall: list[Entry[Difference]], metrics: Sequence[str], counting: Sequence[str]
+) -> Table:
     listed = [
-        (pair, metric, difference)
-        for pair in response["comparisons"]
-        for metric, difference in differences(pair).items()
-        if metric in counting or (metric in metrics and difference["value"] is not None)
+        each
+        for each in overall
+        if each.path in counting or (each.path in metrics and each.estimate["value"] is not None)
     ]
-    notes, total = [], len(listed)
-    if total > _MOST_DIFFERENCES:
-        listed = sorted(listed, key=lambda entry: (entry[1] not in counting, compare_wording.standing(*entry[1:])))
-        notes.append(f"These are the least favourable {_MOST_DIFFERENCES} of {total:,}, those that count first.")
+    shown, notes = least_favourable(listed, _MOST_DIFFERENCES, lambda entry: entry.path in counting), []
+    if len(shown) < len(listed):
+        notes.append(f"These are the least favourable {len(shown)} of {len(listed):,}, preferring those that count.")
     if (prevalence := response["comparisons"][0].get("prevalence")) is not None:
         notes.append(f"Differences are taken with {100 * prevalence:.3g}% positives in every arm.")
-    listed = listed[:_MOST_DIFFERENCES]
-    rows = [[wording.pair(pair, "-"), *_judged(metric, difference)] for pair, metric, difference in listed]
-    printed = [difference for _, _, difference in listed]
-    return Table(["Models", "Metric", "Difference", "Verdict"], rows, " ".join(notes), printed)
+    rows = [_cells(entry, with_models=True) for entry in shown]
+    return Table(["Models", "Metric", "Difference", "Verdict"], rows, " ".join(notes), [one.estimate for one in shown])
 
 
-def _parts(response: JsonObject, member: str, counting: Sequence[str]) -> Table:
+def _parts(member: str, listed: list[Entry[Difference]], counting: Sequence[str], several: bool) -> Table:
     """Each class or segment with its least favourable difference, among those that count."""
-    several = len(response["comparisons"]) > 1
-    worst = []
-    for part in response[member]:
-        found = [
-            (compare_wording.standing(metric, difference), pair, metric, difference)
-            for pair in part["comparisons"]
-            for metric, difference in differences(pair).items()
-            if metric in counting
-        ]
-        if found:
-            worst.append((*min(found, key=lambda entry: entry[0]), part))
+    by_part = groupby((entry for entry in listed if entry.path in counting), lambda entry: id(entry.scope.part))
+    worst = [least_favourable(list(found), 1)[0] for _, found in by_part]
+    shown = least_favourable(worst, tables.MOST_PARTS)
     note = "Each is shown with its least favourable difference." * (several or len(counting) > 1)
-    if len(worst) > tables.MOST_PARTS:
-        note += f" These are the worst {tables.MOST_PARTS} of {len(worst):,} {member}."
-        worst = sorted(worst, key=lambda entry: entry[0])[: tables.MOST_PARTS]
-    rows = [
-        [*tables.name_and_size(part), *[wording.pair(pair, "-")] * several, *_judged(metric, difference)]
-        for _, pair, metric, difference, part in worst
-    ]
+    if len(shown) < len(worst):
+        note += f" These are the worst {len(shown)} of {len(worst):,} {member}."
+        shown.sort(key=standing)
+    rows = [[*tables.name_and_size(part), *_cells(entry, several)] for entry in shown if (part := entry.scope.part)]
     header = [*tables.PART_HEADERS[member], *["Models"] * several, "Metric", "Difference", "Verdict"]
-    return Table(header, rows, note.strip(), [difference for _, _, _, difference, _ in worst])
+    return Table(header, rows, note.strip(), [entry.estimate for entry in shown])
 
 
-def _judged(metric: str, difference: JsonObject) -> list[str]:
-    return [compare_wording.title(metric), wording.cell(difference, "+"), compare_wording.word(difference)]
+def _cells(entry: Entry[Difference], with_models: bool) -> list[str]:
+    models = [wording.pair(entry.scope.model, entry.scope.baseline)] * with_models
+    difference = entry.estimate
+    return [*models, compare_wording.title(entry.path), wording.cell(difference, "+"), compare_wording.word(difference)]

@@ -5,70 +5,72 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.axes import Axes
 
-from rocserve.endpoints.decision.schema import DecisionRequest
+from rocserve.core.arrays import Floats
+from rocserve.endpoints.decision.schema import DecisionModel, DecisionRequest, DecisionResult, DifferenceCurve
 from rocserve.endpoints.decision.summary import named_differences, ranges, where_useful
 from rocserve.render import wording
 from rocserve.render.plots import marks
-from rocserve.render.plots.overlay import Overlay, overlay, overlays
+from rocserve.render.plots.overlay import Columns, Overlay, overlay, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import GUIDE, MUTED, Pen
 from rocserve.render.plots.table import Row
-from rocserve.render.wording import UNDEFINED, JsonObject
+from rocserve.render.wording import UNDEFINED
 
-PANEL = Panel("Threshold probability", "Net benefit", None, None)
-_DIFFERENCE = Panel("Threshold probability", "Difference in net benefit", None, None)
+PANEL = Panel("Threshold probability", "Net benefit", None, None, "decision")
+_DIFFERENCE = Panel("Threshold probability", "Difference in net benefit", None, None, "differences")
 _TREAT_ALL = Pen(MUTED, width=0.9, layer=1.9)
-_USEFUL = {"Beats both": lambda part: where_useful(part["curve"]) if part["curve"] else UNDEFINED}
-_SURE = {
-    "Surely better": lambda part: ranges(part["curve"]["thresholds"], part["curve"]["low"] > 0),
-    "Surely worse": lambda part: ranges(part["curve"]["thresholds"], part["curve"]["high"] < 0),
+Benefit = DecisionResult | DecisionModel
+_USEFUL: Columns[Benefit] = {"Beats both": lambda part: where_useful(part["curve"]) if part["curve"] else UNDEFINED}
+_SIGNIFICANT: Columns[DifferenceCurve] = {
+    "Significantly better": lambda curve: ranges(curve["thresholds"], curve["low"] > 0),
+    "Significantly worse": lambda curve: ranges(curve["thresholds"], curve["high"] < 0),
 }
 # Below this share of its peak a curve looks flat, and unless thresholds were sent, the plot ends soon after.
 _FLAT = 0.02
 
 
-def paint(sheet: Sheet, request: DecisionRequest, result: JsonObject) -> None:
+def paint(sheet: Sheet, request: DecisionRequest, result: DecisionResult) -> None:
     if "models" not in result:
         for each in overlays(request, result, _mean_benefit):
             _benefits(sheet, request, each)
         return
     models = overlay("", [(wording.name(model["name"]), model) for model in result["models"]], _mean_benefit)
     end = _benefits(sheet, request, models)
-    if not (differences := [(name, {"curve": curve}) for name, curve in named_differences(result)]):
+    if not (differences := named_differences(result)):
         return
-    pairs = overlay("", differences, lambda part: float(part["curve"]["difference"].mean()))
+    pairs = overlay("", differences, lambda curve: float(curve["difference"].mean()))
     sheet.heading("Differences in net benefit")
     (axes,) = sheet.panels(_DIFFERENCE)
     _around_zero(axes)
-    for curve, pen in pairs.curves(axes, "curve"):
-        _draw(axes, curve, "difference", pen, end)
-    pairs.legend(sheet, _SURE)
+    for curve, pen in pairs.curves(axes, lambda curve: curve):
+        _draw(axes, curve["thresholds"], curve["difference"], marks.band_of(curve), pen, end)
+    pairs.legend(sheet, _SIGNIFICANT)
     if "segments" in result:
         sheet.note("Only all rows are shown. The JSON has the segments.")
 
 
-def _benefits(sheet: Sheet, request: DecisionRequest, shown: Overlay) -> float:
+def _benefits(sheet: Sheet, request: DecisionRequest, shown: Overlay[Benefit]) -> float:
     sheet.heading(f"Decision curve{shown.subject}")
     end = plot(sheet.panels(PANEL)[0], request, shown)
     shown.legend(sheet, _USEFUL, guides(shown))
     return end
 
 
-def guides(shown: Overlay) -> list[Row]:
+def guides(shown: Overlay[Benefit]) -> list[Row]:
     return [Row([f"Treat all{', on all rows' * bool(shown.subject)}"], _TREAT_ALL), marks.guide_row("Treat none")]
 
 
-def plot(axes: Axes, request: DecisionRequest, shown: Overlay) -> float:
+def plot(axes: Axes, request: DecisionRequest, shown: Overlay[Benefit]) -> float:
     """The series' curves, with the first one's for treating all. Returns the last threshold that may be drawn."""
     _around_zero(axes)
-    if not (curves := shown.curves(axes, "curve")):
+    if not (curves := shown.curves(axes, lambda part: part["curve"])):
         return 1.0
     first, benefit = curves[0][0], np.max([curve["net_benefit"] for curve, _ in curves], axis=0)
     peak = max(benefit.max(), first["treat_all"].max(), 0) or max(-benefit.min(), 0.01)
     end = 1 if request.thresholds else 1.25 * first["thresholds"].max(where=benefit > _FLAT * peak, initial=0.08)
     for curve, pen in curves:
-        _draw(axes, curve, "net_benefit", pen, end)
-    _draw(axes, {name: first[name] for name in ("thresholds", "treat_all")}, "treat_all", _TREAT_ALL, end)
+        _draw(axes, curve["thresholds"], curve["net_benefit"], marks.band_of(curve), pen, end)
+    _draw(axes, first["thresholds"], first["treat_all"], {}, _TREAT_ALL, end)
     axes.set_ylim(min(-0.25 * peak, 1.15 * benefit.max()), 1.15 * peak)
     return float(end)
 
@@ -80,15 +82,15 @@ def _around_zero(axes: Axes) -> None:
     axes.tick_params("y", labelrotation=90, labelrotation_mode="ytick")
 
 
-def _draw(axes: Axes, curve: JsonObject, member: str, pen: Pen, end: float) -> None:
-    kept = curve["thresholds"] <= end
-    x = curve["thresholds"][kept]
-    marks.joined_points(axes, x, curve[member][kept], pen if x.size == 1 else replace(pen, marker="none"))
-    if "low" in curve and x.size == 1:
-        marks.whiskers(axes, [x, x], [curve["low"], curve["high"]], pen)
-    elif "low" in curve:
-        axes.fill_between(x, curve["low"][kept], curve["high"][kept], color=pen.colour, alpha=0.14, linewidth=0)
+def _draw(axes: Axes, thresholds: Floats, values: Floats, band: dict[str, Floats], pen: Pen, end: float) -> None:
+    kept = thresholds <= end
+    x = thresholds[kept]
+    marks.joined_points(axes, x, values[kept], pen if x.size == 1 else replace(pen, marker="none"))
+    if band and x.size == 1:
+        marks.whiskers(axes, [x, x], [band["low"][kept], band["high"][kept]], pen)
+    elif band:
+        axes.fill_between(x, band["low"][kept], band["high"][kept], color=pen.colour, alpha=0.14, linewidth=0)
 
 
-def _mean_benefit(part: JsonObject) -> float | None:
-    return part["curve"] and float(part["curve"]["net_benefit"].mean())
+def _mean_benefit(part: Benefit) -> float | None:
+    return float(part["curve"]["net_benefit"].mean()) if part["curve"] else None

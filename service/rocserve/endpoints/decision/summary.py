@@ -5,10 +5,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rocserve.core.arrays import ROUNDING, Bools, Floats
+from rocserve.endpoints.decision.schema import (
+    AtThresholds,
+    DecisionCurve,
+    DecisionResponse,
+    DecisionResult,
+    DifferenceCurve,
+)
 from rocserve.render import wording
 from rocserve.render.text import tables
 from rocserve.render.text.blocks import Block, Paragraph, Table
-from rocserve.render.wording import JsonObject
+from rocserve.render.wording import Interval
 
 _MOST_ROWS = 12
 _USUAL = [0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 0.9]
@@ -16,7 +23,7 @@ _MOST_CURVES = 3
 _MOST_RANGES = 3
 
 
-def blocks(request: object, response: JsonObject) -> Iterator[Block]:
+def blocks(request: object, response: DecisionResponse) -> Iterator[Block]:
     curves = named_curves(response)
     if not curves:
         return
@@ -25,11 +32,12 @@ def blocks(request: object, response: JsonObject) -> Iterator[Block]:
     note = "Net benefit is in true positives per row. Treating none has 0."
     if len(shown) < thresholds.size:
         note += f" These are {len(shown)} of {thresholds.size:,} thresholds."
-    yield _table(curves, "net_benefit", shown, note)
+    treat_all = ["Treat all", *(wording.number(curves[0][1]["treat_all"][at]) for at in shown)]
+    yield _table([(name, curve, curve["net_benefit"]) for name, curve in curves], shown, "", note, treat_all)
     verdicts = [f"{name}: {where_useful(curve)}." for name, curve in curves]
-    yield Paragraph("Better than treating all, and surely better than treating none", verdicts)
+    yield Paragraph("Better than treating all, and significantly better than treating none", verdicts)
     if differences := named_differences(response):
-        yield _table(differences, "difference", shown, "")
+        yield _table([(name, curve, curve["difference"]) for name, curve in differences], shown, "+", "")
     if segments := response.get("segments"):
         rows = (
             [*tables.name_and_size(part), *(where_useful(curve) for _, curve in named_curves(part)[:_MOST_CURVES])]
@@ -39,17 +47,21 @@ def blocks(request: object, response: JsonObject) -> Iterator[Block]:
         yield tables.first_rows(header, rows, len(segments))
 
 
-def named_curves(result: JsonObject) -> list[tuple[str, JsonObject]]:
+def named_curves(result: DecisionResult) -> list[tuple[str, DecisionCurve]]:
     models = result.get("models") or [{"name": "The model", "curve": result["curve"]}]
     return [(wording.short_name(model["name"]), model["curve"]) for model in models if model["curve"]]
 
 
-def named_differences(result: JsonObject) -> list[tuple[str, JsonObject]]:
-    return [(wording.pair(each, "minus"), each["curve"]) for each in result.get("comparisons", ()) if each["curve"]]
+def named_differences(result: DecisionResult) -> list[tuple[str, DifferenceCurve]]:
+    return [
+        (wording.pair(each["model"], each["baseline"], "minus"), each["curve"])
+        for each in result.get("comparisons", ())
+        if each["curve"]
+    ]
 
 
-def where_useful(curve: JsonObject) -> str:
-    """The thresholds at which the model beats treating all, and surely beats treating none."""
+def where_useful(curve: DecisionCurve) -> str:
+    """The thresholds at which the model beats treating all, and significantly beats treating none."""
     return ranges(curve["thresholds"], (curve["net_benefit"] > curve["treat_all"] + ROUNDING) & (curve["low"] > 0))
 
 
@@ -69,19 +81,18 @@ def _shown(thresholds: Floats) -> list[int]:
     return list(usual if usual.size == len(_USUAL) else evenly)
 
 
-def _table(curves: Sequence[tuple[str, JsonObject]], member: str, shown: Sequence[int], note: str) -> Table:
+def _table(
+    curves: Sequence[tuple[str, AtThresholds, Floats]], shown: Sequence[int], sign: str, note: str, *more: list[str]
+) -> Table:
     if len(curves) > _MOST_CURVES:
         note = f"{note} The JSON has {len(curves) - _MOST_CURVES:,} more curves.".lstrip()
-    first, sign = curves[0][1], "+" * (member == "difference")
-    columns = [["Threshold", *(f"{first['thresholds'][at]:g}" for at in shown)]]
-    for name, curve in curves[:_MOST_CURVES]:
-        columns.append([name, *(wording.cell(_estimate(curve, member, at), sign) for at in shown)])
-    if "treat_all" in first:
-        columns.append(["Treat all", *(wording.number(first["treat_all"][at]) for at in shown)])
-    header, *rows = zip(*columns, strict=True)
+    columns = [["Threshold", *(f"{curves[0][1]['thresholds'][at]:g}" for at in shown)]]
+    for name, curve, values in curves[:_MOST_CURVES]:
+        columns.append([name, *(wording.cell(_estimate(curve, values, at), sign) for at in shown)])
+    header, *rows = zip(*columns, *more, strict=True)
     return Table(header, rows, note)
 
 
-def _estimate(curve: JsonObject, member: str, at: int) -> JsonObject:
-    ends = {end: None if np.isnan(curve[end][at]) else curve[end][at] for end in ("low", "high")}
-    return {"value": curve[member][at], **ends}
+def _estimate(curve: AtThresholds, values: Floats, at: int) -> Interval:
+    low, high = (None if np.isnan(limits[at]) else limits[at] for limits in (curve["low"], curve["high"]))
+    return {"value": values[at], "low": low, "high": high}

@@ -47,7 +47,7 @@ def plot(sheet: Sheet, request: MonitorRequest, response: JsonObject, width: flo
         axes = sheet.axes(MARGIN + AXIS_ROOM + 0.1, sheet.top, width, _HEIGHT)
         sheet.top += _HEIGHT + _GAP
         axes.axvspan(edges[0], reference_end, color=SHADED.colour, linewidth=0, zorder=0)
-        level = request.max_psi if path == "psi" else usual.get(path, {}).get("value")
+        level = request.max_psi if path == "psi" else usual[path]["value"] if path in usual else None
         if level is not None and (path != "psi" or level <= _LARGEST_PSI):
             axes.axhline(level, **GUIDE.line())
         alarm = "drifted" if path in ("psi", "flagged_rate") else "degraded"

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from rocserve.endpoints.pr.schema import PrRequest, PrResponse
 from rocserve.render import wording
-from rocserve.render.estimates import estimates
+from rocserve.render.presenter import estimates
 from rocserve.render.text import tables
 from rocserve.render.text.blocks import Block
-from rocserve.render.wording import JsonObject
 
 
-def blocks(request: object, response: JsonObject) -> Iterator[Block]:
+def blocks(request: PrRequest, response: PrResponse) -> Iterator[Block]:
     found = estimates(response)
     listing = tables.listing(found, [("By chance", wording.number(response["baseline"]))])
-    if k := getattr(request, "k", None):
+    if k := request.k:
         note = f"k is {k:,}, over the {response['within_groups']['with_positives']:,} groups that have a positive."
         listing = replace(listing, note=note)
     yield listing

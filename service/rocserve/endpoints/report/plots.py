@@ -73,20 +73,20 @@ def _curves(request: ReportRequest, response: JsonObject) -> Iterator[Picture]:
     names = _keys(rocs)
     left_out = " ".join(rocs.notes)
     plot_roc = roc_plot.plot_range if roc_plot.has_narrow_range(options) else roc_plot.plot
-    paint: Callable[[Axes], object] = partial(plot_roc, request=options, overlay=rocs, member=members[0])
+    paint: Callable[[Axes], object] = partial(
+        plot_roc, request=options, overlay=rocs, curve_of=lambda part: part.get(members[0])
+    )
     yield _plot(f"ROC curve. {left_out}".strip(". "), roc_plot.PANEL, paint, [*names, *roc_plot.guides(options)])
     # Each class and each arm has a level of chance of its own.
     level = response["pr"]["baseline"] if "pr" in response and response["task"] == "binary" else None
-    paint = partial(pr_plot.plot, overlay=prs, member=members[1], baseline=level)
+    paint = partial(pr_plot.plot, overlay=prs, curve_of=lambda part: part.get(members[1]), baseline=level)
     yield _plot("Precision-recall curve", pr_plot.PANEL, paint, [*names, *[chance] * (level is not None)])
     if response.get("gain", {}).get("curve"):
         own = _of_subject(request, response, "gain")
-        yield _plot(
-            "Gain", gain_plot.PANEL, partial(gain_plot.plot, overlay=own, member="curve"), [*_keys(own), chance]
-        )
+        yield _plot("Gain", gain_plot.PANEL, partial(gain_plot.plot, overlay=own), [*_keys(own), chance])
 
 
-def _overlay(response: JsonObject, section: str) -> Overlay:
+def _overlay(response: JsonObject, section: str) -> Overlay[JsonObject]:
     """The models, or else the classes, or else all rows. Of too many, the last models or the weakest classes."""
     result = response.get("compare") or response.get(section, {})
     if "classes" not in result or "models" in result:
@@ -97,17 +97,17 @@ def _overlay(response: JsonObject, section: str) -> Overlay:
     return _last_few([(each["label"], each) for each in listed], "weakest")
 
 
-def _models(result: JsonObject) -> Overlay:
+def _models(result: JsonObject) -> Overlay[JsonObject]:
     return _last_few([(each.get("name", ""), each) for each in result.get("models", [result])], "last")
 
 
-def _last_few(parts: Sequence[tuple[str, JsonObject]], which: str) -> Overlay:
+def _last_few(parts: Sequence[tuple[str, JsonObject]], which: str) -> Overlay[JsonObject]:
     notes = [f"These are the {which} {_MOST_CURVES} of {len(parts):,}."] * (len(parts) > _MOST_CURVES)
     shown = [(name and wording.short_name(name), part) for name, part in parts[-_MOST_CURVES:]]
     return Overlay("", [Series(*part, pen) for part, pen in zip(shown, PENS, strict=False)], notes)
 
 
-def _keys(shown: Overlay) -> list[Row]:
+def _keys(shown: Overlay[JsonObject]) -> list[Row]:
     return [Row([series.name], series.pen) for series in shown.series if series.name]
 
 
@@ -120,7 +120,7 @@ def _net_benefit(request: DecisionRequest, result: JsonObject) -> Iterator[Pictu
         )
 
 
-def _of_subject(request: ReportRequest, response: JsonObject, section: str) -> Overlay:
+def _of_subject(request: ReportRequest, response: JsonObject, section: str) -> Overlay[JsonObject]:
     """A section of one model, with the name and the pen that the model has among all."""
     if not (pair := Report(request, response).searched_pair):
         return Overlay("", [Series("", response[section], PENS[0])])

@@ -118,7 +118,7 @@ def _unit(largest: float) -> float:
     return 10.0 ** max(math.floor(math.log10(largest)), -300)
 
 
-def _plot_parts(sheet: Sheet, overlay: Overlay) -> None:
+def _plot_parts(sheet: Sheet, overlay: Overlay[JsonObject]) -> None:
     sheet.heading(f"Precision and recall{overlay.subject}")
     [axes] = sheet.panels(pr_plot.PANEL)
     for series in overlay.series:

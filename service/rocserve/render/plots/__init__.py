@@ -1,4 +1,4 @@
-"""An answer as a picture. Importing this package loads matplotlib, so import it when the first picture is asked for."""
+"""A response as a plot. Importing this package loads matplotlib, so import it only when a plot is asked for."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,19 +8,17 @@ from matplotlib.figure import Figure
 from rocserve.render import wording
 from rocserve.render.plots import gaps
 from rocserve.render.plots.sheet import Sheet, in_style, save
-from rocserve.render.wording import JsonObject
+from rocserve.render.presenter import Node, common
 from rocserve.schemas.requests import CurveFields, Request
 
 
-def draw(
-    paint: Callable[..., None], request: Any, response: JsonObject, media_type: str, plot_data: object = None
-) -> bytes:
-    """An endpoint's answer as `image/svg+xml` or `image/png`. Any thread may call this."""
+def draw(paint: Callable[..., None], request: Any, response: Node, media_type: str, plot_data: object = None) -> bytes:
+    """An endpoint's plot as `image/svg+xml` or `image/png`. Any thread may call this."""
     return save(_painted(paint, request, response, plot_data), media_type)
 
 
-def figure(paint: Callable[..., None], request: Any, response: JsonObject, plot_data: object = None) -> Figure:
-    """The same picture, for a caller to change, show or save."""
+def figure(paint: Callable[..., None], request: Any, response: Node, plot_data: object = None) -> Figure:
+    """The plot as a figure, for a caller to change, show or save."""
     painted = _painted(paint, request, response, plot_data)
     with in_style():
         # Ticks are made at the first drawing, with the settings of that moment.
@@ -28,7 +26,7 @@ def figure(paint: Callable[..., None], request: Any, response: JsonObject, plot_
     return painted
 
 
-def _painted(paint: Callable[..., None], request: Request, response: JsonObject, plot_data: object) -> Figure:
+def _painted(paint: Callable[..., None], request: Request, response: Node, plot_data: object) -> Figure:
     with in_style():
         sheet = Sheet()
         paint(sheet, request, response, *([] if plot_data is None else [plot_data]))
@@ -37,11 +35,11 @@ def _painted(paint: Callable[..., None], request: Request, response: JsonObject,
         return sheet.cut()
 
 
-def _add_footnotes(sheet: Sheet, request: Request, response: JsonObject) -> None:
-    """What a reader must know when the picture travels without its JSON."""
-    for sentence in wording.basis(request, response) if "data" in response else ():
+def _add_footnotes(sheet: Sheet, request: Request, response: Node) -> None:
+    """Notes for a reader who has the plot without its JSON."""
+    for sentence in wording.basis(request, common(response)["data"]) if "data" in response else ():
         sheet.note(sentence)
     if isinstance(request, CurveFields) and request.bootstrap and request.max_points:
         sheet.note(f"Bands are pointwise, from {request.bootstrap:,} bootstrap replicates.")
-    if codes := dict.fromkeys(warning["code"] for warning in response.get("warnings", ())):
+    if codes := dict.fromkeys(warning["code"] for warning in common(response).get("warnings", ())):
         sheet.paragraph(f"Warnings: {', '.join(codes)}.")

@@ -2,24 +2,25 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from rocserve.render.plots import marks
 from rocserve.render.plots.sheet import LINE_HEIGHT, MARGIN, Sheet
 from rocserve.render.plots.style import INK, Pen
 from rocserve.render.plots.table import Row, column_widths, set_table
-from rocserve.render.wording import JsonObject
+from rocserve.render.wording import Interval
 
 _NARROWEST_PLOT = 2.4
 
 
-def forest(sheet: Sheet, header: Sequence[str], rows: Sequence[Row], label: str) -> tuple[Axes, list[float]]:
+def forest(
+    sheet: Sheet, header: Sequence[str], rows: Sequence[Row], label: str, name: str = "differences"
+) -> tuple[Axes, list[float]]:
     """Writes the table, and returns the empty plot around 0 with the top of each row in it."""
     widths = column_widths(header, rows)
     width = max(sheet.right - MARGIN - sum(widths), _NARROWEST_PLOT)
     edges = set_table(sheet, MARGIN, widths, header, rows)
-    axes = sheet.axes(MARGIN + sum(widths), edges[0], width, edges[-1] - edges[0])
+    axes = sheet.axes(MARGIN + sum(widths), edges[0], width, edges[-1] - edges[0], name)
     axes.set(xlabel=label, yticks=[], ylim=(edges[-1], edges[0]))
     axes.locator_params("x", nbins=6, steps=[1, 2, 5, 10])
     axes.axvline(0, color=INK, linewidth=0.8)
@@ -28,10 +29,10 @@ def forest(sheet: Sheet, header: Sequence[str], rows: Sequence[Row], label: str)
     return axes, edges[:-1]
 
 
-def intervals(axes: Axes, estimates: Sequence[JsonObject], tops: Sequence[float], pens: Sequence[Pen]) -> None:
+def intervals(axes: Axes, estimates: Sequence[Interval], tops: Sequence[float], pens: Sequence[Pen]) -> None:
     for pen in dict.fromkeys(pens):
         chosen = [at for at, each in enumerate(pens) if each == pen]
         y = [tops[at] + LINE_HEIGHT / 2 for at in chosen]
-        value, low, high = (np.array([estimates[at][end] for at in chosen], float) for end in ("value", "low", "high"))
+        value, low, high = marks.as_arrays([estimates[at] for at in chosen])
         axes.plot(value, y, **pen.point())
         marks.whiskers(axes, [low, high], [y, y], pen)

@@ -1,7 +1,7 @@
-"""What goes inside a plot: curves, bands, points and guides."""
+"""The marks inside a plot: curves, bands, points and guides."""
 
-from collections.abc import Callable
-from typing import Literal
+from collections.abc import Callable, Sequence
+from typing import Literal, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,20 +12,26 @@ from numpy.typing import ArrayLike
 from rocserve.core.arrays import Bools, Floats
 from rocserve.render.plots.style import CROWD, GUIDE, MUTED, Pen
 from rocserve.render.plots.table import Row
-from rocserve.render.wording import JsonObject
+from rocserve.render.presenter import Node, defined
+from rocserve.render.wording import Interval
 
 _FINEST_DETAIL = 1 / 2000
 _MOST_MARKERS = 30
 _SMALLEST_ZOOM = 1e-7
 
 
-def trace(axes: Axes, x: Floats, y: Floats, pen: Pen, band: JsonObject | None = None, *, steps: bool = False) -> None:
+def trace(axes: Axes, x: Floats, y: Floats, pen: Pen, band: Node | None = None, *, steps: bool = False) -> None:
     """A curve, over the `low` and `high` of `band` if it has them. A step's height holds back to the point before."""
     kept = _visible(_across(x, axes.get_xlim()), _across(y, axes.get_ylim()))
     axes.plot(x[kept], y[kept], drawstyle="steps-pre" if steps else "default", **pen.line())
-    if band and "low" in band:
-        low, high = band["low"][kept], band["high"][kept]
+    if limits := band_of(band or {}):
+        low, high = limits["low"][kept], limits["high"][kept]
         axes.fill_between(x[kept], low, high, step="pre" if steps else None, color=pen.colour, alpha=0.14, linewidth=0)
+
+
+def band_of(curve: Node) -> dict[str, Floats]:
+    """A curve's `low` and `high`, if it has a band."""
+    return {end: cast(Floats, curve[end]) for end in ("low", "high") if end in curve}
 
 
 def _across(values: Floats, ends: tuple[float, float]) -> Floats:
@@ -53,9 +59,16 @@ def whiskers(axes: Axes, x: ArrayLike, y: ArrayLike, pen: Pen) -> None:
         axes.plot(*gapped, color=pen.colour, linewidth=0.8, alpha=0.75, zorder=pen.layer)
 
 
-def operating_point(axes: Axes, metrics: JsonObject | None, x: str, y: str, pen: Pen) -> None:
-    if metrics and None not in (metrics[x]["value"], metrics[y]["value"]):
-        axes.plot(metrics[x]["value"], metrics[y]["value"], **pen.point())
+def operating_point(axes: Axes, metrics: Node | None, x: str, y: str, pen: Pen) -> None:
+    found = defined(metrics or {})
+    if x in found and y in found:
+        axes.plot(*as_arrays([found[x], found[y]])[0], **pen.point())
+
+
+def as_arrays(estimates: Sequence[Interval | None]) -> Floats:
+    """Three rows: the values, the lower limits and the upper limits, with NaN where one is undefined."""
+    listed = [(each["value"], each["low"], each["high"]) if each else (None,) * 3 for each in estimates]
+    return np.array(listed, float).reshape(-1, 3).T
 
 
 def diagonal(axes: Axes) -> None:
@@ -87,10 +100,10 @@ def _axis(axes: Axes, which: Literal["x", "y"]) -> Axis:
 
 
 def say(axes: Axes, text: str) -> None:
-    """Why a plot is empty."""
+    """Writes why a plot is empty."""
     box = {"facecolor": "white", "edgecolor": "none"}
     axes.text(0.5, 0.5, text, transform=axes.transAxes, ha="center", va="center", color=MUTED, bbox=box)
 
 
-def guide_row(name: str, *figures: str) -> Row:
-    return Row([name, *figures], GUIDE)
+def guide_row(name: str, *cells: str) -> Row:
+    return Row([name, *cells], GUIDE)

@@ -1,77 +1,79 @@
-"""Which classes, segments or models share a plot, and which pen each gets."""
+"""The classes, segments or models that share a plot, each with its pen."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from rocserve.render import wording
-from rocserve.render.estimates import estimates
 from rocserve.render.plots import marks
 from rocserve.render.plots.sheet import Sheet
 from rocserve.render.plots.style import CROWD, HIGHEST_PENS, LOWEST_PENS, PENS, WHOLE, Pen
 from rocserve.render.plots.table import Row, legend
-from rocserve.render.wording import JsonObject
+from rocserve.render.presenter import Node, common, estimates
 from rocserve.schemas.requests import MatrixFields, Request
 
 MOST_SERIES = 40
 MOST_SEGMENT_COLUMNS = 3
 
-Rank = Callable[[JsonObject], float | None]
+R = TypeVar("R", bound=Node, covariant=True)
+C = TypeVar("C", bound=Node)
+Rank = Callable[[R], float | None]
 # A legend's columns: each one's title, and how to get its text from a result.
-Columns = dict[str, Callable[[JsonObject], str]]
+Columns = Mapping[str, Callable[[R], str]]
 
 
 @dataclass(frozen=True)
-class Series:
+class Series(Generic[R]):
     name: str
-    result: JsonObject
+    result: R
     pen: Pen
 
 
 @dataclass(frozen=True)
-class Overlay:
+class Overlay(Generic[R]):
     """`subject` ends the heading, as in " by class". `notes` say what was left out."""
 
     subject: str
-    series: Sequence[Series]
+    series: Sequence[Series[R]]
     notes: Sequence[str] = ()
 
     @property
     def crowded(self) -> bool:
         return any(series.pen == CROWD for series in self.series)
 
-    def curves(self, axes: Axes, member: str) -> list[tuple[JsonObject, Pen]]:
-        """The curves that the series have under `member`. If there is nothing to draw, `axes` says why.
+    def curves(self, axes: Axes, curve_of: Callable[[R], C | None]) -> list[tuple[C, Pen]]:
+        """The curve of each series that has one. If there is nothing to draw, `axes` says why.
 
         In a crowd only the whole keeps its intervals, since more would bury the curves.
         """
         crowded = self.crowded
-        if not any(series.result.get(member) or series.result.get("metrics") for series in self.series):
+        if not any(curve_of(series.result) or series.result.get("metrics") for series in self.series):
             marks.say(axes, "No curve: it takes both\npositive and negative rows.")
         return [
             (curve if series.pen == WHOLE or not crowded else _without_band(curve), series.pen)
             for series in self.series
-            if (curve := series.result.get(member))
+            if (curve := curve_of(series.result))
         ]
 
     def legend(
         self,
         sheet: Sheet,
-        columns: Columns,
+        columns: Columns[R],
         guides: Sequence[Row] = (),
         *,
         line: bool = True,
         marker: bool = False,
     ) -> None:
-        """A row for each series with a figure under each of `columns`, then the `guides`. A crowd gets one figure."""
+        """A row for each series with a number under each of `columns`, then the `guides`. A crowd gets one column."""
         if self.crowded:
             columns = dict(islice(columns.items(), 1))
         rows = [
-            Row([series.name, *(figure(series.result) for figure in columns.values())], series.pen, line, marker)
+            Row([series.name, *(cell(series.result) for cell in columns.values())], series.pen, line, marker)
             for series in self.series
         ]
         legend(sheet, ["", *columns], [*rows, *guides])
@@ -79,32 +81,35 @@ class Overlay:
             sheet.note(note)
 
 
-def _without_band(curve: JsonObject) -> JsonObject:
-    return {name: values for name, values in curve.items() if name not in ("low", "high")}
+def _without_band(curve: C) -> C:
+    return cast(C, {name: values for name, values in curve.items() if name not in ("low", "high")})
 
 
-def figure_at(path: str, result: JsonObject) -> str:
+def figure_at(path: str, result: Node) -> str:
     """The estimate at a path such as `auc` or `metrics/f1`."""
     return wording.typeset(estimates(result).get(path))
 
 
-def columns_of(*paths: str) -> Columns:
+def columns_of(*paths: str) -> dict[str, Callable[[Node], str]]:
     return {wording.title(path): partial(figure_at, path) for path in paths}
 
 
-def overlays(request: Request, result: JsonObject, rank: Rank) -> Iterator[Overlay]:
-    """One overlay for the classes and one for each segment column, each with the whole; or else the whole alone."""
+def overlays(request: Request, result: C, rank: Rank[C]) -> Iterator[Overlay[C]]:
+    """One overlay for the classes and one for each segment column, each with the whole; or else the whole alone.
+
+    `C` is the type that the response shares with its classes and segments.
+    """
     whole = "All rows"
     if "classes" in result and isinstance(request, MatrixFields):
         whole = wording.all_classes(request)
-        classes = [(wording.name(part["label"]), part) for part in result["classes"]]
+        classes = [(wording.name(part["label"]), cast(C, part)) for part in common(result)["classes"]]
         yield overlay(" by class", classes, rank, Series(whole, result, WHOLE))
     elif not result.get("segments"):
         yield Overlay("", [Series(whole, result, PENS[0])])
 
-    columns: dict[str, list[tuple[str, JsonObject]]] = {}
-    for part in result.get("segments", ()):
-        columns.setdefault(part["by"], []).append((wording.name(part["value"]), part))
+    columns: dict[str, list[tuple[str, C]]] = {}
+    for part in common(result).get("segments", ()):
+        columns.setdefault(part["by"], []).append((wording.name(part["value"]), cast(C, part)))
     shown = list(columns)[:MOST_SEGMENT_COLUMNS]
     for by in shown:
         cut = by == shown[-1] and len(shown) < len(columns)
@@ -114,11 +119,11 @@ def overlays(request: Request, result: JsonObject, rank: Rank) -> Iterator[Overl
 
 def overlay(
     subject: str,
-    parts: Sequence[tuple[str, JsonObject]],
-    rank: Rank,
-    whole: Series | None = None,
+    parts: Sequence[tuple[str, C]],
+    rank: Rank[C],
+    whole: Series[C] | None = None,
     notes: Sequence[str] = (),
-) -> Overlay:
+) -> Overlay[C]:
     """A pen for each part while there are enough. Of more, only the lowest and the highest get a colour."""
     if len(parts) <= len(PENS):
         series = [Series(name, part, pen) for (name, part), pen in zip(parts, PENS, strict=False)]
@@ -126,17 +131,17 @@ def overlay(
         series = _crowd(parts, rank)
         if len(series) < len(parts):
             notes = [f"{len(series)} of {len(parts):,} are shown, spread evenly over that order.", *notes]
-        notes = ["In order of that figure. The three at each end are in colour.", *notes]
+        notes = ["In order of that metric. The three at each end are in colour.", *notes]
     return Overlay(subject, [whole, *series] if whole else series, notes)
 
 
-def _crowd(parts: Sequence[tuple[str, JsonObject]], rank: Rank) -> list[Series]:
-    figures = [rank(part) for _, part in parts]
-    order = [at for _, at in sorted((figure, at) for at, figure in enumerate(figures) if figure is not None)]
+def _crowd(parts: Sequence[tuple[str, C]], rank: Rank[C]) -> list[Series[C]]:
+    values = [rank(part) for _, part in parts]
+    order = [at for _, at in sorted((value, at) for at, value in enumerate(values) if value is not None)]
     ends = len(LOWEST_PENS)
     pens = dict(zip(order[::-1], HIGHEST_PENS[::-1], strict=False)) | dict(zip(order, LOWEST_PENS, strict=False))
     if len(order) > MOST_SERIES:
         between = np.linspace(ends, len(order) - ends - 1, MOST_SERIES - 2 * ends).round().astype(int)
         order = [*order[:ends], *(order[place] for place in between), *order[-ends:]]
-    undefined = [at for at, figure in enumerate(figures) if figure is None]
+    undefined = [at for at, value in enumerate(values) if value is None]
     return [Series(*parts[at], pens.get(at, CROWD)) for at in [*order, *undefined][:MOST_SERIES]]

@@ -49,6 +49,8 @@ class Panel:
     y_label: str
     x_range: tuple[float, float] | None = UNIT_RANGE
     y_range: tuple[float, float] | None = UNIT_RANGE
+    name: str = ""
+    """The name by which `Result.plot` draws this panel alone."""
 
 
 def text_width(text: str, weight: str = "normal", size: float = FONT_SIZE) -> float:
@@ -57,7 +59,7 @@ def text_width(text: str, weight: str = "normal", size: float = FONT_SIZE) -> fl
     return points / 72
 
 
-class Picture(Figure):
+class NotebookFigure(Figure):
     """A figure that a notebook shows even if pyplot was never imported."""
 
     def _repr_png_(self) -> bytes:
@@ -65,12 +67,18 @@ class Picture(Figure):
 
 
 class Sheet:
-    """`top` is where the next thing goes, and `right` is how far anything has reached."""
+    """`top` is where the next thing goes, and `right` is how far anything has reached.
 
-    def __init__(self) -> None:
+    With `lent` axes, the first panel named `panel` is drawn on them, and the rest of the sheet is thrown away.
+    """
+
+    def __init__(self, lent: Axes | None = None, panel: str | None = None) -> None:
+        self.lent, self._panel = lent, panel
+        self.names: list[str] = []
+        self.awaits_legend = False
         self.top = MARGIN
         self.right = MARGIN
-        self._figure = Picture(dpi=150)
+        self._figure = NotebookFigure(dpi=150)
         self._flip = Affine2D()
         self._inches = self._flip + self._figure.dpi_scale_trans
         self._boxes: dict[Axes, tuple[float, float, float, float]] = {}
@@ -102,8 +110,14 @@ class Sheet:
         self.reach(MARGIN + text_width(text, weight, size))
         self.top += LINE_HEIGHT
 
-    def axes(self, left: float, top: float, width: float, height: float) -> Axes:
-        axes = self._figure.add_axes((0, 0, 1, 1))
+    def axes(self, left: float, top: float, width: float, height: float, name: str = "") -> Axes:
+        name = name or f"panel_{len(self.names) + 1}"
+        is_wanted = name not in self.names and (name == self._panel or not (self._panel or self.names))
+        self.names.append(name)
+        if self.lent and is_wanted:
+            self.awaits_legend = True
+            return self.lent
+        axes = self._figure.add_axes((0, 0, 1, 1), label=name)
         # Left to itself, each axis measures all its ticks again to place its label and the absent title.
         axes.set_title("", y=1)
         axes.xaxis.set_label_coords(0.5, -0.26 / height)
@@ -117,7 +131,7 @@ class Sheet:
         side = side or _SIDES[len(panels)]
         row = []
         for place, panel in enumerate(panels):
-            axes = self.axes(MARGIN + AXIS_ROOM + place * (side + AXIS_ROOM + 0.2), self.top, side, side)
+            axes = self.axes(MARGIN + AXIS_ROOM + place * (side + AXIS_ROOM + 0.2), self.top, side, side, panel.name)
             axes.set(xlabel=panel.x_label, ylabel=panel.y_label)
             if panel.x_range:
                 axes.set_xlim(panel.x_range)
@@ -139,14 +153,14 @@ class Sheet:
 
 
 @contextmanager
-def in_style() -> Iterator[None]:
-    """Within this, matplotlib has our settings, and no other thread draws."""
-    with _TURN, matplotlib.rc_context(SETTINGS):
+def in_style(settings: dict[Any, Any] = SETTINGS) -> Iterator[None]:
+    """A context in which matplotlib has these settings, and no other thread draws."""
+    with _TURN, matplotlib.rc_context(settings):
         yield
 
 
 def save(figure: Figure, media_type: str) -> bytes:
-    picture = io.BytesIO()
+    image = io.BytesIO()
     with in_style():
-        figure.savefig(picture, **_FORMATS[media_type])
-    return picture.getvalue()
+        figure.savefig(image, **_FORMATS[media_type])
+    return image.getvalue()

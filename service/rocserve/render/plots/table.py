@@ -17,7 +17,7 @@ _WIDEST_BLOCK_TO_DOUBLE = 4.6
 
 @dataclass(frozen=True)
 class Row:
-    """A name and its figures, after a sample of the pen's line, its marker or both."""
+    """A name and its numbers, after a sample of the pen's line, its marker or both."""
 
     cells: Sequence[str]
     pen: Pen | None = None
@@ -39,7 +39,7 @@ def legend(sheet: Sheet, header: Sequence[str], rows: Sequence[Row]) -> None:
 
 
 def column_widths(header: Sequence[str], rows: Sequence[Row]) -> list[float]:
-    # Measuring is slow and all digits are equally wide, so most of a column's figures need no measuring of their own.
+    # Measuring is slow and all digits are equally wide, so most of a column's numbers need no measuring of their own.
     shapes = [{(title, "normal")} for title in header]
     for row in rows:
         for column, cell in zip(shapes, row.cells, strict=False):

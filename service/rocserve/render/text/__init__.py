@@ -1,25 +1,25 @@
-"""An answer as a summary that a person reads at a glance: what was read, the figures, the verdict, the warnings."""
+"""A response as a summary to read at a glance: what was read, the estimates, the verdict, the warnings."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rocserve.render import wording
+from rocserve.render.presenter import Common, Node, common
 from rocserve.render.text import gaps
 from rocserve.render.text.blocks import Block, Paragraph, Table, as_text
 from rocserve.render.text.warnings import relevant_warnings, warning_lines
-from rocserve.render.wording import JsonObject
 
 __all__ = ["Block", "Paragraph", "Table", "as_text", "introduction", "summary"]
 
 _MOST_COLUMNS = 6
 
 
-def summary(request: Any, response: JsonObject, own: Iterable[Block]) -> Iterator[Block]:
+def summary(request: Any, response: Node, own: Iterable[Block]) -> Iterator[Block]:
     if "data" in response:
         yield Paragraph("", introduction(request, response))
     blocks = [*own, *gaps.blocks(response)]
     yield from blocks
-    if targets := response.get("targets"):
+    if targets := common(response).get("targets"):
         bounds = getattr(request, "targets", None) or {}
         lines = [
             f"{wording.title(metric)}{f' of {bounds[metric]:g}' if metric in bounds else ''}: {outcome}"
@@ -30,12 +30,12 @@ def summary(request: Any, response: JsonObject, own: Iterable[Block]) -> Iterato
         yield Paragraph("Warnings", warning_lines(response, warnings))
 
 
-def introduction(request: Any, response: JsonObject) -> list[str]:
-    """What the figures rest on, and what was read."""
-    return [*wording.basis(request, response), *_what_was_read(request, response)]
+def introduction(request: Any, response: Node) -> list[str]:
+    """Sentences on the rows behind the estimates, and on what was read."""
+    return [*wording.basis(request, common(response)["data"]), *_what_was_read(request, common(response))]
 
 
-def _what_was_read(request: Any, response: JsonObject) -> Iterator[str]:
+def _what_was_read(request: Any, response: Common) -> Iterator[str]:
     if response.get("classes"):
         task = str(response.get("task", "multiclass")).capitalize()
         yield f"{task}, with {len(response['classes']):,} classes. {wording.all_classes(request)} first."

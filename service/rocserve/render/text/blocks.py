@@ -1,4 +1,4 @@
-"""What a summary is made of, and its layout as text. That makes every text safe, so a summary's author need not."""
+"""The blocks of a summary, and their layout as text. Each format escapes the text, so a summary need not."""
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len
 
-from rocserve.render.wording import JsonObject, printable
+from rocserve.render.wording import Interval, printable
 
 WIDTH = 100
 
@@ -19,6 +19,8 @@ class Paragraph:
     sentences: Sequence[str] = ()
     digits: str = ""
     """The heading's number in full, if that is rounded. A page folds it away."""
+    leads: bool = False
+    """Whether this is the conclusion, such as a verdict with its reasons. Markdown puts it first."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
-    estimates: Sequence[JsonObject | None] = ()
+    estimates: Sequence[Interval | None] = ()
     """The response's own estimates that the table prints. A summary leaves out the warnings about any others."""
 
 

@@ -1,36 +1,37 @@
 """The tables that summaries share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from typing import cast
 
 from rocserve.render import wording
-from rocserve.render.estimates import estimates
+from rocserve.render.presenter import Node, common, estimates
 from rocserve.render.text.blocks import Table
-from rocserve.render.wording import JsonObject
+from rocserve.schemas.responses import Estimate, OfClass, OfSegment
 
 MOST_PARTS = 20
 PART_HEADERS = {"classes": ("Class", "Positives"), "segments": ("Segment", "Rows")}
 
 
-def listing(found: dict[str, JsonObject], plain: Sequence[tuple[str, str]] = ()) -> Table:
-    """A row for each estimate, then the `plain` figures, which have no interval."""
-    has_expected = any(figure.get("expected") is not None for figure in found.values())
+def listing(found: Mapping[str, Estimate], plain: Sequence[tuple[str, str]] = ()) -> Table:
+    """A row for each estimate, then the `plain` numbers, which have no interval."""
+    has_expected = any(estimate.get("expected") is not None for estimate in found.values())
     rows = [
         [
             wording.title(path),
-            *wording.value_and_interval(figure),
-            *([wording.expected(figure)] if has_expected else []),
+            *wording.value_and_interval(estimate),
+            *([wording.expected(estimate)] if has_expected else []),
         ]
-        for path, figure in found.items()
+        for path, estimate in found.items()
     ]
     header = ["", "Value", "Interval", "Expected on new rows"] if has_expected else []
     return Table(header, [*rows, *plain], estimates=list(found.values()))
 
 
-def parts(response: JsonObject, paths: Sequence[str], lower_is_better: bool = False) -> Iterator[Table]:
+def parts(response: Node, paths: Sequence[str], lower_is_better: bool = False) -> Iterator[Table]:
     """A table of these estimates for the classes, and one for the segments. Of many, the worst in the first path."""
-    for member in PART_HEADERS:
-        if not (listed := response.get(member)) or not paths:
+    for member, listed in parts_of(response).items():
+        if not paths:
             continue
         shown, note = listed, ""
         if len(listed) > MOST_PARTS:
@@ -41,15 +42,21 @@ def parts(response: JsonObject, paths: Sequence[str], lower_is_better: bool = Fa
         yield Table([*PART_HEADERS[member], *map(wording.title, paths)], rows, note, printed)
 
 
-def name_and_size(part: JsonObject) -> tuple[str, str]:
+def parts_of(response: Node) -> dict[str, Sequence[OfClass | OfSegment]]:
+    """The classes and the segments, if there are any, under the keys of `PART_HEADERS`."""
+    classes, segments = common(response).get("classes"), common(response).get("segments")
+    return {member: listed for member, listed in [("classes", classes), ("segments", segments)] if listed}
+
+
+def name_and_size(part: OfClass | OfSegment) -> tuple[str, str]:
     """The cells under `PART_HEADERS`."""
     if "by" in part:
-        return wording.segment(part), f"{part['data']['rows']:,}"
-    return wording.short_name(part["label"], 40), wording.count(part["data"]["positives"])
+        return wording.segment(cast(OfSegment, part)), f"{part['data']['rows']:,}"
+    return wording.short_name(part["label"], 40), wording.count(part["data"]["positives"] or 0)
 
 
-def _strength(part: JsonObject, path: str, lower_is_better: bool) -> float:
-    value = estimates(part).get(path, {}).get("value")
+def _strength(part: Node, path: str, lower_is_better: bool) -> float:
+    value = estimate["value"] if (estimate := estimates(part).get(path)) else None
     return float("inf") if value is None else -value if lower_is_better else value
 
 
@@ -59,9 +66,9 @@ def first_rows(header: Sequence[str], rows: Iterable[Sequence[str]], total: int,
     return Table(header, list(islice(rows, MOST_PARTS)), (note + rest).strip())
 
 
-def columns(table: JsonObject, titles: dict[str, str]) -> Table:
-    """An object of equally long arrays, such as a sweep."""
-    rows = list(zip(*(table[name] for name in titles), strict=True))
+def columns(table: Node, titles: dict[str, str]) -> Table:
+    """A table of an object of equally long arrays, such as a sweep."""
+    rows = list(zip(*(cast(Sequence[float], table[name]) for name in titles), strict=True))
     return first_rows(list(titles.values()), (list(map(_entry, titles, row)) for row in rows), len(rows))
 
 

@@ -1,12 +1,12 @@
-"""Which of a response's warnings a summary prints, and how it groups them."""
+"""The warnings that a summary prints, grouped by kind."""
 
 import re
 from collections.abc import Iterable
 
 from rocserve.render import wording
-from rocserve.render.pointers import follow
+from rocserve.render.presenter import Node, common, follow
 from rocserve.render.text.blocks import Block, Table
-from rocserve.render.wording import JsonObject
+from rocserve.schemas.responses import Caveat
 
 MOST_WARNINGS = 10
 _MOST_PLACES = 3
@@ -14,28 +14,28 @@ _MOST_PLACES = 3
 _PARTICULARS = re.compile(r"\B'[^']*'|[-+]?\d[\d.,e+-]*")
 
 
-def relevant_warnings(response: JsonObject, blocks: Iterable[Block]) -> list[JsonObject]:
+def relevant_warnings(response: Node, blocks: Iterable[Block]) -> list[Caveat]:
     """The warnings about the estimates that these blocks print, and about the rows and scores behind them."""
     printed = {id(each) for block in blocks if isinstance(block, Table) for each in block.estimates if each}
-    return [warning for warning in response.get("warnings", ()) if _is_relevant(response, warning, printed)]
+    return [warning for warning in common(response).get("warnings", ()) if _is_relevant(response, warning, printed)]
 
 
-def _is_relevant(response: JsonObject, warning: JsonObject, printed: set[int]) -> bool:
+def _is_relevant(response: Node, warning: Caveat, printed: set[int]) -> bool:
     code, pointer = warning["code"], warning["pointer"]
     # No summary prints the classes within a segment, and most of the warnings past the limit are about those.
     if code == "more_warnings" or (pointer.startswith("/segments/") and "/classes/" in pointer):
         return False
-    target = follow(response, pointer).target
-    is_about_estimate = code == "undefined" or (isinstance(target, dict) and "standard_error" in target)
+    estimate = follow(response, pointer).estimate
+    is_about_estimate = code == "undefined" or estimate is not None
     # Miscalibration is a fault of the probabilities, whichever estimate shows it.
-    return id(target) in printed or not is_about_estimate or code == "miscalibrated"
+    return id(estimate) in printed or not is_about_estimate or code == "miscalibrated"
 
 
-def warning_lines(response: JsonObject, warnings: Iterable[JsonObject], with_codes: bool = True) -> list[str]:
+def warning_lines(response: Node, warnings: Iterable[Caveat], with_codes: bool = True) -> list[str]:
     """One line for each kind, with the places that it concerns. Those of all rows come first and stand alone."""
     kinds: dict[tuple[str, str], tuple[str, list[str]]] = {}
     for warning in warnings:
-        within = ", ".join(follow(response, warning["pointer"]).within)
+        within = ", ".join(follow(response, warning["pointer"]).scope.names)
         key = warning["code"], _PARTICULARS.sub("", warning["message"]) if within else warning["message"]
         places = kinds.setdefault(key, (warning["message"], []))[1]
         if within and within not in places:

@@ -1,12 +1,14 @@
 """Findings about how models compare, and whether they reach their targets."""
 
 from collections.abc import Iterator
+from typing import cast
 
 from rocserve.endpoints.compare import wording as compare_wording
+from rocserve.endpoints.compare.schema import CalibrationVeto
 from rocserve.endpoints.report.findings.finding import Report, finding
 from rocserve.endpoints.report.schema import Finding
-from rocserve.render import estimates, wording
-from rocserve.render.pointers import follow
+from rocserve.render import presenter, wording
+from rocserve.render.presenter import follow, standing
 from rocserve.render.wording import JsonObject, in_words, quoted
 
 _MOST_PAIRS = 3
@@ -36,34 +38,36 @@ def _pairs(compared: JsonObject) -> Iterator[Finding]:
             blockers.setdefault(int(index), pointer)
     for index, pair in enumerate(compared["comparisons"]):
         pointer = blockers.get(index, f"/comparisons/{index}")
-        place, differences = follow(compared, pointer), estimates.differences(pair)
-        verdict = "worse" if place.within else pair["verdict"]
+        place, differences = follow(compared, pointer), presenter.differences(pair)
+        verdict = "worse" if place.scope.names else pair["verdict"]
         claim = _VERDICTS[verdict].format(model=quoted(pair["model"]), baseline=quoted(pair["baseline"]))
         if pointer.startswith("/classes/"):  # The finding `regressed_class` has the evidence.
             message = f"{claim}, because a class has regressed."
-        elif place.within:
-            message = f"{claim} for {', '.join(place.within)}: {_listed({place.member: place.target})}."
-        elif place.member == "calibration":
-            message = f"{claim} in calibration: {compare_wording.calibration(place.target)}."
+        elif place.scope.names:
+            message = f"{claim} for {', '.join(place.scope.names)}: {_listed({place.path: place.target})}."
+        elif place.path == "calibration":
+            message = f"{claim} in calibration: {compare_wording.calibration(cast(CalibrationVeto, place.target))}."
         else:
             # A veto can stand against deciding metrics that pass, which would read as a contradiction.
-            shown = [path for path in dict.fromkeys([place.member, *deciding]) if path in differences]
+            shown = [path for path in dict.fromkeys([place.path, *deciding]) if path in differences]
             shown = [path for path in shown if verdict != "worse" or differences[path]["verdict"] == "worse"]
             message = f"{claim}: {_listed({path: differences[path] for path in shown})}."
-            message = (
-                f"{message} {compare_wording.missing_evidence(compared, place)}".rstrip()
-                + compare_wording.remedy(place.target)
-            )
+            if blocker := place.difference:
+                message = f"{message} {compare_wording.missing_evidence(compared, blocker)}".rstrip()
+                message += compare_wording.remedy(blocker.estimate)
         found.append(finding(verdict, message, "compare", within=pointer))
     yield from sorted(found, key=lambda each: -list(_VERDICTS).index(each["code"]))[:_MOST_PAIRS]
 
 
 def _regressed_classes(compared: JsonObject) -> Iterator[Finding]:
     """A finding for each of the classes that veto with the largest losses."""
-    places = {pointer: follow(compared, pointer) for pointer in compared["blocking"] if pointer.startswith("/classes/")}
-    for pointer, place in sorted(places.items(), key=lambda entry: entry[1].target["value"])[:_MOST_CLASSES]:
-        model, baseline = quoted(place.owner["model"]), quoted(place.owner["baseline"])
-        message = f"{model} is worse than {baseline} for {place.within[0]}: {_listed({place.member: place.target})}."
+    pointers = [pointer for pointer in compared["blocking"] if pointer.startswith("/classes/")]
+    vetoes = {pointer: entry for pointer in pointers if (entry := follow(compared, pointer).difference)}
+    for pointer, entry in sorted(vetoes.items(), key=lambda veto: standing(veto[1]))[:_MOST_CLASSES]:
+        model, baseline = quoted(entry.scope.model), quoted(entry.scope.baseline)
+        message = (
+            f"{model} is worse than {baseline} for {entry.scope.names[0]}: {_listed({entry.path: entry.estimate})}."
+        )
         yield finding("regressed_class", message, "compare", within=pointer)
 
 

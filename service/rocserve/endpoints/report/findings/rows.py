@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rocserve.endpoints.report.findings.finding import Report, finding
 from rocserve.endpoints.report.schema import Finding
-from rocserve.render.pointers import follow
+from rocserve.render.presenter import follow
 from rocserve.render.wording import in_words, quoted
 
 # Warnings that are findings too, in words that need no knowledge of the request's fields.
@@ -42,8 +42,8 @@ def _of_scores(report: Report) -> Iterator[Finding]:
     for code, template in _OF_SCORES.items():
         for section, warning in report.warned(code):
             if section == name and "/classes/" not in warning["pointer"]:
-                model = follow(report.sections[name], warning["pointer"]).owner
-                subject = quoted(model["name"]) if "name" in model else "the model"
-                message = template.format(model=subject, area=in_words(model["auc"]))
+                place = follow(report.sections[name], warning["pointer"] + "/auc")
+                subject = "the model" if place.scope.model is None else quoted(place.scope.model)
+                message = template.format(model=subject, area=in_words(place.estimate))
                 yield finding(code, message, name, within=warning["pointer"] + "/auc")
                 break

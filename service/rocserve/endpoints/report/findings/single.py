@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from rocserve.core.inference.intervals import critical_value
 from rocserve.endpoints.compare import wording as compare_wording
 from rocserve.endpoints.report.findings.finding import Report, finding
 from rocserve.endpoints.report.schema import Finding
+from rocserve.evaluation.simultaneous import bonferroni_limits
 from rocserve.render import wording
-from rocserve.render.wording import JsonObject, in_words, quoted, rate, rate_in_words
+from rocserve.render.wording import Interval, JsonObject, in_words, quoted, rate, rate_in_words
 
 _SLIGHT = 1.1
 _FAR = 0.02
@@ -26,7 +26,7 @@ def findings(report: Report) -> Iterator[Finding]:
             message = f"No threshold of {report.subject} meets the constraints."
             yield finding("constraints_unmet", message, "threshold", "metrics")
         if decided["metrics"]:
-            yield from _of_classes(report.subject, decided) if "classes" in decided else _at_threshold(report, decided)
+            yield from _of_classes(report, decided) if "classes" in decided else _at_threshold(report, decided)
 
 
 def _ranking(subject: str, roc: JsonObject, pr: JsonObject) -> Iterator[Finding]:
@@ -46,12 +46,13 @@ def _ranking(subject: str, roc: JsonObject, pr: JsonObject) -> Iterator[Finding]
 
 
 def _calibration(report: Report, calibration: JsonObject) -> Iterator[Finding]:
-    """The largest sure fault, if the endpoint warns of one. That warning allows for its several tests."""
+    """The largest significant fault, if the endpoint warns of one. That warning allows for its several tests."""
     warned = (warning["pointer"][1:] for name, warning in report.warned("miscalibrated") if name == "calibration")
     if (member := next(warned, None)) is None:
         return
     slope, ratio = calibration["slope"], calibration["observed_expected"]
-    if member == "observed_expected" and _is_surely_not_one(slope) and _factor(slope) > _factor(ratio):
+    low, high = _limits(report, slope, 4)
+    if member == "observed_expected" and not low <= 1 <= high and _factor(slope) > _factor(ratio):
         member = "slope"
     estimate = calibration[member]
     degree = "a little " if _factor(estimate) < _SLIGHT else ""
@@ -69,11 +70,11 @@ def _calibration(report: Report, calibration: JsonObject) -> Iterator[Finding]:
 
 
 def _top_class(report: Report, calibration: JsonObject) -> Iterator[Finding]:
-    """The fullest bin in which the top class's probability is surely far from how often that class is right."""
+    """The fullest bin in which the top class's probability is significantly far from how often that class is right."""
     curve, off = calibration["curve"] or {"rows": ()}, {}
     for at, rows in enumerate(curve["rows"]):
-        right = {"value": curve["positive_rate"][at], "low": curve["low"][at], "high": curve["high"][at]}
-        low, high = (_widened(right, end, len(curve["rows"])) for end in ("low", "high"))
+        right: Interval = {"value": curve["positive_rate"][at], "low": curve["low"][at], "high": curve["high"][at]}
+        low, high = _limits(report, right, len(curve["rows"]))
         if rows >= _FEWEST_IN_A_BIN and max(low - curve["mean_score"][at], curve["mean_score"][at] - high) > _FAR:
             off[at] = right
     if off:
@@ -86,19 +87,13 @@ def _top_class(report: Report, calibration: JsonObject) -> Iterator[Finding]:
 
 
 def _factor(estimate: JsonObject) -> float:
-    """How many times too large or too small a figure is whose ideal is 1."""
+    """How many times too large or too small an estimate is whose ideal is 1."""
     value: float = estimate["value"]
     return max(value, 1 / value) if value > 0 else math.inf
 
 
-def _is_surely_not_one(slope: JsonObject) -> bool:
-    return slope["low"] is not None and not _widened(slope, "low", 4) <= 1 <= _widened(slope, "high", 4)
-
-
-def _widened(estimate: JsonObject, end: str, count: int) -> float:
-    """An end of an interval, moved out to allow for its being one of `count` that were looked at."""
-    widening = critical_value(0.05 / count) / critical_value(0.05)
-    return float(estimate["value"] + widening * (estimate[end] - estimate["value"]))
+def _limits(report: Report, estimate: Interval, count: int) -> tuple[float, float]:
+    return bonferroni_limits(estimate["value"], estimate["low"], estimate["high"], report.request.confidence, count)
 
 
 def _at_threshold(report: Report, decided: JsonObject) -> Iterator[Finding]:
@@ -118,12 +113,12 @@ def _at_threshold(report: Report, decided: JsonObject) -> Iterator[Finding]:
     yield finding("at_threshold", message, "threshold", "metrics")
 
 
-def _of_classes(subject: str, decided: JsonObject) -> Iterator[Finding]:
-    metrics, classes = decided["metrics"], decided["classes"]
+def _of_classes(report: Report, decided: JsonObject) -> Iterator[Finding]:
+    subject, metrics, classes = report.subject, decided["metrics"], decided["classes"]
     if decided["task"] == "multiclass":
         masses = [part["data"]["positives"] for part in classes]
         message = (
-            f"{subject} is right on {rate_in_words(metrics['accuracy'])} of the rows. Always answering the commonest "
+            f"{subject} is right on {rate_in_words(metrics['accuracy'])} of the rows. Always predicting the commonest "
             f"class gets {rate(max(masses) / sum(masses))}."
         )
         yield finding("accuracy", message, "threshold", "metrics", "accuracy")
@@ -132,7 +127,7 @@ def _of_classes(subject: str, decided: JsonObject) -> Iterator[Finding]:
     if not recalls:
         return
     weakest, mean = min(recalls, key=lambda at: recalls[at]["high"]), metrics["recall"]
-    if mean["low"] is not None and _widened(recalls[weakest], "high", len(recalls)) < mean["low"]:
+    if mean["low"] is not None and _limits(report, recalls[weakest], len(recalls))[1] < mean["low"]:
         message = (
             f"{subject} finds only {rate_in_words(recalls[weakest])} of the class {quoted(classes[weakest]['label'])}, "
             f"against {rate(mean['value'])} on average."

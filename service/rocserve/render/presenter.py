@@ -1,0 +1,186 @@
+"""The presenter: a response as typed entries, from which every output format is made. It computes no statistics.
+
+Estimates are recognized by their shape, so a new metric, list or endpoint needs no change here. This is the one module
+that looks at a response without knowing its type.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from math import inf
+from typing import Any, Generic, NamedTuple, TypeVar, cast, get_args
+
+from rocserve.render import wording
+from rocserve.schemas.binned import WithErrorBound
+from rocserve.schemas.gaps import WithGaps
+from rocserve.schemas.responses import Difference, Estimate, OfClass, OfSegment, Response, Verdict, WithTargets
+
+# A response, or any object within one. Every TypedDict is a `Node`.
+Node = Mapping[str, object]
+E = TypeVar("E", bound=Estimate, covariant=True)
+
+
+class Segment(OfSegment, WithGaps):
+    """The members that the segments of all endpoints share."""
+
+
+class Common(Response, WithTargets, WithErrorBound, total=False):
+    """The members that mean the same in every response that has them."""
+
+    classes: list[OfClass]
+    segments: list[Segment]
+    verdict: Verdict
+
+
+def common(response: Node) -> Common:
+    return cast(Common, response)
+
+
+class Scope(NamedTuple):
+    """What an estimate is about. A member is None where it does not apply."""
+
+    section: str | None = None
+    model: str | None = None
+    baseline: str | None = None
+    segment: OfSegment | None = None
+    of_class: OfClass | None = None
+    period: str | None = None
+
+    @property
+    def part(self) -> OfSegment | OfClass | None:
+        return self.of_class or self.segment
+
+    @property
+    def names(self) -> list[str]:
+        """The scope in words, from the outside in. The models of a comparison are left for a sentence to name."""
+        names = [
+            self.period,
+            self.segment and wording.segment(self.segment),
+            self.of_class and f"class {wording.short_name(self.of_class['label'], 40)}",
+            self.model is not None and self.baseline is None and f"model {wording.short_name(self.model, 40)}",
+        ]
+        return [name for name in names if isinstance(name, str)]
+
+    def entering(self, item: Mapping[str, Any]) -> "Scope":
+        """The scope within an item of a list. It is unchanged if the item is not a part, a model or a period."""
+        if "conditions" in item and "data" in item:
+            return self._replace(segment=cast(OfSegment, item if "by" in item else _as_segment(item)))
+        if "label" in item and "data" in item:
+            return self._replace(of_class=cast(OfClass, item))
+        if "model" in item and "baseline" in item:
+            return self._replace(model=item["model"], baseline=item["baseline"])
+        if "start" in item:
+            return self._replace(period=item["start"])
+        return self._replace(model=item["name"]) if "name" in item else self
+
+
+def _as_segment(found_slice: Mapping[str, Any]) -> Node:
+    by = " & ".join(dict.fromkeys(condition["by"] for condition in found_slice["conditions"]))
+    return {**found_slice, "by": by, "value": wording.conditions(found_slice["conditions"], 1000)}
+
+
+@dataclass(slots=True)
+class Entry(Generic[E]):
+    """One estimate or difference. `path` leads to it from its scope, as in `auc`, `metrics/f1` or `gaps/recall`."""
+
+    path: str
+    estimate: E
+    scope: Scope
+
+
+def entries(response: Node) -> list[Entry[Estimate]]:
+    """Every estimate and difference in a response, at any depth and in the response's order."""
+    found: list[Entry[Estimate]] = []
+    _collect(response, "", Scope(), found)
+    return found
+
+
+def _collect(node: Mapping[str, Any], prefix: str, scope: Scope, found: list[Entry[Estimate]]) -> None:
+    for name, member in node.items():
+        if isinstance(member, list) and member and isinstance(member[0], dict):
+            for at, item in enumerate(member):
+                inner = scope.entering(item)
+                _collect(item, f"{prefix}{name}/{item.get('rate', at)}/" if inner is scope else "", inner, found)
+        elif not isinstance(member, dict) or name == "data":
+            continue
+        elif "standard_error" in member and "value" in member:
+            # A slice says in `metric` what its `estimate` and its `difference` measure.
+            own = {"estimate": node["metric"], "difference": f"gaps/{node['metric']}"} if "metric" in node else {}
+            found.append(Entry(path := prefix + own.get(name, name), cast(Estimate, member), scope))
+            if isinstance(member.get("ratio"), dict):
+                found.append(Entry(f"{path}/ratio", member["ratio"], scope))
+        elif "task" in member:
+            _collect(member, "", scope._replace(section=name), found)
+        elif "start" in member:
+            _collect(member, "", scope._replace(period=name), found)
+        else:
+            _collect(member, f"{prefix}{name}/", scope, found)
+
+
+def judged(response: Node) -> list[Entry[Difference]]:
+    """The entries that have a verdict."""
+    return [cast(Entry[Difference], entry) for entry in entries(response) if "verdict" in entry.estimate]
+
+
+def standing(entry: Entry[Difference]) -> tuple[int, float]:
+    """The sort key that puts the least favourable difference first: by verdict, then by the size of the loss."""
+    value = entry.estimate["value"]
+    gain = inf if value is None else -value if wording.is_lower_better(entry.path) else value
+    return get_args(Verdict).index(entry.estimate["verdict"]), gain
+
+
+def least_favourable(
+    listed: Sequence[Entry[Difference]], most: int, first: Callable[[Entry[Difference]], bool] = lambda _: True
+) -> list[Entry[Difference]]:
+    """At most `most` differences, in their own order. Those that `first` accepts are preferred to all others."""
+    order = sorted(range(len(listed)), key=lambda at: (not first(listed[at]), standing(listed[at])))
+    return [listed[at] for at in sorted(order[:most])]
+
+
+def estimates(result: Node) -> dict[str, Estimate]:
+    """A result's own estimates by path, without those of its classes, segments, models or periods."""
+    members: dict[str, Any] = dict(result)
+    for parent in ("metrics", "within_groups"):
+        members |= {f"{parent}/{name}": member for name, member in (members.get(parent) or {}).items()}
+    return {
+        path: cast(Estimate, one) for path, one in members.items() if isinstance(one, dict) and "standard_error" in one
+    }
+
+
+def defined(result: Node) -> dict[str, Estimate]:
+    return {path: estimate for path, estimate in estimates(result).items() if estimate["value"] is not None}
+
+
+def differences(comparison: Node) -> dict[str, Difference]:
+    """A comparison's own differences by path."""
+    return {path: cast(Difference, each) for path, each in estimates(comparison).items() if "verdict" in each}
+
+
+class Place(NamedTuple):
+    """Where a JSON Pointer leads: a scope, the path from there, and the member itself, or None if it is absent."""
+
+    scope: Scope
+    path: str
+    target: object
+
+    @property
+    def estimate(self) -> Estimate | None:
+        return (
+            cast(Estimate, self.target) if isinstance(self.target, dict) and "standard_error" in self.target else None
+        )
+
+    @property
+    def difference(self) -> Entry[Difference] | None:
+        is_judged = "verdict" in (self.estimate or ())
+        return Entry(self.path, cast(Difference, self.target), self.scope) if is_judged else None
+
+
+def follow(response: Node, pointer: str) -> Place:
+    scope, steps, node = Scope(), list[str](), cast(object, response)
+    for step in pointer.split("/")[1:]:
+        if isinstance(node, list) and step.isdecimal() and int(step) < len(node):
+            if isinstance(node := node[int(step)], dict):
+                scope, steps = scope.entering(node), []
+        else:
+            node = node.get(step) if isinstance(node, dict) else None
+            steps.append(step)
+    return Place(scope, "/".join(steps), node)
