@@ -77,17 +77,17 @@ class Metric:
     """The direction of improvement. A metric without one can neither decide a verdict nor have a target."""
     bounds: Bounds
     depends_on_prevalence: bool
-    """Whether its value moves with the share of positives, when the scores within each class stay the same."""
+    """Whether its value changes with the prevalence, when the score distribution of each class stays the same."""
     formula: OfCounts | OfRows | OfCurve | OfPartialCurve | OfProbabilities | OfTopK
 
     @property
     def sign(self) -> int:
-        """The factor that turns a difference into a gain."""
+        """The factor that turns a difference into an improvement."""
         return {"higher": 1, "lower": -1}[self.better]
 
     @property
     def is_bounded(self) -> bool:
-        """Whether it has a fixed scale. On any other, a margin that is meant for proportions says nothing."""
+        """Whether it has a finite range. Otherwise, a margin that is meant for proportions does not apply."""
         return self.bounds[1] - self.bounds[0] < inf  # type: ignore[no-any-return]
 
 
@@ -113,7 +113,8 @@ METRICS = {
     ),
     "average_precision": Metric(
         title="average precision",
-        help="The step sum of precision over recall, as in scikit-learn.",
+        help="Average precision: the mean of the precision at each positive, without interpolation, as in "
+        "scikit-learn.",
         better="higher",
         bounds=UNIT,
         depends_on_prevalence=True,
@@ -270,7 +271,7 @@ METRICS = {
     ),
     "savings": Metric(
         title="savings",
-        help="1 minus `cost` over the cost of the cheaper of two constant predictions.",
+        help="1 - `cost` / the cost of the cheaper of the two constant classifiers.",
         better="higher",
         bounds=(-inf, 1.0),
         depends_on_prevalence=True,

@@ -75,7 +75,7 @@ def _matrix(plan: Plan, counts: Floats) -> NamedArrays:
 
 
 def _assured(view: View, name: str, estimate: Estimate) -> Estimate:
-    """An assured threshold's interval stops at its constraint, which the choice has already allowed for."""
+    """The estimate, with the interval of an `assured` constraint truncated at the bound that the tuning enforced."""
     goal = view.plan.goal
     if goal and goal.assured_z and isinstance(view, BinaryView) and view.whole is None and is_chosen(view):
         for metric, limit, at_least in goal.constraints:
@@ -95,7 +95,7 @@ def _of_binary(warnings: Warnings, view: BinaryView) -> ThresholdMeasures:
         counts = ConfusionCounts(tp, fp, fn, tn)
     if choice is not None:
         threshold[~decision.is_made] = np.nan
-        message = "Flagging nothing is best, so the threshold is past every score."
+        message = "Predicting no row positive is optimal, so the threshold is beyond every score."
         warnings.at("threshold").add("flags_nothing", choice.point == 0 and view.whole is None, message)
         ends = (view.whole or view).once(_threshold_interval)
         interval = ThresholdInterval(*(np.where(decision.is_made, end, np.nan) for end in ends))
@@ -112,7 +112,7 @@ def _threshold_interval(view: BinaryView) -> list[float]:
 
 
 def unmet_constraints(view: View) -> list[tuple[str, Bools]]:
-    """The classes for which no threshold meets the constraints, each with the slices where it counts."""
+    """The classes for which no threshold meets the constraints, each with the slices in which it has weight."""
     goal = view.plan.goal
     if goal is None or not (goal.constraints or goal.most_flagged is not None):
         return []
@@ -129,12 +129,12 @@ def _explain_absence(warnings: Warnings, view: View, missing: Bools) -> None:
     message = f"No threshold meets the constraints{assured}{which}. Loosen them."
     warnings.add("constraints_unmet", is_unmet, message, labels=labels)
     warnings.add(
-        "undefined", missing & ~is_unmet, "There are no metrics: what was asked for needs rows of both classes."
+        "undefined", missing & ~is_unmet, "There are no metrics: the request's options need rows of both classes."
     )
 
 
 def _by_slice(view: View, classes: list[tuple[str, Bools]]) -> tuple[Bools, dict[int, str]]:
-    """The slices where something holds of any of these classes, and of which."""
+    """The slices in which a condition holds for any of these classes, and for each the list of those classes."""
     where = np.any([np.zeros(view.slices, bool), *(holds for _, holds in classes)], axis=0)
     return where, {index: echo_all(label for label, holds in classes if holds[index]) for index in shown(where)}
 
@@ -161,7 +161,7 @@ def _check_metrics(warnings: Warnings, view: View, where: Bools, accuracy: Float
         return
     majority = masses.max(axis=0) / masses.sum(axis=0) + 0 * accuracy
     misleads = (accuracy <= majority + ROUNDING) & (np.add.reduce(masses > 0) > 1)
-    message = "Always answering the commonest class would be right {majority:.1%} of the time, which is no worse."
+    message = "Always predicting the majority class would have an accuracy of {majority:.1%}, which is no worse."
     warnings.at("accuracy").add(
         "accuracy_misleading", misleads, f"{message} Read recall, precision and MCC instead.", majority=majority
     )

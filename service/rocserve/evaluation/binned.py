@@ -1,4 +1,4 @@
-"""With `binned`: how far the areas can be from those of the raw scores."""
+"""With `binned`: bounds on the difference from the metrics of the raw scores."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -23,10 +23,10 @@ class ErrorBound:
 
 
 def error_bound(warnings: Warnings, view: View) -> ErrorBound | None:
-    """None unless the scores are binned. An average's bound is the average of its classes'."""
+    """The bounds, or None unless the scores are binned. An average's bound is the average of its classes'."""
     if not fields_of(view.plan.request, BinnedFields).binned:
         return None
-    # A weight in a table of counts may be the mean of any others.
+    # A weight in a table of counts may be a mean of raw weights, so the smallest raw weight is unknown.
     is_unweighted = view.plan.request.weights is None and view.model.prevalence is None
     of_precision = partial(average_precision_bound, lightest=float(is_unweighted))
     bound = ErrorBound(for_roc(view).number(auc_bound), view.number(of_precision))
@@ -38,6 +38,6 @@ def error_bound(warnings: Warnings, view: View) -> ErrorBound | None:
 
 
 def largest(bounds: Iterable[ErrorBound | None]) -> ErrorBound | None:
-    """The bound that holds for each of some models."""
+    """The largest of several models' bounds, which holds for all of them."""
     found = [(bound.auc, bound.average_precision) for bound in bounds if bound]
     return ErrorBound(*np.fmax.reduce(found)) if found else None

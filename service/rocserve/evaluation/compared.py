@@ -18,19 +18,19 @@ from rocserve.planning.plan import Plan
 
 
 def compared_names(plan: Plan, at_threshold: Sequence[str]) -> list[str]:
-    """The metrics that are compared whether or not they decide: the areas, and these if there is a threshold."""
+    """The metrics that every comparison reports: the areas under curves, and `at_threshold` if there is a threshold."""
     areas = ["auc", *["partial_auc_standardized"] * bool(plan.options.partial_range), "average_precision"]
     return [*areas, *at_threshold] if plan.options.has_decisions else areas
 
 
 def areas_and_losses(warnings: Warnings, view: View, names: Sequence[str]) -> Inline[Estimate]:
-    """The estimates of those among these names."""
+    """The estimates of the areas and losses among `names`."""
     own = {name: view.once(statistic_at, (name,)) for name in names if name in AREAS + LOSSES}
     return Inline({name: warnings.estimate(name, each, view.plan.alpha, name in AREAS) for name, each in own.items()})
 
 
 def statistic_at(view: View, path: Path) -> Statistic:
-    """The statistic that has this place in a model's result. Ask through `View.once`."""
+    """The statistic at this path in a model's result. Call it through `View.once`."""
     name = str(path[-1])
     if path[0] == "within_groups":
         return mean_within_groups(view, name)
@@ -45,12 +45,12 @@ def statistic_at(view: View, path: Path) -> Statistic:
 
 
 def depends_on_prevalence(view: View, name: str) -> bool:
-    """A threshold that is chosen on the rows moves with their prevalence, and so does every metric at it."""
+    """Whether a metric changes with the prevalence. At a tuned threshold all do, since the threshold does."""
     return METRICS[name].depends_on_prevalence or (name in THRESHOLD_METRICS and is_chosen(view))
 
 
 def common_prevalence(view: View) -> Floats:
-    """The share of positives that arms are compared at in each slice: the one sent, or that of all of them together."""
+    """The prevalence at which arms are compared in each slice: the stated one, or that of the pooled arms."""
     plan, sample = view.plan, view.rows.sample.whole
     if plan.prevalence:
         return np.full(view.slices, plan.prevalence)
@@ -58,7 +58,7 @@ def common_prevalence(view: View) -> Floats:
 
 
 def at_common_prevalence(view: View) -> View:
-    """The view in which a binary arm's own share of positives plays no part; any other view as it is."""
+    """A binary arm's view, reweighted to the common prevalence; any other view unchanged."""
     if view.plan.prevalence or view.plan.arms is None or view.plan.truth.kind != "binary":
         return view
     return view.once(_reweighted)

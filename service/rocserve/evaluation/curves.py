@@ -15,7 +15,7 @@ _NAMES = {curves.ROC: ("fpr", "tpr"), curves.PR: ("recall", "precision"), curves
 
 
 def curves_of(view: View, axes: Axes) -> Curves:
-    """None in a slice that has no curve. With `bootstrap`, that of a binary problem has a band."""
+    """Each slice's curve, or None where it has none. With `bootstrap`, a binary curve has a confidence band."""
     (x, y), most, ranked = _NAMES[axes], view.plan.options.max_points, view.ranked
     found: dict[int, NamedArrays] = {}
     for index in np.flatnonzero(view.by_class(weight for _, weight in ranked).any(axis=1)).tolist():

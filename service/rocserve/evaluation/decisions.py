@@ -1,4 +1,4 @@
-"""A view's rows flagged or not, by a threshold or by predictions, and the metrics that follow."""
+"""A view's predicted labels, from a threshold or as given, and the metrics of those predictions."""
 
 from dataclasses import dataclass, replace
 
@@ -23,27 +23,27 @@ from rocserve.evaluation.warnings import Warnings
 from rocserve.metrics import METRICS, OfCounts, OfRows
 
 _NO_METRICS = "there are no metrics"
-# Too few rival thresholds are plausible at a lower confidence to give a standard error.
+# At a lower confidence level, the thresholds' confidence set is too small to give a standard error.
 _LOOSEST_ALPHA = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """How one binary problem's rows are flagged."""
+    """The predictions of one binary problem, with their threshold and confusion matrix."""
 
     is_made: Bools
-    """False where no threshold qualified, or the prevalence could not be reached."""
+    """False where no threshold met the constraints, or a stated prevalence lacks a class to reweight."""
     threshold: Amount = np.nan
     """One for all slices, or one for each. NaN if there is none."""
     flagged: Bools | None = None
     confusion: Confusion | None = None
     rivals: CandidateThresholds | None = None
-    """If the threshold was chosen: those on all rows."""
+    """If the threshold was tuned, the candidate thresholds on all rows."""
 
 
 @dataclass(frozen=True, eq=False)
 class ChosenEstimate:
-    """An estimate at a threshold that was chosen on the same rows."""
+    """An estimate at a threshold that was tuned on the same rows."""
 
     value: Floats
     low: Floats
@@ -53,13 +53,13 @@ class ChosenEstimate:
 
 
 def choice_of(view: BinaryView) -> Choice | None:
-    """The choice that the request asks for, if any."""
+    """The threshold tuning that the request asks for, if any."""
     goal = view.plan.goal
     return None if goal is None or view.output.scores is None else view.once(choice_for, goal)
 
 
 def choice_for(view: BinaryView, goal: Goal) -> Choice:
-    """Segments go by the choice made on all rows."""
+    """The optimal threshold for `goal`. Segments use the one that is tuned on all rows."""
     if view.whole is not None:
         return view.whole.once(choice_for, goal)  # type: ignore[no-any-return]
     if view.plan.costs is not None and goal.objective is view.plan.metrics["cost"]:
@@ -70,7 +70,7 @@ def choice_for(view: BinaryView, goal: Goal) -> Choice:
 def check_resolution(warnings: Warnings, choice: Choice, confusion: Confusion) -> None:
     rows = choice.rows_behind_bounds(confusion)
     message = (
-        "A constraint rests on about {rows:.2g} rows, so the intervals may not hold. Loosen it, or send more rows."
+        "A constraint depends on about {rows:.2g} rows, so the intervals may not cover. Loosen it, or send more rows."
     )
     warnings.add("beyond_resolution", rows < FEWEST_BEHIND_A_BOUND * (1 - ROUNDING), message, rows=rows)
 
@@ -94,7 +94,7 @@ def _decision(view: BinaryView, threshold: Amount, flagged: Bools) -> Decision:
 
 
 def decision_for(view: BinaryView, goal: Goal) -> Decision:
-    """The decision at the threshold that serves a goal best."""
+    """The predictions at the optimal threshold for `goal`."""
     choice = view.once(choice_for, goal)
     if choice.point is None:
         return Decision(np.zeros(view.slices, bool))
@@ -113,7 +113,7 @@ def decision_for(view: BinaryView, goal: Goal) -> Decision:
 
 
 def rivals_correlation(view: View, other: View) -> float:
-    """The correlation of the errors in two models' chosen thresholds. For averages it is taken to be 0."""
+    """The correlation of the errors in two models' tuned thresholds. For averages it is taken to be 0."""
     if not isinstance(view, BinaryView) or not isinstance(other, BinaryView):
         return 0.0
     first, second = view.once(decision_of).rivals, other.once(decision_of).rivals
@@ -128,7 +128,7 @@ def deciding(view: View) -> Members:
 
 
 def has_metrics(view: View) -> Bools:
-    """The slices where the view has members, and all of them are decided."""
+    """The slices in which the view has members, and all of them have predictions."""
     members = deciding(view)
     has_members = view.by_class(weight > 0 for _, weight in members).any(axis=1)
     are_decided = view.by_class(each.once(decision_of).is_made | (weight == 0) for each, weight in members)
@@ -143,7 +143,7 @@ def metric_names(view: View) -> list[str]:
 
 
 def metric_of(view: View, name: str) -> Statistic:
-    """One of the view's metrics. Ask through `View.once`."""
+    """One of the view's threshold metrics. Call it through `View.once`."""
     where = view.once(has_metrics)
     if not any_of(where) or name not in view.once(metric_names):
         return Statistic.undefined(view.slices, _NO_METRICS)
@@ -201,7 +201,7 @@ def _part_of_mean(view: BinaryView, name: str) -> Statistic:
 
 
 def zero_if_undefined(precision: Statistic) -> Statistic:
-    """A class that is never predicted must not raise the mean precision by dropping out of it."""
+    """The precision, with 0 for a class that is never predicted, as with scikit-learn's `zero_division=0`."""
     is_defined = ~precision.is_undefined
     influence = Influence.sum([(is_defined, precision.influence)])
     zeroed = replace(precision, value=times(is_defined, precision.value), influence=influence)
@@ -210,7 +210,7 @@ def zero_if_undefined(precision: Statistic) -> Statistic:
 
 @dataclass(frozen=True, eq=False)
 class _PredictedRows:
-    """An average's rows as the core's `PredictedRows`."""
+    """An adapter from an average's view to the core's `PredictedRows`."""
 
     view: AverageView
 

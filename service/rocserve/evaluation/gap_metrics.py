@@ -1,4 +1,4 @@
-"""Which figures have gaps between segments, and what each is compared with."""
+"""The metrics that have gaps between segments, and the default reference of each."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,12 +20,12 @@ from rocserve.evaluation.losses import loss
 from rocserve.evaluation.miscalibration import COEFFICIENTS, coefficient
 from rocserve.evaluation.views import AverageView, BinaryView, View, for_roc
 
-# Of the smaller class.
+# The minimum effective size of the smaller class.
 _FEWEST_FOR_A_FIT = 20
 
 
-class GapFigure(NamedTuple):
-    """How to get a figure in each segment, and from that in the rest of the rows."""
+class GapMetric(NamedTuple):
+    """Functions that give a metric in each segment, and from it the reference for the rest of the rows."""
 
     own: Callable[[View], Statistic]
     rest: Callable[[View, Statistic], Reference]
@@ -33,63 +33,64 @@ class GapFigure(NamedTuple):
     is_binary_only: bool = False
 
 
-def area(own: Callable[[View], Statistic]) -> GapFigure:
-    """Pooling the other segments would add the differences between them to an area, so it is averaged within them."""
-    return GapFigure(own, lambda view, figure: mean_of_others(figure, view.rows.sample, _area_weights(view)))
+def area(own: Callable[[View], Statistic]) -> GapMetric:
+    """An area's gap. Its reference is a stratified mean, since pooling would add between-segment pairs."""
+    return GapMetric(own, lambda view, statistic: mean_of_others(statistic, view.rows.sample, _area_weights(view)))
 
 
-def mean(own: Callable[[View], Statistic]) -> GapFigure:
-    """For a mean over rows, the other segments' mean by their rows is the figure of all other rows."""
-    return GapFigure(
-        lambda view: _with_unseen_class(view, own(view)), lambda view, figure: mean_of_others(figure, view.rows.sample)
+def mean(own: Callable[[View], Statistic]) -> GapMetric:
+    """The gap in a mean over rows. The other segments' mean, weighted by size, equals the mean of all other rows."""
+    return GapMetric(
+        lambda view: _with_unseen_class(view, own(view)),
+        lambda view, statistic: mean_of_others(statistic, view.rows.sample),
     )
 
 
-def rate(name: str) -> GapFigure:
+def rate(name: str) -> GapMetric:
     def own(view: View) -> Statistic:
-        figure = view.once(metric_of, name)
-        return figure if view.plan.metrics[name].is_within_class else _with_unseen_class(view, figure)
+        statistic = view.once(metric_of, name)
+        return statistic if view.plan.metrics[name].is_within_class else _with_unseen_class(view, statistic)
 
-    return GapFigure(own, lambda view, figure: _rate_of_other_rows(view, name, figure), has_ratio=True)
+    return GapMetric(own, lambda view, statistic: _rate_of_other_rows(view, name, statistic), has_ratio=True)
 
 
-def fitted(name: str) -> GapFigure:
-    """A fit to few rows is biased, and far from normal. It gets no interval, and is left out of the others' mean.
+def fitted(name: str) -> GapMetric:
+    """The gap in a calibration coefficient. Small fits are biased, so get no interval and stay out of the reference.
 
-    Under sampling weights, like segments were called different too often, so there no fit gets an interval.
+    With sampling weights no fit gets an interval, because the test rejected too often in simulations.
     """
 
     def own(view: View) -> Statistic:
-        figure = coefficient(view, name)
-        size = figure.cautious_observations
+        statistic = coefficient(view, name)
+        size = statistic.cautious_observations
         is_unsound = (size < _FEWEST_FOR_A_FIT) | (view.rows.sample.weights is not None)
-        return replace(figure, single_draw=figure.single_draw | is_unsound).corrected(degrees_of_freedom=size - 1)
+        return replace(statistic, single_draw=statistic.single_draw | is_unsound).corrected(degrees_of_freedom=size - 1)
 
-    def rest(view: View, figure: Statistic) -> Reference:
+    def rest(view: View, statistic: Statistic) -> Reference:
         weights = _area_weights(view)
-        sound = weights * ~figure.single_draw
-        return mean_of_others(figure, view.rows.sample, sound if np.count_nonzero(sound) > 1 else weights)
+        sound = weights * ~statistic.single_draw
+        return mean_of_others(statistic, view.rows.sample, sound if np.count_nonzero(sound) > 1 else weights)
 
-    return GapFigure(own, rest, is_binary_only=True)
+    return GapMetric(own, rest, is_binary_only=True)
 
 
-def _with_unseen_class(view: View, figure: Statistic) -> Statistic:
-    """Where negatives were sampled, a segment may lack them by chance, and one would outweigh many of its rows."""
+def _with_unseen_class(view: View, statistic: Statistic) -> Statistic:
+    """The statistic, with a smaller effective size in a segment that lacks a class with heavy sampling weights."""
     sample = view.rows.sample
     if not isinstance(view, BinaryView) or sample.weights is None:
-        return figure
+        return statistic
     masses, counts = view.truth.masses, view.truth.observations
     weights = masses.sum(axis=1) / counts.sum(axis=1)
     heavier = np.where(counts == 0, (weights / weights[::-1])[:, None], 1.0)
-    size = figure.size._replace(observations=figure.size.observations / np.fmax.reduce(heavier, initial=1.0))
-    return replace(figure, size=size)
+    size = statistic.size._replace(observations=statistic.size.observations / np.fmax.reduce(heavier, initial=1.0))
+    return replace(statistic, size=size)
 
 
 def _average_precision_at_one_prevalence(cells: ClassCells) -> Statistic:
-    """At one share of positives in every segment: the one that was sent, or that of all rows."""
+    """Average precision with every segment at one prevalence: the stated one, or that of all rows."""
     if cells.prevalence is None:
         cells = replace(cells, prevalence=cells.totals[0].sum() / cells.totals.sum())
-    # Its `largest_bias` still lowers the lower limit. Lowering the upper too would make low segments look surely low.
+    # `largest_bias` still lowers the lower limit. Lowering the upper too would make low segments falsely significant.
     return pr.average_precision(cells).corrected(bias=0.0)
 
 

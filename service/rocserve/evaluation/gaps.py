@@ -1,4 +1,4 @@
-"""The gaps between segments, which hold jointly over all columns."""
+"""The gaps between segments, with Bonferroni-adjusted intervals and Holm-adjusted p-values over all columns."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from rocserve.core.contrasts.references import NO_REFERENCE, Reference
 from rocserve.core.inference.statistic import Statistic
 from rocserve.dataset.segments import Segmentation
 from rocserve.errors import echo
-from rocserve.evaluation.gap_metrics import GAPS, GapFigure
+from rocserve.evaluation.gap_metrics import GAPS, GapMetric
 from rocserve.evaluation.results import Gap, Nullable
 from rocserve.evaluation.views import View
 from rocserve.evaluation.warnings import Warnings
@@ -21,7 +21,7 @@ from rocserve.planning.plan import Plan
 
 @dataclass(frozen=True, eq=False)
 class JointGaps:
-    """The gaps of one request. Those of a metric are one family of tests, over all columns."""
+    """The gaps of one request. Each metric's gaps, over all columns, form one family of tests."""
 
     plan: Plan
     tests: int
@@ -34,16 +34,16 @@ class JointGaps:
     def measure(self, column: Segmentation, warnings: Warnings, view: View) -> Nullable[dict[str, Gap]]:
         """The gaps of a column's segments, whose adjusted p-values are left for `adjust`."""
         has_gaps, gaps = np.arange(view.slices) != column.reference, {}
-        for name, figure in GAPS[self.plan.request.endpoint].items():
-            if figure.is_binary_only and self.plan.truth.kind != "binary":
+        for name, metric in GAPS[self.plan.request.endpoint].items():
+            if metric.is_binary_only and self.plan.truth.kind != "binary":
                 continue
-            own = figure.own(view)
-            gaps[name] = gap = self._gap(column, view, figure, own)
+            own = metric.own(view)
+            gaps[name] = gap = self._gap(column, view, metric, own)
             _explain(warnings.at("gaps", name), column, name, gap, has_gaps & ~own.is_undefined)
             self._families[warnings.classes, name].append((column, gap))
         return Nullable(gaps, has_gaps)
 
-    def _gap(self, column: Segmentation, view: View, figure: GapFigure, own: Statistic) -> Gap:
+    def _gap(self, column: Segmentation, view: View, metric: GapMetric, own: Statistic) -> Gap:
         alpha = self.plan.alpha / self.tests
         if view.slices == 1 or not any_of(~own.is_undefined):
             nothing = Statistic.undefined(view.slices, NO_REFERENCE)
@@ -51,7 +51,7 @@ class JointGaps:
         elif column.reference is not None or view.slices == 2:
             test = GapTest.with_slices(own, view.rows.sample, alpha, column.reference)
         else:
-            test = GapTest.of(own, figure.rest(view, own), alpha)
+            test = GapTest.of(own, metric.rest(view, own), alpha)
         difference = test.difference()
         return Gap(
             difference.value,
@@ -61,7 +61,7 @@ class JointGaps:
             reference=test.reference.value,
             p_value=test.p_value(difference),
             adjusted_p_value=np.full(view.slices, np.nan),
-            ratio=test.ratio() if figure.has_ratio else None,
+            ratio=test.ratio() if metric.has_ratio else None,
         )
 
     def adjust(self) -> None:
@@ -76,20 +76,20 @@ class JointGaps:
 
 
 def _tested(column: Segmentation) -> Bools:
-    """The segments whose gaps are tests of their own. Of two without a reference, one only mirrors the other."""
+    """The segments that count as separate tests. Of two without a reference, one gap only mirrors the other."""
     count = len(column.conditions)
     return np.arange(count) != (0 if column.reference is None and count <= 2 else column.reference)  # type: ignore[no-any-return, unused-ignore]
 
 
 def _explain(warnings: Warnings, column: Segmentation, name: str, gap: Gap, expected: Bools) -> None:
-    """`expected` is where a segment has the figure itself. Elsewhere its own warning says why not."""
+    """Adds the warnings about a gap. `expected` is where the segment's own metric is defined."""
     other = "the rest" if column.reference is None else echo(column.partition.values[column.reference])
     differs, way = expected & ((gap.low > 0) | (gap.high < 0)), np.where(gap.value > 0, "higher", "lower")
-    message = "`{name}` is {size:.3g} {way} here than in {other}, which is more than chance explains."
+    message = "`{name}` is {size:.3g} {way} here than in {other}, which is statistically significant."
     warnings.add("segments_differ", differs, message, name=name, size=np.abs(gap.value), way=way, other=other)
     is_missing, has_no_limits = expected & np.isnan(gap.value), expected & np.isnan(gap.low)
     warnings.add("undefined", is_missing, "There is no gap: `{name}` is undefined in {other}.", name=name, other=other)
-    message = "This gap has no interval: one side rests on too few rows or clusters."
+    message = "This gap has no interval: one side has too few rows or clusters."
     warnings.add("undefined", has_no_limits & ~is_missing, message)
     if gap.ratio is not None:
         message = "The ratio is null, or has no upper limit: the reference's rate is 0, or may be."

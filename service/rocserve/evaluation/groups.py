@@ -1,4 +1,4 @@
-"""The means of figures within groups."""
+"""The means of metrics that are computed within groups."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -58,7 +58,7 @@ def within_groups(warnings: Warnings, view: View, means: Mapping[str, Statistic]
 
 
 def names_at_k(plan: Plan) -> list[str]:
-    """Those of the figures at `k`, if it was sent."""
+    """The names of the metrics at `k`; empty if `k` is not given."""
     return list(AT_K) if _k(plan) else []
 
 
@@ -67,7 +67,7 @@ def _k(plan: Plan) -> int:
 
 
 def mean_within_groups(view: View, name: str) -> Statistic:
-    """The mean of an area, or of a figure at `k`, over the groups; then over the classes, if there are several."""
+    """The mean of an area, or of a metric at `k`, over the groups; then over the classes, if there are several."""
     needs_only_positives = name in AT_K or (name == "average_precision" and _has_unretrieved(view))
     reason = "no group has a positive" if needs_only_positives else NO_GROUP
     if not (members := _members(view, needs_only_positives)):
@@ -92,13 +92,13 @@ def _members(view: View, at_k: bool) -> Members:
 
 
 def _groups(view: BinaryView, at_k: bool) -> Groups:
-    """An area takes the groups that have both classes, and a figure at `k` all that have a positive."""
+    """The groups that are used: those with both classes for an area, and those with a positive for a metric at `k`."""
     groups = view.truth.groups
     return (groups.with_positives or groups) if at_k else groups
 
 
 def _by_group(view: BinaryView) -> BinaryProblem:
-    """One ranking serves the areas and the figures at `k`."""
+    """The problem with a slice for each group. The areas and the metrics at `k` share its ranking."""
     return _groups(view, bool(_k(view.plan))).problem(view.scores, view.model.prevalence)
 
 

@@ -15,7 +15,7 @@ def _formula(name: str) -> OfProbabilities:
 
 
 def loss(view: View, name: str) -> Statistic:
-    """That of whole rows if each has one class; otherwise the mean over the binary problems."""
+    """The multiclass loss if each row has one class; otherwise the mean loss over the binary problems."""
     if isinstance(view, AverageView) and view.plan.truth.kind == "multiclass":
         return _formula(name).multiclass(view.rows.sample, view.rows.actual, view.model.scores.clip(0, 1))
     members = view.members
@@ -23,5 +23,5 @@ def loss(view: View, name: str) -> Statistic:
 
 
 def binary_loss(view: BinaryView, name: str) -> Statistic:
-    # Planning lets a probability miss its range by a hair.
+    # Planning tolerates a probability that is outside [0, 1] by a rounding error.
     return _formula(name).binary(replace(view.problem, scores=Scores(view.scores.values.clip(0, 1))))

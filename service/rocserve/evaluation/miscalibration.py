@@ -1,4 +1,4 @@
-"""How a binary model's probabilities are off, and the warning that they surely are."""
+"""The calibration metrics of a binary model, and the warning that it is significantly miscalibrated."""
 
 from dataclasses import dataclass
 
@@ -17,10 +17,10 @@ from rocserve.evaluation.warnings import Warnings
 
 COEFFICIENTS = {"slope": recalibration.slope, "intercept": recalibration.intercept}
 
-# The most often that a calibrated model may be warned of. All rows get three tests, each with a quarter of this; the
-# tests of all segments share the last quarter.
+# The familywise rate of false warnings for a calibrated model. Each of three tests on all rows gets a quarter of it,
+# and the tests of all segments share the last quarter.
 _FALSE_WARNINGS = 0.05
-_NO_PREVALENCE = "one class cannot be brought to another prevalence"
+_NO_PREVALENCE = "reweighting to a prevalence needs both classes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Miscalibration:
 
 
 def coefficient(view: View, name: str) -> Statistic:
-    """One of `COEFFICIENTS`, of a binary problem."""
+    """The calibration slope or intercept of a binary problem."""
     return view.once(_fitted, name)
 
 
@@ -63,7 +63,7 @@ def miscalibration(warnings: Warnings, view: BinaryView, is_measured: Bools) -> 
     ratio = observed_expected(view).only(is_measured, _NO_PREVALENCE)
     error = Estimate(*np.where(is_measured, calibration_error(view), np.nan))
     has_one_class = ~log_odds.cells.has_both_classes
-    message = "`calibration_error` has no interval: it rests on a single row or cluster."
+    message = "`calibration_error` has no interval: there is only one row or cluster."
     warnings.at("calibration_error").add("undefined", np.isnan(error.low) & is_measured, message)
     _check_certain(warnings, view.problem, log_odds)
     level = min(alpha, _FALSE_WARNINGS) / 4 / (1 if view.whole is None else 3 * view.plan.segment_count)
@@ -91,14 +91,14 @@ def _check_certain(warnings: Warnings, problem: BinaryProblem, log_odds: LogOdds
 
 
 def _check_calibration(warnings: Warnings, ratio: Statistic, slope: Statistic, has_gaps: Bools, level: float) -> None:
-    """One warning in a slice, for the plainest fault that it surely has."""
+    """Adds at most one warning for each slice: for the O/E ratio, else the slope, else the calibration error."""
     is_shifted, is_tilted = (
         (estimate.low > 1) | (estimate.high < 1) for estimate in (ratio.estimate(level), slope.estimate(level))
     )
     message = "The probabilities are too {side}: positives are {ratio:.3g} times as common as they predict."
     side = np.where(ratio.value > 1, "low", "high")
     warnings.at("observed_expected").add("miscalibrated", is_shifted, message, side=side, ratio=ratio.value)
-    message = "The probabilities {fault}: their calibration slope is {slope:.3g}, where 1 is right."
+    message = "The probabilities {fault}: their calibration slope is {slope:.3g}, and ideally 1."
     fault = np.select([slope.value > 1, slope.value > 0], ["are too timid", "are too extreme"], "do not rise with risk")
     warnings.at("slope").add("miscalibrated", is_tilted & ~is_shifted, message, fault=fault, slope=slope.value)
     # The test can be significant while the bias-corrected error is 0, so the message gives no size.
@@ -110,7 +110,7 @@ def _smooth_curves(warnings: Warnings, log_odds: LogOdds, has_slope: Bools, alph
     is_enough = log_odds.cells.smaller_class.observations > FEWEST_OF_A_CLASS - 1e-6
     curve = smooth_curve(log_odds, has_slope & is_enough, alpha)
     has_curve = np.isfinite(curve.positive_rate[:, 0])
-    message = "There is no smooth curve: it takes a slope, and {fewest} rows of each class with varied probabilities."
+    message = "There is no smooth curve: it needs a slope, and {fewest} rows of each class with varied probabilities."
     unexplained = ~has_curve & log_odds.cells.has_both_classes
     warnings.at("smooth_curve").add("undefined", unexplained, message, fewest=FEWEST_OF_A_CLASS)
     return [

@@ -1,4 +1,4 @@
-"""A plan's rows in slices, with their truth: what all models have in common."""
+"""A plan's rows in slices, with their labels: the data that all models share."""
 
 from dataclasses import dataclass
 from functools import reduce
@@ -29,7 +29,7 @@ class Rows:
     plan: Plan
     sample: Sample
     dropped: Floats
-    """How many observations each slice lost."""
+    """The number of dropped observations in each slice."""
 
     @classmethod
     def of_plan(cls, plan: Plan) -> "Rows":

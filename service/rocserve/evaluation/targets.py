@@ -1,4 +1,4 @@
-"""Whether figures meet absolute targets, judged on their intervals."""
+"""Tests of metrics against absolute targets, by their confidence intervals."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -13,7 +13,7 @@ from rocserve.metrics import METRICS
 from rocserve.planning.targets import path_of
 from rocserve.schemas.responses import Outcome
 
-# From the lowest to the highest. An array of outcomes holds their positions.
+# In ascending order. An array of outcomes holds indices into this tuple.
 OUTCOMES: tuple[str, ...] = get_args(Outcome)
 MISSED, UNDECIDED, MET = range(3)
 
@@ -22,7 +22,7 @@ Outcomes = dict[str, list[str]]
 
 
 def outcomes(view: View) -> dict[str, Ints]:
-    """Each target's outcome in each slice. Those of segments hold jointly. Ask through `View.once`."""
+    """Each target's outcome in each slice, Bonferroni-adjusted across segments. Call it through `View.once`."""
     plan, found = view.plan, dict[str, Ints]()
     alpha = plan.alpha / view.joint_slices
     for metric, target in plan.targets.items():
@@ -51,7 +51,7 @@ def lowest_outcomes(views: Sequence[View]) -> Outcomes | None:
 
 
 def with_segments(overall: Outcomes, segments: Sequence[Outcomes]) -> Outcomes:
-    """A target that any segment misses beyond doubt is missed."""
+    """The overall outcomes, with `missed` for a target that any segment misses significantly."""
     missed = OUTCOMES[MISSED]
     return {
         metric: [missed] if any(missed in each[metric] for each in segments) else own for metric, own in overall.items()

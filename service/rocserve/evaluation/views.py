@@ -1,6 +1,6 @@
-"""One model on some rows: as a binary problem, or as an average of them over classes.
+"""Views: one model on some rows, as a binary problem or as an average of binary problems over classes.
 
-An endpoint asks a view for a figure, and need not know which it has.
+Both kinds have the same methods, so an endpoint need not know which it has.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -25,7 +25,7 @@ from rocserve.lazy import lazy
 from rocserve.planning.outputs import Output
 from rocserve.planning.plan import Plan
 
-Figure = TypeVar("Figure")
+Value = TypeVar("Value")
 # The binary problems that a view is the mean of, each with its weight in every slice.
 Members = Sequence[tuple["BinaryView", Floats]]
 
@@ -34,12 +34,12 @@ NO_CURVE = "there is no curve"
 
 @dataclass(frozen=True, eq=False)
 class ModelRows:
-    """Some rows, and what one model made of them."""
+    """Some rows, with one model's scores and predictions for them."""
 
     rows: Rows
     output: Output
     prevalence: Amount = None
-    """The share of positives that every slice, or each, is brought to."""
+    """The prevalence to reweight the classes to: one for all slices, one for each, or None."""
 
     @lazy
     def scores(self) -> Floats:
@@ -65,7 +65,7 @@ class ModelRows:
 class View:
     model: ModelRows
     whole: Any = None
-    """Where there are segments: the same view with all rows as one slice."""
+    """In a view of segments, the same view with all rows as one slice."""
     _known: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @property
@@ -96,11 +96,11 @@ class View:
 
     @property
     def joint_slices(self) -> int:
-        """Over how many slices a test must hold jointly: the segments of all columns, or all rows alone."""
+        """The Bonferroni divisor for a test in each slice: the number of segments in all columns, or else 1."""
         return 1 if self.whole is None else self.plan.segment_count
 
-    def once(self, compute: Callable[..., Figure], *arguments: Hashable) -> Figure:
-        """`compute(self, *arguments)`, kept: a class's figures serve its own result and the average."""
+    def once(self, compute: Callable[..., Value], *arguments: Hashable) -> Value:
+        """`compute(self, *arguments)`, cached, since a class's statistics serve its own result and the average."""
         key = compute, arguments
         if key not in self._known:
             self._known[key] = compute(self, *arguments)
@@ -128,9 +128,9 @@ class View:
         weights = self.by_class(weight for _, weight in self.ranked)
         return times(weights, self.by_class(self._of_ranked(_tallied, measure))).sum(axis=1) / weights.sum(axis=1)  # type: ignore[no-any-return]
 
-    def _of_ranked(self, compute: Callable[..., Figure], *arguments: Hashable) -> list[Figure]:
+    def _of_ranked(self, compute: Callable[..., Value], *arguments: Hashable) -> list[Value]:
         members = [member for member, _ in self.ranked]
-        # With fewer rows, the threads would mostly wait for each other's Python.
+        # With fewer rows, the threads would mostly wait for the GIL.
         is_shared = len(members) > 1 and is_worth_a_thread(members[0].truth.sample.rows * min(len(members), 8))
         return list((on_two_cores if is_shared else map)(lambda member: member.once(compute, *arguments), members))
 
@@ -154,7 +154,7 @@ class BinaryView(View):
     block: int | None = 0
     """Its position in `Rows.classes`; None if the classes are pooled."""
     same_scores: Scores | None = None
-    """Those of another view of the same rows, which may be sorted already."""
+    """The scores of another view of the same rows, which may be sorted already."""
     same_rows: "BinaryView | None" = None
     """This view at another prevalence, which may be ranked already."""
 
@@ -188,7 +188,7 @@ class BinaryView(View):
 
     @lazy
     def scores(self) -> Scores:
-        """They are sorted once, for all rows and for every column of segments."""
+        """The problem's scores. They are sorted once, for all rows and for every segment column."""
         if self.whole is not None:
             return self.whole.scores  # type: ignore[no-any-return]
         shared = self.output.sorts if self.rows.sample is self.plan.sample and self._has_all_rows else None
@@ -209,7 +209,7 @@ class BinaryView(View):
         return BinaryProblem(self.truth.sample, self.truth.positive, self.scores, self.model.prevalence, is_lined_up)
 
     def at_prevalence(self, prevalence: Amount, whole: "BinaryView | None") -> "BinaryView":
-        """The same model and rows, with every slice, or each, brought to a share of positives."""
+        """The view of the same model and rows, reweighted to one prevalence, or to one for each slice."""
         scores = None if self.output.scores is None else self.scores
         return BinaryView(replace(self.model, prevalence=prevalence), whole, self.block, scores, same_rows=self)
 
@@ -221,7 +221,7 @@ class BinaryView(View):
 
 @dataclass(frozen=True, eq=False)
 class AverageView(View):
-    """An average over classes. It leaves out those without rows, unless it pools them all."""
+    """An average over classes. Classes without rows are omitted, except from a micro average."""
 
     @property
     def is_pooled(self) -> bool:
@@ -260,7 +260,7 @@ class AverageView(View):
 
 @dataclass(frozen=True, eq=False)
 class OneAgainstOne(AverageView):
-    """The macro average once every class weighs the same."""
+    """The one-vs-one average of Hand and Till (2001), computed as the macro average over balanced classes."""
 
     balanced: BalancedClasses | None = None
 
@@ -277,7 +277,7 @@ class OneAgainstOne(AverageView):
 
 
 def for_roc(view: View) -> View:
-    """The view that ROC figures come from."""
+    """The view from which ROC metrics are computed, which differs only for the `one_vs_one` average."""
     is_paired = isinstance(view, AverageView) and view.plan.options.average == "one_vs_one"
     return view.once(OneAgainstOne.of) if is_paired else view
 

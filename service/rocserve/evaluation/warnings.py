@@ -1,4 +1,4 @@
-"""Why a figure is missing or may mislead, and in which slices."""
+"""Warnings that a metric is undefined or may mislead, collected for each slice."""
 
 from typing import Any, NamedTuple
 
@@ -12,14 +12,14 @@ MOST_WARNINGS = 100
 
 
 class SliceWarning(NamedTuple):
-    """A warning about one place within the results of some slices."""
+    """A warning about one path within the results of some slices."""
 
     code: str
     path: Path
     slices: Ints
     template: str
     values: dict[str, Any]
-    """What the template names. An array or a dictionary has an entry for each slice that can be shown."""
+    """The template's arguments. An array or a dictionary has an entry for each slice that can be shown."""
     classes: range | None
     """The classes that the slices run through, if the warning is about classes. `path` is then within a class."""
 
@@ -32,7 +32,7 @@ class SliceWarning(NamedTuple):
 
 
 class Warnings(NamedTuple):
-    """Gathers the warnings about one place within the results of some slices."""
+    """A collector of the warnings about one path within the results of some slices."""
 
     slices: int
     gathered: list[SliceWarning]
@@ -58,11 +58,11 @@ class Warnings(NamedTuple):
             own, undefined = self.at(name), statistic.is_undefined
             unexplained = undefined & np.logical_not(explained)
             own.add("undefined", unexplained, "`{name}` is undefined: {reason}.", name=name, reason=statistic.reason)
-            message = "`{name}` has no interval: it rests on a single row, cluster or group."
+            message = "`{name}` has no interval: there is only one row, cluster or group."
             own.add("undefined", no_interval & ~undefined, message, name=name)
         return estimate
 
 
 def shown(where: Amount) -> list[int]:
-    """The slices, of those where a condition holds, whose warning could be among the ones that are listed."""
+    """The first slices in which a condition holds: only their warnings can fit in the response."""
     return np.flatnonzero(where)[:MOST_WARNINGS].tolist()  # type: ignore[no-any-return, unused-ignore]

@@ -36,7 +36,7 @@ def roc(
     header: bool | None = None, sheet: str | int | None = None, join: str | Sequence[str] | None = None,
     unmatched_label: str | int | None = None,
 ) -> RocResponse:
-    """The ROC curve and its areas.
+    """The ROC curve and the ROC AUC.
 
     Read more in the manual: docs/api.md and docs/python.md.
 
@@ -69,7 +69,7 @@ def pr(
     prevalence_sweep: OneOrMany[float] | None = None, truth: Table = None, header: bool | None = None,
     sheet: str | int | None = None, join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> PrResponse:
-    """The precision-recall curve and its areas.
+    """The precision-recall curve and average precision.
 
     Read more in the manual: docs/api.md and docs/python.md.
 
@@ -190,7 +190,7 @@ def calibration(
     binning: Literal['uniform', 'quantile'] = 'uniform', truth: Table = None, header: bool | None = None,
     sheet: str | int | None = None, join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> CalibrationResponse:
-    """How well probabilities match outcomes.
+    """The calibration curve, the Brier score and the log loss.
 
     Read more in the manual: docs/api.md and docs/python.md.
 
@@ -220,7 +220,7 @@ def decision(
     header: bool | None = None, sheet: str | int | None = None, join: str | Sequence[str] | None = None,
     unmatched_label: str | int | None = None,
 ) -> DecisionResponse:
-    """Net benefit by threshold, against treating all or none.
+    """Decision curve analysis: net benefit by threshold, against treating all or none.
 
     Read more in the manual: docs/decisions.md and docs/python.md.
 
@@ -488,26 +488,26 @@ class Caveat(Record):
     """A JSON Pointer to the part of the response that it concerns."""
 class ColumnDescription(Record):
     name: str
-    """The name by which a query asks for it."""
+    """The column's name, as used in a query."""
     type: Literal['number', 'text', 'boolean', 'time', 'nested']
-    """What all its values are. A pointer reaches into a `nested` one."""
+    """The type of its values. A JSON Pointer can reach into a `nested` column."""
     missing: int
-    """The rows in which it is null."""
+    """The number of nulls."""
     distinct: int
-    """How many different values it has, without null."""
+    """The number of distinct values, excluding null."""
     min: float
-    """For numbers: the least that is finite."""
+    """For numbers: the smallest finite value."""
     max: float
-    """For numbers: the greatest that is finite."""
+    """For numbers: the largest finite value."""
     values: list[str]
-    """Those values, the most frequent first, if there are at most 100."""
+    """The distinct values, most frequent first, if there are at most 100."""
     counts: list[int]
-    """The rows that have each of `values`."""
+    """The frequency of each of `values`."""
 class ColumnsResponse(Result):
     rows: int
-    """The rows, without the header and empty ones."""
+    """The number of rows, excluding the header and empty rows."""
     columns: list[ColumnDescription]
-    """In the table's order. A column without a name is left out."""
+    """The columns that have a name, in the table's order."""
     sheet: str
     """For a workbook: the sheet that is described."""
     sheets: list[str]
@@ -648,7 +648,7 @@ class Differences(Record):
     partial_auc_standardized: Difference
     """The partial AUC with McClish's correction, so that chance is 0.5 and a perfect model is 1."""
     average_precision: Difference
-    """The step sum of precision over recall, as in scikit-learn."""
+    """Average precision: the mean of the precision at each positive, without interpolation, as in scikit-learn."""
     accuracy: Difference
     """The fraction of rows that are predicted correctly."""
     balanced_accuracy: Difference
@@ -684,7 +684,7 @@ class Differences(Record):
     cost: Difference
     """The mean misclassification cost per row."""
     savings: Difference
-    """1 minus `cost` over the cost of the cheaper of two constant predictions."""
+    """1 - `cost` / the cost of the cheaper of the two constant classifiers."""
     top_k_accuracy: Difference
     """With `top_k`: how often the true class is among that many highest scores."""
     brier: Difference
@@ -745,28 +745,28 @@ class GainResult(Record):
 class GainSegment(OfSegment, WithGaps, GainResult): ...
 class Gap(Estimate):
     reference: float | None
-    """The reference's figure."""
+    """The reference's value of the metric."""
     p_value: float | None
-    """Two-sided, for a true gap of 0, with the interval's allowances."""
+    """Two-sided, against a gap of 0; consistent with the interval."""
     adjusted_p_value: float | None
-    """Holm's, across all gaps of this metric."""
+    """Holm-adjusted across this metric's gaps."""
     ratio: Estimate
-    """For a rate: the segment's over the reference's, likewise joint."""
+    """For a rate: segment / reference, also Bonferroni-adjusted."""
 class Gaps(Record):
     auc: Gap
-    """In ROC AUC. The rest's is the mean area within the column's other segments."""
+    """In ROC AUC. The default reference is the mean AUC of the column's other segments."""
     average_precision: Gap
-    """Likewise, with every segment at the share of positives of all rows."""
+    """In average precision, with every segment at the overall prevalence."""
     brier: Gap
     """In Brier score."""
     log_loss: Gap
     """In log loss."""
     slope: Gap
-    """Binary: in calibration slope. The rest's is the mean within the other segments."""
+    """Binary: in calibration slope. The default reference is the other segments' mean."""
     intercept: Gap
-    """Likewise in the intercept. Above 0, the same probability means more risk here."""
+    """Binary: in calibration intercept. Above 0, the same probability means more risk here."""
     flagged_rate: Gap
-    """In the share of rows flagged: the selection rate."""
+    """In the fraction of rows predicted positive: the selection rate."""
     recall: Gap
     """In recall."""
     fpr: Gap
@@ -842,7 +842,7 @@ class Metrics(Record):
     cost: Estimate
     """The mean misclassification cost per row."""
     savings: Estimate
-    """1 minus `cost` over the cost of the cheaper of two constant predictions."""
+    """1 - `cost` / the cost of the cheaper of the two constant classifiers."""
     top_k_accuracy: Estimate
     """With `top_k`: how often the true class is among that many highest scores."""
 class ModelCalibration(Record):
@@ -860,7 +860,7 @@ class ModelResult(Losses, Decision, WithErrorBound, WithTargets):
     partial_auc_standardized: Estimate
     """The partial AUC with McClish's correction, so that chance is 0.5 and a perfect model is 1."""
     average_precision: Estimate
-    """The step sum of precision over recall, as in scikit-learn."""
+    """Average precision: the mean of the precision at each positive, without interpolation, as in scikit-learn."""
     auc_integral: float | None
     """The exact area under the Davis-Goadrich interpolation of the precision-recall curve."""
     within_groups: AreasWithinGroups
@@ -928,7 +928,7 @@ class PrResponse(Response, WithTargets, PrResult, Result):
     """The result for each value of each segment column."""
 class PrResult(WithErrorBound):
     average_precision: Estimate
-    """The step sum of precision over recall, as in scikit-learn."""
+    """Average precision: the mean of the precision at each positive, without interpolation, as in scikit-learn."""
     auc_integral: float | None
     """The exact area under the Davis-Goadrich interpolation of the precision-recall curve."""
     auc_trapezoid: float | None
@@ -951,7 +951,7 @@ class PrevalenceSweep(Record):
     prevalence: NDArray[Any]
     """The shares, in the order asked."""
     average_precision: NDArray[Any]
-    """The step sum of precision over recall, as in scikit-learn."""
+    """Average precision: the mean of the precision at each positive, without interpolation, as in scikit-learn."""
     auc_integral: NDArray[Any]
     """The exact area under the Davis-Goadrich interpolation of the precision-recall curve."""
 class Quantiles(GainPoints):
@@ -1065,7 +1065,7 @@ class Span(Record):
     partial_auc_standardized: Estimate
     """The partial AUC with McClish's correction, so that chance is 0.5 and a perfect model is 1."""
     average_precision: Estimate
-    """The step sum of precision over recall, as in scikit-learn."""
+    """Average precision: the mean of the precision at each positive, without interpolation, as in scikit-learn."""
     brier: Estimate
     """If it is in `decide_on`: the mean squared error."""
     log_loss: Estimate
@@ -1129,7 +1129,7 @@ class WithData(Record):
     """The rows behind this result."""
 class WithErrorBound(Record):
     error_bound: ErrorBound
-    """With `binned`: how far the bins can have moved the areas; of several models, any."""
+    """With `binned`: bounds on the error from binning. They hold for every model."""
 class WithGaps(Record):
     gaps: Gaps
     """With `gaps`, in a segment that is not itself the reference."""

@@ -26,7 +26,7 @@ def why_unavailable(metric: str, options: Options) -> str | None:
     if metric in AT_K and fields_of(options.request, TopKFields).k is None:
         return "needs `groups` and `k`. Send both"
     if metric in LOSSES and "lower" in (options.directions or [options.ranking.direction]):
-        return "is of probabilities, where higher is positive. Send the probabilities of the positive class"
+        return "needs probabilities, where higher is positive. Send the probabilities of the positive class"
     return None
 
 

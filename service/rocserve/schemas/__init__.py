@@ -1,1 +1,1 @@
-"""Requests and responses: the one source of names, help texts and the OpenAPI document."""
+"""The request and response schemas: the single source of field names, help texts and the OpenAPI document."""

@@ -1,4 +1,4 @@
-"""What the endpoints that take binned scores add to their requests and results."""
+"""The request and response fields for binned scores."""
 
 from typing import Annotated, NotRequired
 
@@ -11,11 +11,11 @@ from rocserve.schemas.responses import doc
 
 class BinnedFields(Fields):
     binned: bool = False
-    """Each score is the lower edge of a bin, as in counts that were added up. Adds `error_bound`."""
+    """Declares that each score is the lower edge of a bin, as from `bin_scores`. Adds `error_bound`."""
 
 
 class ErrorBound(TypedDict):
-    """The most by which each area can differ from that of the raw scores, however they lay within their bins."""
+    """The largest possible difference from each metric on the raw scores, for any order within the bins."""
 
     auc: Annotated[Number | None, doc("For the ROC AUC.")]
     average_precision: Annotated[Number | None, doc("For average precision.")]
@@ -23,5 +23,5 @@ class ErrorBound(TypedDict):
 
 class WithErrorBound(TypedDict):
     error_bound: NotRequired[
-        Annotated[ErrorBound, doc("With `binned`: how far the bins can have moved the areas; of several models, any.")]
+        Annotated[ErrorBound, doc("With `binned`: bounds on the error from binning. They hold for every model.")]
     ]

@@ -1,4 +1,4 @@
-"""Labels, names and ids: a code per row, and each code's value spelled as text."""
+"""Categorical columns (labels, names and ids): an integer code for each row, and the text of each code."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ Codes = NDArray[np.signedinteger[Any]]
 
 _FLOATS = (float, np.floating)
 _INT8_CODES = 127
-# A table this many times as long as the column still beats sorting the column.
+# A lookup table this many times as long as the column is still faster than sorting the column.
 _TABLE_SLACK = 4
 # 2^64 over the golden ratio: multiplying by it spreads regular keys evenly over the high bits.
 _SCRAMBLER = np.uint64(0x9E3779B97F4A7C15)
@@ -35,7 +35,7 @@ class Categories:
 
 
 class DistinctNames(Sequence[str]):
-    """Names that all differ, spelled on demand: a million ids are never made into Python strings."""
+    """Distinct names that are converted to text on demand, so that a million ids never become Python strings."""
 
     def __init__(self, values: Any) -> None:
         """`values` is a range, or a numpy or polars array."""
@@ -136,9 +136,9 @@ def to_ids(value: object) -> NDArray[np.intp]:
 
 
 def by_first_appearance(codes: NDArray[np.integer[Any]], span: int) -> NDArray[np.intp]:
-    """Codes below `span`, numbered from 0 as they first occur.
+    """The codes, which are below `span`, renumbered from 0 in order of first appearance.
 
-    Resampling draws ids by their number, so the number must not depend on how the ids were spelled or read.
+    The bootstrap draws clusters by their number, so the number must not depend on how the ids were written or read.
     """
     rows = len(codes)
     first_row = np.full(span, rows, np.int32)

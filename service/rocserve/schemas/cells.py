@@ -1,4 +1,4 @@
-"""What the column checks share: their error, and the words for a value of the wrong kind."""
+"""Helpers for validating columns: the error type, and descriptions of invalid values."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from rocserve.errors import Path, echo
 
-# Past this, a float64 no longer holds every whole number.
+# Above this, a float64 no longer represents every integer.
 LARGEST_EXACT = 2**53
 _NUMPY_TYPES = (np.generic, np.ndarray)
 
 
 class CellError(ValueError):
-    """A fault within a column. pydantic adds the column's own place to `path`."""
+    """An error within a column. pydantic prefixes `path` with the column's own location."""
 
     def __init__(self, path: Path, message: str) -> None:
         super().__init__(message)
@@ -22,7 +22,7 @@ class CellError(ValueError):
 
 
 def describe(value: object) -> str:
-    """A caller's value in JSON's words, without walking through a large one."""
+    """A description of a caller's value in JSON's terms, in constant time."""
     match value:
         case None:
             return "null"
@@ -56,7 +56,7 @@ def as_rows(value: object) -> Sequence[Any] | NDArray[Any]:
 
 
 def as_column(value: object) -> Sequence[Any] | NDArray[Any]:
-    """As `as_rows`, with a matrix of one column, such as `[[0.9], [0.1]]`, made flat."""
+    """The result of `as_rows`, with a one-column matrix such as `[[0.9], [0.1]]` flattened."""
     rows = as_rows(value)
     if isinstance(rows, np.ndarray):
         return rows[:, 0] if rows.shape[1:] == (1,) else rows
@@ -84,7 +84,7 @@ def is_pandas_null(value: object) -> bool:
 
 
 def first_misfit(values: Sequence[object], allowed: Collection[type]) -> int:
-    """The position of the first value of another type; there must be one."""
+    """The index of the first value whose type is not `allowed`; there must be one."""
     types = list(map(type, values))
     return min(types.index(kind) for kind in set(types) if kind not in allowed)
 

@@ -1,4 +1,4 @@
-"""The types of a request's columns. Each takes a list or a numpy array, and holds an array checked as a whole."""
+"""The types of a request's columns. Each accepts a list or an array, and is validated with array operations."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from rocserve.schemas.cells import LARGEST_EXACT
 
 @dataclass(frozen=True, eq=False)
 class Checked:
-    """Tells pydantic how a type is checked and described. `depth` counts the arrays around each `cell`."""
+    """A pydantic annotation with a type's validator and JSON schema. `depth` counts the arrays around each `cell`."""
 
     check: Callable[[object], object]
     cell: dict[str, Any]

@@ -1,4 +1,4 @@
-"""What `/columns` takes and returns."""
+"""The request and the response of `/columns`."""
 
 from typing import Annotated, Literal, NotRequired
 
@@ -19,22 +19,24 @@ class ColumnsRequest(Fields):
 
 
 class ColumnDescription(TypedDict):
-    """What one column holds."""
+    """A description of one column."""
 
-    name: Annotated[str, doc("The name by which a query asks for it.")]
-    type: Annotated[ColumnType, doc("What all its values are. A pointer reaches into a `nested` one.")]
-    missing: Annotated[Whole, doc("The rows in which it is null.")]
-    distinct: Annotated[Whole, doc("How many different values it has, without null.")]
-    min: NotRequired[Annotated[Number, doc("For numbers: the least that is finite.")]]
-    max: NotRequired[Annotated[Number, doc("For numbers: the greatest that is finite.")]]
-    values: NotRequired[Annotated[list[str], doc("Those values, the most frequent first, if there are at most 100.")]]
-    counts: NotRequired[Annotated[list[Whole], doc("The rows that have each of `values`.")]]
+    name: Annotated[str, doc("The column's name, as used in a query.")]
+    type: Annotated[ColumnType, doc("The type of its values. A JSON Pointer can reach into a `nested` column.")]
+    missing: Annotated[Whole, doc("The number of nulls.")]
+    distinct: Annotated[Whole, doc("The number of distinct values, excluding null.")]
+    min: NotRequired[Annotated[Number, doc("For numbers: the smallest finite value.")]]
+    max: NotRequired[Annotated[Number, doc("For numbers: the largest finite value.")]]
+    values: NotRequired[
+        Annotated[list[str], doc("The distinct values, most frequent first, if there are at most 100.")]
+    ]
+    counts: NotRequired[Annotated[list[Whole], doc("The frequency of each of `values`.")]]
 
 
 class ColumnsResponse(TypedDict):
-    """What a table holds."""
+    """A description of a table."""
 
-    rows: Annotated[Whole, doc("The rows, without the header and empty ones.")]
-    columns: Annotated[list[ColumnDescription], doc("In the table's order. A column without a name is left out.")]
+    rows: Annotated[Whole, doc("The number of rows, excluding the header and empty rows.")]
+    columns: Annotated[list[ColumnDescription], doc("The columns that have a name, in the table's order.")]
     sheet: NotRequired[Annotated[str, doc("For a workbook: the sheet that is described.")]]
     sheets: NotRequired[Annotated[list[str], doc("For a workbook: its visible sheets.")]]

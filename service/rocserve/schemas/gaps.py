@@ -1,4 +1,4 @@
-"""Gaps between segments: what asks for them, and what they are in an answer."""
+"""The request and response fields for gaps, which are differences in a metric between segments."""
 
 from typing import Annotated, NotRequired
 
@@ -12,30 +12,32 @@ from rocserve.schemas.responses import Estimate, doc
 
 class GapFields(Fields):
     gaps: bool = False
-    """Give each segment its figures minus those of a reference: by default, the rest of the rows."""
+    """Adds each segment's difference from a reference, which by default is the rest of the rows."""
     references: dict[str, Name] | None = None
-    """For a column of segments, the one that its gaps are taken from. A number stands for the range that holds it."""
+    """The reference segment for each named column. For a numeric column, a number selects the bin that holds it."""
 
 
 class Gap(Estimate):
-    """A segment's figure minus its reference's. The interval holds jointly over all gaps of this metric."""
+    """A segment's metric minus its reference's. The interval is Bonferroni-adjusted across this metric's gaps."""
 
-    reference: Annotated[Number | None, doc("The reference's figure.")]
-    p_value: Annotated[Number | None, doc("Two-sided, for a true gap of 0, with the interval's allowances.")]
-    adjusted_p_value: Annotated[Number | None, doc("Holm's, across all gaps of this metric.")]
-    ratio: NotRequired[Annotated[Estimate, doc("For a rate: the segment's over the reference's, likewise joint.")]]
+    reference: Annotated[Number | None, doc("The reference's value of the metric.")]
+    p_value: Annotated[Number | None, doc("Two-sided, against a gap of 0; consistent with the interval.")]
+    adjusted_p_value: Annotated[Number | None, doc("Holm-adjusted across this metric's gaps.")]
+    ratio: NotRequired[Annotated[Estimate, doc("For a rate: segment / reference, also Bonferroni-adjusted.")]]
 
 
 class Gaps(TypedDict, total=False):
-    """The gaps of the endpoint's own figures."""
+    """A segment's gap in each of the endpoint's metrics."""
 
-    auc: Annotated[Gap, doc("In ROC AUC. The rest's is the mean area within the column's other segments.")]
-    average_precision: Annotated[Gap, doc("Likewise, with every segment at the share of positives of all rows.")]
+    auc: Annotated[Gap, doc("In ROC AUC. The default reference is the mean AUC of the column's other segments.")]
+    average_precision: Annotated[Gap, doc("In average precision, with every segment at the overall prevalence.")]
     brier: Annotated[Gap, doc("In Brier score.")]
     log_loss: Annotated[Gap, doc("In log loss.")]
-    slope: Annotated[Gap, doc("Binary: in calibration slope. The rest's is the mean within the other segments.")]
-    intercept: Annotated[Gap, doc("Likewise in the intercept. Above 0, the same probability means more risk here.")]
-    flagged_rate: Annotated[Gap, doc("In the share of rows flagged: the selection rate.")]
+    slope: Annotated[Gap, doc("Binary: in calibration slope. The default reference is the other segments' mean.")]
+    intercept: Annotated[
+        Gap, doc("Binary: in calibration intercept. Above 0, the same probability means more risk here.")
+    ]
+    flagged_rate: Annotated[Gap, doc("In the fraction of rows predicted positive: the selection rate.")]
     recall: Annotated[Gap, doc("In recall.")]
     fpr: Annotated[Gap, doc("In false positive rate.")]
     precision: Annotated[Gap, doc("In precision.")]

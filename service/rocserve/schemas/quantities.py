@@ -1,4 +1,4 @@
-"""Scores, weights and counts as float64, in which NaN stands for null."""
+"""Validation of scores, weights and counts, and their conversion to float64, in which NaN stands for null."""
 
 import re
 import struct
@@ -65,7 +65,7 @@ def to_counts(value: object) -> Floats:
 
 
 def to_label_cells(value: object) -> NDArray[Any]:
-    """A label matrix's numbers, not yet held to 0 and 1: which others may occur depends on `ignore_labels`."""
+    """A label matrix as numbers. They are not yet checked to be 0 or 1, as that depends on `ignore_labels`."""
     return _matrix(value, _FLAGS)
 
 
@@ -125,7 +125,7 @@ def _matrix_of_lists(rows: Sequence[Any], allowed: frozenset[type]) -> Floats:
 def _of_list(
     cells: Sequence[Any], allowed: frozenset[type], shape: tuple[int, ...], are_scores: bool = False
 ) -> Floats:
-    # Packing is five times as quick as looking at types. It refuses all but numbers and booleans, which give 0 or 1.
+    # Packing is five times as fast as checking types. It rejects all but numbers and booleans, which give 0 or 1.
     numbers = np.empty(shape)
     with suppress(struct.error):
         struct.Struct(f"{len(cells)}d").pack_into(numbers.reshape(-1).data, 0, *cells)
@@ -141,7 +141,7 @@ def _of_list(
 
 
 def check_rows(rows: Sequence[Any], width: int) -> None:
-    """Refuse rows that are not arrays as long as the matrix's first."""
+    """Raises unless every row is an array of this `width`."""
     if set(map(type, rows)) != {list}:
         row = first_misfit(rows, {list})
         raise _not_a_row(rows[row], row)

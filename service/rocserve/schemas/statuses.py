@@ -1,4 +1,4 @@
-"""The responses that are not results: problems and health."""
+"""The schemas of error responses and health probes."""
 
 from typing import Annotated, NotRequired
 
@@ -9,16 +9,16 @@ from rocserve.schemas.responses import doc
 
 
 class ProblemFault(TypedDict):
-    """One thing wrong with a request."""
+    """One error in a request."""
 
-    pointer: Annotated[str, doc("A JSON Pointer into the request, such as `/scores/17`. Empty for the whole of it.")]
-    message: Annotated[str, doc("The place, the cause and the remedy.")]
+    pointer: Annotated[str, doc("A JSON Pointer into the request, such as `/scores/17`; empty for all of it.")]
+    message: Annotated[str, doc("The location, the cause and the remedy.")]
 
 
 class Problem(TypedDict):
-    """Why a request was refused, as in RFC 9457."""
+    """An error response, in the format of RFC 9457."""
 
-    type: Annotated[str, doc("Always `about:blank`: `code` tells the kinds apart.")]
+    type: Annotated[str, doc("Always `about:blank`. Use `code` to distinguish errors.")]
     title: Annotated[str, doc("The name of the HTTP status.")]
     status: Annotated[Whole, doc("The HTTP status.")]
     detail: Annotated[str, doc("The first error's message.")]
@@ -29,6 +29,6 @@ class Problem(TypedDict):
 
 
 class Health(TypedDict):
-    """The answer to a probe that passes."""
+    """The response to a successful health probe."""
 
     status: Annotated[str, doc("Always `ok`.")]

@@ -1,4 +1,4 @@
-"""Figures that belong to all classes at once, where each row has exactly one."""
+"""Multiclass metrics that are not averages over the classes."""
 
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -38,7 +38,7 @@ def top_k_accuracy(rows: PredictedRows) -> Statistic:
 
 
 def fraction_of_rows(sample: Sample, holds: Bools) -> Statistic:
-    """The weighted fraction of rows for which something holds. It has the interval of a recall."""
+    """The weighted fraction of rows where `holds` is true, with the confidence interval of a proportion."""
     recall = Confusion.of_rows(sample, np.ones(sample.rows, bool), holds).statistic(RECALL)
     return replace(recall, reason="there are no rows")
 
@@ -71,7 +71,7 @@ class ConfusionMatrix:
         return counts.reshape(-1, classes, classes)[:, :-1]
 
     def kappa(self) -> Statistic:
-        """Cohen's (1960) kappa: the agreement beyond chance, over the most that is possible."""
+        """Cohen's (1960) kappa: (p_o - p_e) / (1 - p_e), from the observed and the chance agreement."""
         actual, predicted, beyond_chance, gradient = self._agreement
         possible, repeat = _unlike(actual, predicted), self.rows.cells.layout.repeat
         value = beyond_chance / possible
@@ -106,7 +106,7 @@ class ConfusionMatrix:
 
     @lazy
     def _agreement(self) -> tuple[Floats, Floats, Floats, Floats]:
-        """The classes' actual and predicted shares; the agreement beyond chance, and its gradient in the shares."""
+        """The classes' actual and predicted proportions; p_o - p_e, and its gradient in the cells' proportions."""
         cells, is_right = self.rows.cells, self.actual == self.predicted
         actual, predicted = (self._totals(each) / self._total[:, None] for each in (self.actual, self.predicted))
         beyond_chance = _unlike(actual, predicted) - cells.total(cells.mass * ~is_right) / self._total
@@ -123,13 +123,13 @@ class ConfusionMatrix:
 
 
 def _unlike(first: Floats, second: Floats) -> Floats:
-    """The chance that two classes differ, if one is drawn from each of two sets of shares."""
+    """The probability that two classes differ, if one is drawn from each of two distributions."""
     return np.vecdot(first, sums_elsewhere(second))  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True, eq=False)
 class BalancedClasses:
-    """Rows weighted so that every class counts alike. The macro ROC AUC is then that of Hand and Till (2001)."""
+    """Rows reweighted to equal class weights. The macro ROC AUC is then that of Hand and Till (2001)."""
 
     observed: Sample
     actual: Ints
@@ -151,7 +151,7 @@ class BalancedClasses:
         )
 
     def on_observed_rows(self, statistic: Statistic) -> Statistic:
-        """A statistic of the balanced rows, given that no class's share can vary."""
+        """A statistic of the balanced rows, with its influence on the observed rows. Class weights are fixed."""
         values, mass = statistic.influence.by_row(self.sample), self.sample.filled(self.sample.mass)
         values -= self._class_totals(values * mass) / self._class_totals(mass)
         values *= mass / self.observed.filled(self.observed.mass)

@@ -1,4 +1,4 @@
-"""`/curves/calibration`: how well probabilities match outcomes."""
+"""`/curves/calibration`: the calibration curve, the Brier score and the log loss."""
 
 from rocserve.endpoints.calibration import evaluate, plan, summary
 from rocserve.endpoints.calibration.schema import CalibrationRequest, CalibrationResponse
@@ -14,7 +14,7 @@ def _painter() -> Painter:
 ENDPOINT = Endpoint(
     path=CalibrationRequest.endpoint,
     operation_id="calibrationCurve",
-    description="How well probabilities match outcomes",
+    description="The calibration curve, the Brier score and the log loss",
     request=CalibrationRequest,
     response=CalibrationResponse,
     example={**EXAMPLE_ROWS, "bins": 2},

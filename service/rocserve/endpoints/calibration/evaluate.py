@@ -1,4 +1,4 @@
-"""The figures of `/curves/calibration`."""
+"""The evaluation of `/curves/calibration`."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -22,7 +22,7 @@ from rocserve.evaluation.views import AverageView, BinaryView, View
 from rocserve.evaluation.warnings import Warnings
 from rocserve.planning.plan import PlanFor
 
-# Probabilities saved with a few decimals may miss 1 by this much.
+# Probabilities that were saved with a few decimals may sum to 1 only within this tolerance.
 _ROUNDED_SUM = 0.02
 
 
@@ -59,7 +59,7 @@ def measure(options: CalibrationRequest, warnings: Warnings, view: View) -> Cali
 
 
 def _binned(warnings: Warnings, view: View) -> BinaryProblem:
-    """What the curve is of: each row's top class if it has one class, and all cells if it may have several."""
+    """The binary problem behind the curve: top-label calibration if multiclass, and all cells if multilabel."""
     if not isinstance(view, AverageView):
         return view.members[0][0].problem
     if view.plan.truth.kind != "multiclass":

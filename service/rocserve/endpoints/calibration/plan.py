@@ -1,4 +1,4 @@
-"""The checks of `/curves/calibration`."""
+"""Validation and planning for `/curves/calibration`."""
 
 from rocserve.core.calibration.smooth_curve import FEWEST_OF_A_CLASS, POINTS
 from rocserve.dataset.dataset import Context, Dataset, dataset_of
@@ -13,7 +13,7 @@ def plan(request: CalibrationRequest, context: Context) -> PlanFor[CalibrationRe
     options = Options(
         request,
         data,
-        needs_probabilities="Calibration is of probabilities",
+        needs_probabilities="Calibration needs probabilities",
         numbers_per_result=5 * request.bins,
         other_numbers=4 * POINTS * _most_smooth_curves(data),
     )

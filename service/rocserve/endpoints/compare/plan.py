@@ -52,7 +52,7 @@ def checked_gate(request: CompareRequest, shared: Plan) -> Gate:
     if losses := sorted({*LOSSES} & {*gate.deciding, *shared.targets}):
         for column, output in zip(shared.columns, shared.outputs, strict=False):
             assert output.scores is not None
-            as_probabilities(output.scores, column.path, shared.row_filter, f"`{losses[0]}` is of probabilities")
+            as_probabilities(output.scores, column.path, shared.row_filter, f"`{losses[0]}` needs probabilities")
     return gate
 
 

@@ -1,4 +1,4 @@
-"""`/curves/decision`: net benefit by threshold, against treating all or none."""
+"""`/curves/decision`: decision curve analysis."""
 
 from rocserve.endpoints.decision import evaluate, plan, summary
 from rocserve.endpoints.decision.schema import DecisionRequest, DecisionResponse
@@ -14,7 +14,7 @@ def _painter() -> Painter:
 ENDPOINT = Endpoint(
     path=DecisionRequest.endpoint,
     operation_id="decisionCurve",
-    description="Net benefit by threshold, against treating all or none",
+    description="Decision curve analysis: net benefit by threshold, against treating all or none",
     request=DecisionRequest,
     response=DecisionResponse,
     example={**EXAMPLE_ROWS, "thresholds": [0.2, 0.5]},

@@ -1,4 +1,4 @@
-"""The figures of `/curves/decision`."""
+"""The evaluation of `/curves/decision`."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -28,7 +28,7 @@ class ModelCurve:
 
 
 @dataclass(frozen=True, eq=False)
-class DifferenceCurve:
+class ComparisonCurve:
     model: str
     baseline: str
     curve: Curves
@@ -38,7 +38,7 @@ class DifferenceCurve:
 class DecisionMeasures:
     curve: Curves | None = None
     models: tuple[ModelCurve, ...] | None = None
-    comparisons: tuple[DifferenceCurve, ...] | None = None
+    comparisons: tuple[ComparisonCurve, ...] | None = None
 
 
 def evaluate(plan: PlanFor[DecisionRequest]) -> dict[str, Any]:
@@ -62,7 +62,7 @@ def measure(options: DecisionRequest, warnings: Warnings, *views: BinaryView) ->
             for index, view in enumerate(views)
         ),
         comparisons=tuple(
-            DifferenceCurve(names[model], names[baseline], _difference(flags[model], flags[baseline], alpha, has_curve))
+            ComparisonCurve(names[model], names[baseline], _difference(flags[model], flags[baseline], alpha, has_curve))
             for model, baseline in pairs
         ),
     )
@@ -71,7 +71,7 @@ def measure(options: DecisionRequest, warnings: Warnings, *views: BinaryView) ->
 def _flags(view: BinaryView, thresholds: Floats) -> Flags:
     rows = view.truth.sample, view.truth.positive, view.plan.prevalence, thresholds
     if view.output.scores is None:
-        # A yes-or-no test is acted on at every threshold, or at none.
+        # A model with hard predictions treats a row at every threshold, or at none.
         return Flags(*rows, view.model.predicted * thresholds.size)
     return Flags.of(*rows, view.scores.values)
 
@@ -79,7 +79,7 @@ def _flags(view: BinaryView, thresholds: Floats) -> Flags:
 def _own_curves(warnings: Warnings, view: BinaryView, flags: Flags, has_curve: Bools) -> Curves:
     check_confidences(warnings, view)
     value, low, high, _ = net_benefit.net_benefit(flags).estimate(view.plan.alpha)
-    message = "The curve has no interval: it rests on a single row or cluster."
+    message = "The curve has no confidence band, because there is only one row or cluster."
     warnings.at("curve").add("undefined", has_curve & np.isnan(low[0]), message)
     return _tables(flags, has_curve, net_benefit=value, low=low, high=high, treat_all=net_benefit.treat_all(flags))
 

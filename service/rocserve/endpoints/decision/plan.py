@@ -1,4 +1,4 @@
-"""The checks of `/curves/decision`."""
+"""Validation and planning for `/curves/decision`."""
 
 from rocserve.dataset.dataset import Context, dataset_of
 from rocserve.endpoints.decision.schema import DEFAULT_THRESHOLDS, DecisionRequest
@@ -11,11 +11,11 @@ from rocserve.planning.plan import PlanFor, make_plan
 def plan(request: DecisionRequest, context: Context) -> PlanFor[DecisionRequest]:
     data = dataset_of(request, context)
     if data.truth.kind != "binary":
-        message = "A decision curve is of a binary problem. Send one class's probabilities, and its `positive_label`."
+        message = "A decision curve needs a binary problem. Send one class's probabilities, and its `positive_label`."
         raise invalid(("models",) if request.models else ("task",), message)
     numbers = 5 * len(request.thresholds or DEFAULT_THRESHOLDS)
     options = Options(
-        request, data, needs_probabilities="A decision curve is of probabilities", numbers_per_result=numbers
+        request, data, needs_probabilities="A decision curve needs probabilities", numbers_per_result=numbers
     )
     return make_plan(request, options, context)
 

@@ -1,4 +1,4 @@
-"""The figures of `/curves/gain`."""
+"""The evaluation of `/curves/gain`."""
 
 from dataclasses import dataclass
 from functools import partial

@@ -1,4 +1,4 @@
-"""The checks of `/curves/gain`."""
+"""Validation and planning for `/curves/gain`."""
 
 from rocserve.dataset.dataset import Context, dataset_of
 from rocserve.endpoints.gain.schema import GainRequest

@@ -1,4 +1,4 @@
-"""`/curves/pr`: the precision-recall curve and its areas."""
+"""`/curves/pr`: the precision-recall curve and average precision."""
 
 from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
 from rocserve.endpoints.pr import evaluate, plan, summary
@@ -14,7 +14,7 @@ def _painter() -> Painter:
 ENDPOINT = Endpoint(
     path=PrRequest.endpoint,
     operation_id="prCurve",
-    description="The precision-recall curve and its areas",
+    description="The precision-recall curve and average precision",
     request=PrRequest,
     response=PrResponse,
     example=EXAMPLE_ROWS,

@@ -1,4 +1,4 @@
-"""The figures of `/curves/pr`."""
+"""The evaluation of `/curves/pr`."""
 
 from dataclasses import dataclass, replace
 from functools import partial

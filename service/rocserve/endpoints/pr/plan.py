@@ -1,4 +1,4 @@
-"""The checks of `/curves/pr`."""
+"""Validation and planning for `/curves/pr`."""
 
 from rocserve.dataset.dataset import Context, dataset_of
 from rocserve.endpoints.pr.schema import PrRequest

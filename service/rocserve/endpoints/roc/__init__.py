@@ -1,4 +1,4 @@
-"""`/curves/roc`: the ROC curve and its areas."""
+"""`/curves/roc`: the ROC curve and the ROC AUC."""
 
 from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
 from rocserve.endpoints.roc import evaluate, plan, summary
@@ -14,7 +14,7 @@ def _painter() -> Painter:
 ENDPOINT = Endpoint(
     path=RocRequest.endpoint,
     operation_id="rocCurve",
-    description="The ROC curve and its areas",
+    description="The ROC curve and the ROC AUC",
     request=RocRequest,
     response=RocResponse,
     example=EXAMPLE_ROWS,

@@ -1,4 +1,4 @@
-"""The figures of `/curves/roc`."""
+"""The evaluation of `/curves/roc`."""
 
 from dataclasses import dataclass
 from functools import partial

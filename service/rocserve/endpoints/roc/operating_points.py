@@ -1,4 +1,4 @@
-"""The points of the ROC curve at rates that the caller names."""
+"""The operating points of the ROC curve at a requested FPR or TPR."""
 
 from dataclasses import dataclass
 
@@ -22,13 +22,13 @@ class OperatingPoint:
 
 
 def at_fpr(warnings: Warnings, view: View, rates: list[float] | None) -> tuple[OperatingPoint, ...] | None:
-    """For each rate, the point with most TPR whose FPR is no higher."""
+    """For each rate, the point with the highest TPR whose FPR is at most that rate."""
     goals = [Goal(RECALL, True, (Constraint(FPR, rate, at_least=False),)) for rate in rates or ()]
     return _points(warnings.at("at_fpr"), view, goals)
 
 
 def at_tpr(warnings: Warnings, view: View, rates: list[float] | None) -> tuple[OperatingPoint, ...] | None:
-    """For each rate, the point with least FPR whose TPR is no lower."""
+    """For each rate, the point with the lowest FPR whose TPR is at least that rate."""
     goals = [Goal(FPR, False, (Constraint(RECALL, rate, at_least=True),)) for rate in rates or ()]
     return _points(warnings.at("at_tpr"), view, goals)
 
@@ -53,7 +53,7 @@ def _point(warnings: Warnings, view: View, goal: Goal) -> OperatingPoint:
 
 
 def _is_ranked(view: BinaryView) -> bool:
-    """Whether all rows have a curve. Segments go by its thresholds, even those that have only one class."""
+    """Whether the whole dataset has a curve. Segments use its thresholds, even those that have only one class."""
     return any_of((view.whole or view).has_curves)
 
 

@@ -1,4 +1,4 @@
-"""The checks of `/curves/roc`."""
+"""Validation and planning for `/curves/roc`."""
 
 from rocserve.dataset.dataset import Context, dataset_of
 from rocserve.endpoints.roc.schema import RocRequest
