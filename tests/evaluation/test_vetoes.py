@@ -100,6 +100,13 @@ def test_wrong_odds_veto_with_rare_positives(factor, verdict):
     assert answer("compare", **rows, **pair("scores", [0.005] * 4, risks / factor))["verdict"] == verdict
 
 
+def test_a_baseline_that_seems_off_only_by_chance_keeps_the_veto():
+    rows = {"labels": [1, 0] * 2, "counts": [8, 9_992, 70, 9_930]}
+    response = answer("compare", **rows, **pair("scores", [0.005] * 4, np.repeat([0.001, 0.009], 2) / 3))
+    ratio = response["comparisons"][0]["calibration"]["baseline"]["observed_expected"]
+    assert (response["verdict"], ratio["value"]) == ("worse", close_to(0.78))
+
+
 def silent(kind, is_silent):
     """Two equal models, of which the challenger is null where `is_silent` of each row's distance from a tie."""
     random = np.random.default_rng(0)

@@ -53,15 +53,21 @@ def _loses_calibration(model: View, baseline: View) -> bool:
     """Whether the baseline is calibrated, and the challenger is significantly and materially not."""
     own, brier = model.once(_calibration), baseline.once(_brier_score)
     excess = own.calibration_error.low[0] ** 2 - _EXCESS_SHARE * brier
-    ratio = own.observed_expected
-    is_shifted = ratio.low[0] > _MISCALIBRATED_FACTOR or ratio.high[0] < 1 / _MISCALIBRATED_FACTOR
+    is_shifted = _lies_outside(own.observed_expected, _MISCALIBRATED_FACTOR)
     if not (excess > 0 or is_shifted):  # Most challengers end here, which saves binning the baseline.
         return False
     before = baseline.once(_calibration)
     error = before.calibration_error
-    is_centred = 1 / _CALIBRATED_FACTOR <= before.observed_expected.value[0] <= _CALIBRATED_FACTOR
+    # Judged by its estimate, a baseline with few positives would often seem miscalibrated, and the challenger pass.
+    ratio = before.observed_expected
+    is_centred = ratio.value[0] > 0 and not _lies_outside(ratio, _CALIBRATED_FACTOR)
     is_calibrated = error.value[0] ** 2 < _CALIBRATED_SHARE * brier
     return bool(is_calibrated and (excess > error.high[0] ** 2 or (is_shifted and is_centred)))
+
+
+def _lies_outside(ratio: Estimate, factor: float) -> bool:
+    """Whether a ratio's confidence interval lies outside [1 / factor, factor]."""
+    return bool(ratio.low[0] > factor or ratio.high[0] < 1 / factor)
 
 
 def _calibration(view: BinaryView) -> Calibration:
