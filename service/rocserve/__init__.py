@@ -36,7 +36,7 @@ else:
             return [*_functions(), *(public for public in _MODULES if public != "create_app")]
         # `from rocserve import formats` calls this first, possibly while the functions are being imported.
         if not name.startswith("_") and find_spec(f"rocserve.{name}") is None and name in _functions():
-            return _functions()[name]
+            return globals().setdefault(name, _functions()[name])
         raise AttributeError(f"module 'rocserve' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

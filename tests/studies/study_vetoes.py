@@ -136,7 +136,8 @@ class Silent(_Design):
         try:
             _compare(self.problem, self.problem.draw(random, self.rows), old, new, drop_missing=True)
         except rocserve.InputError as error:
-            assert "not missing at random" in str(error)
+            if "not missing at random" not in str(error):
+                raise
             return True
         return False
 

@@ -14,7 +14,7 @@ from rocserve.cli import gate
 from rocserve.cli.arguments import STANDARD_INPUT, URL_SCHEMES, Command, parse
 from rocserve.cli.polling import poll
 from rocserve.cli.progress import progress
-from rocserve.endpoints.registry import BY_NAME
+from rocserve.endpoints import NAMES, endpoint_named
 from rocserve.errors import echo
 from rocserve.library.errors import InputError, refusals_as_input_errors
 from rocserve.library.running import job_for
@@ -26,9 +26,9 @@ _CONTROLS = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
 
 def evaluate(name: str, arguments: Sequence[str]) -> int:
     """Runs the command of this name, and returns the exit status."""
-    if name not in BY_NAME:
-        return _fail("rocserve", _unknown(name, list(BY_NAME)))
-    command = parse(BY_NAME[name], arguments)
+    if name not in NAMES:
+        return _fail("rocserve", _unknown(name, list(NAMES)))
+    command = parse(endpoint_named(name), arguments)
     try:
         with progress() as step, refusals_as_input_errors():
             look = partial(_evaluated, command, step)

@@ -1,31 +1,6 @@
-"""The endpoints, in the order of the API reference. A new one takes its package, and its name here."""
+"""All endpoints, imported."""
 
-from rocserve.endpoints import (
-    calibration,
-    columns,
-    compare,
-    decision,
-    gain,
-    monitor,
-    pr,
-    report,
-    roc,
-    slices,
-    threshold,
-)
-from rocserve.endpoints.endpoint import AnyEndpoint
+from rocserve.endpoints import NAMES, endpoint_named
 
-ENDPOINTS: tuple[AnyEndpoint, ...] = (
-    roc.ENDPOINT,
-    pr.ENDPOINT,
-    threshold.ENDPOINT,
-    compare.ENDPOINT,
-    calibration.ENDPOINT,
-    decision.ENDPOINT,
-    gain.ENDPOINT,
-    report.ENDPOINT,
-    monitor.ENDPOINT,
-    slices.ENDPOINT,
-    columns.ENDPOINT,
-)
-BY_NAME = {endpoint.name: endpoint for endpoint in ENDPOINTS}
+BY_NAME = {name: endpoint_named(name) for name in NAMES}
+ENDPOINTS = tuple(BY_NAME.values())

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from charset_normalizer import from_bytes
-
 from rocserve.errors import RequestError, echo, malformed
 
 
@@ -99,6 +97,8 @@ class Upload:
             raise self.not_a("text")
         if self.charset.lower() in ("", "utf-8") and self.data.isascii():
             return self.data
+        from charset_normalizer import from_bytes  # Slow to import, and most files are ASCII.
+
         encodings = [self.charset] if self.charset else _USUAL_ENCODINGS
         text = from_bytes(self.data, cp_isolation=encodings, **_FIRST_THAT_DECODES).best()
         if text is None:

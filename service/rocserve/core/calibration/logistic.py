@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocserve.core.arrays import Amount, Bools, Floats, any_of, clipped
-from rocserve.core.calibration.log_odds import TRUTH, LogOdds
+from rocserve.core.arrays import Amount, Bools, Floats, any_of
+from rocserve.core.calibration.log_odds import LogOdds
 from rocserve.core.inference import corrections
 from rocserve.core.inference.covariance import products_by_slice
 from rocserve.lazy import lazy
@@ -15,7 +15,6 @@ _MOST_STEPS = 100
 _SMALL_STEP = 1e-7
 _LONGEST_STEP = 5.0
 _LARGEST_EXPONENT = 700
-_SIGN = 2 * TRUTH - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +34,25 @@ class Fit:
     @lazy
     def _odds_against(self) -> Floats:
         """The fitted odds against each cell's own class."""
-        predictor = self._combined(self.coefficients) + self.offset
-        return np.exp(clipped(-_SIGN * predictor, -_LARGEST_EXPONENT, _LARGEST_EXPONENT))
+        predictor = self._combined(self.coefficients)
+        predictor += self.offset
+        predictor[0] *= -1
+        return np.exp(predictor.clip(-_LARGEST_EXPONENT, _LARGEST_EXPONENT, out=predictor), out=predictor)
+
+    @lazy
+    def _likelihoods(self) -> Floats:
+        """The fitted probability of each cell's own class."""
+        return 1 / (1 + self._odds_against)
 
     @lazy
     def _residuals(self) -> Floats:
-        return _SIGN * self._odds_against / (1 + self._odds_against)  # type: ignore[no-any-return, unused-ignore]
+        residuals = self._odds_against * self._likelihoods
+        residuals[1] *= -1
+        return residuals
+
+    @lazy
+    def _weighted_residuals(self) -> Floats:
+        return self.log_odds.mass * self._residuals
 
     @lazy
     def loss(self) -> Floats:
@@ -49,7 +61,7 @@ class Fit:
 
     @lazy
     def _inverse_hessian(self) -> Floats:
-        weights = self.log_odds.mass * np.abs(self._residuals) / (1 + self._odds_against)
+        weights = np.abs(self._weighted_residuals) * self._likelihoods
         hessian = products_by_slice(self.log_odds.cells, self.features, weights)
         identity = np.eye(len(self.features))
         hessian += self.ridge.T[:, None] * identity
@@ -59,7 +71,7 @@ class Fit:
 
     @property
     def newton_step(self) -> Floats:
-        by_class = self.log_odds.cells.layout.total(self.features * (self.log_odds.mass * self._residuals))
+        by_class = self.log_odds.cells.layout.total(self.features * self._weighted_residuals)
         gradient = by_class.sum(axis=1) - self.ridge * self.coefficients
         return np.einsum("sij,js->is", self._inverse_hessian, gradient)  # type: ignore[no-any-return]
 
@@ -71,7 +83,7 @@ class Fit:
     @lazy
     def expected_squares(self) -> Floats:
         """The cells' expected squared weights under the fitted model."""
-        return corrections.expected_squares(self.log_odds.cells, 1 / (1 + self._odds_against))
+        return corrections.expected_squares(self.log_odds.cells, self._likelihoods)
 
 
 def fit(start: Fit, wanted: Bools) -> Fit:

@@ -7,6 +7,7 @@ at most the threshold's. Sorting the classes apart needs no labels to be carried
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from rocserve.core.arrays import (
     ROUNDING,
@@ -160,31 +161,27 @@ def rank_rows(sample: Sample, positive: Bools, keys: Floats, order: Ints, preval
     classes = []
     for place, of_class in zip(places, lengths, strict=True):
         rows = order[place]
-        classes.append(
-            RankedClass(
-                keys[place], Runs.of_lengths(of_class), rows, None if sample.mass is None else sample.mass[rows]
-            )
-        )
+        mass = None if sample.mass is None else sample.mass[rows]
+        classes.append(RankedClass(keys[place], Runs.of_lengths(of_class), rows.astype(_index_type(keys.size)), mass))
     return _ranking(sample, classes[0], classes[1], prevalence)
 
 
 def _ranking(sample: Sample, positives: RankedClass, negatives: RankedClass, prevalence: Amount) -> Ranking:
     marks, runs, before = _steps(positives, negatives)
-    sizes = before[:, 1:] - before[:, :-1]
-    steps = sizes.shape[1]
+    steps = before.shape[1] - 1
 
-    def step_of_key(side: int) -> Ints:
-        return np.arange(steps).repeat(sizes[side])
+    def step_of_key(side: int, first: int = 0, kind: DTypeLike = np.intp) -> Ints:
+        return np.arange(first, first + steps, dtype=kind).repeat(before[side, 1:] - before[side, :-1])
 
     def place() -> Ints:
-        cells = np.empty(sample.rows, np.intp)
+        cells = np.empty(sample.rows, np.min_scalar_type(-2 * steps - 1))
         for side, ranked in enumerate((positives, negatives)):
             assert ranked.rows is not None, "the ranking does not keep the rows' order"
-            cells[ranked.rows] = np.arange(side * steps, (side + 1) * steps).repeat(sizes[side])
+            cells[ranked.rows] = step_of_key(side, side * steps, cells.dtype)
         return cells
 
     if sample.mass is None:
-        mass = squares = sizes.astype(np.float64)
+        mass = squares = np.subtract(before[:, 1:], before[:, :-1], dtype=np.float64)
     else:
         mass = np.empty((2, steps))
         squares = mass if sample.weights is None else np.empty((2, steps))
@@ -221,7 +218,7 @@ def _steps(positives: RankedClass, negatives: RankedClass) -> tuple[Floats, Runs
         of_mark = np.arange(slices).repeat(np.diff(mark_edges))
         at_marks = 2 * np.arange(marks.size) + of_mark + 1
         after_marks = at_marks + 1
-    before = np.zeros((2, runs.edges[-1] + 1), np.intp)
+    before = np.zeros((2, runs.edges[-1] + 1), _index_type(keys.size + is_first.size))
     before[0, runs.edges], before[1, runs.edges] = edges, negatives.runs.edges
     before[0, at_marks] = starts
     before[0, after_marks] = np.append(starts[1:], is_first.size)[: marks.size]
@@ -232,6 +229,10 @@ def _steps(positives: RankedClass, negatives: RankedClass) -> tuple[Floats, Runs
             stricter[tied] = negatives.runs.searchsorted(keys, marks[tied], of_mark[tied] if slices > 1 else 0, "right")
         before[1, after_marks] = stricter
     return marks, runs, before
+
+
+def _index_type(size: int) -> DTypeLike:
+    return np.int32 if size < 2**31 else np.intp
 
 
 def _least(ranked: RankedClass) -> Amount:

@@ -22,6 +22,8 @@ _CANCELLED = 1e-4
 
 def by_class(arrays: Sequence[NDArray[Any]], slices: int) -> NDArray[Any]:
     """A matrix of slices by classes, from arrays along the slices of single classes or of stacks."""
+    if len(arrays) == 1:
+        return arrays[0].reshape(slices, -1)
     return np.concatenate([np.empty((slices, 0), bool), *(each.reshape(slices, -1) for each in arrays)], axis=1)
 
 

@@ -1,8 +1,7 @@
 """Linear combinations of statistics: weighted sums, and averages over classes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import reduce
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -26,14 +25,13 @@ class _Sum:
 
     def reduce(self, operation: np.ufunc, values: Iterable[Amount]) -> Amount:
         """The reduction of `values` over all terms. `values` has one number or array for each part."""
-        folded = (
-            value if part.value.size == self.slices else operation.reduce(self._by_class(value, part), axis=1)
-            for (_, part), value in zip(self.parts, values, strict=True)
-        )
-        return reduce(operation, folded)
-
-    def _by_class(self, value: Amount, part: Statistic) -> Amount:
-        return (np.full(part.value.size, value) if np.ndim(value) == 0 else value).reshape(self.slices, -1)
+        total = None
+        for (_, part), value in zip(self.parts, values, strict=True):
+            if (size := part.value.size) != self.slices:
+                stacked = value if isinstance(value, np.ndarray) and value.ndim else np.full(size, value)
+                value = operation.reduce(stacked.reshape(self.slices, -1), axis=1)
+            total = value if total is None else operation(total, value)
+        return total
 
     def total(self, values: Sequence[Amount], power: int = 1) -> Amount:
         if not any(any_of(value != 0) for value in values):
@@ -125,7 +123,7 @@ def rescaled(statistic: Statistic, factor: float, offset: float) -> Statistic:
     """The statistic times a positive factor, plus an offset."""
     least, most = statistic.bounds
     scaled = combine([(factor, statistic)], (factor * least + offset, factor * most + offset))
-    scaled = replace(scaled, value=scaled.value + offset, size=statistic.size)
+    scaled = scaled.but(value=scaled.value + offset, size=statistic.size)
     return scaled.corrected(degrees_of_freedom=statistic.corrections.degrees_of_freedom)
 
 
@@ -144,7 +142,7 @@ def average(parts: Sequence[Statistic], weights: Sequence[Floats], slices: int, 
         alone = [part.single_draw & (weight > 0) for weight, part in zip(weights, parts, strict=True)]
         single_draw = by_class(alone, slices).any(axis=1) & (np.count_nonzero(matrix, axis=1) == 1)
     mean = with_own_intervals(mean, list(zip(shares, parts, strict=True)))
-    return replace(mean, value=mean.within_bounds(value), single_draw=single_draw).only(total > 0, reason)
+    return mean.but(value=mean.within_bounds(value), single_draw=single_draw).only(total > 0, reason)
 
 
 def with_own_intervals(total: Statistic, parts: Weighted) -> Statistic:
@@ -169,16 +167,16 @@ def average_by_positives(
         biases.append(times(weight > 0, corrections.covariance_with_positives(part.influence) / positives))
     influence = Influence.sum([(1, mean.influence), (1, sum_over_classes(Influence(shares)))])
     largest_bias = mean.corrections.largest_bias + by_class(biases, slices).sum(axis=1)
-    return replace(mean, influence=influence).corrected(largest_bias=largest_bias)
+    return mean.but(influence=influence).corrected(largest_bias=largest_bias)
 
 
 def _as_part(part: Statistic) -> Statistic:
     """One class's statistic, with the small-sample corrections that it needs as a term of an average."""
     if part.interval and not part.influence.is_clustered:
         factor = corrections.bessel_within_average(part.size.observations)
-        part = replace(part, influence=Influence.sum([(factor, part.influence)]))
+        part = part.but(influence=Influence.sum([(factor, part.influence)]))
     if any_of(part.single_draw):
         uniform = corrections.variance_of_single_draw(part.bounds[1] - part.bounds[0])
         unseen = np.where(part.single_draw, uniform, part.corrections.unseen_variance)
-        part = replace(part, single_draw=False).corrected(unseen_variance=unseen)
+        part = part.but(single_draw=False).corrected(unseen_variance=unseen)
     return part

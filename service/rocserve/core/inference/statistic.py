@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,8 @@ NON_NEGATIVE: Bounds = (0.0, math.inf)
 UNBOUNDED: Bounds = (-math.inf, math.inf)
 
 _CANCELLED = 1e-10
+
+Frozen = TypeVar("Frozen")
 
 
 class Estimate(NamedTuple):
@@ -98,11 +100,15 @@ class Statistic:
         if not any_of(~where):
             return self
         reasons = np.where(where, self.reason, np.array(reason, object))
-        return replace(self, value=np.where(where, self.value, np.nan), reason=reasons)
+        return self.but(value=np.where(where, self.value, np.nan), reason=reasons)
+
+    def but(self, **changes: Amount) -> "Statistic":
+        """The statistic with some of its members replaced."""
+        return _changed(self, changes)
 
     def corrected(self, **changes: Amount) -> "Statistic":
         """The statistic with some of its `Corrections` replaced."""
-        return replace(self, corrections=replace(self.corrections, **changes))
+        return self.but(corrections=_changed(self.corrections, changes))
 
     @property
     def expected(self) -> Floats:
@@ -190,6 +196,14 @@ class Statistic:
         span = most - least + (most == least)
         low, high = intervals.proportional((value - least) / span, error / span, observations, z)
         return least + span * low, least + span * high
+
+
+def _changed(original: Frozen, changes: dict[str, Amount]) -> Frozen:
+    """`dataclasses.replace` in a fifth of its time, which counts when 19 metrics are averaged over a few rows."""
+    assert changes.keys() <= vars(original).keys()
+    changed = object.__new__(type(original))
+    vars(changed).update(vars(original), **changes)
+    return changed
 
 
 def mean_over_rows(sample: Sample, values: Floats, bounds: Bounds) -> Statistic:

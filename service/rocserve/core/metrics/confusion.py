@@ -51,7 +51,19 @@ class WeightedCounts:
         return cls(counts, weights, cells.prevalence is not None)
 
     def interval(self, metric: CountFormula, z: Amount) -> intervals.Interval:
-        """Binomial limits for a proportion whose hits weigh alike, and whose misses do; otherwise propagated ones."""
+        """The confidence limits. They are kept, since a class's interval serves the average's too."""
+        if not isinstance(z, float):
+            return self._interval(metric, z)
+        if (metric, z) not in self._intervals:
+            self._intervals[metric, z] = self._interval(metric, z)
+        return self._intervals[metric, z]
+
+    @lazy
+    def _intervals(self) -> dict[tuple[CountFormula, float], intervals.Interval]:
+        return {}
+
+    def _interval(self, metric: CountFormula, z: Amount) -> intervals.Interval:
+        """Binomial limits for a proportion whose hits have one weight, and whose misses do; otherwise MOVER."""
         if not metric.sides or (self.fixed_prevalence and not metric.is_within_class):
             return self._propagated(metric, z)
         (hit_weight, hits_differ), (miss_weight, misses_differ) = map(self._first_weight, metric.sides)
@@ -158,10 +170,12 @@ class Confusion:
         return self._sizes[outcomes]
 
     def bias(self, metric: CountFormula) -> Amount:
-        """How far a share is expected to run above the truth."""
-        if metric.sides is None:
-            return 0.0
+        """The expected excess of a proportion over its true value, which is 0 if all observations count alike."""
         counts, weights = self.counts, self.weighted.weights
+        if metric.sides is None or (
+            isinstance(weights[0], float) and all(worth == 1 for side in metric.sides for worth in side.values())
+        ):
+            return 0.0
         squares = (sum(counts[at] * weights[at] * worth**2 for at, worth in side.items()) for side in metric.sides)
         return corrections.bias_of_share(*metric.hits_and_misses(counts), *squares)
 
@@ -197,7 +211,7 @@ class PooledConfusion:
         least = partial(corrections.limits_without_spread, value, observations, corrections.PSEUDO_COUNT_OF_AREAS)
         return Statistic(
             # A division by zero gives an infinity or NaN, and nothing times either is NaN.
-            clipped(value + 0 * value, *metric.bounds),
+            clipped(value + 0.0 * value, *metric.bounds),
             self._influence(metric, value),
             EffectiveSize(observations + (observations == 0), clusters, per_cluster),
             metric.bounds,

@@ -15,24 +15,27 @@ from rocserve.core.inference.statistic import Statistic
 
 
 def area(tally: Tally) -> Floats:
-    """The chance that a positive outscores a negative, with ties counting half."""
-    return tally.mean(_share_above(tally), tally.negatives)
+    """The probability that a positive outscores a negative, with ties counting half."""
+    return tally.mean(_fraction_above(tally, 0, np.empty(tally.tp.shape)), tally.negatives)
 
 
 def area_and_gradient(tally: Tally) -> tuple[Floats, Floats]:
-    """The area, and how it changes with the weight in each cell: DeLong's placements, less the area."""
-    above = _share_above(tally)
-    value = tally.mean(above, tally.negatives)
-    below = 1 - (tally.fp - tally.negatives / 2) / tally.all_negatives
-    centre = tally.runs.repeat(value)
+    """The area, and its gradient in the weight of each cell: DeLong's placement values, less the area."""
+    # The arrays are as long as the rows if the classes are balanced, so they are updated in place.
     gradient = np.empty(tally.mass.shape)
-    np.divide(below - centre, tally.all_positives, out=gradient[0])
-    np.divide(above - centre, tally.all_negatives, out=gradient[1])
+    value = tally.mean(_fraction_above(tally, 0, gradient[1]), tally.negatives)
+    np.subtract(1, _fraction_above(tally, 1, gradient[0]), out=gradient[0])
+    gradient -= tally.runs.repeat(value)
+    gradient /= tally.runs.repeat(tally.totals)
     return value, gradient
 
 
-def _share_above(tally: Tally) -> Floats:
-    return (tally.tp - tally.positives / 2) / tally.all_positives
+def _fraction_above(tally: Tally, side: int, out: Floats) -> Floats:
+    """The fraction of the positives (side 0) or the negatives that outscores each step, with ties counting half."""
+    np.multiply(tally.mass[side], -0.5, out=out)
+    out += tally.flagged[side]
+    out /= tally.runs.repeat(tally.totals[side])
+    return out
 
 
 def auc(cells: ClassCells) -> Statistic:
@@ -111,7 +114,8 @@ def standardized(partial: Statistic, within: Range) -> Statistic:
 
 def largest_gap(tally: Tally) -> tuple[Floats, Ints]:
     """The Kolmogorov-Smirnov statistic, and the first step that has it."""
-    gaps = np.abs(tally.tpr - tally.fpr)
+    gaps = _sum_of_rates(tally, -1)
+    np.abs(gaps, out=gaps)
     gaps[tally.runs.starts] = -1  # No threshold belongs to the step that flags nothing.
     steps = tally.runs.first(gaps >= tally.runs.repeat(tally.runs.largest(gaps) - ROUNDING))
     return gaps[steps], steps
@@ -119,12 +123,21 @@ def largest_gap(tally: Tally) -> tuple[Floats, Ints]:
 
 def equal_error_rate(tally: Tally) -> Floats:
     """The false positive rate where the curve meets the line on which it equals the false negative rate."""
-    fpr, along = tally.fpr, tally.fpr + tally.tpr
+    along = _sum_of_rates(tally, 1)
     after = tally.runs.first(along > 1)
     before = after - 1
-    return fpr[before] + (fpr[after] - fpr[before]) * (1 - along[before]) / (along[after] - along[before])
+    crossing = (1 - along[before]) / (along[after] - along[before])
+    return (tally.fp[before] + tally.negatives[after] * crossing) / tally.totals[1]  # type: ignore[no-any-return]
+
+
+def _sum_of_rates(tally: Tally, sign: int) -> Floats:
+    """FPR plus or minus TPR at each step, in one new array."""
+    total = tally.tp * tally.runs.repeat(sign * tally.totals[1] / tally.totals[0])
+    total += tally.fp
+    total /= tally.all_negatives
+    return total  # type: ignore[no-any-return]
 
 
 def tied_pairs(tally: Tally) -> Floats:
     """The share of the pairs of a positive and a negative whose scores are equal."""
-    return tally.mean(tally.positives / tally.all_positives, tally.negatives)
+    return tally.runs.total(tally.positives * tally.negatives) / (tally.totals[0] * tally.totals[1])  # type: ignore[no-any-return]
