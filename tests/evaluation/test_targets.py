@@ -79,7 +79,7 @@ def test_a_comparison_names_the_segment_that_misses():
         ("roc", {"fpr": 0.01}, "/metrics/threshold"),
         ("roc", {"auc": 80}, "0.8 for 80%"),
         ("roc", {"partial_auc_standardized": 0.8}, "fpr_range"),
-        ("threshold", {"flagged_rate": 0.1}, "better side"),
+        ("threshold", {"flagged_rate": 0.1}, "can have a target"),
     ],
 )
 def test_a_target_that_cannot_be_judged_is_refused(name, targets, words):

@@ -13,7 +13,7 @@ _PURPOSE = "Evaluate classifiers. Give a command to evaluate files, or none to s
 _EXAMPLE = "rocserve roc predictions.csv labels=fraud scores=p"
 
 
-class _Parser(argparse.ArgumentParser):
+class _ServerParser(argparse.ArgumentParser):
     def format_help(self) -> str:
         from rocserve.endpoints.registry import ENDPOINTS
 
@@ -23,7 +23,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def serve_from(arguments: Sequence[str]) -> None:
-    parser = _Parser(
+    parser = _ServerParser(
         prog="rocserve",
         usage="%(prog)s COMMAND [FILE ...] [NAME=VALUE ...]\n       %(prog)s [--host HOST] [--port PORT] [--workers N]",
         epilog=_variables(),

@@ -35,7 +35,7 @@ class ConfusionCounts:
 
 
 @dataclass(frozen=True, eq=False)
-class ThresholdInterval:
+class ThresholdLimits:
     low: Floats
     high: Floats
 
@@ -43,7 +43,7 @@ class ThresholdInterval:
 @dataclass(frozen=True, eq=False)
 class ThresholdMeasures:
     threshold: Floats | None = None
-    threshold_interval: ThresholdInterval | None = None
+    threshold_interval: ThresholdLimits | None = None
     confusion: Nullable[ConfusionCounts] | None = None
     matrix: list[NamedArrays] | None = None
     metrics: Nullable[dict[str, Estimate | ChosenEstimate]] | None = None
@@ -98,16 +98,16 @@ def _of_binary(warnings: Warnings, view: BinaryView) -> ThresholdMeasures:
         message = "Predicting no row positive is optimal, so the threshold is beyond every score."
         warnings.at("threshold").add("flags_nothing", choice.point == 0 and view.whole is None, message)
         ends = (view.whole or view).once(_threshold_interval)
-        interval = ThresholdInterval(*(np.where(decision.is_made, end, np.nan) for end in ends))
+        interval = ThresholdLimits(*(np.where(decision.is_made, end, np.nan) for end in ends))
         if decision.confusion is not None and view.whole is None:
             check_resolution(warnings.at("threshold"), choice, decision.confusion)
     return ThresholdMeasures(threshold, interval, Nullable(counts, decision.is_made))
 
 
 def _threshold_interval(view: BinaryView) -> list[float]:
-    if (rivals := view.once(decision_of).rivals) is None:
+    if (candidates := view.once(decision_of).candidates) is None:
         return [np.nan, np.nan]
-    plausible, alpha = rivals.plausible, view.plan.alpha
+    plausible, alpha = candidates.plausible, view.plan.alpha
     return (plausible if alpha <= plausible.alpha * (1 + ROUNDING) else replace(plausible, alpha=alpha)).thresholds()
 
 

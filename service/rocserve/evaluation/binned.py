@@ -17,19 +17,19 @@ _COARSE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class ErrorBound:
+class BinningBounds:
     auc: Floats
     average_precision: Floats
 
 
-def error_bound(warnings: Warnings, view: View) -> ErrorBound | None:
+def error_bound(warnings: Warnings, view: View) -> BinningBounds | None:
     """The bounds, or None unless the scores are binned. An average's bound is the average of its classes'."""
     if not fields_of(view.plan.request, BinnedFields).binned:
         return None
     # A weight in a table of counts may be a mean of raw weights, so the smallest raw weight is unknown.
     is_unweighted = view.plan.request.weights is None and view.model.prevalence is None
     of_precision = partial(average_precision_bound, lightest=float(is_unweighted))
-    bound = ErrorBound(for_roc(view).number(auc_bound), view.number(of_precision))
+    bound = BinningBounds(for_roc(view).number(auc_bound), view.number(of_precision))
     message = (
         "The bins may have moved the ROC AUC by {auc:.2g}. Bin with more bits, or spread the scores over their scale."
     )
@@ -37,7 +37,7 @@ def error_bound(warnings: Warnings, view: View) -> ErrorBound | None:
     return bound
 
 
-def largest(bounds: Iterable[ErrorBound | None]) -> ErrorBound | None:
+def largest(bounds: Iterable[BinningBounds | None]) -> BinningBounds | None:
     """The largest of several models' bounds, which holds for all of them."""
     found = [(bound.auc, bound.average_precision) for bound in bounds if bound]
-    return ErrorBound(*np.fmax.reduce(found)) if found else None
+    return BinningBounds(*np.fmax.reduce(found)) if found else None

@@ -28,7 +28,7 @@ _LOOSEST_ALPHA = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Decision:
+class Decisions:
     """The predictions of one binary problem, with their threshold and confusion matrix."""
 
     is_made: Bools
@@ -37,7 +37,7 @@ class Decision:
     """One for all slices, or one for each. NaN if there is none."""
     flagged: Bools | None = None
     confusion: Confusion | None = None
-    rivals: CandidateThresholds | None = None
+    candidates: CandidateThresholds | None = None
     """If the threshold was tuned, the candidate thresholds on all rows."""
 
 
@@ -79,7 +79,7 @@ def is_chosen(view: View) -> bool:
     return view.plan.goal is not None and view.output.scores is not None
 
 
-def decision_of(view: BinaryView) -> Decision:
+def decision_of(view: BinaryView) -> Decisions:
     goal, thresholds, columns = view.plan.goal, view.output.thresholds, view.truth.columns
     if goal is not None and is_chosen(view):
         return view.once(decision_for, goal)
@@ -87,36 +87,36 @@ def decision_of(view: BinaryView) -> Decision:
     return _decision(view, own, view.truth.is_labelled(view.model.predicted))
 
 
-def _decision(view: BinaryView, threshold: Amount, flagged: Bools) -> Decision:
+def _decision(view: BinaryView, threshold: Amount, flagged: Bools) -> Decisions:
     truth, prevalence = view.truth, view.model.prevalence
     is_made = np.ones(view.slices, bool) if prevalence is None else truth.has_both_classes
-    return Decision(is_made, threshold, flagged, Confusion.of_rows(truth.sample, truth.positive, flagged, prevalence))
+    return Decisions(is_made, threshold, flagged, Confusion.of_rows(truth.sample, truth.positive, flagged, prevalence))
 
 
-def decision_for(view: BinaryView, goal: Goal) -> Decision:
+def decision_for(view: BinaryView, goal: Goal) -> Decisions:
     """The predictions at the optimal threshold for `goal`."""
     choice = view.once(choice_for, goal)
     if choice.point is None:
-        return Decision(np.zeros(view.slices, bool))
+        return Decisions(np.zeros(view.slices, bool))
     decision = _decision(view, choice.threshold, view.scores.flagged_at(choice.threshold))
     assert decision.confusion is not None
     if view.whole is not None:
-        rivals = view.whole.once(decision_for, goal).rivals
+        candidates = view.whole.once(decision_for, goal).candidates
     else:
         around = (
             CheapestNeighbours(choice, decision.confusion)
             if isinstance(choice, CheapestChoice)
             else Neighbours(choice, decision.confusion)
         )
-        rivals = CandidateThresholds(ThresholdConfidenceSet(around, min(view.plan.alpha, _LOOSEST_ALPHA)))
-    return replace(decision, confusion=rivals.with_shifts(decision.confusion, view.problem), rivals=rivals)
+        candidates = CandidateThresholds(ThresholdConfidenceSet(around, min(view.plan.alpha, _LOOSEST_ALPHA)))
+    return replace(decision, confusion=candidates.with_shifts(decision.confusion, view.problem), candidates=candidates)
 
 
-def rivals_correlation(view: View, other: View) -> float:
+def threshold_correlation(view: View, other: View) -> float:
     """The correlation of the errors in two models' tuned thresholds. For averages it is taken to be 0."""
     if not isinstance(view, BinaryView) or not isinstance(other, BinaryView):
         return 0.0
-    first, second = view.once(decision_of).rivals, other.once(decision_of).rivals
+    first, second = view.once(decision_of).candidates, other.once(decision_of).candidates
     return first.correlation(second) if first and second else 0.0
 
 
@@ -180,7 +180,7 @@ def row_costs(view: BinaryView) -> RowCosts:
 def _cost_confusion(view: BinaryView) -> CostConfusion:
     decision = view.once(decision_of)
     assert decision.confusion is not None
-    plausible = decision.rivals.plausible if decision.rivals else None
+    plausible = decision.candidates.plausible if decision.candidates else None
     return CostConfusion(view.once(row_costs), decision.confusion, plausible, (view.whole or view).once(row_costs))
 
 

@@ -108,7 +108,7 @@ def threshold(
     threshold_sweep: OneOrMany[float] | None = None, truth: Table = None, header: bool | None = None,
     sheet: str | int | None = None, join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> ThresholdResponse:
-    """Confusion counts and metrics at a given or chosen threshold.
+    """The confusion matrix and its metrics at a given or tuned threshold.
 
     Read more in the manual: docs/api.md and docs/python.md.
 

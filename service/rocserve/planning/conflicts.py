@@ -1,6 +1,6 @@
-"""Options that a caller would wrongly believe had worked. Each is refused unless it has its default value.
+"""Combinations in which an option would silently have no effect. Each is an error unless the option has its default.
 
-Those of the shared groups of fields are here. An endpoint's own module adds its own by calling `conflict`.
+The conflicts of the shared groups of fields are here. An endpoint declares its own by calling `conflict`.
 """
 
 from collections import defaultdict
@@ -33,7 +33,7 @@ _NARROWEST_RANGE = 1e-9
 
 @dataclass(frozen=True)
 class Conflict:
-    """When one option is refused, on the endpoints that take its group of fields."""
+    """A condition under which one option is rejected, on the endpoints that take its group of fields."""
 
     group: type[Fields]
     option: str
@@ -47,7 +47,7 @@ _CONFLICTS: dict[str, list[Conflict]] = defaultdict(list)
 
 
 def unfit(group: type[Group], names: str, applies: Callable[[Group, Options], bool], message: str) -> None:
-    """Declares that each of the options in `names`, which spaces separate, is refused wherever `applies`."""
+    """Declares that each of the space-separated options in `names` is rejected wherever `applies` is true."""
     for name in names.split():
         assert name in group.model_fields, name
         rank = sum(map(len, _CONFLICTS.values()))
@@ -55,7 +55,7 @@ def unfit(group: type[Group], names: str, applies: Callable[[Group, Options], bo
 
 
 def conflict(group: type[Group], names: str, applies: Callable[[Group, Options], bool], why: str, remedy: str) -> None:
-    """As `unfit`, for an option that is sound in itself. `why` goes on from its name, and `remedy` lets it stay."""
+    """Declares an error for options that are valid alone: "`name` {why}. Leave it out, or {remedy}"."""
     unfit(group, names, applies, f"{{}} {why}. Leave it out, or {remedy}.")
 
 
@@ -88,7 +88,9 @@ def needs_scores(group: type[Fields], names: str) -> None:
 
 def not_for_multiclass(group: type[Fields], names: str) -> None:
     why = "does not apply to a multiclass problem, where the best column is predicted"
-    conflict(group, names, lambda _, o: o.task == "multiclass", why, "send a `label_matrix` to flag each class apart")
+    conflict(
+        group, names, lambda _, o: o.task == "multiclass", why, "send a `label_matrix` for a threshold on each class"
+    )
 
 
 def only_for_binary(group: type[Fields], names: str) -> None:
@@ -109,7 +111,7 @@ unfit(
     RankingFields,
     "bootstrap",
     lambda r, _: 0 < (r.bootstrap or 0) < _FEWEST_REPLICATES,
-    f"Too few replicates show no spread. Send {_FEWEST_REPLICATES} or more; 1000 is usual.",
+    f"Too few replicates cannot estimate a standard error. Send {_FEWEST_REPLICATES} or more; 1000 is usual.",
 )
 
 needs_scores(DecisionFields, f"threshold {_CHOOSING} top_k")
@@ -125,7 +127,7 @@ conflict(
     RankingFields,
     "direction",
     lambda _, o: o.request.predictions is not None and o.has_scores,
-    "does not apply to `confidences`, where higher is always surer",
+    "does not apply to `confidences`, where higher is always more confident",
     "send `scores` in their place",
 )
 conflict(
@@ -147,7 +149,7 @@ unfit(
     "max_flagged",
     lambda _, o: o.request.prevalence is not None,
     "`max_flagged` counts rows, and `prevalence` does not say how many rows the population has. Send the capacity as "
-    "a share in `max_flagged_rate`, or send `weights` that add up to the population in place of `prevalence`.",
+    "a fraction in `max_flagged_rate`, or send `weights` that add up to the population in place of `prevalence`.",
 )
 conflict(
     DecisionFields,
@@ -160,7 +162,7 @@ conflict(
     DecisionFields,
     "assured",
     lambda _, o: o.request.clusters is not None,
-    "cannot be promised with `clusters`",
+    "has no guarantee with `clusters`",
     "send one row from each cluster",
 )
 conflict(
@@ -203,7 +205,7 @@ conflict(
     TopKFields,
     "k",
     lambda _, o: o.request.weights is not None or o.request.prevalence is not None,
-    "counts places, which `weights` and `prevalence` do not change",
+    "counts ranks, which `weights` and `prevalence` do not change",
     "leave those out, and send repeated rows as `counts`",
 )
 conflict(

@@ -1,4 +1,4 @@
-"""A request's options in the same terms on every endpoint, together with what the endpoint needs of them."""
+"""A request's options in a form that all endpoints share, together with each endpoint's requirements."""
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -34,7 +34,7 @@ class Options:
     ranks_scores: bool = True
     """Whether anything in the response needs the scores themselves, and not only the predicted labels."""
     takes_classes_apart: bool = False
-    """Whether the endpoint does something that works on only one class at a time."""
+    """Whether the endpoint must process one class at a time, so that classes cannot be stacked."""
     needs_probabilities: str = ""
     """If the scores must be probabilities, the reason that an error gives."""
     ignores_prevalence: bool = False
@@ -103,5 +103,5 @@ class Options:
 
     @property
     def objective(self) -> Objective:
-        """The metric that a chosen threshold optimizes."""
+        """The metric that threshold tuning optimizes."""
         return self.decision.optimize or ("recall" if self.decision.min_recall is None else "precision")

@@ -1,4 +1,4 @@
-"""A cost for each row: what deciding it wrongly would lose."""
+"""Validation of example-dependent misclassification costs."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from rocserve.schemas.requests import LARGEST_COST, DecisionFields
 
 
 def costs_of(decision: DecisionFields, truth: Truth, row_filter: RowFilter) -> Floats | None:
-    """Each kept row's, from the column or the constant of its class. None if both classes have a constant."""
+    """Each kept row's cost, from its class's column or constant. None if both classes have a constant."""
     if decision.costs_fn is None and decision.costs_fp is None:
         return None
     of_positives = decision.cost_fn if decision.costs_fn is None else row_filter.of(decision.costs_fn)

@@ -1,4 +1,4 @@
-"""Quick refusals of what the documented limits forbid. Time and memory are not predicted: the server watches them."""
+"""Early checks of the documented size limits. Time and memory are not predicted: the server measures them."""
 
 from rocserve.dataset.models import check_count
 from rocserve.dataset.naming import Partition
@@ -45,7 +45,7 @@ def check_size(options: Options, limits: Limits) -> None:
 
 
 def _points_in_all_scopes(most: int, rows: int, classes: int, segments: list[Partition]) -> int:
-    """At most, for each curve. That of an average may have more than a class's, but on the whole they even out."""
+    """An upper bound on a curve's points over all segments. An average may exceed it, but its classes compensate."""
     per_row = 1 if classes == 1 else 2
     points = min(most, per_row * rows + 1)
     for segment in segments:

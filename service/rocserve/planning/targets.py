@@ -1,4 +1,4 @@
-"""Absolute targets: which metrics an endpoint can hold to one, and whether a request's make sense."""
+"""Validation of absolute targets, and of whether a metric is available."""
 
 from rocserve.errors import Path, echo, invalid
 from rocserve.metrics import AREAS, AT_K, LOSSES, METRICS, THRESHOLD_METRICS
@@ -8,13 +8,13 @@ from rocserve.schemas.requests import TargetFields, TopKFields, fields_of
 
 
 def path_of(metric: str, within_groups: bool) -> Path:
-    """The place, within a result, of the figure that a metric is judged by. With groups, areas are within them."""
+    """The path in a result of the estimate that a metric is judged by. With groups, that is the within-group mean."""
     is_within = metric in AT_K or (within_groups and metric in ("auc", "average_precision"))
     return ("within_groups", metric) if is_within else (metric,)
 
 
 def why_unavailable(metric: str, options: Options) -> str | None:
-    """What the request lacks for this metric and the remedy, if anything. It goes on from the metric's name."""
+    """The rest of an error message that starts with the metric's name; None if the metric is available."""
     if metric in THRESHOLD_METRICS and not options.has_decisions:
         return "needs a threshold. Send `threshold`, or choose one with `optimize` or a constraint"
     if metric in AREAS + LOSSES and options.has_predictions:
@@ -31,7 +31,7 @@ def why_unavailable(metric: str, options: Options) -> str | None:
 
 
 def targets_of(options: Options) -> dict[str, float]:
-    """The value that each metric must reach, or stay under if less is better."""
+    """The value that each metric must reach, or stay under if lower is better."""
     request = fields_of(options.request, TargetFields)
     targets = request.targets or {}
     for metric, target in targets.items():
@@ -49,7 +49,7 @@ def _elsewhere(metric: str, request: TargetFields) -> str:
     if others := [kind.endpoint for kind in TargetFields.__subclasses__() if metric in kind.target_metrics]:
         return f"This endpoint does not report `{metric}`. Send the target to {' or '.join(others)}."
     known = ", ".join(f"`{each}`" for each in sorted(request.target_metrics))
-    return f"{echo(metric)} is no metric with a better side. Use one of {known}."
+    return f"{echo(metric)} is not a metric that can have a target. Use one of {known}."
 
 
 conflict(

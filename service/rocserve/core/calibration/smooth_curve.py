@@ -27,7 +27,7 @@ _PARTS = 250
 _RIDGE = 1e-8
 
 
-class SmoothCurve(NamedTuple):
+class SplineCurves(NamedTuple):
     """Calibration curves, as arrays with the shape (slices, points). A slice without a curve has NaN."""
 
     scores: Floats
@@ -36,12 +36,12 @@ class SmoothCurve(NamedTuple):
     high: Floats
 
 
-def smooth_curve(log_odds: LogOdds, wanted: Bools, alpha: float) -> SmoothCurve:
+def smooth_curve(log_odds: LogOdds, wanted: Bools, alpha: float) -> SplineCurves:
     """The curve of each wanted slice, from the 1st to the 99th percentile of its probabilities."""
     from scipy.special import expit, logit
 
     if not any_of(wanted):
-        return SmoothCurve(*np.full((4, wanted.size, POINTS), np.nan))
+        return SplineCurves(*np.full((4, wanted.size, POINTS), np.nan))
     size = log_odds.cells.smaller_class
     count = 3 + _MORE_KNOTS_FROM.searchsorted(np.where(wanted, size.observations, 0) + 1e-6)
     places = np.minimum(np.arange(count.max())[:, None] / (count - 1), 1)
@@ -66,7 +66,7 @@ def smooth_curve(log_odds: LogOdds, wanted: Bools, alpha: float) -> SmoothCurve:
     z = intervals.critical_value(alpha, np.maximum(size.clusters - 1, 1))
     margin = np.reshape(z, (-1, 1)) * np.sqrt(np.maximum(variance, 0))
     curve = np.ascontiguousarray([scores.T, expit(centre), expit(centre - margin), expit(centre + margin)])
-    return SmoothCurve(*curve)
+    return SplineCurves(*curve)
 
 
 def _spline(values: Floats, knots: Amount, ends: Amount) -> Floats:

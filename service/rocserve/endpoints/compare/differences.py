@@ -15,14 +15,14 @@ from rocserve.core.inference.statistic import Estimate, Statistic
 from rocserve.dataset.models import Pair
 from rocserve.endpoints.compare.gate import Gate
 from rocserve.errors import Path
-from rocserve.evaluation.decisions import decision_of, is_chosen, rivals_correlation
+from rocserve.evaluation.decisions import decision_of, is_chosen, threshold_correlation
 from rocserve.evaluation.views import AverageView, BinaryView, View
 from rocserve.evaluation.warnings import Warnings
 
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
-    """A model's figure minus its baseline's, with its p-values."""
+    """A model's metric minus its baseline's, with its p-values."""
 
     test: DifferenceTest
     p_value: Floats
@@ -53,7 +53,7 @@ def contrasts(
         is_alike = _have_same_classes(*paired)
         gap = comparison.difference(statistics[model], statistics[baseline]).only(is_alike, "")
         if gap.choice is not None:
-            gap = replace(gap, choice=gap.choice.correlated(paired[0].once(rivals_correlation, paired[1])))
+            gap = replace(gap, choice=gap.choice.correlated(paired[0].once(threshold_correlation, paired[1])))
         test = DifferenceTest.of(gap, plan.alpha / tests, gate.sequential_effect(name))
         is_plain = test.sequential_effect is None and not any(map(is_chosen, paired))
         p_value = _p_value(name, test, paired) if is_plain else test.p_value
@@ -66,14 +66,14 @@ def contrasts(
 
 
 def _shared_sample(view: View) -> Sample:
-    """The sample on which the statistics of all models can be lined up."""
+    """The sample on whose rows the statistics of all models can be paired."""
     if isinstance(view, BinaryView) and isinstance(view.truth.sample, Stack):
         return view.truth.sample
     return view.rows.sample
 
 
 def _p_value(name: str, test: DifferenceTest, paired: Sequence[View]) -> Floats:
-    """McNemar's if the metric is a plain share of the rows that both models scored; otherwise a z-test's."""
+    """McNemar's p-value if the metric is an unweighted proportion of paired rows; otherwise a z-test's."""
     p_value, sample = test.p_value, paired[0].rows.sample
     if paired[0].plan.arms is None and sample.weights is None and sample.clusters is None:
         first, second = (view.once(_right_rows, name) for view in paired)
@@ -84,7 +84,7 @@ def _p_value(name: str, test: DifferenceTest, paired: Sequence[View]) -> Floats:
 
 
 def _right_rows(view: View, metric: str) -> Bools | None:
-    """The rows that count for a metric, if it is a plain share of rows."""
+    """The rows that count as successes for a metric; None unless it is a plain proportion of rows."""
     plan = view.plan
     if isinstance(view, AverageView):
         return view.model.is_right if metric == "accuracy" and plan.truth.kind == "multiclass" else None
@@ -105,16 +105,16 @@ def _have_same_classes(first: View, second: View) -> Bools:
 
 
 def _explain(warnings: Warnings, test: DifferenceTest, p_value: Floats, is_alike: Bools) -> None:
-    """Says why a p-value is null, unless a model's own figure is, which has its own warning."""
+    """Warns where a p-value is null, unless a model's own metric is null, which has its own warning."""
     if not any_of(missing := np.isnan(p_value)):
         return
     estimate = test.estimate
     is_early = missing & test.is_too_early & ~np.isnan(estimate.value)
-    message = "`sequential` gives no interval until {fewest} observations lie behind a difference. Ask again later."
+    message = "`sequential` gives no interval until a difference has {fewest} observations. Try again later."
     warnings.add("too_few_for_sequential", is_early, message, fewest=FEWEST_OBSERVATIONS)
     missing &= ~is_early
     no_spread = missing & (estimate.standard_error == 0)
-    warnings.add("undefined", no_spread, "There is no p-value: the rows show no spread in this difference.")
+    warnings.add("undefined", no_spread, "There is no p-value: the standard error of this difference is 0.")
     warnings.add("undefined", ~is_alike, "These arms have rows of different classes, so their averages do not compare.")
     no_interval = missing & ~no_spread & ~np.isnan(estimate.value)
-    warnings.add("undefined", no_interval, "There is no interval: too few rows or clusters lie behind it.")
+    warnings.add("undefined", no_interval, "There is no interval: there are too few rows or clusters.")

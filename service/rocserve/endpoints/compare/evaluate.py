@@ -1,4 +1,4 @@
-"""The figures of `/compare`."""
+"""The evaluation of `/compare`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -17,12 +17,12 @@ from rocserve.endpoints.compare.calibration_veto import CalibrationVeto, check_p
 from rocserve.endpoints.compare.differences import contrasts
 from rocserve.endpoints.compare.gate import Gate
 from rocserve.endpoints.compare.plan import ComparePlan
-from rocserve.endpoints.compare.rankings import Rankings, dominant, rankings
+from rocserve.endpoints.compare.rankings import ModelOrder, dominant, rankings
 from rocserve.endpoints.compare.verdicts import Blocker, Difference, Judgement, named, vetoes
 from rocserve.errors import Path, echo, pointer
 from rocserve.evaluation import checks
 from rocserve.evaluation.at_threshold import at_threshold, unmet_constraints
-from rocserve.evaluation.binned import ErrorBound, error_bound, largest
+from rocserve.evaluation.binned import BinningBounds, error_bound, largest
 from rocserve.evaluation.compared import (
     areas_and_losses,
     at_common_prevalence,
@@ -54,13 +54,13 @@ class ModelMeasures:
     within_groups: WithinGroups | None
     decision: Inline[object] | None
     targets: Outcomes | None
-    error_bound: ErrorBound | None
+    error_bound: BinningBounds | None
     roc: Curves | None
     pr: Curves | None
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class ComparisonMeasures:
     model: str
     baseline: str
     verdict: list[str]
@@ -81,10 +81,10 @@ class CompareMeasures:
     """Only at the top level, like `decided_on` and `can_veto`."""
     decided_on: list[dict[str, float]] | None
     can_veto: list[dict[str, float]] | None
-    rankings: Rankings
-    comparisons: tuple[Comparison, ...]
+    rankings: ModelOrder
+    comparisons: tuple[ComparisonMeasures, ...]
     models: tuple[ModelMeasures, ...]
-    error_bound: ErrorBound | None
+    error_bound: BinningBounds | None
     _blockers: list[Blocker]
     """What keeps the comparisons of all rows from passing. Empty for a segment or a class."""
 
@@ -186,7 +186,7 @@ def measure(gate: Gate, warnings: Warnings, *views: View) -> CompareMeasures:
 
 
 def _compared(plan: Plan, gate: Gate) -> list[Path]:
-    """The places, within a comparison, of the differences that it has."""
+    """The paths, within a comparison, of the differences that it reports."""
     paths: list[Path] = [(name,) for name in compared_names(plan, _AT_THRESHOLD)]
     paths += [("within_groups", name) for name in ("auc", "average_precision", *names_at_k(plan)) if gate.within_groups]
     return list(dict.fromkeys([*paths, *map(gate.path, [*gate.metrics, *plan.targets])]))
@@ -241,16 +241,16 @@ def _judgements(
 
 
 def _positives(view: View) -> Floats:
-    """How many observations are positive; for an average, how many are for any class."""
+    """The number of positive observations; for an average, the total over the classes."""
     classes = [view.truth] if isinstance(view, BinaryView) else view.rows.classes
     return view.by_class(each.observations[0] for each in classes).sum(axis=1)  # type: ignore[no-any-return]
 
 
-def _comparison(model: View, baseline: View, judgement: Judgement, verdict: list[str]) -> Comparison:
+def _comparison(model: View, baseline: View, judgement: Judgement, verdict: list[str]) -> ComparisonMeasures:
     plan = model.plan
     positives = sum(map(_positives, [model, baseline] if plan.arms else [model]), np.zeros(model.slices))
     differences = {path: judgement.difference(path, positives) for path in judgement.contrasts}
-    return Comparison(
+    return ComparisonMeasures(
         model=model.output.name,
         baseline=baseline.output.name,
         verdict=verdict,

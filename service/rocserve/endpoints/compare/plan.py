@@ -1,4 +1,4 @@
-"""The checks of `/compare`, and its gate."""
+"""Validation and planning for `/compare`, including its gate."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ def options_of(request: CompareRequest, data: Dataset) -> Options:
 
 
 def checked_gate(request: CompareRequest, shared: Plan) -> Gate:
-    """The gate, once the scores are known to be probabilities wherever a loss is judged."""
+    """The gate, after checking that the scores are probabilities if a loss decides or has a target."""
     gate = gate_of(request, shared.options, shared.costs)
     if losses := sorted({*LOSSES} & {*gate.deciding, *shared.targets}):
         for column, output in zip(shared.columns, shared.outputs, strict=False):

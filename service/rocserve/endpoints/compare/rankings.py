@@ -1,4 +1,4 @@
-"""Models put in order: by each area, and by whether one's whole ROC curve lies above another's."""
+"""Rankings of models: by each area, and by the dominance of one ROC curve over another."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _NO_CURVE = Polyline(np.full(2, np.nan), np.full(2, np.nan))
 
 
 @dataclass(frozen=True, eq=False)
-class Rankings:
+class ModelOrder:
     """In each slice, the names of the models that have areas, best first."""
 
     auc: list[list[str]]
@@ -26,14 +26,14 @@ class Rankings:
     auc_integral: list[list[str]]
 
 
-def rankings(warnings: Warnings, names: Sequence[str], areas: Floats) -> Rankings:
-    """`areas` is those of `Rankings`, by models, by slices."""
+def rankings(warnings: Warnings, names: Sequence[str], areas: Floats) -> ModelOrder:
+    """The rankings from `areas`, which has the shape (metrics, models, slices)."""
     areas = np.where(np.isnan(areas).any(axis=0), np.nan, areas)
     _check_agreement(warnings, names, areas[0], areas[1])
     # Rounded, so that equal areas keep the models' order whatever the order of the rows. NaN goes last.
     orders = np.array(names, object)[np.argsort(-areas.round(13), axis=1, kind="stable")].transpose(0, 2, 1).tolist()
     counts = np.add.reduce(~np.isnan(areas[0])).tolist()
-    return Rankings(*([order[:count] for order, count in zip(by_slice, counts, strict=True)] for by_slice in orders))
+    return ModelOrder(*([order[:count] for order, count in zip(by_slice, counts, strict=True)] for by_slice in orders))
 
 
 def _check_agreement(warnings: Warnings, names: Sequence[str], auc: Floats, average_precision: Floats) -> None:
@@ -42,13 +42,15 @@ def _check_agreement(warnings: Warnings, names: Sequence[str], auc: Floats, aver
         gaps = auc[first] - auc[second], average_precision[first] - average_precision[second]
         if any_of(disagree := (np.minimum(*gaps) < -ROUNDING) & (np.maximum(*gaps) > ROUNDING) & ~warned):
             by_roc, by_pr = (np.where(gap > 0, echo(names[first]), echo(names[second])) for gap in gaps)
-            message = "The ROC AUC prefers {by_roc}, and average precision {by_pr}. Compare them where you operate."
+            message = (
+                "The ROC AUC prefers {by_roc}, and average precision {by_pr}. Compare them at your operating point."
+            )
             warnings.add("rankings_disagree", disagree, message, by_roc=by_roc, by_pr=by_pr)
             warned |= disagree
 
 
 def dominant(model: View, baseline: View) -> list[str | None]:
-    """In each slice, the one whose ROC curve is nowhere below the other's and somewhere above it."""
+    """In each slice, the model whose ROC curve is nowhere below the other's and somewhere above it."""
     names = None, model.output.name, baseline.output.name
     return [names[winner] for winner in dominance(*model.once(_roc_corners), *baseline.once(_roc_corners)).tolist()]
 

@@ -1,4 +1,4 @@
-"""The release gate: from differences to verdicts, and to what keeps one from passing."""
+"""The release gate: the verdicts on differences, and the reasons why a comparison does not pass."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from rocserve.evaluation.warnings import Warnings
 from rocserve.metrics import METRICS
 
 _ROUNDED = 1e-9
-# More than a request may count is as good as never.
+# A required sample size above the limit on `counts` is reported as null.
 _MOST_POSITIVES = 2**53
 
 
@@ -37,7 +37,7 @@ class Difference:
 
 
 class Blocker(NamedTuple):
-    """What keeps a verdict from passing, and the verdict that it allows at most."""
+    """The path of a result that keeps the gate from passing, and the best verdict that it permits."""
 
     verdict: int
     path: Path
@@ -48,14 +48,14 @@ def named(verdicts: Ints) -> list[str]:
 
 
 def as_gain(metric: str, difference: Estimate | Difference) -> tuple[Floats, Floats, Floats]:
-    """A difference's value and limits, negated where less is better."""
+    """A difference's value and limits, negated if lower is better."""
     if METRICS[metric].better == "lower":
         return -difference.value, -difference.high, -difference.low
     return difference.value, difference.low, difference.high
 
 
 def vetoes(gate: Gate, metric: str, difference: Estimate | Difference) -> Bools:
-    """Where a metric is significantly worse, and by enough to matter."""
+    """The slices in which a metric is significantly worse by more than its veto margin."""
     return as_gain(metric, difference)[2] < -gate.veto_margin(metric)
 
 
@@ -83,7 +83,7 @@ class Judgement:
         return cls(gate, contrasts, verdicts, misses_constraints, calibration)
 
     def difference(self, path: Path, positives: Floats | None = None) -> Difference:
-        """With each slice's `positives`, it also says how many would settle it."""
+        """The difference at `path`. Given each slice's `positives`, it includes `positives_needed`."""
         found, verdicts = self.contrasts[path], self.verdicts[path]
         needed = None
         if positives is not None:
@@ -97,7 +97,7 @@ class Judgement:
         metric, test = str(path[-1]), self.contrasts[path].test
         gain, low, _ = as_gain(metric, test.estimate)
         growth = test.growth_needed(gain + self.gate.margin(metric), gain - low)
-        # A gain that is shown to be one needs no more rows for the margin.
+        # A significant improvement passes without the rows that the rule of three needs for the margin.
         for_margin = _observations_needed(self.gate, metric, gain) / test.gap.size.observations
         if not any_of(for_margin > growth):
             return growth
@@ -111,7 +111,8 @@ class Judgement:
         deciding = [self.verdicts[gate.path(metric)] for metric in gate.deciding]
         verdict: Ints = reduce(np.minimum, deciding)
         if len(deciding) > 1:
-            # The allowances of small samples would hide a gain near the top of a scale, so only one metric needs them.
+            # Small-sample corrections would hide a gain near the top of a scale. So a comparison is also `better` when
+            # one metric passes its corrected interval, and the others are significant by the ordinary test.
             is_clear = reduce(np.logical_and, map(self._is_clear, gate.deciding))
             verdict = np.where(is_clear & (reduce(np.maximum, deciding) == BETTER), BETTER, verdict)
         if self.misses_constraints:
@@ -126,7 +127,7 @@ class Judgement:
         return (as_gain(metric, found.estimate)[0] > found.test.textbook_margin) | (self.verdicts[path] == BETTER)  # type: ignore[no-any-return, unused-ignore]
 
     def blockers(self, index: int, model: int) -> Iterator[Blocker]:
-        """Those of the comparison at `index`, where all rows are one slice."""
+        """The blockers of the comparison at `index`, with all rows as one slice."""
         gate = self.gate
         if self.verdict[0] >= NON_INFERIOR:
             return
@@ -143,7 +144,7 @@ class Judgement:
 
 
 def _observations_needed(gate: Gate, metric: str, gain: Floats) -> Floats:
-    """How many observations the rule of three takes for this metric's margin."""
+    """The number of observations that the rule of three requires for this metric's margin."""
     margin = gate.margin(metric)
     if not margin or not (METRICS[metric].is_bounded or metric == "cost"):
         return np.zeros(gain.size)
@@ -158,7 +159,7 @@ def _verdict(warnings: Warnings, gate: Gate, path: Path, contrast: Contrast) -> 
     too_few = (verdict == NON_INFERIOR) & (seen < needed)
     if metric in gate.deciding and path == gate.path(metric):
         message = (
-            "With {seen:,.0f} observations behind `{metric}`, a rare blind spot that costs the margin could have gone "
+            "With {seen:,.0f} observations for `{metric}`, a rare failure mode that costs the margin could have gone "
             "unseen. Ruling that out takes {needed:,.0f}."
         )
         warnings.add("too_few_for_margin", too_few, message, seen=seen, metric=metric, needed=np.ceil(needed))

@@ -11,7 +11,7 @@ from rocserve.core.inference.statistic import Estimate
 from rocserve.core.metrics import pr
 from rocserve.core.metrics.curves import PR
 from rocserve.endpoints.pr.schema import PrRequest
-from rocserve.evaluation.binned import ErrorBound, error_bound
+from rocserve.evaluation.binned import BinningBounds, error_bound
 from rocserve.evaluation.checks import check_scores
 from rocserve.evaluation.curves import Curves, curves_of
 from rocserve.evaluation.groups import WithinGroups, mean_within_groups, names_at_k, within_groups
@@ -31,7 +31,7 @@ class PrMeasures:
     baseline: Floats
     prevalence_sweep: list[NamedArrays] | None
     within_groups: WithinGroups | None
-    error_bound: ErrorBound | None
+    error_bound: BinningBounds | None
     curve: Curves | None
 
 

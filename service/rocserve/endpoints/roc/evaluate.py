@@ -10,9 +10,9 @@ from rocserve.core.arrays import Floats, any_of
 from rocserve.core.inference.statistic import Estimate
 from rocserve.core.metrics import roc
 from rocserve.core.metrics.curves import ROC
-from rocserve.endpoints.roc.operating_points import OperatingPoint, at_fpr, at_tpr
+from rocserve.endpoints.roc.operating_points import PointMeasures, at_fpr, at_tpr
 from rocserve.endpoints.roc.schema import RocRequest
-from rocserve.evaluation.binned import ErrorBound, error_bound
+from rocserve.evaluation.binned import BinningBounds, error_bound
 from rocserve.evaluation.checks import check_scores
 from rocserve.evaluation.curves import Curves, curves_of
 from rocserve.evaluation.groups import WithinGroups, mean_within_groups, within_groups
@@ -37,11 +37,11 @@ class RocMeasures:
     tied_pairs: Floats
     partial_auc: Estimate | None
     partial_auc_standardized: Estimate | None
-    at_fpr: tuple[OperatingPoint, ...] | None
-    at_tpr: tuple[OperatingPoint, ...] | None
+    at_fpr: tuple[PointMeasures, ...] | None
+    at_tpr: tuple[PointMeasures, ...] | None
     ks: KolmogorovSmirnov | None
     within_groups: WithinGroups | None
-    error_bound: ErrorBound | None
+    error_bound: BinningBounds | None
     curve: Curves | None
 
 

@@ -14,30 +14,30 @@ from rocserve.evaluation.warnings import Warnings
 
 
 @dataclass(frozen=True, eq=False)
-class OperatingPoint:
+class PointMeasures:
     rate: Floats
     threshold: Floats
     tpr: ChosenEstimate
     fpr: ChosenEstimate
 
 
-def at_fpr(warnings: Warnings, view: View, rates: list[float] | None) -> tuple[OperatingPoint, ...] | None:
+def at_fpr(warnings: Warnings, view: View, rates: list[float] | None) -> tuple[PointMeasures, ...] | None:
     """For each rate, the point with the highest TPR whose FPR is at most that rate."""
     goals = [Goal(RECALL, True, (Constraint(FPR, rate, at_least=False),)) for rate in rates or ()]
     return _points(warnings.at("at_fpr"), view, goals)
 
 
-def at_tpr(warnings: Warnings, view: View, rates: list[float] | None) -> tuple[OperatingPoint, ...] | None:
+def at_tpr(warnings: Warnings, view: View, rates: list[float] | None) -> tuple[PointMeasures, ...] | None:
     """For each rate, the point with the lowest FPR whose TPR is at least that rate."""
     goals = [Goal(FPR, False, (Constraint(RECALL, rate, at_least=True),)) for rate in rates or ()]
     return _points(warnings.at("at_tpr"), view, goals)
 
 
-def _points(warnings: Warnings, view: View, goals: list[Goal]) -> tuple[OperatingPoint, ...] | None:
+def _points(warnings: Warnings, view: View, goals: list[Goal]) -> tuple[PointMeasures, ...] | None:
     return tuple(_point(warnings.at(index), view, goal) for index, goal in enumerate(goals)) or None
 
 
-def _point(warnings: Warnings, view: View, goal: Goal) -> OperatingPoint:
+def _point(warnings: Warnings, view: View, goal: Goal) -> PointMeasures:
     threshold = np.full(view.slices, np.nan)
     if isinstance(view, BinaryView) and _is_ranked(view):
         decision = view.once(decision_for, goal)
@@ -49,7 +49,7 @@ def _point(warnings: Warnings, view: View, goal: Goal) -> OperatingPoint:
         for name, metric in (("tpr", RECALL), ("fpr", FPR))
         for rate in [_mean_rate(view, goal, metric)]
     )
-    return OperatingPoint(np.full(view.slices, goal.constraints[0].limit), threshold, tpr, fpr)
+    return PointMeasures(np.full(view.slices, goal.constraints[0].limit), threshold, tpr, fpr)
 
 
 def _is_ranked(view: BinaryView) -> bool:

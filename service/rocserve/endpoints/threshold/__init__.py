@@ -1,4 +1,4 @@
-"""`/metrics/threshold`: confusion counts and metrics at a given or chosen threshold."""
+"""`/metrics/threshold`: the confusion matrix and its metrics at a given or tuned threshold."""
 
 from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
 from rocserve.endpoints.threshold import evaluate, plan, profile, summary
@@ -14,7 +14,7 @@ def _painter() -> Painter:
 ENDPOINT = Endpoint(
     path=ThresholdRequest.endpoint,
     operation_id="thresholdMetrics",
-    description="Confusion counts and metrics at a given or chosen threshold",
+    description="The confusion matrix and its metrics at a given or tuned threshold",
     request=ThresholdRequest,
     response=ThresholdResponse,
     example={**EXAMPLE_ROWS, "optimize": "f1"},

@@ -1,4 +1,4 @@
-"""The response of `/metrics/threshold`."""
+"""The evaluation of `/metrics/threshold`."""
 
 from dataclasses import replace
 from functools import partial

@@ -1,4 +1,4 @@
-"""The checks of `/metrics/threshold`."""
+"""Validation and planning for `/metrics/threshold`."""
 
 from rocserve.dataset.dataset import Context, dataset_of
 from rocserve.endpoints.threshold.schema import ThresholdRequest

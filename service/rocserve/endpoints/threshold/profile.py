@@ -1,4 +1,4 @@
-"""The metrics over the whole range of thresholds, which the plot shows beyond the response."""
+"""The metrics over the whole range of thresholds, which the plot shows but the response does not contain."""
 
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ _PROFILE_POINTS = 300
 
 
 class Profile(NamedTuple):
-    """What the threshold's picture shows beyond the answer: the metrics over the whole range of the scores."""
+    """The plot's extra data: a sweep over the range of the scores, and the Kolmogorov-Smirnov statistic."""
 
     sweep: NamedArrays
     ks: dict[str, float]
@@ -29,7 +29,7 @@ class Profile(NamedTuple):
 
 @np.errstate(all="ignore")
 def profile(plan: Plan) -> Profile | None:
-    """None unless the problem is binary, with scores and both classes."""
+    """The profile; None unless the problem is binary, with scores and both classes."""
     (view,) = views_of(Rows.of_plan(plan))
     if not isinstance(view, BinaryView) or not view.has_curves[0]:
         return None
@@ -40,7 +40,7 @@ def profile(plan: Plan) -> Profile | None:
 
 
 def _costs(view: BinaryView, thresholds: Floats) -> NamedArrays:
-    """The share flagged and the cost: of flagging nothing, at each threshold, and of flagging every row."""
+    """The predicted positive rate and the cost: at each threshold, and at both extremes."""
     keys = np.r_[-np.inf, view.scores.to_sort_keys(thresholds), np.inf]
     counts, metrics = view.problem.ranking.of_slice(0).counts_at(keys), view.plan.metrics
     cost = metrics["cost"](counts)

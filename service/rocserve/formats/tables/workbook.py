@@ -12,7 +12,7 @@ from rocserve.formats.query_string import meant
 from rocserve.formats.tables import header, written
 from rocserve.formats.tables.columns import Columns, check_rows
 from rocserve.formats.tables.wanted import ColumnSelection, positions_of
-from rocserve.formats.tables.xlsx import Cell, Sheet, Workbook, reporting_damage
+from rocserve.formats.tables.xlsx import Cell, Workbook, Worksheet, reporting_damage
 from rocserve.formats.upload import WORKBOOK, Upload
 from rocserve.spelling import folded
 
@@ -25,7 +25,7 @@ _CELLS = {"row": pl.Int64, "column": pl.Int64, "text": pl.String, "shared": pl.I
 class _Layout:
     """Where the table is in a sheet."""
 
-    sheet: Sheet
+    sheet: Worksheet
     merged: pl.DataFrame
     names: list[str]
     left: int
@@ -65,7 +65,7 @@ def _choose_sheet(book: Workbook, wanted: ColumnSelection) -> _Layout:
     return max(complete or layouts, key=lambda layout: (wanted.count_among(layout.names), len(layout.names)))
 
 
-def _find_layout(book: Workbook, sheet: Sheet, wanted: ColumnSelection) -> _Layout | None:
+def _find_layout(book: Workbook, sheet: Worksheet, wanted: ColumnSelection) -> _Layout | None:
     """The header among the first rows, or None if the sheet is empty."""
     first = _as_frame(book, chain.from_iterable(islice(book.rows(sheet), header.SEARCHED_LINES)))
     first = first.filter(pl.col("text").is_not_null())

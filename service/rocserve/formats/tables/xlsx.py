@@ -36,7 +36,7 @@ _BOOLEANS = {"0": "false", "1": "true"}
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Worksheet:
     name: str
     is_visible: bool
     member: str
@@ -60,7 +60,7 @@ class Workbook:
         main = dict(self._relationships("").values())["officeDocument"]
         related, root = self._relationships(main), self._parse(main)
         self.sheets = [
-            Sheet(sheet.attrib["name"], sheet.get("state", "visible") == "visible", related[value][1])
+            Worksheet(sheet.attrib["name"], sheet.get("state", "visible") == "visible", related[value][1])
             for sheet in root.iterfind("{*}sheets/{*}sheet")
             for key, value in sheet.items()
             if key.endswith("}id") and related[value][0] == "worksheet"
@@ -71,7 +71,7 @@ class Workbook:
         is_1904 = any(entry.get("date1904") in ("1", "true") for entry in root.iterfind("{*}workbookPr"))
         self._epoch = datetime(1904, 1, 1) if is_1904 else datetime(1899, 12, 30)
 
-    def merged_ranges(self, sheet: Sheet) -> pl.DataFrame:
+    def merged_ranges(self, sheet: Worksheet) -> pl.DataFrame:
         """The first and last row and column of each merged range. They are stored after the cells."""
         found, previous = set(), b""
         for block in self._blocks(sheet.member):
@@ -80,7 +80,7 @@ class Workbook:
         ranges = [(int(top), int(end), _column(a.decode()), _column(b.decode())) for a, top, b, end in sorted(found)]
         return pl.DataFrame(ranges, dict.fromkeys(["top", "bottom", "left", "right"], pl.Int64), orient="row")
 
-    def rows(self, sheet: Sheet, columns: Collection[int] | None = None) -> Iterator[list[Cell]]:
+    def rows(self, sheet: Worksheet, columns: Collection[int] | None = None) -> Iterator[list[Cell]]:
         """The cells of each row that has a value. Given `columns`, most cells of other columns are left out."""
         blocks = self._blocks(sheet.member)
         if columns is not None:
