@@ -1,1 +1,1 @@
-"""A request's rows, labels, classes and segments, settled once for every endpoint."""
+"""A request's rows, labels, classes and segments, resolved in the same way for every endpoint."""

@@ -1,4 +1,4 @@
-"""The rows that a model leaves unanswered, according to `abstain`."""
+"""The rows on which a model abstains, according to `abstain`."""
 
 from dataclasses import replace
 

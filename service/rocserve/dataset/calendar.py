@@ -1,4 +1,4 @@
-"""Hours, days, weeks and months in a time zone. Moments are seconds since 1970; `zoneinfo` knows the offsets."""
+"""Hours, days, weeks and months in a time zone. A moment is a Unix time; `zoneinfo` gives the UTC offsets."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -29,7 +29,7 @@ class Calendar:
     period: PeriodLength
 
     def moments(self, times: Times) -> Floats:
-        """A time that the clock showed twice is the first of the two; one that it skipped has the earlier offset."""
+        """Local times as moments. An ambiguous time is its first occurrence; a skipped one has the earlier offset."""
         if not np.any(times.is_local) or self.zone.key == "UTC":
             return times.seconds
         moments, rows = times.seconds.copy(), times.is_local & ~np.isnan(times.seconds)
@@ -38,11 +38,11 @@ class Calendar:
         return moments
 
     def count(self, first: float, last: float) -> int:
-        """How many periods these moments span, to within the hour that a clock was moved by."""
+        """The number of periods that these moments span, ignoring daylight saving changes."""
         return self._number(last) - self._number(first) + 1
 
     def edges(self, first: float, last: float) -> Ints:
-        """Where the period of the first moment starts, and where each ends up to that of the last."""
+        """The start of the first moment's period, and the end of each period up to that of the last moment."""
         numbers = np.arange(self._number(first) - _SPARE, self._number(last) + _SPARE + 1)
         clock = numbers.astype(_UNITS[self.period]).astype("M8[s]").astype(np.int64) - self._shift
         edges = clock - self._offsets(clock)
@@ -63,7 +63,7 @@ class Calendar:
         return self.zone.fromutc((_EPOCH + timedelta(seconds=moment)).replace(tzinfo=self.zone))
 
     def _number(self, moment: float) -> int:
-        """That of a moment's period, counted on the wall clock from 1970."""
+        """The number of a moment's period, counted in local time from 1970."""
         clock = self._local(moment).replace(tzinfo=None) + timedelta(seconds=self._shift)
         return int(np.datetime64(clock).astype(_UNITS[self.period]).astype(np.int64))
 
@@ -73,7 +73,7 @@ class Calendar:
         return np.array([offset.total_seconds() for offset in offsets], np.int64)
 
     def _offsets_by_day(self, clock: Ints) -> Ints:
-        """The same for many times: the zone is asked twice a day, and by the minute on a day when the clock moves."""
+        """The UTC offsets of many times: looked up twice per day, and by the minute on a day when the clocks change."""
         first = int(clock.min()) // _DAY
         days, day_of_row = renumber(clock // _DAY - first)
         starts = (days + first) * _DAY
@@ -100,7 +100,7 @@ def _spellings(name: str) -> tuple[str, str]:
 
 
 def period_of(moments: Floats, edges: Ints) -> Ints:
-    """The period of each moment within the edges. A table stands in for a search, which takes five times as long."""
+    """The period of each moment within the edges, by a lookup table, which is five times as fast as a search."""
     lengths = np.diff(edges)
     shortest = int(lengths.min())
     slots = (np.floor(moments).astype(np.int64) - edges[0]) // shortest

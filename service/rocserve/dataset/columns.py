@@ -1,4 +1,4 @@
-"""Which of a request's columns hold the truth and the models' outputs, and whether they fit together."""
+"""The request's columns of labels and model outputs, and the check that their shapes agree."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class OutputColumn:
     confidences: Floats | None = None
     """With predictions: the confidence in each. In a binary problem the scores follow from them."""
     abstained: Bools | None = None
-    """With predictions and `abstain`: the rows without an answer. Their cells in `column` are null."""
+    """With predictions and `abstain`: the rows on which the model abstained. Their cells in `column` are null."""
 
     @property
     def scores(self) -> Floats | None:
@@ -100,7 +100,7 @@ def _output_column(holder: Request | Model, sent: dict[str, Any], path: Path, na
 
 
 def truth_column(sent: dict[str, Any], optional_beside: OutputColumn | None = None) -> TruthColumn:
-    """Where labels may be left out and are, they are all null, and an output sets the number of rows."""
+    """The column of labels. If labels are optional and omitted, it is all null, with as many rows as the outputs."""
     if "labels" in sent and "label_matrix" in sent:
         raise invalid(("label_matrix",), "Send `labels` or `label_matrix`, but not both.")
     field = "label_matrix" if "label_matrix" in sent else "labels"

@@ -1,4 +1,4 @@
-"""The names that occur in a column, and the rows that go by each."""
+"""The distinct values of a categorical column, and the rows that have each."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ _CODES_PER_NAME = 2
 
 
 def used_codes(codes: Ints, distinct: int) -> Ints:
-    """The codes that occur, in order, without that of null."""
+    """The codes that occur, in order, excluding null."""
     if distinct <= _FEW_NAMES:
         return np.array([code for code in range(distinct) if np.count_nonzero(codes == code)], np.intp)
     seen = np.zeros(distinct + 1, bool)
@@ -40,7 +40,7 @@ class Partition:
     values: list[str | None]
     value_of_row: Ints
     dropped: Floats
-    """How many observations of each value were dropped."""
+    """The number of dropped observations with each value."""
     value_of_dropped: Ints = field(default_factory=lambda: np.empty(0, np.intp))
     """A value that only dropped rows have gets the place after the last."""
     counts_of_dropped: Floats | None = None

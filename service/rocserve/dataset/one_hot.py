@@ -1,4 +1,4 @@
-"""A label matrix that only says which one class each row has is read as labels."""
+"""Detection of a one-hot label matrix, which is decoded to a column of labels."""
 
 import numpy as np
 
@@ -30,7 +30,7 @@ def decode_one_hot(request: Request, truth: TruthColumn, outputs: list[OutputCol
         return truth
 
     present = weighted_rows(request)
-    # Most multilabel matrices give themselves away at once.
+    # The first rows are enough to rule out most multilabel matrices.
     if request.task is None and present is None and (flags[:_GLANCE].sum(axis=1) > 1).any():
         return truth
 

@@ -9,7 +9,7 @@ from rocserve.dataset.rows import RowFilter
 from rocserve.dataset.truth import Truth
 from rocserve.errors import Path, invalid
 
-# A softmax in low precision can pass 0 or 1 by this much.
+# A low-precision softmax can exceed [0, 1] by this much.
 _PROBABILITY_SLACK = 1e-4
 
 
@@ -50,7 +50,7 @@ def are_probabilities(scores: Floats) -> bool:
 
 
 def as_probabilities(scores: Floats, path: Path, row_filter: RowFilter, why: str) -> Floats:
-    """The scores within 0 and 1. Refuses any that are further outside than rounding explains."""
+    """The scores clipped to [0, 1]. Raises for any that are further outside than rounding explains."""
     if scores.min() >= 0 and scores.max() <= 1:
         return scores
     if not are_probabilities(scores):

@@ -86,7 +86,7 @@ def truth_of(
         for output in outputs
         if isinstance(output.column, Categories)
     }
-    reading = _Reading([labels, *predictions.values()], row_filter)
+    reading = _LabelsAndPredictions([labels, *predictions.values()], row_filter)
     classes = reading.inferred() if listed is None else listed
     class_of = reading.matched(classes, by_position=request.classes is None and bool(width))
     if listed is None and len(classes) > 2 and request.task != "multiclass":
@@ -179,7 +179,7 @@ def _labelled(path: Path, column: Categories, row_filter: RowFilter, limits: Lim
 
 
 @dataclass(frozen=True, eq=False)
-class _Reading:
+class _LabelsAndPredictions:
     """The labels and the predictions, which share their classes."""
 
     columns: list[Labelled]

@@ -1,7 +1,7 @@
-"""Each class's scores in order within each slice, and the steps and operating points that follow from them.
+"""Each class's scores sorted within each slice, and the steps and operating points that follow from them.
 
-A key is a score, negated if need be so that the strictest threshold is the least: a row is flagged when its key is
-at most the threshold's. Sorting the classes apart needs no labels to be carried along.
+A key is a score, negated if necessary so that the strictest threshold is the least: a row is predicted positive when
+its key is at most the threshold's. The classes are sorted separately, so no labels need to be carried along.
 """
 
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ from rocserve.lazy import lazy
 
 @dataclass(frozen=True, eq=False)
 class RankedClass:
-    """One class's keys, in ascending order within each slice. `rows`, if known, says where each came from."""
+    """One class's keys, in ascending order within each slice. `rows`, if known, holds their row indices."""
 
     keys: Floats
     runs: Runs
@@ -39,20 +39,20 @@ class RankedClass:
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """In each slice, step 0 is empty, each odd step is a mark, and each even one holds the negatives between two marks.
+    """Both classes' keys, merged into steps at the marks: the positives' distinct keys, and the least key of all.
 
-    The marks are the positives' keys and the least key of all, since areas and best thresholds depend on no others.
+    Step 0 is empty, odd steps are marks, and even steps hold the negatives between. No AUC or optimum needs more.
     """
 
     positives: RankedClass
     negatives: RankedClass
     marks: Floats
     negatives_before: Ints
-    """How many negatives come before each step, and before the end."""
+    """The number of negatives before each step, with the total last."""
     cells: ClassCells
 
     def keys_at(self, steps: Ints) -> Floats:
-        """The last key up to the end of one step of each slice, which is not its first."""
+        """The last key up to the end of `steps`, which has one step for each slice, and never step 0."""
         runs, before = self.cells.layout, self.negatives_before
         keys = self.marks.take((steps - np.arange(1, runs.count + 1)) // 2, mode="clip")
         if self.negatives.keys.size:
@@ -76,7 +76,7 @@ class Ranking:
 
 @dataclass(frozen=True, eq=False)
 class _Cumulative:
-    """One class's keys in one slice, and how much of it each flags."""
+    """One class's keys in one slice, with their cumulative weight."""
 
     keys: Floats
     mass: Floats | None
@@ -97,21 +97,21 @@ class _Cumulative:
         return ends.astype(np.float64) if self.mass is None else self._sums[ends]
 
     def first_reaching(self, mass: Floats) -> Floats:
-        """The least keys that flag this much of the class, or else its last."""
+        """The least keys at which the cumulative weight reaches `mass`; the last key if it never does."""
         ends = np.ceil(mass).astype(np.intp) if self.mass is None else self._sums.searchsorted(mass)
         return self.keys.take(ends - 1, mode="clip")
 
 
 @dataclass(frozen=True, eq=False)
 class OperatingPoints:
-    """What any threshold does in one slice."""
+    """The confusion counts of one slice at any threshold."""
 
     positives: _Cumulative
     negatives: _Cumulative
     marks: Floats
     class_sizes: list[float]
     scale: Floats | None
-    """What each class's weights are multiplied by, if a prevalence is in force."""
+    """The factor on each class's weights, if a prevalence is stated."""
 
     def counts_at(self, keys: Floats) -> Counts:
         tp, fp = self.positives.flagged_by(keys), self.negatives.flagged_by(keys)
@@ -121,7 +121,7 @@ class OperatingPoints:
         return Counts(*(count * scale for count, scale in zip(counts, self.scale.repeat(2), strict=True)))
 
     def first_flagging(self, tally: Tally, shares: Floats) -> Floats:
-        """The least keys that flag these shares of all weight. `tally` is the slice's, and has both classes."""
+        """The least keys whose predicted positive rates reach `shares`. `tally` is the slice's, with both classes."""
         flagged = tally.tp + tally.fp
         wanted = shares * (flagged[-1] * (1 - ROUNDING))
         steps = flagged.searchsorted(wanted)
@@ -132,9 +132,9 @@ class OperatingPoints:
 
 
 def rank_keys(sample: Sample, positive: Bools, keys: Floats, prevalence: Amount) -> Ranking:
-    """The ranking of one slice without weights. It cannot say which row lies where, which makes it twice as quick.
+    """The ranking of one unweighted slice. It keeps no row indices, which makes it twice as fast as `rank_rows`.
 
-    `keys` is used up.
+    `keys` is overwritten.
     """
     positives = np.flatnonzero(positive)
     positive_keys = keys[positives]
@@ -148,7 +148,7 @@ def rank_keys(sample: Sample, positive: Bools, keys: Floats, prevalence: Amount)
 
 
 def rank_rows(sample: Sample, positive: Bools, keys: Floats, order: Ints, prevalence: Amount) -> Ranking:
-    """The ranking of any sample, from all keys in ascending order and the row that each came from."""
+    """The ranking of any sample, from all keys in ascending order and their row indices."""
     if sample.slice_of_row is None:
         in_order = positive[order]
         places = [np.flatnonzero(in_order), np.flatnonzero(~in_order)]
@@ -195,7 +195,7 @@ def _ranking(sample: Sample, positives: RankedClass, negatives: RankedClass, pre
 
 
 def _steps(positives: RankedClass, negatives: RankedClass) -> tuple[Floats, Runs, Ints]:
-    """The marks; each slice's steps; and how many keys of each class come before each step, and before the end."""
+    """The marks, each slice's steps, and each class's number of keys before each step, with the total last."""
     slices, edges, keys = positives.runs.count, positives.runs.edges, negatives.keys
     is_first = run_starts(positives.keys)
     if slices > 1:

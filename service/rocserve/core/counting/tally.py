@@ -1,4 +1,4 @@
-"""The one primitive: how much positive and negative weight each loosening of the threshold adds."""
+"""`Tally`: the positive and negative weight at each step of the scores, from which every curve is computed."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from rocserve.lazy import lazy
 
 
 class Counts(NamedTuple):
-    """The weight of each outcome, at one threshold or at many."""
+    """The weighted confusion counts, at one threshold or at many."""
 
     tp: Amount
     fn: Amount
@@ -25,8 +25,8 @@ class Counts(NamedTuple):
 class Tally:
     """`mass[0]` is the positives' weight at each step, strictest first, and `mass[1]` the negatives'.
 
-    A step is one distinct score, or a stretch of scores that only negatives have. It may be empty. The slices' steps
-    lie end to end, in `runs`. Bootstrap replicates lie along an axis before that of the steps.
+    A step is one distinct score, or a range of scores that only negatives have, and may be empty. The slices' steps lie
+    end to end, in `runs`. Bootstrap replicates lie along an axis before that of the steps.
     """
 
     mass: Floats
@@ -76,7 +76,7 @@ class Tally:
         return self.fp / self.all_negatives
 
     def counts_at(self, steps: Any) -> Counts:
-        """The counts up to some steps of a single slice, or up to every step of any number."""
+        """The confusion counts at some steps of a single slice, or at all steps of any number of slices."""
         return Counts.of_flagged(self.tp[..., steps], self.fp[..., steps], self.all_positives, self.all_negatives)
 
     def mean(self, values: Floats, mass: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Which metrics a comparison's verdict rests on, and how much worse each may be."""
+"""The metrics that determine a comparison's verdict, and their non-inferiority margins."""
 
 from dataclasses import dataclass
 
@@ -21,11 +21,11 @@ class Gate:
     """The rule behind a verdict."""
 
     baseline: str | None
-    """Without one, each model is compared with every earlier one."""
+    """The baseline's name. Without one, each model is compared with every earlier one."""
     deciding: tuple[str, ...]
-    """Each must pass."""
+    """The metrics that must all pass."""
     vetoing: tuple[str, ...]
-    """Each blocks only if it is significantly worse. None of them is among `deciding`."""
+    """The metrics that block only if they are significantly worse. None of them is among `deciding`."""
     segments: bool
     """Whether each segment's deciding and vetoing metrics can veto too."""
     within_groups: bool
@@ -33,7 +33,7 @@ class Gate:
     common_margin: float
     own_margins: dict[str, float]
     largest_cost: float = 1
-    """Of one mistake."""
+    """The largest cost of one error."""
     is_sequential: bool = False
     """Whether the test may be repeated as rows accrue."""
     calibration: bool = False
@@ -47,24 +47,24 @@ class Gate:
         return self.deciding + self.vetoing
 
     def path(self, metric: str) -> Path:
-        """The place, within a comparison, of the difference that stands for a metric."""
+        """The path of a metric's difference within a comparison."""
         return path_of(metric, self.within_groups)
 
     def margin(self, metric: str) -> float:
-        """How much worse still counts as no worse."""
+        """A metric's non-inferiority margin."""
         return self.own_margins.get(metric, self.common_margin if METRICS[metric].is_bounded else 0.0)
 
     def sequential_effect(self, metric: str) -> float | None:
-        """The size of the difference that a repeated test is to find soonest; None for a single look."""
+        """The effect size for which a sequential test is tuned; None for a fixed-sample test."""
         return max(2 * self.margin(metric), LEAST_EFFECT) if self.is_sequential else None
 
     def veto_margin(self, metric: str) -> float:
-        """How much worse a vetoing metric, or a segment, must significantly be in order to block."""
+        """The margin by which a vetoing metric, or a segment, must be significantly worse in order to block."""
         return self.own_margins.get(metric, max(self.margin(metric), _LEAST_VETO_MARGIN))
 
     @property
     def veto_margins(self) -> dict[Path, float]:
-        """The margin of each difference that can veto without deciding, by its place."""
+        """The margin of each difference that can veto without deciding, by its path."""
         margins = {self.path(metric): self.veto_margin(metric) for metric in self.vetoing}
         return margins | ({("classes", *self.path(self.class_metric)): self.class_margin} if self.class_metric else {})
 
@@ -96,7 +96,7 @@ def gate_of(request: CompareRequest, options: Options, costs: Floats | None) -> 
 
 
 def _measured(options: Options) -> list[str]:
-    """The metrics that the request's other options show it to care about."""
+    """The metrics that the request's other options imply, such as a threshold or a range."""
     metrics: list[str] = []
     if options.gives_threshold:
         metrics.append("f1")

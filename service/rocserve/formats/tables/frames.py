@@ -26,7 +26,7 @@ def part(frame: Any, title: str) -> Part:
 
 
 def as_column(field: str, data: Any) -> object:
-    """A series, or a frame with a column per class."""
+    """A series, or a frame with a column for each class, converted to a request's column."""
     use = ColumnRequest(field, (field,), (field,))
     with use.refusing():
         if not _is_frame(data):
@@ -99,7 +99,7 @@ def _column(use: ColumnRequest, data: Any, steps: pointers.Steps = ()) -> Column
 
 
 def _of_objects(use: ColumnRequest, data: Any, steps: pointers.Steps) -> Column:
-    """A pandas series whose values may be of mixed types."""
+    """A pandas series of Python objects, whose types may be mixed, converted to a column."""
     cells = [as_json(cell) for cell in data.astype(object).where(data.notna(), None).tolist()]
     if set(map(type, cells)) <= {str, type(None)}:
         return series.to_column(use, pl.Series(cells, dtype=pl.String), steps)
