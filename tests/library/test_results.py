@@ -125,5 +125,5 @@ def test_a_result_is_saved_in_the_format_of_its_ending(tmp_path):
     page = (tmp_path / "report.HTML").read_text("utf-8")
     assert page.startswith("<!doctype html>")
     assert "site = a" in page
-    with pytest.raises(rocserve.InputError, match=r"one of \.json, \.txt, \.html\."):
+    with pytest.raises(rocserve.InputError, match=r"one of \.json, \.txt, \.md, \.csv, \.prom, \.html\."):
         result.save(tmp_path / "report.png")

@@ -72,7 +72,7 @@ def test_only_a_large_response_is_compressed_and_only_on_request(server):
 
 def test_every_accept_line_counts(server):
     with connect(server) as wire:
-        wire.send(head(len(SMALL), accept="text/plain\r\naccept: text/csv") + SMALL)
+        wire.send(head(len(SMALL), accept="text/plain\r\naccept: application/xml") + SMALL)
         reply = wire.reply()
     assert (reply.status, reply.headers["content-type"]) == (200, "text/plain; charset=utf-8")
     assert reply.headers["x-content-type-options"] == "nosniff"

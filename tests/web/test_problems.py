@@ -59,7 +59,7 @@ def test_a_wrong_method_is_told_the_right_one(server, method, path, allowed):
 @pytest.mark.parametrize(
     ("headers", "status", "code", "offered"),
     [
-        ({"accept": "text/csv"}, 406, "not_acceptable", "image/png"),
+        ({"accept": "application/xml"}, 406, "not_acceptable", "image/png"),
         ({"content_type": "text/html"}, 415, "unsupported_media_type", "text/csv"),
         ({"content_encoding": "br"}, 415, "unsupported_media_type", "zstd"),
     ],

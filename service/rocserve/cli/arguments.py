@@ -2,23 +2,25 @@
 
 import argparse
 import os
+import re
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
-from rocserve import render
 from rocserve.endpoints.endpoint import AnyEndpoint
 from rocserve.library.signatures import parameters, takes_truth
 from rocserve.render.wording import printable
 from rocserve.schemas.fields import COLUMN_FIELDS
 
 STANDARD_INPUT = "-"
+_ARGUMENT_FILES = "@FILE reads arguments from a file: one on a line, with # for comments."
+_COMMENT = re.compile(r"^\s*#.*|\s#.*")
 URL_SCHEMES = ("http://", "https://")
 
-# Each exit status, with the members of an answer that can lead to it.
+# Each exit status, with the members of a response that can lead to it.
 _STATUSES = (
     ("3  worse", "verdict"),
     ("3  worse, if a baseline is named or --require is given", "compare"),
@@ -52,8 +54,8 @@ class _Parser(argparse.ArgumentParser):
     def __init__(self, endpoint: AnyEndpoint) -> None:
         super().__init__(
             f"rocserve {endpoint.name}",
-            "%(prog)s [FILE ...] [NAME=VALUE ...] [options]",
-            f"{endpoint.description}.\n\nexample:\n  {' '.join(example(endpoint))}",
+            "%(prog)s [FILE ...] [NAME=VALUE ...] [@FILE ...] [options]",
+            f"{endpoint.description}.\n\nexample:\n  {' '.join(example(endpoint))}\n\n{_ARGUMENT_FILES}",
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
@@ -70,7 +72,7 @@ def parse(endpoint: AnyEndpoint, arguments: Sequence[str]) -> Command:
     parser = _Parser(endpoint)
     offered = endpoint.suffixes
     _add_arguments(parser, list(offered))
-    found, unknown = parser.parse_known_intermixed_args(arguments)
+    found, unknown = parser.parse_known_intermixed_args(list(_expanded(parser, arguments)))
     if unknown:
         name = unknown[0].lstrip("-").partition("=")[0].replace("-", "_")
         hint = f" Write it as {name}=VALUE." if name in endpoint.request.model_fields else ""
@@ -108,9 +110,28 @@ def parse(endpoint: AnyEndpoint, arguments: Sequence[str]) -> Command:
         if path.exists() and any(os.path.exists(source) and path.samefile(source) for source in (*rows, *truth)):
             parser.error(f"--output {path}: this would overwrite the input.")
     outputs = {path: offered[path.suffix.lower()] for path in found.output}
-    printed = render.JSON if found.json else render.TEXT
+    printed = offered[f".{found.format}"]
     options = {name: getattr(found, name) for name in ("url", "timeout", "require", "fail_on", "poll")}
     return Command(endpoint, rows, truth, query, printed, outputs, deadline=found.deadline or 3600, **options)
+
+
+def _expanded(parser: _Parser, arguments: Iterable[str], within: tuple[Path, ...] = ()) -> Iterator[str]:
+    """The arguments, with each `@FILE` replaced by those that the file holds."""
+    for word in arguments:
+        if not word.startswith("@") or os.path.exists(word):
+            yield word
+            continue
+        try:
+            file = Path(os.path.expanduser(word[1:]))
+            lines = file.read_text("utf-8-sig").split("\n")
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else "It is not UTF-8 text"
+            parser.error(f"{word}: {cause}. `@` names a file of arguments; a table is named without it.")
+        if file.resolve() in within:
+            parser.error(f"{word}: This file of arguments includes itself.")
+        for line in filter(None, (_COMMENT.sub("", line).strip() for line in lines)):
+            # An option and its value may share a line, as they do in a shell.
+            yield from _expanded(parser, [re.sub(r"^(--[\w-]+)\s+", r"\1=", line)], (*within, file.resolve()))
 
 
 def _add_arguments(parser: _Parser, endings: list[str]) -> None:
@@ -121,7 +142,8 @@ def _add_arguments(parser: _Parser, endings: list[str]) -> None:
         metavar="FILE",
         help="tables, folders or URLs, end to end; - or none for standard input",
     )
-    add("--json", action="store_true", help="print the whole answer as JSON, in place of the summary")
+    add("--format", choices=["txt", "json", "md", "csv", "prom"], default="txt", help="what to print [txt, a summary]")
+    add("--json", action="store_const", dest="format", const="json", help="the same as --format json")
     add("--output", action="append", default=[], type=Path, metavar="FILE", help=f"also write: {' '.join(endings)}")
     if takes_truth(parser.endpoint):
         add("--truth", action="append", metavar="FILE", help="a table of labels, joined on join=COLUMN")
@@ -175,7 +197,7 @@ def _fields(endpoint: AnyEndpoint) -> Iterator[str]:
 
 
 def _statuses(endpoint: AnyEndpoint) -> Iterator[str]:
-    yield "exit status:\n  0  answered, and nothing failed\n  2  no answer: bad input, or no server"
+    yield "exit status:\n  0  evaluated, and nothing failed\n  2  not evaluated: bad input, or no server"
     for line, members in _STATUSES:
         if any(member in endpoint.response.__annotations__ for member in members.split()):
             yield f"  {line}"

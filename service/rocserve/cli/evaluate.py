@@ -32,11 +32,11 @@ def evaluate(name: str, arguments: Sequence[str]) -> int:
     try:
         with progress() as step, refusals_as_input_errors():
             look = partial(_evaluated, command, step)
-            answer, rendered = poll(command, look, partial(_log, f"rocserve {name}")) if command.poll else look()
-            status = _status(command, answer)
+            response, rendered = poll(command, look, partial(_log, f"rocserve {name}")) if command.poll else look()
+            status = _status(command, response)
             step("Writing")
             for path, media_type in command.outputs.items():
-                path.write_bytes(rendered(media_type))
+                render.write(path, rendered(media_type))
             printed = rendered(command.printed)
     except (InputError, OSError) as error:
         return _fail(f"rocserve {name}", str(error))
@@ -48,15 +48,15 @@ def evaluate(name: str, arguments: Sequence[str]) -> int:
     return status
 
 
-def _status(command: Command, answer: Mapping[str, Any]) -> int:
+def _status(command: Command, response: Mapping[str, Any]) -> int:
     if command.endpoint.name != "report":
-        return gate.exit_status(answer, command.require, command.fail_on)
+        return gate.exit_status(response, command.require, command.fail_on)
     # A gate with nothing to judge would always pass.
-    if command.require and "compare" not in answer:
+    if command.require and "compare" not in response:
         raise InputError("--require: There is no verdict. Name two `models`, or `arms`, to compare.")
-    if command.fail_on and "monitor" not in answer:
-        raise InputError(f"--fail-on: Nothing is monitored. {answer['left_out'].get('monitor', 'Name the `times`.')}")
-    return gate.report_status(answer, command.require, command.fail_on, "baseline" in dict(command.query))
+    if command.fail_on and "monitor" not in response:
+        raise InputError(f"--fail-on: Nothing is monitored. {response['left_out'].get('monitor', 'Name the `times`.')}")
+    return gate.report_status(response, command.require, command.fail_on, "baseline" in dict(command.query))
 
 
 @refusals_as_input_errors()
@@ -88,7 +88,7 @@ def _unknown(name: str, known: list[str]) -> str:
     if nearest := get_close_matches(name.lower(), known, n=1):
         return f"There is no command {echo(name)}. Did you mean `rocserve {nearest[0]}`?"
     file = name if os.path.exists(name) or "." in name else "FILE"
-    return f"Say first what to work out, as in `rocserve roc {file}`. The commands are: {', '.join(known)}."
+    return f"Say first what to evaluate, as in `rocserve roc {file}`. The commands are: {', '.join(known)}."
 
 
 def _log(program: str, message: str) -> None:
@@ -106,7 +106,10 @@ def _print(body: bytes, media_type: str) -> None:
         body = _CONTROLS.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), body) + b"\n"
     else:
         lines = map(printable, body.decode(errors="replace").split("\n"))
-        body = "\n".join(lines).encode(sys.stdout.encoding, "backslashreplace")
+        # The other formats are for programs, which expect UTF-8.
+        body = "\n".join(lines).encode(
+            sys.stdout.encoding if media_type == render.TEXT else "utf-8", "backslashreplace"
+        )
     try:
         sys.stdout.buffer.write(body)
         sys.stdout.buffer.flush()

@@ -63,7 +63,7 @@ def ask(command: Command, url: str, rows: Sequence[Path | bytes], truth: Sequenc
     result = _checked_result(fetch(render.JSON), endpoint.response)
 
     def rendered(media_type: str) -> bytes:
-        if media_type != render.TEXT or "columns_used" not in result:
+        if media_type not in (render.TEXT, render.MARKDOWN) or "columns_used" not in result:
             return fetch(media_type)
         # With a table, every option is on the command line, so the summary can be rendered without a second upload.
         options = endpoint.request.model_construct(**parse_query(endpoint.request, command.query).options)

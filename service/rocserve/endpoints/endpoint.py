@@ -6,8 +6,12 @@ from typing import Any, Generic, TypeVar
 
 from rocserve import render
 from rocserve.dataset.dataset import Context
+from rocserve.render import long_table
+from rocserve.render.presenter import Entry, entries
 from rocserve.render.text import Block, as_text, summary
+from rocserve.render.text.markdown import as_markdown
 from rocserve.schemas.requests import Fields
+from rocserve.schemas.responses import Estimate
 
 RequestType = TypeVar("RequestType", bound=Fields)
 PlanType = TypeVar("PlanType")
@@ -34,6 +38,8 @@ class Endpoint(Generic[RequestType, PlanType]):
     """Computes the response, whose long arrays stay numpy's."""
     summarize: Callable[[RequestType, Any], Iterable[Block]]
     """The endpoint's own part of the text summary, from the request's options and the response."""
+    tabulate: Callable[[Any], Iterable[Entry[Estimate]]] = entries
+    """The entries of the long table. By default they are the estimates in the response."""
     painter: Callable[[], Painter] | None = None
     """Imports and returns the function that draws the plot. matplotlib takes a second and 50 MB to load."""
     plot_data: Callable[[PlanType], object] | None = None
@@ -50,7 +56,8 @@ class Endpoint(Generic[RequestType, PlanType]):
     def media_types(self) -> tuple[str, ...]:
         """The formats of the response, JSON first."""
         plots = (render.SVG, render.PNG) if self.painter else ()
-        return (render.JSON, render.TEXT, *plots, *([render.HTML] if self.page else ()))
+        texts = (render.TEXT, render.MARKDOWN, render.CSV, render.OPENMETRICS)
+        return (render.JSON, *texts, *plots, *([render.HTML] if self.page else ()))
 
     @property
     def suffixes(self) -> dict[str, str]:
@@ -60,12 +67,23 @@ class Endpoint(Generic[RequestType, PlanType]):
     def summary(self, request: RequestType, response: Any) -> Iterable[Block]:
         return summary(request, response, self.summarize(request, response))
 
+    def rows(self, response: Any) -> list[long_table.Row]:
+        return long_table.rows(self.tabulate(response))
+
     def render(self, request: RequestType, response: Any, media_type: str, plot_data: object = None) -> bytes:
         """The response in one of `media_types`. Of the request, only the options are read."""
         if media_type == render.JSON:
             return render.to_json(response)
         if media_type == render.TEXT:
             return as_text(self.summary(request, response)).encode()
+        if media_type == render.MARKDOWN:
+            return as_markdown(self.description, response, self.summary(request, response)).encode()
+        if media_type == render.CSV:
+            return long_table.as_csv(self.rows(response)).encode()
+        if media_type == render.OPENMETRICS:
+            from rocserve.render.openmetrics import as_openmetrics
+
+            return as_openmetrics(self.name, response, self.rows(response))
         if media_type == render.HTML and self.page:
             return self.page(request, response).encode()
         from rocserve.render.plots import draw

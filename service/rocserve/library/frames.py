@@ -1,24 +1,26 @@
 """Parts of a response as flat polars frames."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from rocserve.library.errors import InputError
-from rocserve.render.estimates import estimates
+from rocserve.render import long_table
 
 _CURVE = object()
 
 
-def frame_of(members: Mapping[str, Any], name: str | None) -> pl.DataFrame:
-    """A row for each item of a list, or for each point of a curve. Without a name, one for each estimate."""
-    if name is None and estimates(members):
-        return _of_objects(
-            [{"metric": path.removeprefix("metrics/"), **one} for path, one in estimates(members).items()]
-        )
-    member = members.get(name or "")
+def long_frame(rows: Sequence[long_table.Row]) -> pl.DataFrame:
+    columns = long_table.columns(rows)
+    types = {name: pl.Float64 if name in (*long_table.NUMBERS, "expected") else pl.String for name in columns}
+    return pl.DataFrame(columns, types, strict=False)
+
+
+def frame_of(members: Mapping[str, Any], name: str) -> pl.DataFrame:
+    """A row for each item of a list, or for each point of a curve."""
+    member = members.get(name)
     if isinstance(member, list):
         return _of_objects([item if isinstance(item, dict) else {str(name): item} for item in member])
     if name == "matrix" and member:
@@ -27,8 +29,7 @@ def frame_of(members: Mapping[str, Any], name: str | None) -> pl.DataFrame:
     if arrays := _arrays(member):
         return pl.DataFrame(arrays, nan_to_null=True)
     tables = [known for known, value in members.items() if isinstance(value, list) or _arrays(value)]
-    lacking = "estimates of its own" if name is None else f"list or curve named {name!r}"
-    raise InputError(f"This result has no {lacking}. It has: {', '.join(tables) or 'none'}.")
+    raise InputError(f"This result has no list or curve named {name!r}. It has: {', '.join(tables) or 'none'}.")
 
 
 def _arrays(member: object) -> dict[str, Any]:

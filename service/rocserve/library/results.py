@@ -4,7 +4,7 @@ from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast, overload
 
 import numpy as np
 import orjson
@@ -13,12 +13,14 @@ from rocserve.endpoints.endpoint import AnyEndpoint
 from rocserve.endpoints.registry import BY_NAME
 from rocserve.library.errors import InputError
 from rocserve.pipeline import Job
-from rocserve.render import PNG, SVG, TEXT, to_json
+from rocserve.render import PNG, SVG, TEXT, long_table, to_json, write
+from rocserve.render.presenter import entries
 from rocserve.schemas.fields import COLUMN_FIELDS
 from rocserve.schemas.requests import Fields
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
@@ -70,12 +72,13 @@ class Record:
         return plain
 
     def table(self, name: str | None = None) -> "pl.DataFrame":
-        """Convert the list or curve called `name` to a table. Without a name, tabulate the metrics.
+        """Convert the list or curve called `name` to a table. Without a name, tabulate every estimate.
 
         Returns
         -------
         polars.DataFrame
-            A row for each item, point or metric. Nested fields become columns such as `auc.value`.
+            A row for each item or point, in which nested fields become columns such as `auc.value`. Without a name,
+            the long table of docs/outputs.md, with a row for each estimate and difference.
 
         Examples
         --------
@@ -83,9 +86,27 @@ class Record:
         >>> result.table("segments").select("value", "auc.value").rows()
         [('a', 1.0), ('b', 0.0)]
         """
-        from rocserve.library.frames import frame_of
+        from rocserve.library.frames import frame_of, long_frame
 
-        return frame_of(self._members, name)
+        return long_frame(self._rows()) if name is None else frame_of(self._members, name)
+
+    def flat(self) -> dict[str, float]:
+        """Flatten the estimates for an experiment tracker, as in `mlflow.log_metrics(result.flat())`.
+
+        Returns
+        -------
+        dict
+            Each number of `table()` that is defined, under a key that MLflow and Weights & Biases accept.
+
+        Examples
+        --------
+        >>> list(rocserve.roc(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1]).flat())
+        ['auc', 'auc_low', 'auc_high', 'auc_standard_error']
+        """
+        return long_table.flat(self._rows())
+
+    def _rows(self) -> list[long_table.Row]:
+        return long_table.rows(entries(self._members))
 
 
 class Result(Record):
@@ -125,29 +146,45 @@ class Result(Record):
         # The PNG has 150 dots per inch, and CSS assumes 96.
         return f'{tables}<img alt="Plot of the result" style="zoom:0.64" src="data:image/png;base64,{plot.decode()}">'
 
+    def _rows(self) -> list[long_table.Row]:
+        return self._endpoint.rows(self._members)
+
     def _render(self, media_type: str) -> bytes:
         plot_data = self._plot_data() if media_type in (PNG, SVG) else None
         return self._endpoint.render(self._options, self._members, media_type, plot_data)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Save the result in the format of the extension: `.json`, `.txt`, `.svg`, `.png`, or for a report `.html`."""
+        """Save the result in the format of the extension: .json, .txt, .md, .csv, .prom, .svg, .png or .html."""
         file, formats = Path(path).expanduser(), self._endpoint.suffixes
         if file.suffix.lower() not in formats:
             raise InputError(f"For `{self._name}`, the file's name must end in one of {', '.join(formats)}.")
-        file.write_bytes(self._render(formats[file.suffix.lower()]))
+        write(file, self._render(formats[file.suffix.lower()]))
 
     def _plot_data(self) -> object:
         if self._job is not None:
             self._kept_plot_data, self._job = self._job.plot_data(), None
         return self._kept_plot_data
 
-    def plot(self) -> "Figure":
-        """Draw the plot that the service returns as SVG or PNG.
+    @overload
+    def plot(self, panel: str | None = None) -> "Figure": ...
+
+    @overload
+    def plot(self, panel: str | None = None, *, ax: "Axes") -> "Axes": ...
+
+    def plot(self, panel: str | None = None, *, ax: "Axes | None" = None) -> "Figure | Axes":
+        """Draw the plot that the service returns as SVG or PNG, or one of its panels.
+
+        Parameters
+        ----------
+        panel
+            The name of one panel, such as "roc", to draw without headings, verdicts or notes. See docs/outputs.md.
+        ax
+            The axes to draw the panel on, in matplotlib's current style. The panel is by default the first.
 
         Returns
         -------
-        matplotlib.figure.Figure
-            A new figure, which can be changed or saved.
+        matplotlib.figure.Figure or matplotlib.axes.Axes
+            A new figure, which can be changed or saved; or `ax`, if it was given.
 
         Examples
         --------
@@ -157,9 +194,16 @@ class Result(Record):
         """
         if not (painter := self._endpoint.painter):
             raise InputError(f"`{self._name}` has no plot. Print the result, or call `save` or `table`.")
-        from rocserve.render.plots import figure
+        from rocserve.render import plots
 
-        return figure(painter(), self._options, self._members, self._plot_data())
+        drawn = painter(), self._options, self._members, self._plot_data()
+        if panel is None and ax is None:
+            return plots.figure(*drawn)
+        axes = plots.new_axes() if ax is None else ax
+        names = plots.draw_panel(axes, panel, *drawn)
+        if not names or panel not in (None, *names):
+            raise InputError(f"panel: This result has no panel {panel!r}. It has: {', '.join(names) or 'none'}.")
+        return cast("Figure", axes.figure) if ax is None else ax
 
 
 def _without_columns(request: Fields) -> Fields:

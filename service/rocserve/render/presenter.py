@@ -6,13 +6,22 @@ that looks at a response without knowing its type.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from math import inf
-from typing import Any, Generic, NamedTuple, TypeVar, cast, get_args
+from math import inf, isnan, nan
+from typing import Any, Generic, NamedTuple, NotRequired, TypedDict, TypeGuard, TypeVar, cast, get_args
 
 from rocserve.render import wording
 from rocserve.schemas.binned import WithErrorBound
 from rocserve.schemas.gaps import WithGaps
-from rocserve.schemas.responses import Difference, Estimate, OfClass, OfSegment, Response, Verdict, WithTargets
+from rocserve.schemas.responses import (
+    Condition,
+    Difference,
+    Estimate,
+    OfClass,
+    OfSegment,
+    Response,
+    Verdict,
+    WithTargets,
+)
 
 # A response, or any object within one. Every TypedDict is a `Node`.
 Node = Mapping[str, object]
@@ -23,16 +32,39 @@ class Segment(OfSegment, WithGaps):
     """The members that the segments of all endpoints share."""
 
 
+class Period(TypedDict):
+    start: str
+
+
+class Alarm(TypedDict):
+    since: str
+    until: str | None
+    conditions: NotRequired[list[Condition]]
+
+
 class Common(Response, WithTargets, WithErrorBound, total=False):
     """The members that mean the same in every response that has them."""
 
     classes: list[OfClass]
     segments: list[Segment]
     verdict: Verdict
+    periods: list[Period]
+    last_judged: str | None
+    ongoing: list[str]
+    alarms: list[Alarm]
 
 
 def common(response: Node) -> Common:
     return cast(Common, response)
+
+
+def sections(response: Node) -> dict[str, Common]:
+    """The whole responses that a report holds, by name."""
+    return {name: common(member) for name, member in response.items() if _is_response(member)}
+
+
+def _is_response(member: object) -> TypeGuard[Node]:
+    return isinstance(member, dict) and "task" in member and "warnings" in member
 
 
 class Scope(NamedTuple):
@@ -100,20 +132,28 @@ def _collect(node: Mapping[str, Any], prefix: str, scope: Scope, found: list[Ent
             for at, item in enumerate(member):
                 inner = scope.entering(item)
                 _collect(item, f"{prefix}{name}/{item.get('rate', at)}/" if inner is scope else "", inner, found)
-        elif not isinstance(member, dict) or name == "data":
+        elif not isinstance(member, dict) or name in ("data", "columns_used", "left_out"):
             continue
         elif "standard_error" in member and "value" in member:
             # A slice says in `metric` what its `estimate` and its `difference` measure.
             own = {"estimate": node["metric"], "difference": f"gaps/{node['metric']}"} if "metric" in node else {}
             found.append(Entry(path := prefix + own.get(name, name), cast(Estimate, member), scope))
             if isinstance(member.get("ratio"), dict):
-                found.append(Entry(f"{path}/ratio", member["ratio"], scope))
-        elif "task" in member:
+                found.append(Entry(f"{path}_ratio", member["ratio"], scope))
+        elif _is_response(member):
             _collect(member, "", scope._replace(section=name), found)
+        elif name in ("model", "baseline"):  # The evidence of a veto: each side's own estimates.
+            _collect(member, "", scope._replace(model=getattr(scope, name), baseline=None), found)
         elif "start" in member:
             _collect(member, "", scope._replace(period=name), found)
         else:
             _collect(member, f"{prefix}{name}/", scope, found)
+
+
+def plain(path: str, value: float, scope: Scope, low: float = nan, high: float = nan) -> Entry[Estimate]:
+    """An entry for a number that is no `Estimate` in its response, such as a point of a curve. NaN is undefined."""
+    own, lower, upper = (None if isnan(number) else float(number) for number in (value, low, high))
+    return Entry(path, {"value": own, "low": lower, "high": upper, "standard_error": None}, scope)
 
 
 def judged(response: Node) -> list[Entry[Difference]]:

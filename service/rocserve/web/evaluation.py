@@ -6,7 +6,7 @@ from fastapi import Response
 
 from rocserve import formats
 from rocserve.endpoints.endpoint import AnyEndpoint
-from rocserve.render import JSON
+from rocserve.render import JSON, OPENMETRICS
 from rocserve.web import negotiation, problems
 from rocserve.web.exchange import Exchange
 from rocserve.web.pool import TINY_BODY, Reservation
@@ -72,4 +72,5 @@ def respond(exchange: Exchange, outcome: Outcome, body: bytes | memoryview) -> R
         headers["content-encoding"] = outcome.encoding
     if outcome.status == 503:
         headers["retry-after"] = str(problems.RETRY_AFTER_SECONDS)
-    return Response(body, outcome.status, headers, outcome.media_type)
+    parameters = "; version=1.0.0; charset=utf-8" if outcome.media_type == OPENMETRICS else ""
+    return Response(body, outcome.status, headers, outcome.media_type + parameters)

@@ -14,4 +14,5 @@ ENDPOINT = Endpoint[ColumnsRequest, None](
     plan=lambda *_: None,
     evaluate=lambda _: {},
     summarize=summary.blocks,
+    tabulate=summary.tabulate,
 )

@@ -1,10 +1,13 @@
 """A table's columns, each with its most frequent values."""
 
 from collections.abc import Iterator
+from typing import cast
 
 from rocserve.render import wording
+from rocserve.render.presenter import Entry, Scope, plain
 from rocserve.render.text.blocks import Block, Paragraph, Table
 from rocserve.schemas.description import ColumnDescription, ColumnsResponse
+from rocserve.schemas.responses import Estimate, OfSegment
 
 _MOST_VALUES = 4
 _MAX_SHEETS = 20
@@ -30,3 +33,11 @@ def _values(column: ColumnDescription) -> str:
         f"{wording.short_name(value, 20)} ({n:,})" for value, n in zip(values[:_MOST_VALUES], counts, strict=False)
     ]
     return ", ".join([*shown, "..."] if len(values) > _MOST_VALUES else shown)
+
+
+def tabulate(response: ColumnsResponse) -> Iterator[Entry[Estimate]]:
+    """The number of rows, and each column's counts, with its name as the segment."""
+    yield plain("rows", response["rows"], Scope())
+    for column in response["columns"]:
+        scope = Scope(segment=cast(OfSegment, {"by": "column", "value": column["name"]}))
+        yield from (plain("missing", column["missing"], scope), plain("distinct", column["distinct"], scope))

@@ -8,14 +8,18 @@ from rocserve.core.arrays import ROUNDING, Bools, Floats
 from rocserve.endpoints.decision.schema import (
     AtThresholds,
     DecisionCurve,
+    DecisionModel,
     DecisionResponse,
     DecisionResult,
     DifferenceCurve,
 )
 from rocserve.render import wording
+from rocserve.render.presenter import Entry, Scope, plain
 from rocserve.render.text import tables
 from rocserve.render.text.blocks import Block, Paragraph, Table
 from rocserve.render.wording import Interval
+from rocserve.schemas.responses import Estimate
+from rocserve.spelling import exact
 
 _MOST_ROWS = 12
 _USUAL = [0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 0.9]
@@ -96,3 +100,24 @@ def _table(
 def _estimate(curve: AtThresholds, values: Floats, at: int) -> Interval:
     low, high = (None if np.isnan(limits[at]) else limits[at] for limits in (curve["low"], curve["high"]))
     return {"value": values[at], "low": low, "high": high}
+
+
+def tabulate(response: DecisionResponse) -> Iterator[Entry[Estimate]]:
+    """The net benefit of each model, and each difference, at every threshold: `net_benefit/0.2`."""
+    parts: list[DecisionResult] = [response, *response.get("segments", ())]
+    for part in parts:
+        scope = Scope().entering(part)
+        models: Sequence[DecisionModel | DecisionResult] = part.get("models") or [part]
+        for model in models:
+            if curve := model["curve"]:
+                yield from _points(curve, curve["net_benefit"], scope.entering(model))
+        for pair in part.get("comparisons", ()):
+            if difference := pair["curve"]:
+                yield from _points(difference, difference["difference"], scope.entering(pair))
+
+
+def _points(curve: AtThresholds, values: Floats, scope: Scope) -> Iterator[Entry[Estimate]]:
+    for threshold, value, low, high in np.column_stack(
+        [curve["thresholds"], values, curve["low"], curve["high"]]
+    ).tolist():
+        yield plain(f"net_benefit/{exact(threshold)}", value, scope, low, high)

@@ -21,5 +21,6 @@ ENDPOINT = Endpoint(
     plan=plan.plan,
     evaluate=evaluate.evaluate,
     summarize=summary.blocks,
+    tabulate=summary.tabulate,
     painter=_painter,
 )

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
-from rocserve.endpoints.gain.schema import GainResponse, Quantiles
+from rocserve.endpoints.gain.schema import GainResponse, GainResult, Quantiles
 from rocserve.render import wording
+from rocserve.render.presenter import Entry, Scope, entries, plain
 from rocserve.render.text import tables
 from rocserve.render.text.blocks import Block
+from rocserve.schemas.responses import Estimate
 
 _COLUMNS = {"flagged_rate": "Share flagged", "gain": "Gain", "lift": "Lift"}
 
@@ -22,3 +24,16 @@ def blocks(request: object, response: GainResponse) -> Iterator[Block]:
 def top_quantile(quantiles: Quantiles | None) -> list[float | None]:
     """The share flagged, the gain and the lift of the first quantile."""
     return [quantiles["flagged_rate"][0], quantiles["gain"][0], quantiles["lift"][0]] if quantiles else [None] * 3
+
+
+def tabulate(response: GainResponse) -> Iterator[Entry[Estimate]]:
+    """Each quantile's numbers, counted from the top as in `lift/1`, and any gaps."""
+    parts: list[GainResult] = [response, *response.get("segments", ())]
+    for part in parts:
+        if quantiles := part["quantiles"]:
+            scope = Scope().entering(part)
+            for name, values in zip(
+                _COLUMNS, (quantiles["flagged_rate"], quantiles["gain"], quantiles["lift"]), strict=True
+            ):
+                yield from (plain(f"{name}/{at}", value, scope) for at, value in enumerate(values, 1))
+    yield from entries(response)

@@ -13,7 +13,7 @@ from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import GUIDE
 from rocserve.schemas.responses import PrCurve
 
-PANEL = Panel("Recall", "Precision", name="pr")
+PANEL = Panel("Recall", "Precision", name="pr", metric=wording.title("average_precision"))
 COLUMNS = columns_of("average_precision")
 
 _SWEEP = Panel("Prevalence", "Average precision", x_range=None, name="prevalence_sweep")

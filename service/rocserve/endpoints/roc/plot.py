@@ -1,6 +1,7 @@
 """The ROC curve."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import product
 
@@ -18,7 +19,8 @@ from rocserve.render.presenter import Node
 from rocserve.schemas.requests import RangeFields
 from rocserve.schemas.responses import RocCurve
 
-PANEL = Panel("False positive rate", "True positive rate", name="roc")
+PANEL = Panel("False positive rate", "True positive rate", name="roc", metric=wording.title("auc"))
+ENLARGED = replace(PANEL, name="roc_enlarged")
 
 _WIDEST_RANGE_TO_ENLARGE = 0.1
 _MOST_POINTS_LISTED = 3
@@ -29,7 +31,7 @@ def paint(sheet: Sheet, request: RocRequest, result: RocResult) -> None:
     for overlay in overlays(request, result, lambda part: part["auc"]["value"]):
         sheet.heading(f"ROC curve{overlay.subject}")
         if request.max_points:
-            row = sheet.panels(*[PANEL] * (2 if has_narrow_range(request) or strict_end else 1))
+            row = sheet.panels(PANEL, *[ENLARGED] * bool(has_narrow_range(request) or strict_end))
             plot(row[0], request, overlay, lambda part: part.get("curve"))
             for axes in row[1:]:
                 if strict_end:

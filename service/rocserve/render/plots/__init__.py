@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rocserve.render import wording
 from rocserve.render.plots import gaps
-from rocserve.render.plots.sheet import Sheet, in_style, save
+from rocserve.render.plots.sheet import NotebookFigure, Sheet, in_style, save
 from rocserve.render.presenter import Node, common
 from rocserve.schemas.requests import CurveFields, Request
 
@@ -26,11 +27,27 @@ def figure(paint: Callable[..., None], request: Any, response: Node, plot_data: 
     return painted
 
 
+def new_axes() -> Axes:
+    return NotebookFigure((4.8, 4.8), 150, layout="constrained").add_subplot()
+
+
+def draw_panel(
+    axes: Axes, panel: str | None, paint: Callable[..., None], request: Any, response: Node, plot_data: object
+) -> list[str]:
+    """Draws one panel on the caller's axes, in the caller's style. Returns the names of all the panels."""
+    with in_style({"text.parse_math": False}):
+        _paint(sheet := Sheet(axes, panel), paint, request, response, plot_data)
+    return list(dict.fromkeys(sheet.names))
+
+
+def _paint(sheet: Sheet, paint: Callable[..., None], request: Request, response: Node, plot_data: object) -> None:
+    paint(sheet, request, response, *([] if plot_data is None else [plot_data]))
+    gaps.paint(sheet, response)
+
+
 def _painted(paint: Callable[..., None], request: Request, response: Node, plot_data: object) -> Figure:
     with in_style():
-        sheet = Sheet()
-        paint(sheet, request, response, *([] if plot_data is None else [plot_data]))
-        gaps.paint(sheet, response)
+        _paint(sheet := Sheet(), paint, request, response, plot_data)
         _add_footnotes(sheet, request, response)
         return sheet.cut()
 

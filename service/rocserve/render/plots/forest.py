@@ -25,6 +25,12 @@ def forest(
     axes.locator_params("x", nbins=6, steps=[1, 2, 5, 10])
     axes.axvline(0, color=INK, linewidth=0.8)
     axes.use_sticky_edges = False
+    if axes is sheet.lent:
+        sheet.awaits_legend = False
+        axes.set_yticks([top + LINE_HEIGHT / 2 for top in edges[:-1]], [row.cells[0] for row in rows])
+        axes.tick_params("y", length=0)
+        for text, row in zip(axes.get_yticklabels(), rows, strict=True):
+            text.set(fontweight=row.weight, parse_math=False)
     sheet.top = edges[-1] + 0.5
     return axes, edges[:-1]
 

@@ -51,6 +51,8 @@ class Panel:
     y_range: tuple[float, float] | None = UNIT_RANGE
     name: str = ""
     """The name by which `Result.plot` draws this panel alone."""
+    metric: str | None = None
+    """The title of the column that its legend then shows."""
 
 
 def text_width(text: str, weight: str = "normal", size: float = FONT_SIZE) -> float:
@@ -76,6 +78,7 @@ class Sheet:
         self.lent, self._panel = lent, panel
         self.names: list[str] = []
         self.awaits_legend = False
+        self.lent_metric: str | None = None
         self.top = MARGIN
         self.right = MARGIN
         self._figure = NotebookFigure(dpi=150)
@@ -137,7 +140,10 @@ class Sheet:
                 axes.set_xlim(panel.x_range)
             if panel.y_range:
                 axes.set_ylim(panel.y_range)
-            axes.grid()
+            if axes is self.lent:
+                self.lent_metric = panel.metric
+            else:
+                axes.grid()
             row.append(axes)
         self.top += side + AXIS_ROOM
         return row

@@ -5,8 +5,11 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
 from rocserve.render.plots.sheet import LINE_HEIGHT, MARGIN, Sheet, text_width
-from rocserve.render.plots.style import MUTED, Pen
+from rocserve.render.plots.style import CROWD, MUTED, Pen
 
 _SAMPLE_WIDTH = 0.3
 _GAP = 0.18
@@ -28,6 +31,9 @@ class Row:
 
 def legend(sheet: Sheet, header: Sequence[str], rows: Sequence[Row]) -> None:
     """A table across the sheet; a long and narrow one is set in two blocks."""
+    if sheet.lent and sheet.awaits_legend:
+        sheet.awaits_legend = False
+        _legend_within(sheet.lent, header, rows, sheet.lent_metric)
     widths = column_widths(header, rows)
     left = MARGIN + _SAMPLE_WIDTH + 0.1
     block_width = _SAMPLE_WIDTH + 0.2 + sum(widths)
@@ -36,6 +42,19 @@ def legend(sheet: Sheet, header: Sequence[str], rows: Sequence[Row]) -> None:
     blocks = [rows[:half], rows[half:]] if doubled else [rows]
     bottoms = [set_table(sheet, left + at * block_width, widths, header, block)[-1] for at, block in enumerate(blocks)]
     sheet.top = max(bottoms) + 0.1
+
+
+def _legend_within(axes: Axes, header: Sequence[str], rows: Sequence[Row], metric: str | None) -> None:
+    """matplotlib's own legend, with the column of the panel's metric if there is one."""
+    at = header.index(metric) if metric in header else 0
+    samples, labels = [], []
+    for row in rows:
+        if row.pen and row.pen != CROWD:
+            style = (row.pen.point() if row.marker else {}) | (row.pen.line() if row.line else {})
+            samples.append(Line2D([], [], **style))
+            labels.append(f"{row.cells[0]}: {row.cells[at]}" if 0 < at < len(row.cells) else row.cells[0])
+    if samples:
+        axes.legend(samples, labels, title=metric if at else None, fontsize="small", title_fontsize="small")
 
 
 def column_widths(header: Sequence[str], rows: Sequence[Row]) -> list[float]:

@@ -16,7 +16,7 @@ _MOST_COLUMNS = 6
 
 def summary(request: Any, response: Node, own: Iterable[Block]) -> Iterator[Block]:
     if "data" in response:
-        yield Paragraph("", introduction(request, response))
+        yield Paragraph("", introduction(request, response), folds=True)
     blocks = [*own, *gaps.blocks(response)]
     yield from blocks
     if targets := common(response).get("targets"):
@@ -25,9 +25,9 @@ def summary(request: Any, response: Node, own: Iterable[Block]) -> Iterator[Bloc
             f"{wording.title(metric)}{f' of {bounds[metric]:g}' if metric in bounds else ''}: {outcome}"
             for metric, outcome in targets.items()
         ]
-        yield Paragraph("Targets", lines)
+        yield Paragraph("Targets", lines, leads=True)
     if warnings := relevant_warnings(response, blocks):
-        yield Paragraph("Warnings", warning_lines(response, warnings))
+        yield Paragraph("Warnings", warning_lines(response, warnings), folds=True)
 
 
 def introduction(request: Any, response: Node) -> list[str]:

@@ -21,6 +21,8 @@ class Paragraph:
     """The heading's number in full, if that is rounded. A page folds it away."""
     leads: bool = False
     """Whether this is the conclusion, such as a verdict with its reasons. Markdown puts it first."""
+    folds: bool = False
+    """Whether this is background, which Markdown folds away."""
 
 
 @dataclass(frozen=True)
