@@ -1,6 +1,12 @@
-"""A fresh server's peak memory for one large request, children included, against the size of the body. Linux only."""
+"""Peak memory: a fresh server's for one large request, children included (Linux only), and what a function adds."""
 
-from tests.benchmarks.cells import cell
+import tracemalloc
+
+from sklearn.metrics import roc_auc_score
+
+import rocserve
+from tests.benchmarks.cells import cell, rows_of
+from tests.benchmarks.checks import agree
 from tests.benchmarks.formats import upload_of
 from tests.benchmarks.report import figure, print_machine, print_table, verdict
 from tests.benchmarks.services import Services
@@ -18,6 +24,25 @@ NAMES = (
     "roc 10M json positives=0.5",
     "compare 10M json models=2 scores=float32",
 )
+FUNCTIONS = ("roc 10M function positives=0.5", "roc 50k function classes=1000")
+
+
+def with_peak(call):
+    """A call's result, and the most bytes that it held at once. numpy reports its arrays to tracemalloc."""
+    tracemalloc.start()
+    try:
+        return call(), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def measure_function(cell):
+    rows, roc = rows_of(cell.shape), rocserve.roc
+    scores = {"score_matrix" if cell.shape.classes else "scores": rows.outputs[0]}
+    found, ours = with_peak(lambda: roc(labels=rows.truth, **scores).auc.value)
+    expected, theirs = with_peak(lambda: roc_auc_score(rows.truth, rows.outputs[0], multi_class="ovr"))
+    agree(found, expected)
+    return [cell.name, figure(ours / 1e6), figure(theirs / 1e6), f"{figure(ours / theirs)}x", verdict(ours <= theirs)]
 
 
 def measure(cell):
@@ -36,3 +61,6 @@ def main(arguments):
     print_machine()
     lines = (measure(cell(name).capped(arguments.max_rows)) for name in NAMES if arguments.wanted(name))
     print_table(["request", "body MB", "idle MB", "peak MB", "peak over body", "goal", ""], lines)
+    if names := [name for name in FUNCTIONS if arguments.wanted(name)]:
+        lines = (measure_function(cell(name).capped(arguments.max_rows)) for name in names)
+        print_table(["call", "peak MB", "roc_auc_score's", "ratio", "at most 1x"], lines)

@@ -15,7 +15,7 @@ ColumnType = Literal["number", "text", "boolean", "time", "nested"]
 class ColumnsRequest(Fields):
     """Any table. In JSON, that is an object whose arrays are the columns, or an array of records."""
 
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(extra="allow", use_attribute_docstrings=False)  # It has none, and looking is slow.
 
 
 class ColumnDescription(TypedDict):

@@ -56,6 +56,6 @@ GOALS = (
     Goal("roc 300 function", "roc_auc_score", against_scikit_learn),
     Goal("roc 1M function", "roc_auc_score", against_scikit_learn, times_faster=20),
     Goal("roc 1M function", "scors", against_scors, times_faster=3),
-    Goal("roc 300 command", "a script of pandas and scikit-learn", against_script),
+    Goal("roc 300 command", "a script of pandas and scikit-learn", against_script, times_faster=3),
     Goal("roc 1M command", "a script of pandas and scikit-learn", against_script, times_faster=2),
 )

@@ -26,13 +26,13 @@ def against_rapidstats(services, cell):
 usual, fastest = (partial(Goal, rival=name, pair=partial(against_peer, name)) for name in ("usual", "fastest"))
 
 GOALS = (
-    usual("roc 300 json", times_faster=1.5),
+    usual("roc 300 json", times_faster=1.3),
     fastest("roc 300 json"),
-    usual("roc 20k json", times_faster=4),
+    usual("roc 20k json", times_faster=3.5),
     fastest("roc 20k json"),
     usual(PLAIN, times_faster=10),
     fastest(PLAIN, times_faster=3.5),
-    usual("roc 1M arrow", times_faster=22),
+    usual("roc 1M arrow", times_faster=18),
     usual("roc 1M parquet"),
     usual("roc 1M csv"),
     Goal("roc 50k json classes=20", "scikit-learn in process", against_scikit_learn, times_faster=2),

@@ -67,7 +67,9 @@ class Influence:
         for sample, part in self._by_whole():
             (cells, values), *others = part.terms.items()
             if not others and not sample.entries_of:
-                variance += cells.total(values * cells.squares * values)
+                # Summing over the classes as it multiplies, einsum needs half of the memory.
+                summed = "cs,cs,cs->s" if values.ndim == 2 else "s,s,s->s"
+                variance += cells.layout.total(np.einsum(summed, values, cells.squares, values))
                 continue
             if sample.entries_of or any(other.sample is not sample for other, _ in others):
                 sample = sample.whole
