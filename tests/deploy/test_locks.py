@@ -9,6 +9,7 @@ from importlib import metadata
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from tests.deploy.calls import ROOT
 
@@ -25,6 +26,7 @@ ASKED = {
     "build": PYPROJECT["build-system"]["requires"],
     "runtime": RUNTIME,
     "dev": [*RUNTIME, *group("dev")],
+    "lowest": [*RUNTIME, *group("test")],
     "study": [*RUNTIME, *group("study")],
     "full": [*RUNTIME, *group("full"), *PYPROJECT["project"]["optional-dependencies"]["spark"]],
 }
@@ -58,7 +60,16 @@ def test_a_lock_meets_pyproject(lock):
     assert unmet(applying(ASKED[lock]), pins(lock)) == [], "run `make lock`"
 
 
-@pytest.mark.parametrize("lock", ["runtime", "dev", pytest.param("full", marks=pytest.mark.system("every package"))])
+def test_the_lowest_lock_pins_each_lower_bound():
+    for requirement in applying(RUNTIME):
+        (bound,) = (limit.version for limit in requirement.specifier if limit.operator == ">=")
+        assert Version(pins("lowest")[requirement.name]) == Version(bound), f"{requirement.name}: run `make lock`"
+
+
+ALL_INSTALLED = ["runtime", "dev", pytest.param("full", marks=pytest.mark.system("every package"))]
+
+
+@pytest.mark.parametrize("lock", ["lowest"] if metadata.version("numpy") == pins("lowest")["numpy"] else ALL_INSTALLED)
 def test_a_lock_holds_exactly_what_the_installed_packages_need(lock):
     needed, waiting = set(), list(applying(ASKED[lock]))
     while waiting:
@@ -84,9 +95,8 @@ def test_a_lock_is_pins_alone_with_no_host_or_path_and_what_the_image_installs_i
 @pytest.mark.system("the package registries")
 @pytest.mark.parametrize("processor", ["x86_64", "aarch64"])
 @pytest.mark.parametrize("lock", ["build", "runtime"])
-def test_the_images_python_has_a_wheel_for_every_pin(lock, processor, tmp_path):
-    """The replay of the Dockerfile runs on this machine's Python, which may be another."""
-    (version,) = re.findall(r"BASE=python:([\d.]+)", (ROOT / "Dockerfile").read_text())
+@pytest.mark.parametrize("version", [*re.findall(r"BASE=python:([\d.]+)", (ROOT / "Dockerfile").read_text()), "3.14"])
+def test_no_pin_needs_a_compiler_on_the_images_python_or_the_newest(version, lock, processor, tmp_path):
     target = ["--target", tmp_path, "--python-version", version, "--python-platform", f"{processor}-manylinux_2_36"]
     wheels = ["--require-hashes", "--only-binary", ":all:", "-r", ROOT / f"requirements/{lock}.txt"]
     subprocess.run([sys.executable, "-m", "uv", "pip", "install", "--dry-run", *target, *wheels], check=True)

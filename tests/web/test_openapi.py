@@ -4,7 +4,6 @@ from pathlib import Path
 
 import jsonschema_rs
 import pytest
-import schemathesis
 
 from rocserve.web import openapi
 from tests.server import running_server
@@ -47,10 +46,16 @@ def test_every_operation_works_as_its_example_shows(server, path, method, operat
     assert_as_documented(reply, operation)
 
 
-def test_the_document_is_valid_in_3_0_too_and_keeps_every_field_and_null():
+@pytest.mark.system("Schemathesis")
+def test_the_document_is_valid_in_3_0_too():
+    import schemathesis
+
+    schemathesis.openapi.from_dict(json.loads(openapi.text(as_3_0=True))).validate()
+
+
+def test_the_document_in_3_0_keeps_every_field_and_null():
     old = json.loads(openapi.text(as_3_0=True))
     assert old["openapi"].startswith("3.0.")
-    schemathesis.openapi.from_dict(old).validate()
     schemas = old["components"]["schemas"]
     assert {name: list(each["properties"]) for name, each in schemas.items()} == {
         name: list(each["properties"]) for name, each in SCHEMAS.items()
