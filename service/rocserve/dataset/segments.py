@@ -7,7 +7,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from rocserve.core.arrays import Floats, Ints, renumber
+from rocserve.core.arrays import Bools, Floats, Ints, renumber
 from rocserve.core.counting.quantiles import quantile_edges, range_of
 from rocserve.core.counting.sample import Sample
 from rocserve.dataset.naming import Partition, check_lengths, partition
@@ -38,8 +38,10 @@ class Segmentation:
         return len(self.conditions[0]) > 1
 
 
-def segmentations(request: Request, row_filter: RowFilter, sample: Sample, limits: Limits) -> list[Segmentation]:
-    """The columns of values, then the numeric ones, then their pairs."""
+def segmentations(
+    request: Request, row_filter: RowFilter, sample: Sample, limits: Limits, among: Bools | None = None
+) -> list[Segmentation]:
+    """The columns of values, then the numeric ones, then their pairs. Quantiles are of the rows `among`, or of all."""
     named, numeric = request.segments or {}, request.numeric_segments or {}
     if not (named or numeric):
         return []
@@ -54,16 +56,20 @@ def segmentations(request: Request, row_filter: RowFilter, sample: Sample, limit
         order = {name: rank for rank, name in enumerate(column.names)}.get if column.is_ordered else natural_order
         values = partition(("segments", by), column, row_filter, request.counts, limits, "max_results", order)
         singles.append(Segmentation(by, values, [[{"by": by, "value": value}] for value in values.values]))
-    singles += [_by_range(by, column, request, row_filter, sample) for by, column in numeric.items()]
+    singles += [_by_range(by, column, request, row_filter, sample, among) for by, column in numeric.items()]
     singles = _with_references(singles, fields_of(request, GapFields))
     return singles + _pairs(singles, request, row_filter, limits) if request.cross else singles
 
 
-def _by_range(by: str, column: Floats, request: Request, row_filter: RowFilter, sample: Sample) -> Segmentation:
+def _by_range(
+    by: str, column: Floats, request: Request, row_filter: RowFilter, sample: Sample, among: Bools | None
+) -> Segmentation:
     values = row_filter.of(column)
     is_null = np.isnan(values)
     has_null = bool(is_null.any())
-    edges = quantile_edges(sample, values, request.segment_bins, ~is_null if has_null else None)
+    if has_null:
+        among = ~is_null if among is None else among & ~is_null
+    edges = quantile_edges(sample, values, request.segment_bins, among)
     ends = [] if is_null.all() else list(pairwise([None, *edges.tolist(), None]))
     conditions: list[Condition] = [{"by": by, "above": above, "at_most": at_most} for above, at_most in ends]
     names: list[str | None] = [range_name(*each) for each in ends]

@@ -306,7 +306,8 @@ def _with_labels(message: str, classes: list[str]) -> RequestError:
 def _check_overlap(labels: Labelled, predictions: list[Labelled], class_of: dict[str, int]) -> None:
     actual = {class_of[spelling] for spelling in labels.spellings.values()}
     for column in predictions:
-        if column.spellings and actual.isdisjoint(class_of[spelling] for spelling in column.spellings.values()):
+        predicted = {class_of[spelling] for spelling in column.spellings.values()}
+        if actual and predicted and actual.isdisjoint(predicted):
             found, wanted = (echo_all(sorted(set(each.spellings.values()))) for each in (column, labels))
             message = f"No prediction ({found}) is among the labels ({wanted}). Spell them alike, or send `classes`."
             raise invalid(column.path, message)

@@ -52,5 +52,7 @@ COLUMN_FIELDS = {
     "arms": ColumnField(Kind.NAMES),
     "segments": ColumnField(Kind.NAMES, named=True),
     "numeric_segments": ColumnField(Kind.NUMBERS, named=True),
+    "features": ColumnField(Kind.NAMES, named=True),
+    "numeric_features": ColumnField(Kind.NUMBERS, named=True),
 }
 OUTPUT_FIELDS = tuple(name for name, field in COLUMN_FIELDS.items() if field.per_model)
