@@ -1,6 +1,6 @@
 """`/curves/calibration`: the calibration curve, the Brier score and the log loss."""
 
-from rocserve.endpoints.calibration import evaluate, plan, summary
+from rocserve.endpoints.calibration import evaluate, histogram, plan, summary
 from rocserve.endpoints.calibration.schema import CalibrationRequest, CalibrationResponse
 from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
 
@@ -22,4 +22,5 @@ ENDPOINT = Endpoint(
     evaluate=evaluate.evaluate,
     summarize=summary.blocks,
     painter=_painter,
+    plot_data=histogram.histogram,
 )

@@ -41,7 +41,11 @@ def evaluate(plan: PlanFor[CalibrationRequest]) -> dict[str, Any]:
 
 def measure(options: CalibrationRequest, warnings: Warnings, view: View) -> CalibrationMeasures:
     check_confidences(warnings, view)
-    alpha, binned = view.plan.alpha, _binned(warnings, view)
+    if isinstance(view, AverageView) and view.plan.truth.kind == "multiclass":
+        message = "Some rows do not add up to 1. They are not rescaled, so log loss may mislead."
+        furthest = view.rows.sample.largest(np.abs(view.model.scores.sum(axis=1) - 1))
+        warnings.add("not_normalized", furthest > _ROUNDED_SUM, message)
+    alpha, binned = view.plan.alpha, curve_problem(view)
     bins = reliability(binned, options.bins, options.binning == "quantile", alpha)
     has_curve = binned.sample.observations > 0
     if isinstance(view, BinaryView) and view.plan.prevalence:
@@ -58,16 +62,13 @@ def measure(options: CalibrationRequest, warnings: Warnings, view: View) -> Cali
     )
 
 
-def _binned(warnings: Warnings, view: View) -> BinaryProblem:
+def curve_problem(view: View) -> BinaryProblem:
     """The binary problem behind the curve: top-label calibration if multiclass, and all cells if multilabel."""
     if not isinstance(view, AverageView):
         return view.members[0][0].problem
     if view.plan.truth.kind != "multiclass":
         return view.pooled.problem
-    sample, scores = view.rows.sample, view.model.scores
-    message = "Some rows do not add up to 1. They are not rescaled, so log loss may mislead."
-    warnings.add("not_normalized", sample.largest(np.abs(scores.sum(axis=1) - 1)) > _ROUNDED_SUM, message)
-    return BinaryProblem(sample, view.model.is_right, Scores(scores.max(axis=1)))
+    return BinaryProblem(view.rows.sample, view.model.is_right, Scores(view.model.scores.max(axis=1)))
 
 
 def _curve(bins: Reliability, index: int) -> NamedArrays:

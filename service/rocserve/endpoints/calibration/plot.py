@@ -1,17 +1,21 @@
-"""The reliability curve, beside how many rows each of its points rests on."""
+"""The calibration curve, over a histogram of the predicted probabilities."""
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
+from rocserve.endpoints.calibration.histogram import Histogram
 from rocserve.endpoints.calibration.schema import CalibrationRequest, CalibrationResponse, SmoothCurve
 from rocserve.render import wording
 from rocserve.render.plots import marks
 from rocserve.render.plots.overlay import Columns, Overlay, columns_of, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
+from rocserve.render.plots.style import MUTED, Pen
+from rocserve.render.plots.table import Row
 
-PANEL = Panel("Mean predicted probability", "Observed share of positives", name="calibration")
-_ROWS = Panel("Mean predicted probability", "Rows in the bin", y_range=None)
+PANEL = Panel("Predicted probability", "Observed fraction of positives", name="calibration")
+_ROWS = Panel("Mean predicted probability", "Rows in the bin", y_range=None, name="bins")
+_BARS = Pen("#b5b5b5", width=6), Pen(MUTED, width=6)
 _BRIER = columns_of("brier")
 _OF_BINARY = _BRIER | columns_of("observed_expected", "slope")
 _OF_CLASSES: Columns[CalibrationResponse] = {
@@ -24,23 +28,45 @@ _TOP_CLASS = "All classes: the Brier score is of whole rows, and the curve is th
 _ALL_CELLS = "All classes: the Brier score is their average, and the curve is that of all cells."
 
 
-def paint(sheet: Sheet, request: CalibrationRequest, result: CalibrationResponse) -> None:
+def paint(sheet: Sheet, request: CalibrationRequest, result: CalibrationResponse, risks: Histogram) -> None:
+    outcomes = ("wrong", "right") if result["task"] == "multiclass" else ("negatives", "positives")
+    keys = [Row([f"Histogram: {outcome}"], pen) for outcome, pen in zip(outcomes, _BARS, strict=True)][::-1]
     for overlay in overlays(request, result, lambda part: part["brier"]["value"]):
         sheet.heading(f"Calibration{overlay.subject}")
-        reliability, rows = sheet.panels(PANEL, _ROWS)
-        if end := plot(reliability, overlay):
-            marks.zoom(rows, "x", 0, end)
-        curves = [(series.result["curve"], series.pen) for series in overlay.series if series.result["curve"]]
-        for curve, pen in curves:
-            marks.joined_points(rows, curve["mean_score"], curve["rows"].astype(float), pen)
-        rows.set_ylim(0.8, max([12, *(2.0 * curve["rows"].max() for curve, _ in curves)]))
-        marks.log_scale(rows, "y", EngFormatter(sep=""))
+        reliability, *others = sheet.panels(PANEL, *[_ROWS] * (len(overlay.series) > 1))
+        end = plot(reliability, overlay)
+        _plot_histogram(reliability, risks, end or 1)
+        for axes in others:
+            _plot_rows(axes, overlay, end)
         columns = _OF_BINARY if "slope" in result else _OF_CLASSES
-        overlay.legend(sheet, columns, [marks.guide_row("Perfect calibration")], marker=True)
+        overlay.legend(sheet, columns, [marks.guide_row("Perfect calibration"), *keys], marker=True)
         if _smooth_curve(overlay):
             sheet.note("The points are the bins. The line is a smooth fit to the rows, with a pointwise band.")
+    sheet.note("The histogram is of all rows. Each half is scaled to its own tallest bar.")
     if "classes" in result:
         sheet.note(_TOP_CLASS if request.label_matrix is None else _ALL_CELLS)
+
+
+def _plot_histogram(axes: Axes, risks: Histogram, end: float) -> None:
+    """A strip under the curve, with the positives' probabilities upwards and the negatives' downwards."""
+    edges, heights = risks.bars(end)
+    top, middle, reach = axes.get_ylim()[1], -0.125 * end, 0.09 * end
+    for sign, bars, pen in zip((-1, 1), heights, _BARS, strict=True):
+        # A bar that holds any row stays visible.
+        scaled = np.where(bars > 0, np.maximum(bars / (bars.max() or 1), 0.04), 0)
+        axes.stairs(middle + sign * reach * scaled, edges, baseline=middle, fill=True, color=pen.colour, linewidth=0)
+    axes.set_yticks([tick for tick in axes.get_yticks() if 0 <= tick <= top])
+    axes.set_ylim(middle - 1.15 * reach, top)
+
+
+def _plot_rows(axes: Axes, overlay: Overlay[CalibrationResponse], end: float | None) -> None:
+    if end:
+        marks.zoom(axes, "x", 0, end)
+    curves = [(series.result["curve"], series.pen) for series in overlay.series if series.result["curve"]]
+    for curve, pen in curves:
+        marks.joined_points(axes, curve["mean_score"], curve["rows"].astype(float), pen)
+    axes.set_ylim(0.8, max([12, *(2.0 * curve["rows"].max() for curve, _ in curves)]))
+    marks.log_scale(axes, "y", EngFormatter(sep=""))
 
 
 def plot(axes: Axes, overlay: Overlay[CalibrationResponse]) -> float | None:
@@ -67,5 +93,5 @@ def plot(axes: Axes, overlay: Overlay[CalibrationResponse]) -> float | None:
 
 
 def _smooth_curve(overlay: Overlay[CalibrationResponse]) -> SmoothCurve | None:
-    """Only a series that stands alone has room for it."""
+    """The smooth curve, if a series stands alone and so has room for it."""
     return overlay.series[0].result.get("smooth_curve") if len(overlay.series) == 1 else None
