@@ -101,11 +101,16 @@ def _add_text(asked: TableQuery, name: str, text: str, schema: Schema) -> None:
     elif schema["type"] == "array":
         values.setdefault(name, []).append(_typed(text, schema["items"]["type"]))
     elif schema["type"] == "object":
-        if (colon := text.find(":")) < 0:
+        entry = schema["additionalProperties"]
+        if (colon := text.rfind(":") if entry["type"] == "array" else text.find(":")) < 0:
             raise CellError((), f"Found {echo(text)}. Send a key and its value, as in `{name}=key:value`.")
-        if (key := cut(text, 0, colon)) in values.setdefault(name, {}):
+        key, value, by_key = cut(text, 0, colon), cut(text, colon + 1), values.setdefault(name, {})
+        if entry["type"] == "array":
+            by_key.setdefault(key, []).append(_typed(value, entry["items"]["type"]))
+        elif key in by_key:
             raise CellError((), f"The key {echo(key)} is given twice. Give it once.")
-        values[name][key] = _typed(cut(text, colon + 1), schema["additionalProperties"]["type"])
+        else:
+            by_key[key] = _typed(value, entry["type"])
     else:
         values[name] = _typed(text, schema["type"])
 

@@ -19,7 +19,7 @@ def paint(sheet: Sheet, request: CompareRequest, result: CompareResponse) -> Non
     title = "ROC and precision-recall curves" if request.max_points else "Models"
     sheet.heading(f"{title}: {wording.average(request)}" if "classes" in result else title)
     if request.max_points:
-        enlarged = [roc_plot.PANEL] if roc_plot.has_narrow_range(request) else []
+        enlarged = [roc_plot.ENLARGED] if roc_plot.has_narrow_range(request) else []
         left, *middle, right = sheet.panels(roc_plot.PANEL, *enlarged, pr_plot.PANEL)
         # Arms have rows, and so baselines, of their own.
         baseline = request.prevalence or (None if request.arms is not None else result["data"]["prevalence"])

@@ -11,7 +11,7 @@ from rocserve.render.plots.sheet import MARGIN, Panel, Sheet, text_width
 from rocserve.render.plots.style import INK
 from rocserve.render.wording import JsonObject
 
-PANEL = Panel("Predicted", "Actual", x_range=(0, 2), y_range=(2, 0))
+PANEL = Panel("Predicted", "Actual", x_range=(0, 2), y_range=(2, 0), name="confusion", has_legend=False)
 
 _OUTCOMES = {"tp": "True positives", "fn": "False negatives", "fp": "False positives", "tn": "True negatives"}
 _CLASSES = ("positives", "negatives")
@@ -44,15 +44,19 @@ def multiclass(sheet: Sheet, matrix: JsonObject) -> None:
     name_room = max(map(text_width, names), default=0.3) + 0.12
     upright = name_room < side / classes or not names
     left, below = MARGIN + 0.2 + name_room, 0.26 if upright else name_room
-    axes = sheet.axes(left, sheet.top, side, side)
+    axes = sheet.axes(left, sheet.top, side, side, PANEL.name)
     axes.set(xlabel="Predicted class", ylabel="Actual class")
-    axes.xaxis.set_label_coords(0.5, -below / side)
-    axes.yaxis.set_label_coords(-name_room / side, 0.5)
+    if axes is not sheet.lent:
+        axes.xaxis.set_label_coords(0.5, -below / side)
+        axes.yaxis.set_label_coords(-name_room / side, 0.5)
 
     shares = _shares(matrix["rows"])
     extent = (0.5, classes + 0.5, classes + 0.5, 0.5)
     axes.imshow(_pooled(shares), cmap="Blues", vmin=0, vmax=1, extent=extent, interpolation="none", aspect="auto")
-    if names:
+    if names and axes is sheet.lent:
+        axes.set_xticks(range(1, classes + 1), names, rotation=0 if upright else 90, parse_math=False)
+        axes.set_yticks(range(1, classes + 1), names, parse_math=False)
+    elif names:
         # Plain text, because a tick costs several times as much to draw.
         axes.set(xticks=[], yticks=[])
         slant = {"ha": "center"} if upright else {"ha": "right", "rotation": 90, "rotation_mode": "anchor"}

@@ -31,7 +31,7 @@ def paint(sheet: Sheet, request: ThresholdRequest, result: JsonObject, profile: 
         _list_metrics(sheet, result, ("accuracy", "balanced_accuracy", "mcc"))
     elif profile is not None:
         sheet.heading("Confusion matrix, and metrics by threshold")
-        left, right = sheet.panels(matrix_plot.PANEL, Panel("Threshold", "Value", x_range=None))
+        left, right = sheet.panels(matrix_plot.PANEL, Panel("Threshold", "Value", x_range=None, name="thresholds"))
         matrix_plot.binary(left, result["confusion"])
         guides = _plot_profile(right, profile, result)
         expected = {name: wording.expected((result["metrics"] or {}).get(name)) for name in _METRICS}
@@ -95,7 +95,7 @@ def _plot_profile(axes: Axes, profile: Profile, result: JsonObject) -> list[Row]
 def _plot_cost(sheet: Sheet, profile: Profile, result: JsonObject) -> None:
     """Against the share flagged, which is what a capacity limits."""
     sheet.heading("Cost by the share of rows flagged")
-    (axes,) = sheet.panels(Panel("Share of rows flagged", "Mean cost per row", None, None))
+    (axes,) = sheet.panels(Panel("Share of rows flagged", "Mean cost per row", None, None, "cost"))
     costs, metrics = profile.sweep["costs"], result["metrics"]
     flagged, cost = costs["flagged_rate"], costs["cost"]
     simplest = min(cost[0], cost[-1])

@@ -53,6 +53,7 @@ class Panel:
     """The name by which `Result.plot` draws this panel alone."""
     metric: str | None = None
     """The title of the column that its legend then shows."""
+    has_legend: bool = True
 
 
 def text_width(text: str, weight: str = "normal", size: float = FONT_SIZE) -> float:
@@ -141,7 +142,7 @@ class Sheet:
             if panel.y_range:
                 axes.set_ylim(panel.y_range)
             if axes is self.lent:
-                self.lent_metric = panel.metric
+                self.lent_metric, self.awaits_legend = panel.metric, panel.has_legend
             else:
                 axes.grid()
             row.append(axes)
