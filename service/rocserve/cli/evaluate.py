@@ -16,7 +16,7 @@ from rocserve.cli.polling import poll
 from rocserve.cli.progress import progress
 from rocserve.endpoints import NAMES, endpoint_named
 from rocserve.errors import echo
-from rocserve.library.errors import InputError, refusals_as_input_errors
+from rocserve.library.errors import InputError, as_input_errors
 from rocserve.library.running import job_for
 from rocserve.render.wording import printable
 
@@ -30,7 +30,7 @@ def evaluate(name: str, arguments: Sequence[str]) -> int:
         return _fail("rocserve", _unknown(name, list(NAMES)))
     command = parse(endpoint_named(name), arguments)
     try:
-        with progress() as step, refusals_as_input_errors():
+        with progress() as step, as_input_errors():
             look = partial(_evaluated, command, step)
             response, rendered = poll(command, look, partial(_log, f"rocserve {name}")) if command.poll else look()
             status = _status(command, response)
@@ -59,7 +59,7 @@ def _status(command: Command, response: Mapping[str, Any]) -> int:
     return gate.report_status(response, command.require, command.fail_on, "baseline" in dict(command.query))
 
 
-@refusals_as_input_errors()
+@as_input_errors()
 def _evaluated(command: Command, step: Callable[[str], None]) -> gate.Evaluated:
     step("Reading")
     rows, truth = ([_source(word, command.timeout) for word in words] for words in (command.rows, command.truth))

@@ -19,8 +19,8 @@ class InputError(ValueError):
 
 
 @contextmanager
-def refusals_as_input_errors() -> Iterator[None]:
+def as_input_errors() -> Iterator[None]:
     try:
         yield
-    except RequestError as refusal:
-        raise InputError("\n".join(printable(fault.message) for fault in refusal.faults)) from None
+    except RequestError as error:
+        raise InputError("\n".join(printable(fault.message) for fault in error.faults)) from None

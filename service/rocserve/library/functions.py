@@ -8,7 +8,7 @@ import numpy as np
 from rocserve.endpoints.endpoint import AnyEndpoint
 from rocserve.endpoints.registry import ENDPOINTS
 from rocserve.library.docstrings import docstring
-from rocserve.library.errors import InputError, refusals_as_input_errors
+from rocserve.library.errors import InputError, as_input_errors
 from rocserve.library.keywords import fields_of, is_series
 from rocserve.library.results import Result
 from rocserve.library.running import job_for
@@ -26,7 +26,7 @@ def _function(endpoint: AnyEndpoint) -> Callable[..., Result]:
             raise TypeError(f"Give a DataFrame or a path, as in {endpoint.name}(frame).")
         if rows is None and truth is not None:
             raise InputError("truth: This is a second table, joined to the first. For a column, use `labels`.")
-        with refusals_as_input_errors():
+        with as_input_errors():
             return Result(job_for(endpoint, rows, truth=truth, fields=fields_of(endpoint, keywords, rows)))
 
     evaluate.__name__ = evaluate.__qualname__ = endpoint.name

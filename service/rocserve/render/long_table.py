@@ -47,7 +47,8 @@ def _row(entry: Entry[Estimate]) -> Row:
     estimate, (section, model, baseline, segment, of_class, period) = entry.estimate, entry.scope
     by, value = (segment["by"], segment["value"]) if segment else (None, None)
     return Row(
-        entry.path.removeprefix("metrics/"),
+        # A period has two flagged rates: its own, of all rows, and that of the labelled rows among its metrics.
+        entry.path if period and entry.path == "metrics/flagged_rate" else entry.path.removeprefix("metrics/"),
         *(estimate["value"], estimate["low"], estimate["high"], estimate["standard_error"], estimate.get("expected")),
         *(section, model, baseline, by, value, of_class["label"] if of_class else None, period),
         estimate.get("verdict"),

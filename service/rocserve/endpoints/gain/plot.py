@@ -12,7 +12,7 @@ from rocserve.render.plots.overlay import Columns, Overlay, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import GUIDE, Pen
 
-PANEL = Panel("Share of rows flagged", "Gain: share of positives flagged", name="gain")
+PANEL = Panel("Share of rows flagged", "Gain: recall", name="gain")
 _LIFT = Panel("Share of rows flagged", "Lift", y_range=None, name="lift")
 _SHARES = np.linspace(0.002, 1, 500)
 

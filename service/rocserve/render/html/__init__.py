@@ -1,4 +1,4 @@
-"""An answer as a page."""
+"""A response as a page."""
 
 from pathlib import Path
 

@@ -4,8 +4,6 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from rich.cells import cell_len
-
 from rocserve.render.wording import Interval, printable
 
 WIDTH = 100
@@ -57,10 +55,19 @@ def _wrapped(text: str, indent: str) -> list[str]:
     )
 
 
+def _width(text: str) -> int:
+    """The number of terminal cells that the text takes."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
 def _table_lines(table: Table) -> Iterator[str]:
     rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows) if row]
-    widths = [max(cell_len(row[at]) for row in rows if at < len(row)) for at in range(max(map(len, rows)))]
+    widths = [max(_width(row[at]) for row in rows if at < len(row)) for at in range(max(map(len, rows)))]
     for row in rows:
-        padded = (cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=False))
+        padded = (cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=False))
         yield "  ".join(padded).rstrip()
     yield from _wrapped(table.note, "")
