@@ -119,6 +119,13 @@ def test_only_the_order_of_the_scores_matters(transform, turns):
         assert_alike(answer(name, **changed), response, seed, but=["/threshold"])
 
 
+def weights_follow_labels(fields):
+    if "weights" not in fields:
+        return False
+    labels = np.asarray(fields.get("labels", fields.get("label_matrix")))
+    return len(set(zip(fields["weights"], map(str, labels), strict=True))) == len(set(fields["weights"]))
+
+
 def test_a_segment_is_a_request_of_its_rows():
     for seed, name, fields, response in without_resampling():
         if CHOOSING & fields.keys():
@@ -134,6 +141,9 @@ def test_a_segment_is_a_request_of_its_rows():
                     alone["confidence"] = 1 - (1 - fields.get("confidence", 0.95)) / len(response["segments"])
                     intervals = [at for at in leaves(segment) if "/models/" in at and ("/low" in at or "/high" in at)]
                     differs += [*intervals, "/adjusted_p_value"]
+                if weights_follow_labels(alone) and not weights_follow_labels(fields):
+                    # Only the other rows show that these are weights of strata, which widen the intervals.
+                    differs += ["/low", "/high", "/standard_error", "/verdict", "/positives_needed", "/targets"]
                 alone = answer(name, **alone)
                 assert_alike(alone | {"by": segment["by"], "value": segment["value"]}, segment, seed, but=differs)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rocserve.core.arrays import Ints
+from rocserve.core.arrays import Bools, Ints
 from rocserve.core.counting.sample import Sample
 from rocserve.dataset.abstention import with_abstentions
 from rocserve.dataset.columns import OutputColumn, TruthColumn, check_shapes, columns_of, output_columns, truth_column
@@ -13,7 +13,9 @@ from rocserve.dataset.retrieval import Unretrieved, find_unretrieved
 from rocserve.dataset.rows import RowFilter, filter_rows, sample_of
 from rocserve.dataset.segments import Segmentation, segmentations
 from rocserve.dataset.truth import Truth, truth_of
+from rocserve.dataset.unlabelled import Labelling, check_dropping, check_labelling, estimate, with_design
 from rocserve.limits import Limits
+from rocserve.schemas.labelling import LabellingFields
 from rocserve.schemas.provenance import NO_PROVENANCE, Provenance
 from rocserve.schemas.requests import Request, TopKFields, fields_of
 
@@ -26,6 +28,10 @@ class Context:
     provenance: Provenance = NO_PROVENANCE
     for_plot: bool = False
     """Whether the caller asked for a plot, so that a request with nothing to draw is rejected."""
+    pending: Bools | None = None
+    """The rows that are too recent to be evaluated. They are dropped and counted."""
+    labelling: Labelling | None = None
+    """In a report: the weights that an earlier section found, from the outputs of all models."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +55,8 @@ class Dataset:
     provenance: Provenance
     unretrieved: Unretrieved | None
     """With `k` and a joined `truth`: its positives that no row has."""
+    labelling: Labelling | None
+    """Set under `unlabelled: estimate`, where `sample` has its weights."""
 
     @property
     def segment_count(self) -> int:
@@ -68,16 +76,24 @@ class Dataset:
 def dataset_of(request: Request, context: Context) -> Dataset:
     """Settles the request's columns, or raises the error that says what is wrong with them."""
     limits, sent = context.limits, columns_of(request)
+    check_labelling(request)
     columns = output_columns(request, sent)
     _check_size(columns, limits)
     labels = truth_column(sent, None if request.needs_labels else columns[0])
     rows = check_shapes(request, sent, labels, columns)
     columns = with_abstentions(request, columns)
     labels = decode_one_hot(request, labels, columns)
-    row_filter = filter_rows(request, labels, columns)
+    labelling = context.labelling
+    row_filter = labelling.row_filter if labelling else filter_rows(request, labels, columns, context.pending)
     sample = sample_of(request, row_filter, rows)
     truth = truth_of(request, labels, columns, row_filter, limits)
     arms = arms_of(request, sent["arms"], row_filter, limits) if "arms" in sent else None
+    check_dropping(request, columns, truth, row_filter)
+    if fields_of(request, LabellingFields).unlabelled == "estimate":
+        labelling = labelling or estimate(request, columns, truth, row_filter, sample, limits)
+        sample = labelling.sample
+    elif request.needs_labels:
+        sample = with_design(sample, truth)
     judgments = context.provenance.judgments if fields_of(request, TopKFields).k else None
     return Dataset(
         rows=rows,
@@ -93,6 +109,7 @@ def dataset_of(request: Request, context: Context) -> Dataset:
         groups=row_filter.ids(sent["groups"]) if "groups" in sent else None,
         provenance=context.provenance,
         unretrieved=find_unretrieved(request, judgments, truth, row_filter) if judgments else None,
+        labelling=labelling,
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from rocserve.dataset.columns import Column, OutputColumn, TruthColumn
 from rocserve.errors import Fault, Path, RequestError, invalid
 from rocserve.schemas.categories import Categories, by_first_appearance
 from rocserve.schemas.cells import LARGEST_EXACT, first_true
+from rocserve.schemas.labelling import FOR_NULL_LABELS, FOR_NULLS, LabellingFields
 from rocserve.schemas.quantities import IGNORED_CELL, NULL_CELL
 from rocserve.schemas.requests import MatrixFields, Request, fields_of
 from rocserve.spelling import canonical, folded
@@ -33,6 +34,8 @@ class RowFilter:
     """The positions of the rows dropped for a missing value or an ignored label. Rows without weight are in neither."""
     known: Bools | None = None
     """For a multilabel problem: which cells of the kept rows count. None if all do."""
+    unlabelled: Ints = field(default_factory=lambda: np.empty(0, np.intp))
+    """The positions of the rows that lack only a label. They count as dropped, unless they are estimated for."""
 
     def of(self, column: NDArray[Any]) -> NDArray[Any]:
         return column if self.kept is None else column[self.kept]
@@ -50,37 +53,48 @@ class RowFilter:
 _ALL = RowFilter(None, np.empty(0, np.intp))
 
 
-def filter_rows(request: Request, truth: TruthColumn, outputs: list[OutputColumn]) -> RowFilter:
+def filter_rows(request: Request, truth: TruthColumn, outputs: list[OutputColumn], pending: Bools | None) -> RowFilter:
+    """The rows that count, or the error for a null. `pending` rows are dropped, whatever values they have."""
     columns = [(truth.path, truth.column)] if request.needs_labels else []
     if (times := getattr(request, "times", None)) is not None:
         columns.append((("times",), times.seconds))
     nulls = [(path, null) for path, column in columns if (null := nulls_of(column)) is not None]
     nulls += [(path, null) for output in outputs for path, null in missing_outputs(output) if null.any()]
     present, ignored = weighted_rows(request), _ignored(request, truth.column)
-    if present is None and ignored is None and not nulls:
+    if present is None and ignored is None and pending is None and not nulls:
         return _ALL
 
-    rows = len(truth.column)
-    present = np.ones(rows, bool) if present is None else present
     # In a multilabel problem each cell is missing or not for itself; otherwise the whole row is.
-    missing, faults = np.zeros(rows if isinstance(truth.column, Categories) else truth.column.shape, bool), []
+    shape = (len(truth.column),) if isinstance(truth.column, Categories) else truth.column.shape
+    present = np.ones(shape[0], bool) if present is None else present
+    left_out = np.zeros(shape, bool) if ignored is None else ignored
+    if pending is not None:
+        left_out = left_out | _along_rows(pending, left_out)
+    missing, no_label, faults = left_out.copy(), np.zeros(shape, bool), []
+    choice = fields_of(request, LabellingFields).unlabelled
     for path, null in nulls:
-        null &= present if null.ndim == 1 else present[:, None]
-        if ignored is not None:
-            null &= ~(ignored if ignored.ndim == null.ndim else ignored[:, None])
-        missing |= null if null.ndim == missing.ndim else null.any(axis=1)
-        if null.any():
-            faults.append(_null_fault(path, null))
-    if faults and not request.drop_missing:
+        null &= _along_rows(present, null) & ~_along_rows(left_out, null)
+        is_label = path == truth.path and request.needs_labels
+        (no_label if is_label else missing)[...] |= null if null.ndim == missing.ndim else null.any(axis=1)
+        if not (request.drop_missing or (is_label and choice)) and null.any():
+            faults.append(_null_fault(path, null, is_label and isinstance(request, LabellingFields)))
+    if faults:
         raise RequestError(422, "invalid_request", faults[:_MOST_FAULTS])
-    if ignored is not None:
-        missing |= ignored
-    lost = missing if missing.ndim == 1 else missing.all(axis=1)
+    unlabelled = np.flatnonzero(no_label & ~missing) if missing.ndim == 1 else _ALL.unlabelled
+    unknown = missing | no_label
+    lost = unknown if unknown.ndim == 1 else unknown.all(axis=1)
     if not (kept := np.flatnonzero(present & ~lost)).size:
-        path, cause = (faults[0].path, "a missing value") if faults else (("ignore_labels",), "an ignored label")
+        causes = [((*path, *first_true(null)), "a missing value") for path, null in nulls if null.any()]
+        causes += [(("ignore_labels",), "an ignored label")] * (ignored is not None)
+        path, cause = next(iter(causes), (("times",), "a time whose labels are not final"))
         raise invalid(path, f"Every row has {cause}, so none is left. Send at least one whole row.")
-    known = ~missing[kept]
-    return RowFilter(kept, np.flatnonzero(present & lost), None if known.all() else known)
+    known = ~unknown[kept]
+    dropped = np.flatnonzero(present & (missing if choice == "estimate" and missing.ndim == 1 else lost))
+    return RowFilter(kept, dropped, None if known.all() else known, unlabelled)
+
+
+def _along_rows(flags: Bools, like: Bools) -> Bools:
+    return flags if flags.ndim == like.ndim else flags[:, None]
 
 
 def weighted_rows(request: Request) -> Bools | None:
@@ -132,10 +146,10 @@ def nulls_of(column: Column) -> Bools | None:
     return np.isnan(values) if values.dtype.kind == "f" else np.asarray(values == NULL_CELL)
 
 
-def _null_fault(path: Path, null: Bools) -> Fault:
+def _null_fault(path: Path, null: Bools, is_label: bool) -> Fault:
     others = int(np.count_nonzero(null)) - 1
     also = f", as are {others} more" if others > 1 else ", as is 1 more" if others else ""
-    message = f"This value is null or missing{also}. Fill it in, or set `drop_missing` to true to leave such rows out."
+    message = f"This value is null or missing{also}. Fill it in, or {FOR_NULL_LABELS if is_label else FOR_NULLS}."
     if path[-1] == "predictions":
         message += " If the model gave no answer, list null in `abstain` instead."
     return Fault((*path, *first_true(null)), message)

@@ -23,6 +23,8 @@ def response_of(measures: Evaluation[Any]) -> dict[str, Any]:
             for by, values, conditions, result, _ in measures.segments
             for segment in _results(result, len(values), by=[by] * len(values), value=values, conditions=conditions)
         ]
+    if labelling := measures.labelling:
+        response["data"]["unlabelled"], response["sampling"] = labelling.unlabelled, labelling.strata
     response["task"], response["warnings"] = measures.task, _warnings(measures)
     return response
 

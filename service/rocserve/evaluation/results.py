@@ -16,6 +16,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from rocserve.core.arrays import Bools, Floats, Ints
 from rocserve.core.inference.statistic import Estimate
+from rocserve.dataset.unlabelled import Labelling
 from rocserve.evaluation.warnings import SliceWarning
 from rocserve.schemas.requests import Task
 from rocserve.schemas.responses import Condition
@@ -107,3 +108,4 @@ class Evaluation(Generic[Measures]):
     """All rows, as one slice."""
     warnings: list[SliceWarning]
     segments: list[Segments[Measures]] = field(default_factory=list)
+    labelling: Labelling | None = None

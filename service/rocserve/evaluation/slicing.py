@@ -38,7 +38,7 @@ def over_slices(plan: Plan, measure: Measure[Measures]) -> Evaluation[Measures]:
     if overall.targets and fields_of(plan.request, TargetFields).gate_segments:
         by_column = [column.result.targets or {} for column in segments]
         overall = replace(overall, targets=with_segments(overall.targets, by_column))
-    return Evaluation(plan.truth.kind, overall, warnings.gathered, segments)
+    return Evaluation(plan.truth.kind, overall, warnings.gathered, segments, plan.labelling)
 
 
 def _result(

@@ -26,8 +26,9 @@ def roc(
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, cross: bool = False, drop_missing: bool = False,
-    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None, score_matrix: Column = None,
-    label_matrix: Column = None, average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    prevalence: float | None = None, confidence: float = 0.95, unlabelled: Literal['estimate', 'drop'] | None = None,
+    strata: Column = None, confidences: Column = None, score_matrix: Column = None, label_matrix: Column = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
     direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0,
     max_points: int = 1000, groups: Column = None, fpr_range: OneOrMany[float] | None = None,
     tpr_range: OneOrMany[float] | None = None, targets: Mapping[str, float] | None = None, gate_segments: bool = True,
@@ -61,8 +62,9 @@ def pr(
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, cross: bool = False, drop_missing: bool = False,
-    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None, score_matrix: Column = None,
-    label_matrix: Column = None, average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    prevalence: float | None = None, confidence: float = 0.95, unlabelled: Literal['estimate', 'drop'] | None = None,
+    strata: Column = None, confidences: Column = None, score_matrix: Column = None, label_matrix: Column = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
     direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0,
     max_points: int = 1000, groups: Column = None, k: int | None = None, targets: Mapping[str, float] | None = None,
     gate_segments: bool = True, gaps: bool = False, references: Mapping[str, str] | None = None, binned: bool = False,
@@ -94,8 +96,9 @@ def threshold(
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, cross: bool = False, drop_missing: bool = False,
-    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None,
-    abstain: OneOrMany[str | None] | None = None, score_matrix: Column = None, label_matrix: Column = None,
+    prevalence: float | None = None, confidence: float = 0.95, unlabelled: Literal['estimate', 'drop'] | None = None,
+    strata: Column = None, confidences: Column = None, abstain: OneOrMany[str | None] | None = None,
+    score_matrix: Column = None, label_matrix: Column = None,
     average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
     direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0, beta: float = 1,
     cost_fp: float = 1, cost_fn: float = 1, threshold: float | None = None,
@@ -136,8 +139,9 @@ def compare(
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, cross: bool = False, drop_missing: bool = False,
-    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None,
-    abstain: OneOrMany[str | None] | None = None, score_matrix: Column = None, label_matrix: Column = None,
+    prevalence: float | None = None, confidence: float = 0.95, unlabelled: Literal['estimate', 'drop'] | None = None,
+    strata: Column = None, confidences: Column = None, abstain: OneOrMany[str | None] | None = None,
+    score_matrix: Column = None, label_matrix: Column = None,
     average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
     direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0,
     max_points: int = 1000, groups: Column = None, k: int | None = None, fpr_range: OneOrMany[float] | None = None,
@@ -184,11 +188,12 @@ def calibration(
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, cross: bool = False, drop_missing: bool = False,
-    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None, score_matrix: Column = None,
-    label_matrix: Column = None, average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
-    gaps: bool = False, references: Mapping[str, str] | None = None, bins: int = 10,
-    binning: Literal['uniform', 'quantile'] = 'uniform', truth: Table = None, header: bool | None = None,
-    sheet: str | int | None = None, join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
+    prevalence: float | None = None, confidence: float = 0.95, unlabelled: Literal['estimate', 'drop'] | None = None,
+    strata: Column = None, confidences: Column = None, score_matrix: Column = None, label_matrix: Column = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro', gaps: bool = False,
+    references: Mapping[str, str] | None = None, bins: int = 10, binning: Literal['uniform', 'quantile'] = 'uniform',
+    truth: Table = None, header: bool | None = None, sheet: str | int | None = None,
+    join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> CalibrationResponse:
     """The calibration curve, the Brier score and the log loss.
 
@@ -215,10 +220,10 @@ def decision(
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, cross: bool = False, drop_missing: bool = False,
-    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None, models: Columns = None,
-    baseline: Label | None = None, thresholds: OneOrMany[float] | None = None, truth: Table = None,
-    header: bool | None = None, sheet: str | int | None = None, join: str | Sequence[str] | None = None,
-    unmatched_label: str | int | None = None,
+    prevalence: float | None = None, confidence: float = 0.95, unlabelled: Literal['estimate', 'drop'] | None = None,
+    strata: Column = None, confidences: Column = None, models: Columns = None, baseline: Label | None = None,
+    thresholds: OneOrMany[float] | None = None, truth: Table = None, header: bool | None = None,
+    sheet: str | int | None = None, join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> DecisionResponse:
     """Decision curve analysis: net benefit by threshold, against treating all or none.
 
@@ -245,11 +250,11 @@ def gain(
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, cross: bool = False, drop_missing: bool = False,
-    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None,
-    direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0,
-    max_points: int = 1000, gaps: bool = False, references: Mapping[str, str] | None = None, bins: int = 10,
-    truth: Table = None, header: bool | None = None, sheet: str | int | None = None,
-    join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
+    prevalence: float | None = None, confidence: float = 0.95, unlabelled: Literal['estimate', 'drop'] | None = None,
+    strata: Column = None, confidences: Column = None, direction: Literal['higher', 'lower'] = 'higher',
+    bootstrap: int | None = None, seed: int = 0, max_points: int = 1000, gaps: bool = False,
+    references: Mapping[str, str] | None = None, bins: int = 10, truth: Table = None, header: bool | None = None,
+    sheet: str | int | None = None, join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> GainResponse:
     """Cumulative gain, lift and the decile table.
 
@@ -276,8 +281,9 @@ def report(
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int | None = None, cross: bool = False, drop_missing: bool = False,
-    prevalence: float | None = None, confidence: float = 0.95, confidences: Column = None,
-    abstain: OneOrMany[str | None] | None = None, score_matrix: Column = None, label_matrix: Column = None,
+    prevalence: float | None = None, confidence: float = 0.95, unlabelled: Literal['estimate', 'drop'] | None = None,
+    strata: Column = None, confidences: Column = None, abstain: OneOrMany[str | None] | None = None,
+    score_matrix: Column = None, label_matrix: Column = None,
     average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
     direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0,
     max_points: int = 1000, groups: Column = None, k: int | None = None, fpr_range: OneOrMany[float] | None = None,
@@ -578,11 +584,11 @@ class Curve(Record):
     """With `bootstrap`: the lower end of the pointwise band for the height."""
     high: NDArray[Any]
     """With `bootstrap`: the upper end of that band."""
-class Data(Record):
+class Data(_Unlabelled):
     rows: int
     """Rows used, with `counts` expanded."""
     dropped: int
-    """Rows dropped under `drop_missing` or `ignore_labels`."""
+    """Rows dropped for a missing value, an ignored label, or a label that is not final."""
     positives: float | None
     """The total weight of the positive rows."""
     negatives: float | None
@@ -912,9 +918,7 @@ class Period(Span):
     """The population stability index, on the reference's deciles."""
     alarms: list[Literal['degraded', 'drifted']]
     """`degraded` if it is surely worse; `drifted` if its scores moved."""
-class PeriodData(Data):
-    unlabelled: int
-    """Rows whose label has not come, with `counts` expanded."""
+class PeriodData(Data): ...
 class PrClass(OfClass, WithGaps, PrResult): ...
 class PrCurve(Curve):
     recall: NDArray[Any]
@@ -964,7 +968,7 @@ class Rankings(Record):
     """By average precision."""
     auc_integral: list[str]
     """By the exact precision-recall area."""
-class ReportResponse(WithData, WithSource, WithTargets, Result):
+class ReportResponse(WithData, WithSampling, WithSource, WithTargets, Result):
     findings: list[Finding]
     """At most ten, the most important first."""
     task: Literal['binary', 'multiclass', 'multilabel']
@@ -989,7 +993,7 @@ class ReportResponse(WithData, WithSource, WithTargets, Result):
     """With binary scores and `times`."""
     left_out: dict[str, str]
     """For a section that these rows do not allow: what its endpoint says."""
-class Response(WithData, WithSource, WithWarnings):
+class Response(WithData, WithSampling, WithSource, WithWarnings):
     task: Literal['binary', 'multiclass', 'multilabel']
     """The kind of problem that the request was read as."""
 class RocClass(OfClass, WithGaps, RocResult): ...
@@ -1074,6 +1078,15 @@ class Span(Record):
     """At the `threshold`: the metrics of the labelled rows."""
     flagged_rate: Estimate
     """At the `threshold`: the share of all rows that is flagged."""
+class Stratum(Record):
+    description: str
+    """What these rows have in common, for a person to read."""
+    rows: int
+    """All of its rows, labelled or not."""
+    labelled: int
+    """Its rows that have a label."""
+    weight: float
+    """`rows` over `labelled`. With no label it is 0, and the rows are left out."""
 class ThresholdClass(OfClass, WithGaps, ThresholdResult): ...
 class ThresholdInterval(Record):
     low: float | None
@@ -1133,6 +1146,9 @@ class WithErrorBound(Record):
 class WithGaps(Record):
     gaps: Gaps
     """With `gaps`, in a segment that is not itself the reference."""
+class WithSampling(Record):
+    sampling: list[Stratum]
+    """With `unlabelled: estimate`: the strata behind the weights."""
 class WithSource(Record):
     columns_used: dict[str, list[str]]
     """For a table: the columns read for each field."""
@@ -1146,3 +1162,6 @@ class WithTargets(Record):
 class WithWarnings(Record):
     warnings: list[Caveat]
     """What to know before trusting the figures. At most 100."""
+class _Unlabelled(Record):
+    unlabelled: int
+    """With `estimate`, at the top level: the rows without a label."""

@@ -18,9 +18,7 @@ from rocserve.errors import Path, invalid
 from rocserve.lazy import lazy
 from rocserve.metrics import METRICS
 from rocserve.planning.options import Options
-from rocserve.schemas.requests import DirectionFields, fields_of
-
-DEFAULT_THRESHOLD = 0.5
+from rocserve.schemas.requests import DEFAULT_THRESHOLD, DirectionFields, fields_of
 
 
 @dataclass(frozen=True, eq=False)

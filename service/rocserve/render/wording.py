@@ -207,17 +207,33 @@ def all_classes(request: MatrixFields) -> str:
     return average(request).capitalize() if request.averages_classes else "All classes"
 
 
+def labelling(request: Request, data: Data) -> list[str]:
+    """The sentence on what was assumed of the rows without a label, if the request chose an assumption."""
+    choice, unlabelled = getattr(request, "unlabelled", None), data.get("unlabelled")
+    if choice == "estimate" and isinstance(unlabelled, int) and unlabelled:
+        causes = "the models' output" if getattr(request, "models", None) is not None else "the model's output"
+        causes += " and on `strata`" * (getattr(request, "strata", None) is not None)
+        return [
+            f"The metrics are estimated for all {data['rows'] + unlabelled:,} rows from {data['rows']:,} labels, "
+            f"assuming that whether a row has a label depends only on {causes}."
+        ]
+    if choice == "drop" and data["dropped"]:
+        return [f"The metrics describe the {data['rows']:,} labelled rows alone, which may be unlike the others."]
+    return []
+
+
 def basis(request: Request, data: Data) -> list[str]:
     """Sentences on what the estimates rest on: the rows, the confidence level and the prevalence."""
     unlabelled = data.get("unlabelled")
     rows = f"{data['rows']:,} {'labelled rows' if unlabelled else 'rows'}"
     if data["prevalence"] is not None:
         rows += f", {100 * data['prevalence']:.3g}% positive (label {short_name(data['positive_label'], 40)})"
-    if unlabelled:
+    assumption = labelling(request, data)
+    if unlabelled and not assumption:
         rows += f"; {unlabelled:,} have no label yet"
     if data["dropped"]:
         rows += f"; {data['dropped']:,} more were dropped"
-    notes = [f"{rows}. Intervals are {percent(request.confidence)}."]
+    notes = [f"{rows}. Intervals are {percent(request.confidence)}.", *assumption]
     if (prevalence := getattr(request, "prevalence", None)) is not None:
         notes.append(f"Metrics are for a prevalence of {percent(prevalence)}.")
     return notes

@@ -49,6 +49,7 @@ COLUMN_FIELDS = {
     "clusters": ColumnField(Kind.NAMES),
     "groups": ColumnField(Kind.NAMES),
     "times": ColumnField(Kind.TIMES),
+    "strata": ColumnField(Kind.NAMES),
     "arms": ColumnField(Kind.NAMES),
     "segments": ColumnField(Kind.NAMES, named=True),
     "numeric_segments": ColumnField(Kind.NUMBERS, named=True),

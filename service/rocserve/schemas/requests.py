@@ -32,6 +32,7 @@ Rate = Annotated[Number, Field(ge=0, le=1)]
 Range = Annotated[list[Rate], Field(min_length=2, max_length=2)]
 Prevalence = Annotated[Number, Field(ge=1e-12, le=1 - 1e-12)]
 LARGEST_COST = 1e15
+DEFAULT_THRESHOLD = 0.5
 Cost = Annotated[Number, Field(ge=0, le=LARGEST_COST)]
 Bins = Annotated[Whole, Field(ge=1, le=1000)]
 
@@ -119,7 +120,7 @@ class Request(Fields):
     cross: bool = False
     """Add a segment for each pair of values or ranges of each two columns."""
     drop_missing: bool = False
-    """Drop and count the rows with a null label, score or prediction, instead of refusing them."""
+    """Drop and count the rows with a null label, score or prediction. This assumes that they are missing at random."""
     prevalence: Prevalence | None = None
     """Report everything as if positives were this share of the rows. For binary problems."""
     confidence: Annotated[Number, Field(ge=1e-6, le=1 - 1e-9)] = 0.95

@@ -64,11 +64,21 @@ class Difference(Estimate):
     ]
 
 
-class Data(TypedDict):
+if TYPE_CHECKING:  # mypy would not let a period's `Data` require this member.
+
+    class _Unlabelled(TypedDict): ...
+
+else:
+
+    class _Unlabelled(TypedDict):
+        unlabelled: NotRequired[Annotated[Whole, doc("With `estimate`, at the top level: the rows without a label.")]]
+
+
+class Data(_Unlabelled):
     """The rows behind a result. The last four members are null for an average over classes."""
 
     rows: Annotated[Whole, doc("Rows used, with `counts` expanded.")]
-    dropped: Annotated[Whole, doc("Rows dropped under `drop_missing` or `ignore_labels`.")]
+    dropped: Annotated[Whole, doc("Rows dropped for a missing value, an ignored label, or a label that is not final.")]
     positives: Annotated[Number | None, doc("The total weight of the positive rows.")]
     negatives: Annotated[Number | None, doc("The total weight of the negative rows.")]
     prevalence: Annotated[Number | None, doc("The observed share of positives.")]
@@ -109,7 +119,20 @@ class WithWarnings(TypedDict):
     warnings: Annotated[list[Caveat], doc("What to know before trusting the figures. At most 100.")]
 
 
-class Response(WithData, WithSource, WithWarnings):
+class Stratum(TypedDict):
+    """Rows that are taken to have been labelled at random, at one rate."""
+
+    description: Annotated[str, doc("What these rows have in common, for a person to read.")]
+    rows: Annotated[Whole, doc("All of its rows, labelled or not.")]
+    labelled: Annotated[Whole, doc("Its rows that have a label.")]
+    weight: Annotated[Number, doc("`rows` over `labelled`. With no label it is 0, and the rows are left out.")]
+
+
+class WithSampling(TypedDict):
+    sampling: NotRequired[Annotated[list[Stratum], doc("With `unlabelled: estimate`: the strata behind the weights.")]]
+
+
+class Response(WithData, WithSampling, WithSource, WithWarnings):
     """What every answer has at its top level."""
 
     task: Annotated[Task, doc("The kind of problem that the request was read as.")]

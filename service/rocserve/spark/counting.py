@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from pyspark.sql import DataFrame, functions
 
 from rocserve.errors import echo, echo_all
-from rocserve.planning.outputs import DEFAULT_THRESHOLD
-from rocserve.schemas.requests import Direction
+from rocserve.schemas.requests import DEFAULT_THRESHOLD, Direction
 from rocserve.schemas.times import PeriodLength
 from rocserve.spark.bins import quantiles, with_bins
 from rocserve.spark.columns import key_column, number_column

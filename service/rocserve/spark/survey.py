@@ -51,7 +51,8 @@ def check_cells(
     for column, missing in nulls.items():
         if missing and not drop_missing:
             raise ValueError(
-                f"The column {echo(column)} is null or NaN in {missing:,} rows. Fill them, or pass drop_missing=True."
+                f"The column {echo(column)} is null or NaN in {missing:,} rows. Fill them, or pass drop_missing=True, "
+                "which assumes that they are missing at random."
             )
     if not cells["complete"].sum():
         raise ValueError(f"No row has both a {key} and a score.")

@@ -10,6 +10,7 @@ from rocserve.core.calibration.logistic import Fit, fit
 from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.influence import Influence
 from rocserve.core.inference.statistic import NON_NEGATIVE, UNBOUNDED, Statistic
+from rocserve.core.inference.unseen_rows import UnseenRows
 
 _ONE_CLASS = "the probabilities strictly between 0 and 1 do not include both classes"
 _NO_FIT = "the logistic fit has no finite solution"
@@ -22,9 +23,8 @@ def observed_expected(log_odds: LogOdds) -> Statistic:
     total, expected = cells.total(mass), cells.total(mass * log_odds.probabilities)
     observed = cells.layout.total(mass[0])
     ratio = np.where(expected > 0, observed / expected, np.nan)
-    influence = Influence(
-        {cells: cells.from_tally((TRUTH - repeat(ratio) * log_odds.probabilities) / repeat(expected))}
-    )
+    gradient = cells.from_tally((TRUTH - repeat(ratio) * log_odds.probabilities) / repeat(expected))
+    influence = Influence({cells: gradient})
     size, mean_score = cells.size(), expected / total
     error = np.sqrt(influence.independent_variance()) * mean_score
 
@@ -33,7 +33,10 @@ def observed_expected(log_odds: LogOdds) -> Statistic:
         return low / mean_score, high / mean_score
 
     reason = "every probability is 0"
-    return Statistic(ratio + 0 * ratio, influence, size, NON_NEGATIVE, reason, size.is_single_draw, interval=interval)
+    found = Statistic(ratio + 0 * ratio, influence, size, NON_NEGATIVE, reason, size.is_single_draw, interval=interval)
+    if not cells.sample.is_stratified:
+        return found
+    return found.corrected(unseen_rows=UnseenRows.of_cells(cells, gradient, corrections.UNSEEN_ROWS_IN_COUNTS))
 
 
 def intercept(log_odds: LogOdds) -> Statistic:

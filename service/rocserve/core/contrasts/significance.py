@@ -1,6 +1,6 @@
 """The significance test of a difference, either fixed-sample or sequential."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -37,7 +37,7 @@ class DifferenceTest:
             pseudo_count = pseudo_count * corrections.MORE_PSEUDO_COUNTS_WHEN_POLLED
         one_observation = np.where(np.isinf(span), gap.corrections.largest_loss, span) / gap.size.observations
         padding = pseudo_count * one_observation * error.design_effect
-        return cls(replace(gap, influence=Influence()), error, padding, alpha, sequential_effect)
+        return cls(gap.unpaired().but(influence=Influence()), error, padding, alpha, sequential_effect)
 
     @property
     def _observed_error(self) -> Floats:
@@ -71,7 +71,7 @@ class DifferenceTest:
             gap.value - margin - np.maximum(gap.corrections.largest_bias, 0),
             gap.value + margin - np.minimum(gap.corrections.largest_bias, 0),
         )
-        low, high = gap.holding_least_interval((low, high), t)
+        low, high = gap.widened((low, high), t, self._observed_error)
         if gap.choice is not None:
             low, high = gap.choice.widened(gap.value, (low, high), t)
         return Estimate(gap.value, gap.within_bounds(low), gap.within_bounds(high), self.error.value)

@@ -65,6 +65,13 @@ class Cells:
         """The cell of each row."""
         return self.place()
 
+    @lazy
+    def largest_excess_weight(self) -> Floats:
+        """The largest of `Sample.excess_weights` in each cell, and 0 in an empty one."""
+        largest = np.zeros(self.mass.size)
+        np.maximum.at(largest, self.placement, self.sample.excess_weights)
+        return largest.reshape(self.mass.shape)
+
     def total(self, values: Floats) -> Floats:
         """The sum over each slice's cells."""
         totals = self.layout.total(values)

@@ -48,6 +48,14 @@ class Draws:
         return clusters / np.where(clusters > 1, clusters - 1, np.nan)
 
 
+@dataclass(frozen=True)
+class StratifiedDesign:
+    """The mark of weights that come from sampling within strata, whatever the rows' labels."""
+
+    unmatched_mass: float = 0.0
+    """The largest weight of a group of unlabelled rows whose predictions no labelled row of their stratum has."""
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
     """Rows divided into slices, which may be empty. Every statistic of a sample has one entry for each slice.
@@ -72,11 +80,23 @@ class Sample:
     """The indices of the rows in `taken_from`."""
     entries_of: "Sample | None" = None
     """If classes are pooled, the original sample, whose rows appear here once for each class."""
+    design: StratifiedDesign | None = None
 
     @property
     def whole(self) -> "Sample":
         """The sample that this is a subset of, or else itself. Statistics are paired on its rows."""
         return self.taken_from or self
+
+    @property
+    def is_stratified(self) -> bool:
+        """Whether some strata were sampled more thinly than others."""
+        return self.design is not None and self.weights is not None
+
+    @lazy
+    def excess_weights(self) -> Floats:
+        """Each row's weight minus the lightest of its slice: about the number of unseen rows that it stands for."""
+        weights = self.filled(self.weights)
+        return weights + self.repeat(self.largest(-weights))  # type: ignore[no-any-return]
 
     @lazy
     def mass(self) -> Floats | None:
@@ -165,7 +185,7 @@ class Sample:
     def sliced(self, slice_of_row: Ints, slices: int) -> "Sample":
         """A new, independent sample of the same rows, divided into other slices."""
         codes = None if slices == 1 else slice_of_row.astype(np.intp, copy=False)
-        return Sample(self.rows, self.weights, self.counts, self.clusters, self.unit, slices, codes)
+        return Sample(self.rows, self.weights, self.counts, self.clusters, self.unit, slices, codes, design=self.design)
 
     def take(self, rows: Ints) -> "Sample":
         """A subset of the rows, in the same slices."""
@@ -179,16 +199,17 @@ class Sample:
             None if self.slice_of_row is None else self.slice_of_row[rows],
             taken_from=self.whole,
             origin=rows if self.origin is None else self.origin[rows],
+            design=self.design,
         )
 
     def entries(self, rows: Ints) -> "Sample":
         """A sample of matrix entries, given by their row indices. Each original row remains one observation."""
-        return replace(self.take(rows), entries_of=self)
+        return replace(self.take(rows), entries_of=self, design=None)
 
     def weighted(self, weights: Floats) -> "Sample":
         """The sample with other weights, normalized by a power of two so that no sum or square overflows."""
         heaviest = float(weights.max())
         if weights.min() == heaviest:
-            return replace(self, weights=None, unit=heaviest)
+            return replace(self, weights=None, unit=heaviest, design=None)
         exponent = math.frexp(heaviest)[1] - 1
-        return replace(self, weights=np.ldexp(weights, -exponent), unit=math.ldexp(1, exponent))
+        return replace(self, weights=np.ldexp(weights, -exponent), unit=math.ldexp(1, exponent), design=None)

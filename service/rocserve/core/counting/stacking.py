@@ -52,6 +52,7 @@ class Stack(Sample):
         return cls(
             *(sample.rows * count, repeated(sample.weights), repeated(sample.counts), repeated(sample.clusters)),
             *(sample.unit, sample.slices * count, (first[:, None] + np.arange(count)).ravel()),
+            design=sample.design,
             base=rows,
             columns=columns,
         )
@@ -115,6 +116,7 @@ class SparseStack(Stack):
         slice_of_row = np.concatenate([slice_of_entry, np.arange(slices)])
         return cls(
             *(counts.size, weights, counts, clusters, sample.unit, slices, slice_of_row),
+            design=sample.design,
             base=base,
             columns=columns,
             distinct=distinct,
@@ -130,6 +132,20 @@ class SparseStack(Stack):
     @lazy
     def squares(self) -> Floats:
         return self.merged[1]
+
+    @lazy
+    def excess_weights(self) -> Floats:
+        """The largest among each entry's rows. A merged entry's is that of the heaviest cell that its class omits."""
+        assert self.slice_of_row is not None
+        own, slice_of_cell = self.base.largest_excess_weight, self.distinct.slice_of_cell
+        order, place = np.lexsort((-own, slice_of_cell)), np.empty(own.size, np.intp)
+        place[order] = np.arange(own.size)
+        edges = slice_of_cell[order].searchsorted(np.arange(self.base.sample.slices + 1))
+        starts, stops = edges[:-1].repeat(len(self.columns)), edges[1:].repeat(len(self.columns))
+        slices, places = np.divmod(np.sort(self.slice_of_row[: self.cell.size] * own.size + place[self.cell]), own.size)
+        is_leading = places - starts[slices] == np.arange(places.size) - slices.searchsorted(slices)
+        omitted = starts + np.bincount(slices[is_leading], minlength=self.slices)
+        return np.concatenate([own[self.cell], own[order].take(omitted, mode="clip") * (omitted < stops)])
 
     @lazy
     def largest_over_typical_weight(self) -> Floats:

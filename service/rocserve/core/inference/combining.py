@@ -12,6 +12,7 @@ from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.choice_error import ChoiceError
 from rocserve.core.inference.influence import Influence, times
 from rocserve.core.inference.statistic import Bounds, Corrections, Statistic
+from rocserve.core.inference.unseen_rows import UnseenRows
 
 Weighted = Sequence[tuple[Amount, Statistic]]
 
@@ -69,7 +70,15 @@ class _Sum:
             pseudo_count=max(pseudo_counts) if is_constant else self.reduce(np.fmax, pseudo_counts),
             degrees_of_freedom=self.least([each.degrees_of_freedom for each in own]),
             largest_loss=self.largest([each.largest_loss for each in own]),
+            unseen_rows=self._unseen_rows() if any(each.unseen_rows for each in own) else None,
         )
+
+    def _unseen_rows(self) -> UnseenRows:
+        terms = [(factor, part.corrections.unseen_rows or UnseenRows()) for factor, part in self.parts]
+        falls = [np.where(factor > 0, each.squared_fall, each.squared_rise) for factor, each in terms]
+        rises = [np.where(factor > 0, each.squared_rise, each.squared_fall) for factor, each in terms]
+        changes = Influence.sum((factor, each.changes) for factor, each in terms)
+        return UnseenRows(changes, self.total(falls, power=2), self.total(rises, power=2))
 
     def interval_from_parts(self, value: Floats, z: Amount) -> intervals.Interval:
         """The confidence interval of the sum, by the method of variance estimates recovery (MOVER)."""
@@ -179,4 +188,4 @@ def _as_part(part: Statistic) -> Statistic:
         uniform = corrections.variance_of_single_draw(part.bounds[1] - part.bounds[0])
         unseen = np.where(part.single_draw, uniform, part.corrections.unseen_variance)
         part = part.but(single_draw=False).corrected(unseen_variance=unseen)
-    return part
+    return part.unpaired()  # An unseen row has one class, so the classes do not share their twins.

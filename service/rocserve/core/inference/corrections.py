@@ -30,6 +30,10 @@ UNSEEN_IN_A_DIFFERENCE = 0.25
 # Tuned (test_corrections): the optimism of a maximized metric, in standard errors across the near-optimal thresholds.
 OPTIMISM_AT_A_PEAK = 0.45
 
+# Tuned (study_labels): how many rows of the other label a thinly sampled stratum may hide. See `unseen_rows.py`.
+UNSEEN_ROWS_IN_AREAS = 1.0
+UNSEEN_ROWS_IN_COUNTS = 2.0
+
 
 def observations_to_rule_out(margin: float, gain: Floats) -> Floats:
     """The sample size needed to rule out a rare failure mode that costs `margin`, given the observed `gain`.
@@ -173,7 +177,15 @@ def expected_squares(cells: ClassCells, chance: Floats) -> Floats:
 
     The model-based variance that they give is a floor under the sandwich variance, which runs low with few positives.
     """
+    if cells.sample.is_stratified and cells.prevalence is None:  # A row's weight then does not depend on its class.
+        return cells.squares.sum(axis=0) * chance  # type: ignore[no-any-return]
     return cells.tally.mass.sum(axis=0) * chance * cells.layout.repeat(cells.typical_weights / cells.scale**2)  # type: ignore[no-any-return]
+
+
+def limits_with_unseen_rows(value: Floats, margin: Floats, squared_fall: Amount, squared_rise: Amount) -> Interval:
+    """Tuned (study_labels): Wald's limits, with the changes from a stratified sample's unseen rows in quadrature."""
+    fall, rise = (np.sqrt(margin * margin + squared) * (squared > 0) for squared in (squared_fall, squared_rise))
+    return value - fall, value + rise
 
 
 def limits_of_few_events(share: Floats, error: Floats, observations: Amount, z: Amount) -> Interval:

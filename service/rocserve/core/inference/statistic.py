@@ -13,6 +13,7 @@ from rocserve.core.counting.sample import Sample
 from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.choice_error import ChoiceError
 from rocserve.core.inference.influence import Influence
+from rocserve.core.inference.unseen_rows import UnseenRows
 
 Bounds = tuple[Amount, Amount]
 
@@ -66,6 +67,8 @@ class Corrections:
     """For an unbounded metric, about how much one unseen observation could add to its total."""
     least_interval: Callable[[Amount], intervals.Interval] | None = None
     """A function from the critical value to limits that the interval must contain."""
+    unseen_rows: UnseenRows | None = None
+    """For a stratified sample, the changes from heavy rows that it may have missed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,7 +173,7 @@ class Statistic:
             low, high = self._around(self.value - bias, error.independent, z)
             if any_of(largest_bias != bias):
                 low, high = intervals.hull((low, high), self._around(self.value - largest_bias, error.independent, z))
-        low, high = self.holding_least_interval((low, high), z)
+        low, high = self.widened((low, high), z, error.independent)
         if self.choice is not None:
             low, high = self.choice.widened(self.value, (low, high), intervals.critical_value(alpha))
         centre = self.value + 0 * error.value
@@ -178,9 +181,16 @@ class Statistic:
             self.value, clipped(low, self.bounds[0], centre), clipped(high, centre, self.bounds[1]), error.value
         )
 
-    def holding_least_interval(self, limits: intervals.Interval, z: Amount) -> intervals.Interval:
-        least = self.corrections.least_interval
-        return limits if least is None else intervals.hull(limits, least(z))
+    def widened(self, limits: intervals.Interval, z: Amount, error: Floats) -> intervals.Interval:
+        """The limits, widened to contain the least interval and the one that allows for unseen rows."""
+        least, unseen = self.corrections.least_interval, self.corrections.unseen_rows
+        limits = limits if least is None else intervals.hull(limits, least(z))
+        return limits if unseen is None else intervals.hull(limits, unseen.limits(self.value, z * error))
+
+    def unpaired(self) -> "Statistic":
+        """The statistic, with its unseen rows reduced to their largest changes. No other statistic then shares them."""
+        unseen = self.corrections.unseen_rows
+        return self if unseen is None else self.corrected(unseen_rows=unseen.unpaired())
 
     def within_bounds(self, values: Amount) -> Floats:
         return clipped(values, *self.bounds)

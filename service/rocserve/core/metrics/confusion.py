@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, any_of, clipped
+from rocserve.core.arrays import ROUNDING, TINY, Amount, Bools, Floats, any_of, clipped
 from rocserve.core.counting.cells import Cells, ClassCells, EffectiveSize
 from rocserve.core.counting.sample import Sample
 from rocserve.core.counting.stacking import by_class, for_each_class
@@ -17,6 +17,7 @@ from rocserve.core.inference.choice_error import ChoiceError
 from rocserve.core.inference.combining import sum_over_classes
 from rocserve.core.inference.influence import Influence
 from rocserve.core.inference.statistic import Corrections, Statistic
+from rocserve.core.inference.unseen_rows import UnseenRows
 from rocserve.core.metrics.count_formulas import COMPLEX_STEP, COMPLEX_STEPS, CountFormula, Outcomes
 from rocserve.lazy import lazy
 
@@ -129,6 +130,10 @@ def _by_outcome(cells: Floats) -> Counts:
     return Counts(cells[0, ..., 0::2], cells[0, ..., 1::2], cells[1, ..., 0::2], cells[1, ..., 1::2])
 
 
+def _by_cell(outcomes: Floats) -> Floats:
+    return outcomes.reshape(2, 2, -1).transpose(0, 2, 1).reshape(2, -1)
+
+
 @dataclass(frozen=True, eq=False)
 class Confusion:
     """The four outcomes in each slice. `cells` has two steps in each: flagged, and not."""
@@ -179,6 +184,24 @@ class Confusion:
         squares = (sum(counts[at] * weights[at] * worth**2 for at, worth in side.items()) for side in metric.sides)
         return corrections.bias_of_share(*metric.hits_and_misses(counts), *squares)
 
+    def unseen_rows(self, metric: CountFormula) -> UnseenRows | None:
+        """The exact changes in a metric from the rows that a stratified sample may have missed."""
+        cells, rows, counts = self.cells, corrections.UNSEEN_ROWS_IN_COUNTS, np.array(self.counts)
+        if cells.sample.design is None or not cells.sample.is_stratified:
+            return None
+
+        def changes(added: Amount) -> Floats:
+            """The change from adding weight to each outcome in turn, along a first axis."""
+            change = metric(Counts(*(counts[:, None] + np.eye(4)[..., None] * added))) - metric(self.counts)
+            return np.where(np.isfinite(change), change, 0.0)
+
+        twins = np.array(_by_outcome(rows * cells.largest_excess_weight[::-1] * cells.layout.repeat(cells.scale)))
+        unseen = UnseenRows.of_cells(cells, cells.from_tally(_by_cell(changes(twins) / (twins + TINY))), rows)
+        if not (unmatched := cells.sample.design.unmatched_mass):
+            return unseen
+        found = changes(unmatched)
+        return UnseenRows(unseen.changes, np.minimum(found.min(axis=0), 0) ** 2, np.maximum(found.max(axis=0), 0) ** 2)
+
     def statistic(self, metric: CountFormula) -> Statistic:
         return PooledConfusion([self], self.cells.sample.slices).statistic(metric)
 
@@ -218,7 +241,9 @@ class PooledConfusion:
             metric.undefined_when,
             interval=None if self._is_pooled else partial(confusions[0].weighted.interval, metric),
             corrections=Corrections(
-                pseudo_count=corrections.PSEUDO_COUNT_OF_COUNTS, least_interval=least if self._is_pooled else None
+                pseudo_count=corrections.PSEUDO_COUNT_OF_COUNTS,
+                least_interval=least if self._is_pooled else None,
+                unseen_rows=None if self._is_pooled else confusions[0].unseen_rows(metric),
             ),
             choice=ChoiceError.sum(
                 (1, self._choice_error(metric, value, each.shifts)) for each in confusions if each.shifts
@@ -256,5 +281,5 @@ class PooledConfusion:
         terms: dict[Cells, Floats] = {}
         for cells in (each.cells for each in self.confusions):
             own = for_each_class(gradient, cells.sample.slices)
-            terms[cells] = cells.from_tally(own.reshape(2, 2, -1).transpose(0, 2, 1).reshape(2, -1))
+            terms[cells] = cells.from_tally(_by_cell(own))
         return sum_over_classes(Influence(terms)) if self._is_pooled else Influence(terms)

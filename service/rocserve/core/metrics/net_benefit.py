@@ -14,6 +14,7 @@ from rocserve.core.counting.tally import Counts
 from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.influence import ClusterSums, SummedInfluence
 from rocserve.core.inference.statistic import Statistic
+from rocserve.core.inference.unseen_rows import UnseenRows
 from rocserve.core.metrics.confusion import WeightedCounts
 from rocserve.core.metrics.count_formulas import CountFormula
 from rocserve.lazy import lazy
@@ -49,13 +50,13 @@ class Flags:
 
     def flagged(self, by_cell: Floats) -> Floats:
         """Each class's sum of `by_cell` over the rows predicted positive."""
-        return self._by_step(by_cell)[:, :0:-1].cumsum(axis=1)[:, ::-1]
+        return self.by_step(by_cell)[:, :0:-1].cumsum(axis=1)[:, ::-1]
 
     def counts(self, by_cell: Floats) -> Counts:
-        (tp, fp), (fn, tn) = self.flagged(by_cell), self._by_step(by_cell)[:, :-1].cumsum(axis=1)
+        (tp, fp), (fn, tn) = self.flagged(by_cell), self.by_step(by_cell)[:, :-1].cumsum(axis=1)
         return Counts(tp, fn, fp, tn)
 
-    def _by_step(self, by_cell: Floats) -> Floats:
+    def by_step(self, by_cell: Floats) -> Floats:
         return by_cell.reshape(2, self.sample.slices, -1).transpose(0, 2, 1)
 
 
@@ -70,7 +71,18 @@ def net_benefit(flags: Flags) -> Statistic:
     cells = flags.cells
     squares = flags.flagged(cells.squares)
     statistic = _statistic(flags, None, flags.flagged(cells.mass), squares, squares)
+    if cells.sample.is_stratified:
+        statistic = statistic.corrected(unseen_rows=_unseen_rows(flags, statistic.value))
     return replace(statistic, bounds=(flags.gains[1], 1.0), interval=partial(_interval, flags))
+
+
+def _unseen_rows(flags: Flags, value: Floats) -> UnseenRows:
+    """The changes from the heaviest unseen positive and negative among the rows flagged at each threshold."""
+    cells = flags.cells
+    twins = corrections.UNSEEN_ROWS_IN_COUNTS * cells.largest_excess_weight[::-1] * cells.layout.repeat(cells.scale)
+    heaviest = np.maximum.accumulate(flags.by_step(twins)[:, :0:-1], axis=1)[:, ::-1]
+    rise, fall = np.square((flags.gains - value) * heaviest / (cells.totals.sum(axis=0) + heaviest))
+    return UnseenRows(squared_fall=fall, squared_rise=rise)
 
 
 def difference(model: Flags, baseline: Flags) -> Statistic:

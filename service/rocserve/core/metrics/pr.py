@@ -8,6 +8,7 @@ from rocserve.core.counting.tally import Tally
 from rocserve.core.inference import corrections
 from rocserve.core.inference.influence import Influence
 from rocserve.core.inference.statistic import Corrections, Statistic
+from rocserve.core.inference.unseen_rows import UnseenRows, heaviest_twins
 
 
 def _precision(tally: Tally, fp: Floats | None = None) -> Floats:
@@ -59,9 +60,17 @@ def average_precision(cells: ClassCells) -> Statistic:
         pseudo_count=corrections.PSEUDO_COUNT_OF_AREAS
         + corrections.UNSEEN_IN_A_DIFFERENCE * (largest_bias - bias) * size.observations,
         degrees_of_freedom=corrections.degrees_of_freedom_of_jackknife(size.observations),
+        unseen_rows=_unseen_rows(cells) if cells.sample.is_stratified else None,
     )
     influence = Influence({cells: cells.from_tally(gradient)})
     return Statistic(value, influence, size, single_draw=cells.has_single_draw, corrections=own)
+
+
+def _unseen_rows(cells: ClassCells) -> UnseenRows:
+    """The exact changes from adding a heavy row, which is leaving one out with a negative weight."""
+    rows = corrections.UNSEEN_ROWS_IN_AREAS
+    _, gradient = area_and_gradient(cells.tally, -heaviest_twins(cells, rows))
+    return UnseenRows.of_cells(cells, cells.from_tally(gradient), rows)
 
 
 def integral(tally: Tally) -> Floats:

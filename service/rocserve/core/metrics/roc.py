@@ -11,7 +11,8 @@ from rocserve.core.counting.tally import Tally
 from rocserve.core.inference import corrections
 from rocserve.core.inference.combining import rescaled
 from rocserve.core.inference.influence import Influence
-from rocserve.core.inference.statistic import Statistic
+from rocserve.core.inference.statistic import Corrections, Statistic
+from rocserve.core.inference.unseen_rows import UnseenRows, heaviest_twins
 
 
 def area(tally: Tally) -> Floats:
@@ -44,10 +45,15 @@ def auc(cells: ClassCells) -> Statistic:
 
 
 def _statistic(cells: ClassCells, value: Floats, gradient: Floats, size: EffectiveSize) -> Statistic:
-    values = cells.from_tally(gradient)
+    values, unseen = cells.from_tally(gradient), None
+    if cells.sample.is_stratified:
+        rows, totals = corrections.UNSEEN_ROWS_IN_AREAS, cells.tally.totals
+        dilution = totals / (totals + heaviest_twins(cells, rows))
+        unseen = UnseenRows.of_cells(cells, values * cells.layout.repeat(dilution), rows)
     for of_class, class_size in zip(values, cells.class_sizes, strict=True):
         of_class *= cells.layout.repeat(corrections.bessel(cells.sample, class_size))
-    return Statistic(value, Influence({cells: values}), size, single_draw=cells.has_single_draw)
+    own = Corrections(unseen_rows=unseen)
+    return Statistic(value, Influence({cells: values}), size, single_draw=cells.has_single_draw, corrections=own)
 
 
 class Range(NamedTuple):

@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from rocserve.metrics import LOSSES
 from rocserve.schemas.gaps import GapFields, WithGaps
+from rocserve.schemas.labelling import LabellingFields
 from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import (
     Bins,
@@ -29,7 +30,7 @@ from rocserve.schemas.responses import (
 Binning = Literal["uniform", "quantile"]
 
 
-class CalibrationRequest(GapFields, MatrixFields, ConfidenceFields, Request):
+class CalibrationRequest(GapFields, MatrixFields, ConfidenceFields, LabellingFields, Request):
     """Labels and probabilities, for a reliability curve."""
 
     endpoint: ClassVar[str] = "/curves/calibration"

@@ -1,7 +1,4 @@
-"""Guards against dropping rows that are not missing at random, which would bias a result.
-
-They need statistics, so they run after planning. Each rejects a request only if the bias is significant and material.
-"""
+"""The guard against a challenger whose outputs are not missing at random. It runs after planning."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,9 +7,7 @@ from functools import reduce
 import numpy as np
 
 from rocserve.core.arrays import Bools, Ints
-from rocserve.core.contrasts.significance import DifferenceTest
-from rocserve.core.inference.combining import combine
-from rocserve.core.inference.statistic import UNBOUNDED, Statistic
+from rocserve.core.sampling.missingness import drops_few, is_biased
 from rocserve.dataset.columns import Column, OutputColumn, columns_of
 from rocserve.dataset.rows import missing_outputs
 from rocserve.endpoints.compare.gate import Gate
@@ -23,17 +18,6 @@ from rocserve.evaluation.rows import Rows
 from rocserve.evaluation.views import views_of
 from rocserve.planning.plan import Plan, PlanFor
 from rocserve.schemas.categories import Categories
-
-# The chance of rejecting a request whose values are missing at random. It does not follow `confidence`.
-_FALSE_REJECTIONS = 0.01
-_NEGLIGIBLE_SHARE = 0.01
-_NEGLIGIBLE_BIAS = 0.01
-
-
-def _is_biased(kept: Statistic, full: Statistic, tolerance: float, tests: int) -> bool:
-    """Whether a statistic of the kept rows differs from that of all rows, significantly and by over `tolerance`."""
-    bias = DifferenceTest.of(combine([(1, kept), (-1, full)], UNBOUNDED), _FALSE_REJECTIONS / tests).estimate
-    return bool(abs(bias.value[0]) > tolerance and (bias.low[0] > 0 or bias.high[0] < 0))
 
 
 @np.errstate(all="ignore")
@@ -52,14 +36,12 @@ def check_challengers(plan: PlanFor[CompareRequest], gate: Gate, replan: Callabl
     silent = np.logical_or.reduce([null if is_multilabel else _by_row(null) for null in nulls.values()])
     full = Rows.of_plan(restored)
     kept = _without(full, silent)
-    # Counted by class, since a few rows can hold most of a rare class.
-    sizes = [np.hstack([each.observations for each in rows.classes]) for rows in (kept, full)]
-    if not np.any(sizes[0] < (1 - _NEGLIGIBLE_SHARE) * sizes[1]):
+    if drops_few(*(np.hstack([each.observations for each in rows.classes]) for rows in (kept, full))):
         return
     views = [views_of(rows)[baseline] for rows in (kept, full)]
     for metric in gate.deciding:
         after, before = (view.once(statistic_at, gate.path(metric)) for view in views)
-        if _is_biased(after, before, max(gate.margin(metric), _NEGLIGIBLE_BIAS), len(gate.deciding)):
+        if is_biased(after, before, gate.margin(metric), len(gate.deciding)):
             rows = {each: full.sample.total_where(_by_row(null), full.sample.counts)[0] for each, null in nulls.items()}
             worst = max(rows, key=rows.__getitem__)
             message = (

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from rocserve.metrics import AT_K, DIRECTED, LOSSES
 from rocserve.schemas.binned import BinnedFields, WithErrorBound
 from rocserve.schemas.columns import LabelColumn
+from rocserve.schemas.labelling import LabellingFields
 from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import (
     AbstainFields,
@@ -76,6 +77,7 @@ class CompareRequest(
     CurveFields,
     MatrixFields,
     AbstainFields,
+    LabellingFields,
     Request,
 ):
     """Two or more models on the same rows, or the arms of an A/B test."""

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from rocserve.schemas.labelling import LabellingFields
 from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import ConfidenceFields, Model, ModelFields, Request
 from rocserve.schemas.responses import BY_SEGMENT, Numbers, NumbersOrNull, OfSegment, Response, doc
@@ -14,7 +15,7 @@ DEFAULT_THRESHOLDS = tuple(percent / 100 for percent in range(1, 100))
 Risk = Annotated[Number, Field(ge=0, lt=1)]
 
 
-class DecisionRequest(ModelFields, ConfidenceFields, Request):
+class DecisionRequest(ModelFields, ConfidenceFields, LabellingFields, Request):
     """Binary labels and the probabilities of one model or several, for a decision curve."""
 
     endpoint: ClassVar[str] = "/curves/decision"

@@ -5,11 +5,12 @@ from typing import Annotated, ClassVar, NotRequired
 from typing_extensions import TypedDict
 
 from rocserve.schemas.gaps import GapFields, WithGaps
+from rocserve.schemas.labelling import LabellingFields
 from rocserve.schemas.requests import Bins, ConfidenceFields, CurveFields, Request
 from rocserve.schemas.responses import BY_SEGMENT, CURVE, Curve, Numbers, OfSegment, Response, doc
 
 
-class GainRequest(GapFields, CurveFields, ConfidenceFields, Request):
+class GainRequest(GapFields, CurveFields, ConfidenceFields, LabellingFields, Request):
     """Binary labels and scores, for gain and lift."""
 
     endpoint: ClassVar[str] = "/curves/gain"

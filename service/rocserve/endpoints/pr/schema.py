@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from rocserve.metrics import AT_K
 from rocserve.schemas.binned import BinnedFields, WithErrorBound
 from rocserve.schemas.gaps import GapFields, WithGaps
+from rocserve.schemas.labelling import LabellingFields
 from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import (
     ConfidenceFields,
@@ -39,7 +40,15 @@ from rocserve.schemas.responses import (
 
 
 class PrRequest(
-    BinnedFields, GapFields, TargetFields, TopKFields, CurveFields, MatrixFields, ConfidenceFields, Request
+    BinnedFields,
+    GapFields,
+    TargetFields,
+    TopKFields,
+    CurveFields,
+    MatrixFields,
+    ConfidenceFields,
+    LabellingFields,
+    Request,
 ):
     """Labels and scores, for a precision-recall curve."""
 

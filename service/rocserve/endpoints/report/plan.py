@@ -4,17 +4,20 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from rocserve.core.arrays import Bools
 from rocserve.dataset.dataset import Context
+from rocserve.dataset.rows import nulls_of
 from rocserve.endpoints.endpoint import AnyEndpoint
 from rocserve.endpoints.report.schema import SECTIONS, ReportRequest
 from rocserve.endpoints.report.sections import DATA_FIELDS, Sent, fields_by_section
 from rocserve.errors import Path, RequestError, invalid
 from rocserve.planning.outputs import Output
 from rocserve.planning.plan import Plan
+from rocserve.schemas.labelling import LabellingFields
 from rocserve.schemas.requests import Request
 
 # A section either honours these or is left out. It may go without any other option.
-_ESSENTIAL = DATA_FIELDS | Request.model_fields.keys()
+_ESSENTIAL = DATA_FIELDS | Request.model_fields.keys() | LabellingFields.model_fields.keys()
 # The monitor settles whether a null label is allowed, and the threshold options whether one-hot truth is multilabel.
 _PLANNED_FIRST = ("monitor", "compare", "threshold")
 
@@ -45,15 +48,22 @@ def plan(request: ReportRequest, context: Context) -> ReportPlan:
     plans: dict[str, Plan] = {}
     failures: dict[str, RequestError] = {}
     settled: Sent = {}
+    context = replace(context, pending=_after_last_label(request))
     for name in dict.fromkeys(name for name in (*_PLANNED_FIRST, *SECTIONS) if name in by_section):
         try:
-            plans[name] = _plan(SECTIONS[name], by_section[name] | settled, context, options)
+            _check_takes_estimate(request, SECTIONS[name])
+            own = replace(context, pending=None) if name == "monitor" else context
+            plans[name] = _plan(SECTIONS[name], by_section[name] | settled, own, options)
         except RequestError as refusal:
-            if refusal.status != 422 or name == "compare":
+            if refusal.status != 422 or name == "compare" or refusal.faults[0].path[:1] == ("unlabelled",):
                 raise
             failures[name] = refusal
             continue
-        settled |= {"task": plans[name].truth.kind} | ({"drop_missing": True} if name == "monitor" else {})
+        settled |= {"task": plans[name].truth.kind, "drop_missing": True}
+        if issubclass(SECTIONS[name].request, LabellingFields):
+            # The first such section sees every model, so its guard and its weights serve the others.
+            settled["unlabelled"] = by_section[name].get("unlabelled", "drop")
+            context = replace(context, labelling=plans[name].labelling)
     if not plans:
         refusals = (failures[name] for name in ("threshold", *SECTIONS) if name in failures)
         raise next(refusals, invalid((), "No endpoint takes these columns together. Send fewer."))
@@ -63,6 +73,20 @@ def plan(request: ReportRequest, context: Context) -> ReportPlan:
     _check_targets(request, by_section, plans, failures)
     left_out = {name: failures[name].faults[0].message for name in SECTIONS if name in failures}
     return ReportPlan(request, _sharing_sorts({name: plans[name] for name in SECTIONS if name in plans}), left_out)
+
+
+def _after_last_label(request: ReportRequest) -> Bools | None:
+    """The rows that are more recent than every labelled one. Their labels are taken to be still to come."""
+    times, labels = request.given().get("times"), request.labels
+    if times is None or labels is None or len(labels) != len(times.seconds) or (null := nulls_of(labels)) is None:
+        return None
+    is_later: Bools = times.seconds > np.fmax.reduce(times.seconds[~null], initial=np.nan)
+    return is_later if is_later.any() else None
+
+
+def _check_takes_estimate(request: ReportRequest, section: AnyEndpoint) -> None:
+    if request.given().get("unlabelled") == "estimate" and not issubclass(section.request, LabellingFields):
+        raise invalid((), f"{section.path} does not estimate for unlabelled rows, and the labelled ones may mislead.")
 
 
 def _plan(section: AnyEndpoint, fields: Sent, context: Context, options: _Options) -> Plan:

@@ -18,7 +18,7 @@ from rocserve.endpoints.slices.schema import SlicesResponse
 from rocserve.endpoints.threshold.schema import ThresholdResponse
 from rocserve.schemas.columns import Label
 from rocserve.schemas.requests import Request, Task, is_changed
-from rocserve.schemas.responses import WithData, WithSource, WithTargets, doc
+from rocserve.schemas.responses import WithData, WithSampling, WithSource, WithTargets, doc
 
 OfSection = TypeVar("OfSection", bound=Request)
 
@@ -79,7 +79,7 @@ class Finding(TypedDict):
     pointer: Annotated[str, doc("A JSON Pointer to its evidence in this response.")]
 
 
-class ReportResponse(WithData, WithSource, WithTargets):
+class ReportResponse(WithData, WithSampling, WithSource, WithTargets):
     """The findings, then the answer of each endpoint that applies. One for a single model is of the last challenger."""
 
     findings: Annotated[list[Finding], doc("At most ten, the most important first.")]

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from rocserve.schemas.binned import BinnedFields, WithErrorBound
 from rocserve.schemas.gaps import GapFields, WithGaps
+from rocserve.schemas.labelling import LabellingFields
 from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import (
     ConfidenceFields,
@@ -44,6 +45,7 @@ class RocRequest(
     CurveFields,
     MatrixFields,
     ConfidenceFields,
+    LabellingFields,
     Request,
 ):
     """Labels and scores, for a ROC curve."""

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from rocserve.metrics import DIRECTED, THRESHOLD_METRICS
 from rocserve.schemas.gaps import GapFields, WithGaps
+from rocserve.schemas.labelling import LabellingFields
 from rocserve.schemas.numbers import Number
 from rocserve.schemas.requests import (
     AbstainFields,
@@ -30,7 +31,9 @@ from rocserve.schemas.responses import (
 )
 
 
-class ThresholdRequest(GapFields, TargetFields, DecisionFields, RankingFields, MatrixFields, AbstainFields, Request):
+class ThresholdRequest(
+    GapFields, TargetFields, DecisionFields, RankingFields, MatrixFields, AbstainFields, LabellingFields, Request
+):
     """Labels with scores or predictions, and a threshold or the way to choose one."""
 
     endpoint: ClassVar[str] = "/metrics/threshold"

@@ -30,6 +30,7 @@ from rocserve.formats.upload import JSON
 from rocserve.formats.validation import validate
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.fields import COLUMN_FIELDS
+from rocserve.schemas.labelling import FOR_NULL_LABELS, FOR_NULLS, LabellingFields
 from rocserve.schemas.provenance import NO_PROVENANCE
 from rocserve.schemas.requests import Request
 
@@ -90,7 +91,7 @@ def _of_tables(
         notes["skipped_columns"] = use_as_segments(table, allowance.limits.max_name_bytes)
     if truth and request_type.needs_labels:
         with placing(parameter_place):
-            _check_unmatched_rows(notes["join"], asked)
+            _check_unmatched_rows(request_type, notes["join"], asked)
 
     with placing(place):
         options = _resolve_pluses(asked.options, table.columns)
@@ -116,13 +117,14 @@ def _wanted(uses: list[ColumnRequest], asked: TableQuery, others: bool) -> Colum
     )
 
 
-def _check_unmatched_rows(counts: dict[str, int], asked: TableQuery) -> None:
+def _check_unmatched_rows(request_type: type[Request], counts: dict[str, int], asked: TableQuery) -> None:
     unmatched = counts["rows_without_truth"]
-    if unmatched and "unmatched_label" not in asked.reading and not asked.options.get("drop_missing"):
+    is_settled = "unmatched_label" in asked.reading or any(map(asked.options.get, ("drop_missing", "unlabelled")))
+    if unmatched and not is_settled:
         raise invalid(
             ("join",),
-            f"`truth` has no label for {unmatched:,} of the {unmatched + counts['matched']:,} rows. Leave those out "
-            "with `drop_missing=true`, or give them a label with `unmatched_label`.",
+            f"`truth` has no label for {unmatched:,} of the {unmatched + counts['matched']:,} rows. Give them one with "
+            f"`unmatched_label`, or {FOR_NULL_LABELS if issubclass(request_type, LabellingFields) else FOR_NULLS}.",
         )
 
 

@@ -12,7 +12,7 @@ MOST_FINDINGS = 10
 _RULES = (rows.findings, comparison.findings, single.findings, parts.findings, alarms.findings)
 # The most important first: what voids the rest, the verdicts, what is surely wrong, and how good the model is.
 CODES = (
-    *("one_class", "worse_than_chance", "confidence_as_score"),
+    *("one_class", "worse_than_chance", "confidence_as_score", "partly_labelled"),
     *("worse", "regressed_class", "target_missed", "degraded"),
     *("better", "non_inferior", "inconclusive", "target_inconclusive"),
     *("constraints_unmet", "maybe_chance", "nearly_perfect", "regressed_slice", "weak_slice", "drifted"),
@@ -37,6 +37,8 @@ def with_findings(request: ReportRequest, sections: JsonObject) -> dict[str, Any
     found.sort(key=lambda finding: CODES.index(finding["code"]))
     first = next(iter(sections.values()))
     response = {"findings": found[:MOST_FINDINGS], "task": first["task"], "data": first["data"]}
+    if "sampling" in first:
+        response["sampling"] = first["sampling"]
     if targets := comparison.targets(sections):
         response["targets"] = {metric: outcome for metric, (outcome, _) in targets.items()}
     return response | dict(sections)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rocserve.endpoints.report.findings.finding import Report, finding
 from rocserve.endpoints.report.schema import Finding
 from rocserve.render.presenter import follow
-from rocserve.render.wording import in_words, quoted
+from rocserve.render.wording import in_words, labelling, quoted
 
 # Warnings that are findings too, in words that need no knowledge of the request's fields.
 _OF_SCORES = {
@@ -25,9 +25,11 @@ def findings(report: Report) -> Iterator[Finding]:
     yield from _of_scores(report)
     name, section = next(iter(report.sections.items()))
     data = section["data"]
+    for sentence in labelling(report.request, data):
+        yield finding("partly_labelled", sentence, name, "data", "unlabelled" if "unlabelled" in data else "dropped")
     if data["dropped"]:
-        message = f"{data['dropped']:,} of {data['dropped'] + data['rows']:,} rows are left out, as their label is"
-        yield finding("rows_dropped", f"{message} ignored or a value is missing.", name, "data", "dropped")
+        message = f"{data['dropped']:,} of {data['dropped'] + data['rows']:,} rows are left out, as a value is missing"
+        yield finding("rows_dropped", f"{message} or the label is ignored or not final.", name, "data", "dropped")
     if data["positives"] == 0 or data["negatives"] == 0:
         which = f"{'No' if data['positives'] == 0 else 'Every'} row is {quoted(data['positive_label'])}"
         yield finding("one_class", f"{which}, so nothing can be said of how the scores rank.", name, "data")
