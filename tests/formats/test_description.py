@@ -107,3 +107,23 @@ def test_a_missing_column_is_told_both_ends_of_a_wide_table():
 
 def test_a_header_of_nothing_but_control_characters_names_no_column():
     assert describe(",\x1e ") == {"rows": 0, "columns": []}
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        "2026-03-14T09:30:00+01:00|2026-01-02T00:00:00Z|",
+        "14/03/2026 08:30|02/01/2026 00:00|",
+        "Mar 14 2026 08:30|Jan 2 2026 00:00|",
+    ],
+)
+def test_times_in_any_spelling_that_can_be_read_have_their_range(times):
+    [_, column] = describe("n,at\n" + "".join(f"1,{time}\n" for time in times.split("|")))["columns"]
+    assert column["type"] == "time"
+    assert (column["earliest"], column["latest"]) == ("2026-01-02T00:00:00Z", "2026-03-14T08:30:00Z")
+
+
+def test_dates_that_could_be_read_in_two_ways_stay_text():
+    [_, column] = describe("n,at\n1,01/02/2026\n2,03/04/2026\n")["columns"]
+    assert column["type"] == "text"
+    assert "earliest" not in column

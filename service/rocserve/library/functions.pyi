@@ -505,6 +505,10 @@ class ColumnDescription(Record):
     """For numbers: the smallest finite value."""
     max: float
     """For numbers: the largest finite value."""
+    earliest: str
+    """For times: the first, in ISO 8601. A time without an offset counts as UTC."""
+    latest: str
+    """For times: the last."""
     values: list[str]
     """The distinct values, most frequent first, if there are at most 100."""
     counts: list[int]

@@ -27,6 +27,10 @@ class ColumnDescription(TypedDict):
     distinct: Annotated[Whole, doc("The number of distinct values, excluding null.")]
     min: NotRequired[Annotated[Number, doc("For numbers: the smallest finite value.")]]
     max: NotRequired[Annotated[Number, doc("For numbers: the largest finite value.")]]
+    earliest: NotRequired[
+        Annotated[str, doc("For times: the first, in ISO 8601. A time without an offset counts as UTC.")]
+    ]
+    latest: NotRequired[Annotated[str, doc("For times: the last.")]]
     values: NotRequired[
         Annotated[list[str], doc("The distinct values, most frequent first, if there are at most 100.")]
     ]

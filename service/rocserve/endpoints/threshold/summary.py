@@ -1,6 +1,7 @@
 """The threshold, the confusion counts and the main metrics."""
 
 from collections.abc import Iterator
+from string import ascii_lowercase
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from rocserve.render.wording import JsonObject
 _MAIN = ("precision", "recall", "fpr", "f1", "accuracy", "balanced_accuracy", "mcc", "flagged_rate", "top_k_accuracy")
 _SWEEP = {"thresholds": "Threshold", "precision": "Precision", "recall": "Recall", "fpr": "FPR", "f1": "F1"}
 _MOST_CLASSES_IN_A_MATRIX = 10
+_WIDEST_MATRIX_HEADER = 50
 _MOST_MISTAKES = 8
 
 
@@ -56,13 +58,23 @@ def _counts(response: JsonObject) -> Iterator[Table]:
         yield Table(["", "Flagged", "Not flagged"], rows, _if_weighted(tp + fn + fp + tn, response))
     elif matrix := response.get("matrix"):
         cells = np.asarray(matrix["rows"])
-        names, note = [wording.short_name(name, 12) for name in matrix["classes"]], _if_weighted(cells.sum(), response)
-        if len(names) <= _MOST_CLASSES_IN_A_MATRIX:
+        note = _if_weighted(cells.sum(), response)
+        if len(cells) <= _MOST_CLASSES_IN_A_MATRIX:
+            names, header = _matrix_titles(matrix["classes"])
             rows = [[name, *map(wording.count, row)] for name, row in zip(names, cells, strict=True)]
-            yield Table(["Actual \\ predicted", *names], rows, note)
+            yield Table(["Actual \\ predicted", *header], rows, note)
         elif rows := _commonest_mistakes(matrix["classes"], cells):
             header = ["Actual", "Taken for", "Rows", "Of the class"]
             yield Table(header, rows, f"These are the commonest mistakes. {note}".strip())
+
+
+def _matrix_titles(classes: list[str]) -> tuple[list[str], list[str]]:
+    """The titles of the rows and of the columns. Names that do not fit side by side are keyed by letter."""
+    names = [wording.short_name(name, 40) for name in classes]
+    if sum(map(len, names)) <= _WIDEST_MATRIX_HEADER:
+        return names, names
+    keys = [f"({letter})" for letter in ascii_lowercase[: len(names)]]
+    return [f"{key} {name}" for key, name in zip(keys, names, strict=True)], keys
 
 
 def _if_weighted(total: float, response: JsonObject) -> str:
@@ -74,7 +86,7 @@ def _commonest_mistakes(classes: list[str], cells: Floats) -> list[list[str]]:
     counts = cells[actual, predicted]
     return [
         [
-            *(wording.short_name(classes[side[at]]) for side in (actual, predicted)),
+            *(wording.short_name(classes[side[at]], 40) for side in (actual, predicted)),
             wording.count(counts[at]),
             wording.rate(counts[at] / cells[actual[at]].sum()),
         ]

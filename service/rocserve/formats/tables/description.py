@@ -1,7 +1,9 @@
 """The description of a table's columns, for /columns."""
 
+from contextlib import suppress
 from typing import cast
 
+import numpy as np
 import polars as pl
 
 from rocserve.formats import texts
@@ -9,9 +11,13 @@ from rocserve.formats.tables.others import other_columns
 from rocserve.formats.tables.parts import SourceTable
 from rocserve.formats.tables.written import ISO_TIME
 from rocserve.limits import Limits
+from rocserve.schemas.cells import CellError
 from rocserve.schemas.description import ColumnDescription, ColumnsResponse, ColumnType
+from rocserve.schemas.times import to_times
 
 MOST_VALUES = 100
+# Only text that starts like a date is parsed, since a failure tries every spelling.
+_LIKE_DATE = r"^(?:\d{4}[-/.]\d\d?[-/.]\d|(?:\d\d?[-/. ](?:\d\d?|\pL{3,9})|\pL{3,9} \d\d?,?)[-/. ]\d{4})"
 
 
 def describe_table(table: SourceTable, limits: Limits) -> ColumnsResponse:
@@ -28,6 +34,13 @@ def _describe(name: str, cells: pl.Series, longest: int) -> ColumnDescription:
     described: ColumnDescription = {"name": name, "type": kind, "missing": cells.null_count(), "distinct": distinct}
     if kind == "number" and len(finite := (numbers := present.cast(pl.Float64)).filter(numbers.is_finite())):
         described["min"], described["max"] = cast(float, finite.min()), cast(float, finite.max())
+    if len(present) and (
+        kind == "time" or (present.dtype == pl.String and present.head(1).str.contains(_LIKE_DATE)[0])
+    ):
+        with suppress(CellError):
+            seconds = to_times(present).seconds
+            ends = np.array([np.nanmin(seconds), np.nanmax(seconds)]).astype(np.int64).astype("M8[s]")
+            described["type"], (described["earliest"], described["latest"]) = "time", (f"{end}Z" for end in ends)
     if distinct <= MOST_VALUES and kind != "nested":
         tally = present.value_counts().sort("count", "value", descending=[True, False])
         # A longer value cannot be a label, so it is truncated to keep the response small.
