@@ -74,7 +74,7 @@ class Dataset:
 
 
 def dataset_of(request: Request, context: Context) -> Dataset:
-    """Settles the request's columns, or raises the error that says what is wrong with them."""
+    """The request's dataset. Raises a `RequestError` if its columns are invalid."""
     limits, sent = context.limits, columns_of(request)
     check_labelling(request)
     columns = output_columns(request, sent)

@@ -1,4 +1,4 @@
-"""The rows that count: those with weight, whose label is not ignored and whose values are not missing."""
+"""The selection of the evaluated rows: those with weight, a label that is not ignored, and no missing value."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -139,7 +139,7 @@ def missing_outputs(output: OutputColumn) -> Iterator[tuple[Path, Bools]]:
 
 
 def nulls_of(column: Column) -> Bools | None:
-    """Where a column is null; None if it surely is nowhere."""
+    """A mask of the column's nulls; None if it is known to have none."""
     values = column.codes if isinstance(column, Categories) else column
     if values.min() >= (-np.inf if values.dtype.kind == "f" else 0):  # The least of floats is NaN if any is.
         return None
@@ -169,7 +169,7 @@ def sample_of(request: Request, row_filter: RowFilter, rows: int) -> Sample:
         message = "This weight is less than 1e-100 of the largest. Set it to 0, or narrow the range of the weights."
         raise invalid(("weights", *row_filter.first(weights == lightest)), message)
     sample = sample.weighted(weights)
-    # Half the largest number, so that the order of a sum cannot tip it over.
+    # Half the largest float, so that the sum cannot overflow in any order.
     if not math.isfinite(2 * sample.unit * float(sample.filled(sample.mass).sum())):
         raise invalid(("weights",), "The weights add up to more than a number can hold. Divide them all by a constant.")
     return sample

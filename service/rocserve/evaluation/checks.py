@@ -1,4 +1,4 @@
-"""What the rows behind a result are, and the warnings that they and their scores call for."""
+"""The row counts of a result, and the warnings about its rows and scores."""
 
 import numpy as np
 
@@ -21,7 +21,7 @@ _ENOUGH_TO_SUSPECT = 30
 _ENOUGH_TO_BE_SORTED = 3
 _POOR_AREA = 0.6
 _COPIES = 3
-# Above this area, rounded scores hardly tie across the classes either.
+# Above this ROC AUC, rounded scores rarely tie across the classes either.
 _SEPARATED = 0.98
 # Tied pairs times distinct scores: near the classes' overlap for rounded scores, and near 0 for copies.
 _CHANCE_TIES = 0.02
@@ -57,7 +57,7 @@ def _has_sorted_scores(plan: Plan) -> bool:
 
 
 def data(warnings: Warnings, rows: Rows, of_class: ClassRows | None) -> RowCounts:
-    """The rows of a binary problem or of a class; without one, those of an average."""
+    """The row counts of a binary problem or of a class; without `of_class`, those of an average."""
     source = of_class or rows
     sample = source.sample
     counted = sample.observations.astype(np.int64), source.dropped.astype(np.int64)
@@ -76,11 +76,11 @@ def _check_classes(warnings: Warnings, rows: ClassRows) -> None:
     is_absent = (rows.observations[0] == 0) & (rows.plan.truth.kind != "binary")
     message = "The class {label} has no rows, so macro and weighted averages leave it out."
     warnings.add("class_absent", is_absent, message, label=label)
-    message = "{which} row is {label}, so curves, areas and figures of both classes are null."
+    message = "{which} row is {label}, so curves and the metrics that need both classes are null."
     warnings.add(
         "one_class", ~has_both & ~is_absent, message, label=label, which=np.where(rows.observations[0], "Every", "No")
     )
-    message = "There are under {few} {name} for {label} ({count:.0f}). Go by the intervals."
+    message = "There are under {few} {name} for {label} ({count:.0f}). Rely on the confidence intervals."
     for name, count in zip(("positives", "negatives"), rows.observations, strict=True):
         warnings.at("data", name).add(
             f"few_{name}", has_both & (count < _FEW), message, few=_FEW, name=name, label=label, count=count
@@ -88,7 +88,7 @@ def _check_classes(warnings: Warnings, rows: ClassRows) -> None:
 
 
 def check_scores(warnings: Warnings, view: View, direction: bool = True, auc: Statistic | None = None) -> None:
-    """`direction` also checks which way the scores point. That takes their ROC AUC, unless it is given as `auc`."""
+    """Warns about suspicious scores. `direction` adds a test of the ROC AUC, or of `auc` if given, against 0.5."""
     if not isinstance(view, BinaryView) or not any_of(view.has_curves):
         return
     message = "The scores have at most two values. If they are predictions, send the raw scores."
@@ -96,12 +96,12 @@ def check_scores(warnings: Warnings, view: View, direction: bool = True, auc: St
     check_confidences(warnings, view)
     if direction and any_of((view.number(roc.area) if auc is None else auc.value) < 0.5):
         is_worse = view.statistic(roc.auc).estimate(view.plan.alpha).high < 0.5
-        message = "The ROC AUC is surely below 0.5. Check `direction` and `positive_label`."
+        message = "The ROC AUC is significantly below 0.5. Check `direction` and `positive_label`."
         warnings.add("worse_than_chance", is_worse, message)
 
 
 def check_confidences(warnings: Warnings, view: View) -> None:
-    """Many tools give the probability of the predicted class, whichever that is. As a score it is useless."""
+    """Warns if the scores look like the probability of the predicted class, rather than of the positive class."""
     if not isinstance(view, BinaryView) or view.is_class or view.whole is not None or not view.has_curves[0]:
         return
     scores = view.scores.values
@@ -116,7 +116,7 @@ def check_confidences(warnings: Warnings, view: View) -> None:
 
 
 def check_copies(warnings: Warnings, view: BinaryView) -> None:
-    """Rounded scores tie across the classes too. Those that tie only within a class come from copies of one row."""
+    """Warns about duplicated rows, whose scores tie only within a class. Rounded scores tie across classes too."""
     if view.truth.sample.clusters is not None or not view.has_curves[0]:
         return
     positives = view.scores.values[view.truth.positive]

@@ -1,4 +1,4 @@
-"""Figures as an answer: a dictionary for each slice in place of arrays along the slices, and the warnings in words."""
+"""Converts an `Evaluation` to a response: arrays along slices become a dictionary per slice, and warnings text."""
 
 import math
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from rocserve.schemas.responses import Caveat
 
 
 def response_of(measures: Evaluation[Any]) -> dict[str, Any]:
-    """The answer, in the shape of the endpoint's response. Its long arrays stay numpy's."""
+    """The endpoint's response. Long arrays, such as curves, remain numpy arrays."""
     (response,) = _results(measures.overall, 1)
     if measures.segments:
         response["segments"] = [
@@ -47,33 +47,33 @@ def _results(result: SlicedResult[Any], slices: int, **first: list[Any]) -> list
     return results
 
 
-def by_slice(figure: Any, slices: int) -> list[Any]:
-    """A figure's plain value in each slice."""
-    kind = type(figure)
+def by_slice(member: Any, slices: int) -> list[Any]:
+    """A member of an evaluation as a plain Python value for each slice."""
+    kind = type(member)
     if kind is np.ndarray:
-        return _numbers(figure)
+        return _numbers(member)
     if kind is list:
-        return figure  # type: ignore[no-any-return]
+        return member  # type: ignore[no-any-return]
     if kind is str:
-        return [figure] * slices
+        return [member] * slices
     if kind is Estimate:
-        members = zip(*map(_numbers, figure), strict=True)
+        members = zip(*map(_numbers, member), strict=True)
         return [
             {"value": value, "low": low, "high": high, "standard_error": error} for value, low, high, error in members
         ]
     if kind is Nullable:
-        values = [None] * slices if figure.measures is None else by_slice(figure.measures, slices)
-        return [value if has else None for value, has in zip(values, figure.where.tolist(), strict=True)]
+        values = [None] * slices if member.measures is None else by_slice(member.measures, slices)
+        return [value if has else None for value, has in zip(values, member.where.tolist(), strict=True)]
     if kind is Listed:
-        extras = by_slice(figure.extra, figure.length) if figure.extra else [None] * figure.length
+        extras = by_slice(member.extra, member.length) if member.extra else [None] * member.length
         return [
-            [row | (extra or {}) for row, extra in zip(by_slice(figure.measures, figure.length), extras, strict=True)]
+            [row | (extra or {}) for row, extra in zip(by_slice(member.measures, member.length), extras, strict=True)]
         ]
     if kind is tuple:
-        return list(map(list, zip(*(by_slice(each, slices) for each in figure), strict=True))) or [
+        return list(map(list, zip(*(by_slice(each, slices) for each in member), strict=True))) or [
             [] for _ in range(slices)
         ]
-    return _rows(_columns(figure if kind is dict else vars(figure), slices))
+    return _rows(_columns(member if kind is dict else vars(member), slices))
 
 
 def _numbers(values: Any) -> list[Any]:
@@ -101,7 +101,7 @@ def _rows(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
 
 
 def _warnings(measures: Evaluation[Any]) -> list[Caveat]:
-    """Those about all rows come before those about segments, and those about an average before its classes'."""
+    """The warnings in order: all rows before segments, and an average before its classes."""
     count = sum(warning.slices.size for _, warning in _located(measures))
     candidates = (
         (_rank(warning, first, index), position, index, warning)
@@ -121,7 +121,7 @@ def _warnings(measures: Evaluation[Any]) -> list[Caveat]:
 
 
 def _rank(warning: SliceWarning, first_segment: int | None, index: int) -> tuple[bool, bool, int, int]:
-    """Whether a slice of a warning is of a segment and of a class, and the positions of those in the response."""
+    """A warning's sort key: whether it is about a segment and about a class, and their positions in the response."""
     classes = warning.classes or range(1)
     segment, column = divmod(index, len(classes))
     return first_segment is not None, warning.classes is not None, (first_segment or 0) + segment, classes[column]

@@ -1,14 +1,14 @@
-"""What an evaluation gives: figures, as arrays along the slices. Whatever follows only reads them.
+"""The result types of an evaluation, which hold arrays along the slices. Later stages only read them.
 
-An endpoint's figures are a dataclass whose members have the names that they have in the answer. A member is one of:
+An endpoint's measures are a dataclass whose members are named as in the response. A member is one of:
 
 - an array or a list, with an entry for each slice, in which NaN and None stand for null;
-- a text, which is the same for every slice;
-- an `Estimate`, or another dataclass or a dictionary of figures; a tuple of them; or any of those as `Nullable`;
-- `Inline`, for figures whose names depend on the request;
-- None, if it was not asked for.
+- a string, which is the same for every slice;
+- an `Estimate`, or another dataclass or a dictionary of measures; a tuple of them; or any of those as `Nullable`;
+- `Inline`, for measures whose names depend on the request;
+- None, if it was not requested.
 
-A member whose name starts with an underscore stays out of the answer.
+A member whose name starts with an underscore is omitted from the response.
 """
 
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ NamedArrays = dict[str, Any]
 
 @dataclass(frozen=True, eq=False)
 class Nullable(Generic[Measures]):
-    """Figures that only some slices have."""
+    """Measures that only some slices have."""
 
     measures: Measures | None
     where: Bools
@@ -37,7 +37,7 @@ class Nullable(Generic[Measures]):
 
 @dataclass(frozen=True, eq=False)
 class Listed(Generic[Measures]):
-    """Figures along slices of their own, which the answer gives as one list."""
+    """Measures along slices of their own, which become one list in the response."""
 
     measures: Measures
     length: int
@@ -46,12 +46,12 @@ class Listed(Generic[Measures]):
 
 
 class Inline(dict[str, Measures]):
-    """Figures by name, which stand among the members of the dataclass that holds them."""
+    """Measures by name, which are merged into the members of the dataclass that holds them."""
 
 
 @dataclass(frozen=True, eq=False)
 class RowCounts:
-    """The rows behind a result. The last four members are null for an average over classes."""
+    """The row counts of a result. The last four members are null for an average over classes."""
 
     rows: Ints
     dropped: Ints
@@ -63,7 +63,7 @@ class RowCounts:
 
 @dataclass(frozen=True, eq=False)
 class Gap:
-    """Each segment's figure minus its reference's."""
+    """Each segment's metric minus its reference's."""
 
     value: Floats
     low: Floats
@@ -77,7 +77,7 @@ class Gap:
 
 @dataclass(frozen=True, eq=False)
 class SlicedResult(Generic[Measures]):
-    """An endpoint's figures in some slices: of a binary problem, or of an average together with its classes."""
+    """An endpoint's measures in some slices: of a binary problem, or of an average together with its classes."""
 
     measures: Measures
     data: RowCounts
@@ -101,7 +101,7 @@ class Segments(NamedTuple, Generic[Measures]):
 
 @dataclass(frozen=True, eq=False)
 class Evaluation(Generic[Measures]):
-    """Everything that a request asked for."""
+    """The results of a request, for all rows and for each segment column."""
 
     task: Task
     overall: SlicedResult[Measures]

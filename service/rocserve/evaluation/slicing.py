@@ -1,4 +1,4 @@
-"""Takes an endpoint's measures for all rows, for each column of segments, and within those for each class."""
+"""Runs an endpoint's `measure` on all rows and on each segment column, and within those on each class."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -17,11 +17,11 @@ from rocserve.planning.plan import Plan
 from rocserve.schemas.gaps import GapFields
 from rocserve.schemas.requests import TargetFields, fields_of
 
-# From the warnings and a view of each model, to the endpoint's figures. Most endpoints have one model.
+# A function from the warnings and a view of each model to the endpoint's measures. Most endpoints have one model.
 Measure = Callable[..., Measures]
 
 
-# Slices that lack a class are worked out along with the others, and come out as NaN.
+# Slices that lack a class are computed along with the others, and give NaN.
 @np.errstate(all="ignore")
 def over_slices(plan: Plan, measure: Measure[Measures]) -> Evaluation[Measures]:
     rows, warnings = Rows.of_plan(plan), Warnings(1, [])
@@ -59,7 +59,7 @@ def _result(
     for block, of_classes in enumerate(rows.classes):
         assert of_classes.columns is not None
         own, own_views = warnings.of_classes(of_classes.columns), [view.classes[block] for view in averages]
-        own_data, own_figures = checks.data(own, rows, of_classes), measure(own, *own_views)
+        own_data, own_measures = checks.data(own, rows, of_classes), measure(own, *own_views)
         own_gaps = gaps_of(own, *own_views) if gaps_of else None
-        classes.append(SlicedResult(own_figures, own_data, of_classes.labels, gaps=own_gaps))
+        classes.append(SlicedResult(own_measures, own_data, of_classes.labels, gaps=own_gaps))
     return SlicedResult(measures, data, classes=tuple(classes), targets=targets, gaps=gaps)

@@ -435,51 +435,51 @@ class AtK(Record):
     """With `k`: the normalized discounted cumulative gain of a group's first `k` rows."""
 class AtThresholds(Record):
     thresholds: NDArray[Any]
-    """The distinct thresholds, from the lowest to the highest."""
+    """The distinct thresholds, in ascending order."""
     low: NDArray[Any]
-    """The lower end of the pointwise interval."""
+    """The lower limit of the pointwise confidence interval."""
     high: NDArray[Any]
-    """The upper end of the pointwise interval."""
+    """The upper limit of the pointwise confidence interval."""
 class BinaryCalibration(Record):
     slope: Estimate
-    """Binary: 1 if calibrated; below 1, the probabilities are too extreme."""
+    """Binary: the calibration slope. Ideally 1; below 1 means overconfident."""
     intercept: Estimate
-    """Binary: what the log odds lack, with the slope held at 1. 0 if calibrated."""
+    """Binary: the calibration intercept, with the slope fixed at 1. Ideally 0."""
     observed_expected: Estimate
-    """Binary: the positives over the sum of the probabilities."""
+    """Binary: the O/E ratio, positives / sum of probabilities. Ideally 1."""
     calibration_error: Estimate
-    """Binary: the root mean square gap, less what sampling adds to it."""
+    """Binary: the debiased root mean square calibration error."""
     smooth_curve: SmoothCurve | None
-    """Binary: the curve without bins; null if the rows are too few."""
+    """Binary: a spline-based curve; null if there are too few rows."""
 class CalibrationClass(OfClass, WithGaps, CalibrationResult): ...
 class CalibrationCurve(Record):
     mean_score: NDArray[Any]
-    """The mean probability given."""
+    """The mean predicted probability."""
     positive_rate: NDArray[Any]
-    """The share of positives found."""
+    """The observed fraction of positives."""
     low: NDArray[Any]
-    """The lower end of that share's interval."""
+    """The lower confidence limit of `positive_rate`."""
     high: NDArray[Any]
-    """The upper end of that share's interval."""
+    """The upper confidence limit of `positive_rate`."""
     rows: NDArray[Any]
-    """The rows in the bin, with `counts` expanded."""
+    """The number of rows in the bin, with `counts` expanded."""
 class CalibrationResponse(Response, BinaryCalibration, CalibrationResult, Result):
     classes: list[CalibrationClass]
-    """The result for each class against the rest."""
+    """The one-vs-rest result for each class."""
     segments: list[CalibrationSegment]
     """The result for each value of each segment column."""
 class CalibrationResult(Record):
     brier: Estimate
-    """The mean squared error of the probabilities."""
+    """The Brier score: the mean squared error of the probabilities."""
     log_loss: Estimate
-    """The mean negative log of the probability given to the truth."""
+    """Cross-entropy: the mean negative log probability of the true class."""
     expected_calibration_error: float | None
-    """The mean gap between probability and outcome, by bin."""
+    """ECE: the weighted mean of |positive_rate - mean_score|."""
     curve: CalibrationCurve | None
-    """The reliability curve; for multiclass, that of the top class."""
+    """The calibration curve; for multiclass, that of the top label."""
 class CalibrationSegment(OfSegment, WithGaps, BinaryCalibration, CalibrationResult):
     classes: list[CalibrationClass]
-    """The result for each class against the rest."""
+    """The one-vs-rest result for each class."""
 class CalibrationVeto(Record):
     model: ModelCalibration
     """The model's calibration."""
@@ -489,7 +489,7 @@ class Caveat(Record):
     code: str
     """The kind of warning, such as `few_positives`. More may be added."""
     message: str
-    """The warning in plain words."""
+    """A description of the warning."""
     pointer: str
     """A JSON Pointer to the part of the response that it concerns."""
 class ColumnDescription(Record):
@@ -525,69 +525,69 @@ class ColumnsResponse(Result):
 class CompareClass(OfClass, CompareResult): ...
 class CompareResponse(Response, WithTargets, CompareResult, Result):
     decided_on: dict[str, float]
-    """Each deciding metric's place in a comparison, with its margin."""
+    """The path of each deciding metric in a comparison, with its margin."""
     can_veto: dict[str, float]
-    """Likewise for the metrics that can only veto, such as `classes/f1`."""
+    """The same for the metrics that can only veto, such as `classes/f1`."""
     blocking: list[str]
     """JSON Pointers to what keeps `verdict` from passing, the `worse` ones first."""
     classes: list[CompareClass]
-    """The result for each class against the rest."""
+    """The one-vs-rest result for each class."""
     segments: list[CompareSegment]
     """The result for each value of each segment column."""
 class CompareResult(WithErrorBound):
     verdict: Literal['worse', 'inconclusive', 'non_inferior', 'better']
-    """What a release gate reads: the lowest of the deciding metrics, unless one vetoes."""
+    """The gate's verdict: the lowest over the deciding metrics, unless there is a veto."""
     models: list[ModelResult]
-    """Each model's own figures, in order."""
+    """Each model's own metrics, in order."""
     rankings: Rankings
     """The models in order of each area."""
     comparisons: list[Comparison]
     """The differences, model minus baseline."""
 class CompareSegment(OfSegment, WithTargets, CompareResult):
     classes: list[CompareClass]
-    """The result for each class against the rest."""
+    """The one-vs-rest result for each class."""
 class Comparison(Differences):
     model: str
     """The model's name."""
     baseline: str
     """The baseline's name."""
     verdict: Literal['worse', 'inconclusive', 'non_inferior', 'better']
-    """On this pair alone: by the deciding metrics, unless another vetoes."""
+    """This pair's verdict: that of the deciding metrics, unless another vetoes."""
     dominant: str | None
-    """The one whose ROC curve is nowhere below the other's and somewhere above."""
+    """The model whose ROC curve dominates the other's, if either does."""
     within_groups: DifferencesWithinGroups
     """With `groups`: the differences within them."""
     calibration: CalibrationVeto
     """If calibration vetoes: that of both models."""
     prevalence: float | None
-    """Between binary `arms`: the share of positives compared at."""
+    """For binary `arms`: the prevalence that both are reweighted to."""
 class Condition(Record):
     by: str
     """The name of the column."""
     value: str | None
     """The value. Null stands for the rows that have none."""
     above: float | None
-    """The range's lower edge, which it leaves out; null if open."""
+    """The range's exclusive lower bound; null if it has none."""
     at_most: float | None
-    """The range's upper edge, which it includes; null if open."""
+    """The range's inclusive upper bound; null if it has none."""
 class Confusion(Record):
     tp: float
-    """Positives that were flagged."""
+    """True positives."""
     fp: float
-    """Negatives that were flagged."""
+    """False positives."""
     fn: float
-    """Positives that were missed."""
+    """False negatives."""
     tn: float
-    """Negatives that were left alone."""
+    """True negatives."""
 class Curve(Record):
     thresholds: NDArray[Any]
     """Each point's threshold, strictest first. A mean over classes has none."""
     thinned: bool
-    """Whether points were left out to fit `max_points`."""
+    """Whether points were omitted to fit `max_points`."""
     low: NDArray[Any]
-    """With `bootstrap`: the lower end of the pointwise band for the height."""
+    """With `bootstrap`: the lower limit of the pointwise confidence band."""
     high: NDArray[Any]
-    """With `bootstrap`: the upper end of that band."""
+    """With `bootstrap`: the upper limit of the pointwise confidence band."""
 class Data(_Unlabelled):
     rows: int
     """Rows used, with `counts` expanded."""
@@ -598,14 +598,14 @@ class Data(_Unlabelled):
     negatives: float | None
     """The total weight of the negative rows."""
     prevalence: float | None
-    """The observed share of positives."""
+    """The observed fraction of positives."""
     positive_label: str | None
-    """The label that counted as positive."""
+    """The label of the positive class."""
 class Decision(Record):
     threshold: float | None
     """The threshold used; null with `predictions`, or if none qualifies."""
     threshold_interval: ThresholdInterval
-    """For a chosen threshold: its interval."""
+    """For a tuned threshold: its confidence interval."""
     confusion: Confusion | None
     """The counts; null if no threshold qualifies. An average has none."""
     metrics: Metrics | None
@@ -614,29 +614,29 @@ class Decision(Record):
     """For a multiclass problem: the confusion matrix."""
 class DecisionComparison(Record):
     model: str
-    """The name of the model that is judged."""
+    """The name of the candidate model."""
     baseline: str
     """The name of the model that it is compared with."""
     curve: DifferenceCurve | None
-    """The curve; null if there is only one class and a `prevalence` is asked for."""
+    """The curve; null if there is only one class and a `prevalence` is stated."""
 class DecisionCurve(AtThresholds):
     net_benefit: NDArray[Any]
-    """True positives per row, less false positives times the threshold's odds."""
+    """The net benefit at threshold t: (tp - fp * t / (1 - t)) / n."""
     treat_all: NDArray[Any]
-    """The net benefit of acting on every row."""
+    """The net benefit of treating every row."""
 class DecisionModel(Record):
     name: str
     """The model's name."""
     curve: DecisionCurve | None
-    """The curve; null if there is only one class and a `prevalence` is asked for."""
+    """The curve; null if there is only one class and a `prevalence` is stated."""
 class DecisionResponse(Response, DecisionResult, Result):
     segments: list[DecisionSegment]
     """The result for each value of each segment column."""
 class DecisionResult(Record):
     curve: DecisionCurve | None
-    """The curve; null if there is only one class and a `prevalence` is asked for."""
+    """The curve; null if there is only one class and a `prevalence` is stated."""
     models: list[DecisionModel]
-    """With `models`, in place of `curve`: that of each, in order."""
+    """With `models`, in place of `curve`: each model's curve, in order."""
     comparisons: list[DecisionComparison]
     """With `models`: their differences from the baseline."""
 class DecisionSegment(OfSegment, DecisionResult): ...
@@ -644,11 +644,11 @@ class Difference(Estimate):
     p_value: float | None
     """Two-sided: DeLong for `auc`, McNemar where it applies, else a z-test."""
     adjusted_p_value: float | None
-    """Holm's, across the comparisons of this metric."""
+    """Holm-adjusted across this metric's comparisons."""
     verdict: Literal['worse', 'inconclusive', 'non_inferior', 'better']
-    """Where the interval lies against 0 and the margin, on the metric's better side."""
+    """The outcome of comparing the interval with 0 and the non-inferiority margin."""
     positives_needed: int | None
-    """If `inconclusive`: with so many, such a difference would pass four times in five."""
+    """If `inconclusive`: the positives needed to pass with 80% power."""
 class DifferenceCurve(AtThresholds):
     difference: NDArray[Any]
     """The difference in net benefit."""
@@ -720,15 +720,15 @@ class ErrorBound(Record):
     """For average precision."""
 class Estimate(Record):
     value: float | None
-    """The figure on these rows."""
+    """The point estimate."""
     low: float | None
-    """The lower end of the confidence interval."""
+    """The lower limit of the confidence interval."""
     high: float | None
-    """The upper end of the confidence interval."""
+    """The upper limit of the confidence interval."""
     standard_error: float | None
-    """How much the figure varies from sample to sample."""
+    """The standard error of the estimate."""
     expected: float | None
-    """At a chosen threshold: the figure to expect on new rows."""
+    """At a tuned threshold: the value to expect on new data."""
 class Finding(Record):
     code: str
     """The kind of finding, such as `weak_slice`. More may be added."""
@@ -739,11 +739,11 @@ class Finding(Record):
 class GainCurve(Curve, GainPoints): ...
 class GainPoints(Record):
     flagged_rate: NDArray[Any]
-    """The share of all rows flagged."""
+    """The fraction of all rows that are predicted positive."""
     gain: NDArray[Any]
-    """The share of positives flagged."""
+    """The cumulative gain: the fraction of positives captured, which is recall."""
     lift: NDArray[Any]
-    """Gain over flagged rate: how many times better than flagging at random."""
+    """The cumulative lift: `gain` / `flagged_rate`. Random selection has 1."""
 class GainResponse(Response, GainResult, Result):
     segments: list[GainSegment]
     """The result for each value of each segment column."""
@@ -751,7 +751,7 @@ class GainResult(Record):
     curve: GainCurve | None
     """The curve; null if there is only one class, and left out if `max_points` is 0."""
     quantiles: Quantiles | None
-    """The decile table, or that of `bins`; null if there is one class."""
+    """The decile table, with `bins` rows; null if there is one class."""
 class GainSegment(OfSegment, WithGaps, GainResult): ...
 class Gap(Estimate):
     reference: float | None
@@ -789,19 +789,19 @@ class GroupCounts(Record):
     used: int
     """Groups that have both classes."""
     skipped: int
-    """Groups that have only one."""
+    """Groups that have only one class."""
 class Join(Record):
     matched: int
     """Rows whose id is in the truth."""
     rows_without_truth: int
-    """Rows whose id is not."""
+    """Rows whose id is not in the truth."""
     truth_without_rows: int
     """Ids in the truth that no row has."""
 class Ks(Record):
     value: float | None
-    """The largest gap, in absolute value, between TPR and FPR."""
+    """The maximum of |TPR - FPR| over all thresholds."""
     threshold: float | None
-    """Where that gap is."""
+    """The threshold that attains the maximum."""
 class Losses(Record):
     brier: Estimate
     """The mean squared error of the probabilities, summed over the classes of a multiclass problem."""
@@ -813,7 +813,7 @@ class Matrix(Record):
     rows: NDArray[Any]
     """Weighted counts. A row is an actual class and a column a predicted one."""
     abstained: NDArray[Any]
-    """If the model may abstain: each actual class's unanswered rows."""
+    """If the model may abstain: the abstentions in each actual class."""
 class Metrics(Record):
     accuracy: Estimate
     """The fraction of rows that are predicted correctly."""
@@ -857,9 +857,9 @@ class Metrics(Record):
     """With `top_k`: how often the true class is among that many highest scores."""
 class ModelCalibration(Record):
     calibration_error: Estimate
-    """The bias-corrected root mean square gap. 0 if calibrated."""
+    """The debiased root mean square calibration error. Ideally 0."""
     observed_expected: Estimate
-    """The positives over the sum of the probabilities. 1 if calibrated."""
+    """The O/E ratio: positives / sum of probabilities. Ideally 1."""
 class ModelResult(Losses, Decision, WithErrorBound, WithTargets):
     name: str
     """The model's name."""
@@ -874,7 +874,7 @@ class ModelResult(Losses, Decision, WithErrorBound, WithTargets):
     auc_integral: float | None
     """The exact area under the Davis-Goadrich interpolation of the precision-recall curve."""
     within_groups: AreasWithinGroups
-    """With `groups`: the mean areas within them."""
+    """With `groups`: the within-group means."""
     roc: RocCurve | None
     """The curve; null if there is only one class, and left out if `max_points` is 0."""
     pr: PrCurve | None
@@ -896,23 +896,23 @@ class MonitorResponse(WithSource, WithWarnings, Result):
     """For each metric that can raise `degraded`: the margin in force."""
 class OfClass(WithData):
     label: str
-    """The class, taken against the rest."""
+    """The class, which is evaluated one-vs-rest."""
 class OfSegment(WithData):
     by: str
     """The name of the segment column. For a pair, both names."""
     value: str | None
-    """The value that these rows have there. For a range or a pair, text to be read."""
+    """The segment's value. For a range or a pair, a description for display."""
     conditions: list[Condition]
-    """The same for a program: one condition, or two for a pair."""
+    """The segment's definition: one condition, or two for a pair."""
 class OperatingPoint(Record):
     rate: float
-    """The rate that was asked for."""
+    """The requested rate."""
     threshold: float | None
-    """Null without a curve, and in an average, whose classes have their own."""
+    """The threshold; null without a curve, or for an average over classes."""
     tpr: Estimate
-    """The share of positives flagged."""
+    """The true positive rate (sensitivity)."""
     fpr: Estimate
-    """The share of negatives flagged."""
+    """The false positive rate (1 - specificity)."""
 class Period(Span):
     in_reference: bool
     """Whether it is part of the reference."""
@@ -926,12 +926,12 @@ class PeriodData(Data): ...
 class PrClass(OfClass, WithGaps, PrResult): ...
 class PrCurve(Curve):
     recall: NDArray[Any]
-    """The share of positives flagged."""
+    """Recall: tp / (tp + fn)."""
     precision: NDArray[Any]
-    """The share of flagged rows that are positive."""
+    """Precision: tp / (tp + fp)."""
 class PrResponse(Response, WithTargets, PrResult, Result):
     classes: list[PrClass]
-    """The result for each class against the rest."""
+    """The one-vs-rest result for each class."""
     segments: list[PrSegment]
     """The result for each value of each segment column."""
 class PrResult(WithErrorBound):
@@ -940,24 +940,24 @@ class PrResult(WithErrorBound):
     auc_integral: float | None
     """The exact area under the Davis-Goadrich interpolation of the precision-recall curve."""
     auc_trapezoid: float | None
-    """Straight lines from recall 0, precision 1. Biased: for old reports."""
+    """The area by the trapezoidal rule, from recall 0 and precision 1. Biased."""
     baseline: float | None
-    """What a random scorer gets: the prevalence in force."""
+    """The precision of a random classifier, which is the prevalence."""
     curve: PrCurve | None
     """The curve; null if there is only one class, and left out if `max_points` is 0."""
     prevalence_sweep: PrevalenceSweep
-    """The areas at each prevalence asked for."""
+    """The areas at each requested prevalence."""
     within_groups: PrWithinGroups
-    """With `groups`: the mean within them."""
+    """With `groups`: the mean of the groups' metrics."""
 class PrSegment(OfSegment, WithGaps, WithTargets, PrResult):
     classes: list[PrClass]
-    """The result for each class against the rest."""
+    """The one-vs-rest result for each class."""
 class PrWithinGroups(GroupCounts, TopK):
     average_precision: Estimate
-    """The mean over groups; by their rows if `average` is `weighted`."""
+    """The mean over groups; weighted by size if `average` is `weighted`."""
 class PrevalenceSweep(Record):
     prevalence: NDArray[Any]
-    """The shares, in the order asked."""
+    """The prevalences, in the order of the request."""
     average_precision: NDArray[Any]
     """Average precision: the mean of the precision at each positive, without interpolation, as in scikit-learn."""
     auc_integral: NDArray[Any]
@@ -999,23 +999,23 @@ class ReportResponse(WithData, WithSampling, WithSource, WithTargets, Result):
     """For a section that these rows do not allow: what its endpoint says."""
 class Response(WithData, WithSampling, WithSource, WithWarnings):
     task: Literal['binary', 'multiclass', 'multilabel']
-    """The kind of problem that the request was read as."""
+    """The type of problem, as given or inferred."""
 class RocClass(OfClass, WithGaps, RocResult): ...
 class RocCurve(Curve):
     fpr: NDArray[Any]
-    """The share of negatives flagged."""
+    """The false positive rate (1 - specificity)."""
     tpr: NDArray[Any]
-    """The share of positives flagged."""
+    """The true positive rate (sensitivity)."""
 class RocResponse(Response, WithTargets, RocResult, Result):
     classes: list[RocClass]
-    """The result for each class against the rest."""
+    """The one-vs-rest result for each class."""
     segments: list[RocSegment]
     """The result for each value of each segment column."""
 class RocResult(WithErrorBound):
     auc: Estimate
     """The area under the ROC curve. Ties count half, and the standard error is DeLong's."""
     partial_auc: Estimate
-    """The raw area over `fpr_range` or `tpr_range`."""
+    """The partial AUC over `fpr_range` or `tpr_range`, unscaled."""
     partial_auc_standardized: Estimate
     """The partial AUC with McClish's correction, so that chance is 0.5 and a perfect model is 1."""
     at_fpr: list[OperatingPoint]
@@ -1023,23 +1023,23 @@ class RocResult(WithErrorBound):
     at_tpr: list[OperatingPoint]
     """The point for each rate in `at_tpr`, in order."""
     ks: Ks
-    """The largest gap between TPR and FPR. An average has none."""
+    """The Kolmogorov-Smirnov statistic. An average over classes has none."""
     gini: float | None
-    """Twice the area, minus 1."""
+    """The Gini coefficient (Somers' D): 2 * AUC - 1."""
     equal_error_rate: float | None
-    """The rate at which FPR and FNR are equal."""
+    """The false positive rate where it equals the false negative rate."""
     tied_pairs: float | None
-    """The share of positive-negative pairs with equal scores."""
+    """The fraction of positive-negative pairs with tied scores."""
     curve: RocCurve | None
     """The curve; null if there is only one class, and left out if `max_points` is 0."""
     within_groups: RocWithinGroups
-    """With `groups`: the mean area within them."""
+    """With `groups`: the mean of the groups' ROC AUCs."""
 class RocSegment(OfSegment, WithGaps, WithTargets, RocResult):
     classes: list[RocClass]
-    """The result for each class against the rest."""
+    """The one-vs-rest result for each class."""
 class RocWithinGroups(GroupCounts):
     auc: Estimate
-    """The mean of the groups' areas; by their rows if `average` is `weighted`."""
+    """The mean of the groups' ROC AUCs; weighted by size if `average` is `weighted`."""
 class SkippedColumn(Record):
     name: str
     """The column's name."""
@@ -1056,11 +1056,11 @@ class SmoothCurve(Record):
     scores: NDArray[Any]
     """Evenly spaced probabilities, over the range that the rows cover."""
     positive_rate: NDArray[Any]
-    """The share of positives that is fitted at each."""
+    """The fitted fraction of positives at each probability."""
     low: NDArray[Any]
-    """The lower end of that share's interval."""
+    """The lower confidence limit of `positive_rate`."""
     high: NDArray[Any]
-    """The upper end of that share's interval."""
+    """The upper confidence limit of `positive_rate`."""
 class Span(Record):
     start: str
     """Its first moment, in ISO 8601 with the offset of `timezone`."""
@@ -1094,42 +1094,42 @@ class Stratum(Record):
 class ThresholdClass(OfClass, WithGaps, ThresholdResult): ...
 class ThresholdInterval(Record):
     low: float | None
-    """The lower end, in the caller's units."""
+    """The lower limit, on the scale of the scores."""
     high: float | None
-    """The upper end."""
+    """The upper limit, on the scale of the scores."""
 class ThresholdResponse(Response, WithTargets, ThresholdResult, Result):
     classes: list[ThresholdClass]
-    """The result for each class against the rest."""
+    """The one-vs-rest result for each class."""
     segments: list[ThresholdSegment]
     """The result for each value of each segment column."""
 class ThresholdResult(Decision):
     threshold_sweep: ThresholdSweep
-    """The results at each threshold asked for."""
+    """The results at each requested threshold."""
 class ThresholdSegment(OfSegment, WithGaps, WithTargets, ThresholdResult):
     classes: list[ThresholdClass]
-    """The result for each class against the rest."""
+    """The one-vs-rest result for each class."""
 class ThresholdSweep(Record):
     thresholds: NDArray[Any]
     """The thresholds."""
     tp: NDArray[Any]
-    """Positives flagged."""
+    """True positives."""
     fp: NDArray[Any]
-    """Negatives flagged."""
+    """False positives."""
     fn: NDArray[Any]
-    """Positives missed."""
+    """False negatives."""
     tn: NDArray[Any]
-    """Negatives left alone."""
+    """True negatives."""
     precision: NDArray[Any]
-    """Null where nothing is flagged."""
+    """Precision; null where no row is predicted positive."""
     recall: NDArray[Any]
-    """Null if there are no positives."""
+    """Recall; null if there are no positives."""
     fpr: NDArray[Any]
-    """Null if there are no negatives."""
+    """The false positive rate; null if there are no negatives."""
     f1: NDArray[Any]
-    """Null where there are no positives and nothing is flagged."""
+    """F1; null where no row is positive or predicted positive."""
 class TopK(AtK):
     with_positives: int
-    """With `k`: the groups that have a positive, which the means at `k` are over."""
+    """With `k`: the groups that have a positive. Means at `k` use these."""
 class WeakSlice(WithData):
     conditions: list[Condition]
     """What the rows have in common: one condition, or two."""
@@ -1143,7 +1143,7 @@ class WeakSlice(WithData):
     """The estimate minus the reference. Its interval allows for the search."""
 class WithData(Record):
     data: Data
-    """The rows behind this result."""
+    """The rows that this result is computed from."""
 class WithErrorBound(Record):
     error_bound: ErrorBound
     """With `binned`: bounds on the error from binning. They hold for every model."""
@@ -1159,13 +1159,13 @@ class WithSource(Record):
     sheet: str
     """For a workbook: the sheet that was read. Of several, the first one's."""
     join: Join
-    """With `join`: how many rows found their truth."""
+    """With `join`: the numbers of matched and unmatched rows."""
 class WithTargets(Record):
     targets: dict[str, Literal['missed', 'inconclusive', 'met']]
-    """With `targets`: which side of each the interval lies on."""
+    """With `targets`: whether each one is met."""
 class WithWarnings(Record):
     warnings: list[Caveat]
-    """What to know before trusting the figures. At most 100."""
+    """Reasons why metrics are undefined or may mislead. At most 100."""
 class _Unlabelled(Record):
     unlabelled: int
     """With `estimate`, at the top level: the rows without a label."""

@@ -30,7 +30,7 @@ class Output:
     predictions: NDArray[Any] | None
     higher_is_positive: bool
     thresholds: list[float] | None
-    """One for each class, if they are neither chosen nor beside the point."""
+    """A threshold for each class; None if they are tuned, or if there are no thresholds."""
     sorts: dict[range | None, Scores] | None = None
     """In a report: the classes' scores on all rows, which the sections share so as to sort them once."""
     confidences: Floats | None = None
@@ -38,7 +38,7 @@ class Output:
 
     @lazy
     def predicted(self) -> NDArray[Any]:
-        """The predictions as sent; or the scores that reach their thresholds; or else each row's best column."""
+        """The predictions as sent; or else the scores compared with their thresholds; or else each row's argmax."""
         if self.scores is None:
             assert self.predictions is not None
             return self.predictions
@@ -107,7 +107,7 @@ def _thresholds(options: Options, model: int, scores: Floats | None, higher: boo
 
 
 def goal_of(options: Options, metrics: dict[str, CountFormula]) -> Goal | None:
-    """What a chosen threshold aims at and must meet; None if none is chosen."""
+    """The objective and the constraints of threshold tuning; None if no threshold is tuned."""
     if not options.chooses_threshold:
         return None
     decision = options.decision

@@ -25,7 +25,7 @@ RequestType_co = TypeVar("RequestType_co", bound=Request, covariant=True)
 
 @dataclass(frozen=True, eq=False)
 class PlanFor(Dataset, Generic[RequestType_co]):
-    """A dataset, with what is to be computed on it. An endpoint that settles more extends this class."""
+    """A dataset, with what is to be computed on it. An endpoint that plans more extends this class."""
 
     request: RequestType_co
     options: Options
@@ -44,7 +44,7 @@ class PlanFor(Dataset, Generic[RequestType_co]):
 
     @property
     def alpha(self) -> float:
-        """The probability with which a confidence interval may miss the truth."""
+        """The significance level, 1 - `confidence`."""
         return 1 - self.request.confidence
 
     @property

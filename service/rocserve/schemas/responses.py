@@ -1,4 +1,4 @@
-"""The parts that responses share: plain dictionaries that orjson writes as they are.
+"""The response fields that endpoints share, as plain dictionaries that orjson serializes directly.
 
 An array is a contiguous numpy array, in which NaN stands for null.
 """
@@ -42,25 +42,23 @@ Verdict = Literal["worse", "inconclusive", "non_inferior", "better"]
 
 
 class Estimate(TypedDict):
-    """A figure and its uncertainty. A member is null where it is undefined, and a warning says why."""
+    """A metric's estimate and confidence interval. An undefined member is null, and a warning says why."""
 
-    value: Annotated[Number | None, doc("The figure on these rows.")]
-    low: Annotated[Number | None, doc("The lower end of the confidence interval.")]
-    high: Annotated[Number | None, doc("The upper end of the confidence interval.")]
-    standard_error: Annotated[Number | None, doc("How much the figure varies from sample to sample.")]
-    expected: NotRequired[Annotated[Number | None, doc("At a chosen threshold: the figure to expect on new rows.")]]
+    value: Annotated[Number | None, doc("The point estimate.")]
+    low: Annotated[Number | None, doc("The lower limit of the confidence interval.")]
+    high: Annotated[Number | None, doc("The upper limit of the confidence interval.")]
+    standard_error: Annotated[Number | None, doc("The standard error of the estimate.")]
+    expected: NotRequired[Annotated[Number | None, doc("At a tuned threshold: the value to expect on new data.")]]
 
 
 class Difference(Estimate):
-    """A model's figure minus the baseline's. The interval holds jointly over all comparisons of this metric."""
+    """A model's metric minus the baseline's. The interval is Bonferroni-adjusted across this metric's comparisons."""
 
     p_value: Annotated[Number | None, doc("Two-sided: DeLong for `auc`, McNemar where it applies, else a z-test.")]
-    adjusted_p_value: Annotated[Number | None, doc("Holm's, across the comparisons of this metric.")]
-    verdict: Annotated[Verdict, doc("Where the interval lies against 0 and the margin, on the metric's better side.")]
+    adjusted_p_value: Annotated[Number | None, doc("Holm-adjusted across this metric's comparisons.")]
+    verdict: Annotated[Verdict, doc("The outcome of comparing the interval with 0 and the non-inferiority margin.")]
     positives_needed: NotRequired[
-        Annotated[
-            Whole | None, doc("If `inconclusive`: with so many, such a difference would pass four times in five.")
-        ]
+        Annotated[Whole | None, doc("If `inconclusive`: the positives needed to pass with 80% power.")]
     ]
 
 
@@ -75,48 +73,48 @@ else:
 
 
 class Data(_Unlabelled):
-    """The rows behind a result. The last four members are null for an average over classes."""
+    """A description of the evaluated rows. The last four members are null for an average over classes."""
 
     rows: Annotated[Whole, doc("Rows used, with `counts` expanded.")]
     dropped: Annotated[Whole, doc("Rows dropped for a missing value, an ignored label, or a label that is not final.")]
     positives: Annotated[Number | None, doc("The total weight of the positive rows.")]
     negatives: Annotated[Number | None, doc("The total weight of the negative rows.")]
-    prevalence: Annotated[Number | None, doc("The observed share of positives.")]
-    positive_label: Annotated[str | None, doc("The label that counted as positive.")]
+    prevalence: Annotated[Number | None, doc("The observed fraction of positives.")]
+    positive_label: Annotated[str | None, doc("The label of the positive class.")]
 
 
 class Caveat(TypedDict):
-    """Why a figure is missing, or may mislead."""
+    """A warning that a metric is undefined, or may mislead."""
 
     code: Annotated[str, doc("The kind of warning, such as `few_positives`. More may be added.")]
-    message: Annotated[str, doc("The warning in plain words.")]
+    message: Annotated[str, doc("A description of the warning.")]
     pointer: Annotated[str, doc("A JSON Pointer to the part of the response that it concerns.")]
 
 
 class WithData(TypedDict):
-    data: Annotated[Data, doc("The rows behind this result.")]
+    data: Annotated[Data, doc("The rows that this result is computed from.")]
 
 
 class WithTargets(TypedDict):
-    targets: NotRequired[Annotated[dict[str, Outcome], doc("With `targets`: which side of each the interval lies on.")]]
+    targets: NotRequired[Annotated[dict[str, Outcome], doc("With `targets`: whether each one is met.")]]
 
 
 class Join(TypedDict):
-    """How the table of rows met the table of truth."""
+    """The outcome of joining the rows with the table of labels."""
 
     matched: Annotated[Whole, doc("Rows whose id is in the truth.")]
-    rows_without_truth: Annotated[Whole, doc("Rows whose id is not.")]
+    rows_without_truth: Annotated[Whole, doc("Rows whose id is not in the truth.")]
     truth_without_rows: Annotated[Whole, doc("Ids in the truth that no row has.")]
 
 
 class WithSource(TypedDict):
     columns_used: NotRequired[Annotated[dict[str, list[str]], doc("For a table: the columns read for each field.")]]
     sheet: NotRequired[Annotated[str, doc("For a workbook: the sheet that was read. Of several, the first one's.")]]
-    join: NotRequired[Annotated[Join, doc("With `join`: how many rows found their truth.")]]
+    join: NotRequired[Annotated[Join, doc("With `join`: the numbers of matched and unmatched rows.")]]
 
 
 class WithWarnings(TypedDict):
-    warnings: Annotated[list[Caveat], doc("What to know before trusting the figures. At most 100.")]
+    warnings: Annotated[list[Caveat], doc("Reasons why metrics are undefined or may mislead. At most 100.")]
 
 
 class Stratum(TypedDict):
@@ -133,31 +131,31 @@ class WithSampling(TypedDict):
 
 
 class Response(WithData, WithSampling, WithSource, WithWarnings):
-    """What every answer has at its top level."""
+    """The top-level fields of every response."""
 
-    task: Annotated[Task, doc("The kind of problem that the request was read as.")]
+    task: Annotated[Task, doc("The type of problem, as given or inferred.")]
 
 
 class OfClass(WithData):
-    label: Annotated[str, doc("The class, taken against the rest.")]
+    label: Annotated[str, doc("The class, which is evaluated one-vs-rest.")]
 
 
 class Condition(TypedDict):
-    """What some rows have in one column: a `value`, or a number in a range."""
+    """A condition on one column: it equals a `value`, or lies in a range."""
 
     by: Annotated[str, doc("The name of the column.")]
     value: NotRequired[Annotated[str | None, doc("The value. Null stands for the rows that have none.")]]
-    above: NotRequired[Annotated[Number | None, doc("The range's lower edge, which it leaves out; null if open.")]]
-    at_most: NotRequired[Annotated[Number | None, doc("The range's upper edge, which it includes; null if open.")]]
+    above: NotRequired[Annotated[Number | None, doc("The range's exclusive lower bound; null if it has none.")]]
+    at_most: NotRequired[Annotated[Number | None, doc("The range's inclusive upper bound; null if it has none.")]]
 
 
 class OfSegment(WithData):
     by: Annotated[str, doc("The name of the segment column. For a pair, both names.")]
-    value: Annotated[str | None, doc("The value that these rows have there. For a range or a pair, text to be read.")]
-    conditions: Annotated[list[Condition], doc("The same for a program: one condition, or two for a pair.")]
+    value: Annotated[str | None, doc("The segment's value. For a range or a pair, a description for display.")]
+    conditions: Annotated[list[Condition], doc("The segment's definition: one condition, or two for a pair.")]
 
 
-BY_CLASS = doc("The result for each class against the rest.")
+BY_CLASS = doc("The one-vs-rest result for each class.")
 BY_SEGMENT = doc("The result for each value of each segment column.")
 
 
@@ -165,28 +163,28 @@ class Curve(TypedDict):
     thresholds: NotRequired[
         Annotated[NumbersOrNull, doc("Each point's threshold, strictest first. A mean over classes has none.")]
     ]
-    thinned: Annotated[bool, doc("Whether points were left out to fit `max_points`.")]
-    low: NotRequired[Annotated[Numbers, doc("With `bootstrap`: the lower end of the pointwise band for the height.")]]
-    high: NotRequired[Annotated[Numbers, doc("With `bootstrap`: the upper end of that band.")]]
+    thinned: Annotated[bool, doc("Whether points were omitted to fit `max_points`.")]
+    low: NotRequired[Annotated[Numbers, doc("With `bootstrap`: the lower limit of the pointwise confidence band.")]]
+    high: NotRequired[Annotated[Numbers, doc("With `bootstrap`: the upper limit of the pointwise confidence band.")]]
 
 
 class RocCurve(Curve):
     """Operating points from (0, 0), whose threshold is null, to (1, 1)."""
 
-    fpr: Annotated[Numbers, doc("The share of negatives flagged.")]
-    tpr: Annotated[Numbers, doc("The share of positives flagged.")]
+    fpr: Annotated[Numbers, doc("The false positive rate (1 - specificity).")]
+    tpr: Annotated[Numbers, doc("The true positive rate (sensitivity).")]
 
 
 class PrCurve(Curve):
-    """Real operating points, from the strictest threshold to the loosest."""
+    """Attainable operating points, from the strictest threshold to the loosest."""
 
-    recall: Annotated[Numbers, doc("The share of positives flagged.")]
-    precision: Annotated[Numbers, doc("The share of flagged rows that are positive.")]
+    recall: Annotated[Numbers, doc("Recall: tp / (tp + fn).")]
+    precision: Annotated[Numbers, doc("Precision: tp / (tp + fp).")]
 
 
 class GroupCounts(TypedDict):
     used: Annotated[Whole, doc("Groups that have both classes.")]
-    skipped: Annotated[Whole, doc("Groups that have only one.")]
+    skipped: Annotated[Whole, doc("Groups that have only one class.")]
 
 
 if TYPE_CHECKING:
@@ -198,7 +196,7 @@ else:
 
 
 class TopK(_AtK, total=False):
-    with_positives: Annotated[Whole, doc("With `k`: the groups that have a positive, which the means at `k` are over.")]
+    with_positives: Annotated[Whole, doc("With `k`: the groups that have a positive. Means at `k` use these.")]
 
 
 AUC, STANDARDIZED, AVERAGE_PRECISION = (
@@ -209,12 +207,12 @@ CURVE = doc("The curve; null if there is only one class, and left out if `max_po
 
 
 class Confusion(TypedDict):
-    """Weighted counts of the four outcomes."""
+    """The weighted binary confusion matrix."""
 
-    tp: Annotated[Number, doc("Positives that were flagged.")]
-    fp: Annotated[Number, doc("Negatives that were flagged.")]
-    fn: Annotated[Number, doc("Positives that were missed.")]
-    tn: Annotated[Number, doc("Negatives that were left alone.")]
+    tp: Annotated[Number, doc("True positives.")]
+    fp: Annotated[Number, doc("False positives.")]
+    fn: Annotated[Number, doc("False negatives.")]
+    tn: Annotated[Number, doc("True negatives.")]
 
 
 if TYPE_CHECKING:
@@ -224,10 +222,10 @@ else:
 
 
 class ThresholdInterval(TypedDict):
-    """The thresholds that the same rule might choose on the whole population."""
+    """A confidence interval for the threshold that the same tuning rule would choose on the whole population."""
 
-    low: Annotated[Number | None, doc("The lower end, in the caller's units.")]
-    high: Annotated[Number | None, doc("The upper end.")]
+    low: Annotated[Number | None, doc("The lower limit, on the scale of the scores.")]
+    high: Annotated[Number | None, doc("The upper limit, on the scale of the scores.")]
 
 
 class Matrix(TypedDict):
@@ -235,12 +233,12 @@ class Matrix(TypedDict):
 
     classes: Annotated[list[str], doc("The classes, in the order of the rows and columns.")]
     rows: Annotated[NumberRows, doc("Weighted counts. A row is an actual class and a column a predicted one.")]
-    abstained: NotRequired[Annotated[Numbers, doc("If the model may abstain: each actual class's unanswered rows.")]]
+    abstained: NotRequired[Annotated[Numbers, doc("If the model may abstain: the abstentions in each actual class.")]]
 
 
 class Decision(TypedDict, total=False):
     threshold: Annotated[Number | None, doc("The threshold used; null with `predictions`, or if none qualifies.")]
-    threshold_interval: Annotated[ThresholdInterval, doc("For a chosen threshold: its interval.")]
+    threshold_interval: Annotated[ThresholdInterval, doc("For a tuned threshold: its confidence interval.")]
     confusion: Annotated[Confusion | None, doc("The counts; null if no threshold qualifies. An average has none.")]
     metrics: Annotated[Metrics | None, doc("The metrics; null if no threshold qualifies.")]
     matrix: Annotated[Matrix, doc("For a multiclass problem: the confusion matrix.")]

@@ -1,4 +1,4 @@
-"""The confusion counts at a threshold, and any metric of them with its uncertainty."""
+"""The binary confusion matrix at a threshold, and any metric of it with its confidence interval."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -23,13 +23,13 @@ from rocserve.lazy import lazy
 
 # Weights this close differ only by the rounding of the sums that they came from.
 _SAME_WEIGHT = 1e-9
-# Observations added at a rival threshold where a metric is undefined, such as precision where nothing is flagged.
+# Pseudo-observations for a candidate threshold at which a metric is undefined, such as precision with no positives.
 _NEARLY_PERFECT = np.array([1, 0.05, 0.05, 1])[:, None, None]
 
 
 @dataclass(frozen=True, eq=False)
 class WeightedCounts:
-    """Counts, in each slice or at each threshold, with what one observation of each outcome weighs."""
+    """Confusion counts, in each slice or at each threshold, with the typical weight of an observation in each."""
 
     counts: Counts
     weights: Counts
@@ -37,7 +37,7 @@ class WeightedCounts:
 
     @classmethod
     def of(cls, cells: ClassCells, counts: Counts, squares: Counts | None) -> "WeightedCounts":
-        """`squares` are the observed sums of squared weights, if weights differ."""
+        """The weighted counts of `cells`. `squares` are the observed sums of squared weights, if weights differ."""
         if squares is None and cells.prevalence is None:
             return cls(counts, Counts(1.0, 1.0, 1.0, 1.0), False)
         typical, scale = (
@@ -46,7 +46,7 @@ class WeightedCounts:
         )
         weights = Counts(*typical)
         if squares is not None:
-            # An outcome's own weights, and one more that is typical of its class: an empty one has no other.
+            # An outcome's own weights, plus one pseudo-observation typical of its class, in case the outcome is empty.
             parts = zip(counts, squares, typical, scale, strict=True)
             weights = Counts(*((square * by * by + one * one) / (count + one) for count, square, one, by in parts))
         return cls(counts, weights, cells.prevalence is not None)
@@ -75,7 +75,7 @@ class WeightedCounts:
         return low, high
 
     def _first_weight(self, side: dict[int, float]) -> tuple[Amount, Amount]:
-        """What an observation of a side's first outcome counts for, and whether one of another counts otherwise."""
+        """The weight of an observation of a side's first outcome, and whether the side's other outcomes differ."""
         first, *others = (self.weights[at] * worth for at, worth in side.items())
         differs: Amount = False
         for other in others:
@@ -83,9 +83,9 @@ class WeightedCounts:
         return first, differs
 
     def _propagated(self, metric: CountFormula, z: Amount) -> intervals.Interval:
-        """Moves each count alone to its own limits, and adds the metric's falls, and its rises, in quadrature.
+        """The interval by the method of variance estimates recovery (MOVER; Zou and Donner 2008).
 
-        This is the method of variance estimates recovery (Zou and Donner 2008).
+        Each count in turn is set to its Poisson limits, and the metric's changes on each side are added in quadrature.
         """
         value = metric(self.counts)
         changes = metric(self._moved(z)) - value
@@ -97,7 +97,7 @@ class WeightedCounts:
         return {}
 
     def _moved(self, z: Amount) -> Counts:
-        """Eight sets of counts, along a first axis: each count at its lower limit, then each at its upper."""
+        """Eight sets of counts along the first axis: each count at its lower limit, then each at its upper limit."""
         if isinstance(z, float) and z in self._moved_by_z:
             return self._moved_by_z[z]
         counts = np.array(np.broadcast_arrays(*self.counts, z)[:4])
@@ -116,14 +116,14 @@ class WeightedCounts:
 
 
 class Shifts(NamedTuple):
-    """How the counts of a chosen threshold's `Rivals` differ from its own."""
+    """The differences between the counts at the `CandidateThresholds` and those at the tuned threshold."""
 
     changes: Floats
-    """By outcome, rival and slice."""
+    """An array with the shape (outcomes, candidates, slices)."""
     lightest: float
-    """What an observation of the lighter class weighs."""
+    """The typical weight of an observation of the lighter class."""
     z: float
-    """The critical value with which the rivals were found."""
+    """The critical value with which the candidates were found."""
 
 
 def _by_outcome(cells: Floats) -> Counts:
@@ -136,11 +136,11 @@ def _by_cell(outcomes: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Confusion:
-    """The four outcomes in each slice. `cells` has two steps in each: flagged, and not."""
+    """The binary confusion matrix of each slice. `cells` has two steps per slice: predicted positive, then negative."""
 
     cells: ClassCells
     shifts: Shifts | None = None
-    """Set if the threshold was chosen on these rows, or on all rows."""
+    """None unless the threshold was tuned, on these rows or on a sample that contains them."""
 
     @classmethod
     def of_rows(cls, sample: Sample, positive: Bools, flagged: Bools, prevalence: Amount = None) -> "Confusion":
@@ -160,7 +160,7 @@ class Confusion:
         return {}
 
     def size(self, outcomes: Outcomes) -> EffectiveSize:
-        """The effective size of these outcomes, allowing for an observation of each that the sample may have missed."""
+        """The effective sample size of these outcomes. The typical weight includes a pseudo-observation of each."""
         if outcomes not in self._sizes:
             counts, weights = ([of[at] for at in outcomes] for of in (self.counts, self.weighted.weights))
             size = EffectiveSize(sum(counts[1:], counts[0]))
@@ -208,7 +208,7 @@ class Confusion:
 
 @dataclass(frozen=True, eq=False)
 class PooledConfusion:
-    """The sum of some confusion counts over their classes. If there are several, its metrics are micro averages."""
+    """Confusion counts summed over classes. With several classes, its metrics are micro averages."""
 
     confusions: Sequence[Confusion]
     slices: int
@@ -233,7 +233,7 @@ class PooledConfusion:
         observations, clusters, per_cluster = reduce(EffectiveSize.or_smaller, map(self._size, metric.denominators))
         least = partial(corrections.limits_without_spread, value, observations, corrections.PSEUDO_COUNT_OF_AREAS)
         return Statistic(
-            # A division by zero gives an infinity or NaN, and nothing times either is NaN.
+            # Division by zero gives an infinity or NaN, and adding 0 * value turns both into NaN.
             clipped(value + 0.0 * value, *metric.bounds),
             self._influence(metric, value),
             EffectiveSize(observations + (observations == 0), clusters, per_cluster),
@@ -267,14 +267,14 @@ class PooledConfusion:
 
     @lazy
     def _stepped(self) -> tuple[Counts, Floats]:
-        """The counts with an imaginary step in each in turn, along a first axis; and the steps' reciprocals."""
+        """The counts with an imaginary step in each in turn, along the first axis; and the steps' reciprocals."""
         counts = np.array(self.counts)
         return Counts(*(counts[:, None] * COMPLEX_STEPS[..., None])), np.where(
             counts > 0, 1 / COMPLEX_STEP / counts, 0.0
         )
 
     def _influence(self, metric: CountFormula, value: Floats) -> Influence:
-        """The metric's gradient, by a complex step (Squire and Trapp 1998). An outcome without rows gets 0."""
+        """The metric's gradient, by complex-step differentiation (Squire and Trapp 1998); 0 for an empty outcome."""
         stepped, per_step = self._stepped
         changes = metric(stepped).imag
         gradient = np.where(np.abs(changes) > COMPLEX_STEP * ROUNDING / 100 * np.abs(value), changes * per_step, 0.0)

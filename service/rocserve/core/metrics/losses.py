@@ -61,4 +61,4 @@ def _mean_loss(problem: BinaryProblem, loss: Callable[[Bools], Floats], bounds: 
         return mean.corrected(unseen_rows=UnseenRows(changes))
     sides = [(prevalence, np.flatnonzero(problem.positive)), (1 - prevalence, np.flatnonzero(~problem.positive))]
     mean = combine([(share, mean_over_rows(sample.take(rows), values[rows], bounds)) for share, rows in sides], bounds)
-    return mean.only(~mean.is_undefined, "one class cannot be brought to another prevalence")
+    return mean.only(~mean.is_undefined, "reweighting to a prevalence needs both classes")

@@ -1,4 +1,4 @@
-"""Figures of the ROC curve. Each means something only in the slices that have both classes."""
+"""Metrics of the ROC curve. Values are meaningful only in slices that have both classes."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -40,7 +40,7 @@ def _fraction_above(tally: Tally, side: int, out: Floats) -> Floats:
 
 
 def auc(cells: ClassCells) -> Statistic:
-    """The area under the ROC curve, with its influence (DeLong et al. 1988)."""
+    """The ROC AUC, with the influence function that gives the variance of DeLong et al. (1988)."""
     return _statistic(cells, *area_and_gradient(cells.tally), cells.smaller_class)
 
 
@@ -57,7 +57,7 @@ def _statistic(cells: ClassCells, value: Floats, gradient: Floats, size: Effecti
 
 
 class Range(NamedTuple):
-    """Part of the FPR axis or, for the area under specificity, of the TPR axis."""
+    """A range of the FPR axis or, for the area under specificity, of the TPR axis."""
 
     start: float
     stop: float
@@ -68,17 +68,17 @@ class Range(NamedTuple):
         return self.stop - self.start
 
     def as_fpr(self) -> tuple[float, float]:
-        """The range once the classes have changed places, if it is of TPR."""
+        """The range on the FPR axis; a TPR range is converted by swapping the classes."""
         return (1 - self.stop, 1 - self.start) if self.of_tpr else (self.start, self.stop)
 
 
 def partial_auc(cells: ClassCells, within: Range) -> Statistic:
-    """The area under TPR between two false positive rates (McClish 1989), with its influence."""
+    """The partial AUC (McClish 1989) over a range of FPR or TPR, with its influence function."""
     runs, way = cells.layout, -1 if within.of_tpr else 1
     mirrored = Tally(cells.tally.mass[::way, ::way], runs.reversed() if within.of_tpr else runs)
     value, gradient = _partial_area_and_gradient(mirrored, *within.as_fpr())
     gradient = cells.centred(gradient[::way, ::way]) / runs.repeat(cells.tally.totals)
-    # The class whose rate is ranged over counts only as far as it lies on the near side of the range's far end.
+    # Of the class whose rate is restricted, only the fraction that can affect the range counts towards the size.
     ranged = 0 if within.of_tpr else 1
     height, along = cells.class_sizes[::way]
     in_range = along.observations * min(within.stop, 1 - within.start)
@@ -99,7 +99,7 @@ def _partial_area_and_gradient(tally: Tally, start: float, stop: float) -> tuple
     starts = np.roll(ends, 1)
     starts[tally.runs.starts] = 0
     widths = ends - starts
-    # How far along each step the curve enters the range, and leaves it. A vertical step on an edge lies inside.
+    # The fraction of each step at which the curve enters and leaves the range. A vertical step on an edge is inside.
     slanted = widths > ROUNDING * ends
     enters = np.where(slanted, clipped((start - starts) / (widths + TINY), 0, 1), ends < start * (1 - ROUNDING))
     leaves = np.where(slanted, clipped((stop - starts) / (widths + TINY), 0, 1), ends <= stop * (1 + ROUNDING))
@@ -111,7 +111,7 @@ def _partial_area_and_gradient(tally: Tally, start: float, stop: float) -> tuple
 
 
 def standardized(partial: Statistic, within: Range) -> Statistic:
-    """A partial area rescaled so that chance is 0.5 and a perfect model 1 (McClish 1989)."""
+    """The partial AUC with McClish's (1989) standardization: 0.5 for a random classifier and 1 for a perfect one."""
     middle = sum(within.as_fpr()) / 2
     factor = 0.5 / (within.width * (1 - middle))
     scaled = rescaled(partial, factor, 1 - factor * within.width)
@@ -119,16 +119,16 @@ def standardized(partial: Statistic, within: Range) -> Statistic:
 
 
 def largest_gap(tally: Tally) -> tuple[Floats, Ints]:
-    """The Kolmogorov-Smirnov statistic, and the first step that has it."""
+    """The Kolmogorov-Smirnov statistic max |TPR - FPR|, and the first step that attains it."""
     gaps = _sum_of_rates(tally, -1)
     np.abs(gaps, out=gaps)
-    gaps[tally.runs.starts] = -1  # No threshold belongs to the step that flags nothing.
+    gaps[tally.runs.starts] = -1  # Step 0 has no threshold.
     steps = tally.runs.first(gaps >= tally.runs.repeat(tally.runs.largest(gaps) - ROUNDING))
     return gaps[steps], steps
 
 
 def equal_error_rate(tally: Tally) -> Floats:
-    """The false positive rate where the curve meets the line on which it equals the false negative rate."""
+    """The equal error rate: the FPR at which the interpolated curve has FPR = FNR."""
     along = _sum_of_rates(tally, 1)
     after = tally.runs.first(along > 1)
     before = after - 1
@@ -145,5 +145,5 @@ def _sum_of_rates(tally: Tally, sign: int) -> Floats:
 
 
 def tied_pairs(tally: Tally) -> Floats:
-    """The share of the pairs of a positive and a negative whose scores are equal."""
+    """The fraction of positive-negative pairs whose scores are tied."""
     return tally.runs.total(tally.positives * tally.negatives) / (tally.totals[0] * tally.totals[1])  # type: ignore[no-any-return]

@@ -1,4 +1,4 @@
-"""What `/curves/calibration` takes and returns."""
+"""The request and the response of `/curves/calibration`."""
 
 from typing import Annotated, ClassVar, Literal, NotRequired
 
@@ -31,50 +31,50 @@ Binning = Literal["uniform", "quantile"]
 
 
 class CalibrationRequest(GapFields, MatrixFields, ConfidenceFields, LabellingFields, Request):
-    """Labels and probabilities, for a reliability curve."""
+    """Labels and probabilities, for a calibration curve (reliability diagram)."""
 
     endpoint: ClassVar[str] = "/curves/calibration"
     target_metrics: ClassVar[tuple[str, ...]] = LOSSES
     averages_classes: ClassVar[bool] = False
 
     bins: Bins = 10
-    """How many bins the probabilities are put in. A bin includes its upper edge."""
+    """The number of probability bins. A bin includes its upper edge."""
     binning: Binning = "uniform"
-    """`uniform` bins are equally wide; `quantile` bins hold equal shares of the rows, as far as ties allow."""
+    """`uniform` bins have equal widths; `quantile` bins hold equal fractions of the rows, as far as ties allow."""
 
 
 class CalibrationCurve(TypedDict):
-    """The bins that have rows, from the lowest probabilities to the highest."""
+    """The non-empty bins, in ascending order of probability."""
 
-    mean_score: Annotated[Numbers, doc("The mean probability given.")]
-    positive_rate: Annotated[Numbers, doc("The share of positives found.")]
-    low: Annotated[NumbersOrNull, doc("The lower end of that share's interval.")]
-    high: Annotated[NumbersOrNull, doc("The upper end of that share's interval.")]
-    rows: Annotated[Wholes, doc("The rows in the bin, with `counts` expanded.")]
+    mean_score: Annotated[Numbers, doc("The mean predicted probability.")]
+    positive_rate: Annotated[Numbers, doc("The observed fraction of positives.")]
+    low: Annotated[NumbersOrNull, doc("The lower confidence limit of `positive_rate`.")]
+    high: Annotated[NumbersOrNull, doc("The upper confidence limit of `positive_rate`.")]
+    rows: Annotated[Wholes, doc("The number of rows in the bin, with `counts` expanded.")]
 
 
 class CalibrationResult(TypedDict):
-    brier: Annotated[Estimate, doc("The mean squared error of the probabilities.")]
-    log_loss: Annotated[Estimate, doc("The mean negative log of the probability given to the truth.")]
-    expected_calibration_error: Annotated[Number | None, doc("The mean gap between probability and outcome, by bin.")]
-    curve: Annotated[CalibrationCurve | None, doc("The reliability curve; for multiclass, that of the top class.")]
+    brier: Annotated[Estimate, doc("The Brier score: the mean squared error of the probabilities.")]
+    log_loss: Annotated[Estimate, doc("Cross-entropy: the mean negative log probability of the true class.")]
+    expected_calibration_error: Annotated[Number | None, doc("ECE: the weighted mean of |positive_rate - mean_score|.")]
+    curve: Annotated[CalibrationCurve | None, doc("The calibration curve; for multiclass, that of the top label.")]
 
 
 class SmoothCurve(TypedDict):
-    """The share of positives as a smooth function of the probability, with a pointwise band."""
+    """A flexible calibration curve, from a logistic regression on a spline, with a pointwise confidence band."""
 
     scores: Annotated[Numbers, doc("Evenly spaced probabilities, over the range that the rows cover.")]
-    positive_rate: Annotated[Numbers, doc("The share of positives that is fitted at each.")]
-    low: Annotated[NumbersOrNull, doc("The lower end of that share's interval.")]
-    high: Annotated[NumbersOrNull, doc("The upper end of that share's interval.")]
+    positive_rate: Annotated[Numbers, doc("The fitted fraction of positives at each probability.")]
+    low: Annotated[NumbersOrNull, doc("The lower confidence limit of `positive_rate`.")]
+    high: Annotated[NumbersOrNull, doc("The upper confidence limit of `positive_rate`.")]
 
 
 class BinaryCalibration(TypedDict, total=False):
-    slope: Annotated[Estimate, doc("Binary: 1 if calibrated; below 1, the probabilities are too extreme.")]
-    intercept: Annotated[Estimate, doc("Binary: what the log odds lack, with the slope held at 1. 0 if calibrated.")]
-    observed_expected: Annotated[Estimate, doc("Binary: the positives over the sum of the probabilities.")]
-    calibration_error: Annotated[Estimate, doc("Binary: the root mean square gap, less what sampling adds to it.")]
-    smooth_curve: Annotated[SmoothCurve | None, doc("Binary: the curve without bins; null if the rows are too few.")]
+    slope: Annotated[Estimate, doc("Binary: the calibration slope. Ideally 1; below 1 means overconfident.")]
+    intercept: Annotated[Estimate, doc("Binary: the calibration intercept, with the slope fixed at 1. Ideally 0.")]
+    observed_expected: Annotated[Estimate, doc("Binary: the O/E ratio, positives / sum of probabilities. Ideally 1.")]
+    calibration_error: Annotated[Estimate, doc("Binary: the debiased root mean square calibration error.")]
+    smooth_curve: Annotated[SmoothCurve | None, doc("Binary: a spline-based curve; null if there are too few rows.")]
 
 
 class CalibrationClass(OfClass, WithGaps, CalibrationResult):

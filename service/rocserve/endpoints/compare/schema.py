@@ -1,4 +1,4 @@
-"""What `/compare` takes and returns."""
+"""The request and the response of `/compare`."""
 
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NotRequired
 
@@ -92,15 +92,15 @@ class CompareRequest(
     directions: Annotated[list[Direction], Field(min_length=1, fail_fast=True)] | None = None
     """In place of `direction`: one per model, in order."""
     margin: Annotated[Number, Field(ge=0)] = 0
-    """How much worse than the baseline still counts as no worse, for the metrics that are bounded by 1."""
+    """The non-inferiority margin: how much worse than the baseline still passes. For metrics bounded by 1."""
     margins: Margins | None = None
-    """In place of `margin`, for single metrics: each one's own, in its own units."""
+    """In place of `margin`: a margin for each named metric, in that metric's units."""
     class_margin: Annotated[Number, Field(ge=0, le=1)] | None = None
     """How much worse a single class may be before it vetoes: by default 0.05, or `margin` if larger. 1 is no veto."""
     sequential: bool = False
-    """Make the differences and verdicts hold however often the test is repeated, each time with all rows so far."""
+    """Makes intervals and verdicts anytime-valid, so that the test may be repeated with all rows so far."""
     decide_on: DecidingMetrics | None = None
-    """The metrics behind `verdict`. By default `auc` and `average_precision`; `f1` if a model has `predictions`."""
+    """The metrics that decide `verdict`. By default `auc` and `average_precision`; `f1` with `predictions`."""
 
     @property
     def has_threshold_option(self) -> bool:
@@ -108,21 +108,21 @@ class CompareRequest(
 
 
 class AreasWithinGroups(GroupCounts, TopK):
-    """A model's mean areas within groups."""
+    """A model's ROC AUC and average precision, computed within groups and then averaged."""
 
     auc: Annotated[Estimate, doc("The mean of the groups' ROC AUCs.")]
     average_precision: Annotated[Estimate, doc("The mean of the groups' average precisions.")]
 
 
 class DifferencesWithinGroups(_DifferencesAtK):
-    """The differences in the mean areas within groups. They decide in place of the pooled areas."""
+    """The differences in the within-group means. They decide in place of the pooled metrics."""
 
     auc: Annotated[Difference, doc("The difference in the mean ROC AUC.")]
     average_precision: Annotated[Difference, doc("The difference in the mean average precision.")]
 
 
 class ModelResult(_Losses, Decision, WithErrorBound, WithTargets):
-    """One model's own figures. Its areas and curves are null if it has `predictions`."""
+    """One model's own metrics. Its areas and curves are null if it has `predictions`."""
 
     name: Annotated[str, doc("The model's name.")]
     data: NotRequired[Annotated[Data, doc("With `arms`: the rows that this model scored.")]]
@@ -130,13 +130,13 @@ class ModelResult(_Losses, Decision, WithErrorBound, WithTargets):
     partial_auc_standardized: NotRequired[Annotated[Estimate, STANDARDIZED]]
     average_precision: Annotated[Estimate, AVERAGE_PRECISION]
     auc_integral: Annotated[Number | None, AUC_INTEGRAL]
-    within_groups: NotRequired[Annotated[AreasWithinGroups, doc("With `groups`: the mean areas within them.")]]
+    within_groups: NotRequired[Annotated[AreasWithinGroups, doc("With `groups`: the within-group means.")]]
     roc: NotRequired[Annotated[RocCurve | None, CURVE]]
     pr: NotRequired[Annotated[PrCurve | None, CURVE]]
 
 
 class Rankings(TypedDict):
-    """Model names, best first. A model whose figure is null is left out."""
+    """Model names, best first. A model whose metric is null is omitted."""
 
     auc: Annotated[list[str], doc("By ROC AUC.")]
     average_precision: Annotated[list[str], doc("By average precision.")]
@@ -146,8 +146,8 @@ class Rankings(TypedDict):
 class ModelCalibration(TypedDict):
     """How well one model's probabilities match the outcomes, as on `/curves/calibration`."""
 
-    calibration_error: Annotated[Estimate, doc("The bias-corrected root mean square gap. 0 if calibrated.")]
-    observed_expected: Annotated[Estimate, doc("The positives over the sum of the probabilities. 1 if calibrated.")]
+    calibration_error: Annotated[Estimate, doc("The debiased root mean square calibration error. Ideally 0.")]
+    observed_expected: Annotated[Estimate, doc("The O/E ratio: positives / sum of probabilities. Ideally 1.")]
 
 
 class CalibrationVeto(TypedDict):
@@ -160,24 +160,26 @@ class CalibrationVeto(TypedDict):
 class Comparison(_Differences):
     """One model against a baseline, with the difference in each metric that is compared.
 
-    Those are the two areas; accuracy, precision, recall and F1 if there are predictions; and any other metric that
-    decides, can veto or has a target.
+    The metrics are ROC AUC and average precision; accuracy, precision, recall and F1 if there are predictions; and any
+    other metric that decides, can veto or has a target.
     """
 
     model: Annotated[str, doc("The model's name.")]
     baseline: Annotated[str, doc("The baseline's name.")]
-    verdict: Annotated[Verdict, doc("On this pair alone: by the deciding metrics, unless another vetoes.")]
-    dominant: Annotated[str | None, doc("The one whose ROC curve is nowhere below the other's and somewhere above.")]
+    verdict: Annotated[Verdict, doc("This pair's verdict: that of the deciding metrics, unless another vetoes.")]
+    dominant: Annotated[str | None, doc("The model whose ROC curve dominates the other's, if either does.")]
     within_groups: NotRequired[Annotated[DifferencesWithinGroups, doc("With `groups`: the differences within them.")]]
     calibration: NotRequired[Annotated[CalibrationVeto, doc("If calibration vetoes: that of both models.")]]
-    prevalence: NotRequired[Annotated[Number | None, doc("Between binary `arms`: the share of positives compared at.")]]
+    prevalence: NotRequired[
+        Annotated[Number | None, doc("For binary `arms`: the prevalence that both are reweighted to.")]
+    ]
 
 
 class CompareResult(WithErrorBound):
     verdict: Annotated[
-        Verdict, doc("What a release gate reads: the lowest of the deciding metrics, unless one vetoes.")
+        Verdict, doc("The gate's verdict: the lowest over the deciding metrics, unless there is a veto.")
     ]
-    models: Annotated[list[ModelResult], doc("Each model's own figures, in order.")]
+    models: Annotated[list[ModelResult], doc("Each model's own metrics, in order.")]
     rankings: Annotated[Rankings, doc("The models in order of each area.")]
     comparisons: Annotated[list[Comparison], doc("The differences, model minus baseline.")]
 
@@ -195,8 +197,8 @@ class CompareSegment(OfSegment, WithTargets, CompareResult):
 class CompareResponse(Response, WithTargets, CompareResult):
     """The comparison for all rows."""
 
-    decided_on: Annotated[dict[str, Number], doc("Each deciding metric's place in a comparison, with its margin.")]
-    can_veto: Annotated[dict[str, Number], doc("Likewise for the metrics that can only veto, such as `classes/f1`.")]
+    decided_on: Annotated[dict[str, Number], doc("The path of each deciding metric in a comparison, with its margin.")]
+    can_veto: Annotated[dict[str, Number], doc("The same for the metrics that can only veto, such as `classes/f1`.")]
     blocking: Annotated[list[str], doc("JSON Pointers to what keeps `verdict` from passing, the `worse` ones first.")]
     classes: NotRequired[Annotated[list[CompareClass], BY_CLASS]]
     segments: NotRequired[Annotated[list[CompareSegment], BY_SEGMENT]]

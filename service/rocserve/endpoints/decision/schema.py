@@ -1,4 +1,4 @@
-"""What `/curves/decision` takes and returns."""
+"""The request and the response of `/curves/decision`."""
 
 from typing import Annotated, ClassVar, NotRequired
 
@@ -21,31 +21,31 @@ class DecisionRequest(ModelFields, ConfidenceFields, LabellingFields, Request):
     endpoint: ClassVar[str] = "/curves/decision"
 
     thresholds: Annotated[list[Risk], Field(min_length=1, max_length=1000, fail_fast=True)] | None = None
-    """The risks at which acting would be just worth it. By default 0.01 to 0.99, in steps of 0.01."""
+    """The threshold probabilities: risks at which treating is just worthwhile. By default 0.01, 0.02, ..., 0.99."""
     models: Annotated[list[Model], Field(min_length=2, fail_fast=True)] | None = None
-    """In place of `scores`: several models, each scored on every row. One with `predictions` is a yes-or-no test."""
+    """In place of `scores`: several models, each scored on every row. One with `predictions` is a binary test."""
 
 
 class AtThresholds(TypedDict):
-    thresholds: Annotated[Numbers, doc("The distinct thresholds, from the lowest to the highest.")]
-    low: Annotated[NumbersOrNull, doc("The lower end of the pointwise interval.")]
-    high: Annotated[NumbersOrNull, doc("The upper end of the pointwise interval.")]
+    thresholds: Annotated[Numbers, doc("The distinct thresholds, in ascending order.")]
+    low: Annotated[NumbersOrNull, doc("The lower limit of the pointwise confidence interval.")]
+    high: Annotated[NumbersOrNull, doc("The upper limit of the pointwise confidence interval.")]
 
 
 class DecisionCurve(AtThresholds):
-    """What acting on the rows whose probability reaches each threshold gains, against acting on none."""
+    """The net benefit of treating the rows whose probability reaches each threshold, relative to treating none."""
 
-    net_benefit: Annotated[Numbers, doc("True positives per row, less false positives times the threshold's odds.")]
-    treat_all: Annotated[Numbers, doc("The net benefit of acting on every row.")]
+    net_benefit: Annotated[Numbers, doc("The net benefit at threshold t: (tp - fp * t / (1 - t)) / n.")]
+    treat_all: Annotated[Numbers, doc("The net benefit of treating every row.")]
 
 
 class DifferenceCurve(AtThresholds):
-    """A model's net benefit minus the baseline's. At each threshold, the intervals of all such curves hold jointly."""
+    """A model's net benefit minus the baseline's. Intervals are pointwise, and Bonferroni-adjusted across curves."""
 
     difference: Annotated[Numbers, doc("The difference in net benefit.")]
 
 
-_CURVE = doc("The curve; null if there is only one class and a `prevalence` is asked for.")
+_CURVE = doc("The curve; null if there is only one class and a `prevalence` is stated.")
 
 
 class DecisionModel(TypedDict):
@@ -56,16 +56,16 @@ class DecisionModel(TypedDict):
 
 
 class DecisionComparison(TypedDict):
-    """Two models' net benefits, compared row by row."""
+    """A paired comparison of two models' net benefits."""
 
-    model: Annotated[str, doc("The name of the model that is judged.")]
+    model: Annotated[str, doc("The name of the candidate model.")]
     baseline: Annotated[str, doc("The name of the model that it is compared with.")]
     curve: Annotated[DifferenceCurve | None, _CURVE]
 
 
 class DecisionResult(TypedDict, total=False):
     curve: Annotated[DecisionCurve | None, _CURVE]
-    models: Annotated[list[DecisionModel], doc("With `models`, in place of `curve`: that of each, in order.")]
+    models: Annotated[list[DecisionModel], doc("With `models`, in place of `curve`: each model's curve, in order.")]
     comparisons: Annotated[list[DecisionComparison], doc("With `models`: their differences from the baseline.")]
 
 

@@ -1,4 +1,4 @@
-"""What `/curves/gain` takes and returns."""
+"""The request and the response of `/curves/gain`."""
 
 from typing import Annotated, ClassVar, NotRequired
 
@@ -16,28 +16,28 @@ class GainRequest(GapFields, CurveFields, ConfidenceFields, LabellingFields, Req
     endpoint: ClassVar[str] = "/curves/gain"
 
     bins: Bins = 10
-    """How many equal shares of the rows `quantiles` has. 10 gives the decile table."""
+    """The number of equal-sized groups of rows in `quantiles`. 10 gives the decile table."""
 
 
 class GainPoints(TypedDict):
-    flagged_rate: Annotated[Numbers, doc("The share of all rows flagged.")]
-    gain: Annotated[Numbers, doc("The share of positives flagged.")]
-    lift: Annotated[Numbers, doc("Gain over flagged rate: how many times better than flagging at random.")]
+    flagged_rate: Annotated[Numbers, doc("The fraction of all rows that are predicted positive.")]
+    gain: Annotated[Numbers, doc("The cumulative gain: the fraction of positives captured, which is recall.")]
+    lift: Annotated[Numbers, doc("The cumulative lift: `gain` / `flagged_rate`. Random selection has 1.")]
 
 
 class GainCurve(Curve, GainPoints):
-    """Real operating points, from the strictest threshold to the loosest."""
+    """Attainable operating points, from the strictest threshold to the loosest."""
 
 
 class Quantiles(GainPoints):
-    """The first operating point that reaches each equal share of the rows."""
+    """The first operating point that reaches each quantile of the rows."""
 
     thresholds: Annotated[Numbers, doc("Each point's threshold.")]
 
 
 class GainResult(TypedDict):
     curve: NotRequired[Annotated[GainCurve | None, CURVE]]
-    quantiles: Annotated[Quantiles | None, doc("The decile table, or that of `bins`; null if there is one class.")]
+    quantiles: Annotated[Quantiles | None, doc("The decile table, with `bins` rows; null if there is one class.")]
 
 
 class GainSegment(OfSegment, WithGaps, GainResult):

@@ -1,4 +1,4 @@
-"""What `/curves/pr` takes and returns."""
+"""The request and the response of `/curves/pr`."""
 
 from typing import Annotated, ClassVar, NotRequired
 
@@ -56,19 +56,19 @@ class PrRequest(
     target_metrics: ClassVar[tuple[str, ...]] = ("average_precision", *AT_K)
 
     prevalence_sweep: Annotated[list[Prevalence], Field(min_length=1, max_length=1000)] | None = None
-    """Adds the areas at each of these shares of positives. For binary problems."""
+    """Adds average precision and `auc_integral` at each of these prevalences. For binary problems."""
 
 
 class PrWithinGroups(GroupCounts, TopK):
-    """Average precision within groups, and the figures at `k`."""
+    """Average precision and the metrics at `k`, each computed within groups and then averaged."""
 
-    average_precision: Annotated[Estimate, doc("The mean over groups; by their rows if `average` is `weighted`.")]
+    average_precision: Annotated[Estimate, doc("The mean over groups; weighted by size if `average` is `weighted`.")]
 
 
 class PrevalenceSweep(TypedDict):
-    """The areas at other shares of positives."""
+    """The areas under the precision-recall curve at other prevalences."""
 
-    prevalence: Annotated[Numbers, doc("The shares, in the order asked.")]
+    prevalence: Annotated[Numbers, doc("The prevalences, in the order of the request.")]
     average_precision: Annotated[NumbersOrNull, AVERAGE_PRECISION]
     auc_integral: Annotated[NumbersOrNull, AUC_INTEGRAL]
 
@@ -76,11 +76,13 @@ class PrevalenceSweep(TypedDict):
 class PrResult(WithErrorBound):
     average_precision: Annotated[Estimate, AVERAGE_PRECISION]
     auc_integral: Annotated[Number | None, AUC_INTEGRAL]
-    auc_trapezoid: Annotated[Number | None, doc("Straight lines from recall 0, precision 1. Biased: for old reports.")]
-    baseline: Annotated[Number | None, doc("What a random scorer gets: the prevalence in force.")]
+    auc_trapezoid: Annotated[
+        Number | None, doc("The area by the trapezoidal rule, from recall 0 and precision 1. Biased.")
+    ]
+    baseline: Annotated[Number | None, doc("The precision of a random classifier, which is the prevalence.")]
     curve: NotRequired[Annotated[PrCurve | None, CURVE]]
-    prevalence_sweep: NotRequired[Annotated[PrevalenceSweep, doc("The areas at each prevalence asked for.")]]
-    within_groups: NotRequired[Annotated[PrWithinGroups, doc("With `groups`: the mean within them.")]]
+    prevalence_sweep: NotRequired[Annotated[PrevalenceSweep, doc("The areas at each requested prevalence.")]]
+    within_groups: NotRequired[Annotated[PrWithinGroups, doc("With `groups`: the mean of the groups' metrics.")]]
 
 
 class PrClass(OfClass, WithGaps, PrResult):

@@ -1,4 +1,4 @@
-"""What `/curves/roc` takes and returns."""
+"""The request and the response of `/curves/roc`."""
 
 from typing import Annotated, ClassVar, NotRequired
 
@@ -54,45 +54,45 @@ class RocRequest(
     target_metrics: ClassVar[tuple[str, ...]] = ("auc", "partial_auc_standardized")
 
     at_fpr: Annotated[list[Rate], Field(min_length=1, max_length=100)] | None = None
-    """For each of these false positive rates, adds the point with most TPR that stays within it."""
+    """For each of these false positive rates, adds the point with the highest TPR that does not exceed it."""
     at_tpr: Annotated[list[Rate], Field(min_length=1, max_length=100)] | None = None
-    """For each of these true positive rates, adds the point with least FPR that reaches it."""
+    """For each of these true positive rates, adds the point with the lowest FPR that reaches it."""
 
 
 class OperatingPoint(TypedDict):
-    """A real point of the curve of all rows, with intervals that allow for its choice. Segments go by its threshold."""
+    """An attainable point of the curve of all rows. Intervals account for the tuning; segments share the threshold."""
 
-    rate: Annotated[Number, doc("The rate that was asked for.")]
-    threshold: Annotated[Number | None, doc("Null without a curve, and in an average, whose classes have their own.")]
-    tpr: Annotated[Estimate, doc("The share of positives flagged.")]
-    fpr: Annotated[Estimate, doc("The share of negatives flagged.")]
+    rate: Annotated[Number, doc("The requested rate.")]
+    threshold: Annotated[Number | None, doc("The threshold; null without a curve, or for an average over classes.")]
+    tpr: Annotated[Estimate, doc("The true positive rate (sensitivity).")]
+    fpr: Annotated[Estimate, doc("The false positive rate (1 - specificity).")]
 
 
 class Ks(TypedDict):
     """The Kolmogorov-Smirnov statistic."""
 
-    value: Annotated[Number | None, doc("The largest gap, in absolute value, between TPR and FPR.")]
-    threshold: Annotated[Number | None, doc("Where that gap is.")]
+    value: Annotated[Number | None, doc("The maximum of |TPR - FPR| over all thresholds.")]
+    threshold: Annotated[Number | None, doc("The threshold that attains the maximum.")]
 
 
 class RocWithinGroups(GroupCounts):
     """The ROC AUC within groups."""
 
-    auc: Annotated[Estimate, doc("The mean of the groups' areas; by their rows if `average` is `weighted`.")]
+    auc: Annotated[Estimate, doc("The mean of the groups' ROC AUCs; weighted by size if `average` is `weighted`.")]
 
 
 class RocResult(WithErrorBound):
     auc: Annotated[Estimate, AUC]
-    partial_auc: NotRequired[Annotated[Estimate, doc("The raw area over `fpr_range` or `tpr_range`.")]]
+    partial_auc: NotRequired[Annotated[Estimate, doc("The partial AUC over `fpr_range` or `tpr_range`, unscaled.")]]
     partial_auc_standardized: NotRequired[Annotated[Estimate, STANDARDIZED]]
     at_fpr: NotRequired[Annotated[list[OperatingPoint], doc("The point for each rate in `at_fpr`, in order.")]]
     at_tpr: NotRequired[Annotated[list[OperatingPoint], doc("The point for each rate in `at_tpr`, in order.")]]
-    ks: NotRequired[Annotated[Ks, doc("The largest gap between TPR and FPR. An average has none.")]]
-    gini: Annotated[Number | None, doc("Twice the area, minus 1.")]
-    equal_error_rate: Annotated[Number | None, doc("The rate at which FPR and FNR are equal.")]
-    tied_pairs: Annotated[Number | None, doc("The share of positive-negative pairs with equal scores.")]
+    ks: NotRequired[Annotated[Ks, doc("The Kolmogorov-Smirnov statistic. An average over classes has none.")]]
+    gini: Annotated[Number | None, doc("The Gini coefficient (Somers' D): 2 * AUC - 1.")]
+    equal_error_rate: Annotated[Number | None, doc("The false positive rate where it equals the false negative rate.")]
+    tied_pairs: Annotated[Number | None, doc("The fraction of positive-negative pairs with tied scores.")]
     curve: NotRequired[Annotated[RocCurve | None, CURVE]]
-    within_groups: NotRequired[Annotated[RocWithinGroups, doc("With `groups`: the mean area within them.")]]
+    within_groups: NotRequired[Annotated[RocWithinGroups, doc("With `groups`: the mean of the groups' ROC AUCs.")]]
 
 
 class RocClass(OfClass, WithGaps, RocResult):

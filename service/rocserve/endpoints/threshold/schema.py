@@ -1,4 +1,4 @@
-"""What `/metrics/threshold` takes and returns."""
+"""The request and the response of `/metrics/threshold`."""
 
 from typing import Annotated, ClassVar, NotRequired
 
@@ -34,7 +34,7 @@ from rocserve.schemas.responses import (
 class ThresholdRequest(
     GapFields, TargetFields, DecisionFields, RankingFields, MatrixFields, AbstainFields, LabellingFields, Request
 ):
-    """Labels with scores or predictions, and a threshold or the way to choose one."""
+    """Labels with scores or predictions, and a threshold or a rule for tuning one."""
 
     endpoint: ClassVar[str] = "/metrics/threshold"
     target_metrics: ClassVar[tuple[str, ...]] = tuple(name for name in THRESHOLD_METRICS if name in DIRECTED)
@@ -50,21 +50,21 @@ class ThresholdRequest(
 
 
 class ThresholdSweep(TypedDict):
-    """Counts and metrics at each threshold, in the order asked."""
+    """The confusion counts and the main metrics at each threshold, in the order of the request."""
 
     thresholds: Annotated[Numbers, doc("The thresholds.")]
-    tp: Annotated[Numbers, doc("Positives flagged.")]
-    fp: Annotated[Numbers, doc("Negatives flagged.")]
-    fn: Annotated[Numbers, doc("Positives missed.")]
-    tn: Annotated[Numbers, doc("Negatives left alone.")]
-    precision: Annotated[NumbersOrNull, doc("Null where nothing is flagged.")]
-    recall: Annotated[NumbersOrNull, doc("Null if there are no positives.")]
-    fpr: Annotated[NumbersOrNull, doc("Null if there are no negatives.")]
-    f1: Annotated[NumbersOrNull, doc("Null where there are no positives and nothing is flagged.")]
+    tp: Annotated[Numbers, doc("True positives.")]
+    fp: Annotated[Numbers, doc("False positives.")]
+    fn: Annotated[Numbers, doc("False negatives.")]
+    tn: Annotated[Numbers, doc("True negatives.")]
+    precision: Annotated[NumbersOrNull, doc("Precision; null where no row is predicted positive.")]
+    recall: Annotated[NumbersOrNull, doc("Recall; null if there are no positives.")]
+    fpr: Annotated[NumbersOrNull, doc("The false positive rate; null if there are no negatives.")]
+    f1: Annotated[NumbersOrNull, doc("F1; null where no row is positive or predicted positive.")]
 
 
 class ThresholdResult(Decision):
-    threshold_sweep: NotRequired[Annotated[ThresholdSweep, doc("The results at each threshold asked for.")]]
+    threshold_sweep: NotRequired[Annotated[ThresholdSweep, doc("The results at each requested threshold.")]]
 
 
 class ThresholdClass(OfClass, WithGaps, ThresholdResult):
