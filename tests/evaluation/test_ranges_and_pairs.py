@@ -51,6 +51,27 @@ def test_equal_values_stay_together_and_no_range_is_empty(column, expected):
     assert ranges(column, segment_bins=2) == expected
 
 
+@pytest.mark.parametrize("edges", [[50, 65], [65, 50, 50], [-5, 40, 40.001, 60, 1000]])
+def test_own_edges_cut_as_pandas_does(edges):
+    age, scores = np.where(np.arange(400) % 9 == 5, np.nan, AGE), np.where(np.arange(400) % 7, ROWS["scores"], np.nan)
+    age[7] = 2000  # A dropped row, alone in its range.
+    by = {"numeric_segments": {"age": age}, "segment_edges": {"age": edges}, "drop_missing": True}
+    *segments, null = answer("roc", labels=ROWS["labels"], scores=scores, **by)["segments"]
+    cut = pd.cut(age, [-np.inf, *np.unique(edges), np.inf])
+    kept, dropped = (cut[np.isnan(scores) == is_dropped].value_counts() for is_dropped in (False, True))
+    assert [
+        (each["conditions"][0]["at_most"] or np.inf, each["data"]["rows"], each["data"]["dropped"]) for each in segments
+    ] == [(interval.right, rows, dropped[interval]) for interval, rows in kept.items() if rows]
+    assert null["data"]["dropped"] == (np.isnan(age) & np.isnan(scores)).sum()
+
+
+def test_own_edges_in_a_query_and_a_report(server):
+    table = pd.DataFrame({"label": ROWS["labels"], "score": ROWS["scores"], "a:ge": AGE}).to_csv(index=False)
+    query = "numeric_segments=a:ge&segment_edges=a:ge:50&segment_edges=a:ge:65"
+    report = server.client.post(f"/report?{query}", content=table, headers={"content-type": "text/csv"}).json()
+    assert [each["value"] for each in report["roc"]["segments"]] == ["up to 50", "over 50, up to 65", "over 65"]
+
+
 def test_counts_cut_as_repeated_rows_do():
     counts = RANDOM.integers(0, 5, 400)
     assert ranges(AGE, counts=counts) == ranges(AGE.repeat(counts))
@@ -81,6 +102,19 @@ def test_a_range_can_veto_a_comparison():
     ("fields", "status", "pointer"),
     [
         ({"segment_bins": 3}, 422, "/segment_bins"),
+        ({"segment_edges": {"age": [50]}}, 422, "/segment_edges"),
+        ({"numeric_segments": {"age": AGE}, "segment_edges": {"x": [50]}}, 422, "/segment_edges/x"),
+        ({"numeric_segments": {"age": AGE}, "segment_edges": {"age": []}}, 422, "/segment_edges/age"),
+        (
+            {
+                "numeric_segments": {"age": AGE},
+                "segment_edges": {"age": [-5]},
+                "gaps": True,
+                "references": {"age": "-9"},
+            },
+            422,
+            "/references/age",
+        ),
         ({"segments": {"sex": SEX}, "cross": True}, 422, "/cross"),
         ({"segments": {"age": SEX}, "numeric_segments": {"age": AGE}}, 422, "/numeric_segments/age"),
         ({"numeric_segments": {"sex": SEX.tolist()}}, 422, "/numeric_segments/sex/0"),

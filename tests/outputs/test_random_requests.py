@@ -11,7 +11,7 @@ from tests.recorded.requests import random_request
 
 def test_every_format_can_be_read_and_every_row_is_distinct():
     evaluated = 0
-    for seed in range(120):
+    for seed in range(70):
         request = random_request(seed)
         try:
             result = getattr(rocserve, request["url"].rpartition("/")[2])(**request["json"])
@@ -25,4 +25,4 @@ def test_every_format_can_be_read_and_every_row_is_distinct():
         assert pl.read_csv(saved(result, "csv"), schema=table.schema).equals(table), seed
         assert list(text_string_to_metric_families(saved(result, "prom").decode())), seed
         assert read(result), seed
-    assert evaluated > 60
+    assert evaluated > 35

@@ -10,7 +10,7 @@ import numpy as np
 from rocserve.core.arrays import Bools, Floats, Ints, renumber
 from rocserve.core.counting.quantiles import quantile_edges, range_of
 from rocserve.core.counting.sample import Sample
-from rocserve.dataset.naming import Partition, check_lengths, partition
+from rocserve.dataset.naming import Partition, check_lengths, partition, used_codes
 from rocserve.dataset.rows import RowFilter
 from rocserve.errors import echo, echo_all, invalid
 from rocserve.limits import Limits
@@ -56,21 +56,45 @@ def segmentations(
         order = {name: rank for rank, name in enumerate(column.names)}.get if column.is_ordered else natural_order
         values = partition(("segments", by), column, row_filter, request.counts, limits, "max_results", order)
         singles.append(Segmentation(by, values, [[{"by": by, "value": value}] for value in values.values]))
-    singles += [_by_range(by, column, request, row_filter, sample, among) for by, column in numeric.items()]
+    own = _own_edges(request)
+    singles += [
+        _by_range(by, column, own.get(by), request, row_filter, sample, among) for by, column in numeric.items()
+    ]
     singles = _with_references(singles, fields_of(request, GapFields))
     return singles + _pairs(singles, request, row_filter, limits) if request.cross else singles
 
 
+def _own_edges(request: Request) -> dict[str, Floats]:
+    """The caller's cut points, ascending, by the name of their column."""
+    names, edges = list(request.numeric_segments or ()), {}
+    for by, listed in (request.segment_edges or {}).items():
+        if (at := _position(by, names)) is None or names[at] in edges:
+            message = f"Name each column once, and only those among `numeric_segments`: {echo_all(names)}."
+            raise invalid(("segment_edges", by), message)
+        edges[names[at]] = np.unique(listed) + 0.0
+    return edges
+
+
 def _by_range(
-    by: str, column: Floats, request: Request, row_filter: RowFilter, sample: Sample, among: Bools | None
+    by: str,
+    column: Floats,
+    own_edges: Floats | None,
+    request: Request,
+    row_filter: RowFilter,
+    sample: Sample,
+    among: Bools | None,
 ) -> Segmentation:
     values = row_filter.of(column)
     is_null = np.isnan(values)
     has_null = bool(is_null.any())
     if has_null:
         among = ~is_null if among is None else among & ~is_null
-    edges = quantile_edges(sample, values, request.segment_bins, among)
+    edges = quantile_edges(sample, values, request.segment_bins, among) if own_edges is None else own_edges
     ends = [] if is_null.all() else list(pairwise([None, *edges.tolist(), None]))
+    if own_edges is not None:
+        # A range without rows is no segment, just as a value without rows is none.
+        used = used_codes(range_of(values[~is_null], edges), edges.size + 1)
+        ends, edges = [ends[at] for at in used], edges[used[:-1]]
     conditions: list[Condition] = [{"by": by, "above": above, "at_most": at_most} for above, at_most in ends]
     names: list[str | None] = [range_name(*each) for each in ends]
     if has_null:
@@ -81,7 +105,10 @@ def _by_range(
         ranges = range_of(numbers, edges)
         return ranges if numbers is values and not has_null else np.where(np.isnan(numbers), len(ends), ranges)
 
-    dropped = codes(column[row_filter.dropped])
+    lost = column[row_filter.dropped]
+    dropped = codes(lost)
+    if own_edges is not None:
+        dropped = np.where(np.isin(range_of(lost, own_edges), used) | np.isnan(lost), dropped, len(names))
     by_range = Partition.of_codes(names, codes(values), dropped, row_filter, request.counts)
     return Segmentation(by, by_range, [[condition] for condition in conditions], edges)
 
@@ -166,7 +193,11 @@ def _reference(column: Segmentation, by: str, value: str) -> int:
         remedy = "Send a number, which stands for its range."
         with suppress(ValueError):
             if math.isfinite(number := float(value)):
-                return int(column.edges.searchsorted(number))
+                [found] = column.conditions[at := int(column.edges.searchsorted(number))]
+                above, at_most = found["above"], found["at_most"]
+                if (above is None or above < number) and (at_most is None or number <= at_most):
+                    return at
+                remedy = "Send a number within a range that has rows."
     raise invalid(("references", by), f"No row has the value {echo(value)} here. {remedy}")
 
 

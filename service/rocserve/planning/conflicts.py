@@ -235,6 +235,7 @@ conflict(
     "needs `numeric_segments`",
     "send those too",
 )
+conflict(Request, "segment_edges", lambda r, _: not r.numeric_segments, "needs `numeric_segments`", "send those too")
 conflict(Request, "cross", lambda r, _: _column_count(r) < 2, "needs two columns of segments", "send at least two")
 conflict(
     GapFields,

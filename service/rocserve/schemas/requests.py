@@ -117,6 +117,8 @@ class Request(Fields):
     """Named columns of numbers. Each is cut at its quantiles, and its ranges are segments; so is null."""
     segment_bins: Bins = 5
     """How many ranges a numeric column is cut into. Each includes its upper edge, and equal values stay together."""
+    segment_edges: dict[str, Annotated[list[Number], Field(min_length=1, max_length=999, fail_fast=True)]] | None = None
+    """In place of quantiles: the cut points of columns among `numeric_segments`. A range includes its upper edge."""
     cross: bool = False
     """Add a segment for each pair of values or ranges of each two columns."""
     drop_missing: bool = False

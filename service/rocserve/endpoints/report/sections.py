@@ -19,7 +19,7 @@ DATA_FIELDS = frozenset({*OUTPUT_FIELDS, "confidences", "label_matrix", "models"
 # A section that is there only if one of these fields is.
 _ASKED_BY = {"compare": ("models", "arms"), "slices": ("segments", "numeric_segments"), "monitor": ("times",)}
 
-_SEGMENT_FIELDS = ("segments", "numeric_segments", "segment_bins", "cross")
+_SEGMENT_FIELDS = ("segments", "numeric_segments", "segment_bins", "segment_edges", "cross")
 # These mean something else on that endpoint, or change nothing there.
 _WITHHELD = {
     "threshold": ("thresholds",),
