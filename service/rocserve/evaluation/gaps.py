@@ -13,7 +13,7 @@ from rocserve.core.inference.statistic import Statistic
 from rocserve.dataset.segments import Segmentation
 from rocserve.errors import echo
 from rocserve.evaluation.gap_metrics import GAPS, GapMetric
-from rocserve.evaluation.results import Gap, Nullable
+from rocserve.evaluation.results import GapEstimate, Nullable
 from rocserve.evaluation.views import View
 from rocserve.evaluation.warnings import Warnings
 from rocserve.planning.plan import Plan
@@ -25,13 +25,13 @@ class JointGaps:
 
     plan: Plan
     tests: int
-    _families: defaultdict[tuple[range | None, str], list[tuple[Segmentation, Gap]]]
+    _families: defaultdict[tuple[range | None, str], list[tuple[Segmentation, GapEstimate]]]
 
     @classmethod
     def of(cls, plan: Plan) -> "JointGaps":
         return cls(plan, max(sum(int(_tested(column).sum()) for column in plan.segments), 1), defaultdict(list))
 
-    def measure(self, column: Segmentation, warnings: Warnings, view: View) -> Nullable[dict[str, Gap]]:
+    def measure(self, column: Segmentation, warnings: Warnings, view: View) -> Nullable[dict[str, GapEstimate]]:
         """The gaps of a column's segments, whose adjusted p-values are left for `adjust`."""
         has_gaps, gaps = np.arange(view.slices) != column.reference, {}
         for name, metric in GAPS[self.plan.request.endpoint].items():
@@ -43,7 +43,7 @@ class JointGaps:
             self._families[warnings.classes, name].append((column, gap))
         return Nullable(gaps, has_gaps)
 
-    def _gap(self, column: Segmentation, view: View, metric: GapMetric, own: Statistic) -> Gap:
+    def _gap(self, column: Segmentation, view: View, metric: GapMetric, own: Statistic) -> GapEstimate:
         alpha = self.plan.alpha / self.tests
         if view.slices == 1 or not any_of(~own.is_undefined):
             nothing = Statistic.undefined(view.slices, NO_REFERENCE)
@@ -53,7 +53,7 @@ class JointGaps:
         else:
             test = GapTest.of(own, metric.rest(view, own), alpha)
         difference = test.difference()
-        return Gap(
+        return GapEstimate(
             difference.value,
             difference.low,
             difference.high,
@@ -81,7 +81,7 @@ def _tested(column: Segmentation) -> Bools:
     return np.arange(count) != (0 if column.reference is None and count <= 2 else column.reference)  # type: ignore[no-any-return, unused-ignore]
 
 
-def _explain(warnings: Warnings, column: Segmentation, name: str, gap: Gap, expected: Bools) -> None:
+def _explain(warnings: Warnings, column: Segmentation, name: str, gap: GapEstimate, expected: Bools) -> None:
     """Adds the warnings about a gap. `expected` is where the segment's own metric is defined."""
     other = "the rest" if column.reference is None else echo(column.partition.values[column.reference])
     differs, way = expected & ((gap.low > 0) | (gap.high < 0)), np.where(gap.value > 0, "higher", "lower")

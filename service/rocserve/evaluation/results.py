@@ -62,7 +62,7 @@ class RowCounts:
 
 
 @dataclass(frozen=True, eq=False)
-class Gap:
+class GapEstimate:
     """Each segment's metric minus its reference's."""
 
     value: Floats
@@ -86,7 +86,7 @@ class SlicedResult(Generic[Measures]):
     classes: tuple["SlicedResult[Measures]", ...] | None = None
     """A result for each stack of classes."""
     targets: dict[str, list[str]] | None = None
-    gaps: Nullable[dict[str, Gap]] | None = None
+    gaps: Nullable[dict[str, GapEstimate]] | None = None
 
 
 class Segments(NamedTuple, Generic[Measures]):

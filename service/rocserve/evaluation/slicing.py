@@ -8,7 +8,7 @@ import numpy as np
 
 from rocserve.evaluation import checks
 from rocserve.evaluation.gaps import JointGaps
-from rocserve.evaluation.results import Evaluation, Gap, Measures, Nullable, Segments, SlicedResult
+from rocserve.evaluation.results import Evaluation, GapEstimate, Measures, Nullable, Segments, SlicedResult
 from rocserve.evaluation.rows import Rows
 from rocserve.evaluation.targets import bound_models, lowest_outcomes, with_segments
 from rocserve.evaluation.views import AverageView, View, views_of
@@ -46,7 +46,7 @@ def _result(
     measure: Measure[Measures],
     rows: Rows,
     views: Sequence[View],
-    gaps_of: Measure[Nullable[dict[str, Gap]]] | None = None,
+    gaps_of: Measure[Nullable[dict[str, GapEstimate]]] | None = None,
 ) -> SlicedResult[Measures]:
     averages = [view for view in views if isinstance(view, AverageView)]
     data = checks.data(warnings, rows, None if averages else rows.classes[0])
