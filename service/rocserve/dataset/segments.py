@@ -29,7 +29,7 @@ class Segmentation:
     conditions: list[list[Condition]]
     """What each segment's rows have in common."""
     edges: Floats | None = None
-    """Those between the ranges, if the column is numeric."""
+    """The edges between the ranges, if the column is numeric."""
     reference: int | None = None
     """The segment that gaps are taken from, if one is named."""
 
@@ -148,7 +148,7 @@ def _pairs(singles: list[Segmentation], request: Request, row_filter: RowFilter,
 
 
 def _paired_codes(first: Partition, second: Partition) -> tuple[Ints, Ints]:
-    """Those of the kept rows and of the dropped ones."""
+    """Each kept row's and each dropped row's code in a pair of columns."""
     width = len(second.values) + 1
     return (
         first.value_of_row.astype(np.intp) * width + second.value_of_row,
@@ -202,7 +202,7 @@ def _reference(column: Segmentation, by: str, value: str) -> int:
 
 
 def _position(name: str, names: list[str] | list[str | None]) -> int | None:
-    """Where a name is as typed, or else where the only one is that differs in letter case or in how it is spelled."""
+    """The index of the name as typed, or else of the only one that differs from it just in case or formatting."""
     if name in names:
         return names.index(name)
     wanted = folded(canonical(name))

@@ -61,7 +61,7 @@ class Endpoint(Generic[RequestType, PlanType]):
 
     @property
     def suffixes(self) -> dict[str, str]:
-        """The same formats, by the suffix of a file's name."""
+        """The formats of the response, by file extension."""
         return {render.SUFFIXES[media_type]: media_type for media_type in self.media_types}
 
     def summary(self, request: RequestType, response: Any) -> Iterable[Block]:

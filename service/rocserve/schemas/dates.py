@@ -1,4 +1,4 @@
-"""Times that are written as text: ISO 8601, and other spellings where they can mean only one thing."""
+"""Parsing of times that are written as text: ISO 8601, and other formats where they are unambiguous."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ def _spellings(dates: Sequence[str], clocks: Sequence[str] = _CLOCKS) -> list[st
     return [*(date + clock + offset for date in dates for clock in clocks for offset in _OFFSETS), *dates]
 
 
-# Spellings are tried in turn, so the commonest come first. polars reads a fixed width seven times as quickly.
+# Formats are tried in turn, so the most common come first. polars parses a fixed width seven times as fast.
 _ISO = [
     *map("".join, product(["%Y-%m-%d"], "T ", ["%H:%M:%S"], ["", ".%3f", ".%6f"], ["Z", "", "+00:00"])),
     *_spellings(["%Y-%m-%d"], ["T%H:%M:%S%.f", "T%H:%M", *_CLOCKS]),
@@ -58,7 +58,7 @@ class _Reading:
     times: Times
     used: set[str]
     unread: int | None
-    """The first row that no spelling fits, at which reading stopped."""
+    """The first row that matches no format, at which parsing stopped."""
 
 
 def read_dates(cells: Sequence[str | None] | pl.Series) -> Times:
@@ -98,7 +98,7 @@ def read_numbers(cells: Sequence[str | None] | pl.Series) -> Floats | None:
 
 
 def _read(texts: pl.Series, spellings: Sequence[str]) -> _Reading:
-    """Reads all that is spelled as the first unread row is, and so on. Most columns take one turn."""
+    """Parses all rows in the format of the first unparsed row, and repeats. Most columns take one pass."""
     seconds, is_local = np.full(len(texts), np.nan), np.zeros(len(texts), bool)
     left = texts.to_frame("text").with_row_index().select(pl.col("text").str.strip_chars(), "index")
     left = left.filter(pl.col("text") != "")
@@ -119,7 +119,7 @@ def _spelling_of(row: pl.DataFrame, spellings: Sequence[str]) -> str | None:
 
 
 def _seconds(spelling: str) -> pl.Expr:
-    """Of the first column; null where it is not spelled so. A year of two digits is not."""
+    """The first column as Unix seconds; null where it is not in this format, or has a two-digit year."""
     if spelling == _SECONDS:
         return pl.first().cast(pl.Float64, strict=False).fill_nan(None)
     seconds = (
