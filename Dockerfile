@@ -13,10 +13,17 @@ FROM ${BASE} AS environment
 WORKDIR /source
 COPY requirements/runtime.txt ./
 RUN python -m venv /opt/rocserve \
-    && /opt/rocserve/bin/pip install --no-cache-dir --require-hashes --only-binary :all: -r runtime.txt
+    && /opt/rocserve/bin/pip install --no-cache-dir --no-compile --require-hashes --only-binary :all: -r runtime.txt
 COPY --from=wheel /wheel wheel
 RUN /opt/rocserve/bin/pip install --no-cache-dir --no-index wheel/*.whl \
     && /opt/rocserve/bin/pip uninstall --yes pip
+# Deletes what is never loaded: tests, C sources, stubs, the network clients of Arrow, and most of SciPy.
+RUN cd /opt/rocserve/lib/python*/site-packages \
+    && find . -type d -name tests -prune -exec rm -r {} + \
+    && find . -regextype posix-extended -regex '.*[.](a|c|cc|cpp|h|pxd|pxi|pyi|pyx)' -type f -delete \
+    && (cd pyarrow && rm -r *flight* *azure* *gcs* *s3*) \
+    && (cd scipy && rm -r cluster fft fftpack integrate interpolate io ndimage optimize signal spatial stats) \
+    && python -m compileall -q .
 
 # For Chinese, Japanese and Korean names in a PNG: one face of the package's four.
 FROM ${BASE} AS font

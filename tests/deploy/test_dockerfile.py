@@ -5,7 +5,7 @@ import httpx
 import psutil
 import pytest
 
-from tests.deploy.calls import ROOT, check_installation, draw, free_port
+from tests.deploy.calls import ROOT, check_installation, draw, free_port, imported_modules
 from tests.deploy.replay import build
 from tests.server import running_server
 
@@ -22,6 +22,9 @@ def test_the_replayed_image_serves_from_a_read_only_root_and_stops_on_sigterm(tm
     assert int(run(["id", "-u"]).stdout) > 0
     assert "Read-only file system" in run(["touch", "/tmp/file"]).stderr
     assert image.env["ROCSERVE_HOST"] == "0.0.0.0"
+    assert run(["python", "-c", f"import {', '.join(imported_modules())}"]).stderr == ""
+    mebibytes = int(run(["du", "-sm", "--apparent-size", "/opt/rocserve"]).stdout.split()[0])
+    assert mebibytes < 580, "docs/deployment.md states the size"
 
     for workers in (1, 2):
         # The replay shares this machine's network, so it stays on loopback.

@@ -1,6 +1,5 @@
 """The lock files pin what pyproject.toml asks for, with all that it needs and nothing else."""
 
-import ast
 import re
 import subprocess
 import sys
@@ -12,7 +11,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from tests.deploy.calls import ROOT
+from tests.deploy.calls import ROOT, imported_modules
 
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
@@ -82,18 +81,9 @@ def test_a_lock_holds_exactly_what_the_installed_packages_need(lock):
 
 
 def test_the_runtime_lock_holds_every_package_that_the_source_imports():
-    imported = set()
-    for file in (ROOT / "service/rocserve").rglob("*.py"):
-        for node in ast.walk(ast.parse(file.read_bytes())) if "spark" not in file.relative_to(ROOT).parts else ():
-            if isinstance(node, ast.Import):
-                imported.update(alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                imported.add(node.module)
     installed = metadata.packages_distributions()
     shipped = {module for module, names in installed.items() if pins("runtime").keys() & map(canonicalize_name, names)}
-    by_python_version = {"backports", "compression", "simdjson"}
-    third_party = {name.partition(".")[0] for name in imported} - {*sys.stdlib_module_names, "rocserve"}
-    assert third_party - by_python_version - shipped == set()
+    assert {name.partition(".")[0] for name in imported_modules()} - shipped == set()
 
 
 def test_the_tests_run_on_the_versions_that_ship():
