@@ -14,4 +14,4 @@ images:
   # Set newName to where you pushed the image.
   - name: rocserve
     newName: registry.example.com/rocserve
-    newTag: 0.1.0
+    newTag: 0.2.0

@@ -12,6 +12,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from rocserve.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from rocserve.core.metrics.binning import bin_scores as bin_scores
     from rocserve.library.errors import InputError as InputError

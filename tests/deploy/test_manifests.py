@@ -8,8 +8,9 @@ import sys
 import httpx
 import pytest
 
+from rocserve import __version__
 from rocserve.settings import Settings
-from tests.deploy.calls import ROOT
+from tests.deploy.calls import ROOT, load_yaml
 from tests.server import running_server
 
 pytestmark = pytest.mark.system("the Kubernetes and Compose schemas")
@@ -19,9 +20,7 @@ OLDEST_KUBERNETES, NEWEST_KUBERNETES = "1.30", "1.37"
 
 
 def load(name):
-    import yaml
-
-    return list(yaml.safe_load_all((DEPLOY / name).read_text()))
+    return load_yaml(DEPLOY / name)
 
 
 @pytest.fixture(scope="module")
@@ -62,12 +61,17 @@ def replicas_in(name):
 def test_every_object_fits_the_kubernetes_schema_and_a_misspelt_one_does_not(objects, version):
     from kubernetes_validate import ValidationError, validate
 
-    for each in objects.values():
+    for each in [*objects.values(), *load("prometheus/canary.yaml"), *load("prometheus/monitor.yaml")]:
         assert validate(each, version, strict=True) == version
     misspelt = copy.deepcopy(objects)
     pod_of(misspelt, "rocserve")[1]["readynessProbe"] = {}
     with pytest.raises(ValidationError):
         validate(misspelt["Deployment", "rocserve"], version, strict=True)
+
+
+def test_the_manifests_name_this_version_of_the_image():
+    texts = "".join(file.read_text() for file in DEPLOY.rglob("*.yaml"))
+    assert set(re.findall(r"(?:newTag: |/rocserve:)(\S+)", texts)) == {__version__}
 
 
 def test_the_compose_file_fits_its_schema_and_a_misspelt_one_does_not(tmp_path):

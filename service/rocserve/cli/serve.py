@@ -2,11 +2,11 @@
 
 import argparse
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from pydantic import ValidationError
 
 from rocserve.settings import Settings
+from rocserve.version import __version__
 
 FLAGS = ("host", "port", "workers")
 _PURPOSE = "Evaluate classifiers. Give a command to evaluate files, or none to start the HTTP server."
@@ -29,7 +29,7 @@ def serve_from(arguments: Sequence[str]) -> None:
         epilog=_variables(),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action="version", version=f"rocserve {version('rocserve')}")
+    parser.add_argument("--version", action="version", version=f"rocserve {__version__}")
     for name in FLAGS:
         field = Settings.model_fields[name]
         parser.add_argument(f"--{name}", default=argparse.SUPPRESS, help=f"{field.description} [{field.default}]")

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from importlib.metadata import version
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -14,6 +13,7 @@ from rocserve.endpoints.registry import ENDPOINTS
 from rocserve.formats.upload import MULTIPART
 from rocserve.render import JSON
 from rocserve.schemas.statuses import Health, Problem
+from rocserve.version import __version__
 from rocserve.web import problems
 from rocserve.web.openapi_3_0 import to_3_0
 
@@ -50,7 +50,7 @@ _ERRORS = {
 def document() -> Schema:
     return {
         "openapi": "3.1.0",
-        "info": {"title": "rocserve", "version": version("rocserve"), "description": _DESCRIPTION},
+        "info": {"title": "rocserve", "version": __version__, "description": _DESCRIPTION},
         "tags": [
             {"name": "evaluation", "description": "Compute metrics, curves and plots from labels and scores."},
             {"name": "operations", "description": "For probes and monitoring."},
