@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
-from rocserve.metrics import AT_K, DIRECTED, METRICS, OfRows
+from rocserve.metrics import AT_K, DIRECTED, METRICS, PAIR_METRICS, ROW_METRICS
 from tests.answers import answer, leaves
 
 ROWS = 3_000
@@ -23,8 +23,16 @@ def binary_rows(metric):
 def multiclass_rows(metric):
     random = np.random.default_rng(0)
     labels, noise = random.integers(4, size=ROWS), random.normal(size=(ROWS, 4))
-    fields = {"labels": labels, "top_k": 2, "max_points": 0}
-    return fields, lambda strength: {"score_matrix": softmax(noise + strength * np.eye(4)[labels], axis=1)}
+    options = {"top_k": {"top_k": 2}, "abstention": {"min_confidence": 0.6}}.get(ROW_METRICS[metric], {})
+
+    def output(strength):
+        scores = softmax(noise + strength * np.eye(4)[labels], axis=1)
+        # A conformal set keeps its hit rate, and shrinks as the model improves.
+        least = np.quantile(scores[np.arange(ROWS), labels], 0.1) if metric == "set_size" else 0.3
+        sets = [np.flatnonzero(row).tolist() for row in scores >= least]
+        return {"score_matrix": scores} if options else {"prediction_sets": sets}
+
+    return {"labels": labels, **options}, output
 
 
 def compared(metric, fields, old, new):
@@ -32,17 +40,24 @@ def compared(metric, fields, old, new):
     return answer("compare", **fields, models=models, baseline="old", decide_on=[metric])
 
 
-@pytest.mark.parametrize("metric", DIRECTED)
+@pytest.mark.parametrize("metric", [name for name in DIRECTED if name not in PAIR_METRICS])
 def test_a_model_that_separates_the_classes_further_is_better(metric):
-    fields, output = (multiclass_rows if isinstance(METRICS[metric].formula, OfRows) else binary_rows)(metric)
+    fields, output = (multiclass_rows if metric in ROW_METRICS else binary_rows)(metric)
     weak, strong = output(0.5), output(3)
     assert compared(metric, fields, weak, strong)["comparisons"][0]["verdict"] == "better"
     assert compared(metric, fields, strong, weak)["comparisons"][0]["verdict"] == "worse"
 
 
 @pytest.mark.parametrize(
-    "metric", [name for name, metric in METRICS.items() if name not in AT_K and not isinstance(metric.formula, OfRows)]
+    ("metric", "verdicts"), [("fixed", ["better", "non_inferior"]), ("broken", ["non_inferior", "worse"])]
 )
+def test_a_share_of_two_models_favours_the_stronger(metric, verdicts):
+    fields, output = binary_rows(metric)
+    pairs = [(output(0.5), output(3)), (output(3), output(0.5))]
+    assert [compared(metric, fields | {"margin": 0.01}, *pair)["verdict"] for pair in pairs] == verdicts
+
+
+@pytest.mark.parametrize("metric", [name for name in METRICS if name not in (*AT_K, *ROW_METRICS, *PAIR_METRICS)])
 def test_only_a_metric_that_depends_on_prevalence_moves_with_it(metric):
     fields, output = binary_rows(metric)
     values = []

@@ -6,7 +6,7 @@ from functools import lru_cache
 from math import inf
 from typing import Literal, NamedTuple
 
-from rocserve.core.arrays import Amount, Floats, Ints
+from rocserve.core.arrays import Amount, Bools, Floats, Ints
 from rocserve.core.counting.cells import ClassCells
 from rocserve.core.counting.problem import BinaryProblem
 from rocserve.core.counting.sample import Sample
@@ -15,6 +15,8 @@ from rocserve.core.inference.statistic import NON_NEGATIVE, UNIT, Bounds, Statis
 from rocserve.core.metrics import count_formulas, losses, multiclass, pr, roc, top_k
 from rocserve.core.metrics.count_formulas import FNR, FPR, RECALL, SPECIFICITY, CountFormula, proportion
 from rocserve.core.metrics.multiclass import PredictedRows
+
+Requirement = Literal["top_k", "abstention", "multilabel", "sets"]
 
 
 class Parameters(NamedTuple):
@@ -37,6 +39,13 @@ class OfRows(NamedTuple):
     """A threshold metric that judges whole rows, and so has no value for a single class."""
 
     statistic: Callable[[PredictedRows], Statistic]
+    needs: Requirement
+
+
+class OfPair(NamedTuple):
+    """A share of the rows of two paired models, from whether the model and the baseline get each row right."""
+
+    holds: Callable[[Bools, Bools], Bools]
 
 
 class OfCurve(NamedTuple):
@@ -78,7 +87,7 @@ class Metric:
     bounds: Bounds
     depends_on_prevalence: bool
     """Whether its value changes with the prevalence, when the score distribution of each class stays the same."""
-    formula: OfCounts | OfRows | OfCurve | OfPartialCurve | OfProbabilities | OfTopK
+    formula: OfCounts | OfRows | OfPair | OfCurve | OfPartialCurve | OfProbabilities | OfTopK
 
     @property
     def sign(self) -> int:
@@ -283,7 +292,63 @@ METRICS = {
         better="higher",
         bounds=UNIT,
         depends_on_prevalence=True,
-        formula=OfRows(multiclass.top_k_accuracy),
+        formula=OfRows(multiclass.top_k_accuracy, "top_k"),
+    ),
+    "coverage": Metric(
+        title="coverage",
+        help="If the model may abstain: the fraction of rows that it answers.",
+        better="higher",
+        bounds=UNIT,
+        depends_on_prevalence=True,
+        formula=OfRows(multiclass.coverage, "abstention"),
+    ),
+    "selective_accuracy": Metric(
+        title="accuracy when answered",
+        help="If the model may abstain: its accuracy on the rows that it answers.",
+        better="higher",
+        bounds=UNIT,
+        depends_on_prevalence=True,
+        formula=OfRows(multiclass.selective_accuracy, "abstention"),
+    ),
+    "exact_match": Metric(
+        title="exact match",
+        help="Multilabel: the fraction of rows whose whole set is right, or subset accuracy.",
+        better="higher",
+        bounds=UNIT,
+        depends_on_prevalence=True,
+        formula=OfRows(multiclass.exact_match, "multilabel"),
+    ),
+    "hit_rate": Metric(
+        title="hit rate",
+        help="With `prediction_sets`: the fraction of rows whose set holds a true label.",
+        better="higher",
+        bounds=UNIT,
+        depends_on_prevalence=True,
+        formula=OfRows(multiclass.hit_rate, "sets"),
+    ),
+    "set_size": Metric(
+        title="set size",
+        help="With `prediction_sets`: the mean number of labels in a set.",
+        better="lower",
+        bounds=NON_NEGATIVE,
+        depends_on_prevalence=True,
+        formula=OfRows(multiclass.set_size, "sets"),
+    ),
+    "fixed": Metric(
+        title="share fixed",
+        help="The fraction of rows that the model gets right and the baseline gets wrong.",
+        better="higher",
+        bounds=UNIT,
+        depends_on_prevalence=True,
+        formula=OfPair(lambda model, baseline: model & ~baseline),
+    ),
+    "broken": Metric(
+        title="share broken",
+        help="The fraction of rows that the baseline gets right and the model gets wrong.",
+        better="lower",
+        bounds=UNIT,
+        depends_on_prevalence=True,
+        formula=OfPair(lambda model, baseline: baseline & ~model),
     ),
     "brier": Metric(
         title="Brier score",
@@ -334,6 +399,10 @@ def _names(*kinds: type) -> tuple[str, ...]:
 
 AREAS = _names(OfCurve, OfPartialCurve)
 THRESHOLD_METRICS = _names(OfCounts, OfRows)
+ROW_METRICS = {name: each.formula.needs for name, each in METRICS.items() if isinstance(each.formula, OfRows)}
+PAIR_METRICS = _names(OfPair)
+# The metrics that `average: samples` computes within each row. The others are then macro averages.
+WITHIN_ROWS = ("precision", "recall", "f1", "f_beta")
 LOSSES = _names(OfProbabilities)
 AT_K = _names(OfTopK)
 DIRECTED = tuple(name for name, metric in METRICS.items() if metric.better != "neither")

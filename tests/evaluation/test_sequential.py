@@ -66,9 +66,9 @@ def test_segments_and_vetoes_are_polled_too():
         ARMS | {"groups": [0] * 8},
         ARMS | {"targets": {"auc": 0.5}},
         ARMS | {"decide_on": ["log_loss"]},
-        class_rows(1, 8) | {"arms": ARMS["arms"], "baseline": "a"},
+        class_rows(1, 8, multilabel=True) | {"arms": ARMS["arms"], "baseline": "a"},
     ],
-    ids=["weights", "chosen", "groups", "targets", "unbounded", "classes"],
+    ids=["weights", "chosen", "groups", "targets", "unbounded", "multilabel"],
 )
 def test_what_has_not_been_shown_to_hold_is_refused(fields):
     assert refusal("compare", **fields, sequential=True)[:2] == (422, "/sequential")

@@ -72,7 +72,7 @@ def test_a_matrix_names_the_classes_if_its_columns_are_the_labels(table, columns
         (RocRequest, "score_matrix=cat&score_matrix=dog&classes=dog&classes=cat", "in another order"),
         (ThresholdRequest, "threshold=1e999", "Parameter `threshold`"),
         (CompareRequest, "models=cat", "Parameter `models`: Only one column is named"),
-        (CompareRequest, "models=cat&models=arm", "Column 'arm', row 1"),
+        (CompareRequest, "models=cat&models=dog&weights=arm", "Column 'arm', row 1"),
         (CompareRequest, "models=cat&models=cow", "Parameter `models`, value 2: The table has no column 'cow'"),
         (CompareRequest, "arms=arm&predictions=cat&predictions=dog", "Name it once"),
     ],

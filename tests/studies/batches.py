@@ -16,7 +16,7 @@ from tests.studies.asking import models
 _AT_ONCE = 1_000
 
 
-class _Separately(ComparePlan):
+class Separately(ComparePlan):
     segment_count = 1
 
 
@@ -25,7 +25,7 @@ def _evaluated(batch, options):
     fields |= models(old=fields.pop("old"), new=fields.pop("new")) if "old" in fields else {"baseline": "0"}
     fields["segments"] = {"request": np.arange(len(batch)).repeat([each["labels"].size for each in batch])}
     checked = plan(validate(CompareRequest, fields | options | {"max_points": 0}), Context(Limits()))
-    return compare_models(_Separately(**vars(checked)))
+    return compare_models(Separately(**vars(checked)))
 
 
 def answers(requests, **options):

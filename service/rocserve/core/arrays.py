@@ -105,6 +105,11 @@ def sums_by_code(codes: Ints, values: Floats | None, distinct: int) -> Floats:
     return np.bincount(codes, values, distinct).astype(np.float64, copy=False)
 
 
+def count_by_row(cells: Bools) -> Ints:
+    """`cells.sum(axis=1)`, several times as quickly on short rows."""
+    return np.asarray(np.einsum("ij->i", cells.view(np.int8), dtype=np.int32))
+
+
 def sums_elsewhere(values: Floats) -> Floats:
     """The leave-one-out sums along the last axis. Subtracting from the total could suffer from cancellation."""
     others = np.zeros(values.shape)

@@ -19,8 +19,8 @@ def with_abstentions(request: Request, outputs: list[OutputColumn]) -> list[Outp
     if (listed := fields_of(request, AbstainFields).abstain) is None:
         return outputs
     if not any(isinstance(output.column, Categories) for output in outputs):
-        message = "This lists values of `predictions`, and there are none. For scores, send `min_confidence`."
-        raise invalid(("abstain",), message)
+        remedy = "For scores, send `min_confidence`; in `prediction_sets`, an empty list is no answer."
+        raise invalid(("abstain",), f"This lists values of `predictions`, and there are none. {remedy}")
     words, lists_null = [word for word in listed if word is not None], any(word in _NULL_WORDS for word in listed)
 
     def marked(output: OutputColumn) -> OutputColumn:

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from rocserve.core.arrays import Bools, Floats
 from rocserve.errors import Path, echo, invalid
 from rocserve.schemas.categories import Categories
-from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS
+from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS, TRUTH_FIELDS
+from rocserve.schemas.label_sets import LabelSets
 from rocserve.schemas.requests import Model, ModelFields, Request, Task, fields_of
 
-Column = Categories | NDArray[Any]
+Column = Categories | LabelSets | NDArray[Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,7 @@ class OutputColumn:
 
     @property
     def scores(self) -> Floats | None:
-        return None if isinstance(self.column, Categories) else self.column
+        return self.column if isinstance(self.column, np.ndarray) else None
 
     def has_scores(self, task: Task) -> bool:
         return self.scores is not None or (self.confidences is not None and task == "binary")
@@ -50,12 +51,12 @@ class OutputColumn:
     @property
     def size(self) -> int:
         """The number of scores or predictions."""
-        return len(self.column) * max(self.width, 1)
+        return len(self.column.entries) if isinstance(self.column, LabelSets) else len(self.column) * max(self.width, 1)
 
     @property
     def width(self) -> int:
         """The number of columns of a matrix; otherwise 0."""
-        return 0 if isinstance(self.column, Categories) or self.column.ndim == 1 else self.column.shape[1]
+        return 0 if self.scores is None or self.scores.ndim == 1 else self.scores.shape[1]
 
 
 def columns_of(holder: Request | Model) -> dict[str, Any]:
@@ -101,9 +102,9 @@ def _output_column(holder: Request | Model, sent: dict[str, Any], path: Path, na
 
 def truth_column(sent: dict[str, Any], optional_beside: OutputColumn | None = None) -> TruthColumn:
     """The column of labels. If labels are optional and omitted, it is all null, with as many rows as the outputs."""
-    if "labels" in sent and "label_matrix" in sent:
-        raise invalid(("label_matrix",), "Send `labels` or `label_matrix`, but not both.")
-    field = "label_matrix" if "label_matrix" in sent else "labels"
+    field, *others = [field for field in TRUTH_FIELDS if field in sent] or ["labels"]
+    if others:
+        raise invalid((others[0],), f"Send `{field}` or `{others[0]}`, but not both.")
     if field not in sent and optional_beside:
         return TruthColumn(optional_beside.path, Categories(np.full(len(optional_beside.column), -1, np.int8), ()))
     if field not in sent:
@@ -122,10 +123,10 @@ def check_shapes(request: Request, sent: dict[str, Any], truth: TruthColumn, out
         raise invalid(truth.path, "There are no rows. Send at least one.")
 
     widths = [(output.path, output.width) for output in outputs if output.width]
-    if not isinstance(truth.column, Categories):
+    if isinstance(truth.column, np.ndarray):
         for output in outputs:
             if not output.width:
-                message = "`label_matrix` goes with `score_matrix`. For this, send `labels` instead."
+                message = "`label_matrix` goes with `score_matrix`. For this, send `labels` or `label_sets` instead."
                 raise invalid(output.path, message)
         widths.insert(0, (truth.path, truth.column.shape[1]))
     if widths:

@@ -122,12 +122,14 @@ def _of_output(
     predicted, scores = None, None if output.confidences is None else np.nan_to_num(output.confidences[rows])
     if isinstance(output.column, Categories):
         predicted = _classes(request, output.column, truth)[output.column.codes[rows]]
+    elif output.scores is None:
+        return
     elif truth.kind == "multiclass":
-        matrix = output.column[rows]
+        matrix = output.scores[rows]
         predicted = matrix.argmin(axis=1) if is_lower else matrix.argmax(axis=1)
         scores = np.take_along_axis(matrix, predicted[:, None], axis=1)[:, 0]
     else:
-        scores = (output.column[:, truth.positive_column] if output.width else output.column)[rows]
+        scores = (output.scores[:, truth.positive_column] if output.width else output.scores)[rows]
     if truth.kind == "binary" and scores is not None:
         scores = scores if predicted is None else np.where(predicted, scores, 1 - scores)
         yield NamedCovariate(Covariate(scores, _threshold(request, model, is_lower), is_lower), f"{owner}score")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rocserve.core.arrays import Bools, Floats, Ints
+from rocserve.core.arrays import Bools, Floats, count_by_row
 from rocserve.dataset.columns import OutputColumn, TruthColumn
 from rocserve.dataset.rows import weighted_rows
 from rocserve.errors import invalid
@@ -24,7 +24,7 @@ def not_normalized(scores: Floats) -> Bools:
 def decode_one_hot(request: Request, truth: TruthColumn, outputs: list[OutputColumn]) -> TruthColumn:
     """The truth as a column of labels if it is one-hot, and otherwise as it was sent."""
     flags = truth.column
-    if isinstance(flags, Categories) or request.task == "multilabel":
+    if not isinstance(flags, np.ndarray) or request.task == "multilabel":
         return truth
     if request.task is None and (flags.shape[1] < 2 or fields_of(request, DecisionFields).has_threshold_option):
         return truth
@@ -36,7 +36,7 @@ def decode_one_hot(request: Request, truth: TruthColumn, outputs: list[OutputCol
 
     # A row that is null or ignored throughout has no label, and says nothing about the others.
     width = flags.shape[1]
-    ones, blanks = (_count_by_row(cells) for cells in (flags > 0, flags < 0))
+    ones, blanks = (count_by_row(cells) for cells in (flags > 0, flags < 0))
     labelled = blanks < width if present is None else (blanks < width) & present
     unfit = labelled & ((blanks > 0) | (ones != 1))
     if request.task is None:
@@ -49,8 +49,3 @@ def decode_one_hot(request: Request, truth: TruthColumn, outputs: list[OutputCol
 
     classes = request.classes or [str(column) for column in range(width)]
     return TruthColumn(truth.path, Categories(np.where(ones > 0, flags.argmax(axis=1), -1), classes))
-
-
-def _count_by_row(cells: Bools) -> Ints:
-    # Several times as quick as `sum` on short rows.
-    return np.asarray(np.einsum("ij->i", cells.view(np.int8), dtype=np.int32))

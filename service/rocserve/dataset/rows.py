@@ -14,6 +14,7 @@ from rocserve.dataset.columns import Column, OutputColumn, TruthColumn
 from rocserve.errors import Fault, Path, RequestError, invalid
 from rocserve.schemas.categories import Categories, by_first_appearance
 from rocserve.schemas.cells import LARGEST_EXACT, first_true
+from rocserve.schemas.label_sets import LabelSets
 from rocserve.schemas.labelling import FOR_NULL_LABELS, FOR_NULLS, LabellingFields
 from rocserve.schemas.quantities import IGNORED_CELL, NULL_CELL
 from rocserve.schemas.requests import MatrixFields, Request, fields_of
@@ -65,7 +66,7 @@ def filter_rows(request: Request, truth: TruthColumn, outputs: list[OutputColumn
         return _ALL
 
     # In a multilabel problem each cell is missing or not for itself; otherwise the whole row is.
-    shape = (len(truth.column),) if isinstance(truth.column, Categories) else truth.column.shape
+    shape = truth.column.shape if isinstance(truth.column, np.ndarray) else (len(truth.column),)
     present = np.ones(shape[0], bool) if present is None else present
     left_out = np.zeros(shape, bool) if ignored is None else ignored
     if pending is not None:
@@ -116,6 +117,9 @@ def _ignored(request: Request, truth: Column) -> Bools | None:
     if (flags := fields_of(request, MatrixFields).label_matrix) is not None:
         cells: Bools = flags == IGNORED_CELL
         return np.asarray(cells.any(axis=1)) if isinstance(truth, Categories) else cells
+    if isinstance(truth, LabelSets):
+        entries = _ignored(request, truth.entries)
+        return np.bincount(truth.row_of_entry[entries], minlength=len(truth)) > 0
     assert isinstance(truth, Categories)
     if request.positive_label is not None and canonical(request.positive_label) in map(
         canonical, request.ignore_labels
@@ -140,6 +144,7 @@ def missing_outputs(output: OutputColumn) -> Iterator[tuple[Path, Bools]]:
 
 def nulls_of(column: Column) -> Bools | None:
     """A mask of the column's nulls; None if it is known to have none."""
+    column = column.lengths if isinstance(column, LabelSets) else column
     values = column.codes if isinstance(column, Categories) else column
     if values.min() >= (-np.inf if values.dtype.kind == "f" else 0):  # The least of floats is NaN if any is.
         return None
@@ -150,6 +155,8 @@ def _null_fault(path: Path, null: Bools, is_label: bool) -> Fault:
     others = int(np.count_nonzero(null)) - 1
     also = f", as are {others} more" if others > 1 else ", as is 1 more" if others else ""
     message = f"This value is null or missing{also}. Fill it in, or {FOR_NULL_LABELS if is_label else FOR_NULLS}."
+    if str(path[-1]).endswith("_sets"):
+        message += " A row without any label has an empty list."
     if path[-1] == "predictions":
         message += " If the model gave no answer, list null in `abstain` instead."
     return Fault((*path, *first_true(null)), message)

@@ -1,7 +1,10 @@
 """From labels as sent to classes: which kind of problem it is, and which class each row has."""
 
+import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,6 +17,7 @@ from rocserve.dataset.rows import RowFilter, is_listed
 from rocserve.errors import Fault, Path, RequestError, echo, echo_all, invalid
 from rocserve.limits import Limits
 from rocserve.schemas.categories import Categories
+from rocserve.schemas.label_sets import LabelSets
 from rocserve.schemas.requests import AbstainFields, Request, Task, fields_of
 from rocserve.spelling import canonical, folded, natural_order
 
@@ -23,6 +27,11 @@ _FEW_CODES = 4
 _GRADES = frozenset(map(str, range(-2, 11)))
 # Not + or -, which tell classes apart, as in ER+ and ER-.
 _PUNCTUATION = " \t\n.,;:!*`'\"()[]"
+_WRITTEN_LIST = re.compile(r"\[.*\]|\{.*\}|\(.*\)", re.DOTALL)
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
+_MOST_CHECKED_FOR_LISTS = 1000
+# A flag takes a byte, where a score takes eight.
+_FLAGS_PER_VALUE = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +60,8 @@ class Labelled:
     path: Path
     codes: Ints
     spellings: dict[int, str]
+    row_of_code: Ints | None = None
+    """For a column of sets, whose `codes` are those of its entries: the row of each."""
 
     def rows_with(self, spellings: set[str]) -> Bools:
         wanted = [code for code, spelling in self.spellings.items() if spelling in spellings]
@@ -66,16 +77,30 @@ class Labelled:
         table[list(self.spellings)] = [class_of[spelling] for spelling in self.spellings.values()]
         return table.take(self.codes)
 
+    def flags(self, class_of: dict[str, int], shape: tuple[int, int]) -> Bools:
+        """Whether each row has each class."""
+        flags = np.zeros(shape, bool)
+        flags[np.arange(shape[0]) if self.row_of_code is None else self.row_of_code, self.classes(class_of)] = True
+        return flags
+
+    def first_row_with(self, spellings: set[str]) -> int:
+        first = int(self.rows_with(spellings).argmax())
+        return first if self.row_of_code is None else int(self.row_of_code[first])
+
 
 def truth_of(
     request: Request, truth: TruthColumn, outputs: list[OutputColumn], row_filter: RowFilter, limits: Limits
 ) -> Truth:
     width = max(output.width for output in outputs)
     listed = _listed(request, width, limits)
-    if not isinstance(truth.column, Categories):
+    if isinstance(truth.column, np.ndarray):
         return _multilabel(truth.column, listed or [], row_filter)
+    if isinstance(truth.column, LabelSets) or any(isinstance(output.column, LabelSets) for output in outputs):
+        return _of_sets(request, truth, outputs, listed, row_filter, limits)
     if request.task == "multilabel":
-        raise invalid(("task",), "A multilabel problem needs a `label_matrix`. Send one, or leave `task` out.")
+        raise invalid(("task",), "A multilabel problem needs `label_sets` or a `label_matrix`. Or leave `task` out.")
+    for path, column in _sent_labels(truth, outputs):
+        _check_not_lists(path, column, listed or (), row_filter)
 
     # Where predictions are not enough, confidences are there to give a binary problem's scores.
     wanted: Task = "multiclass" if request.takes_predictions else "binary"
@@ -117,6 +142,77 @@ def _multilabel(flags: NDArray[Any], classes: list[str], row_filter: RowFilter) 
     if known is None:
         return Truth("multilabel", classes, actual, {})
     return Truth("multilabel", classes, actual & known, {}, known=known)
+
+
+def _of_sets(
+    request: Request,
+    truth: TruthColumn,
+    outputs: list[OutputColumn],
+    listed: list[str] | None,
+    row_filter: RowFilter,
+    limits: Limits,
+) -> Truth:
+    """A multilabel problem whose labels or predictions are sets. A single label is a set of one."""
+    _check_fit_for_sets(request, outputs)
+    labels, *predictions = (_labelled(*each, row_filter, limits, False) for each in _sent_labels(truth, outputs))
+    reading = _LabelsAndPredictions([labels, *predictions], row_filter)
+    classes = reading.inferred() if listed is None else listed
+    class_of = reading.matched(classes, by_position=request.classes is None and listed is not None)
+    if not classes:
+        raise invalid(truth.path, "Every list is empty. Send at least one label, or list the labels in `classes`.")
+    if listed is None:
+        _check_overlap(labels, predictions if labels.spellings else [], class_of)
+        _check_count(len(classes), truth.path, limits)
+    shape = len(truth.column if row_filter.kept is None else row_filter.kept), len(classes)
+    if (cells := shape[0] * shape[1] * len(reading.columns) // _FLAGS_PER_VALUE) > limits.max_values:
+        found = f"Sets of {len(classes):,} classes on {shape[0]:,} rows take as much memory as {cells:,} scores"
+        raise limits.exceeded("max_values", truth.path, found, "Merge equal rows into `counts`, or send fewer.")
+    predicting = (output for output in outputs if output.scores is None)
+    predicted = {output: each.flags(class_of, shape) for output, each in zip(predicting, predictions, strict=True)}
+    return Truth("multilabel", classes, labels.flags(class_of, shape), predicted)
+
+
+def _sent_labels(truth: TruthColumn, outputs: list[OutputColumn]) -> list[tuple[Path, Categories | LabelSets]]:
+    """The columns that name classes, with their paths."""
+    columns = [(truth.path, truth.column), *((output.path, output.column) for output in outputs)]
+    return [(path, column) for path, column in columns if not isinstance(column, np.ndarray)]
+
+
+def _check_fit_for_sets(request: Request, outputs: list[OutputColumn]) -> None:
+    reason = "Sets of labels make the task multilabel"
+    if request.task not in (None, "multilabel"):
+        raise invalid(("task",), f"{reason}. Leave `task` out.")
+    if fields_of(request, AbstainFields).abstain is not None:
+        raise invalid(("abstain",), f"{reason}, where an empty list means no answer. Leave this out.")
+    for output in outputs:
+        if output.confidences is not None:
+            raise invalid(output.confidences_path, f"{reason}, which has no use for these. Leave them out.")
+        if output.scores is not None and not output.width:
+            raise invalid(output.path, f"{reason}. Send a `score_matrix` or `prediction_sets` here.")
+
+
+def _check_not_lists(
+    path: Path, column: Categories | LabelSets, classes: Collection[str], row_filter: RowFilter
+) -> None:
+    """Rejects text such as `['a', 'b']`, because each combination of tags would become a class of its own."""
+    if not isinstance(column, Categories):
+        return
+    names = {code: name.strip() for code, name in enumerate(islice(column.names, _MOST_CHECKED_FOR_LISTS))}
+    lists = {code: name for code, name in names.items() if _WRITTEN_LIST.fullmatch(name) and name not in classes}
+    if not lists:
+        return
+    quoted = {code: len(_QUOTED.findall(name)) for code, name in lists.items()}
+    lengths = {code: quoted[code] or len(re.findall(r"[^,]*[^,\s]", name[1:-1])) for code, name in lists.items()}
+    suspects = [code for code, count in quoted.items() if count > 1]
+    if not suspects and len(lists) == len(names) and len(set(lengths.values())) > 1:
+        suspects = [code for code, length in lengths.items() if length != 1]
+    if (found := np.isin(row_filter.of(column.codes), suspects)).any():
+        place = row_filter.first(found)
+        message = (
+            f"Found the list {echo(names[int(column.codes[place])])}. Send lists of labels as `label_sets` and "
+            "`prediction_sets`. If this text is the name of one class, list it in `classes`."
+        )
+        raise invalid((*path, *place), message)
 
 
 def _is_multiclass(request: Request, classes: int, width: int, single: OutputColumn | None) -> bool:
@@ -166,8 +262,14 @@ def _check_count(classes: int, path: Path, limits: Limits) -> None:
         raise limits.exceeded("max_classes", path, f"There are {classes:,} classes", "Merge rare ones, or send fewer.")
 
 
-def _labelled(path: Path, column: Categories, row_filter: RowFilter, limits: Limits, is_binary: bool) -> Labelled:
-    codes = row_filter.of(column.codes)
+def _labelled(
+    path: Path, column: Categories | LabelSets, row_filter: RowFilter, limits: Limits, is_binary: bool
+) -> Labelled:
+    if isinstance(column, LabelSets):
+        sets = column if row_filter.kept is None else column.take(row_filter.kept)
+        column, codes, row_of_code = sets.entries, sets.entries.codes, sets.row_of_entry
+    else:
+        codes, row_of_code = row_filter.of(column.codes), None
     used = used_codes(codes, len(column.names))
     if used.size > _SPELLINGS_PER_CLASS * limits.max_classes:
         if is_binary:
@@ -175,7 +277,7 @@ def _labelled(path: Path, column: Categories, row_filter: RowFilter, limits: Lim
         _check_count(used.size, path, limits)
     names = {code: column.names[code] for code in used.tolist()}
     check_lengths(path, names.values(), limits)
-    return Labelled(path, codes, {code: canonical(name) for code, name in names.items()})
+    return Labelled(path, codes, {code: canonical(name) for code, name in names.items()}, row_of_code)
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,7 +292,8 @@ class _LabelsAndPredictions:
 
     def place_of(self, spellings: set[str]) -> Path:
         column = next(column for column in self.columns if not spellings.isdisjoint(column.spellings.values()))
-        return (*column.path, *self.row_filter.first(column.rows_with(spellings)))
+        row, kept = column.first_row_with(spellings), self.row_filter.kept
+        return (*column.path, row if kept is None else int(kept[row]))
 
     def inferred(self) -> list[str]:
         alike = _by_folding(self.spellings())

@@ -28,7 +28,7 @@ _WITH_ESTIMATE = {
     *("models", "counts", "positive_label", "classes", "task", "drop_missing", "confidence", "direction", "directions"),
     *("segments", "numeric_segments", "segment_bins", "segment_edges", "cross", "max_points", "bins", "binning"),
     *("threshold", "thresholds", "threshold_sweep", "beta", "cost_fp", "cost_fn", "baseline", "margin", "margins"),
-    *("class_margin", "decide_on", "targets", "gate_segments"),
+    *("class_margin", "decide_on", "targets", "gate_segments", "examples", "ids"),
 }
 _REMEDIES = {
     "weights": "If they are the inverse probabilities of being labelled, set `unlabelled` to `drop`",

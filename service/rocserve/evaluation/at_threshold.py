@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from rocserve.core.arrays import ROUNDING, Bools, Floats, any_of
 from rocserve.core.inference.statistic import Estimate
+from rocserve.core.thresholds.candidates import CandidateThresholds
 from rocserve.errors import echo_all
+from rocserve.evaluation.abstention import answers_of, coverage_curves
 from rocserve.evaluation.decisions import (
     ChosenEstimate,
     check_resolution,
     choice_of,
+    counts_by_row,
     deciding,
     decision_of,
     has_metrics,
@@ -22,6 +26,7 @@ from rocserve.evaluation.decisions import (
 from rocserve.evaluation.results import NamedArrays, Nullable
 from rocserve.evaluation.views import AverageView, BinaryView, View
 from rocserve.evaluation.warnings import Warnings, shown
+from rocserve.metrics import ROW_METRICS
 from rocserve.planning.plan import Plan
 from rocserve.schemas.requests import AbstainFields, fields_of
 
@@ -47,14 +52,18 @@ class ThresholdMeasures:
     confusion: Nullable[ConfusionCounts] | None = None
     matrix: list[NamedArrays] | None = None
     metrics: Nullable[dict[str, Estimate | ChosenEstimate]] | None = None
+    min_confidence: Floats | None = None
+    min_confidence_interval: ThresholdLimits | None = None
+    coverage_curve: list[NamedArrays | None] | None = None
     threshold_sweep: list[NamedArrays] | None = None
+    examples: list[list[dict[str, Any]]] | None = None
 
 
 def at_threshold(warnings: Warnings, view: View) -> ThresholdMeasures:
     """The view's threshold, its confusion counts and their metrics."""
     measures, plan = _of_binary(warnings, view) if isinstance(view, BinaryView) else ThresholdMeasures(), view.plan
     if isinstance(view, AverageView) and plan.truth.kind == "multiclass":
-        measures = replace(measures, matrix=[_matrix(plan, counts) for counts in view.model.matrix.dense()])
+        measures = _of_multiclass(warnings, view)
     where, own = view.once(has_metrics), warnings.at("metrics")
     if any_of(missing := ~where):
         _explain_absence(own, view, missing)
@@ -64,9 +73,27 @@ def at_threshold(warnings: Warnings, view: View) -> ThresholdMeasures:
     estimates: dict[str, Estimate | ChosenEstimate] = {}
     for name, statistic in statistics.items():
         estimate = _assured(view, name, own.estimate(name, statistic, plan.alpha, missing))
-        estimates[name] = ChosenEstimate(*estimate, statistic.expected) if is_chosen(view) else estimate
+        is_tuned = is_chosen(view) or (view.output.candidates is not None and ROW_METRICS.get(name) == "abstention")
+        estimates[name] = ChosenEstimate(*estimate, statistic.expected) if is_tuned else estimate
     _check_metrics(own, view, where, statistics["accuracy"].value)
     return replace(measures, metrics=Nullable(estimates, where))
+
+
+def _of_multiclass(warnings: Warnings, view: AverageView) -> ThresholdMeasures:
+    matrices = [_matrix(view.plan, counts) for counts in view.model.matrix.dense()]
+    measures, output = ThresholdMeasures(matrix=matrices, coverage_curve=coverage_curves(view)), view.output
+    if output.cutoff is None:
+        return measures
+    own, cutoff = warnings.at("min_confidence"), np.full(view.slices, output.cutoff)
+    assured = " with assurance" if view.plan.options.decision.assured else ""
+    message = f"No cut-off reaches `min_accuracy`{assured}, so no row is answered. Lower it, or send more rows."
+    own.add("constraints_unmet", output.cutoff == np.inf and view.is_overall, message)
+    if output.candidates is None:
+        return replace(measures, min_confidence=cutoff)
+    if view.is_overall and output.cutoff < np.inf:
+        check_resolution(own, output.candidates.plausible.around.choice, view.once(answers_of))
+    limits = ThresholdLimits(*(np.full(view.slices, end) for end in _limits(output.candidates, view.plan.alpha)))
+    return replace(measures, min_confidence=cutoff, min_confidence_interval=limits)
 
 
 def _matrix(plan: Plan, counts: Floats) -> NamedArrays:
@@ -76,7 +103,9 @@ def _matrix(plan: Plan, counts: Floats) -> NamedArrays:
 
 def _assured(view: View, name: str, estimate: Estimate) -> Estimate:
     """The estimate, with the interval of an `assured` constraint truncated at the bound that the tuning enforced."""
-    goal = view.plan.goal
+    goal, options = view.plan.goal, view.plan.options
+    if name == "selective_accuracy" and options.decision.assured and view.is_overall:
+        return estimate._replace(low=np.maximum(estimate.low, options.predicting.min_accuracy or 0))
     if goal and goal.assured_z and isinstance(view, BinaryView) and view.whole is None and is_chosen(view):
         for metric, limit, at_least in goal.constraints:
             if metric is view.plan.metrics[name]:
@@ -105,9 +134,12 @@ def _of_binary(warnings: Warnings, view: BinaryView) -> ThresholdMeasures:
 
 
 def _threshold_interval(view: BinaryView) -> list[float]:
-    if (candidates := view.once(decision_of).candidates) is None:
-        return [np.nan, np.nan]
-    plausible, alpha = candidates.plausible, view.plan.alpha
+    candidates = view.once(decision_of).candidates
+    return [np.nan, np.nan] if candidates is None else _limits(candidates, view.plan.alpha)
+
+
+def _limits(candidates: CandidateThresholds, alpha: float) -> list[float]:
+    plausible = candidates.plausible
     return (plausible if alpha <= plausible.alpha * (1 + ROUNDING) else replace(plausible, alpha=alpha)).thresholds()
 
 
@@ -149,13 +181,18 @@ def _never_predicted(view: AverageView, where: Bools) -> Iterator[tuple[str, Boo
 
 def _check_metrics(warnings: Warnings, view: View, where: Bools, accuracy: Floats) -> None:
     kind, prevalence = view.plan.truth.kind, view.plan.prevalence
-    if isinstance(view, AverageView) and not view.is_pooled:
+    if isinstance(view, AverageView) and view.plan.options.average == "samples":
+        counts, sample = view.once(counts_by_row), view.rows.sample
+        empty = sample.total_where(counts.tp + counts.fn + counts.fp == 0, sample.counts)
+        message = "Rows with no true and no predicted label count as 0 in the `samples` average: {rows:,.0f}."
+        warnings.at("f1").add("empty_sets", empty > 0, message, rows=empty)
+    elif isinstance(view, AverageView) and not view.is_pooled:
         is_never, labels = _by_slice(view, list(_never_predicted(view, where)))
         message = "Never predicted, and so counted as precision 0 in the average: {labels}."
         warnings.at("precision").add("never_predicted", is_never, message, labels=labels)
     if isinstance(view, BinaryView) and kind != "multiclass":
         masses = view.truth.masses if prevalence is None else np.array([[prevalence], [1 - prevalence]])
-    elif isinstance(view, AverageView) and kind == "multiclass":
+    elif isinstance(view, AverageView) and kind == "multiclass" and view.output.cutoff is None:
         masses = view.rows.class_masses.T
     else:
         return

@@ -10,10 +10,11 @@ from rocserve.errors import Path
 from rocserve.evaluation.decisions import is_chosen, metric_of
 from rocserve.evaluation.groups import mean_within_groups
 from rocserve.evaluation.losses import loss
+from rocserve.evaluation.mistakes import baseline_of, share_of_pair
 from rocserve.evaluation.results import Inline
 from rocserve.evaluation.views import BinaryView, View, for_roc
 from rocserve.evaluation.warnings import Warnings
-from rocserve.metrics import AREAS, LOSSES, METRICS, THRESHOLD_METRICS, OfCurve, OfPartialCurve, OfProbabilities
+from rocserve.metrics import AREAS, LOSSES, METRICS, THRESHOLD_METRICS, OfCurve, OfPair, OfPartialCurve, OfProbabilities
 from rocserve.planning.plan import Plan
 
 
@@ -39,6 +40,8 @@ def statistic_at(view: View, path: Path) -> Statistic:
             return (for_roc(view) if name == "auc" else view).statistic(statistic)
         case OfPartialCurve(statistic, rescale) if within := view.plan.options.partial_range:
             return rescale(view.statistic(statistic, within), within)
+        case OfPair():
+            return share_of_pair(name, view, view.once(baseline_of))
         case OfProbabilities():
             return loss(view, name)
     return view.once(metric_of, name)

@@ -4,27 +4,30 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, any_of
+from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, any_of, count_by_row
 from rocserve.core.counting.cells import EffectiveSize
+from rocserve.core.counting.problem import Scores
 from rocserve.core.counting.sample import Sample
+from rocserve.core.counting.tally import Counts
+from rocserve.core.inference.choice_error import ChoiceError
 from rocserve.core.inference.combining import average
 from rocserve.core.inference.influence import Influence, times
 from rocserve.core.inference.statistic import Statistic
 from rocserve.core.metrics.confusion import Confusion, PooledConfusion
-from rocserve.core.metrics.multiclass import ConfusionMatrix, among_best
+from rocserve.core.metrics.multiclass import ConfusionMatrix, among_best, samples_average
 from rocserve.core.thresholds.candidates import CandidateThresholds
 from rocserve.core.thresholds.cheapest import CheapestChoice, CheapestNeighbours
 from rocserve.core.thresholds.choice import FEWEST_BEHIND_A_BOUND, Choice, Goal
 from rocserve.core.thresholds.confidence_set import Neighbours, ThresholdConfidenceSet
 from rocserve.core.thresholds.cost_metrics import OF_ROW_COSTS, CostConfusion, with_largest_loss
 from rocserve.core.thresholds.row_costs import RankedCosts, RowCosts
+from rocserve.evaluation.abstention import alternative_views, answers_of, with_cutoff_error
 from rocserve.evaluation.views import AverageView, BinaryView, Members, View
 from rocserve.evaluation.warnings import Warnings
-from rocserve.metrics import METRICS, OfCounts, OfRows
+from rocserve.metrics import METRICS, WITHIN_ROWS, OfCounts, OfRows
+from rocserve.planning.cutoffs import LOOSEST_ALPHA
 
 _NO_METRICS = "there are no metrics"
-# At a lower confidence level, the thresholds' confidence set is too small to give a standard error.
-_LOOSEST_ALPHA = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,15 +111,16 @@ def decision_for(view: BinaryView, goal: Goal) -> Decisions:
             if isinstance(choice, CheapestChoice)
             else Neighbours(choice, decision.confusion)
         )
-        candidates = CandidateThresholds(ThresholdConfidenceSet(around, min(view.plan.alpha, _LOOSEST_ALPHA)))
+        candidates = CandidateThresholds(ThresholdConfidenceSet(around, min(view.plan.alpha, LOOSEST_ALPHA)))
     return replace(decision, confusion=candidates.with_shifts(decision.confusion, view.problem), candidates=candidates)
 
 
 def threshold_correlation(view: View, other: View) -> float:
-    """The correlation of the errors in two models' tuned thresholds. For averages it is taken to be 0."""
-    if not isinstance(view, BinaryView) or not isinstance(other, BinaryView):
-        return 0.0
-    first, second = view.once(decision_of).candidates, other.once(decision_of).candidates
+    """The correlation of the errors in two models' tuned thresholds. It is 0 for a threshold on each class."""
+    first, second = (
+        each.once(decision_of).candidates if isinstance(each, BinaryView) else each.output.candidates
+        for each in (view, other)
+    )
     return first.correlation(second) if first and second else 0.0
 
 
@@ -136,14 +140,24 @@ def has_metrics(view: View) -> Bools:
 
 
 def metric_names(view: View) -> list[str]:
-    is_ranked = (
-        isinstance(view, AverageView) and view.plan.truth.kind == "multiclass" and view.output.scores is not None
-    )
-    return [*view.plan.metrics, *["top_k_accuracy"] * (is_ranked and bool(view.plan.options.decision.top_k))]
+    if not isinstance(view, AverageView):
+        return list(view.plan.metrics)
+    options = view.plan.options
+    ranked = ["top_k_accuracy"] * (view.output.scores is not None and bool(options.decision.top_k))
+    return list(dict.fromkeys([*view.plan.metrics, *ranked, *options.row_metrics]))
 
 
 def metric_of(view: View, name: str) -> Statistic:
     """One of the view's threshold metrics. Call it through `View.once`."""
+    statistic = view.once(_at_fixed_cutoff, name)
+    if not view.output.alternatives or statistic.choice is not None:
+        return statistic
+    return with_cutoff_error(
+        statistic, [each.once(_at_fixed_cutoff, name).value for each in view.once(alternative_views)]
+    )
+
+
+def _at_fixed_cutoff(view: View, name: str) -> Statistic:
     where = view.once(has_metrics)
     if not any_of(where) or name not in view.once(metric_names):
         return Statistic.undefined(view.slices, _NO_METRICS)
@@ -153,8 +167,10 @@ def metric_of(view: View, name: str) -> Statistic:
 def _metric(view: View, name: str) -> Statistic:
     if isinstance(view, AverageView):
         match METRICS[name].formula:
-            case OfRows(statistic):
-                return statistic(_PredictedRows(view))
+            case OfRows(statistic, _):
+                return _with_class_thresholds(view, statistic(_PredictedRows(view)))
+            case OfCounts() if name in WITHIN_ROWS and view.plan.options.average == "samples":
+                return _with_class_thresholds(view, samples_average(_PredictedRows(view), view.plan.metrics[name]))
             case OfCounts(_, of_rows) if of_rows and view.plan.truth.kind == "multiclass":
                 return of_rows(_PredictedRows(view))
         if not view.is_pooled:
@@ -170,6 +186,38 @@ def _metric(view: View, name: str) -> Statistic:
     weights = pooled.confusions[0].cells.typical_weights
     one = costs * weights[:, :: max(weights.shape[1] // view.slices, 1)]
     return with_largest_loss(of_counts, costs.repeat(2, axis=0) * np.array(pooled.counts), one)
+
+
+def _with_class_thresholds(view: AverageView, statistic: Statistic) -> Statistic:
+    """A statistic of whole rows that allows for tuned thresholds. A changed cell moves it by one row at most."""
+    if not is_chosen(view):
+        return statistic
+    errors = (each.once(metric_of, "accuracy").choice for each in view.classes)
+    return replace(statistic, choice=ChoiceError.sum((1, error) for error in errors))
+
+
+def class_thresholds(view: View) -> Floats:
+    """The given or tuned threshold of each class of a multilabel problem; NaN where none qualifies."""
+    assert isinstance(view, AverageView)
+    return np.array(view.output.thresholds or [each.once(decision_of).threshold for each in view.classes])
+
+
+def predicted_sets(view: View) -> Bools | None:
+    """A multilabel problem's flags, which are false in unknown cells. Call it through `View.once`."""
+    if not any_of(view.once(has_metrics)):
+        return None
+    flags, known = view.model.predicted, view.plan.truth.known
+    if is_chosen(view):
+        flags = Scores(view.model.scores, view.output.higher_is_positive).flagged_at(class_thresholds(view))
+    return flags if known is None else flags & view.rows.sample.of(known)
+
+
+def counts_by_row(view: View) -> Counts:
+    """Each row's own confusion counts over the classes of a multilabel problem. Call it through `View.once`."""
+    actual, predicted = view.rows.actual, view.once(predicted_sets)
+    assert predicted is not None
+    hits, positives, flagged = (count_by_row(each) * 1.0 for each in (actual & predicted, actual, predicted))
+    return Counts.of_flagged(hits, flagged - hits, positives, actual.shape[1] - positives)
 
 
 def row_costs(view: BinaryView) -> RowCosts:
@@ -190,7 +238,7 @@ def _pooled(view: View) -> PooledConfusion:
 
 
 def _part_of_mean(view: BinaryView, name: str) -> Statistic:
-    statistic, confusion = view.once(metric_of, name), view.once(decision_of).confusion
+    statistic, confusion = view.once(_at_fixed_cutoff, name), view.once(decision_of).confusion
     assert confusion is not None
     statistic = statistic.corrected(bias=confusion.bias(view.plan.metrics[name]))
     if not any_of(undefined := statistic.is_undefined):
@@ -231,6 +279,14 @@ class _PredictedRows:
     @property
     def matrix(self) -> ConfusionMatrix:
         return self.view.model.matrix
+
+    @property
+    def answers(self) -> Confusion:
+        return self.view.once(answers_of)
+
+    @property
+    def counts(self) -> Counts:
+        return self.view.once(counts_by_row)
 
     def macro_average(self, metric: str) -> Statistic:
         present = self.view.present

@@ -65,7 +65,9 @@ class Rows:
 
     @property
     def _predicted(self) -> list[NDArray[Any]]:
-        return [self.sample.of(output.predicted) for output in self.plan.outputs]
+        return [
+            self.sample.of(each.predicted) for output in self.plan.outputs for each in (output, *output.alternatives)
+        ]
 
     @lazy
     def _listed_entries(self) -> tuple[Ints, Ints]:

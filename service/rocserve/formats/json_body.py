@@ -16,7 +16,7 @@ SMALL_BYTES = 2**16
 
 _RECORDS = re.compile(rb"(?:\xef\xbb\xbf)?[ \t\n\r]*+\[[ \t\n\r]*+\{")
 _OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?[ \t\n\r]*+\{")
-_TRUTH = re.compile(rb'"(?:labels|label_matrix)"\s*+:\s*+\[')
+_TRUTH = re.compile(rb'"(?:labels|label_matrix|label_sets)"\s*+:\s*+\[')
 
 
 def holds_request(file: bytes) -> bool:

@@ -24,9 +24,14 @@ _DESCRIPTIONS = {
     "score_matrix": "The columns of scores, one per class; or one column of lists or of scores by class.",
     "label_matrix": "The columns of 0 and 1, one per class; or one column of lists.",
     "segments": "The columns that define segments. The result is repeated for each of their values.",
-    "models": "The columns of scores, one per model. A column of lists is a model's `score_matrix`.",
+    "models": "A column for each model: of scores, of lists of scores by class, or of predicted class names.",
 }
-_HARD_MODELS = "The columns of predicted labels, one per model."
+# On an endpoint that takes `models`, these may be repeated.
+_PER_MODEL = {
+    "predictions": "The columns of predicted labels, one per model.",
+    "prediction_sets": "The columns of lists of predicted labels, one per model.",
+    "confidences": "The columns of confidences, one for each column of predicted labels, in the same order.",
+}
 # These parameters say how to read the tables, and are not fields of a request.
 _READING: dict[str, tuple[Schema, str]] = {
     "header": ({"type": "boolean"}, "False for a CSV or a sheet without a header. Its columns are then named 1, 2, 3."),
@@ -143,8 +148,8 @@ def _parameters(request_type: type[Fields]) -> dict[str, tuple[Schema, str]]:
     fields = request_type.model_json_schema().get("properties", {})
     parameters: dict[str, tuple[Schema, str]] = {}
     for name, described in fields.items():
-        if name == "predictions" and "models" in fields:
-            parameters[name] = _TEXTS, _HARD_MODELS
+        if name in _PER_MODEL and "models" in fields:
+            parameters[name] = _TEXTS, _PER_MODEL[name]
         elif not _is_data(name):
             parameters[name] = _plain(described), described["description"]
         elif name == "models" or COLUMN_FIELDS[name].named or COLUMN_FIELDS[name].kind.is_matrix:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from rocserve.schemas.categories import Categories, Codes, DistinctNames, factorize, recode, with_nulls
+from rocserve.schemas.label_sets import LabelSets
 
 # Labels are usually few, and all occur in the first rows. Comparing with each is then faster than hashing.
 _FIRST_ROWS = 4096
@@ -55,6 +56,10 @@ def join(parts: Sequence[Categories]) -> Categories:
     tables = np.split(merged.codes, np.cumsum([len(some) for some in names[:-1]]))
     codes = [recode(part.codes, Categories(table, ())).codes for part, table in zip(parts, tables, strict=True)]
     return Categories(np.concatenate(codes), merged.names)
+
+
+def join_sets(parts: Sequence[LabelSets]) -> LabelSets:
+    return LabelSets(np.concatenate([part.lengths for part in parts]), join([part.entries for part in parts]))
 
 
 def as_text(series: pl.Series) -> pl.Series:

@@ -21,15 +21,15 @@ OneOrMany: TypeAlias = _T | Sequence[_T] | NDArray[Any]
 __all__ = ['roc', 'pr', 'threshold', 'compare', 'calibration', 'decision', 'gain', 'report', 'monitor', 'slices', 'columns']
 
 def roc(
-    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    table: Table = None, /, *, labels: Column = None, scores: Columns = None, predictions: Columns = None,
     positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, segment_edges: Mapping[str, Sequence[float]] | None = None,
     cross: bool = False, drop_missing: bool = False, prevalence: float | None = None, confidence: float = 0.95,
-    unlabelled: Literal['estimate', 'drop'] | None = None, strata: Column = None, confidences: Column = None,
-    score_matrix: Column = None, label_matrix: Column = None,
-    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    unlabelled: Literal['estimate', 'drop'] | None = None, strata: Column = None, confidences: Columns = None,
+    score_matrix: Columns = None, label_matrix: Column = None, label_sets: Column = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one', 'samples'] = 'macro',
     direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0,
     max_points: int = 1000, groups: Column = None, fpr_range: OneOrMany[float] | None = None,
     tpr_range: OneOrMany[float] | None = None, targets: Mapping[str, float] | None = None, gate_segments: bool = True,
@@ -58,15 +58,15 @@ def roc(
     """
 
 def pr(
-    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    table: Table = None, /, *, labels: Column = None, scores: Columns = None, predictions: Columns = None,
     positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, segment_edges: Mapping[str, Sequence[float]] | None = None,
     cross: bool = False, drop_missing: bool = False, prevalence: float | None = None, confidence: float = 0.95,
-    unlabelled: Literal['estimate', 'drop'] | None = None, strata: Column = None, confidences: Column = None,
-    score_matrix: Column = None, label_matrix: Column = None,
-    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    unlabelled: Literal['estimate', 'drop'] | None = None, strata: Column = None, confidences: Columns = None,
+    score_matrix: Columns = None, label_matrix: Column = None, label_sets: Column = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one', 'samples'] = 'macro',
     direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0,
     max_points: int = 1000, groups: Column = None, k: int | None = None, targets: Mapping[str, float] | None = None,
     gate_segments: bool = True, gaps: bool = False, references: Mapping[str, str] | None = None, binned: bool = False,
@@ -93,15 +93,17 @@ def pr(
     """
 
 def threshold(
-    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    table: Table = None, /, *, labels: Column = None, scores: Columns = None, predictions: Columns = None,
     positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, segment_edges: Mapping[str, Sequence[float]] | None = None,
     cross: bool = False, drop_missing: bool = False, prevalence: float | None = None, confidence: float = 0.95,
-    unlabelled: Literal['estimate', 'drop'] | None = None, strata: Column = None, confidences: Column = None,
-    abstain: OneOrMany[str | None] | None = None, score_matrix: Column = None, label_matrix: Column = None,
-    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    unlabelled: Literal['estimate', 'drop'] | None = None, strata: Column = None, confidences: Columns = None,
+    abstain: OneOrMany[Label | None] | None = None, prediction_sets: Columns = None,
+    min_confidence: float | None = None, min_accuracy: float | None = None, examples: int = 0, ids: Column = None,
+    score_matrix: Columns = None, label_matrix: Column = None, label_sets: Column = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one', 'samples'] = 'macro',
     direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0, beta: float = 1,
     cost_fp: float = 1, cost_fn: float = 1, threshold: float | None = None,
     optimize: Literal['f1', 'f_beta', 'youden', 'mcc', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'cost'] | None = None,
@@ -110,8 +112,9 @@ def threshold(
     costs_fp: Column = None, costs_fn: Column = None, top_k: int | None = None,
     targets: Mapping[str, float] | None = None, gate_segments: bool = True, gaps: bool = False,
     references: Mapping[str, str] | None = None, thresholds: OneOrMany[float] | None = None,
-    threshold_sweep: OneOrMany[float] | None = None, truth: Table = None, header: bool | None = None,
-    sheet: str | int | None = None, join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
+    threshold_sweep: OneOrMany[float] | None = None, max_points: int = 1000, truth: Table = None,
+    header: bool | None = None, sheet: str | int | None = None, join: str | Sequence[str] | None = None,
+    unmatched_label: str | int | None = None,
 ) -> ThresholdResponse:
     """The confusion matrix and its metrics at a given or tuned threshold.
 
@@ -136,15 +139,17 @@ def threshold(
     """
 
 def compare(
-    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    table: Table = None, /, *, labels: Column = None, scores: Columns = None, predictions: Columns = None,
     positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, segment_edges: Mapping[str, Sequence[float]] | None = None,
     cross: bool = False, drop_missing: bool = False, prevalence: float | None = None, confidence: float = 0.95,
-    unlabelled: Literal['estimate', 'drop'] | None = None, strata: Column = None, confidences: Column = None,
-    abstain: OneOrMany[str | None] | None = None, score_matrix: Column = None, label_matrix: Column = None,
-    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    unlabelled: Literal['estimate', 'drop'] | None = None, strata: Column = None, confidences: Columns = None,
+    abstain: OneOrMany[Label | None] | None = None, prediction_sets: Columns = None,
+    min_confidence: float | None = None, min_accuracy: float | None = None, examples: int = 0, ids: Column = None,
+    score_matrix: Columns = None, label_matrix: Column = None, label_sets: Column = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one', 'samples'] = 'macro',
     direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0,
     max_points: int = 1000, groups: Column = None, k: int | None = None, fpr_range: OneOrMany[float] | None = None,
     tpr_range: OneOrMany[float] | None = None, beta: float = 1, cost_fp: float = 1, cost_fn: float = 1,
@@ -158,7 +163,7 @@ def compare(
     thresholds: OneOrMany[float | None] | None = None, directions: OneOrMany[Literal['higher', 'lower']] | None = None,
     margin: float = 0, margins: Mapping[str, float] | None = None, class_margin: float | None = None,
     sequential: bool = False,
-    decide_on: OneOrMany[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
+    decide_on: OneOrMany[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'coverage', 'selective_accuracy', 'exact_match', 'hit_rate', 'set_size', 'fixed', 'broken', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
     truth: Table = None, header: bool | None = None, sheet: str | int | None = None,
     join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> CompareResponse:
@@ -185,15 +190,15 @@ def compare(
     """
 
 def calibration(
-    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    table: Table = None, /, *, labels: Column = None, scores: Columns = None, predictions: Columns = None,
     positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, segment_edges: Mapping[str, Sequence[float]] | None = None,
     cross: bool = False, drop_missing: bool = False, prevalence: float | None = None, confidence: float = 0.95,
-    unlabelled: Literal['estimate', 'drop'] | None = None, strata: Column = None, confidences: Column = None,
-    score_matrix: Column = None, label_matrix: Column = None,
-    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro', gaps: bool = False,
+    unlabelled: Literal['estimate', 'drop'] | None = None, strata: Column = None, confidences: Columns = None,
+    score_matrix: Columns = None, label_matrix: Column = None, label_sets: Column = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one', 'samples'] = 'macro', gaps: bool = False,
     references: Mapping[str, str] | None = None, bins: int = 10, binning: Literal['uniform', 'quantile'] = 'uniform',
     truth: Table = None, header: bool | None = None, sheet: str | int | None = None,
     join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
@@ -218,13 +223,13 @@ def calibration(
     """
 
 def decision(
-    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    table: Table = None, /, *, labels: Column = None, scores: Columns = None, predictions: Columns = None,
     positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, segment_edges: Mapping[str, Sequence[float]] | None = None,
     cross: bool = False, drop_missing: bool = False, prevalence: float | None = None, confidence: float = 0.95,
-    unlabelled: Literal['estimate', 'drop'] | None = None, strata: Column = None, confidences: Column = None,
+    unlabelled: Literal['estimate', 'drop'] | None = None, strata: Column = None, confidences: Columns = None,
     models: Columns = None, baseline: Label | None = None, thresholds: OneOrMany[float] | None = None,
     truth: Table = None, header: bool | None = None, sheet: str | int | None = None,
     join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
@@ -249,13 +254,13 @@ def decision(
     """
 
 def gain(
-    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    table: Table = None, /, *, labels: Column = None, scores: Columns = None, predictions: Columns = None,
     positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, segment_edges: Mapping[str, Sequence[float]] | None = None,
     cross: bool = False, drop_missing: bool = False, prevalence: float | None = None, confidence: float = 0.95,
-    unlabelled: Literal['estimate', 'drop'] | None = None, strata: Column = None, confidences: Column = None,
+    unlabelled: Literal['estimate', 'drop'] | None = None, strata: Column = None, confidences: Columns = None,
     direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0,
     max_points: int = 1000, gaps: bool = False, references: Mapping[str, str] | None = None, bins: int = 10,
     truth: Table = None, header: bool | None = None, sheet: str | int | None = None,
@@ -281,16 +286,17 @@ def gain(
     """
 
 def report(
-    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    table: Table = None, /, *, labels: Column = None, scores: Columns = None, predictions: Columns = None,
     positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int | None = None,
     segment_edges: Mapping[str, Sequence[float]] | None = None, cross: bool = False, drop_missing: bool = False,
     prevalence: float | None = None, confidence: float = 0.95, unlabelled: Literal['estimate', 'drop'] | None = None,
-    strata: Column = None, confidences: Column = None, abstain: OneOrMany[str | None] | None = None,
-    score_matrix: Column = None, label_matrix: Column = None,
-    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    strata: Column = None, confidences: Columns = None, abstain: OneOrMany[Label | None] | None = None,
+    prediction_sets: Columns = None, min_confidence: float | None = None, min_accuracy: float | None = None,
+    examples: int = 0, ids: Column = None, score_matrix: Columns = None, label_matrix: Column = None,
+    label_sets: Column = None, average: Literal['macro', 'weighted', 'micro', 'one_vs_one', 'samples'] = 'macro',
     direction: Literal['higher', 'lower'] = 'higher', bootstrap: int | None = None, seed: int = 0,
     max_points: int = 1000, groups: Column = None, k: int | None = None, fpr_range: OneOrMany[float] | None = None,
     tpr_range: OneOrMany[float] | None = None, beta: float = 1, cost_fp: float = 1, cost_fn: float = 1,
@@ -304,7 +310,7 @@ def report(
     thresholds: OneOrMany[float | None] | None = None, directions: OneOrMany[Literal['higher', 'lower']] | None = None,
     margin: float | None = None, margins: Mapping[str, float] | None = None, class_margin: float | None = None,
     sequential: bool = False,
-    decide_on: OneOrMany[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
+    decide_on: OneOrMany[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'coverage', 'selective_accuracy', 'exact_match', 'hit_rate', 'set_size', 'fixed', 'broken', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
     gaps: bool = False, references: Mapping[str, str] | None = None, at_fpr: OneOrMany[float] | None = None,
     at_tpr: OneOrMany[float] | None = None, prevalence_sweep: OneOrMany[float] | None = None,
     threshold_sweep: OneOrMany[float] | None = None, bins: int = 10,
@@ -332,20 +338,20 @@ def report(
     """
 
 def monitor(
-    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    table: Table = None, /, *, labels: Column = None, scores: Columns = None, predictions: Columns = None,
     positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, segment_edges: Mapping[str, Sequence[float]] | None = None,
     cross: bool = False, drop_missing: bool = False, prevalence: float | None = None, confidence: float = 0.95,
-    confidences: Column = None, score_matrix: Column = None, label_matrix: Column = None,
-    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro', fpr_range: OneOrMany[float] | None = None,
-    tpr_range: OneOrMany[float] | None = None, direction: Literal['higher', 'lower'] = 'higher', beta: float = 1,
-    cost_fp: float = 1, cost_fn: float = 1, times: Column = None,
-    period: Literal['hour', 'day', 'week', 'month'] = 'day', timezone: str = 'UTC', reference_until: Any | None = None,
-    labelled_until: Any | None = None, threshold: float | None = None, margin: float = 0.02,
-    margins: Mapping[str, float] | None = None,
-    decide_on: OneOrMany[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
+    confidences: Columns = None, score_matrix: Columns = None, label_matrix: Column = None, label_sets: Column = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one', 'samples'] = 'macro',
+    fpr_range: OneOrMany[float] | None = None, tpr_range: OneOrMany[float] | None = None,
+    direction: Literal['higher', 'lower'] = 'higher', beta: float = 1, cost_fp: float = 1, cost_fn: float = 1,
+    times: Column = None, period: Literal['hour', 'day', 'week', 'month'] = 'day', timezone: str = 'UTC',
+    reference_until: Any | None = None, labelled_until: Any | None = None, threshold: float | None = None,
+    margin: float = 0.02, margins: Mapping[str, float] | None = None,
+    decide_on: OneOrMany[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'coverage', 'selective_accuracy', 'exact_match', 'hit_rate', 'set_size', 'fixed', 'broken', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
     max_psi: float = 0.1, truth: Table = None, header: bool | None = None, sheet: str | int | None = None,
     join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> MonitorResponse:
@@ -373,14 +379,14 @@ def monitor(
     """
 
 def slices(
-    table: Table = None, /, *, labels: Column = None, scores: Column = None, predictions: Column = None,
+    table: Table = None, /, *, labels: Column = None, scores: Columns = None, predictions: Columns = None,
     positive_label: Label | None = None, classes: OneOrMany[Label] | None = None,
     ignore_labels: OneOrMany[Label] | None = None, task: Literal['binary', 'multiclass', 'multilabel'] | None = None,
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 8, segment_edges: Mapping[str, Sequence[float]] | None = None,
     cross: bool = False, drop_missing: bool = False, prevalence: float | None = None, confidence: float = 0.95,
-    confidences: Column = None, score_matrix: Column = None, label_matrix: Column = None,
-    average: Literal['macro', 'weighted', 'micro', 'one_vs_one'] = 'macro',
+    confidences: Columns = None, score_matrix: Columns = None, label_matrix: Column = None, label_sets: Column = None,
+    average: Literal['macro', 'weighted', 'micro', 'one_vs_one', 'samples'] = 'macro',
     direction: Literal['higher', 'lower'] = 'higher', models: Columns = None, baseline: Label | None = None,
     margin: float = 0, threshold: float | None = None, thresholds: OneOrMany[float] | None = None, max_slices: int = 5,
     truth: Table = None, header: bool | None = None, sheet: str | int | None = None,
@@ -538,6 +544,8 @@ class CompareResponse(Response, WithTargets, CompareResult, Result):
     """The same for the metrics that can only veto, such as `classes/f1`."""
     blocking: list[str]
     """JSON Pointers to what keeps `verdict` from passing, the `worse` ones first."""
+    examples: list[Example]
+    """With `examples`: the last challenger's errors."""
     classes: list[CompareClass]
     """The one-vs-rest result for each class."""
     segments: list[CompareSegment]
@@ -561,6 +569,12 @@ class Comparison(Differences):
     """The baseline's name."""
     verdict: Literal['worse', 'inconclusive', 'non_inferior', 'better']
     """This pair's verdict: that of the deciding metrics, unless another vetoes."""
+    fixed: Share
+    """The fraction of rows that the model gets right and the baseline gets wrong."""
+    broken: Share
+    """The fraction of rows that the baseline gets right and the model gets wrong."""
+    examples: list[Example]
+    """With `examples`: broken rows, the most confident first."""
     dominant: str | None
     """The model whose ROC curve dominates the other's, if either does."""
     within_groups: DifferencesWithinGroups
@@ -587,6 +601,15 @@ class Confusion(Record):
     """False negatives."""
     tn: float
     """True negatives."""
+class CoverageCurve(Record):
+    thresholds: NDArray[Any]
+    """Each point's `min_confidence`."""
+    coverage: NDArray[Any]
+    """The fraction of all rows that is answered."""
+    selective_accuracy: NDArray[Any]
+    """The accuracy on the answered rows."""
+    thinned: bool
+    """Whether points were left out to fit `max_points`."""
 class Curve(Record):
     thresholds: NDArray[Any]
     """Each point's threshold, strictest first. A mean over classes has none."""
@@ -620,6 +643,12 @@ class Decision(Record):
     """The metrics; null if no threshold qualifies."""
     matrix: Matrix
     """For a multiclass problem: the confusion matrix."""
+    min_confidence: float | None
+    """The cut-off that was given or chosen; null if none qualifies."""
+    min_confidence_interval: ThresholdInterval
+    """For a chosen cut-off: its interval."""
+    coverage_curve: CoverageCurve | None
+    """Multiclass, with confidences; null if no row is answered."""
 class DecisionComparison(Record):
     model: str
     """The name of the candidate model."""
@@ -705,6 +734,16 @@ class Differences(Record):
     """1 - `cost` / the cost of the cheaper of the two constant classifiers."""
     top_k_accuracy: Difference
     """With `top_k`: how often the true class is among that many highest scores."""
+    coverage: Difference
+    """If the model may abstain: the fraction of rows that it answers."""
+    selective_accuracy: Difference
+    """If the model may abstain: its accuracy on the rows that it answers."""
+    exact_match: Difference
+    """Multilabel: the fraction of rows whose whole set is right, or subset accuracy."""
+    hit_rate: Difference
+    """With `prediction_sets`: the fraction of rows whose set holds a true label."""
+    set_size: Difference
+    """With `prediction_sets`: the mean number of labels in a set."""
     brier: Difference
     """The mean squared error of the probabilities, summed over the classes of a multiclass problem."""
     log_loss: Difference
@@ -737,6 +776,23 @@ class Estimate(Record):
     """The standard error of the estimate."""
     expected: float | None
     """At a tuned threshold: the value to expect on new data."""
+class Example(Record):
+    row: int
+    """The row's position as sent, counted from 0."""
+    id: str | None
+    """With `ids`: the row's id."""
+    label: str
+    """The true label."""
+    label_set: list[str]
+    """In place of `label`: the true labels of a multilabel row."""
+    prediction: str | None
+    """The predicted label; null if the model abstains."""
+    prediction_set: list[str]
+    """In place of `prediction`: the predicted labels."""
+    score: float
+    """In place of `prediction`: the score of a binary model."""
+    confidence: float | None
+    """Multiclass: the confidence, or the highest score."""
 class Finding(Record):
     code: str
     """The kind of finding, such as `weak_slice`. More may be added."""
@@ -863,6 +919,16 @@ class Metrics(Record):
     """1 - `cost` / the cost of the cheaper of the two constant classifiers."""
     top_k_accuracy: Estimate
     """With `top_k`: how often the true class is among that many highest scores."""
+    coverage: Estimate
+    """If the model may abstain: the fraction of rows that it answers."""
+    selective_accuracy: Estimate
+    """If the model may abstain: its accuracy on the rows that it answers."""
+    exact_match: Estimate
+    """Multilabel: the fraction of rows whose whole set is right, or subset accuracy."""
+    hit_rate: Estimate
+    """With `prediction_sets`: the fraction of rows whose set holds a true label."""
+    set_size: Estimate
+    """With `prediction_sets`: the mean number of labels in a set."""
 class ModelCalibration(Record):
     calibration_error: Estimate
     """The debiased root mean square calibration error. Ideally 0."""
@@ -1048,6 +1114,15 @@ class RocSegment(OfSegment, WithGaps, WithTargets, RocResult):
 class RocWithinGroups(GroupCounts):
     auc: Estimate
     """The mean of the groups' ROC AUCs; weighted by size if `average` is `weighted`."""
+class Share(Estimate):
+    verdict: Literal['worse', 'inconclusive', 'non_inferior', 'better']
+    """Where the interval lies against 0 and the margin."""
+    p_value: float | None
+    """A two-sided z-test against 0."""
+    adjusted_p_value: float | None
+    """Holm's, across the comparisons."""
+    positives_needed: int | None
+    """If `inconclusive`: about how many would settle it."""
 class SkippedColumn(Record):
     name: str
     """The column's name."""
@@ -1106,6 +1181,8 @@ class ThresholdInterval(Record):
     high: float | None
     """The upper limit, on the scale of the scores."""
 class ThresholdResponse(Response, WithTargets, ThresholdResult, Result):
+    examples: list[Example]
+    """With `examples`: the most confident errors."""
     classes: list[ThresholdClass]
     """The one-vs-rest result for each class."""
     segments: list[ThresholdSegment]

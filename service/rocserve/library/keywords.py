@@ -9,7 +9,10 @@ import numpy as np
 from rocserve.endpoints.endpoint import AnyEndpoint
 from rocserve.library.errors import InputError
 from rocserve.library.signatures import parameters
-from rocserve.schemas.fields import COLUMN_FIELDS
+from rocserve.schemas.cells import are_class_names, plain
+from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS
+
+_BY_MODEL = (*OUTPUT_FIELDS, "confidences")
 
 
 def fields_of(endpoint: AnyEndpoint, keywords: Mapping[str, Any], table: Any) -> dict[str, Any]:
@@ -28,7 +31,26 @@ def fields_of(endpoint: AnyEndpoint, keywords: Mapping[str, Any], table: Any) ->
     _check_row_order({"the table": table, **fields})
     if isinstance(fields.get("models"), Mapping):
         fields["models"] = [_model(name, output) for name, output in fields["models"].items()]
+    if "models" in endpoint.request.model_fields:
+        _gather_models(fields)
     return fields
+
+
+def _gather_models(fields: dict[str, Any]) -> None:
+    """Moves outputs that are given by model, as in `predictions={"v1": ..., "v2": ...}`, into `models`."""
+    by_model = {field: fields.pop(field) for field in _BY_MODEL if isinstance(fields.get(field), Mapping)}
+    if not by_model:
+        return
+    given = fields.get("models") or []
+    if not isinstance(given, list) or not all(isinstance(model, Mapping) and "name" in model for model in given):
+        raise InputError("models: Beside outputs by model, this must be a mapping from names to outputs too.")
+    models = {model["name"]: dict(model) for model in given}
+    for field, outputs in by_model.items():
+        for name, output in outputs.items():
+            if isinstance(output, str):
+                raise InputError(f"{field}: A mapping holds the data itself. To name columns, give a list of names.")
+            models.setdefault(str(name), {"name": str(name)})[field] = output
+    fields["models"] = list(models.values())
 
 
 def is_series(value: object) -> bool:
@@ -54,9 +76,22 @@ def _model(name: object, output: Any) -> dict[str, Any]:
         raise InputError("models: A mapping holds the scores themselves. To name columns, give a list of names.")
     if re.match(r"(torch\.|<dtype: ')?bool", str(getattr(output, "dtype", "")).lower()):
         return {"name": str(name), "predictions": output}
+    cells = _first_cells(output)
+    if are_class_names(cells):
+        return {"name": str(name), "predictions": output}
+    if any(isinstance(cell, set | frozenset) or (isinstance(cell, list) and are_class_names(cell)) for cell in cells):
+        return {"name": str(name), "prediction_sets": output}
     first = output[0] if isinstance(output, list | tuple) and output else None
     shape = getattr(output, "shape", ()) if first is None else (len(output), *np.shape(first))
     return {"name": str(name), "score_matrix" if len(shape) == 2 and shape[1] > 1 else "scores": output}
+
+
+def _first_cells(column: Any) -> list[Any]:
+    """The first cells as Python values, if the column is of a type that can hold text."""
+    is_listed = isinstance(column, list | tuple) or (isinstance(column, np.ndarray) and column.ndim)
+    if is_listed or is_series(column):
+        return list(map(plain, column[:100] if is_listed else column.head(100).to_list()))
+    return column[:100].to_pylist() if hasattr(column, "to_pylist") else []
 
 
 def _check_row_order(fields: Mapping[str, Any]) -> None:

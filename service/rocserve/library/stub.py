@@ -44,7 +44,7 @@ Label: TypeAlias = str | int | bool
 _T = TypeVar("_T")
 OneOrMany: TypeAlias = _T | Sequence[_T] | NDArray[Any]
 '''
-_TAKE_LABELS = ("positive_label", "classes", "baseline", "ignore_labels")
+_TAKE_LABELS = ("positive_label", "classes", "baseline", "ignore_labels", "abstain")
 
 
 def stub() -> str:
@@ -74,7 +74,7 @@ def _argument_type(keyword: Keyword) -> str:
     if isinstance(keyword.annotation, str):
         return keyword.annotation
     if field := COLUMN_FIELDS.get(keyword.name):
-        return "Columns" if field.named else "Column"
+        return "Columns" if field.named or field.per_model or keyword.name == "confidences" else "Column"
     if keyword.name == "models":
         return "Columns"
     text = _type_text(keyword.annotation, {}).replace("list[", "Sequence[").replace("dict[", "Mapping[")

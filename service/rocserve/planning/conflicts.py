@@ -18,6 +18,7 @@ from rocserve.schemas.requests import (
     Group,
     GroupFields,
     MatrixFields,
+    PredictionFields,
     RangeFields,
     RankingFields,
     Request,
@@ -118,7 +119,14 @@ needs_scores(DecisionFields, f"threshold {_CHOOSING} top_k")
 needs_scores(RangeFields, "fpr_range tpr_range")
 needs_scores(GroupFields, "groups")
 needs_scores(RankingFields, "direction")
-needs_scores(CurveFields, "max_points")
+conflict(
+    CurveFields,
+    "max_points",
+    lambda _, o: not (o.has_scores or o.has_confidences),
+    "needs scores, but there are only `predictions`",
+    "send the model's scores in their place",
+)
+conflict(PredictionFields, "ids", lambda r, _: not r.examples, "is for `examples`", "send `examples` too, such as 20")
 not_for_multiclass(DecisionFields, f"threshold {_CHOOSING}")
 only_for_binary(Request, "positive_label prevalence")
 only_for_binary(DecisionFields, "costs_fp costs_fn")
@@ -154,7 +162,7 @@ unfit(
 conflict(
     DecisionFields,
     "assured",
-    lambda r, _: not r.has_rate_constraint,
+    lambda r, o: not r.has_rate_constraint and o.predicting.min_accuracy is None,
     "needs a constraint on a rate",
     "send one, such as `min_precision`",
 )
@@ -199,6 +207,13 @@ conflict(
     lambda r, o: r.average in ("micro", "one_vs_one") and _has_groups(o),
     "cannot pool or pair the classes with `groups`, whose means are taken class by class",
     "send `macro` or `weighted`",
+)
+conflict(
+    MatrixFields,
+    "average",
+    lambda r, o: r.average == "samples" and not (o.task == "multilabel" and o.has_decisions),
+    "cannot be `samples` here: that is for the precision, recall and F1 of multilabel predictions",
+    "send `macro`, `weighted` or `micro`",
 )
 conflict(TopKFields, "k", lambda r, _: r.groups is None, "needs `groups`", "send those, such as the query of each row")
 conflict(

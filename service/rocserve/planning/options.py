@@ -6,7 +6,9 @@ from dataclasses import KW_ONLY, dataclass
 from rocserve.core.inference.bootstrap import Bootstrap
 from rocserve.core.metrics.roc import Range
 from rocserve.dataset.dataset import Dataset
+from rocserve.metrics import ROW_METRICS
 from rocserve.schemas.requests import (
+    AbstainFields,
     Average,
     CurveFields,
     DecisionFields,
@@ -14,6 +16,7 @@ from rocserve.schemas.requests import (
     MatrixFields,
     ModelFields,
     Objective,
+    PredictionFields,
     RangeFields,
     RankingFields,
     Request,
@@ -66,6 +69,34 @@ class Options:
     @property
     def decision(self) -> DecisionFields:
         return fields_of(self.request, DecisionFields)
+
+    @property
+    def predicting(self) -> PredictionFields:
+        return fields_of(self.request, PredictionFields)
+
+    @property
+    def row_metrics(self) -> list[str]:
+        """The metrics of whole rows that every model has."""
+        if self.task == "binary" or not self.has_decisions:
+            return []
+        is_met = {
+            "top_k": self.decision.top_k is not None and not self.has_predictions,
+            "abstention": fields_of(self.request, AbstainFields).abstains,
+            "multilabel": self.task == "multilabel",
+            "sets": self.task == "multilabel" and self.has_predictions,
+        }
+        return [name for name, needs in ROW_METRICS.items() if is_met[needs]]
+
+    @property
+    def has_confidences(self) -> bool:
+        """Whether any model of a multiclass problem says how confident it is."""
+        is_confident = (column.width or column.confidences is not None for column in self.data.columns)
+        return self.task == "multiclass" and self.request.takes_predictions and any(is_confident)
+
+    @property
+    def coverage_points(self) -> int:
+        """The most points in a curve of accuracy against coverage; 0 if the response has none."""
+        return getattr(self.request, "max_points", 0) if self.has_confidences else 0
 
     @property
     def average(self) -> Average:

@@ -8,12 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocserve.core.arrays import Floats
-from rocserve.core.counting.problem import Scores
+from rocserve.core.counting.problem import BinaryProblem, Scores
+from rocserve.core.counting.sample import Sample
 from rocserve.core.inference import intervals
 from rocserve.core.metrics.count_formulas import CountFormula
+from rocserve.core.thresholds.candidates import CandidateThresholds
 from rocserve.core.thresholds.choice import Constraint, Goal
+from rocserve.core.thresholds.selective import correctness_problem
 from rocserve.dataset.columns import OutputColumn
 from rocserve.dataset.scores import are_probabilities, as_probabilities, scores_of
+from rocserve.dataset.truth import Truth
 from rocserve.errors import Path, invalid
 from rocserve.lazy import lazy
 from rocserve.metrics import METRICS
@@ -33,11 +37,38 @@ class Output:
     """A threshold for each class; None if they are tuned, or if there are no thresholds."""
     sorts: dict[range | None, Scores] | None = None
     """In a report: the classes' scores on all rows, which the sections share so as to sort them once."""
-    confidences: Floats | None = None
+    sent_confidences: Floats | None = None
     """With multiclass predictions: the confidence in each, on any scale. NaN only where the model abstains."""
+    abstention: int | None = None
+    """In a multiclass problem: the prediction that stands for no answer, which is the number of classes."""
+    cutoff: float | None = None
+    """The confidence below which the model abstains. Infinite if none qualifies."""
+    candidates: CandidateThresholds | None = None
+    alternatives: tuple["Output", ...] = ()
+    """If the cut-off was tuned: this output at each end of its confidence set."""
+
+    @lazy
+    def confidences(self) -> Floats | None:
+        """In a multiclass problem: the confidences as sent, or else each row's best score."""
+        if self.scores is None or self.abstention is None:
+            return self.sent_confidences
+        return np.take_along_axis(self.scores, self.best[:, None], axis=1)[:, 0]
+
+    def correctness(self, sample: Sample, truth: Truth) -> BinaryProblem:
+        """The binary problem of whether each best guess is right, with its confidence as the score."""
+        assert self.confidences is not None
+        best, confidences = sample.of(self.best), Scores(sample.of(self.confidences), self.higher_is_positive)
+        return correctness_problem(sample, best == sample.of(truth.actual), confidences, best != self.abstention)
 
     @lazy
     def predicted(self) -> NDArray[Any]:
+        """The best guesses, with abstentions below the cut-off."""
+        if self.cutoff is None or self.confidences is None or self.abstention is None:
+            return self.best
+        return np.where(self.confidences >= self.cutoff, self.best, self.abstention)
+
+    @lazy
+    def best(self) -> NDArray[Any]:
         """The predictions as sent; or else the scores compared with their thresholds; or else each row's argmax."""
         if self.scores is None:
             assert self.predictions is not None
@@ -53,7 +84,7 @@ def outputs_of(options: Options) -> list[Output]:
     check_one_each("thresholds", options.model_thresholds, len(data.names), "model")
     check_one_each("thresholds", options.class_thresholds, len(data.truth.classes), "class")
     scores_by_column = {column: _scores(options, column) for column in data.columns}
-    outputs = []
+    outputs, abstention = [], len(data.truth.classes) if options.task == "multiclass" else None
     for index, name in enumerate(data.names):
         column = data.columns[index if len(data.columns) > 1 else 0]
         scores = scores_by_column[column]
@@ -67,7 +98,9 @@ def outputs_of(options: Options) -> list[Output]:
             None if scores is not None or column.confidences is None else data.row_filter.of(column.confidences)
         )
         thresholds = _thresholds(options, index, scores, higher)
-        outputs.append(Output(name, scores, predictions, higher, thresholds, confidences=confidences))
+        outputs.append(
+            Output(name, scores, predictions, higher, thresholds, sent_confidences=confidences, abstention=abstention)
+        )
     return outputs
 
 

@@ -11,6 +11,7 @@ from rocserve.dataset.models import check_names
 from rocserve.errors import invalid
 from rocserve.metrics import Parameters, count_metrics
 from rocserve.planning.conflicts import check_conflicts
+from rocserve.planning.cutoffs import with_cutoffs
 from rocserve.planning.options import Options
 from rocserve.planning.outputs import Output, goal_of, outputs_of
 from rocserve.planning.row_costs import costs_of
@@ -77,7 +78,7 @@ def make_plan(request: RequestType, options: Options, context: Context) -> PlanF
         **vars(data),
         request=request,
         options=options,
-        outputs=outputs_of(options),
+        outputs=with_cutoffs(options, outputs_of(options)),
         metrics=formulas,
         goal=goal_of(options, formulas),
         targets=targets,
@@ -101,4 +102,4 @@ def _check_classes(options: Options) -> None:
             not_one |= ~truth.known.all(axis=1)
         if not_one.any():
             message = "`one_vs_one` needs one class and no missing cell in each row. Correct this, or change `average`."
-            raise invalid(("label_matrix", *options.data.row_filter.first(not_one)), message)
+            raise invalid((*options.data.labels.path, *options.data.row_filter.first(not_one)), message)

@@ -31,6 +31,8 @@ def check_size(options: Options, limits: Limits) -> None:
     points = curves * _points_in_all_scopes(options.max_points, rows, classes, segments)
     numbers = (
         options.other_numbers
+        + 3 * models * _points_in_all_scopes(options.coverage_points, rows, 1, segments)
+        + 6 * options.predicting.examples * (pairs + 1)
         + points * (5 if replicates else 3)
         + scopes
         * (

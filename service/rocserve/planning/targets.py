@@ -1,10 +1,17 @@
 """Validation of absolute targets, and of whether a metric is available."""
 
 from rocserve.errors import Path, echo, invalid
-from rocserve.metrics import AREAS, AT_K, LOSSES, METRICS, THRESHOLD_METRICS
+from rocserve.metrics import AREAS, AT_K, LOSSES, METRICS, PAIR_METRICS, ROW_METRICS, THRESHOLD_METRICS, Requirement
 from rocserve.planning.conflicts import conflict
 from rocserve.planning.options import Options
 from rocserve.schemas.requests import TargetFields, TopKFields, fields_of
+
+_UNMET: dict[Requirement, str] = {
+    "top_k": "needs `top_k`, and a `score_matrix` from every model. Send both",
+    "abstention": "is for models that may abstain. Send `abstain`, `min_confidence` or `min_accuracy`",
+    "multilabel": "is for multilabel problems. Send `label_sets` or a `label_matrix`",
+    "sets": "is for predicted sets. Send `prediction_sets`",
+}
 
 
 def path_of(metric: str, within_groups: bool) -> Path:
@@ -15,14 +22,16 @@ def path_of(metric: str, within_groups: bool) -> Path:
 
 def why_unavailable(metric: str, options: Options) -> str | None:
     """The rest of an error message that starts with the metric's name; None if the metric is available."""
-    if metric in THRESHOLD_METRICS and not options.has_decisions:
+    if metric in THRESHOLD_METRICS + PAIR_METRICS and not options.has_decisions:
         return "needs a threshold. Send `threshold`, or choose one with `optimize` or a constraint"
     if metric in AREAS + LOSSES and options.has_predictions:
         return "is an area or a loss, which a model with `predictions` does not have. Send that model's scores"
     if metric == "partial_auc_standardized" and options.partial_range is None:
         return "needs a range. Send `fpr_range` or `tpr_range`"
-    if metric == "top_k_accuracy" and (options.decision.top_k is None or options.has_predictions):
-        return "needs `top_k`, and a `score_matrix` from every model. Send both"
+    if metric in ROW_METRICS and metric not in options.row_metrics:
+        return _UNMET[ROW_METRICS[metric]]
+    if metric in PAIR_METRICS and options.data.arms is not None:
+        return "needs both models' predictions for each row, which `arms` do not have. Send `models`"
     if metric in AT_K and fields_of(options.request, TopKFields).k is None:
         return "needs `groups` and `k`. Send both"
     if metric in LOSSES and "lower" in (options.directions or [options.ranking.direction]):

@@ -68,7 +68,9 @@ def spell(value: object, path: Path = ()) -> str:
     if isinstance(value, int):
         return str(value)
     if not isinstance(value, float):
-        raise CellError(path, f"Found {describe(value)}. Send a boolean, a whole number or text.")
+        is_list = isinstance(value, list | tuple | set | frozenset | np.ndarray)
+        hint = " Lists of labels go in `label_sets` and `prediction_sets`." * is_list
+        raise CellError(path, f"Found {describe(value)}. Send a boolean, a whole number or text.{hint}")
     if not value.is_integer():
         raise CellError(
             path,
@@ -81,7 +83,7 @@ def spell(value: object, path: Path = ()) -> str:
 
 
 def spell_or_null(value: object) -> str | None:
-    return None if _is_null(value) else spell(value)
+    return None if is_null(value) else spell(value)
 
 
 def to_categories(value: object) -> Categories:
@@ -173,11 +175,11 @@ def _of_list(values: Sequence[Any], spelling: Callable[[object, Path], str] = sp
             pass  # Some are outside 0 to 255.
     # As dictionary keys, true and 1 would be one value and arrays would fail; floats need checking.
     if not any(types <= {kind, NoneType} for kind in (str, int, bool)):
-        values = [None if _is_null(value) else spelling(value, (row,)) for row, value in enumerate(values)]
+        values = [None if is_null(value) else spelling(value, (row,)) for row, value in enumerate(values)]
     return _of_spellings(values)
 
 
-def _is_null(value: object) -> bool:
+def is_null(value: object) -> bool:
     return value is None or (isinstance(value, _FLOATS) and bool(value != value)) or is_pandas_null(value)
 
 

@@ -1,6 +1,8 @@
 """Helpers for validating columns: the error type, and descriptions of invalid values."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,9 @@ from rocserve.errors import Path, echo
 
 # Above this, a float64 no longer represents every integer.
 LARGEST_EXACT = 2**53
+_NO_VALUE = re.compile(r"\s*(?:#?n/?a|<na>|nan|null|\\n|[+-]?inf(?:inity)?)?\s*", re.IGNORECASE)
+# It has a letter, and is neither a list, a boolean nor a number with an exponent.
+_WORD = re.compile(r"(?!\s*(?:[\[({]|(?:true|false|[-+.,0-9]+e[-+]?[0-9]+)\s*$)).{0,100}?[^\W\d_]", re.IGNORECASE)
 _NUMPY_TYPES = (np.generic, np.ndarray)
 
 
@@ -81,6 +86,12 @@ def plain(value: object) -> object:
 def is_pandas_null(value: object) -> bool:
     """Whether the value is `pd.NA` or `pd.NaT`, without importing pandas."""
     return type(value).__name__ in ("NAType", "NaTType")
+
+
+def are_class_names(values: Iterable[object]) -> bool:
+    """Whether most of the first values that are not missing are words, as opposed to numbers or lists."""
+    sample = [each for each in islice(values, 100) if each is not None and not _NO_VALUE.fullmatch(str(each))]
+    return 2 * sum(isinstance(each, str) and bool(_WORD.match(each)) for each in sample) > len(sample)
 
 
 def first_misfit(values: Sequence[object], allowed: Collection[type]) -> int:

@@ -12,6 +12,7 @@ from pydantic_core import CoreSchema, core_schema
 from rocserve.schemas import categories, quantities
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.cells import LARGEST_EXACT
+from rocserve.schemas.label_sets import LabelSets, to_label_sets
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,7 @@ Label = Annotated[str, Checked(categories.spell, _NAME, depth=0)]
 Name = Annotated[Label, WithJsonSchema({"type": "string"})]
 LabelOrNull = Annotated[str | None, Checked(categories.spell_or_null, NAME_OR_NULL, depth=0)]
 LabelColumn = Annotated[Categories, Checked(categories.to_categories, NAME_OR_NULL)]
+SetColumn = Annotated[LabelSets, Checked(to_label_sets, _NAME, depth=2)]
 SegmentColumn = Annotated[Categories, Checked(categories.to_names, NAME_OR_NULL)]
 IdColumn = Annotated[NDArray[np.intp], Checked(categories.to_ids, _NAME)]
 ScoreColumn = Annotated[NDArray[np.float64], Checked(quantities.to_scores, _SCORE)]

@@ -14,6 +14,7 @@ class Kind(Enum):
     TIMES = auto()
     SCORE_MATRIX = auto()
     LABEL_MATRIX = auto()
+    LABEL_SETS = auto()
 
     @property
     def is_categorical(self) -> bool:
@@ -38,15 +39,18 @@ class ColumnField:
 COLUMN_FIELDS = {
     "labels": ColumnField(Kind.LABELS),
     "label_matrix": ColumnField(Kind.LABEL_MATRIX),
+    "label_sets": ColumnField(Kind.LABEL_SETS),
     "scores": ColumnField(Kind.SCORES, per_model=True),
     "score_matrix": ColumnField(Kind.SCORE_MATRIX, per_model=True),
     "predictions": ColumnField(Kind.LABELS, per_model=True),
+    "prediction_sets": ColumnField(Kind.LABEL_SETS, per_model=True),
     "confidences": ColumnField(Kind.NUMBERS),
     "weights": ColumnField(Kind.NUMBERS),
     "counts": ColumnField(Kind.NUMBERS),
     "costs_fp": ColumnField(Kind.NUMBERS),
     "costs_fn": ColumnField(Kind.NUMBERS),
     "clusters": ColumnField(Kind.NAMES),
+    "ids": ColumnField(Kind.NAMES),
     "groups": ColumnField(Kind.NAMES),
     "times": ColumnField(Kind.TIMES),
     "strata": ColumnField(Kind.NAMES),
@@ -56,4 +60,5 @@ COLUMN_FIELDS = {
     "features": ColumnField(Kind.NAMES, named=True),
     "numeric_features": ColumnField(Kind.NUMBERS, named=True),
 }
+TRUTH_FIELDS = ("labels", "label_matrix", "label_sets")
 OUTPUT_FIELDS = tuple(name for name, field in COLUMN_FIELDS.items() if field.per_model)

@@ -18,6 +18,7 @@ from rocserve.schemas.columns import (
     ScoreColumn,
     ScoreMatrix,
     SegmentColumn,
+    SetColumn,
     WeightColumn,
 )
 from rocserve.schemas.fields import COLUMN_FIELDS
@@ -25,7 +26,7 @@ from rocserve.schemas.numbers import Number, Whole
 
 Task = Literal["binary", "multiclass", "multilabel"]
 Direction = Literal["higher", "lower"]
-Average = Literal["macro", "weighted", "micro", "one_vs_one"]
+Average = Literal["macro", "weighted", "micro", "one_vs_one", "samples"]
 Objective = Literal["f1", "f_beta", "youden", "mcc", "accuracy", "balanced_accuracy", "precision", "recall", "cost"]
 
 Rate = Annotated[Number, Field(ge=0, le=1)]
@@ -148,6 +149,25 @@ class AbstainFields(ConfidenceFields):
         return self.abstain is not None
 
 
+class PredictionFields(AbstainFields):
+    """The fields of an endpoint that evaluates every kind of prediction, and can list the rows that are wrong."""
+
+    prediction_sets: SetColumn | None = None
+    """In place of `predictions`: a list of predicted labels for each row, such as tags or the top 5."""
+    min_confidence: Number | None = None
+    """Multiclass: the model abstains on rows whose confidence, or highest score, is below this."""
+    min_accuracy: Annotated[Number, Field(gt=0, le=1)] | None = None
+    """Multiclass: choose the lowest `min_confidence` at which the answered rows are this accurate."""
+    examples: Annotated[Whole, Field(ge=0, le=1000)] = 0
+    """List up to this many misclassified rows for review, the most confident first."""
+    ids: SegmentColumn | None = None
+    """With `examples`: an id for each row, by which to find it."""
+
+    @property
+    def abstains(self) -> bool:
+        return super().abstains or self.min_confidence is not None or self.min_accuracy is not None
+
+
 class MatrixFields(Fields):
     averages_classes: ClassVar[bool] = True
 
@@ -155,8 +175,10 @@ class MatrixFields(Fields):
     """In place of `scores`: a row of scores per row, with the columns in the order of `classes`."""
     label_matrix: LabelMatrix | None = None
     """In place of `labels`, with `score_matrix`: a row of 0 and 1 per row, for multilabel or one-hot truth."""
+    label_sets: SetColumn | None = None
+    """In place of `labels`: a list of true labels for each row, such as its tags. The task is then multilabel."""
     average: Average = "macro"
-    """How the classes are averaged. `one_vs_one` is for the ROC AUC; `weighted` also weighs `groups` by their rows."""
+    """How classes are averaged. `one_vs_one` is for ROC AUC, `samples` for multilabel precision, recall and F1."""
 
 
 class DirectionFields(Fields):
@@ -264,6 +286,8 @@ class Model(Fields):
     """In place of `scores`: the predicted label of each row."""
     confidences: NumberColumn | None = None
     """With `predictions`: the model's confidence in each."""
+    prediction_sets: SetColumn | None = None
+    """In place of `scores`: a list of predicted labels for each row."""
     score_matrix: ScoreMatrix | None = None
     """In place of `scores`: a row of scores per row, with the columns in the order of `classes`."""
 

@@ -236,9 +236,34 @@ class Matrix(TypedDict):
     abstained: NotRequired[Annotated[Numbers, doc("If the model may abstain: the abstentions in each actual class.")]]
 
 
+class CoverageCurve(TypedDict):
+    """The trade-off between coverage and accuracy, from the highest confidence to the lowest."""
+
+    thresholds: Annotated[Numbers, doc("Each point's `min_confidence`.")]
+    coverage: Annotated[Numbers, doc("The fraction of all rows that is answered.")]
+    selective_accuracy: Annotated[Numbers, doc("The accuracy on the answered rows.")]
+    thinned: Annotated[bool, doc("Whether points were left out to fit `max_points`.")]
+
+
+class Example(TypedDict):
+    """A misclassified row, for review. Its label may be the mistake."""
+
+    row: Annotated[Whole, doc("The row's position as sent, counted from 0.")]
+    id: NotRequired[Annotated[str | None, doc("With `ids`: the row's id.")]]
+    label: NotRequired[Annotated[str, doc("The true label.")]]
+    label_set: NotRequired[Annotated[list[str], doc("In place of `label`: the true labels of a multilabel row.")]]
+    prediction: NotRequired[Annotated[str | None, doc("The predicted label; null if the model abstains.")]]
+    prediction_set: NotRequired[Annotated[list[str], doc("In place of `prediction`: the predicted labels.")]]
+    score: NotRequired[Annotated[Number, doc("In place of `prediction`: the score of a binary model.")]]
+    confidence: NotRequired[Annotated[Number | None, doc("Multiclass: the confidence, or the highest score.")]]
+
+
 class Decision(TypedDict, total=False):
     threshold: Annotated[Number | None, doc("The threshold used; null with `predictions`, or if none qualifies.")]
     threshold_interval: Annotated[ThresholdInterval, doc("For a tuned threshold: its confidence interval.")]
     confusion: Annotated[Confusion | None, doc("The counts; null if no threshold qualifies. An average has none.")]
     metrics: Annotated[Metrics | None, doc("The metrics; null if no threshold qualifies.")]
     matrix: Annotated[Matrix, doc("For a multiclass problem: the confusion matrix.")]
+    min_confidence: Annotated[Number | None, doc("The cut-off that was given or chosen; null if none qualifies.")]
+    min_confidence_interval: Annotated[ThresholdInterval, doc("For a chosen cut-off: its interval.")]
+    coverage_curve: Annotated[CoverageCurve | None, doc("Multiclass, with confidences; null if no row is answered.")]

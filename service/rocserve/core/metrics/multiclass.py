@@ -1,4 +1,4 @@
-"""Multiclass metrics that are not averages over the classes."""
+"""Multiclass and multilabel metrics that are not averages over the classes."""
 
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -8,10 +8,11 @@ import numpy as np
 from rocserve.core.arrays import Bools, Floats, Ints, clipped, sums_by_code, sums_elsewhere
 from rocserve.core.counting.cells import Cells, DistinctRows
 from rocserve.core.counting.sample import Sample
+from rocserve.core.counting.tally import Counts
 from rocserve.core.inference.influence import Influence
-from rocserve.core.inference.statistic import Statistic
+from rocserve.core.inference.statistic import NON_NEGATIVE, UNIT, Statistic, mean_over_rows
 from rocserve.core.metrics.confusion import Confusion
-from rocserve.core.metrics.count_formulas import RECALL
+from rocserve.core.metrics.count_formulas import FLAGGED_RATE, PRECISION, RECALL, CountFormula
 from rocserve.lazy import lazy
 
 
@@ -26,6 +27,14 @@ class PredictedRows(Protocol):
     def is_in_top_k(self) -> Bools: ...
     @property
     def matrix(self) -> "ConfusionMatrix": ...
+    @property
+    def answers(self) -> Confusion:
+        """The confusion of "the best guess is right" against "it is given as an answer"."""
+
+    @property
+    def counts(self) -> Counts:
+        """In a multilabel problem, each row's own numbers of true, missed and false labels."""
+
     def macro_average(self, metric: str) -> Statistic: ...
 
 
@@ -35,6 +44,31 @@ def accuracy(rows: PredictedRows) -> Statistic:
 
 def top_k_accuracy(rows: PredictedRows) -> Statistic:
     return fraction_of_rows(rows.sample, rows.is_in_top_k)
+
+
+def coverage(rows: PredictedRows) -> Statistic:
+    return rows.answers.statistic(FLAGGED_RATE)
+
+
+def selective_accuracy(rows: PredictedRows) -> Statistic:
+    return replace(rows.answers.statistic(PRECISION), reason="no row is answered")
+
+
+def exact_match(rows: PredictedRows) -> Statistic:
+    return fraction_of_rows(rows.sample, rows.counts.fn + rows.counts.fp == 0)
+
+
+def hit_rate(rows: PredictedRows) -> Statistic:
+    return fraction_of_rows(rows.sample, rows.counts.tp > 0)
+
+
+def set_size(rows: PredictedRows) -> Statistic:
+    return mean_over_rows(rows.sample, rows.counts.tp + rows.counts.fp, NON_NEGATIVE)
+
+
+def samples_average(rows: PredictedRows, metric: CountFormula) -> Statistic:
+    """The mean of each row's own metric. An undefined one counts as 0, as with scikit-learn's `zero_division=0`."""
+    return mean_over_rows(rows.sample, np.nan_to_num(metric(rows.counts)), UNIT)
 
 
 def fraction_of_rows(sample: Sample, holds: Bools) -> Statistic:

@@ -11,13 +11,16 @@ from rocserve.core.contrasts.sequential import FEWEST_OBSERVATIONS
 from rocserve.core.contrasts.significance import DifferenceTest
 from rocserve.core.counting.sample import Sample
 from rocserve.core.counting.stacking import Stack
-from rocserve.core.inference.statistic import Estimate, Statistic
+from rocserve.core.inference.statistic import Estimate
 from rocserve.dataset.models import Pair
 from rocserve.endpoints.compare.gate import Gate
 from rocserve.errors import Path
+from rocserve.evaluation.compared import statistic_at
 from rocserve.evaluation.decisions import decision_of, is_chosen, threshold_correlation
+from rocserve.evaluation.mistakes import share_of_pair
 from rocserve.evaluation.views import AverageView, BinaryView, View
 from rocserve.evaluation.warnings import Warnings
+from rocserve.metrics import PAIR_METRICS
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,24 +41,28 @@ def contrasts(
     gate: Gate,
     path: Path,
     views: Sequence[View],
-    statistics: Sequence[Statistic],
     pairs: Sequence[Pair],
 ) -> list[Contrast]:
     """The difference for each pair in the metric at `path`, Bonferroni-adjusted over pairs, segments and classes."""
     plan, name = views[0].plan, str(path[-1])
     classes = len(plan.truth.classes) if views[0].is_class else 1
     tests = len(pairs) * views[0].joint_slices * classes
+    statistics = [] if name in PAIR_METRICS else [view.once(statistic_at, path) for view in views]
     if plan.arms is None and len(pairs) > 1 and len(path) == 1:
         statistics = comparison.lined_up(statistics, _shared_sample(views[0]))
     found = []
     for index, (model, baseline) in enumerate(pairs):
         paired = views[model], views[baseline]
         is_alike = _have_same_classes(*paired)
-        gap = comparison.difference(statistics[model], statistics[baseline]).only(is_alike, "")
+        if statistics:
+            gap = comparison.difference(statistics[model], statistics[baseline]).only(is_alike, "")
+        else:
+            gap = share_of_pair(name, *paired)
+            gap = gap.corrected(least_interval=gap.interval)
         if gap.choice is not None:
             gap = replace(gap, choice=gap.choice.correlated(paired[0].once(threshold_correlation, paired[1])))
-        test = DifferenceTest.of(gap, plan.alpha / tests, gate.sequential_effect(name))
-        is_plain = test.sequential_effect is None and not any(map(is_chosen, paired))
+        test = DifferenceTest.of(gap, plan.alpha / tests, gate.sequential_effect(name, views[0].is_class))
+        is_plain = test.sequential_effect is None and gap.choice is None and not any(map(is_chosen, paired))
         p_value = _p_value(name, test, paired) if is_plain else test.p_value
         _explain(warnings.at("comparisons", index, *path), test, p_value, is_alike)
         found.append((test, p_value))

@@ -33,13 +33,14 @@ from rocserve.evaluation.compared import (
 )
 from rocserve.evaluation.curves import Curves, curves_of
 from rocserve.evaluation.groups import WithinGroups, names_at_k, within_groups
+from rocserve.evaluation.mistakes import examples_of, share_of_pair
 from rocserve.evaluation.response import response_of
 from rocserve.evaluation.results import Evaluation, Inline, RowCounts, SlicedResult
 from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.targets import Outcomes, bound_models, lowest_outcomes
 from rocserve.evaluation.views import BinaryView, View, for_roc
 from rocserve.evaluation.warnings import Warnings
-from rocserve.planning.plan import Plan
+from rocserve.metrics import PAIR_METRICS
 from rocserve.schemas.requests import CurveFields, fields_of
 
 _AT_THRESHOLD = ("accuracy", "precision", "recall", "f1")
@@ -69,6 +70,9 @@ class ComparisonMeasures:
     differences: Inline[Difference]
     within_groups: dict[str, Difference] | None
     calibration: CalibrationVeto | None
+    shares: Inline[Estimate]
+    """`fixed` and `broken`, unless they decide and so are among `differences`."""
+    examples: list[list[dict[str, Any]]] | None
 
     def at(self, path: Path) -> Difference:
         return (self.differences if len(path) == 1 else self.within_groups or {})[str(path[-1])]
@@ -85,6 +89,7 @@ class CompareMeasures:
     comparisons: tuple[ComparisonMeasures, ...]
     models: tuple[ModelMeasures, ...]
     error_bound: BinningBounds | None
+    examples: list[list[dict[str, Any]]] | None
     _blockers: list[Blocker]
     """What keeps the comparisons of all rows from passing. Empty for a segment or a class."""
 
@@ -157,8 +162,8 @@ def _segment_vetoes(gate: Gate, measures: Evaluation[CompareMeasures]) -> Iterat
 
 
 def measure(gate: Gate, warnings: Warnings, *views: View) -> CompareMeasures:
-    plan, names = views[0].plan, [view.output.name for view in views]
-    pairs, paths = pairs_of(names, gate.baseline), _compared(plan, gate)
+    names = [view.output.name for view in views]
+    pairs, paths = pairs_of(names, gate.baseline), _compared(views[0], gate)
     is_top = views[0].is_overall
     miscalibrated = [
         check_probabilities(warnings.at("comparisons", index), gate, views[model], views[baseline]) if is_top else None
@@ -174,22 +179,25 @@ def measure(gate: Gate, warnings: Warnings, *views: View) -> CompareMeasures:
     judgements = _judgements(warnings, gate, views, pairs, paths, miscalibrated)
     verdicts = [judgement.verdict for judgement in judgements]
     comparisons = tuple(
-        _comparison(views[model], views[baseline], judgement, named(verdict))
+        _comparison(views[model], views[baseline], judgement, named(verdict), len(pairs))
         for (model, baseline), judgement, verdict in zip(pairs, judgements, verdicts, strict=True)
     )
     judged = enumerate(judgements if is_top else ())
     blockers = [blocker for index, judgement in judged for blocker in judgement.blockers(index, pairs[index].model)]
-    error = largest(model.error_bound for model in models)
+    error, examples = largest(model.error_bound for model in models), examples_of(bound[-1]) if bound else None
     return CompareMeasures(
-        named(reduce(np.minimum, verdicts)), None, None, None, ranked, comparisons, models, error, blockers
+        named(reduce(np.minimum, verdicts)), None, None, None, ranked, comparisons, models, error, examples, blockers
     )
 
 
-def _compared(plan: Plan, gate: Gate) -> list[Path]:
+def _compared(view: View, gate: Gate) -> list[Path]:
     """The paths, within a comparison, of the differences that it reports."""
-    paths: list[Path] = [(name,) for name in compared_names(plan, _AT_THRESHOLD)]
+    plan = view.plan
+    of_rows = [] if view.is_class else plan.options.row_metrics
+    paths: list[Path] = [(name,) for name in compared_names(plan, [*_AT_THRESHOLD, *of_rows])]
+    targets = [metric for metric in plan.targets if metric not in PAIR_METRICS]
     paths += [("within_groups", name) for name in ("auc", "average_precision", *names_at_k(plan)) if gate.within_groups]
-    return list(dict.fromkeys([*paths, *map(gate.path, [*gate.metrics, *plan.targets])]))
+    return list(dict.fromkeys([*paths, *map(gate.path, [*gate.metrics, *targets])]))
 
 
 def _model(warnings: Warnings, view: View, paths: Sequence[Path], is_bound: bool) -> ModelMeasures:
@@ -226,7 +234,7 @@ def _judgements(
     by_path = {}
     for path in paths:
         used = reweighted if depends_on_prevalence(views[0], str(path[-1])) else views
-        by_path[path] = contrasts(warnings, gate, path, used, [view.once(statistic_at, path) for view in used], pairs)
+        by_path[path] = contrasts(warnings, gate, path, used, pairs)
     unmet = [{label for label, _ in unmet_constraints(view)} for view in reweighted]
     return [
         Judgement.of(
@@ -246,10 +254,15 @@ def _positives(view: View) -> Floats:
     return view.by_class(each.observations[0] for each in classes).sum(axis=1)  # type: ignore[no-any-return]
 
 
-def _comparison(model: View, baseline: View, judgement: Judgement, verdict: list[str]) -> ComparisonMeasures:
+def _comparison(
+    model: View, baseline: View, judgement: Judgement, verdict: list[str], pairs: int
+) -> ComparisonMeasures:
     plan = model.plan
     positives = sum(map(_positives, [model, baseline] if plan.arms else [model]), np.zeros(model.slices))
     differences = {path: judgement.difference(path, positives) for path in judgement.contrasts}
+    alpha = plan.alpha / pairs / model.joint_slices
+    is_paired = plan.arms is None and plan.options.has_decisions and not model.is_class
+    shares = [name for name in PAIR_METRICS if is_paired and (name,) not in differences]
     return ComparisonMeasures(
         model=model.output.name,
         baseline=baseline.output.name,
@@ -259,4 +272,6 @@ def _comparison(model: View, baseline: View, judgement: Judgement, verdict: list
         differences=Inline({str(path[0]): each for path, each in differences.items() if len(path) == 1}),
         within_groups={str(path[1]): each for path, each in differences.items() if len(path) > 1} or None,
         calibration=judgement.calibration,
+        shares=Inline({name: share_of_pair(name, model, baseline).estimate(alpha) for name in shares}),
+        examples=examples_of(model, baseline) if is_paired else None,
     )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rocserve.core.arrays import Floats
 from rocserve.core.contrasts.sequential import LEAST_EFFECT
+from rocserve.dataset.dataset import Dataset
 from rocserve.endpoints.compare.schema import CompareRequest
 from rocserve.errors import Path, echo, invalid
 from rocserve.metrics import METRICS
@@ -54,9 +55,10 @@ class Gate:
         """A metric's non-inferiority margin."""
         return self.own_margins.get(metric, self.common_margin if METRICS[metric].is_bounded else 0.0)
 
-    def sequential_effect(self, metric: str) -> float | None:
+    def sequential_effect(self, metric: str, of_class: bool = False) -> float | None:
         """The effect size for which a sequential test is tuned; None for a fixed-sample test."""
-        return max(2 * self.margin(metric), LEAST_EFFECT) if self.is_sequential else None
+        margin = self.class_margin if of_class and metric == self.class_metric else self.margin(metric)
+        return max(2 * margin, LEAST_EFFECT) if self.is_sequential else None
 
     def veto_margin(self, metric: str) -> float:
         """The margin by which a vetoing metric, or a segment, must be significantly worse in order to block."""
@@ -69,14 +71,20 @@ class Gate:
         return margins | ({("classes", *self.path(self.class_metric)): self.class_margin} if self.class_metric else {})
 
 
+def predicts(request: CompareRequest, data: Dataset) -> bool:
+    """Whether the models are compared on predicted labels, and not only on how they rank the rows."""
+    return request.has_threshold_option or data.has_predictions or data.truth.kind == "multiclass"
+
+
 def gate_of(request: CompareRequest, options: Options, costs: Floats | None) -> Gate:
     by_default: list[str] = ["f1"] if options.has_predictions else ["auc", "average_precision"]
+    by_default = by_default if request.min_accuracy is None else ["coverage"]
     deciding = tuple(dict.fromkeys(request.decide_on or by_default))
     for metric in request.decide_on or ():
         if why := why_unavailable(metric, options):
             raise invalid(("decide_on",), f"`{metric}` {why}, or leave this metric out.")
     class_margin = max(request.margin, _LEAST_CLASS_MARGIN) if request.class_margin is None else request.class_margin
-    class_metric: str = "f1" if options.has_decisions else "average_precision"
+    class_metric: str = "f1" if predicts(request, options.data) else "average_precision"
     gate = Gate(
         baseline=request.baseline,
         deciding=deciding,
@@ -98,7 +106,7 @@ def gate_of(request: CompareRequest, options: Options, costs: Floats | None) -> 
 def _measured(options: Options) -> list[str]:
     """The metrics that the request's other options imply, such as a threshold or a range."""
     metrics: list[str] = []
-    if options.gives_threshold:
+    if options.gives_threshold or options.predicting.min_confidence is not None:
         metrics.append("f1")
     if options.chooses_threshold:
         metrics.append(options.objective)
@@ -115,6 +123,8 @@ def _check_margins(gate: Gate) -> None:
             used = ", ".join(f"`{each}`" for each in gate.metrics)
             message = f"The verdict rests on {used}, not on {echo(metric)}. Correct the name, or add it to `decide_on`."
             raise invalid(("margins", metric), message)
+    if "broken" in gate.deciding and not gate.margin("broken"):
+        raise invalid(("decide_on",), "`broken` needs a margin: the share of rows that a release may break. Send one.")
     unserved = [metric for metric in gate.deciding if metric not in gate.own_margins]
     if gate.common_margin and unserved and not any(METRICS[metric].is_bounded for metric in unserved):
         message = f"This is for metrics that are bounded by 1, and `{unserved[0]}` is not. Give it one in `margins`."

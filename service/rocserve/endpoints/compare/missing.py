@@ -18,6 +18,7 @@ from rocserve.evaluation.rows import Rows
 from rocserve.evaluation.views import views_of
 from rocserve.planning.plan import Plan, PlanFor
 from rocserve.schemas.categories import Categories
+from rocserve.schemas.label_sets import LabelSets
 
 
 @np.errstate(all="ignore")
@@ -32,7 +33,7 @@ def check_challengers(plan: PlanFor[CompareRequest], gate: Gate, replan: Callabl
         return
     restored = replan(_with_placeholders(plan.request, nulls, plan))
     nulls = {column: restored.row_filter.of(null) for column, null in nulls.items()}
-    is_multilabel = restored.truth.kind == "multilabel"
+    is_multilabel = isinstance(restored.labels.column, np.ndarray)
     silent = np.logical_or.reduce([null if is_multilabel else _by_row(null) for null in nulls.values()])
     full = Rows.of_plan(restored)
     kept = _without(full, silent)
@@ -74,6 +75,8 @@ def _with_placeholders(request: CompareRequest, nulls: dict[OutputColumn, Bools]
 def _at_rows(column: Column, rows: Ints) -> Column:
     if isinstance(column, Categories):
         return replace(column, codes=column.codes[rows])
+    if isinstance(column, LabelSets):
+        return column.take(rows)
     return np.nan_to_num(column[rows])  # A multilabel problem keeps rows that have some null cells.
 
 

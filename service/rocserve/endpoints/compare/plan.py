@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rocserve.dataset.dataset import Context, Dataset, dataset_of
 from rocserve.dataset.scores import as_probabilities
-from rocserve.endpoints.compare.gate import Gate, gate_of
+from rocserve.endpoints.compare.gate import Gate, gate_of, predicts
 from rocserve.endpoints.compare.missing import check_challengers
 from rocserve.endpoints.compare.schema import CompareRequest
 from rocserve.errors import invalid
@@ -35,11 +35,10 @@ def _plan(request: CompareRequest, context: Context) -> ComparePlan:
 
 
 def options_of(request: CompareRequest, data: Dataset) -> Options:
-    has_decisions = request.has_threshold_option or data.has_predictions or data.truth.kind == "multiclass"
     return Options(
         request,
         data,
-        has_decisions=has_decisions,
+        has_decisions=predicts(request, data) or bool(request.examples),
         has_roc_auc=True,
         model_thresholds=request.thresholds,
         directions=request.directions,
@@ -86,7 +85,10 @@ _not_shown_sequential(
 )
 _not_shown_sequential(lambda r, _: r.groups is not None, "within `groups`", "send them as `clusters`")
 _not_shown_sequential(lambda r, _: bool(r.targets), "for `targets`", "leave out `targets`")
-_not_shown_sequential(lambda _, o: o.task != "binary", "for an average over classes", "compare one class's `scores`")
+_not_shown_sequential(lambda _, o: o.task == "multilabel", "for a multilabel problem", "compare one class's `scores`")
+_not_shown_sequential(
+    lambda r, _: r.min_accuracy is not None, "at a cut-off that is chosen anew at each look", "send `min_confidence`"
+)
 _not_shown_sequential(
     lambda r, _: not all(METRICS[metric].is_bounded for metric in r.decide_on or ()),
     "for a metric that is not bounded by 1",

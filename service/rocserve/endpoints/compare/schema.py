@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from rocserve.metrics import AT_K, DIRECTED, LOSSES
+from rocserve.metrics import AT_K, DIRECTED, LOSSES, METRICS, PAIR_METRICS
 from rocserve.schemas.binned import BinnedFields, WithErrorBound
 from rocserve.schemas.columns import LabelColumn
 from rocserve.schemas.labelling import LabellingFields
-from rocserve.schemas.numbers import Number
+from rocserve.schemas.numbers import Number, Whole
 from rocserve.schemas.requests import (
-    AbstainFields,
     CurveFields,
     DecisionFields,
     Direction,
     MatrixFields,
     ModelFields,
+    PredictionFields,
     RangeFields,
     Request,
     TargetFields,
@@ -34,6 +34,7 @@ from rocserve.schemas.responses import (
     Decision,
     Difference,
     Estimate,
+    Example,
     GroupCounts,
     OfClass,
     OfSegment,
@@ -58,7 +59,7 @@ if TYPE_CHECKING:
 
 else:
     ComparedMetric = Literal[DIRECTED]
-    _POOLED = [name for name in DIRECTED if name not in AT_K]
+    _POOLED = [name for name in DIRECTED if name not in AT_K + PAIR_METRICS]
     _Differences = by_metric("Differences", "", Difference, ("auc", "average_precision"), _POOLED)
     _DifferencesAtK = by_metric("DifferencesAtK", "", Difference, (), AT_K)
     _Losses = by_metric("Losses", "", Estimate, (), LOSSES)
@@ -76,7 +77,7 @@ class CompareRequest(
     TopKFields,
     CurveFields,
     MatrixFields,
-    AbstainFields,
+    PredictionFields,
     LabellingFields,
     Request,
 ):
@@ -100,7 +101,7 @@ class CompareRequest(
     sequential: bool = False
     """Makes intervals and verdicts anytime-valid, so that the test may be repeated with all rows so far."""
     decide_on: DecidingMetrics | None = None
-    """The metrics that decide `verdict`. By default `auc` and `average_precision`; `f1` with `predictions`."""
+    """The deciding metrics. By default `auc` and `average_precision`, `f1` with predictions, or `coverage`."""
 
     @property
     def has_threshold_option(self) -> bool:
@@ -157,6 +158,15 @@ class CalibrationVeto(TypedDict):
     baseline: Annotated[ModelCalibration, doc("The baseline's calibration.")]
 
 
+class Share(Estimate):
+    """A fraction of the rows. The further members are there if it is in `decide_on`."""
+
+    verdict: NotRequired[Annotated[Verdict, doc("Where the interval lies against 0 and the margin.")]]
+    p_value: NotRequired[Annotated[Number | None, doc("A two-sided z-test against 0.")]]
+    adjusted_p_value: NotRequired[Annotated[Number | None, doc("Holm's, across the comparisons.")]]
+    positives_needed: NotRequired[Annotated[Whole | None, doc("If `inconclusive`: about how many would settle it.")]]
+
+
 class Comparison(_Differences):
     """One model against a baseline, with the difference in each metric that is compared.
 
@@ -167,6 +177,9 @@ class Comparison(_Differences):
     model: Annotated[str, doc("The model's name.")]
     baseline: Annotated[str, doc("The baseline's name.")]
     verdict: Annotated[Verdict, doc("This pair's verdict: that of the deciding metrics, unless another vetoes.")]
+    fixed: NotRequired[Annotated[Share, doc(METRICS["fixed"].help)]]
+    broken: NotRequired[Annotated[Share, doc(METRICS["broken"].help)]]
+    examples: NotRequired[Annotated[list[Example], doc("With `examples`: broken rows, the most confident first.")]]
     dominant: Annotated[str | None, doc("The model whose ROC curve dominates the other's, if either does.")]
     within_groups: NotRequired[Annotated[DifferencesWithinGroups, doc("With `groups`: the differences within them.")]]
     calibration: NotRequired[Annotated[CalibrationVeto, doc("If calibration vetoes: that of both models.")]]
@@ -200,5 +213,6 @@ class CompareResponse(Response, WithTargets, CompareResult):
     decided_on: Annotated[dict[str, Number], doc("The path of each deciding metric in a comparison, with its margin.")]
     can_veto: Annotated[dict[str, Number], doc("The same for the metrics that can only veto, such as `classes/f1`.")]
     blocking: Annotated[list[str], doc("JSON Pointers to what keeps `verdict` from passing, the `worse` ones first.")]
+    examples: NotRequired[Annotated[list[Example], doc("With `examples`: the last challenger's errors.")]]
     classes: NotRequired[Annotated[list[CompareClass], BY_CLASS]]
     segments: NotRequired[Annotated[list[CompareSegment], BY_SEGMENT]]

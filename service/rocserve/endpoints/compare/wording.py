@@ -5,7 +5,7 @@ from typing import cast
 from rocserve.endpoints.compare.schema import CalibrationVeto, CompareResponse
 from rocserve.metrics import METRICS
 from rocserve.render import wording
-from rocserve.render.presenter import Entry, Node, Scope, differences, estimates, follow
+from rocserve.render.presenter import Entry, Node, Scope, estimates, follow
 from rocserve.schemas.responses import Data, Difference, Verdict
 
 _TOO_GOOD = 0.99
@@ -58,7 +58,7 @@ def leaks(name: str, model: Node) -> list[str]:
 def counting_metrics(response: CompareResponse) -> list[str]:
     """The metrics that decide the verdict, can veto it on all rows, or have a target."""
     vetoing = (path for path in response["can_veto"] if not path.startswith("classes/"))
-    own = {path.rpartition("/")[2]: path for path in differences(response["comparisons"][0])}
+    own = {path.rpartition("/")[2]: path for path in estimates(response["comparisons"][0])}
     return list(
         dict.fromkeys([*response["decided_on"], *vetoing, *map(own.__getitem__, response.get("targets") or ())])
     )

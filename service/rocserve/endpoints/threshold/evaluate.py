@@ -10,9 +10,8 @@ from rocserve.core.arrays import Floats
 from rocserve.endpoints.threshold.schema import ThresholdRequest
 from rocserve.evaluation.at_threshold import ThresholdMeasures, at_threshold
 from rocserve.evaluation.checks import check_scores
-from rocserve.evaluation.decisions import (
-    is_chosen,
-)
+from rocserve.evaluation.decisions import is_chosen
+from rocserve.evaluation.mistakes import examples_of
 from rocserve.evaluation.response import response_of
 from rocserve.evaluation.results import NamedArrays
 from rocserve.evaluation.slicing import over_slices
@@ -27,7 +26,7 @@ def evaluate(plan: PlanFor[ThresholdRequest]) -> dict[str, Any]:
 
 def measure(request: ThresholdRequest, warnings: Warnings, view: View) -> ThresholdMeasures:
     check_scores(warnings, view, direction=is_chosen(view) and view.whole is None)
-    measures = at_threshold(warnings, view)
+    measures = replace(at_threshold(warnings, view), examples=examples_of(view))
     if request.threshold_sweep and isinstance(view, BinaryView):
         thresholds = np.array(request.threshold_sweep, np.float64)
         return replace(measures, threshold_sweep=[sweep(view, index, thresholds) for index in range(view.slices)])

@@ -8,11 +8,11 @@ from typing_extensions import TypedDict
 from rocserve.metrics import DIRECTED, THRESHOLD_METRICS
 from rocserve.schemas.gaps import GapFields, WithGaps
 from rocserve.schemas.labelling import LabellingFields
-from rocserve.schemas.numbers import Number
+from rocserve.schemas.numbers import Number, Whole
 from rocserve.schemas.requests import (
-    AbstainFields,
     DecisionFields,
     MatrixFields,
+    PredictionFields,
     RankingFields,
     Request,
     TargetFields,
@@ -21,6 +21,7 @@ from rocserve.schemas.responses import (
     BY_CLASS,
     BY_SEGMENT,
     Decision,
+    Example,
     Numbers,
     NumbersOrNull,
     OfClass,
@@ -32,7 +33,7 @@ from rocserve.schemas.responses import (
 
 
 class ThresholdRequest(
-    GapFields, TargetFields, DecisionFields, RankingFields, MatrixFields, AbstainFields, LabellingFields, Request
+    GapFields, TargetFields, DecisionFields, RankingFields, MatrixFields, PredictionFields, LabellingFields, Request
 ):
     """Labels with scores or predictions, and a threshold or a rule for tuning one."""
 
@@ -43,6 +44,8 @@ class ThresholdRequest(
     """In place of `threshold`, with `label_matrix`: one threshold per class."""
     threshold_sweep: Annotated[list[Number], Field(min_length=1, fail_fast=True)] | None = None
     """Adds the counts and the main metrics at each of these thresholds."""
+    max_points: Annotated[Whole, Field(ge=0)] = 1000
+    """The most points in `coverage_curve`; 0 leaves it out."""
 
     @property
     def has_threshold_option(self) -> bool:
@@ -80,5 +83,6 @@ class ThresholdSegment(OfSegment, WithGaps, WithTargets, ThresholdResult):
 class ThresholdResponse(Response, WithTargets, ThresholdResult):
     """The threshold results for all rows."""
 
+    examples: NotRequired[Annotated[list[Example], doc("With `examples`: the most confident errors.")]]
     classes: NotRequired[Annotated[list[ThresholdClass], BY_CLASS]]
     segments: NotRequired[Annotated[list[ThresholdSegment], BY_SEGMENT]]

@@ -16,8 +16,9 @@ from rocserve.schemas import quantities
 from rocserve.schemas.categories import Categories, to_categories, to_names
 from rocserve.schemas.cells import CellError
 from rocserve.schemas.fields import ColumnField, Kind
+from rocserve.schemas.label_sets import LabelSets, to_label_sets
 
-Part = NDArray[Any] | Categories
+Part = NDArray[Any] | Categories | LabelSets
 
 # For a shorter column of text, orjson finishes before polars has recovered its start-up time.
 QUICK_BYTES = 2**19
@@ -43,6 +44,7 @@ _CHECKS: dict[Kind, Callable[[object], Part]] = {
     Kind.TIMES: _times,
     Kind.SCORE_MATRIX: quantities.to_score_matrix,
     Kind.LABEL_MATRIX: _small_flags,
+    Kind.LABEL_SETS: to_label_sets,
 }
 
 
@@ -73,6 +75,9 @@ def _parts(body: bytes, bracket: int, field: ColumnField) -> Iterator[tuple[Part
     """Each parsed piece, with the position of the comma or the bracket after it."""
     first, is_nested = None, body.startswith(b"[", pieces.skip_space(body, bracket + 1))
     for piece in pieces.cut(body, bracket):
+        if field.kind is Kind.LABEL_SETS:
+            yield (first := _read_with_orjson(body, field, piece, first)), piece.end
+            continue
         part = _read_fast(body, bracket, field.kind, piece)
         if part is None or (first is not None and _width(part) != _width(first)):
             part = _read_with_orjson(body, field, piece, first)
@@ -120,6 +125,8 @@ def _width(part: Part) -> tuple[int, ...]:
 
 
 def _size(part: Part, kind: Kind) -> int:
+    if isinstance(part, LabelSets):
+        return part.lengths.nbytes + _size(part.entries, kind)
     if isinstance(part, Categories):
         # A name has a 16-byte handle in polars, and its text is no longer than it was in the body.
         return part.codes.nbytes + 16 * len(part.names)
@@ -136,5 +143,7 @@ def _join(parts: list[Part], kind: Kind) -> object:
 
     from rocserve.formats import texts
 
+    if kind is Kind.LABEL_SETS:
+        return texts.join_sets(list(map(to_label_sets, parts)))
     named = [to_names(part) for part in parts]
     return pl.concat(map(texts.as_series, named)) if kind is Kind.TIMES else texts.join(named)

@@ -30,12 +30,14 @@ from rocserve.formats.upload import JSON
 from rocserve.formats.validation import validate
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.fields import COLUMN_FIELDS
+from rocserve.schemas.label_sets import LabelSets
 from rocserve.schemas.labelling import FOR_NULL_LABELS, FOR_NULLS, LabellingFields
 from rocserve.schemas.provenance import NO_PROVENANCE
 from rocserve.schemas.requests import Request
 
 Q = TypeVar("Q", bound=Request)
 
+_OUTPUT_OF_TYPE: dict[type, str] = {Categories: "predictions", LabelSets: "prediction_sets"}
 _SEARCHED_NAMES = 10_000
 
 
@@ -153,18 +155,21 @@ def _names(columns: Columns) -> Collection[str]:
 def _fields(columns: Columns) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     matrices: dict[str, dict[str, Any]] = defaultdict(dict)
+    models: dict[str | int, dict[Any, Any]] = defaultdict(dict)
     for use, column in columns.items():
         has_lists = isinstance(column, ClassScores) or (isinstance(column, np.ndarray) and column.ndim > 1)
         if use.path[0] == "models":
-            field = "score_matrix" if has_lists else use.path[-1]
-            fields.setdefault("models", []).append({"name": use.names[0], field: column})
+            field = "score_matrix" if has_lists else _OUTPUT_OF_TYPE.get(type(column), use.path[-1])
+            models[use.path[1]] |= {field: column} | ({} if field == "confidences" else {"name": use.names[0]})
         elif use.is_named:
             fields.setdefault(use.field, {})[use.names[0]] = column
         elif use.kind and use.kind.is_matrix and not has_lists:
             matrices[use.field][use.names[0]] = column
         else:
             fields[use.field] = column
-    if len(fields.get("models", ())) == 1:
+    if models:
+        fields["models"] = [models[position] for position in sorted(models)]
+    if len(models) == 1:
         raise invalid(("models",), "Only one column is named. Name one per model, as in `models=old&models=new`.")
     for field, parts in matrices.items():
         fields[field] = NamedColumns(np.column_stack(list(parts.values())), list(parts))

@@ -16,10 +16,12 @@ from rocserve.formats.places import Place
 from rocserve.formats.tables.class_scores import ClassScores
 from rocserve.schemas.categories import spell, to_categories
 from rocserve.schemas.cells import CellError, plain
+from rocserve.schemas.label_sets import to_label_sets
 from rocserve.spelling import canonical, folded
 
 # A prefix or a suffix never ends inside a number or a word: that of p_10 and p_11 is `p_`.
 _WORD_BOUNDARY = re.compile(r"(?<![0-9])(?<![^\W_])|(?![^\W_])|(?<=\D)(?=\d)|(?<=\d)(?=\D)|(?<=[a-z])(?=[A-Z])")
+_FIRST_ROWS = 1000
 _MOST_CUTS = 6
 _MOST_LABELS = 10_000
 _NUMBERED = re.compile(r"[^0-9]*([0-9]{1,9})[^0-9]*")
@@ -70,6 +72,7 @@ def match_classes(fields: dict[str, Any]) -> MatchedFields:
     fields = dict(fields)
     holders: dict[Path, Any] = {("label_matrix",): fields, ("score_matrix",): fields}
     if isinstance(models := fields.get("models"), list):
+        fields["models"] = models = _with_numbered_predictions(models, fields)
         holders |= {("models", at, "score_matrix"): model for at, model in enumerate(models) if isinstance(model, dict)}
     named = {
         path: matrix
@@ -94,6 +97,27 @@ def match_classes(fields: dict[str, Any]) -> MatchedFields:
             order = _find_order(matrix.classes, first.classes)
         holders[path][path[-1]] = matrix.matrix if _is_unchanged(order) else matrix.matrix.take(order or [], axis=1)
     return MatchedFields(fields, orders)
+
+
+def _with_numbered_predictions(models: list[Any], fields: dict[str, Any]) -> list[Any]:
+    """The models, with `predictions` in place of any `scores` that only hold the numbers of three or more classes."""
+
+    def is_whole(model: Any) -> bool:
+        scores = model.get("scores") if isinstance(model, dict) else None
+        is_numeric = isinstance(scores, np.ndarray) and scores.ndim == 1 and scores.dtype.kind in "iuf"
+        return is_numeric and not (scores[:_FIRST_ROWS] % 1 > 0).any()  # type: ignore[index]
+
+    if fields.get("positive_label") is not None or not any(map(is_whole, models)):
+        return models
+    labels = _distinct_labels(fields)
+    if len(labels) < 3 or not all(map(_is_number, labels)):
+        return models
+    return [
+        {"predictions" if name == "scores" else name: value for name, value in model.items()}
+        if is_whole(model)
+        else model
+        for model in models
+    ]
 
 
 def _spelled(labels: object) -> list[str]:
@@ -125,7 +149,9 @@ def _infer_classes(named: dict[Path, NamedColumns | ClassScores], fields: dict[s
 
 def _distinct_labels(fields: dict[str, Any]) -> set[str]:
     try:
-        labels = to_categories(fields.get("labels"))
+        labels = (
+            to_categories(fields["labels"]) if "labels" in fields else to_label_sets(fields.get("label_sets")).entries
+        )
     except CellError:
         return set()
     used = np.flatnonzero(np.bincount(labels.codes[labels.codes >= 0]))[:_MOST_LABELS]

@@ -16,6 +16,7 @@ from rocserve.formats.tables.uses import OTHER, ColumnRequest
 from rocserve.formats.tables.wanted import ColumnLocation
 from rocserve.schemas.categories import Categories, recode
 from rocserve.schemas.cells import CellError
+from rocserve.schemas.label_sets import LabelSets
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class LazyColumn:
         return self.rows
 
 
-Column = NDArray[Any] | Categories | ClassScores | pl.Series | LazyColumn
+Column = NDArray[Any] | Categories | LabelSets | ClassScores | pl.Series | LazyColumn
 Columns = dict[ColumnRequest, Column]
 
 # A panic in Rust is not an `Exception`.
@@ -78,6 +79,8 @@ def count_decoded(columns: Columns, allowance: Allowance) -> None:
     for use, column in columns.items():
         if isinstance(column, LazyColumn):
             continue
+        if isinstance(column, LabelSets):
+            allowance.decode(column.entries.codes.nbytes)
         cells = max(values.size, len(values)) if isinstance(values := unnamed(column), np.ndarray) else len(column)
         allowance.decode(_cell_bytes(use) * cells)
 
@@ -102,6 +105,8 @@ def is_null(column: Column) -> NDArray[np.bool_]:
         return column.is_null().to_numpy()
     if isinstance(column, Categories):
         return column.codes < 0
+    if isinstance(column, LabelSets):
+        return column.lengths < 0
     numbers: NDArray[np.float64] = unnamed(column)
     null: NDArray[np.bool_] = np.isnan(numbers)
     return np.asarray(null.all(axis=1)) if null.ndim > 1 else null
@@ -115,6 +120,8 @@ def take(column: Column, rows: NDArray[Any]) -> Column:
         return column.gather(pl.Series(rows).replace(-1, None))
     if isinstance(column, Categories):
         return recode(rows, column)
+    if isinstance(column, LabelSets):
+        return column.take(rows)
     if isinstance(column, ClassScores):
         return ClassScores(_take(column.matrix, rows), column.classes)
     return _take(column, rows)
@@ -127,7 +134,7 @@ def concatenate(parts: Sequence[Any]) -> Column:
         return first
     if any(isinstance(part, LazyColumn) for part in parts):
         return LazyColumn(sum(map(len, parts)), lambda: _concatenate_series(list(map(loaded, parts))))
-    if isinstance(first, Categories):
+    if all(isinstance(part, Categories) for part in parts):
         return texts.join(parts)
     if isinstance(first, pl.Series):
         return _concatenate_series(parts)
@@ -141,6 +148,8 @@ def concatenate(parts: Sequence[Any]) -> Column:
         if _row(part) != _row(model):
             row = sum(map(len, parts[:at])) + int(is_null(part).argmin())
             raise CellError((row,), f"This row has {_row(part)} and the first has {_row(model)}. Make all rows alike.")
+    if isinstance(model, Categories | LabelSets):
+        return texts.join(alike) if isinstance(model, Categories) else texts.join_sets(alike)
     if isinstance(model, ClassScores):
         return concatenate_scores(alike)
     numbers: list[NDArray[np.float64]] = alike
@@ -156,6 +165,8 @@ def _take(values: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
 
 
 def _row(column: Column) -> str:
+    if isinstance(column, Categories | LabelSets):
+        return "a class name" if isinstance(column, Categories) else "a list of labels"
     if not isinstance(column, np.ndarray):
         return "scores by class"
     return f"{column.shape[1]} entries" if column.ndim > 1 else "one number"

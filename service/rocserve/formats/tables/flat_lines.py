@@ -22,7 +22,7 @@ _MOST_KEYS = 10
 
 
 def read(text: bytes, keys: dict[ColumnRequest, Key]) -> Columns | None:
-    if not text.startswith(b'{"') or any(use.keeps_its_type or key.steps for use, key in keys.items()):
+    if not text.startswith(b'{"') or any(_is_unsupported(use, key) for use, key in keys.items()):
         return None
     cells = text[: text.find(b"\n")].decode().split(",")
     prefixes = {found[1]: found[0] for cell in cells if (found := _KEY.match(cell))}
@@ -49,6 +49,10 @@ def read(text: bytes, keys: dict[ColumnRequest, Key]) -> Columns | None:
             return None
         columns[use] = column
     return columns
+
+
+def _is_unsupported(use: ColumnRequest, key: Key) -> bool:
+    return bool(key.steps) or not (use.is_numeric or use.is_categorical)
 
 
 def _value(use: ColumnRequest, position: int, prefix: str) -> pl.Expr:

@@ -14,15 +14,16 @@ from rocserve.formats import texts
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.places import parameter_place, placed, placing
 from rocserve.formats.query import TableQuery
-from rocserve.formats.tables import columns, ids, implied_labels
+from rocserve.formats.tables import columns, ids, implied_labels, sets
 from rocserve.formats.tables.columns import Column
 from rocserve.formats.tables.ids import Indices, JoinKey
 from rocserve.formats.tables.origins import Origin, place_in
 from rocserve.formats.tables.parts import Part, SourceTable, read_parts
-from rocserve.formats.tables.uses import JOIN, OTHER, TRUTH_FIELDS, ColumnRequest
+from rocserve.formats.tables.uses import JOIN, OTHER, ColumnRequest
 from rocserve.formats.tables.wanted import ColumnSelection
 from rocserve.schemas.categories import Categories, recode, to_categories
-from rocserve.schemas.fields import OUTPUT_FIELDS
+from rocserve.schemas.fields import OUTPUT_FIELDS, TRUTH_FIELDS
+from rocserve.schemas.label_sets import LabelSets
 from rocserve.schemas.provenance import Judgments, Provenance
 from rocserve.spelling import canonical, folded
 
@@ -265,6 +266,8 @@ def _check_repeats(truth: _Side, firsts: Indices) -> None:
 def _comparable(column: Column, use: ColumnRequest) -> NDArray[Any]:
     if isinstance(column, pl.Series):
         return column.rank("dense").fill_null(0).to_numpy()
+    if isinstance(column, LabelSets):
+        return sets.fingerprints(column)
     if isinstance(column, Categories):
         spellings = map(canonical, column.names) if use.field == "labels" else column.names
         return recode(column.codes, to_categories(list(spellings))).codes
@@ -288,6 +291,10 @@ def _judgments(truth: SourceTable, matching: _Matching, groups: tuple[Indices, I
     labels = [columns.take(column, distinct) for use, column in truth.columns.items() if use.field in TRUTH_FIELDS]
     if not labels:
         return None
+    if isinstance(labels[0], LabelSets):
+        raise placed(
+            invalid(("k",), "With a joined `truth`, this needs `labels` or a `label_matrix`."), parameter_place
+        )
     values = labels[0].codes if isinstance(labels[0], Categories) else np.column_stack([*map(columns.unnamed, labels)])
     row_groups, truth_groups = groups or (np.zeros(len(matching.matches), np.intp), np.full(size, -1))
     return Judgments(values, truth_groups, row_groups, matching.matches)

@@ -10,7 +10,7 @@ def as_json(value: Any) -> object:
     """The nearest JSON value. A date or a UUID becomes its text."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | set | frozenset):
         return list(map(as_json, value))
     if isinstance(value, dict):
         return {str(key): as_json(entry) for key, entry in value.items()}

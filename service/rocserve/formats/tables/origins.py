@@ -49,6 +49,8 @@ def place_in(origins: Mapping[ColumnRequest, Origin], path: Path, title: str = "
     is_one_of_many = path[0] == "models" or any(len(use.path) > 1 and use.path[0] == path[0] for use in origins)
     root = path[: 2 if is_one_of_many else 1]
     uses = [use for use in origins if use.path[: len(root)] == root]
+    if path[0] == "models":
+        uses = [use for use in uses if (use.field == "confidences") == (path[2:3] == ("confidences",))] or uses
     steps = [step for step in path[len(root) :] if isinstance(step, int)]
     if len(uses) > 1 and len(steps) == 2:
         uses = [uses[steps.pop()]]

@@ -1,5 +1,6 @@
 """Converts a typed polars series to a column that validation accepts."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rocserve.formats import texts
-from rocserve.formats.tables import class_scores, pandas_types, pointers, tensors, values
+from rocserve.formats.tables import class_scores, pandas_types, pointers, sets, tensors, values
 from rocserve.formats.tables.columns import Column
 from rocserve.formats.tables.uses import ColumnRequest
 from rocserve.schemas.categories import (
@@ -19,18 +20,24 @@ from rocserve.schemas.categories import (
     to_names,
     with_nulls,
 )
-from rocserve.schemas.cells import CellError, describe, first_true
+from rocserve.schemas.cells import CellError, are_class_names, describe, first_true
 from rocserve.schemas.fields import Kind
 from rocserve.schemas.quantities import check_widths
 
 _NUMPY_SCALAR = r"np\.[a-z]+[0-9]*\(([^()]*)\)"
 _FLAT_LIST = r"""^[\[({]+[^\[\](){}:'"]*[\])}]+$"""
+_TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
+_SAMPLED_ROWS = 100
 _LIST_ENTRY = r"[^\s,\[\](){}]+"
 
 
 def to_column(use: ColumnRequest, series: pl.Series, steps: pointers.Steps = ()) -> Column:
     """The series, or the target of a pointer's `steps` within it, as a column. Raises `CellError`."""
     series = _plain(use, series, has_purpose=use.kind is not None or bool(steps))
+    if not steps and (use.kind is Kind.LABEL_SETS or (use.field == "models" and sets.lists_names(series))):
+        return _label_sets(use, series)
+    if use.field == "models" and not steps and has_class_names(series):
+        return to_codes(series)
     if (steps or use.takes_lists) and is_written_nested(series):
         if (lists := _written_lists(series)) is None:
             return values.to_column(use, pointers.follow(values.parse_cells(series), steps))
@@ -58,6 +65,19 @@ def as_array(series: pl.Series) -> NDArray[Any]:
 def is_written_nested(series: pl.Series) -> bool:
     """Whether the cells are lists or objects written as text."""
     return series.dtype == pl.String and bool(series.drop_nulls().head(1).str.contains(r"^\s*[\[({]").any())
+
+
+def has_class_names(series: pl.Series) -> bool:
+    return series.dtype in _TEXT_TYPES and are_class_names(series.drop_nulls().head(_SAMPLED_ROWS))
+
+
+def _label_sets(use: ColumnRequest, series: pl.Series) -> Column:
+    if isinstance(series.dtype, pl.List) and not series.dtype.inner.is_nested():
+        with suppress(CellError):  # `values` finds the row of an entry that is no label.
+            return sets.of_lists(series.list.len(), to_codes(series.drop_nulls().explode(empty_as_null=False)))
+    elif series.dtype in _TEXT_TYPES:
+        return sets.of_text(series.cast(pl.String))
+    return values.to_column(use, _to_list(series))
 
 
 def _plain(use: ColumnRequest, series: pl.Series, has_purpose: bool) -> pl.Series:

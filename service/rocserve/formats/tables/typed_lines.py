@@ -17,6 +17,8 @@ from rocserve.formats.tables.repeated_keys import may_repeat
 from rocserve.formats.tables.uses import ColumnRequest
 from rocserve.schemas.categories import Categories, DistinctNames
 from rocserve.schemas.cells import CellError
+from rocserve.schemas.fields import Kind
+from rocserve.schemas.label_sets import LabelSets
 
 # The text that polars makes of an array, an object, a fraction, an inexact number or a lone surrogate.
 _MAYBE_CONVERTED = r"^[\[{]|^-?[0-9]+\.[0-9]+$|^-?[0-9]{16,}$|[\x00\ufffd]"
@@ -54,7 +56,11 @@ def _dtype(use: ColumnRequest, example: Any, steps: pointers.Steps, depth: int =
         if isinstance(example[0], dict) and {"label", "score"} <= example[0].keys():
             return pl.List(pl.Struct({"label": pl.String, "score": pl.Float64}))
         return pl.List(_dtype(use, example[0], (), depth + 1))
+    if use.kind is Kind.LABEL_SETS and isinstance(example, list) and not steps:
+        return pl.List(pl.Int64 if example and type(example[0]) is int else pl.String)
     scalars = {bool: pl.Boolean, str: pl.String, float: pl.Float64, int: pl.Float64 if use.is_numeric else pl.Int64}
+    if use.kind is Kind.LABEL_SETS:
+        raise _Unsupported
     if steps or type(example) not in scalars or (use.is_numeric and isinstance(example, str)):
         raise _Unsupported
     return scalars[type(example)]
@@ -76,6 +82,7 @@ def _may_be_misread(column: Column) -> bool:
         # An entry without a score has become a null.
         has_gaps = np.isnan(column.matrix).any()
         return bool(has_gaps) or _may_be_misread(pl.Series(column.classes, dtype=pl.String))
+    column = column.entries if isinstance(column, LabelSets) else column
     names = column.names if isinstance(column, Categories) else None
     cells = names.values if isinstance(names, DistinctNames) else column
     return (

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from rocserve.errors import Path, echo, invalid
 from rocserve.formats.query import TableQuery
 from rocserve.schemas.cells import CellError
-from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS, Kind
+from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS, TRUTH_FIELDS, Kind
 from rocserve.schemas.requests import Request
 
-TRUTH_FIELDS = ("labels", "label_matrix")
 # Pseudo-fields for columns that fill no field of a request: a join key, and a column that the query does not name.
 JOIN, OTHER = "join", "columns"
 
 _KINDS = {"models": Kind.SCORES} | {name: field.kind for name, field in COLUMN_FIELDS.items()}
+_PREDICTED = ("predictions", "prediction_sets")
 _DEFAULT_NAMES = {"labels": ("label", "labels"), "scores": ("score", "scores")}
 
 
@@ -49,7 +49,7 @@ class ColumnRequest:
 
     @property
     def is_numeric(self) -> bool:
-        return not (self.is_categorical or self.keeps_its_type)
+        return not (self.is_categorical or self.keeps_its_type or self.kind is Kind.LABEL_SETS)
 
     @property
     def is_named(self) -> bool:
@@ -84,18 +84,22 @@ def list_uses(request_type: type[Request], asked: TableQuery) -> Iterator[Column
     has_models = "models" in request_type.model_fields
     if given.isdisjoint(TRUTH_FIELDS):
         yield ColumnRequest("labels", _DEFAULT_NAMES["labels"], ("labels",))
-    paired = has_models and ("models" in given or request_type.endpoint == "/compare" or times["predictions"] > 1)
+    hard_models = sum(times[field] for field in _PREDICTED)
+    paired = has_models and ("models" in given or request_type.endpoint == "/compare" or hard_models > 1)
     paired &= "arms" not in given
     if not paired and given.isdisjoint((*OUTPUT_FIELDS, "models")):
         yield ColumnRequest("scores", _DEFAULT_NAMES["scores"], ("scores",))
+    confident = iter(_confident_models(asked) if paired else ())
     models, entries, seen = 0, Counter[str](), set()
     for field, name in asked.columns:
         if (field, name) in seen:
             raise invalid((), f"`{field}` names the column {echo(name)} twice. Name each column once.")
         seen.add((field, name))
-        if field == "models" or (field == "predictions" and paired):
+        if field == "models" or (field in _PREDICTED and paired):
             yield ColumnRequest(field, (name,), ("models", models, "scores" if field == "models" else field))
             models += 1
+        elif field == "confidences" and paired:
+            yield ColumnRequest(field, (name,), ("models", next(confident), field))
         elif COLUMN_FIELDS[field].named:
             yield ColumnRequest(field, (name,), (field, name))
         elif times[field] == 1:
@@ -104,4 +108,14 @@ def list_uses(request_type: type[Request], asked: TableQuery) -> Iterator[Column
             yield ColumnRequest(field, (name,), (field,), entries[field])
             entries[field] += 1
         else:
-            raise invalid((field,), "With `arms`, one column holds every model's predictions. Name it once.")
+            raise invalid((field,), f"One column holds the `{field}` of one model, or of all `arms`. Name it once.")
+
+
+def _confident_models(asked: TableQuery) -> list[int]:
+    """The position of the model that each column of `confidences` belongs to."""
+    fields = [field for field, _ in asked.columns if field == "models" or field in _PREDICTED]
+    count = sum(field == "confidences" for field, _ in asked.columns)
+    positions = [at for at, field in enumerate(fields) if field == "predictions" or count == len(fields)]
+    if count not in (0, len(positions)):
+        raise invalid(("confidences",), "Name one column for each model's `predictions`, in the same order.")
+    return positions

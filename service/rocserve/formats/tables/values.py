@@ -20,8 +20,9 @@ from rocserve.formats.tables.tensors import dense_vector, is_tensor, is_vector, 
 from rocserve.formats.tables.uses import JOIN, ColumnRequest
 from rocserve.schemas import quantities
 from rocserve.schemas.categories import Categories, spell, to_categories, to_names
-from rocserve.schemas.cells import CellError, describe
+from rocserve.schemas.cells import CellError, are_class_names, describe
 from rocserve.schemas.fields import Kind
+from rocserve.schemas.label_sets import LabelSets, to_label_sets
 
 _NESTED = {list, dict}
 _ENCODER = json.JSONEncoder(default=str)
@@ -29,6 +30,8 @@ _ENCODER = json.JSONEncoder(default=str)
 
 def to_column(use: ColumnRequest, values: list[Any]) -> Column:
     """The values as the kind of column that is requested. Raises `CellError`."""
+    if use.kind is Kind.LABEL_SETS or (use.field == "models" and _lists_names(values)):
+        return _label_sets(values)
     if use.kind is not None and _may_be_wrapped(values):
         takes_lists = use.takes_lists
         values = [_unwrapped(value, row, takes_lists) for row, value in enumerate(values)]
@@ -37,11 +40,28 @@ def to_column(use: ColumnRequest, values: list[Any]) -> Column:
     if use.is_categorical:
         return _encodable(to_names(values) if use.is_named else to_categories(values))
     first = next((value for value in values if value is not None), None)
+    if use.field == "models" and isinstance(first, str) and are_class_names(values):
+        return _encodable(to_categories(values))
     if use.takes_lists and _names_classes(first):
         return _class_scores(use, values)
     if use.takes_lists and isinstance(first, list) and (len(first) != 1 or use.field != "models"):
         return _matrix(use, values, len(first))
     return _numbers(use, [_unwrapped(value, 0, False) for value in values] if isinstance(first, list) else values)
+
+
+def _lists_names(values: list[Any]) -> bool:
+    """Whether the values are lists of names. A list of numbers in quotes is a row of scores."""
+    entries = next((value for value in values if value), None)
+    return isinstance(entries, list) and are_class_names(entries)
+
+
+def _label_sets(values: list[Any]) -> LabelSets:
+    sets = to_label_sets(values)
+    try:
+        _encodable(sets.entries)
+    except CellError as error:
+        raise CellError((int(sets.row_of_entry[int(error.path[0])]),), str(error)) from None
+    return sets
 
 
 def parse_cells(cells: pl.Series) -> list[Any]:

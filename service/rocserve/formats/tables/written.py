@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -49,7 +50,7 @@ def read_cells(
     for use, pick in picks.items():
         with use.refusing():
             cells = pick.cells(table.__getitem__)
-            if pick.steps or (use.takes_lists and series.is_written_nested(cells)):
+            if pick.steps or use.kind is Kind.LABEL_SETS or (use.takes_lists and series.is_written_nested(cells)):
                 cells = _without(cells.cast(pl.String), _NULLS)
                 nested[use] = series.to_column(use, cells, pick.steps)
             else:
@@ -60,14 +61,17 @@ def read_cells(
 
 
 def interpret(cells: Mapping[ColumnRequest, pl.Series], wanted: ColumnSelection) -> Columns:
-    numbers = {use: column for use, column in cells.items() if column.dtype == pl.String and use.is_numeric}
+    names = {use for use, column in cells.items() if use.field == "models" and series.has_class_names(column)}
+    numbers = {
+        use: each for use, each in cells.items() if each.dtype == pl.String and use.is_numeric and use not in names
+    }
     has_commas = any(column.str.contains(",", literal=True).any() for column in numbers.values())
     columns: Columns = {}
     for use, column in cells.items():
         with use.refusing():
             if use in numbers and (has_commas or use.field == "counts"):
                 _reject_ambiguous_numbers(use, column, list(numbers.values()))
-            columns[use] = _column(use, column, wanted.classes)
+            columns[use] = _column(replace(use, field="predictions") if use in names else use, column, wanted.classes)
     return columns
 
 
