@@ -31,8 +31,8 @@ class Job:
     def response(self) -> dict[str, Any]:
         """The endpoint's response, whose long arrays are numpy's."""
         found = self.endpoint.evaluate(self.plan)
-        # Both reading and evaluating may have skipped columns.
-        return found | {name: note + found[name] if name in found else note for name, note in self.notes.items()}
+        # A search adds to the `columns_used` that reading found.
+        return found | {name: note | found[name] if name in found else note for name, note in self.notes.items()}
 
     def plot_data(self) -> object:
         return self.endpoint.plot_data(self.plan) if self.endpoint.plot_data else None

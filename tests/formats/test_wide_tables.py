@@ -9,7 +9,7 @@ from rocserve.endpoints.slices.schema import SlicesRequest
 from rocserve.formats.tables import columns
 from rocserve.schemas.description import ColumnsRequest
 from tests.formats.binary_tables import WRITERS, parquet
-from tests.formats.helpers import CSV, PARQUET, parse, read
+from tests.formats.helpers import CSV, PARQUET, parse
 
 ROWS, LIMIT = 1000, 500_000
 NUMBERS = np.arange(ROWS)
@@ -24,7 +24,8 @@ def test_columns_are_decoded_a_few_at_a_time(content_type, body, monkeypatch):
     monkeypatch.setattr(columns, "_GROUP_BYTES", LIMIT // 8)
     assert WIDE.nbytes > LIMIT
     assert parse(body, content_type, "", ColumnsRequest, max_body_bytes=LIMIT).notes == expected
-    segments = read(body, content_type, "", SlicesRequest, max_body_bytes=LIMIT)["segments"]
+    unused = parse(body, content_type, "", SlicesRequest, max_body_bytes=LIMIT).provenance.unused
+    segments = {name: [column.names[code] for code in column.codes] for name, column in unused.segments.items()}
     assert segments == {name: list(map(str, WIDE[name].to_pylist())) for name in WIDE.column_names[2:]}
 
 
@@ -41,5 +42,5 @@ def test_long_texts_are_counted_exactly_but_not_kept():
     body = parquet(WIDE.select(range(3)).append_column("text", [texts]), compression="zstd")
     text = parse(body, PARQUET, "", ColumnsRequest, max_body_bytes=LIMIT).notes["columns"][3]
     assert (text["distinct"], text["missing"], set(text["values"])) == (51, 1, {"short", "é" * 256})
-    skipped = parse(body, PARQUET, "", SlicesRequest, max_body_bytes=LIMIT).notes["skipped_columns"]
-    assert skipped == [{"name": "text", "reason": "Its values are too long to be names."}]
+    skipped = parse(body, PARQUET, "", SlicesRequest, max_body_bytes=LIMIT).provenance.unused.skipped
+    assert skipped == {"text": "Its values are too long to be names."}

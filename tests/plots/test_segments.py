@@ -42,5 +42,5 @@ def test_a_slice_is_drawn_with_its_condition_size_and_interval():
 
 def test_an_empty_search_says_so_and_what_it_skipped():
     texts = Picture("/slices", ROWS | {"segments": {"shop": SHOP.tolist(), "truth": ROWS["labels"]}}).texts
-    assert texts[0] == "Of 4 slices searched, there is none where the model is surely worse than elsewhere."
-    assert "Skipped truth: It nearly follows from the label." in texts
+    assert texts[0].startswith("Of 4 slices searched, there is none where the model does significantly worse")
+    assert "Skipped truth: It nearly gives away the label, or the model's errors." in texts

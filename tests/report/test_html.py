@@ -73,7 +73,7 @@ def test_it_stays_under_two_megabytes():
 
 def test_a_page_without_curves_still_has_its_findings():
     assert "Every row is" in Page(page_of(labels=[1, 1], scores=[0.2, 0.9])).text
-    assert "of the positives" in Page(page_of(labels=LABELS, predictions=SCORES > 0.5)).text
+    assert "recall (sensitivity)" in Page(page_of(labels=LABELS, predictions=SCORES > 0.5)).text
     assert "ranks better" in Page(page_of(labels=LABELS, scores=9 * SCORES, max_points=0)).text
 
 
@@ -87,7 +87,7 @@ def test_the_command_writes_the_page_that_the_server_sends(server, tmp_path):
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 3, done.stderr
     assert "1. The target of 0.99 for ROC AUC is missed." in done.stdout
-    headers = {"Content-Type": "text/csv", "Accept": "text/html"}
-    sent = httpx.post(f"{server.url}/report?targets=auc:0.99", content=rows.read_bytes(), headers=headers, timeout=120)
+    headers, files = {"Accept": "text/html"}, {"rows": (rows.name, rows.read_bytes())}
+    sent = httpx.post(f"{server.url}/report?targets=auc:0.99", files=files, headers=headers, timeout=120)
     assert sent.content == (tmp_path / "a.html").read_bytes()
     assert "default-src 'none'" in sent.headers["content-security-policy"]

@@ -1,138 +1,196 @@
-"""The search for slices: how often it names one where there is none, and whether it finds one that was planted."""
+"""The search for slices on real features: how often it lists one that is false, and whether it names a planted bug.
 
-from dataclasses import dataclass
+The tuning half has the flights. The held-out half has the film ratings, and flights with other learners, groups and
+kinds of bug. The spare half has a third set of groups.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr
+import pandas as pd
+from scipy.special import expit, logit, ndtr
 
-from tests.answers import result
-from tests.studies.asking import models
+import rocserve
 from tests.studies.findings import Claim, Finding
-from tests.studies.populations import Scores
+from tests.studies.real_data import Model, Problem, with_odds
 
-FALSE_SLICE = Claim("A model that is equally good everywhere gets a slice", most=0.05)
-FOUND = Claim("A planted pair of conditions with 100 positives comes first", least=0.95)
-HARDER = Claim("What was planted comes first, in harder cases")
-_USERS = 400
-
-
-@dataclass(frozen=True)
-class Log:
-    """Rows with columns of so many values, and some numeric ones. The first two are those of a planted pair."""
-
-    values: tuple[int, ...]
-    numeric: int
-    prevalence: float
-
-    def draw(self, random, rows, user=None):
-        """Every second column is the same for all rows of a user."""
-        columns = [random.integers(count, size=rows) for count in self.values]
-        columns += [random.lognormal(size=rows) for _ in range(self.numeric)]
-        if user is not None:
-            columns[::2] = [each[user] for each in columns[::2]]
-        named = {str(at): each for at, each in enumerate(columns)}
-        numeric = {name: named.pop(name) for name in [*named][len(self.values) :]}
-        return {"segments": named, "numeric_segments": numeric}
+FALSE_SLICE = Claim("A model that cannot be improved gets a slice", most=0.05)
+FOUND = Claim("The first slice, or a leak warning, names the group with the bug or a part of it", least=0.9)
+FOUND_IN_A_PAIR = Claim("With two models, the first slice or a leak warning names the challenger's bug", least=0.7)
+EXACT = Claim("The first slice is exactly the group with the bug")
+# A slice is a part of a group if this share of its rows is in the group.
+_PART = 0.95
 
 
-def _scores(population, normal, positive):
-    ranks = ndtr(normal)
-    return np.where(positive, *(of.take((ranks * of.size).astype(int), mode="clip") for of in population.classes))
+def _slices(table, **fields):
+    return rocserve.slices(table, **fields).to_dict()
 
 
-def _correlated(random, normal, correlation):
-    return correlation * normal + (1 - correlation**2) ** 0.5 * random.standard_normal(normal.size)
+def _features(problem):
+    return problem._source.features[problem.task]
 
 
 @dataclass(frozen=True)
-class Even:
-    scores: Scores
-    log: Log
+class Sound:
+    """Labels that are drawn from a real model's scores, which then cannot be improved."""
+
+    problem: Problem
+    model: Model
     rows: int
     trap: str
-    samples = 100
+    samples = 60
 
     def findings(self, random, samples):
-        found = [{each["metric"] for each in result("slices", **self._draw(random))["slices"]} for _ in range(samples)]
-        yield Finding.share(FALSE_SLICE, f"by area: {self.trap}", ["auc" in each for each in found])
-        if self.trap in ("rates", "challenger"):
-            yield Finding.share(FALSE_SLICE, f"by any metric: {self.trap}", list(map(bool, found)))
+        found = [bool(self._search(random)["slices"]) for _ in range(samples)]
+        yield Finding.share(FALSE_SLICE, f"{self.problem.task}: {self.trap}", found)
 
-    def _draw(self, random):
-        rows, is_clustered = self.rows, self.trap == "clusters"
-        user = random.integers(_USERS, size=rows) if is_clustered else None
-        fields, chance = self.log.draw(random, rows, user), self.log.prevalence
-        if self.trap == "shares of positives":
-            chance = chance * (0.3 + 0.5 * (fields["segments"]["0"] % 3)) * (0.5 + (fields["segments"]["1"] == 0))
-        positive, normal = random.random(rows) < chance, random.standard_normal(rows)
-        if is_clustered:
-            normal = 0.6 * random.standard_normal(2 * _USERS)[2 * user + positive] + 0.8 * normal
-            fields["clusters"] = user
-        if self.trap == "weights":
-            fields["weights"] = random.lognormal(size=rows)
-        scores = _scores(self.scores, normal, positive)
-        other = _scores(self.scores, _correlated(random, normal, random.uniform(0.3, 0.95)), positive)
-        if self.trap == "other outputs":
-            fields["segments"]["predicted"] = scores >= 0.5
-            fields["numeric_segments"] |= {"other class": 1 - scores, "other model": other}
-        if self.trap in ("rates", "challenger"):
-            fields["threshold"] = np.quantile(self.scores.classes[0], random.uniform(0.05, 0.95))
-        if self.trap == "challenger":
-            return fields | {"labels": positive, "models": models(old=other, new=scores)["models"]}
-        return fields | {"labels": positive, "scores": scores}
+    def _search(self, random):
+        problem, trap = self.problem, self.trap
+        rows = problem.draw(random, self.rows)
+        if "users" in trap or trap == "clusters":
+            return self._with_users(random, rows)
+        scores = problem.scores(self.model)[rows]
+        table = problem.population.iloc[rows][_features(problem)].reset_index(drop=True)
+        table["label"] = labels = problem.labels_from(random, scores)
+        if problem.task == "multiclass":
+            return _slices(table, labels="label", score_matrix=scores)
+        table["score"], options = scores, {}
+        if trap == "threshold":
+            options = {"threshold": float(np.quantile(scores, 0.8))}
+        elif trap == "weights":
+            table["weight"], options = random.lognormal(0, 1, len(rows)), {"weights": "weight"}
+        elif trap == "sampled negatives":
+            table["weight"], options = np.where(labels, 1, 10), {"weights": "weight"}
+            table = table[(labels == 1) | (random.random(len(rows)) < 0.1)]
+        elif trap == "other outputs":
+            table["predicted"], table["other class"] = scores > np.quantile(scores, 0.9), 1 - scores
+            table["older model"] = problem.scores(Model("logistic"))[rows]
+            table["is right"], table["loss"] = table["predicted"] == labels, (scores - labels) ** 2
+        elif trap == "a baseline":
+            table["old"], options = problem.scores(Model("logistic"))[rows], {"models": ["old", "score"]}
+        return _slices(table, **options)
+
+    def _with_users(self, random, rows):
+        """Each user has a risk of their own, which no feature shows. They are the real aircraft, or the real raters."""
+        problem = self.problem
+        table, scores = problem.population.iloc[rows], problem.scores(self.model)[rows]
+        user = pd.factorize(table["unit"], use_na_sentinel=False)[0]
+        # A Gaussian copula keeps each row's probability, and correlates the labels within a user.
+        shared = 0.05 if self.trap == "users who differ little" else 0.3
+        normal = shared**0.5 * random.standard_normal(user.max() + 1)[user]
+        normal += (1 - shared) ** 0.5 * random.standard_normal(user.size)
+        table = table[_features(problem)].assign(label=ndtr(normal) < scores, score=scores, user_id=user)
+        options = {"clusters": "user_id"} if self.trap == "clusters" else {}
+        return _slices(table.reset_index(drop=True), **options)
 
 
 @dataclass(frozen=True)
-class Planted:
-    area: float
-    drop: float
-    log: Log
-    correlation: float | None = None
-    """That of a challenger with its baseline, within each class."""
-    conditions: int = 2
-    samples = 100
+class Bug:
+    """A real model, whose scores are spoilt in one group. The labels are real, so it has other faults too."""
+
+    problem: Problem
+    model: Model
+    kind: str
+    group: str
+    """A query on the population."""
+    baseline: Model | None = None
+    samples = 20
+    rows = 40_000
 
     def findings(self, random, samples):
-        wanted = [{"by": str(at), "value": "0"} for at in range(self.conditions)]
-        found = (result("slices", **self._draw(random), max_slices=1)["slices"] for _ in range(samples))
-        is_first = [bool(slices) and slices[0]["conditions"] == wanted for slices in found]
-        which = "one model" if self.correlation is None else f"a challenger, correlated by {self.correlation}"
-        is_claimed = self.conditions == 2 and (self.drop >= 0.25 or self.correlation is not None)
-        figure = f"{which}: lower by {self.drop}" + " in a single condition" * (self.conditions == 1)
-        yield Finding.share(FOUND if is_claimed else HARDER, figure, is_first)
+        named, exact = zip(*(self._search(random) for _ in range(samples)), strict=True)
+        kind = f"{self.problem.task}: {self.kind.partition(' of ')[0].partition(' by ')[0]}"
+        yield Finding.share(FOUND_IN_A_PAIR if self.baseline else FOUND, kind, named)
+        yield Finding.share(EXACT, f"{self.problem.task}, {'two models' if self.baseline else 'one model'}", exact)
 
-    def _draw(self, random):
-        rows = round(100 / self.log.prevalence * np.prod(self.log.values[: self.conditions]))
-        fields = self.log.draw(random, rows)
-        inside = np.all([fields["segments"][str(at)] == 0 for at in range(self.conditions)], axis=0)
-        positive, normal = random.random(rows) < self.log.prevalence, random.standard_normal(rows)
-        positive[inside] = np.arange(inside.sum()) < 100
-        usual, weak = (Scores.with_area(area).shift for area in (self.area, self.area - self.drop))
-        scores = normal + positive * np.where(inside, weak, usual)
-        if self.correlation is None:
-            return fields | {"labels": positive, "scores": scores}
-        baseline = _correlated(random, normal, self.correlation) + positive * usual
-        return fields | {"labels": positive, "models": models(old=baseline, new=scores)["models"]}
+    def _spoilt(self, random, rows):
+        scores, kind = self.problem.scores(self.model), self.kind
+        if kind.startswith("loss of "):
+            return self.problem.scores(replace(self.model, broken_feature=kind.removeprefix("loss of ")))[rows]
+        own, is_matrix = scores[rows], scores.ndim > 1
+        if kind.startswith("odds by "):
+            factor = float(kind.removeprefix("odds by "))
+            if not is_matrix:
+                return with_odds(own, factor)
+            # The odds of each row's likeliest class change.
+            own = np.where(own == own.max(axis=1, keepdims=True), own * factor, own)
+            return own / own.sum(axis=1, keepdims=True)
+        if kind == "inverted":
+            return own[:, ::-1] if is_matrix else 1 - own
+        if kind == "mirrored":
+            log_odds = logit(own.clip(1e-6, 1 - 1e-6))
+            return expit(2 * np.median(log_odds) - log_odds)
+        return random.permutation(own) if kind == "shuffled" else np.broadcast_to(scores.mean(axis=0), own.shape)
+
+    def _search(self, random):
+        problem = self.problem
+        rows = random.choice(len(problem.labels), self.rows, replace=False)
+        table = problem.population.iloc[rows][_features(problem)].reset_index(drop=True)
+        in_group = table.eval(self.group).to_numpy()
+        scores = problem.scores(self.model)[rows]
+        scores[in_group] = self._spoilt(random, rows[in_group])
+        field = "scores" if scores.ndim == 1 else "score_matrix"
+        output = {field: scores}
+        if self.baseline:
+            old = problem.scores(self.baseline)[rows]
+            output = {"models": [{"name": "old", field: old}, {"name": "new", field: scores}]}
+        found = _slices(table, labels=problem.labels[rows], **output)
+        leaks = [[each["leak"]] for each in found["skipped_columns"] if "leak" in each]
+        first = [_rows_where(table, each["conditions"]) for each in found["slices"][:1]]
+        named = [*first, *(_rows_where(table, each) for each in leaks)]
+        is_exact = bool(first) and (first[0] != in_group).sum() <= (1 - _PART) * in_group.sum()
+        return any(in_group[each].mean() >= _PART for each in named), is_exact
 
 
-def _populations(half, purpose, count):
-    """The held-out ones lie between the half's own, which have served to mend the rule on other models' scores."""
-    return (Scores(scores.name, round(scores.shift - half.pick(0, 0.3), 1)) for scores, _ in half.grid(purpose, count))
+def _rows_where(table, conditions):
+    inside = np.ones(len(table), bool)
+    for each in conditions:
+        column = table[each["by"]]
+        if "value" not in each:
+            lowest, highest = each["above"], each["at_most"]
+            inside &= column.between(
+                -np.inf if lowest is None else lowest, np.inf if highest is None else highest, "right"
+            )
+        elif each["value"] is None:
+            inside &= column.isna()
+        else:
+            inside &= column == (each["value"] if column.dtype == "category" else float(each["value"]))
+    return np.asarray(inside)
+
+
+_TRAPS = ("none", "threshold", "weights", "sampled negatives", "other outputs", "a baseline", "clusters")
+_USERS = ("unnamed users", "users who differ little")
+
+
+def _bugs(source, learner, groups, binary, multiclass):
+    """Each kind of bug in each group, for one model; and in turns for two models and for classes."""
+    model, problem, classes = Model(learner), Problem(source, "binary"), Problem(source, "multiclass")
+    for at, group in enumerate(groups):
+        yield from (Bug(problem, model, kind, group) for kind in binary)
+        yield from (Bug(problem, model, kind, group, replace(model, seed=1)) for kind in binary[at % 2 :: 2])
+        if not (source == "flights" and "carrier" in group):
+            yield from (Bug(classes, model, kind, group) for kind in multiclass)
+            yield Bug(classes, model, multiclass[at % len(multiclass)], group, replace(model, seed=1))
 
 
 def designs(half):
-    logs = half.pick(
-        (Log((4, 3, 2, 6), 2, 0.1), Log((5, 4, 12, 2, 3), 1, 0.3)),
-        (Log((7, 3, 2, 9), 2, 0.25), Log((4, 4, 15, 2, 6), 2, 0.07)),
-    )
-    traps = ("none", "shares of positives", "clusters", "weights", "other outputs", "rates", "challenger")
-    populations = _populations(half, "even models", 2 * len(traps))
-    for log, rows in zip(logs, half.pick((30_000, 4_000), (6_000, 45_000)), strict=True):
-        yield from (Even(next(populations), log, rows, trap) for trap in traps)
-    yield from (Even(scores, logs[1], 35_000, "other outputs") for scores in _populations(half, "other outputs", 4))
-    many = half.pick(Log((100, 60, 4, 5), 0, 0.2), Log((130, 50, 3, 6), 0, 0.15))
-    yield from (Even(scores, many, 40_000, "many values") for scores in _populations(half, "many values", 2))
-    for log, area in zip(logs, half.pick((0.85, 0.92), (0.82, 0.88)), strict=True):
-        yield from (Planted(area, drop, log) for drop in (0.25, 0.15))
-        yield from (Planted(area, 0.15, log, correlation) for correlation in (0.8, 0.6))
-        yield Planted(area, 0.25, log, conditions=1)
+    source, learner = half.pick(("flights", "boosting"), ("ratings", "boosting"), ("flights", "forest"))
+    model, binary = Model(learner), Problem(source, "binary")
+    for rows in half.pick((3_000, 40_000), (1_500, 30_000), (6_000, 60_000)):
+        yield from (Sound(binary, model, rows, trap) for trap in (*_TRAPS, *_USERS))
+        yield Sound(Problem(source, "rare"), model, rows, "none")
+        yield Sound(Problem(source, "multiclass"), model, rows, "none")
+
+    if half.name == "tuning":
+        groups = ("carrier == 'UA'", "origin == 'LGA'", "month == 7")
+        kinds = ("odds by 0.25", "loss of sched_dep_time", "inverted", "fallback")
+        yield from _bugs(
+            "flights", "boosting", groups, kinds, ("odds by 0.25", "loss of distance", "inverted", "fallback")
+        )
+        return
+    groups = half.pick((), ("genre == 'Comedy'", "genre == 'Drama'"), ("genre == 'Action'", "genre == 'Adventure'"))
+    kinds = ("odds by 3", "loss of user_mean", "mirrored", "fallback")
+    yield from _bugs("ratings", "boosting", groups, kinds, ("odds by 4", "loss of user_mean", "inverted", "fallback"))
+    groups = half.pick((), ("carrier == 'B6'", "weekday == 4"), ("carrier == 'EV'", "origin == 'JFK'"))
+    kinds = ("odds by 0.3", "loss of sched_dep_time", "inverted", "shuffled")
+    yield from _bugs("flights", "forest", groups, kinds, ("odds by 0.2", "loss of distance", "shuffled", "fallback"))

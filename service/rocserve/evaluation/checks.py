@@ -61,14 +61,17 @@ def data(warnings: Warnings, rows: Rows, of_class: ClassRows | None) -> RowCount
     source = of_class or rows
     sample = source.sample
     counted = sample.observations.astype(np.int64), source.dropped.astype(np.int64)
+    clusters = None if sample.clusters is None else sample.draws.total(None).astype(np.int64)
     if of_class is None:
         unknown = np.full(sample.slices, np.nan)
-        return RowCounts(*counted, unknown, unknown, unknown, [None] * sample.slices)
+        return RowCounts(*counted, unknown, unknown, unknown, [None] * sample.slices, clusters=clusters)
     if any_of(of_class.observations < _FEW):
         _check_classes(warnings, of_class)
     positives, negatives = of_class.masses
     share = positives / (positives + negatives)
-    return RowCounts(*counted, positives * sample.unit, negatives * sample.unit, share, [*of_class.labels])
+    return RowCounts(
+        *counted, positives * sample.unit, negatives * sample.unit, share, [*of_class.labels], clusters=clusters
+    )
 
 
 def _check_classes(warnings: Warnings, rows: ClassRows) -> None:

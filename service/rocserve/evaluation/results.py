@@ -51,7 +51,7 @@ class Inline(dict[str, Measures]):
 
 @dataclass(frozen=True, eq=False)
 class RowCounts:
-    """The row counts of a result. The last four members are null for an average over classes."""
+    """The row counts of a result. Those of a positive class are null for an average over classes."""
 
     rows: Ints
     dropped: Ints
@@ -59,6 +59,7 @@ class RowCounts:
     negatives: Floats
     prevalence: Floats
     positive_label: list[str | None]
+    clusters: Ints | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)

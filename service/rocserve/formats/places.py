@@ -19,7 +19,7 @@ class Parsed(Generic[R_co]):
     request: R_co
     place: Place
     notes: dict[str, Any] = field(default_factory=dict)
-    """The fields that reading a table adds to the response: `columns_used`, `join` and `skipped_columns`.
+    """The fields that reading a table adds to the response: `columns_used`, `join` and `sheet`.
 
     For /columns, they are the whole response.
     """

@@ -117,7 +117,7 @@ def _file_part(path: Path, constants: Mapping[str, str | None]) -> "Part":
     from rocserve.formats.tables import arrow, parquet
 
     read = partial((parquet if format_ is PARQUET else arrow).read_source, path)
-    return parts.Part(files.title(path), frame=read, constants=constants)
+    return parts.Part(files.title(path), frame=read, constants=constants, file_name=path.name)
 
 
 def _parts(source: object) -> Iterator["Part"]:

@@ -385,14 +385,16 @@ def slices(
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 8, segment_edges: Mapping[str, Sequence[float]] | None = None,
     cross: bool = False, drop_missing: bool = False, prevalence: float | None = None, confidence: float = 0.95,
-    confidences: Columns = None, score_matrix: Columns = None, label_matrix: Column = None, label_sets: Column = None,
+    confidences: Columns = None, abstain: OneOrMany[Label | None] | None = None, score_matrix: Columns = None,
+    label_matrix: Column = None, label_sets: Column = None,
     average: Literal['macro', 'weighted', 'micro', 'one_vs_one', 'samples'] = 'macro',
     direction: Literal['higher', 'lower'] = 'higher', models: Columns = None, baseline: Label | None = None,
-    margin: float = 0, threshold: float | None = None, thresholds: OneOrMany[float] | None = None, max_slices: int = 5,
+    directions: OneOrMany[Literal['higher', 'lower']] | None = None, margin: float = 0.02,
+    threshold: float | None = None, thresholds: OneOrMany[float | None] | None = None, max_slices: int = 5,
     truth: Table = None, header: bool | None = None, sheet: str | int | None = None,
     join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> SlicesResponse:
-    """The groups of rows where a model is weak, or falls behind another.
+    """The groups of rows where a model does worse than its scores predict, or than a baseline.
 
     Read more in the manual: docs/segments.md and docs/python.md.
 
@@ -632,6 +634,8 @@ class Data(_Unlabelled):
     """The observed fraction of positives."""
     positive_label: str | None
     """The label of the positive class."""
+    clusters: int
+    """With `clusters`: their number, such as of patients."""
 class Decision(Record):
     threshold: float | None
     """The threshold used; null with `predictions`, or if none qualifies."""
@@ -1066,9 +1070,15 @@ class ReportResponse(WithData, WithSampling, WithSource, WithTargets, Result):
     gain: GainResponse
     """With binary scores."""
     slices: SlicesResponse
-    """With binary scores and segments: a search of those."""
+    """A search of the segments, or else of a table's other columns."""
     monitor: MonitorResponse
     """With binary scores and `times`."""
+    baseline_calibration: CalibrationResponse
+    """With `models`: the baseline's, on all rows."""
+    files: list[str]
+    """The names of the files that were read, without their folders."""
+    merged_labels: dict[str, list[str]]
+    """By class, or by `positive` and `negative`: its labels, if several."""
     left_out: dict[str, str]
     """For a section that these rows do not allow: what its endpoint says."""
 class Response(WithData, WithSampling, WithSource, WithWarnings):
@@ -1128,11 +1138,13 @@ class SkippedColumn(Record):
     """The column's name."""
     reason: str
     """Why not, in plain words."""
+    leak: Condition
+    """For a possible leak: the condition that gives the outcome away."""
 class SlicesResponse(Response, Result):
     searched: int
-    """How many candidates there were: slices with enough rows, times metrics."""
+    """The number of candidates: conditions, and pairs of them, with enough rows."""
     slices: list[WeakSlice]
-    """Those that the evidence supports, the worst first by the nearer limit."""
+    """The significant slices, in the order found."""
     skipped_columns: list[SkippedColumn]
     """The columns that were not searched."""
 class SmoothCurve(Record):
@@ -1218,14 +1230,20 @@ class TopK(AtK):
 class WeakSlice(WithData):
     conditions: list[Condition]
     """What the rows have in common: one condition, or two."""
-    metric: Literal['auc', 'recall', 'fpr']
-    """What is worse: the ranking, the misses or false alarms."""
+    metric: Literal['auc', 'observed_expected', 'accuracy', 'constant_score']
+    """The fault: a worse ranking, too many or too few positives, more errors, or nearly always one score."""
+    against: Literal['expected', 'baseline']
+    """Whether the model is worse than its own scores predict, or has regressed."""
     estimate: Estimate
     """The metric on these rows. Its interval does not allow for the search."""
     reference: float
-    """The baseline's on the same rows; for one model, its own elsewhere, as in gaps."""
+    """The expected value or the baseline's; 1 for `observed_expected`; other rows' for `constant_score`."""
     difference: Estimate
     """The estimate minus the reference. Its interval allows for the search."""
+    recall: Estimate
+    """With a threshold: the recall here, and the `expected` one."""
+    fpr: Estimate
+    """With a threshold: the false positive rate, and the `expected` one."""
 class WithData(Record):
     data: Data
     """The rows that this result is computed from."""

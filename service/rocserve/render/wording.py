@@ -226,6 +226,8 @@ def basis(request: Request, data: Data) -> list[str]:
     """Sentences on what the estimates rest on: the rows, the confidence level and the prevalence."""
     unlabelled = data.get("unlabelled")
     rows = f"{data['rows']:,} {'labelled rows' if unlabelled else 'rows'}"
+    if (clusters := data.get("clusters")) is not None:
+        rows += f" in {clusters:,} cluster{'s' * (clusters != 1)}"
     if data["prevalence"] is not None:
         rows += f", {100 * data['prevalence']:.3g}% positive (label {short_name(data['positive_label'], 40)})"
     assumption = labelling(request, data)

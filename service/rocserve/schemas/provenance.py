@@ -1,10 +1,12 @@
 """What reading a table has learned about a request's rows that the request's own fields cannot hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from rocserve.schemas.categories import Categories
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,22 @@ class Judgments:
 
 
 @dataclass(frozen=True, eq=False)
+class UnusedColumns:
+    """The columns of a table that the request does not name, by their use in the search for slices."""
+
+    segments: dict[str, Categories] = field(default_factory=dict)
+    numeric_segments: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    ids: dict[str, NDArray[np.intp]] = field(default_factory=dict)
+    """The codes of each column that is named like an id and has repeated values. Each null has a code of its own."""
+    dates: dict[str, NDArray[np.intp]] = field(default_factory=dict)
+    """Codes like those of `ids`, for the days of each column of dates or times."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    """The reason for each column that cannot be searched."""
+    error: str = ""
+    """Why the columns could not be read, in a report that goes on without them."""
+
+
+@dataclass(frozen=True, eq=False)
 class Provenance:
     repeated_ids: int = 0
     """The number of join ids that occur in more than one row."""
@@ -29,6 +47,10 @@ class Provenance:
     """Present if a request with `groups` and `k` has a `truth`."""
     has_named_scores: bool = False
     """Whether the columns of its score matrices were matched to the classes by name."""
+    unused: UnusedColumns | None = None
+    """Present if a table was read for a search."""
+    files: tuple[str, ...] = ()
+    """The names of the files that were read, without their folders."""
 
 
 NO_PROVENANCE = Provenance()

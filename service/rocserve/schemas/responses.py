@@ -81,6 +81,7 @@ class Data(_Unlabelled):
     negatives: Annotated[Number | None, doc("The total weight of the negative rows.")]
     prevalence: Annotated[Number | None, doc("The observed fraction of positives.")]
     positive_label: Annotated[str | None, doc("The label of the positive class.")]
+    clusters: NotRequired[Annotated[Whole, doc("With `clusters`: their number, such as of patients.")]]
 
 
 class Caveat(TypedDict):

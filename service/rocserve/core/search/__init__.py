@@ -1,1 +1,1 @@
-"""The search for weak slices, on tables of counts. It only proposes: each slice is then judged on its own rows."""
+"""The search for slices in which a model does worse than its own scores predict, or worse than a baseline."""

@@ -1,75 +1,94 @@
-"""Which conditions and pairs of conditions are searched, and in what order the weakest are proposed."""
+"""The candidate slices, which are conditions and pairs of conditions, and sums over all of them at once."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
-from rocserve.core.arrays import Floats, Ints
+from rocserve.core.arrays import Bools, Floats, Ints, sums_by_code
+from rocserve.core.search.bins import COARSE_BINS, FEWEST_ROWS, CountTable, ratio
 from rocserve.core.search.levels import Levels
-from rocserve.core.search.screening import Screen
-from rocserve.core.search.tables import Columns, CountTable
+from rocserve.core.search.splits import RemainingRows, Split
+from rocserve.core.search.tables import Columns, Layout
 from rocserve.lazy import lazy
 
-MOST_COLUMN_PAIRS = 1_000
-MOST_CONDITION_PAIRS = 250_000
-# In standard errors. Of the many ways to halve a weak slice, one always looks a little weaker than the whole.
-_PENALTY_OF_A_SECOND_CONDITION = 0.6
+# The position of a column, and of one of its conditions.
+Part = tuple[int, int]
+
+_MOST_COLUMN_PAIRS = 1_000
+_MOST_CONDITION_PAIRS = 250_000
+_MOST_ROWS_TIMES_PAIRS = 500_000_000
 
 
-class Candidate(NamedTuple):
-    """One condition on each of one or two columns."""
-
-    columns: Columns
-    conditions: tuple[int, ...]
-
-
-def pairs_to_search(columns: Sequence[Levels], largest_z: Floats) -> list[Columns]:
-    """Every pair of columns that fits the limits, those of the columns that look weakest first."""
-    order, pairs, room = np.argsort(-largest_z, kind="stable").tolist(), [], MOST_CONDITION_PAIRS
+def pairs_to_search(columns: Sequence[Levels], priority: Floats) -> list[Columns]:
+    """The pairs of columns that fit the limits, those among the columns of the highest priority first."""
+    order, pairs, room = np.argsort(-priority, kind="stable").tolist(), list[Columns](), _MOST_CONDITION_PAIRS
+    most = min(_MOST_COLUMN_PAIRS, _MOST_ROWS_TIMES_PAIRS // columns[0].of_row.size)
     sizes = np.array([columns[at].size for at in order])
     for rank, column in enumerate(order):
         for earlier in np.flatnonzero(sizes[:rank] * sizes[rank] <= room).tolist():
+            if len(pairs) == most:
+                return pairs
             if (size := sizes[earlier] * sizes[rank]) <= room:
                 pairs.append(tuple(sorted((order[earlier], column))))
                 room -= size
-            if len(pairs) == MOST_COLUMN_PAIRS:
-                return pairs
     return pairs
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """The tables of the columns and pairs that are searched for one metric."""
+    """Each model's screening tables, of the rows that remain."""
 
-    screen: Screen
-    columns: Sequence[Levels]
-    tables: dict[Columns, CountTable]
+    layout: Layout
+    remaining: RemainingRows
+    counted: Sequence[CountTable]
+    removed: Ints | None = None
+    """Rows that `counted` still includes. They are subtracted only if the search goes on."""
+
+    @classmethod
+    def of(cls, layout: Layout, rows: RemainingRows) -> "Candidates":
+        return cls(layout, rows, [layout.count(model) for model in rows.models])
+
+    def without(self, split: Split) -> "Candidates":
+        """The candidates once a slice is removed, which keeps its near copies from being found too."""
+        return replace(self, remaining=split.outside, counted=self._tables, removed=split.rows)
 
     @lazy
-    def _shortfalls(self) -> dict[Columns, Floats]:
-        columns = [[self.columns[at] for at in each] for each in self.tables]
-        return dict(zip(self.tables, self.screen.of([*self.tables.values()], columns), strict=True))
+    def _tables(self) -> Sequence[CountTable]:
+        if self.removed is None:
+            return self.counted
+        models = zip(self.counted, self.remaining.models, strict=True)
+        return [table.less(self.layout.count(model, self.removed)) for table, model in models]
 
-    @property
-    def count(self) -> int:
-        return sum(int(np.count_nonzero(~np.isnan(z))) for z in self._shortfalls.values())
+    def sums(self, values: Sequence[Floats], squared: Sequence[Floats] = (), model: int = -1) -> Floats:
+        """Each candidate's weighted sum of each of `values`, and then its sum of each of `squared` by squared weights.
 
-    def weakest(self, least: float) -> Iterator[Candidate]:
-        """The weakest of each table, if it falls short by at least so many standard errors. The weakest come first."""
-        best = []
-        for columns, z in self._shortfalls.items():
-            at = np.fmax(z, -math.inf).argmax()
-            if z.flat[at] > least:
-                penalty = _PENALTY_OF_A_SECOND_CONDITION * (len(columns) - 1)
-                best.append((penalty - z.flat[at], Candidate(columns, tuple(map(int, np.unravel_index(at, z.shape))))))
-        return (candidate for _, candidate in sorted(best))
+        Each is given by class and bin. The sums are approximate, since a row counts with the mean of its coarse bin.
+        """
+        coarse, by_cell = self.remaining.models[model].coarse_cell, []
+        for some, fine, table in zip((values, squared), self.remaining.tables[model], self._tables[model], strict=True):
+            totals = [sums_by_code(coarse, (fine * each).ravel(), 2 * COARSE_BINS) for each in (np.ones(1), *some)]
+            by_cell.append(ratio(np.array(totals)[1:], totals[0]) @ table)
+        return self.layout.summed(np.concatenate(by_cell))
 
-    def without(self, rows: Ints) -> "Candidates":
-        """Once a slice's rows are gone, its near copies no longer look weak."""
-        parts = self.screen.scores.tables(self.columns, [*self.tables], rows)
-        return replace(
-            self, tables={at: table.less(part) for (at, table), part in zip(self.tables.items(), parts, strict=True)}
-        )
+    def have_enough_rows(self) -> Bools:
+        """Whether each candidate has enough effective rows, both inside and outside."""
+        mass, squares = self.sums([np.ones(1)], [np.ones(1)])
+        all_mass, all_squares = map(np.sum, self.remaining.tables[-1])
+        rest = ratio(np.square(all_mass - mass), all_squares - squares) * (mass < all_mass * (1 - 1e-9))
+        return np.minimum(ratio(mass * mass, squares), rest) >= FEWEST_ROWS - 1e-6  # type: ignore[no-any-return, unused-ignore]
+
+    @lazy
+    def is_pair(self) -> Bools:
+        return np.array([len(each) == 2 for each in self.layout.searched]).repeat(self.layout.candidates.lengths)
+
+    def ranked(self, merit: Floats, is_proposed: Bools, rejected: Collection[int]) -> Iterator[tuple[int, list[Part]]]:
+        """The position and conditions of the proposed candidates, the best first. A pair of columns offers only one."""
+        positions = np.setdiff1d(np.flatnonzero(is_proposed), [*rejected], assume_unique=True)
+        positions = positions[np.argsort(-merit[positions].astype(np.float32), kind="stable")]
+        tables = self.layout.candidates.edges.searchsorted(positions, "right") - 1
+        is_offered = ~self.is_pair[positions]
+        is_offered[np.unique(tables, return_index=True)[1]] = True
+        for position, table in zip(positions[is_offered].tolist(), tables[is_offered].tolist(), strict=True):
+            conditions = np.unravel_index(position - self.layout.candidates.edges[table], self.layout.shapes[table])
+            yield position, list(zip(self.layout.searched[table], map(int, conditions), strict=True))

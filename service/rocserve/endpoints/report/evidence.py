@@ -10,6 +10,7 @@ from rocserve.endpoints.monitor import summary as monitor_summary
 from rocserve.endpoints.monitor import wording as monitor_wording
 from rocserve.endpoints.monitor.schema import MonitorRequest
 from rocserve.endpoints.report.findings.finding import Report
+from rocserve.endpoints.report.record import threshold_rule
 from rocserve.endpoints.report.schema import SECTIONS, ReportRequest
 from rocserve.endpoints.roc import summary as roc_summary
 from rocserve.endpoints.roc.schema import RocRequest
@@ -38,7 +39,7 @@ _OF_GAPS = ("auc", "recall", "fpr", "flagged_rate")
 _TOLD = {"few_rows": ("few_positives", "few_negatives"), "one_class": ("one_class", "undefined")}
 # The warnings that the tables of gaps and of periods stand for.
 _IN_TABLES = {"segments_differ", "moving_reference"}
-_CHAPTERS = {"pr": "roc", "gain": "roc", "decision": "calibration"}
+_CHAPTERS = {"pr": "roc", "gain": "roc", "decision": "calibration", "baseline_calibration": "calibration"}
 _MOST_NOTES = 10
 
 
@@ -68,10 +69,10 @@ def _evidence(request: ReportRequest, response: JsonObject) -> Iterator[Chapter]
     if decided := response.get("threshold"):
         title = "At a threshold" if "confusion" in decided and "roc" in response else "Predictions"
         yield Chapter("threshold", title + of, list(_decisions(request.options_of(ThresholdRequest), decided)))
-    if "calibration" in response:
-        yield Chapter("calibration", f"Probabilities{of}", [_probabilities(response["calibration"])])
+    if "calibration" in response and not Report(request, response).has_labels_as_scores("calibration"):
+        yield Chapter("calibration", f"Probabilities{of}", list(_probabilities(Report(request, response))))
     if "slices" in response:
-        yield Chapter("slices", "Weak spots", list(_search(request, response)))
+        yield Chapter("slices", "Slices", list(_search(request, response)))
     for member in tables.PART_HEADERS:
         if blocks := [*_parts(response, member), *(_gaps(response) if member == "segments" else ())]:
             yield Chapter(member, member.capitalize() + of, blocks)
@@ -119,13 +120,17 @@ def _decisions(request: ThresholdRequest, decided: JsonObject) -> Iterator[Block
     yield from threshold_summary.overall(request, decided)
     yield from _averaging(request, decided)
     if request.chooses_threshold and decided["metrics"]:
-        aim = f" for the best {wording.term(request.optimize)}" if request.optimize else " to meet the constraints"
-        yield Paragraph("", [f"The threshold was chosen on these rows{aim}. The intervals allow for that."])
+        rule = threshold_rule(request)
+        yield Paragraph("", [f"The threshold was chosen on these rows {rule}. The intervals allow for that."])
 
 
-def _probabilities(calibration: JsonObject) -> Table:
+def _probabilities(report: Report) -> Iterator[Block]:
+    own = estimates(report.sections["calibration"])
     ideal = "If calibrated, the slope and observed over expected are 1, and the intercept and the error are 0."
-    return replace(tables.listing(estimates(calibration)), note=ideal if "slope" in calibration else "")
+    yield replace(tables.listing(own), note=ideal if "slope" in own else "")
+    if "baseline_calibration" in report.sections and not report.has_labels_as_scores("baseline_calibration"):
+        table = tables.listing(estimates(report.sections["baseline_calibration"]))
+        yield replace(table, header=[f"Baseline: {wording.short_name(report.searched_pair[0], 40)}", "", ""])
 
 
 def _search(request: ReportRequest, response: JsonObject) -> Iterator[Block]:
@@ -170,7 +175,7 @@ def _notes(response: JsonObject, blocks: Sequence[Block]) -> list[str]:
     """The warnings about the figures on show, each once, and the sections that are left out."""
     said = {code for each in response["findings"] for code in _TOLD.get(each["code"], (each["code"],))} | _IN_TABLES
     lines: dict[str, None] = {}
-    for section in (response[name] for name in SECTIONS if name in response):
+    for section in (response[name] for name in SECTIONS if name in response and name != "baseline_calibration"):
         own = [each for each in relevant_warnings(section, blocks) if each["code"] not in said]
         said |= {warning["code"] for warning in own} - {"undefined"}
         lines |= dict.fromkeys(warning_lines(section, own, with_codes=False))

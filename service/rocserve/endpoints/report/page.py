@@ -4,6 +4,7 @@ import numpy as np
 
 from rocserve.endpoints.report.evidence import chapter_of, chapters
 from rocserve.endpoints.report.plots import pictures
+from rocserve.endpoints.report.record import sentences
 from rocserve.endpoints.report.schema import ReportRequest
 from rocserve.render import to_json, wording
 from rocserve.render.html import STYLE
@@ -14,7 +15,7 @@ from rocserve.render.wording import JsonObject
 _MOST_STOPS = 2000
 _TONES = {
     "good": {"better", "non_inferior", "target_met", "no_alarm"},
-    "plain": {"ranking", "at_threshold", "accuracy"},
+    "plain": {"ranking", "at_threshold", "accuracy", "calibrated", "net_benefit"},
     "bad": {
         *("one_class", "worse_than_chance", "worse", "target_missed", "degraded"),
         *("regressed_class", "regressed_slice", "weak_slice"),
@@ -28,7 +29,7 @@ def page(request: ReportRequest, response: JsonObject) -> str:
     return TEMPLATES.get_template("report.html").render(
         style=STYLE,
         title=_title(response),
-        introduction=introduction(request, response),
+        introduction=[*introduction(request, response), *sentences(request, response)],
         findings=[
             (each["message"], _tone(each["code"]), name if (name := chapter_of(each["pointer"])) in names else None)
             for each in response["findings"]
@@ -44,9 +45,11 @@ def _title(response: JsonObject) -> str:
         names = [model["name"] for model in compared["models"]]
     else:
         names = response.get("columns_used", {}).get("scores", [])
-    if len(names) > 3:
-        return f"Evaluation of {len(names):,} models"
-    return f"Evaluation of {' and '.join(wording.short_name(name, 40) for name in names) or 'a classifier'}"
+    models = (
+        " and ".join(wording.short_name(name, 40) for name in names) if len(names) <= 3 else f"{len(names):,} models"
+    )
+    files = response.get("files", ())
+    return f"Evaluation of {models or 'a classifier'}" + (f" on {wording.short_name(files[0], 40)}" if files else "")
 
 
 def _tone(code: str) -> str:

@@ -9,7 +9,7 @@ from rocserve.dataset.dataset import Context
 from rocserve.dataset.rows import nulls_of
 from rocserve.endpoints.endpoint import AnyEndpoint
 from rocserve.endpoints.report.schema import SECTIONS, ReportRequest
-from rocserve.endpoints.report.sections import DATA_FIELDS, Sent, fields_by_section
+from rocserve.endpoints.report.sections import DATA_FIELDS, Sent, fields_by_section, names_segments
 from rocserve.errors import Path, RequestError, invalid
 from rocserve.planning.outputs import Output
 from rocserve.planning.plan import Plan
@@ -44,7 +44,7 @@ class _Options:
 
 def plan(request: ReportRequest, context: Context) -> ReportPlan:
     """Leaves out a section that the rows do not allow. Refuses an option that is refused wherever it is taken."""
-    by_section, options = fields_by_section(request), _Options()
+    by_section, options = fields_by_section(request, context.provenance.unused), _Options()
     plans: dict[str, Plan] = {}
     failures: dict[str, RequestError] = {}
     settled: Sent = {}
@@ -55,7 +55,9 @@ def plan(request: ReportRequest, context: Context) -> ReportPlan:
             own = replace(context, pending=None) if name == "monitor" else context
             plans[name] = _plan(SECTIONS[name], by_section[name] | settled, own, options)
         except RequestError as refusal:
-            if refusal.status != 422 or name == "compare" or refusal.faults[0].path[:1] == ("unlabelled",):
+            is_optional = name == "baseline_calibration" or (name == "slices" and not names_segments(by_section[name]))
+            is_fatal = refusal.status != 422 or name == "compare" or refusal.faults[0].path[:1] == ("unlabelled",)
+            if is_fatal and not is_optional:
                 raise
             failures[name] = refusal
             continue
@@ -64,7 +66,7 @@ def plan(request: ReportRequest, context: Context) -> ReportPlan:
             # The first such section sees every model, so its guard and its weights serve the others.
             settled["unlabelled"] = by_section[name].get("unlabelled", "drop")
             context = replace(context, labelling=plans[name].labelling)
-    if not plans:
+    if plans.keys() <= {"slices", "baseline_calibration"}:
         refusals = (failures[name] for name in ("threshold", *SECTIONS) if name in failures)
         raise next(refusals, invalid((), "No endpoint takes these columns together. Send fewer."))
     for path, unused in options.refused.items():

@@ -17,6 +17,7 @@ from rocserve.endpoints.roc.schema import RocResponse
 from rocserve.endpoints.slices.schema import SlicesResponse
 from rocserve.endpoints.threshold.schema import ThresholdResponse
 from rocserve.schemas.columns import Label
+from rocserve.schemas.numbers import Whole
 from rocserve.schemas.requests import Request, Task, is_changed
 from rocserve.schemas.responses import WithData, WithSampling, WithSource, WithTargets, doc
 
@@ -26,7 +27,7 @@ OfSection = TypeVar("OfSection", bound=Request)
 SECTIONS: dict[str, AnyEndpoint] = {
     package.ENDPOINT.name: package.ENDPOINT
     for package in (compare, roc, pr, threshold, calibration, decision, gain, slices, monitor)
-}
+} | {"baseline_calibration": calibration.ENDPOINT}
 
 
 def _fields_of_sections() -> dict[str, Any]:
@@ -52,7 +53,10 @@ class ReportRequest(_SectionFields):
     """Whatever the other endpoints take, for one model or several."""
 
     endpoint: ClassVar[str] = "/report"
+    searches_other_columns: ClassVar[bool] = True
 
+    max_slices: Annotated[Whole, Field(ge=0, le=100)] = 5
+    """The most slices to return. With 0 there is no search, and a table's other columns are not read."""
     also_positive: Annotated[list[Label], Field(max_length=100, fail_fast=True)] | None = None
     """Other labels that mean the same as `positive_label`, such as a misspelling of it."""
 
@@ -91,6 +95,13 @@ class ReportResponse(WithData, WithSampling, WithSource, WithTargets):
     calibration: NotRequired[Annotated[CalibrationResponse, doc("With probabilities.")]]
     decision: NotRequired[Annotated[DecisionResponse, doc("With binary probabilities.")]]
     gain: NotRequired[Annotated[GainResponse, doc("With binary scores.")]]
-    slices: NotRequired[Annotated[SlicesResponse, doc("With binary scores and segments: a search of those.")]]
+    slices: NotRequired[Annotated[SlicesResponse, doc("A search of the segments, or else of a table's other columns.")]]
     monitor: NotRequired[Annotated[MonitorResponse, doc("With binary scores and `times`.")]]
+    baseline_calibration: NotRequired[
+        Annotated[CalibrationResponse, doc("With `models`: the baseline's, on all rows.")]
+    ]
+    files: NotRequired[Annotated[list[str], doc("The names of the files that were read, without their folders.")]]
+    merged_labels: NotRequired[
+        Annotated[dict[str, list[str]], doc("By class, or by `positive` and `negative`: its labels, if several.")]
+    ]
     left_out: Annotated[dict[str, str], doc("For a section that these rows do not allow: what its endpoint says.")]

@@ -9,6 +9,7 @@ from rocserve.metrics import DIRECTED
 from rocserve.planning.outputs import check_one_each
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.fields import OUTPUT_FIELDS
+from rocserve.schemas.provenance import UnusedColumns
 from rocserve.schemas.requests import Fields, TargetFields
 from rocserve.spelling import canonical
 
@@ -17,7 +18,12 @@ Sent = dict[str, Any]
 # Without one of these, the figures would be of other rows, or mean something else.
 DATA_FIELDS = frozenset({*OUTPUT_FIELDS, "confidences", "label_matrix", "models", "arms", "direction", "directions"})
 # A section that is there only if one of these fields is.
-_ASKED_BY = {"compare": ("models", "arms"), "slices": ("segments", "numeric_segments"), "monitor": ("times",)}
+_ASKED_BY = {
+    "compare": ("models", "arms"),
+    "slices": ("segments", "numeric_segments"),
+    "monitor": ("times",),
+    "baseline_calibration": ("models",),
+}
 
 _SEGMENT_FIELDS = ("segments", "numeric_segments", "segment_bins", "segment_edges", "cross")
 # These mean something else on that endpoint, or change nothing there.
@@ -26,26 +32,37 @@ _WITHHELD = {
     "decision": ("thresholds",),
     "gain": ("bins",),
     "slices": ("cross", "prevalence"),
+    "baseline_calibration": (*_SEGMENT_FIELDS, "gaps", "references", "targets", "gate_segments"),
     "monitor": _SEGMENT_FIELDS,
 }
 _OF_EACH_MODEL = {"thresholds": "threshold", "directions": "direction"}
 
 
-def fields_by_section(request: ReportRequest) -> dict[str, Sent]:
+def fields_by_section(request: ReportRequest, unused: UnusedColumns | None) -> dict[str, Sent]:
     """The fields of each section that could apply. Refuses a field that is only for sections not asked for."""
     sent = _with_one_positive(request.given())
     if "models" not in sent and "arms" not in sent:
         sent = _of_one_model(sent, 1, 0)
+    asked = {name for name in SECTIONS if name not in _ASKED_BY or not sent.keys().isdisjoint(_ASKED_BY[name])}
+    if unused and (unused.segments or unused.numeric_segments or unused.ids or unused.dates or unused.error):
+        asked.add("slices")
+    if sent.get("max_slices") == 0 or (unused and "slices" not in asked):
+        asked.discard("slices")
+        sent.pop("max_slices", None)
     sections = {}
     for name, section in SECTIONS.items():
-        if not _is_asked(name, sent):
+        if name not in asked:
             continue
         kind = section.request
         own = _for_models(name, kind, sent)
         if all(field in kind.model_fields for field in own.keys() & DATA_FIELDS):
             sections[name] = _taken(name, kind, own)
-    _refuse_unasked(sent)
+    _refuse_unasked(sent, asked)
     return sections
+
+
+def names_segments(sent: Sent) -> bool:
+    return not sent.keys().isdisjoint(_ASKED_BY["slices"])
 
 
 def _with_one_positive(sent: Sent) -> Sent:
@@ -71,7 +88,8 @@ def _for_models(name: str, kind: type[Fields], sent: Sent) -> Sent:
     baseline, challenger = pair = searched_pair(names, sent.get("baseline"))
     if "models" not in kind.model_fields:
         rest = {field: value for field, value in sent.items() if field not in ("models", "baseline")}
-        return _of_one_model(rest, len(models), challenger) | columns_of(models[challenger])
+        own_model = baseline if name == "baseline_calibration" else challenger
+        return _of_one_model(rest, len(models), own_model) | columns_of(models[own_model])
     if name != "slices":
         return sent
     own = {field: sent[field] for field in ("models", *_OF_EACH_MODEL) if len(sent.get(field, ())) == len(models)}
@@ -109,13 +127,9 @@ def _taken(name: str, kind: type[Fields], sent: Sent) -> Sent:
     return fields
 
 
-def _is_asked(name: str, sent: Sent) -> bool:
-    return name not in _ASKED_BY or not sent.keys().isdisjoint(_ASKED_BY[name])
-
-
-def _refuse_unasked(sent: Sent) -> None:
+def _refuse_unasked(sent: Sent, asked: set[str]) -> None:
     for field in sent:
         takers = [name for name, section in SECTIONS.items() if field in section.request.model_fields]
-        if not any(_is_asked(name, sent) for name in takers):
+        if asked.isdisjoint(takers):
             needed = " or ".join(f"`{each}`" for name in takers for each in _ASKED_BY[name])
             raise invalid((field,), f"This needs {needed}. Leave it out, or send that too.")

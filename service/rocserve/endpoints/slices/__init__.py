@@ -1,4 +1,4 @@
-"""`/slices`: the groups of rows where a model is weak, or falls behind another."""
+"""`/slices`: the groups of rows where a model does worse than its scores predict, or worse than a baseline."""
 
 from rocserve.endpoints.endpoint import Endpoint, Painter
 from rocserve.endpoints.slices import evaluate, plan, summary
@@ -14,7 +14,7 @@ def _painter() -> Painter:
 ENDPOINT = Endpoint(
     path=SlicesRequest.endpoint,
     operation_id="findSlices",
-    description="The groups of rows where a model is weak, or falls behind another",
+    description="The groups of rows where a model does worse than its scores predict, or than a baseline",
     request=SlicesRequest,
     response=SlicesResponse,
     example={

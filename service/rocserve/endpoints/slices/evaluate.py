@@ -1,29 +1,32 @@
-"""The figures of `/slices`."""
+"""The response of `/slices`."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from rocserve.core.arrays import Floats
-from rocserve.core.counting.problem import BinaryProblem, Scores
+from rocserve.core.arrays import Bools, Floats
+from rocserve.core.counting.problem import Scores
 from rocserve.core.inference.statistic import Estimate
-from rocserve.core.search.candidates import Candidates, pairs_to_search
-from rocserve.core.search.confirmation import SliceTest
-from rocserve.core.search.screening import Screen, SearchedMetric, binned_area
-from rocserve.core.search.tables import BinnedScores
+from rocserve.core.metrics.confusion import Confusion
+from rocserve.core.metrics.count_formulas import FPR, RECALL
+from rocserve.core.search.bins import BinnedScores, midranks
+from rocserve.core.search.faults import WorseThanExpected
+from rocserve.core.search.search import FoundSlice, Search
+from rocserve.core.search.splits import RemainingRows
+from rocserve.endpoints.slices.columns import Clusters, Columns, columns_to_search, hidden_clusters
 from rocserve.endpoints.slices.schema import SkippedColumn, SlicesRequest
-from rocserve.endpoints.slices.search import Column, Found, column_or_reason, levels_of, weak_slices
+from rocserve.errors import echo
 from rocserve.evaluation import checks
 from rocserve.evaluation.response import response_of
-from rocserve.evaluation.results import Evaluation, RowCounts, SlicedResult
+from rocserve.evaluation.results import Evaluation, Inline, RowCounts, SlicedResult
 from rocserve.evaluation.rows import Rows
-from rocserve.evaluation.views import BinaryView, views_of
+from rocserve.evaluation.views import BinaryView, View, views_of
 from rocserve.evaluation.warnings import Warnings
 from rocserve.planning.plan import Plan, PlanFor
+from rocserve.render import wording
 from rocserve.schemas.responses import Condition
 
 
@@ -31,10 +34,12 @@ from rocserve.schemas.responses import Condition
 class WeakSlice:
     conditions: list[list[Condition]]
     metric: str
+    against: str
     data: RowCounts
     estimate: Estimate
     reference: Floats
     difference: Estimate
+    at_threshold: Inline[dict[str, Floats]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,87 +47,133 @@ class SlicesMeasures:
     searched: list[int]
     slices: tuple[WeakSlice, ...]
     skipped_columns: list[list[SkippedColumn]]
+    columns_used: list[dict[str, list[str]]] | None
 
 
 @np.errstate(all="ignore")
 def evaluate(plan: PlanFor[SlicesRequest]) -> dict[str, Any]:
-    options, rows, warnings = plan.request, Rows.of_plan(plan), Warnings(1, [])
+    request, warnings = plan.request, Warnings(1, [])
     checks.check_input(warnings, plan)
-    data = checks.data(warnings, rows, rows.classes[0])
-    views = [view for view in views_of(rows) if isinstance(view, BinaryView)]
-    thresholds: Sequence[float | None] = options.thresholds or [options.threshold] * len(views)
-    views, thresholds = views[:: options.order], thresholds[:: options.order]
-    models = [view.scores for view in views]
-    scores = BinnedScores.of(plan.sample, plan.truth.actual, models, thresholds)
-    for view, mass in zip(views, (scores.joint.sum(axis=2), scores.joint.sum(axis=1)), strict=False):
-        checks.check_scores(warnings, view, direction=bool(binned_area(mass) < 0.5))
+    views = views_of(Rows.of_plan(plan))[:: request.order]
+    models = [_binned(warnings, view) for view in views]
+    hidden = hidden_clusters(plan, models[-1])
+    clusters = [each.ids for each in hidden if each.is_assumed]
+    columns = columns_to_search(plan, models, hidden)
+    if clusters:
+        plan = replace(plan, sample=replace(plan.sample, clusters=clusters[0]))
+        models = [replace(model, sample=plan.sample) for model in models]
+    elif plan.sample.clusters is not None:
+        clusters = [plan.sample.clusters]
+    elif isinstance(views[-1], BinaryView):
+        checks.check_copies(warnings, views[-1])
+    data = _data(warnings, Rows.of_plan(plan))
+    _check_columns(warnings, columns, hidden)
 
-    checks.check_copies(warnings, views[-1])
-    names: list[SearchedMetric] = ["auc"] if thresholds[0] is None else ["auc", "recall", "fpr"]
-    screens = [Screen(scores, name, options.margin) for name in names]
-    columns, skipped = _columns(plan, screens, [view.problem for view in views])
-    searched, found = _search(warnings, plan, columns, screens, models, thresholds)
-    slices = tuple(_weak_slice(plan, each) for each in found)
-    return response_of(
-        Evaluation("binary", SlicedResult(SlicesMeasures([searched], slices, [skipped]), data), warnings.gathered)
+    searched, found = 0, []
+    if columns.searched:
+        by_itself = WorseThanExpected(request.margin, counts_errors=plan.truth.kind != "binary")
+        search = Search(columns.compacted, RemainingRows.of(models, clusters), by_itself, plan.alpha)
+        searched = int(np.count_nonzero(search.is_searched))
+        found = list(islice(search.slices(), request.max_slices))
+        _check_search(warnings, search, found)
+    predicted = _predicted_positive(request, views[-1])
+    slices = tuple(_weak_slice(plan, columns, each, predicted) for each in found)
+    measures = SlicesMeasures([searched], slices, [columns.skipped], _columns_used(plan, hidden))
+    return response_of(Evaluation(plan.truth.kind, SlicedResult(measures, data), warnings.gathered))
+
+
+def _binned(warnings: Warnings, view: View) -> BinnedScores:
+    """The outcome and its scores. With several classes, these are whether a row is wrong, and its low confidence."""
+    sample, output = view.plan.sample, view.output
+    if not isinstance(view, BinaryView):
+        scores = None
+        if output.confidences is not None:  # An abstention may have none, and is sure to be an error.
+            lowest = np.finfo(float).min / 2
+            scores = Scores(np.nan_to_num(output.confidences, nan=lowest), not output.higher_is_positive)
+        return BinnedScores.of(sample, ~view.model.is_right, scores)
+    scores = Scores(output.predicted.astype(np.float64)) if output.scores is None else view.scores
+    binned = BinnedScores.of(sample, view.truth.positive, scores)
+    negatives, positives = binned.total.mass
+    checks.check_scores(warnings, view, direction=bool(positives @ midranks(negatives) < positives.sum() / 2))
+    return binned
+
+
+def _data(warnings: Warnings, rows: Rows) -> RowCounts:
+    return checks.data(warnings, rows, rows.classes[0] if rows.plan.truth.kind == "binary" else None)
+
+
+def _predicted_positive(request: SlicesRequest, view: View) -> Bools | None:
+    """The searched model's predictions in a binary problem, if it has a threshold or only predicts."""
+    if not isinstance(view, BinaryView):
+        return None
+    if view.output.scores is None:
+        return view.output.predicted
+    threshold = request.thresholds[:: request.order][-1] if request.thresholds else request.threshold
+    return None if threshold is None else view.scores.flagged_at(threshold)
+
+
+def _weak_slice(plan: Plan, columns: Columns, found: FoundSlice, predicted: Bools | None) -> WeakSlice:
+    parts, split = [(columns.searched[at], index) for at, index in found.parts], found.split
+    is_dropped = np.logical_and.reduce([column.holds_for_dropped(index) for column, index in parts])
+    counts = parts[0][0].source.partition.counts_of_dropped
+    dropped = np.array([float(is_dropped.sum() if counts is None else counts @ is_dropped)])
+    data = _data(Warnings(1, []), Rows(plan, plan.sample.take(split.rows), dropped))
+
+    rates = Inline[dict[str, Floats]]()
+    if predicted is not None:
+        model, sample, predicted = split.model, split.sample, predicted[split.rows]
+        confusion = Confusion.of_rows(sample, model.positive[split.rows], predicted)
+        expected = split.expected.take(model.cell[split.rows] % model.bins)
+        for name, formula, share in (("recall", RECALL, expected), ("fpr", FPR, 1 - expected)):
+            mass = share * sample.filled(sample.mass)
+            estimate = confusion.statistic(formula).estimate(plan.alpha)
+            rates[name] = estimate._asdict() | {"expected": sample.total(mass * predicted) / sample.total(mass)}
+    metric, against, *estimates = found.finding
+    conditions = [column.condition(index) for column, index in parts]
+    return WeakSlice([conditions], metric, against, data, *estimates, rates)  # type: ignore[call-arg, arg-type, unused-ignore]
+
+
+def _columns_used(plan: Plan, hidden: Sequence[Clusters]) -> list[dict[str, list[str]]] | None:
+    """The unused columns of a table that the search has given a field."""
+    if not (unused := plan.provenance.unused):
+        return None
+    clusters = [each.name for each in hidden if each.is_assumed]
+    segments = [name for name in unused.segments if name not in clusters]
+    used = {"segments": segments, "numeric_segments": [*unused.numeric_segments], "clusters": clusters}
+    return [listed] if (listed := {field: names for field, names in used.items() if names}) else None
+
+
+def _check_columns(warnings: Warnings, columns: Columns, hidden: Sequence[Clusters]) -> None:
+    for each in hidden:
+        code, message = "maybe_clustered", "Rows of the same day in {name} are correlated"
+        remedy = "Slices may be false, and intervals too narrow. To allow for that, send the day as `clusters`."
+        if each.is_assumed:
+            code, message = "clusters_assumed", "Rows with the same {name} are correlated"
+            remedy = "The search takes it as `clusters`. If it is no sampling unit, send it as `segments`."
+        message = f"{message}, with a design effect of {{effect:.1f}}. {remedy}"
+        warnings.at("data").add(code, True, message, name=echo(each.name), effect=each.design_effect)
+    message = (
+        "The column {name} is not searched: where {condition}, it nearly gives away the label or the model's errors. "
+        "Either it is known only after the outcome, or the model fails badly on those rows."
     )
+    for at, skipped in enumerate(columns.skipped):
+        if leak := skipped.get("leak"):
+            names = {"name": echo(skipped["name"]), "condition": wording.conditions([leak])}
+            warnings.at("skipped_columns", at).add("possible_leak", True, message, **names)
+    message = "No column could be searched, so the empty list says nothing about the model. See `skipped_columns`."
+    warnings.at("searched").add("nothing_searched", not columns.searched, message)
 
 
-def _columns(
-    plan: Plan, screens: Sequence[Screen], problems: Sequence[BinaryProblem]
-) -> tuple[list[Column], list[SkippedColumn]]:
-    sources = [column for column in plan.segments if not column.is_pair]
-    levels = list(map(levels_of, sources))
-    tables = screens[0].scores.tables(levels, [(at,) for at in range(len(levels))])
-    columns, skipped = [], list[SkippedColumn]()
-    for source, own, table in zip(sources, levels, tables, strict=True):
-        if isinstance(column := column_or_reason(source, own, table, screens, problems), str):
-            skipped.append({"name": source.by, "reason": column})
-        else:
-            columns.append(column)
-    return columns, skipped
-
-
-def _search(
-    warnings: Warnings,
-    plan: PlanFor[SlicesRequest],
-    columns: Sequence[Column],
-    screens: Sequence[Screen],
-    models: Sequence[Scores],
-    thresholds: Sequence[float | None],
-) -> tuple[int, list[Found]]:
-    """How many candidates there were, and the weak ones, the worst first."""
-    if not columns:
-        message = "No column could be searched, so the empty list says nothing of the model. See `skipped_columns`."
-        warnings.at("searched").add("nothing_searched", True, message)
-        return 0, []
-    levels = [column.levels.compacted() for column in columns]
-    pairs, all_pairs = (
-        pairs_to_search(levels, np.array([each.largest_z for each in columns])),
-        math.comb(len(levels), 2),
-    )
+def _check_search(warnings: Warnings, search: Search, found: Sequence[FoundSlice]) -> None:
     message = (
         "Every column was searched alone, but only {pairs:,} of their {all_pairs:,} pairs: first those of the columns "
         "that look weakest alone, and none with too many values. Name fewer columns to search others."
     )
-    warnings.at("searched").add(
-        "search_limited", len(pairs) < all_pairs, message, pairs=len(pairs), all_pairs=all_pairs
+    pairs, all_pairs = len(search.pairs), search.all_pairs
+    warnings.at("searched").add("search_limited", pairs < all_pairs, message, pairs=pairs, all_pairs=all_pairs)
+    message = (
+        "Predicted labels do not say how hard each row is, so a slice may only be harder or riskier than the others. "
+        "Send scores or `confidences` to tell that from a fault of the model."
     )
-
-    wanted = [*((at,) for at in range(len(levels))), *pairs]
-    tables = dict(zip(wanted, screens[0].scores.tables(levels, wanted), strict=True))
-    candidates = [Candidates(screen, levels, tables) for screen in screens]
-    searched = sum(each.count for each in candidates)
-    # The pairs were chosen by the data, so those that were left out count among the tests too.
-    tests = max(searched, 1) * (len(levels) + all_pairs) / len(wanted)
-    test = SliceTest(plan.sample, plan.truth.actual, models, thresholds, plan.alpha, plan.alpha / tests)
-    most = plan.request.max_slices
-    found = [weak for each in candidates for weak in islice(weak_slices(columns, each, test), most)]
-    return searched, sorted(found, key=lambda weak: -weak.finding.shortfall)[:most]
-
-
-def _weak_slice(plan: Plan, found: Found) -> WeakSlice:
-    rows = Rows(plan, plan.sample.take(np.flatnonzero(found.slice.rows)), np.array([found.slice.dropped]))
-    data = checks.data(Warnings(1, []), rows, rows.classes[0])
-    estimate, reference, difference, _ = found.finding
-    return WeakSlice([found.slice.conditions], found.metric, data, estimate, reference, difference)
+    is_unscored = search.rows.models[-1].bins <= 2 and any(each.finding.against == "expected" for each in found)
+    warnings.at("slices").add("no_scores", is_unscored, message)

@@ -1,28 +1,39 @@
-"""The checks of `/slices`."""
+"""The checks of `/slices`, and the columns that it searches."""
+
+from dataclasses import replace
 
 from rocserve.dataset.dataset import Context, dataset_of
 from rocserve.endpoints.slices.schema import SlicesRequest
 from rocserve.errors import invalid
-from rocserve.planning.conflicts import conflict, unfit
+from rocserve.planning.conflicts import conflict, needs_scores, not_for_multiclass, unfit
 from rocserve.planning.options import Options
 from rocserve.planning.plan import PlanFor, make_plan
 
 
 def plan(request: SlicesRequest, context: Context) -> PlanFor[SlicesRequest]:
-    checked = make_plan(request, Options(request, dataset_of(request, context)), context)
-    if checked.truth.kind != "binary":
-        message = "The search is for binary problems. Send one class's `scores`, with that class as `positive_label`."
-        raise invalid(("labels" if request.label_matrix is None else "label_matrix",), message)
-    for index, model in enumerate(request.models or ()):
-        if model.predictions is not None:
-            raise invalid(("models", index, "predictions"), "The search ranks the rows. Send this model's `scores`.")
-    if request.segments is None and request.numeric_segments is None:
+    with_columns, is_named = request, request.segments is not None or request.numeric_segments is not None
+    if (unused := context.provenance.unused) and not is_named:
+        if unused.error:
+            raise invalid(("segments",), f"The table's other columns could not be read. {unused.error}")
+        columns = {"segments": unused.segments, "numeric_segments": unused.numeric_segments}
+        with_columns = request.model_copy(update=columns)
+    data = dataset_of(with_columns, context)
+    # The response has no result for each segment, so the limits on those do not apply.
+    checked = make_plan(request, Options(request, replace(data, segments=[]), directions=request.directions), context)
+    if data.truth.kind == "multilabel":
+        message = "The search needs one class in each row. Send one label's `labels` and `scores` at a time."
+        raise invalid(data.labels.path, message)
+    if not (unused or is_named):
         message = "There is nothing to search. Send `segments` or `numeric_segments`, or a table with other columns."
         raise invalid(("segments",), message)
-    return checked
+    if data.segment_count > context.limits.max_results:
+        found = f"The columns have {data.segment_count:,} values"
+        raise context.limits.exceeded("max_results", (), found, "Merge rare values, or name fewer columns.")
+    return replace(checked, segments=data.segments)
 
 
-conflict(SlicesRequest, "baseline thresholds", lambda r, _: r.models is None, "needs two `models`", "send those too")
+_OF_TWO_MODELS = "baseline thresholds directions"
+conflict(SlicesRequest, _OF_TWO_MODELS, lambda r, _: r.models is None, "needs two `models`", "send those too")
 conflict(
     SlicesRequest,
     "thresholds",
@@ -30,5 +41,15 @@ conflict(
     "cannot go with `threshold`",
     "leave out `threshold`",
 )
-unfit(SlicesRequest, "prevalence", lambda *_: True, "{} changes none of the metrics that are searched. Leave it out.")
+conflict(
+    SlicesRequest,
+    "directions",
+    lambda r, _: r.direction != "higher",
+    "cannot go with `direction`",
+    "leave out `direction`",
+)
+needs_scores(SlicesRequest, "direction threshold thresholds")
+not_for_multiclass(SlicesRequest, "threshold thresholds")
+unfit(SlicesRequest, "margin", lambda _, o: o.task != "binary", "{} is in ROC AUC, for binary problems. Leave it out.")
+unfit(SlicesRequest, "prevalence average", lambda *_: True, "{} changes nothing in the search. Leave it out.")
 unfit(SlicesRequest, "cross", lambda *_: True, "{} adds nothing, since pairs are always searched. Leave it out.")

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from rocserve.errors import invalid
+from rocserve.errors import RequestError, invalid
 from rocserve.formats.allowance import Allowance
 from rocserve.formats.json_body import holds_request, json_fields
 from rocserve.formats.places import Parsed, R, json_place, parameter_place, placing
@@ -22,17 +22,16 @@ from rocserve.formats.tables.columns import Columns
 from rocserve.formats.tables.description import describe_table
 from rocserve.formats.tables.join import read_joined
 from rocserve.formats.tables.origins import place_in
-from rocserve.formats.tables.others import use_as_segments
+from rocserve.formats.tables.others import is_named_like_an_id, take_unused
 from rocserve.formats.tables.parts import Part, SourceTable, read_parts
 from rocserve.formats.tables.uses import ColumnRequest, list_uses
 from rocserve.formats.tables.wanted import ColumnSelection
 from rocserve.formats.upload import JSON
 from rocserve.formats.validation import validate
 from rocserve.schemas.categories import Categories
-from rocserve.schemas.fields import COLUMN_FIELDS
 from rocserve.schemas.label_sets import LabelSets
 from rocserve.schemas.labelling import FOR_NULL_LABELS, FOR_NULLS, LabellingFields
-from rocserve.schemas.provenance import NO_PROVENANCE
+from rocserve.schemas.provenance import NO_PROVENANCE, Provenance, UnusedColumns
 from rocserve.schemas.requests import Request
 
 Q = TypeVar("Q", bound=Request)
@@ -68,42 +67,66 @@ def assemble(
 def _of_tables(
     request_type: type[Q], rows: Sequence[Part], truth: Sequence[Part], asked: TableQuery, allowance: Allowance
 ) -> Parsed[Q]:
-    notes: dict[str, Any] = {}
     with placing(parameter_place):
         for name in ("join", "unmatched_label"):
             if name in asked.reading and not truth:
                 raise invalid((name,), "This needs a second table, `truth`, with the labels. Send one, or remove this.")
         uses = list(list_uses(request_type, asked))
-    given = {*(use.field for use in uses), *asked.options}
-    names_segments = any(field.named for name, field in COLUMN_FIELDS.items() if name in given)
-    class_lists = zero_shot.label_requests(uses)
-    wanted = _wanted(uses + class_lists, asked, others=request_type.searches_other_columns and not names_segments)
-    may_lack = [use for use in uses if use.is_default and use.field == "labels" and not request_type.needs_labels]
-    wanted.optional = may_lack + class_lists
-    if truth:
-        table, notes["join"], provenance = read_joined(rows, truth, wanted, asked, allowance)
-    else:
-        table, provenance = read_parts(rows, wanted, allowance), NO_PROVENANCE
+    read = partial(_read_tables, request_type, rows, truth, uses, asked)
+    searches = request_type.searches_other_columns and asked.options.get("max_slices") != 0
+    try:
+        table, notes, provenance = read(replace(allowance), searches)
+    except RequestError as error:
+        if not searches or request_type.endpoint == "/slices":
+            raise
+        # The report does not fail for a column that only its search would read.
+        table, notes, provenance = read(allowance, False)
+        if not len(table):  # A stream can be read only once.
+            raise
+        provenance = replace(provenance, unused=UnusedColumns(error=error.faults[0].message))
     place = partial(place_in, table.origins)
-    with placing(place):
-        zero_shot.name_scores(table, class_lists)
-    if wanted.sheets_read:
-        notes["sheet"] = wanted.sheets_read[0][0]
-    if wanted.others:
-        notes["skipped_columns"] = use_as_segments(table, allowance.limits.max_name_bytes)
     if truth and request_type.needs_labels:
         with placing(parameter_place):
             _check_unmatched_rows(request_type, notes["join"], asked)
 
     with placing(place):
         options = _resolve_pluses(asked.options, table.columns)
-        if wanted.others:
-            options["segments"] = {}
         matched = match_classes(options | _fields(table.columns))
     with placing(matched.place(place)):
         request = validate(request_type, matched.fields)
     provenance = replace(provenance, has_named_scores=matched.has_named_scores)
     return Parsed(request, matched.place(place), {"columns_used": _columns_used(table), **notes}, provenance)
+
+
+def _read_tables(
+    request_type: type[Request],
+    rows: Sequence[Part],
+    truth: Sequence[Part],
+    uses: list[ColumnRequest],
+    asked: TableQuery,
+    allowance: Allowance,
+    searches: bool,
+) -> tuple[SourceTable, dict[str, Any], Provenance]:
+    """The requested columns, the notes for the response, and the provenance, which holds the columns for a search."""
+    class_lists, notes = zero_shot.label_requests(uses), dict[str, Any]()
+    wanted = _wanted(uses + class_lists, asked, others=searches)
+    if names_segments := not {"segments", "numeric_segments"}.isdisjoint(
+        {*(use.field for use in uses), *asked.options}
+    ):
+        wanted.is_other = is_named_like_an_id
+    may_lack = [use for use in uses if use.is_default and use.field == "labels" and not request_type.needs_labels]
+    wanted.optional = may_lack + class_lists
+    if truth:
+        table, notes["join"], provenance = read_joined(rows, truth, wanted, asked, allowance)
+    else:
+        table, provenance = read_parts(rows, wanted, allowance), NO_PROVENANCE
+    with placing(partial(place_in, table.origins)):
+        zero_shot.name_scores(table, class_lists)
+    if wanted.sheets_read:
+        notes["sheet"] = wanted.sheets_read[0][0]
+    unused = take_unused(table, allowance.limits, searches=not names_segments) if searches else None
+    files = tuple(part.file_name for part in (*rows, *truth) if part.file_name)
+    return table, notes, replace(provenance, unused=unused, files=files)
 
 
 def _wanted(uses: list[ColumnRequest], asked: TableQuery, others: bool) -> ColumnSelection:

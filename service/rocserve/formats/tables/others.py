@@ -1,25 +1,38 @@
-"""The columns that nobody named, as segments to search."""
+"""The columns of a table that the request does not name: segments to search, and ids that may be clusters."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from rocserve.formats import texts
 from rocserve.formats.places import placing
 from rocserve.formats.tables import series
-from rocserve.formats.tables.columns import Column, loaded
+from rocserve.formats.tables.columns import loaded
 from rocserve.formats.tables.origins import place_in
 from rocserve.formats.tables.parts import SourceTable
 from rocserve.formats.tables.uses import OTHER, ColumnRequest
-from rocserve.schemas.categories import Categories
+from rocserve.formats.tables.written import ISO_TIME
+from rocserve.limits import Limits
+from rocserve.schemas.categories import Categories, factorize
 from rocserve.schemas.cells import LARGEST_EXACT
+from rocserve.schemas.provenance import UnusedColumns
 
 # A number with more distinct values than the first is cut into ranges. Text may have as many as the second.
 _MOST_NUMBERS = 20
 _MOST_NAMES = 1000
-_FIRST_ROWS = 10_000
+_FIRST_ROWS = 1_100
+# The searched columns may take this many times the limit on a body, since they are held all at once.
+_BODIES_OF_MEMORY = 2
+_UNIT = "user|patient|subject|subj|person|participant|customer|client|member|account|household|session|visitor|student"
+_ID_NAME = re.compile(
+    rf"(.* )?(id|ids|uid|uuid|guid|pid|mrn|usubjid)|id .*|({_UNIT}) ?(id|no|nr|nbr|num|number|key|name|hash|code)?"
+)
 
 
 def other_columns(table: SourceTable) -> Iterator[tuple[ColumnRequest, pl.Series]]:
@@ -30,20 +43,61 @@ def other_columns(table: SourceTable) -> Iterator[tuple[ColumnRequest, pl.Series
         yield use, cells
 
 
-def use_as_segments(table: SourceTable, longest_name: int) -> list[dict[str, str]]:
-    """Gives each such column of the table its field. Returns the `name` and `reason` of those that are of no use."""
-    skipped = []
-    for other, cells in other_columns(table):
-        origin = table.origins.pop(other)
-        found = _column_or_reason(other, cells, longest_name)
-        if isinstance(found, str):
-            skipped.append({"name": other.names[0], "reason": found})
+def is_named_like_an_id(name: str) -> bool:
+    """Whether a column's name suggests that it identifies users, patients or other sampling units.
+
+    >>> [is_named_like_an_id(name) for name in ("user_id", "movieId", "PATIENT", "paid", "user_age")]
+    [True, True, True, False, False]
+    """
+    words = re.findall("[a-z0-9]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower())
+    return _ID_NAME.fullmatch(" ".join(words)) is not None
+
+
+def take_unused(table: SourceTable, limits: Limits, searches: bool) -> UnusedColumns:
+    """The unrequested columns, which are removed from the table. Unless it `searches` them, only ids are kept."""
+    unused, room = UnusedColumns(), _BODIES_OF_MEMORY * limits.max_body_bytes
+    for use, cells in other_columns(table):
+        del table.origins[use]
+        name, is_id = use.names[0], is_named_like_an_id(use.names[0])
+        if room < 0:
+            unused.skipped[name] = "The columns before it use all the memory that the search may take."
+            continue
+        units = cells if is_id and not cells.dtype.is_nested() else _days(cells)
+        if units is not None and (codes := _repeated_codes(units)) is not None:
+            (unused.ids if is_id else unused.dates)[name] = codes
+            room -= codes.nbytes
+        if not searches:
+            continue
+        if isinstance(column := _column_or_reason(use, cells, is_id, limits.max_name_bytes), str):
+            unused.skipped[name] = column
+        elif isinstance(column, Categories):
+            unused.segments[name], room = column, room - column.codes.nbytes
         else:
-            table.columns[found[0]], table.origins[found[0]] = found[1], origin
-    return skipped
+            unused.numeric_segments[name], room = column, room - column.nbytes
+    return unused
 
 
-def _column_or_reason(other: ColumnRequest, cells: pl.Series, longest_name: int) -> tuple[ColumnRequest, Column] | str:
+def _days(cells: pl.Series) -> pl.Series | None:
+    """The day of each date or time; None for any other column."""
+    if cells.dtype in (pl.Date, pl.Datetime) and texts.has_valid_dates(cells):
+        return cells.dt.date()
+    first = cells.head(_FIRST_ROWS)
+    is_iso = cells.dtype == pl.String and first.count() and first.str.contains(ISO_TIME).all()
+    return cells.str.head(len("2026-01-01")) if is_iso else None
+
+
+def _repeated_codes(cells: pl.Series) -> NDArray[np.intp] | None:
+    """A code for each value and for each single null; None if no value repeats, or all are equal."""
+    codes, examples = factorize(cells.hash().to_numpy())
+    if not 1 < len(examples) - cells.has_nulls() < cells.count():
+        return None
+    is_null = cells.is_null().to_numpy()
+    return np.where(is_null, len(examples) + is_null.cumsum(), codes)
+
+
+def _column_or_reason(
+    other: ColumnRequest, cells: pl.Series, is_id: bool, longest_name: int
+) -> Categories | NDArray[np.float64] | str:
     name, too_many = other.names[0], f"It has more than {_MOST_NAMES:,} distinct values."
     if cells.dtype.is_nested():
         return "It holds lists or objects."
@@ -51,20 +105,22 @@ def _column_or_reason(other: ColumnRequest, cells: pl.Series, longest_name: int)
         return "Its name is too long."
     if not _has_more_values(cells, 1):
         return "It is the same in every row."
-    is_numeric = cells.dtype.is_numeric() and _has_more_values(cells.drop_nulls(), _MOST_NUMBERS)
+    is_numeric = cells.dtype.is_numeric() and not is_id and _has_more_values(cells.drop_nulls(), _MOST_NUMBERS)
+    if is_numeric and cells.dtype.is_integer() and cells.is_sorted() and (cells.diff() == 1).all():
+        return "It numbers the rows."
     if cells.dtype.is_float() and (cells.abs() >= (math.inf if is_numeric else LARGEST_EXACT)).any():
         return "It holds a number that is infinite, or too large to be a name."
-    if not is_numeric and cells.head(_FIRST_ROWS).drop_nulls().n_unique() > _MOST_NAMES:
+    if not is_numeric and cells.head(10 * _MOST_NAMES).drop_nulls().n_unique() > _MOST_NAMES:
         return too_many
     field = "numeric_segments" if is_numeric else "segments"
-    use = replace(other, field=field, path=(field, name))
-    column = series.to_column(use, cells)
+    column = series.to_column(replace(other, field=field, path=(field, name)), cells)
+    assert isinstance(column, Categories | np.ndarray)
     if isinstance(column, Categories):
         if len(column.names) > _MOST_NAMES:
             return too_many
         if any(len(value.encode()) > longest_name for value in column.names):
             return "Its values are too long to be names."
-    return use, column
+    return column
 
 
 def _has_more_values(cells: pl.Series, most: int) -> bool:

@@ -32,6 +32,8 @@ class Part:
     open: Callable[[Allowance], Upload] | None = None
     frame: Callable[[ColumnSelection, Allowance], Columns] | None = None
     constants: Mapping[str, str | None] = field(default_factory=dict)
+    file_name: str = ""
+    """Without its folder."""
 
     def loaded(self, allowance: Allowance) -> "Part":
         with placing(str, self.title):
@@ -57,14 +59,15 @@ def of_upload(upload: Upload) -> Part:
 
 
 def of_bytes(data: bytes, title: str, name: str = "", content_type: str = "") -> Part:
-    return Part(title, open=partial(_unpack, data, name, content_type), constants=files.partitions(Path(name), Path()))
+    path, open_ = Path(name), partial(_unpack, data, name, content_type)
+    return Part(title, open=open_, constants=files.partitions(path, Path()), file_name=path.name)
 
 
 def of_path(path: Path, constants: Mapping[str, str | None]) -> Part:
     def open_(allowance: Allowance) -> Upload:
         return _unpack(files.read_file(path), path.name, "", allowance)
 
-    return Part(files.title(path), open=open_, constants=constants)
+    return Part(files.title(path), open=open_, constants=constants, file_name=path.name)
 
 
 def read_parts(parts: Sequence[Part], wanted: ColumnSelection, allowance: Allowance) -> SourceTable:

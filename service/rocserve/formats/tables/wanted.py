@@ -49,6 +49,8 @@ class ColumnSelection:
     optional: Collection[ColumnRequest] = ()
     others: bool = False
     """Whether to read all unrequested columns too."""
+    is_other: Callable[[str], bool] = bool
+    """Which names `others` applies to."""
     others_without: ColumnRequest | None = None
     """An optional column whose absence has the effect of `others`."""
     has_header: bool = True
@@ -103,7 +105,7 @@ class ColumnSelection:
         if faults:
             raise self.refusal(faults)
         if self.others or self.others_without in self.absent:
-            picks |= _others(names, picks.values())
+            picks |= _others(names, picks.values(), self.is_other if self.others else bool)
         self.chosen = {use: use.names[0] if pick.steps else names[pick.position] for use, pick in picks.items()}
         return {use: pick for use, pick in picks.items() if pick.position < own}
 
@@ -155,11 +157,13 @@ def _both_ends(names: Sequence[str]) -> str:
     return ", ".join(shown if len(shown) <= 20 else [*shown[:5], "...", *shown[-15:]])
 
 
-def _others(names: Sequence[str], taken: Collection[ColumnLocation]) -> dict[ColumnRequest, ColumnLocation]:
+def _others(
+    names: Sequence[str], taken: Collection[ColumnLocation], is_wanted: Callable[[str], bool]
+) -> dict[ColumnRequest, ColumnLocation]:
     """The unrequested columns. Unnamed ones are skipped, and of several with one name only the first is read."""
     used, others = {names[pick.position] for pick in taken}, {}
     for position, name in enumerate(names):
-        if name.strip() and name not in used:
+        if name.strip() and name not in used and is_wanted(name):
             used.add(name)
             others[ColumnRequest(OTHER, (name,), (OTHER, name))] = ColumnLocation(position)
             if len(others) > MOST_OTHER_COLUMNS:

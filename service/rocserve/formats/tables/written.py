@@ -92,6 +92,8 @@ def _column(use: ColumnRequest, cells: pl.Series, classes: Collection[str]) -> C
     if use.is_categorical:
         return _categories(use, expand_exponents(cells) if use.field in ("clusters", "groups") else cells, classes)
     if use.keeps_its_type:
+        if use.field != JOIN and (numbers := _plain_numbers(cells)) is not None:
+            return numbers
         cells = _without(cells.str.strip_chars(), [""])
         return _ids(cells) if use.field == JOIN else _inferred(use, cells)
     return _numbers(use, cells) if cells.dtype == pl.String else series.as_array(cells)
@@ -107,6 +109,20 @@ def _ids(cells: pl.Series) -> pl.Series:
     """The ids without a trailing `.0`. pandas writes integers as 7.0 if one of them is missing."""
     are_floats = cells.head(_SAMPLED_ROWS).str.contains(_ID_AS_FLOAT).all() and cells.str.contains(_ID_AS_FLOAT).all()
     return cells.str.replace(r"[.,]0+$", "") if are_floats else cells
+
+
+def _plain_numbers(cells: pl.Series) -> pl.Series | None:
+    """The column as numbers if no cell needs cleaning, which saves most of the passes that `_inferred` makes."""
+    sample = cells.head(_SAMPLED_ROWS)
+    if not (sample.count() and sample.str.contains(_LIKE_NUMBER).all()):
+        return None
+    for dtype in (pl.Int64, pl.Float64):
+        if sample.cast(dtype, strict=False).count() == sample.count():
+            numbers = cells.cast(dtype, strict=False)
+            if numbers.count() < cells.count() or cells.str.contains(_CODE).any():
+                return None
+            return numbers.fill_nan(None) if dtype == pl.Float64 else numbers
+    return None
 
 
 def _inferred(use: ColumnRequest, cells: pl.Series) -> pl.Series:

@@ -2,38 +2,31 @@
 
 from typing import Any
 
-from rocserve.endpoints.report.findings import alarms, comparison, parts, rows, single
+from rocserve.endpoints.report.findings import alarms, comparison, parts, probabilities, rows, single
 from rocserve.endpoints.report.findings.finding import Report
 from rocserve.endpoints.report.schema import ReportRequest
 from rocserve.render.wording import JsonObject
 
 MOST_FINDINGS = 10
 
-_RULES = (rows.findings, comparison.findings, single.findings, parts.findings, alarms.findings)
+_RULES = (rows, comparison, single, probabilities, parts, alarms)
 # The most important first: what voids the rest, the verdicts, what is surely wrong, and how good the model is.
 CODES = (
     *("one_class", "worse_than_chance", "confidence_as_score", "partly_labelled"),
     *("worse", "regressed_class", "target_missed", "degraded"),
     *("better", "non_inferior", "inconclusive", "target_inconclusive"),
+    *("hard_scores", "maybe_clustered"),
     *("constraints_unmet", "maybe_chance", "nearly_perfect", "regressed_slice", "weak_slice", "drifted"),
-    *(
-        "too_few_to_alarm",
-        "miscalibrated",
-        "segment_gap",
-        "weak_class",
-        "target_met",
-        "ranking",
-        "accuracy",
-        "at_threshold",
-    ),
-    *("few_rows", "hard_scores", "rows_dropped", "past_alarm", "no_alarm"),
+    *("too_few_to_alarm", "miscalibrated", "weak_class", "target_met"),
+    *("ranking", "accuracy", "calibrated", "at_threshold", "few_rows", "rows_dropped"),
+    *("possible_leak", "net_benefit", "segment_gap", "past_alarm", "no_alarm"),
 )
 
 
 def with_findings(request: ReportRequest, sections: JsonObject) -> dict[str, Any]:
     """The report's answer: its findings, what it is of, and the sections."""
     report = Report(request, sections)
-    found = [finding for rule in _RULES for finding in rule(report)]
+    found = [finding for rule in _RULES for finding in rule.findings(report)]
     found.sort(key=lambda finding: CODES.index(finding["code"]))
     first = next(iter(sections.values()))
     response = {"findings": found[:MOST_FINDINGS], "task": first["task"], "data": first["data"]}

@@ -1,4 +1,4 @@
-"""What the rules read, and what they give."""
+"""The sections as the rules of the findings read them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from rocserve.endpoints.report.schema import Finding, ReportRequest
 from rocserve.endpoints.report.sections import searched_pair
 from rocserve.errors import pointer
-from rocserve.render.wording import JsonObject, quoted
+from rocserve.evaluation.simultaneous import bonferroni_limits
+from rocserve.render.wording import Interval, JsonObject, quoted
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Report:
 
     @property
     def subject(self) -> str:
-        """What the sections of one model are about."""
+        """The model that the sections for one model describe."""
         return quoted(self.searched_pair[1]) if self.searched_pair else "the model"
 
     @property
@@ -33,6 +34,25 @@ class Report:
             for warning in section.get("warnings", ()):
                 if warning["code"] == code and not warning["pointer"].startswith(("/segments", "/periods")):
                     yield name, warning
+
+    def warns(self, section: str, *codes: str) -> bool:
+        """Whether a section has one of these warnings about all its rows."""
+        found = (each for code in codes for each in self.warned(code))
+        return any(name == section and not warning["pointer"].startswith("/classes") for name, warning in found)
+
+    @property
+    def has_misread_scores(self) -> bool:
+        """Whether the subject's scores seem not to mean what the request says, which voids most other findings."""
+        return self.warns("roc", "worse_than_chance", "confidence_as_score")
+
+    def has_labels_as_scores(self, section: str) -> bool:
+        """Whether the probabilities of a section on calibration are all 0 or 1."""
+        curve = self.sections.get(section, {}).get("curve")
+        return bool(curve) and set(curve["mean_score"]) <= {0, 1}
+
+    def limits(self, estimate: Interval, count: int) -> tuple[float, float]:
+        """The simultaneous confidence limits of one of `count` estimates."""
+        return bonferroni_limits(estimate["value"], estimate["low"], estimate["high"], self.request.confidence, count)
 
 
 def finding(code: str, message: str, *path: str | int, within: str = "") -> Finding:

@@ -1,68 +1,85 @@
-"""Findings about where the model fails: the slices that a search found, and the gaps between segments."""
+"""Findings about parts of the rows: the slices and columns that the search reports, and gaps between segments."""
 
 from collections.abc import Iterator
 
 from rocserve.endpoints.report.findings.finding import Report, finding
 from rocserve.endpoints.report.schema import Finding
+from rocserve.endpoints.slices.schema import SlicesResponse, WeakSlice
 from rocserve.render import wording
 from rocserve.render.gaps import differs
-from rocserve.render.wording import JsonObject, in_words, quoted
+from rocserve.render.wording import in_words, quoted, rate, rate_in_words
 
 _MOST_SLICES = 3
-# Gaps in the other figures follow from a segment's share of positives, and need not be the model's fault.
-_GAPS = {"auc": "roc", "recall": "threshold", "fpr": "threshold"}
-_FAULTS = {"auc": "ranks worse", "recall": "misses more positives", "fpr": "raises more false alarms"}
+_MOST_LEAKS = 3
+# The section of each metric whose gaps are stated, and the sign of its worse side.
+_GAPS = {"auc": ("roc", -1), "recall": ("threshold", -1), "fpr": ("threshold", 1)}
 
 
 def findings(report: Report) -> Iterator[Finding]:
-    slices = report.sections.get("slices", {}).get("slices", [])[:_MOST_SLICES]
-    for index, found in enumerate(slices):
-        if not _is_like_the_whole(report, found):
-            yield _of_slice(report, found, index)
-    yield from _gaps(report, {found["metric"] for found in slices if "compare" not in report.sections})
+    search: SlicesResponse | None = report.sections.get("slices")
+    if search and not report.has_misread_scores:
+        for index, found in enumerate(search["slices"][:_MOST_SLICES]):
+            code = "regressed_slice" if found["against"] == "baseline" else "weak_slice"
+            yield finding(code, _of_slice(report, found), "slices", "slices", index)
+        yield from _leaks(search)
+    for _, warning in report.warned("maybe_clustered"):
+        yield finding("maybe_clustered", warning["message"], next(iter(report.sections)), "data")
+        break
+    yield from _gaps(report, search)
 
 
-def _is_like_the_whole(report: Report, found: JsonObject) -> bool:
-    """Whether a model is worse on all rows, and not surely more so here. Naming the slice would then mislead."""
-    for pair in report.sections.get("compare", {}).get("comparisons", ()):
-        whole = pair.get(found["metric"])
-        if {pair["baseline"], pair["model"]} == set(report.searched_pair) and whole and whole["verdict"] == "worse":
-            return bool(min(abs(found["difference"][end]) for end in ("low", "high")) <= abs(whole["value"]))
-    return False
-
-
-def _of_slice(report: Report, found: JsonObject, index: int) -> Finding:
+def _of_slice(report: Report, found: WeakSlice) -> str:
+    subject, estimate, reference = report.subject, found["estimate"], found["reference"]
     where = f"where {wording.conditions(found['conditions'])} ({found['data']['rows']:,} rows)"
-    fault = _FAULTS[found["metric"]]
-    against = _against(found["metric"], found["estimate"], found["reference"], found["difference"])
-    if not (pair := report.searched_pair):
-        return finding("weak_slice", f"The model {fault} {where}: {against}.", "slices", "slices", index)
-    baseline, model = map(quoted, pair)
-    return finding("regressed_slice", f"{model} {fault} than {baseline} {where}: {against}.", "slices", "slices", index)
+    baseline = quoted(report.searched_pair[0]) if found["against"] == "baseline" else ""
+    if found["metric"] == "constant_score":
+        shares = f"{rate(estimate['value'] or 0)} of these rows have it, against {rate(reference)} of the others"
+        return f"{subject} nearly always gives one score {where}, as a fallback would: {shares}."
+    is_unscored = not baseline and report.warns("slices", "no_scores")
+    alike = f"other rows with the same {'predictions' if is_unscored else 'scores'}"
+    caveat = " Without scores, that may only mean that these rows are harder." * is_unscored
+    if found["metric"] == "observed_expected":
+        fault = f"{'under' if (estimate['value'] or 0) > 1 else 'over'}estimates the risk"
+        claim = f"{subject} has regressed from {baseline} {where}, and {fault}" if baseline else ""
+        evidence = f"positives are {in_words(estimate)} times as common as in {alike}"
+        return f"{claim or f'{subject} {fault} {where}'}: {evidence}.{caveat}"
+    fault, evidence = "ranks worse", f"ROC AUC {in_words(estimate)} against {wording.number(reference)}"
+    if found["metric"] == "accuracy":
+        fault, evidence = "makes more errors", f"accuracy {rate_in_words(estimate)} against {rate(reference)}"
+    expected = "elsewhere" if is_unscored else "its scores predict"
+    return f"{subject} {fault} than {baseline or expected} {where}: {evidence}.{caveat}"
 
 
-def _against(metric: str, own: JsonObject, reference: float, difference: JsonObject, where: str = "") -> str:
-    values = f"{wording.number(own['value'])} against {wording.number(reference)}{where}"
-    return f"{wording.term(metric)} {values}, a difference of {in_words(difference, '+')}"
+def _leaks(search: SlicesResponse) -> Iterator[Finding]:
+    leaks = {at: each["leak"] for at, each in enumerate(search["skipped_columns"]) if "leak" in each}
+    if leaks:
+        listed = wording.first_few([wording.conditions([leak]) for leak in leaks.values()], _MOST_LEAKS, "; ")
+        columns = "a column that nearly gives" if len(leaks) == 1 else "columns that nearly give"
+        message = (
+            f"The search skips {columns} away the label or the errors: {listed}. That is to be expected of what is "
+            "recorded after the outcome. Otherwise the model fails badly on those rows."
+        )
+        yield finding("possible_leak", message, "slices", "skipped_columns", next(iter(leaks)))
 
 
-def _gaps(report: Report, told: set[str]) -> Iterator[Finding]:
-    """For each metric, its widest gap on the worse side. The metrics share the chance of a false finding."""
-    level = (1 - report.request.confidence) / len(_GAPS)
-    other = " in the reference" if report.request.given().get("references") else " elsewhere"
-    for metric, name in _GAPS.items():
-        segments, sign = report.sections.get(name, {}).get("segments", ()), 1 if metric == "fpr" else -1
+def _gaps(report: Report, search: SlicesResponse | None) -> Iterator[Finding]:
+    """For each metric, its widest significant gap on the worse side. A sound model has gaps too, where risk differs."""
+    other = "in the reference" if report.request.given().get("references") else "elsewhere"
+    faulty = {condition["by"] for each in (search["slices"] if search else ()) for condition in each["conditions"]}
+    skipped = {each["name"] for each in search["skipped_columns"]} if search else None
+    for metric, (name, sign) in _GAPS.items():
+        segments = report.sections.get(name, {}).get("segments", ())
         gaps = {at: gap for at, part in enumerate(segments) if (gap := part.get("gaps", {}).get(metric))}
-        sure = [at for at, gap in gaps.items() if _is_sure(gap, sign, level)]
-        if sure and metric not in told:
-            at = max(sure, key=lambda at: sign * gaps[at]["value"])
-            where = wording.conditions(segments[at]["conditions"])
-            gap = _against(
-                metric, segments[at].get("metrics", segments[at])[metric], gaps[at]["reference"], gaps[at], other
-            )
-            message = f"{report.subject} {_FAULTS[metric]} where {where}: {gap}."
-            yield finding("segment_gap", message, name, "segments", at, "gaps", metric)
-
-
-def _is_sure(gap: JsonObject, sign: int, level: float) -> bool:
-    return differs(gap) and bool(sign * gap["value"] > 0 and gap["adjusted_p_value"] < level)
+        if not (worse := [at for at, gap in gaps.items() if differs(gap) and sign * gap["value"] > 0]):
+            continue
+        at = max(worse, key=lambda at: sign * gaps[at]["value"])
+        segment, gap = segments[at], gaps[at]
+        message = (
+            f"The {wording.term(metric)} of {report.subject} is {'higher' if sign > 0 else 'lower'} where "
+            f"{wording.conditions(segment['conditions'])}: "
+            f"{wording.number(segment.get('metrics', segment)[metric]['value'])} against "
+            f"{wording.number(gap['reference'])} {other}, a difference of {in_words(gap, '+')}."
+        )
+        if skipped is not None and (faulty | skipped).isdisjoint(each["by"] for each in segment["conditions"]):
+            message += " The search finds no fault of the model there, so the group may only differ in risk."
+        yield finding("segment_gap", message, name, "segments", at, "gaps", metric)

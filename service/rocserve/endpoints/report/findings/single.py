@@ -1,26 +1,21 @@
-"""Findings about one model on all rows: its ranking, its probabilities and its decisions."""
+"""Findings about one model on all rows: its ranking and its predictions."""
 
-import math
 from collections.abc import Iterator
 
 from rocserve.endpoints.compare import wording as compare_wording
 from rocserve.endpoints.report.findings.finding import Report, finding
+from rocserve.endpoints.report.record import threshold_rule
 from rocserve.endpoints.report.schema import Finding
-from rocserve.evaluation.simultaneous import bonferroni_limits
 from rocserve.render import wording
-from rocserve.render.wording import Interval, JsonObject, in_words, quoted, rate, rate_in_words
-
-_SLIGHT = 1.1
-_FAR = 0.02
-_FEWEST_IN_A_BIN = 30
+from rocserve.render.wording import JsonObject, in_words, quoted, rate, rate_in_words
 
 
 def findings(report: Report) -> Iterator[Finding]:
     sections = report.sections
     if "roc" in sections and "pr" in sections:
-        yield from _ranking(report.subject, sections["roc"], sections["pr"])
-    if calibration := sections.get("calibration"):
-        yield from (_top_class if calibration["task"] == "multiclass" else _calibration)(report, calibration)
+        # The ROC AUC of predicted labels is only their balanced accuracy.
+        found = _ranking(report.subject, sections["roc"], sections["pr"])
+        yield from (each for each in found if each["code"] != "ranking" or not report.warns("roc", "hard_scores"))
     if decided := sections.get("threshold"):
         if next(report.warned("constraints_unmet"), None) and not decided["metrics"]:
             message = f"No threshold of {report.subject} meets the constraints."
@@ -45,71 +40,23 @@ def _ranking(subject: str, roc: JsonObject, pr: JsonObject) -> Iterator[Finding]
         yield finding("ranking", f"{subject} ranks better than chance: {areas}.", "roc", "auc")
 
 
-def _calibration(report: Report, calibration: JsonObject) -> Iterator[Finding]:
-    """The largest significant fault, if the endpoint warns of one. That warning allows for its several tests."""
-    warned = (warning["pointer"][1:] for name, warning in report.warned("miscalibrated") if name == "calibration")
-    if (member := next(warned, None)) is None:
-        return
-    slope, ratio = calibration["slope"], calibration["observed_expected"]
-    low, high = _limits(report, slope, 4)
-    if member == "observed_expected" and not low <= 1 <= high and _factor(slope) > _factor(ratio):
-        member = "slope"
-    estimate = calibration[member]
-    degree = "a little " if _factor(estimate) < _SLIGHT else ""
-    if member == "observed_expected":
-        side = "low" if ratio["value"] > 1 else "high"
-        fault = f"are {degree}too {side}: positives are {in_words(ratio)} times as common as they predict"
-    elif member == "slope":
-        fault = f"are {degree}too {'timid' if slope['value'] > 1 else 'extreme'}"
-        fault = fault if slope["value"] > 0 else "do not rise with the risk"
-        fault += f": their calibration slope is {in_words(slope)}, where 1 is right"
-    else:
-        fault = "differ significantly from the observed rates in some ranges"
-        fault += f": their calibration error is {in_words(estimate)}" if estimate["low"] else ""
-    yield finding("miscalibrated", f"The probabilities of {report.subject} {fault}.", "calibration", member)
-
-
-def _top_class(report: Report, calibration: JsonObject) -> Iterator[Finding]:
-    """The fullest bin in which the top class's probability is significantly far from how often that class is right."""
-    curve, off = calibration["curve"] or {"rows": ()}, {}
-    for at, rows in enumerate(curve["rows"]):
-        right: Interval = {"value": curve["positive_rate"][at], "low": curve["low"][at], "high": curve["high"][at]}
-        low, high = _limits(report, right, len(curve["rows"]))
-        if rows >= _FEWEST_IN_A_BIN and max(low - curve["mean_score"][at], curve["mean_score"][at] - high) > _FAR:
-            off[at] = right
-    if off:
-        at = max(off, key=lambda at: curve["rows"][at])
-        sure = curve["mean_score"][at]
-        fault = f"too {'timid' if off[at]['value'] > sure else 'extreme'}"
-        evidence = f"where it is about {sure:.0%} sure of a class, it is right on {rate_in_words(off[at])} of the rows"
-        message = f"The probabilities of {report.subject} are {fault}: {evidence}."
-        yield finding("miscalibrated", message, "calibration", "curve")
-
-
-def _factor(estimate: JsonObject) -> float:
-    """How many times too large or too small an estimate is whose ideal is 1."""
-    value: float = estimate["value"]
-    return max(value, 1 / value) if value > 0 else math.inf
-
-
-def _limits(report: Report, estimate: Interval, count: int) -> tuple[float, float]:
-    return bonferroni_limits(estimate["value"], estimate["low"], estimate["high"], report.request.confidence, count)
-
-
 def _at_threshold(report: Report, decided: JsonObject) -> Iterator[Finding]:
     metrics, data, threshold = decided["metrics"], decided["data"], decided["threshold"]
     if not (data["positives"] and data["negatives"]):
         return
     start = report.subject
-    if threshold is not None:
-        aim = report.request.given().get("optimize")
-        chosen = f", chosen for the best {wording.term(aim)}" if aim else ""
-        start = f"At a threshold of {wording.threshold(threshold)}{chosen}, {start}"
+    if threshold is not None and not report.has_labels_as_scores("calibration"):
+        rule = threshold_rule(report.request)
+        is_default = not rule and report.request.given().keys().isdisjoint({"threshold", "thresholds"})
+        which = "the default threshold" if is_default else "a threshold"
+        start = f"At {which} of {wording.threshold(threshold)}{rule and f', chosen {rule}'}, {start}"
     if metrics["precision"]["value"] is None:
-        yield finding("at_threshold", f"{start} flags nothing.", "threshold", "confusion")
+        yield finding("at_threshold", f"{start} predicts no positive.", "threshold", "confusion")
         return
-    recall, precision = rate_in_words(metrics["recall"]), rate_in_words(metrics["precision"])
-    message = f"{start} finds {recall} of the positives, and {precision} of what it flags is positive."
+    recall, specificity, precision = (rate_in_words(metrics[name]) for name in ("recall", "specificity", "precision"))
+    message = f"{start} has a recall (sensitivity) of {recall} and a specificity of {specificity}. "
+    message += f"Its precision (PPV) is {precision}"
+    message += "." if metrics["npv"]["value"] is None else f" and its NPV {rate_in_words(metrics['npv'])}."
     yield finding("at_threshold", message, "threshold", "metrics")
 
 
@@ -127,7 +74,7 @@ def _of_classes(report: Report, decided: JsonObject) -> Iterator[Finding]:
     if not recalls:
         return
     weakest, mean = min(recalls, key=lambda at: recalls[at]["high"]), metrics["recall"]
-    if mean["low"] is not None and _limits(report, recalls[weakest], len(recalls))[1] < mean["low"]:
+    if mean["low"] is not None and report.limits(recalls[weakest], len(recalls))[1] < mean["low"]:
         message = (
             f"{subject} finds only {rate_in_words(recalls[weakest])} of the class {quoted(classes[weakest]['label'])}, "
             f"against {rate(mean['value'])} on average."

@@ -1,0 +1,102 @@
+"""Findings about probabilities: their calibration, and the net benefit of acting on them."""
+
+import math
+from collections.abc import Iterator
+
+from rocserve.endpoints.decision.summary import where_useful
+from rocserve.endpoints.report.findings.finding import Report, finding
+from rocserve.endpoints.report.schema import Finding
+from rocserve.render.wording import Interval, JsonObject, in_words, quoted, rate_in_words
+
+# Factors around the ideal of 1: a fault within the first is slight, and intervals within the second are reassuring.
+_SLIGHT, _CLOSE = 1.1, 1.25
+_FAR = 0.02
+_FEWEST_IN_A_BIN = 30
+
+
+def findings(report: Report) -> Iterator[Finding]:
+    if report.has_misread_scores:
+        return
+    subjects = {"calibration": report.subject}
+    if pair := report.searched_pair:
+        subjects["baseline_calibration"] = f"the baseline {quoted(pair[0])}"
+    for section, subject in subjects.items():
+        if section not in report.sections or report.has_labels_as_scores(section):
+            continue
+        is_multiclass = report.sections[section]["task"] == "multiclass"
+        if fault := (_fault_of_top_class if is_multiclass else _fault)(report, section):
+            yield finding("miscalibrated", f"The probabilities of {subject} {fault[0]}.", section, fault[1])
+        elif section == "calibration":
+            yield from _calibrated(subject, report.sections[section])
+    if "decision" in report.sections and not report.has_labels_as_scores("calibration"):
+        yield from _net_benefit(report)
+
+
+def _fault(report: Report, section: str) -> tuple[str, str] | None:
+    """The largest significant fault and its member, if the section warns of one. That allows for its several tests."""
+    warned = (warning["pointer"][1:] for name, warning in report.warned("miscalibrated") if name == section)
+    if (member := next(warned, None)) is None:
+        return None
+    calibration = report.sections[section]
+    slope, ratio = calibration["slope"], calibration["observed_expected"]
+    low, high = report.limits(slope, 4)
+    if member == "observed_expected" and not low <= 1 <= high and _factor(slope["value"]) > _factor(ratio["value"]):
+        member = "slope"
+    estimate = calibration[member]
+    degree = "a little " if _factor(estimate["value"]) < _SLIGHT else ""
+    if member == "observed_expected":
+        side = "low" if ratio["value"] > 1 else "high"
+        return f"are {degree}too {side}: positives are {in_words(ratio)} times as common as they predict", member
+    if member == "slope":
+        fault = f"are {degree}too {'timid' if slope['value'] > 1 else 'extreme'}"
+        fault = fault if slope["value"] > 0 else "do not rise with the risk"
+        return f"{fault}: their calibration slope is {in_words(slope)}, where 1 is right", member
+    error = f": their calibration error is {in_words(estimate)}" if estimate["low"] else ""
+    return f"differ significantly from the observed rates in some ranges{error}", member
+
+
+def _fault_of_top_class(report: Report, section: str) -> tuple[str, str] | None:
+    """The fullest bin in which the top class's probability is significantly far from how often that class is right."""
+    curve, off = report.sections[section]["curve"] or {"rows": ()}, {}
+    for at, rows in enumerate(curve["rows"]):
+        right: Interval = {"value": curve["positive_rate"][at], "low": curve["low"][at], "high": curve["high"][at]}
+        low, high = report.limits(right, len(curve["rows"]))
+        if rows >= _FEWEST_IN_A_BIN and max(low - curve["mean_score"][at], curve["mean_score"][at] - high) > _FAR:
+            off[at] = right
+    if not off:
+        return None
+    at = max(off, key=lambda at: curve["rows"][at])
+    confidence = curve["mean_score"][at]
+    evidence = f"where it gives a class about {confidence:.0%}, it is right on {rate_in_words(off[at])} of the rows"
+    return f"are too {'timid' if off[at]['value'] > confidence else 'extreme'}: {evidence}", "curve"
+
+
+def _calibrated(subject: str, calibration: JsonObject) -> Iterator[Finding]:
+    """The absence of a warning means good calibration only if the intervals are narrow."""
+    ratio, slope = calibration.get("observed_expected"), calibration.get("slope")
+    if not ratio or None in (limits := [each[end] for each in (ratio, slope) for end in ("low", "high")]):
+        return
+    message = f"The probabilities of {subject} are well calibrated"
+    if max(map(_factor, limits)) > _CLOSE:
+        message = f"These rows show no significant miscalibration of {subject}"
+    message += f": observed over expected {in_words(ratio)} and slope {in_words(slope)}, where 1 is right."
+    yield finding("calibrated", message, "calibration", "observed_expected")
+
+
+def _factor(value: float) -> float:
+    """How many times too large or too small a value is whose ideal is 1."""
+    return max(value, 1 / value) if value > 0 else math.inf
+
+
+def _net_benefit(report: Report) -> Iterator[Finding]:
+    result, path = report.sections["decision"], list[str | int]()
+    if pair := report.searched_pair:
+        at = [model["name"] for model in result["models"]].index(pair[1])
+        result, path = result["models"][at], ["models", at]
+    data = report.sections["decision"]["data"]
+    if (curve := result["curve"]) and data["positives"] and data["negatives"]:
+        message = (
+            f"Of the risk thresholds from {curve['thresholds'][0]:g} to {curve['thresholds'][-1]:g}, acting on "
+            f"{report.subject} has a higher net benefit than treating all or none {where_useful(curve)}."
+        )
+        yield finding("net_benefit", message, "decision", *path, "curve")
