@@ -9,7 +9,7 @@ def browser():
 
     chromium = shutil.which("chromium")
     assert chromium, "chromium is not on PATH"
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
@@ -18,7 +18,7 @@ def browser():
 def open_page(browser):
     """Opens a URL, whose page lists its `uploads`. Any word in the console, or a request to elsewhere, fails the test.
 
-    The browser logs each refusal too, so a test that brings one about sets `may_fail` on the page.
+    The browser logs each error response too, so a test that brings one about sets `may_fail` on the page.
     """
     contexts, faults = [], []
 

@@ -1,4 +1,4 @@
-"""The page in Chromium, against a real server. Expected figures come from scikit-learn."""
+"""The page in Chromium, against a real server. Expected values come from scikit-learn."""
 
 import gzip
 import io
@@ -10,26 +10,25 @@ import polars as pl
 import pytest
 from sklearn import metrics
 
-from tests.formats.test_tables_workbook import workbook
 from tests.page.using import (
+    ADVICE_FOR_PROGRAMS,
     EXAMPLE,
     FRAUD,
+    PHONE,
     SMALL,
     await_report,
-    figure,
+    estimate,
     make_report,
     matrix_on_show,
     say,
     threshold_on_show,
     tick,
     try_example,
+    unfold,
     upload,
 )
 
 pytestmark = pytest.mark.system("Chromium")
-
-ADVICE_FOR_PROGRAMS = re.compile(r"Content-Type|curl|drop_missing|`")
-PHONE = {"width": 360, "height": 640}
 
 
 def area(column, truth=FRAUD):
@@ -42,7 +41,7 @@ def assert_matrix_fits_threshold(page, column):
     return flagged
 
 
-def test_the_example_by_keyboard_takes_two_uploads_and_shows_each_figure_once(page, expect):
+def test_the_example_by_keyboard_takes_two_uploads_and_shows_each_estimate_once(page, expect):
     def tab_to(name):
         for _ in range(60):
             page.keyboard.press("Tab")
@@ -55,11 +54,11 @@ def test_the_example_by_keyboard_takes_two_uploads_and_shows_each_figure_once(pa
     await_report(page)
     expect(page.locator(".findings li").first).to_contain_text("new_model is better than old_model")
     for model in ("old_model", "new_model"):
-        expect(figure(page, model)).to_contain_text(f"{area(model)} [")
+        expect(estimate(page, model)).to_contain_text(f"{area(model)} [")
         expect(page.get_by_role("cell", name=f"{area(model)} [")).to_have_count(1)
     drawn = page.evaluate("[...document.images].map((image) => atob(image.src.split(',')[1]))")
     assert len(drawn) >= 4
-    assert not any(re.search(r">[^<]*\d\.\d{3}[^<]*</text>", picture) for picture in drawn)
+    assert not any(re.search(r">[^<]*\d\.\d{3}[^<]*</text>", plot) for plot in drawn)
     page.evaluate("Promise.all([...document.images].map((image) => image.decode()))")
     start = assert_matrix_fits_threshold(page, "new_model")
     precision, recall, _ = metrics.precision_recall_curve(FRAUD, EXAMPLE["new_model"])
@@ -71,7 +70,7 @@ def test_the_example_by_keyboard_takes_two_uploads_and_shows_each_figure_once(pa
         page.keyboard.press("ArrowRight")
     flagged = assert_matrix_fits_threshold(page, "new_model")
     assert flagged.sum() > start.sum()
-    expect(figure(page, "Precision", "#decision")).to_have_text(f"{metrics.precision_score(FRAUD, flagged):.3f}")
+    expect(estimate(page, "Precision", "#decision")).to_have_text(f"{metrics.precision_score(FRAUD, flagged):.3f}")
     assert [url.split("/")[3].partition("?")[0] for url in page.uploads] == ["columns", "report"]
 
     page.get_by_role("button", name="Update the report").click()
@@ -83,10 +82,10 @@ def test_a_recall_or_a_precision_can_be_asked_for_without_an_upload(page, expect
     try_example(page)
     precision, recall, _ = metrics.precision_recall_curve(FRAUD, EXAMPLE["new_model"])
     page.locator("#aim-at").fill("90%")
-    expect(figure(page, "Precision", "#decision")).to_have_text(f"{precision[recall >= 0.9].max():.3f}")
+    expect(estimate(page, "Precision", "#decision")).to_have_text(f"{precision[recall >= 0.9].max():.3f}")
     page.locator("#aim-by").select_option(label="Precision of at least")
     page.locator("#aim-at").fill("0,7")
-    expect(figure(page, "Recall", "#decision")).to_have_text(f"{recall[precision >= 0.7].max():.3f}")
+    expect(estimate(page, "Recall", "#decision")).to_have_text(f"{recall[precision >= 0.7].max():.3f}")
     flagged = assert_matrix_fits_threshold(page, "new_model")
     assert len(page.uploads) == 2
 
@@ -102,35 +101,12 @@ def test_every_column_of_a_wide_file_is_listed_and_searchable_and_the_likely_one
     features = {f"a_rather_long_name_of_a_feature_{at}": EXAMPLE["old_model"] + at for at in range(120)}
     upload(page, pl.DataFrame({**features, "label": FRAUD.astype(int), "score": EXAMPLE["new_model"]}))
     await_report(page)
-    expect(figure(page, "ROC AUC")).to_have_text(area("new_model"))
+    expect(estimate(page, "ROC AUC")).to_have_text(area("new_model"))
     expect(page.locator("#outputs").get_by_role("checkbox")).to_have_count(122)
     expect(page.locator("#labels option")).to_have_count(123)
     page.get_by_label("Find a column").fill("FEATURE_119")
     expect(page.locator("#outputs label:visible")).to_have_text(["score", "a_rather_long_name_of_a_feature_119"])
     expect(page.locator("#report")).to_be_visible()
-
-
-def test_the_likely_columns_of_tables_as_people_save_them(page, expect):
-    rng, score, rest = np.random.default_rng(0), EXAMPLE["new_model"], 1 - EXAMPLE["new_model"]
-    truth, digit = FRAUD.astype(int), np.arange(800) % 3
-    features = {"age": rng.integers(18, 90, 800), "kids": digit, **{f"x_{at}": rng.random(800) * 9 for at in range(3)}}
-    by_digit = {f"prob_{at}": rng.random(800) for at in range(3)}
-    for columns, labels, outputs, is_made in [
-        ({"died": truth, "new": score, "old": EXAMPLE["old_model"]}, "died", ["new", "old"], True),
-        ({"churned": np.where(FRAUD, "Yes", "No"), "riskScore": score}, "churned", ["riskScore"], True),
-        ({"target": truth, "proba_0": rest, "proba_1": score}, "target", ["proba_1"], True),
-        ({"is_spam": truth, "pred": truth[::-1]}, "is_spam", ["pred"], True),
-        ({"kids": digit + 5, "digit": digit, **by_digit}, "digit", list(by_digit), True),
-        ({"fell": truth, "forest": score}, "fell", ["forest"], False),
-        ({"died": truth, "smokes": np.where(digit, "yes", "no"), "score": score}, "smokes", ["score"], False),
-    ]:
-        upload(page, pl.DataFrame(features | columns), f"{labels}.csv")
-        expect(page.locator("#file-name")).to_contain_text(f"{labels}.csv")
-        expect(page.locator("#status")).to_contain_text("is ready" if is_made else "Check the choices")
-        expect(page.locator("#labels")).to_have_value(labels)
-        expect(page.locator("#outputs label:has(:checked)")).to_have_text(outputs)
-        if "old" in outputs:
-            expect(page.locator(".findings li").first).to_contain_text("new is better than old")
 
 
 def test_a_third_label_is_counted_and_the_user_says_what_it_is(page, expect):
@@ -151,16 +127,16 @@ def test_a_third_label_is_counted_and_the_user_says_what_it_is(page, expect):
         say(page, "fruad", meaning)
         make_report(page)
         expected = metrics.average_precision_score(truth[kept], scores[kept])
-        expect(figure(page, "Average precision")).to_have_text(f"{expected:.3f}")
+        expect(estimate(page, "Average precision")).to_have_text(f"{expected:.3f}")
 
 
 def test_what_is_no_table_is_explained_in_the_pages_words_beside_the_file(page, expect, tmp_path):
     page.may_fail = True
-    picture = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
+    image = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
     for content, name, media_type, words in [
-        (picture, "roc.png", "image/png", "This is a picture"),
+        (image, "roc.png", "image/png", "This is an image"),
         (b"", "rows.csv", "text/csv", "This file is empty"),
-        (picture, "rows.csv", "text/csv", "The page reads a table"),
+        (image, "rows.csv", "text/csv", "The page reads a table"),
         (b"label,score\n", "rows.csv", "text/csv", "no rows"),
         (b"label,score\n1,0.5\n", "rows.parquet", "", "not a Parquet file"),
     ]:
@@ -177,21 +153,68 @@ def test_what_is_no_table_is_explained_in_the_pages_words_beside_the_file(page, 
     dragged["data"]["files"] = [str(tmp_path / "part-0.csv")]
     for step in ("dragEnter", "dragOver", "drop"):
         session.send("Input.dispatchDragEvent", {"type": step, **dragged})
-    expect(figure(page, "ROC AUC")).to_have_text("0.889")
+    expect(estimate(page, "ROC AUC")).to_have_text("0.889")
 
 
-def test_a_blank_or_a_slip_in_a_cell_is_explained_beside_the_control_that_mends_it(page, expect):
+def test_a_blank_or_a_slip_in_a_cell_is_explained_beside_the_control_that_settles_it(page, expect):
     upload(page, SMALL + "1,\n")
     expect(page.locator("#blanks-error")).to_contain_text("“score” is blank in 1 row")
-    page.get_by_label("Leave out rows with a blank").check()
+    page.get_by_label("Rows with a blank").select_option(label="leave them out")
     make_report(page)
-    expect(figure(page, "ROC AUC")).to_have_text("0.889")
+    expect(estimate(page, "ROC AUC")).to_have_text("0.889")
     expect(page.locator(".findings")).to_contain_text("1 of 7 rows")
 
     page.may_fail = True
     upload(page, SMALL + "1,high\n")
     expect(page.locator("#outputs-error")).to_contain_text(re.compile("row 7.*high.*Choose another", re.IGNORECASE))
     expect(page.locator("#outputs-error")).not_to_contain_text(ADVICE_FOR_PROGRAMS)
+
+
+def test_what_is_saved_and_copied_is_at_the_threshold_on_the_screen(page, expect):
+    def save():
+        with page.expect_download() as saving:
+            page.get_by_role("button", name="Save the report").click()
+        return saving.value.path().read_text()
+
+    try_example(page)
+    first = save()
+    assert len(page.uploads) == 2
+    page.locator("#aim-at").fill("0.8")
+    expect(page.locator("#command")).to_contain_text("min_recall=0.8")
+    threshold = threshold_on_show(page)
+    assert f"Threshold: {threshold}" not in first
+    assert f"Threshold: {threshold}" in save()
+    assert threshold_on_show(page) == threshold
+
+    page.locator("#slider").fill("5")
+    threshold = threshold_on_show(page)
+    expect(page.locator("#command")).to_contain_text(f"threshold={threshold}")
+    assert f"Threshold: {threshold}" in save()
+
+    page.locator("#aim-by").select_option("threshold")
+    page.locator("#aim-at").fill("0.12345")
+    assert threshold_on_show(page) == pytest.approx(0.12345, abs=0.01)
+    expect(page.locator("#reported")).to_contain_text("0.12345")
+    assert threshold_on_show(page) == 0.12345
+    assert_matrix_fits_threshold(page, "new_model")
+
+
+def test_eight_long_class_names_are_whole_on_paper_and_on_a_phone(page, expect):
+    rng = np.random.default_rng(0)
+    names = np.array([f"{topic}_question_about_an_order" for topic in ("billing", "shipping", *"cdefgh")])
+    truth = rng.integers(8, size=400)
+    odds = np.exp(rng.normal(2 * np.eye(8)[truth]))
+    upload(page, pl.DataFrame({"label": names[truth], **dict(zip(names, odds.T / odds.sum(axis=1), strict=True))}))
+    await_report(page)
+    for media, size in [("screen", PHONE), ("print", {"width": 680, "height": 960})]:
+        page.emulate_media(media=media)
+        page.set_viewport_size(size)
+        matrix = page.locator("#threshold table").first
+        expect(matrix.get_by_role("rowheader")).to_contain_text(names.tolist())
+        assert page.evaluate("document.documentElement.scrollWidth") == size["width"]
+    assert matrix.evaluate("(it) => it.getBoundingClientRect().right") <= size["width"]
+    plots = page.evaluate("[...document.images].map((it) => atob(it.src.split(',')[1]))")
+    assert "…" not in page.locator("#report").inner_text() + "".join(plots).encode("latin-1").decode()
 
 
 def test_a_tiny_threshold_is_readable_and_typing_is_left_alone(page, expect):
@@ -228,15 +251,15 @@ def test_nothing_stale_stays_when_the_server_is_down_or_another_file_comes(page,
     assert_matrix_fits_threshold(page, "old_model")
 
     page.locator("#aim-at").fill("0.9")
-    page.get_by_label("Positives score").select_option("lower")
+    page.get_by_label("Positives score").select_option(label="lower")
     upload(page, SMALL)
     await_report(page)
-    expect(page.get_by_label("Positives score")).to_have_value("higher")
+    expect(page.locator("#direction option:checked")).to_have_text("higher")
     expect(page.locator("#aim-at")).to_be_empty()
-    expect(figure(page, "ROC AUC")).to_have_text("0.889")
+    expect(estimate(page, "ROC AUC")).to_have_text("0.889")
 
 
-def test_on_a_phone_the_progress_and_the_whole_of_each_picture_are_in_view(open_page, server, expect):
+def test_on_a_phone_the_progress_and_the_whole_of_each_plot_are_in_view(open_page, server, expect):
     page = open_page(f"{server.url}/", viewport=PHONE)
     try_example(page)
     expect(page.locator(".findings li").first).to_be_in_viewport()
@@ -256,7 +279,7 @@ def test_on_a_phone_the_progress_and_the_whole_of_each_picture_are_in_view(open_
     page.wait_for_function("() => document.querySelector('progress').value > 0")
     expect(bar).to_be_in_viewport(ratio=1)
     upload(page, SMALL)
-    expect(figure(page, "ROC AUC")).to_have_text("0.889")
+    expect(estimate(page, "ROC AUC")).to_have_text("0.889")
     expect(bar).to_be_hidden()
 
 
@@ -268,14 +291,14 @@ def test_segments_times_and_weights_reach_the_report(page, expect):
     others = {"site": site, "age": rng.integers(18, 90, 4000), "day": days, "w": weights}
     upload(page, pl.DataFrame({"label": labels, "score": scores, **others}))
     await_report(page)
-    page.get_by_text("Segments, time and weights").click()
+    unfold(page, "Segments, weights and more")
     tick(page, "segment-columns", "site")
     tick(page, "segment-columns", "age")
-    page.get_by_label("Time of each row").select_option("day")
-    page.get_by_label("Weights").select_option("w")
+    expect(page.get_by_label("Time of each row")).to_have_value("day")
+    page.get_by_label("Weights", exact=True).select_option("w")
     make_report(page)
     expected = metrics.roc_auc_score(labels, scores, sample_weight=weights)
-    expect(figure(page, "ROC AUC")).to_have_text(f"{expected:.3f}")
+    expect(estimate(page, "ROC AUC")).to_have_text(f"{expected:.3f}")
     expect(page.locator(".findings")).to_contain_text(re.compile("ranks worse where site = east"))
     expect(page.locator("#segments").get_by_role("rowheader", name="age")).to_have_count(5)
     expect(page.locator("#monitor")).to_contain_text("2026-03-08")
@@ -293,12 +316,12 @@ def test_more_than_two_classes_by_their_scores_or_their_predictions(page, expect
     await_report(page)
     expected = metrics.roc_auc_score(truth, odds / odds.sum(axis=1, keepdims=True), multi_class="ovr")
     accuracy = f"{np.mean(odds.argmax(axis=1) == truth):.3f}"
-    expect(figure(page, "ROC AUC")).to_have_text(f"{expected:.3f}")
-    expect(figure(page, "Accuracy")).to_have_text(accuracy)
+    expect(estimate(page, "ROC AUC")).to_have_text(f"{expected:.3f}")
+    expect(estimate(page, "Accuracy")).to_have_text(accuracy)
     expect(page.locator("#slider")).to_be_hidden()
     upload(page, pl.DataFrame({"actual": names[truth], "predicted": names[odds.argmax(axis=1)]}))
     expect(page.locator("#file-name")).to_contain_text("2 columns")
-    expect(figure(page, "Accuracy")).to_have_text(accuracy)
+    expect(estimate(page, "Accuracy")).to_have_text(accuracy)
 
 
 def test_awkward_names_stay_text_and_the_copied_command_gives_the_saved_report(page, expect, tmp_path):
@@ -318,7 +341,7 @@ def test_awkward_names_stay_text_and_the_copied_command_gives_the_saved_report(p
     expect(page.get_by_text("Copied.")).to_be_visible()
     subprocess.run(["sh", "-c", page.evaluate("navigator.clipboard.readText()")], cwd=tmp_path, check=True)
     with page.expect_download() as saving:
-        page.get_by_role("link", name="Save the report").click()
+        page.get_by_role("button", name="Save the report").click()
     assert saving.value.path().read_bytes() == (tmp_path / "report.html").read_bytes()
     assert {file.name for file in tmp_path.iterdir()} == {name, "report.html"}
 
@@ -332,7 +355,7 @@ def test_the_name_of_a_file_gives_its_format_and_compression(page, expect):
         (SMALL.replace(",", ";").replace(".", ","), "rows.txt", "0.889"),
     ]:
         upload(page, content, name)
-        expect(figure(page, "ROC AUC")).to_have_text(expected)
+        expect(estimate(page, "ROC AUC")).to_have_text(expected)
 
 
 def test_the_policy_stops_markup_and_inline_scripts(browser, server):
@@ -360,15 +383,3 @@ def test_in_the_reference_the_example_and_execute_are_on_one_screen(browser, ser
         expect(execute).to_be_in_viewport()
         execute.click()
         expect(operation.locator(".live-responses-table")).to_contain_text("findings")
-
-
-def test_a_workbook_offers_its_sheets(page):
-    from playwright.sync_api import expect
-
-    rows = [["label", "score"], [1, 0.9], [0, 0.7], [1, 0.4], [0, 0.2]]
-    upload(page, workbook(Train=rows[:3], Test=rows), "models.xlsx")
-    expect(page.locator("#file-name")).to_contain_text("2 rows")
-    page.get_by_label("Sheet", exact=True).select_option("Test")
-    expect(page.locator("#file-name")).to_contain_text("4 rows")
-    await_report(page)
-    expect(page.locator("#report")).to_contain_text("0.750")

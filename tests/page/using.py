@@ -1,5 +1,6 @@
 """What a person does on the page, and where they look."""
 
+import re
 from importlib.resources import files
 
 import polars as pl
@@ -8,6 +9,8 @@ import pytest
 EXAMPLE = pl.read_csv((files("rocserve.web") / "static/example.csv").read_bytes())
 FRAUD = (EXAMPLE["outcome"] == "fraud").to_numpy()
 SMALL = "label,score\n1,0.9\n1,0.8\n0,0.7\n1,0.4\n0,0.3\n0,0.1\n"
+ADVICE_FOR_PROGRAMS = re.compile(r"Content-Type|curl|drop_missing|reference_until|label_delay|`|\b[Ss]end\b")
+PHONE = {"width": 360, "height": 640}
 
 
 def upload(page, table, name="rows.csv", media_type=""):
@@ -40,7 +43,11 @@ def tick(page, group, name):
     page.locator(f"#{group}").get_by_role("checkbox", name=name, exact=True).check()
 
 
-def figure(page, name, within="#report"):
+def unfold(page, title):
+    page.get_by_text(title, exact=True).click()
+
+
+def estimate(page, name, within="#report"):
     """The first cell on show in the row of this name."""
     rows = page.locator(within).get_by_role("row").filter(has=page.get_by_role("rowheader", name=name, exact=True))
     return rows.locator("td").first

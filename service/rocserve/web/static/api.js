@@ -1,14 +1,14 @@
 // Calls to the service. A call is { file, path, options }, where an option's value may be a list.
 
-/** An answer that is not the one asked for. Its status is 0 if the service was not reached. */
-export class Refusal extends Error {
+/** An error response. Its status is 0 if the service was not reached. */
+export class ServiceError extends Error {
   constructor(status, errors = []) {
     super(`Status ${status}`);
     Object.assign(this, { status, errors });
   }
 }
 
-function address({ path, options = {} }) {
+export function address({ path, options = {} }) {
   const url = new URL(path, location.href);
   for (const [name, value] of Object.entries(options)) {
     for (const item of [value ?? []].flat()) url.searchParams.append(name, item);
@@ -16,7 +16,7 @@ function address({ path, options = {} }) {
   return url.href;
 }
 
-/** The same call for a POSIX shell, in the folder that holds the file. */
+/** A command that makes the call from a POSIX shell, in the folder that holds the file. */
 export function curlCommand(call) {
   const word = (text) => `'${text.replaceAll("'", "'\\''")}'`;
   // Within its own quotes, curl takes a comma or a semicolon as part of the name.
@@ -24,7 +24,7 @@ export function curlCommand(call) {
   return `curl ${word(address(call))} \\\n  -F ${word(part)} -H 'Accept: text/html' -o report.html`;
 }
 
-/** Gives the answer's text. The file goes as a form, so that the service tells its format by its name. */
+/** The response's text. The file is sent as a form, so that the service can tell its format from its name. */
 export function post(call, accept, signal, onProgress) {
   // fetch() cannot report the progress of an upload.
   return new Promise((resolve, reject) => {
@@ -34,8 +34,8 @@ export function post(call, accept, signal, onProgress) {
     request.open("POST", address(call));
     request.setRequestHeader("Accept", accept);
     request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
-    request.onload = () => (request.status === 200 ? resolve(request.responseText) : reject(refusalOf(request)));
-    request.onerror = () => reject(new Refusal(0));
+    request.onload = () => (request.status === 200 ? resolve(request.responseText) : reject(errorOf(request)));
+    request.onerror = () => reject(new ServiceError(0));
     request.onabort = () => reject(signal.reason);
     signal.addEventListener("abort", () => request.abort());
     onProgress(0);
@@ -43,7 +43,7 @@ export function post(call, accept, signal, onProgress) {
   });
 }
 
-function refusalOf(request) {
+function errorOf(request) {
   const isProblem = request.getResponseHeader("Content-Type")?.startsWith("application/problem+json");
-  return new Refusal(request.status, isProblem ? JSON.parse(request.responseText).errors : []);
+  return new ServiceError(request.status, isProblem ? JSON.parse(request.responseText).errors : []);
 }

@@ -1,133 +1,185 @@
-// The form: from a table's columns to its lists, and from what is chosen there to a report's options.
+// The form: from a table's columns to its controls, and from what is chosen there to a report's options.
 
-import { byId, counted, element, fill, quoted } from "./dom.js";
-import { likelyBaseline, likelyChoices } from "./likely.js";
-import { labelOptions, makeRestNegative, setMeaning, showMeanings } from "./meanings.js";
+import { setOwnNames } from "./advice.js";
+import { byId, counted, element, fill, isShown, quoted, showField } from "./dom.js";
+import { likelyBaseline, likelyChoices, likelyTimes } from "./likely.js";
+import { fillSelects, fillTicks, ticked, typeFirst } from "./lists.js";
+import { labelOptions, makeRestNegative, showMeanings } from "./meanings.js";
+import { likelyPeriod, periodNote } from "./periods.js";
 import { Problem } from "./problems.js";
 
 const OUTPUT_TITLES = {
   scores: "Scores: tick several to compare models",
-  score_matrix: "The column of each class",
-  predictions: "Predicted labels: tick several to compare models",
+  score_matrix: "Scores: tick the column of each class",
+  predictions: "Predictions: tick several to compare models",
+  prediction_sets: "Predictions: tick several to compare models",
 };
 // A column of numbers with more values than this is cut into ranges.
 const MOST_SEGMENT_VALUES = 20;
 
 // By name, in the table's order.
 let columns = new Map();
+let rows = 0;
 
-const value = (id) => byId(id).value;
-const ticked = (id) => [...byId(id).querySelectorAll(":checked")].map((box) => box.value);
+const value = (id) => (isShown(byId(id)) ? byId(id).value : "");
+const column = (id) => columns.get(value(id));
 const pairs = (names) => names.map((name) => [name, name]);
-const hasTimes = () => value("kind") === "scores" && Boolean(value("times"));
+const isRanged = ({ type, distinct }) => type === "number" && distinct > MOST_SEGMENT_VALUES;
+const blanksIn = ({ name, missing }) => `${quoted(name)} is blank in ${counted(missing, "row")}.`;
 
-/** All the names, with those of one type first. */
-function typeFirst(type) {
-  return [...columns.values()].sort((one, other) => (other.type === type) - (one.type === type)).map(({ name }) => name);
+/** Whether metrics are estimated for unlabelled rows too. The service then neither monitors, nor chooses a threshold. */
+export const isEstimating = () => value("unlabelled") === "estimate";
+
+/** The choices that the others depend on. */
+function mainChoices() {
+  const [labels, kind, outputs] = [column("labels"), value("kind"), ticked("outputs").map((name) => columns.get(name))];
+  const hasLists = kind === "prediction_sets" || labels?.type === "nested";
+  return { labels, kind, outputs, hasLists, abstains: kind === "predictions" && value("blanks") === "abstain" };
 }
 
-function tickBoxes(id, names, chosen = []) {
-  const boxes = [...chosen, ...names.filter((name) => !chosen.includes(name))].map((name) => {
-    const box = element("input", { type: "checkbox", value: name, checked: chosen.includes(name) });
-    return element("label", { className: "tick" }, box, name);
-  });
-  byId(id).replaceChildren(...boxes);
-}
-
-/** Starts afresh with a table's columns, the likely ones chosen. Returns whether those are only a guess. */
-export function showColumns(described) {
-  columns = new Map(described.map((column) => [column.name, column]));
-  const [names, likely] = [[...columns.keys()], likelyChoices(described)];
-  byId("choices").reset();
-  byId("more").open = false;
-  byId("search").value = "";
-  byId("kind").value = likely.kind;
-  fill(byId("labels"), [["", "choose…"], ...pairs(names)], likely.labels);
-  const lists = { times: typeFirst("time"), weights: typeFirst("number"), clusters: names };
-  for (const [id, listed] of Object.entries(lists)) fill(byId(id), [["", "none"], ...pairs(listed)]);
-  for (const id of ["baseline", "model"]) fill(byId(id), []);
-  tickBoxes("outputs", typeFirst("number"), likely.outputs);
-  tickBoxes("segment-columns", names);
-  adjust("labels");
-  search();
+/** Starts afresh with a table's columns, the likely ones chosen. Returns a question for each control that is only guessed. */
+export function showColumns(described, rowCount) {
+  [columns, rows] = [new Map(described.map((each) => [each.name, each])), rowCount];
+  const likely = likelyChoices(described);
+  setOwnNames(described);
   byId("columns").hidden = false;
-  return likely.isGuess;
+  byId("choices").reset();
+  for (const fold of byId("choices").querySelectorAll("details")) fold.open = false;
+  fillSelects(described);
+  for (const id of ["baseline", "model", "segment-columns", "feature-columns"]) byId(id).replaceChildren();
+  for (const id of ["labels", "kind", "confidences"]) byId(id).value = likely[id] ?? "";
+  fillTicks("outputs", typeFirst(described, "number"), likely.outputs);
+
+  const [times, scoredAt] = likelyTimes(described);
+  byId("over-time").open = times.length > 0;
+  if (scoredAt && !scoredAt.missing && likelyPeriod(scoredAt, rows)) byId("times").value = scoredAt.name;
+  adjust("labels");
+  return {
+    ...(likely.areLabelsGuessed && { labels: likely.labels ? "This is a guess. Are these the true labels?" : "Which column has the true labels?" }),
+    ...(likely.areOutputsGuessed && { outputs: likely.outputs.length ? "This is a guess. Is it the model's output?" : "Which column is the model's output?" }),
+  };
 }
 
 /** Brings the other controls into line with the one that changed. */
 function adjust(changed) {
-  const [kind, outputs] = [value("kind"), ticked("outputs")];
-  if (["labels", "kind", "outputs"].includes(changed)) showMeanings(columns.get(value("labels")), kind, outputs, changed !== "labels");
-  if (changed !== "model") {
-    const baseline = changed === "outputs" || !value("baseline") ? likelyBaseline(outputs) : value("baseline");
-    fill(byId("baseline"), pairs(outputs), baseline);
-    const others = outputs.filter((name) => name !== value("baseline"));
-    fill(byId("model"), pairs(others), changed !== "outputs" && others.includes(value("model")) ? value("model") : others.at(-1));
-  }
+  const { labels, kind, outputs, hasLists } = mainChoices();
+  const isOneModel = kind === "score_matrix" || outputs.length < 2;
   byId("outputs-title").textContent = OUTPUT_TITLES[kind];
-  byId("models-field").hidden = kind === "score_matrix" || outputs.length < 2;
-  byId("direction-field").hidden = kind !== "scores";
-  byId("times").parentNode.hidden = kind !== "scores";
-  byId("period-field").hidden = !hasTimes();
-  byId("blanks-field").hidden = !withBlanks().length;
+  showField("unlabelled", labels?.missing && !hasLists);
+  showField("strata", isEstimating());
+  byId("over-time").hidden = hasLists || isEstimating();
+  byId("monitoring").hidden = !value("times");
+  byId("unlabelled").options[0].text = value("times") ? "their labels have not come yet" : "choose…";
+  byId("blanks-abstain").hidden = kind !== "predictions";
+  if (kind !== "predictions" && byId("blanks").value === "abstain") byId("blanks").value = "";
+  showField("direction", kind === "scores");
+  showField("confidences", kind === "predictions" && isOneModel);
+  showField("min-accuracy", !hasLists && (kind === "score_matrix" || value("confidences")));
+  showField("ids", value("example-count"));
+  showField("blanks", withBlanks().length);
+  for (const id of ["baseline", "model"]) showField(id, !isOneModel);
+  if (["labels", "kind", "outputs", "baseline"].includes(changed)) adjustModels(changed === "outputs");
+  if (["labels", "kind", "outputs", "blanks", "match-case"].includes(changed)) showMeanings(mainChoices(), changed !== "labels");
+  if (["labels", "outputs"].includes(changed)) offerSegments([labels, ...outputs]);
+  if (value("times")) adjustPeriod(["labels", "times"].includes(changed));
 }
 
-/** The chosen columns whose blanks would stop a report. With times, a blank label is one that has not come yet. */
+function adjustModels(areNew) {
+  const names = ticked("outputs");
+  fill(byId("baseline"), pairs(names), (!areNew && byId("baseline").value) || likelyBaseline(names));
+  const others = names.filter((name) => name !== byId("baseline").value);
+  fill(byId("model"), pairs(others), !areNew && others.includes(byId("model").value) ? byId("model").value : others.at(-1));
+}
+
+/** Lists the columns that can divide the rows into groups. Ids, free text and the model's own columns cannot. */
+function offerSegments(used) {
+  const fitting = [...columns.values()].filter((each) => !used.includes(each) && (each.values || isRanged(each)));
+  for (const id of ["segment-columns", "feature-columns"]) {
+    fillTicks(id, fitting.map(({ name }) => name), ticked(id));
+    showField(id, fitting.length);
+  }
+}
+
+function adjustPeriod(chooseAnew) {
+  const { counts = [0], missing = 0 } = column("labels") ?? {};
+  // The rows outside the commonest class, which limit what a period can show.
+  const positives = rows - missing - counts[0];
+  if (chooseAnew) byId("period").value = likelyPeriod(column("times"), positives) ?? "day";
+  byId("period-note").textContent = periodNote(column("times"), value("period"), rows);
+}
+
+/** The chosen columns whose blanks would stop a report, but for the labels that have a control of their own. */
 function withBlanks() {
-  const needed = [hasTimes() ? value("times") : value("labels"), ...ticked("outputs")];
-  return needed.map((name) => columns.get(name)).filter((column) => column?.missing);
+  const { labels, outputs, hasLists } = mainChoices();
+  return [hasLists && labels, ...outputs, column("confidences"), column("times")].filter((each) => each?.missing);
 }
 
-/** Keeps, in every list, the columns that are chosen or whose name has the text. */
-function search() {
-  const text = value("search").trim().toLowerCase();
-  const matches = (name) => name.toLowerCase().includes(text);
-  for (const option of document.querySelectorAll(".columns option")) option.hidden = !(matches(option.value) || option.selected || !option.value);
-  for (const box of document.querySelectorAll(".columns input")) box.parentNode.hidden = !(matches(box.value) || box.checked);
-  byId("found").textContent = text && `${[...columns.keys()].filter(matches).length} of ${counted(columns.size, "column")}`;
-}
-
-/** The report's options. It throws a problem for the first thing that is still to be chosen. */
+/** The report's options. Throws a problem for the first thing that is still to be chosen. */
 export function chosenOptions() {
-  const [labels, kind, outputs] = [columns.get(value("labels")), value("kind"), ticked("outputs")];
+  const chosen = mainChoices();
+  const { labels, kind, outputs } = chosen;
   if (!labels) throw new Problem("labels", "Choose the column that has the true labels.");
   if (kind === "scores" && !labels.values?.length) {
     throw new Problem("labels", `${quoted(labels.name)} has ${counted(labels.distinct, "different value")}. Choose a column of labels.`);
   }
   if (!outputs.length) throw new Problem("outputs", "Tick the column that has the model's output.");
-  const options = { labels: labels.name, ...outputOptions(kind, outputs), ...labelOptions(kind, outputs), ...otherOptions() };
-  const blanks = withBlanks().map(({ name, missing }) => `${quoted(name)} is blank in ${counted(missing, "row")}.`);
-  if (blanks.length && !byId("blanks").checked) throw new Problem("blanks", `${blanks.join(" ")} Tick this to go on without them.`);
-  return { ...options, drop_missing: blanks.length ? true : undefined };
-}
-
-function outputOptions(kind, outputs) {
-  if (kind === "score_matrix") return { score_matrix: outputs, task: "multiclass" };
-  const direction = kind === "scores" && value("direction") === "lower" ? "lower" : undefined;
-  if (outputs.length === 1) return { [kind]: outputs, direction };
-  // A report looks into the last model that is not the baseline.
-  const ordered = [...outputs.filter((name) => name !== value("model")), value("model")];
-  return { [kind === "scores" ? "models" : kind]: ordered, baseline: value("baseline"), direction };
-}
-
-function otherOptions() {
-  const chosen = ticked("segment-columns");
-  const isRanged = (name) => columns.get(name).type === "number" && columns.get(name).distinct > MOST_SEGMENT_VALUES;
   return {
-    segments: chosen.filter((name) => !isRanged(name)),
-    numeric_segments: chosen.filter(isRanged),
-    gaps: chosen.length ? true : undefined,
-    ...(hasTimes() && { times: value("times"), period: value("period") }),
-    weights: value("weights") || undefined,
-    clusters: value("clusters") || undefined,
+    [labels.type === "nested" ? "label_sets" : "labels"]: labels.name,
+    ...outputOptions(chosen),
+    ...labelOptions(chosen),
+    ...blankOptions(),
+    ...groupOptions("segment-columns", "segments"),
+    ...groupOptions("feature-columns", "features"),
+    ...namedOptions(),
+    gaps: ticked("segment-columns").length && !isEstimating() ? true : undefined,
     sheet: value("sheet") || undefined,
   };
+}
+
+function outputOptions({ kind, hasLists }) {
+  const names = ticked("outputs");
+  if (kind === "score_matrix") return { score_matrix: names, task: hasLists ? undefined : "multiclass" };
+  if (names.length === 1) return { [kind]: names };
+  // A report looks into the last model that is not the baseline.
+  return { [kind === "scores" ? "models" : kind]: [...names.filter((name) => name !== value("model")), value("model")] };
+}
+
+function blankOptions() {
+  if (isShown(byId("unlabelled")) && !value("unlabelled") && !value("times")) {
+    throw new Problem("unlabelled", `${blanksIn(column("labels"))} Choose what to do about it.`);
+  }
+  if (withBlanks().length && !value("blanks")) throw new Problem("blanks", `${withBlanks().map(blanksIn).join(" ")} Choose what to do about it.`);
+  // No row can be left out for these, since that would change what the others stand for.
+  for (const id of ["weights", "clusters"].filter((each) => column(each)?.missing)) {
+    const button = element("button", { type: "button", onclick: () => goOnWithout(id) }, "Go on without this column");
+    throw new Problem(id, `${blanksIn(column(id))} Every row needs a value here: fill them in, and choose the file again.`, button);
+  }
+  return { drop_missing: value("blanks") === "drop" || undefined };
+}
+
+function goOnWithout(id) {
+  byId(id).value = "";
+  byId("choices").requestSubmit();
+}
+
+/** The columns that are ticked in a list, as `field` and `numeric_field`. */
+function groupOptions(id, field) {
+  const names = isShown(byId(id)) ? ticked(id) : [];
+  const ranged = names.filter((name) => isRanged(columns.get(name)));
+  return { [field]: names.filter((name) => !ranged.includes(name)), [`numeric_${field}`]: ranged };
+}
+
+/** The values of the controls that are named after a request field. */
+function namedOptions() {
+  const controls = [...byId("choices").querySelectorAll("[name]")].filter(isShown);
+  const invalid = controls.find(({ validity }) => !validity.valid);
+  if (invalid) throw new Problem(invalid.id, invalid.validationMessage);
+  return Object.fromEntries(controls.filter((each) => each.value).map((each) => [each.name, each.value + (each.dataset.unit ?? "")]));
 }
 
 /** Calls `listener` whenever a choice changes. */
 export function onChoice(listener) {
   byId("choices").addEventListener("change", ({ target }) => {
-    if (target.closest("#meanings")) setMeaning(target.name, target.value);
     adjust(target.closest("[id]").id);
     listener();
   });
@@ -136,5 +188,3 @@ export function onChoice(listener) {
     listener();
   });
 }
-
-byId("search").addEventListener("input", search);

@@ -14,7 +14,20 @@ export function fill(select, pairs, wanted) {
   return select;
 }
 
-/** So many of something, such as "1 row" or "1,200 rows". */
+/** A count with its noun, such as "1 row" or "1,200 rows". */
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 export const quoted = (name) => `“${name}”`;
+
+export const isShown = (control) => !control.closest("[hidden]");
+
+/** Shows or hides a control, with its label and its messages. */
+export function showField(id, isWanted) {
+  byId(id).closest(".field").hidden = !isWanted;
+}
+
+/** Opens the folds that an element is in, and scrolls to it. */
+export function reveal(target) {
+  for (const fold of document.querySelectorAll("details")) fold.open ||= fold.contains(target);
+  target.scrollIntoView({ block: "nearest" });
+}

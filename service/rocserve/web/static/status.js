@@ -1,6 +1,6 @@
 // What the page is doing. One piece of work runs at a time, and a newer one cancels it.
 
-import { post, Refusal } from "./api.js";
+import { post, ServiceError } from "./api.js";
 import { byId } from "./dom.js";
 import { clearProblems, Problem, problemOf, showProblem } from "./problems.js";
 
@@ -32,7 +32,7 @@ export async function run(control, work) {
   } catch (error) {
     if (signal.aborted) return;
     say("See the message in red.");
-    if (!(error instanceof Problem || error instanceof Refusal)) throw error;
-    showProblem(error instanceof Refusal ? problemOf(error, control) : error);
+    if (!(error instanceof Problem || error instanceof ServiceError)) throw error;
+    showProblem(error instanceof ServiceError ? problemOf(error, control) : error);
   }
 }

@@ -1,7 +1,7 @@
 // The threshold's controls. A report brings the counts at each stop of the slider, so moving it sends nothing.
 
 import { byId, element } from "./dom.js";
-import { Problem } from "./problems.js";
+import { clearProblems, Problem, showProblem } from "./problems.js";
 
 const RATES = {
   Precision: ({ tp, fp }) => tp / (tp + fp),
@@ -10,17 +10,21 @@ const RATES = {
   F1: ({ tp, fp, fn }) => (2 * tp) / (2 * tp + fp + fn),
   "Flagged rate": ({ tp, fp, fn, tn }) => (tp + fp) / (tp + fp + fn + tn),
 };
-// For each constraint: the rate that it bounds, and the one to make the most of.
-const AIMS = { min_recall: [RATES.Recall, RATES.Precision], min_precision: [RATES.Precision, RATES.Recall] };
+// For each thing that can be typed: which stops it allows, and what the best of those maximizes.
+const AIMS = {
+  min_recall: [(stop, wanted) => RATES.Recall(stop) >= wanted, RATES.Precision],
+  min_precision: [(stop, wanted) => RATES.Precision(stop) >= wanted, RATES.Recall],
+  threshold: [() => true, (stop, wanted) => -Math.abs(stop.threshold - wanted)],
+};
 
 // Strictest first. Each has a threshold, its rounded text and the four counts.
 let stops = [];
-// How often the user has touched a control, which tells whether an answer is still the latest word.
+// How often the user has touched a control, which tells whether a response is still up to date.
 let touches = 0;
 
 export const touchCount = () => touches;
 
-/** Takes a report's stops. Unless `leaveAlone`, it shows the report's own figures, with the slider at them. */
+/** Takes a report's stops. Unless `leaveAlone`, it shows the report's own counts, with the slider at them. */
 export function showStops({ thresholds, texts, tp, fp, reported }, leaveAlone) {
   const [positives, negatives] = [tp.at(-1), fp.at(-1)];
   stops = thresholds.map((threshold, at) => ({ threshold, text: texts[at], tp: tp[at], fp: fp[at], fn: positives - tp[at], tn: negatives - fp[at] }));
@@ -61,33 +65,34 @@ function typed() {
   return Number.isFinite(number) && (byId("aim-by").value === "threshold" || (number >= 0 && number <= 1)) ? number : NaN;
 }
 
-/** The options that ask a report for what the controls show. */
-export function aimOptions() {
-  const by = byId("aim-by").value;
-  if (!byId("aim-at").value.trim()) {
-    if (byId("explored").hidden) throw new Problem("aim", "Move the slider, or type a value.");
-    return { threshold: stops[byId("slider").value].threshold };
-  }
-  if (!Number.isNaN(typed())) return { [by]: typed() };
+/**
+ * The options that ask for the threshold on the screen; undefined if the controls are as the report left them.
+ * Unless the service `mayChoose` a threshold, a recall or a precision stands for the stop that it led to.
+ */
+export function aimOptions(mayChoose) {
+  const [by, atStop] = [byId("aim-by").value, byId("explored").hidden ? undefined : { threshold: stops[byId("slider").value].threshold }];
+  if (!byId("aim-at").value.trim()) return atStop;
+  if (!Number.isNaN(typed())) return mayChoose || by === "threshold" ? { [by]: typed() } : atStop;
   throw new Problem("aim", by === "threshold" ? "Type a number, such as 0.25 or 4e-7." : "Type a share from 0 to 1, such as 0.9 or 90%.");
 }
 
 function exploreTyped() {
-  touches += 1;
-  byId("aim-error").replaceChildren();
-  const [bounded, best] = AIMS[byId("aim-by").value] ?? [];
-  if (!bounded || Number.isNaN(typed())) return;
-  const fit = stops.filter((stop) => bounded(stop) >= typed());
-  if (fit.length) explore(stops.indexOf(fit.reduce((one, other) => (best(other) > best(one) ? other : one))));
-  else byId("aim-error").textContent = "No stop of the slider reaches that.";
+  const wanted = typed();
+  const [isAllowed, merit] = AIMS[byId("aim-by").value];
+  const allowed = stops.filter((stop) => isAllowed(stop, wanted));
+  if (allowed.length) explore(stops.indexOf(allowed.reduce((one, other) => (merit(other, wanted) > merit(one, wanted) ? other : one))));
+  else showProblem(new Problem("aim", "No stop of the slider reaches that."));
 }
 
-byId("slider").addEventListener("input", ({ target }) => {
-  touches += 1;
-  byId("aim-at").value = "";
-  byId("aim-error").replaceChildren();
-  explore(target.valueAsNumber);
-});
-
-byId("aim-at").addEventListener("input", exploreTyped);
-byId("aim-by").addEventListener("change", exploreTyped);
+/** Calls `listener` when the user moves on, with whether only the service can count what was asked for. */
+export function onAim(listener) {
+  byId("aim").addEventListener("input", ({ target }) => {
+    touches += 1;
+    clearProblems();
+    if (target.id === "slider") {
+      byId("aim-at").value = "";
+      explore(target.valueAsNumber);
+    } else if (!Number.isNaN(typed())) exploreTyped();
+    listener(byId("aim-by").value === "threshold" && !Number.isNaN(typed()));
+  });
+}
