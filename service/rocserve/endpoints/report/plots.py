@@ -103,7 +103,7 @@ def _models(result: JsonObject) -> Overlay[JsonObject]:
 
 def _last_few(parts: Sequence[tuple[str, JsonObject]], which: str) -> Overlay[JsonObject]:
     notes = [f"These are the {which} {_MOST_CURVES} of {len(parts):,}."] * (len(parts) > _MOST_CURVES)
-    shown = [(name and wording.short_name(name), part) for name, part in parts[-_MOST_CURVES:]]
+    shown = [(name and wording.short_name(name, 40), part) for name, part in parts[-_MOST_CURVES:]]
     return Overlay("", [Series(*part, pen) for part, pen in zip(shown, PENS, strict=False)], notes)
 
 
@@ -125,7 +125,7 @@ def _of_subject(request: ReportRequest, response: JsonObject, section: str) -> O
     if not (pair := Report(request, response).searched_pair):
         return Overlay("", [Series("", response[section], PENS[0])])
     names = [model["name"] for model in response["compare"]["models"]][-_MOST_CURVES:]
-    return Overlay("", [Series(wording.short_name(pair[1]), response[section], PENS[names.index(pair[1])])])
+    return Overlay("", [Series(wording.short_name(pair[1], 40), response[section], PENS[names.index(pair[1])])])
 
 
 def _plot(caption: str, panel: Panel, paint: Callable[[Axes], object], keys: Sequence[Row]) -> Picture:

@@ -45,7 +45,8 @@ function filter() {
   for (const option of document.querySelectorAll("[data-columns] option")) option.hidden = !(matches(option.value) || option.selected || !option.value);
   for (const list of document.querySelectorAll(".ticks")) {
     for (const box of list.querySelectorAll("input")) box.parentNode.hidden = !(matches(box.value) || box.checked);
-    setTabStop(list, shownBoxes(list)[0]);
+    const boxes = shownBoxes(list);
+    setTabStop(list, boxes.find((box) => box === document.activeElement) ?? boxes[0]);
   }
   byId("found").textContent = text && `${names.filter(matches).length} of ${counted(names.length, "column")}`;
 }

@@ -96,7 +96,7 @@ export function labelOptions({ kind, outputs, abstains }) {
   const [positive, ...otherPositives] = thatAre("positive");
   if (kind === "scores" && !positive) throw new Problem("meanings", "Say which label is positive.");
   if (unsaid !== undefined) throw new Problem("meanings", `Say what the label ${quoted(unsaid)} is.`);
-  const options = { ignore_labels: spellingsOf(thatAre("out")), abstain: [...spellingsOf(thatAre("abstain")), ...(abstains ? [""] : [])] };
+  const options = { ignore_labels: spellingsOf(thatAre("out")), abstain: [...spellingsOf(thatAre("abstain")), ...(abstains ? ["null"] : [])] };
   if (kind === "score_matrix" && outputs.length > 1) return { ...options, classes: outputs.map(classIn) };
   // Without `classes`, the service checks that the labels and the predictions are coded alike.
   const hasVariants = !byId("match-case").parentNode.hidden;

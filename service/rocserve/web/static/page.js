@@ -7,7 +7,7 @@ import { setMeaning } from "./meanings.js";
 import { checkFile, Problem, showGuess } from "./problems.js";
 import { clearReport, saveReport, showCommand, showReport } from "./report.js";
 import { run, stop } from "./status.js";
-import { aimOptions, onAim, touchCount } from "./threshold.js";
+import { aimOptions, moveCount, onAim } from "./threshold.js";
 
 const READY = "The report is ready.";
 const TYPING_PAUSE_MS = 600;
@@ -58,9 +58,9 @@ function currentCall() {
 }
 
 async function fetchReport(send, call) {
-  const touches = touchCount();
+  const moves = moveCount();
   const html = await send(call, "text/html");
-  const hasMovedOn = touches !== touchCount() && isShown(byId("explored"));
+  const hasMovedOn = moves !== moveCount() && isShown(byId("explored"));
   reported = call;
   showReport(html, hasMovedOn);
   if (!hasMovedOn) showCommand(curlCommand(call));

@@ -19,10 +19,10 @@ const AIMS = {
 
 // Strictest first. Each has a threshold, its rounded text and the four counts.
 let stops = [];
-// How often the user has touched a control, which tells whether a response is still up to date.
-let touches = 0;
+// How often the user has moved to a stop, which tells whether a response is still up to date.
+let moves = 0;
 
-export const touchCount = () => touches;
+export const moveCount = () => moves;
 
 /** Takes a report's stops. Unless `leaveAlone`, it shows the report's own counts, with the slider at them. */
 export function showStops({ thresholds, texts, tp, fp, reported }, leaveAlone) {
@@ -43,6 +43,7 @@ function showExplored(isExplored) {
 
 function explore(at) {
   const stop = stops[at];
+  moves += 1;
   byId("slider").value = at;
   byId("slider").ariaValueText = `Threshold ${stop.text}`;
   byId("explored-threshold").textContent = stop.text;
@@ -87,7 +88,6 @@ function exploreTyped() {
 /** Calls `listener` when the user moves on, with whether only the service can count what was asked for. */
 export function onAim(listener) {
   byId("aim").addEventListener("input", ({ target }) => {
-    touches += 1;
     clearProblems();
     if (target.id === "slider") {
       byId("aim-at").value = "";
