@@ -109,8 +109,8 @@ def test_a_report_gates_on_worse_or_as_required(frame, words, status):
     [("new", "", 0), ("1 - new", "", 3), ("new / 9", "", 0), ("new / 9", "--fail-on drifted", 3)],
 )
 def test_a_report_fails_on_the_alarms_that_a_monitor_fails_on(frame, late, words, status):
-    days = [frame.with_columns(day=pl.lit(f"2026-03-0{day}")) for day in range(1, 9)]
-    pl.concat([*days[:6], *(day.with_columns(new=pl.sql_expr(late)) for day in days[6:])]).write_csv("days.csv")
+    days = [frame.with_columns(day=pl.lit(f"2026-03-{day:02}")) for day in range(1, 13)]
+    pl.concat([*days[:8], *(day.with_columns(new=pl.sql_expr(late)) for day in days[8:])]).write_csv("days.csv")
     for command in ("monitor", "report"):
         assert run(command, "days.csv", "scores=new", "times=day", *words.split()).status == status
 

@@ -58,7 +58,7 @@ def test_any_column_is_binned_and_null_stays_null():
 
 
 def snippet(language):
-    (code,) = code_blocks(ROOT / "docs/monitoring.md", language)
+    (code,) = code_blocks(ROOT / "docs/binning.md", language)
     return code
 
 

@@ -34,14 +34,14 @@ def test_a_sound_model_has_no_fault():
 
 
 def test_periods_too_small_to_show_a_fall_give_no_reassurance():
-    scores = np.append(GOOD[:800], GOOD[1000:1200])
-    found = findings(labels=LABELS[:1000], scores=scores, times=START + DAY * (np.arange(1000) // 20))
+    scores = np.append(GOOD[:80], GOOD[1000:1040])
+    found = findings(labels=LABELS[:120], scores=scores, times=START + DAY * (np.arange(120) // 20))
     assert {"no_alarm", "degraded"}.isdisjoint(found)
-    assert "too few rows to rule out a fall of 0.15" in found["too_few_to_alarm"]
+    assert "too small to show even a fall to chance" in found["too_few_to_alarm"]
     waiting = findings(
         scores=GOOD, times=TIMES, labelled_until=int(START + 4 * DAY), reference_until=int(START + 4 * DAY)
     )
-    assert "could be judged on labels" in waiting["too_few_to_alarm"]
+    assert "has final labels to judge" in waiting["too_few_to_alarm"]
 
 
 @pytest.mark.parametrize(("power", "fault"), [(0.4, "too timid"), (1, None), (3, "too extreme")])

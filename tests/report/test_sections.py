@@ -78,7 +78,7 @@ def test_a_row_that_only_the_baseline_lacks_stays_in_the_last_models_sections():
         ({"labels": LABELS, "scores": 1 - NEW, "direction": "lower", "threshold": 0.5}, [*OF_SCORES[:3], "gain"]),
         ({"labels": LABELS, "predictions": NEW > 0.5}, ["threshold"]),
         ({**ONE, **TIMES, "arms": OTHERS["device"], "baseline": "phone"}, ["compare"]),
-        ({**class_rows(0, 600), **SEGMENTS, **TIMES}, OF_SCORES[:4]),
+        ({**class_rows(0, 600), **SEGMENTS, **TIMES}, [*OF_SCORES[:4], "monitor"]),
         (class_rows(0, multilabel=True), OF_SCORES[:4]),
     ],
     ids=["raw scores", "lower", "predictions", "arms", "multiclass", "multilabel"],

@@ -1,175 +1,154 @@
-"""The alarms of `/monitor`: how seldom a steady model raises one, and how soon a fall does."""
+"""The alarms of `/monitor`: how seldom a steady model raises one, and how soon a fault does.
 
+Beside them stands the usual control chart, which alarms in any period more than 3 SD from the reference's mean.
+"""
+
+import warnings
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
-from scipy.optimize import brentq
 
+from rocserve.cli.gate import PASSED, exit_status
 from rocserve.core.counting.quantiles import quantile_edges
 from rocserve.core.counting.sample import Sample
+from rocserve.endpoints.monitor import ENDPOINT
+from rocserve.endpoints.monitor.alarms import Monitor
+from rocserve.library.running import job_for
 from tests.answers import result
 from tests.studies.findings import Claim, Finding, coverage
-from tests.studies.populations import SHAPES
-from tests.studies.truth import Truth
+from tests.studies.traffic import A_MONDAY, DAY, PLAIN, Predicted, Real, Rhythm, Scored, classes
 
-FALSE_ALARM = Claim("A steady model raises any alarm", most=0.06)
-CAUGHT = Claim("A fall from 0.89 to 0.76, at 100 positives a week, is caught within two weeks", least=0.9)
-UNFOUNDED = Claim("`degraded` is raised on a day whose true loss is within every margin in force", most=0.06)
-# With hard positives at a ROC AUC of 0.93, a day 0.015 lower truly has a recall of 46% for 70%.
-NOT_STEADY = Claim("Any alarm, where the ROC AUC is as steady but the other metrics are not")
-BAD_DAY = Claim("After those busy days, one whose area is lower by 0.05 is caught")
-STANDS = Claim("That alarm is ongoing in the week after those two")
+FALSE_ALARM = Claim("A steady year has any alarm", most=0.05)
+FALSE_OF_CHART = Claim("The same with mean ± 3 SD")
+AT_ONCE = Claim("A fall to chance, with 100 positives a period, is caught at once", least=0.7)
+STANDS = Claim("With 12 or 14 positives a period, the alarm stands after 21 periods", least=0.9)
+NAMED = Claim("A lost class or feature is named within 10 periods", least=0.9)
+SEGMENT_NAMED = Claim("A failing segment is named within 10 periods", least=0.8)
+REPORTED = Claim("Other faults, and faults on real days, are caught in time")
+CAUGHT_BY_CHART = Claim("The same faults with mean ± 3 SD")
+DELAY = Claim("Periods until the alarm, in the median run", is_share=False)
+RECOVERY = Claim("Periods until the alarm is cleared, in the median run", most=5, is_share=False)
+DAILY_JOB = Claim("A daily job sees other alarms than one call does", most=0)
+PASSES = Claim("The command exits with 0 after 60 periods at chance", most=0.01)
+INCONCLUSIVE = Claim("The command does not exit with 0 for a steady model")
+LATE_LABELS = Claim("Labels that come late for the top scores raise `degraded`", most=0.05)
 
-_SECONDS = {"day": 86_400, "week": 604_800}
-_A_MONDAY = 1_767_571_200
-_BINS = 100
-
-
-def _area(positives, negatives):
-    negatives = np.sort(negatives)
-    return np.mean([negatives.searchsorted(positives, side).mean() for side in ("left", "right")]) / negatives.size
-
-
-@cache
-def _classes(shape, area):
-    """The scores of the positives and of the negatives, as far apart as gives this ROC AUC."""
-    shift = brentq(lambda shift: _area(*SHAPES[shape](shift)) - area, 0, 8, xtol=1e-4)
-    return SHAPES[shape](shift)
+_REFERENCE = 28
+_CULPRITS = {
+    "class": {"kind": "degraded", "label": "0"},
+    "feature": {"kind": "drifted", "feature": "x0"},
+    "segment": {"kind": "degraded", "conditions": [{"by": "region", "value": "0"}]},
+}
 
 
-def _threshold(shape, area):
-    """The score that flags seven positives in ten."""
-    return float(np.quantile(_classes(shape, area)[0], 0.3, method="lower"))
+def _request(random, traffic, reference, faulty, fault=None):
+    ends = {"reference_until": reference, "as_of": faulty.size}
+    options = {name: A_MONDAY + DAY * days for name, days in ends.items()}
+    return traffic.draw(random, faulty, fault) | options | {"label_delay": "0d"}
 
 
-def _rows(random, shape, areas, positives, negatives, period):
-    """From each period's true area and the mean sizes of its classes."""
-    sizes = random.poisson(np.column_stack(np.broadcast_arrays(positives, negatives, areas)[:2]))
-    scores = [
-        random.choice(population, size)
-        for area, pair in zip(areas, sizes, strict=True)
-        for population, size in zip(_classes(shape, area), pair, strict=True)
-    ]
-    return {
-        "times": _A_MONDAY + _SECONDS[period] * np.arange(len(sizes)).repeat(sizes.sum(axis=1)),
-        "labels": np.tile([1, 0], len(sizes)).repeat(sizes.ravel()),
-        "scores": np.concatenate(scores),
-        "period": period,
-    }
-
-
-def _any_alarm(claim, figure, answers):
-    yield Finding.share(claim, figure, [answer["first_alarm"] is not None for answer in answers])
+@np.errstate(all="ignore")
+def _standing(request, wanted):
+    """For each day, whether a wanted alarm stands: by the service's rule, and by the chart on the same series."""
+    monitor = Monitor(job_for(ENDPOINT, None, fields=request).plan)
+    (episodes, subjects), periods = monitor.alarms, monitor.plan.periods
+    own = np.zeros(periods.count, bool)
+    for series, _, raised, until, *_ in zip(*episodes, strict=True):
+        own[raised:until] |= wanted.items() <= subjects[series].items()
+    series, subjects = monitor.watched[0]
+    series = series.take(np.array([wanted.items() <= subject.items() for subject in subjects]))
+    values = np.where(series.size > 0, series.value, np.nan)
+    with warnings.catch_warnings(action="ignore"):
+        usual = values[:, : periods.reference]
+        z = (values - np.nanmean(usual, axis=1)[:, None]) / np.nanstd(usual, axis=1, ddof=1)[:, None]
+    is_beyond = np.where(series.side[:, None] == 0, np.abs(z), series.side[:, None] * z) > 3
+    # The last period is the unfinished one, and a first day without rows is no period.
+    days = (request["as_of"] - A_MONDAY) // DAY
+    return [np.pad(each[:-1], (days + 1 - each.size, 0)) for each in (own, is_beyond.any(axis=0) & periods.is_later)]
 
 
 @dataclass(frozen=True)
-class SteadyYear:
-    """52 weeks, over which the share of positives rises and falls by `season` of its mean."""
-
-    shape: str
-    area: float
-    positives: int
-    prevalence: float
-    season: float
-    at_threshold: bool = False
-    users: int = 0
-    """If there are any, each keeps one quantile of each class's scores all year, and has several rows in a week."""
-    samples = 200
+class Steady:
+    name: str
+    traffic: object
+    samples: int = 200
 
     def findings(self, random, samples):
-        options = {"threshold": _threshold(self.shape, self.area)} if self.at_threshold else {}
-        answers = (result("monitor", **self._year(random), **options) for _ in range(samples))
-        yield from _any_alarm(FALSE_ALARM, "a seasonal year of weeks", answers)
-
-    def _year(self, random):
-        rows = self.positives / self.prevalence
-        positives = self.positives * (1 + self.season * np.sin(2 * np.pi * (np.arange(52) / 52 + random.random())))
-        year = _rows(random, self.shape, [self.area] * 52, positives, rows - positives, "week")
-        if self.users:
-            # A week's rows come from a tenth of the users.
-            week = (year["times"] - _A_MONDAY) // _SECONDS["week"]
-            active = random.integers(self.users, size=(52, self.users // 10))
-            year["clusters"] = active[week, random.integers(active.shape[1], size=week.size)]
-            own = np.array([random.choice(each, self.users) for each in _classes(self.shape, self.area)])
-            year["scores"] = own[1 - year["labels"], year["clusters"]]
-        return year
+        requests = (
+            _request(random, self.traffic, _REFERENCE, np.zeros(_REFERENCE + 365, bool)) for _ in range(samples)
+        )
+        own, chart = np.array([_standing(request, {}) for request in requests]).any(axis=2).T
+        yield Finding.share(FALSE_ALARM, self.name, own)
+        yield Finding.share(FALSE_OF_CHART, self.name, chart)
 
 
 @dataclass(frozen=True)
-class BusyDays:
-    """60 days whose true area wobbles from one to the next. They are sent as counts in bins."""
+class Fault:
+    """A fault that lasts 21 periods, and then 21 without it."""
 
-    shape: str
-    area: float
-    positives: int
-    prevalence: float
-    wobble: float = 0.005
-    at_threshold: bool = False
-    samples = 200
+    name: str
+    claim: Claim
+    traffic: object
+    fault: float | str
+    within: int
+    """The periods by which it must have been caught. After 21, the alarm must still stand."""
+    reference: int = _REFERENCE
+    samples: int = 200
 
     def findings(self, random, samples):
-        edges = np.unique(np.quantile(np.concatenate(_classes(self.shape, self.area)), np.arange(_BINS) / _BINS))
-        sizes = np.array([[self.positives], [self.positives / self.prevalence - self.positives]])
+        faulty = np.repeat([False, True, False], [self.reference, 21, 21])
+        wanted = _CULPRITS.get(self.fault, {"kind": "degraded"})
+        requests = (_request(random, self.traffic, self.reference, faulty, self.fault) for _ in range(samples))
+        own, chart = np.array([_standing(each, wanted) for each in requests]).transpose(1, 0, 2)[..., self.reference :]
+        for claim, stands in ((self.claim, own), (CAUGHT_BY_CHART, chart)):
+            caught = stands[:, 20] if self.within == 21 else stands[:, : self.within].any(axis=1)
+            yield Finding.share(claim, self.name, caught)
+        yield Finding(DELAY, self.name, _median_wait(own[:, :21]), samples)
+        if (raised := own[own[:, 20]]).size:
+            yield Finding(RECOVERY, self.name, _median_wait(~raised[:, 21:]), len(raised))
 
-        @cache
-        def means(area):
-            bins = (np.maximum(edges.searchsorted(each, "right") - 1, 0) for each in _classes(self.shape, area))
-            return sizes * [np.bincount(each, minlength=edges.size) / each.size for each in bins]
 
-        day, label, score = (each.ravel() for each in np.meshgrid(range(60), [1, 0], edges, indexing="ij"))
-        columns = {"times": _A_MONDAY + _SECONDS["day"] * day, "labels": label, "scores": score}
-        options = {"threshold": _threshold(self.shape, self.area)} if self.at_threshold else {}
-        runs = random.normal(self.area, self.wobble, (samples, 60))
-
-        def answer(areas):
-            counts = random.poisson([means(round(area, 3)) for area in areas])
-            return result("monitor", **columns, counts=counts.ravel(), **options)
-
-        fallen = (answer([*areas[:-1], self.area - 0.05]) for areas in runs[: samples // 4])
-        yield Finding.share(BAD_DAY, "degraded", ["degraded" in each["ongoing"] for each in fallen])
-        answers = list(map(answer, runs))
-
-        def true(areas):
-            truth = Truth(
-                [edges, edges], sum(means(round(area, 3)) for area in areas) / sizes / len(areas), self.prevalence
-            )
-            return truth.areas() | truth.at(options.get("threshold", 0))
-
-        def is_unfounded(areas, found):
-            alarmed = [
-                area for area, each in zip(areas, found["periods"], strict=True) if "degraded" in each.get("alarms", ())
-            ]
-            before, margins = true(areas[:15]), found["margins"].items()
-            return any(all(before[name] - true([area])[name] <= margin for name, margin in margins) for area in alarmed)
-
-        yield Finding.share(UNFOUNDED, "60 busy days that wobble", list(map(is_unfounded, runs, answers)))
-        claim = NOT_STEADY if (self.shape, self.area) == ("hard positives", 0.93) else FALSE_ALARM
-        yield from _any_alarm(claim, "60 busy days that wobble" + ", at a threshold" * self.at_threshold, answers)
+def _median_wait(happens):
+    """The median number of periods until something happens, counting the first as 1, and 99 for never."""
+    return float(np.median(np.where(happens.any(axis=1), happens.argmax(axis=1) + 1, 99)))
 
 
 @dataclass(frozen=True)
-class Fall:
-    """The ROC AUC falls after so many steady weeks, of which the first 13 are the reference."""
+class Job:
+    """The whole response and the exit status, as a daily job gets them."""
 
-    shape: str
-    prevalence: float
-    steady: int
-    weeks: int
-    """In all. The more there are, the wider each one's interval."""
-    samples = 200
+    name: str
+    traffic: object
+    samples: int = 100
 
     def findings(self, random, samples):
-        areas = [0.89] * self.steady + [0.76] * (self.weeks - self.steady)
-        until, caught, stands = _A_MONDAY + 13 * _SECONDS["week"], [], []
-        for _ in range(samples):
-            rows = _rows(random, self.shape, areas, 100, 100 / self.prevalence - 100, "week")
-            answer = result("monitor", **rows, reference_until=until)
-            caught.append(any("degraded" in each["alarms"] for each in answer["periods"][self.steady :][:2]))
-            stands.append("degraded" in answer["ongoing"])
-        yield Finding.share(CAUGHT, "degraded", caught)
-        if self.weeks == self.steady + 3:
-            yield Finding.share(STANDS, "degraded", np.array(stands)[caught])
+        faulty = np.arange(_REFERENCE + 60) >= _REFERENCE
+        broken = [_request(random, self.traffic, _REFERENCE, faulty, 0.5) for _ in range(samples)]
+        responses = [result("monitor", **request) for request in broken]
+        yield Finding.share(PASSES, self.name, [exit_status(each) == PASSED for each in responses])
+        differs = [self._differs(random, *pair) for pair in zip(broken, responses, strict=True)]
+        yield Finding.share(DAILY_JOB, self.name, differs)
+        steady = [_request(random, self.traffic, _REFERENCE, faulty) for _ in range(samples)]
+        yield Finding.share(
+            INCONCLUSIVE, self.name, [exit_status(result("monitor", **each)) != PASSED for each in steady]
+        )
+        late = (result("monitor", **self._late(random, each)) for each in steady)
+        yield Finding.share(LATE_LABELS, self.name, ["degraded" in each["ongoing"] for each in late])
+
+    def _differs(self, random, request, response):
+        day = A_MONDAY + DAY * int(random.integers(_REFERENCE + 1, _REFERENCE + 20))
+        kept = request["times"] < day
+        then = {name: each[kept] if np.ndim(each) else each for name, each in request.items()} | {"as_of": day}
+        periods = result("monitor", **then)["periods"][:-1]
+        return [each.get("alarms") for each in periods] != [
+            each.get("alarms") for each in response["periods"][: len(periods)]
+        ]
+
+    def _late(self, random, request):
+        """The positives with the highest scores go to review, and their labels take up to 14 days."""
+        scores, labels, age = request["scores"], request["labels"], (request["as_of"] - request["times"]) / DAY
+        is_late = (scores > np.median(scores[labels == 1])) & (labels == 1) & (random.uniform(0, 14, age.size) > age)
+        return request | {"labels": np.where(is_late, np.nan, labels), "label_delay": None}
 
 
 @dataclass(frozen=True)
@@ -184,7 +163,7 @@ class Drift:
     samples = 400
 
     def findings(self, random, samples):
-        before = np.sort(np.concatenate(_classes(self.shape, 0.8)))
+        before = np.sort(np.concatenate(classes(self.shape, 0.8)))
         after, indexes, truths = before + self.moved * before.std(), [], []
         for _ in range(samples):
             early, late = random.choice(before, 4 * self.rows), random.choice(after, self.rows)
@@ -198,29 +177,74 @@ class Drift:
         yield from coverage("psi", indexes, truths)
 
 
-def designs(half):
+def _simulated(half):
     first, second, third, fourth, rated = half.shapes
-    shares = half.pick((0.1, 0.25, 0.05), (0.125, 0.3, 0.06))
-    years = half.pick(
-        ((0.89, 100, 0.5), (0.8, 30, 0.6), (0.95, 10, 0.5), (0.85, 60, 0.4), (0.9, 40, 0.5)),
-        ((0.88, 100, 0.6), (0.75, 40, 0.5), (0.96, 15, 0.4), (0.92, 50, 0.5), (0.84, 30, 0.3)),
-    )
-    for at, (shape, (area, positives, season)) in enumerate(zip(half.shapes, years, strict=True)):
-        yield SteadyYear(shape, area, positives, shares[at % 3], season, at_threshold=bool(at % 2))
-    yield SteadyYear(first, 0.85, 100, shares[1], 0.5, users=half.pick(600, 400))
-    busy = half.pick(
-        ((0.89, 2_000), (0.8, 2_000), (0.93, 2_000), (0.85, 10_000)),
-        ((0.88, 2_500), (0.78, 2_000), (0.92, 1_500), (0.86, 8_000)),
-    )
-    for at, (shape, (area, positives)) in enumerate(zip((first, second, third, fourth), busy, strict=True)):
-        days = BusyDays(shape, area, positives, half.prevalences[1 + at % 2])
-        yield from (days, replace(days, at_threshold=True))
-    falls = half.pick(((26, 52), (39, 42), (20, 23), (30, 33)), ((30, 52), (42, 45), (17, 20), (26, 29)))
-    for at, (shape, weeks) in enumerate(zip((first, second, third, fourth), falls, strict=True)):
-        yield Fall(shape, shares[at % 2], *weeks)
+    weekly = half.pick(Rhythm(), Rhythm(0.4, 0.025, 0.008, 0.4, 12), Rhythm(0.6, 0.015, 0.012, 0.2, 8))
+    rough = half.pick(Rhythm(0.3, 0.04, 0.02, 0.6), Rhythm(0.35, 0.03, 0.025, 0.5, 15), Rhythm(0.4, 0.05, 0.015, 0.55))
+    low, middle, high = half.pick((0.8, 0.85, 0.9), (0.82, 0.86, 0.92), (0.81, 0.84, 0.88))
+    share = half.pick(0.1, 0.08, 0.12)
+    everything = Scored(first, middle, 50, weekly, 0.2, at_threshold=True, segments=20, features=30)
+    twelve = Predicted(half.pick(0.85, 0.8, 0.9), half.pick(600, 500, 800), weekly)
+    for rhythm in (PLAIN, weekly, rough):
+        for shape, area, positives in (
+            (first, low, 12),
+            (second, high, 100),
+            (fourth, middle, 3_000),
+            (rated, low, 300),
+        ):
+            yield Steady(
+                "simulated, binary", Scored(shape, area, positives, rhythm, share, at_threshold=positives >= 300)
+            )
+        yield Steady("simulated, 12 classes", replace(twelve, rhythm=rhythm), 100)
+    yield Steady("simulated, closed on days off", Scored(third, middle, 50, replace(weekly, weekend=0), share))
+    yield Steady("simulated, 20 segments", Scored(second, middle, 200, weekly, share, segments=20), 100)
+    yield Steady("simulated, 20 segments and 30 features", everything, 100)
+
+    for shape, area in ((first, low), (second, middle), (fourth, high)):
+        for reference in (4, _REFERENCE):
+            name = f"to chance with 100, after {reference}"
+            yield Fault(name, AT_ONCE, Scored(shape, area, 100, PLAIN, share), 0.5, 1, reference)
+            yield Fault(f"{name}, weekly", REPORTED, Scored(shape, area, 100, weekly, share), 0.5, 1, reference)
+        yield Fault("to chance with 12", STANDS, Scored(shape, area, 12, weekly, share), 0.5, 21)
+    for shape in (first, second, third):
+        yield Fault("0.91 to 0.75 with 14", STANDS, Scored(shape, 0.91, 14, weekly, share), 0.75, 21)
+    for positives in (12, 100, 3_000):
+        yield Fault(f"0.80 to 0.72 with {positives}", REPORTED, Scored(first, 0.8, positives, weekly, share), 0.72, 21)
+    yield Fault("one class of 12", NAMED, twelve, "class", 10)
+    yield Fault("one feature of 30", NAMED, everything, "feature", 10, samples=100)
+    for area in (low, high):
+        yield Fault(
+            "one segment of 20", SEGMENT_NAMED, Scored(first, area, 200, weekly, share, segments=20), "segment", 10
+        )
+    yield Fault("one segment of 20, with 2.5 positives", REPORTED, everything, "segment", 10, samples=100)
+    for positives in (2, 12, 100):
+        yield Job(f"{positives} positives", Scored(first, low, positives, weekly, share))
+
+
+def _real(half):
+    source = half.pick("flights", "ratings")
+    # Most days have only a few ratings, by one or two users, so months serve as well.
+    for unit in half.pick("D", "DM"):
+        name = f"real {'days' if unit == 'D' else 'months'}"
+        alone, everything = Real(source, "boosting", unit=unit), Real(source, "boosting", unit=unit, everything=True)
+        multiclass = Real(source, "boosting", "multiclass", unit)
+        for learner in ("boosting", "logistic"):
+            yield Steady(name, replace(alone, learner=learner), 100)
+        yield Steady(f"{name}, with a threshold, segments and features", everything, 100)
+        yield Steady(f"{name}, multiclass", multiclass, 100)
+        yield Fault(f"{name}: to chance", REPORTED, alone, 0.5, 21, samples=100)
+        yield Fault(f"{name}: one class", REPORTED, multiclass, "class", 10, samples=100)
+        for fault in ("feature", "segment"):
+            yield Fault(f"{name}: one {fault}", REPORTED, everything, fault, 10, samples=100)
+        yield Job(name, alone)
+
+
+def designs(half):
+    yield from _simulated(half)
+    yield from _real(half)
     moves = half.pick(
         ((100, 0), (100, 0.5), (1_000, 0.3), (300, 1.0), (60, 0.3, 5)),
         ((150, 0), (80, 0.6), (800, 0.35), (400, 0.8), (50, 0.2, 8)),
     )
-    for shape, move in zip((rated, first, second, third, fourth), moves, strict=True):
+    for shape, move in zip((half.shapes[-1], *half.shapes), moves, strict=False):
         yield Drift(shape, *move)

@@ -150,7 +150,7 @@ def test_a_period_whose_first_labels_are_all_positive_counts_as_not_judged():
     days = [FRAME.with_columns(at=pl.date(2026, 3, day)) for day in (1, 2, 3)]
     days[-1] = days[-1].with_columns(label=pl.when(pl.col("label") == 1).then("label"))
     summary = str(rocserve.monitor(pl.concat(days), scores="new", times="at"))
-    assert "Not judged on labels: 1 of the 2 days" in summary
+    assert re.search("^2026-03-03 .* not judged: waiting$", summary, re.MULTILINE)
     assert f"{days[-1]['label'].null_count():,} have no label yet" in summary
 
 

@@ -8,9 +8,11 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, get_args
 
 from rocserve.endpoints.endpoint import AnyEndpoint
+from rocserve.endpoints.monitor.schema import AlarmKind
+from rocserve.library.keywords import with_clock
 from rocserve.library.signatures import parameters, takes_truth
 from rocserve.render.wording import printable
 from rocserve.schemas.fields import COLUMN_FIELDS
@@ -25,9 +27,9 @@ _STATUSES = (
     ("3  worse", "verdict"),
     ("3  worse, if a baseline is named or --require is given", "compare"),
     ("3  a target is missed", "targets"),
-    ("3  the model is degraded now", "ongoing monitor"),
+    ("3  an alarm stands: degraded, or missing rows or labels", "ongoing monitor"),
     ("4  inconclusive: these rows cannot tell", "verdict targets"),
-    ("4  nothing was judged that could fail", "ongoing"),
+    ("4  no alarm, but too little evidence: a warning says why", "ongoing"),
     ("5  no worse, but --require better was given", "verdict compare"),
 )
 
@@ -91,7 +93,7 @@ def parse(endpoint: AnyEndpoint, arguments: Sequence[str]) -> Command:
         elif name == "truth" and takes_truth(endpoint):
             truth.append(value)
         else:
-            query.append((name, value))
+            query.append((name, with_clock(name, value)))
     if not rows and (sys.stdin is None or sys.stdin.isatty()):
         parser.error("Name a file, or pipe a table in.")
     rows = rows or [STANDARD_INPUT]
@@ -158,7 +160,12 @@ def _add_arguments(parser: _Parser, endings: list[str]) -> None:
         add("--poll", type=_seconds, metavar="SECONDS", help="read the input again at this interval, until a verdict")
         add("--deadline", type=_seconds, metavar="SECONDS", help="when --poll gives up [3600]")
     if "ongoing" in members or "monitor" in members:
-        add("--fail-on", action="append", choices=["degraded", "drifted"], help="an alarm that fails, besides degraded")
+        add(
+            "--fail-on",
+            action="append",
+            choices=get_args(AlarmKind),
+            help="an alarm that fails, besides degraded and missing",
+        )
 
 
 def _seconds(text: str) -> float:

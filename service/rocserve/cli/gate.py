@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+from rocserve.endpoints.monitor.schema import INCONCLUSIVE_WARNINGS
+
 PASSED = 0
 NO_ANSWER = 2
 FAILED = 3
@@ -17,7 +19,7 @@ Evaluated = tuple[Mapping[str, Any], Callable[[str], bytes]]
 def exit_status(answer: Mapping[str, Any], require: str | None = None, fail_on: Collection[str] = ()) -> int:
     """The status for whatever the answer judges: a verdict, targets, or the alarms that stand."""
     outcomes = {answer.get("verdict"), *(answer.get("targets") or {}).values()}
-    if outcomes & {"worse", "missed"} or {"degraded", *fail_on} & set(answer.get("ongoing") or ()):
+    if outcomes & {"worse", "missed"} or {"degraded", "missing", *fail_on} & set(answer.get("ongoing") or ()):
         return FAILED
     if "inconclusive" in outcomes or _cannot_fail(answer, fail_on):
         return INCONCLUSIVE
@@ -35,8 +37,10 @@ def report_status(report: Mapping[str, Any], require: str | None, fail_on: Colle
     return exit_status(judged, require, fail_on)
 
 
-def _cannot_fail(answer: Mapping[str, Any], fail_on: Collection[str]) -> bool:
-    """Whether a monitor judged nothing that would fail it. A job that passed then would pass for ever."""
-    if not any(warning["code"] == "not_judged" for warning in answer.get("warnings", ())):
+def _cannot_fail(response: Mapping[str, Any], fail_on: Collection[str]) -> bool:
+    """Whether a monitor has too little evidence to pass. A job that passed then would pass for ever."""
+    if not any(warning["code"] in INCONCLUSIVE_WARNINGS for warning in response.get("warnings", ())):
         return False
-    return "drifted" not in fail_on or answer["periods"][-1]["in_reference"]
+    # A job without any labels can still watch for drift.
+    has_finished_period = any(period.get("not_judged") not in (None, "unfinished") for period in response["periods"])
+    return not ("drifted" in fail_on and not response["data"]["rows"] and has_finished_period)

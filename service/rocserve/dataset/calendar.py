@@ -52,6 +52,12 @@ class Calendar:
         edges = np.unique(edges)
         return edges[edges.searchsorted(first, "right") - 1 : edges.searchsorted(last, "right") + 1]
 
+    def before(self, moment: float, duration: timedelta) -> float:
+        """The moment so long before another. Whole days are counted on the clock, so that midnight stays midnight."""
+        if duration % timedelta(days=1):
+            return moment - duration.total_seconds()
+        return (self._local(moment) - duration).timestamp()
+
     def spell(self, moment: int) -> str:
         return self._local(moment).isoformat()
 

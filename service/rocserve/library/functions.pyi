@@ -315,10 +315,11 @@ def report(
     at_tpr: OneOrMany[float] | None = None, prevalence_sweep: OneOrMany[float] | None = None,
     threshold_sweep: OneOrMany[float] | None = None, bins: int = 10,
     binning: Literal['uniform', 'quantile'] = 'uniform', max_slices: int = 5, times: Column = None,
-    period: Literal['hour', 'day', 'week', 'month'] = 'day', timezone: str = 'UTC', reference_until: Any | None = None,
-    labelled_until: Any | None = None, max_psi: float = 0.1, also_positive: OneOrMany[str] | None = None,
-    truth: Table = None, header: bool | None = None, sheet: str | int | None = None,
-    join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
+    features: Columns = None, numeric_features: Columns = None, period: Literal['hour', 'day', 'week', 'month'] = 'day',
+    timezone: str = 'UTC', reference_until: Any | None = None, as_of: Any | None = None,
+    labelled_until: Any | None = None, label_delay: Any | None = None, max_psi: float = 0.1,
+    also_positive: OneOrMany[str] | None = None, truth: Table = None, header: bool | None = None,
+    sheet: str | int | None = None, join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> ReportResponse:
     """Findings in plain words, and the answer of every endpoint that applies.
 
@@ -344,18 +345,21 @@ def monitor(
     weights: Column = None, counts: Column = None, clusters: Column = None, segments: Columns = None,
     numeric_segments: Columns = None, segment_bins: int = 5, segment_edges: Mapping[str, Sequence[float]] | None = None,
     cross: bool = False, drop_missing: bool = False, prevalence: float | None = None, confidence: float = 0.95,
-    confidences: Columns = None, score_matrix: Columns = None, label_matrix: Column = None, label_sets: Column = None,
+    confidences: Columns = None, abstain: OneOrMany[Label | None] | None = None, score_matrix: Columns = None,
+    label_matrix: Column = None, label_sets: Column = None,
     average: Literal['macro', 'weighted', 'micro', 'one_vs_one', 'samples'] = 'macro',
     fpr_range: OneOrMany[float] | None = None, tpr_range: OneOrMany[float] | None = None,
     direction: Literal['higher', 'lower'] = 'higher', beta: float = 1, cost_fp: float = 1, cost_fn: float = 1,
-    times: Column = None, period: Literal['hour', 'day', 'week', 'month'] = 'day', timezone: str = 'UTC',
-    reference_until: Any | None = None, labelled_until: Any | None = None, threshold: float | None = None,
-    margin: float = 0.02, margins: Mapping[str, float] | None = None,
+    times: Column = None, features: Columns = None, numeric_features: Columns = None,
+    period: Literal['hour', 'day', 'week', 'month'] = 'day', timezone: str = 'UTC', reference_until: Any | None = None,
+    as_of: Any | None = None, labelled_until: Any | None = None, label_delay: Any | None = None,
+    threshold: float | None = None, margin: float = 0.02, margins: Mapping[str, float] | None = None,
+    class_margin: float | None = None,
     decide_on: OneOrMany[Literal['auc', 'partial_auc_standardized', 'average_precision', 'accuracy', 'balanced_accuracy', 'precision', 'recall', 'specificity', 'npv', 'fpr', 'fnr', 'f1', 'f_beta', 'mcc', 'kappa', 'youden', 'lift', 'positive_likelihood_ratio', 'negative_likelihood_ratio', 'cost', 'savings', 'top_k_accuracy', 'coverage', 'selective_accuracy', 'exact_match', 'hit_rate', 'set_size', 'fixed', 'broken', 'brier', 'log_loss', 'precision_at_k', 'recall_at_k', 'ndcg_at_k']] | None = None,
     max_psi: float = 0.1, truth: Table = None, header: bool | None = None, sheet: str | int | None = None,
     join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> MonitorResponse:
-    """Each period against a reference, with alarms of degradation and drift.
+    """Metrics by period, with alarms for degradation, drift and missing data.
 
     Read more in the manual: docs/monitoring.md and docs/python.md.
 
@@ -437,6 +441,31 @@ def columns(
     (1, ['ham', 'spam'], [2, 1])
     """
 
+class Alarm(Record):
+    kind: Literal['degraded', 'drifted', 'missing']
+    """Whether a metric got worse, a distribution moved, or rows or labels stopped."""
+    metric: str
+    """A metric's name; for `drifted`, one of `null_rate`, `mean_rank`, `rank_spread`, `share`, `flagged_rate` and `psi`; for `missing`, `rows` or `labels`."""
+    since: str
+    """The period in which the change is estimated to have begun."""
+    raised: str
+    """The period in which the evidence became sufficient."""
+    until: str | None
+    """The period that showed the recovery; null while the alarm stands."""
+    before: float
+    """The mean of the earlier periods outside alarms."""
+    after: float
+    """The mean of the episode's periods."""
+    conditions: list[Condition]
+    """The segment, if the alarm is about one."""
+    label: str
+    """The class, if the alarm is about one."""
+    feature: str
+    """The feature, if the alarm is about one."""
+    category: str
+    """For a feature's `share`: the value. Absent for all rarer values."""
+    output: Literal['scores', 'predictions', 'confidences']
+    """For drift in the model's own output: which part of it."""
 class AreasWithinGroups(GroupCounts, TopK):
     auc: Estimate
     """The mean of the groups' ROC AUCs."""
@@ -959,19 +988,23 @@ class ModelResult(Losses, Decision, WithErrorBound, WithTargets):
     """The curve; null if there is only one class, and left out if `max_points` is 0."""
 class MonitorResponse(WithSource, WithWarnings, Result):
     task: Literal['binary', 'multiclass', 'multilabel']
-    """Always `binary`."""
+    """The kind of problem that the request was read as."""
     data: PeriodData
     """All rows."""
-    reference: Span
-    """The periods that the later ones are held against, taken together."""
-    periods: list[Period]
-    """Every period from the first to the last, empty ones too."""
+    ongoing: list[Literal['degraded', 'drifted', 'missing']]
+    """The kinds of alarm that stand."""
+    alarms: list[Alarm]
+    """Every episode, in the order in which they were raised."""
     first_alarm: str | None
     """The `start` of the first period with an alarm."""
-    ongoing: list[Literal['degraded', 'drifted']]
-    """The alarms that stand in the latest period with the rows to judge each."""
+    last_judged: str | None
+    """The `start` of the last period that was judged on its labels."""
     margins: dict[str, float]
     """For each metric that can raise `degraded`: the margin in force."""
+    reference: Span
+    """The first periods. Its metrics are the means over them."""
+    periods: list[Period]
+    """Every period from the first to the last, empty ones too."""
 class OfClass(WithData):
     label: str
     """The class, which is evaluated one-vs-rest."""
@@ -995,11 +1028,13 @@ class Period(Span):
     in_reference: bool
     """Whether it is part of the reference."""
     changes: dict[str, Difference] | None
-    """By metric: this period minus the reference, at the reference's share of positives. The intervals hold jointly over all periods. Null without labels of both classes, or past `labelled_until`."""
+    """By metric: this period minus the reference's mean, both at the reference's prevalence. The intervals are of sampling error, and Bonferroni-adjusted over the periods. Null if the period is not judged."""
+    not_judged: Literal['unfinished', 'labels_pending', 'too_few_labels'] | None
+    """Why it is not judged on its labels; null if it is."""
     psi: Estimate
-    """The population stability index, on the reference's deciles."""
-    alarms: list[Literal['degraded', 'drifted']]
-    """`degraded` if it is surely worse; `drifted` if its scores moved."""
+    """The population stability index of the scores, or else the predictions."""
+    alarms: list[Literal['degraded', 'drifted', 'missing']]
+    """The kinds of alarm that stand in this period."""
 class PeriodData(Data): ...
 class PrClass(OfClass, WithGaps, PrResult): ...
 class PrCurve(Curve):
@@ -1174,9 +1209,9 @@ class Span(Record):
     log_loss: Estimate
     """If it is in `decide_on`: the log loss."""
     metrics: Metrics | None
-    """At the `threshold`: the metrics of the labelled rows."""
+    """With a `threshold` or predicted classes: their metrics."""
     flagged_rate: Estimate
-    """At the `threshold`: the share of all rows that is flagged."""
+    """The share of all rows that is predicted positive."""
 class Stratum(Record):
     description: str
     """What these rows have in common, for a person to read."""

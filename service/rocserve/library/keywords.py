@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from rocserve.library.errors import InputError
 from rocserve.library.signatures import parameters
 from rocserve.schemas.cells import are_class_names, plain
 from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS
+from rocserve.schemas.times import NOW
 
 _BY_MODEL = (*OUTPUT_FIELDS, "confidences")
 
@@ -19,7 +21,7 @@ def fields_of(endpoint: AnyEndpoint, keywords: Mapping[str, Any], table: Any) ->
     fields = {}
     known = parameters(endpoint.request)
     for name, value in keywords.items():
-        value = list(value) if isinstance(value, range) else value
+        value = list(value) if isinstance(value, range) else with_clock(name, value)
         if name == "models" or (name in COLUMN_FIELDS and COLUMN_FIELDS[name].named):
             value = _by_name(name, value)
         elif name in known and name not in endpoint.request.model_fields:
@@ -51,6 +53,12 @@ def _gather_models(fields: dict[str, Any]) -> None:
                 raise InputError(f"{field}: A mapping holds the data itself. To name columns, give a list of names.")
             models.setdefault(str(name), {"name": str(name)})[field] = output
     fields["models"] = list(models.values())
+
+
+def with_clock(name: str, value: Any) -> Any:
+    """A field's value, with the current time in place of `as_of="now"`."""
+    is_now = name == "as_of" and isinstance(value, str) and value == NOW
+    return datetime.now(UTC).isoformat(timespec="seconds") if is_now else value
 
 
 def is_series(value: object) -> bool:

@@ -18,6 +18,7 @@ _COMPACT_DATES = 19_700_101, 30_001_231
 # The ranges of years, spreadsheet serial dates and YYYYMM; and of YYMMDDHH.
 _LONGER_UNITS = (1_000, 1_000_000), (10_000_000, 100_000_000)
 _HOUR = 3_600
+NOW = "now"
 _PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
@@ -41,6 +42,8 @@ def to_times(value: object) -> Times:
 
 def to_time(value: object) -> Times:
     """A single time, as a column of one."""
+    if isinstance(value, str) and value == NOW:
+        raise CellError((), f"The service reads no clock; only the command and the functions take `now`. {REMEDY}")
     try:
         time = to_times([value])
     except CellError as error:

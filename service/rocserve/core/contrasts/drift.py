@@ -1,16 +1,21 @@
-"""How far the scores of each slice lie from those of a reference. None of it needs labels."""
+"""Drift: how far a column's distribution in each period lies from that in the reference. It needs no labels."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from rocserve.core.arrays import ROUNDING, TINY, Amount, Bools, Floats, Ints, sums_by_code
+from rocserve.core.contrasts.alarms import EITHER_WAY, Series, period_weights
 from rocserve.core.counting.sample import Sample
 from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.statistic import Estimate
 from rocserve.lazy import lazy
 
 _ROWS_IN_EMPTY_BIN = 0.5
+_MARGIN_OF_NULLS, _MARGIN_OF_RANKS, _MARGINS_OF_SHARES = 0.1, 0.05, (0.01, 0.05)
+# A column's values can be unusual for a few days, as in a storm or over a holiday, without any fault.
+_SHORTEST_DRIFT = 4
+_LAG = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +48,15 @@ class Histogram:
 
     @lazy
     def size(self) -> Floats:
-        """How many independent rows would show the shares as well; for clusters, by Rao and Scott's (1981) rule."""
+        """The number of independent rows that would give shares as precise; for clusters, by Rao and Scott (1981)."""
         sample = self.sample
         if sample.clusters is None:
             return self.observations
         draws, clusters = sample.draws, sample.draws.total(None)
         mass = sums_by_code(draws.of_row, sample.mass, draws.ids.size)
         scatter = np.zeros(sample.slices)
-        for index, share in enumerate(self.shares):
+        for index in np.flatnonzero(self.mass.any(axis=1)):
+            share = self.shares[index]
             within = sums_by_code(draws.of_row, sample.filled(sample.mass) * (self.bin_of_row == index), mass.size)
             scatter += draws.total(np.square(within - share[draws.slice_of_draw] * mass)) / (share + TINY)
         used = np.count_nonzero(self.mass, axis=0)
@@ -65,11 +71,11 @@ class Histogram:
 def stability_index(slices: Histogram, reference: Histogram, alpha: float) -> Estimate:
     """The population stability index: the sum over the bins of (p - q) ln(p / q), which is Jeffreys' (1946) divergence.
 
-    Over `1 / n + 1 / m` it is about a noncentral chi-square (Yurdakul and Naranjo 2020), whose root is about normal.
-    So the limits leave out what sampling alone adds to it. A cluster that is on both sides only widens them.
+    Divided by `1 / n + 1 / m`, it is approximately a noncentral chi-square (Yurdakul and Naranjo 2020), whose root is
+    approximately normal. The interval is bias-corrected; the estimate is not. A cluster on both sides only widens it.
     """
     used = np.asarray(slices.mass.any(axis=1) | reference.mass.any(axis=1))
-    p, q = _without_empty_bins(slices, used), _without_empty_bins(reference, used)
+    p, q = (_without_empty_bins(each.mass[used], each.observations) for each in (slices, reference))
     log_ratio = np.log(p / q)
     value = np.sum((p - q) * log_ratio, axis=0)
     variance = _variance(p, log_ratio - q / p) / slices.size + _variance(q, log_ratio + p / q) / reference.size
@@ -82,9 +88,15 @@ def stability_index(slices: Histogram, reference: Histogram, alpha: float) -> Es
     return Estimate(value, low, high, np.sqrt(variance) + 0 * half_width)
 
 
-def _without_empty_bins(histogram: Histogram, used: Bools) -> Floats:
-    shares = histogram.shares[used]
-    shares = np.where(shares == 0, _ROWS_IN_EMPTY_BIN / histogram.observations, shares)
+def stability_of_counts(counts: Floats, reference: Floats) -> Floats:
+    """The population stability index alone, of counts with the bins along their first axis."""
+    used = counts + reference > 0
+    p, q = (_without_empty_bins(each, each.sum(axis=0), used) for each in (counts, reference))
+    return np.sum((p - q) * np.log(p / q), axis=0, where=used)  # type: ignore[no-any-return, unused-ignore]
+
+
+def _without_empty_bins(mass: Floats, observations: Floats, used: Amount = True) -> Floats:
+    shares = np.where(mass == 0, used * _ROWS_IN_EMPTY_BIN / observations, mass / mass.sum(axis=0))
     return shares / shares.sum(axis=0)  # type: ignore[no-any-return, unused-ignore]
 
 
@@ -101,8 +113,62 @@ def flagged_share(flags: Histogram, alpha: float) -> Estimate:
     )
 
 
-def is_surely_multiple(first: Estimate, second: Estimate, factor: float) -> Bools:
-    """Whether the first is more than so many times the second, beyond their limits (Zou and Donner 2008)."""
+def is_significant_multiple(first: Estimate, second: Estimate, factor: float) -> Bools:
+    """Whether the first is significantly more than `factor` times the second (Zou and Donner 2008)."""
     return first.value - factor * second.value > np.hypot(
         first.value - first.low, factor * (second.high - second.value)
     )
+
+
+def null_series(mass: Floats, size: Floats) -> Series:
+    """The share of nulls. Here and below, `mass` is bins by periods, and its last bin holds the nulls."""
+    return _proportions(mass[-1:] / mass.sum(axis=0), size, _MARGIN_OF_NULLS, shortest=1)
+
+
+def rank_series(mass: Floats, size: Floats, reference: int) -> Series:
+    """The mean of a numeric column's ranks in the reference, and twice their standard deviation. Both lie in [0, 1]."""
+    shares, size = _of_values(mass, size)
+    usual = mass[:-1, :reference].sum(axis=1, keepdims=True)
+    ranks = (usual.cumsum(axis=0) - usual / 2) / usual.sum()
+    mean = np.sum(shares * ranks, axis=0)
+    squares = np.square(ranks - mean)
+    variance = np.sum(shares * squares, axis=0)
+    errors = np.sqrt(np.array([variance, _variance(shares, squares) / (variance + TINY)]) / size)
+    spread = 2 * np.sqrt(variance * size / np.where(size > 1, size - 1, np.nan))
+    return Series.of(np.array([mean, spread]), errors, size, _MARGIN_OF_RANKS, EITHER_WAY, _SHORTEST_DRIFT)
+
+
+def share_series(mass: Floats, size: Floats, reference: int) -> Series:
+    """The share of each bin among the values that are not null."""
+    shares, size = _of_values(mass, size)
+    return _proportions(shares, size, np.clip(_usual(shares, size, reference) / 2, *_MARGINS_OF_SHARES))
+
+
+def flagged_series(mass: Floats, size: Floats, reference: int) -> Series:
+    """The share in the second of two bins. It is often small, so its margin is relative."""
+    shares = mass / mass.sum(axis=0)
+    return _proportions(shares[1:], size, _usual(shares, size, reference).min() / 2)
+
+
+def _of_values(mass: Floats, size: Floats) -> tuple[Floats, Floats]:
+    present = mass[:-1].sum(axis=0)
+    return mass[:-1] / present, np.nan_to_num(size * present / (present + mass[-1]))
+
+
+def _usual(shares: Floats, size: Floats, reference: int) -> Floats:
+    weights = period_weights(size[None], reference)[0, :reference]
+    return np.nan_to_num(shares[:, :reference]) @ weights / (weights.sum() + TINY)  # type: ignore[no-any-return, unused-ignore]
+
+
+def _proportions(shares: Floats, size: Floats, margin: Amount, shortest: int = _SHORTEST_DRIFT) -> Series:
+    return Series.of(shares, np.sqrt(shares * (1 - shares) / size), size, margin, EITHER_WAY, shortest)
+
+
+def labels_lag(labelled: Floats, rows: Floats, reference: int) -> Bools:
+    """The periods in which some bin's labelled share is below the reference's by 0.05 plus two standard errors."""
+    usual_rows = rows[:, :reference].sum(axis=1, keepdims=True)
+    usual = labelled[:, :reference].sum(axis=1, keepdims=True) / usual_rows
+    # A bin that the reference lacks is held to its overall share.
+    usual = np.where(usual_rows > 0, usual, labelled[:, :reference].sum() / usual_rows.sum())
+    error = np.sqrt(usual * (1 - usual) * (1 / rows + 1 / np.maximum(usual_rows, 1)))
+    return np.any(labelled / rows < usual - _LAG - 2 * error, axis=0)  # type: ignore[no-any-return, unused-ignore]

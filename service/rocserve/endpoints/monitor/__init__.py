@@ -1,4 +1,4 @@
-"""`/monitor`: each period against a reference, with alarms of degradation and drift."""
+"""`/monitor`: metrics by period, with alarms for degradation, drift and missing data."""
 
 from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
 from rocserve.endpoints.monitor import evaluate, plan, summary
@@ -14,7 +14,7 @@ def _painter() -> Painter:
 ENDPOINT = Endpoint(
     path=MonitorRequest.endpoint,
     operation_id="monitorPeriods",
-    description="Each period against a reference, with alarms of degradation and drift",
+    description="Metrics by period, with alarms for degradation, drift and missing data",
     request=MonitorRequest,
     response=MonitorResponse,
     example={**EXAMPLE_ROWS, "times": ["2026-03-01", "2026-03-02"] * 3, "reference_until": "2026-03-02"},

@@ -3,59 +3,92 @@
 import numpy as np
 
 from rocserve.core.arrays import Bools
+from rocserve.core.contrasts.alarms import FEWEST_PERIODS
 from rocserve.endpoints.compare.verdicts import Difference
-from rocserve.endpoints.monitor.alarms import LATEST
-from rocserve.endpoints.monitor.plan import MonitorPlan, Periods
-from rocserve.endpoints.monitor.traffic import PeriodData
-from rocserve.evaluation import checks
-from rocserve.evaluation.compared import statistic_at
-from rocserve.evaluation.results import Nullable
-from rocserve.evaluation.views import BinaryView
+from rocserve.endpoints.monitor.alarms import Monitor
+from rocserve.endpoints.monitor.columns import BINS
 from rocserve.evaluation.warnings import Warnings
 
-_LARGE_FALL = 0.15
+_LATEST = 7
+_MOST_IN_RARE_CATEGORIES = 0.9
 
 
-def check_reference(warnings: Warnings, plan: MonitorPlan, periods: Periods, reference: BinaryView) -> None:
-    own, first, end = warnings.at("reference"), periods.in_reference, periods.edges[periods.in_reference]
+def check_reference(warnings: Warnings, monitor: Monitor) -> None:
+    plan, periods, own = monitor.plan, monitor.plan.periods, warnings.at("reference")
     message = (
-        "The reference is the first quarter of the periods, so it grows as rows accrue, and can absorb a slow decay. "
-        "To fix it where it is, send `reference_until`: {end}."
+        "The default reference depends on the rows that are sent, so it can absorb a slow decay. To fix it where it "
+        "is, send `reference_until`: {end}."
     )
-    own.add("moving_reference", plan.request.reference_until is None, message, end=end)
-    if first == len(periods.partition.values):
-        message = "Every period is in the reference, so none is judged. Check `times`, `period` and `reference_until`."
-    elif not reference.rows.sample.rows:
-        message = "The reference has no labels, so only drift can raise an alarm."
-    elif periods.fully_labelled <= first:
-        message = "No period after the reference ends by `labelled_until`, so only drift can raise an alarm."
-    else:
-        message = ""
-    own.add("not_judged", bool(message), message)
-    checks.check_scores(own, reference, auc=reference.once(statistic_at, ("auc",)))
-
-
-def check_power(warnings: Warnings, plan: MonitorPlan, changes: Nullable[dict[str, Difference]]) -> None:
-    """Where there is no alarm: warns if the latest periods are too small for that to reassure."""
-    if changes.measures is None:
-        return
-    falls = np.nan_to_num(-changes.measures["auc"].low[changes.where][-LATEST:], nan=1.0)
-    length = plan.request.period
-    message = "The latest {length}s, or the reference, have too few rows to rule out a fall of {fall} in ROC AUC."
-    message += " Send a later `reference_until`" + ", or a longer `period`" * (length != "month") + "."
-    warnings.at("periods").add(
-        "too_few_to_alarm", np.median(falls) > _LARGE_FALL, message, length=length, fall=_LARGE_FALL
-    )
-
-
-def check_labels(warnings: Warnings, data: PeriodData, reference: PeriodData, judged: Bools) -> None:
-    share, usual = (each.rows / (each.rows + each.unlabelled) for each in (data, reference))
+    own.add("moving_reference", plan.request.reference_until is None, message, end=periods.edges[periods.reference])
+    count = monitor.reference_with_labels or monitor.reference_with_rows
     message = (
-        "Only {share:.0%} of this period's rows are labelled, against {usual:.0%} in the reference, and the first "
-        "labels to come are seldom typical. Send `labelled_until` to wait for the rest."
+        "The reference has under {fewest} usable {length}s, which say nothing about ordinary variation. Only a "
+        "collapse raises `degraded`, and `drifted` may be false. Send a later `reference_until`."
     )
-    is_pending = judged & (share < usual / 2)
-    warnings.at("data", "unlabelled").add("labels_pending", is_pending, message, share=share, usual=usual.item())
+    own.add("short_reference", count < FEWEST_PERIODS, message, fewest=FEWEST_PERIODS, length=plan.request.period)
+    for column in monitor.features:
+        mass = column.periods.mass[:-1, : periods.reference].sum(axis=1)
+        message = (
+            "The feature {name!r} has so many values that its ten commonest say little. If it is a number, send it in "
+            "`numeric_features`."
+        )
+        is_diffuse = mass[BINS - 2] > _MOST_IN_RARE_CATEGORIES * mass.sum()
+        own.add("many_categories", is_diffuse, message, name=column.about["feature"])
+
+
+def check_judged(
+    warnings: Warnings, monitor: Monitor, changes: dict[str, Difference] | None, is_degraded: bool
+) -> None:
+    """Warns if the lack of an alarm says little: the command exits with 4 on the first of these."""
+    plan, periods, own = monitor.plan, monitor.plan.periods, warnings.at("periods")
+    length, due = plan.request.period, np.flatnonzero(periods.labels_are_due & periods.is_later)
+    if not np.any(periods.is_later & periods.is_finished):
+        message = "No finished {length} follows the reference. Check `times`, `period` and `reference_until`."
+        warnings.at("reference").add("not_judged", True, message, length=length)
+    elif not monitor.performance.view.rows.sample.rows:
+        warnings.at("reference").add("not_judged", True, "There are no labels, so `degraded` cannot be raised.")
+    elif not monitor.reference_with_labels or not due.size:
+        message = (
+            "No {length} {side} the reference has final labels to judge, so `degraded` cannot be raised. Check "
+            "`reference_until`, and `label_delay` or `labelled_until`."
+        )
+        side = "after" if monitor.reference_with_labels else "in"
+        warnings.at("reference").add("not_judged", True, message, length=length, side=side)
+    elif changes is None or not monitor.judged[due[-_LATEST:]].any():
+        message = (
+            "None of the latest {length}s could be judged on labels. If labels take longer, send that time as "
+            "`label_delay`; otherwise check their feed, or send a longer `period`."
+        )
+        own.add("stale_labels", True, message, length=length)
+    elif not is_degraded:
+        last = int(np.flatnonzero(monitor.judged)[-1])
+        is_worse = any(changes[metric].verdict[last] == "worse" for metric in plan.gate.metrics)
+        message = "This {length} is worse than the reference, which is too short to tell whether that is unusual."
+        is_short = monitor.reference_with_labels < FEWEST_PERIODS
+        own.at(last).add("unconfirmed_fall", is_worse and is_short, message, length=length)
+        message = (
+            "The {length}s are too few or too small to show even a fall to chance, or the model is too close to "
+            "chance. Send more of them, with a later `reference_until` if it is short."
+        )
+        own.add(
+            "too_few_to_alarm",
+            not (is_worse and is_short) and not monitor.shows_fall_to_chance(),
+            message,
+            length=length,
+        )
+
+
+def check_labels(warnings: Warnings, monitor: Monitor) -> None:
+    """Warns if the labels lag in the latest period in which they are due."""
+    due = np.flatnonzero(monitor.plan.periods.labels_are_due & (monitor.rows.observations > 0))
+    if due.size and monitor.labels_lag[last := int(due[-1])]:
+        message = "This period has fewer labels than usual, and the first labels to come are seldom typical. "
+        message += (
+            "It was judged all the same: check `label_delay` or `labelled_until`."
+            if monitor.has_deadline
+            else "It is not judged until the rest have come. Send `label_delay` to say how long they take."
+        )
+        warnings.at("periods", last, "data", "unlabelled").add("labels_pending", True, message)
 
 
 def gather(warnings: Warnings, of_periods: Warnings, is_labelled: Bools) -> None:

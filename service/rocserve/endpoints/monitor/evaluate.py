@@ -1,122 +1,153 @@
-"""The figures of `/monitor`."""
+"""The response of `/monitor`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from rocserve.core.arrays import Bools, Floats
+from rocserve.core.arrays import Bools, Floats, Ints
 from rocserve.core.contrasts import drift
-from rocserve.core.inference.statistic import Estimate
-from rocserve.endpoints.compare.gate import Gate
+from rocserve.core.contrasts.period_means import mean_over_periods
+from rocserve.core.inference.statistic import Estimate, Statistic
 from rocserve.endpoints.compare.verdicts import Difference
-from rocserve.endpoints.monitor.alarms import compared_metrics, degradation, score_drift
-from rocserve.endpoints.monitor.checks import check_labels, check_power, check_reference, gather
+from rocserve.endpoints.monitor.alarms import Monitor
+from rocserve.endpoints.monitor.checks import check_judged, check_labels, check_reference, gather
+from rocserve.endpoints.monitor.performance import compared_metrics, labelled_view, margin_of
 from rocserve.endpoints.monitor.plan import MonitorPlan
-from rocserve.endpoints.monitor.traffic import PeriodData, Traffic
+from rocserve.endpoints.monitor.schema import Alarm, AlarmKind
 from rocserve.evaluation import checks
-from rocserve.evaluation.at_threshold import at_threshold
-from rocserve.evaluation.compared import areas_and_losses
+from rocserve.evaluation.compared import statistic_at
+from rocserve.evaluation.decisions import metric_names
 from rocserve.evaluation.response import response_of
-from rocserve.evaluation.results import Evaluation, Inline, Listed, Nullable, SlicedResult
+from rocserve.evaluation.results import Evaluation, Inline, Listed, Nullable, RowCounts, SlicedResult
+from rocserve.evaluation.views import BinaryView, View
 from rocserve.evaluation.warnings import Warnings
+from rocserve.metrics import AREAS, LOSSES
+
+
+@dataclass(frozen=True, eq=False)
+class PeriodData(RowCounts):
+    unlabelled: Ints
 
 
 @dataclass(frozen=True, eq=False)
 class SpanMeasures:
-    """The figures of the reference, or of each period."""
+    """The measures of the reference, or of each period."""
 
     start: list[str]
     end: list[str]
     in_reference: Bools | None
     data: PeriodData
-    estimates: Inline[Estimate]
-    metrics: Nullable[Any] | None
+    estimates: Inline[Estimate | Nullable[dict[str, Estimate]]]
     flagged_rate: Estimate | None
 
 
 @dataclass(frozen=True, eq=False)
 class AgainstReference:
     changes: Nullable[dict[str, Difference]]
+    not_judged: list[str | None]
     psi: Estimate
-    alarms: list[list[str]]
+    alarms: list[list[AlarmKind]]
 
 
 @dataclass(frozen=True, eq=False)
 class MonitorMeasures:
+    ongoing: list[list[AlarmKind]]
+    alarms: list[list[Alarm]]
     first_alarm: list[str | None]
-    ongoing: list[list[str]]
+    last_judged: list[str | None]
     margins: dict[str, Floats]
     reference: SpanMeasures
     periods: Listed[SpanMeasures]
 
 
-# Empty periods are worked out along with the others, and come out as NaN.
+# Empty periods are computed along with the others, and come out as NaN.
 @np.errstate(all="ignore")
 def evaluate(plan: MonitorPlan) -> dict[str, Any]:
-    periods, warnings = plan.periods, Warnings(1, [])
-    partition, edges, first = periods.partition, periods.edges, periods.in_reference
-    count = len(partition.values)
-    each = Traffic.of(plan, periods, plan.sample.sliced(partition.value_of_row, count), partition.dropped)
-    early = plan.sample.take(np.flatnonzero(partition.value_of_row < first))
-    reference = Traffic.of(plan, periods, early, partition.dropped[:first].sum(keepdims=True))
-    is_later = np.arange(count) >= first
-
-    gate, changes, degraded = degradation(
-        warnings, plan, each.labelled, reference.labelled, is_later & (np.arange(count) < periods.fully_labelled)
-    )
-    psi, drifted = score_drift(plan, each, reference, is_later & (each.sample.observations > 0))
-    alarms = {"degraded": degraded, "drifted": drifted}
-    raised = [
-        list(compress(alarms, flags)) for flags in zip(degraded.raised.tolist(), drifted.raised.tolist(), strict=True)
-    ]
+    monitor, periods, warnings = Monitor(plan), plan.periods, Warnings(1, [])
+    starts, found, judged = periods.edges[:-1], monitor.alarms, monitor.judged
+    standing = found.standing(periods.count)
+    kinds = [list(compress(standing, flags)) for flags in np.transpose(list(standing.values())).tolist()]
+    changes = monitor.performance.changes(judged)
 
     checks.check_input(warnings, plan)
-    check_reference(warnings, plan, periods, reference.labelled)
-    if not degraded.is_ongoing:
-        check_power(warnings, plan, changes)
-    of_reference = _span(warnings.at("reference"), reference, edges[:1], edges[first : first + 1], None)
-    within = Warnings(count, [])
-    spans = _span(within, each, edges[:-1], edges[1:], ~is_later)
-    check_labels(within, spans.data, of_reference.data, changes.where)
-    gather(warnings, within, spans.data.rows > 0)
+    check_reference(warnings, monitor)
+    check_judged(warnings, monitor, changes, "degraded" in kinds[-1])
+    check_labels(warnings, monitor)
+    reference, spans = _reference(warnings.at("reference"), monitor), _periods(warnings, monitor)
+    against = AgainstReference(Nullable(changes, judged), _not_judged(monitor), _psi(monitor), kinds)
     measures = MonitorMeasures(
-        first_alarm=[next(compress(edges, raised), None)],
-        ongoing=[[name for name, alarm in alarms.items() if alarm.is_ongoing]],
-        margins={name: np.array([float(_margin(gate, name))]) for name in gate.metrics},
-        reference=of_reference,
-        periods=Listed(spans, count, Nullable(AgainstReference(changes, psi, raised), is_later)),
+        ongoing=[kinds[-1].copy()],
+        alarms=[found.listed(starts)],
+        first_alarm=[next(compress(starts, kinds), None)],
+        last_judged=[next(compress(starts[::-1], judged[::-1]), None)],
+        margins={name: np.array([margin_of(plan, name)]) for name in plan.gate.metrics},
+        reference=reference,
+        periods=Listed(spans, periods.count, Nullable(against, periods.is_later)),
     )
-    return response_of(Evaluation("binary", SlicedResult(measures, _total(plan, spans.data)), warnings.gathered))
+    return response_of(Evaluation(plan.truth.kind, SlicedResult(measures, _total(plan, spans.data)), warnings.gathered))
 
 
-def _margin(gate: Gate, metric: str) -> float:
-    return gate.margin(metric) if metric in gate.deciding else gate.veto_margin(metric)
+def _periods(warnings: Warnings, monitor: Monitor) -> SpanMeasures:
+    plan, view, edges = monitor.plan, monitor.performance.view, monitor.plan.periods.edges
+    own = Warnings(view.slices, [])
+    data = _data(own, view, monitor.rows.observations)
+    estimates = _estimates(own, view, compared_metrics(plan), lambda each: each)
+    gather(warnings, own, data.rows > 0)
+    flagged = drift.flagged_share(monitor.flags.periods, plan.alpha) if monitor.flags else None
+    return SpanMeasures(edges[:-1], edges[1:], ~plan.periods.is_later, data, estimates, flagged)
 
 
-def _span(
-    warnings: Warnings, traffic: Traffic, starts: list[str], ends: list[str], in_reference: Bools | None
-) -> SpanMeasures:
-    view, plan = traffic.labelled, traffic.plan
-    if not view.rows.sample.rows:
-        warnings = Warnings(view.slices, [])  # One warning says that there are no labels.
-    data = checks.data(warnings, view.rows, view.truth)
-    metrics = None
-    if traffic.flags:
-        found = Warnings(view.slices, [], warnings.path)
-        metrics = at_threshold(found, view).metrics
-        # Advice on which metric to read has no place in a job that runs every hour.
-        warnings.gathered.extend(each for each in found.gathered if each.code != "accuracy_misleading")
-    return SpanMeasures(
-        start=starts,
-        end=ends,
-        in_reference=in_reference,
-        data=PeriodData(**vars(data), unlabelled=traffic.sample.observations.astype(np.int64) - data.rows),
-        estimates=areas_and_losses(warnings, view, compared_metrics(plan)),
-        metrics=metrics,
-        flagged_rate=drift.flagged_share(traffic.flags, plan.alpha) if traffic.flags else None,
-    )
+def _reference(warnings: Warnings, monitor: Monitor) -> SpanMeasures:
+    plan, periods, performance = monitor.plan, monitor.plan.periods, monitor.performance
+    sample, end = monitor.binning.reference, periods.reference
+    pooled = labelled_view(plan, sample, periods.partition.dropped[:end].sum(keepdims=True))
+    if not pooled.rows.sample.rows:
+        warnings = Warnings(1, [])  # One warning says that there are no labels.
+    data = _data(warnings, pooled, sample.observations)
+
+    def mean(statistic: Statistic) -> Statistic:
+        return mean_over_periods(statistic, performance.in_reference)
+
+    estimates = _estimates(warnings, performance.view, compared_metrics(plan), mean)
+    checks.check_scores(warnings, pooled, auc=mean(performance.view.once(statistic_at, ("auc",))))
+    flagged = drift.flagged_share(monitor.flags.reference, plan.alpha) if monitor.flags else None
+    return SpanMeasures(periods.edges[:1], periods.edges[end : end + 1], None, data, estimates, flagged)
+
+
+def _data(warnings: Warnings, view: View, observations: Floats) -> PeriodData:
+    data = checks.data(warnings, view.rows, view.truth if isinstance(view, BinaryView) else None)
+    return PeriodData(**vars(data), unlabelled=observations.astype(np.int64) - data.rows)
+
+
+def _estimates(
+    warnings: Warnings, view: View, compared: list[str], summarize: Callable[[Statistic], Statistic]
+) -> Inline[Estimate | Nullable[dict[str, Estimate]]]:
+    """The areas and losses among the compared metrics, and all threshold metrics, of each period or summarized."""
+
+    def estimate(within: Warnings, name: str) -> Estimate:
+        return within.estimate(name, summarize(view.once(statistic_at, (name,))), view.plan.alpha, name in AREAS)
+
+    found: Inline[Any] = Inline({name: estimate(warnings, name) for name in compared if name in AREAS + LOSSES})
+    if view.plan.options.has_decisions:
+        metrics = {name: estimate(warnings.at("metrics"), name) for name in metric_names(view)}
+        found["metrics"] = Nullable(metrics, ~np.isnan(metrics["accuracy"].value))
+    return found
+
+
+def _not_judged(monitor: Monitor) -> list[str | None]:
+    conditions = (monitor.judged, ~monitor.plan.periods.is_finished, ~monitor.performance.has_final_labels)
+    reasons = np.select(conditions, ["", "unfinished", "labels_pending"], "too_few_labels")
+    return [reason or None for reason in reasons.tolist()]
+
+
+def _psi(monitor: Monitor) -> Estimate:
+    """The index of the model's output, with intervals that are Bonferroni-adjusted over the later periods."""
+    tests = np.count_nonzero(monitor.rows.observations[monitor.plan.periods.reference :])
+    output = monitor.outputs[0]
+    return drift.stability_index(output.periods, output.reference, monitor.plan.alpha / max(int(tests), 1))
 
 
 def _total(plan: MonitorPlan, data: PeriodData) -> PeriodData:

@@ -1,7 +1,9 @@
-"""Each watched metric and the drift of the scores over time, with their bands, the reference and the alarms."""
+"""The plot of `/monitor`: each watched metric and the output's drift over time, and a timeline of the alarms."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -10,90 +12,149 @@ from matplotlib.axes import Axes
 
 from rocserve.core.arrays import Bools, Floats
 from rocserve.endpoints.monitor import wording as monitor_wording
-from rocserve.endpoints.monitor.schema import MonitorRequest
+from rocserve.endpoints.monitor.schema import Alarm, MonitorRequest, MonitorResponse
+from rocserve.lazy import lazy
 from rocserve.render import wording
-from rocserve.render.estimates import estimates
+from rocserve.render.plots.marks import as_arrays
 from rocserve.render.plots.sheet import AXIS_ROOM, MARGIN, Sheet
-from rocserve.render.plots.style import GUIDE, PENS, SHADED, Pen
+from rocserve.render.plots.style import GUIDE, INK, PENS, SHADED, Pen, fonts_for
 from rocserve.render.plots.table import Row, legend
-from rocserve.render.wording import JsonObject
+from rocserve.render.presenter import estimates
 
-_WIDTH, _HEIGHT, _GAP = 6.2, 1.25, 0.15
-_MOST_METRICS = 3
-_MOST_MARKERS = 100
-_MOST_STEPS = 2000
+_WIDTH, _HEIGHT, _GAP, _LANE = 6.2, 1.25, 0.15, 0.22
+_MOST_METRICS, _MOST_LANES, _MOST_MARKERS, _MOST_STEPS = 3, 12, 100, 2000
 # A higher limit turns the alarm off. Drawing it would flatten the line, or overflow the axis.
 _LARGEST_PSI = 10
 _LINE = Pen(PENS[0].colour, width=1)
-_ALARMS = {"degraded": Pen(PENS[1].colour, marker="v", layer=4), "drifted": Pen(PENS[6].colour, marker="D", layer=4)}
+_EPISODES = {
+    "degraded": Pen("#f5c6a1", width=7),
+    "drifted": Pen("#d9c2e9", width=7),
+    "missing": Pen("#f0e29a", width=7),
+}
+_RAISED = Pen(INK, marker="|", layer=4)
 
 
-def paint(sheet: Sheet, request: MonitorRequest, response: JsonObject) -> None:
-    sheet.heading(f"By {request.period}. {monitor_wording.headline(response)}")
+def paint(sheet: Sheet, request: MonitorRequest, response: MonitorResponse) -> None:
+    state, _, judged = monitor_wording.headline(request, response).partition(". ")
+    sheet.heading(state)
     plot(sheet, request, response)
-    for sentence in (monitor_wording.reference(request, response), *monitor_wording.alarms(request, response)):
+    for sentence in (
+        f"{judged} {monitor_wording.reference(request, response)}",
+        *monitor_wording.sentences(request, response),
+    ):
         sheet.paragraph(sentence)
 
 
-def plot(sheet: Sheet, request: MonitorRequest, response: JsonObject, width: float = _WIDTH) -> None:
-    """The plots, each so many inches wide, and their key."""
-    listed = response["periods"]
-    starts = [*(period["start"] for period in listed), listed[-1]["end"]]
-    edges = np.asarray(dates.date2num([datetime.fromisoformat(start) for start in starts]))  # type: ignore[no-untyped-call]
-    found, usual = [estimates(period) for period in listed], estimates(response["reference"])
-    reference_end = edges[sum(period["in_reference"] for period in listed)]
-    paths = [*monitor_wording.watched(response)[:_MOST_METRICS], "psi", *["flagged_rate"] * ("flagged_rate" in usual)]
+def plot(sheet: Sheet, request: MonitorRequest, response: MonitorResponse, width: float = _WIDTH) -> None:
+    """The panels, each so many inches wide, and their key."""
+    panels = _Panels(sheet, request, response, width)
+    paths = [*monitor_wording.watched(response)[:_MOST_METRICS], "psi"]
+    paths += ["flagged_rate"] * ("flagged_rate" in response["reference"])
+    groups = monitor_wording.grouped(response["alarms"])
     for path in paths:
-        axes = sheet.axes(MARGIN + AXIS_ROOM + 0.1, sheet.top, width, _HEIGHT)
-        sheet.top += _HEIGHT + _GAP
-        axes.axvspan(edges[0], reference_end, color=SHADED.colour, linewidth=0, zorder=0)
-        level = request.max_psi if path == "psi" else usual[path]["value"] if path in usual else None
+        panels.metric(path, is_last=path == paths[-1] and not groups)
+    if groups:
+        # Standing alarms are kept when there are too many to show.
+        shown = sorted(groups, key=lambda group: all(alarm["until"] for alarm in group))[:_MOST_LANES]
+        panels.timeline(shown, len(groups))
+    sheet.top += 0.25
+    kinds = {alarm["kind"] for alarm in response["alarms"]}
+    keys = [Row(["The reference's periods"], SHADED), Row(["The reference's mean; for PSI, the limit"], GUIDE)]
+    keys += [Row([kind.capitalize()], pen) for kind, pen in _EPISODES.items() if kind in kinds]
+    legend(sheet, ["Key"], keys + [Row(["The alarm is raised"], _RAISED, line=False, marker=True)] * bool(kinds))
+
+
+@dataclass(frozen=True, eq=False)
+class _Panels:
+    """Panels over one axis of time."""
+
+    sheet: Sheet
+    request: MonitorRequest
+    response: MonitorResponse
+    width: float
+
+    @lazy
+    def x(self) -> dict[str | None, float]:
+        """The position of each period's start. None, the end of a standing alarm, is the last period's end."""
+        listed = self.response["periods"]
+        starts = [period["start"] for period in listed]
+        numbers = dates.date2num([datetime.fromisoformat(each) for each in (*starts, listed[-1]["end"])])  # type: ignore[no-untyped-call]
+        return dict(zip([*starts, None], numbers.tolist(), strict=True))
+
+    @lazy
+    def edges(self) -> Floats:
+        return np.array(list(self.x.values()))
+
+    def _axes(self, name: str, height: float, label: str, is_last: bool) -> Axes:
+        axes = self.sheet.axes(MARGIN + AXIS_ROOM + 0.1, self.sheet.top, self.width, height, name=name)
+        self.sheet.top += height + _GAP
+        reference = sum(period["in_reference"] for period in self.response["periods"])
+        axes.axvspan(self.edges[0], self.edges[reference], color=SHADED.colour, linewidth=0, zorder=0)
+        zone, is_last = ZoneInfo(self.request.timezone), is_last or axes is self.sheet.lent
+        locator = dates.AutoDateLocator(zone, minticks=2, maxticks=max(round(1.5 * self.width), 5))  # type: ignore[no-untyped-call]
+        axes.xaxis.set_major_locator(locator)
+        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone, show_offset=is_last))  # type: ignore[no-untyped-call]
+        axes.tick_params("x", labelbottom=is_last)
+        axes.yaxis.set_label_coords(-0.5 / self.width, 0.5)
+        axes.set(xlim=(self.edges[0], self.edges[-1]), ylabel=label)
+        return axes
+
+    def _shade(self, axes: Axes, alarms: Sequence[Alarm], bottom: float = 0, height: float = 1) -> None:
+        """Each episode from its start to its recovery, over part of the panel's height."""
+        for kind, pen in _EPISODES.items():
+            ends = [(self.x[each["since"]], self.x[each["until"]]) for each in alarms if each["kind"] == kind]
+            if ends:
+                style: dict[str, Any] = {"color": pen.colour, "linewidth": 0, "zorder": 0.2, "label": kind}
+                bars = [(start, end - start) for start, end in ends]
+                axes.broken_barh(bars, (bottom, height), transform=axes.get_xaxis_transform(), **style)
+
+    def metric(self, path: str, is_last: bool) -> None:
+        response, name = self.response, path.rpartition("/")[2]
+        label = wording.title(path) + "\n(lower is better)" * wording.is_lower_better(path)
+        axes, usual = self._axes(name, _HEIGHT, label, is_last), estimates(response["reference"])
+        level = self.request.max_psi if path == "psi" else usual[path]["value"] if path in usual else None
         if level is not None and (path != "psi" or level <= _LARGEST_PSI):
             axes.axhline(level, **GUIDE.line())
-        alarm = "drifted" if path in ("psi", "flagged_rate") else "degraded"
-        raised = [_is_raised(period, alarm, path, request.max_psi) for period in listed]
-        _trace(axes, edges, [each.get(path) for each in found], raised, _ALARMS[alarm])
-        _label(axes, request, path, edges, width, is_last=path == paths[-1])
-    sheet.top += 0.25
-    keys = [Row(["The reference's periods"], SHADED), Row(["Its level; for PSI, the limit"], GUIDE)]
-    keys += [Row([alarm.capitalize()], pen, line=False, marker=True) for alarm, pen in _ALARMS.items()]
-    legend(sheet, ["Key"], keys)
+        # The timeline has the alarms of segments, classes and features.
+        self._shade(axes, [alarm for alarm in response["alarms"] if _panel_of(alarm) in (name, "every")])
+        self._trace(axes, as_arrays([estimates(period).get(path) for period in response["periods"]]))
+        axes.locator_params("y", nbins=4)
+        axes.ticklabel_format(axis="y", useOffset=False)
+        if path == "psi":
+            axes.set_ylim(bottom=0)
+        axes.grid()
+
+    def _trace(self, axes: Axes, limits: Floats) -> None:
+        (value, low, high), edges = limits, self.edges
+        middles, is_dense = (edges[:-1] + edges[1:]) / 2, value.size > _MOST_STEPS
+        # As steps, a band also shows for a period between two empty ones.
+        band = edges.repeat(2)[1:-1], low.repeat(2), high.repeat(2)
+        axes.fill_between(*band, color=_LINE.colour, alpha=0.16, linewidth=0, rasterized=is_dense)
+        known: Bools = np.pad(np.isfinite(value), 1)
+        marked = ~(known[:-2] | known[2:]) | (value.size <= _MOST_MARKERS)
+        axes.plot(middles, value, **_LINE.line(), rasterized=is_dense)
+        axes.plot(middles[marked], value[marked], **_LINE.point(), markersize=2.5, rasterized=is_dense)
+
+    def timeline(self, groups: Sequence[Sequence[Alarm]], total: int) -> None:
+        """A lane for each subject that had an alarm."""
+        lanes = len(groups) + (total > len(groups))
+        axes = self._axes("alarms", max(_LANE * lanes, 2 * _LANE), "Alarms", is_last=True)
+        names = [monitor_wording.subject(group[0], 24) for group in groups] + [f"and {total - len(groups):,} more"]
+        for at, name in enumerate(names[:lanes]):
+            middle = 1 - (at + 0.5) / lanes
+            axes.text(0.01, middle, name, transform=axes.transAxes, va="center", size=7.5, family=fonts_for(name))
+            if at < len(groups):
+                self._shade(axes, groups[at], middle - 0.4 / lanes, 0.8 / lanes)
+                raised = [self.x[alarm["raised"]] for alarm in groups[at]]
+                axes.plot(raised, [middle] * len(raised), **_RAISED.point(), markersize=9)
+        axes.set(ylim=(0, 1), yticks=[])
+        axes.grid(axis="x")
 
 
-def _is_raised(period: JsonObject, alarm: str, path: str, max_psi: float) -> bool:
-    """Whether the period has the alarm, and this figure is a reason for it."""
-    if alarm not in period.get("alarms", ()):
-        return False
-    if alarm == "drifted":
-        return ((period["psi"]["low"] or 0) > max_psi) == (path == "psi")
-    return bool(period["changes"][path.rpartition("/")[2]]["verdict"] == "worse")
-
-
-def _trace(axes: Axes, edges: Floats, measures: Sequence[JsonObject | None], raised: Sequence[bool], pen: Pen) -> None:
-    value, low, high = (np.array([each and each[end] for each in measures], float) for end in ("value", "low", "high"))
-    middles, is_dense = (edges[:-1] + edges[1:]) / 2, len(measures) > _MOST_STEPS
-    # As steps, a band also shows for a period between two empty ones.
-    band = edges.repeat(2)[1:-1], low.repeat(2), high.repeat(2)
-    axes.fill_between(*band, color=_LINE.colour, alpha=0.16, linewidth=0, rasterized=is_dense)
-    known: Bools = np.pad(np.isfinite(value), 1)
-    has_neighbour = known[:-2] | known[2:]
-    marked = ~has_neighbour | (len(measures) <= _MOST_MARKERS)
-    axes.plot(middles, value, **_LINE.line(), rasterized=is_dense)
-    axes.plot(middles[marked], value[marked], **_LINE.point(), markersize=2.5, rasterized=is_dense)
-    axes.plot(middles[raised], value[raised], **pen.point(), rasterized=is_dense)
-
-
-def _label(axes: Axes, request: MonitorRequest, path: str, edges: Floats, width: float, is_last: bool) -> None:
-    zone = ZoneInfo(request.timezone)
-    locator = dates.AutoDateLocator(zone, minticks=2, maxticks=max(round(1.5 * width), 5))  # type: ignore[no-untyped-call]
-    axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone, show_offset=is_last))  # type: ignore[no-untyped-call]
-    axes.tick_params("x", labelbottom=is_last)
-    axes.locator_params("y", nbins=4)
-    axes.ticklabel_format(axis="y", useOffset=False)
-    axes.yaxis.set_label_coords(-0.5 / width, 0.5)
-    title = wording.title(path) + "\n(lower is better)" * wording.is_lower_better(path)
-    axes.set(xlim=(edges[0], edges[-1]), ylabel=title)
-    if path == "psi":
-        axes.set_ylim(bottom=0)
-    axes.grid()
+def _panel_of(alarm: Alarm) -> str | None:
+    """The name of the panel that shades an alarm, if any does."""
+    if alarm["kind"] == "missing":
+        return "every"
+    if alarm["metric"] == "flagged_rate" or monitor_wording.subject(alarm) == "all rows":
+        return alarm["metric"]
+    return "psi" if alarm.get("output") in ("scores", "predictions") else None

@@ -1,43 +1,56 @@
-"""The reference, the latest periods and those with alarms, and what stands now."""
+"""The summary of `/monitor`: what stands now, and then a table of the reference and the latest periods."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rocserve.endpoints.monitor import wording as monitor_wording
-from rocserve.endpoints.monitor.schema import MonitorRequest
+from rocserve.endpoints.monitor.schema import MonitorRequest, MonitorResponse, Period, Span
+from rocserve.metrics import METRICS
 from rocserve.render import wording
-from rocserve.render.estimates import defined, estimates
+from rocserve.render.presenter import defined, estimates
 from rocserve.render.text.blocks import Block, Paragraph, Table
-from rocserve.render.wording import JsonObject
 
-_LATEST = 14
-_EARLIER_ALARMS = 6
+_LATEST, _LATEST_JUDGED, _EARLIER_ALARMS = 10, 4, 4
+_REASONS = {"unfinished": "unfinished", "labels_pending": "waiting", "too_few_labels": "few labels"}
 
 
-def blocks(request: MonitorRequest, response: JsonObject) -> Iterator[Block]:
+def blocks(request: MonitorRequest, response: MonitorResponse) -> Iterator[Block]:
+    sentences = list(monitor_wording.sentences(request, response))
+    yield Paragraph(monitor_wording.headline(request, response), sentences, leads=True)
     yield table(request, response)
-    yield Paragraph(monitor_wording.headline(response), list(monitor_wording.alarms(request, response)))
 
 
-def table(request: MonitorRequest, response: JsonObject) -> Table:
+def table(request: MonitorRequest, response: MonitorResponse, latest: int = _LATEST) -> Table:
+    """The reference, the latest periods, the latest judged ones, and some in which an alarm was raised."""
     later = [period for period in response["periods"] if not period["in_reference"]]
-    shown = [period for period in later[:-_LATEST] if period["alarms"]][:_EARLIER_ALARMS] + later[-_LATEST:]
+    judged = [period for period in later if not period["not_judged"]][-min(latest, _LATEST_JUDGED) :]
+    raised = list(dict.fromkeys(alarm["raised"] for alarm in response["alarms"]))[-_EARLIER_ALARMS:]
+    wanted = {*raised, *(period["start"] for period in (*judged, *later[-latest:]))}
+    shown = [period for period in later if period["start"] in wanted]
     paths = monitor_wording.watched(response)[:2]
-    rows = [_row("Reference", response["reference"], paths)]
-    rows += [_row(monitor_wording.name(request, period["start"]), period, paths) for period in shown]
+    rows = [["Reference", *_cells(response["reference"], paths), "", ""]]
+    rows += [_row(request, period, paths) for period in shown]
     notes = [monitor_wording.reference(request, response)]
     if len(shown) < len(later):
-        earlier = ", and the first with alarms" * (len(shown) > _LATEST)
-        notes.append(f"Of {len(later):,} later {request.period}s, these are the latest {_LATEST}{earlier}.")
+        notes.append(f"Of the {len(later):,} later {request.period}s, {len(shown)} are shown.")
     if response["data"]["unlabelled"]:
         notes.append("Rows include those that have no label yet.")
-    header = [request.period.capitalize(), "Rows", *map(wording.title, paths), "PSI", "Alarms"]
+    is_levelled = response["task"] == "binary" and request.prevalence is None and bool(response["last_judged"])
+    if is_levelled and any(METRICS[metric].depends_on_prevalence for metric in response["margins"]):
+        notes.append(f"Each {request.period} is shown at its own prevalence, and judged at the reference's.")
+    header = [request.period.capitalize(), "Rows", *map(wording.title, paths), "PSI", "Status"]
     printed = [estimates(span).get(path) for span in (response["reference"], *shown) for path in (*paths, "psi")]
     return Table(header, rows, " ".join(notes), printed)
 
 
-def _row(name: str, span: JsonObject, paths: list[str]) -> list[str]:
-    found = defined(span)
-    cells = [wording.cell(found[path]) if path in found else "" for path in paths]
-    psi = "" if (index := span.get("psi", {}).get("value")) is None else f"{index:.3f}"
-    rows = span["data"]["rows"] + span["data"]["unlabelled"]
-    return [name, f"{rows:,}", *cells, psi, ", ".join(span.get("alarms", ()))]
+def _cells(span: Span, paths: Sequence[str]) -> list[str]:
+    found, rows = defined(span), span["data"]["rows"] + span["data"]["unlabelled"]
+    return [f"{rows:,}", *(wording.cell(found[path]) if path in found else "" for path in paths)]
+
+
+def _row(request: MonitorRequest, period: Period, paths: Sequence[str]) -> list[str]:
+    index, reason = period["psi"]["value"], period["not_judged"]
+    status = [", ".join(period["alarms"])] * bool(period["alarms"])
+    if reason and (paths or reason == "unfinished"):
+        status.append(f"not judged: {_REASONS[reason]}")
+    psi = "" if index is None else f"{index:.3f}"
+    return [monitor_wording.name(request, period["start"]), *_cells(period, paths), psi, "; ".join(status)]

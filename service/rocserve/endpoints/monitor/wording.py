@@ -1,14 +1,19 @@
-"""Periods and their alarms in words, for the summary and the picture of `/monitor`."""
+"""Periods and alarms in words, for the summary and the plot of `/monitor` and for the report's findings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from rocserve.endpoints.monitor.schema import MonitorRequest
+from rocserve.endpoints.monitor.schema import INCONCLUSIVE_WARNINGS, Alarm, MonitorRequest, MonitorResponse
 from rocserve.metrics import AREAS, LOSSES
 from rocserve.render import wording
-from rocserve.render.wording import JsonObject
 
 _LETTERS = {"hour": 16, "day": 10, "week": 10, "month": 7}
-_WHEN = {"hour": "at", "day": "on", "week": "in the week of", "month": "in"}
+_OF_DRIFT = {
+    "null_rate": "the share of nulls",
+    "mean_rank": "the mean rank",
+    "rank_spread": "the spread of ranks",
+    "flagged_rate": "the share predicted positive",
+}
+_MOST_SUBJECTS, _MOST_CHANGES = 8, 2
 
 
 def name(request: MonitorRequest, start: str) -> str:
@@ -16,67 +21,102 @@ def name(request: MonitorRequest, start: str) -> str:
     return start[: _LETTERS[request.period]].replace("T", " ")
 
 
-def headline(response: JsonObject) -> str:
-    if response["ongoing"]:
-        return f"Ongoing: {' and '.join(response['ongoing'])}"
-    if response["first_alarm"]:
-        return "No alarm now"
-    return "Nothing to judge yet" if response["periods"][-1]["in_reference"] else "No alarm"
+def when(request: MonitorRequest, start: str) -> str:
+    return "the week of " * (request.period == "week") + name(request, start)
 
 
-def reference(request: MonitorRequest, response: JsonObject) -> str:
+def standing(response: MonitorResponse) -> list[Alarm]:
+    return [alarm for alarm in response["alarms"] if alarm["until"] is None]
+
+
+def doubts(response: MonitorResponse) -> list[str]:
+    """The reasons why the lack of an alarm is no evidence that the model works."""
+    return [each["message"] for each in response["warnings"] if each["code"] in INCONCLUSIVE_WARNINGS]
+
+
+def headline(request: MonitorRequest, response: MonitorResponse) -> str:
+    """The alarm or its absence, since when, and the last period that was judged."""
+    order = {period["start"]: at for at, period in enumerate(response["periods"])}
+    if alarms := standing(response):
+        since = min((alarm["since"] for alarm in alarms), key=order.__getitem__)
+        state = f"Alarm: {' and '.join(response['ongoing'])}, since {when(request, since)}"
+    elif ends := [alarm["until"] for alarm in response["alarms"] if alarm["until"]]:
+        state = f"No alarm since {when(request, max(ends, key=order.__getitem__))}, when the last one ended"
+    else:
+        state = f"No alarm since {when(request, response['reference']['end'])}, when the reference ended"
+    if not alarms and doubts(response) and (response["data"]["rows"] or response["periods"][-1]["in_reference"]):
+        state = "Inconclusive: no alarm, but too little evidence"
+    if last := response["last_judged"]:
+        return f"{state}. Judged on labels up to {when(request, last)}."
+    return f"{state}. No {request.period} was judged on labels."
+
+
+def reference(request: MonitorRequest, response: MonitorResponse) -> str:
     names = [name(request, period["start"]) for period in response["periods"] if period["in_reference"]]
-    span = f"{request.period}s {names[0]} to {names[-1]}" if len(names) > 1 else f"{request.period} {names[0]}"
+    span = (
+        f"mean of the {request.period}s {names[0]} to {names[-1]}" if len(names) > 1 else f"{request.period} {names[0]}"
+    )
     return f"The reference is the {span} ({request.timezone})."
 
 
-def raised(request: MonitorRequest, response: JsonObject) -> Iterator[tuple[str, str]]:
-    """Each kind of alarm that was raised, and a sentence: when, and the evidence in the last period that had it."""
-    later = [period for period in response["periods"] if not period["in_reference"]]
-    for alarm in ("degraded", "drifted"):
-        if with_it := [period for period in later if alarm in period["alarms"]]:
-            first, last = (f"{_WHEN[request.period]} {name(request, with_it[at]['start'])}" for at in (0, -1))
-            when = f"in {len(with_it):,} of {len(later):,} {request.period}s, first {first} and last {last}"
-            found = _worse(with_it[-1], response) if alarm == "degraded" else _moved(with_it[-1], response["reference"])
-            yield alarm, f"{alarm.capitalize()} {when if len(with_it) > 1 else last}: {found}."
+def subject(alarm: Alarm, longest: int = 40) -> str:
+    """What an alarm is about, such as `feature age` or `all rows`."""
+    if "conditions" in alarm:
+        return wording.conditions(alarm["conditions"], longest)
+    if "feature" in alarm:
+        return f"feature {wording.short_name(alarm['feature'], longest)}"
+    if "output" in alarm or alarm["kind"] == "missing":
+        return f"the {alarm.get('output', alarm['metric'])}"
+    return f"class {wording.short_name(alarm['label'], longest)}" if "label" in alarm else "all rows"
 
 
-def alarms(request: MonitorRequest, response: JsonObject) -> Iterator[str]:
-    """Those sentences, then how the periods were judged."""
-    yield from (sentence for _, sentence in raised(request, response))
-    later = [period for period in response["periods"] if not period["in_reference"]]
-    if any(map(is_judged, later)) and request.prevalence is None:
-        yield "Each period is shown at its own share of positives, and judged at the reference's."
-    if waiting := sum(not is_judged(period) and _has_rows(period) for period in later):
-        yield f"Not judged on labels: {waiting:,} of the {len(later):,} {request.period}s after the reference."
+def grouped(alarms: Sequence[Alarm]) -> list[list[Alarm]]:
+    """The alarms of each kind and subject: missing data first, then degradation, and all rows before their parts."""
+    groups: dict[tuple[str, str], list[Alarm]] = {}
+    for alarm in alarms:
+        groups.setdefault((alarm["kind"], subject(alarm, 1_000)), []).append(alarm)
+    kinds = ("missing", "degraded", "drifted")
+    return sorted(groups.values(), key=lambda own: (kinds.index(own[0]["kind"]), subject(own[0]) != "all rows"))
 
 
-def is_judged(period: JsonObject) -> bool:
-    """Whether it was held to the reference on its labels, which takes both classes."""
-    return any(change["value"] is not None for change in (period.get("changes") or {}).values())
+def _change(request: MonitorRequest, alarm: Alarm) -> str:
+    metric, before, after = alarm["metric"], alarm["before"], alarm["after"]
+    if alarm["kind"] == "missing":
+        return f"{wording.count(round(after, 1))} per {request.period}, against the usual {wording.count(before)}"
+    if metric == "psi":
+        return f"PSI {after:.3f}"
+    what = _OF_DRIFT.get(metric, wording.term(metric))
+    if metric == "share":
+        value = alarm.get("category", alarm.get("label"))
+        what = f"the share of {'rarer values' if value is None else wording.quoted(value)}"
+    spell = wording.rate if "share" in what else wording.number
+    return f"{what} {'rose' if after > before else 'fell'} from {spell(before)} to {spell(after)}"
 
 
-def _has_rows(period: JsonObject) -> bool:
-    return bool(period["data"]["rows"] + period["data"]["unlabelled"])
+def sentence(request: MonitorRequest, alarms: Sequence[Alarm]) -> str:
+    """One group of standing alarms, or the last episode of a group that has ended."""
+    if (until := alarms[-1]["until"]) is not None:
+        alarms = [alarm for alarm in alarms if alarm["until"] == until]
+    first = alarms[0]
+    changes = wording.first_few([_change(request, alarm) for alarm in alarms], _MOST_CHANGES)
+    span = f"since {when(request, first['since'])}"
+    if until:
+        span = f"from {when(request, first['since'])} until {when(request, until)}"
+    elif first["raised"] != first["since"]:
+        span += f" (raised {name(request, first['raised'])})"
+    return f"{first['kind'].capitalize()}, {subject(first)}, {span}: {changes}."
 
 
-def _worse(period: JsonObject, response: JsonObject) -> str:
-    return ", ".join(
-        f"{wording.term(metric)} {wording.cell(change, '+')}"
-        for metric, change in period["changes"].items()
-        if change["verdict"] == "worse" and metric in response["margins"]
-    )
+def sentences(request: MonitorRequest, response: MonitorResponse) -> Iterator[str]:
+    """The standing alarms, and then those that have ended, within a limit."""
+    groups = grouped(standing(response)) + grouped([alarm for alarm in response["alarms"] if alarm["until"]])
+    for group in groups[:_MOST_SUBJECTS]:
+        yield "Ended: " * bool(group[0]["until"]) + sentence(request, group)
+    if rest := sum(map(len, groups[_MOST_SUBJECTS:])):
+        yield f"The JSON has {rest:,} more in `alarms`."
 
 
-def _moved(period: JsonObject, before: JsonObject) -> str:
-    index = f"PSI {wording.cell(period['psi'])}"
-    if "flagged_rate" not in period:
-        return index
-    now, then = (100 * span["flagged_rate"]["value"] for span in (period, before))
-    return f"{index}, with {now:.3g}% of rows flagged against {then:.3g}%"
-
-
-def watched(response: JsonObject) -> list[str]:
+def watched(response: MonitorResponse) -> list[str]:
     """The paths, within a period, of the metrics that can raise an alarm. There are none without labels."""
     if not response["data"]["rows"]:
         return []

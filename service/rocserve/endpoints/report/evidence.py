@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from rocserve.endpoints.compare import summary as compare_summary
 from rocserve.endpoints.compare import wording as compare_wording
 from rocserve.endpoints.monitor import summary as monitor_summary
-from rocserve.endpoints.monitor import wording as monitor_wording
 from rocserve.endpoints.monitor.schema import MonitorRequest
 from rocserve.endpoints.report.findings.finding import Report
 from rocserve.endpoints.report.record import threshold_rule
@@ -77,7 +76,8 @@ def _evidence(request: ReportRequest, response: JsonObject) -> Iterator[Chapter]
         if blocks := [*_parts(response, member), *(_gaps(response) if member == "segments" else ())]:
             yield Chapter(member, member.capitalize() + of, blocks)
     if watched := response.get("monitor"):
-        yield Chapter("monitor", f"Over time{of}", [_periods(request.options_of(MonitorRequest), watched)])
+        periods = monitor_summary.table(request.options_of(MonitorRequest), watched, latest=1)
+        yield Chapter("monitor", f"Over time{of}", [periods])
 
 
 def chapter_of(pointer: str) -> str:
@@ -150,14 +150,6 @@ def _parts(response: JsonObject, member: str) -> Iterator[Table]:
         at = response["threshold"].get("threshold") if "threshold" in sections else None
         note = "" if at is None else f" Recall and precision are at a threshold of {wording.threshold(at)}."
         yield replace(table, note=(table.note + note).strip())
-
-
-def _periods(request: MonitorRequest, watched: JsonObject) -> Table:
-    """The monitor's own table, without the quiet periods but for the last."""
-    table = monitor_summary.table(request, watched)
-    rows = [row for at, row in enumerate(table.rows) if row[-1] or at in (0, len(table.rows) - 1)]
-    shown = f"The latest {request.period} is shown, and recent ones with alarms."
-    return replace(table, rows=rows, note=f"{monitor_wording.reference(request, watched)} {shown}")
 
 
 def _gaps(response: JsonObject) -> Iterator[Block]:

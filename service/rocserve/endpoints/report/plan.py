@@ -1,6 +1,7 @@
 """A report's plan: one for each section that applies."""
 
 from dataclasses import dataclass, field, replace
+from functools import reduce
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from rocserve.core.arrays import Bools
 from rocserve.dataset.dataset import Context
 from rocserve.dataset.rows import nulls_of
 from rocserve.endpoints.endpoint import AnyEndpoint
+from rocserve.endpoints.monitor.periods import pending_rows
+from rocserve.endpoints.monitor.schema import MonitorRequest
 from rocserve.endpoints.report.schema import SECTIONS, ReportRequest
 from rocserve.endpoints.report.sections import DATA_FIELDS, Sent, fields_by_section, names_segments
 from rocserve.errors import Path, RequestError, invalid
@@ -48,7 +51,7 @@ def plan(request: ReportRequest, context: Context) -> ReportPlan:
     plans: dict[str, Plan] = {}
     failures: dict[str, RequestError] = {}
     settled: Sent = {}
-    context = replace(context, pending=_after_last_label(request))
+    context = replace(context, pending=_pending(request))
     for name in dict.fromkeys(name for name in (*_PLANNED_FIRST, *SECTIONS) if name in by_section):
         try:
             _check_takes_estimate(request, SECTIONS[name])
@@ -75,6 +78,12 @@ def plan(request: ReportRequest, context: Context) -> ReportPlan:
     _check_targets(request, by_section, plans, failures)
     left_out = {name: failures[name].faults[0].message for name in SECTIONS if name in failures}
     return ReportPlan(request, _sharing_sorts({name: plans[name] for name in SECTIONS if name in plans}), left_out)
+
+
+def _pending(request: ReportRequest) -> Bools | None:
+    """The rows whose labels are not final, by `labelled_until` or `label_delay` or because none so recent has come."""
+    known = [pending_rows(request.options_of(MonitorRequest)), _after_last_label(request)]
+    return reduce(np.logical_or, found) if (found := [rows for rows in known if rows is not None]) else None
 
 
 def _after_last_label(request: ReportRequest) -> Bools | None:

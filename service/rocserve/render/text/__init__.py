@@ -15,10 +15,13 @@ _MOST_COLUMNS = 6
 
 
 def summary(request: Any, response: Node, own: Iterable[Block]) -> Iterator[Block]:
+    blocks = [*own, *gaps.blocks(response)]
+    # A monitor's summary is read in a mail's preview, so its alarms come before all else.
+    opening = int("ongoing" in response)
+    yield from blocks[:opening]
     if "data" in response:
         yield Paragraph("", introduction(request, response), folds=True)
-    blocks = [*own, *gaps.blocks(response)]
-    yield from blocks
+    yield from blocks[opening:]
     if targets := common(response).get("targets"):
         bounds = getattr(request, "targets", None) or {}
         lines = [

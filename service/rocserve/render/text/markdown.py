@@ -32,7 +32,7 @@ def as_markdown(title: str, response: Node, blocks: Iterable[Block]) -> str:
     headline = ". ".join(_conclusions(response, leading)) or title
     parts = [f"### {_sentence(headline)}"]
     for at, block in enumerate(leading):
-        parts += _paragraph(block, with_heading=at > 0 or block.heading not in headline)
+        parts += _paragraph(block, with_heading=at > 0 or block.heading.rstrip(".") not in headline)
     parts += _laid_out(shown)
     if folded:
         has_warnings = any(isinstance(block, Paragraph) and block.heading == "Warnings" for block in folded)

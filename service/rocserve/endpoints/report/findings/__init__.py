@@ -13,7 +13,7 @@ _RULES = (rows, comparison, single, probabilities, parts, alarms)
 # The most important first: what voids the rest, the verdicts, what is surely wrong, and how good the model is.
 CODES = (
     *("one_class", "worse_than_chance", "confidence_as_score", "partly_labelled"),
-    *("worse", "regressed_class", "target_missed", "degraded"),
+    *("worse", "regressed_class", "target_missed", "degraded", "missing"),
     *("better", "non_inferior", "inconclusive", "target_inconclusive"),
     *("hard_scores", "maybe_clustered"),
     *("constraints_unmet", "maybe_chance", "nearly_perfect", "regressed_slice", "weak_slice", "drifted"),

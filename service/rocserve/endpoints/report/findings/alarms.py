@@ -1,40 +1,40 @@
 """Findings about the periods after the reference."""
 
 from collections.abc import Iterator
+from typing import cast
 
 from rocserve.endpoints.monitor import wording as monitor_wording
-from rocserve.endpoints.monitor.schema import MonitorRequest
+from rocserve.endpoints.monitor.schema import MonitorRequest, MonitorResponse
 from rocserve.endpoints.report.findings.finding import Report, finding
 from rocserve.endpoints.report.schema import Finding
-from rocserve.render.wording import JsonObject
+from rocserve.render import wording
 
-# What is said of each alarm while it stands, and once it has ended.
+# What is said of each kind of alarm while it stands, and once the evidence has ended it.
 _CLAIMS = {
-    "degraded": ("{} has got worse.", "{} was worse for a while, but not of late."),
-    "drifted": ("The scores of {} have drifted.", "The scores of {} drifted for a while, but not of late."),
+    "degraded": ("{} has got worse.", "{} was worse for a while, and has recovered."),
+    "drifted": ("The inputs or outputs of {} have drifted.", "The inputs or outputs of {} drifted, and are back."),
+    "missing": ("Data for {} has stopped coming.", "Data for {} stopped for a while, and has resumed."),
 }
+_MOST_OTHERS = 3
 
 
 def findings(report: Report) -> Iterator[Finding]:
-    if not (watched := report.sections.get("monitor")):
+    if "monitor" not in report.sections:
         return
-    request, listed = report.request.options_of(MonitorRequest), watched["periods"]
-    latest = {alarm: at for at, period in enumerate(listed) for alarm in period.get("alarms", ())}
-    for alarm, evidence in monitor_wording.raised(request, watched):
-        has_ended = alarm not in watched["ongoing"]
-        message = f"{_CLAIMS[alarm][has_ended].format(report.subject)} {evidence}"
-        yield finding("past_alarm" if has_ended else alarm, message, "monitor", "periods", latest[alarm])
-    if not latest and not listed[-1]["in_reference"]:
-        yield _no_alarm(request.period, watched)
-
-
-def _no_alarm(length: str, watched: JsonObject) -> Finding:
-    """The absence of an alarm reassures only if the periods have the rows to show a fall."""
-    code = "too_few_to_alarm"
-    if not any(map(monitor_wording.is_judged, watched["periods"])):
-        message = f"The scores have not surely drifted in any {length}. No later {length} could be judged on labels."
-    elif thin := [warning["message"] for warning in watched["warnings"] if warning["code"] == code]:
-        message = f"No {length} raised an alarm. {thin[0]}"
-    else:
-        code, message = "no_alarm", f"No {length} after the reference is surely worse than it, or has surely drifted."
-    return finding(code, message, "monitor", "periods")
+    request, watched = report.request.options_of(MonitorRequest), cast(MonitorResponse, report.sections["monitor"])
+    for kind, claims in _CLAIMS.items():
+        has_ended = kind not in watched["ongoing"]
+        own = [alarm for alarm in watched["alarms"] if alarm["kind"] == kind and (has_ended or not alarm["until"])]
+        if own:
+            first, *others = monitor_wording.grouped(own)
+            message = f"{claims[has_ended].format(report.subject)} {monitor_wording.sentence(request, first)}"
+            if names := [monitor_wording.subject(group[0]) for group in others]:
+                message += f" Also for {wording.first_few(names, _MOST_OTHERS)}."
+            at = watched["alarms"].index(first[-1 if has_ended else 0])
+            yield finding("past_alarm" if has_ended else kind, message, "monitor", "alarms", at)
+    if watched["ongoing"] or watched["periods"][-1]["in_reference"]:
+        return
+    if doubts := monitor_wording.doubts(watched):
+        yield finding("too_few_to_alarm", f"No alarm stands, but that says little. {doubts[0]}", "monitor", "periods")
+    elif not watched["alarms"]:
+        yield finding("no_alarm", monitor_wording.headline(request, watched), "monitor", "periods")

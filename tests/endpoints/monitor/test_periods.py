@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import pytest
-from scipy import stats
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from tests.answers import answer, close_to, codes, refusal, scored_rows
@@ -34,11 +33,14 @@ def test_a_drop_on_the_fifth_day():
     found = days(GOOD, GOOD, (0, 0, 0, 0), GOOD, BAD, reference_until="2026-03-03")
     periods = found["periods"]
     assert [period["in_reference"] for period in periods] == [True, True, False, False, False]
-    assert [period.get("alarms") for period in periods] == [None, None, [], [], ["degraded"]]
+    assert [period.get("alarms") for period in periods] == [None, None, ["missing"], [], ["degraded"]]
     assert (periods[2]["data"]["rows"], periods[2]["changes"], periods[2]["auc"]["value"]) == (0, None, None)
     assert (found["reference"]["auc"]["value"], periods[4]["changes"]["auc"]["value"]) == close_to((0.9, -0.3))
-    assert (found["first_alarm"], found["ongoing"]) == ("2026-03-05T00:00:00+00:00", ["degraded"])
-    assert (found["reference"]["end"], found["warnings"][0]["code"]) == ("2026-03-03T00:00:00+00:00", "hard_scores")
+    assert (found["first_alarm"], found["ongoing"]) == ("2026-03-03T00:00:00+00:00", ["degraded"])
+    assert (found["reference"]["end"], codes(found)) == (
+        "2026-03-03T00:00:00+00:00",
+        {"short_reference", "hard_scores"},
+    )
 
 
 def test_another_share_of_positives_changes_nothing():
@@ -47,47 +49,6 @@ def test_another_share_of_positives_changes_nothing():
     assert later["average_precision"]["value"] < found["reference"]["average_precision"]["value"] - 0.2
     assert {change["value"] for change in later["changes"].values()} == {0}
     assert "degraded" not in later["alarms"]
-
-
-def test_a_loss_within_the_margin_raises_no_alarm():
-    busy = np.array([[90_000, 10_000, 100_000, 900_000], [88_000, 12_000, 100_000, 900_000]])
-    assert days(*busy)["ongoing"] == []
-    assert days(*busy, margin=0.005)["ongoing"] == ["degraded"]
-    assert days(*busy, decide_on=["fnr"], threshold=0.5, margins={"fnr": 0.01})["ongoing"] == ["degraded"]
-
-
-def test_the_default_margin_widens_to_what_the_reference_shows_is_ordinary():
-    def run(recalls, **options):
-        cells = [(round(recall * 1e5), round((1 - recall) * 1e5), 10**4, 10**5) for recall in recalls]
-        return days(*cells, reference_until="2026-03-11", threshold=0.5, decide_on=["recall"], **options)
-
-    steady, swinging = [0.8] * 10, [0.78, 0.82] * 5
-    assert (run([*steady, 0.77])["ongoing"], run([*steady, 0.77])["margins"]) == (["degraded"], {"recall": 0.02})
-    found = run([*swinging, 0.77])
-    assert (found["ongoing"], "unsteady_reference" in codes(found)) == ([], True)
-    # The whole prediction interval, less what the change's own interval reaches.
-    reach = stats.t.ppf(0.975, 9) * np.std(swinging, ddof=1) - 1.96 * math.sqrt(0.16 / 1e5)
-    assert found["margins"]["recall"] == pytest.approx(reach * math.sqrt(1.1), abs=0.001)
-    assert run([*swinging, 0.73])["ongoing"] == ["degraded"]
-    assert run([*swinging, 0.77], margins={"recall": 0.02})["ongoing"] == ["degraded"]
-    assert run([*swinging, 0.77], margin=0.01)["ongoing"] == ["degraded"]
-    # One bad day is not what is ordinary.
-    assert run([0.5, *steady[1:], 0.72])["margins"] == {"recall": 0.02}
-
-
-def test_periods_too_small_to_show_a_fall_are_warned_of():
-    rows = scored_rows(0, 1_120) | {"times": np.arange(1_120) // 40 * DAY + MARCH + DAY}
-    rows["scores"][280:] = np.random.default_rng(0).random(840)
-    by_day, by_week = (answer("monitor", **rows, period=period) for period in ("day", "week"))
-    assert ("degraded" in by_day["ongoing"], "too_few_to_alarm" in codes(by_day)) == (False, True)
-    assert ("degraded" in by_week["ongoing"], "too_few_to_alarm" in codes(by_week)) == (True, False)
-
-
-def test_f1_at_a_threshold_vetoes_what_the_areas_do_not_see():
-    rows = scored_rows(0, 8_000) | {"times": np.arange(8_000) // 4_000 * DAY + MARCH}
-    rows["scores"][4_000:] /= 1.6
-    assert "degraded" not in answer("monitor", **rows)["ongoing"]
-    assert "degraded" in answer("monitor", **rows, threshold=0.5)["ongoing"]
 
 
 @pytest.mark.parametrize(
@@ -108,47 +69,59 @@ def test_periods_whose_labels_are_still_coming_are_not_judged():
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-def test_figures_are_scikit_learns_on_the_labelled_rows(weighted):
+def test_metrics_are_scikit_learns_and_the_reference_has_their_means(weighted):
     day, rows = traffic(1)
     labels, scores, random = rows["labels"], rows["scores"], np.random.default_rng(2)
     known, weights = random.random(day.size) < 0.8, random.uniform(1, 1 + 4 * weighted, day.size)
-    found = answer("monitor", **rows | {"labels": np.where(known, labels, np.nan), "weights": weights})
-    early = known & (day < 2)
-    share = np.average(labels[early], weights=weights[early])
+    sent = {"labels": np.where(known, labels, np.nan), "weights": weights, "labelled_until": "2026-04-01"}
+    found = answer("monitor", **rows | sent)
+    share = np.average(labels[known & (day < 2)], weights=weights[known & (day < 2)])
+    by_day = [[column[known & (day == index)] for column in (labels, scores, weights)] for index in range(6)]
+    sizes = [w[y == 1].sum() ** 2 / np.square(w[y == 1]).sum() for y, _, w in by_day[:2]]
+    counting = np.minimum(sizes / np.median(sizes), 1)
     for name, area in (("auc", roc_auc_score), ("average_precision", average_precision_score)):
-        before = area(labels[early], scores[early], sample_weight=weights[early])
-        assert found["reference"][name]["value"] == close_to(before)
-        for index, period in enumerate(found["periods"][2:], 2):
-            y, p, w = (column[known & (day == index)] for column in (labels, scores, weights))
-            levelled = w * np.where(y, share / w[y == 1].sum(), (1 - share) / w[y == 0].sum())
-            assert period[name]["value"] == close_to(area(y, p, sample_weight=w))
-            assert period["changes"][name]["value"] == close_to(area(y, p, sample_weight=levelled) - before)
-            assert (period["data"]["rows"], period["data"]["unlabelled"]) == (y.size, np.sum(~known & (day == index)))
+        own = [area(y, p, sample_weight=w) for y, p, w in by_day]
+        levelled = [
+            area(y, p, sample_weight=w * np.where(y, share / w[y == 1].sum(), (1 - share) / w[y == 0].sum()))
+            for y, p, w in by_day
+        ]
+        assert [period[name]["value"] for period in found["periods"]] == close_to(own)
+        assert found["reference"][name]["value"] == close_to(np.average(own[:2], weights=counting))
+        changes = np.subtract(levelled[2:], np.average(levelled[:2], weights=counting))
+        assert [period["changes"][name]["value"] for period in found["periods"][2:]] == close_to(changes.tolist())
+    assert [period["data"]["unlabelled"] for period in found["periods"]] == np.bincount(day[~known]).tolist()
     assert (found["data"]["rows"], found["data"]["unlabelled"]) == (known.sum(), (~known).sum())
 
 
-@pytest.mark.parametrize("clustered", [False, True])
-def test_a_change_is_the_difference_between_two_arms_at_a_joint_level(clustered):
+def test_a_change_from_one_period_is_the_difference_between_two_arms_at_a_joint_level():
     day, rows = traffic(3)
     names = ["auc", "average_precision", "f1", "fpr", "brier"]
-    columns = {"labels": rows["labels"], "scores": rows["scores"]}
-    if clustered:
-        columns["clusters"] = np.random.default_rng(4).integers(60, size=day.size)
-    found = answer("monitor", **rows | columns, threshold=0.5, decide_on=names)
-    kept = (day < 2) | (day == 4)
+    found = answer("monitor", **rows | {"reference_until": "2026-03-02"}, threshold=0.5, decide_on=names)
+    kept = (day == 0) | (day == 4)
     (arms,) = answer(
         "compare",
-        **{name: column[kept] for name, column in columns.items()},
-        arms=np.where(day[kept] < 2, "before", "now"),
+        **{name: rows[name][kept] for name in ("labels", "scores")},
+        arms=np.where(day[kept] == 0, "before", "now"),
         baseline="before",
         prevalence=found["reference"]["data"]["prevalence"],
-        confidence=1 - 0.05 / 4,
+        confidence=1 - 0.05 / 5,
         threshold=0.5,
         decide_on=names,
     )["comparisons"]
     for name in names:
-        for member in ("value", "standard_error", "low", "high"):
-            assert found["periods"][4]["changes"][name][member] == close_to(arms[name][member], 1e-8), (name, member)
+        change = found["periods"][4]["changes"][name]
+        assert (change["value"], change["standard_error"]) == close_to(
+            (arms[name]["value"], arms[name]["standard_error"])
+        )
+        assert change["high"] - change["low"] == pytest.approx(arms[name]["high"] - arms[name]["low"], rel=0.05)
+
+
+def test_the_same_users_in_every_period_make_the_reference_no_more_precise():
+    rows = scored_rows(4, 200)
+    repeated = {name: np.tile(column, 4) for name, column in (rows | {"clusters": np.arange(200)}).items()}
+    found = answer("monitor", **repeated, times=np.arange(4).repeat(200) * DAY + MARCH, reference_until="2026-04-01")
+    once = answer("roc", **rows)["auc"]["standard_error"]
+    assert found["reference"]["auc"]["standard_error"] == pytest.approx(once, rel=0.02)
 
 
 def test_counts_stand_for_rows():
@@ -173,7 +146,7 @@ def test_drift_needs_no_labels():
     later = found["periods"][1]
     assert later["psi"]["value"] == close_to(0.25 * math.log(3))
     assert (later["alarms"], later["data"]["unlabelled"], later["changes"]) == (["drifted"], 10_000, None)
-    assert codes(found) == {"moving_reference", "not_judged"}
+    assert codes(found) == {"moving_reference", "short_reference", "not_judged"}
     assert unlabelled([1000] * 10, [500] * 5 + [1500] * 5, max_psi=0.3)["first_alarm"] is None
 
 
@@ -249,8 +222,19 @@ def test_rows_without_a_time_or_a_score_are_dropped_only_when_asked():
         ({"times": [MARCH]}, 422, "/times", "has 1 rows"),
         ({"reference_until": "2026-03-01"}, 422, "/reference_until", "No period starts before"),
         ({"labelled_until": "soon"}, 422, "/labelled_until", "'soon'"),
-        ({"segments": {"country": ["a", "b"]}}, 422, "/segments", "periods take the place"),
-        ({"scores": None, "score_matrix": [[0.2, 0.3, 0.5]] * 2}, 422, "/score_matrix", "binary"),
+        ({"label_delay": "3 months"}, 422, "/label_delay", "`45d`"),
+        ({"label_delay": "P1M"}, 422, "/label_delay", "`45d`"),
+        ({"label_delay": "3d", "labelled_until": "2026-03-02"}, 422, "/label_delay", "one of the two"),
+        ({"as_of": "now"}, 422, "/as_of", "reads no clock"),
+        ({"as_of": "2026-02-01"}, 422, "/as_of", "leaves no rows"),
+        ({"as_of": "2999-01-01"}, 413, "/period", "such as `week`"),
+        ({"class_margin": 0.1}, 422, "/class_margin", "multiclass"),
+        ({"features": {"a": ["x"]}}, 422, "/features/a", "has 1 rows"),
+        ({"features": {"a": [1, 2]}, "numeric_features": {"a": [1, 2]}}, 422, "/numeric_features/a", "one of the two"),
+        (
+            {"labels": None, "scores": None, "label_matrix": [[1, 1], [0, 0]], "score_matrix": [[0.2, 0.3]] * 2},
+            *(422, "/label_matrix", "Multilabel"),
+        ),
         ({"decide_on": ["recall"]}, 422, "/decide_on", "needs a threshold"),
         ({"margins": {"f1": 0.1}}, 422, "/margins/f1", "rests on"),
         ({"times": [0, MARCH], "period": "hour"}, 413, "/period", "such as `day`"),

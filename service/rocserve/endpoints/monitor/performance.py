@@ -1,0 +1,166 @@
+"""The labelled rows by period: their metrics, the series that can raise `degraded`, and the changes in each period."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocserve.core.arrays import TINY, Amount, Bools, Floats, Ints, any_of, sums_by_code
+from rocserve.core.contrasts.alarms import Series
+from rocserve.core.contrasts.comparison import difference, holm
+from rocserve.core.contrasts.period_means import mean_over_periods, period_sizes
+from rocserve.core.contrasts.significance import DifferenceTest
+from rocserve.core.counting.sample import Sample
+from rocserve.core.inference.statistic import Statistic
+from rocserve.endpoints.compare.differences import Contrast
+from rocserve.endpoints.compare.verdicts import Difference, Judgement
+from rocserve.endpoints.monitor.plan import MonitorPlan, predicts_classes
+from rocserve.endpoints.monitor.watching import Watched
+from rocserve.errors import Path
+from rocserve.evaluation.compared import compared_names, statistic_at
+from rocserve.evaluation.rows import Rows
+from rocserve.evaluation.views import AverageView, BinaryView, View, views_of
+from rocserve.evaluation.warnings import Warnings
+from rocserve.lazy import lazy
+from rocserve.metrics import AREAS, METRICS
+
+_AT_THRESHOLD = ("precision", "recall", "fpr", "f1")
+
+
+def labelled_view(plan: MonitorPlan, sample: Sample, dropped: Floats, whole: View | None = None) -> View:
+    """The model on those rows of a sample that have a label."""
+    known = sample if plan.is_labelled is None else sample.take(np.flatnonzero(sample.of(plan.is_labelled)))
+    return views_of(Rows(plan, known, dropped), [whole] if whole else None)[0]
+
+
+def compared_metrics(plan: MonitorPlan) -> list[str]:
+    return list(dict.fromkeys([*compared_names(plan, _AT_THRESHOLD), *plan.gate.metrics]))
+
+
+def margin_of(plan: MonitorPlan, metric: str) -> float:
+    return float(plan.gate.margin(metric) if metric in plan.gate.deciding else plan.gate.veto_margin(metric))
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """The labelled rows of one group or of several segments. Slice `g * periods + p` is group g in period p."""
+
+    plan: MonitorPlan
+    view: View
+    has_final_labels: Bools
+    """The periods whose labels may be used."""
+
+    @property
+    def in_reference(self) -> Bools:
+        return self.has_final_labels & ~self.plan.periods.is_later
+
+    def _by_group(self, values: Amount) -> Floats:
+        return np.broadcast_to(values, self.view.slices).reshape(-1, self.plan.periods.count)
+
+    @lazy
+    def _shares(self) -> tuple[Floats, Floats]:
+        """Each class's share of the labels and of the predictions in the reference, as groups by classes."""
+        view, count = self.view, self.plan.periods.count
+        sample = view.rows.sample
+        group, period = np.divmod(np.broadcast_to(sample.repeat(np.arange(sample.slices)), sample.rows), count)
+        rows = np.flatnonzero(self.in_reference[period])
+        groups, width = sample.slices // count, len(self.plan.truth.classes) + 1
+
+        def shares(classes: Ints) -> Floats:
+            mass = sums_by_code(group[rows] * width + classes[rows], sample.filled(sample.mass)[rows], groups * width)
+            by_group = mass.reshape(groups, width)
+            return by_group / (by_group.sum(axis=1, keepdims=True) + TINY)  # type: ignore[no-any-return, unused-ignore]
+
+        return shares(view.rows.actual), shares(view.model.predicted)
+
+    @lazy
+    def _prevalence(self) -> Floats:
+        """Each group's prevalence in the reference of a binary problem, unless the request sets one."""
+        assert isinstance(self.view, BinaryView)
+        positives, negatives = (self._by_group(mass) @ self.in_reference for mass in self.view.truth.masses)
+        own = np.where((positives > 0) & (negatives > 0), positives / (positives + negatives), 0.5)
+        return np.full(own.size, self.plan.prevalence or own)
+
+    @lazy
+    def _at_one_prevalence(self) -> View:
+        if self.plan.prevalence or not isinstance(self.view, BinaryView):
+            return self.view
+        return self.view.at_prevalence(self._prevalence.repeat(self.plan.periods.count), None)
+
+    def statistic(self, metric: str) -> Statistic:
+        """A metric as it is judged: at the reference's prevalence, so that a season of more positives is no change."""
+        view = self._at_one_prevalence if METRICS[metric].depends_on_prevalence else self.view
+        return view.once(statistic_at, (metric,))
+
+    def series(self, metric: str, margin: float | None = None) -> Series:
+        """A series for each group."""
+        statistic, about = self.statistic(metric), METRICS[metric]
+        return Series.of(
+            self._by_group(statistic.value),
+            self._by_group(statistic.standard_error().value),
+            self._by_group(period_sizes(statistic)) * self.has_final_labels,
+            margin_of(self.plan, metric) if margin is None else margin,
+            -about.sign,
+            chance=self._chance(metric),
+            bounds=about.bounds,
+        )
+
+    def _chance(self, metric: str) -> Amount:
+        """A metric's value if the same predictions were made at random; NaN if the collapse rule does not apply."""
+        is_binary = isinstance(self.view, BinaryView)
+        if metric not in ("accuracy", *("recall", "specificity") * is_binary):
+            return 0.5 if metric == "auc" else np.nan
+        actual, predicted = self._shares
+        if not is_binary:
+            return np.sum(actual * predicted, axis=1)
+        recall, specificity = predicted[:, 1], predicted[:, 0]
+        accuracy = self._prevalence * recall + (1 - self._prevalence) * specificity
+        return {"accuracy": accuracy, "recall": recall, "specificity": specificity}[metric]
+
+    def of_classes(self) -> Iterator[Watched]:
+        """The recall of each class, for all rows as one group."""
+        view, margin, classes = self.view, self.plan.gate.class_margin, self.plan.truth.classes
+        if not predicts_classes(self.plan) or margin >= 1:
+            return
+        if not isinstance(view, AverageView):
+            # The recall of a binary problem's negative class is its specificity.
+            for metric, about in {"recall": {"label": classes[0]}, "specificity": {}}.items():
+                if metric not in self.plan.gate.metrics:
+                    yield Watched(self.series(metric, margin), [{"kind": "degraded", "metric": metric, **about}])
+            return
+        recalls = [each.once(statistic_at, ("recall",)) for each in view.classes]
+        columns = zip(*((each.value, each.standard_error().value, period_sizes(each)) for each in recalls), strict=True)
+        value, error, size = (view.by_class(column).T for column in columns)
+        yield Watched(
+            Series.of(value, error, size * self.has_final_labels, margin, chance=self._shares[1][0, :-1]),
+            [{"kind": "degraded", "metric": "recall", "label": label} for label in classes],
+        )
+
+    def of_segments(self) -> Iterator[Watched]:
+        plan, periods = self.plan, self.plan.periods
+        for column in plan.segments:
+            slices = len(column.conditions) * periods.count
+            codes = column.partition.value_of_row.astype(np.intp) * periods.count + periods.partition.value_of_row
+            view = labelled_view(plan, plan.sample.sliced(codes, slices), np.zeros(slices), self.view)
+            own = Performance(plan, view, self.has_final_labels)
+            for metric in plan.gate.metrics:
+                subjects = [{"kind": "degraded", "metric": metric, "conditions": each} for each in column.conditions]
+                yield Watched(own.series(metric), subjects)
+
+    def changes(self, judged: Bools) -> dict[str, Difference] | None:
+        """Each judged period minus the reference's mean, with intervals that are Bonferroni-adjusted over periods."""
+        if not any_of(judged):
+            return None
+        plan, tests = self.plan, int(np.count_nonzero(judged))
+        contrasts: dict[Path, Contrast] = {}
+        for metric in compared_metrics(plan):
+            if plan.has_scores or metric not in AREAS:
+                statistic = self.statistic(metric)
+                gap = difference(
+                    statistic.only(judged, ""), mean_over_periods(statistic, self.in_reference, judged.size)
+                )
+                test = DifferenceTest.of(gap, plan.alpha / tests)
+                contrasts[metric,] = Contrast(test, test.p_value, holm(test.p_value, tests))
+        # The gate's warning that a period is too small to pass is dropped: a period need not pass.
+        judgement = Judgement.of(Warnings(judged.size, []), plan.gate, contrasts, misses_constraints=False)
+        return {str(path[0]): judgement.difference(path) for path in contrasts}

@@ -1,0 +1,173 @@
+"""The periods of a request: their edges, which are the reference, which are finished and which have final labels."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+
+from rocserve.core.arrays import Bools, Floats, Ints, sums_by_code
+from rocserve.core.contrasts.alarms import FEWEST_PERIODS
+from rocserve.dataset.calendar import Calendar, period_of, zone_named
+from rocserve.dataset.dataset import Dataset
+from rocserve.dataset.naming import Partition
+from rocserve.endpoints.monitor.schema import MonitorRequest
+from rocserve.errors import invalid
+from rocserve.lazy import lazy
+from rocserve.limits import Limits
+from rocserve.schemas.instants import EARLIEST, Times
+from rocserve.schemas.times import PeriodLength
+
+_NUMBERS_PER_PERIOD = 35
+_NUMBERS_WITH_METRICS = 100
+_LONGEST_DEFAULT_REFERENCE = 28
+# A first quarter with less than this share of the rows is only the gap after some stray early times.
+_LEAST_SHARE_OF_REFERENCE = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """A request's times, as seconds since 1970."""
+
+    request: MonitorRequest
+    calendar: Calendar
+    moments: Floats
+    """Of all rows that were sent."""
+
+    @classmethod
+    def of(cls, request: MonitorRequest) -> "Timeline":
+        if request.times is None:
+            message = "The times are missing. Send `times`, one per row; for a table, name that column."
+            raise invalid(("times",), message)
+        if request.label_delay is not None and request.labelled_until is not None:
+            raise invalid(("label_delay",), "This sets `labelled_until`, which is given too. Send one of the two.")
+        calendar = Calendar(zone_named(request.timezone), request.period)
+        return cls(request, calendar, calendar.moments(request.times))
+
+    def moment(self, time: Times | None) -> float:
+        return np.inf if time is None else float(self.calendar.moments(time)[0])
+
+    @lazy
+    def as_of(self) -> float:
+        return self.moment(self.request.as_of)
+
+    @lazy
+    def end(self) -> float:
+        """The end of the period that holds `as_of`. Later rows are left out, so a past call can be repeated."""
+        return np.inf if self.request.as_of is None else float(self.calendar.edges(self.as_of, self.as_of)[-1])
+
+    @lazy
+    def labelled_until(self) -> float:
+        if (delay := self.request.label_delay) is None:
+            return self.moment(self.request.labelled_until)
+        now = np.fmax.reduce(self.moments, initial=EARLIEST) if self.request.as_of is None else self.as_of
+        return self.calendar.before(float(now), delay)
+
+    def rows_from(self, moment: float, field: str) -> Bools | None:
+        """The rows at or after a moment, which a field has set; None if there are none."""
+        if moment == np.inf or not (is_later := self.moments >= moment).any():
+            return None
+        if not (self.moments < moment).any():
+            first = self.calendar.spell(int(np.fmin.reduce(self.moments)))
+            raise invalid((field,), f"This leaves no rows: the first is at {first}. Correct it, or send earlier rows.")
+        return is_later
+
+
+def pending_rows(request: MonitorRequest) -> Bools | None:
+    """The rows whose labels are not final, or that lie after `as_of`. None if there are none."""
+    if request.times is None or (request.labelled_until, request.label_delay, request.as_of) == (None, None, None):
+        return None
+    timeline = Timeline.of(request)
+    if timeline.end <= timeline.labelled_until:
+        return timeline.rows_from(timeline.end, "as_of")
+    return timeline.rows_from(
+        timeline.labelled_until, "label_delay" if request.labelled_until is None else "labelled_until"
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Periods:
+    """The kept rows by period."""
+
+    partition: Partition
+    """Its values are the periods' starts."""
+    edges: list[str]
+    """Those starts, and the last period's end."""
+    reference: int
+    """The number of periods in the reference."""
+    is_finished: Bools
+    labels_are_due: Bools
+    """The finished periods that end by `labelled_until`."""
+
+    @property
+    def count(self) -> int:
+        return self.is_finished.size
+
+    @lazy
+    def is_later(self) -> Bools:
+        return np.arange(self.count) >= self.reference
+
+    @lazy
+    def reference_rows(self) -> Bools:
+        return self.partition.value_of_row < self.reference
+
+
+def periods_of(timeline: Timeline, data: Dataset, has_metrics: bool, limits: Limits) -> Periods:
+    request, calendar, row_filter = timeline.request, timeline.calendar, data.row_filter
+    kept, dropped = row_filter.of(timeline.moments), timeline.moments[row_filter.dropped]
+    # A period whose rows were all dropped still counts: its scorer may have failed.
+    within = dropped[dropped < timeline.end]
+    first, last = float(within.min(initial=kept.min())), float(within.max(initial=kept.max()))
+    last = last if request.as_of is None else timeline.as_of
+    _check_size(request, calendar, first, last, has_metrics, limits)
+    edges = calendar.edges(first, last)
+    starts, ends, period_of_row = edges[:-1], edges[1:], period_of(kept, edges)
+    spelled = list(map(calendar.spell, edges.tolist()))
+
+    if request.reference_until is None:
+        reference = _default_reference(sums_by_code(period_of_row, data.sample.counts, 0))
+    elif not (reference := int(starts.searchsorted(timeline.moment(request.reference_until)))):
+        message = f"No period starts before this: the first starts at {spelled[0]}. Send a later time, or earlier rows."
+        raise invalid(("reference_until",), message)
+    counts = None if request.counts is None else request.counts[row_filter.dropped]
+    partition = Partition([*spelled[:-1]], period_of_row, _by_period(dropped, counts, edges))
+    return Periods(
+        partition, spelled, reference, ends <= timeline.as_of, ends <= min(timeline.as_of, timeline.labelled_until)
+    )
+
+
+def _default_reference(rows: Floats) -> int:
+    """The first quarter of the periods up to the last with rows, within limits; more if those hold only a stub."""
+    with_rows = np.flatnonzero(rows)
+    count = _quarter(rows.size)
+    if rows[: -(-rows.size // 4)].sum() < _LEAST_SHARE_OF_REFERENCE * rows.sum() or with_rows[1:2].sum() >= count > 1:
+        count = int(with_rows[_quarter(with_rows.size) - 1]) + 1
+    return max(count, int(rows.cumsum().searchsorted(np.median(rows[with_rows]) / 2)) + 1)
+
+
+def _quarter(periods: int) -> int:
+    least = FEWEST_PERIODS if periods >= FEWEST_PERIODS + 2 else 1
+    return min(max(-(-periods // 4), least), _LONGEST_DEFAULT_REFERENCE)
+
+
+def _by_period(moments: Floats, counts: Floats | None, edges: Ints) -> Floats:
+    """The observations in each period. One without a time is in none."""
+    return sums_by_code(edges.searchsorted(moments, "right"), counts, edges.size + 1)[1:-1]
+
+
+def _check_size(
+    request: MonitorRequest, calendar: Calendar, first: float, last: float, has_metrics: bool, limits: Limits
+) -> None:
+    each = _NUMBERS_PER_PERIOD + _NUMBERS_WITH_METRICS * has_metrics
+    most = min(limits.max_results, limits.max_numbers // each)
+    if (count := calendar.count(first, last)) <= most:
+        return
+    lengths = (
+        length for length in get_args(PeriodLength) if Calendar(calendar.zone, length).count(first, last) <= most
+    )
+    longer = next(lengths, None)
+    remedy = f"Send a longer `period`, such as `{longer}`, or" if longer else "No `period` is long enough, so"
+    remedy += " check for stray times."
+    found = f"From {calendar.spell(int(first))} to {calendar.spell(int(last))} there are {count:,} {request.period}s"
+    if count > limits.max_results:
+        raise limits.exceeded("max_results", ("period",), found, remedy)
+    raise limits.exceeded("max_numbers", ("period",), f"{found}, which take {count * each:,} numbers", remedy)
