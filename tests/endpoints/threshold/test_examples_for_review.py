@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import rocserve
 from tests.answers import answer, class_rows, refusal
 
 
@@ -72,6 +73,11 @@ def test_examples_change_no_metric_and_only_the_top_level_has_them():
     found = answer("threshold", **rows, examples=3)
     assert len(found.pop("examples")) == 3
     assert found == answer("threshold", **rows)
+
+
+def test_the_summary_lists_them_by_id():
+    text = str(rocserve.threshold(b"id,label,said\nq1,a,a\nq2,b,c\nq3,c,c\n", predictions="said", ids="id", examples=5))
+    assert ["q2", "b", "c"] in [line.split()[-3:] for line in text.splitlines()]
 
 
 def test_ids_need_examples():

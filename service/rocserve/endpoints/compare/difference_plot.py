@@ -13,6 +13,7 @@ from rocserve.render.plots.sheet import LINE_HEIGHT, Sheet
 from rocserve.render.plots.style import MUTED, SHADE, Pen
 from rocserve.render.plots.table import Row
 from rocserve.render.presenter import Entry, judged, least_favourable
+from rocserve.schemas.requests import Task
 from rocserve.schemas.responses import Difference
 
 MOST_DIFFERENCES = 40
@@ -28,12 +29,12 @@ def paint(sheet: Sheet, result: CompareResponse, pens: Mapping[str, Pen]) -> Non
     shown = least_favourable(entries, MOST_DIFFERENCES, lambda entry: not entry.scope.part)
     rows: list[Row] = []
     places = []
-    for title, group in groupby(shown, lambda entry: _names(entry, several)[0]):
+    for title, group in groupby(shown, lambda entry: _names(entry, several, result["task"])[0]):
         rows.append(Row([title], weight="bold"))
         for entry in group:
             places.append(len(rows))
             cells = wording.typeset(entry.estimate, "+"), compare_wording.word(entry.estimate)
-            rows.append(Row([_names(entry, several)[1], *cells]))
+            rows.append(Row([_names(entry, several, result["task"])[1], *cells]))
     axes, tops = forest(sheet, ["", "Difference", "Verdict"], rows, "Model minus baseline")
     tops = [tops[place] for place in places]
     margins = _shade_margins(axes, result["decided_on"], shown, tops)
@@ -84,9 +85,9 @@ def _entries(result: CompareResponse) -> list[Entry[Difference]]:
     return [entry for paths, entries in groups for path in paths for entry in entries if entry.path == path]
 
 
-def _names(entry: Entry[Difference], several: bool) -> tuple[str, str]:
+def _names(entry: Entry[Difference], several: bool, task: Task) -> tuple[str, str]:
     """The title of a difference's group of rows, and its own name there."""
-    scope, title = entry.scope, compare_wording.title(entry.path)
+    scope, title = entry.scope, compare_wording.title(entry.path, task)
     pair = wording.pair(scope.model, scope.baseline, "\N{MINUS SIGN}")
     if scope.segment:
         by, value = wording.short_name(scope.segment["by"]), scope.segment["value"]

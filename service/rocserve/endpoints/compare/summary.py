@@ -1,24 +1,33 @@
 """Each model's estimates, their differences, and the verdict with its reasons."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 
 from rocserve.endpoints.compare import wording as compare_wording
 from rocserve.endpoints.compare.schema import CompareRequest, CompareResponse
+from rocserve.endpoints.threshold import predictions
 from rocserve.render import wording
 from rocserve.render.presenter import Entry, defined, estimates, judged, least_favourable, standing
 from rocserve.render.text import tables
 from rocserve.render.text.blocks import Block, Paragraph, Table
+from rocserve.schemas.requests import Task
 from rocserve.schemas.responses import Difference, Estimate
 
+_CUTOFFS = {"threshold": "Threshold", "min_confidence": "Min. confidence"}
 _MOST_DIFFERENCES = 30
 _MOST_REASONS = 8
+_MOST_PAIRS = 3
 
 
 def blocks(request: CompareRequest, response: CompareResponse) -> Iterator[Block]:
     counting = compare_wording.counting_metrics(response)
-    yield from model_tables(response, counting)
-    yield from difference_tables(response, counting)
+    overall, *parts = difference_tables(response, counting)
+    leading = parts[:1] if len(response.get("classes", ())) > predictions.MOST_CLASSES_IN_FULL else []
+    yield from [*grown_confusions(response), *leading] if leading else ()
+    # The accuracy that a cut-off was tuned for explains the coverage that decides.
+    yield from model_tables(response, counting + ["selective_accuracy"] * (request.min_accuracy is not None))
+    yield from (overall, *parts[len(leading) :], *changed_rows(response))
     # A veto can come from one segment, so a verdict that fails is told by its reasons, not as a sweeping claim.
     sentences = [*compare_wording.reasons(response, _MOST_REASONS), *compare_wording.passes(response, _MOST_REASONS)]
     doubts = [
@@ -33,17 +42,45 @@ def blocks(request: CompareRequest, response: CompareResponse) -> Iterator[Block
     )
 
 
+def changed_rows(response: CompareResponse) -> Iterator[Block]:
+    """The shares of rows that the first comparisons fixed and broke, and any examples of the broken ones."""
+    pairs, name = response["comparisons"][:_MOST_PAIRS], partial(wording.short_name, longest=40)
+    if sentences := [text for pair in pairs if (text := compare_wording.changes(pair, name))]:
+        yield Paragraph("", sentences)
+    for pair in pairs:
+        what = f"{name(pair['model'])} gets these wrong, and {name(pair['baseline'])} right."
+        yield from predictions.example_tables(pair.get("examples"), what)
+    if "examples" not in pairs[0]:
+        yield from predictions.example_tables(response.get("examples"), "These are errors of the last challenger.")
+
+
+def grown_confusions(response: CompareResponse) -> Iterator[Table]:
+    """The pairs of classes that the last challenger confuses more often than its baseline does, on the same rows."""
+    pair, by_name = response["comparisons"][-1], {model["name"]: model for model in response["models"]}
+    before, after = (by_name[name].get("matrix") for name in (pair["baseline"], pair["model"]))
+    if before is None or after is None or "fixed" not in pair:
+        return
+    cells = predictions.largest_confusions(after["rows"] - before["rows"], predictions.MOST_CONFUSIONS)
+    rows = [
+        [*predictions.pair_names(after["classes"], at), *(wording.count(each["rows"][at]) for each in (before, after))]
+        for at in zip(*cells, strict=True)
+    ]
+    if rows:
+        header = ["Actual", "Predicted", *map(wording.short_name, (pair["baseline"], pair["model"]))]
+        yield Table(header, rows, "These confusions have grown the most.")
+
+
 def difference_tables(response: CompareResponse, metrics: Sequence[str]) -> Iterator[Table]:
     """The differences in these metrics on all rows, then those that can veto in the classes and the segments."""
     counting = compare_wording.counting_metrics(response)
-    listed, several = judged(response), len(response["comparisons"]) > 1
+    listed, several, task = judged(response), len(response["comparisons"]) > 1, response["task"]
     yield _differences(response, [entry for entry in listed if not entry.scope.part], metrics, counting)
     if response.get("classes"):
         of_classes = [entry for entry in listed if entry.scope.of_class and not entry.scope.segment]
-        yield _parts("classes", of_classes, compare_wording.class_metrics(response), several)
+        yield _parts("classes", of_classes, compare_wording.class_metrics(response), several, task)
     if response.get("segments"):
         of_segments = [entry for entry in listed if entry.scope.segment and not entry.scope.of_class]
-        yield _parts("segments", of_segments, counting, several)
+        yield _parts("segments", of_segments, counting, several, task)
 
 
 def model_tables(response: CompareResponse, metrics: Sequence[str]) -> Iterator[Table]:
@@ -60,13 +97,20 @@ def model_tables(response: CompareResponse, metrics: Sequence[str]) -> Iterator[
         ]
         yield Table(["Model", *map(wording.title, areas)], rows, estimates=_printed(own, areas))
     if decided := [path for name in metrics if (path := f"metrics/{name}") in known]:
-        rows = []
+        rows, cutoffs = [], [title for member, title in _CUTOFFS.items() if member in models[0]]
         for name, model, found in zip(names, models, own, strict=True):
-            threshold = "" if model.get("threshold") is None else f"{model['threshold']:.6g}"
-            rows.append([name, threshold, *(wording.cell(found.get(path)) for path in decided)])
+            cutoff = model.get("threshold", model.get("min_confidence"))
+            rows.append(
+                [
+                    name,
+                    *["" if cutoff is None else f"{cutoff:.6g}"] * len(cutoffs),
+                    *(wording.cell(found.get(path)) for path in decided),
+                ]
+            )
             if any(expected := [wording.expected(found.get(path)) for path in decided]):
-                rows.append(["  expected on new rows", "", *expected])
-        yield Table(["Model", "Threshold", *map(wording.title, decided)], rows, estimates=_printed(own, decided))
+                rows.append(["  expected on new rows", *[""] * len(cutoffs), *expected])
+        titles = (wording.title(predictions.for_task(path, response["task"])) for path in decided)
+        yield Table(["Model", *cutoffs, *titles], rows, estimates=_printed(own, decided))
 
 
 def _printed(by_model: Sequence[dict[str, Estimate]], paths: Sequence[str]) -> list[Estimate | None]:
@@ -86,25 +130,32 @@ def _differences(
         notes.append(f"These are the least favourable {len(shown)} of {len(listed):,}, preferring those that count.")
     if (prevalence := response["comparisons"][0].get("prevalence")) is not None:
         notes.append(f"Differences are taken with {100 * prevalence:.3g}% positives in every arm.")
-    rows = [_cells(entry, with_models=True) for entry in shown]
+    rows = [_cells(entry, True, response["task"]) for entry in shown]
     return Table(["Models", "Metric", "Difference", "Verdict"], rows, " ".join(notes), [one.estimate for one in shown])
 
 
-def _parts(member: str, listed: list[Entry[Difference]], counting: Sequence[str], several: bool) -> Table:
+def _parts(member: str, listed: list[Entry[Difference]], counting: Sequence[str], several: bool, task: Task) -> Table:
     """Each class or segment with its least favourable difference, among those that count."""
     by_part = groupby((entry for entry in listed if entry.path in counting), lambda entry: id(entry.scope.part))
     worst = [least_favourable(list(found), 1)[0] for _, found in by_part]
-    shown = least_favourable(worst, tables.MOST_PARTS)
+    shown = least_favourable(worst, predictions.MOST_CLASSES_IN_FULL if member == "classes" else tables.MOST_PARTS)
     note = "Each is shown with its least favourable difference." * (several or len(counting) > 1)
     if len(shown) < len(worst):
         note += f" These are the worst {len(shown)} of {len(worst):,} {member}."
         shown.sort(key=standing)
-    rows = [[*tables.name_and_size(part), *_cells(entry, several)] for entry in shown if (part := entry.scope.part)]
+    rows = [
+        [*tables.name_and_size(part), *_cells(entry, several, task)] for entry in shown if (part := entry.scope.part)
+    ]
     header = [*tables.PART_HEADERS[member], *["Models"] * several, "Metric", "Difference", "Verdict"]
     return Table(header, rows, note.strip(), [entry.estimate for entry in shown])
 
 
-def _cells(entry: Entry[Difference], with_models: bool) -> list[str]:
+def _cells(entry: Entry[Difference], with_models: bool, task: Task) -> list[str]:
     models = [wording.pair(entry.scope.model, entry.scope.baseline)] * with_models
     difference = entry.estimate
-    return [*models, compare_wording.title(entry.path), wording.cell(difference, "+"), compare_wording.word(difference)]
+    return [
+        *models,
+        compare_wording.title(entry.path, task),
+        wording.cell(difference, "+"),
+        compare_wording.word(difference),
+    ]

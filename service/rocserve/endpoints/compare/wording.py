@@ -1,11 +1,14 @@
 """A comparison's differences and verdict in words, for its summary and its plot."""
 
+from collections.abc import Callable
 from typing import cast
 
-from rocserve.endpoints.compare.schema import CalibrationVeto, CompareResponse
+from rocserve.endpoints.compare.schema import CalibrationVeto, CompareResponse, Comparison
+from rocserve.endpoints.threshold.predictions import for_task
 from rocserve.metrics import METRICS
 from rocserve.render import wording
 from rocserve.render.presenter import Entry, Node, Scope, estimates, follow
+from rocserve.schemas.requests import Task
 from rocserve.schemas.responses import Data, Difference, Verdict
 
 _TOO_GOOD = 0.99
@@ -21,14 +24,26 @@ def word(judged: CompareResponse | Difference) -> str:
     return judged["verdict"].replace("_", "-")
 
 
-def title(metric: str) -> str:
-    return wording.title(metric) + (" (lower is better)" if wording.is_lower_better(metric) else "")
+def title(metric: str, task: Task) -> str:
+    return wording.title(for_task(metric, task)) + (" (lower is better)" if wording.is_lower_better(metric) else "")
+
+
+def _term(response: CompareResponse, metric: str) -> str:
+    return wording.term(for_task(metric, response["task"]))
+
+
+def changes(pair: Comparison, name: Callable[[str], str]) -> str:
+    """A sentence on the rows that only one of two models gets right; empty if they are not paired predictions."""
+    if "fixed" not in pair or pair["fixed"]["value"] is None:
+        return ""
+    fixed, broken = wording.rate_in_words(pair["fixed"]), wording.rate_in_words(pair["broken"])
+    return f"Against {name(pair['baseline'])}, {name(pair['model'])} fixes {fixed} of the rows and breaks {broken}."
 
 
 def rule(response: CompareResponse) -> str:
     """A sentence that names the deciding metrics and their margins."""
     margins = response["decided_on"].items()
-    terms = (wording.term(metric) + (f" (margin {margin:g})" if margin else "") for metric, margin in margins)
+    terms = (_term(response, metric) + (f" (margin {margin:g})" if margin else "") for metric, margin in margins)
     is_strict = response["verdict"] == "inconclusive" and not any(response["decided_on"].values())
     return (
         f"Decided on: {', '.join(terms)}."
@@ -79,7 +94,7 @@ def reasons(response: CompareResponse, most: int) -> list[str]:
 
 def _reason(response: CompareResponse, pointer: str) -> str:
     scope, path, target = place = follow(response, pointer)
-    metric, where = wording.term(path), f" for {', '.join(scope.names)}" if scope.names else ""
+    metric, where = _term(response, path), f" for {', '.join(scope.names)}" if scope.names else ""
     if path == "calibration":
         return f"{_against(scope, 'worse')} in calibration: {calibration(cast(CalibrationVeto, target))}."
     if path == "metrics":
@@ -87,15 +102,16 @@ def _reason(response: CompareResponse, pointer: str) -> str:
     if not (entry := place.difference):
         return f"The target of {metric} is {target}{where}."
     found, difference = entry.estimate, wording.cell(entry.estimate, "+")
+    more = remedy(found, response["task"])
     if pointer.startswith("/classes/"):
         margin = f"by more than the class margin of {response['can_veto'][f'classes/{path}']:g}"
         return f"{_against(scope, 'worse')} in {metric}{where}, {margin}: {difference}."
     if lacking := missing_evidence(response, entry):
         models = " against ".join(wording.short_name(name, 40) for name in (scope.model, scope.baseline))
-        return f"The difference in {metric} of {models} is {difference}. {lacking}{remedy(found)}"
+        return f"The difference in {metric} of {models} is {difference}. {lacking}{more}"
     has_margin = found["verdict"] == "inconclusive" and response["decided_on"].get(path)
     claim = _against(scope, found["verdict"]) + (" by more than the margin" if has_margin else "")
-    return f"{claim} in {metric}{where}: {difference}.{remedy(found)}"
+    return f"{claim} in {metric}{where}: {difference}.{more}"
 
 
 def calibration(veto: CalibrationVeto) -> str:
@@ -128,10 +144,11 @@ def _scarce(metric: str, data: Data) -> str:
     return "negatives" if is_of_negatives else "positives"
 
 
-def remedy(difference: Difference) -> str:
+def remedy(difference: Difference, task: Task = "binary") -> str:
     """A further sentence, if more rows would settle an inconclusive difference."""
     needed = difference.get("positives_needed")
-    return f" It would take about {float(f'{needed:.2g}'):,.0f} positives to tell." if needed else ""
+    unit = "rows" if task == "multiclass" else "positives"
+    return f" It would take about {float(f'{needed:.2g}'):,.0f} {unit} to tell." if needed else ""
 
 
 def _against(pair: Scope, verdict: Verdict) -> str:

@@ -2,33 +2,39 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from rocserve.endpoints.pr import plot as pr_plot
-from rocserve.endpoints.threshold import matrix_plot
+from rocserve.endpoints.threshold import coverage_plot, matrix_plot
 from rocserve.endpoints.threshold.profile import Profile
-from rocserve.endpoints.threshold.schema import ThresholdRequest
+from rocserve.endpoints.threshold.schema import ThresholdRequest, ThresholdResponse, ThresholdResult
 from rocserve.endpoints.threshold.summary import shown
+from rocserve.metrics import ROW_METRICS
 from rocserve.render import wording
 from rocserve.render.plots import marks
 from rocserve.render.plots.overlay import Overlay, columns_of, figure_at, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import GUIDE, INK, PENS, SHADE, SHADED, Pen
 from rocserve.render.plots.table import Row, legend
-from rocserve.render.wording import JsonObject
+from rocserve.render.presenter import Node, estimates
 
 _METRICS = ("precision", "recall", "fpr", "f1")
 _IN_USE = Pen(INK, width=0.9, layer=4)
 _KS = Pen("#f0e442", width=5, layer=1.9)
 
 
-def paint(sheet: Sheet, request: ThresholdRequest, result: JsonObject, profile: Profile | None = None) -> None:
+def paint(sheet: Sheet, request: ThresholdRequest, result: ThresholdResponse, profile: Profile | None = None) -> None:
     if "matrix" in result:
+        if request.abstains or request.confidences is not None:
+            _plot_coverage(sheet, request, result)
         sheet.heading("Confusion matrix")
         matrix_plot.multiclass(sheet, result["matrix"])
         _list_metrics(sheet, result, ("accuracy", "balanced_accuracy", "mcc"))
+        if not request.abstains and request.confidences is None:
+            _plot_coverage(sheet, request, result)
     elif profile is not None:
         sheet.heading("Confusion matrix, and metrics by threshold")
         left, right = sheet.panels(matrix_plot.PANEL, Panel("Threshold", "Value", x_range=None, name="thresholds"))
@@ -47,41 +53,54 @@ def paint(sheet: Sheet, request: ThresholdRequest, result: JsonObject, profile: 
         sheet.heading("Confusion matrix")
         matrix_plot.binary(sheet.panels(matrix_plot.PANEL)[0], result["confusion"])
         _list_metrics(sheet, result, _METRICS)
-    # The gaps, which follow, say more of the segments than their operating points would.
-    parts = {**result, "segments": []} if request.gaps else result
-    for overlay in overlays(request, parts, lambda part: (part.get("metrics") or {}).get("f1", {}).get("value")):
+    # The gaps, which follow, say more about the segments than their operating points would.
+    parts: ThresholdResponse = {**result, "segments": []} if request.gaps else result
+    for overlay in overlays(request, parts, partial(_value, "f1")):
         if overlay.subject:
             _plot_parts(sheet, overlay)
+    if of_rows := [name for name in shown(request) if result["task"] == "multilabel" and name in ROW_METRICS]:
+        _list_metrics(sheet, result, [name for name in of_rows if name in (result.get("metrics") or ())])
 
 
-def _cells(result: JsonObject, metric: str) -> list[str]:
+def _value(metric: str, result: Node) -> float | None:
+    return estimate["value"] if (estimate := estimates(result).get(f"metrics/{metric}")) else None
+
+
+def _plot_coverage(sheet: Sheet, request: ThresholdRequest, result: ThresholdResponse) -> None:
+    without_classes = result.copy()
+    del without_classes["classes"]
+    for overlay in overlays(request, without_classes, partial(_value, "coverage" if request.abstains else "accuracy")):
+        coverage_plot.paint(sheet, request, overlay)
+
+
+def _cells(result: Node, metric: str) -> list[str]:
     return [wording.title(metric), figure_at(f"metrics/{metric}", result)]
 
 
-def _list_metrics(sheet: Sheet, result: JsonObject, metrics: Sequence[str]) -> None:
-    legend(sheet, ["", "Value"], [Row(_cells(result, name)) for name in metrics])
+def _list_metrics(sheet: Sheet, result: Node, metrics: Sequence[str]) -> None:
+    if metrics:
+        legend(sheet, ["", "Value"], [Row(_cells(result, name)) for name in metrics])
 
 
-def _plot_profile(axes: Axes, profile: Profile, result: JsonObject) -> list[Row]:
-    """Returns the legend's rows for what it marked."""
+def _plot_profile(axes: Axes, profile: Profile, result: ThresholdResponse) -> list[Row]:
+    """Draws the metrics against the threshold, and returns the legend's rows for its marks."""
     sweep, ks, in_use = profile.sweep, profile.ks, result["threshold"]
     unit = _unit(max(np.abs(sweep["thresholds"]).max(), abs(in_use or 0)))
     if unit != 1:
         axes.set_xlabel(f"Threshold, in units of {unit:g}")
     # A score's metrics hold until the threshold reaches the next looser score.
-    curves: JsonObject = sweep
     for name, pen in zip(_METRICS, PENS, strict=False):
-        axes.plot(sweep["thresholds"] / unit, curves[name], drawstyle="steps-post", **pen.line())
+        axes.plot(sweep["thresholds"] / unit, sweep[name], drawstyle="steps-post", **pen.line())
     axes.locator_params("x", nbins=5)
 
     rows = []
     if in_use is not None:
         axes.axvline(in_use / unit, **_IN_USE.line())
         for name, pen in zip(_METRICS, PENS, strict=False):
-            axes.plot(in_use / unit, np.array(result["metrics"][name]["value"], float), **pen.point())
+            axes.plot(in_use / unit, np.array(_value(name, result), float), **pen.point())
         rows.append(Row(["Threshold in use", f"{in_use:.6g}"], _IN_USE))
     interval = result.get("threshold_interval")
-    if interval and None not in interval.values():
+    if interval and interval["low"] is not None and interval["high"] is not None:
         axes.axvspan(interval["low"] / unit, interval["high"] / unit, color=SHADE, linewidth=0, zorder=0)
         rows.append(Row(["Its interval", f"[{interval['low']:.6g}, {interval['high']:.6g}]"], SHADED))
     if ks["threshold"] is not None:
@@ -92,14 +111,14 @@ def _plot_profile(axes: Axes, profile: Profile, result: JsonObject) -> list[Row]
     return rows
 
 
-def _plot_cost(sheet: Sheet, profile: Profile, result: JsonObject) -> None:
-    """Against the share flagged, which is what a capacity limits."""
+def _plot_cost(sheet: Sheet, profile: Profile, result: ThresholdResponse) -> None:
+    """Draws the cost against the flagged rate, which is what a capacity limits."""
     sheet.heading("Cost by the share of rows flagged")
     (axes,) = sheet.panels(Panel("Share of rows flagged", "Mean cost per row", None, None, "cost"))
     costs, metrics = profile.sweep["costs"], result["metrics"]
     flagged, cost = costs["flagged_rate"], costs["cost"]
     simplest = min(cost[0], cost[-1])
-    in_use = [metrics[name]["value"] if metrics else 0 for name in ("flagged_rate", "cost")]
+    in_use = [_value(name, result) or 0 for name in ("flagged_rate", "cost")]
     top = 1.25 * max(simplest, in_use[1]) or cost.max() or 1
     axes.set_ylim(0, top)
     marks.zoom(axes, "x", 0, min(1.1 * max(flagged[cost <= top].max(), in_use[0]), 1) or 1)
@@ -118,16 +137,10 @@ def _unit(largest: float) -> float:
     return 10.0 ** max(math.floor(math.log10(largest)), -300)
 
 
-def _plot_parts(sheet: Sheet, overlay: Overlay[JsonObject]) -> None:
+def _plot_parts(sheet: Sheet, overlay: Overlay[ThresholdResult]) -> None:
     sheet.heading(f"Precision and recall{overlay.subject}")
     [axes] = sheet.panels(pr_plot.PANEL)
     for series in overlay.series:
         if metrics := series.result.get("metrics"):
-            x, y = metrics["recall"], metrics["precision"]
-            marks.operating_point(axes, metrics, "recall", "precision", series.pen)
-            across, up = (
-                [[x["low"], x["value"]], [x["high"], x["value"]]],
-                [[y["value"], y["low"]], [y["value"], y["high"]]],
-            )
-            marks.whiskers(axes, across, up, series.pen)
+            coverage_plot.point_with_intervals(axes, metrics, "recall", "precision", series.pen)
     overlay.legend(sheet, columns_of("metrics/f1", "metrics/precision", "metrics/recall"), line=False, marker=True)

@@ -28,15 +28,17 @@ def listing(found: Mapping[str, Estimate], plain: Sequence[tuple[str, str]] = ()
     return Table(header, [*rows, *plain], estimates=list(found.values()))
 
 
-def parts(response: Node, paths: Sequence[str], lower_is_better: bool = False) -> Iterator[Table]:
+def parts(
+    response: Node, paths: Sequence[str], lower_is_better: bool = False, most: int = MOST_PARTS
+) -> Iterator[Table]:
     """A table of these estimates for the classes, and one for the segments. Of many, the worst in the first path."""
     for member, listed in parts_of(response).items():
         if not paths:
             continue
         shown, note = listed, ""
-        if len(listed) > MOST_PARTS:
-            shown = sorted(listed, key=lambda part: _strength(part, paths[0], lower_is_better))[:MOST_PARTS]
-            note = f"These are the {MOST_PARTS} of {len(listed):,} {member} with the worst {wording.term(paths[0])}."
+        if len(listed) > most:
+            shown = sorted(listed, key=lambda part: _strength(part, paths[0], lower_is_better))[:most]
+            note = f"These are the {most} of {len(listed):,} {member} with the worst {wording.term(paths[0])}."
         rows = [[*name_and_size(part), *(wording.cell(estimates(part).get(path)) for path in paths)] for part in shown]
         printed = [estimates(part).get(path) for part in shown for path in paths]
         yield Table([*PART_HEADERS[member], *map(wording.title, paths)], rows, note, printed)
