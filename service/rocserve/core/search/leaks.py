@@ -53,8 +53,8 @@ def leaking_condition(inside: Floats, outside: Floats, counts_errors: bool) -> i
 
 
 def _is_below(lower: Floats, upper: Floats) -> Bools:
-    """Whether one set of rows scores below another, apart from ties. Both are given by bin and condition."""
+    """Whether one set of rows scores below another, apart from some ties. Both are given by bin and condition."""
     above, below = (
         (one[1:] * other.cumsum(axis=0)[:-1]).sum(axis=0) for one, other in ((lower, upper), (upper, lower))
     )
-    return above < _STRAY_PAIRS * below  # type: ignore[no-any-return]
+    return (above < _STRAY_PAIRS * below) & (2 * below > lower.sum(axis=0) * upper.sum(axis=0))  # type: ignore[no-any-return]

@@ -25,8 +25,8 @@ def _maybe_clustered(search: dict[str, Any]) -> Caveat | None:
     """The warning for the other sections, which take the rows as independent, if the search found that they are not."""
     if ids := search.get("columns_used", {}).get("clusters"):
         message = (
-            f"Rows with the same {echo(ids[0])} are correlated, so the confidence intervals may be too narrow. Send "
-            "that column as `clusters`; only the search for slices has allowed for it."
+            f"The rows come from {search['data']['clusters']:,} values of {echo(ids[0])}, and those of one value are "
+            "correlated, so the confidence intervals may be too narrow. Send that column as `clusters`."
         )
         return {"code": "maybe_clustered", "message": message, "pointer": "/data"}
     return next((each for each in search.get("warnings", ()) if each["code"] == "maybe_clustered"), None)

@@ -1,4 +1,4 @@
-"""A report's sections as chapters of tables, for its summary and its page. No figure is in two tables."""
+"""A report's sections as chapters of tables, for its summary and its page. No estimate is in two tables."""
 
 from collections import ChainMap
 from collections.abc import Iterator, Sequence
@@ -35,7 +35,12 @@ _OF_PARTS = {
 }
 _OF_GAPS = ("auc", "recall", "fpr", "flagged_rate")
 # The warnings that a finding stands for, where that is not the one of its own name.
-_TOLD = {"few_rows": ("few_positives", "few_negatives"), "one_class": ("one_class", "undefined")}
+_STATED = {
+    "maybe_clustered": ("maybe_clustered", "clusters_assumed"),
+    "weak_slice": ("no_scores",),
+    "few_rows": ("few_positives", "few_negatives"),
+    "one_class": ("one_class", "undefined"),
+}
 # The warnings that the tables of gaps and of periods stand for.
 _IN_TABLES = {"segments_differ", "moving_reference"}
 _CHAPTERS = {"pr": "roc", "gain": "roc", "decision": "calibration", "baseline_calibration": "calibration"}
@@ -52,7 +57,7 @@ class Chapter:
 def chapters(request: ReportRequest, response: JsonObject) -> list[Chapter]:
     """The chapters in order. One without blocks has only plots."""
     listed = list(_evidence(request, response))
-    notes = _notes(response, [block for chapter in listed for block in chapter.blocks])
+    notes = _notes(Report(request, response), [block for chapter in listed for block in chapter.blocks])
     return listed + [Chapter("notes", "Notes", [Paragraph("", notes)])] * bool(notes)
 
 
@@ -113,7 +118,7 @@ def _ranking(response: JsonObject, of: str) -> Iterator[Block]:
 
 def _averaging(request: MatrixFields, result: JsonObject) -> Iterator[Block]:
     if classes := result.get("classes"):
-        yield Paragraph("", [f"Over the {len(classes):,} classes, figures are the {wording.average(request)}."])
+        yield Paragraph("", [f"Over the {len(classes):,} classes, metrics are the {wording.average(request)}."])
 
 
 def _decisions(request: ThresholdRequest, decided: JsonObject) -> Iterator[Block]:
@@ -141,7 +146,7 @@ def _search(request: ReportRequest, response: JsonObject) -> Iterator[Block]:
 
 
 def _parts(response: JsonObject, member: str) -> Iterator[Table]:
-    """One table of the classes or the segments, with the main figures of all sections side by side."""
+    """One table of the classes or the segments, with the main metrics of all sections side by side."""
     sections = [name for name in _OF_PARTS if response.get(name, {}).get(member)]
     alike = zip(*(response[name][member] for name in sections), strict=True)
     parts = [{**ChainMap(*results), "gaps": None} for results in alike]
@@ -153,25 +158,29 @@ def _parts(response: JsonObject, member: str) -> Iterator[Table]:
 
 
 def _gaps(response: JsonObject) -> Iterator[Block]:
-    """The gaps that chance does not explain, in ranking and in the rates at the threshold."""
+    """The significant gaps, in ranking and in the rates at the threshold."""
     sections = [response[name]["segments"] for name in ("roc", "threshold") if "segments" in response.get(name, {})]
     segments = []
     for results in zip(*sections, strict=True):
         found = ChainMap(*(each.get("gaps", {}) for each in results))
-        sure = {metric: found[metric] for metric in _OF_GAPS if metric in found and differs(found[metric])}
-        segments.append({**results[0], "gaps": sure} if found else results[0])
+        significant = {metric: found[metric] for metric in _OF_GAPS if metric in found and differs(found[metric])}
+        segments.append({**results[0], "gaps": significant} if found else results[0])
     yield from gaps.blocks({"segments": segments})
 
 
-def _notes(response: JsonObject, blocks: Sequence[Block]) -> list[str]:
-    """The warnings about the figures on show, each once, and the sections that are left out."""
-    said = {code for each in response["findings"] for code in _TOLD.get(each["code"], (each["code"],))} | _IN_TABLES
+def _notes(report: Report, blocks: Sequence[Block]) -> list[str]:
+    """The warnings about the estimates that are shown, each once, and the sections that are left out."""
+    response, unshown = report.sections, {"baseline_calibration"}
+    unshown |= {"calibration", "decision"} if report.has_labels_as_scores("calibration") else set()
+    said = {code for each in response["findings"] for code in _STATED.get(each["code"], (each["code"],))} | _IN_TABLES
     lines: dict[str, None] = {}
-    for section in (response[name] for name in SECTIONS if name in response and name != "baseline_calibration"):
+    for section in (response[name] for name in SECTIONS if name in response and name not in unshown):
         own = [each for each in relevant_warnings(section, blocks) if each["code"] not in said]
         said |= {warning["code"] for warning in own} - {"undefined"}
         lines |= dict.fromkeys(warning_lines(section, own, with_codes=False))
     notes = list(lines)[:_MOST_NOTES] + ["The JSON has more warnings."] * (len(lines) > _MOST_NOTES)
     if "threshold" in response["left_out"]:
-        notes.append("The scores are not probabilities, so figures at a threshold need a `threshold`.")
+        notes.append("The scores are not probabilities, so metrics at a threshold need a `threshold`.")
+    if why := response["left_out"].get("slices"):
+        notes.append(f"There was no search for slices. {why}")
     return notes

@@ -13,6 +13,8 @@ from rocserve.schemas.requests import Request
 from rocserve.spelling import canonical, exact
 
 _MOST_NAMES = 6
+# The options that a report states in other words.
+_STATED = ("models", "positive_label", "also_positive", "classes")
 _CONSTRAINTS = {
     "min_recall": "a recall of at least {}",
     "min_precision": "a precision of at least {}",
@@ -52,7 +54,7 @@ def sentences(request: ReportRequest, response: ReportResponse) -> list[str]:
         lines.append(f"File{'s' * (len(files) > 1)}: {_listed(files)}.")
     for name, labels in response.get("merged_labels", {}).items():
         lines.append(f"Counted as {name if response['task'] == 'binary' else _listed([name])}: {_listed(labels)}.")
-    options = {name: value for name, value in request.given().items() if name not in {*COLUMN_FIELDS, "models"}}
+    options = {name: value for name, value in request.given().items() if name not in {*COLUMN_FIELDS, *_STATED}}
     if options:
         lines.append(f"Options: {'; '.join(f'{name} = {_spelled(value)}' for name, value in options.items())}.")
     return lines

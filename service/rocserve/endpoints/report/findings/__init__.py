@@ -1,4 +1,4 @@
-"""What a careful colleague would say first about a report's sections. Each rule only reads their figures."""
+"""What a careful colleague would say first about a report's sections. Each rule only reads their estimates."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from rocserve.render.wording import JsonObject
 MOST_FINDINGS = 10
 
 _RULES = (rows, comparison, single, probabilities, parts, alarms)
-# The most important first: what voids the rest, the verdicts, what is surely wrong, and how good the model is.
+# The most important first: what voids the rest, the verdicts, what is significantly wrong, and how good the model is.
 CODES = (
     *("one_class", "worse_than_chance", "confidence_as_score", "partly_labelled"),
     *("worse", "regressed_class", "target_missed", "degraded", "missing"),
@@ -24,10 +24,12 @@ CODES = (
 
 
 def with_findings(request: ReportRequest, sections: JsonObject) -> dict[str, Any]:
-    """The report's answer: its findings, what it is of, and the sections."""
+    """The report's response: its findings, its task and data, and the sections."""
     report = Report(request, sections)
     found = [finding for rule in _RULES for finding in rule.findings(report)]
-    found.sort(key=lambda finding: CODES.index(finding["code"]))
+    # Without scores, a slice may only be harder than the other rows, so it follows the model's overall results.
+    place = {"weak_slice": "possible_leak"} if report.warns("slices", "no_scores") else {}
+    found.sort(key=lambda finding: CODES.index(place.get(finding["code"], finding["code"])))
     first = next(iter(sections.values()))
     response = {"findings": found[:MOST_FINDINGS], "task": first["task"], "data": first["data"]}
     if "sampling" in first:

@@ -18,9 +18,12 @@ _GAPS = {"auc": ("roc", -1), "recall": ("threshold", -1), "fpr": ("threshold", 1
 def findings(report: Report) -> Iterator[Finding]:
     search: SlicesResponse | None = report.sections.get("slices")
     if search and not report.has_misread_scores:
+        caveat = " Without scores, that need not be the model's fault." * report.warns("slices", "no_scores")
         for index, found in enumerate(search["slices"][:_MOST_SLICES]):
-            code = "regressed_slice" if found["against"] == "baseline" else "weak_slice"
-            yield finding(code, _of_slice(report, found), "slices", "slices", index)
+            code, message = "regressed_slice", _of_slice(report, found)
+            if found["against"] == "expected":
+                code, message, caveat = "weak_slice", message + caveat, ""
+            yield finding(code, message, "slices", "slices", index)
         yield from _leaks(search)
     for _, warning in report.warned("maybe_clustered"):
         yield finding("maybe_clustered", warning["message"], next(iter(report.sections)), "data")
@@ -36,18 +39,18 @@ def _of_slice(report: Report, found: WeakSlice) -> str:
         shares = f"{rate(estimate['value'] or 0)} of these rows have it, against {rate(reference)} of the others"
         return f"{subject} nearly always gives one score {where}, as a fallback would: {shares}."
     is_unscored = not baseline and report.warns("slices", "no_scores")
-    alike = f"other rows with the same {'predictions' if is_unscored else 'scores'}"
-    caveat = " Without scores, that may only mean that these rows are harder." * is_unscored
     if found["metric"] == "observed_expected":
+        times = f"positives are {in_words(estimate)} times as common"
+        if is_unscored:
+            return f"{times} {where} as in other rows with the same predictions."
         fault = f"{'under' if (estimate['value'] or 0) > 1 else 'over'}estimates the risk"
-        claim = f"{subject} has regressed from {baseline} {where}, and {fault}" if baseline else ""
-        evidence = f"positives are {in_words(estimate)} times as common as in {alike}"
-        return f"{claim or f'{subject} {fault} {where}'}: {evidence}.{caveat}"
+        claim = f"has regressed from {baseline} {where}, and {fault}" if baseline else f"{fault} {where}"
+        return f"{subject} {claim}: {times} as in other rows with the same scores."
     fault, evidence = "ranks worse", f"ROC AUC {in_words(estimate)} against {wording.number(reference)}"
     if found["metric"] == "accuracy":
         fault, evidence = "makes more errors", f"accuracy {rate_in_words(estimate)} against {rate(reference)}"
     expected = "elsewhere" if is_unscored else "its scores predict"
-    return f"{subject} {fault} than {baseline or expected} {where}: {evidence}.{caveat}"
+    return f"{subject} {fault} than {baseline or expected} {where}: {evidence}."
 
 
 def _leaks(search: SlicesResponse) -> Iterator[Finding]:

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from rocserve.endpoints.decision.summary import where_useful
 from rocserve.endpoints.report.findings.finding import Report, finding
 from rocserve.endpoints.report.schema import Finding
-from rocserve.render.wording import Interval, JsonObject, in_words, quoted, rate_in_words
+from rocserve.render.wording import Interval, in_words, quoted, rate_in_words
 
 # Factors around the ideal of 1: a fault within the first is slight, and intervals within the second are reassuring.
 _SLIGHT, _CLOSE = 1.1, 1.25
 _FAR = 0.02
+# A squared calibration error under this share of the Brier score is slight, even if it is significant.
+_SLIGHT_SHARE = 0.01
 _FEWEST_IN_A_BIN = 30
 
 
@@ -27,7 +29,7 @@ def findings(report: Report) -> Iterator[Finding]:
         if fault := (_fault_of_top_class if is_multiclass else _fault)(report, section):
             yield finding("miscalibrated", f"The probabilities of {subject} {fault[0]}.", section, fault[1])
         elif section == "calibration":
-            yield from _calibrated(subject, report.sections[section])
+            yield from _calibrated(report)
     if "decision" in report.sections and not report.has_labels_as_scores("calibration"):
         yield from _net_benefit(report)
 
@@ -38,6 +40,11 @@ def _fault(report: Report, section: str) -> tuple[str, str] | None:
     if (member := next(warned, None)) is None:
         return None
     calibration = report.sections[section]
+    if (
+        member == "calibration_error"
+        and calibration[member]["value"] ** 2 < _SLIGHT_SHARE * calibration["brier"]["value"]
+    ):
+        return None
     slope, ratio = calibration["slope"], calibration["observed_expected"]
     low, high = report.limits(slope, 4)
     if member == "observed_expected" and not low <= 1 <= high and _factor(slope["value"]) > _factor(ratio["value"]):
@@ -71,14 +78,18 @@ def _fault_of_top_class(report: Report, section: str) -> tuple[str, str] | None:
     return f"are too {'timid' if off[at]['value'] > confidence else 'extreme'}: {evidence}", "curve"
 
 
-def _calibrated(subject: str, calibration: JsonObject) -> Iterator[Finding]:
-    """The absence of a warning means good calibration only if the intervals are narrow."""
+def _calibrated(report: Report) -> Iterator[Finding]:
+    """The absence of a fault means good calibration only if the intervals are narrow."""
+    subject, calibration = report.subject, report.sections["calibration"]
     ratio, slope = calibration.get("observed_expected"), calibration.get("slope")
     if not ratio or None in (limits := [each[end] for each in (ratio, slope) for end in ("low", "high")]):
         return
     message = f"The probabilities of {subject} are well calibrated"
     if max(map(_factor, limits)) > _CLOSE:
         message = f"These rows show no significant miscalibration of {subject}"
+    if report.warns("calibration", "miscalibrated"):
+        error = in_words(calibration["calibration_error"])
+        message = f"The probabilities of {subject} are nearly calibrated, with a slight calibration error of {error}"
     message += f": observed over expected {in_words(ratio)} and slope {in_words(slope)}, where 1 is right."
     yield finding("calibrated", message, "calibration", "observed_expected")
 

@@ -1,4 +1,4 @@
-"""Findings about the rows themselves, which colour every figure."""
+"""Findings about the rows themselves, which affect every estimate."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,10 @@ _OF_SCORES = {
         "{model} ranks poorly, and all its scores are from 0.5 to 1. They may be its confidence in each prediction, "
         "and not the probability of the positive label."
     ),
-    "hard_scores": "{model} has at most two different scores. If they are predictions, its curves say little.",
+    "hard_scores": (
+        "{model} has at most two different scores, as predicted labels do. Its curves and ROC AUC then say little: "
+        "send the scores from before the threshold, if there are any."
+    ),
 }
 
 
@@ -35,7 +38,9 @@ def findings(report: Report) -> Iterator[Finding]:
         yield finding("one_class", f"{which}, so nothing can be said of how the scores rank.", name, "data")
     warned = {(warning["code"], warning["pointer"]) for warning in section["warnings"]}
     if few := [side for side in ("positives", "negatives") if (f"few_{side}", f"/data/{side}") in warned]:
-        message = f"There are very few {' and '.join(few)}, so go by the intervals and not by the figures."
+        message = (
+            f"There are very few {' and '.join(few)}, so rely on the confidence intervals rather than the estimates."
+        )
         yield finding("few_rows", message, name, "data", few[0])
 
 
