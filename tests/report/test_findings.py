@@ -29,7 +29,7 @@ def findings(**fields):
 
 def test_a_sound_model_has_no_fault():
     found = findings(scores=GOOD, segments=SEGMENTS, gaps=True, times=TIMES)
-    assert list(found) == ["ranking", "at_threshold", "no_alarm"]
+    assert list(found) == ["ranking", "calibrated", "at_threshold", "net_benefit", "no_alarm"]
     assert f"ROC AUC {roc_auc_score(LABELS, GOOD):.3f}"[:-1] in found["ranking"]
 
 

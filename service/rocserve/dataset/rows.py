@@ -37,6 +37,8 @@ class RowFilter:
     """For a multilabel problem: which cells of the kept rows count. None if all do."""
     unlabelled: Ints = field(default_factory=lambda: np.empty(0, np.intp))
     """The positions of the rows that lack only a label. They count as dropped, unless they are estimated for."""
+    has_pending: bool = False
+    """Whether some of the dropped rows are too recent to count."""
 
     def of(self, column: NDArray[Any]) -> NDArray[Any]:
         return column if self.kept is None else column[self.kept]
@@ -91,7 +93,7 @@ def filter_rows(request: Request, truth: TruthColumn, outputs: list[OutputColumn
         raise invalid(path, f"Every row has {cause}, so none is left. Send at least one whole row.")
     known = ~unknown[kept]
     dropped = np.flatnonzero(present & (missing if choice == "estimate" and missing.ndim == 1 else lost))
-    return RowFilter(kept, dropped, None if known.all() else known, unlabelled)
+    return RowFilter(kept, dropped, None if known.all() else known, unlabelled, pending is not None)
 
 
 def _along_rows(flags: Bools, like: Bools) -> Bools:

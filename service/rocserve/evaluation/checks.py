@@ -30,6 +30,7 @@ _CHANCE_TIES = 0.02
 def check_input(warnings: Warnings, plan: Plan) -> None:
     """Warns about the input as a whole: dropped rows, repeated ids, and scores that were sorted within each row."""
     which = "a missing value or a label to ignore" if plan.request.ignore_labels else "a missing value"
+    which += ", or too recent to count," * plan.row_filter.has_pending
     message = "Rows with {which} were dropped: {count:,}."
     warnings.at("data", "dropped").add("rows_dropped", plan.dropped > 0, message, which=which, count=plan.dropped)
     message = (

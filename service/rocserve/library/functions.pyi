@@ -1107,7 +1107,7 @@ class ReportResponse(WithData, WithSampling, WithSource, WithTargets, Result):
     slices: SlicesResponse
     """A search of the segments, or else of a table's other columns."""
     monitor: MonitorResponse
-    """With binary scores and `times`."""
+    """With `times`, for a binary or multiclass problem."""
     baseline_calibration: CalibrationResponse
     """With `models`: the baseline's, on all rows."""
     files: list[str]

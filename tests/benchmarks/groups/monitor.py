@@ -13,10 +13,24 @@ from tests.benchmarks.services import over_http
 _NEW_YEAR, _DAY = 1_767_225_600, 86_400
 
 
+def _with_segments_and_features(table, query):
+    """20 segments, 20 numeric features and 10 categorical ones."""
+    random, rows = np.random.default_rng(2), len(table)
+    words = pl.Series([f"value {at}" for at in range(20)])
+    columns = {
+        "segments": {"region": words.gather(random.integers(20, size=rows))},
+        "numeric_features": {f"x{at}": random.normal(size=rows) for at in range(20)},
+        "features": {f"c{at}": words.gather(random.integers(2 + 2 * at, size=rows)) for at in range(10)},
+    }
+    table = table.with_columns(pl.Series(name, each) for named in columns.values() for name, each in named.items())
+    return table, [*query, *((field, name) for field, named in columns.items() for name in named)]
+
+
 def against_plain_roc(services, year):
     rows, options = rows_of(year.shape), dict(year.options)
     seconds = np.random.default_rng(1).integers(365 * _DAY, size=year.shape.rows)
     times = pl.Series(_NEW_YEAR + seconds)
+    wide = options.pop("watching", None)
     if options.pop("times", None):
         times = pl.from_epoch(times).dt.to_string("%Y-%m-%dT%H:%M:%SZ")
     if year.format == "json":
@@ -25,6 +39,8 @@ def against_plain_roc(services, year):
     else:
         (content_type, write), query = TABLES[year.format], [("times", "at"), *options.items()]
         table = pl.DataFrame({"label": rows.labels, "score": rows.outputs[0], "at": times})
+        if wide:
+            table, query = _with_segments_and_features(table, query)
         upload = Upload("/monitor", query, content_type, written(write, table))
     day = seconds // _DAY - seconds.min() // _DAY
     fullest = np.bincount(day, rows.truth).argmax()
@@ -45,5 +61,6 @@ GOALS = (
     Goal("monitor 1M json threshold=0.5", "roc 1M json", against_plain_roc),
     Goal("monitor 1M json times=iso", "roc 1M json", against_plain_roc),
     Goal("monitor 1M parquet", "roc 1M parquet", against_plain_roc),
+    Goal("monitor 1M parquet watching=everything", "roc 1M parquet", against_plain_roc, times_as_long=25),
     Goal("monitor 1M csv times=iso", "roc 1M csv", against_plain_roc),
 )

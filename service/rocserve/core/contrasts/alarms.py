@@ -294,7 +294,7 @@ class _Scan:
         of_sampling = (earlier.sampling + size**-2) / (earlier.periods * spread + 1 / size)
         of_sampling += earlier.unseen / earlier.periods
         dispersion = np.maximum((scatter + size**-2) / (expected + 1 / size), of_sampling)
-        # The sample autocorrelation is biased downwards by about (1 + 3r) / N (Marriott and Pope 1954).
+        # The sample autocorrelation is biased downwards by about (1 + 3r) / N.
         r = (earlier.lagged_scatter + window.lagged_scatter) / np.maximum(scatter, 1e-12)
         r = clipped(r + (1 + 3 * r) / periods, 0, _MOST_AUTOCORRELATION)
         inflation = (1 + r) / (1 - r)
@@ -309,12 +309,19 @@ class _Scan:
         z = (limit - mean) / np.sqrt(variance + earlier.variance / earlier.weight**2 + TINY)
         has_collapsed = (z > np.sqrt(self.critical.of_collapse)) & (window.periods <= _LONGEST_COLLAPSE)
 
-        is_beyond = (direction * (mean - base) > margin[rows]) & (window.periods >= self.series.shortest[rows])
-        hits: Ints = np.flatnonzero(is_beyond & (is_unusual | has_collapsed))
-        if confirms and hits.size:
-            own = rows[hits]
-            hits = hits[confirms(own, self.period_at[own, start[hits]], self.period_at[own, end[hits] - 1] + 1)]
-        hits = _earliest(hits, rows, end, np.where(is_unusual, evidence, -1 / z))
+        is_hit = (direction * (mean - base) > margin[rows]) & (is_unusual | has_collapsed)
+        raising = np.flatnonzero(is_hit & (window.periods >= self.series.shortest[rows]))
+        if confirms and raising.size:
+            own = rows[raising]
+            raising = raising[
+                confirms(own, self.period_at[own, start[raising]], self.period_at[own, end[raising] - 1] + 1)
+            ]
+        raised_at = np.full(self.first.size, self.periods + 1)
+        np.minimum.at(raised_at, rows[raising], end[raising])
+        # The strongest window dates the alarm, even one that is too short to raise it.
+        hits = _earliest(
+            np.flatnonzero(is_hit & (end == raised_at[rows])), rows, end, np.where(is_unusual, evidence, -1 / z)
+        )
         rows, is_unusual = rows[hits], is_unusual[hits]
         self.since[rows], self.first[rows], self.seen[rows] = start[hits], end[hits], end[hits]
         self.direction[rows], self.base[rows] = direction[hits], base[hits]

@@ -96,7 +96,7 @@ class ReportResponse(WithData, WithSampling, WithSource, WithTargets):
     decision: NotRequired[Annotated[DecisionResponse, doc("With binary probabilities.")]]
     gain: NotRequired[Annotated[GainResponse, doc("With binary scores.")]]
     slices: NotRequired[Annotated[SlicesResponse, doc("A search of the segments, or else of a table's other columns.")]]
-    monitor: NotRequired[Annotated[MonitorResponse, doc("With binary scores and `times`.")]]
+    monitor: NotRequired[Annotated[MonitorResponse, doc("With `times`, for a binary or multiclass problem.")]]
     baseline_calibration: NotRequired[
         Annotated[CalibrationResponse, doc("With `models`: the baseline's, on all rows.")]
     ]

@@ -33,7 +33,6 @@ _WITHHELD = {
     "gain": ("bins",),
     "slices": ("cross", "prevalence"),
     "baseline_calibration": (*_SEGMENT_FIELDS, "gaps", "references", "targets", "gate_segments"),
-    "monitor": _SEGMENT_FIELDS,
 }
 _OF_EACH_MODEL = {"thresholds": "threshold", "directions": "direction"}
 
