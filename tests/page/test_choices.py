@@ -68,6 +68,17 @@ def test_columns_are_chosen_when_they_are_clear_and_asked_about_when_they_are_gu
             assert "baseline=old" in page.uploads[-1]
 
 
+def test_a_weak_slice_is_found_with_nothing_ticked(page, expect):
+    rng = np.random.default_rng(0)
+    device, country = rng.choice(["phone", "tablet", "desktop"], 6000), rng.choice(["US", "DE", "BR"], 6000)
+    risk = 1 / (1 + np.exp(-rng.normal(-1, 2, 6000)))
+    score = np.where((device == "tablet") & (country == "DE"), rng.permutation(risk), risk)
+    others = {"id": [f"row {at}" for at in range(6000)], "device": device, "country": country}
+    upload(page, pl.DataFrame({**others, "is_fraud": rng.random(6000) < risk, "score": score}))
+    expect(page.locator(".findings li").first).to_contain_text("where device = tablet and country = DE")
+    assert len(page.uploads) == 2
+
+
 def test_a_workbook_with_several_sheets_asks_which(page, expect):
     rows = [["label", "score"], [1, 0.9], [0, 0.7], [1, 0.4], [0, 0.2]]
     upload(page, workbook(train=rows[:3], test=rows), "models.xlsx")
@@ -178,6 +189,11 @@ def test_advice_on_a_short_reference_leads_to_the_control_that_lengthens_it(page
     page.get_by_role("link", name="“End of the reference”").first.click()
     expect(page.get_by_label("End of the reference")).to_be_focused()
     expect(page.get_by_label("End of the reference")).to_be_in_viewport()
+
+
+def test_a_model_that_is_named_like_a_request_field_keeps_its_name(page, expect):
+    upload(page, pl.DataFrame({"label": TRUTH, "baseline": EXAMPLE["old_model"], "candidate": SCORE}))
+    expect(page.locator(".findings li").first).to_contain_text("candidate is better than baseline")
 
 
 def test_a_wide_table_takes_few_tab_stops_and_the_arrow_keys_reach_every_column(page, expect):

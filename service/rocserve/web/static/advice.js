@@ -38,7 +38,7 @@ export function linkAdvice(report) {
       before.previousSibling.remove();
       before.remove();
     } else if (before?.data) {
-      before.data = before.data.replace(/\b(s)end((?: an?| the)?(?: later| longer)? )$/i, "$1et$2");
+      before.data = before.data.replace(/\b(s)end(?=( \w+){0,3} $)/i, (_, first) => (first === "S" ? "Choose" : "choose"));
     }
     code.replaceWith(link);
   }

@@ -61,7 +61,8 @@ export function showMeanings(chosen, keep) {
     const onchange = ({ target }) => setMeaning(label, target.value);
     return { ...group, isSaid, select: fill(element("select", { ariaLabel: `Label ${label}`, onchange }), pairs, meaning) };
   });
-  byId("meanings").replaceChildren(...entries.map(row));
+  // What is only predicted needs a look, so it goes first.
+  byId("meanings").replaceChildren(...entries.toSorted((one, other) => one.isTrue - other.isTrue).map(row));
   byId("meanings-fold").open = entries.length <= MOST_UNFOLDED || thatAre("", "abstain").length > 0;
   showField("meanings", entries.length);
   offerRest();
@@ -69,7 +70,7 @@ export function showMeanings(chosen, keep) {
 
 function row({ spellings, count, isTrue, select }) {
   const size = element("span", { className: "note" }, isTrue ? counted(count, "row") : `predicted ${counted(count, "time")}`);
-  return element("label", {}, element("span", {}, spellings.join(", ")), size, select);
+  return element("label", {}, element("span", {}, spellings.join(", "), " ", size), select);
 }
 
 export function setMeaning(label, meaning) {
