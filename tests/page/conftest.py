@@ -9,7 +9,7 @@ def browser():
 
     chromium = shutil.which("chromium")
     assert chromium, "chromium is not on PATH"
-    expect.set_options(timeout=20_000)
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 

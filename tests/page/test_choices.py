@@ -185,10 +185,30 @@ def test_advice_on_a_short_reference_leads_to_the_control_that_lengthens_it(page
     page.get_by_label("End of the reference").fill("2026-03-02T00:00")
     make_report(page)
     unfold(page, "Reference, late labels and drift")
-    expect(page.locator("#above, #below")).not_to_contain_text([ADVICE_FOR_PROGRAMS])
+    assert not ADVICE_FOR_PROGRAMS.search(" ".join(page.locator(".findings, #below").all_inner_texts()))
+    expect(page.locator("#findings")).to_contain_text("reference_until = 2026-03-02T00:00:00.")
     page.get_by_role("link", name="“End of the reference”").first.click()
     expect(page.get_by_label("End of the reference")).to_be_focused()
     expect(page.get_by_label("End of the reference")).to_be_in_viewport()
+
+
+def test_several_classes_are_monitored_with_features_late_labels_and_an_outage(page, expect):
+    rng, day = np.random.default_rng(0), np.arange(6000) // 200
+    truth, names = rng.integers(3, size=6000), np.array(["cat", "dog", "fox"])
+    predicted = np.where(rng.random(6000) < np.where(day >= 27, 0.8, 0.2), rng.integers(3, size=6000), truth)
+    size = pl.Series(np.where(day >= 20, np.nan, rng.random(6000) * 9)).fill_nan(None)
+    dates = (np.datetime64("2026-03-01") + day).astype(str)
+    upload(page, pl.DataFrame({"label": names[truth], "prediction": names[predicted], "date": dates, "size": size}))
+    expect(page.locator("#monitor")).to_contain_text("degraded")
+
+    unfold(page, "Reference, late labels and drift")
+    page.get_by_label("Days until a label is final").fill("12")
+    page.get_by_label("Time of the export").fill("2026-04-07T00:00")
+    tick(page, "feature-columns", "size")
+    make_report(page)
+    expect(page.locator("#monitor")).not_to_contain_text("degraded")
+    expect(page.locator("#monitor")).to_contain_text("missing")
+    expect(page.locator(".findings li", has_text="drifted").first).to_contain_text("size")
 
 
 def test_a_model_that_is_named_like_a_request_field_keeps_its_name(page, expect):

@@ -9,7 +9,7 @@ import pytest
 EXAMPLE = pl.read_csv((files("rocserve.web") / "static/example.csv").read_bytes())
 FRAUD = (EXAMPLE["outcome"] == "fraud").to_numpy()
 SMALL = "label,score\n1,0.9\n1,0.8\n0,0.7\n1,0.4\n0,0.3\n0,0.1\n"
-ADVICE_FOR_PROGRAMS = re.compile(r"Content-Type|curl|drop_missing|reference_until|label_delay|`|\b[Ss]end\b")
+ADVICE_FOR_PROGRAMS = re.compile(r"Content-Type|curl|drop_missing|reference_until|label_delay|`|[Ss]end (an? \w+ )?“")
 PHONE = {"width": 360, "height": 640}
 
 

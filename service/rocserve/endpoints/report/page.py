@@ -1,9 +1,9 @@
-"""The report as one page that loads nothing: the findings, then each chapter's tables and pictures."""
+"""The report as one page that loads nothing: the findings, then each chapter's tables and plots."""
 
 import numpy as np
 
 from rocserve.endpoints.report.evidence import chapter_of, chapters
-from rocserve.endpoints.report.plots import pictures
+from rocserve.endpoints.report.plots import plots
 from rocserve.endpoints.report.record import sentences
 from rocserve.endpoints.report.schema import ReportRequest
 from rocserve.render import to_json, wording
@@ -35,7 +35,7 @@ def page(request: ReportRequest, response: JsonObject) -> str:
             for each in response["findings"]
         ],
         chapters=listed,
-        pictures=pictures(request, response),
+        plots=plots(request, response),
         stops=_stops(response),
     )
 

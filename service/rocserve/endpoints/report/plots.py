@@ -1,4 +1,4 @@
-"""A report's pictures: one plot each, narrow enough for a phone, and without the figures that its tables have."""
+"""A report's plots: one panel each, narrow enough for a phone, and without the estimates that its tables have."""
 
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
@@ -34,7 +34,7 @@ _LARGEST_SVG = 120_000
 
 
 @dataclass(frozen=True)
-class Picture:
+class Plot:
     """Its sources are data URLs. `wide` is the same, drawn for a screen that has the room."""
 
     caption: str
@@ -42,9 +42,9 @@ class Picture:
     wide: str | None = None
 
 
-def pictures(request: ReportRequest, response: JsonObject) -> dict[str, list[Picture]]:
+def plots(request: ReportRequest, response: JsonObject) -> dict[str, list[Plot]]:
     """By the name of the chapter that they belong to."""
-    drawn: dict[str, list[Picture]] = {"roc" if "roc" in response else "compare": list(_curves(request, response))}
+    drawn: dict[str, list[Plot]] = {"roc" if "roc" in response else "compare": list(_curves(request, response))}
     if (calibrated := response.get("calibration")) and calibrated["curve"]:
         own = _of_subject(request, response, "calibration")
         caption = "Calibration" + " of each row's top class" * (response["task"] == "multiclass")
@@ -59,11 +59,11 @@ def pictures(request: ReportRequest, response: JsonObject) -> dict[str, list[Pic
     if "monitor" in response:
         paint = partial(monitor_plot.plot, request=request.options_of(MonitorRequest), response=response["monitor"])
         narrow, wide = _source(partial(paint, width=_SIDE)), _source(paint)
-        drawn["monitor"] = [Picture("Each period, with its interval", narrow, wide)]
+        drawn["monitor"] = [Plot("Each period, with its interval", narrow, wide)]
     return drawn
 
 
-def _curves(request: ReportRequest, response: JsonObject) -> Iterator[Picture]:
+def _curves(request: ReportRequest, response: JsonObject) -> Iterator[Plot]:
     options = request.options_of(CompareRequest)
     rocs, prs = (_overlay(response, name) for name in ("roc", "pr"))
     members = ("roc", "pr") if "compare" in response else ("curve", "curve")
@@ -111,7 +111,7 @@ def _keys(shown: Overlay[JsonObject]) -> list[Row]:
     return [Row([series.name], series.pen) for series in shown.series if series.name]
 
 
-def _net_benefit(request: DecisionRequest, result: JsonObject) -> Iterator[Picture]:
+def _net_benefit(request: DecisionRequest, result: JsonObject) -> Iterator[Plot]:
     shown = _models(result)
     if shown.series[0].result["curve"]:
         paint = partial(decision_plot.plot, request=request, shown=shown)
@@ -128,12 +128,12 @@ def _of_subject(request: ReportRequest, response: JsonObject, section: str) -> O
     return Overlay("", [Series(wording.short_name(pair[1], 40), response[section], PENS[names.index(pair[1])])])
 
 
-def _plot(caption: str, panel: Panel, paint: Callable[[Axes], object], keys: Sequence[Row]) -> Picture:
+def _plot(caption: str, panel: Panel, paint: Callable[[Axes], object], keys: Sequence[Row]) -> Plot:
     def on(sheet: Sheet) -> None:
         paint(sheet.panels(panel, side=_SIDE)[0])
         legend(sheet, [""], keys)
 
-    return Picture(caption, _source(on))
+    return Plot(caption, _source(on))
 
 
 def _source(paint: Callable[[Sheet], object]) -> str:

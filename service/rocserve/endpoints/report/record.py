@@ -9,6 +9,7 @@ from rocserve.endpoints.report.schema import ReportRequest, ReportResponse
 from rocserve.planning.plan import Plan
 from rocserve.render import wording
 from rocserve.schemas.fields import COLUMN_FIELDS
+from rocserve.schemas.instants import Times
 from rocserve.schemas.requests import Request
 from rocserve.spelling import canonical, exact
 
@@ -69,6 +70,8 @@ def _spelled(value: Any) -> str:
         return _listed([f"{key}: {_spelled(entry)}" for key, entry in value.items()])
     if isinstance(value, list | tuple):
         return _listed(list(map(_spelled, value)))
+    if isinstance(value, Times):
+        return f"{np.datetime64(int(value.seconds[0]), 's')}{'' if np.any(value.is_local) else 'Z'}"
     if isinstance(value, bool) or value is None:
         return {True: "true", False: "false", None: "null"}[value]
     return exact(value) if isinstance(value, float) else wording.short_name(str(value), 60)

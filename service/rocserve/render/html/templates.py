@@ -1,4 +1,4 @@
-"""The templates in this folder. They make every text safe."""
+"""The templates in this folder. They escape all text."""
 
 import re
 from collections.abc import Iterable
