@@ -417,7 +417,7 @@ def _check_overlap(labels: Labelled, predictions: list[Labelled], class_of: dict
 
 
 def _check_coding(labels: Labelled, predictions: list[Labelled]) -> None:
-    """Refuses predictions that number the labels' classes in another way, as 0 and 1 against -1 and 1."""
+    """Rejects predictions that code the classes differently from the labels, as 0 and 1 against -1 and 1."""
     actual = _whole_numbers(labels)
     for column in predictions:
         predicted = _whole_numbers(column)

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 
 class Kind(Enum):
-    """What a column's cells are, and so what a reader has to make of them."""
+    """The type of a column's cells, which tells a reader how to convert them."""
 
     SCORES = auto()
     NUMBERS = auto()
@@ -31,9 +31,9 @@ class ColumnField:
 
     kind: Kind
     named: bool = False
-    """It is an object of such columns, each under the caller's name for it."""
+    """Whether the field is a mapping from the caller's names to such columns."""
     per_model: bool = False
-    """It is a model's output, which each of `models` has for itself."""
+    """Whether the field is a model's output, which each of `models` has separately."""
 
 
 COLUMN_FIELDS = {

@@ -1,4 +1,4 @@
-"""The parts that requests share. Single fields are checked here; how they go together, in `planning`."""
+"""The request fields that endpoints share. Each field is validated here, and their combinations in `planning`."""
 
 from functools import cache
 from typing import Annotated, ClassVar, Literal, TypeVar, cast
@@ -53,7 +53,7 @@ class Fields(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _with_plain_options(cls, fields: object) -> object:
-        """Callers in Python may give an option as numpy's scalar or array, or as a tuple."""
+        """The fields with numpy scalars, arrays and tuples among the options converted to plain Python values."""
         if not isinstance(fields, dict):
             return fields
         return {name: value if name in COLUMN_FIELDS else _plain_option(value) for name, value in fields.items()}
@@ -64,7 +64,7 @@ Group = TypeVar("Group", bound=Fields)
 
 def fields_of(request: Fields, group: type[Group]) -> Group:
     """A group of the request's fields, or their defaults if the endpoint does not take that group."""
-    # Several times as quick as pydantic's `isinstance`.
+    # Several times as fast as pydantic's `isinstance`.
     return cast(Group, request if group in type(request).__mro__ else _defaults(group))
 
 
@@ -74,7 +74,7 @@ def _defaults(group: type[Fields]) -> Fields:
 
 
 def is_changed(value: object, default: object) -> bool:
-    """Whether a field was given a value other than its default. Null is never one."""
+    """Whether a field has a value that is neither null nor its default."""
     return value is not None and (default is None or value != default)
 
 
@@ -86,48 +86,48 @@ def _plain_option(value: object) -> object:
 
 
 class Request(Fields):
-    """What every endpoint takes."""
+    """The fields that every endpoint takes."""
 
     needs_labels: ClassVar[bool] = True
     # If no segment is named, a table's columns that are not otherwise used become segments.
     searches_other_columns: ClassVar[bool] = False
 
     labels: LabelColumn | None = None
-    """The truth, one per row: booleans, whole numbers or text. `1`, `1.0`, `"1"` and `true` are one label."""
+    """The true label of each row: booleans, integers or text. `1`, `1.0`, `"1"` and `true` are the same label."""
     scores: ScoreColumn | None = None
-    """One finite number per row, on any scale."""
+    """The model's score for each row: a finite number on any scale, such as a probability or a logit."""
     predictions: LabelColumn | None = None
     """In place of `scores`: the predicted label of each row. Curves need `confidences` with it."""
     positive_label: Label | None = None
-    """Which label is positive. Needed unless the labels are within {0, 1}, {-1, 1} or {false, true}."""
+    """The label of the positive class. Required unless the labels are within {0, 1}, {-1, 1} or {false, true}."""
     classes: Annotated[list[Label], Field(min_length=1, fail_fast=True)] | None = None
     """The labels that may occur, in the order of a matrix's columns. With `scores`, all but one are negative."""
     ignore_labels: Annotated[list[Label], Field(max_length=1000, fail_fast=True)] | None = None
-    """Rows with these labels, such as -100, are dropped and counted. So are such cells of a `label_matrix`."""
+    """Rows with these labels, such as -100, are dropped and counted. So are cells of a `label_matrix` with them."""
     task: Task | None = None
-    """The kind of problem. By default it follows from the data, and the answer's `task` says how that was read."""
+    """The type of problem. By default it is inferred from the data, and reported in the response's `task`."""
     weights: WeightColumn | None = None
-    """A sampling weight of 0 or more per row. It changes the estimates, but the row stays one observation."""
+    """A non-negative sampling weight for each row. It changes the estimates, but the row remains one observation."""
     counts: CountColumn | None = None
-    """How many identical rows each row stands for: whole numbers of 0 or more, in all at most 2^53."""
+    """Frequency weights: the number of identical rows that each row stands for. Integers, in all at most 2^53."""
     clusters: IdColumn | None = None
-    """An id per row, such as a user or a patient. Uncertainty treats each cluster as one draw."""
+    """An id for each row, such as a user or a patient. Standard errors and intervals are then cluster-robust."""
     segments: dict[str, SegmentColumn] | None = None
-    """Named columns. The result is repeated for each value of each; null is a value."""
+    """Categorical columns, by name. The result is repeated for each value of each column, null included."""
     numeric_segments: dict[str, NumberColumn] | None = None
-    """Named columns of numbers. Each is cut at its quantiles, and its ranges are segments; so is null."""
+    """Numeric columns, by name. Each is binned at its quantiles, and each bin is a segment, as is null."""
     segment_bins: Bins = 5
-    """How many ranges a numeric column is cut into. Each includes its upper edge, and equal values stay together."""
+    """The number of bins of each numeric segment column. A bin includes its upper edge, and ties stay together."""
     segment_edges: dict[str, Annotated[list[Number], Field(min_length=1, max_length=999, fail_fast=True)]] | None = None
     """In place of quantiles: the cut points of columns among `numeric_segments`. A range includes its upper edge."""
     cross: bool = False
-    """Add a segment for each pair of values or ranges of each two columns."""
+    """Adds a segment for each combination of values of each pair of segment columns."""
     drop_missing: bool = False
     """Drop and count the rows with a null label, score or prediction. This assumes that they are missing at random."""
     prevalence: Prevalence | None = None
-    """Report everything as if positives were this share of the rows. For binary problems."""
+    """Reweights the classes so that positives are this fraction of the rows. For binary problems."""
     confidence: Annotated[Number, Field(ge=1e-6, le=1 - 1e-9)] = 0.95
-    """The level of every interval."""
+    """The confidence level of every interval."""
 
 
 class ConfidenceFields(Fields):
@@ -141,11 +141,11 @@ class AbstainFields(ConfidenceFields):
     takes_predictions: ClassVar[bool] = True
 
     abstain: Annotated[list[LabelOrNull], Field(min_length=1, max_length=1000, fail_fast=True)] | None = None
-    """The predictions that mean "no answer"; null may be listed. Those rows stay, and count as wrong."""
+    """The predictions that mean that the model abstained; null may be listed. Those rows count as errors."""
 
     @property
     def abstains(self) -> bool:
-        """Whether a model may leave rows unanswered, which makes the task multiclass."""
+        """Whether a model may abstain, which makes the task multiclass."""
         return self.abstain is not None
 
 
@@ -172,9 +172,9 @@ class MatrixFields(Fields):
     averages_classes: ClassVar[bool] = True
 
     score_matrix: ScoreMatrix | None = None
-    """In place of `scores`: a row of scores per row, with the columns in the order of `classes`."""
+    """In place of `scores`: a matrix of rows by classes, with the columns in the order of `classes`."""
     label_matrix: LabelMatrix | None = None
-    """In place of `labels`, with `score_matrix`: a row of 0 and 1 per row, for multilabel or one-hot truth."""
+    """In place of `labels`, with `score_matrix`: a 0/1 indicator matrix, for multilabel or one-hot labels."""
     label_sets: SetColumn | None = None
     """In place of `labels`: a list of true labels for each row, such as its tags. The task is then multilabel."""
     average: Average = "macro"
@@ -183,41 +183,41 @@ class MatrixFields(Fields):
 
 class DirectionFields(Fields):
     direction: Direction = "higher"
-    """Which end of the scale is positive. With `lower`, a row is flagged when its score is at most the threshold."""
+    """Which scores mean positive. With `lower`, a row is predicted positive when its score is at most the threshold."""
 
 
 class RankingFields(DirectionFields):
     bootstrap: Annotated[Whole, Field(ge=0, le=1_000_000)] | None = None
-    """Replicates, 20 or more, for bands on curves."""
+    """The number of bootstrap replicates, 20 or more. Adds pointwise confidence bands to curves."""
     seed: Annotated[Whole, Field(ge=0)] = 0
-    """Seeds `bootstrap`. The same request always gets the same answer."""
+    """The random seed for `bootstrap`. The same request always gets the same response."""
 
 
 class CurveFields(RankingFields):
     max_points: Annotated[Whole, Field(ge=0)] = 1000
-    """The most points in a curve; 0 leaves curves out. Areas always come from the full curve."""
+    """The maximum number of points in a curve; 0 omits curves. Metrics always come from the full curve."""
 
 
 class GroupFields(Fields):
     groups: IdColumn | None = None
-    """An id per row, such as a user, a query or a fold. Adds the mean of the areas within groups."""
+    """An id for each row, such as a user, a query or a fold. Adds the mean of the metric computed within each group."""
 
 
 class TopKFields(GroupFields):
     k: Annotated[Whole, Field(ge=1, le=1_000_000)] | None = None
-    """With `groups`: adds precision, recall and NDCG over the first so many rows of each."""
+    """With `groups`: adds precision, recall and NDCG over each group's `k` highest-ranked rows."""
 
 
 class RangeFields(Fields):
     fpr_range: Range | None = None
-    """`[from, to]`: adds the partial area over these false positive rates."""
+    """`[from, to]`: adds the partial AUC over this range of false positive rates."""
     tpr_range: Range | None = None
-    """`[from, to]`: adds the partial area of specificity over these true positive rates."""
+    """`[from, to]`: adds the partial AUC of specificity over this range of true positive rates."""
 
 
 class CostFields(Fields):
     beta: Annotated[Number, Field(ge=1e-6, le=1e6)] = 1
-    """How many times as much recall counts as precision in `f_beta`."""
+    """The weight of recall relative to precision in `f_beta`."""
     cost_fp: Cost = 1
     """The cost of a false positive."""
     cost_fn: Cost = 1
@@ -226,27 +226,27 @@ class CostFields(Fields):
 
 class DecisionFields(CostFields):
     threshold: Number | None = None
-    """A row is flagged when its score is at least this, or at most this with `direction: lower`."""
+    """A row is predicted positive when its score is at least this, or at most this with `direction: lower`."""
     optimize: Objective | None = None
-    """Choose the threshold at which this metric is best, among those that meet the constraints."""
+    """Tunes the threshold to optimize this metric, subject to any constraints."""
     min_precision: Rate | None = None
-    """Choose a threshold with at least this precision."""
+    """Tunes the threshold to have at least this precision."""
     min_recall: Rate | None = None
-    """Choose a threshold with at least this recall."""
+    """Tunes the threshold to have at least this recall."""
     max_fpr: Rate | None = None
-    """Choose a threshold with at most this false positive rate."""
+    """Tunes the threshold to have at most this false positive rate."""
     max_flagged: Annotated[Number, Field(ge=0)] | None = None
-    """Choose a threshold that flags at most this many rows, weighted."""
+    """Tunes the threshold to predict at most this (weighted) number of rows positive."""
     max_flagged_rate: Rate | None = None
-    """Choose a threshold that flags at most this share of the rows."""
+    """Tunes the threshold to predict at most this fraction of the rows positive."""
     assured: bool = False
-    """Make each rate constraint hold at the worse end of its interval, so that it holds on new data too."""
+    """Applies each rate constraint to its unfavourable confidence limit, so that it likely holds on new data too."""
     costs_fp: NumberColumn | None = None
-    """In place of `cost_fp`: what flagging each row costs if it is negative. Positive rows may have null."""
+    """In place of `cost_fp`: the cost of a false positive on each row. Positive rows may have null."""
     costs_fn: NumberColumn | None = None
-    """In place of `cost_fn`: what missing each row costs if it is positive, such as its amount. Others may be null."""
+    """In place of `cost_fn`: the cost of a false negative on each row, such as its amount. Negatives may have null."""
     top_k: Annotated[Whole, Field(ge=1)] | None = None
-    """With a multiclass `score_matrix`: adds how often the true class is among this many best."""
+    """With a multiclass `score_matrix`: adds top-k accuracy for this k."""
 
     @property
     def has_rate_constraint(self) -> bool:
@@ -255,12 +255,12 @@ class DecisionFields(CostFields):
 
     @property
     def chooses_threshold(self) -> bool:
-        """Whether the threshold is to be chosen, by an objective or by constraints."""
+        """Whether the threshold is tuned, by an objective or by constraints."""
         return self.optimize is not None or self.max_flagged is not None or self.has_rate_constraint
 
     @property
     def has_threshold_option(self) -> bool:
-        """Whether any threshold is given or to be chosen. An endpoint adds its own options of that kind."""
+        """Whether a threshold is given or tuned. An endpoint may override this to add options of its own."""
         return self.threshold is not None or self.chooses_threshold
 
 
@@ -268,9 +268,9 @@ class TargetFields(Fields):
     target_metrics: ClassVar[tuple[str, ...]] = ()
 
     targets: Annotated[dict[str, Number], Field(max_length=100)] | None = None
-    """By metric, the value to reach, or to stay under where less is better. Each is judged on its interval."""
+    """A target for each named metric: a minimum, or a maximum if lower is better. Its interval must clear it."""
     gate_segments: bool = True
-    """Whether a segment that is worse beyond doubt, or that misses a target, fails the whole."""
+    """Whether the whole result fails if one segment is significantly worse, or misses a target."""
 
 
 class Model(Fields):
@@ -279,9 +279,9 @@ class Model(Fields):
     takes_predictions: ClassVar[bool] = True
 
     name: Annotated[str, Field(min_length=1)]
-    """What the response calls this model."""
+    """The model's name in the response."""
     scores: ScoreColumn | None = None
-    """One finite number per row."""
+    """The model's score for each row, as a finite number."""
     predictions: LabelColumn | None = None
     """In place of `scores`: the predicted label of each row."""
     confidences: NumberColumn | None = None
@@ -289,7 +289,7 @@ class Model(Fields):
     prediction_sets: SetColumn | None = None
     """In place of `scores`: a list of predicted labels for each row."""
     score_matrix: ScoreMatrix | None = None
-    """In place of `scores`: a row of scores per row, with the columns in the order of `classes`."""
+    """In place of `scores`: a matrix of rows by classes, with the columns in the order of `classes`."""
 
 
 class ModelFields(Fields):
