@@ -168,6 +168,15 @@ class Comparison(Partly):
         truths = (Truth.of_rows(labels == 1, each) for each in self.scores)
         return [truth.areas() | truth.at(at) for truth, at in zip(truths, self.thresholds, strict=True)]
 
+    @cached_property
+    def changed(self):
+        if self.task == "multiclass":
+            predicted = [each.argmax(axis=1) for each in self.scores]
+        else:
+            predicted = [each >= at for each, at in zip(self.scores, self.thresholds, strict=True)]
+        old, new = (each == self.problem.labels for each in predicted)
+        return {"fixed": np.mean(new & ~old), "broken": np.mean(old & ~new)}
+
     def request(self, random):
         rows, labels = self.draw(random)
         fields = self.estimating(rows, labels)
@@ -188,13 +197,15 @@ class Comparison(Partly):
         for name in filter(old.__contains__, _COMPARED):
             found = [each["comparisons"][0][name] for each in responses]
             yield f"{prefix}difference in {name}", found, new[name] - old[name]
+        for name, truth in self.changed.items():
+            yield prefix + name, [each["comparisons"][0][name] for each in responses], truth
 
     def findings(self, random, samples):
         responses, plain = [], []
         for index in range(samples):
             if response := _or_none("compare", **(request := self.request(random))):
                 responses.append(response)
-                if index < samples / 2:
+                if index < samples / 4:
                     with uncorrected():
                         plain.append(result("compare", **request))
         yield Finding(NO_ESTIMATE, self.picked, 1 - len(responses) / samples, samples)

@@ -152,7 +152,9 @@ def estimate(
         if missingness.shift_from_unlabelled_strata(seen, weights, sizes) > missingness.NEGLIGIBLE_SHIFT:
             raise invalid(("unlabelled",), _no_label_message(listed))
     weighted = sample.weighted(weights[of_row])
-    weighted = replace(weighted, design=StratifiedDesign(unmatched / weighted.unit))
+    is_partial = truth.kind == "multiclass" and row_filter.unlabelled.size > 0
+    absent = len(truth.classes) - renumber(truth.actual)[0].size if is_partial else 0
+    weighted = replace(weighted, design=StratifiedDesign(unmatched / weighted.unit, absent))
     return Labelling(row_filter, weighted, _total(request, row_filter.unlabelled), listed)
 
 

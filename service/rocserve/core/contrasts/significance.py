@@ -71,7 +71,7 @@ class DifferenceTest:
             gap.value - margin - np.maximum(gap.corrections.largest_bias, 0),
             gap.value + margin - np.minimum(gap.corrections.largest_bias, 0),
         )
-        low, high = gap.widened((low, high), t, self._observed_error)
+        low, high = gap.widened((low, high), t, self._padded_error)
         if gap.choice is not None:
             low, high = gap.choice.widened(gap.value, (low, high), t)
         return Estimate(gap.value, gap.within_bounds(low), gap.within_bounds(high), self.error.value)

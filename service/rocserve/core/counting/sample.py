@@ -54,6 +54,8 @@ class StratifiedDesign:
 
     unmatched_mass: float = 0.0
     """The largest weight of a group of unlabelled rows whose predictions no labelled row of their stratum has."""
+    absent_classes: int = 0
+    """The number of classes that no labelled row has, though unlabelled rows may."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocserve.core.arrays import Amount, Floats, any_of
+from rocserve.core.arrays import Amount, Floats, Ints, any_of
 from rocserve.core.counting.cells import Cells, ClassCells, EffectiveSize
 from rocserve.core.counting.stacking import Stack, by_class, for_each_class
 from rocserve.core.inference import corrections, intervals
@@ -151,7 +151,18 @@ def average(parts: Sequence[Statistic], weights: Sequence[Floats], slices: int, 
         alone = [part.single_draw & (weight > 0) for weight, part in zip(weights, parts, strict=True)]
         single_draw = by_class(alone, slices).any(axis=1) & (np.count_nonzero(matrix, axis=1) == 1)
     mean = with_own_intervals(mean, list(zip(shares, parts, strict=True)))
+    mean = _with_absent_classes(mean, np.count_nonzero(matrix, axis=1))
     return mean.but(value=mean.within_bounds(value), single_draw=single_draw).only(total > 0, reason)
+
+
+def _with_absent_classes(mean: Statistic, present: Ints) -> Statistic:
+    """An average that allows for the classes without a labelled row, whose values could lie anywhere in the bounds."""
+    absent = max((each.design.absent_classes for each in mean.samples if each.design), default=0)
+    if not absent:
+        return mean
+    own, share = mean.corrections.unseen_rows or UnseenRows(), absent / (absent + present)
+    fall, rise = (np.square(share * np.nan_to_num(bound - mean.value, posinf=0, neginf=0)) for bound in mean.bounds)
+    return mean.corrected(unseen_rows=UnseenRows(own.changes, own.squared_fall + fall, own.squared_rise + rise))
 
 
 def with_own_intervals(total: Statistic, parts: Weighted) -> Statistic:

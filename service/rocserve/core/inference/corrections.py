@@ -30,9 +30,10 @@ UNSEEN_IN_A_DIFFERENCE = 0.25
 # Tuned (test_corrections): the optimism of a maximized metric, in standard errors across the near-optimal thresholds.
 OPTIMISM_AT_A_PEAK = 0.45
 
-# Tuned (study_labels): how many rows of the other label a thinly sampled stratum may hide. See `unseen_rows.py`.
-UNSEEN_ROWS_IN_AREAS = 1.0
-UNSEEN_ROWS_IN_COUNTS = 2.0
+# Tuned (study_labels): how many rows of the other label a thinly sampled stratum may hide (`unseen_rows.py`).
+# Counts take the rule of three. Areas and losses take half, since few rows lie where they would matter most.
+UNSEEN_ROWS_IN_AREAS = 1.5
+UNSEEN_ROWS_IN_COUNTS = 3.0
 
 
 def observations_to_rule_out(margin: float, gain: Floats) -> Floats:

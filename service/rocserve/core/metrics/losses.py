@@ -57,7 +57,7 @@ def _mean_loss(problem: BinaryProblem, loss: Callable[[Bools], Floats], bounds: 
         if not sample.is_stratified:
             return mean
         gradient = (loss(~problem.positive) - sample.repeat(mean.value)) / sample.repeat(sample.total(sample.mass))
-        changes = Influence({Cells.of_rows(sample): corrections.UNSEEN_ROWS_IN_COUNTS * gradient})
+        changes = Influence({Cells.of_rows(sample): corrections.UNSEEN_ROWS_IN_AREAS * gradient})
         return mean.corrected(unseen_rows=UnseenRows(changes))
     sides = [(prevalence, np.flatnonzero(problem.positive)), (1 - prevalence, np.flatnonzero(~problem.positive))]
     mean = combine([(share, mean_over_rows(sample.take(rows), values[rows], bounds)) for share, rows in sides], bounds)
