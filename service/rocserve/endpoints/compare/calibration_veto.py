@@ -32,19 +32,19 @@ class Calibration:
 
 
 @dataclass(frozen=True, eq=False)
-class CalibrationVeto:
+class VetoMeasures:
     model: Calibration
     baseline: Calibration
 
 
-def check_probabilities(warnings: Warnings, gate: Gate, model: View, baseline: View) -> CalibrationVeto | None:
+def check_probabilities(warnings: Warnings, gate: Gate, model: View, baseline: View) -> VetoMeasures | None:
     """The calibration veto on all rows, if it applies. Without one, far worse probabilities get a warning."""
     if model.plan.options.has_decisions or any(metric in LOSSES for metric in gate.metrics):
         return None
     if not all(isinstance(view, BinaryView) and view.once(_has_probabilities) for view in (model, baseline)):
         return None
     if gate.calibration and _loses_calibration(model, baseline):
-        return CalibrationVeto(model.once(_calibration), baseline.once(_calibration))
+        return VetoMeasures(model.once(_calibration), baseline.once(_calibration))
     _warn_of_brier_score(warnings, at_common_prevalence(model), at_common_prevalence(baseline))
     return None
 

@@ -13,12 +13,12 @@ from rocserve.core.inference.statistic import Estimate
 from rocserve.core.metrics import pr
 from rocserve.core.metrics.curves import PR, ROC
 from rocserve.dataset.models import Pair, pairs_of
-from rocserve.endpoints.compare.calibration_veto import CalibrationVeto, check_probabilities
+from rocserve.endpoints.compare.calibration_veto import VetoMeasures, check_probabilities
 from rocserve.endpoints.compare.differences import contrasts
 from rocserve.endpoints.compare.gate import Gate
 from rocserve.endpoints.compare.plan import ComparePlan
 from rocserve.endpoints.compare.rankings import ModelOrder, dominant, rankings
-from rocserve.endpoints.compare.verdicts import Blocker, Difference, Judgement, named, vetoes
+from rocserve.endpoints.compare.verdicts import Blocker, Judgement, TestedDifference, named, vetoes
 from rocserve.errors import Path, echo, pointer
 from rocserve.evaluation import checks
 from rocserve.evaluation.at_threshold import at_threshold, unmet_constraints
@@ -67,14 +67,14 @@ class ComparisonMeasures:
     verdict: list[str]
     dominant: list[str | None]
     prevalence: Floats | None
-    differences: Inline[Difference]
-    within_groups: dict[str, Difference] | None
-    calibration: CalibrationVeto | None
+    differences: Inline[TestedDifference]
+    within_groups: dict[str, TestedDifference] | None
+    calibration: VetoMeasures | None
     shares: Inline[Estimate]
     """`fixed` and `broken`, unless they decide and so are among `differences`."""
     examples: list[list[dict[str, Any]]] | None
 
-    def at(self, path: Path) -> Difference:
+    def at(self, path: Path) -> TestedDifference:
         return (self.differences if len(path) == 1 else self.within_groups or {})[str(path[-1])]
 
 
@@ -228,7 +228,7 @@ def _judgements(
     views: Sequence[View],
     pairs: Sequence[Pair],
     paths: Sequence[Path],
-    miscalibrated: Sequence[CalibrationVeto | None],
+    miscalibrated: Sequence[VetoMeasures | None],
 ) -> list[Judgement]:
     reweighted = [at_common_prevalence(view) for view in views]
     by_path = {}

@@ -12,7 +12,7 @@ from rocserve.core.contrasts import comparison
 from rocserve.core.contrasts.comparison import BETTER, INCONCLUSIVE, NON_INFERIOR, VERDICTS, WORSE
 from rocserve.core.inference import corrections
 from rocserve.core.inference.statistic import Estimate
-from rocserve.endpoints.compare.calibration_veto import CalibrationVeto
+from rocserve.endpoints.compare.calibration_veto import VetoMeasures
 from rocserve.endpoints.compare.differences import Contrast
 from rocserve.endpoints.compare.gate import Gate
 from rocserve.errors import Path
@@ -25,7 +25,7 @@ _MOST_POSITIVES = 2**53
 
 
 @dataclass(frozen=True, eq=False)
-class Difference:
+class TestedDifference:
     value: Floats
     low: Floats
     high: Floats
@@ -47,14 +47,14 @@ def named(verdicts: Ints) -> list[str]:
     return [VERDICTS[verdict] for verdict in verdicts.tolist()]
 
 
-def as_gain(metric: str, difference: Estimate | Difference) -> tuple[Floats, Floats, Floats]:
+def as_gain(metric: str, difference: Estimate | TestedDifference) -> tuple[Floats, Floats, Floats]:
     """A difference's value and limits, negated if lower is better."""
     if METRICS[metric].better == "lower":
         return -difference.value, -difference.high, -difference.low
     return difference.value, difference.low, difference.high
 
 
-def vetoes(gate: Gate, metric: str, difference: Estimate | Difference) -> Bools:
+def vetoes(gate: Gate, metric: str, difference: Estimate | TestedDifference) -> Bools:
     """The slices in which a metric is significantly worse by more than its veto margin."""
     return as_gain(metric, difference)[2] < -gate.veto_margin(metric)
 
@@ -68,7 +68,7 @@ class Judgement:
     verdicts: Mapping[Path, Ints]
     misses_constraints: bool
     """Whether the baseline meets a threshold's constraints, and the model cannot."""
-    calibration: CalibrationVeto | None
+    calibration: VetoMeasures | None
 
     @classmethod
     def of(
@@ -77,12 +77,12 @@ class Judgement:
         gate: Gate,
         contrasts: Mapping[Path, Contrast],
         misses_constraints: bool,
-        calibration: CalibrationVeto | None = None,
+        calibration: VetoMeasures | None = None,
     ) -> "Judgement":
         verdicts = {path: _verdict(warnings.at(*path), gate, path, each) for path, each in contrasts.items()}
         return cls(gate, contrasts, verdicts, misses_constraints, calibration)
 
-    def difference(self, path: Path, positives: Floats | None = None) -> Difference:
+    def difference(self, path: Path, positives: Floats | None = None) -> TestedDifference:
         """The difference at `path`. Given each slice's `positives`, it includes `positives_needed`."""
         found, verdicts = self.contrasts[path], self.verdicts[path]
         needed = None
@@ -91,7 +91,7 @@ class Judgement:
             if any_of(is_open := verdicts == INCONCLUSIVE):
                 counts = np.where(is_open, np.ceil(self._growth_needed(path) * positives * (1 - _ROUNDED)), np.nan)
             needed = [int(count) if count < _MOST_POSITIVES else None for count in counts.tolist()]
-        return Difference(*found.estimate[:4], found.p_value, found.adjusted_p_value, named(verdicts), needed)
+        return TestedDifference(*found.estimate[:4], found.p_value, found.adjusted_p_value, named(verdicts), needed)
 
     def _growth_needed(self, path: Path) -> Floats:
         metric, test = str(path[-1]), self.contrasts[path].test

@@ -4,7 +4,7 @@ import numpy as np
 
 from rocserve.core.arrays import Bools
 from rocserve.core.contrasts.alarms import FEWEST_PERIODS
-from rocserve.endpoints.compare.verdicts import Difference
+from rocserve.endpoints.compare.verdicts import TestedDifference
 from rocserve.endpoints.monitor.alarms import Monitor
 from rocserve.endpoints.monitor.columns import BINS
 from rocserve.evaluation.warnings import Warnings
@@ -37,7 +37,7 @@ def check_reference(warnings: Warnings, monitor: Monitor) -> None:
 
 
 def check_judged(
-    warnings: Warnings, monitor: Monitor, changes: dict[str, Difference] | None, is_degraded: bool
+    warnings: Warnings, monitor: Monitor, changes: dict[str, TestedDifference] | None, is_degraded: bool
 ) -> None:
     """Warns if the lack of an alarm says little: the command exits with 4 on the first of these."""
     plan, periods, own = monitor.plan, monitor.plan.periods, warnings.at("periods")

@@ -11,7 +11,7 @@ from rocserve.core.arrays import Bools, Floats, Ints
 from rocserve.core.contrasts import drift
 from rocserve.core.contrasts.period_means import mean_over_periods
 from rocserve.core.inference.statistic import Estimate, Statistic
-from rocserve.endpoints.compare.verdicts import Difference
+from rocserve.endpoints.compare.verdicts import TestedDifference
 from rocserve.endpoints.monitor.alarms import Monitor
 from rocserve.endpoints.monitor.checks import check_judged, check_labels, check_reference, gather
 from rocserve.endpoints.monitor.performance import compared_metrics, labelled_view, margin_of
@@ -46,7 +46,7 @@ class SpanMeasures:
 
 @dataclass(frozen=True, eq=False)
 class AgainstReference:
-    changes: Nullable[dict[str, Difference]]
+    changes: Nullable[dict[str, TestedDifference]]
     not_judged: list[str | None]
     psi: Estimate
     alarms: list[list[AlarmKind]]

@@ -13,7 +13,7 @@ from rocserve.core.contrasts.significance import DifferenceTest
 from rocserve.core.counting.sample import Sample
 from rocserve.core.inference.statistic import Statistic
 from rocserve.endpoints.compare.differences import Contrast
-from rocserve.endpoints.compare.verdicts import Difference, Judgement
+from rocserve.endpoints.compare.verdicts import Judgement, TestedDifference
 from rocserve.endpoints.monitor.plan import MonitorPlan, predicts_classes
 from rocserve.endpoints.monitor.watching import Watched
 from rocserve.errors import Path
@@ -147,7 +147,7 @@ class Performance:
                 subjects = [{"kind": "degraded", "metric": metric, "conditions": each} for each in column.conditions]
                 yield Watched(own.series(metric), subjects)
 
-    def changes(self, judged: Bools) -> dict[str, Difference] | None:
+    def changes(self, judged: Bools) -> dict[str, TestedDifference] | None:
         """Each judged period minus the reference's mean, with intervals that are Bonferroni-adjusted over periods."""
         if not any_of(judged):
             return None
