@@ -41,12 +41,17 @@ def test_every_interval_of_the_summary_is_there(name):
     [
         ("worse", "Verdict: worse. Targets: missed"),
         ("whole report", "Verdict: worse"),
-        ("degraded", "Ongoing: degraded"),
-        ("report over time", "Ongoing: degraded"),
+        ("degraded", "Alarm: degraded"),
+        ("report over time", "Alarm: degraded"),
     ],
 )
 def test_the_conclusion_comes_first(name, start):
     assert saved(case(name), "md").decode().startswith(f"### {start}")
+
+
+def test_a_result_remembers_the_names_of_its_models():
+    searched = rocserve.slices(FRAME, models=["new", "old"], segments="region")
+    assert "old has regressed from new" in read(searched)[0]
 
 
 def test_what_blocks_comes_before_the_tables_and_the_rest_is_folded():

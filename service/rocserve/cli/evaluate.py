@@ -98,7 +98,7 @@ def _log(program: str, message: str) -> None:
 
 def _fail(program: str, message: str) -> int:
     _log(program, message)
-    return gate.NO_ANSWER
+    return gate.NOT_EVALUATED
 
 
 def _print(body: bytes, media_type: str) -> None:

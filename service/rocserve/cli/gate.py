@@ -6,7 +6,7 @@ from typing import Any
 from rocserve.endpoints.monitor.schema import INCONCLUSIVE_WARNINGS
 
 PASSED = 0
-NO_ANSWER = 2
+NOT_EVALUATED = 2
 FAILED = 3
 INCONCLUSIVE = 4
 NOT_BETTER = 5
@@ -16,12 +16,12 @@ INTERRUPTED = 130
 Evaluated = tuple[Mapping[str, Any], Callable[[str], bytes]]
 
 
-def exit_status(answer: Mapping[str, Any], require: str | None = None, fail_on: Collection[str] = ()) -> int:
-    """The status for whatever the answer judges: a verdict, targets, or the alarms that stand."""
-    outcomes = {answer.get("verdict"), *(answer.get("targets") or {}).values()}
-    if outcomes & {"worse", "missed"} or {"degraded", "missing", *fail_on} & set(answer.get("ongoing") or ()):
+def exit_status(response: Mapping[str, Any], require: str | None = None, fail_on: Collection[str] = ()) -> int:
+    """The status for whatever the response judges: a verdict, targets, or the alarms that stand."""
+    outcomes = {response.get("verdict"), *(response.get("targets") or {}).values()}
+    if outcomes & {"worse", "missed"} or {"degraded", "missing", *fail_on} & set(response.get("ongoing") or ()):
         return FAILED
-    if "inconclusive" in outcomes or _cannot_fail(answer, fail_on):
+    if "inconclusive" in outcomes or _cannot_fail(response, fail_on):
         return INCONCLUSIVE
     return NOT_BETTER if require == "better" and "non_inferior" in outcomes else PASSED
 

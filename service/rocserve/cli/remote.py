@@ -23,6 +23,7 @@ from rocserve.errors import echo
 from rocserve.formats.query import parse_query
 from rocserve.library.errors import InputError
 from rocserve.render.wording import printable
+from rocserve.schemas.requests import Model
 
 KEY_VARIABLE = "ROCSERVE_API_KEY"
 _RETRYABLE = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE)
@@ -66,8 +67,10 @@ def ask(command: Command, url: str, rows: Sequence[Path | bytes], truth: Sequenc
         if media_type not in (render.TEXT, render.MARKDOWN) or "columns_used" not in result:
             return fetch(media_type)
         # With a table, every option is on the command line, so the summary can be rendered without a second upload.
-        options = endpoint.request.model_construct(**parse_query(endpoint.request, command.query).options)
-        return endpoint.render(options, result, media_type)
+        options = parse_query(endpoint.request, command.query).options
+        if names := result["columns_used"].get("models"):
+            options["models"] = [Model(name=name) for name in names]
+        return endpoint.render(endpoint.request.model_construct(**options), result, media_type)
 
     return result, rendered
 

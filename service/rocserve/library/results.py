@@ -16,7 +16,7 @@ from rocserve.pipeline import Job
 from rocserve.render import PNG, SVG, TEXT, long_table, to_json, write
 from rocserve.render.presenter import entries
 from rocserve.schemas.fields import COLUMN_FIELDS
-from rocserve.schemas.requests import Fields
+from rocserve.schemas.requests import Fields, Model
 
 if TYPE_CHECKING:
     import polars as pl
@@ -208,8 +208,10 @@ class Result(Record):
 
 def _without_columns(request: Fields) -> Fields:
     """A copy of the request whose columns are empty. It frees the data, but still shows which columns were given."""
-    sent = (name for name in (*COLUMN_FIELDS, "models") if getattr(request, name, None) is not None)
-    return request.model_copy(update=dict.fromkeys(sent, ()))
+    emptied: dict[str, Any] = {name: () for name in COLUMN_FIELDS if getattr(request, name, None) is not None}
+    if models := getattr(request, "models", None):
+        emptied["models"] = [Model(name=model.name) for model in models]
+    return request.model_copy(update=emptied)
 
 
 def _wrap(member: Any) -> Any:

@@ -136,7 +136,8 @@ def _collect(node: Mapping[str, Any], prefix: str, scope: Scope, found: list[Ent
             continue
         elif "standard_error" in member and "value" in member:
             # A slice says in `metric` what its `estimate` and its `difference` measure.
-            own = {"estimate": node["metric"], "difference": f"gaps/{node['metric']}"} if "metric" in node else {}
+            kind = "regressions" if node.get("against") == "baseline" else "gaps"
+            own = {"estimate": node["metric"], "difference": f"{kind}/{node['metric']}"} if "metric" in node else {}
             found.append(Entry(path := prefix + own.get(name, name), cast(Estimate, member), scope))
             if isinstance(member.get("ratio"), dict):
                 found.append(Entry(f"{path}_ratio", member["ratio"], scope))

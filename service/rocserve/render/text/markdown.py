@@ -45,15 +45,17 @@ def as_markdown(title: str, response: Node, blocks: Iterable[Block]) -> str:
 
 
 def _conclusions(response: Node, leading: Sequence[Paragraph]) -> list[str]:
-    found = []
+    own, found = [block.heading.rstrip(".") for block in leading[:1]], []
+    if "ongoing" in response:  # A monitor's own headline also says since when, or why it cannot tell.
+        return own
     for part in (common(response), *sections(response).values()):
         if "verdict" in part:
             found.append(f"Verdict: {part['verdict'].replace('_', '-')}")
         if part.get("ongoing"):
-            found.append(f"Ongoing: {' and '.join(part['ongoing'])}")
+            found.append(f"Alarm: {' and '.join(part['ongoing'])}")
     if outcomes := (common(response).get("targets") or {}).values():
         found.append(f"Targets: {min(outcomes, key=get_args(Outcome).index)}")
-    return found or [block.heading.rstrip(".") for block in leading[:1]]
+    return found or own
 
 
 def _laid_out(blocks: Iterable[Block]) -> Iterator[str]:
