@@ -17,7 +17,7 @@ Evaluated = tuple[Mapping[str, Any], Callable[[str], bytes]]
 
 
 def exit_status(response: Mapping[str, Any], require: str | None = None, fail_on: Collection[str] = ()) -> int:
-    """The status for whatever the response judges: a verdict, targets, or the alarms that stand."""
+    """The exit status for the response's verdict, targets or ongoing alarms."""
     outcomes = {response.get("verdict"), *(response.get("targets") or {}).values()}
     if outcomes & {"worse", "missed"} or {"degraded", "missing", *fail_on} & set(response.get("ongoing") or ()):
         return FAILED
