@@ -21,6 +21,7 @@ ASSURED_FAILS = Claim("An `assured` accuracy fails on the population", most=0.06
 PLAIN_FAILS = Claim("Without `assured`, the accuracy fails on the population")
 EVER_DIFFERENT = Claim("Equal multiclass models are ever called different in 100 looks", most=0.05)
 EVER_VETOED = Claim("A lost class has vetoed by the last of 100 looks")
+EVER_FOUND = Claim("A forest has been told from a logistic model by the last of 100 looks")
 
 LOOKS, _RUNS_AT_ONCE = 100, 10
 
@@ -211,6 +212,8 @@ class Polled:
         if self.models == "twins":
             first, second = predicted("forest"), predicted("forest", seed=1)
             parts = (first, second), (second, first)
+        elif self.models == "different":
+            parts = [(predicted("logistic"), predicted("forest"))] * 2
         elif self.models == "lost class":
             lost = self.problem.classes[np.bincount(labels).argmax()]
             parts = [(predicted("forest"), predicted("forest", lost_class=lost))] * 2
@@ -266,8 +269,10 @@ class Polled:
         if self.models == "lost class":
             yield Finding.share(EVER_VETOED, traffic, called["a class veto"])
             return
-        for name in called if self.models == "twins" else [self.models.split()[-1]]:
-            yield Finding.share(EVER_DIFFERENT, f"{name}, {traffic}", called[name])
+        for name in {"twins": called, "different": ["accuracy", "f1"]}.get(self.models, self.models.split()[-1:]):
+            yield Finding.share(
+                EVER_FOUND if self.models == "different" else EVER_DIFFERENT, f"{name}, {traffic}", called[name]
+            )
 
 
 def designs(half):
@@ -287,6 +292,8 @@ def designs(half):
         ("unlike in f1", 20 * large, 0.05),
         ("unlike in f1", 2 * large, 0.5),
         ("unlike in accuracy", medium, None),
+        ("different", large, None),
+        ("different", 20 * large, 0.05),
         ("lost class", medium, None),
     ]:
         yield Polled(classes, models, rows, canary)

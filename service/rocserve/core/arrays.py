@@ -105,6 +105,11 @@ def sums_by_code(codes: Ints, values: Floats | None, distinct: int) -> Floats:
     return np.bincount(codes, values, distinct).astype(np.float64, copy=False)
 
 
+def concatenated_ranges(starts: Ints, lengths: Ints) -> Ints:
+    """The positions of each range in turn."""
+    return np.arange(lengths.sum()) + (starts + lengths - lengths.cumsum()).repeat(lengths)  # type: ignore[no-any-return, unused-ignore]
+
+
 def count_by_row(cells: Bools) -> Ints:
     """`cells.sum(axis=1)`, several times as quickly on short rows."""
     return np.asarray(np.einsum("ij->i", cells.view(np.int8), dtype=np.int32))

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocserve.core.arrays import Bools, Ints
+from rocserve.core.counting.flags import SparseFlags
 from rocserve.dataset.columns import OutputColumn, TruthColumn
 from rocserve.dataset.naming import check_lengths, used_codes
 from rocserve.dataset.rows import RowFilter, is_listed
@@ -30,8 +31,7 @@ _PUNCTUATION = " \t\n.,;:!*`'\"()[]"
 _WRITTEN_LIST = re.compile(r"\[.*\]|\{.*\}|\(.*\)", re.DOTALL)
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 _MOST_CHECKED_FOR_LISTS = 1000
-# A flag takes a byte, where a score takes eight.
-_FLAGS_PER_VALUE = 8
+_MOST_DENSE_CLASSES = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,11 +77,11 @@ class Labelled:
         table[list(self.spellings)] = [class_of[spelling] for spelling in self.spellings.values()]
         return table.take(self.codes)
 
-    def flags(self, class_of: dict[str, int], shape: tuple[int, int]) -> Bools:
-        """Whether each row has each class."""
-        flags = np.zeros(shape, bool)
-        flags[np.arange(shape[0]) if self.row_of_code is None else self.row_of_code, self.classes(class_of)] = True
-        return flags
+    def flags(self, class_of: dict[str, int], shape: tuple[int, int], is_dense: bool) -> Any:
+        """Whether each row has each class, as an array or as `SparseFlags`."""
+        rows = np.arange(shape[0]) if self.row_of_code is None else self.row_of_code
+        cells = rows * shape[1] + self.classes(class_of)
+        return np.asarray(SparseFlags(cells, shape)) if is_dense else SparseFlags.of_cells(cells, shape)
 
     def first_row_with(self, spellings: set[str]) -> int:
         first = int(self.rows_with(spellings).argmax())
@@ -164,12 +164,13 @@ def _of_sets(
         _check_overlap(labels, predictions if labels.spellings else [], class_of)
         _check_count(len(classes), truth.path, limits)
     shape = len(truth.column if row_filter.kept is None else row_filter.kept), len(classes)
-    if (cells := shape[0] * shape[1] * len(reading.columns) // _FLAGS_PER_VALUE) > limits.max_values:
-        found = f"Sets of {len(classes):,} classes on {shape[0]:,} rows take as much memory as {cells:,} scores"
-        raise limits.exceeded("max_values", truth.path, found, "Merge equal rows into `counts`, or send fewer.")
+    # Scores take more room than dense flags do, and ranking needs those.
+    is_dense = len(classes) <= _MOST_DENSE_CLASSES or any(output.scores is not None for output in outputs)
     predicting = (output for output in outputs if output.scores is None)
-    predicted = {output: each.flags(class_of, shape) for output, each in zip(predicting, predictions, strict=True)}
-    return Truth("multilabel", classes, labels.flags(class_of, shape), predicted)
+    predicted = {
+        output: each.flags(class_of, shape, is_dense) for output, each in zip(predicting, predictions, strict=True)
+    }
+    return Truth("multilabel", classes, labels.flags(class_of, shape, is_dense), predicted)
 
 
 def _sent_labels(truth: TruthColumn, outputs: list[OutputColumn]) -> list[tuple[Path, Categories | LabelSets]]:

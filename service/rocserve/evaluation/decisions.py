@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, any_of, count_by_row
+from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, any_of
 from rocserve.core.counting.cells import EffectiveSize
+from rocserve.core.counting.flags import row_sums
 from rocserve.core.counting.problem import Scores
 from rocserve.core.counting.sample import Sample
 from rocserve.core.counting.tally import Counts
@@ -216,7 +217,7 @@ def counts_by_row(view: View) -> Counts:
     """Each row's own confusion counts over the classes of a multilabel problem. Call it through `View.once`."""
     actual, predicted = view.rows.actual, view.once(predicted_sets)
     assert predicted is not None
-    hits, positives, flagged = (count_by_row(each) * 1.0 for each in (actual & predicted, actual, predicted))
+    hits, positives, flagged = (row_sums(each) * 1.0 for each in (actual & predicted, actual, predicted))
     return Counts.of_flagged(hits, flagged - hits, positives, actual.shape[1] - positives)
 
 

@@ -104,9 +104,9 @@ def _described(view: View, rows: Ints) -> list[dict[str, Any]]:
     elif isinstance(plan.labels.column, Categories):
         columns["label"] = _as_sent(plan.labels.column, sent)
     else:
-        columns["label_set"] = [names[:-1][flags].tolist() for flags in view.rows.actual[rows]]
+        columns["label_set"] = _as_lists(view.rows.actual, rows, names)
     if plan.truth.kind == "multilabel":
-        columns["prediction_set"] = [names[:-1][flags].tolist() for flags in view.once(predicted_sets)[rows]]  # type: ignore[index]
+        columns["prediction_set"] = _as_lists(view.once(predicted_sets), rows, names)
     elif plan.truth.kind == "binary" and output.scores is not None:
         columns["score"] = output.scores[kept].tolist()
     elif plan.truth.kind == "binary":
@@ -114,6 +114,10 @@ def _described(view: View, rows: Ints) -> list[dict[str, Any]]:
         assert isinstance(column, Categories)
         columns["prediction"] = _as_sent(column, sent)
     return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+
+
+def _as_lists(flags: Any, rows: Ints, names: Any) -> list[list[str]]:
+    return [names[:-1][row].tolist() for row in np.asarray(flags[rows])]
 
 
 def _as_sent(column: Categories, rows: Ints) -> list[str | None]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from rocserve.core.arrays import Bools, Floats, Ints, rows_by_code
 from rocserve.core.counting.cells import Cells, DistinctRows
+from rocserve.core.counting.flags import true_cells
 from rocserve.core.counting.sample import Sample
 from rocserve.core.counting.stacking import SparseStack, Stack, by_class, labelled_entries
 from rocserve.core.metrics.groups import Groups
@@ -75,7 +77,7 @@ class Rows:
         columns = [self.actual, *self._predicted]
         if self.actual.ndim == 1:
             return labelled_entries([each[self.distinct.row] for each in columns])
-        return np.divmod(np.flatnonzero(reduce(np.logical_or, columns)), self.actual.shape[1])
+        return true_cells(reduce(or_, columns))
 
     @lazy
     def classes(self) -> list["ClassRows"]:
@@ -143,7 +145,7 @@ class ClassRows:
         if isinstance(self.sample, Stack):
             return self.sample.of_matrix(values)
         if self.columns is None:
-            return values.ravel() if self.known is None else values[self.known]
+            return np.ravel(values) if self.known is None else values[self.known]
         values = values if values.ndim == 1 else values[:, self.columns.start]
         return values if self.known is None else values[self.known]
 

@@ -113,6 +113,8 @@ class View:
     @property
     def ranked(self) -> Members:
         """The members that have curves, with a weight of 0 in the slices where they have none."""
+        if self.output.scores is None:
+            return []
         return [(each, weight * each.has_curves) for each, weight in self.members if any_of(each.has_curves)]
 
     def mean(self, members: Members, statistics: Sequence[Statistic], reason: str) -> Statistic:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rocserve.core.arrays import Ints
+from rocserve.core.arrays import Ints, concatenated_ranges
 from rocserve.lazy import lazy
 from rocserve.schemas.categories import Categories, is_null, to_categories
 from rocserve.schemas.cells import CellError, as_rows, describe, first_misfit, first_true, plain
@@ -48,8 +48,7 @@ class LabelSets:
     def take(self, rows: Ints) -> "LabelSets":
         """The sets at these rows, and null at -1."""
         lengths, ends = np.append(self.lengths, -1)[rows], np.append(self.lengths.clip(0).cumsum(), 0)[rows]
-        sizes = lengths.clip(0)
-        positions = np.arange(sizes.sum()) + (ends - sizes.cumsum()).repeat(sizes)
+        positions = concatenated_ranges(ends - lengths, lengths.clip(0))
         return LabelSets(lengths, replace(self.entries, codes=self.entries.codes[positions]))
 
 
@@ -64,7 +63,8 @@ def to_label_sets(value: object) -> LabelSets:
     if not set(map(type, rows)) <= _ROWS:
         row = first_misfit(list(rows), _ROWS)
         raise CellError((row,), f'Found {describe(rows[row])}. Send a list of labels for each row, such as ["a", "b"].')
-    lengths = np.fromiter((-1 if row is None else len(row) for row in rows), np.intp, len(rows))
+    sizes = (-1 if row is None else len(row) for row in rows) if None in rows else map(len, rows)
+    lengths = np.fromiter(sizes, np.intp, len(rows))
     return _of_cells(lengths, list(chain.from_iterable(filter(None, rows))))
 
 

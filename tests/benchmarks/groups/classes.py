@@ -1,10 +1,12 @@
 """The functions on many classes or labels, and calibration, against scikit-learn, which returns no intervals."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import brier_score_loss, classification_report, f1_score, log_loss
+from sklearn.preprocessing import MultiLabelBinarizer
 
 import rocserve
 from tests.benchmarks.cells import rows_of
@@ -58,6 +60,18 @@ def tags(_, cell):
     return on_macro_f1(ours, partial(report, truth, predicted), truth, predicted)
 
 
+def tag_lists(_, cell):
+    labels, (first, second) = named_classes(replace(cell.shape, models=2))
+    truth, predicted = ([[*pair] for pair in zip(each, second[::-1], strict=True)] for each in (labels, first))
+    binarizer = MultiLabelBinarizer(sparse_output=True)
+
+    def binarized():
+        return binarizer.fit_transform(truth), binarizer.transform(predicted)
+
+    ours = partial(rocserve.threshold, label_sets=truth, prediction_sets=predicted)
+    return on_macro_f1(ours, lambda: report(*binarized()), *binarized())
+
+
 def score_matrix(_, cell):
     rows = rows_of(cell.shape)
     labels, scores = rows.truth, rows.outputs[0]
@@ -83,6 +97,8 @@ GOALS = (
     Goal("compare 50k function classes=1000 models=2", "two such reports", two_models, times_faster=1),
     Goal("threshold 1k function classes=20", "that report, on tags", tags, times_faster=1),
     Goal("threshold 10k function classes=500", "that report, on tags", tags, times_faster=1),
+    Goal("threshold 3080 function classes=77", "a binarizer and that report", tag_lists, times_faster=1),
+    Goal("threshold 100k function classes=1000", "a binarizer and that report", tag_lists, times_faster=1),
     Goal("threshold 50k function classes=1000", "argmax and that report", score_matrix, times_faster=0.4),
     Goal("calibration 10k function", "calibration_curve and two losses", calibration, times_faster=1),
 )

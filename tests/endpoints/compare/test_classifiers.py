@@ -153,6 +153,8 @@ def test_every_way_to_send_predictions_and_confidences():
 
 def test_models_that_hold_class_numbers_are_predictions_but_a_typo_among_scores_is_not():
     assert rocserve.compare(b"label,a,b\n0,0,1\n1,1,1\n2,0,2\n", models=["a", "b"]).task == "multiclass"
+    with pytest.raises(rocserve.InputError, match="grades"):
+        rocserve.compare(b"label,a,b\n0,10,1\n1,20,5\n2,30,9\n", models=["a", "b"])
     with pytest.raises(rocserve.InputError, match="where a number belongs"):
         rocserve.compare(b"label,a,b\n0,0.1,oops\n1,0.9,0.8\n1,0.7,0.6\n", models=["a", "b"])
 

@@ -56,11 +56,40 @@ def test_metrics_equal_those_of_scikit_learn_in_each_segment(average):
     assert of_scores["metrics"] == close_to({name: found["metrics"][name] for name in of_scores["metrics"]})
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"average": "micro"},
+        {"average": "samples", "clusters": np.arange(400) % 37},
+        {"average": "weighted", "arms": np.arange(400) % 2},
+    ],
+)
+def test_sets_of_many_classes_are_sparse_and_give_the_results_of_dense_ones(options, monkeypatch):
+    random = np.random.default_rng(0)
+    tags, old, new = (random.integers(150, size=(400, 4)) for _ in range(3))
+    old[::2], new[:, :2] = tags[::2], tags[:, :2]
+    new = [[] if at % 9 == 0 else row for at, row in enumerate(new.tolist())]
+    sets = (
+        {"prediction_sets": new, "baseline": "0"}
+        if "arms" in options
+        else {"prediction_sets": {"old": old, "new": new}}
+    )
+    fields = {"label_sets": tags, **sets, "examples": 3, "segments": {"third": np.arange(400) % 3 > 0}, **options}
+    sparse = answer("compare", **fields)
+    monkeypatch.setattr("rocserve.dataset.truth._MOST_DENSE_CLASSES", 1000)
+    assert sparse == answer("compare", **fields)
+
+
 def test_the_hit_rate_of_a_top_k_list_is_its_top_k_accuracy():
     rows = class_rows(0, classes=6)
     found = metrics_of(labels=rows["labels"], prediction_sets=np.argsort(-rows["score_matrix"])[:, :3])
     assert found["hit_rate"]["value"] == close_to(sk.top_k_accuracy_score(rows["labels"], rows["score_matrix"], k=3))
     assert found["set_size"]["value"] == 3
+
+
+def test_lists_that_all_hit_still_have_an_interval_for_their_precision():
+    precision = metrics_of(labels=[0, 1, 2] * 20, prediction_sets=[[0, 1, 2]] * 60, average="samples")["precision"]
+    assert precision["low"] < 0.95 * precision["value"]
 
 
 def test_one_prediction_may_be_any_of_several_labels():

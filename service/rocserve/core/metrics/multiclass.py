@@ -1,6 +1,7 @@
 """Multiclass and multilabel metrics that are not averages over the classes."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +10,7 @@ from rocserve.core.arrays import Bools, Floats, Ints, clipped, sums_by_code, sum
 from rocserve.core.counting.cells import Cells, DistinctRows
 from rocserve.core.counting.sample import Sample
 from rocserve.core.counting.tally import Counts
+from rocserve.core.inference import corrections
 from rocserve.core.inference.influence import Influence
 from rocserve.core.inference.statistic import NON_NEGATIVE, UNIT, Statistic, mean_over_rows
 from rocserve.core.metrics.confusion import Confusion
@@ -68,7 +70,12 @@ def set_size(rows: PredictedRows) -> Statistic:
 
 def samples_average(rows: PredictedRows, metric: CountFormula) -> Statistic:
     """The mean of each row's own metric. An undefined one counts as 0, as with scikit-learn's `zero_division=0`."""
-    return mean_over_rows(rows.sample, np.nan_to_num(metric(rows.counts)), UNIT)
+    mean = mean_over_rows(rows.sample, np.nan_to_num(metric(rows.counts)), UNIT)
+    # The precision of top-k lists that all hit is 1 / k in every row, which shows no spread.
+    least = partial(
+        corrections.limits_without_spread, mean.value, mean.size.observations, corrections.PSEUDO_COUNT_OF_COUNTS
+    )
+    return mean.corrected(least_interval=least)
 
 
 def fraction_of_rows(sample: Sample, holds: Bools) -> Statistic:

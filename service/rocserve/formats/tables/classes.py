@@ -101,23 +101,23 @@ def match_classes(fields: dict[str, Any]) -> MatchedFields:
 
 def _with_numbered_predictions(models: list[Any], fields: dict[str, Any]) -> list[Any]:
     """The models, with `predictions` in place of any `scores` that only hold the numbers of three or more classes."""
-
-    def is_whole(model: Any) -> bool:
-        scores = model.get("scores") if isinstance(model, dict) else None
-        is_numeric = isinstance(scores, np.ndarray) and scores.ndim == 1 and scores.dtype.kind in "iuf"
-        return is_numeric and not (scores[:_FIRST_ROWS] % 1 > 0).any()  # type: ignore[index]
-
-    if fields.get("positive_label") is not None or not any(map(is_whole, models)):
-        return models
-    labels = _distinct_labels(fields)
-    if len(labels) < 3 or not all(map(_is_number, labels)):
+    numbers = [_whole_numbers(model.get("scores") if isinstance(model, dict) else None) for model in models]
+    if fields.get("positive_label") is not None or not any(numbers) or len(labels := _distinct_labels(fields)) < 3:
         return models
     return [
         {"predictions" if name == "scores" else name: value for name, value in model.items()}
-        if is_whole(model)
+        if own and own <= labels
         else model
-        for model in models
+        for model, own in zip(models, numbers, strict=True)
     ]
+
+
+def _whole_numbers(column: object) -> set[str]:
+    """The distinct values among the first rows, if they are all whole numbers."""
+    if not isinstance(column, np.ndarray) or column.ndim != 1 or column.dtype.kind not in "iuf":
+        return set()
+    values = column[:_FIRST_ROWS][np.isfinite(column[:_FIRST_ROWS])]
+    return set() if (values % 1).any() else {str(int(value)) for value in np.unique(values).tolist()}
 
 
 def _spelled(labels: object) -> list[str]:

@@ -12,7 +12,7 @@ from rocserve.core.arrays import Ints
 from rocserve.errors import echo
 from rocserve.formats import texts
 from rocserve.schemas.categories import Categories, recode, to_categories
-from rocserve.schemas.cells import CellError, first_true
+from rocserve.schemas.cells import CellError, are_class_names, first_true
 from rocserve.schemas.label_sets import LabelSets
 
 _LIST = r"(?s)^(?:\[.*\]|\{.*\}|\(.*\))$"
@@ -28,10 +28,11 @@ _SAMPLED_ROWS = 100
 
 def lists_names(cells: pl.Series) -> bool:
     """Whether the cells are lists of text, as opposed to lists of numbers or of objects."""
-    if isinstance(cells.dtype, pl.List):
-        return cells.dtype.inner in (pl.String, pl.Categorical, pl.Enum)
     sample = cells.head(_SAMPLED_ROWS)
-    return cells.dtype == pl.String and bool(sample.str.contains(r"""^\s*[\[({]\s*["'][^:]*$""").any())
+    if isinstance(cells.dtype, pl.List):
+        is_text = cells.dtype.inner in (pl.String, pl.Categorical, pl.Enum)
+        return is_text and are_class_names(sample.explode(empty_as_null=False))
+    return cells.dtype == pl.String and bool(sample.str.contains(r"""^\s*[\[({]\s*["'][^:]*[^\W\deE][^:]*$""").any())
 
 
 def of_lists(lengths: pl.Series, entries: Categories) -> LabelSets:
