@@ -1088,6 +1088,8 @@ class Rankings(Record):
 class ReportResponse(WithData, WithSampling, WithSource, WithTargets, Result):
     findings: list[Finding]
     """At most ten, the most important first."""
+    examples: list[Example]
+    """With `examples`: the errors that `threshold` lists."""
     task: Literal['binary', 'multiclass', 'multilabel']
     """The kind of problem that the request was read as."""
     compare: CompareResponse

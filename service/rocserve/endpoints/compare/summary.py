@@ -58,7 +58,12 @@ def grown_confusions(response: CompareResponse) -> Iterator[Table]:
     """The pairs of classes that the last challenger confuses more often than its baseline does, on the same rows."""
     pair, by_name = response["comparisons"][-1], {model["name"]: model for model in response["models"]}
     before, after = (by_name[name].get("matrix") for name in (pair["baseline"], pair["model"]))
-    if before is None or after is None or "fixed" not in pair:
+    if (
+        before is None
+        or after is None
+        or "fixed" not in pair
+        or len(after["classes"]) <= predictions.MOST_CLASSES_IN_FULL
+    ):
         return
     cells = predictions.largest_confusions(after["rows"] - before["rows"], predictions.MOST_CONFUSIONS)
     rows = [

@@ -103,7 +103,7 @@ def _comparison(response: JsonObject) -> Iterator[Block]:
         _, metric, _, verdict = overall.header
         header = [metric, overall.rows[0][0], verdict]
         overall = replace(overall, header=header, rows=[row[1:] for row in overall.rows])
-    yield from (overall, *parts)
+    yield from (overall, *compare_summary.grown_confusions(compared), *parts, *compare_summary.changed_rows(compared))
     yield Paragraph("", [f"Verdict: {compare_wording.word(compared)}. {compare_wording.rule(compared)}"])
 
 
@@ -117,7 +117,11 @@ def _ranking(response: JsonObject, of: str) -> Iterator[Block]:
 
 
 def _averaging(request: MatrixFields, result: JsonObject) -> Iterator[Block]:
-    if classes := result.get("classes"):
+    if request.average == "samples":
+        yield Paragraph(
+            "", ["Precision, recall and F1 are averaged over the rows, and other metrics over the classes."]
+        )
+    elif classes := result.get("classes"):
         yield Paragraph("", [f"Over the {len(classes):,} classes, metrics are the {wording.average(request)}."])
 
 

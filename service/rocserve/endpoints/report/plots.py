@@ -19,6 +19,7 @@ from rocserve.endpoints.pr import plot as pr_plot
 from rocserve.endpoints.report.findings.finding import Report
 from rocserve.endpoints.report.schema import ReportRequest
 from rocserve.endpoints.roc import plot as roc_plot
+from rocserve.endpoints.threshold import coverage_plot
 from rocserve.render import PNG, SVG, wording
 from rocserve.render.plots import marks
 from rocserve.render.plots.overlay import Overlay, Series
@@ -52,6 +53,11 @@ def plots(request: ReportRequest, response: JsonObject) -> dict[str, list[Plot]]
         drawn["calibration"] = [
             _plot(caption, calibration_plot.PANEL, partial(calibration_plot.plot, overlay=own), guides)
         ]
+    if response.get("threshold", {}).get("coverage_curve"):
+        options, shown = request.options_of(CompareRequest), _models(response.get("compare") or response["threshold"])
+        paint_coverage = partial(coverage_plot.plot, request=options, shown=shown)
+        keys = [*_keys(shown), *coverage_plot.guides(options)]
+        drawn["threshold"] = [_plot("Accuracy against coverage", coverage_plot.PANEL, paint_coverage, keys)]
     if "decision" in response:
         drawn.setdefault("calibration", []).extend(
             _net_benefit(request.options_of(DecisionRequest), response["decision"])

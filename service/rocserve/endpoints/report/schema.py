@@ -19,7 +19,7 @@ from rocserve.endpoints.threshold.schema import ThresholdResponse
 from rocserve.schemas.columns import Label
 from rocserve.schemas.numbers import Whole
 from rocserve.schemas.requests import Request, Task, is_changed
-from rocserve.schemas.responses import WithData, WithSampling, WithSource, WithTargets, doc
+from rocserve.schemas.responses import Example, WithData, WithSampling, WithSource, WithTargets, doc
 
 OfSection = TypeVar("OfSection", bound=Request)
 
@@ -87,6 +87,7 @@ class ReportResponse(WithData, WithSampling, WithSource, WithTargets):
     """The findings, then the answer of each endpoint that applies. One for a single model is of the last challenger."""
 
     findings: Annotated[list[Finding], doc("At most ten, the most important first.")]
+    examples: NotRequired[Annotated[list[Example], doc("With `examples`: the errors that `threshold` lists.")]]
     task: Annotated[Task, doc("The kind of problem that the request was read as.")]
     compare: NotRequired[Annotated[CompareResponse, doc("With `models` or `arms`.")]]
     roc: NotRequired[Annotated[RocResponse, doc("With scores.")]]

@@ -8,7 +8,7 @@ from rocserve.errors import echo, invalid
 from rocserve.metrics import DIRECTED
 from rocserve.planning.outputs import check_one_each
 from rocserve.schemas.categories import Categories
-from rocserve.schemas.fields import OUTPUT_FIELDS
+from rocserve.schemas.fields import OUTPUT_FIELDS, TRUTH_FIELDS
 from rocserve.schemas.provenance import UnusedColumns
 from rocserve.schemas.requests import Fields, TargetFields
 from rocserve.spelling import canonical
@@ -16,7 +16,9 @@ from rocserve.spelling import canonical
 Sent = dict[str, Any]
 
 # Without one of these, the figures would be of other rows, or mean something else.
-DATA_FIELDS = frozenset({*OUTPUT_FIELDS, "confidences", "label_matrix", "models", "arms", "direction", "directions"})
+DATA_FIELDS = frozenset(
+    {*OUTPUT_FIELDS, *TRUTH_FIELDS, "confidences", "abstain", "models", "arms", "direction", "directions"}
+)
 # A section that is there only if one of these fields is.
 _ASKED_BY = {
     "compare": ("models", "arms"),
@@ -88,6 +90,8 @@ def _for_models(name: str, kind: type[Fields], sent: Sent) -> Sent:
     if "models" not in kind.model_fields:
         rest = {field: value for field, value in sent.items() if field not in ("models", "baseline")}
         own_model = baseline if name == "baseline_calibration" else challenger
+        if models[own_model].predictions is None:
+            rest.pop("abstain", None)
         return _of_one_model(rest, len(models), own_model) | columns_of(models[own_model])
     if name != "slices":
         return sent

@@ -56,5 +56,5 @@ def _what_was_read(request: Any, response: Common) -> Iterator[str]:
             f"{join['matched']:,} rows found their truth and {join['rows_without_truth']:,} did not; "
             f"{join['truth_without_rows']:,} ids in the truth have no row."
         )
-        if {"labels", "label_matrix"}.isdisjoint(used or ["labels"]):
+        if {"labels", "label_matrix", "label_sets"}.isdisjoint(used or ["labels"]):
             yield "No column of labels was read: every row that the truth lists counts as positive."

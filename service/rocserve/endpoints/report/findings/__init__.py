@@ -2,23 +2,24 @@
 
 from typing import Any
 
-from rocserve.endpoints.report.findings import alarms, comparison, parts, probabilities, rows, single
+from rocserve.endpoints.report.findings import alarms, comparison, parts, predictions, probabilities, rows, single
 from rocserve.endpoints.report.findings.finding import Report
 from rocserve.endpoints.report.schema import ReportRequest
 from rocserve.render.wording import JsonObject
 
 MOST_FINDINGS = 10
 
-_RULES = (rows, comparison, single, probabilities, parts, alarms)
+_RULES = (rows, comparison, single, predictions, probabilities, parts, alarms)
 # The most important first: what voids the rest, the verdicts, what is significantly wrong, and how good the model is.
 CODES = (
     *("one_class", "worse_than_chance", "confidence_as_score", "partly_labelled"),
     *("worse", "regressed_class", "target_missed", "degraded", "missing"),
     *("better", "non_inferior", "inconclusive", "target_inconclusive"),
-    *("hard_scores", "maybe_clustered"),
+    *("fixed_and_broken", "hard_scores", "maybe_clustered", "coverage"),
     *("constraints_unmet", "maybe_chance", "nearly_perfect", "regressed_slice", "weak_slice", "drifted"),
     *("too_few_to_alarm", "miscalibrated", "weak_class", "target_met"),
-    *("ranking", "accuracy", "calibrated", "at_threshold", "few_rows", "rows_dropped"),
+    *("ranking", "accuracy", "exact_match", "hit_rate", "confused_pair"),
+    *("calibrated", "at_threshold", "few_rows", "rows_dropped"),
     *("possible_leak", "net_benefit", "segment_gap", "past_alarm", "no_alarm"),
 )
 
@@ -34,6 +35,8 @@ def with_findings(request: ReportRequest, sections: JsonObject) -> dict[str, Any
     response = {"findings": found[:MOST_FINDINGS], "task": first["task"], "data": first["data"]}
     if "sampling" in first:
         response["sampling"] = first["sampling"]
+    if "examples" in sections.get("threshold", ()):
+        response["examples"] = sections["threshold"]["examples"]
     if targets := comparison.targets(sections):
         response["targets"] = {metric: outcome for metric, (outcome, _) in targets.items()}
     return response | dict(sections)

@@ -54,7 +54,7 @@ def _pairs(compared: JsonObject) -> Iterator[Finding]:
             message = f"{claim}: {_listed({path: differences[path] for path in shown})}."
             if blocker := place.difference:
                 message = f"{message} {compare_wording.missing_evidence(compared, blocker)}".rstrip()
-                message += compare_wording.remedy(blocker.estimate)
+                message += compare_wording.remedy(blocker.estimate, compared["task"])
         found.append(finding(verdict, message, "compare", within=pointer))
     yield from sorted(found, key=lambda each: -list(_VERDICTS).index(each["code"]))[:_MOST_PAIRS]
 

@@ -62,7 +62,7 @@ def _at_threshold(report: Report, decided: JsonObject) -> Iterator[Finding]:
 
 def _of_classes(report: Report, decided: JsonObject) -> Iterator[Finding]:
     subject, metrics, classes = report.subject, decided["metrics"], decided["classes"]
-    if decided["task"] == "multiclass":
+    if decided["task"] == "multiclass" and "coverage" not in metrics:
         masses = [part["data"]["positives"] for part in classes]
         message = (
             f"{subject} is right on {rate_in_words(metrics['accuracy'])} of the rows. Always predicting the commonest "
