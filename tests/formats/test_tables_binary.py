@@ -333,3 +333,15 @@ def test_a_small_file_that_decodes_past_the_limit_is_refused(content_type, make,
 def test_too_many_rows_of_parquet_are_refused_undecoded(monkeypatch):
     monkeypatch.delattr("pyarrow.parquet.ParquetFile.iter_batches")
     assert refusal(BOMBS["runs"][1](), PARQUET, max_body_bytes=LIMIT)[0] == 413
+
+
+@pytest.mark.parametrize(
+    "groups",
+    [[["a", None, "b"], ["c", "b", ""]], [[None] * 3] * 2, [["a", "b", None], ["x" * 5_000, "a", None]]],
+    ids=["other dictionaries", "only nulls", "a small and a large dictionary"],
+)
+def test_a_segment_keeps_its_values_across_row_groups(groups):
+    values = [value for group in groups for value in group]
+    table = pa.table({"label": [1, 0] * 3, "score": range(6), "kind": pa.array(values, pa.string())})
+    body = parquet(table, rows=3)
+    assert read(body, PARQUET, "segments=kind")["segments"] == {"kind": values}

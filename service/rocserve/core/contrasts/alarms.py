@@ -28,6 +28,9 @@ _WINDOWS = np.unique([2 ** np.arange(24), 3 * 2 ** np.arange(24)])  # 1, 2, 3, 4
 # A step looks this many periods ahead in each series, or fewer if that would make too many windows at once.
 _MOST_PERIODS_AHEAD, _MOST_WINDOWS = 512, 2**18
 _EDGE = 1e-9
+# A period without a standard error could lie anywhere.
+_UNIFORM_VARIANCE = 1 / 12
+_LATEST, _STANDARD_ERRORS_ABOVE_CHANCE = 28, 3
 
 # From the series, first periods and ends of some windows to whether each may raise an alarm.
 Confirmation = Callable[[Ints, Ints, Ints], Bools]
@@ -242,8 +245,7 @@ class _Scan:
             *(np.ones(weight.shape), weight, weight * value, weight * value * value, weight * unscaled),
             weight * np.nan_to_num(error * error),
             weight / np.maximum(size * size, 1),
-            # A period without a standard error could lie anywhere: 1/12 is the variance of a uniform distribution.
-            weight * weight * np.nan_to_num(error * error, nan=1 / 12),
+            weight * weight * np.nan_to_num(error * error, nan=_UNIFORM_VARIANCE),
             *(pair, pair * (value + previous), pair * value * previous),
         )
         return sums.cumsum(axis=2, out=sums)
@@ -360,24 +362,27 @@ def _earliest(hits: Ints, rows: Ints, end: Ints, strength: Floats) -> Ints:
     return hits[run_starts(rows[hits])]
 
 
-# The latest so many periods show whether a fall to chance would be seen.
-_LATEST = 28
-_STANDARD_ERRORS_ABOVE_CHANCE = 3
-
-
 def shows_fall_to_chance(series: Series, is_calm: Bools, reference: int, critical: CriticalValues) -> bool:
     """Whether the lack of an alarm is evidence that the model is not guessing.
 
-    The first series must be significantly above chance in its latest calm periods, and those periods must raise an
+    The first series must be significantly above chance in its latest calm periods, and twice as many must raise an
     alarm once they are shifted to chance in every series.
     """
     weights = period_weights(series.size, reference)
     weights[:, :reference] = weights[:, ~is_calm] = 0
-    weights *= np.cumsum(weights[:, ::-1] > 0, axis=1)[:, ::-1] <= _LATEST
-    weights /= weights.sum(axis=1, keepdims=True) + TINY
-    lead = np.sum(weights * series.value, axis=1) - series.chance
-    variance = np.square(weights[0]) @ np.nan_to_num(np.square(series.standard_error[0]), nan=1 / 12)
+    age = np.cumsum(weights[:, ::-1] > 0, axis=1)[:, ::-1]
+
+    def latest(count: int) -> tuple[Floats, Floats]:
+        """Each period's share in the mean of the latest so many, and that mean's lead over chance."""
+        shares = weights * (age <= count)
+        shares /= shares.sum(axis=1, keepdims=True) + TINY
+        return shares, np.sum(shares * series.value, axis=1) - series.chance
+
+    shares, lead = latest(_LATEST)
+    variance = np.square(shares[0]) @ np.nan_to_num(np.square(series.standard_error[0]), nan=_UNIFORM_VARIANCE)
     if not lead[0] > _STANDARD_ERRORS_ABOVE_CHANCE * np.sqrt(variance):
         return False
-    at_chance = replace(series, value=series.value - (weights > 0) * lead[:, None])
-    return bool(np.any(find_episodes(at_chance, reference, critical).until == is_calm.size))
+    shares, lead = latest(2 * _LATEST)
+    at_chance = replace(series, value=series.value - (shares > 0) * lead[:, None])
+    found = find_episodes(at_chance, reference, critical)
+    return bool(np.any(shares[found.series, found.raised] > 0) or np.any(found.until == is_calm.size))

@@ -25,6 +25,7 @@ _WIDTH, _HEIGHT, _GAP, _LANE = 6.2, 1.25, 0.15, 0.22
 _MOST_METRICS, _MOST_LANES, _MOST_MARKERS, _MOST_STEPS = 3, 12, 100, 2000
 # A higher limit turns the alarm off. Drawing it would flatten the line, or overflow the axis.
 _LARGEST_PSI = 10
+_MOST_SENTENCES = 3
 _LINE = Pen(PENS[0].colour, width=1)
 _EPISODES = {
     "degraded": Pen("#f5c6a1", width=7),
@@ -40,7 +41,7 @@ def paint(sheet: Sheet, request: MonitorRequest, response: MonitorResponse) -> N
     plot(sheet, request, response)
     for sentence in (
         f"{judged} {monitor_wording.reference(request, response)}",
-        *monitor_wording.sentences(request, response),
+        *monitor_wording.sentences(request, response, _MOST_SENTENCES),
     ):
         sheet.paragraph(sentence)
 

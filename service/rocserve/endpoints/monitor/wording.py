@@ -107,12 +107,12 @@ def sentence(request: MonitorRequest, alarms: Sequence[Alarm]) -> str:
     return f"{first['kind'].capitalize()}, {subject(first)}, {span}: {changes}."
 
 
-def sentences(request: MonitorRequest, response: MonitorResponse) -> Iterator[str]:
+def sentences(request: MonitorRequest, response: MonitorResponse, most: int = _MOST_SUBJECTS) -> Iterator[str]:
     """The standing alarms, and then those that have ended, within a limit."""
     groups = grouped(standing(response)) + grouped([alarm for alarm in response["alarms"] if alarm["until"]])
-    for group in groups[:_MOST_SUBJECTS]:
+    for group in groups[:most]:
         yield "Ended: " * bool(group[0]["until"]) + sentence(request, group)
-    if rest := sum(map(len, groups[_MOST_SUBJECTS:])):
+    if rest := sum(map(len, groups[most:])):
         yield f"The JSON has {rest:,} more in `alarms`."
 
 

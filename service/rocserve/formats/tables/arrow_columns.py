@@ -4,6 +4,7 @@ polars panics on Arrow types that it does not support, and a panic prints to sta
 polars only receives types that are listed here. Columns of any other type are converted through Python objects.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 import polars as pl
@@ -15,17 +16,33 @@ from rocserve.formats.tables import pandas_types, pointers, series, values
 from rocserve.formats.tables.columns import Column
 from rocserve.formats.tables.objects import as_json
 from rocserve.formats.tables.uses import ColumnRequest
+from rocserve.schemas import categories
+from rocserve.schemas.categories import Categories
 from rocserve.schemas.cells import CellError
 from rocserve.schemas.fields import Kind
 
 _MAX_DECIMAL_DIGITS = 38
+_SMALL_DICTIONARY_BYTES = 2**12
 _TEXT = (pa.string(), pa.large_string(), pa.string_view())
 _SUPPORTED = (*_TEXT, pa.binary(), pa.large_binary(), pa.binary_view(), pa.null(), pa.bool_(), pa.date32(), pa.date64())
 _SUPPORTED_FAMILIES = (types.is_integer, types.is_floating, types.is_time, types.is_duration)
 
 
-def to_column(use: ColumnRequest, chunks: list[pl.Series], steps: pointers.Steps = ()) -> Column:
-    """The column made of consecutive results of `to_series`. Raises `CellError`."""
+def to_categories(use: ColumnRequest, array: pa.Array) -> Categories | None:
+    """A segment or a feature that is a small dictionary of texts, without expanding it; None for any other column."""
+    dtype = array.type
+    if not (use.is_named and use.is_categorical and types.is_dictionary(dtype)) or dtype.ordered:
+        return None
+    if dtype.value_type not in _TEXT or array.dictionary.nbytes > _SMALL_DICTIONARY_BYTES:
+        return None
+    indices = array.indices.cast(pa.int32()).fill_null(-1) if array.indices.null_count else array.indices
+    return categories.recode(indices.to_numpy(), categories.to_categories(array.dictionary.to_pylist()))
+
+
+def to_column(use: ColumnRequest, parts: Sequence[pl.Series | Categories], steps: pointers.Steps = ()) -> Column:
+    """The column made of consecutive results of `to_series` or `to_categories`. Raises `CellError`."""
+    if len(chunks := [part for part in parts if isinstance(part, pl.Series)]) < len(parts):
+        return texts.join([part if isinstance(part, Categories) else series.to_codes(part) for part in parts])
     if chunks[0].dtype == pl.Object:
         return values.to_column(use, pointers.follow([cell for chunk in chunks for cell in chunk], steps))
     if len({chunk.dtype for chunk in chunks}) > 1:

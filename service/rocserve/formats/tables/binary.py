@@ -18,6 +18,7 @@ from rocserve.formats.tables import arrow_columns
 from rocserve.formats.tables.columns import Columns, check_rows, read_in_groups
 from rocserve.formats.tables.uses import OTHER, ColumnRequest
 from rocserve.formats.tables.wanted import ColumnLocation, positions_of
+from rocserve.schemas.categories import Categories
 
 Source = bytes | Path
 # Yields the selected columns by position, for one batch of rows after another. There is at least one batch.
@@ -90,7 +91,7 @@ def _decode(
     in_utc: Collection[int],
     picks: Mapping[ColumnRequest, ColumnLocation],
 ) -> Columns:
-    chunks: dict[ColumnRequest, list[pl.Series]] = {use: [] for use in picks}
+    chunks: dict[ColumnRequest, list[pl.Series | Categories]] = {use: [] for use in picks}
     rows, text_bytes = 0, dict.fromkeys(picks, 0)
     with reporting_damage(name):
         for batch in batches(picks) if picks else ():
@@ -99,6 +100,9 @@ def _decode(
             for use, pick in picks.items():
                 with use.refusing():
                     array = pick.cells(batch.__getitem__)
+                    if not pick.steps and (categories := arrow_columns.to_categories(use, array)) is not None:
+                        chunks[use].append(categories)
+                        continue
                     chunk = arrow_columns.to_series(use, array, schema[pick.position], pick.position in in_utc)
                 if chunk.dtype in (pl.String, pl.Binary) and use.field == OTHER:
                     chunk = _shortened(chunk, allowance.limits.max_name_bytes)
