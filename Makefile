@@ -29,10 +29,10 @@ test-lowest:
 	$(MAKE) $(VENV)/lowest.installed VENV=$(VENV)
 	$(PYTEST) -W ignore::DeprecationWarning -W ignore::PendingDeprecationWarning $(ARGS)
 
-lint: $(VENV)/dev.installed
+lint: $(VENV)/dev.installed $(VENV)/types
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	PYTHONPATH=$(VENV)/types $(BIN)/mypy
 	$(BIN)/lint-imports
 
 format: $(VENV)/dev.installed
@@ -75,6 +75,11 @@ $(BIN)/uv: | $(BIN)/pip
 
 # uv is several times faster than pip, but does not read pip's configuration, which may name a mirror.
 install = $(BIN)/uv pip install --quiet --python $(BIN)/python $(1) || $(BIN)/python -m pip install --quiet $(1)
+
+# numpy's types change with each release, so on every Python mypy reads those of the first one in the lock.
+$(VENV)/types: requirements/dev.txt | $(BIN)/uv
+	rm -rf $@
+	$(call install,--no-deps --target $@ $$(grep -m1 -o '^numpy==[^ ]*' $<))
 
 $(VENV)/%.installed: requirements/%.txt pyproject.toml | $(BIN)/uv
 	$(call install,-r $<)
