@@ -163,14 +163,15 @@ _USERS = ("unnamed users", "users who differ little")
 
 
 def _bugs(source, learner, groups, binary, multiclass):
-    """Each kind of bug in each group, for one model; and in turns for two models and for classes."""
-    model, problem, classes = Model(learner), Problem(source, "binary"), Problem(source, "multiclass")
+    """Each kind of bug in each group. The baseline is in turns the same learner with another seed, and another one."""
+    model = Model(learner)
+    baselines = [replace(model, seed=1), Model("forest" if learner == "boosting" else "boosting")]
     for at, group in enumerate(groups):
-        yield from (Bug(problem, model, kind, group) for kind in binary)
-        yield from (Bug(problem, model, kind, group, replace(model, seed=1)) for kind in binary[at % 2 :: 2])
-        if not (source == "flights" and "carrier" in group):
-            yield from (Bug(classes, model, kind, group) for kind in multiclass)
-            yield Bug(classes, model, multiclass[at % len(multiclass)], group, replace(model, seed=1))
+        for task, kinds in (("binary", binary), ("multiclass", multiclass)):
+            # The carrier is the class of a flight.
+            for turn, kind in enumerate(() if task == "multiclass" and "carrier" in group else kinds, at):
+                yield Bug(Problem(source, task), model, kind, group)
+                yield Bug(Problem(source, task), model, kind, group, baselines[turn % 2])
 
 
 def designs(half):
