@@ -1,7 +1,7 @@
 """The search for slices on real features: how often it lists one that is false, and whether it names a planted bug.
 
-The tuning half has the flights. The held-out half has the film ratings, and flights with other learners, groups and
-kinds of bug. The spare half has a third set of groups.
+The tuning half has the flights. The held-out half has the film ratings, and flights with another learner and other
+groups and bugs. Three rules were changed after it was run, so the spare half has further groups, sizes and learners.
 """
 
 from dataclasses import dataclass, replace
@@ -175,11 +175,11 @@ def _bugs(source, learner, groups, binary, multiclass):
 
 
 def designs(half):
-    source, learner = half.pick(("flights", "boosting"), ("ratings", "boosting"), ("flights", "forest"))
+    source, learner = half.pick(("flights", "boosting"), ("ratings", "boosting"), ("ratings", "forest"))
     model, binary = Model(learner), Problem(source, "binary")
-    for rows in half.pick((3_000, 40_000), (1_500, 30_000), (6_000, 60_000)):
+    for rows in half.pick((3_000, 40_000), (1_500, 30_000), (2_500, 20_000)):
         yield from (Sound(binary, model, rows, trap) for trap in (*_TRAPS, *_USERS))
-        yield Sound(Problem(source, "rare"), model, rows, "none")
+        yield Sound(Problem(source, "rare"), Model("boosting", seed=half.pick(0, 0, 1)), rows, "none")
         yield Sound(Problem(source, "multiclass"), model, rows, "none")
 
     if half.name == "tuning":

@@ -129,6 +129,8 @@ def test_a_trees_leaf_and_a_saturated_score_are_no_fallback():
     leaves = np.where(IN_BRAZIL, 0.3, random.choice(np.linspace(0.1, 0.8, 15), SIZE))
     assert search(leaves, labels=random.random(SIZE) < leaves)["slices"] == []
     assert search(np.where(IN_BRAZIL, 0, GOOD), labels=np.where(IN_BRAZIL, 0, LABELS))["slices"] == []
+    nearly_lowest = np.where(IN_BRAZIL, np.sort(GOOD)[20], GOOD)
+    assert search(nearly_lowest, labels=np.where(IN_BRAZIL, 0, LABELS))["slices"] == []
 
 
 def test_runs_of_ranges_and_nulls_are_conditions_and_slices_come_in_the_order_found():
@@ -138,6 +140,11 @@ def test_runs_of_ranges_and_nulls_are_conditions_and_slices_come_in_the_order_fo
     older = {"by": "age", "above": np.nanquantile(age, 0.75), "at_most": None}
     assert conditions(search(weak)) == [[{"by": "age", "value": None}], [older]]
     assert len(search(weak, max_slices=1)["slices"]) == 1
+
+
+def test_a_bug_is_not_widened_to_a_milder_fault_around_it():
+    wrong = odds_times(6, PLANTED + 0.5 * (COLUMNS["device"] == "tablet"))
+    assert conditions(search(wrong))[0] == TABLETS_IN_INDIA
 
 
 def test_a_later_slice_is_reported_on_all_its_rows():
@@ -259,6 +266,8 @@ def test_dates_are_only_warned_of_and_an_id_without_a_design_effect_is_searched(
         assert codes(table_search(**rows, seen=column)) == {"maybe_clustered"}
     found = table_search(odds_times(1 / 6, user % 25 == 7), store_id=user % 25)
     assert (conditions(found), found["warnings"]) == ([[{"by": "store_id", "value": "7"}]], [])
+    found = table_search(odds_times(1 / 6, user % 25 == 7), user_id=user % 25, **COLUMNS)
+    assert (found["slices"], found["skipped_columns"][0]["name"]) == ([], "user_id")
 
 
 def test_rows_that_are_copies_are_warned_of():

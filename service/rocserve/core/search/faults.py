@@ -11,7 +11,7 @@ from rocserve.core.contrasts.comparison import difference
 from rocserve.core.contrasts.significance import DifferenceTest
 from rocserve.core.counting.problem import BinaryProblem
 from rocserve.core.counting.sample import Sample
-from rocserve.core.inference.intervals import critical_value
+from rocserve.core.inference import intervals
 from rocserve.core.inference.statistic import Estimate, Statistic
 from rocserve.core.metrics import roc
 from rocserve.core.metrics.confusion import Confusion
@@ -28,7 +28,7 @@ _ODDS_MARGIN = math.log(1.25)
 _LOSS_MARGIN = 0.01
 # The shares of the rows inside and outside a slice that have a fallback score.
 _NEARLY_ALL, _FEW = 0.9, 0.1
-# The likelihood ratio from which the lowest or highest score is saturated, and so no fallback.
+# A score at an end of the scale is saturated, unless its likelihood ratio is significantly under this.
 _SATURATED = 10
 
 
@@ -47,7 +47,7 @@ class Evidence(NamedTuple):
         return float(ratio(size - self.margin, self.half_width(alpha)))
 
     def half_width(self, alpha: float) -> float:
-        return float(self.spread.error * critical_value(alpha, self.spread.degrees_of_freedom))
+        return float(self.spread.error * intervals.critical_value(alpha, self.spread.degrees_of_freedom))
 
 
 class Finding(NamedTuple):
@@ -159,10 +159,14 @@ class ConstantScore:
         """None without such a score, or if it is saturated, as a forest's 0 is on rows that are nearly all negative."""
         if model.fallback is None:
             return None
-        negatives, positives = ratio(model.total.mass[:, model.fallback], model.total.mass.sum(axis=1))
-        is_lowest = model.fallback == 0 and negatives >= _SATURATED * positives
-        is_highest = model.fallback == model.bins - 1 and positives >= _SATURATED * negatives and not counts_errors
-        return None if is_lowest or is_highest else cls((np.arange(model.bins) == model.fallback).astype(np.float64))
+        rows, tied = model.total.mass.sum(axis=0), model.fallback
+        shares = ratio(model.total.mass[:, tied], model.total.mass.sum(axis=1))
+        # At the low end the positives are rare, and at the high end the negatives. Errors are never saturated.
+        for rare, beyond in ((1, rows[:tied]), (0, rows[tied + 1 :]))[: 2 - counts_errors]:
+            seen, few = model.total.class_sizes[rare] * np.array([shares[rare], shares[1 - rare] / _SATURATED])
+            if beyond.sum() < _FEW * rows[tied] and seen <= intervals.poisson(few, 1, 2)[1]:
+                return None
+        return cls((np.arange(model.bins) == tied).astype(np.float64))
 
     def screen(self, candidates: Candidates) -> Floats:
         (mass, tied), table = candidates.sums([np.ones(1), self.is_fallback]), candidates.remaining.tables[-1]

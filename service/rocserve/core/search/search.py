@@ -22,7 +22,8 @@ from rocserve.lazy import lazy
 _PROPOSED_FROM = 0.7
 # Screening ignores clusters, so it can propose many slices that their rows do not confirm.
 _MOST_REJECTIONS = 20
-# One of two conditions is dropped if the rows that this adds show this share of the effect, at this z-score.
+# One of two conditions is dropped if the rows that this adds show this share of the effect, at this z-score. It
+# takes twice the share if their effect is significantly smaller.
 _SHARED_EFFECT, _SHARED_Z = 0.25, 2
 
 
@@ -138,10 +139,16 @@ class Search:
         for part in piece.parts if len(piece.parts) == 2 else ():
             if whole := self._confirmed(fault, rows, [part]):
                 for added in fault.test(whole.split.with_rows(whole.inside & ~piece.inside & rows.kept)):
-                    is_shared = added.effect / piece.evidence.effect >= _SHARED_EFFECT
-                    if added.metric == piece.evidence.metric and is_shared and added.spread.error:
+                    if added.metric == piece.evidence.metric and self._shares_fault(added, piece):
                         found.append((abs(added.effect) / added.spread.error, whole))
-        return [whole for z, whole in sorted(found, key=lambda each: -each[0]) if z > _SHARED_Z]
+        return [whole for _, whole in sorted(found, key=lambda each: -each[0])]
+
+    def _shares_fault(self, added: Evidence, piece: _Confirmed) -> bool:
+        """Whether the added rows have the piece's fault, and not only a milder one of their own."""
+        own, share = piece.evidence, added.effect / piece.evidence.effect
+        noise = math.hypot(own.spread.error, added.spread.error) * critical_value(self._joint_alpha(piece.parts))
+        least = 2 * _SHARED_EFFECT if abs(own.effect - added.effect) > noise else _SHARED_EFFECT
+        return share >= least and abs(added.effect) > _SHARED_Z * added.spread.error > 0
 
     def _on_all_its_rows(self, fault: Fault, confirmed: _Confirmed) -> FoundSlice | None:
         """The slice as its conditions define it, which may overlap earlier slices."""

@@ -49,8 +49,11 @@ def is_named_like_an_id(name: str) -> bool:
     >>> [is_named_like_an_id(name) for name in ("user_id", "movieId", "PATIENT", "paid", "user_age")]
     [True, True, True, False, False]
     """
-    words = re.findall("[a-z0-9]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower())
-    return _ID_NAME.fullmatch(" ".join(words)) is not None
+    return _ID_NAME.fullmatch(_words(name)) is not None
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall("[a-z0-9]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower()))
 
 
 def take_unused(table: SourceTable, limits: Limits, searches: bool) -> UnusedColumns:
@@ -105,6 +108,8 @@ def _column_or_reason(
         return "Its name is too long."
     if not _has_more_values(cells, 1):
         return "It is the same in every row."
+    if is_id and re.search(_UNIT, _words(name)) and _has_more_values(cells, _MOST_NUMBERS):
+        return "It identifies individuals. To search it, name it in `segments`."
     is_numeric = cells.dtype.is_numeric() and not is_id and _has_more_values(cells.drop_nulls(), _MOST_NUMBERS)
     if is_numeric and cells.dtype.is_integer() and cells.is_sorted() and (cells.diff() == 1).all():
         return "It numbers the rows."
