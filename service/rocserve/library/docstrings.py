@@ -64,7 +64,7 @@ A row is predicted positive when its score is at least the threshold.
     ),
     "slices": Notes(
         "segments",
-        ("Zou and Donner (2008). Construction of confidence limits about effect measures. Statistics in Medicine 27.",),
+        ("van Klaveren et al. (2016). A new concordance measure for risk prediction models. Stat Med 35.",),
     ),
     "columns": Notes(
         "tables",

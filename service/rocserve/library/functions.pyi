@@ -409,7 +409,7 @@ def slices(
 
     References
     ----------
-    .. [1] Zou and Donner (2008). Construction of confidence limits about effect measures. Statistics in Medicine 27.
+    .. [1] van Klaveren et al. (2016). A new concordance measure for risk prediction models. Stat Med 35.
 
     Examples
     --------

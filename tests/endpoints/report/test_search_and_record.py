@@ -137,6 +137,7 @@ def test_a_saved_report_says_how_it_was_made(tmp_path):
         "Counted as positive: fraud, fruad.",
         "chosen for the best F1 with a recall of at least 0.8",
         "min_recall = 0.8",
+        "Negative predictive value",
     ):
         assert words in page
     assert str(tmp_path) not in page

@@ -126,7 +126,9 @@ def _averaging(request: MatrixFields, result: JsonObject) -> Iterator[Block]:
 
 
 def _decisions(request: ThresholdRequest, decided: JsonObject) -> Iterator[Block]:
-    yield from threshold_summary.overall(request, decided)
+    yield from threshold_summary.overall(
+        request, decided, further=("specificity", "npv") * (decided["task"] == "binary")
+    )
     yield from _averaging(request, decided)
     if request.chooses_threshold and decided["metrics"]:
         rule = threshold_rule(request)

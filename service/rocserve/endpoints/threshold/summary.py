@@ -28,8 +28,10 @@ def blocks(request: ThresholdRequest, response: ThresholdResponse) -> Iterator[B
     yield from tables.parts({"segments": response.get("segments")}, of_segments(response))
 
 
-def overall(request: ThresholdRequest, response: ThresholdResponse, weakest: Sequence[Block] = ()) -> Iterator[Block]:
-    """The blocks on all rows. `weakest` stands between the confusions and the metrics."""
+def overall(
+    request: ThresholdRequest, response: ThresholdResponse, weakest: Sequence[Block] = (), further: Sequence[str] = ()
+) -> Iterator[Block]:
+    """The blocks on all rows. `weakest` stands between the confusions and the metrics, to which `further` adds."""
     if response.get("metrics") is None:
         yield Paragraph("No threshold qualifies.")
         yield from weakest
@@ -44,7 +46,7 @@ def overall(request: ThresholdRequest, response: ThresholdResponse, weakest: Seq
     found, task = estimates(response), response["task"]
     if task == "multiclass":  # The mean over the classes is only the coverage divided by their number.
         found.pop("metrics/flagged_rate", None)
-    paths = (f"metrics/{name}" for name in shown(request))
+    paths = (f"metrics/{name}" for name in (*shown(request), *further))
     yield tables.listing({predictions.for_task(path, task): found[path] for path in paths if path in found})
     yield from predictions.example_tables(response.get("examples"), "These are errors, the most confident first.")
 
