@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from rocserve.errors import RequestError
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.compression import decompress
 from rocserve.limits import Limits
 from tests.formats.helpers import read, refusal
@@ -23,7 +23,7 @@ each_encoding = pytest.mark.parametrize("encoding", WRITERS)
 
 
 def unpacked(data, encoding, **limits):
-    return decompress(data, encoding, Allowance(Limits(**limits)))
+    return decompress(data, encoding, ByteBudget(Limits(**limits)))
 
 
 @pytest.mark.parametrize(("header", "encoding"), [("gzip", "gzip"), (" X-GZIP", "gzip"), ("zstd", "zstd")])

@@ -2,7 +2,7 @@
 
 from rocserve.errors import Fault, RequestError, echo, invalid, malformed
 from rocserve.formats import compression
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.json_body import holds_records, read_json
 from rocserve.formats.places import Parsed, R
 from rocserve.formats.query import names_data, parse_query
@@ -27,10 +27,10 @@ def read(
 ) -> Parsed[R]:
     """The validated request. Errors raised here already include their location."""
     check_headers(content_type, content_encoding)
-    allowance = Allowance(limits)
-    allowance.check_size(len(body), "as sent")
+    budget = ByteBudget(limits)
+    budget.check_size(len(body), "as sent")
     if encoding := _encoding(content_encoding):
-        body = compression.decompress(body, encoding, allowance)
+        body = compression.decompress(body, encoding, budget)
     if encoding := compression.encoding_of(body):
         raise malformed(f"The body is compressed. Compress it once, and send `Content-Encoding: {encoding}`.")
     media_type, parameters = split_content_type(content_type)
@@ -42,7 +42,7 @@ def read(
                 f"A request in JSON takes no query string. Move {echo(query[0][0])} into the body, or name the "
                 "body's arrays in the query string too, as in `labels=y&scores=p`.",
             )
-        return read_json(request_type, body, allowance)
+        return read_json(request_type, body, budget)
 
     # Imported late: polars is slow to import, and small JSON bodies do not need it.
     from rocserve.formats.tables import assembly, multipart, parts
@@ -52,7 +52,7 @@ def read(
         rows, truth = multipart.split(body, parameters.get("boundary", ""))
     else:
         rows, truth = [parts.of_upload(Upload.of_body(body, content_type))], []
-    return assembly.assemble(request_type, rows, truth, asked, allowance)
+    return assembly.assemble(request_type, rows, truth, asked, budget)
 
 
 def check_headers(content_type: str, content_encoding: str) -> None:

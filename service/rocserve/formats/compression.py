@@ -6,7 +6,7 @@ import sys
 import zlib
 
 from rocserve.errors import malformed
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -25,13 +25,13 @@ def compress(data: bytes, encoding: str) -> bytes:
     return zstd.compress(data, 1) if encoding == "zstd" else gzip.compress(data, 1, mtime=0)
 
 
-def decompress(data: bytes, encoding: str, allowance: Allowance) -> bytes:
+def decompress(data: bytes, encoding: str, budget: ByteBudget) -> bytes:
     """The data of all frames, decompressed in steps so that a decompression bomb stops at the size limit."""
     plain, packed = io.BytesIO(), io.BytesIO(data)
     try:
         with zstd.ZstdFile(packed) if encoding == "zstd" else gzip.GzipFile(fileobj=packed) as file:
             while piece := file.read(_STEP):
-                allowance.decompress(len(piece))
+                budget.decompress(len(piece))
                 plain.write(piece)
     except EOFError:
         raise malformed(f"The {encoding} data is cut short. Send the whole file.") from None

@@ -5,7 +5,7 @@ from codecs import BOM_UTF8
 
 from rocserve.errors import RequestError
 from rocserve.formats import json_text
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.large_json.document import read_large
 from rocserve.formats.places import Parsed, R, json_place, placed
 from rocserve.formats.validation import validate
@@ -29,21 +29,21 @@ def holds_records(body: bytes) -> bool:
     return bool(_RECORDS.match(body))
 
 
-def read_json(request_type: type[R], body: bytes, allowance: Allowance) -> Parsed[R]:
+def read_json(request_type: type[R], body: bytes, budget: ByteBudget) -> Parsed[R]:
     try:
-        return Parsed(validate(request_type, json_fields(request_type, body, allowance)), json_place)
+        return Parsed(validate(request_type, json_fields(request_type, body, budget)), json_place)
     except RequestError as error:
         raise placed(error, json_place) from None
 
 
-def json_fields(request_type: type[Fields], body: bytes, allowance: Allowance) -> object:
+def json_fields(request_type: type[Fields], body: bytes, budget: ByteBudget) -> object:
     if len(body) > SMALL_BYTES:
-        return read_large(request_type, body, allowance)
+        return read_large(request_type, body, budget)
     text = body.removeprefix(BOM_UTF8)
     fields = json_text.parse(text, text)
     # Each key is followed by a colon, so equal counts cheaply rule out a duplicate key.
     if isinstance(fields, dict) and text.count(b":") != _count_keys(fields):
-        json_text.refuse_repeated_keys(text)
+        json_text.reject_repeated_keys(text)
     return fields
 
 

@@ -62,7 +62,7 @@ def repeated_key(key: str) -> RequestError:
     return malformed(f"The key {echo(key)} occurs twice in one object, so its value is unclear. Send it once.")
 
 
-def refuse_repeated_keys(text: bytes, among: Collection[str] | None = None) -> None:
+def reject_repeated_keys(text: bytes, among: Collection[str] | None = None) -> None:
     """Raises if an object repeats a key. orjson silently keeps the last value, so this uses the standard parser."""
 
     def check(members: list[tuple[str, object]]) -> None:

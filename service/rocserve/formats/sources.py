@@ -11,7 +11,7 @@ import numpy as np
 
 from rocserve.errors import echo, invalid
 from rocserve.formats import files
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.places import Parsed, R, json_place, placing
 from rocserve.formats.query import parse_query
 from rocserve.formats.query_string import Query
@@ -43,11 +43,11 @@ def read_tables(
     """
     from rocserve.formats.tables import assembly
 
-    asked, allowance = parse_query(request_type, query, fields), Allowance(limits)
+    asked, budget = parse_query(request_type, query, fields), ByteBudget(limits)
     with placing(json_place):
         asked.options.update(_with_columns(asked.options))
     row_parts, truth_parts = list(_parts(rows)), [] if truth is None else list(_parts(truth))
-    return assembly.assemble(request_type, row_parts, truth_parts, asked, allowance)
+    return assembly.assemble(request_type, row_parts, truth_parts, asked, budget)
 
 
 def read_fields(request_type: type[R], fields: Mapping[str, Any]) -> Parsed[R]:

@@ -7,7 +7,7 @@ import polars as pl
 
 from rocserve import formats
 from rocserve.endpoints.roc.schema import RocRequest
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.tables import parts
 from rocserve.formats.tables.uses import JOIN, ColumnRequest
 from rocserve.formats.tables.wanted import ColumnSelection
@@ -35,7 +35,7 @@ def against_two_reads(id_format, _, cell):
 
     def read(file, field, name):
         wanted = ColumnSelection([ColumnRequest(JOIN, ("id",), (JOIN,)), ColumnRequest(field, (name,), (field,))])
-        return parts.read_parts([parts.of_bytes(file, "")], wanted, Allowance(Limits()))
+        return parts.read_parts([parts.of_bytes(file, "")], wanted, ByteBudget(Limits()))
 
     def check_reads(tables):
         assert list(map(len, tables)) == [len(table)] * 2

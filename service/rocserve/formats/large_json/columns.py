@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rocserve.errors import Path, invalid, over_limit
 from rocserve.formats import json_text
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.large_json import numbers, pieces
 from rocserve.formats.large_json.digits import read_digits
 from rocserve.formats.large_json.pieces import SPACE, LongEntry, Piece
@@ -48,13 +48,13 @@ _CHECKS: dict[Kind, Callable[[object], Part]] = {
 }
 
 
-def read_column(body: bytes, bracket: int, field: ColumnField, path: Path, allowance: Allowance) -> tuple[object, int]:
+def read_column(body: bytes, bracket: int, field: ColumnField, path: Path, budget: ByteBudget) -> tuple[object, int]:
     """The column whose array opens at `bracket`, and the position after it."""
     parts: list[Part] = []
     kind, rows = field.kind, 0
     try:
         for part, end in _parts(body, bracket, field):  # noqa: B007
-            allowance.decode(_size(part, kind))
+            budget.decode(_size(part, kind))
             parts.append(part)
             rows += len(part)
     except CellError as error:

@@ -7,7 +7,7 @@ from typing import Any
 
 from rocserve.errors import Path, RequestError, invalid, over_limit
 from rocserve.formats import json_text
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.large_json import pieces
 from rocserve.formats.large_json.columns import read_column
 from rocserve.formats.large_json.pieces import LongEntry, skip_space
@@ -21,8 +21,8 @@ MOST_SEGMENT_COLUMNS = 1000
 _SCALAR = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[^,:\]} \t\n\r]*+', re.DOTALL)
 
 
-def read_large(request_type: type[Fields], body: bytes, allowance: Allowance) -> object:
-    scanner = _Scanner(body, allowance)
+def read_large(request_type: type[Fields], body: bytes, budget: ByteBudget) -> object:
+    scanner = _Scanner(body, budget)
     if scanner.next_is(b"["):
         validate(request_type, [])
     fields = scanner.fields((), request_type.model_fields)
@@ -33,9 +33,9 @@ def read_large(request_type: type[Fields], body: bytes, allowance: Allowance) ->
 
 
 class _Scanner:
-    def __init__(self, body: bytes, allowance: Allowance) -> None:
+    def __init__(self, body: bytes, budget: ByteBudget) -> None:
         self.body = body
-        self.allowance = allowance
+        self.budget = budget
         self.at = len(BOM_UTF8) if body.startswith(BOM_UTF8) else 0
         self.option_bytes = 0
 
@@ -73,7 +73,7 @@ class _Scanner:
         return members
 
     def models(self, path: Path) -> list[object]:
-        models, most = [], self.allowance.limits.max_models
+        models, most = [], self.budget.limits.max_models
         for count in self.entries(b"]"):
             if count >= most:
                 raise over_limit(path, f"There are more than {most:,} models (ROCSERVE_MAX_MODELS). Send fewer.")
@@ -83,7 +83,7 @@ class _Scanner:
     def column(self, path: Path, field: ColumnField) -> object:
         if not self.next_is(b"["):
             return self.option(path)
-        column, self.at = read_column(self.body, self.at, field, path, self.allowance)
+        column, self.at = read_column(self.body, self.at, field, path, self.budget)
         return column
 
     def option(self, path: Path) -> Any:

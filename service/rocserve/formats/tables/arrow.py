@@ -6,7 +6,7 @@ from functools import partial
 import pyarrow as pa
 
 from rocserve.errors import malformed
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.tables import binary
 from rocserve.formats.tables.binary import Source
 from rocserve.formats.tables.columns import Columns
@@ -20,17 +20,17 @@ _MESSAGE = b"\xff\xff\xff\xff"
 _END = _MESSAGE + bytes(4)
 
 
-def read(upload: Upload, wanted: ColumnSelection, allowance: Allowance) -> Columns:
+def read(upload: Upload, wanted: ColumnSelection, budget: ByteBudget) -> Columns:
     data = upload.data
     if not data.startswith((_FILE_MAGIC, _MESSAGE)):
         raise upload.not_a("Arrow data")
     if _is_stream(data) and (not data.endswith(_END) or len(data) % len(_END)):
         # A stream that is cut between two batches would otherwise look complete.
         raise malformed("The Arrow stream does not close with its end marker. Close the writer, and send all of it.")
-    return read_source(data, wanted, allowance)
+    return read_source(data, wanted, budget)
 
 
-def read_source(source: Source, wanted: ColumnSelection, allowance: Allowance) -> Columns:
+def read_source(source: Source, wanted: ColumnSelection, budget: ByteBudget) -> Columns:
     """The wanted columns. A path must be that of an Arrow file, of which no other column is loaded into memory."""
     with binary.reporting_damage(_NAME), binary.open_source(source) as stream:
         if not _is_stream(source):
@@ -41,7 +41,7 @@ def read_source(source: Source, wanted: ColumnSelection, allowance: Allowance) -
         # The format does not store the number of rows, which only matters if columns are decoded in groups.
         first = dict([(use, pick) for use, pick in picks.items() if use.field == OTHER][:1])
         rows = sum(len(array) for batch in batches(first) for array in batch.values()) if first else 0
-    return binary.read_columns(_NAME, schema, batches, picks, rows, allowance)
+    return binary.read_columns(_NAME, schema, batches, picks, rows, budget)
 
 
 def _is_stream(source: Source) -> bool:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rocserve.errors import RequestError, invalid
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.json_body import holds_request, json_fields
 from rocserve.formats.places import Parsed, R, json_place, parameter_place, placing
 from rocserve.formats.query import TableQuery
@@ -41,31 +41,31 @@ _SEARCHED_NAMES = 10_000
 
 
 def assemble(
-    request_type: type[R], rows: Sequence[Part], truth: Sequence[Part], asked: TableQuery, allowance: Allowance
+    request_type: type[R], rows: Sequence[Part], truth: Sequence[Part], asked: TableQuery, budget: ByteBudget
 ) -> Parsed[R]:
     """The validated request. An error raised here already names its place in the table."""
     if not issubclass(request_type, Request):
         if truth:
             raise invalid((), "One table is described at a time. Send `truth` by itself, as `rows`.")
         wanted = _wanted([], asked, others=True)
-        description = describe_table(read_parts(rows, wanted, allowance), allowance.limits)
+        description = describe_table(read_parts(rows, wanted, budget), budget.limits)
         if wanted.sheets_read:
             description["sheet"], description["sheets"] = wanted.sheets_read[0]
         return Parsed(request_type(), parameter_place, dict(description))
     if len(rows) == 1 and not (truth or asked.columns or asked.reading):
-        rows = [rows[0].loaded(allowance)]
+        rows = [rows[0].loaded(budget)]
         if (upload := rows[0].upload) and upload.format is JSON and holds_request(upload.data):
             with placing(json_place, rows[0].title):
-                saved = json_fields(request_type, upload.data, allowance)
+                saved = json_fields(request_type, upload.data, budget)
                 assert isinstance(saved, dict)
                 return Parsed(
                     validate(request_type, match_classes(saved | _resolve_pluses(asked.options, {})).fields), json_place
                 )
-    return _of_tables(request_type, rows, truth, asked, allowance)
+    return _of_tables(request_type, rows, truth, asked, budget)
 
 
 def _of_tables(
-    request_type: type[Q], rows: Sequence[Part], truth: Sequence[Part], asked: TableQuery, allowance: Allowance
+    request_type: type[Q], rows: Sequence[Part], truth: Sequence[Part], asked: TableQuery, budget: ByteBudget
 ) -> Parsed[Q]:
     with placing(parameter_place):
         for name in ("join", "unmatched_label"):
@@ -75,12 +75,12 @@ def _of_tables(
     read = partial(_read_tables, request_type, rows, truth, uses, asked)
     searches = request_type.searches_other_columns and asked.options.get("max_slices") != 0
     try:
-        table, notes, provenance = read(replace(allowance), searches)
+        table, notes, provenance = read(replace(budget), searches)
     except RequestError as error:
         if not searches or request_type.endpoint == "/slices":
             raise
         # The report does not fail for a column that only its search would read.
-        table, notes, provenance = read(allowance, False)
+        table, notes, provenance = read(budget, False)
         if not len(table):  # A stream can be read only once.
             raise
         provenance = replace(provenance, unused=UnusedColumns(error=error.faults[0].message))
@@ -104,7 +104,7 @@ def _read_tables(
     truth: Sequence[Part],
     uses: list[ColumnRequest],
     asked: TableQuery,
-    allowance: Allowance,
+    budget: ByteBudget,
     searches: bool,
 ) -> tuple[SourceTable, dict[str, Any], Provenance]:
     """The requested columns, the notes for the response, and the provenance, which holds the columns for a search."""
@@ -117,14 +117,14 @@ def _read_tables(
     may_lack = [use for use in uses if use.is_default and use.field == "labels" and not request_type.needs_labels]
     wanted.optional = may_lack + class_lists
     if truth:
-        table, notes["join"], provenance = read_joined(rows, truth, wanted, asked, allowance)
+        table, notes["join"], provenance = read_joined(rows, truth, wanted, asked, budget)
     else:
-        table, provenance = read_parts(rows, wanted, allowance), NO_PROVENANCE
+        table, provenance = read_parts(rows, wanted, budget), NO_PROVENANCE
     with placing(partial(place_in, table.origins)):
         zero_shot.name_scores(table, class_lists)
     if wanted.sheets_read:
         notes["sheet"] = wanted.sheets_read[0][0]
-    unused = take_unused(table, allowance.limits, searches=not names_segments) if searches else None
+    unused = take_unused(table, budget.limits, searches=not names_segments) if searches else None
     files = tuple(part.file_name for part in (*rows, *truth) if part.file_name)
     return table, notes, replace(provenance, unused=unused, files=files)
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from rocserve.errors import RequestError, malformed
 from rocserve.formats import texts
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.tables import arrow_columns
 from rocserve.formats.tables.columns import Columns, check_rows, read_in_groups
 from rocserve.formats.tables.uses import OTHER, ColumnRequest
@@ -76,18 +76,18 @@ def read_columns(
     batches: BatchReader,
     picks: Mapping[ColumnRequest, ColumnLocation],
     rows: int,
-    allowance: Allowance,
+    budget: ByteBudget,
     in_utc: Collection[int] = (),
 ) -> Columns:
     """The selected columns. `in_utc` has the positions of those whose timestamps are UTC although they name no zone."""
-    return read_in_groups(partial(_decode, name, schema, batches, allowance, in_utc), picks, rows, allowance)
+    return read_in_groups(partial(_decode, name, schema, batches, budget, in_utc), picks, rows, budget)
 
 
 def _decode(
     name: str,
     schema: pa.Schema,
     batches: BatchReader,
-    allowance: Allowance,
+    budget: ByteBudget,
     in_utc: Collection[int],
     picks: Mapping[ColumnRequest, ColumnLocation],
 ) -> Columns:
@@ -96,24 +96,24 @@ def _decode(
     with reporting_damage(name):
         for batch in batches(picks) if picks else ():
             rows += len(batch[positions_of(picks.values())[0]])
-            check_rows(picks, rows, allowance)
+            check_rows(picks, rows, budget)
             for use, pick in picks.items():
-                with use.refusing():
+                with use.reporting_errors():
                     array = pick.cells(batch.__getitem__)
                     if not pick.steps and (categories := arrow_columns.to_categories(use, array)) is not None:
                         chunks[use].append(categories)
                         continue
                     chunk = arrow_columns.to_series(use, array, schema[pick.position], pick.position in in_utc)
                 if chunk.dtype in (pl.String, pl.Binary) and use.field == OTHER:
-                    chunk = _shortened(chunk, allowance.limits.max_name_bytes)
+                    chunk = _shortened(chunk, budget.limits.max_name_bytes)
                 elif chunk.dtype in (pl.String, pl.Binary):
                     # Rows can share their bytes, so the text may be far larger than the file.
                     text_bytes[use] += int(_sizes(chunk).sum())
-                    allowance.check_size(text_bytes[use], "as decoded columns")
+                    budget.check_size(text_bytes[use], "as decoded columns")
                 chunks[use].append(chunk)
     columns = {}
     for use, pick in picks.items():
-        with use.refusing():
+        with use.reporting_errors():
             columns[use] = arrow_columns.to_column(use, chunks.pop(use), pick.steps)
     return columns
 

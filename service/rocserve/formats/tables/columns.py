@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rocserve.formats import texts
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.tables.class_scores import ClassScores, concatenate_scores
 from rocserve.formats.tables.uses import OTHER, ColumnRequest
 from rocserve.formats.tables.wanted import ColumnLocation
@@ -43,7 +43,7 @@ def read_in_groups(
     read: Callable[[Mapping[ColumnRequest, ColumnLocation]], Columns],
     picks: Mapping[ColumnRequest, ColumnLocation],
     max_rows: int,
-    allowance: Allowance,
+    budget: ByteBudget,
     min_width: int = 1,
 ) -> Columns:
     """The selected columns. If there are many unrequested ones, most are returned as `LazyColumn`s.
@@ -52,11 +52,11 @@ def read_in_groups(
     """
     others = [use for use in picks if use.field == OTHER]
     # The parts of a table share the memory, so the later ones decode fewer columns at once.
-    room = max(_GROUP_BYTES - allowance.decoded, _GROUP_BYTES // 64)
+    room = max(_GROUP_BYTES - budget.decoded, _GROUP_BYTES // 64)
     count = max(1, len(others) // max(min_width, room // (8 * max_rows + 1)))
     first, *later = (others[len(others) * at // count : len(others) * (at + 1) // count] for at in range(count))
     eager = [*(use for use in picks if use.field != OTHER), *first]
-    check_rows(eager, max_rows, allowance)
+    check_rows(eager, max_rows, budget)
     columns = read({use: picks[use] for use in eager})
     rows = max(map(len, columns.values()), default=0)
     decoded: Columns = {}
@@ -75,19 +75,19 @@ def loaded(column: Column) -> pl.Series:
     return column.load() if isinstance(column, LazyColumn) else column
 
 
-def count_decoded(columns: Columns, allowance: Allowance) -> None:
+def count_decoded(columns: Columns, budget: ByteBudget) -> None:
     for use, column in columns.items():
         if isinstance(column, LazyColumn):
             continue
         if isinstance(column, LabelSets):
-            allowance.decode(column.entries.codes.nbytes)
+            budget.decode(column.entries.codes.nbytes)
         cells = max(values.size, len(values)) if isinstance(values := unnamed(column), np.ndarray) else len(column)
-        allowance.decode(_cell_bytes(use) * cells)
+        budget.decode(_cell_bytes(use) * cells)
 
 
-def check_rows(uses: Iterable[ColumnRequest], rows: int, allowance: Allowance) -> None:
+def check_rows(uses: Iterable[ColumnRequest], rows: int, budget: ByteBudget) -> None:
     """Raises if decoding this many rows would exceed the size limit."""
-    allowance.check_size(allowance.decoded + rows * sum(map(_cell_bytes, uses)), "as decoded columns")
+    budget.check_size(budget.decoded + rows * sum(map(_cell_bytes, uses)), "as decoded columns")
 
 
 def _cell_bytes(use: ColumnRequest) -> int:

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from rocserve.errors import malformed
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.byte_scans import count_byte
 from rocserve.formats.tables.columns import POLARS_ERRORS, Columns, read_in_groups
 from rocserve.formats.tables.header import Header, find_header
@@ -26,7 +26,7 @@ _SAMPLED_BYTES = 4096
 _MIN_GROUP_WIDTH = 16
 
 
-def read(upload: Upload, wanted: ColumnSelection, allowance: Allowance) -> Columns:
+def read(upload: Upload, wanted: ColumnSelection, budget: ByteBudget) -> Columns:
     text = upload.as_utf8()
     header = find_header(text, upload, wanted)
     if is_space_separated(text, header, upload, wanted):
@@ -34,7 +34,7 @@ def read(upload: Upload, wanted: ColumnSelection, allowance: Allowance) -> Colum
         header = find_header(text, upload, wanted, "\t")
     picks = wanted.choose(header.names)
     lines = count_lines(text, header.end)
-    return read_in_groups(partial(_read_group, text, header, lines, wanted), picks, lines, allowance, _MIN_GROUP_WIDTH)
+    return read_in_groups(partial(_read_group, text, header, lines, wanted), picks, lines, budget, _MIN_GROUP_WIDTH)
 
 
 def _read_group(

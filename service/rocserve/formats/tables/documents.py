@@ -10,7 +10,7 @@ import orjson
 
 from rocserve.errors import RequestError, echo, invalid, malformed
 from rocserve.formats import json_text
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.byte_scans import positions_of
 from rocserve.formats.json_body import holds_records
 from rocserve.formats.tables import json_lines, pointers, prometheus, tensors, values
@@ -29,15 +29,15 @@ _OPENING = re.compile(rb"\s*+\[(\s*+)")
 _BETWEEN = re.compile(rb"\}(,[ ]?)\{")
 
 
-def read(upload: Upload, wanted: ColumnSelection, allowance: Allowance) -> Columns:
+def read(upload: Upload, wanted: ColumnSelection, budget: ByteBudget) -> Columns:
     text = upload.as_utf8()
     steps_over_all = any(pointers.split(use.names[0])[:1] == (pointers.EVERY,) for use in wanted.uses)
     if holds_records(text) and not steps_over_all:
-        return _read_records(text, wanted, allowance)
+        return _read_records(text, wanted, budget)
     root = _parse(text)
     if prometheus.is_query_result(root) and not any(use.names[0].startswith("/data/") for use in wanted.uses):
         rows = prometheus.samples(root)
-        return read_records(iter([rows]), choose_keys(iter([rows]), wanted, 1), allowance)
+        return read_records(iter([rows]), choose_keys(iter([rows]), wanted, 1), budget)
     return _read_document(text, root, wanted, steps_over_all)
 
 
@@ -50,17 +50,17 @@ def _parse(text: bytes) -> Any:
         raise malformed(f"The JSON is not valid at line {line}, column {column}. {error.msg}. {hint}") from None
 
 
-def _read_records(text: bytes, wanted: ColumnSelection, allowance: Allowance) -> Columns:
+def _read_records(text: bytes, wanted: ColumnSelection, budget: ByteBudget) -> Columns:
     if len(text) > LONG_BYTES and (lines := _as_lines(text)):
         # An error means that the array was split in the wrong place or is not valid. The parser below tells which.
         with suppress(RequestError):
-            return json_lines.read_lines(lines, wanted, allowance)
+            return json_lines.read_lines(lines, wanted, budget)
     rows = check_records(_parse(text))
     keys = choose_keys(iter([rows]), wanted, 1)
     names = {key.name for use, key in keys.items() if use.kind}
     if any(text.count(orjson.dumps(name)) > sum(name in row for row in rows) for name in names):
-        json_text.refuse_repeated_keys(text, names)
-    return read_records(iter([rows]), keys, allowance)
+        json_text.reject_repeated_keys(text, names)
+    return read_records(iter([rows]), keys, budget)
 
 
 def _as_lines(text: bytes) -> bytes | None:
@@ -98,13 +98,13 @@ def _read_document(text: bytes, root: Any, wanted: ColumnSelection, steps_over_a
     picks = wanted.choose(names)
     named = {names[pick.position] for use, pick in picks.items() if use.kind}
     if any(text.count(orjson.dumps(name)) > 1 for name in named):
-        json_text.refuse_repeated_keys(text, named)
+        json_text.reject_repeated_keys(text, named)
     found, columns = {}, {}
     for use, pick in picks.items():
-        with use.refusing():
+        with use.reporting_errors():
             found[use] = pointers.follow([root], (names[pick.position], *pick.steps))[0]
     for use, rows in _aligned(found, wanted).items():
-        with use.refusing():
+        with use.reporting_errors():
             columns[use] = values.to_column(use, rows)
     return columns
 
@@ -114,7 +114,7 @@ def _aligned(found: dict[ColumnRequest, Any], wanted: ColumnSelection) -> dict[C
     named = [use for use in found if use.field != OTHER]
     rows = {}
     for use, value in found.items():
-        with use.refusing() if use in named else suppress(CellError):
+        with use.reporting_errors() if use in named else suppress(CellError):
             rows[use] = _rows(value)
     first = named[0] if named else max(rows, key=lambda use: len(rows[use]), default=None)
     for use in found:

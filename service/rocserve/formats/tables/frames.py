@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from rocserve.errors import invalid
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.tables import pointers, series, values
 from rocserve.formats.tables.columns import Column, Columns, unnamed
 from rocserve.formats.tables.objects import as_json
@@ -28,7 +28,7 @@ def part(frame: Any, title: str) -> Part:
 def as_column(field: str, data: Any) -> object:
     """A series, or a frame with a column for each class, converted to a request's column."""
     use = ColumnRequest(field, (field,), (field,))
-    with use.refusing():
+    with use.reporting_errors():
         if not _is_frame(data):
             return unnamed(_column(use, data))
         entry = ColumnRequest(field, (field,), (field,), 0)
@@ -40,7 +40,7 @@ def as_column(field: str, data: Any) -> object:
         return parts[0]
 
 
-def _read(frame: Any, wanted: ColumnSelection, allowance: Allowance) -> Columns:
+def _read(frame: Any, wanted: ColumnSelection, budget: ByteBudget) -> Columns:
     if isinstance(frame, pl.LazyFrame):
         names = frame.collect_schema().names()
     else:
@@ -58,7 +58,7 @@ def _read(frame: Any, wanted: ColumnSelection, allowance: Allowance) -> Columns:
         frame = frame.collect()
     columns = {}
     for use, pick in picks.items():
-        with use.refusing():
+        with use.reporting_errors():
             columns[use] = _column(use, pick.cells(partial(_column_at, frame)), pick.steps)
     return columns
 

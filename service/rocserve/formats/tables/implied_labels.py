@@ -73,5 +73,5 @@ def fill_unmatched(table: SourceTable, unmatched: NDArray[np.bool_], label: obje
 
 
 def _spelled(label: Any, names: Sequence[str], field: str) -> str:
-    with ColumnRequest(field, (), (field,)).refusing():
+    with ColumnRequest(field, (), (field,)).reporting_errors():
         return spell(meant(label, names, (field,)))

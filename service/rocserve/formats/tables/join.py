@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rocserve.errors import RequestError, echo, invalid
 from rocserve.formats import texts
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.places import parameter_place, placed, placing
 from rocserve.formats.query import TableQuery
 from rocserve.formats.tables import columns, ids, implied_labels, sets
@@ -63,13 +63,13 @@ def read_joined(
     truth_parts: Sequence[Part],
     wanted: ColumnSelection,
     asked: TableQuery,
-    allowance: Allowance,
+    budget: ByteBudget,
 ) -> tuple[SourceTable, dict[str, int], Provenance]:
     """The joined table, the response's `join`, and the provenance. An error raised here already names its place.
 
     The labels come from `truth`. Any other column comes from the rows, or else from `truth`.
     """
-    rows, truth = _read_sides(row_parts, truth_parts, wanted, asked, allowance)
+    rows, truth = _read_sides(row_parts, truth_parts, wanted, asked, budget)
     matching = _match(rows, truth)
     matches = matching.matches
     groups = _encode_groups(rows, truth, matching)
@@ -102,7 +102,7 @@ def _read_sides(
     truth_parts: Sequence[Part],
     wanted: ColumnSelection,
     asked: TableQuery,
-    allowance: Allowance,
+    budget: ByteBudget,
 ) -> tuple[_Side, _Side]:
     """Reads both tables. Two names in `join` are a composite key if both tables have both, and otherwise a rename."""
     with placing(parameter_place):
@@ -113,7 +113,7 @@ def _read_sides(
     others = [use for use in wanted.uses if use not in labels]
     movable = [use for use in others if use.field not in (*OUTPUT_FIELDS, "models", OTHER)]
     optional = [*wanted.optional, *movable, *by_position, *(keys[1:] if may_rename else ())]
-    rows = read_parts(row_parts, replace(wanted, uses=[*keys, *others], optional=optional), allowance)
+    rows = read_parts(row_parts, replace(wanted, uses=[*keys, *others], optional=optional), budget)
     if not len(rows) and rows.origins:
         title = next(iter(rows.origins.values())).spans[0].title or "The first table"
         raise invalid((), f"{title} has a header, but no rows. Send at least one.")
@@ -132,7 +132,7 @@ def _read_sides(
     optional = [*shared, *by_position, *(keys[:1] if may_rename else ()), *(labels if default_labels else ())]
     of_truth = replace(wanted, uses=uses + shared, optional=optional, others=False, has_header=has_header)
     of_truth.others_without = default_labels if "unmatched_label" in asked.reading else None
-    truth = read_parts(truth_parts, of_truth, allowance)
+    truth = read_parts(truth_parts, of_truth, budget)
 
     is_renamed = may_rename and not (truth_keys == keys and _has_ids(truth, keys[0]))
     truth_count = len(truth)
@@ -171,7 +171,7 @@ def _side(table: SourceTable, keys: Sequence[ColumnRequest]) -> _Side:
     key, origin, groups = [], None, None
     for use, column in list(table.columns.items()):
         is_key = any(use.path == each.path for each in keys)
-        with placing(partial(place_in, {use: table.origins[use]})), use.refusing():
+        with placing(partial(place_in, {use: table.origins[use]})), use.reporting_errors():
             if use.field == JOIN:
                 assert isinstance(column, pl.Series)
                 del table.columns[use]
@@ -230,7 +230,7 @@ def _encode_groups(rows: _Side, truth: _Side, matching: _Matching) -> tuple[Indi
         return np.append(truth_codes, -1)[matching.matches], truth_codes
     use, column = found
     assert isinstance(column, Categories)
-    with placing(partial(place_in, rows.table.origins)), use.refusing():
+    with placing(partial(place_in, rows.table.origins)), use.reporting_errors():
         row_groups = ids.as_ids(texts.as_series(column))
     row_codes, truth_codes, _ = ids.encode([row_groups], [truth.groups])
     name = echo(rows.table.origins[use].column)

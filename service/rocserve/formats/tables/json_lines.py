@@ -8,7 +8,7 @@ import orjson
 
 from rocserve.errors import RequestError, malformed, over_limit
 from rocserve.formats import json_text
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.json_body import holds_records
 from rocserve.formats.tables import flat_lines, typed_lines
 from rocserve.formats.tables.columns import Columns
@@ -24,17 +24,17 @@ _LONGEST_LINE = 2**20
 _SEARCHED_BYTES = 2**24
 
 
-def read(upload: Upload, wanted: ColumnSelection, allowance: Allowance) -> Columns:
+def read(upload: Upload, wanted: ColumnSelection, budget: ByteBudget) -> Columns:
     if holds_records(text := upload.as_utf8()):
         raise upload.not_a("JSON lines")
-    return read_lines(text, wanted, allowance)
+    return read_lines(text, wanted, budget)
 
 
-def read_lines(text: bytes, wanted: ColumnSelection, allowance: Allowance) -> Columns:
+def read_lines(text: bytes, wanted: ColumnSelection, budget: ByteBudget) -> Columns:
     keys = choose_keys(_blocks(text), wanted, _SEARCHED_BYTES // _BLOCK_BYTES)
     if len(text) > QUICK_BYTES and (columns := flat_lines.read(text, keys) or typed_lines.read(text, keys)):
         return columns
-    return read_records(_blocks(text, {key.name for use, key in keys.items() if use.kind}), keys, allowance)
+    return read_records(_blocks(text, {key.name for use, key in keys.items() if use.kind}), keys, budget)
 
 
 def _blocks(text: bytes, keys: Collection[str] = ()) -> Iterator[list[Record]]:
@@ -73,6 +73,6 @@ def _reject_duplicate_key(lines: list[bytes], before: int, key: str, quoted: byt
     for at, line in enumerate(lines):
         try:
             if line.count(quoted) > 1:
-                json_text.refuse_repeated_keys(line, {key})
+                json_text.reject_repeated_keys(line, {key})
         except RequestError as duplicate:
             raise malformed(f"Row {before + at + 1}: {duplicate.faults[0].message}") from None

@@ -7,7 +7,7 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.tables import binary
 from rocserve.formats.tables.binary import Source
 from rocserve.formats.tables.columns import Columns
@@ -28,13 +28,13 @@ _BUFFER_BYTES = 2**20
 _open = partial(pq.ParquetFile, coerce_int96_timestamp_unit="us", page_checksum_verification=True, pre_buffer=False)
 
 
-def read(upload: Upload, wanted: ColumnSelection, allowance: Allowance) -> Columns:
+def read(upload: Upload, wanted: ColumnSelection, budget: ByteBudget) -> Columns:
     if not upload.data.startswith(_MAGIC):
         raise upload.not_a("a Parquet file")
-    return read_source(upload.data, wanted, allowance)
+    return read_source(upload.data, wanted, budget)
 
 
-def read_source(source: Source, wanted: ColumnSelection, allowance: Allowance) -> Columns:
+def read_source(source: Source, wanted: ColumnSelection, budget: ByteBudget) -> Columns:
     """The wanted columns. From a path, no other column is loaded into memory."""
     with binary.reporting_damage(_NAME), binary.open_source(source) as stream:
         binary.check_single_file(_NAME, source, _MAGIC, _open)
@@ -45,7 +45,7 @@ def read_source(source: Source, wanted: ColumnSelection, allowance: Allowance) -
         int96 = [f"{column.path}." for column in file.schema if column.physical_type == "INT96"]
         in_utc = [at for at, name in enumerate(schema.names) if any(path.startswith(f"{name}.") for path in int96)]
     batches = partial(_batches, source, metadata, schema)
-    return binary.read_columns(_NAME, schema, batches, picks, metadata.num_rows, allowance, in_utc)
+    return binary.read_columns(_NAME, schema, batches, picks, metadata.num_rows, budget, in_utc)
 
 
 def _batches(

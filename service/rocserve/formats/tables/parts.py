@@ -11,7 +11,7 @@ import polars as pl
 
 from rocserve.errors import Fault, echo_all, invalid, malformed
 from rocserve.formats import compression, files
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.places import placing
 from rocserve.formats.tables import columns, written
 from rocserve.formats.tables.columns import Columns
@@ -29,15 +29,15 @@ class Part:
     title: str
     """The part's name in messages; empty for a single part without a name."""
     upload: Upload | None = None
-    open: Callable[[Allowance], Upload] | None = None
-    frame: Callable[[ColumnSelection, Allowance], Columns] | None = None
+    open: Callable[[ByteBudget], Upload] | None = None
+    frame: Callable[[ColumnSelection, ByteBudget], Columns] | None = None
     constants: Mapping[str, str | None] = field(default_factory=dict)
     file_name: str = ""
     """Without its folder."""
 
-    def loaded(self, allowance: Allowance) -> "Part":
+    def loaded(self, budget: ByteBudget) -> "Part":
         with placing(str, self.title):
-            return replace(self, upload=self.open(allowance), open=None) if self.open else self
+            return replace(self, upload=self.open(budget), open=None) if self.open else self
 
 
 @dataclass(frozen=True)
@@ -64,23 +64,23 @@ def of_bytes(data: bytes, title: str, name: str = "", content_type: str = "") ->
 
 
 def of_path(path: Path, constants: Mapping[str, str | None]) -> Part:
-    def open_(allowance: Allowance) -> Upload:
-        return _unpack(files.read_file(path), path.name, "", allowance)
+    def open_(budget: ByteBudget) -> Upload:
+        return _unpack(files.read_file(path), path.name, "", budget)
 
     return Part(files.title(path), open=open_, constants=constants, file_name=path.name)
 
 
-def read_parts(parts: Sequence[Part], wanted: ColumnSelection, allowance: Allowance) -> SourceTable:
+def read_parts(parts: Sequence[Part], wanted: ColumnSelection, budget: ByteBudget) -> SourceTable:
     """The selected columns of all the parts. An error raised here already names its place."""
     read: list[tuple[RowRange, ColumnSelection, Columns]] = []
     for at, listed in enumerate(parts):
-        part = listed.loaded(allowance)
+        part = listed.loaded(budget)
         # Spark writes an empty file for an empty partition.
         if part.upload and not part.upload.data and (read or at < len(parts) - 1):
             continue
         own = replace(wanted, constants=part.constants)
         with placing(partial(_place_in_part, own, part.title), part.title):
-            found = _read_part(part, own, allowance)
+            found = _read_part(part, own, budget)
             if read:
                 _check_alike(own, read[0][1], read[0][0].title)
         read.append((RowRange(part.title, max(map(len, found.values()), default=0)), own, found))
@@ -93,30 +93,30 @@ def read_parts(parts: Sequence[Part], wanted: ColumnSelection, allowance: Allowa
             origins.setdefault(use, Origin(use.names[0], spans))
             # Only an unrequested or optional column can be missing from a part.
             pieces = [found[use] if use in found else pl.Series().clear(span.rows) for span, _, found in read]
-            with use.refusing():
+            with use.reporting_errors():
                 table.columns[use] = column = columns.concatenate(pieces)
             if origins[use].column not in first.names and use.kind and len(column) and columns.is_null(column).all():
-                raise first.refusal([Fault(use.path, "This pointer finds no value in any row. Check its steps.")])
+                raise first.error([Fault(use.path, "This pointer finds no value in any row. Check its steps.")])
     return table
 
 
-def _unpack(data: bytes, name: str, content_type: str, allowance: Allowance) -> Upload:
+def _unpack(data: bytes, name: str, content_type: str, budget: ByteBudget) -> Upload:
     if encoding := compression.encoding_of(data):
-        data = compression.decompress(data, encoding, allowance)
+        data = compression.decompress(data, encoding, budget)
     return Upload.of_file(data, name, content_type)
 
 
-def _read_part(part: Part, wanted: ColumnSelection, allowance: Allowance) -> Columns:
+def _read_part(part: Part, wanted: ColumnSelection, budget: ByteBudget) -> Columns:
     if part.frame:
-        found = part.frame(wanted, allowance)
+        found = part.frame(wanted, budget)
     elif part.upload and part.upload.data:
         reader = import_module(f"rocserve.formats.tables.{part.upload.format.reader}")
-        found = reader.read(part.upload, wanted, allowance)
+        found = reader.read(part.upload, wanted, budget)
     elif part.upload and part.upload.is_body:
         raise malformed("The body is empty. Send the table; with curl, as `--data-binary @FILE`.")
     else:
         raise malformed("The file is empty.")
-    columns.count_decoded(found, allowance)
+    columns.count_decoded(found, budget)
     rows = max(map(len, found.values()), default=0)
     for use, name in wanted.chosen.items():
         if use not in found:

@@ -7,7 +7,7 @@ from itertools import islice, repeat
 from typing import Any
 
 from rocserve.errors import invalid, over_limit
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.tables import pointers, values
 from rocserve.formats.tables.columns import Column, Columns, check_rows, concatenate
 from rocserve.formats.tables.uses import ColumnRequest
@@ -54,19 +54,19 @@ def choose_keys(blocks: Iterator[list[Record]], wanted: ColumnSelection, most_bl
     return {use: _key(listed[pick.position], pick, searched) for use, pick in wanted.choose(listed).items()}
 
 
-def read_records(blocks: Iterator[list[Record]], keys: dict[ColumnRequest, Key], allowance: Allowance) -> Columns:
+def read_records(blocks: Iterator[list[Record]], keys: dict[ColumnRequest, Key], budget: ByteBudget) -> Columns:
     parts: dict[ColumnRequest, list[Column]] = {use: [] for use in keys}
     before = 0
     for rows in blocks:
-        check_rows(keys, before + len(rows), allowance)
+        check_rows(keys, before + len(rows), budget)
         for use, key in keys.items():
-            with use.refusing(before):
+            with use.reporting_errors(before):
                 cells = pointers.follow(list(map(dict.get, rows, repeat(key.name))), key.steps)
                 parts[use].append(values.to_column(use, cells))
         before += len(rows)
     columns = {}
     for use, some in parts.items():
-        with use.refusing():
+        with use.reporting_errors():
             columns[use] = concatenate(some)
     return columns
 

@@ -69,7 +69,7 @@ class ColumnRequest:
         return (*self.path, row, *(entry if self.entry is None else [self.entry]))
 
     @contextmanager
-    def refusing(self, rows_before: int = 0) -> Iterator[None]:
+    def reporting_errors(self, rows_before: int = 0) -> Iterator[None]:
         """Converts a `CellError` into a 422 that points at this column or at its cell."""
         try:
             yield

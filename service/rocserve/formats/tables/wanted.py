@@ -103,13 +103,13 @@ class ColumnSelection:
             else:
                 picks[use] = ColumnLocation(found[0], steps, tuple(found[1:]))
         if faults:
-            raise self.refusal(faults)
+            raise self.error(faults)
         if self.others or self.others_without in self.absent:
             picks |= _others(names, picks.values(), self.is_other if self.others else bool)
         self.chosen = {use: use.names[0] if pick.steps else names[pick.position] for use, pick in picks.items()}
         return {use: pick for use, pick in picks.items() if pick.position < own}
 
-    def refusal(self, faults: list[Fault]) -> RequestError:
+    def error(self, faults: list[Fault]) -> RequestError:
         return RequestError(422, "invalid_request", faults, {"columns": [name for name in self.names if name.strip()]})
 
 

@@ -7,7 +7,7 @@ from itertools import chain, islice
 import polars as pl
 
 from rocserve.errors import echo, echo_all, invalid, malformed
-from rocserve.formats.allowance import Allowance
+from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.query_string import meant
 from rocserve.formats.tables import header, written
 from rocserve.formats.tables.columns import Columns, check_rows
@@ -33,7 +33,7 @@ class _Layout:
     header_row: int
 
 
-def read(upload: Upload, wanted: ColumnSelection, allowance: Allowance) -> Columns:
+def read(upload: Upload, wanted: ColumnSelection, budget: ByteBudget) -> Columns:
     if not upload.data.startswith(WORKBOOK.signature or b""):
         raise upload.not_a("a workbook")
     with reporting_damage():
@@ -41,7 +41,7 @@ def read(upload: Upload, wanted: ColumnSelection, allowance: Allowance) -> Colum
         layout = _choose_sheet(book, wanted)
         picks = wanted.choose(layout.names)
         cells = _read_columns(book, layout, positions_of(picks.values()))
-    check_rows(picks, max(map(len, cells.values()), default=0), allowance)
+    check_rows(picks, max(map(len, cells.values()), default=0), budget)
     wanted.sheets_read.append((layout.sheet.name, [sheet.name for sheet in book.sheets if sheet.is_visible]))
     return written.read_cells(cells, picks, wanted)
 

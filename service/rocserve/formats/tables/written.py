@@ -48,7 +48,7 @@ def read_cells(
     """The selected columns of a table of text. A numeric column may have been parsed as floats already."""
     nested, flat = {}, {}
     for use, pick in picks.items():
-        with use.refusing():
+        with use.reporting_errors():
             cells = pick.cells(table.__getitem__)
             if pick.steps or use.kind is Kind.LABEL_SETS or (use.takes_lists and series.is_written_nested(cells)):
                 cells = _without(cells.cast(pl.String), _NULLS)
@@ -68,7 +68,7 @@ def interpret(cells: Mapping[ColumnRequest, pl.Series], wanted: ColumnSelection)
     has_commas = any(column.str.contains(",", literal=True).any() for column in numbers.values())
     columns: Columns = {}
     for use, column in cells.items():
-        with use.refusing():
+        with use.reporting_errors():
             if use in numbers and (has_commas or use.field == "counts"):
                 _reject_ambiguous_numbers(use, column, list(numbers.values()))
             columns[use] = _column(replace(use, field="predictions") if use in names else use, column, wanted.classes)

@@ -36,7 +36,7 @@ def name_scores(table: SourceTable, requests: Iterable[ColumnRequest]) -> None:
         del table.origins[found]
         matrix = table.columns[use]
         if isinstance(cells, pl.Series) and cells.dtype.is_nested() and isinstance(matrix, np.ndarray):
-            with use.refusing():
+            with use.reporting_errors():
                 table.columns[use] = _paired(cells, matrix) if matrix.ndim == 2 else matrix
 
 

@@ -7,7 +7,7 @@ from rocserve.limits import Limits
 
 
 @dataclass
-class Allowance:
+class ByteBudget:
     """A running count of a request's bytes, over all its columns and parts, checked against `max_body_bytes`."""
 
     limits: Limits
