@@ -20,7 +20,7 @@ from rocserve.schemas.times import PeriodLength
 _NUMBERS_PER_PERIOD = 35
 _NUMBERS_WITH_METRICS = 100
 _LONGEST_DEFAULT_REFERENCE = 28
-# A first quarter with less than this share of the rows is only the gap after some stray early times.
+# A reference with less than this share of the rows may be only the gap after some stray early times.
 _LEAST_SHARE_OF_REFERENCE = 0.01
 
 
@@ -139,7 +139,7 @@ def _default_reference(rows: Floats) -> int:
     """The first quarter of the periods up to the last with rows, within limits; more if those hold only a stub."""
     with_rows = np.flatnonzero(rows)
     count = _quarter(rows.size)
-    if rows[: -(-rows.size // 4)].sum() < _LEAST_SHARE_OF_REFERENCE * rows.sum() or with_rows[1:2].sum() >= count > 1:
+    if rows[:count].sum() < _LEAST_SHARE_OF_REFERENCE * rows.sum():
         count = int(with_rows[_quarter(with_rows.size) - 1]) + 1
     return max(count, int(rows.cumsum().searchsorted(np.median(rows[with_rows]) / 2)) + 1)
 

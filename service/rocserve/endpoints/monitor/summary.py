@@ -34,6 +34,10 @@ def table(request: MonitorRequest, response: MonitorResponse, latest: int = _LAT
         notes.append(f"Of the {len(later):,} later {request.period}s, {len(shown)} are shown.")
     if response["data"]["unlabelled"]:
         notes.append("Rows include those that have no label yet.")
+    if response["task"] == "multiclass" and "metrics/f1" in paths:
+        notes.append(f"F1 is the {wording.average(request)}.")
+    if any((period["psi"]["value"] or 0) > request.max_psi and period["psi"]["low"] == 0 for period in shown):
+        notes.append("With few rows, sampling alone makes PSI high.")
     is_levelled = response["task"] == "binary" and request.prevalence is None and bool(response["last_judged"])
     if is_levelled and any(METRICS[metric].depends_on_prevalence for metric in response["margins"]):
         notes.append(f"Each {request.period} is shown at its own prevalence, and judged at the reference's.")

@@ -65,8 +65,10 @@ def subject(alarm: Alarm, longest: int = 40) -> str:
         return wording.conditions(alarm["conditions"], longest)
     if "feature" in alarm:
         return f"feature {wording.short_name(alarm['feature'], longest)}"
-    if "output" in alarm or alarm["kind"] == "missing":
-        return f"the {alarm.get('output', alarm['metric'])}"
+    if "output" in alarm:
+        return f"the {alarm['output']}"
+    if alarm["kind"] == "missing":
+        return "scored rows" if alarm["metric"] == "rows" else "labels"
     return f"class {wording.short_name(alarm['label'], longest)}" if "label" in alarm else "all rows"
 
 
