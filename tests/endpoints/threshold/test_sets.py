@@ -59,7 +59,7 @@ def test_metrics_equal_those_of_scikit_learn_in_each_segment(average):
 @pytest.mark.parametrize(
     "options",
     [
-        {"average": "micro"},
+        {"average": "micro", "weights": np.arange(400) % 3 + 1},
         {"average": "samples", "clusters": np.arange(400) % 37},
         {"average": "weighted", "arms": np.arange(400) % 2},
     ],

@@ -34,12 +34,19 @@ class SparseFlags:
     def __or__(self, other: "SparseFlags") -> "SparseFlags":
         return SparseFlags.of_cells(np.concatenate([self.cells, other.cells]), self.shape)
 
+    def __ne__(self, other: Any) -> Any:
+        return SparseFlags(np.setxor1d(self.cells, other.cells, assume_unique=True), self.shape)
+
+    def any(self) -> bool:
+        return bool(self.cells.size)
+
     def __getitem__(self, index: Any) -> Any:
         """`flags[rows]`, `flags[rows, columns]` or `flags[:, column]`."""
         height, width = self.shape
         if isinstance(index, tuple):
             rows, columns = index
             return self._has((np.arange(height)[rows] if isinstance(rows, slice) else rows) * width + columns)
+        index = index.astype(np.intp, copy=False)
         starts, ends = (self.cells.searchsorted((index + step) * width) for step in (0, 1))
         moves = ((np.arange(index.size) - index) * width).repeat(ends - starts)
         return SparseFlags(self.cells[concatenated_ranges(starts, ends - starts)] + moves, (index.size, width))

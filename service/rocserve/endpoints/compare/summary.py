@@ -7,6 +7,7 @@ from itertools import groupby
 from rocserve.endpoints.compare import wording as compare_wording
 from rocserve.endpoints.compare.schema import CompareRequest, CompareResponse
 from rocserve.endpoints.threshold import predictions
+from rocserve.metrics import ROW_METRICS
 from rocserve.render import wording
 from rocserve.render.presenter import Entry, defined, estimates, judged, least_favourable, standing
 from rocserve.render.text import tables
@@ -18,6 +19,7 @@ _CUTOFFS = {"threshold": "Threshold", "min_confidence": "Min. confidence"}
 _MOST_DIFFERENCES = 30
 _MOST_REASONS = 8
 _MOST_PAIRS = 3
+_MOST_COLUMNS = 4
 
 
 def blocks(request: CompareRequest, response: CompareResponse) -> Iterator[Block]:
@@ -89,7 +91,7 @@ def difference_tables(response: CompareResponse, metrics: Sequence[str]) -> Iter
 
 
 def model_tables(response: CompareResponse, metrics: Sequence[str]) -> Iterator[Table]:
-    """Each model's estimates of these metrics: a table of the areas, one of those at `k`, and one at a threshold."""
+    """Each model's estimates of these metrics: in tables of the areas, of those at `k`, and of the predictions."""
     models = response["models"]
     own = [estimates(model) for model in models]
     known = dict.fromkeys(path for model in models for path in defined(model))
@@ -101,7 +103,11 @@ def model_tables(response: CompareResponse, metrics: Sequence[str]) -> Iterator[
             [name, *(wording.cell(found.get(path)) for path in areas)] for name, found in zip(names, own, strict=True)
         ]
         yield Table(["Model", *map(wording.title, areas)], rows, estimates=_printed(own, areas))
-    if decided := [path for name in metrics if (path := f"metrics/{name}") in known]:
+    at_threshold = [path for name in metrics if (path := f"metrics/{name}") in known]
+    of_rows = [
+        path for path in at_threshold if len(at_threshold) > _MOST_COLUMNS and path.rpartition("/")[2] in ROW_METRICS
+    ]
+    for decided in filter(None, (of_rows, [path for path in at_threshold if path not in of_rows])):
         rows, cutoffs = [], [title for member, title in _CUTOFFS.items() if member in models[0]]
         for name, model, found in zip(names, models, own, strict=True):
             cutoff = model.get("threshold", model.get("min_confidence"))
