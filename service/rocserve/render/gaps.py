@@ -9,11 +9,15 @@ from rocserve.schemas.gaps import Gap
 SegmentGaps = list[tuple[Segment, Gap]]
 
 
+def of_segment(segment: Segment) -> dict[str, Gap]:
+    return cast(dict[str, Gap], segment.get("gaps", {}))
+
+
 def by_metric(response: Node) -> dict[str, SegmentGaps]:
     """Each metric's segments that have a gap, with that gap."""
     found: dict[str, SegmentGaps] = {}
     for segment in common(response).get("segments", ()):
-        for metric, gap in cast(dict[str, Gap], segment.get("gaps", {})).items():
+        for metric, gap in of_segment(segment).items():
             if gap["value"] is not None:
                 found.setdefault(metric, []).append((segment, gap))
     return found

@@ -28,7 +28,7 @@ Node = Mapping[str, object]
 E = TypeVar("E", bound=Estimate, covariant=True)
 
 
-class Segment(OfSegment, WithGaps):
+class Segment(OfSegment, WithGaps, WithTargets):
     """The members that the segments of all endpoints share."""
 
 

@@ -10,20 +10,19 @@ from rocserve.endpoints.monitor import summary as monitor_summary
 from rocserve.endpoints.monitor.schema import MonitorRequest
 from rocserve.endpoints.report.findings.finding import Report
 from rocserve.endpoints.report.record import threshold_rule
-from rocserve.endpoints.report.schema import SECTIONS, ReportRequest
+from rocserve.endpoints.report.schema import ReportRequest, ReportResponse
 from rocserve.endpoints.roc import summary as roc_summary
 from rocserve.endpoints.roc.schema import RocRequest
 from rocserve.endpoints.slices import summary as slices_summary
 from rocserve.endpoints.slices.schema import SlicesRequest
 from rocserve.endpoints.threshold import summary as threshold_summary
-from rocserve.endpoints.threshold.schema import ThresholdRequest
+from rocserve.endpoints.threshold.schema import ThresholdRequest, ThresholdResponse
 from rocserve.render import wording
-from rocserve.render.estimates import defined, differences, estimates
-from rocserve.render.gaps import differs
+from rocserve.render.gaps import differs, of_segment
+from rocserve.render.presenter import Node, common, defined, differences, estimates, sections
 from rocserve.render.text import gaps, tables
 from rocserve.render.text.blocks import Block, Paragraph, Table
 from rocserve.render.text.warnings import relevant_warnings, warning_lines
-from rocserve.render.wording import JsonObject
 from rocserve.schemas.requests import MatrixFields, Model
 
 # What the tables of classes and segments take from each section.
@@ -54,14 +53,14 @@ class Chapter:
     blocks: Sequence[Block]
 
 
-def chapters(request: ReportRequest, response: JsonObject) -> list[Chapter]:
+def chapters(request: ReportRequest, response: ReportResponse) -> list[Chapter]:
     """The chapters in order. One without blocks has only plots."""
     listed = list(_evidence(request, response))
     notes = _notes(Report(request, response), [block for chapter in listed for block in chapter.blocks])
     return listed + [Chapter("notes", "Notes", [Paragraph("", notes)])] * bool(notes)
 
 
-def _evidence(request: ReportRequest, response: JsonObject) -> Iterator[Chapter]:
+def _evidence(request: ReportRequest, response: ReportResponse) -> Iterator[Chapter]:
     of = ""
     if pair := Report(request, response).searched_pair:
         of = f": {wording.short_name(pair[1], 40)}"
@@ -91,7 +90,7 @@ def chapter_of(pointer: str) -> str:
     return member if member in tables.PART_HEADERS and section != "compare" else _CHAPTERS.get(section, section)
 
 
-def _comparison(response: JsonObject) -> Iterator[Block]:
+def _comparison(response: ReportResponse) -> Iterator[Block]:
     compared = response["compare"]
     metrics = list(differences(compared["comparisons"][0]))
     models = list(compare_summary.model_tables(compared, metrics))
@@ -107,7 +106,7 @@ def _comparison(response: JsonObject) -> Iterator[Block]:
     yield Paragraph("", [f"Verdict: {compare_wording.word(compared)}. {compare_wording.rule(compared)}"])
 
 
-def _ranking(response: JsonObject, of: str) -> Iterator[Block]:
+def _ranking(response: ReportResponse, of: str) -> Iterator[Block]:
     """The areas, unless the comparison has them, and the points that were asked for."""
     if "compare" not in response:
         found = estimates(response["roc"]) | estimates(response.get("pr", {}))
@@ -116,16 +115,16 @@ def _ranking(response: JsonObject, of: str) -> Iterator[Block]:
         yield roc_summary.points_table(response["roc"], of and f"These are of{of[1:]}.")
 
 
-def _averaging(request: MatrixFields, result: JsonObject) -> Iterator[Block]:
+def _averaging(request: MatrixFields, result: Node) -> Iterator[Block]:
     if request.average == "samples":
         yield Paragraph(
             "", ["Precision, recall and F1 are averaged over the rows, and other metrics over the classes."]
         )
-    elif classes := result.get("classes"):
+    elif classes := common(result).get("classes"):
         yield Paragraph("", [f"Over the {len(classes):,} classes, metrics are the {wording.average(request)}."])
 
 
-def _decisions(request: ThresholdRequest, decided: JsonObject) -> Iterator[Block]:
+def _decisions(request: ThresholdRequest, decided: ThresholdResponse) -> Iterator[Block]:
     yield from threshold_summary.overall(
         request, decided, further=("specificity", "npv") * (decided["task"] == "binary")
     )
@@ -144,31 +143,31 @@ def _probabilities(report: Report) -> Iterator[Block]:
         yield replace(table, header=[f"Baseline: {wording.short_name(report.searched_pair[0], 40)}", "", ""])
 
 
-def _search(request: ReportRequest, response: JsonObject) -> Iterator[Block]:
+def _search(request: ReportRequest, response: ReportResponse) -> Iterator[Block]:
     options = request.options_of(SlicesRequest)
     if pair := Report(request, response).searched_pair:
         options = options.model_copy(update={"models": [Model(name=name) for name in pair]})
     return slices_summary.blocks(options, response["slices"])
 
 
-def _parts(response: JsonObject, member: str) -> Iterator[Table]:
+def _parts(response: ReportResponse, member: str) -> Iterator[Table]:
     """One table of the classes or the segments, with the main metrics of all sections side by side."""
-    sections = [name for name in _OF_PARTS if response.get(name, {}).get(member)]
-    alike = zip(*(response[name][member] for name in sections), strict=True)
-    parts = [{**ChainMap(*results), "gaps": None} for results in alike]
-    paths = [path for name in sections for path in _OF_PARTS[name] if path in defined(response[name])]
+    having = {name: each for name, each in sections(response).items() if name in _OF_PARTS and each.get(member)}
+    alike = zip(*(tables.parts_of(each)[member] for each in having.values()), strict=True)
+    parts = [{name: value for result in results for name, value in result.items()} for results in alike]
+    paths = [path for name, each in having.items() for path in _OF_PARTS[name] if path in defined(each)]
     for table in tables.parts({member: parts}, paths):
-        at = response["threshold"].get("threshold") if "threshold" in sections else None
+        at = response["threshold"].get("threshold") if "threshold" in having else None
         note = "" if at is None else f" Recall and precision are at a threshold of {wording.threshold(at)}."
         yield replace(table, note=(table.note + note).strip())
 
 
-def _gaps(response: JsonObject) -> Iterator[Block]:
+def _gaps(response: ReportResponse) -> Iterator[Block]:
     """The significant gaps, in ranking and in the rates at the threshold."""
-    sections = [response[name]["segments"] for name in ("roc", "threshold") if "segments" in response.get(name, {})]
+    listed = [each.get("segments") for name, each in sections(response).items() if name in ("roc", "threshold")]
     segments = []
-    for results in zip(*sections, strict=True):
-        found = ChainMap(*(each.get("gaps", {}) for each in results))
+    for results in zip(*filter(None, listed), strict=True):
+        found = ChainMap(*map(of_segment, results))
         significant = {metric: found[metric] for metric in _OF_GAPS if metric in found and differs(found[metric])}
         segments.append({**results[0], "gaps": significant} if found else results[0])
     yield from gaps.blocks({"segments": segments})
@@ -180,7 +179,7 @@ def _notes(report: Report, blocks: Sequence[Block]) -> list[str]:
     unshown |= {"calibration", "decision"} if report.has_labels_as_scores("calibration") else set()
     said = {code for each in response["findings"] for code in _STATED.get(each["code"], (each["code"],))} | _IN_TABLES
     lines: dict[str, None] = {}
-    for section in (response[name] for name in SECTIONS if name in response and name not in unshown):
+    for section in (each for name, each in sections(response).items() if name not in unshown):
         own = [each for each in relevant_warnings(section, blocks) if each["code"] not in said]
         said |= {warning["code"] for warning in own} - {"undefined"}
         lines |= dict.fromkeys(warning_lines(section, own, with_codes=False))

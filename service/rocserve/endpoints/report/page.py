@@ -5,12 +5,11 @@ import numpy as np
 from rocserve.endpoints.report.evidence import chapter_of, chapters
 from rocserve.endpoints.report.plots import plots
 from rocserve.endpoints.report.record import sentences
-from rocserve.endpoints.report.schema import ReportRequest
+from rocserve.endpoints.report.schema import ReportRequest, ReportResponse
 from rocserve.render import to_json, wording
 from rocserve.render.html import STYLE
 from rocserve.render.html.templates import TEMPLATES
 from rocserve.render.text import introduction
-from rocserve.render.wording import JsonObject
 
 _MOST_STOPS = 2000
 _TONES = {
@@ -23,7 +22,7 @@ _TONES = {
 }
 
 
-def page(request: ReportRequest, response: JsonObject) -> str:
+def page(request: ReportRequest, response: ReportResponse) -> str:
     listed = chapters(request, response)
     names = {chapter.name for chapter in listed}
     return TEMPLATES.get_template("report.html").render(
@@ -40,7 +39,7 @@ def page(request: ReportRequest, response: JsonObject) -> str:
     )
 
 
-def _title(response: JsonObject) -> str:
+def _title(response: ReportResponse) -> str:
     if compared := response.get("compare"):
         names = [model["name"] for model in compared["models"]]
     else:
@@ -56,9 +55,9 @@ def _tone(code: str) -> str:
     return next((tone for tone, codes in _TONES.items() if code in codes), "doubt")
 
 
-def _stops(response: JsonObject) -> str | None:
+def _stops(response: ReportResponse) -> str | None:
     """For the slider of the page at `/`: real thresholds, strictest first, and the counts at each, as JSON."""
-    curve, decided = response.get("roc", {}).get("curve"), response.get("threshold")
+    curve, decided = response["roc"].get("curve") if "roc" in response else None, response.get("threshold")
     if not curve or not decided or response["task"] != "binary":
         return None
     data, last = response["roc"]["data"], len(curve["thresholds"]) - 1
@@ -68,8 +67,8 @@ def _stops(response: JsonObject) -> str | None:
     stops = {
         "thresholds": curve["thresholds"][kept],
         "texts": list(map(wording.threshold, curve["thresholds"][kept].tolist())),
-        "tp": (curve["tpr"][kept] * data["positives"]).round(6),
-        "fp": (curve["fpr"][kept] * data["negatives"]).round(6),
+        "tp": (curve["tpr"][kept] * (data["positives"] or 0)).round(6),
+        "fp": (curve["fpr"][kept] * (data["negatives"] or 0)).round(6),
         "reported": {"text": "none" if used is None else wording.threshold(used), **(decided["confusion"] or {})},
     }
     return to_json(stops).decode()

@@ -1,11 +1,10 @@
 """What a careful colleague would say first about a report's sections. Each rule only reads their estimates."""
 
-from typing import Any
+from typing import Any, cast
 
 from rocserve.endpoints.report.findings import alarms, comparison, parts, predictions, probabilities, rows, single
 from rocserve.endpoints.report.findings.finding import Report
-from rocserve.endpoints.report.schema import ReportRequest
-from rocserve.render.wording import JsonObject
+from rocserve.endpoints.report.schema import ReportRequest, ReportResponse
 
 MOST_FINDINGS = 10
 
@@ -24,9 +23,9 @@ CODES = (
 )
 
 
-def with_findings(request: ReportRequest, sections: JsonObject) -> dict[str, Any]:
+def with_findings(request: ReportRequest, sections: dict[str, Any]) -> dict[str, Any]:
     """The report's response: its findings, its task and data, and the sections."""
-    report = Report(request, sections)
+    report = Report(request, cast(ReportResponse, sections))
     found = [finding for rule in _RULES for finding in rule.findings(report)]
     # Without scores, a slice may only be harder than the other rows, so it follows the model's overall results.
     place = {"weak_slice": "possible_leak"} if report.warns("slices", "no_scores") else {}
@@ -37,6 +36,6 @@ def with_findings(request: ReportRequest, sections: JsonObject) -> dict[str, Any
         response["sampling"] = first["sampling"]
     if "examples" in sections.get("threshold", ()):
         response["examples"] = sections["threshold"]["examples"]
-    if targets := comparison.targets(sections):
+    if targets := comparison.targets(report):
         response["targets"] = {metric: outcome for metric, (outcome, _) in targets.items()}
     return response | dict(sections)

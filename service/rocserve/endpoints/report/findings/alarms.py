@@ -1,10 +1,9 @@
 """Findings about the periods after the reference."""
 
 from collections.abc import Iterator
-from typing import cast
 
 from rocserve.endpoints.monitor import wording as monitor_wording
-from rocserve.endpoints.monitor.schema import MonitorRequest, MonitorResponse
+from rocserve.endpoints.monitor.schema import MonitorRequest
 from rocserve.endpoints.report.findings.finding import Report, finding
 from rocserve.endpoints.report.schema import Finding
 from rocserve.render import wording
@@ -21,7 +20,7 @@ _MOST_OTHERS = 3
 def findings(report: Report) -> Iterator[Finding]:
     if "monitor" not in report.sections:
         return
-    request, watched = report.request.options_of(MonitorRequest), cast(MonitorResponse, report.sections["monitor"])
+    request, watched = report.request.options_of(MonitorRequest), report.sections["monitor"]
     for kind, claims in _CLAIMS.items():
         has_ended = kind not in watched["ongoing"]
         own = [alarm for alarm in watched["alarms"] if alarm["kind"] == kind and (has_ended or not alarm["until"])]

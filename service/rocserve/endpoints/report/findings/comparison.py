@@ -1,15 +1,15 @@
 """Findings about how models compare, and whether they reach their targets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import cast
 
 from rocserve.endpoints.compare import wording as compare_wording
-from rocserve.endpoints.compare.schema import CalibrationVeto
+from rocserve.endpoints.compare.schema import CalibrationVeto, CompareResponse
 from rocserve.endpoints.report.findings.finding import Report, finding
 from rocserve.endpoints.report.schema import Finding
 from rocserve.render import presenter, wording
 from rocserve.render.presenter import follow, standing
-from rocserve.render.wording import JsonObject, in_words, quoted
+from rocserve.render.wording import Interval, in_words, quoted
 
 _MOST_PAIRS = 3
 _MOST_CLASSES = 3
@@ -19,7 +19,11 @@ _VERDICTS = {
     "inconclusive": "These rows cannot tell whether {model} is as good as {baseline}",
     "worse": "{model} is worse than {baseline}",
 }
-_OUTCOMES = {"missed": "is missed", "inconclusive": "is neither surely met nor surely missed", "met": "is met"}
+_OUTCOMES = {
+    "missed": "is missed",
+    "inconclusive": "is neither significantly met nor significantly missed",
+    "met": "is met",
+}
 
 
 def findings(report: Report) -> Iterator[Finding]:
@@ -29,13 +33,13 @@ def findings(report: Report) -> Iterator[Finding]:
     yield from _targets(report)
 
 
-def _pairs(compared: JsonObject) -> Iterator[Finding]:
+def _pairs(compared: CompareResponse) -> Iterator[Finding]:
     """A finding for each of the least favourable pairs. It quotes what blocks the pair, or else what decides."""
     deciding, found = list(compared["decided_on"]), []
     blockers: dict[int, str] = {}
     for pointer in compared["blocking"]:
-        if (index := pointer.partition("/comparisons/")[2].partition("/")[0]).isdecimal():
-            blockers.setdefault(int(index), pointer)
+        if (step := pointer.partition("/comparisons/")[2].partition("/")[0]).isdecimal():
+            blockers.setdefault(int(step), pointer)
     for index, pair in enumerate(compared["comparisons"]):
         pointer = blockers.get(index, f"/comparisons/{index}")
         place, differences = follow(compared, pointer), presenter.differences(pair)
@@ -44,7 +48,7 @@ def _pairs(compared: JsonObject) -> Iterator[Finding]:
         if pointer.startswith("/classes/"):  # The finding `regressed_class` has the evidence.
             message = f"{claim}, because a class has regressed."
         elif place.scope.names:
-            message = f"{claim} for {', '.join(place.scope.names)}: {_listed({place.path: place.target})}."
+            message = f"{claim} for {', '.join(place.scope.names)}: {_listed({place.path: place.estimate})}."
         elif place.path == "calibration":
             message = f"{claim} in calibration: {compare_wording.calibration(cast(CalibrationVeto, place.target))}."
         else:
@@ -59,7 +63,7 @@ def _pairs(compared: JsonObject) -> Iterator[Finding]:
     yield from sorted(found, key=lambda each: -list(_VERDICTS).index(each["code"]))[:_MOST_PAIRS]
 
 
-def _regressed_classes(compared: JsonObject) -> Iterator[Finding]:
+def _regressed_classes(compared: CompareResponse) -> Iterator[Finding]:
     """A finding for each of the classes that veto with the largest losses."""
     pointers = [pointer for pointer in compared["blocking"] if pointer.startswith("/classes/")]
     vetoes = {pointer: entry for pointer in pointers if (entry := follow(compared, pointer).difference)}
@@ -71,15 +75,15 @@ def _regressed_classes(compared: JsonObject) -> Iterator[Finding]:
         yield finding("regressed_class", message, "compare", within=pointer)
 
 
-def _listed(differences: dict[str, JsonObject]) -> str:
-    defined = ((path, each) for path, each in differences.items() if each["value"] is not None)
-    return ", ".join(f"{wording.term(path)} {in_words(each, '+')}" for path, each in defined) or "no figure is defined"
+def _listed(differences: Mapping[str, Interval | None]) -> str:
+    defined = ((path, each) for path, each in differences.items() if each and each["value"] is not None)
+    return ", ".join(f"{wording.term(path)} {in_words(each, '+')}" for path, each in defined) or "no metric is defined"
 
 
-def targets(sections: JsonObject) -> dict[str, tuple[str, str]]:
+def targets(report: Report) -> dict[str, tuple[str, str]]:
     """Each target's outcome, and the first section that judges it."""
     found: dict[str, tuple[str, str]] = {}
-    for name, section in sections.items():
+    for name, section in report.by_name.items():
         for metric, outcome in (section.get("targets") or {}).items():
             found.setdefault(metric, (outcome, name))
     return found
@@ -87,20 +91,16 @@ def targets(sections: JsonObject) -> dict[str, tuple[str, str]]:
 
 def _targets(report: Report) -> Iterator[Finding]:
     """One sentence for each outcome."""
-    judged, bounds = targets(report.sections), report.request.given().get("targets", {})
+    judged, bounds = targets(report), report.request.given().get("targets", {})
     for outcome, words in _OUTCOMES.items():
         if not (metrics := [metric for metric, (own, _) in judged.items() if own == outcome]):
             continue
         name = judged[metrics[0]][1]
         listed = " and ".join(f"{bounds[metric]:g} for {wording.term(metric)}" for metric in metrics)
-        models, segments = (
-            [
-                part
-                for part in report.sections[name].get(parts, ())
-                if (part.get("targets") or {}).get(metrics[0]) == outcome
-            ]
-            for parts in ("models", "segments")
-        )
+        models = report.sections["compare"]["models"] if name == "compare" else []
+        models = [model for model in models if model.get("targets", {}).get(metrics[0]) == outcome]
+        segments = report.by_name[name].get("segments", [])
+        segments = [part for part in segments if part.get("targets", {}).get(metrics[0]) == outcome]
         where = f" by {wording.first_few([quoted(model['name']) for model in models], _MOST_PAIRS)}" if models else ""
         where += f", as it is for {wording.segment(segments[0])}" if segments and outcome == "missed" else ""
         yield finding(f"target_{outcome}", f"The target of {listed} {words}{where}.", name, "targets", metrics[0])

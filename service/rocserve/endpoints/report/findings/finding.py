@@ -3,17 +3,30 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rocserve.endpoints.report.schema import Finding, ReportRequest
+from rocserve.endpoints.calibration.schema import CalibrationResponse
+from rocserve.endpoints.report.schema import Finding, ReportRequest, ReportResponse
 from rocserve.endpoints.report.sections import searched_pair
 from rocserve.errors import pointer
 from rocserve.evaluation.simultaneous import bonferroni_limits
-from rocserve.render.wording import Interval, JsonObject, quoted
+from rocserve.render.presenter import Common, sections
+from rocserve.render.wording import Interval, quoted
+from rocserve.schemas.responses import Caveat
 
 
 @dataclass(frozen=True)
 class Report:
     request: ReportRequest
-    sections: JsonObject
+    sections: ReportResponse
+    """The response. While the findings are being made, it has only its sections."""
+
+    @property
+    def by_name(self) -> dict[str, Common]:
+        return sections(self.sections)
+
+    def calibration(self, section: str) -> CalibrationResponse | None:
+        return (
+            self.sections.get("calibration") if section == "calibration" else self.sections.get("baseline_calibration")
+        )
 
     @property
     def subject(self) -> str:
@@ -28,10 +41,10 @@ class Report:
         names = [model["name"] for model in compared["models"]]
         return [names[at] for at in searched_pair(names, self.request.given().get("baseline"))]
 
-    def warned(self, code: str) -> Iterator[tuple[str, JsonObject]]:
+    def warned(self, code: str) -> Iterator[tuple[str, Caveat]]:
         """Each warning of this kind that is not about a segment or a period, with its section's name."""
-        for name, section in self.sections.items():
-            for warning in section.get("warnings", ()):
+        for name, section in self.by_name.items():
+            for warning in section["warnings"]:
                 if warning["code"] == code and not warning["pointer"].startswith(("/segments", "/periods")):
                     yield name, warning
 
@@ -47,8 +60,8 @@ class Report:
 
     def has_labels_as_scores(self, section: str) -> bool:
         """Whether the probabilities of a section on calibration are all 0 or 1."""
-        curve = self.sections.get(section, {}).get("curve")
-        return bool(curve) and set(curve["mean_score"]) <= {0, 1}
+        curve = calibration["curve"] if (calibration := self.calibration(section)) else None
+        return curve is not None and set(curve["mean_score"]) <= {0, 1}
 
     def limits(self, estimate: Interval, count: int) -> tuple[float, float]:
         """The simultaneous confidence limits of one of `count` estimates."""

@@ -6,7 +6,8 @@ from rocserve.endpoints.report.findings.finding import Report, finding
 from rocserve.endpoints.report.schema import Finding
 from rocserve.endpoints.slices.schema import SlicesResponse, WeakSlice
 from rocserve.render import wording
-from rocserve.render.gaps import differs
+from rocserve.render.gaps import differs, of_segment
+from rocserve.render.presenter import estimates
 from rocserve.render.wording import in_words, quoted, rate, rate_in_words
 
 _MOST_SLICES = 3
@@ -16,7 +17,7 @@ _GAPS = {"auc": ("roc", -1), "recall": ("threshold", -1), "fpr": ("threshold", 1
 
 
 def findings(report: Report) -> Iterator[Finding]:
-    search: SlicesResponse | None = report.sections.get("slices")
+    search = report.sections.get("slices")
     if search and not report.has_misread_scores:
         caveat = " Without scores, that need not be the model's fault." * report.warns("slices", "no_scores")
         for index, found in enumerate(search["slices"][:_MOST_SLICES]):
@@ -71,16 +72,17 @@ def _gaps(report: Report, search: SlicesResponse | None) -> Iterator[Finding]:
     faulty = {condition["by"] for each in (search["slices"] if search else ()) for condition in each["conditions"]}
     skipped = {each["name"] for each in search["skipped_columns"]} if search else None
     for metric, (name, sign) in _GAPS.items():
-        segments = report.sections.get(name, {}).get("segments", ())
-        gaps = {at: gap for at, part in enumerate(segments) if (gap := part.get("gaps", {}).get(metric))}
-        if not (worse := [at for at, gap in gaps.items() if differs(gap) and sign * gap["value"] > 0]):
+        segments = report.by_name[name].get("segments", []) if name in report.sections else []
+        gaps = {at: gap for at, part in enumerate(segments) if (gap := of_segment(part).get(metric)) and differs(gap)}
+        if not (worse := {at: loss for at, gap in gaps.items() if (loss := sign * (gap["value"] or 0)) > 0}):
             continue
-        at = max(worse, key=lambda at: sign * gaps[at]["value"])
+        at = max(worse, key=worse.__getitem__)
         segment, gap = segments[at], gaps[at]
+        own = estimates(segment)[metric if name == "roc" else f"metrics/{metric}"]
         message = (
             f"The {wording.term(metric)} of {report.subject} is {'higher' if sign > 0 else 'lower'} where "
             f"{wording.conditions(segment['conditions'])}: "
-            f"{wording.number(segment.get('metrics', segment)[metric]['value'])} against "
+            f"{wording.number(own['value'])} against "
             f"{wording.number(gap['reference'])} {other}, a difference of {in_words(gap, '+')}."
         )
         if skipped is not None and (faulty | skipped).isdisjoint(each["by"] for each in segment["conditions"]):

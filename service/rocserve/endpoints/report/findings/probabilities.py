@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterator
 
+from rocserve.endpoints.calibration.schema import CalibrationCurve, CalibrationResponse
 from rocserve.endpoints.decision.summary import where_useful
 from rocserve.endpoints.report.findings.finding import Report, finding
 from rocserve.endpoints.report.schema import Finding
+from rocserve.render.presenter import estimates
 from rocserve.render.wording import Interval, in_words, quoted, rate_in_words
 
 # Factors around the ideal of 1: a fault within the first is slight, and intervals within the second are reassuring.
@@ -23,10 +25,14 @@ def findings(report: Report) -> Iterator[Finding]:
     if pair := report.searched_pair:
         subjects["baseline_calibration"] = f"the baseline {quoted(pair[0])}"
     for section, subject in subjects.items():
-        if section not in report.sections or report.has_labels_as_scores(section):
+        if not (calibration := report.calibration(section)) or report.has_labels_as_scores(section):
             continue
-        is_multiclass = report.sections[section]["task"] == "multiclass"
-        if fault := (_fault_of_top_class if is_multiclass else _fault)(report, section):
+        is_multiclass = calibration["task"] == "multiclass"
+        if (
+            fault := _fault_of_top_class(report, calibration["curve"])
+            if is_multiclass
+            else _fault(report, section, calibration)
+        ):
             yield finding("miscalibrated", f"The probabilities of {subject} {fault[0]}.", section, fault[1])
         elif section == "calibration":
             yield from _calibrated(report)
@@ -34,37 +40,41 @@ def findings(report: Report) -> Iterator[Finding]:
         yield from _net_benefit(report)
 
 
-def _fault(report: Report, section: str) -> tuple[str, str] | None:
+def _fault(report: Report, section: str, calibration: CalibrationResponse) -> tuple[str, str] | None:
     """The largest significant fault and its member, if the section warns of one. That allows for its several tests."""
     warned = (warning["pointer"][1:] for name, warning in report.warned("miscalibrated") if name == section)
     if (member := next(warned, None)) is None:
         return None
-    calibration = report.sections[section]
-    if (
-        member == "calibration_error"
-        and calibration[member]["value"] ** 2 < _SLIGHT_SHARE * calibration["brier"]["value"]
-    ):
+    found = estimates(calibration)
+    value = {name: math.nan if each["value"] is None else each["value"] for name, each in found.items()}
+    if member == "calibration_error" and value[member] ** 2 < _SLIGHT_SHARE * value["brier"]:
         return None
     slope, ratio = calibration["slope"], calibration["observed_expected"]
     low, high = report.limits(slope, 4)
-    if member == "observed_expected" and not low <= 1 <= high and _factor(slope["value"]) > _factor(ratio["value"]):
+    if (
+        member == "observed_expected"
+        and not low <= 1 <= high
+        and _factor(value["slope"]) > _factor(value["observed_expected"])
+    ):
         member = "slope"
-    estimate = calibration[member]
-    degree = "a little " if _factor(estimate["value"]) < _SLIGHT else ""
+    estimate = found[member]
+    degree = "a little " if _factor(value[member]) < _SLIGHT else ""
     if member == "observed_expected":
-        side = "low" if ratio["value"] > 1 else "high"
+        side = "low" if value["observed_expected"] > 1 else "high"
         return f"are {degree}too {side}: positives are {in_words(ratio)} times as common as they predict", member
     if member == "slope":
-        fault = f"are {degree}too {'timid' if slope['value'] > 1 else 'extreme'}"
-        fault = fault if slope["value"] > 0 else "do not rise with the risk"
+        fault = f"are {degree}too {'timid' if value['slope'] > 1 else 'extreme'}"
+        fault = fault if value["slope"] > 0 else "do not rise with the risk"
         return f"{fault}: their calibration slope is {in_words(slope)}, where 1 is right", member
     error = f": their calibration error is {in_words(estimate)}" if estimate["low"] else ""
     return f"differ significantly from the observed rates in some ranges{error}", member
 
 
-def _fault_of_top_class(report: Report, section: str) -> tuple[str, str] | None:
+def _fault_of_top_class(report: Report, curve: CalibrationCurve | None) -> tuple[str, str] | None:
     """The fullest bin in which the top class's probability is significantly far from how often that class is right."""
-    curve, off = report.sections[section]["curve"] or {"rows": ()}, {}
+    if curve is None:
+        return None
+    off = {}
     for at, rows in enumerate(curve["rows"]):
         right: Interval = {"value": curve["positive_rate"][at], "low": curve["low"][at], "high": curve["high"][at]}
         low, high = report.limits(right, len(curve["rows"]))
@@ -75,14 +85,15 @@ def _fault_of_top_class(report: Report, section: str) -> tuple[str, str] | None:
     at = max(off, key=lambda at: curve["rows"][at])
     confidence = curve["mean_score"][at]
     evidence = f"where it gives a class about {confidence:.0%}, it is right on {rate_in_words(off[at])} of the rows"
-    return f"are too {'timid' if off[at]['value'] > confidence else 'extreme'}: {evidence}", "curve"
+    return f"are too {'timid' if curve['positive_rate'][at] > confidence else 'extreme'}: {evidence}", "curve"
 
 
 def _calibrated(report: Report) -> Iterator[Finding]:
     """The absence of a fault means good calibration only if the intervals are narrow."""
     subject, calibration = report.subject, report.sections["calibration"]
     ratio, slope = calibration.get("observed_expected"), calibration.get("slope")
-    if not ratio or None in (limits := [each[end] for each in (ratio, slope) for end in ("low", "high")]):
+    limits = [end for each in (ratio, slope) if each for end in (each["low"], each["high"]) if end is not None]
+    if len(limits) < 4:
         return
     message = f"The probabilities of {subject} are well calibrated"
     if max(map(_factor, limits)) > _CLOSE:
@@ -103,9 +114,10 @@ def _net_benefit(report: Report) -> Iterator[Finding]:
     result, path = report.sections["decision"], list[str | int]()
     if pair := report.searched_pair:
         at = [model["name"] for model in result["models"]].index(pair[1])
-        result, path = result["models"][at], ["models", at]
-    data = report.sections["decision"]["data"]
-    if (curve := result["curve"]) and data["positives"] and data["negatives"]:
+        curve, path = result["models"][at]["curve"], ["models", at]
+    else:
+        curve = result["curve"]
+    if curve and result["data"]["positives"] and result["data"]["negatives"]:
         message = (
             f"Of the risk thresholds from {curve['thresholds'][0]:g} to {curve['thresholds'][-1]:g}, acting on "
             f"{report.subject} has a higher net benefit than treating all or none {where_useful(curve)}."

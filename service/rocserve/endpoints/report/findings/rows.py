@@ -26,7 +26,7 @@ _OF_SCORES = {
 
 def findings(report: Report) -> Iterator[Finding]:
     yield from _of_scores(report)
-    name, section = next(iter(report.sections.items()))
+    name, section = next(iter(report.by_name.items()))
     data = section["data"]
     for sentence in labelling(report.request, data):
         yield finding("partly_labelled", sentence, name, "data", "unlabelled" if "unlabelled" in data else "dropped")
@@ -49,7 +49,7 @@ def _of_scores(report: Report) -> Iterator[Finding]:
     for code, template in _OF_SCORES.items():
         for section, warning in report.warned(code):
             if section == name and "/classes/" not in warning["pointer"]:
-                place = follow(report.sections[name], warning["pointer"] + "/auc")
+                place = follow(report.by_name[name], warning["pointer"] + "/auc")
                 subject = "the model" if place.scope.model is None else quoted(place.scope.model)
                 message = template.format(model=subject, area=in_words(place.estimate))
                 yield finding(code, message, name, within=warning["pointer"] + "/auc")

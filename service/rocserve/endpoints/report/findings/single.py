@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 
 from rocserve.endpoints.compare import wording as compare_wording
+from rocserve.endpoints.pr.schema import PrResponse
 from rocserve.endpoints.report.findings.finding import Report, finding
 from rocserve.endpoints.report.record import threshold_rule
 from rocserve.endpoints.report.schema import Finding
+from rocserve.endpoints.roc.schema import RocResponse
+from rocserve.endpoints.threshold.schema import ThresholdResponse
 from rocserve.render import wording
-from rocserve.render.wording import JsonObject, in_words, quoted, rate, rate_in_words
+from rocserve.render.wording import in_words, quoted, rate, rate_in_words
 
 
 def findings(report: Report) -> Iterator[Finding]:
@@ -24,9 +27,9 @@ def findings(report: Report) -> Iterator[Finding]:
             yield from _of_classes(report, decided) if "classes" in decided else _at_threshold(report, decided)
 
 
-def _ranking(subject: str, roc: JsonObject, pr: JsonObject) -> Iterator[Finding]:
+def _ranking(subject: str, roc: RocResponse, pr: PrResponse) -> Iterator[Finding]:
     area = roc["auc"]
-    if area["low"] is None or area["high"] < 0.5:
+    if area["low"] is None or (area["high"] or 0) < 0.5:
         return
     areas = f"ROC AUC {in_words(area)}, average precision {in_words(pr['average_precision'])}"
     if pr["baseline"] is not None:
@@ -40,9 +43,9 @@ def _ranking(subject: str, roc: JsonObject, pr: JsonObject) -> Iterator[Finding]
         yield finding("ranking", f"{subject} ranks better than chance: {areas}.", "roc", "auc")
 
 
-def _at_threshold(report: Report, decided: JsonObject) -> Iterator[Finding]:
+def _at_threshold(report: Report, decided: ThresholdResponse) -> Iterator[Finding]:
     metrics, data, threshold = decided["metrics"], decided["data"], decided["threshold"]
-    if not (data["positives"] and data["negatives"]):
+    if not (metrics and data["positives"] and data["negatives"]):
         return
     start = report.subject
     if threshold is not None and not report.has_labels_as_scores("calibration"):
@@ -60,10 +63,10 @@ def _at_threshold(report: Report, decided: JsonObject) -> Iterator[Finding]:
     yield finding("at_threshold", message, "threshold", "metrics")
 
 
-def _of_classes(report: Report, decided: JsonObject) -> Iterator[Finding]:
-    subject, metrics, classes = report.subject, decided["metrics"], decided["classes"]
+def _of_classes(report: Report, decided: ThresholdResponse) -> Iterator[Finding]:
+    subject, metrics, classes = report.subject, decided["metrics"] or {}, decided["classes"]
     if decided["task"] == "multiclass" and "coverage" not in metrics:
-        masses = [part["data"]["positives"] for part in classes]
+        masses = [part["data"]["positives"] or 0 for part in classes]
         message = (
             f"{subject} is right on {rate_in_words(metrics['accuracy'])} of the rows. Always predicting the commonest "
             f"class gets {rate(max(masses) / sum(masses))}."
@@ -73,7 +76,7 @@ def _of_classes(report: Report, decided: JsonObject) -> Iterator[Finding]:
     recalls = {at: recall for at, recall in recalls.items() if recall["high"] is not None}
     if not recalls:
         return
-    weakest, mean = min(recalls, key=lambda at: recalls[at]["high"]), metrics["recall"]
+    weakest, mean = min(recalls, key=lambda at: recalls[at]["high"] or 0), metrics["recall"]
     if mean["low"] is not None and report.limits(recalls[weakest], len(recalls))[1] < mean["low"]:
         message = (
             f"{subject} finds only {rate_in_words(recalls[weakest])} of the class {quoted(classes[weakest]['label'])}, "
