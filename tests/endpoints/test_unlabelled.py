@@ -225,6 +225,8 @@ def test_an_option_that_was_not_measured_is_rejected(name, option):
 def test_other_misuses_are_rejected():
     assert "needs `unlabelled: estimate`" in rejected("roc", labels=TRUE, scores=OLD, strata=TRUE)
     assert "one value for each row" in rejected("roc", labels=PICKED, scores=OLD, strata=[1], **ESTIMATE)
+    late = {"times": [1.7e9, 1.8e9], "labelled_until": 1.75e9}
+    assert "one time for each row" in rejected("report", labels=PICKED, scores=OLD, **late, **ESTIMATE)
     assert "binary and multiclass" in rejected("roc", **class_rows(0, multilabel=True), **ESTIMATE)
     assert "none is left" in rejected("roc", labels=[None, None], scores=[1, 2], **ESTIMATE)
     assert rejected("threshold", label_sets=[["a"], None], prediction_sets=[["a"], ["b"]], **ESTIMATE)

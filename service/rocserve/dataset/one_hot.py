@@ -38,14 +38,14 @@ def decode_one_hot(request: Request, truth: TruthColumn, outputs: list[OutputCol
     width = flags.shape[1]
     ones, blanks = (count_by_row(cells) for cells in (flags > 0, flags < 0))
     labelled = blanks < width if present is None else (blanks < width) & present
-    unfit = labelled & ((blanks > 0) | (ones != 1))
+    is_invalid = labelled & ((blanks > 0) | (ones != 1))
     if request.task is None:
         matrices = (output.scores for output in outputs if output.scores is not None)
-        if unfit.any() or any((not_normalized(scores) & labelled).any() for scores in matrices):
+        if is_invalid.any() or any((not_normalized(scores) & labelled).any() for scores in matrices):
             return truth
-    elif unfit.any() or width < 2:
+    elif is_invalid.any() or width < 2:
         message = f"`task: {request.task}` needs two or more columns, with one 1 in each row and 0 in the others."
-        raise invalid((*truth.path, *first_true(unfit)), f"{message} Correct this row, or leave `task` out.")
+        raise invalid((*truth.path, *first_true(is_invalid)), f"{message} Correct this row, or leave `task` out.")
 
     classes = request.classes or [str(column) for column in range(width)]
     return TruthColumn(truth.path, Categories(np.where(ones > 0, flags.argmax(axis=1), -1), classes))

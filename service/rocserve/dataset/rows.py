@@ -57,7 +57,7 @@ _ALL = RowFilter(None, np.empty(0, np.intp))
 
 
 def filter_rows(request: Request, truth: TruthColumn, outputs: list[OutputColumn], pending: Bools | None) -> RowFilter:
-    """The rows that count, or the error for a null. `pending` rows are dropped, whatever values they have."""
+    """The rows to evaluate. Raises for a null that may not be dropped. `pending` rows are always dropped."""
     columns = [(truth.path, truth.column)] if request.needs_labels else []
     if (times := getattr(request, "times", None)) is not None:
         columns.append((("times",), times.seconds))
@@ -72,6 +72,11 @@ def filter_rows(request: Request, truth: TruthColumn, outputs: list[OutputColumn
     present = np.ones(shape[0], bool) if present is None else present
     left_out = np.zeros(shape, bool) if ignored is None else ignored
     if pending is not None:
+        if len(pending) != shape[0]:
+            message = (
+                f"This has {len(pending)} rows, but `{truth.path[0]}` has {shape[0]}. Send one value for each row."
+            )
+            raise invalid(("times",), message)
         left_out = left_out | _along_rows(pending, left_out)
     missing, no_label, faults = left_out.copy(), np.zeros(shape, bool), []
     choice = fields_of(request, LabellingFields).unlabelled

@@ -25,12 +25,12 @@ def scores_of(output: OutputColumn, truth: Truth, row_filter: RowFilter) -> Floa
         return np.where(truth.known, scores, 0.0)
     if not output.width or truth.kind != "binary":
         return scores
-    if output.width == 2 and (unfit := not_normalized(scores)).any():
+    if output.width == 2 and (is_invalid := not_normalized(scores)).any():
         message = (
             "Two columns are read as a binary problem's probabilities, but this row does not add up to 1. For logits, "
             "send their difference, positive minus negative, as `scores`. To rank each column, send `task: multiclass`."
         )
-        raise invalid((*output.path, *row_filter.first(unfit)), message)
+        raise invalid((*output.path, *row_filter.first(is_invalid)), message)
     return np.ascontiguousarray(scores[:, truth.positive_column])
 
 

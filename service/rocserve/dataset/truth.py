@@ -325,7 +325,7 @@ class _LabelsAndPredictions:
         return class_of
 
     def third_label(self, classes: list[str], class_of: dict[str, int], positive: int | None) -> RequestError:
-        """The error for a binary problem with more labels. It points at the rarest negative, the likeliest slip."""
+        """The error for a binary problem with more labels. It points at the rarest negative, the likeliest mistake."""
         rows = [np.bincount(column.classes(class_of), minlength=len(classes)) for column in self.columns]
         negatives = (index for index in range(len(classes)) if index != positive)
         rarest = min(negatives, key=lambda index: (rows[0][index] > 0, sum(counts[index] for counts in rows)))

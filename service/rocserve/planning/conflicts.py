@@ -47,7 +47,7 @@ class Conflict:
 _CONFLICTS: dict[str, list[Conflict]] = defaultdict(list)
 
 
-def unfit(group: type[Group], names: str, applies: Callable[[Group, Options], bool], message: str) -> None:
+def reject(group: type[Group], names: str, applies: Callable[[Group, Options], bool], message: str) -> None:
     """Declares that each of the space-separated options in `names` is rejected wherever `applies` is true."""
     for name in names.split():
         assert name in group.model_fields, name
@@ -57,7 +57,7 @@ def unfit(group: type[Group], names: str, applies: Callable[[Group, Options], bo
 
 def conflict(group: type[Group], names: str, applies: Callable[[Group, Options], bool], why: str, remedy: str) -> None:
     """Declares an error for options that are valid alone: "`name` {why}. Leave it out, or {remedy}"."""
-    unfit(group, names, applies, f"{{}} {why}. Leave it out, or {remedy}.")
+    reject(group, names, applies, f"{{}} {why}. Leave it out, or {remedy}.")
 
 
 def check_conflicts(options: Options) -> None:
@@ -100,15 +100,15 @@ def only_for_binary(group: type[Fields], names: str) -> None:
 
 
 _ENDS = "Send `[from, to]`, with `from` below `to`."
-unfit(RangeFields, "fpr_range", lambda r, _: _is_narrow(r.fpr_range), _ENDS)
-unfit(RangeFields, "tpr_range", lambda r, _: _is_narrow(r.tpr_range), _ENDS)
-unfit(
+reject(RangeFields, "fpr_range", lambda r, _: _is_narrow(r.fpr_range), _ENDS)
+reject(RangeFields, "tpr_range", lambda r, _: _is_narrow(r.tpr_range), _ENDS)
+reject(
     CurveFields,
     "max_points",
     lambda r, _: r.max_points == 1,
     "A curve has two ends. Send 2 or more, or 0 to leave curves out.",
 )
-unfit(
+reject(
     RankingFields,
     "bootstrap",
     lambda r, _: 0 < (r.bootstrap or 0) < _FEWEST_REPLICATES,
@@ -152,7 +152,7 @@ conflict(
     "chooses a threshold, but one is given too",
     "leave out the given threshold",
 )
-unfit(
+reject(
     DecisionFields,
     "max_flagged",
     lambda _, o: o.request.prevalence is not None,
@@ -184,7 +184,7 @@ conflict(
     RangeFields,
     "tpr_range",
     lambda r, _: r.fpr_range is not None,
-    "cannot go with `fpr_range`, since there is one partial area",
+    "cannot go with `fpr_range`, since there is one partial AUC",
     "leave out `fpr_range`",
 )
 conflict(

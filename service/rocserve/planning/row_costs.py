@@ -19,11 +19,11 @@ def costs_of(decision: DecisionFields, truth: Truth, row_filter: RowFilter) -> F
     costs = np.where(truth.actual, of_positives, of_negatives)
     # NaN fails both comparisons.
     if not (costs.min() >= 0 and costs.max() <= LARGEST_COST):
-        unfit = ~((costs >= 0) & (costs <= LARGEST_COST))
-        cost, is_positive = costs[unfit][0], truth.actual[unfit][0]
+        is_invalid = ~((costs >= 0) & (costs <= LARGEST_COST))
+        cost, is_positive = costs[is_invalid][0], truth.actual[is_invalid][0]
         field, error = ("costs_fn", "missing this positive") if is_positive else ("costs_fp", "flagging this negative")
         message = f"Found {'null' if np.isnan(cost) else f'{cost:g}'}. Send what {error} row costs, from 0 to 1e15."
-        raise invalid((field, *row_filter.first(unfit)), message)
+        raise invalid((field, *row_filter.first(is_invalid)), message)
     return costs
 
 

@@ -210,7 +210,7 @@ def all_classes(request: MatrixFields) -> str:
 def labelling(request: Request, data: Data) -> list[str]:
     """The sentence on what was assumed of the rows without a label, if the request chose an assumption."""
     choice, unlabelled = getattr(request, "unlabelled", None), data.get("unlabelled")
-    if choice == "estimate" and isinstance(unlabelled, int) and unlabelled:
+    if choice == "estimate" and unlabelled:
         causes = "the models' output" if getattr(request, "models", None) is not None else "the model's output"
         causes += " and on `strata`" * (getattr(request, "strata", None) is not None)
         return [

@@ -62,21 +62,12 @@ class Difference(Estimate):
     ]
 
 
-if TYPE_CHECKING:  # mypy would not let a period's `Data` require this member.
-
-    class _Unlabelled(TypedDict): ...
-
-else:
-
-    class _Unlabelled(TypedDict):
-        unlabelled: NotRequired[Annotated[Whole, doc("With `estimate`, at the top level: the rows without a label.")]]
-
-
-class Data(_Unlabelled):
+class Data(TypedDict):
     """A description of the evaluated rows. The last four members are null for an average over classes."""
 
     rows: Annotated[Whole, doc("Rows used, with `counts` expanded.")]
     dropped: Annotated[Whole, doc("Rows dropped for a missing value, an ignored label, or a label that is not final.")]
+    unlabelled: NotRequired[Annotated[Whole, doc("With `estimate`, at the top level: the rows without a label.")]]
     positives: Annotated[Number | None, doc("The total weight of the positive rows.")]
     negatives: Annotated[Number | None, doc("The total weight of the negative rows.")]
     prevalence: Annotated[Number | None, doc("The observed fraction of positives.")]

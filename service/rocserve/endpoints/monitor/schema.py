@@ -82,7 +82,7 @@ class MonitorRequest(CostFields, DirectionFields, RangeFields, MatrixFields, Abs
 class PeriodData(Data):
     """The rows behind a result. All members but `unlabelled` and `dropped` are of the labelled rows."""
 
-    unlabelled: Annotated[Whole, doc("Rows whose label has not come, with `counts` expanded.")]
+    unlabelled: Annotated[Whole, doc("Rows whose label has not come, with `counts` expanded.")]  # type: ignore[misc]
 
 
 class Span(TypedDict):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from rocserve.dataset.dataset import Context, dataset_of
 from rocserve.endpoints.slices.schema import SlicesRequest
 from rocserve.errors import invalid
-from rocserve.planning.conflicts import conflict, needs_scores, not_for_multiclass, unfit
+from rocserve.planning.conflicts import conflict, needs_scores, not_for_multiclass, reject
 from rocserve.planning.options import Options
 from rocserve.planning.plan import PlanFor, make_plan
 
@@ -50,6 +50,6 @@ conflict(
 )
 needs_scores(SlicesRequest, "direction threshold thresholds")
 not_for_multiclass(SlicesRequest, "threshold thresholds")
-unfit(SlicesRequest, "margin", lambda _, o: o.task != "binary", "{} is in ROC AUC, for binary problems. Leave it out.")
-unfit(SlicesRequest, "prevalence average", lambda *_: True, "{} changes nothing in the search. Leave it out.")
-unfit(SlicesRequest, "cross", lambda *_: True, "{} adds nothing, since pairs are always searched. Leave it out.")
+reject(SlicesRequest, "margin", lambda _, o: o.task != "binary", "{} is in ROC AUC, for binary problems. Leave it out.")
+reject(SlicesRequest, "prevalence average", lambda *_: True, "{} changes nothing in the search. Leave it out.")
+reject(SlicesRequest, "cross", lambda *_: True, "{} adds nothing, since pairs are always searched. Leave it out.")

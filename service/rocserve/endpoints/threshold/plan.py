@@ -2,7 +2,7 @@
 
 from rocserve.dataset.dataset import Context, dataset_of
 from rocserve.endpoints.threshold.schema import ThresholdRequest
-from rocserve.planning.conflicts import conflict, needs_scores, not_for_multiclass, unfit
+from rocserve.planning.conflicts import conflict, needs_scores, not_for_multiclass, reject
 from rocserve.planning.options import Options
 from rocserve.planning.plan import PlanFor, make_plan
 
@@ -22,7 +22,7 @@ def plan(request: ThresholdRequest, context: Context) -> PlanFor[ThresholdReques
 
 needs_scores(ThresholdRequest, "thresholds threshold_sweep")
 not_for_multiclass(ThresholdRequest, "thresholds threshold_sweep")
-unfit(ThresholdRequest, "max_points", lambda r, _: r.max_points == 1, "A curve has two ends. Send 2 or more, or 0.")
+reject(ThresholdRequest, "max_points", lambda r, _: r.max_points == 1, "A curve has two ends. Send 2 or more, or 0.")
 conflict(
     ThresholdRequest,
     "max_points",
