@@ -650,11 +650,13 @@ class Curve(Record):
     """With `bootstrap`: the lower limit of the pointwise confidence band."""
     high: NDArray[Any]
     """With `bootstrap`: the upper limit of the pointwise confidence band."""
-class Data(_Unlabelled):
+class Data(Record):
     rows: int
     """Rows used, with `counts` expanded."""
     dropped: int
     """Rows dropped for a missing value, an ignored label, or a label that is not final."""
+    unlabelled: int
+    """With `estimate`, at the top level: the rows without a label."""
     positives: float | None
     """The total weight of the positive rows."""
     negatives: float | None
@@ -1306,6 +1308,3 @@ class WithTargets(Record):
 class WithWarnings(Record):
     warnings: list[Caveat]
     """Reasons why metrics are undefined or may mislead. At most 100."""
-class _Unlabelled(Record):
-    unlabelled: int
-    """With `estimate`, at the top level: the rows without a label."""

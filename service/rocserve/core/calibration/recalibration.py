@@ -70,4 +70,5 @@ def _coefficient(fitted: Fit, which: int, unit: Amount) -> Statistic:
         fitted.coefficients[which] * unit, Influence({cells: values}), cells.smaller_class, UNBOUNDED, _NO_FIT
     )
     unseen = np.maximum(cells.total(values * values * (fitted.expected_squares - cells.squares)), 0)
-    return replace(statistic, single_draw=cells.has_single_draw).corrected(unseen_variance=unseen)
+    rows = UnseenRows.of_cells(cells, values, corrections.UNSEEN_ROWS_IN_AREAS) if cells.sample.is_stratified else None
+    return replace(statistic, single_draw=cells.has_single_draw).corrected(unseen_variance=unseen, unseen_rows=rows)
