@@ -3,14 +3,12 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from rocserve.metrics import METRICS
 from rocserve.schemas.requests import MatrixFields, Request
 from rocserve.schemas.responses import Condition, Data, Estimate, OfSegment
 from rocserve.spelling import exact
-
-JsonObject = Any
 
 UNDEFINED = "undefined"
 
