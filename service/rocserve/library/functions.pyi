@@ -321,7 +321,7 @@ def report(
     also_positive: OneOrMany[str] | None = None, truth: Table = None, header: bool | None = None,
     sheet: str | int | None = None, join: str | Sequence[str] | None = None, unmatched_label: str | int | None = None,
 ) -> ReportResponse:
-    """Findings in plain words, and the answer of every endpoint that applies.
+    """Findings in plain words, and the response of every endpoint that applies.
 
     Read more in the manual: docs/report.md and docs/python.md.
 

@@ -1,4 +1,4 @@
-"""`/report`: findings in plain words, and the answer of every endpoint that applies."""
+"""`/report`: findings in plain words, and the response of every endpoint that applies."""
 
 from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint
 from rocserve.endpoints.report import evaluate, plan, summary
@@ -14,7 +14,7 @@ def _page(request: ReportRequest, response: ReportResponse) -> str:
 ENDPOINT = Endpoint(
     path=ReportRequest.endpoint,
     operation_id="report",
-    description="Findings in plain words, and the answer of every endpoint that applies",
+    description="Findings in plain words, and the response of every endpoint that applies",
     request=ReportRequest,
     response=ReportResponse,
     example=EXAMPLE_ROWS,

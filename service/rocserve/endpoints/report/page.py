@@ -61,7 +61,7 @@ def _stops(response: ReportResponse) -> str | None:
     if not curve or not decided or response["task"] != "binary":
         return None
     data, last = response["roc"]["data"], len(curve["thresholds"]) - 1
-    # The first point flags nothing, and has no threshold.
+    # The first point predicts no positive, and has no threshold.
     kept = np.linspace(1, last, min(last, _MOST_STOPS)).round().astype(np.intp)
     used = decided["threshold"]
     stops = {

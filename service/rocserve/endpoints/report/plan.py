@@ -42,11 +42,11 @@ class _Options:
     """What became of the options, and of single entries of those that are objects."""
 
     used: set[Path] = field(default_factory=set)
-    refused: dict[Path, RequestError] = field(default_factory=dict)
+    rejected: dict[Path, RequestError] = field(default_factory=dict)
 
 
 def plan(request: ReportRequest, context: Context) -> ReportPlan:
-    """Leaves out a section that the rows do not allow. Refuses an option that is refused wherever it is taken."""
+    """Leaves out a section that the rows do not allow. Rejects an option that is rejected wherever it is taken."""
     by_section, options = fields_by_section(request, context.provenance.unused), _Options()
     plans: dict[str, Plan] = {}
     failures: dict[str, RequestError] = {}
@@ -57,12 +57,12 @@ def plan(request: ReportRequest, context: Context) -> ReportPlan:
             _check_takes_estimate(request, SECTIONS[name])
             own = replace(context, pending=None) if name == "monitor" else context
             plans[name] = _plan(SECTIONS[name], by_section[name] | settled, own, options)
-        except RequestError as refusal:
+        except RequestError as error:
             is_optional = name == "baseline_calibration" or (name == "slices" and not names_segments(by_section[name]))
-            is_fatal = refusal.status != 422 or name == "compare" or refusal.faults[0].path[:1] == ("unlabelled",)
+            is_fatal = error.status != 422 or name == "compare" or error.faults[0].path[:1] == ("unlabelled",)
             if is_fatal and not is_optional:
                 raise
-            failures[name] = refusal
+            failures[name] = error
             continue
         settled |= {"task": plans[name].truth.kind, "drop_missing": True}
         if issubclass(SECTIONS[name].request, LabellingFields):
@@ -70,9 +70,9 @@ def plan(request: ReportRequest, context: Context) -> ReportPlan:
             settled["unlabelled"] = by_section[name].get("unlabelled", "drop")
             context = replace(context, labelling=plans[name].labelling)
     if plans.keys() <= {"slices", "baseline_calibration"}:
-        refusals = (failures[name] for name in ("threshold", *SECTIONS) if name in failures)
-        raise next(refusals, invalid((), "No endpoint takes these columns together. Send fewer."))
-    for path, unused in options.refused.items():
+        errors = (failures[name] for name in ("threshold", *SECTIONS) if name in failures)
+        raise next(errors, invalid((), "No endpoint takes these columns together. Send fewer."))
+    for path, unused in options.rejected.items():
         if path not in options.used:
             raise unused
     _check_targets(request, by_section, plans, failures)
@@ -101,19 +101,19 @@ def _check_takes_estimate(request: ReportRequest, section: AnyEndpoint) -> None:
 
 
 def _plan(section: AnyEndpoint, fields: Sent, context: Context, options: _Options) -> Plan:
-    """A section's plan, without the options that its endpoint refuses. Another section may have a use for them."""
+    """A section's plan, without the options that its endpoint rejects. Another section may have a use for them."""
     while True:
         try:
             checked: Plan = section.plan(section.request.model_construct(**fields), context)
-        except RequestError as refusal:
-            path = refusal.faults[0].path
-            if refusal.status != 422 or not path or path[0] not in fields or path[0] in _ESSENTIAL:
+        except RequestError as error:
+            path = error.faults[0].path
+            if error.status != 422 or not path or path[0] not in fields or path[0] in _ESSENTIAL:
                 raise
             name, fields = str(path[0]), dict(fields)
             value = fields.pop(name)
             if is_entry := isinstance(value, dict) and len(path) > 1 and path[1] in value:
                 fields[name] = {key: entry for key, entry in value.items() if key != path[1]}
-            options.refused.setdefault(path[: 1 + is_entry], refusal)
+            options.rejected.setdefault(path[: 1 + is_entry], error)
             continue
         options.used.update((name,) for name in fields)
         options.used.update((name, key) for name, value in fields.items() if isinstance(value, dict) for key in value)
@@ -127,7 +127,7 @@ def _check_targets(
     for metric in request.given().get("targets", ()):
         if not any(metric in plan.targets for plan in plans.values()):
             failed = (failures[name] for name in failures if metric in by_section[name].get("targets", ()))
-            why = next((refusal.faults[0].message for refusal in failed), "Leave it out.")
+            why = next((error.faults[0].message for error in failed), "Leave it out.")
             raise invalid(("targets", metric), f"No section that applies reports this. {why}")
 
 

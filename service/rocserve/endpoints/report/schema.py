@@ -23,7 +23,7 @@ from rocserve.schemas.responses import Example, WithData, WithSampling, WithSour
 
 OfSection = TypeVar("OfSection", bound=Request)
 
-# In the order of the answer. Where two have a field of one name, the report's is that of the first.
+# In the order of the response. Where two have a field of one name, the report's is that of the first.
 SECTIONS: dict[str, AnyEndpoint] = {
     package.ENDPOINT.name: package.ENDPOINT
     for package in (compare, roc, pr, threshold, calibration, decision, gain, slices, monitor)
@@ -61,7 +61,7 @@ class ReportRequest(_SectionFields):
     """Other labels that mean the same as `positive_label`, such as a misspelling of it."""
 
     def given(self) -> dict[str, Any]:
-        """The fields that differ from their defaults. A null `threshold` counts, since it is a slip to refuse."""
+        """The fields that differ from their defaults. A null `threshold` counts, since it is a mistake to reject."""
         sent = ((name, field.default, getattr(self, name)) for name, field in type(self).model_fields.items())
         return {
             name: value
@@ -70,13 +70,13 @@ class ReportRequest(_SectionFields):
         }
 
     def options_of(self, kind: type[OfSection]) -> OfSection:
-        """The fields that an endpoint takes, for code that words or draws its answer."""
+        """The fields that an endpoint takes, for code that words or draws its response."""
         fields = {name: sent for name, sent in self.given().items() if name in kind.model_fields}
         return cast(OfSection, kind.model_construct(**fields))
 
 
 class Finding(TypedDict):
-    """One thing that the figures show."""
+    """One thing that the estimates show."""
 
     code: Annotated[str, doc("The kind of finding, such as `weak_slice`. More may be added.")]
     message: Annotated[str, doc("The finding in plain words.")]
@@ -84,7 +84,7 @@ class Finding(TypedDict):
 
 
 class ReportResponse(WithData, WithSampling, WithSource, WithTargets):
-    """The findings, then the answer of each endpoint that applies. One for a single model is of the last challenger."""
+    """The findings, then the response of each endpoint that applies. A section for one model is of the challenger."""
 
     findings: Annotated[list[Finding], doc("At most ten, the most important first.")]
     examples: NotRequired[Annotated[list[Example], doc("With `examples`: the errors that `threshold` lists.")]]

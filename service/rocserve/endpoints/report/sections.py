@@ -15,7 +15,7 @@ from rocserve.spelling import canonical
 
 Sent = dict[str, Any]
 
-# Without one of these, the figures would be of other rows, or mean something else.
+# Without one of these, the estimates would be of other rows, or mean something else.
 DATA_FIELDS = frozenset(
     {*OUTPUT_FIELDS, *TRUTH_FIELDS, "confidences", "abstain", "models", "arms", "direction", "directions"}
 )
@@ -40,7 +40,7 @@ _OF_EACH_MODEL = {"thresholds": "threshold", "directions": "direction"}
 
 
 def fields_by_section(request: ReportRequest, unused: UnusedColumns | None) -> dict[str, Sent]:
-    """The fields of each section that could apply. Refuses a field that is only for sections not asked for."""
+    """The fields of each section that could apply. Rejects a field that is only for sections not asked for."""
     sent = _with_one_positive(request.given())
     if "models" not in sent and "arms" not in sent:
         sent = _of_one_model(sent, 1, 0)
@@ -58,7 +58,7 @@ def fields_by_section(request: ReportRequest, unused: UnusedColumns | None) -> d
         own = _for_models(name, kind, sent)
         if all(field in kind.model_fields for field in own.keys() & DATA_FIELDS):
             sections[name] = _taken(name, kind, own)
-    _refuse_unasked(sent, asked)
+    _reject_unasked(sent, asked)
     return sections
 
 
@@ -123,14 +123,14 @@ def _taken(name: str, kind: type[Fields], sent: Sent) -> Sent:
     withheld = _WITHHELD.get(name, ())
     fields = {field: value for field, value in sent.items() if field in kind.model_fields and field not in withheld}
     if "targets" in fields:
-        # A name that is no endpoint's metric stays, to be refused.
+        # A name that is no endpoint's metric stays, to be rejected.
         assert issubclass(kind, TargetFields)
         others = {*DIRECTED} - {*kind.target_metrics}
         fields["targets"] = {metric: bound for metric, bound in fields["targets"].items() if metric not in others}
     return fields
 
 
-def _refuse_unasked(sent: Sent, asked: set[str]) -> None:
+def _reject_unasked(sent: Sent, asked: set[str]) -> None:
     for field in sent:
         takers = [name for name, section in SECTIONS.items() if field in section.request.model_fields]
         if asked.isdisjoint(takers):
