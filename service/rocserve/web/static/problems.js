@@ -25,6 +25,7 @@ const BY_STATUS = {
   0: "The service did not answer. It may be down, or the file too large or changed since you chose it.",
   401: "The gateway wants a key. Reload the page, and give the key as the user name.",
   408: "The upload stalled. Try again.",
+  414: "The gateway takes no address as long as these choices make. Tick fewer columns.",
   429: "There were too many requests. Try again in a moment.",
   503: "The service is busy. Try again in a moment.",
 };
