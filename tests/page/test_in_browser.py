@@ -71,6 +71,8 @@ def test_the_example_by_keyboard_takes_two_uploads_and_shows_each_estimate_once(
     flagged = assert_matrix_fits_threshold(page, "new_model")
     assert flagged.sum() > start.sum()
     expect(estimate(page, "Precision", "#decision")).to_have_text(f"{metrics.precision_score(FRAUD, flagged):.3f}")
+    specificity = metrics.recall_score(~FRAUD, ~flagged)
+    expect(estimate(page, "Specificity", "#decision")).to_have_text(f"{specificity:.3f}")
     assert [url.split("/")[3].partition("?")[0] for url in page.uploads] == ["columns", "report"]
 
     page.get_by_role("button", name="Update the report").click()
@@ -299,7 +301,7 @@ def test_segments_times_and_weights_reach_the_report(page, expect):
     make_report(page)
     expected = metrics.roc_auc_score(labels, scores, sample_weight=weights)
     expect(estimate(page, "ROC AUC")).to_have_text(f"{expected:.3f}")
-    expect(page.locator(".findings")).to_contain_text(re.compile("ranks worse where site = east"))
+    expect(page.locator(".findings")).to_contain_text("ranks worse than its scores predict where site = east")
     expect(page.locator("#segments").get_by_role("rowheader", name="age")).to_have_count(5)
     expect(page.locator("#monitor")).to_contain_text("2026-03-08")
     page.set_viewport_size(PHONE)

@@ -6,6 +6,8 @@ import { clearProblems, Problem, showProblem } from "./problems.js";
 const RATES = {
   Precision: ({ tp, fp }) => tp / (tp + fp),
   Recall: ({ tp, fn }) => tp / (tp + fn),
+  Specificity: ({ fp, tn }) => tn / (fp + tn),
+  "Negative predictive value": ({ fn, tn }) => tn / (fn + tn),
   "False positive rate": ({ fp, tn }) => fp / (fp + tn),
   F1: ({ tp, fp, fn }) => (2 * tp) / (2 * tp + fp + fn),
   "Flagged rate": ({ tp, fp, fn, tn }) => (tp + fp) / (tp + fp + fn + tn),
@@ -52,7 +54,8 @@ function explore(at) {
   byId("explored-digits").style.visibility = Number(stop.text) === stop.threshold ? "hidden" : "";
   for (const cell of ["tp", "fp", "fn", "tn"]) byId(cell).textContent = stop[cell].toLocaleString("en", { maximumFractionDigits: 2 });
   const rows = Object.entries(RATES).map(([title, rate]) => {
-    const text = rate(stop) > 0 && rate(stop) < 0.01 ? rate(stop).toPrecision(3) : rate(stop).toFixed(3);
+    const value = rate(stop);
+    const text = Number.isNaN(value) ? "undefined" : value > 0 && value < 0.01 ? value.toPrecision(3) : value.toFixed(3);
     return element("tr", {}, element("th", { scope: "row" }, title), element("td", {}, text));
   });
   byId("rates").replaceChildren(...rows);
