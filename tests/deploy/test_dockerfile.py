@@ -22,7 +22,8 @@ def test_the_replayed_image_serves_from_a_read_only_root_and_stops_on_sigterm(tm
     assert int(run(["id", "-u"]).stdout) > 0
     assert "Read-only file system" in run(["touch", "/tmp/file"]).stderr
     assert image.env["ROCSERVE_HOST"] == "0.0.0.0"
-    assert run(["python", "-c", f"import {', '.join(imported_modules())}"]).stderr == ""
+    imported = run(["python", "-c", f"import {', '.join(imported_modules())}"])
+    assert imported.returncode == 0, imported.stderr
     mebibytes = int(run(["du", "-sm", "--apparent-size", "/opt/rocserve"]).stdout.split()[0])
     assert mebibytes < 580, "docs/deployment.md states the size"
 

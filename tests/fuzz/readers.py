@@ -58,7 +58,7 @@ def check_table(body, content_type, query):
     """Besides, a quick way must give what the sure way gives."""
     read_or_refuse(body, content_type=content_type, request_type=ColumnsRequest)
     read_or_refuse(body, content_type=content_type, query=query)
-    with patch.object(delimited, "_read_plain", return_value=None):
+    with patch.object(delimited, "_read_fast", return_value=None):
         sure = outcome(body, content_type=content_type, query=query)
     with patch.object(json_lines, "QUICK_BYTES", 0), patch.object(documents, "LONG_BYTES", 0):
         quick = outcome(body, content_type=content_type, query=query)
