@@ -141,10 +141,7 @@ class _ForClients(GenerateJsonSchema):
         return False
 
     def generate_inner(self, schema: Any) -> Schema:
-        described = super().generate_inner(schema)
-        if _is_label(described):
-            return {**_ANY_SCALAR, **{key: described[key] for key in described.keys() - {"anyOf", "title"}}}
-        return {**described, "items": dict(_ANY_SCALAR)} if _is_label(described.get("items", {})) else described
+        return _with_plain_labels(super().generate_inner(schema))
 
     def nullable_schema(self, schema: Any) -> Schema:
         inner = self.generate_inner(schema["schema"])
@@ -163,8 +160,11 @@ class _ForClients(GenerateJsonSchema):
         return {**super().typed_dict_schema(schema), "additionalProperties": True}
 
 
-def _is_label(schema: Schema) -> bool:
-    return {"type": "boolean"} in schema.get("anyOf", ())
+def _with_plain_labels(schema: Schema) -> Schema:
+    """The schema, with any scalar in place of the union of a label's types, at any depth of arrays."""
+    if {"type": "boolean"} in schema.get("anyOf", ()):
+        return {**_ANY_SCALAR, **{key: schema[key] for key in schema.keys() - {"anyOf", "title"}}}
+    return {**schema, "items": _with_plain_labels(schema["items"])} if "items" in schema else schema
 
 
 if __name__ == "__main__":
