@@ -82,6 +82,16 @@ def test_a_bad_day_is_unusual_only_where_days_are_alike():
     assert ongoing([*varied, *varied - 0.2]) == ["degraded"]
 
 
+def test_a_day_like_one_in_the_reference_is_no_collapse():
+    busy, stormy = (9_000, 1_000, 10**4, 9 * 10**4), (3_000, 7_000, 10**4, 9 * 10**4)
+    assert answer("monitor", **days([busy, busy, busy, stormy] * 6))["alarms"] == []
+
+
+def test_a_quiet_day_with_all_its_labels_lacks_none():
+    cells = [GOOD, (360, 40, 200, 1800), (2, 0, 1, 9)] * 4 + [GOOD, GOOD, (20, 2, 12, 100), GOOD]
+    assert answer("monitor", **days(cells), as_of=at(16), label_delay="0d")["alarms"] == []
+
+
 def test_calm_and_stormy_days_are_not_ranked_against_each_other():
     fields = days([(600, 200, 100, 300), (15, 5, 250, 750), (15, 5, 250, 750)] * 14, 21)
     fields["scores"] = np.tile([0.8, 0.7, 0.8, 0.7, *[0.2, 0.1] * 4], 14)

@@ -225,8 +225,12 @@ class _Scan:
         )
         self.usual_size = usual_size(series.size[:, :reference])
 
-        worst = np.min(values[:, :reference], axis=1, where=weights[:, :reference] > 0, initial=1)
-        self.collapsed_below = self.level - np.maximum((worst - series.chance) / 2, _LEAST_COLLAPSE)
+        worst, seen = (
+            np.min(each[:, :reference], axis=1, where=weights[:, :reference] > 0, initial=1)
+            for each in (values, values + np.nan_to_num(series.standard_error))
+        )
+        # A value that the reference has seen, to within a standard error, is no collapse.
+        self.collapsed_below = np.minimum(self.level - np.maximum((worst - series.chance) / 2, _LEAST_COLLAPSE), seen)
         self.first = self.in_reference.copy()
         """No window starts before this: the end of the reference, or where an alarm was last raised or ended."""
         self.seen = self.in_reference.copy()

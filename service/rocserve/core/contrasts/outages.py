@@ -15,8 +15,7 @@ def find_outages(amounts: Floats, is_due: Bools, may_raise: Bools, reference: in
 
     A stretch must be over twice as long as any in the reference, so that a long weekend is no outage.
     """
-    usual = _usual_amount(amounts * is_due, reference)
-    low = is_due & is_low(amounts * is_due, reference)
+    usual, low = _usual_amount(amounts, reference), is_due & is_low(amounts, reference)
     is_usual, lows = is_due & ~low, low.cumsum(axis=1)
     length = lows - np.maximum.accumulate(lows * is_usual, axis=1)
     is_long = length > 2 * length[:, :reference].max(axis=1, keepdims=True)

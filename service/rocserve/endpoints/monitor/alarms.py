@@ -203,9 +203,11 @@ class Monitor:
     def _outages(self) -> Found:
         periods = self.plan.periods
         amounts = np.array([self.rows.observations, self.performance.view.rows.sample.observations])
-        # Where the rows are missing, their labels are not a second outage.
-        has_rows = ~outages.is_low(amounts[:1], periods.reference)[0]
-        is_due = np.array([periods.is_finished, periods.labels_are_due & has_rows & self.has_deadline])
+        # Labels that are few only because the rows are few are not a second outage.
+        (rows, labels), (few_rows, few_labels) = amounts, outages.is_low(amounts, periods.reference)
+        usual_rows, usual_labels = amounts[:, : periods.reference].sum(axis=1)
+        is_explained = few_rows | (few_labels & (labels / rows > usual_labels / usual_rows / 2))
+        is_due = np.array([periods.is_finished, periods.labels_are_due & ~is_explained & self.has_deadline])
         may_raise = periods.is_later.copy()
         may_raise[-1] = False  # Without `as_of`, it may still be unfinished.
         episodes = outages.find_outages(amounts, is_due, may_raise, periods.reference)
