@@ -1031,8 +1031,8 @@ class Period(Span):
     """Whether it is part of the reference."""
     changes: dict[str, Difference] | None
     """By metric: this period minus the reference's mean, both at the reference's prevalence. The intervals are of sampling error, and Bonferroni-adjusted over the periods. Null if the period is not judged."""
-    not_judged: Literal['unfinished', 'labels_pending', 'too_few_labels'] | None
-    """Why it is not judged on its labels; null if it is."""
+    not_judged: str | None
+    """Null if judged on labels; else `unfinished`, `labels_pending` or `too_few_labels`."""
     psi: Estimate
     """The population stability index of the scores, or else the predictions."""
     alarms: list[Literal['degraded', 'drifted', 'missing']]

@@ -34,7 +34,6 @@ from rocserve.schemas.responses import (
 from rocserve.schemas.times import PeriodLength, Time, TimeColumn
 
 AlarmKind = Literal["degraded", "drifted", "missing"]
-NotJudged = Literal["unfinished", "labels_pending", "too_few_labels"]
 OutputName = Literal["scores", "predictions", "confidences"]
 
 # The warnings under which the lack of an alarm is no evidence that the model works.
@@ -113,7 +112,9 @@ class Period(Span):
             ),
         ]
     ]
-    not_judged: NotRequired[Annotated[NotJudged | None, doc("Why it is not judged on its labels; null if it is.")]]
+    not_judged: NotRequired[
+        Annotated[str | None, doc("Null if judged on labels; else `unfinished`, `labels_pending` or `too_few_labels`.")]
+    ]
     psi: NotRequired[Annotated[Estimate, doc("The population stability index of the scores, or else the predictions.")]]
     alarms: NotRequired[Annotated[list[AlarmKind], doc("The kinds of alarm that stand in this period.")]]
 
