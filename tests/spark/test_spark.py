@@ -334,7 +334,7 @@ def test_merged_periods_are_each_within_the_bound(count, server):
         ({"id": range(4)}, {"segments": ["id"], "max_rows": 3}, "over 3 combinations"),
         ({"w": [1, -1, np.nan, np.inf]}, {"weights": "w"}, "'w' is null, negative or infinite in 3 rows"),
         ({}, {"models": ["score", "score"]}, "two or more different"),
-        ({}, {"period": "week"}, "go with times"),
+        ({}, {"period": "week"}, "require times"),
         ({"at": [0, 1, 2, None]}, {"times": "at"}, "'at' is null or NaN in 1 rows"),
         ({"at": [1_793_512_800_000] * 4}, {"times": "at"}, "milliseconds"),
         ({"at": ["2026-03-01"] * 4}, {"times": "at"}, "'at' holds string"),

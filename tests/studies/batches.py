@@ -39,6 +39,6 @@ def verdicts(requests, **options):
     while batch := list(islice(requests, _AT_ONCE)):
         (column,) = _evaluated(batch, options).segments
         own = np.full(len(batch), "inconclusive")
-        own[list(map(int, column.values))] = column.result.figures.verdict
+        own[list(map(int, column.values))] = column.result.measures.verdict
         found.append(own)
     return np.concatenate(found)

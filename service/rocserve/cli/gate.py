@@ -34,7 +34,8 @@ def report_status(report: Mapping[str, Any], require: str | None, fail_on: Colle
         "targets": report.get("targets"),
         "ongoing": report.get("monitor", {}).get("ongoing"),
     }
-    return exit_status(judged, require, fail_on)
+    status = exit_status(judged, require, fail_on)
+    return INCONCLUSIVE if status == PASSED and fail_on and _cannot_fail(report["monitor"], fail_on) else status
 
 
 def _cannot_fail(response: Mapping[str, Any], fail_on: Collection[str]) -> bool:

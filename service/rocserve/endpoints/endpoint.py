@@ -47,6 +47,10 @@ class Endpoint(Generic[RequestType, PlanType]):
     page: Callable[[RequestType, Any], str] | None = None
     """The response as an HTML document."""
 
+    def __post_init__(self) -> None:
+        # Groups of fields defer their validators, which saves start-up time. Forked children should inherit this one.
+        self.request.model_rebuild()
+
     @property
     def name(self) -> str:
         """The last word of the path, which names the function and the command."""

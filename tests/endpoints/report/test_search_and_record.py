@@ -10,7 +10,7 @@ from rocserve.endpoints.report import ENDPOINT
 from rocserve.limits import Limits
 from rocserve.pipeline import read
 from tests.answers import codes, saved
-from tests.report.rows import drawn, probabilities, report, told
+from tests.endpoints.report.rows import drawn, probabilities, report, told
 
 RANDOM, LABELS, OTHERS = drawn(6000)
 GOOD, WEAK = probabilities(RANDOM, LABELS), probabilities(RANDOM, LABELS, 1.0)

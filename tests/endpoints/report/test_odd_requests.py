@@ -5,7 +5,7 @@ import pytest
 
 import rocserve
 from tests.answers import saved
-from tests.report.rows import DAY, START
+from tests.endpoints.report.rows import DAY, START
 
 
 def odd_request(random):

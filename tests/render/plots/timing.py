@@ -1,4 +1,4 @@
-"""What a picture adds to a request once matplotlib is warm: `python -m tests.plots.timing`."""
+"""What a picture adds to a request once matplotlib is warm: `python -m tests.render.plots.timing`."""
 
 import statistics
 import time
@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from tests.answers import saved
-from tests.plots.drawing import as_models, binary, evaluated, multiclass
+from tests.render.plots.drawing import as_models, binary, evaluated, multiclass
 
 ROWS = binary(10_000)
 

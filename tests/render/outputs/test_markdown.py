@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 import rocserve
 from tests.answers import saved
-from tests.outputs.results import CASES, FRAME, NAMES, case, of_segments
+from tests.render.outputs.results import CASES, FRAME, NAMES, case, of_segments
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 # GitHub makes mentions, references, links, emoji and formulas of plain text, but not of code.

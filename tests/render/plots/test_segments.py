@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.plots.drawing import VERMILLION, Picture, binary, draw, evaluated
+from tests.render.plots.drawing import VERMILLION, Picture, binary, draw, evaluated
 
 ROWS = binary(3000)
 SHOP = np.array(["a", "b", "c", "<d>$x$"])[np.arange(3000) % 4]

@@ -5,7 +5,7 @@ import httpx
 import pytest
 from PIL import Image
 
-from tests.plots.drawing import DRAWN, PNG, SVG
+from tests.render.plots.drawing import DRAWN, PNG, SVG
 
 
 @pytest.mark.parametrize("endpoint", DRAWN, ids=lambda endpoint: endpoint.path)

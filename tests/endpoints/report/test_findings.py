@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from tests.answers import class_rows, leaves
-from tests.report.rows import DAY, START, drawn, probabilities, report, told
+from tests.endpoints.report.rows import DAY, START, drawn, probabilities, report, told
 
 RANDOM, LABELS, OTHERS = drawn(12_000)
 GOOD, WEAK = probabilities(RANDOM, LABELS), probabilities(RANDOM, LABELS, 0.8)

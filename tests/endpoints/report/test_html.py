@@ -13,7 +13,7 @@ import polars as pl
 
 import rocserve
 from tests.answers import class_rows, saved
-from tests.report.rows import DAY, START, drawn, probabilities
+from tests.endpoints.report.rows import DAY, START, drawn, probabilities
 
 RANDOM, LABELS, OTHERS = drawn()
 SCORES = probabilities(RANDOM, LABELS)

@@ -8,7 +8,7 @@ from prometheus_client import parser as classic
 from prometheus_client.openmetrics import parser as strict
 
 from tests.answers import saved, scored_rows
-from tests.outputs.results import CASES, NAMES, case
+from tests.render.outputs.results import CASES, NAMES, case
 from tests.server import shared_server
 
 

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 import rocserve
 from tests.answers import leaves, saved
-from tests.outputs.results import CASES, FRAME, NAMES, case, of_segments
+from tests.render.outputs.results import CASES, FRAME, NAMES, case, of_segments
 
 NUMBERS = ["value", "low", "high", "standard_error"]
 OF_CURVES = {"gain", "decision", "benefits", "columns"}

@@ -5,7 +5,18 @@ import pytest
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
-from tests.plots.drawing import BLUE, GREEN, GUIDE, SHADE, VERMILLION, Picture, as_models, binary, evaluated, multiclass
+from tests.render.plots.drawing import (
+    BLUE,
+    GREEN,
+    GUIDE,
+    SHADE,
+    VERMILLION,
+    Picture,
+    as_models,
+    binary,
+    evaluated,
+    multiclass,
+)
 
 ROWS = binary()
 LABELS, SCORES = ROWS["labels"], ROWS["scores"]

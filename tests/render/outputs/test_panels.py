@@ -8,7 +8,7 @@ from matplotlib.patches import StepPatch
 from matplotlib.text import Text
 
 import rocserve
-from tests.outputs.results import FRAME, case
+from tests.render.outputs.results import FRAME, case
 
 
 def texts(axes):

@@ -5,8 +5,8 @@ from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
 import rocserve
 from tests.answers import saved
-from tests.outputs.test_markdown import read
 from tests.recorded.requests import random_request
+from tests.render.outputs.test_markdown import read
 
 
 def test_every_format_can_be_read_and_every_row_is_distinct():

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from sklearn.metrics import roc_auc_score
 
-from tests.plots.drawing import PNG, SVG, Picture, as_models, binary, draw, multiclass
+from tests.render.plots.drawing import PNG, SVG, Picture, as_models, binary, draw, multiclass
 
 ROC, PR, THRESHOLD, COMPARE = "/curves/roc", "/curves/pr", "/metrics/threshold", "/compare"
 CALIBRATION, GAIN = "/curves/calibration", "/curves/gain"

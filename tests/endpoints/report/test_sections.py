@@ -7,7 +7,7 @@ import rocserve
 from rocserve.core.counting import problem
 from tests.answers import class_rows
 from tests.contract import PATHS, SCHEMAS
-from tests.report.rows import DAY, START, drawn, probabilities, report
+from tests.endpoints.report.rows import DAY, START, drawn, probabilities, report
 
 RANDOM, LABELS, OTHERS = drawn(600)
 OLD, NEW = probabilities(RANDOM, LABELS, 1.0), probabilities(RANDOM, LABELS)
