@@ -115,6 +115,14 @@ def test_a_report_fails_on_the_alarms_that_a_monitor_fails_on(frame, late, words
         assert run(command, "days.csv", "scores=new", "times=day", *words.split()).status == status
 
 
+@pytest.mark.parametrize("command", ["monitor", "report"])
+def test_a_required_alarm_that_could_not_be_raised_is_inconclusive(command):
+    Path("days.csv").write_text(
+        "label,score,day\n" + "".join(f"1,0.9,2026-03-0{day}\n0,0.1,2026-03-0{day}\n" for day in "123456")
+    )
+    assert run(command, "days.csv", "times=day", "--fail-on", "degraded").status == 4
+
+
 @pytest.mark.parametrize(
     ("answer", "fail_on", "status"),
     [
