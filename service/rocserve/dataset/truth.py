@@ -203,7 +203,8 @@ def _check_not_lists(
     if not lists:
         return
     quoted = {code: len(_QUOTED.findall(name)) for code, name in lists.items()}
-    lengths = {code: quoted[code] or len(re.findall(r"[^,]*[^,\s]", name[1:-1])) for code, name in lists.items()}
+    bare = {code: sum(bool(entry.strip()) for entry in name[1:-1].split(",")) for code, name in lists.items()}
+    lengths = {code: quoted[code] or bare[code] for code in lists}
     suspects = [code for code, count in quoted.items() if count > 1]
     if not suspects and len(lists) == len(names) and len(set(lengths.values())) > 1:
         suspects = [code for code, length in lengths.items() if length != 1]

@@ -64,7 +64,8 @@ def sections(response: Node) -> dict[str, Common]:
 
 
 def _is_response(member: object) -> TypeGuard[Node]:
-    return isinstance(member, dict) and "task" in member and "warnings" in member
+    # The keys of `merged_labels` are the caller's classes, which can have any name.
+    return isinstance(member, dict) and isinstance(member.get("task"), str) and "warnings" in member
 
 
 class Scope(NamedTuple):
@@ -132,7 +133,7 @@ def _collect(node: Mapping[str, Any], prefix: str, scope: Scope, found: list[Ent
             for at, item in enumerate(member):
                 inner = scope.entering(item)
                 _collect(item, f"{prefix}{name}/{item.get('rate', at)}/" if inner is scope else "", inner, found)
-        elif not isinstance(member, dict) or name in ("data", "columns_used", "left_out"):
+        elif not isinstance(member, dict) or name in ("data", "columns_used", "left_out", "merged_labels"):
             continue
         elif "standard_error" in member and "value" in member:
             # A slice says in `metric` what its `estimate` and its `difference` measure.

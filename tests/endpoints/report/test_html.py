@@ -91,3 +91,11 @@ def test_the_command_writes_the_page_that_the_server_sends(server, tmp_path):
     sent = httpx.post(f"{server.url}/report?targets=auc:0.99", files=files, headers=headers, timeout=120)
     assert sent.content == (tmp_path / "a.html").read_bytes()
     assert "default-src 'none'" in sent.headers["content-security-policy"]
+
+
+def test_an_outage_is_marked_as_bad():
+    days = np.repeat([*range(10), 14], 100)
+    markup = page_of(
+        labels=LABELS[: days.size], scores=SCORES[: days.size], times=START + DAY * days, as_of=START + DAY * 20
+    )
+    assert '<li class="bad">Data for the model has stopped coming.' in markup

@@ -66,3 +66,16 @@ def test_none_fails(endings, requests):
         answered += all(saved(report, ending) for ending in endings)
         assert not any("nan" in finding["message"].split() for finding in report.findings)
     assert answered > requests / 2
+
+
+@pytest.mark.parametrize("names", [["task", "warnings"], ["value", "standard_error"]])
+def test_merged_classes_may_be_named_like_members_of_a_response(names):
+    labels = [*names, *map(str.upper, names), "other"] * 10
+    result = rocserve.report(labels=labels, predictions=labels, classes=[*names, "other"])
+    assert f"Counted as {names[0]}" in saved(result, "html").decode()
+    assert b"merged_labels" not in saved(result, "csv")
+
+
+def test_rows_without_any_label_are_not_called_negative():
+    result = rocserve.report(scores=np.tile([0.2, 0.8], 150), times=1.7e9 + 3600 * np.arange(300))
+    assert [each.code for each in result.findings] == ["too_few_to_alarm"]

@@ -83,3 +83,19 @@ def test_no_type_of_column_makes_a_report_fail():
         *found["slices"]["columns_used"].values()
     )
     assert (listed, found["left_out"]) == (columns.keys(), {})
+
+
+def test_a_copy_of_the_predictions_is_searched_only_if_it_is_named():
+    random, names = np.random.default_rng(0), np.array(["a", "b", "c"])
+    scores = random.dirichlet([1, 1, 1], 3000)
+    predicted = scores.argmax(axis=1)
+    is_right = random.random(3000) < np.where(predicted == 2, 0.45, 0.75)
+    labels = names[np.where(is_right, predicted, (predicted + 1) % 3)]
+    table = pl.DataFrame(scores, list(names)).with_columns(
+        label=labels, pred=names[predicted], other=random.choice(names, 3000)
+    )
+    fields = {"labels": "label", "score_matrix": list(names), "classes": list(names)}
+    result = rocserve.slices(table, **fields)
+    assert [each.name for each in result.skipped_columns] == ["pred"]
+    assert (result.searched, result.slices) == (3, [])
+    assert rocserve.slices(table, segments="pred", **fields).slices[0].conditions[0].value == "c"

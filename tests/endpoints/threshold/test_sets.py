@@ -224,3 +224,18 @@ def test_errors_name_the_field(fields, pointer, word):
 def test_a_cell_that_is_no_list_of_labels_is_named(cell):
     with pytest.raises(rocserve.InputError, match="'said', row 3"):
         metrics_of(csv_of(str, [["a"]] * 3, [["a"], ["a"], cell]), **NAMED)
+
+
+@pytest.mark.parametrize("entry", ["{[]: 1}", "-" * 5000 + "1", "1"], ids=["dict", "deep", "number"])
+def test_an_expression_in_a_written_list_is_an_error(entry):
+    table = pl.DataFrame({"tags": [rf"[np.str_('\n', {entry}, 'b')]", "['a']"]})
+    with pytest.raises(rocserve.InputError, match="which is no label"):
+        rocserve.threshold(table, label_sets="tags", prediction_sets="tags")
+
+
+def test_long_text_in_brackets_is_read_in_linear_time():
+    """Backtracking over either cell would take over an hour."""
+    with pytest.raises(rocserve.InputError, match="which label is positive"):
+        rocserve.threshold(labels=[f"[{' ' * 10**6}]", "a"], predictions=["a", "a"])
+    table = pl.DataFrame({"tags": [f"[.{'1' * 10**6}x]", "['a']"]})
+    assert len(rocserve.threshold(table, label_sets="tags", prediction_sets="tags").classes) == 2

@@ -16,7 +16,7 @@ _TONES = {
     "good": {"better", "non_inferior", "target_met", "no_alarm"},
     "plain": {"ranking", "at_threshold", "accuracy", "calibrated", "net_benefit"},
     "bad": {
-        *("one_class", "worse_than_chance", "worse", "target_missed", "degraded"),
+        *("one_class", "worse_than_chance", "worse", "target_missed", "degraded", "missing"),
         *("regressed_class", "regressed_slice", "weak_slice"),
     },
 }

@@ -16,9 +16,12 @@ from rocserve.endpoints.slices.schema import SkippedColumn
 from rocserve.planning.plan import Plan
 from rocserve.schemas.provenance import UnusedColumns
 from rocserve.schemas.responses import Condition
+from rocserve.spelling import canonical
 
 # The design effect from which a column counts as clusters.
 _CLUSTERED = 2
+# Rounded scores can tie, so a copy of the predictions need not equal their argmax in every row.
+_NEARLY_ALL = 0.99
 
 
 class Column(NamedTuple):
@@ -64,8 +67,20 @@ def hidden_clusters(plan: Plan, model: BinnedScores) -> list[Clusters]:
     return sorted(found, key=lambda each: -each.design_effect)
 
 
+def _holds_predictions(plan: Plan, source: Segmentation) -> bool:
+    """Whether a column repeats the classes that one of the multiclass models predicts."""
+    if plan.truth.kind != "multiclass":
+        return False
+    place = {canonical(name): at for at, name in enumerate(plan.truth.classes)}
+    of_value = np.array([-1 if name is None else place.get(canonical(name), -1) for name in source.partition.values])
+    classes = of_value.take(source.partition.value_of_row)
+    return any(np.mean(classes == output.best) >= _NEARLY_ALL for output in plan.outputs)
+
+
 def columns_to_search(plan: Plan, models: Sequence[BinnedScores], clusters: Sequence[Clusters]) -> Columns:
-    reasons = dict((plan.provenance.unused or UnusedColumns()).skipped)
+    unused = plan.provenance.unused or UnusedColumns()
+    copies = (each.by for each in plan.segments if each.by in unused.segments and _holds_predictions(plan, each))
+    reasons = unused.skipped | dict.fromkeys(copies, "It repeats the predictions. To search it, name it in `segments`.")
     reasons |= {each.name: "It is used as `clusters`." for each in clusters if each.is_assumed}
     searched, compacted, leaking = [], [], {}
     for source in (each for each in plan.segments if each.by not in reasons):

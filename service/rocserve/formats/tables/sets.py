@@ -75,13 +75,15 @@ def _name(entry: str) -> str | None:
     """The label that an entry spells. Raises `ValueError` for part of something nested, and for numpy's ellipsis."""
     entry = found[1] if (found := _NUMPY_SCALAR.fullmatch(entry)) else entry
     if len(entry) < 2 or entry[0] not in "\"'" or entry[-1] != entry[0]:
-        if not entry or entry[0] in "[{(:\"'" or entry == "..." or re.fullmatch(r"-?[0-9]*\.[0-9]*[1-9][0-9]*", entry):
+        if not entry or entry[0] in "[{(:\"'" or entry == "..." or re.fullmatch(r"-?[0-9]*\.0*[1-9][0-9]*", entry):
             raise ValueError(entry)
         return None if entry in _NULLS else entry
     if "\\" not in entry:
         return entry[1:-1].replace("''", "'") if entry[0] == "'" else entry[1:-1]
     with suppress(orjson.JSONDecodeError):
         return str(orjson.loads(entry))
+    if not re.fullmatch(f"(?sx){_QUOTED}", entry):  # Any other expression could fail in any way.
+        raise ValueError(entry)
     return str(ast.literal_eval(entry)).encode().decode()
 
 

@@ -33,7 +33,7 @@ def findings(report: Report) -> Iterator[Finding]:
     if data["dropped"]:
         message = f"{data['dropped']:,} of {data['dropped'] + data['rows']:,} rows are left out, as a value is missing"
         yield finding("rows_dropped", f"{message} or the label is ignored or not final.", name, "data", "dropped")
-    if data["positives"] == 0 or data["negatives"] == 0:
+    if data["rows"] and 0 in (data["positives"], data["negatives"]):
         which = f"{'No' if data['positives'] == 0 else 'Every'} row is {quoted(data['positive_label'])}"
         yield finding("one_class", f"{which}, so nothing can be said of how the scores rank.", name, "data")
     warned = {(warning["code"], warning["pointer"]) for warning in section["warnings"]}
