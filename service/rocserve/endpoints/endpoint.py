@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
 from rocserve import render
@@ -15,8 +16,6 @@ from rocserve.schemas.responses import Estimate
 
 RequestType = TypeVar("RequestType", bound=Fields)
 PlanType = TypeVar("PlanType")
-# Draws on a `Sheet`, from the request, the response and, if the endpoint has any, its `plot_data`.
-Painter = Callable[..., None]
 
 EXAMPLE_ROWS = {"labels": [1, 1, 0, 1, 0, 0], "scores": [0.9, 0.8, 0.7, 0.4, 0.3, 0.1]}
 
@@ -40,10 +39,10 @@ class Endpoint(Generic[RequestType, PlanType]):
     """The endpoint's own part of the text summary, from the request's options and the response."""
     tabulate: Callable[[Any], Iterable[Entry[Estimate]]] = entries
     """The entries of the long table. By default they are the estimates in the response."""
-    painter: Callable[[], Painter] | None = None
-    """Imports and returns the function that draws the plot. matplotlib takes a second and 50 MB to load."""
+    painter: str | None = None
+    """The `module:function` that draws the plot. It is imported on demand: matplotlib takes a second and 50 MB."""
     plot_data: Callable[[PlanType], object] | None = None
-    """What the plot shows beyond the response."""
+    """What the plot shows beyond the response. The painter gets it after the sheet, the request and the response."""
     page: Callable[[RequestType, Any], str] | None = None
     """The response as an HTML document."""
 
@@ -71,7 +70,7 @@ class Endpoint(Generic[RequestType, PlanType]):
     def summary(self, request: RequestType, response: Any) -> Iterable[Block]:
         return summary(request, response, self.summarize(request, response))
 
-    def rows(self, response: Any) -> list[long_table.Row]:
+    def rows(self, response: Any) -> list[long_table.LongRow]:
         return long_table.rows(self.tabulate(response))
 
     def render(self, request: RequestType, response: Any, media_type: str, plot_data: object = None) -> bytes:
@@ -93,7 +92,7 @@ class Endpoint(Generic[RequestType, PlanType]):
         from rocserve.render.plots import draw
 
         assert self.painter
-        return draw(self.painter(), request, response, media_type, plot_data)
+        return draw(resolve_name(self.painter), request, response, media_type, plot_data)
 
 
 AnyEndpoint = Endpoint[Any, Any]

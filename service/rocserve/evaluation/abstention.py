@@ -34,7 +34,7 @@ def answers_of(view: View) -> Confusion:
 
 
 def alternative_views(view: View) -> list[View]:
-    """The same view at each end of a tuned cut-off's confidence set. Call it through `View.once`."""
+    """A copy of the view at each end of a tuned cut-off's confidence set. Call it through `View.once`."""
     return [replace(view, model=replace(view.model, output=each), whole=None) for each in view.output.alternatives]
 
 

@@ -65,11 +65,11 @@ def examples_of(view: View, baseline: View | None = None) -> list[list[dict[str,
     if is_right is None or is_listed is None:
         return [[]]
     rows = np.flatnonzero(~is_right & is_listed)
-    doubts = -_confidences(view, rows)
+    keys = -_confidences(view, rows)
     if rows.size > most:
-        is_kept = doubts <= np.partition(doubts, most - 1)[most - 1]
-        rows, doubts = rows[is_kept], doubts[is_kept]
-    return [_described(view, rows[doubts.argsort(kind="stable")[:most]])]
+        is_kept = keys <= np.partition(keys, most - 1)[most - 1]
+        rows, keys = rows[is_kept], keys[is_kept]
+    return [_described(view, rows[keys.argsort(kind="stable")[:most]])]
 
 
 def _confidences(view: View, rows: Ints) -> Floats:

@@ -78,22 +78,23 @@ A row is predicted positive when its score is at least the threshold.
 
 
 def docstring(endpoint: AnyEndpoint, *, brief: bool = False) -> str:
-    """The function's docstring. The brief form, for the stub, omits the Parameters and Raises sections."""
+    """The function's docstring. The brief form, for the stub, has only its summary and its examples."""
     notes = _NOTES.get(endpoint.name, Notes())
     parameters = {"table": TABLE_HELP} | {keyword.name: keyword.description for keyword in keywords(endpoint)}
     fields = ", ".join(f"`{name}`" for name in endpoint.response.__annotations__)
     returns = f"The response of `POST {endpoint.path}`, with its fields as attributes"
-    returns += "." if brief else f". Depending on the options, they are {fields}."
+    returns += f". Depending on the options, they are {fields}."
     raises = "If the input cannot be evaluated. The message says what is wrong, where, and how to correct it."
     arguments = "".join(f"...     {name}={value!r},\n" for name, value in endpoint.example.items())
     sections = {
-        "Parameters": "" if brief else _definitions(parameters),
+        "Parameters": _definitions(parameters),
         "Returns": _definitions({"Result": returns}),
-        "Raises": "" if brief else _definitions({"InputError": raises}),
+        "Raises": _definitions({"InputError": raises}),
         "References": "\n".join(f".. [{number}] {text}" for number, text in enumerate(notes.references, 1)),
         "Examples": notes.example or f">>> result = rocserve.{endpoint.name}(\n{arguments}... )",
     }
-    body = "\n\n".join(f"{title}\n{'-' * len(title)}\n{text}" for title, text in sections.items() if text)
+    shown = ["Examples"] if brief else filter(sections.get, sections)
+    body = "\n\n".join(f"{title}\n{'-' * len(title)}\n{sections[title]}" for title in shown)
     return f"{endpoint.description}.\n\nRead more in the manual: docs/{notes.page}.md and docs/python.md.\n\n{body}\n"
 
 

@@ -12,7 +12,7 @@ from rocserve.render import long_table
 _CURVE = object()
 
 
-def long_frame(rows: Sequence[long_table.Row]) -> pl.DataFrame:
+def long_frame(rows: Sequence[long_table.LongRow]) -> pl.DataFrame:
     columns = long_table.columns(rows)
     types = {name: pl.Float64 if name in (*long_table.NUMBERS, "expected") else pl.String for name in columns}
     return pl.DataFrame(columns, types, strict=False)

@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, cast, overload
 
 import numpy as np
@@ -105,7 +106,7 @@ class Record:
         """
         return long_table.flat(self._rows())
 
-    def _rows(self) -> list[long_table.Row]:
+    def _rows(self) -> list[long_table.LongRow]:
         return long_table.rows(entries(self._members))
 
 
@@ -146,7 +147,7 @@ class Result(Record):
         # The PNG has 150 dots per inch, and CSS assumes 96.
         return f'{tables}<img alt="Plot of the result" style="zoom:0.64" src="data:image/png;base64,{plot.decode()}">'
 
-    def _rows(self) -> list[long_table.Row]:
+    def _rows(self) -> list[long_table.LongRow]:
         return self._endpoint.rows(self._members)
 
     def _render(self, media_type: str) -> bytes:
@@ -196,7 +197,7 @@ class Result(Record):
             raise InputError(f"`{self._name}` has no plot. Print the result, or call `save` or `table`.")
         from rocserve.render import plots
 
-        drawn = painter(), self._options, self._members, self._plot_data()
+        drawn = resolve_name(painter), self._options, self._members, self._plot_data()
         if panel is None and ax is None:
             return plots.figure(*drawn)
         axes = plots.new_axes() if ax is None else ax

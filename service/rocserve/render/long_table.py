@@ -22,7 +22,7 @@ _NOT_IN_A_KEY = re.compile(r"(?:[^\w.-]|^\.|\.$)+")
 _LONGEST_IN_A_KEY = 32
 
 
-class Row(NamedTuple):
+class LongRow(NamedTuple):
     metric: str
     value: float | None
     low: float | None
@@ -39,14 +39,14 @@ class Row(NamedTuple):
     verdict: object
 
 
-def rows(entries: Iterable[Entry[Estimate]]) -> list[Row]:
+def rows(entries: Iterable[Entry[Estimate]]) -> list[LongRow]:
     return [_row(entry) for entry in entries]
 
 
-def _row(entry: Entry[Estimate]) -> Row:
+def _row(entry: Entry[Estimate]) -> LongRow:
     estimate, (section, model, baseline, segment, of_class, period) = entry.estimate, entry.scope
     by, value = (segment["by"], segment["value"]) if segment else (None, None)
-    return Row(
+    return LongRow(
         # A period has two flagged rates: its own, of all rows, and that of the labelled rows among its metrics.
         entry.path if period and entry.path == "metrics/flagged_rate" else entry.path.removeprefix("metrics/"),
         *(estimate["value"], estimate["low"], estimate["high"], estimate["standard_error"], estimate.get("expected")),
@@ -55,16 +55,16 @@ def _row(entry: Entry[Estimate]) -> Row:
     )
 
 
-def columns(listed: Sequence[Row]) -> dict[str, Sequence[Any]]:
+def columns(listed: Sequence[LongRow]) -> dict[str, Sequence[Any]]:
     """The metric, the four numbers, and each other column that applies to some row."""
-    every = {name.rstrip("_"): [row[at] for row in listed] for at, name in enumerate(Row._fields)}
+    every = {name.rstrip("_"): [row[at] for row in listed] for at, name in enumerate(LongRow._fields)}
     kept = {name for name, cells in every.items() if cells.count(None) < len(cells)} | {"metric", *NUMBERS}
     return {
         name: cells for name, cells in every.items() if name in kept or (name == "segment" and "segment_by" in kept)
     }
 
 
-def as_csv(listed: Sequence[Row]) -> str:
+def as_csv(listed: Sequence[LongRow]) -> str:
     table, text, inert = columns(listed), io.StringIO(), cache(_not_a_formula)
     cells = (each if name in (*NUMBERS, "expected") else map(inert, each) for name, each in table.items())
     csv.writer(text, lineterminator="\n").writerows([table, *zip(*cells, strict=True)])
@@ -79,7 +79,7 @@ def _not_a_formula(text: str | None) -> str | None:
     return f"'{text}" if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
 
 
-def flat(listed: Sequence[Row]) -> dict[str, float]:
+def flat(listed: Sequence[LongRow]) -> dict[str, float]:
     """Every defined number, under a key such as `auc_low` or `segment/region/north/class/cat/f1`."""
     key, found = spellings(listed, _as_key, str.casefold), {}
     for row in listed:
@@ -107,7 +107,7 @@ def _as_key(name: str | None) -> str:
 
 
 def spellings(
-    listed: Sequence[Row], spell: Callable[[str | None], str], fold: Callable[[str], str] = str
+    listed: Sequence[LongRow], spell: Callable[[str | None], str], fold: Callable[[str], str] = str
 ) -> dict[str | None, str]:
     """A distinct spelling for each name in the rows. Of names that would be spelled alike, some get a checksum."""
     names = dict.fromkeys(name for row in listed for name in (row.model, row.baseline, row.segment_by, row.class_))

@@ -10,7 +10,7 @@ from prometheus_client.openmetrics.exposition import generate_latest
 from prometheus_client.registry import Collector
 
 from rocserve.render import wording
-from rocserve.render.long_table import NUMBERS, Row, spellings
+from rocserve.render.long_table import NUMBERS, LongRow, spellings
 from rocserve.render.presenter import Common, Node, common, sections
 from rocserve.schemas.responses import Outcome, Verdict
 
@@ -50,7 +50,7 @@ class _Gauges(Collector):
             yield family
 
 
-def as_openmetrics(endpoint: str, response: Node, listed: Sequence[Row]) -> bytes:
+def as_openmetrics(endpoint: str, response: Node, listed: Sequence[LongRow]) -> bytes:
     """`section` labels every sample, so that the files of several endpoints can share a directory."""
     gauges, name = _Gauges(), spellings(listed, wording.name)
     parts = {endpoint: common(response), **sections(response)}

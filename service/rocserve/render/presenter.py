@@ -32,11 +32,11 @@ class Segment(OfSegment, WithGaps, WithTargets):
     """The members that the segments of all endpoints share."""
 
 
-class Period(TypedDict):
+class CommonPeriod(TypedDict):
     start: str
 
 
-class Alarm(TypedDict):
+class CommonAlarm(TypedDict):
     since: str
     until: str | None
     conditions: NotRequired[list[Condition]]
@@ -48,10 +48,10 @@ class Common(Response, WithTargets, WithErrorBound, total=False):
     classes: list[OfClass]
     segments: list[Segment]
     verdict: Verdict
-    periods: list[Period]
+    periods: list[CommonPeriod]
     last_judged: str | None
     ongoing: list[str]
-    alarms: list[Alarm]
+    alarms: list[CommonAlarm]
 
 
 def common(response: Node) -> Common:
@@ -158,9 +158,11 @@ def plain(path: str, value: float, scope: Scope, low: float = nan, high: float =
     return Entry(path, {"value": own, "low": lower, "high": upper, "standard_error": None}, scope)
 
 
-def judged(response: Node) -> list[Entry[Difference]]:
-    """The entries that have a verdict."""
-    return [cast(Entry[Difference], entry) for entry in entries(response) if "verdict" in entry.estimate]
+def judged(response: Node) -> list[list[Entry[Difference]]]:
+    """The entries that have a verdict: those of all rows, those of the classes, and those of the segments."""
+    listed = [cast(Entry[Difference], entry) for entry in entries(response) if "verdict" in entry.estimate]
+    kinds = (False, False), (True, False), (False, True)
+    return [[one for one in listed if (bool(one.scope.of_class), bool(one.scope.segment)) == kind] for kind in kinds]
 
 
 def standing(entry: Entry[Difference]) -> tuple[int, float]:

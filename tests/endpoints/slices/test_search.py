@@ -12,7 +12,7 @@ from sklearn.metrics import recall_score, roc_auc_score
 import rocserve
 from rocserve.core.counting.problem import Scores
 from rocserve.core.counting.sample import Sample
-from rocserve.core.search.bins import BinnedScores, Calibration
+from rocserve.core.search.bins import BinnedScores, IsotonicFit
 from rocserve.core.search.levels import Levels
 from rocserve.core.search.tables import Layout
 from tests.answers import answer, close_to, codes, refusal
@@ -369,7 +369,7 @@ def test_the_calibration_is_the_isotonic_regression_on_bins_that_keep_the_order(
     assert (np.diff((binned.cell % binned.bins).astype(int)[np.argsort(GOOD)]) >= 0).all()
     rows = binned.total.mass.sum(axis=0)
     expected = isotonic_regression(binned.total.mass[1] / rows, weights=rows).x
-    np.testing.assert_allclose(Calibration(binned.total).probability, expected)
+    np.testing.assert_allclose(IsotonicFit(binned.total).probability, expected)
 
 
 def test_packed_tables_are_plain_counts():

@@ -26,7 +26,7 @@ class Covariate:
 
 
 @dataclass(frozen=True, eq=False)
-class Levels:
+class CovariateLevels:
     """A covariate's level in each cell. A score's levels are those of the labelled rows, and the gaps between them."""
 
     of_cell: Ints
@@ -40,7 +40,7 @@ class Levels:
 class CovariateTable:
     """The number of observations in each cell, and of labelled ones. No cell is empty."""
 
-    columns: list[Levels]
+    columns: list[CovariateLevels]
     rows: Floats
     labelled: Floats
     locate: Callable[[], Ints]
@@ -62,7 +62,7 @@ class CovariateTable:
         return sums_by_code(codes, self.rows, 0), sums_by_code(codes, self.labelled, 0)
 
 
-_Cells = tuple[list[Levels], Floats, Floats, Callable[[], Ints]]
+_Cells = tuple[list[CovariateLevels], Floats, Floats, Callable[[], Ints]]
 
 
 def _cuts(covariate: Covariate, labelled: Ints) -> Floats:
@@ -73,7 +73,7 @@ def _cuts(covariate: Covariate, labelled: Ints) -> Floats:
     return distinct_sorted(seen, np.nextafter(seen, np.inf))
 
 
-def _with_flags(covariate: Covariate, levels: Levels) -> Levels:
+def _with_flags(covariate: Covariate, levels: CovariateLevels) -> CovariateLevels:
     if covariate.threshold is None or levels.extremes is None:
         return levels
     flagged = Scores(levels.extremes[0], not covariate.lower_is_positive).flagged_at(covariate.threshold)
@@ -91,28 +91,28 @@ def _of_one_score(scores: Floats | Ints, cuts: Floats, labelled: Ints) -> _Cells
     lengths, extremes = _runs(np.sort(scores).astype(np.float64, copy=False), cuts)
     own = scores[labelled]
     seen = np.diff(np.sort(own).searchsorted(extremes[1], "right"), prepend=0).astype(np.float64)
-    levels = Levels(np.arange(lengths.size), extremes)
+    levels = CovariateLevels(np.arange(lengths.size), extremes)
     return [levels], lengths.astype(np.float64), seen, lambda: extremes[1].searchsorted(own)
 
 
-def _levels(values: Floats | Ints, cuts: Floats | None) -> Levels:
+def _levels(values: Floats | Ints, cuts: Floats | None) -> CovariateLevels:
     """The level of each row."""
     if cuts is None:
-        return Levels(values.astype(np.intp, copy=False))
+        return CovariateLevels(values.astype(np.intp, copy=False))
     ordered, order = sort_with_order(np.ascontiguousarray(values, np.float64))
     lengths, extremes = _runs(ordered, cuts)
     levels = np.empty(values.size, np.int16)
     levels[order] = np.arange(lengths.size, dtype=np.int16).repeat(lengths)
-    return Levels(levels, extremes)
+    return CovariateLevels(levels, extremes)
 
 
-def _of_rows(by_row: list[Levels], labelled: Ints, counts: Floats | None) -> _Cells:
+def _of_rows(by_row: list[CovariateLevels], labelled: Ints, counts: Floats | None) -> _Cells:
     cell = combined([each.of_cell for each in by_row])
     row = np.empty(int(cell.max()) + 1, np.intp)
     row[cell] = np.arange(cell.size)
     own = cell[labelled]
     seen = sums_by_code(own, None if counts is None else counts[labelled], row.size)
-    columns = [Levels(each.of_cell[row], each.extremes) for each in by_row]
+    columns = [CovariateLevels(each.of_cell[row], each.extremes) for each in by_row]
     return columns, sums_by_code(cell, counts, row.size), seen, lambda: own
 
 

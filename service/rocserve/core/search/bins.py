@@ -35,15 +35,15 @@ def midranks(mass: Floats) -> Floats:
     return ratio(mass.cumsum(axis=-1) - mass / 2, mass.sum(axis=-1, keepdims=True))
 
 
-class CountTable(NamedTuple):
+class WeightTable(NamedTuple):
     """Sums of the weights and of the squared weights. Without weights, both are one array."""
 
     mass: Floats
     squares: Floats
 
-    def less(self, other: "CountTable") -> "CountTable":
+    def less(self, other: "WeightTable") -> "WeightTable":
         mass = _remainder(self.mass, other.mass)
-        return CountTable(mass, mass if self.squares is self.mass else _remainder(self.squares, other.squares))
+        return WeightTable(mass, mass if self.squares is self.mass else _remainder(self.squares, other.squares))
 
     @property
     def class_sizes(self) -> Floats:
@@ -57,10 +57,10 @@ def _remainder(whole: Floats, part: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
+class IsotonicFit:
     """The isotonic regression of the outcome on the bins, by pooling adjacent violators (Ayer et al. 1955)."""
 
-    table: CountTable
+    table: WeightTable
 
     @lazy
     def block(self) -> Ints:
@@ -141,15 +141,15 @@ class BinnedScores:
         fallback = bins - 1 - int(edges.searchsorted(commonest[0])) if commonest else None
         return cls(sample, positive, scores, bins, cell, fallback)
 
-    def table(self, rows: Ints | None = None) -> CountTable:
+    def table(self, rows: Ints | None = None) -> WeightTable:
         """The table by class and bin of some rows, or of all."""
         sample, cell = (self.sample, self.cell) if rows is None else (self.sample.take(rows), self.cell[rows])
         mass, squares = sample.totals_by(cell, 2 * self.bins)
         shaped = mass.reshape(2, -1)
-        return CountTable(shaped, shaped if squares is mass else squares.reshape(2, -1))
+        return WeightTable(shaped, shaped if squares is mass else squares.reshape(2, -1))
 
     @lazy
-    def total(self) -> CountTable:
+    def total(self) -> WeightTable:
         return self.table()
 
     @lazy

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rocserve.core.arrays import Bools, Floats, Ints, sums_by_code
-from rocserve.core.search.bins import COARSE_BINS, FEWEST_ROWS, CountTable, ratio
+from rocserve.core.search.bins import COARSE_BINS, FEWEST_ROWS, WeightTable, ratio
 from rocserve.core.search.levels import Levels
 from rocserve.core.search.splits import RemainingRows, Split
 from rocserve.core.search.tables import Columns, Layout
@@ -41,7 +41,7 @@ class Candidates:
 
     layout: Layout
     remaining: RemainingRows
-    counted: Sequence[CountTable]
+    counted: Sequence[WeightTable]
     removed: Ints | None = None
     """Rows that `counted` still includes. They are subtracted only if the search goes on."""
 
@@ -54,7 +54,7 @@ class Candidates:
         return replace(self, remaining=split.outside, counted=self._tables, removed=split.rows)
 
     @lazy
-    def _tables(self) -> Sequence[CountTable]:
+    def _tables(self) -> Sequence[WeightTable]:
         if self.removed is None:
             return self.counted
         models = zip(self.counted, self.remaining.models, strict=True)

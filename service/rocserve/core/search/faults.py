@@ -16,7 +16,7 @@ from rocserve.core.inference.statistic import Estimate, Statistic
 from rocserve.core.metrics import roc
 from rocserve.core.metrics.confusion import Confusion
 from rocserve.core.metrics.count_formulas import FLAGGED_RATE
-from rocserve.core.search.bins import FEWEST_ROWS, OUTCOME, BinnedScores, Calibration, midranks, ratio
+from rocserve.core.search.bins import FEWEST_ROWS, OUTCOME, BinnedScores, IsotonicFit, midranks, ratio
 from rocserve.core.search.candidates import Candidates
 from rocserve.core.search.splits import Split, Spread, clustered
 
@@ -50,7 +50,7 @@ class Evidence(NamedTuple):
         return float(self.spread.error * intervals.critical_value(alpha, self.spread.degrees_of_freedom))
 
 
-class Finding(NamedTuple):
+class FoundFault(NamedTuple):
     """A fault as it is reported. Each estimate has arrays of one entry."""
 
     metric: SliceMetric
@@ -60,14 +60,14 @@ class Finding(NamedTuple):
     difference: Estimate
 
 
-class Fault(Protocol):
+class FaultTest(Protocol):
     def screen(self, candidates: Candidates) -> Floats:
         """The approximate z-score of each candidate, beyond the margin."""
 
     def test(self, split: Split) -> list[Evidence]:
         """The evidence from each test that the slice has the rows for."""
 
-    def finding(self, split: Split, evidence: Evidence, alpha: float, joint_alpha: float) -> Finding | None:
+    def finding(self, split: Split, evidence: Evidence, alpha: float, joint_alpha: float) -> FoundFault | None:
         """The report of significant evidence. `joint_alpha` is the Bonferroni-adjusted `alpha`."""
 
 
@@ -85,7 +85,7 @@ class WorseThanExpected:
 
     def screen(self, candidates: Candidates) -> Floats:
         table, ranks = candidates.remaining.tables[-1], candidates.remaining.models[-1].ranks
-        calibration = Calibration(table)
+        calibration = IsotonicFit(table)
         residuals, binomial = OUTCOME - calibration.probability, calibration.probability * (1 - calibration.probability)
         variances = (residuals * residuals + calibration.variance(calibration.probability)) / 2
         mass, excess, by_rank, information, variance, first, second = candidates.sums(
@@ -133,7 +133,7 @@ class WorseThanExpected:
         shortfall = float(np.sum(mass * factors * (probability - OUTCOME)))
         return Evidence("auc", shortfall, self.auc_margin, split.spread_of_residuals(factors, probability))
 
-    def finding(self, split: Split, evidence: Evidence, alpha: float, joint_alpha: float) -> Finding:
+    def finding(self, split: Split, evidence: Evidence, alpha: float, joint_alpha: float) -> FoundFault:
         if evidence.metric == "auc":
             estimate = _auc(split, split.model).estimate(alpha)
             return _finding(evidence, estimate, min(estimate.value[0] + evidence.effect, 1), 1, joint_alpha)
@@ -193,7 +193,7 @@ class ConstantScore:
         spread = split.spread(slopes * (self.is_fallback - overall), slopes * slopes * overall * (1 - overall))
         return [Evidence("constant_score", shares[1] - shares[0], 0, spread)]
 
-    def finding(self, split: Split, evidence: Evidence, alpha: float, joint_alpha: float) -> Finding:
+    def finding(self, split: Split, evidence: Evidence, alpha: float, joint_alpha: float) -> FoundFault:
         is_tied = split.model.cell[split.rows] % split.model.bins == split.model.fallback
         estimate = _proportion(split.sample, is_tied, alpha)
         return _finding(evidence, estimate, self._by_side(split)[1][0], 1, joint_alpha)
@@ -209,12 +209,12 @@ class Regressed:
 
     by_itself: WorseThanExpected
 
-    def _losses(self, calibration: Calibration) -> Floats:
+    def _losses(self, calibration: IsotonicFit) -> Floats:
         return OUTCOME + 0 * calibration.table.mass if self.by_itself.counts_errors else calibration.log_loss
 
     def screen(self, candidates: Candidates) -> Floats:
         rows = candidates.remaining
-        losses = [self._losses(Calibration(table)) for table in rows.tables]
+        losses = [self._losses(IsotonicFit(table)) for table in rows.tables]
         (old, old_scale), (new, new_scale) = (candidates.sums([each], [each], at) for at, each in enumerate(losses))
         totals = [np.sum(table.mass * each) for table, each in zip(rows.tables, losses, strict=True)]
         allowed = np.maximum(_change(totals[0] - old, totals[1] - new), 0) + _LOSS_MARGIN
@@ -236,7 +236,7 @@ class Regressed:
         metric: SliceMetric = "accuracy" if self.by_itself.counts_errors else "auc"
         return [Evidence(metric, float(np.sum(mass * terms)), _LOSS_MARGIN, spread)]
 
-    def finding(self, split: Split, evidence: Evidence, alpha: float, joint_alpha: float) -> Finding | None:
+    def finding(self, split: Split, evidence: Evidence, alpha: float, joint_alpha: float) -> FoundFault | None:
         """The clearer of a lower ROC AUC and a wrong level; None if neither is significant by itself."""
         if self.by_itself.counts_errors:
             old, new = (float(table.mass[1].sum() / table.mass.sum()) for table in split.tables)
@@ -248,7 +248,7 @@ class Regressed:
             gap = DifferenceTest.of(difference(own, baseline), joint_alpha).estimate
             if gap.high[0] < -self.by_itself.auc_margin:
                 strongest = (-gap.value[0] - self.by_itself.auc_margin) / (gap.high[0] - gap.value[0])
-                found = Finding("auc", "baseline", own.estimate(alpha), baseline.value, gap)
+                found = FoundFault("auc", "baseline", own.estimate(alpha), baseline.value, gap)
         for level in self.by_itself.test(split):
             if level.metric == "observed_expected" and level.strength(joint_alpha) > strongest:
                 found = self.by_itself.finding(split, level, alpha, joint_alpha)._replace(against="baseline")
@@ -282,10 +282,10 @@ def _proportion(sample: Sample, flags: Bools, alpha: float) -> Estimate:
     return Confusion.of_rows(sample, flags, flags).statistic(FLAGGED_RATE).estimate(alpha)
 
 
-def _finding(evidence: Evidence, estimate: Estimate, reference: float, unit: float, joint_alpha: float) -> Finding:
+def _finding(evidence: Evidence, estimate: Estimate, reference: float, unit: float, joint_alpha: float) -> FoundFault:
     """A finding whose difference has the test's interval. `unit` converts the test's scale to the metric's."""
     gap, half = estimate.value - reference, unit * evidence.half_width(joint_alpha)
     highest = math.inf if evidence.metric == "observed_expected" else 1 - reference
     error = np.array([unit * evidence.spread.error])
     interval = Estimate(gap, np.maximum(gap - half, -reference), np.minimum(gap + half, highest), error)
-    return Finding(evidence.metric, "expected", estimate, np.array([float(reference)]), interval)
+    return FoundFault(evidence.metric, "expected", estimate, np.array([float(reference)]), interval)

@@ -12,7 +12,7 @@ from rocserve.core.arrays import Bools, Floats
 from rocserve.core.inference.intervals import critical_value
 from rocserve.core.search.bins import FEWEST_ROWS
 from rocserve.core.search.candidates import Candidates, Part, pairs_to_search
-from rocserve.core.search.faults import ConstantScore, Evidence, Fault, Finding, Regressed, WorseThanExpected
+from rocserve.core.search.faults import ConstantScore, Evidence, FaultTest, FoundFault, Regressed, WorseThanExpected
 from rocserve.core.search.levels import Levels
 from rocserve.core.search.splits import RemainingRows, Split
 from rocserve.core.search.tables import Columns, Layout
@@ -31,7 +31,7 @@ class FoundSlice(NamedTuple):
     parts: list[Part]
     split: Split
     """All rows that meet the conditions, against the other rows that no earlier slice has."""
-    finding: Finding
+    finding: FoundFault
 
 
 class _Confirmed(NamedTuple):
@@ -53,7 +53,7 @@ class Search:
     alpha: float
 
     @lazy
-    def _faults(self) -> list[Fault]:
+    def _faults(self) -> list[FaultTest]:
         regressed = Regressed(self.by_itself) if len(self.rows.models) == 2 else None
         constant = ConstantScore.of(self.rows.models[-1], self.by_itself.counts_errors)
         return [fault for fault in (regressed, constant, self.by_itself) if fault]
@@ -99,7 +99,7 @@ class Search:
                 yield found[0]
                 candidates = candidates.without(found[1])
 
-    def _next(self, fault: Fault, candidates: Candidates, rejected: set[int]) -> tuple[FoundSlice, Split] | None:
+    def _next(self, fault: FaultTest, candidates: Candidates, rejected: set[int]) -> tuple[FoundSlice, Split] | None:
         """The next slice, and the split that removes its rows."""
         z, kind = fault.screen(candidates), candidates.is_pair.astype(np.intp)
         least = _PROPOSED_FROM * np.array(list(map(critical_value, self._joint_alphas.tolist())))
@@ -118,19 +118,19 @@ class Search:
     def _joint_alpha(self, parts: list[Part]) -> float:
         return float(self._joint_alphas[len(parts) - 1])
 
-    def _significant(self, fault: Fault, split: Split, parts: list[Part]) -> Evidence | None:
+    def _significant(self, fault: FaultTest, split: Split, parts: list[Part]) -> Evidence | None:
         alpha = self._joint_alpha(parts)
         best = max(fault.test(split), key=lambda each: each.strength(alpha), default=None)
         return best if best and best.strength(alpha) > 1 else None
 
-    def _confirmed(self, fault: Fault, rows: RemainingRows, parts: list[Part]) -> _Confirmed | None:
+    def _confirmed(self, fault: FaultTest, rows: RemainingRows, parts: list[Part]) -> _Confirmed | None:
         each = (self.columns[at].holds(condition, self.columns[at].of_row) for at, condition in parts)
         split = rows.split(inside := reduce(np.logical_and, each))
         sizes = (each[-1].class_sizes.sum() for each in (split.tables, split.outside.tables))
         evidence = self._significant(fault, split, parts) if min(sizes) >= FEWEST_ROWS else None
         return _Confirmed(parts, inside, split, evidence) if evidence else None
 
-    def _widened(self, fault: Fault, rows: RemainingRows, piece: _Confirmed) -> list[_Confirmed]:
+    def _widened(self, fault: FaultTest, rows: RemainingRows, piece: _Confirmed) -> list[_Confirmed]:
         """The single conditions of a pair whose other rows share its fault, the clearest first.
 
         Of the many ways to cut a faulty slice, one often looks worse than the whole by chance.
@@ -150,7 +150,7 @@ class Search:
         least = 2 * _SHARED_EFFECT if abs(own.effect - added.effect) > noise else _SHARED_EFFECT
         return share >= least and abs(added.effect) > _SHARED_Z * added.spread.error > 0
 
-    def _on_all_its_rows(self, fault: Fault, confirmed: _Confirmed) -> FoundSlice | None:
+    def _on_all_its_rows(self, fault: FaultTest, confirmed: _Confirmed) -> FoundSlice | None:
         """The slice as its conditions define it, which may overlap earlier slices."""
         parts, split, evidence = confirmed.parts, confirmed.split, confirmed.evidence
         if np.count_nonzero(confirmed.inside) > split.rows.size:

@@ -9,7 +9,7 @@ import numpy as np
 
 from rocserve.core.arrays import Bools, Floats, Ints, sums_by_code
 from rocserve.core.counting.sample import Sample
-from rocserve.core.search.bins import OUTCOME, BinnedScores, Calibration, CountTable, ratio
+from rocserve.core.search.bins import OUTCOME, BinnedScores, IsotonicFit, WeightTable, ratio
 from rocserve.lazy import lazy
 
 
@@ -28,7 +28,7 @@ class RemainingRows:
     clusters: Sequence[Ints]
     """Each way in which the rows are clustered."""
     kept: Bools
-    tables: Sequence[CountTable]
+    tables: Sequence[WeightTable]
 
     @classmethod
     def of(cls, models: Sequence[BinnedScores], clusters: Sequence[Ints]) -> "RemainingRows":
@@ -47,7 +47,7 @@ class Split:
     """The rows of a slice with each model's table of them, and the rows that they are compared with."""
 
     rows: Ints
-    tables: Sequence[CountTable]
+    tables: Sequence[WeightTable]
     outside: RemainingRows
 
     def with_rows(self, inside: Bools) -> "Split":
@@ -65,10 +65,10 @@ class Split:
         return self.model.sample.take(self.rows).sliced(self.rows, 1)
 
     @lazy
-    def calibrations(self) -> list[Calibration]:
+    def calibrations(self) -> list[IsotonicFit]:
         """The calibration of each model, on the rows inside and outside together."""
         both = zip(self.tables, self.outside.tables, strict=True)
-        return [Calibration(CountTable(own.mass + rest.mass, own.squares + rest.squares)) for own, rest in both]
+        return [IsotonicFit(WeightTable(own.mass + rest.mass, own.squares + rest.squares)) for own, rest in both]
 
     @lazy
     def _shares(self) -> Floats:
@@ -147,10 +147,10 @@ def design_effect_of_residuals(model: BinnedScores, ids: Ints, without_largest: 
     `without_largest` omits the value that contributes most, since a fault in a single value is a slice.
     """
     sample = model.sample
-    residuals = (OUTCOME - Calibration(model.total).probability).take(model.cell)
+    residuals = (OUTCOME - IsotonicFit(model.total).probability).take(model.cell)
     if without_largest:
         sums = sums_by_code(ids, residuals * sample.filled(sample.mass), 0)
         largest = ratio(sums * sums, sums_by_code(ids, sample.squares, 0)).argmax()
         rest = RemainingRows.of([model], []).split(ids == largest).outside
-        residuals = (OUTCOME - Calibration(rest.tables[0]).probability).take(model.cell) * rest.kept
+        residuals = (OUTCOME - IsotonicFit(rest.tables[0]).probability).take(model.cell) * rest.kept
     return design_effect(sample, ids, residuals)

@@ -10,7 +10,7 @@ import numpy as np
 
 from rocserve.core.arrays import Floats, Ints
 from rocserve.core.counting.runs import Runs
-from rocserve.core.search.bins import COARSE_BINS, BinnedScores, CountTable
+from rocserve.core.search.bins import COARSE_BINS, BinnedScores, WeightTable
 from rocserve.core.search.levels import Levels
 from rocserve.lazy import lazy
 
@@ -53,7 +53,7 @@ class Layout:
             sums[:, self.candidates.span(at)] = table.reshape(len(by_cell), -1)
         return sums
 
-    def count(self, model: BinnedScores, rows: Ints | None = None) -> CountTable:
+    def count(self, model: BinnedScores, rows: Ints | None = None) -> WeightTable:
         """The tables of some rows or of all, as one matrix of the model's coarse cells by the layout's cells.
 
         Columns with few levels are packed in blocks, and one pass over two blocks serves all pairs between them.
@@ -84,7 +84,7 @@ class Layout:
                     kept: Any = [0, *(1 + axes.index(at) for at in self.searched[table])]
                     margin = np.einsum(by_level, [*range(len(shape))], kept)
                     into[:, self._cells.span(table)] = margin.reshape(_SCORE_CELLS, -1)
-        return CountTable(found[0], found[-1])
+        return WeightTable(found[0], found[-1])
 
 
 def _blocks(levels: dict[int, int], room: int) -> dict[int, Columns]:

@@ -2,14 +2,7 @@
 
 from rocserve.endpoints.calibration import evaluate, histogram, plan, summary
 from rocserve.endpoints.calibration.schema import CalibrationRequest, CalibrationResponse
-from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
-
-
-def _painter() -> Painter:
-    from rocserve.endpoints.calibration.plot import paint
-
-    return paint
-
+from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint
 
 ENDPOINT = Endpoint(
     path=CalibrationRequest.endpoint,
@@ -21,6 +14,6 @@ ENDPOINT = Endpoint(
     plan=plan.plan,
     evaluate=evaluate.evaluate,
     summarize=summary.blocks,
-    painter=_painter,
+    painter="rocserve.endpoints.calibration.plot:paint",
     plot_data=histogram.histogram,
 )

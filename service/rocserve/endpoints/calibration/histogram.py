@@ -15,7 +15,7 @@ from rocserve.planning.plan import Plan
 _BINS = 5000
 
 
-class Histogram(NamedTuple):
+class RiskHistogram(NamedTuple):
     """The total weight of the negatives and of the positives, in equal bins from 0 to `end`."""
 
     weights: Floats
@@ -27,11 +27,11 @@ class Histogram(NamedTuple):
         return np.append(starts, _BINS) * (self.end / _BINS), np.add.reduceat(self.weights, starts, axis=1)
 
 
-def histogram(plan: Plan) -> Histogram:
+def histogram(plan: Plan) -> RiskHistogram:
     (view,) = views_of(Rows.of_plan(plan))
     problem = curve_problem(view)
     scores = problem.scores.values
     end = 10.0 ** math.ceil(math.log10(scores.max(initial=1e-6)))
     # The small term keeps a rounded probability, such as 0.58, out of the bin below.
     codes = np.minimum(scores * (_BINS / end) + 1e-9, _BINS - 1).astype(np.intp) + _BINS * problem.positive
-    return Histogram(np.bincount(codes, problem.sample.mass, 2 * _BINS).reshape(2, -1).astype(float), end)
+    return RiskHistogram(np.bincount(codes, problem.sample.mass, 2 * _BINS).reshape(2, -1).astype(float), end)

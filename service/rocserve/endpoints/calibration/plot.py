@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
-from rocserve.endpoints.calibration.histogram import Histogram
+from rocserve.endpoints.calibration.histogram import RiskHistogram
 from rocserve.endpoints.calibration.schema import CalibrationRequest, CalibrationResponse, SmoothCurve
 from rocserve.render import wording
 from rocserve.render.plots import marks
@@ -28,7 +28,7 @@ _TOP_CLASS = "All classes: the Brier score is of whole rows, and the curve is th
 _ALL_CELLS = "All classes: the Brier score is their average, and the curve is that of all cells."
 
 
-def paint(sheet: Sheet, request: CalibrationRequest, result: CalibrationResponse, risks: Histogram) -> None:
+def paint(sheet: Sheet, request: CalibrationRequest, result: CalibrationResponse, risks: RiskHistogram) -> None:
     outcomes = ("wrong", "right") if result["task"] == "multiclass" else ("negatives", "positives")
     keys = [Row([f"Histogram: {outcome}"], pen) for outcome, pen in zip(outcomes, _BARS, strict=True)][::-1]
     for overlay in overlays(request, result, lambda part: part["brier"]["value"]):
@@ -47,7 +47,7 @@ def paint(sheet: Sheet, request: CalibrationRequest, result: CalibrationResponse
         sheet.note(_TOP_CLASS if request.label_matrix is None else _ALL_CELLS)
 
 
-def _plot_histogram(axes: Axes, risks: Histogram, end: float) -> None:
+def _plot_histogram(axes: Axes, risks: RiskHistogram, end: float) -> None:
     """A strip under the curve, with the positives' probabilities upwards and the negatives' downwards."""
     edges, heights = risks.bars(end)
     top, middle, reach = axes.get_ylim()[1], -0.125 * end, 0.09 * end

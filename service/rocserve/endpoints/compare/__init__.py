@@ -2,14 +2,7 @@
 
 from rocserve.endpoints.compare import evaluate, plan, summary
 from rocserve.endpoints.compare.schema import CompareRequest, CompareResponse
-from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
-
-
-def _painter() -> Painter:
-    from rocserve.endpoints.compare.plot import paint
-
-    return paint
-
+from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint
 
 ENDPOINT = Endpoint(
     path=CompareRequest.endpoint,
@@ -28,5 +21,5 @@ ENDPOINT = Endpoint(
     plan=plan.plan,
     evaluate=evaluate.evaluate,
     summarize=summary.blocks,
-    painter=_painter,
+    painter="rocserve.endpoints.compare.plot:paint",
 )

@@ -70,17 +70,13 @@ def _shade_margins(
 
 def _entries(result: CompareResponse) -> list[Entry[Difference]]:
     """Every metric on all rows, if those are few; otherwise, and for classes and segments, the ones that count."""
-    listed, counting = judged(result), compare_wording.counting_metrics(result)
-    overall = [entry for entry in listed if not entry.scope.part]
+    (overall, of_classes, of_segments), counting = judged(result), compare_wording.counting_metrics(result)
     every = dict.fromkeys(entry.path for entry in overall if entry.estimate["value"] is not None)
     few = len(every) * len(result["comparisons"]) <= _MOST_BEFORE_ONLY_DECIDING
     groups = [
         (every | dict.fromkeys(counting) if few else counting, overall),
-        (
-            compare_wording.class_metrics(result),
-            [one for one in listed if one.scope.of_class and not one.scope.segment],
-        ),
-        (counting, [one for one in listed if one.scope.segment and not one.scope.of_class]),
+        (compare_wording.class_metrics(result), of_classes),
+        (counting, of_segments),
     ]
     return [entry for paths, entries in groups for path in paths for entry in entries if entry.path == path]
 

@@ -32,14 +32,14 @@ def blocks(request: CompareRequest, response: CompareResponse) -> Iterator[Block
     yield from (overall, *parts[len(leading) :], *changed_rows(response))
     # A veto can come from one segment, so a verdict that fails is told by its reasons, not as a sweeping claim.
     sentences = [*compare_wording.reasons(response, _MOST_REASONS), *compare_wording.passes(response, _MOST_REASONS)]
-    doubts = [
+    leaks = [
         text
         for model in response["models"]
         for text in compare_wording.leaks(wording.short_name(model["name"], 40), model)
     ]
     yield Paragraph(
         f"Verdict: {compare_wording.word(response)}",
-        [*sentences, *doubts[:1], compare_wording.rule(response)],
+        [*sentences, *leaks[:1], compare_wording.rule(response)],
         leads=True,
     )
 
@@ -80,13 +80,12 @@ def grown_confusions(response: CompareResponse) -> Iterator[Table]:
 def difference_tables(response: CompareResponse, metrics: Sequence[str]) -> Iterator[Table]:
     """The differences in these metrics on all rows, then those that can veto in the classes and the segments."""
     counting = compare_wording.counting_metrics(response)
-    listed, several, task = judged(response), len(response["comparisons"]) > 1, response["task"]
-    yield _differences(response, [entry for entry in listed if not entry.scope.part], metrics, counting)
+    overall, of_classes, of_segments = judged(response)
+    several, task = len(response["comparisons"]) > 1, response["task"]
+    yield _differences(response, overall, metrics, counting)
     if response.get("classes"):
-        of_classes = [entry for entry in listed if entry.scope.of_class and not entry.scope.segment]
         yield _parts("classes", of_classes, compare_wording.class_metrics(response), several, task)
     if response.get("segments"):
-        of_segments = [entry for entry in listed if entry.scope.segment and not entry.scope.of_class]
         yield _parts("segments", of_segments, counting, several, task)
 
 

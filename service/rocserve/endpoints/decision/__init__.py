@@ -2,14 +2,7 @@
 
 from rocserve.endpoints.decision import evaluate, plan, summary
 from rocserve.endpoints.decision.schema import DecisionRequest, DecisionResponse
-from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
-
-
-def _painter() -> Painter:
-    from rocserve.endpoints.decision.plot import paint
-
-    return paint
-
+from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint
 
 ENDPOINT = Endpoint(
     path=DecisionRequest.endpoint,
@@ -22,5 +15,5 @@ ENDPOINT = Endpoint(
     evaluate=evaluate.evaluate,
     summarize=summary.blocks,
     tabulate=summary.tabulate,
-    painter=_painter,
+    painter="rocserve.endpoints.decision.plot:paint",
 )

@@ -1,15 +1,8 @@
 """`/curves/gain`: cumulative gain, lift and the decile table."""
 
-from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
+from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint
 from rocserve.endpoints.gain import evaluate, plan, summary
 from rocserve.endpoints.gain.schema import GainRequest, GainResponse
-
-
-def _painter() -> Painter:
-    from rocserve.endpoints.gain.plot import paint
-
-    return paint
-
 
 ENDPOINT = Endpoint(
     path=GainRequest.endpoint,
@@ -22,5 +15,5 @@ ENDPOINT = Endpoint(
     evaluate=evaluate.evaluate,
     summarize=summary.blocks,
     tabulate=summary.tabulate,
-    painter=_painter,
+    painter="rocserve.endpoints.gain.plot:paint",
 )

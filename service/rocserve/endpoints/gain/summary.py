@@ -32,8 +32,7 @@ def tabulate(response: GainResponse) -> Iterator[Entry[Estimate]]:
     for part in parts:
         if quantiles := part["quantiles"]:
             scope = Scope().entering(part)
-            for name, values in zip(
-                _COLUMNS, (quantiles["flagged_rate"], quantiles["gain"], quantiles["lift"]), strict=True
-            ):
+            columns = quantiles["flagged_rate"], quantiles["gain"], quantiles["lift"]
+            for name, values in zip(_COLUMNS, columns, strict=True):
                 yield from (plain(f"{name}/{at}", value, scope) for at, value in enumerate(values, 1))
     yield from entries(response)

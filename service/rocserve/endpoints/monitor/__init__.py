@@ -1,15 +1,8 @@
 """`/monitor`: metrics by period, with alarms for degradation, drift and missing data."""
 
-from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
+from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint
 from rocserve.endpoints.monitor import evaluate, plan, summary
 from rocserve.endpoints.monitor.schema import MonitorRequest, MonitorResponse
-
-
-def _painter() -> Painter:
-    from rocserve.endpoints.monitor.plot import paint
-
-    return paint
-
 
 ENDPOINT = Endpoint(
     path=MonitorRequest.endpoint,
@@ -21,5 +14,5 @@ ENDPOINT = Endpoint(
     plan=plan.plan,
     evaluate=evaluate.evaluate,
     summarize=summary.blocks,
-    painter=_painter,
+    painter="rocserve.endpoints.monitor.plot:paint",
 )

@@ -28,7 +28,7 @@ from rocserve.metrics import AREAS, LOSSES
 
 
 @dataclass(frozen=True, eq=False)
-class PeriodData(RowCounts):
+class SpanCounts(RowCounts):
     unlabelled: Ints
 
 
@@ -39,7 +39,7 @@ class SpanMeasures:
     start: list[str]
     end: list[str]
     in_reference: Bools | None
-    data: PeriodData
+    data: SpanCounts
     estimates: Inline[Estimate | Nullable[dict[str, Estimate]]]
     flagged_rate: Estimate | None
 
@@ -117,9 +117,9 @@ def _reference(warnings: Warnings, monitor: Monitor) -> SpanMeasures:
     return SpanMeasures(periods.edges[:1], periods.edges[end : end + 1], None, data, estimates, flagged)
 
 
-def _data(warnings: Warnings, view: View, observations: Floats) -> PeriodData:
+def _data(warnings: Warnings, view: View, observations: Floats) -> SpanCounts:
     data = checks.data(warnings, view.rows, view.truth if isinstance(view, BinaryView) else None)
-    return PeriodData(**vars(data), unlabelled=observations.astype(np.int64) - data.rows)
+    return SpanCounts(**vars(data), unlabelled=observations.astype(np.int64) - data.rows)
 
 
 def _estimates(
@@ -150,8 +150,8 @@ def _psi(monitor: Monitor) -> Estimate:
     return drift.stability_index(output.periods, output.reference, monitor.plan.alpha / max(int(tests), 1))
 
 
-def _total(plan: MonitorPlan, data: PeriodData) -> PeriodData:
+def _total(plan: MonitorPlan, data: SpanCounts) -> SpanCounts:
     rows, unlabelled = data.rows.sum(keepdims=True), data.unlabelled.sum(keepdims=True)
     positives, negatives = data.positives.sum(keepdims=True), data.negatives.sum(keepdims=True)
     share = positives / (positives + negatives)
-    return PeriodData(rows, np.array([plan.dropped]), positives, negatives, share, data.positive_label[:1], unlabelled)
+    return SpanCounts(rows, np.array([plan.dropped]), positives, negatives, share, data.positive_label[:1], unlabelled)

@@ -91,7 +91,7 @@ class Periods:
     partition: Partition
     """Its values are the periods' starts."""
     edges: list[str]
-    """Those starts, and the last period's end."""
+    """The periods' starts, and the last period's end."""
     reference: int
     """The number of periods in the reference."""
     is_finished: Bools

@@ -37,16 +37,11 @@ class Found(NamedTuple):
     def listed(self, starts: Sequence[str]) -> list[Alarm]:
         """The alarms in the order in which they were raised."""
         order, times = np.lexsort((self.episodes.series, self.episodes.raised)), [*starts, None]
-        return [
-            cast(
-                Alarm,
-                {**self.subjects[series], "since": times[since], "raised": times[raised], "until": times[until]}
-                | {"before": before, "after": after},
-            )
-            for series, since, raised, until, before, after in zip(
-                *(member[order].tolist() for member in self.episodes), strict=True
-            )
-        ]
+        alarms = []
+        for series, *periods, before, after in zip(*(member[order].tolist() for member in self.episodes), strict=True):
+            dates = {name: times[at] for name, at in zip(("since", "raised", "until"), periods, strict=True)}
+            alarms.append(cast(Alarm, {**self.subjects[series], **dates, "before": before, "after": after}))
+        return alarms
 
     def standing(self, periods: int) -> dict[AlarmKind, Bools]:
         """For each kind of alarm, the periods in which one stands."""

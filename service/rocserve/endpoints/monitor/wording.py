@@ -29,7 +29,7 @@ def standing(response: MonitorResponse) -> list[Alarm]:
     return [alarm for alarm in response["alarms"] if alarm["until"] is None]
 
 
-def doubts(response: MonitorResponse) -> list[str]:
+def why_inconclusive(response: MonitorResponse) -> list[str]:
     """The reasons why the lack of an alarm is no evidence that the model works."""
     return [each["message"] for each in response["warnings"] if each["code"] in INCONCLUSIVE_WARNINGS]
 
@@ -44,7 +44,8 @@ def headline(request: MonitorRequest, response: MonitorResponse) -> str:
         state = f"No alarm since {when(request, max(ends, key=order.__getitem__))}, when the last one ended"
     else:
         state = f"No alarm since {when(request, response['reference']['end'])}, when the reference ended"
-    if not alarms and doubts(response) and (response["data"]["rows"] or response["periods"][-1]["in_reference"]):
+    watches_only_drift = not (response["data"]["rows"] or response["periods"][-1]["in_reference"])
+    if not alarms and why_inconclusive(response) and not watches_only_drift:
         state = "Inconclusive: no alarm, but too little evidence"
     if last := response["last_judged"]:
         return f"{state}. Judged on labels up to {when(request, last)}."

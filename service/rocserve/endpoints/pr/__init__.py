@@ -1,15 +1,8 @@
 """`/curves/pr`: the precision-recall curve and average precision."""
 
-from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
+from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint
 from rocserve.endpoints.pr import evaluate, plan, summary
 from rocserve.endpoints.pr.schema import PrRequest, PrResponse
-
-
-def _painter() -> Painter:
-    from rocserve.endpoints.pr.plot import paint
-
-    return paint
-
 
 ENDPOINT = Endpoint(
     path=PrRequest.endpoint,
@@ -21,5 +14,5 @@ ENDPOINT = Endpoint(
     plan=plan.plan,
     evaluate=evaluate.evaluate,
     summarize=summary.blocks,
-    painter=_painter,
+    painter="rocserve.endpoints.pr.plot:paint",
 )

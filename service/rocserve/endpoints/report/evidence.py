@@ -55,14 +55,15 @@ class Chapter:
 
 def chapters(request: ReportRequest, response: ReportResponse) -> list[Chapter]:
     """The chapters in order. One without blocks has only plots."""
-    listed = list(_evidence(request, response))
-    notes = _notes(Report(request, response), [block for chapter in listed for block in chapter.blocks])
+    report = Report(request, response)
+    listed = list(_evidence(report))
+    notes = _notes(report, [block for chapter in listed for block in chapter.blocks])
     return listed + [Chapter("notes", "Notes", [Paragraph("", notes)])] * bool(notes)
 
 
-def _evidence(request: ReportRequest, response: ReportResponse) -> Iterator[Chapter]:
-    of = ""
-    if pair := Report(request, response).searched_pair:
+def _evidence(report: Report) -> Iterator[Chapter]:
+    request, response, of = report.request, report.sections, ""
+    if pair := report.searched_pair:
         of = f": {wording.short_name(pair[1], 40)}"
         yield Chapter("compare", "Comparison", list(_comparison(response)))
     if "roc" in response:
@@ -72,10 +73,10 @@ def _evidence(request: ReportRequest, response: ReportResponse) -> Iterator[Chap
     if decided := response.get("threshold"):
         title = "At a threshold" if "confusion" in decided and "roc" in response else "Predictions"
         yield Chapter("threshold", title + of, list(_decisions(request.options_of(ThresholdRequest), decided)))
-    if "calibration" in response and not Report(request, response).has_labels_as_scores("calibration"):
-        yield Chapter("calibration", f"Probabilities{of}", list(_probabilities(Report(request, response))))
+    if "calibration" in response and not report.has_labels_as_scores("calibration"):
+        yield Chapter("calibration", f"Probabilities{of}", list(_probabilities(report)))
     if "slices" in response:
-        yield Chapter("slices", "Slices", list(_search(request, response)))
+        yield Chapter("slices", "Slices", list(_search(report)))
     for member in tables.PART_HEADERS:
         if blocks := [*_parts(response, member), *(_gaps(response) if member == "segments" else ())]:
             yield Chapter(member, member.capitalize() + of, blocks)
@@ -143,11 +144,11 @@ def _probabilities(report: Report) -> Iterator[Block]:
         yield replace(table, header=[f"Baseline: {wording.short_name(report.searched_pair[0], 40)}", "", ""])
 
 
-def _search(request: ReportRequest, response: ReportResponse) -> Iterator[Block]:
-    options = request.options_of(SlicesRequest)
-    if pair := Report(request, response).searched_pair:
+def _search(report: Report) -> Iterator[Block]:
+    options = report.request.options_of(SlicesRequest)
+    if pair := report.searched_pair:
         options = options.model_copy(update={"models": [Model(name=name) for name in pair]})
-    return slices_summary.blocks(options, response["slices"])
+    return slices_summary.blocks(options, report.sections["slices"])
 
 
 def _parts(response: ReportResponse, member: str) -> Iterator[Table]:

@@ -52,7 +52,7 @@ def _title(response: ReportResponse) -> str:
 
 
 def _tone(code: str) -> str:
-    return next((tone for tone, codes in _TONES.items() if code in codes), "doubt")
+    return next((tone for tone, codes in _TONES.items() if code in codes), "caution")
 
 
 def _stops(response: ReportResponse) -> str | None:

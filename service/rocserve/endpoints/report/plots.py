@@ -23,7 +23,7 @@ from rocserve.endpoints.roc import plot as roc_plot
 from rocserve.endpoints.threshold import coverage_plot
 from rocserve.render import PNG, SVG, wording
 from rocserve.render.plots import marks
-from rocserve.render.plots.overlay import C, Overlay, Series
+from rocserve.render.plots.overlay import C, Overlay, PlotSeries
 from rocserve.render.plots.sheet import Panel, Sheet, in_style, save
 from rocserve.render.plots.style import PENS
 from rocserve.render.plots.table import Row, legend
@@ -122,7 +122,7 @@ def _overlay(response: ReportResponse) -> Overlay[_Curves]:
 def _last_few(parts: Sequence[tuple[str, C]], which: str = "last") -> Overlay[C]:
     notes = [f"These are the {which} {_MOST_CURVES} of {len(parts):,}."] * (len(parts) > _MOST_CURVES)
     shown = [(name and wording.short_name(name, 40), part) for name, part in parts[-_MOST_CURVES:]]
-    return Overlay("", [Series(*part, pen) for part, pen in zip(shown, PENS, strict=False)], notes)
+    return Overlay("", [PlotSeries(*part, pen) for part, pen in zip(shown, PENS, strict=False)], notes)
 
 
 def _keys(shown: Overlay[Node]) -> list[Row]:
@@ -142,9 +142,9 @@ def _net_benefit(request: DecisionRequest, result: DecisionResponse) -> Iterator
 def _of_subject(request: ReportRequest, response: ReportResponse, section: C) -> Overlay[C]:
     """A section of one model, with the name and the pen that the model has among all."""
     if not (pair := Report(request, response).searched_pair):
-        return Overlay("", [Series("", section, PENS[0])])
+        return Overlay("", [PlotSeries("", section, PENS[0])])
     names = [model["name"] for model in response["compare"]["models"]][-_MOST_CURVES:]
-    return Overlay("", [Series(wording.short_name(pair[1], 40), section, PENS[names.index(pair[1])])])
+    return Overlay("", [PlotSeries(wording.short_name(pair[1], 40), section, PENS[names.index(pair[1])])])
 
 
 def _plot(caption: str, panel: Panel, paint: Callable[[Axes], object], keys: Sequence[Row]) -> Plot:

@@ -1,15 +1,8 @@
 """`/curves/roc`: the ROC curve and the ROC AUC."""
 
-from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
+from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint
 from rocserve.endpoints.roc import evaluate, plan, summary
 from rocserve.endpoints.roc.schema import RocRequest, RocResponse
-
-
-def _painter() -> Painter:
-    from rocserve.endpoints.roc.plot import paint
-
-    return paint
-
 
 ENDPOINT = Endpoint(
     path=RocRequest.endpoint,
@@ -21,5 +14,5 @@ ENDPOINT = Endpoint(
     plan=plan.plan,
     evaluate=evaluate.evaluate,
     summarize=summary.blocks,
-    painter=_painter,
+    painter="rocserve.endpoints.roc.plot:paint",
 )

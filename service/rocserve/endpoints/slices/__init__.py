@@ -1,15 +1,8 @@
 """`/slices`: the groups of rows where a model does worse than its scores predict, or worse than a baseline."""
 
-from rocserve.endpoints.endpoint import Endpoint, Painter
+from rocserve.endpoints.endpoint import Endpoint
 from rocserve.endpoints.slices import evaluate, plan, summary
 from rocserve.endpoints.slices.schema import SlicesRequest, SlicesResponse
-
-
-def _painter() -> Painter:
-    from rocserve.endpoints.slices.plot import paint
-
-    return paint
-
 
 ENDPOINT = Endpoint(
     path=SlicesRequest.endpoint,
@@ -26,5 +19,5 @@ ENDPOINT = Endpoint(
     plan=plan.plan,
     evaluate=evaluate.evaluate,
     summarize=summary.blocks,
-    painter=_painter,
+    painter="rocserve.endpoints.slices.plot:paint",
 )

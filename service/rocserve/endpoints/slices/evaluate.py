@@ -31,7 +31,7 @@ from rocserve.schemas.responses import Condition
 
 
 @dataclass(frozen=True, eq=False)
-class WeakSlice:
+class WeakSliceMeasures:
     conditions: list[list[Condition]]
     metric: str
     against: str
@@ -45,7 +45,7 @@ class WeakSlice:
 @dataclass(frozen=True, eq=False)
 class SlicesMeasures:
     searched: list[int]
-    slices: tuple[WeakSlice, ...]
+    slices: tuple[WeakSliceMeasures, ...]
     skipped_columns: list[list[SkippedColumn]]
     columns_used: list[dict[str, list[str]]] | None
 
@@ -112,7 +112,7 @@ def _predicted_positive(request: SlicesRequest, view: View) -> Bools | None:
     return None if threshold is None else view.scores.flagged_at(threshold)
 
 
-def _weak_slice(plan: Plan, columns: Columns, found: FoundSlice, predicted: Bools | None) -> WeakSlice:
+def _weak_slice(plan: Plan, columns: Columns, found: FoundSlice, predicted: Bools | None) -> WeakSliceMeasures:
     parts, split = [(columns.searched[at], index) for at, index in found.parts], found.split
     is_dropped = np.logical_and.reduce([column.holds_for_dropped(index) for column, index in parts])
     counts = parts[0][0].source.partition.counts_of_dropped
@@ -130,7 +130,7 @@ def _weak_slice(plan: Plan, columns: Columns, found: FoundSlice, predicted: Bool
             rates[name] = estimate._asdict() | {"expected": sample.total(mass * predicted) / sample.total(mass)}
     metric, against, *estimates = found.finding
     conditions = [column.condition(index) for column, index in parts]
-    return WeakSlice([conditions], metric, against, data, *estimates, rates)  # type: ignore[call-arg, arg-type, unused-ignore]
+    return WeakSliceMeasures([conditions], metric, against, data, *estimates, rates)  # type: ignore[call-arg, arg-type, unused-ignore]
 
 
 def _columns_used(plan: Plan, hidden: Sequence[Clusters]) -> list[dict[str, list[str]]] | None:

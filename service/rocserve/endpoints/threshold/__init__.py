@@ -1,15 +1,8 @@
 """`/metrics/threshold`: the confusion matrix and its metrics at a given or tuned threshold."""
 
-from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint, Painter
+from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint
 from rocserve.endpoints.threshold import evaluate, plan, profile, summary
 from rocserve.endpoints.threshold.schema import ThresholdRequest, ThresholdResponse
-
-
-def _painter() -> Painter:
-    from rocserve.endpoints.threshold.plot import paint
-
-    return paint
-
 
 ENDPOINT = Endpoint(
     path=ThresholdRequest.endpoint,
@@ -21,6 +14,6 @@ ENDPOINT = Endpoint(
     plan=plan.plan,
     evaluate=evaluate.evaluate,
     summarize=summary.blocks,
-    painter=_painter,
+    painter="rocserve.endpoints.threshold.plot:paint",
     plot_data=profile.profile,
 )

@@ -15,7 +15,7 @@ from rocserve.endpoints.threshold.summary import shown
 from rocserve.metrics import ROW_METRICS
 from rocserve.render import wording
 from rocserve.render.plots import marks
-from rocserve.render.plots.overlay import Overlay, columns_of, figure_at, overlays
+from rocserve.render.plots.overlay import Overlay, columns_of, estimate_at, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import GUIDE, INK, PENS, SHADE, SHADED, Pen
 from rocserve.render.plots.table import Row, legend
@@ -74,7 +74,7 @@ def _plot_coverage(sheet: Sheet, request: ThresholdRequest, result: ThresholdRes
 
 
 def _cells(result: Node, metric: str) -> list[str]:
-    return [wording.title(metric), figure_at(f"metrics/{metric}", result)]
+    return [wording.title(metric), estimate_at(f"metrics/{metric}", result)]
 
 
 def _list_metrics(sheet: Sheet, result: Node, metrics: Sequence[str]) -> None:

@@ -28,7 +28,7 @@ Columns = Mapping[str, Callable[[R], str]]
 
 
 @dataclass(frozen=True)
-class Series(Generic[R]):
+class PlotSeries(Generic[R]):
     name: str
     result: R
     pen: Pen
@@ -39,7 +39,7 @@ class Overlay(Generic[R]):
     """`subject` ends the heading, as in " by class". `notes` say what was left out."""
 
     subject: str
-    series: Sequence[Series[R]]
+    series: Sequence[PlotSeries[R]]
     notes: Sequence[str] = ()
 
     @property
@@ -85,13 +85,13 @@ def _without_band(curve: C) -> C:
     return cast(C, {name: values for name, values in curve.items() if name not in ("low", "high")})
 
 
-def figure_at(path: str, result: Node) -> str:
+def estimate_at(path: str, result: Node) -> str:
     """The estimate at a path such as `auc` or `metrics/f1`."""
     return wording.typeset(estimates(result).get(path))
 
 
 def columns_of(*paths: str) -> dict[str, Callable[[Node], str]]:
-    return {wording.title(path): partial(figure_at, path) for path in paths}
+    return {wording.title(path): partial(estimate_at, path) for path in paths}
 
 
 def overlays(request: Request, result: C, rank: Rank[C]) -> Iterator[Overlay[C]]:
@@ -103,9 +103,9 @@ def overlays(request: Request, result: C, rank: Rank[C]) -> Iterator[Overlay[C]]
     if "classes" in result and isinstance(request, MatrixFields):
         whole = wording.all_classes(request)
         classes = [(wording.name(part["label"]), cast(C, part)) for part in common(result)["classes"]]
-        yield overlay(" by class", classes, rank, Series(whole, result, WHOLE))
+        yield overlay(" by class", classes, rank, PlotSeries(whole, result, WHOLE))
     elif not result.get("segments"):
-        yield Overlay("", [Series(whole, result, PENS[0])])
+        yield Overlay("", [PlotSeries(whole, result, PENS[0])])
 
     columns: dict[str, list[tuple[str, C]]] = {}
     for part in common(result).get("segments", ()):
@@ -114,19 +114,19 @@ def overlays(request: Request, result: C, rank: Rank[C]) -> Iterator[Overlay[C]]
     for by in shown:
         cut = by == shown[-1] and len(shown) < len(columns)
         notes = [f"The first {len(shown)} of {len(columns):,} segment columns are shown."] if cut else []
-        yield overlay(f" by {wording.short_name(by, 40)}", columns[by], rank, Series(whole, result, WHOLE), notes)
+        yield overlay(f" by {wording.short_name(by, 40)}", columns[by], rank, PlotSeries(whole, result, WHOLE), notes)
 
 
 def overlay(
     subject: str,
     parts: Sequence[tuple[str, C]],
     rank: Rank[C],
-    whole: Series[C] | None = None,
+    whole: PlotSeries[C] | None = None,
     notes: Sequence[str] = (),
 ) -> Overlay[C]:
     """A pen for each part while there are enough. Of more, only the lowest and the highest get a colour."""
     if len(parts) <= len(PENS):
-        series = [Series(name, part, pen) for (name, part), pen in zip(parts, PENS, strict=False)]
+        series = [PlotSeries(name, part, pen) for (name, part), pen in zip(parts, PENS, strict=False)]
     else:
         series = _crowd(parts, rank)
         if len(series) < len(parts):
@@ -135,7 +135,7 @@ def overlay(
     return Overlay(subject, [whole, *series] if whole else series, notes)
 
 
-def _crowd(parts: Sequence[tuple[str, C]], rank: Rank[C]) -> list[Series[C]]:
+def _crowd(parts: Sequence[tuple[str, C]], rank: Rank[C]) -> list[PlotSeries[C]]:
     values = [rank(part) for _, part in parts]
     order = [at for _, at in sorted((value, at) for at, value in enumerate(values) if value is not None)]
     ends = len(LOWEST_PENS)
@@ -144,4 +144,4 @@ def _crowd(parts: Sequence[tuple[str, C]], rank: Rank[C]) -> list[Series[C]]:
         between = np.linspace(ends, len(order) - ends - 1, MOST_SERIES - 2 * ends).round().astype(int)
         order = [*order[:ends], *(order[place] for place in between), *order[-ends:]]
     undefined = [at for at, value in enumerate(values) if value is None]
-    return [Series(*parts[at], pens.get(at, CROWD)) for at in [*order, *undefined][:MOST_SERIES]]
+    return [PlotSeries(*parts[at], pens.get(at, CROWD)) for at in [*order, *undefined][:MOST_SERIES]]

@@ -33,7 +33,7 @@ def findings(report: Report) -> Iterator[Finding]:
             yield finding("past_alarm" if has_ended else kind, message, "monitor", "alarms", at)
     if watched["ongoing"] or watched["periods"][-1]["in_reference"]:
         return
-    if doubts := monitor_wording.doubts(watched):
-        yield finding("too_few_to_alarm", f"No alarm stands, but that says little. {doubts[0]}", "monitor", "periods")
+    if reasons := monitor_wording.why_inconclusive(watched):
+        yield finding("too_few_to_alarm", f"No alarm stands, but that says little. {reasons[0]}", "monitor", "periods")
     elif not watched["alarms"]:
         yield finding("no_alarm", monitor_wording.headline(request, watched), "monitor", "periods")

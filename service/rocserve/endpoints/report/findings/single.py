@@ -37,8 +37,8 @@ def _ranking(subject: str, roc: RocResponse, pr: PrResponse) -> Iterator[Finding
     if area["low"] <= 0.5:
         message = f"These rows do not show that {subject} ranks better than chance: {areas}."
         yield finding("maybe_chance", message, "roc", "auc")
-    elif doubt := compare_wording.leaks(subject, roc):
-        yield finding("nearly_perfect", f"{doubt[0]} It has {areas}.", "roc", "auc")
+    elif leak := compare_wording.leaks(subject, roc):
+        yield finding("nearly_perfect", f"{leak[0]} It has {areas}.", "roc", "auc")
     else:
         yield finding("ranking", f"{subject} ranks better than chance: {areas}.", "roc", "auc")
 
