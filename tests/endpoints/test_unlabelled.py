@@ -226,7 +226,7 @@ def test_other_misuses_are_rejected():
     assert "needs `unlabelled: estimate`" in rejected("roc", labels=TRUE, scores=OLD, strata=TRUE)
     assert "one value for each row" in rejected("roc", labels=PICKED, scores=OLD, strata=[1], **ESTIMATE)
     late = {"times": [1.7e9, 1.8e9], "labelled_until": 1.75e9}
-    assert "one time for each row" in rejected("report", labels=PICKED, scores=OLD, **late, **ESTIMATE)
+    assert "one value for each row" in rejected("report", labels=PICKED, scores=OLD, **late, **ESTIMATE)
     assert "binary and multiclass" in rejected("roc", **class_rows(0, multilabel=True), **ESTIMATE)
     assert "none is left" in rejected("roc", labels=[None, None], scores=[1, 2], **ESTIMATE)
     assert rejected("threshold", label_sets=[["a"], None], prediction_sets=[["a"], ["b"]], **ESTIMATE)
@@ -263,3 +263,19 @@ def test_after_a_join_over_http_and_by_the_command(tmp_path):
     options = f"--truth {truth} join=id unlabelled=estimate strata=queue --json".split()
     done = subprocess.run([sys.executable, "-m", "rocserve", "roc", rows, *options], capture_output=True, check=True)
     assert json.loads(done.stdout)["auc"] == expected
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_guard_is_the_same_for_negated_scores_of_which_the_lowest_wins(seed):
+    random = np.random.default_rng(seed)
+    matrix = random.dirichlet([0.4] * 3, 3000)
+    labels = (random.random(3000)[:, None] > matrix.cumsum(axis=1)).sum(axis=1).clip(0, 2).astype(float)
+    labels[(matrix.max(axis=1) < 0.55) & (random.random(3000) < 0.08)] = np.nan
+
+    def passes(**output):
+        try:
+            return bool(rocserve.threshold(labels=labels, drop_missing=True, **output).data.dropped)
+        except rocserve.InputError:
+            return False
+
+    assert passes(score_matrix=matrix) == passes(score_matrix=-matrix, direction="lower") == (seed != 1)

@@ -118,7 +118,7 @@ def _of_output(
 ) -> Iterator[NamedCovariate]:
     """A model's predicted class, or its score, or both."""
     owner = f"{echo(output.name)} " if output.name else ""
-    is_lower = _of_model(request, "directions", model, fields_of(request, DirectionFields).direction) == "lower"
+    is_lower = lower_is_positive(request, model)
     predicted, scores = None, None if output.confidences is None else np.nan_to_num(output.confidences[rows])
     if isinstance(output.column, Categories):
         predicted = _classes(request, output.column, truth)[output.column.codes[rows]]
@@ -139,6 +139,10 @@ def _of_output(
     yield NamedCovariate(Covariate(predicted), f"{owner}predicted", names)
     if scores is not None:
         yield NamedCovariate(Covariate(scores), f"{owner}confidence")
+
+
+def lower_is_positive(request: Request, model: int) -> bool:
+    return bool(_of_model(request, "directions", model, fields_of(request, DirectionFields).direction) == "lower")
 
 
 def _of_model(request: Request, field: str, model: int, default: Any) -> Any:

@@ -10,7 +10,7 @@ from rocserve.core.inference import corrections
 from rocserve.core.sampling import missingness, strata
 from rocserve.core.sampling.covariates import combined
 from rocserve.dataset.columns import OutputColumn
-from rocserve.dataset.covariates import Covariates
+from rocserve.dataset.covariates import Covariates, lower_is_positive
 from rocserve.dataset.naming import Partition, partition
 from rocserve.dataset.rows import RowFilter
 from rocserve.dataset.truth import Truth
@@ -70,7 +70,7 @@ def check_dropping(request: Request, outputs: list[OutputColumn], truth: Truth, 
     if not row_filter.unlabelled.size:
         return
     counts = None if request.counts is None else row_filter.of(request.counts)
-    is_second = _two_classes(outputs[0], truth, row_filter)
+    is_second = _two_classes(request, outputs[0], truth, row_filter)
     sizes = sums_by_code(is_second, counts, 2)
     if missingness.drops_few(sizes, sizes + _total(request, row_filter.unlabelled)):
         return
@@ -147,7 +147,7 @@ def estimate(
     ]
     of_row = found[table.locate()]
     if not labelled.all():
-        is_second = _two_classes(outputs[0], truth, row_filter)
+        is_second = _two_classes(request, outputs[0], truth, row_filter)
         seen = missingness.class_by_stratum(is_second, of_row, sample.counts, weights.size)
         if missingness.shift_from_unlabelled_strata(seen, weights, sizes) > missingness.NEGLIGIBLE_SHIFT:
             raise invalid(("unlabelled",), _no_label_message(listed))
@@ -201,11 +201,12 @@ def _with_unlabelled(row_filter: RowFilter, sent: int) -> tuple[Ints | slice, Bo
     return np.flatnonzero(is_either), is_labelled[is_either]
 
 
-def _two_classes(output: OutputColumn, truth: Truth, row_filter: RowFilter) -> Ints:
-    """1 for each kept row that is positive, or in a multiclass problem, that this model gets right."""
+def _two_classes(request: Request, output: OutputColumn, truth: Truth, row_filter: RowFilter) -> Ints:
+    """1 for each kept row that is positive, or in a multiclass problem, that the first model gets right."""
     if truth.kind == "binary":
         return truth.actual.astype(np.intp)
-    predicted = truth.predicted[output] if output.scores is None else row_filter.of(output.scores).argmax(axis=1)
+    best = np.argmin if lower_is_positive(request, 0) else np.argmax
+    predicted = truth.predicted[output] if output.scores is None else best(row_filter.of(output.scores), axis=1)
     return np.asarray(predicted == truth.actual, np.intp)
 
 

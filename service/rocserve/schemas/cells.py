@@ -12,7 +12,7 @@ from rocserve.errors import Path, echo
 
 # Above this, a float64 no longer represents every integer.
 LARGEST_EXACT = 2**53
-_NO_VALUE = re.compile(r"\s*(?:#?n/?a|<na>|nan|null|\\n|[+-]?inf(?:inity)?)?\s*", re.IGNORECASE)
+_NO_VALUE = re.compile(r"(?:#?n/?a|<na>|nan|null|\\n|[+-]?inf(?:inity)?)?", re.IGNORECASE)
 # It has a letter, and is neither a list, a boolean nor a number with an exponent.
 _WORD = re.compile(r"(?!\s*(?:[\[({]|(?:true|false|[-+.,0-9]+e[-+]?[0-9]+)\s*$)).{0,100}?[^\W\d_]", re.IGNORECASE)
 _NUMPY_TYPES = (np.generic, np.ndarray)
@@ -90,7 +90,7 @@ def is_pandas_null(value: object) -> bool:
 
 def are_class_names(values: Iterable[object]) -> bool:
     """Whether most of the first values that are not missing are words, as opposed to numbers or lists."""
-    sample = [each for each in islice(values, 100) if each is not None and not _NO_VALUE.fullmatch(str(each))]
+    sample = [each for each in islice(values, 100) if each is not None and not _NO_VALUE.fullmatch(str(each).strip())]
     return 2 * sum(isinstance(each, str) and bool(_WORD.match(each)) for each in sample) > len(sample)
 
 

@@ -239,3 +239,9 @@ def test_long_text_in_brackets_is_read_in_linear_time():
         rocserve.threshold(labels=[f"[{' ' * 10**6}]", "a"], predictions=["a", "a"])
     table = pl.DataFrame({"tags": [f"[.{'1' * 10**6}x]", "['a']"]})
     assert len(rocserve.threshold(table, label_sets="tags", prediction_sets="tags").classes) == 2
+
+
+def test_a_long_run_of_spaces_in_a_models_column_is_rejected_in_linear_time():
+    table = pl.DataFrame({"label": [0, 1], "old": [" " * 10**6 + "x", "y"], "new": [0.1, 0.2]})
+    with pytest.raises(rocserve.InputError, match="where a number belongs"):
+        rocserve.compare(table, models=["old", "new"])
