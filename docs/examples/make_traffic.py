@@ -1,4 +1,4 @@
-"""Writes 120 days of made-up payments to `traffic/`, for docs/monitoring.md, and prints the end of the first 28.
+"""Writes 120 days of simulated payments to `traffic/`, for docs/guides/production.md, and prints day 28's end.
 
 The days lead up to the date that is given, or to today. Weekends are quiet, and fraud doubles over the whole time,
 which is no fault of the model. There are three faults: the model fails in Brazil on days 70 to 81, `account_age` is

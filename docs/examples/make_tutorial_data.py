@@ -1,10 +1,9 @@
-"""Writes the tutorial's four files, from data sets that come with scikit-learn and statsmodels.
+"""Writes the manual's example files: three from data sets of scikit-learn and statsmodels, and two simulated ones.
 
 Breast Cancer Wisconsin (Diagnostic): William H. Wolberg, W. Nick Street and Olvi L. Mangasarian, 1995.
-Iris: R. A. Fisher, "The use of multiple measurements in taxonomic problems", 1936.
 The RAND Health Insurance Experiment, as in A. C. Cameron and P. K. Trivedi, "Microeconometrics", 2005.
 
-Each score is cross-validated: it comes from a model that was not trained on that row.
+Each score on real data comes from a model that was not trained on that row.
 """
 
 import csv
@@ -12,7 +11,7 @@ from importlib.resources import files
 
 import numpy as np
 import pandas as pd
-from sklearn.datasets import load_breast_cancer, load_iris
+from sklearn.datasets import load_breast_cancer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
@@ -50,19 +49,8 @@ tumours = {
     **{name: probabilities(model, means, malignant)[:, 1] for name, model in models.items()},
     "concavity": measured["mean concavity"],
     "area_error": measured["area error"],
-    "always_benign": np.full(len(diagnosis), "benign"),
-    "copies": np.where(malignant, 1, 20),
 }
 write("cancer.csv", tumours)
-
-# Every benign tumour and every twelfth malignant one, which leaves about 5% malignant.
-kept = ~malignant | (np.cumsum(malignant) % 12 == 1)
-write("rare.csv", {name: values[kept] for name, values in tumours.items()})
-
-# From the sepals alone, since the petals leave almost nothing to get wrong.
-iris = load_iris()
-by_species = probabilities(LogisticRegression(), iris.data[:, :2], iris.target)
-write("iris.csv", {"label": iris.target_names[iris.target], **dict(zip(iris.target_names, by_species.T, strict=True))})
 
 # A row is one year of one person. The model is not told anyone's sex or where they live.
 years = pd.read_csv(files("statsmodels.datasets.randhie") / "src" / "randhie.csv")
@@ -83,3 +71,37 @@ write(
         "income": years.income.round().astype(int),
     },
 )
+
+# Two models of a hospital admission within the year, developed on the adults of one site and validated at the others.
+adults = years[years.xage >= 18]
+development, validation = adults[adults.site == 1], adults[adults.site != 1]
+predictors = {
+    "basic": ["xage", "female"],
+    "full": ["xage", "female", "physlm", "disea", "mhi", "hlthg", "hlthf", "hlthp"],
+}
+admissions = {"admitted": (validation.totadm > 0).astype(int), "person": validation.zper, "site": validation.site}
+for name, columns in predictors.items():
+    model = make_pipeline(StandardScaler(), LogisticRegression()).fit(development[columns], development.totadm > 0)
+    admissions[name] = model.predict_proba(validation[columns])[:, 1].round(4)
+write("admissions.csv", admissions)
+
+# Simulated: v2 is right more often than v1, except on the rare intent. Both return nothing for some hard messages.
+random = np.random.default_rng(0)
+names = np.array(["balance", "transfer", "card", "loan", "fraud"])
+intent = random.choice(5, 4_000, p=[0.4, 0.3, 0.15, 0.12, 0.03])
+ease = random.normal(size=intent.size)
+messages = {"id": [f"m{row}" for row in range(intent.size)], "label": names[intent]}
+for name, skill in {"v1": 1.3, "v2": np.where(intent == 4, 0.1, 1.8)}.items():
+    margin = skill + 0.8 * ease + 0.6 * random.normal(size=intent.size)
+    mistaken = np.where(intent == 4, 2, (intent + random.integers(1, 4, intent.size)) % 4)
+    messages[name] = np.where(ease < -2.2, "", names[np.where(margin > 0, intent, mistaken)])
+    messages[f"{name}_confidence"] = (1 / (1 + np.exp(-random.normal(margin, 0.7)))).round(3)
+write("intents.csv", messages)
+
+# Simulated: a judge finds half of the unsafe replies. 200 replies of each of its verdicts have a true label.
+unsafe = random.random(20_000) < 0.08
+judge = random.random(unsafe.size) < np.where(unsafe, 0.5, 0.015)
+reviewed = np.concatenate([random.choice(np.flatnonzero(judge == flag), 200, replace=False) for flag in (True, False)])
+verdicts = np.array(["safe", "unsafe"])
+label = np.where(np.isin(np.arange(unsafe.size), reviewed), verdicts[unsafe.astype(int)], "")
+write("judged.csv", {"label": label, "judge": verdicts[judge.astype(int)]})

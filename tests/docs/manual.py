@@ -9,7 +9,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *sorted((ROOT / "docs/guides").glob("*.md"))]
 IMAGES = ROOT / "docs/images"
 DOCUMENTED_URL = "http://127.0.0.1:8000"
 
@@ -23,6 +23,10 @@ class Example:
     line: int
     script: str
     shown: str | None
+
+
+def page_id(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def examples(text):
@@ -41,6 +45,13 @@ def fenced(text, language):
 def links(text):
     inlines = (inline for block in _MARKDOWN.parse(text) for inline in block.children or ())
     return [target for inline in inlines if (target := inline.attrGet("href") or inline.attrGet("src"))]
+
+
+def drawn_and_shown(text):
+    """The names of the images that a page both shows and draws: those of `curl -o`, and those of Python's `save`."""
+    shown = [Path(link).name for link in links(text) if link.endswith(".png")]
+    scripts, session = "".join(example.script for example in examples(text)), "".join(fenced(text, "pycon"))
+    return [name for name in shown if f"-o {name}" in scripts], [name for name in shown if f'save("{name}")' in session]
 
 
 def anchors(text):

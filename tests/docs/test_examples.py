@@ -11,14 +11,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.docs.manual import DOCUMENTED_URL, IMAGES, PAGES, ROOT, examples, links, mismatches
+from tests.docs.manual import DOCUMENTED_URL, IMAGES, PAGES, ROOT, drawn_and_shown, examples, mismatches, page_id
 
 pytestmark = pytest.mark.system("bash and curl")
 
 
 def run_page(text, url, scratch):
     folder = shutil.copytree(ROOT / "docs/examples", scratch / "examples")
-    # curl exits with 0 on a refusal, even one saved as `roc.png`, so have it report each status.
+    # curl exits with 0 on an error response, even one saved as `roc.png`, so have it report each status.
     (scratch / ".curlrc").write_text('write-out = "%{stderr}[status %{http_code}]"\n')
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     for example in examples(text):
@@ -40,28 +40,23 @@ def run_page(text, url, scratch):
     return folder
 
 
-def drawn_and_shown(text):
-    """The names of the pictures that a page both shows and has a command for."""
-    scripts = "".join(example.script for example in examples(text))
-    return [name for link in links(text) if f"-o {(name := Path(link).name)}" in scripts and name.endswith(".png")]
+def check_images(folder, names):
+    """Compares new plots with the manual's, allowing for a few digits and for how a platform smooths edges."""
+    for name in names:
+        new, old = (np.asarray(Image.open(place / name).convert("L"), int) for place in (folder, IMAGES))
+        looks_alike = new.shape == old.shape and np.mean(abs(new - old) > 64) < 0.002
+        assert looks_alike, f"{name} is stale: run `python -m tests.docs.redraw`"
 
 
-def look_alike(*files):
-    """Allows for a few digits, and for how a platform smooths its edges."""
-    first, second = (np.asarray(Image.open(file).convert("L"), int) for file in files)
-    return first.shape == second.shape and np.mean(abs(first - second) > 64) < 0.002
-
-
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page.read_text("utf-8"))], ids=lambda p: p.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page.read_text("utf-8"))], ids=page_id)
 def test_a_page_runs_as_written(page, server, tmp_path):
     text = page.read_text("utf-8")
-    folder = run_page(text, server.url, tmp_path)
-    for name in drawn_and_shown(text):
-        assert look_alike(folder / name, IMAGES / name), f"{name} is stale: run `python -m tests.docs.redraw`"
+    by_curl, _ = drawn_and_shown(text)
+    check_images(run_page(text, server.url, tmp_path), by_curl)
 
 
 def test_every_image_comes_from_a_command_in_the_manual():
-    drawn = {name for page in PAGES for name in drawn_and_shown(page.read_text("utf-8"))}
+    drawn = {name for page in PAGES for names in drawn_and_shown(page.read_text("utf-8")) for name in names}
     assert drawn == {image.name for image in IMAGES.iterdir()}
 
 

@@ -2,7 +2,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from tests.docs.manual import PAGES, anchors, links
+from tests.docs.manual import PAGES, ROOT, anchors, links, page_id
 
 
 def broken_links(page):
@@ -16,9 +16,15 @@ def broken_links(page):
             yield link
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=page_id)
 def test_relative_links_resolve(page):
     assert list(broken_links(page)) == []
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    listed = {(index.parent / link).resolve() for link in links(index.read_text("utf-8"))}
+    assert [page for page in PAGES if page.name != "README.md" and page.resolve() not in listed] == []
 
 
 def test_a_missing_file_or_heading_is_caught(tmp_path):

@@ -1,4 +1,4 @@
-"""Each page's `pycon` and `console` blocks are run in order, beside the tutorial's data, and print what they show.
+"""Each page's `pycon` and `console` blocks are run in order, beside the example data, and print what they show.
 
 In what is shown, `...` stands for anything.
 """
@@ -15,28 +15,42 @@ from pathlib import Path
 
 import pytest
 
-from tests.docs.manual import DOCUMENTED_URL, PAGES, ROOT, fenced
+from tests.docs.manual import DOCUMENTED_URL, PAGES, ROOT, drawn_and_shown, fenced, page_id
+from tests.docs.test_examples import check_images
 
 
 def pages_with(language):
     pages = [page for page in PAGES if fenced(page.read_text("utf-8"), language)]
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", pages, ids=page_id)
 
 
-@pytest.fixture(scope="module")
-def examples(tmp_path_factory):
-    folder = shutil.copytree(ROOT / "docs/examples", tmp_path_factory.mktemp("docs") / "examples")
+def make_examples(scratch):
+    folder = shutil.copytree(ROOT / "docs/examples", scratch / "examples")
     with chdir(folder):
         runpy.run_path("make_tutorial_data.py")
     return folder
 
 
+def run_python(page, folder):
+    """The number of failed examples. A script that the prose names with its arguments is run first."""
+    text = page.read_text("utf-8")
+    for command in re.findall(r"`python (make_\w+\.py [^`]+)`", text):
+        subprocess.run([sys.executable, *command.split()], cwd=folder, check=True, capture_output=True)
+    test = doctest.DocTestParser().get_doctest("\n".join(fenced(text, "pycon")), {}, page.name, None, 0)
+    with chdir(folder):
+        return doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test).failed
+
+
+@pytest.fixture(scope="module")
+def examples(tmp_path_factory):
+    return make_examples(tmp_path_factory.mktemp("docs"))
+
+
 @pages_with("pycon")
 def test_python_prints_what_the_page_shows(page, examples):
-    session = "\n".join(fenced(page.read_text("utf-8"), "pycon"))
-    test = doctest.DocTestParser().get_doctest(session, {}, page.name, None, 0)
-    with chdir(examples):
-        assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test).failed == 0
+    assert run_python(page, examples) == 0
+    _, by_python = drawn_and_shown(page.read_text("utf-8"))
+    check_images(examples, by_python)
 
 
 @pytest.mark.system("bash")
