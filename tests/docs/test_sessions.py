@@ -27,7 +27,7 @@ def pages_with(language):
 def make_examples(scratch):
     folder = shutil.copytree(ROOT / "docs/examples", scratch / "examples")
     with chdir(folder):
-        runpy.run_path("make_tutorial_data.py")
+        runpy.run_path("make_data.py")
     return folder
 
 
