@@ -11,7 +11,7 @@ ANY_FAULT = Claim("A report on a sound model states some fault", most=0.12)
 EACH_FAULT = Claim("A report on a sound model states this fault", most=0.06)
 FAULTS = {
     *("worse", "worse_than_chance", "confidence_as_score", "miscalibrated", "weak_slice", "regressed_slice"),
-    *("segment_gap", "degraded", "drifted", "past_alarm", "weak_class", "nearly_perfect"),
+    *("segment_gap", "selection_gap", "degraded", "drifted", "past_alarm", "weak_class", "nearly_perfect"),
 }
 
 

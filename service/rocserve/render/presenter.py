@@ -103,7 +103,8 @@ class Scope(NamedTuple):
             return self._replace(model=item["model"], baseline=item["baseline"])
         if "start" in item:
             return self._replace(period=item["start"])
-        return self._replace(model=item["name"]) if "name" in item else self
+        is_model = "name" in item and "reason" not in item  # A skipped column has a name too.
+        return self._replace(model=item["name"]) if is_model else self
 
 
 def _as_segment(found_slice: Mapping[str, Any]) -> Node:

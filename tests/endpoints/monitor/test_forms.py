@@ -5,6 +5,8 @@ import polars as pl
 import pytest
 
 import rocserve
+from rocserve.endpoints.monitor.schema import MonitorRequest
+from rocserve.endpoints.monitor.wording import sentence
 from tests.cli.running import run
 
 
@@ -90,6 +92,18 @@ def test_the_command_fails_while_an_alarm_stands(days, flags, status, says, tmp_
     table("steady", *days).write_csv(file := tmp_path / "counts.csv")
     done = run("monitor", file, "times=at", "counts=n", *flags)
     assert (done.status, done.out.startswith(says)) == (status, True)
+
+
+@pytest.mark.parametrize(
+    ("until", "span"), [(None, "since 2026-01-02 (raised 2026-01-06)"), ("2026-01-09", "from 2026-01-02")]
+)
+def test_a_line_for_several_metrics_is_dated_from_the_earliest(until, span):
+    shared = {"kind": "degraded", "until": until, "before": 0.9, "after": 0.7}
+    alarms = [
+        {"metric": "average_precision", "since": "2026-01-05", "raised": "2026-01-06", **shared},
+        {"metric": "auc", "since": "2026-01-02", "raised": "2026-01-07", **shared},
+    ]
+    assert span in sentence(MonitorRequest.model_construct(period="day"), alarms)
 
 
 def test_the_plot_shades_each_episode_on_its_metric_and_names_the_features_that_moved():

@@ -72,12 +72,41 @@ def test_a_sicker_group_of_a_calibrated_model_is_no_fault():
     labels = RANDOM.random(6000) < np.where(is_sick, 0.6, 0.15)
     risk = probabilities(RANDOM, labels, prevalence=np.where(is_sick, 0.6, 0.15))
     found = told(report(labels=labels, scores=risk, segments={"sick": is_sick}, threshold=0.3, gaps=True))
-    assert list(found) == ["ranking", "calibrated", "at_threshold", "net_benefit", "segment_gap"]
-    assert "may only differ in risk" in found["segment_gap"]
+    assert list(found) == ["selection_gap", "ranking", "calibrated", "at_threshold", "net_benefit", "segment_gap"]
+    assert "may differ in risk, which need not make this fair" in found["segment_gap"]
     assert "well calibrated" in found["calibrated"]
     assert f"specificity of {np.mean(risk[~labels] < 0.3):.1%}" in found["at_threshold"]
     assert f"NPV {np.mean(~labels[risk < 0.3]):.1%}" in found["at_threshold"]
     assert "no significant miscalibration" in told(report(labels=labels[:150], scores=risk[:150]))["calibrated"]
+
+
+@pytest.mark.parametrize(
+    ("selected", "references", "rates", "ratio"),
+    [
+        (150, None, "30.0% where group = b, against 60.0% elsewhere", "a ratio of 0.500 (0.4"),
+        (150, {"group": "b"}, "60.0% where group = a, against 30.0% in the reference", "a ratio of 2.00"),
+        (0, None, "where group = b, against 60.0% elsewhere", "a ratio of 0.0"),
+        (0, {"group": "b"}, "60.0% where group = a", None),
+    ],
+)
+def test_a_gap_in_selection_rates_is_stated_on_either_side(selected, references, rates, ratio):
+    predictions = np.append(np.arange(500) < 300, np.arange(500) < selected)
+    fields = {"segments": {"group": np.repeat(["a", "b"], 500)}, "gaps": True, "references": references}
+    message = told(report(labels=LABELS[:1000], predictions=predictions, **fields))["selection_gap"]
+    assert rates in message
+    assert ratio in message if ratio else "ratio" not in message
+
+
+def test_the_finding_on_calibration_agrees_with_the_intervals_that_it_prints():
+    # Both probabilities are too near to 0.5, by an amount that more rows make ever clearer.
+    seen = set()
+    for times in range(2, 9):
+        counts = times * np.array([15, 85, 85, 15])
+        found = report(labels=[1, 0, 1, 0], scores=[0.18, 0.18, 0.82, 0.82], counts=counts)
+        if message := told(found).get("calibrated"):
+            seen.add(excludes_1 := found["calibration"]["slope"]["low"] > 1)
+            assert ("no significant" in message, "may be miscalibrated" in message) == (not excludes_1, excludes_1)
+    assert seen == {False, True}
 
 
 def test_a_baseline_that_overpredicts_is_mentioned():

@@ -308,6 +308,11 @@ def test_a_table_is_searched_in_every_column_but_those_that_leak(scores):
     assert "nothing_searched" in codes(table_search(scores, id=unfit["id"], right=leaks["right"]))
 
 
+def test_the_summary_does_not_call_a_skipped_column_a_model():
+    table = pl.DataFrame({"label": LABELS, "score": GOOD, "outcome": LABELS})
+    assert "possible_leak: The column" in str(rocserve.slices(table))
+
+
 def test_the_one_weak_segment_of_a_perfect_model_is_found():
     found = search(np.where(PLANTED, (NOISE > 0) * LABELS, LABELS), segments={"new": PLANTED}, numeric_segments=None)
     assert conditions(found) == [[{"by": "new", "value": "true"}]]

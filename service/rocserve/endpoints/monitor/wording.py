@@ -100,12 +100,13 @@ def sentence(request: MonitorRequest, alarms: Sequence[Alarm]) -> str:
     """One group of standing alarms, or the last episode of a group that has ended."""
     if (until := alarms[-1]["until"]) is not None:
         alarms = [alarm for alarm in alarms if alarm["until"] == until]
-    first = alarms[0]
+    # Each metric has its own dates. The line takes the earliest, as the headline does.
+    first, since = alarms[0], min(alarm["since"] for alarm in alarms)
     changes = wording.first_few([_change(request, alarm) for alarm in alarms], _MOST_CHANGES)
-    span = f"since {when(request, first['since'])}"
+    span = f"since {when(request, since)}"
     if until:
-        span = f"from {when(request, first['since'])} until {when(request, until)}"
-    elif first["raised"] != first["since"]:
+        span = f"from {when(request, since)} until {when(request, until)}"
+    elif first["raised"] != since:
         span += f" (raised {name(request, first['raised'])})"
     return f"{first['kind'].capitalize()}, {subject(first)}, {span}: {changes}."
 

@@ -16,7 +16,7 @@ CODES = (
     *("better", "non_inferior", "inconclusive", "target_inconclusive"),
     *("fixed_and_broken", "hard_scores", "maybe_clustered", "coverage"),
     *("constraints_unmet", "maybe_chance", "nearly_perfect", "regressed_slice", "weak_slice", "drifted"),
-    *("too_few_to_alarm", "miscalibrated", "weak_class", "target_met"),
+    *("too_few_to_alarm", "miscalibrated", "weak_class", "target_met", "selection_gap"),
     *("ranking", "accuracy", "exact_match", "hit_rate", "confused_pair"),
     *("calibrated", "at_threshold", "few_rows", "rows_dropped"),
     *("possible_leak", "net_benefit", "segment_gap", "past_alarm", "no_alarm"),

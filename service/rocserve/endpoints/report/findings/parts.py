@@ -29,7 +29,9 @@ def findings(report: Report) -> Iterator[Finding]:
     for _, warning in report.warned("maybe_clustered"):
         yield finding("maybe_clustered", warning["message"], next(iter(report.sections)), "data")
         break
-    yield from _gaps(report, search)
+    other = "in the reference" if report.request.given().get("references") else "elsewhere"
+    yield from _selection_gap(report, other)
+    yield from _gaps(report, search, other)
 
 
 def _of_slice(report: Report, found: WeakSlice) -> str:
@@ -66,9 +68,29 @@ def _leaks(search: SlicesResponse) -> Iterator[Finding]:
         yield finding("possible_leak", message, "slices", "skipped_columns", next(iter(leaks)))
 
 
-def _gaps(report: Report, search: SlicesResponse | None) -> Iterator[Finding]:
+def _selection_gap(report: Report, other: str) -> Iterator[Finding]:
+    """The significant gap whose ratio is furthest from 1, on either side: which outcome is favourable is unknown."""
+    segments = report.by_name["threshold"].get("segments", []) if "threshold" in report.sections else []
+    found = []
+    for at, segment in enumerate(segments):
+        if (gap := of_segment(segment).get("flagged_rate")) and differs(gap):
+            rates = estimates(segment)["metrics/flagged_rate"]["value"] or 0, gap["reference"] or 0
+            # Two segments that are each other's reference tie, and the less selected one is stated.
+            found.append((round(min(rates) / max(rates), 9), rates, at))
+    if found:
+        _, (own, reference), at = min(found)
+        gap = of_segment(segments[at])["flagged_rate"]
+        message = (
+            f"The selection rate (the share predicted positive) of {report.subject} is {rate(own)} where "
+            f"{wording.conditions(segments[at]['conditions'])}, against {rate(reference)} {other}: "
+            f"a difference of {in_words(gap, '+')}"
+        )
+        message += f" and a ratio of {in_words(gap['ratio'])}." if reference else "."
+        yield finding("selection_gap", message, "threshold", "segments", at, "gaps", "flagged_rate")
+
+
+def _gaps(report: Report, search: SlicesResponse | None, other: str) -> Iterator[Finding]:
     """For each metric, its widest significant gap on the worse side. A sound model has gaps too, where risk differs."""
-    other = "in the reference" if report.request.given().get("references") else "elsewhere"
     faulty = {condition["by"] for each in (search["slices"] if search else ()) for condition in each["conditions"]}
     skipped = {each["name"] for each in search["skipped_columns"]} if search else None
     for metric, (name, sign) in _GAPS.items():
@@ -86,5 +108,5 @@ def _gaps(report: Report, search: SlicesResponse | None) -> Iterator[Finding]:
             f"{wording.number(gap['reference'])} {other}, a difference of {in_words(gap, '+')}."
         )
         if skipped is not None and (faulty | skipped).isdisjoint(each["by"] for each in segment["conditions"]):
-            message += " The search finds no fault of the model there, so the group may only differ in risk."
+            message += " The search finds no slice there. The group may differ in risk, which need not make this fair."
         yield finding("segment_gap", message, name, "segments", at, "gaps", metric)

@@ -95,9 +95,14 @@ def _calibrated(report: Report) -> Iterator[Finding]:
     limits = [end for each in (ratio, slope) if each for end in (each["low"], each["high"]) if end is not None]
     if len(limits) < 4:
         return
-    message = f"The probabilities of {subject} are well calibrated"
-    if max(map(_factor, limits)) > _CLOSE:
+    is_close = max(map(_factor, limits)) <= _CLOSE
+    # The printed intervals are not adjusted for the several tests, so one can exclude 1 without a warning.
+    if limits[0] <= 1 <= limits[1] and limits[2] <= 1 <= limits[3]:
         message = f"These rows show no significant miscalibration of {subject}"
+        message = f"The probabilities of {subject} are well calibrated" if is_close else message
+    else:
+        degree = "slightly " * is_close
+        message = f"The probabilities of {subject} may be {degree}miscalibrated, though the evidence is weak"
     if report.warns("calibration", "miscalibrated"):
         error = in_words(calibration["calibration_error"])
         message = f"The probabilities of {subject} are nearly calibrated, with a slight calibration error of {error}"
