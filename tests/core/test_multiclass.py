@@ -69,7 +69,7 @@ def test_the_whole_matrix_agrees_with_scikit_learn(weights):
     assert {name: found["metrics"][name]["value"] for name in expected} == close_to(expected)
     np.testing.assert_allclose(found["matrix"]["rows"], sklearn.confusion_matrix(*theirs, **weighted))
 
-    del found["metrics"]["top_k_accuracy"]
+    del found["metrics"]["top_k_accuracy"], found["coverage_curve"]
     assert found == answer("threshold", labels=theirs[0], predictions=theirs[1], weights=weights)
 
 

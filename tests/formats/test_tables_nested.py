@@ -303,8 +303,6 @@ PANDAS_COLUMNS = {
 
 @pytest.mark.parametrize("column", PANDAS_COLUMNS.values(), ids=PANDAS_COLUMNS)
 def test_a_value_comes_back_as_its_owner_wrote_it(column):
-    if isinstance(column[0], uuid.UUID) and pa.__version__.startswith("21."):
-        pytest.skip("pandas cannot write UUIDs with the lowest pyarrow")
     found = read(FRAME.assign(x=column).to_parquet(), PARQUET, "segments=x")
     assert found["segments"]["x"] == list(map(str, column))
 

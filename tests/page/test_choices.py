@@ -177,7 +177,7 @@ def test_blank_labels_are_estimated_or_left_out_as_the_user_chooses(page, expect
 
 
 def test_advice_on_a_short_reference_leads_to_the_control_that_lengthens_it(page, expect):
-    days = (np.datetime64("2026-03-01") + np.arange(800) // 20).astype(str)
+    days = (np.datetime64("2026-03-01") + (np.arange(800) // 20).astype("m8[D]")).astype(str)
     upload(page, pl.DataFrame({"label": TRUTH, "score": SCORE, "date": days}))
     await_report(page)
     unfold(page, "Reference, late labels and drift")
@@ -197,7 +197,7 @@ def test_several_classes_are_monitored_with_features_late_labels_and_an_outage(p
     truth, names = rng.integers(3, size=6000), np.array(["cat", "dog", "fox"])
     predicted = np.where(rng.random(6000) < np.where(day >= 27, 0.8, 0.2), rng.integers(3, size=6000), truth)
     size = pl.Series(np.where(day >= 20, np.nan, rng.random(6000) * 9)).fill_nan(None)
-    dates = (np.datetime64("2026-03-01") + day).astype(str)
+    dates = (np.datetime64("2026-03-01") + day.astype("m8[D]")).astype(str)
     upload(page, pl.DataFrame({"label": names[truth], "prediction": names[predicted], "date": dates, "size": size}))
     expect(page.locator("#monitor")).to_contain_text("degraded")
 

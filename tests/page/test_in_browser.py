@@ -289,7 +289,7 @@ def test_segments_times_and_weights_reach_the_report(page, expect):
     rng = np.random.default_rng(0)
     labels, site = rng.random(4000) < 0.3, rng.choice(["north", "south", "east"], 4000)
     scores, weights = rng.normal(2.0 * labels * (site != "east")), rng.uniform(1, 3, 4000)
-    days = (np.datetime64("2026-03-01") + rng.integers(8, size=4000)).astype(str)
+    days = (np.datetime64("2026-03-01") + rng.integers(8, size=4000).astype("m8[D]")).astype(str)
     others = {"site": site, "age": rng.integers(18, 90, 4000), "day": days, "w": weights}
     upload(page, pl.DataFrame({"label": labels, "score": scores, **others}))
     await_report(page)

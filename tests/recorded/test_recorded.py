@@ -13,7 +13,6 @@ from tests.recorded.requests import random_request
 RECORDING = Path(__file__).with_name("responses.xz")
 
 
-@pytest.mark.skipif(not RECORDING.exists(), reason="nothing is recorded yet")
 def test_responses_equal_the_recorded_ones(server):
     found = {
         case["seed"]: list(differences(case["response"], response_to(server.client, case["request"])))[:3]

@@ -11,6 +11,7 @@ from functools import partial
 
 import psutil
 
+from rocserve.render import HTML, PNG, SVG
 from rocserve.settings import Settings
 from rocserve.web import logs, problems
 from rocserve.web.budget import MIB
@@ -50,6 +51,7 @@ class Scheduler:
         attempt, retry_until = Attempt(length, response, length <= SMALL_BODY, TYPICAL_GROWTH * length), math.inf
         while time.monotonic() <= retry_until:
             current, initial_size = attempt, 0
+            current.draws = task.media_type in (SVG, PNG, HTML)
             try:
                 self.watchdog.waiting.append(current)
                 await self.queue.wait(partial(self._try_start, current), timeout)
@@ -72,8 +74,11 @@ class Scheduler:
 
     def _try_start(self, attempt: Attempt) -> bool:
         running, waiting, threads = self.watchdog.running, self.watchdog.waiting, self._settings.threads
+        most = threads + FAST_CHILDREN
         if attempt.fast:
-            may_start = len(running) < threads + FAST_CHILDREN
+            # A plot may first import matplotlib, which is never interrupted, so plots leave one child to the others.
+            is_crowding = attempt.draws and sum(each.draws or not each.fast for each in running) >= most - 1
+            may_start = len(running) < most and not is_crowding
         else:
             slow = [max(each.estimated_bytes, each.size) for each in running if not each.fast]
             free = self.watchdog.memory_limit - self.memory.reserved

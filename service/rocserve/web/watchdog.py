@@ -37,6 +37,8 @@ class Attempt:
     required_bytes: int = 0
     """The size that an earlier attempt's child had reached when it was stopped."""
     needs_new_child: bool = False
+    draws: bool = False
+    """Whether its response has a plot."""
     child: Child | None = None
     parsing: bool = True
     computed: bool = False

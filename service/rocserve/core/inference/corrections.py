@@ -185,7 +185,9 @@ def expected_squares(cells: ClassCells, chance: Floats) -> Floats:
 
 def limits_with_unseen_rows(value: Floats, margin: Floats, squared_fall: Amount, squared_rise: Amount) -> Interval:
     """Tuned (study_labels): Wald's limits, with the changes from a stratified sample's unseen rows in quadrature."""
-    fall, rise = (np.sqrt(margin * margin + squared) * (squared > 0) for squared in (squared_fall, squared_rise))
+    variance = margin * margin
+    # A change that is only rounding error must not bring in Wald's limit.
+    fall, rise = (np.sqrt(variance + each) * (each > ROUNDING * variance) for each in (squared_fall, squared_rise))
     return value - fall, value + rise
 
 

@@ -179,7 +179,8 @@ function namedOptions() {
 
 /** Calls `listener` whenever a choice changes. */
 export function onChoice(listener) {
-  byId("choices").addEventListener("change", ({ target }) => {
+  // A typed field fires `change` only as the mouse goes down on the button, which would then move from under it.
+  byId("choices").addEventListener("input", ({ target }) => {
     adjust(target.closest("[id]").id);
     listener();
   });
