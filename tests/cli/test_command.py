@@ -116,7 +116,7 @@ def test_a_report_fails_on_the_alarms_that_a_monitor_fails_on(frame, late, words
 
 
 @pytest.mark.parametrize("command", ["monitor", "report"])
-def test_a_required_alarm_that_could_not_be_raised_is_inconclusive(command):
+def test_a_required_alarm_that_could_not_be_raised_is_inconclusive(frame, command):
     Path("days.csv").write_text(
         "label,score,day\n" + "".join(f"1,0.9,2026-03-0{day}\n0,0.1,2026-03-0{day}\n" for day in "123456")
     )
