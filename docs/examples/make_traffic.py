@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-first = np.datetime64(sys.argv[1] if sys.argv[1:] else datetime.now(UTC).date()) - 120
+DAY = np.timedelta64(1, "D")
+first = np.datetime64(sys.argv[1] if sys.argv[1:] else datetime.now(UTC).date()) - 120 * DAY
 random = np.random.default_rng(0)
 day = np.arange(120).repeat(random.poisson(np.where(np.arange(120) % 7 < 5, 1_200, 700)))
 country = random.choice(["Brazil", "France", "India", "Japan"], day.size, p=[0.1, 0.4, 0.3, 0.2])
@@ -22,7 +23,7 @@ signal = np.where(day < 100, 1.8, 1.2) * ~((country == "Brazil") & (day >= 70) &
 rows = pl.DataFrame(
     {
         "id": np.arange(day.size),
-        "at": (first + day).astype("M8[ms]") + random.integers(86_400_000, size=day.size),
+        "at": first + day * DAY + random.integers(86_400_000, size=day.size).astype("m8[ms]"),
         "score": 1 / (1 + np.exp(-random.normal(signal * fraud - 2.5))),
         "country": country,
         "channel": random.choice(["web", "app"], day.size),
@@ -34,4 +35,4 @@ has_come = day + random.integers(1, 11, size=day.size) < 120
 Path("traffic").mkdir(exist_ok=True)
 rows.fill_nan(None).write_parquet("traffic/scored.parquet")
 rows.select("id", label=fraud).filter(has_come).write_csv("traffic/labels.csv")
-print(first + 28)
+print(first + 28 * DAY)

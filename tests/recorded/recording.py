@@ -10,7 +10,7 @@ import math
 
 TOLERANCE = 1e-9
 
-_PROSE = ("message", "detail", "reason")
+_PROSE = ("message", "detail", "reason", "title")
 
 
 def response_to(client, request):
