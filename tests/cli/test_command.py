@@ -250,3 +250,9 @@ def test_a_monitor_that_cannot_fail_does_not_pass(frame, words, status):
     days = [frame.select(y="label", score="new", at=pl.date(2026, 3, day)) for day in range(1, 5)]
     pl.concat(days).write_csv("days.csv")
     assert run("monitor", "days.csv", "times=at", *words.split()).status == status
+
+
+def test_the_command_imports_only_its_own_endpoint(frame):
+    command = [sys.executable, "-X", "importtime", "-m", "rocserve", "roc", "rows.csv", "scores=new"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert set(re.findall(r"rocserve\.endpoints\.(\w+)\.schema", imports)) == {"roc"}

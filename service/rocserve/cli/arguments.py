@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any, NoReturn, get_args
 
 from rocserve.endpoints.endpoint import AnyEndpoint
-from rocserve.endpoints.monitor.schema import AlarmKind
 from rocserve.library.keywords import with_clock
 from rocserve.library.signatures import parameters, takes_truth
 from rocserve.render.wording import printable
 from rocserve.schemas.fields import COLUMN_FIELDS
+from rocserve.schemas.responses import AlarmKind
 
 STANDARD_INPUT = "-"
 _ARGUMENT_FILES = "@FILE reads arguments from a file: one on a line, with # for comments."

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from rocserve.endpoints.monitor.schema import INCONCLUSIVE_WARNINGS
+from rocserve.schemas.responses import INCONCLUSIVE_WARNINGS
 
 PASSED = 0
 NOT_EVALUATED = 2

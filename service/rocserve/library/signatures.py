@@ -48,7 +48,7 @@ def parameters(request_type: type[Fields]) -> dict[str, tuple[dict[str, Any], st
 
 
 def takes_truth(endpoint: AnyEndpoint) -> bool:
-    return "join" in parameters(endpoint.request)
+    return "labels" in endpoint.request.model_fields
 
 
 def signature(endpoint: AnyEndpoint) -> inspect.Signature:

@@ -39,6 +39,9 @@ NumberRows = Annotated[NDArray[np.float64], _described_as(list[list[Number]])]
 Wholes = Annotated[NDArray[np.int64], _described_as(list[Whole])]
 Outcome = Literal["missed", "inconclusive", "met"]
 Verdict = Literal["worse", "inconclusive", "non_inferior", "better"]
+AlarmKind = Literal["degraded", "drifted", "missing"]
+# The warnings under which the lack of an alarm is no evidence that the model works.
+INCONCLUSIVE_WARNINGS = ("not_judged", "stale_labels", "too_few_to_alarm", "unconfirmed_fall")
 
 
 class Estimate(TypedDict):

@@ -16,7 +16,7 @@ from rocserve.endpoints.monitor.alarms import Monitor
 from rocserve.endpoints.monitor.checks import check_judged, check_labels, check_reference, gather
 from rocserve.endpoints.monitor.performance import compared_metrics, labelled_view, margin_of
 from rocserve.endpoints.monitor.plan import MonitorPlan
-from rocserve.endpoints.monitor.schema import Alarm, AlarmKind
+from rocserve.endpoints.monitor.schema import Alarm
 from rocserve.evaluation import checks
 from rocserve.evaluation.compared import statistic_at
 from rocserve.evaluation.decisions import metric_names
@@ -25,6 +25,7 @@ from rocserve.evaluation.results import Evaluation, Inline, Listed, Nullable, Ro
 from rocserve.evaluation.views import BinaryView, View
 from rocserve.evaluation.warnings import Warnings
 from rocserve.metrics import AREAS, LOSSES
+from rocserve.schemas.responses import AlarmKind
 
 
 @dataclass(frozen=True, eq=False)

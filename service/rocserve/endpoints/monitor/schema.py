@@ -22,6 +22,7 @@ from rocserve.schemas.responses import (
     AUC,
     AVERAGE_PRECISION,
     STANDARDIZED,
+    AlarmKind,
     Condition,
     Data,
     Difference,
@@ -33,11 +34,7 @@ from rocserve.schemas.responses import (
 )
 from rocserve.schemas.times import PeriodLength, Time, TimeColumn
 
-AlarmKind = Literal["degraded", "drifted", "missing"]
 OutputName = Literal["scores", "predictions", "confidences"]
-
-# The warnings under which the lack of an alarm is no evidence that the model works.
-INCONCLUSIVE_WARNINGS = ("not_judged", "stale_labels", "too_few_to_alarm", "unconfirmed_fall")
 
 
 class MonitorRequest(CostFields, DirectionFields, RangeFields, MatrixFields, AbstainFields, Request):

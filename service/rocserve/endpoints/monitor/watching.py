@@ -7,7 +7,8 @@ import numpy as np
 
 from rocserve.core.arrays import Bools
 from rocserve.core.contrasts.alarms import Episodes, Series
-from rocserve.endpoints.monitor.schema import Alarm, AlarmKind
+from rocserve.endpoints.monitor.schema import Alarm
+from rocserve.schemas.responses import AlarmKind
 
 # The members of an alarm that say what it is about: its `kind`, its `metric`, and its segment, class or column.
 Subject = Mapping[str, Any]

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from rocserve.endpoints.monitor.schema import INCONCLUSIVE_WARNINGS, Alarm, MonitorRequest, MonitorResponse
+from rocserve.endpoints.monitor.schema import Alarm, MonitorRequest, MonitorResponse
 from rocserve.metrics import AREAS, LOSSES
 from rocserve.render import wording
+from rocserve.schemas.responses import INCONCLUSIVE_WARNINGS
 
 _LETTERS = {"hour": 16, "day": 10, "week": 10, "month": 7}
 _OF_DRIFT = {
