@@ -31,8 +31,8 @@ UNSEEN_IN_A_DIFFERENCE = 0.25
 OPTIMISM_AT_A_PEAK = 0.45
 
 # Tuned (study_labels): how many rows of the other label a thinly sampled stratum may hide (`unseen_rows.py`).
-# Counts take the rule of three. Areas and losses take half, since few rows lie where they would matter most.
-UNSEEN_ROWS_IN_AREAS = 1.5
+# Counts take the rule of three. Areas and losses take fewer, since few rows lie where they would matter most.
+UNSEEN_ROWS_IN_AREAS = 2.5
 UNSEEN_ROWS_IN_COUNTS = 3.0
 
 
