@@ -13,7 +13,7 @@ def main() -> None:
     arguments = sys.argv[1:]
     # Each mode imports only what it needs, because imports take most of the time for a small file.
     if arguments and not arguments[0].startswith("-"):
-        # The process is short-lived and its rows are in no reference cycle, so collecting garbage only costs time.
+        # A request's rows are in no reference cycle, so automatic garbage collection would only cost time.
         gc.disable()
         from rocserve.cli.evaluate import evaluate
 

@@ -1,5 +1,6 @@
 """The `--poll` option, which repeats a sequential comparison until it has a verdict."""
 
+import gc
 import time
 from collections.abc import Callable
 
@@ -35,4 +36,5 @@ def poll(command: Command, look: Callable[[], gate.Evaluated], log: Callable[[st
                 return response, rendered
             most_rows = rows
             log(f"{rows:,} rows: {response['verdict']}.")
+        gc.collect()  # The command turns automatic collection off, and polling can last for hours.
         time.sleep(max(0, min(command.poll, deadline - time.monotonic())))
