@@ -1,5 +1,6 @@
 """Array types, and sorting and grouping operations that numpy lacks or does slowly."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -98,6 +99,14 @@ def renumber(ids: Ints) -> tuple[Ints, Ints]:
     seen = np.zeros(int(ids.max()) + 1, bool)
     seen[ids] = True
     return np.flatnonzero(seen), ids if seen.all() else (seen.cumsum() - 1)[ids]
+
+
+def combined(columns: Sequence[Ints | Bools]) -> Ints:
+    """A code for each distinct combination of some columns' codes, from 0 and in their lexicographic order."""
+    codes: Ints = np.zeros(columns[0].size, np.intp)
+    for column in columns:
+        codes = renumber(codes * (int(column.max(initial=0)) + 1) + column)[1]
+    return codes
 
 
 def sums_by_code(codes: Ints, values: Floats | None, distinct: int) -> Floats:

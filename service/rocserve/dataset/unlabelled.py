@@ -4,11 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocserve.core.arrays import Bools, Floats, Ints, renumber, sums_by_code
+from rocserve.core.arrays import Bools, Floats, Ints, combined, renumber, sums_by_code
 from rocserve.core.counting.sample import Sample, StratifiedDesign
 from rocserve.core.inference import corrections
 from rocserve.core.sampling import missingness, strata
-from rocserve.core.sampling.covariates import combined
 from rocserve.dataset.columns import OutputColumn
 from rocserve.dataset.covariates import Covariates, lower_is_positive
 from rocserve.dataset.naming import Partition, partition

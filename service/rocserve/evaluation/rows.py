@@ -63,7 +63,7 @@ class Rows:
         """In a multiclass problem, the rows that agree in their label and in every model's prediction are merged."""
         if self.plan.truth.kind != "multiclass":
             return DistinctRows.of_rows(self.cells)
-        return DistinctRows.by_labels(self.sample, [self.actual, *self._predicted], len(self.plan.truth.classes) + 1)
+        return DistinctRows.by_labels(self.sample, [self.actual, *self._predicted])
 
     @property
     def _predicted(self) -> list[NDArray[Any]]:

@@ -48,10 +48,10 @@ class Scheduler:
     async def run(self, task: Task, body: list[bytes], response: Reservation) -> tuple[Outcome, bytearray]:
         """The task's outcome and response body, whose bytes `response` then reserves. Cancelling kills the child."""
         length, timeout = sum(map(len, body)), self._settings.queue_seconds
-        attempt, retry_until = Attempt(length, response, length <= SMALL_BODY, TYPICAL_GROWTH * length), math.inf
+        draws, retry_until = task.media_type in (SVG, PNG, HTML), math.inf
+        attempt = Attempt(length, response, draws, length <= SMALL_BODY, TYPICAL_GROWTH * length)
         while time.monotonic() <= retry_until:
             current, initial_size = attempt, 0
-            current.draws = task.media_type in (SVG, PNG, HTML)
             try:
                 self.watchdog.waiting.append(current)
                 await self.queue.wait(partial(self._try_start, current), timeout)
@@ -138,11 +138,15 @@ def _retry(last: Attempt, initial_size: int, task: Task) -> Attempt:
     """The next attempt after a child died in the middle of a task. Raises the error if a retry would not help."""
     size = last.stopped_at_size
     if size is not None and not last.error:
-        return Attempt(last.body_bytes, last.response, False, max(last.estimated_bytes, 2 * size), required_bytes=size)
+        return Attempt(
+            last.body_bytes, last.response, last.draws, False, max(last.estimated_bytes, 2 * size), required_bytes=size
+        )
     reused_child_crashed = size is None and last.child and last.child.used
     if reused_child_crashed or (last.error and not last.timed_out and initial_size > SMALL_CHILD):
         # The cause may be memory or state that earlier tasks left in the child.
-        return Attempt(last.body_bytes, last.response, last.fast, last.estimated_bytes, needs_new_child=True)
+        return Attempt(
+            last.body_bytes, last.response, last.draws, last.fast, last.estimated_bytes, needs_new_child=True
+        )
     if last.error:
         raise last.error
     logs.write("error", "crash", request_id=task.request_id, reading=last.parsing)

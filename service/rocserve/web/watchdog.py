@@ -31,14 +31,14 @@ class Attempt:
 
     body_bytes: int
     response: Reservation
+    draws: bool
+    """Whether its response has a plot."""
     fast: bool
     """Whether it may use one of the children that are set aside for small bodies."""
     estimated_bytes: int
     required_bytes: int = 0
     """The size that an earlier attempt's child had reached when it was stopped."""
     needs_new_child: bool = False
-    draws: bool = False
-    """Whether its response has a plot."""
     child: Child | None = None
     parsing: bool = True
     computed: bool = False

@@ -53,7 +53,7 @@ class Histogram:
         if sample.clusters is None:
             return self.observations
         draws, clusters = sample.draws, sample.draws.total(None)
-        mass = sums_by_code(draws.of_row, sample.mass, draws.ids.size)
+        mass = sample.mass_of_draws
         scatter = np.zeros(sample.slices)
         for index in np.flatnonzero(self.mass.any(axis=1)):
             share = self.shares[index]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocserve.core.arrays import Amount, Bools, Floats, Ints, clipped, renumber, sums_by_code
+from rocserve.core.arrays import Amount, Bools, Floats, Ints, clipped, combined, sums_by_code
 from rocserve.core.counting.runs import Runs
 from rocserve.core.counting.sample import Sample
 from rocserve.core.counting.tally import Tally
@@ -136,12 +136,11 @@ class DistinctRows:
         return cls(rows, np.arange(sample.rows), sample.filled(sample.counts), slice_of_row)
 
     @classmethod
-    def by_labels(cls, sample: Sample, columns: Sequence[Ints], classes: int) -> "DistinctRows":
+    def by_labels(cls, sample: Sample, columns: Sequence[Ints]) -> "DistinctRows":
         """One cell for each combination of slice, cluster and the classes in `columns`."""
-        cell = sample.draws.of_row if sample.clusters is not None else sample.codes_by_slice(np.zeros(sample.rows, int))
-        for column in columns:
-            distinct, cell = renumber(cell * classes + column)
-        row = np.empty(distinct.size, np.intp)
+        within = sample.slice_of_row if sample.clusters is None else sample.draws.of_row
+        cell = combined(columns if within is None else [within, *columns])
+        row = np.empty(cell.max(initial=-1) + 1, np.intp)
         row[cell] = np.arange(sample.rows)
         slice_of_cell = np.zeros(row.size, np.intp) if sample.slice_of_row is None else sample.slice_of_row[row]
         mass, squares = sample.totals_by(cell, row.size)

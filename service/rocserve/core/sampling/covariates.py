@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from rocserve.core.arrays import Bools, Floats, Ints, distinct_sorted, renumber, sort_with_order, sums_by_code
+from rocserve.core.arrays import Bools, Floats, Ints, combined, distinct_sorted, sort_with_order, sums_by_code
 from rocserve.core.counting.problem import Scores
 
 _MOST_DISTINCT_SCORES = 2_000
@@ -114,14 +114,6 @@ def _of_rows(by_row: list[CovariateLevels], labelled: Ints, counts: Floats | Non
     seen = sums_by_code(own, None if counts is None else counts[labelled], row.size)
     columns = [CovariateLevels(each.of_cell[row], each.extremes) for each in by_row]
     return columns, sums_by_code(cell, counts, row.size), seen, lambda: own
-
-
-def combined(columns: Sequence[Ints | Bools]) -> Ints:
-    """A code for each distinct combination of some columns' codes, from 0 and in their lexicographic order."""
-    codes: Ints = np.zeros(columns[0].size, np.intp)
-    for column in columns:
-        codes = renumber(codes * (int(column.max()) + 1) + column)[1]
-    return codes
 
 
 def disagreement(predictions: Sequence[Ints | Bools]) -> Bools:

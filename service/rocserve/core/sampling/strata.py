@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rocserve.core.arrays import TINY, Bools, Floats, Ints, renumber, sums_by_code
-from rocserve.core.sampling.covariates import CovariateTable, combined
+from rocserve.core.arrays import TINY, Bools, Floats, Ints, combined, renumber, sums_by_code
+from rocserve.core.sampling.covariates import CovariateTable
 
 # These constants are tuned here, and measured by the study `labels`. A split must gain this much binomial deviance.
 _DEVIANCE_OF_SCORES = 20.0
