@@ -110,7 +110,9 @@ def combined(columns: Sequence[Ints | Bools]) -> Ints:
 
 
 def sums_by_code(codes: Ints, values: Floats | None, distinct: int) -> Floats:
-    """The sum of the values for each code; without values, each code's frequency."""
+    """The sum of the values for each code, along their last axis; without values, each code's frequency."""
+    if values is not None and values.ndim > 1:
+        return np.array([sums_by_code(codes, each, distinct) for each in values])
     return np.bincount(codes, values, distinct).astype(np.float64, copy=False)
 
 

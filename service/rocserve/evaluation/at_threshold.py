@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -80,7 +81,7 @@ def at_threshold(warnings: Warnings, view: View) -> ThresholdMeasures:
 
 
 def _of_multiclass(warnings: Warnings, view: AverageView) -> ThresholdMeasures:
-    matrices = [_matrix(view.plan, counts) for counts in view.model.matrix.dense()]
+    matrices = list(map(partial(_matrix, view.plan), *view.model.matrix.dense()))
     measures, output = ThresholdMeasures(matrix=matrices, coverage_curve=coverage_curves(view)), view.output
     if output.cutoff is None:
         return measures
@@ -96,9 +97,9 @@ def _of_multiclass(warnings: Warnings, view: AverageView) -> ThresholdMeasures:
     return replace(measures, min_confidence=cutoff, min_confidence_interval=limits)
 
 
-def _matrix(plan: Plan, counts: Floats) -> NamedArrays:
-    matrix = {"classes": plan.truth.classes, "rows": counts[:, :-1].copy()}
-    return matrix | {"abstained": counts[:, -1].copy()} if fields_of(plan.request, AbstainFields).abstains else matrix
+def _matrix(plan: Plan, counts: Floats, abstained: Floats) -> NamedArrays:
+    matrix = {"classes": plan.truth.classes, "rows": counts}
+    return matrix | {"abstained": abstained} if fields_of(plan.request, AbstainFields).abstains else matrix
 
 
 def _assured(view: View, name: str, estimate: Estimate) -> Estimate:

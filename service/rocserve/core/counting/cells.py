@@ -79,7 +79,14 @@ class Cells:
 
     def by_row(self, values: Floats) -> Floats:
         """The value of each row's cell."""
-        return values if self.layout is self.sample else values.take(self.placement)
+        if self.layout is self.sample:
+            return values
+        return values.reshape(*values.shape[: -self.mass.ndim], -1).take(self.placement, axis=-1)
+
+    def repeat(self, per_slice: Amount) -> Amount:
+        """Each slice's value at all of its cells, or an array that broadcasts to that."""
+        repeated = self.layout.repeat(per_slice)
+        return repeated[:, None] if np.ndim(repeated) == self.mass.ndim == 2 else repeated
 
     def by_cluster(self, values: Floats) -> Floats:
         """Each draw's sum of mass times value."""

@@ -150,7 +150,7 @@ class Sample:
         """The sum over each slice's rows; without values, their number."""
         if self.slice_of_row is not None:
             return sums_by_code(self.slice_of_row, values, self.slices)
-        return np.array([float(self.rows)]) if values is None else np.add.reduce(values, keepdims=True)
+        return np.array([float(self.rows)]) if values is None else np.add.reduce(values, -1, keepdims=True)
 
     def total_where(self, where: Bools, values: Floats | None) -> Floats:
         """`total`, restricted to the rows `where`."""

@@ -22,9 +22,8 @@ _CANCELLED = 1e-4
 
 def by_class(arrays: Sequence[NDArray[Any]], slices: int) -> NDArray[Any]:
     """A matrix of slices by classes, from arrays along the slices of single classes or of stacks."""
-    if len(arrays) == 1:
-        return arrays[0].reshape(slices, -1)
-    return np.concatenate([np.empty((slices, 0), bool), *(each.reshape(slices, -1) for each in arrays)], axis=1)
+    matrices = [each.reshape(*each.shape[:-1], slices, -1) for each in arrays] or [np.empty((slices, 0), bool)]
+    return matrices[0] if len(matrices) == 1 else np.concatenate(matrices, axis=-1)
 
 
 def for_each_class(per_slice: Amount, stacked_slices: int) -> Amount:
@@ -67,7 +66,7 @@ class Stack(Sample):
 
     def sum_over_classes(self, values: Floats) -> Floats:
         """The sum of the entries' values, for each cell of `base`."""
-        return values.reshape(-1, len(self.columns)).sum(axis=1)  # type: ignore[no-any-return, unused-ignore]
+        return values.reshape(*values.shape[:-1], -1, len(self.columns)).sum(axis=-1)  # type: ignore[no-any-return, unused-ignore]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -181,14 +180,14 @@ class SparseStack(Stack):
 
     def sum_over_classes(self, values: Floats) -> Floats:
         listed, common = self._less_merged(values)
-        return sums_by_code(self.cell, listed, self.base.mass.size) + self.base.layout.repeat(common.sum(axis=1))  # type: ignore[no-any-return]
+        return sums_by_code(self.cell, listed, self.base.mass.size) + self.base.layout.repeat(common.sum(axis=-1))  # type: ignore[no-any-return]
 
     def _less_merged(self, values: Floats) -> tuple[Floats, Floats]:
         """The listed entries' values minus their slice's merged value; and the merged values, as (slices, classes)."""
         assert self.slice_of_row is not None
-        count = self.cell.size
-        common = values[count:]
-        return values[:count] - common[self.slice_of_row[:count]], common.reshape(-1, len(self.columns))
+        listed, common = values[..., : self.cell.size], values[..., self.cell.size :]
+        excess = listed - common.take(self.slice_of_row[: self.cell.size], axis=-1)
+        return excess, common.reshape(*values.shape[:-1], -1, len(self.columns))
 
 
 def labelled_entries(labels: Sequence[Ints]) -> tuple[Ints, Ints]:

@@ -28,9 +28,9 @@ class _Sum:
         """The reduction of `values` over all terms. `values` has one number or array for each part."""
         total = None
         for (_, part), value in zip(self.parts, values, strict=True):
-            if (size := part.value.size) != self.slices:
-                stacked = value if isinstance(value, np.ndarray) and value.ndim else np.full(size, value)
-                value = operation.reduce(stacked.reshape(self.slices, -1), axis=1)
+            if part.slices != self.slices:
+                stacked = value if isinstance(value, np.ndarray) and value.ndim else np.full(part.slices, value)
+                value = operation.reduce(by_class([stacked], self.slices), axis=-1)
             total = value if total is None else operation(total, value)
         return total
 
@@ -56,8 +56,9 @@ class _Sum:
 
     def first_reason(self) -> Amount:
         is_cause = by_class([part.is_undefined & (factor != 0) for factor, part in self.parts], self.slices)
-        reasons = by_class([np.full(part.value.size, part.reason, object) for _, part in self.parts], self.slices)
-        return np.where(is_cause.any(axis=1), reasons[np.arange(self.slices), is_cause.argmax(axis=1)], "")
+        reasons = by_class([np.full(part.value.shape, part.reason, object) for _, part in self.parts], self.slices)
+        first = np.take_along_axis(reasons, is_cause.argmax(axis=-1, keepdims=True), axis=-1)[..., 0]
+        return np.where(is_cause.any(axis=-1), first, "")
 
     def corrections(self) -> Corrections:
         own = [part.corrections for _, part in self.parts]
@@ -85,7 +86,7 @@ class _Sum:
         below, above = [], []
         for factor, part in self.parts:
             assert part.interval is not None
-            limits = part.interval(for_each_class(z, part.value.size))
+            limits = part.interval(for_each_class(z, part.slices))
             fall, rise = corrections.squared_distances_to_limits(factor, part.value, part.bounds, limits)
             below.append(fall)
             above.append(rise)
@@ -97,7 +98,7 @@ def combine(parts: Weighted, bounds: Bounds, slices: int | None = None) -> Stati
 
     A part whose factor is 0 in a slice is left out there. With `slices`, a stack of classes is summed over them.
     """
-    terms = _Sum(parts, slices or parts[0][1].value.size)
+    terms = _Sum(parts, slices or parts[0][1].slices)
     sizes = [part.size for _, part in parts]
     value = terms.reduce(np.add, (times(factor, part.value) for factor, part in parts))
     influence = Influence.sum((factor, part.influence) for factor, part in parts)
@@ -145,7 +146,7 @@ def average(parts: Sequence[Statistic], weights: Sequence[Floats], slices: int, 
         [(share, _as_part(part)) for share, part in zip(shares, parts, strict=True)], parts[0].bounds, slices
     )
     # The weights are summed as the values are, so the mean of ones is exactly 1.
-    value = times(matrix, by_class([part.value for part in parts], slices)).sum(axis=1) / total
+    value = times(matrix, by_class([part.value for part in parts], slices)).sum(axis=-1) / total
     single_draw: Amount = False
     if any(any_of(part.single_draw) for part in parts):
         alone = [part.single_draw & (weight > 0) for weight, part in zip(weights, parts, strict=True)]
@@ -169,7 +170,7 @@ def with_own_intervals(total: Statistic, parts: Weighted) -> Statistic:
     """The weighted sum `total`, with its interval widened to contain the MOVER interval if every part has its own."""
     if not all(part.interval for _, part in parts):
         return total
-    terms, value = _Sum(parts, total.value.size), total.value
+    terms, value = _Sum(parts, total.slices), total.value
     return total.corrected(least_interval=lambda z: terms.interval_from_parts(value, z))
 
 
@@ -182,11 +183,11 @@ def average_by_positives(
     biases = []
     for cells, weight, part in zip(classes, weights, parts, strict=True):
         centre, positives = (for_each_class(each, weight.size) for each in (mean.value, total))
-        shares[cells] = np.zeros(cells.mass.shape)
-        shares[cells][0] = cells.layout.repeat(times(weight > 0, (part.value - centre) / positives))
+        of_positives = cells.layout.repeat(times(weight > 0, (part.value - centre) / positives))
+        shares[cells] = np.stack([of_positives, np.zeros(of_positives.shape)], axis=-2)
         biases.append(times(weight > 0, corrections.covariance_with_positives(part.influence) / positives))
     influence = Influence.sum([(1, mean.influence), (1, sum_over_classes(Influence(shares)))])
-    largest_bias = mean.corrections.largest_bias + by_class(biases, slices).sum(axis=1)
+    largest_bias = mean.corrections.largest_bias + by_class(biases, slices).sum(axis=-1)
     return mean.but(influence=influence).corrected(largest_bias=largest_bias)
 
 

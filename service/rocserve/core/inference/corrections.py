@@ -104,7 +104,9 @@ def covariance_with_positives(influence: Influence) -> Amount:
     """Tuned (test_corrections): a class's covariance of metric and support, which biases a weighted average."""
     terms = influence.terms.items()
     return sum(
-        cells.layout.total(values[0] * cells.squares[0]) for cells, values in terms if isinstance(cells, ClassCells)
+        cells.layout.total(values[..., 0, :] * cells.squares[0])
+        for cells, values in terms
+        if isinstance(cells, ClassCells)
     )
 
 

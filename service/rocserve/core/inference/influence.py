@@ -36,7 +36,7 @@ class Influence:
         terms: dict[Cells, Floats] = {}
         for factor, part in parts:
             for cells, values in part.terms.items():
-                scaled = times(cells.layout.repeat(factor), values, any_of(factor == 0))
+                scaled = times(cells.repeat(factor), values, any_of(factor == 0))
                 terms[cells] = terms[cells] + scaled if cells in terms else scaled
         return cls(terms)
 
@@ -46,7 +46,8 @@ class Influence:
 
     def by_row(self, sample: Sample) -> Floats:
         """The influence of each row of `sample`, which is the terms' own sample or the one that they are subsets of."""
-        totals = np.zeros(sample.rows)
+        metrics = next((values.shape[: -cells.mass.ndim] for cells, values in self.terms.items()), ())
+        totals = np.zeros((*metrics, sample.rows))
         for cells, values in self.terms.items():
             origin = None if cells.sample is sample else cells.sample.origin
             if origin is None:
@@ -54,7 +55,7 @@ class Influence:
             elif cells.sample.entries_of:
                 totals += sums_by_code(origin, cells.by_row(values), sample.rows)
             else:
-                totals[origin] += cells.by_row(values)
+                totals.T[origin] += cells.by_row(values).T
         return totals
 
     def independent_variance(self) -> Amount:
@@ -68,7 +69,7 @@ class Influence:
             (cells, values), *others = part.terms.items()
             if not others and not sample.entries_of:
                 # Summing over the classes as it multiplies, einsum needs half of the memory.
-                summed = "cs,cs,cs->s" if values.ndim == 2 else "s,s,s->s"
+                summed = "...cs,cs,...cs->...s" if cells.mass.ndim == 2 else "...s,s,...s->...s"
                 variance += cells.layout.total(np.einsum(summed, values, cells.squares, values))
                 continue
             if sample.entries_of or any(other.sample is not sample for other, _ in others):

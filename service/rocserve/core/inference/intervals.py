@@ -5,6 +5,7 @@ takes numbers or arrays.
 """
 
 import math
+from collections.abc import Callable
 from statistics import NormalDist
 
 import numpy as np
@@ -35,6 +36,16 @@ def critical_value(alpha: Amount, degrees_of_freedom: Amount = math.inf) -> Amou
 def hull(first: Interval, second: Interval) -> Interval:
     """The smallest interval that contains both."""
     return np.minimum(first[0], second[0]), np.maximum(first[1], second[1])
+
+
+def where(condition: Amount, chosen: Callable[[], Interval], other: Callable[[], Interval]) -> Interval:
+    """The `chosen` interval where the condition holds, and the `other` elsewhere. Each is computed only if needed."""
+    if not any_of(condition):
+        return other()
+    if not any_of(np.logical_not(condition)):
+        return chosen()
+    (low, high), (other_low, other_high) = chosen(), other()
+    return np.where(condition, low, other_low), np.where(condition, high, other_high)
 
 
 def wilson(hits: Amount, misses: Amount, hit_weight: Amount, miss_weight: Amount, z: Amount) -> Interval:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -73,7 +74,11 @@ class Corrections:
 
 @dataclass(frozen=True, eq=False)
 class Statistic:
-    """The return type of every metric. Each member is an array along the slices, or one value for all of them."""
+    """The return type of every metric. Each member is an array along the slices, or one value for all of them.
+
+    The statistic of a `CountFormula.stacked` has the metrics along a first axis. It can be averaged and estimated, if
+    its sample has neither clusters nor strata.
+    """
 
     value: Floats
     """NaN where the metric is undefined. The other members are then meaningless."""
@@ -93,6 +98,10 @@ class Statistic:
     @classmethod
     def undefined(cls, slices: int, reason: str) -> "Statistic":
         return cls(np.full(slices, np.nan), reason=reason)
+
+    @property
+    def slices(self) -> int:
+        return int(self.value.shape[-1])
 
     @property
     def is_undefined(self) -> Bools:
@@ -196,16 +205,19 @@ class Statistic:
         return clipped(values, *self.bounds)
 
     def _around(self, value: Floats, error: Floats, z: Amount) -> intervals.Interval:
+        """The interval around `value` that suits the bounds."""
         (least, most), value, observations = self.bounds, self.within_bounds(value), self.cautious_observations
         if self.bounds is UNIT:
             return intervals.proportional(value, error, observations, z)
-        if any_of(least == -math.inf):
-            return intervals.signed(value, error, z)
-        if any_of(most == math.inf):
-            return intervals.positive(value, error, observations, z, self.corrections.largest_loss)
-        span = most - least + (most == least)
-        low, high = intervals.proportional((value - least) / span, error / span, observations, z)
-        return least + span * low, least + span * high
+
+        def bounded() -> intervals.Interval:
+            span = most - least + (most == least)
+            low, high = intervals.proportional((value - least) / span, error / span, observations, z)
+            return least + span * low, least + span * high
+
+        positive = partial(intervals.positive, value, error, observations, z, self.corrections.largest_loss)
+        bounded_below = partial(intervals.where, most == math.inf, positive, bounded)
+        return intervals.where(least == -math.inf, partial(intervals.signed, value, error, z), bounded_below)
 
 
 def _changed(original: Frozen, changes: dict[str, Amount]) -> Frozen:

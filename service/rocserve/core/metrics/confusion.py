@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
+from operator import and_
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from rocserve.core.counting.tally import Counts
 from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.choice_error import ChoiceError
 from rocserve.core.inference.combining import sum_over_classes
-from rocserve.core.inference.influence import Influence
+from rocserve.core.inference.influence import Influence, times
 from rocserve.core.inference.statistic import Corrections, Statistic
 from rocserve.core.inference.unseen_rows import UnseenRows
 from rocserve.core.metrics.count_formulas import COMPLEX_STEP, COMPLEX_STEPS, CountFormula, Outcomes
@@ -65,22 +66,21 @@ class WeightedCounts:
 
     def _interval(self, metric: CountFormula, z: Amount) -> intervals.Interval:
         """Binomial limits for a proportion whose hits have one weight, and whose misses do; otherwise MOVER."""
-        if not metric.sides or (self.fixed_prevalence and not metric.is_within_class):
+        if not metric.sides:
             return self._propagated(metric, z)
-        (hit_weight, hits_differ), (miss_weight, misses_differ) = map(self._first_weight, metric.sides)
-        low, high = intervals.binomial(*metric.hits_and_misses(self.counts), hit_weight, miss_weight, z)  # type: ignore[call-arg]
-        if any_of(differ := hits_differ | misses_differ):
-            other_low, other_high = self._propagated(metric, z)
-            return np.where(differ, other_low, low), np.where(differ, other_high, high)
-        return low, high
+        (hit_weight, hits_alike), (miss_weight, misses_alike) = map(self._weight_of_side, metric.sides)
+        hits, misses = metric.hits_and_misses(self.counts)
+        is_binomial = metric.is_proportion & (metric.is_within_class | (not self.fixed_prevalence))
+        binomial = partial(intervals.binomial, hits, misses, hit_weight, miss_weight, z)
+        return intervals.where(is_binomial & hits_alike & misses_alike, binomial, partial(self._propagated, metric, z))
 
-    def _first_weight(self, side: dict[int, float]) -> tuple[Amount, Amount]:
-        """The weight of an observation of a side's first outcome, and whether the side's other outcomes differ."""
-        first, *others = (self.weights[at] * worth for at, worth in side.items())
-        differs: Amount = False
-        for other in others:
-            differs = differs | (abs(other - first) > _SAME_WEIGHT * first)
-        return first, differs
+    def _weight_of_side(self, side: dict[int, Amount]) -> tuple[Amount, Amount]:
+        """The weight of one observation of a side, and whether that is the same in all of the side's outcomes."""
+        weights = [self.weights[at] * worth for at, worth in side.items()]
+        if len(weights) == 1:
+            return weights[0], True
+        heaviest = reduce(np.maximum, weights)
+        return heaviest, reduce(and_, ((each == 0) | (each >= (1 - _SAME_WEIGHT) * heaviest) for each in weights))
 
     def _propagated(self, metric: CountFormula, z: Amount) -> intervals.Interval:
         """The interval by the method of variance estimates recovery (MOVER; Zou and Donner 2008).
@@ -131,7 +131,8 @@ def _by_outcome(cells: Floats) -> Counts:
 
 
 def _by_cell(outcomes: Floats) -> Floats:
-    return outcomes.reshape(2, 2, -1).transpose(0, 2, 1).reshape(2, -1)
+    metrics = outcomes.shape[1:-1]
+    return outcomes.reshape(2, 2, -1, outcomes.shape[-1]).transpose(2, 0, 3, 1).reshape(*metrics, 2, -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,12 +178,11 @@ class Confusion:
     def bias(self, metric: CountFormula) -> Amount:
         """The expected excess of a proportion over its true value, which is 0 if all observations count alike."""
         counts, weights = self.counts, self.weighted.weights
-        if metric.sides is None or (
-            isinstance(weights[0], float) and all(worth == 1 for side in metric.sides for worth in side.values())
-        ):
+        is_uneven = any(any_of(worth != 1) for side in metric.sides for worth in side.values())
+        if not metric.sides or (isinstance(weights[0], float) and not is_uneven):
             return 0.0
         squares = (sum(counts[at] * weights[at] * worth**2 for at, worth in side.items()) for side in metric.sides)
-        return corrections.bias_of_share(*metric.hits_and_misses(counts), *squares)
+        return times(metric.is_proportion, corrections.bias_of_share(*metric.hits_and_misses(counts), *squares))
 
     def unseen_rows(self, metric: CountFormula) -> UnseenRows | None:
         """The exact changes in a metric from the rows that a stratified sample may have missed."""
@@ -230,7 +230,7 @@ class PooledConfusion:
 
     def statistic(self, metric: CountFormula) -> Statistic:
         confusions, value = self.confusions, metric(self.counts)
-        observations, clusters, per_cluster = reduce(EffectiveSize.or_smaller, map(self._size, metric.denominators))
+        observations, clusters, per_cluster = self._size_of(metric)
         least = partial(corrections.limits_without_spread, value, observations, corrections.PSEUDO_COUNT_OF_AREAS)
         return Statistic(
             # Division by zero gives an infinity or NaN, and adding 0 * value turns both into NaN.
@@ -257,6 +257,11 @@ class PooledConfusion:
             values = np.where(undefined, metric(Counts(*(counts + shifts.lightest * _NEARLY_PERFECT))), values)
         return ChoiceError.of_changes(values - value, shifts.z)
 
+    def _size_of(self, metric: CountFormula) -> EffectiveSize:
+        if metric.members:
+            return EffectiveSize(np.array([self._size_of(each).observations for each in metric.members]))
+        return reduce(EffectiveSize.or_smaller, map(self._size, metric.denominators))
+
     def _size(self, outcomes: Outcomes) -> EffectiveSize:
         if not self._is_pooled:
             return self.confusions[0].size(outcomes)
@@ -276,7 +281,7 @@ class PooledConfusion:
     def _influence(self, metric: CountFormula, value: Floats) -> Influence:
         """The metric's gradient, by complex-step differentiation (Squire and Trapp 1998); 0 for an empty outcome."""
         stepped, per_step = self._stepped
-        changes = metric(stepped).imag
+        changes, per_step = metric(stepped).imag, per_step[:, None] if metric.members else per_step
         gradient = np.where(np.abs(changes) > COMPLEX_STEP * ROUNDING / 100 * np.abs(value), changes * per_step, 0.0)
         terms: dict[Cells, Floats] = {}
         for cells in (each.cells for each in self.confusions):

@@ -4,14 +4,17 @@ A formula uses only + - * /, powers and comparisons of real parts, so that it wo
 for complex-step differentiation.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
 from rocserve.core.arrays import Amount, Floats
 from rocserve.core.counting.tally import Counts
+from rocserve.core.inference.influence import times
 from rocserve.core.inference.statistic import NON_NEGATIVE, UNIT, Bounds
+from rocserve.lazy import lazy
 
 Outcomes = tuple[int, ...]
 
@@ -28,29 +31,59 @@ class CountFormula:
     """A function of tp, fn, fp and tn, with the properties that its confidence interval depends on."""
 
     function: Callable[[Counts], Amount]
-    undefined_when: str
+    undefined_when: Amount
     bounds: Bounds = UNIT
     denominators: tuple[Outcomes, ...] = (_POSITIVES, _NEGATIVES)
     """The metric's effective sample size is that of the smallest of these sets of outcomes."""
-    sides: tuple[dict[int, float], dict[int, float]] | None = None
+    sides: tuple[dict[int, Amount], ...] = ()
     """For a proportion: the weight of each outcome among the hits, and among the misses."""
+    is_zero_if_undefined: Amount = False
+    """Whether a class for which it is undefined counts as 0 in an average, as with scikit-learn's `zero_division=0`."""
+    members: tuple["CountFormula", ...] = ()
+    """For stacked formulas, the single ones."""
+
+    @staticmethod
+    @lru_cache(maxsize=16)
+    def stacked(*members: "CountFormula") -> "CountFormula":
+        """Several formulas as one, whose values and properties have an axis of metrics before that of the slices.
+
+        On few rows, a metric's cost is that of its numpy calls, and stacked metrics share those.
+        """
+
+        def column(values: Iterable[object], dtype: type = float) -> Amount:
+            return np.array(list(values), dtype)[:, None]
+
+        return CountFormula(
+            lambda counts: np.stack([each.function(counts) for each in members], axis=-2),
+            column((each.undefined_when for each in members), object),
+            (column(each.bounds[0] for each in members), column(each.bounds[1] for each in members)),
+            sides=tuple(
+                {at: column(each.sides[side].get(at, 0) if each.sides else 0 for each in members) for at in _ALL}
+                for side in (0, 1)
+            ),
+            is_zero_if_undefined=column((each.is_zero_if_undefined for each in members), bool),
+            members=members,
+        )
 
     def __call__(self, counts: Counts) -> Amount:
         return self.function(counts)
 
     def hits_and_misses(self, counts: Counts) -> list[Amount]:
-        assert self.sides is not None
-        terms = (
-            [counts[at] if worth == 1 else counts[at] * worth for at, worth in side.items()] for side in self.sides
-        )
+        terms = ([times(worth, counts[at], False) for at, worth in side.items()] for side in self.sides)
         return [sum(others, first) for first, *others in terms]
 
     def gradient(self, counts: Floats) -> Floats:
         """The gradient at one set of four nonzero counts, by complex-step differentiation."""
         return self(Counts(*(counts[:, None] * COMPLEX_STEPS))).imag / COMPLEX_STEP / counts  # type: ignore[no-any-return]
 
-    @property
-    def is_within_class(self) -> bool:
+    @lazy
+    def is_proportion(self) -> Amount:
+        return np.array([[each.is_proportion] for each in self.members]) if self.members else bool(self.sides)
+
+    @lazy
+    def is_within_class(self) -> Amount:
+        if self.members:
+            return np.array([[each.is_within_class] for each in self.members])
         return self.denominators in ((_POSITIVES,), (_NEGATIVES,))
 
 
@@ -99,7 +132,7 @@ _NO_NEGATIVES = "there are no negatives"
 
 MCC = CountFormula(_mcc, "the labels, or the predictions, are all the same")
 KAPPA = CountFormula(_kappa, "the labels and the predictions are all the same")
-PRECISION = proportion(lambda c: (c.tp, c.fp), "no row is predicted positive")
+PRECISION = replace(proportion(lambda c: (c.tp, c.fp), "no row is predicted positive"), is_zero_if_undefined=True)
 RECALL = proportion(lambda c: (c.tp, c.fn), _NO_POSITIVES)
 SPECIFICITY = proportion(lambda c: (c.tn, c.fp), _NO_NEGATIVES)
 FPR = proportion(lambda c: (c.fp, c.tn), _NO_NEGATIVES)

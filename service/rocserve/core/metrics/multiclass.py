@@ -104,12 +104,13 @@ class ConfusionMatrix:
     predicted: Ints
     classes: int
 
-    def dense(self) -> Floats:
-        """The weighted counts, as slices by actual classes by predicted classes, and last the abstentions."""
-        cells, classes = self.rows.cells, self.classes + 1
-        codes = self._in_slice(self.actual) * classes + self.predicted
-        counts = sums_by_code(codes, cells.mass * cells.sample.unit, cells.sample.slices * classes**2)
-        return counts.reshape(-1, classes, classes)[:, :-1]
+    def dense(self) -> tuple[Floats, Floats]:
+        """The weighted counts, as slices by actual by predicted classes; and each actual class's abstentions."""
+        sample, classes, is_answered = self.rows.cells.sample, self.classes, self.predicted < self.classes
+        row, mass = self.rows.slice_of_cell * classes + self.actual, self.rows.cells.mass * sample.unit
+        codes = (row * classes + self.predicted)[is_answered]
+        counts = sums_by_code(codes, mass[is_answered], sample.slices * classes**2).reshape(-1, classes, classes)
+        return counts, sums_by_code(row, mass * ~is_answered, sample.slices * classes).reshape(-1, classes)
 
     def kappa(self) -> Statistic:
         """Cohen's (1960) kappa: (p_o - p_e) / (1 - p_e), from the observed and the chance agreement."""
