@@ -16,7 +16,7 @@ from rocserve.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from rocserve.core.metrics.binning import bin_scores as bin_scores
-    from rocserve.library.errors import InputError as InputError
+    from rocserve.errors import InputError as InputError
     from rocserve.library.functions import *  # noqa: F403
     from rocserve.library.results import Record as Record
     from rocserve.library.results import Result as Result
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 else:
     # Names are imported on first use: the command must configure numpy first, and a notebook needs no server.
     _MODULES = {
-        "InputError": "library.errors",
+        "InputError": "errors",
         "Record": "library.results",
         "Result": "library.results",
         "bin_scores": "core.metrics.binning",
@@ -35,14 +35,11 @@ else:
         if name in _MODULES:
             return getattr(import_module(f"rocserve.{_MODULES[name]}"), name)
         if name == "__all__":
-            return [*_functions(), *(public for public in _MODULES if public != "create_app")]
-        # `from rocserve import formats` calls this first, possibly while the functions are being imported.
-        if not name.startswith("_") and find_spec(f"rocserve.{name}") is None and name in _functions():
-            return globals().setdefault(name, _functions()[name])
+            return [public for public in __dir__() if public != "create_app"]
+        # `from rocserve import formats` calls this first, possibly while the endpoints are being imported.
+        if not name.startswith("_") and find_spec(f"rocserve.{name}") is None and name in __dir__():
+            return globals().setdefault(name, import_module("rocserve.library.functions").function_named(name))
         raise AttributeError(f"module 'rocserve' has no attribute {name!r}")
 
     def __dir__() -> list[str]:
-        return [*_functions(), *_MODULES]
-
-    def _functions() -> dict[str, Any]:
-        return import_module("rocserve.library.functions").FUNCTIONS
+        return [*import_module("rocserve.endpoints").NAMES, *_MODULES]

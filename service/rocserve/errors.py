@@ -1,4 +1,4 @@
-"""`RequestError`, which says what is wrong with a request, where, and how to correct it."""
+"""The errors that say what is wrong with a request, where, and how to correct it."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -35,6 +35,17 @@ class RequestError(Exception):
         self.code = code
         self.faults = faults
         self.extra = extra or {}
+
+
+class InputError(ValueError):
+    """Raised for input that cannot be evaluated. The message has a line for each problem: where it is, and the remedy.
+
+    >>> rocserve.roc(labels=[0, 1], scores=[0.2, 0.9], confidence=95)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    rocserve.InputError: confidence: Found ...
+    """
+
+    __module__ = "rocserve"
 
 
 def malformed(message: str) -> RequestError:

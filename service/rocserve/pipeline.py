@@ -1,6 +1,5 @@
 """The steps from a request to its response: read, plan, evaluate and render. Every interface takes them."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from rocserve import formats, render
@@ -8,12 +7,13 @@ from rocserve.dataset.dataset import Context
 from rocserve.endpoints.endpoint import AnyEndpoint
 from rocserve.formats import Parsed
 from rocserve.formats.places import placing
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 from rocserve.limits import Limits
 from rocserve.schemas.requests import Fields
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Job:
     """A request that has passed every check."""
 
@@ -34,11 +34,9 @@ class Job:
         # A search adds to the `columns_used` that reading found.
         return found | {name: note | found[name] if name in found else note for name, note in self.notes.items()}
 
-    def plot_data(self) -> object:
-        return self.endpoint.plot_data(self.plan) if self.endpoint.plot_data else None
-
     def render(self, media_type: str) -> bytes:
-        plot_data = self.plot_data() if media_type in (render.SVG, render.PNG) else None
+        is_plot = media_type in (render.SVG, render.PNG)
+        plot_data = self.endpoint.plot_data(self.plan) if is_plot and self.endpoint.plot_data else None
         return self.endpoint.render(self.request, self.response, media_type, plot_data)
 
 

@@ -1,7 +1,6 @@
 """Runs the command in this process, which spares each test the imports."""
 
 import io
-import os
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from unittest.mock import patch
 
 import pytest
 
-from rocserve.cli import main
+from rocserve.cli.evaluate import evaluate
 
 
 @dataclass(frozen=True)
@@ -21,13 +20,11 @@ class Run:
 
 def run(name, *arguments, stdin=b"", encoding="utf-8"):
     out, err = io.TextIOWrapper(io.BytesIO(), encoding, write_through=True), io.StringIO()
-    argv = ["rocserve", name, *map(str, arguments)]
     with (
         redirect_stdout(out),
         redirect_stderr(err),
-        patch.multiple(sys, argv=argv, stdin=io.TextIOWrapper(io.BytesIO(stdin))),
-        patch.dict(os.environ),
+        patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin))),
         pytest.raises(SystemExit) as stop,
     ):
-        main()
+        sys.exit(evaluate(name, list(map(str, arguments))))  # argparse exits by itself.
     return Run(stop.value.code, out.buffer.getvalue().decode(encoding), err.getvalue())

@@ -186,6 +186,16 @@ def test_a_name_that_the_terminal_cannot_encode_is_escaped(frame):
     assert "\\u0141" in run("roc", "rows.csv", "scores=new", "segments=city", encoding="ascii").out
 
 
+def test_the_process_exits_with_its_status_after_the_exit_handlers_of_libraries(frame, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    # Without a folder for its cache, matplotlib makes a temporary one, and removes it at exit.
+    environment = os.environ | {"MPLCONFIGDIR": "rows.csv/absent", "TMPDIR": str(scratch)}
+    command = [*COMMAND, "compare", "rows.csv", "models=new", "models=old", "--output", "out.svg"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert (done.returncode, "old is worse" in done.stdout, str(scratch) in done.stderr) == (3, True, True)
+    assert list(scratch.iterdir()) == []
+
+
 def test_a_reader_that_leaves_early_changes_no_status(frame):
     reading, writing = os.pipe()
     os.close(reading)

@@ -127,3 +127,24 @@ def test_a_result_is_saved_in_the_format_of_its_ending(tmp_path):
     assert "site = a" in page
     with pytest.raises(rocserve.InputError, match=r"one of \.json, \.txt, \.md, \.csv, \.prom, \.html\."):
         result.save(tmp_path / "report.png")
+
+
+def test_a_reports_sections_are_the_results_of_their_endpoints():
+    report = rocserve.report(FRAME, scores="new", bins=4)
+    alone = rocserve.gain(labels=FRAME["label"], scores=FRAME["new"])
+    assert (repr(report.gain), report.gain.flat()) == (repr(alone), alone.flat())
+
+
+@pytest.mark.parametrize("outputs", [{"scores": "new"}, {"models": ["old", "new"], "thresholds": [0.4, 0.6]}])
+def test_a_report_draws_the_panels_of_its_sections(outputs):
+    days = pl.concat(FRAME.with_columns(day=pl.date(2026, 3, day)) for day in range(1, 5))
+    report = pickle.loads(pickle.dumps(rocserve.report(days, times="day", max_slices=0, **outputs)))
+    axes = Figure().add_subplot()
+    assert report.plot("roc", ax=axes) is axes
+    assert axes.get_xlabel() == "False positive rate"
+    assert any(text.get_text().startswith("old") for text in axes.get_legend().get_texts()) == ("models" in outputs)
+    assert report.plot("thresholds").axes[0].get_xlabel() == "Threshold"
+    with pytest.raises(rocserve.InputError, match=r"It has: roc, pr, .*calibration, decision, .*gain, lift, auc"):
+        report.plot("absent")
+    with pytest.raises(rocserve.InputError, match="Name a panel"):
+        report.plot()

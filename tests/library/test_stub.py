@@ -24,6 +24,10 @@ def test_the_stub_is_fresh():
     assert stub.FILE.read_text("utf-8") == stub.stub(), "run `make openapi`"
 
 
+def test_the_stubs_docstrings_have_returns_and_references():
+    assert re.search(r"def roc\(.*?Returns.*?References.*?DeLong.*?def pr\(", stub.stub(), re.DOTALL)
+
+
 def test_the_pages_that_docstrings_point_to_exist():
     pages = set(re.findall(r"docs/[\w-]+\.md", stub.stub()))
     assert len(pages) > 1

@@ -1,5 +1,6 @@
 """The `rocserve` command. With an endpoint's name it evaluates files, and without one it starts the server."""
 
+import atexit
 import gc
 import os
 import sys
@@ -12,14 +13,21 @@ def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     arguments = sys.argv[1:]
     # Each mode imports only what it needs, because imports take most of the time for a small file.
-    if arguments and not arguments[0].startswith("-"):
-        # A request's rows are in no reference cycle, so automatic garbage collection would only cost time.
-        gc.disable()
-        from rocserve.cli.evaluate import evaluate
+    if not arguments or arguments[0].startswith("-"):
+        from rocserve.cli.serve import serve_from
 
-        status = evaluate(arguments[0], arguments[1:])
-        gc.freeze()  # Python collects once more as it exits.
-        sys.exit(status)
-    from rocserve.cli.serve import serve_from
+        return serve_from(arguments)
+    # A request's rows are in no reference cycle, so automatic garbage collection would only cost time.
+    gc.disable()
+    status = None
 
-    serve_from(arguments)
+    @atexit.register
+    def skip_teardown() -> None:
+        """Registered first, so it runs after the libraries' handlers. Python would go on to free every module."""
+        if status is not None:
+            os._exit(status)
+
+    from rocserve.cli.evaluate import evaluate
+
+    status = evaluate(arguments[0], arguments[1:])
+    sys.exit(status)

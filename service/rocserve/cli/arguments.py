@@ -6,11 +6,11 @@ import re
 import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, get_args
 
 from rocserve.endpoints.endpoint import AnyEndpoint
+from rocserve.frozen import frozen
 from rocserve.library.keywords import with_clock
 from rocserve.library.signatures import parameters, takes_truth
 from rocserve.render.wording import printable
@@ -34,7 +34,7 @@ _STATUSES = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Command:
     endpoint: AnyEndpoint
     rows: list[str]

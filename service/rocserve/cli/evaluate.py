@@ -3,11 +3,11 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from rocserve import render
 from rocserve.cli import gate
@@ -15,9 +15,8 @@ from rocserve.cli.arguments import STANDARD_INPUT, URL_SCHEMES, Command, parse
 from rocserve.cli.polling import poll
 from rocserve.cli.progress import progress
 from rocserve.endpoints import NAMES, endpoint_named
-from rocserve.errors import echo
-from rocserve.library.errors import InputError, as_input_errors
-from rocserve.library.running import job_for
+from rocserve.errors import InputError, echo
+from rocserve.library.running import as_input_errors, job_for
 from rocserve.render.wording import printable
 
 # JSON lets DEL and the C1 controls stand in a string, and a terminal may obey them.
@@ -27,13 +26,17 @@ _CONTROLS = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
 def evaluate(name: str, arguments: Sequence[str]) -> int:
     """Runs the command of this name, and returns the exit status."""
     if name not in NAMES:
-        return _fail("rocserve", _unknown(name, list(NAMES)))
+        return _fail("rocserve", _unknown(name))
     command = parse(endpoint_named(name), arguments)
     try:
         with progress() as step, as_input_errors():
             look = partial(_evaluated, command, step)
             response, rendered = poll(command, look, partial(_log, f"rocserve {name}")) if command.poll else look()
-            status = _status(command, response)
+            if name == "report":
+                has_baseline = "baseline" in dict(command.query)
+                status = gate.report_status(response, command.require, command.fail_on, has_baseline)
+            else:
+                status = gate.exit_status(response, command.require, command.fail_on)
             step("Writing")
             for path, media_type in command.outputs.items():
                 render.write(path, rendered(media_type))
@@ -48,17 +51,6 @@ def evaluate(name: str, arguments: Sequence[str]) -> int:
     return status
 
 
-def _status(command: Command, response: Mapping[str, Any]) -> int:
-    if command.endpoint.name != "report":
-        return gate.exit_status(response, command.require, command.fail_on)
-    # A gate with nothing to judge would always pass.
-    if command.require and "compare" not in response:
-        raise InputError("--require: There is no verdict. Name two `models`, or `arms`, to compare.")
-    if command.fail_on and "monitor" not in response:
-        raise InputError(f"--fail-on: Nothing is monitored. {response['left_out'].get('monitor', 'Name the `times`.')}")
-    return gate.report_status(response, command.require, command.fail_on, "baseline" in dict(command.query))
-
-
 @as_input_errors()
 def _evaluated(command: Command, step: Callable[[str], None]) -> gate.Evaluated:
     step("Reading")
@@ -71,7 +63,7 @@ def _evaluated(command: Command, step: Callable[[str], None]) -> gate.Evaluated:
     for_plot = not {render.SVG, render.PNG}.isdisjoint(command.outputs.values())
     job = job_for(command.endpoint, rows, truth=truth or None, query=command.query, for_plot=for_plot)
     step("Evaluating")
-    return job.response, job.render
+    return cast(gate.Judged, job.response), job.render
 
 
 def _source(word: str, timeout: float) -> Path | bytes:
@@ -82,13 +74,13 @@ def _source(word: str, timeout: float) -> Path | bytes:
     return sys.stdin.buffer.read() if word == STANDARD_INPUT else Path(os.path.expanduser(word))
 
 
-def _unknown(name: str, known: list[str]) -> str:
+def _unknown(name: str) -> str:
     if name in ("serve", "run", "start"):
         return "To serve, run `rocserve` without a command."
-    if nearest := get_close_matches(name.lower(), known, n=1):
+    if nearest := get_close_matches(name.lower(), NAMES, n=1):
         return f"There is no command {echo(name)}. Did you mean `rocserve {nearest[0]}`?"
     file = name if os.path.exists(name) or "." in name else "FILE"
-    return f"Say first what to evaluate, as in `rocserve roc {file}`. The commands are: {', '.join(known)}."
+    return f"Say first what to evaluate, as in `rocserve roc {file}`. The commands are: {', '.join(NAMES)}."
 
 
 def _log(program: str, message: str) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from rocserve.cli import gate
 from rocserve.cli.arguments import Command
+from rocserve.errors import InputError
 from rocserve.formats.query import parse_query
-from rocserve.library.errors import InputError
 
 
 def poll(command: Command, look: Callable[[], gate.Evaluated], log: Callable[[str], None]) -> gate.Evaluated:

@@ -9,7 +9,7 @@ from functools import cache
 from http import HTTPStatus
 from http.client import HTTPException
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from urllib.error import HTTPError, URLError
 from urllib.parse import quote, urlencode
 from urllib.request import Request, urlopen
@@ -18,10 +18,9 @@ import orjson
 
 from rocserve import formats, render
 from rocserve.cli.arguments import URL_SCHEMES, Command
-from rocserve.cli.gate import Evaluated
-from rocserve.errors import echo
+from rocserve.cli.gate import Evaluated, Judged
+from rocserve.errors import InputError, echo
 from rocserve.formats.query import parse_query
-from rocserve.library.errors import InputError
 from rocserve.render.wording import printable
 from rocserve.schemas.requests import Model
 
@@ -72,7 +71,7 @@ def ask(command: Command, url: str, rows: Sequence[Path | bytes], truth: Sequenc
             options["models"] = [Model(name=name) for name in names]
         return endpoint.render(endpoint.request.model_construct(**options), result, media_type)
 
-    return result, rendered
+    return cast(Judged, result), rendered
 
 
 def _multipart(boundary: str, parts: Mapping[str, Sequence[Path | bytes]]) -> Iterator[bytes]:

@@ -1,16 +1,15 @@
 """The description of an endpoint, from which its route, its function and its command are made."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
 from rocserve import render
 from rocserve.dataset.dataset import Context
+from rocserve.frozen import frozen
 from rocserve.render import long_table
 from rocserve.render.presenter import Entry, entries
 from rocserve.render.text import Block, as_text, summary
-from rocserve.render.text.markdown import as_markdown
 from rocserve.schemas.requests import Fields
 from rocserve.schemas.responses import Estimate
 
@@ -20,11 +19,10 @@ PlanType = TypeVar("PlanType")
 EXAMPLE_ROWS = {"labels": [1, 1, 0, 1, 0, 0], "scores": [0.9, 0.8, 0.7, 0.4, 0.3, 0.1]}
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class Endpoint(Generic[RequestType, PlanType]):
     """What an endpoint takes and returns, and the steps from one to the other."""
 
-    path: str
     operation_id: str
     description: str
     request: type[Fields]
@@ -45,10 +43,12 @@ class Endpoint(Generic[RequestType, PlanType]):
     """What the plot shows beyond the response. The painter gets it after the sheet, the request and the response."""
     page: Callable[[RequestType, Any], str] | None = None
     """The response as an HTML document."""
+    sections: Callable[[PlanType], Mapping[str, tuple["AnyEndpoint", Fields, Any]]] = lambda _: {}
+    """The members of the response that other endpoints compute: each one's endpoint, request and plan."""
 
-    def __post_init__(self) -> None:
-        # Groups of fields defer their validators, which saves start-up time. Forked children should inherit this one.
-        self.request.model_rebuild()
+    @property
+    def path(self) -> str:
+        return self.request.endpoint
 
     @property
     def name(self) -> str:
@@ -80,6 +80,8 @@ class Endpoint(Generic[RequestType, PlanType]):
         if media_type == render.TEXT:
             return as_text(self.summary(request, response)).encode()
         if media_type == render.MARKDOWN:
+            from rocserve.render.text.markdown import as_markdown
+
             return as_markdown(self.description, response, self.summary(request, response)).encode()
         if media_type == render.CSV:
             return long_table.as_csv(self.rows(response)).encode()

@@ -78,23 +78,22 @@ A row is predicted positive when its score is at least the threshold.
 
 
 def docstring(endpoint: AnyEndpoint, *, brief: bool = False) -> str:
-    """The function's docstring. The brief form, for the stub, has only its summary and its examples."""
+    """The function's docstring. The brief form, for the stub, lists no parameters or fields: editors do that."""
     notes = _NOTES.get(endpoint.name, Notes())
     parameters = {"table": TABLE_HELP} | {keyword.name: keyword.description for keyword in keywords(endpoint)}
     fields = ", ".join(f"`{name}`" for name in endpoint.response.__annotations__)
-    returns = f"The response of `POST {endpoint.path}`, with its fields as attributes"
-    returns += f". Depending on the options, they are {fields}."
+    returns = f"The response of `POST {endpoint.path}`, with its fields as attributes."
+    returns += "" if brief else f" Depending on the options, they are {fields}."
     raises = "If the input cannot be evaluated. The message says what is wrong, where, and how to correct it."
     arguments = "".join(f"...     {name}={value!r},\n" for name, value in endpoint.example.items())
     sections = {
-        "Parameters": _definitions(parameters),
+        "Parameters": "" if brief else _definitions(parameters),
         "Returns": _definitions({"Result": returns}),
-        "Raises": _definitions({"InputError": raises}),
+        "Raises": "" if brief else _definitions({"InputError": raises}),
         "References": "\n".join(f".. [{number}] {text}" for number, text in enumerate(notes.references, 1)),
         "Examples": notes.example or f">>> result = rocserve.{endpoint.name}(\n{arguments}... )",
     }
-    shown = ["Examples"] if brief else filter(sections.get, sections)
-    body = "\n\n".join(f"{title}\n{'-' * len(title)}\n{sections[title]}" for title in shown)
+    body = "\n\n".join(f"{title}\n{'-' * len(title)}\n{text}" for title, text in sections.items() if text)
     return f"{endpoint.description}.\n\nRead more in the manual: docs/{notes.page}.md and docs/python.md.\n\n{body}\n"
 
 

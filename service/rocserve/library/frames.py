@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rocserve.library.errors import InputError
+from rocserve.errors import InputError
 from rocserve.render import long_table
 
 _CURVE = object()

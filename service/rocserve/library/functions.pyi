@@ -42,6 +42,15 @@ def roc(
 
     Read more in the manual: docs/api.md and docs/python.md.
 
+    Returns
+    -------
+    Result
+        The response of `POST /curves/roc`, with its fields as attributes.
+
+    References
+    ----------
+    .. [1] DeLong et al. (1988). Comparing the areas under two or more correlated receiver operating characteristic curves. Biometrics 44.
+
     Examples
     --------
     >>> rocserve.roc(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1]).auc.value
@@ -67,6 +76,15 @@ def pr(
     """The precision-recall curve and average precision.
 
     Read more in the manual: docs/api.md and docs/python.md.
+
+    Returns
+    -------
+    Result
+        The response of `POST /curves/pr`, with its fields as attributes.
+
+    References
+    ----------
+    .. [1] Davis and Goadrich (2006). The relationship between precision-recall and ROC curves. ICML.
 
     Examples
     --------
@@ -101,6 +119,15 @@ def threshold(
     """The confusion matrix and its metrics at a given or tuned threshold.
 
     Read more in the manual: docs/api.md and docs/python.md.
+
+    Returns
+    -------
+    Result
+        The response of `POST /metrics/threshold`, with its fields as attributes.
+
+    References
+    ----------
+    .. [1] Wilson (1927). Probable inference, the law of succession, and statistical inference. JASA 22.
 
     Examples
     --------
@@ -144,6 +171,16 @@ def compare(
 
     Read more in the manual: docs/gate.md and docs/python.md.
 
+    Returns
+    -------
+    Result
+        The response of `POST /compare`, with its fields as attributes.
+
+    References
+    ----------
+    .. [1] DeLong et al. (1988). Comparing the areas under two or more correlated receiver operating characteristic curves. Biometrics 44.
+    .. [2] Holm (1979). A simple sequentially rejective multiple test procedure. Scand. J. Statistics 6.
+
     Examples
     --------
     >>> models = {"old": [0.9, 0.4, 0.6, 0.1], "new": [0.9, 0.7, 0.6, 0.1]}
@@ -170,6 +207,15 @@ def calibration(
 
     Read more in the manual: docs/api.md and docs/python.md.
 
+    Returns
+    -------
+    Result
+        The response of `POST /curves/calibration`, with its fields as attributes.
+
+    References
+    ----------
+    .. [1] Cox (1958). Two further applications of a model for binary regression. Biometrika 45.
+
     Examples
     --------
     >>> round(rocserve.calibration(labels=[1, 1, 0, 0], scores=[0.9, 0.4, 0.6, 0.1]).brier.value, 3)
@@ -191,6 +237,15 @@ def decision(
     """Decision curve analysis: net benefit by threshold, against treating all or none.
 
     Read more in the manual: docs/decisions.md and docs/python.md.
+
+    Returns
+    -------
+    Result
+        The response of `POST /curves/decision`, with its fields as attributes.
+
+    References
+    ----------
+    .. [1] Vickers and Elkin (2006). Decision curve analysis. Medical Decision Making 26.
 
     Examples
     --------
@@ -214,6 +269,15 @@ def gain(
     """Cumulative gain, lift and the decile table.
 
     Read more in the manual: docs/api.md and docs/python.md.
+
+    Returns
+    -------
+    Result
+        The response of `POST /curves/gain`, with its fields as attributes.
+
+    References
+    ----------
+    .. [1] Ling and Li (1998). Data mining for direct marketing: problems and solutions. KDD.
 
     Examples
     --------
@@ -261,6 +325,11 @@ def report(
 
     Read more in the manual: docs/report.md and docs/python.md.
 
+    Returns
+    -------
+    Result
+        The response of `POST /report`, with its fields as attributes.
+
     Examples
     --------
     >>> result = rocserve.report(
@@ -294,6 +363,15 @@ def monitor(
 
     Read more in the manual: docs/monitoring.md and docs/python.md.
 
+    Returns
+    -------
+    Result
+        The response of `POST /monitor`, with its fields as attributes.
+
+    References
+    ----------
+    .. [1] Yurdakul and Naranjo (2020). Statistical properties of the population stability index. J. Risk Model Val.
+
     Examples
     --------
     >>> result = rocserve.monitor(
@@ -324,6 +402,15 @@ def slices(
 
     Read more in the manual: docs/segments.md and docs/python.md.
 
+    Returns
+    -------
+    Result
+        The response of `POST /slices`, with its fields as attributes.
+
+    References
+    ----------
+    .. [1] van Klaveren et al. (2016). A new concordance measure for risk prediction models. Stat Med 35.
+
     Examples
     --------
     >>> result = rocserve.slices(
@@ -340,6 +427,11 @@ def columns(
     """What a table holds: each column's type, nulls and values.
 
     Read more in the manual: docs/tables.md and docs/python.md.
+
+    Returns
+    -------
+    Result
+        The response of `POST /columns`, with its fields as attributes.
 
     Examples
     --------

@@ -8,27 +8,27 @@ from typing import Any
 import numpy as np
 
 from rocserve.endpoints.endpoint import AnyEndpoint
-from rocserve.library.errors import InputError
+from rocserve.errors import InputError
 from rocserve.library.signatures import parameters
 from rocserve.schemas.cells import are_class_names, plain
 from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS
 from rocserve.schemas.times import NOW
 
+_BY_NAME = ("models", *(name for name, field in COLUMN_FIELDS.items() if field.named))
 _BY_MODEL = (*OUTPUT_FIELDS, "confidences")
 
 
-def fields_of(endpoint: AnyEndpoint, keywords: Mapping[str, Any], table: Any) -> dict[str, Any]:
+def request_fields(endpoint: AnyEndpoint, keywords: Mapping[str, Any], table: Any) -> dict[str, Any]:
     fields = {}
     known = parameters(endpoint.request)
     for name, value in keywords.items():
         value = list(value) if isinstance(value, range) else with_clock(name, value)
-        if name == "models" or (name in COLUMN_FIELDS and COLUMN_FIELDS[name].named):
+        if name in _BY_NAME:
             value = _by_name(name, value)
-        elif name in known and name not in endpoint.request.model_fields:
-            if value is None:
-                continue
-        elif name in known and name not in COLUMN_FIELDS and known[name][0]["type"] == "array":
-            value = [value] if np.isscalar(value) else value
+        elif value is None and name in known and name not in endpoint.request.model_fields:
+            continue  # An option for reading a table, at its default.
+        elif name in known and name not in COLUMN_FIELDS and known[name][0]["type"] == "array" and np.isscalar(value):
+            value = [value]
         fields[name] = value
     _check_row_order({"the table": table, **fields})
     if isinstance(fields.get("models"), Mapping):

@@ -1,7 +1,7 @@
 """A response as a Python object, with its fields as attributes, its lists as data frames, and its plot."""
 
 from base64 import b64encode
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any, cast, overload
 import numpy as np
 import orjson
 
+from rocserve.endpoints import endpoint_named
 from rocserve.endpoints.endpoint import AnyEndpoint
-from rocserve.endpoints.registry import BY_NAME
-from rocserve.library.errors import InputError
-from rocserve.pipeline import Job
+from rocserve.errors import InputError
 from rocserve.render import PNG, SVG, TEXT, long_table, to_json, write
 from rocserve.render.presenter import entries
 from rocserve.schemas.fields import COLUMN_FIELDS
@@ -118,17 +117,21 @@ class Result(Record):
 
     __module__ = "rocserve"
 
-    def __init__(self, job: Job) -> None:
-        super().__init__(job.response)
-        self._name = job.endpoint.name
-        self._options = _without_columns(job.request)
+    def __init__(self, endpoint: AnyEndpoint, request: Fields, plan: Any, response: Mapping[str, Any]) -> None:
+        super().__init__(response)
+        self._name = endpoint.name
+        self._options = _without_columns(request)
+        self._sections = {name: Result(*section, response[name]) for name, section in endpoint.sections(plan).items()}
         # Most plots do not need the rows again, and their results keep no reference to them.
-        self._job = job if job.endpoint.plot_data else None
+        self._plan = plan if endpoint.plot_data else None
         self._kept_plot_data: object = None
 
     @property
     def _endpoint(self) -> AnyEndpoint:
-        return BY_NAME[self._name]
+        return endpoint_named(self._name)
+
+    def __getitem__(self, name: str) -> Any:
+        return self._sections.get(name) or super().__getitem__(name)
 
     def __repr__(self) -> str:
         return self._render(TEXT).decode().rstrip()
@@ -162,8 +165,8 @@ class Result(Record):
         write(file, self._render(formats[file.suffix.lower()]))
 
     def _plot_data(self) -> object:
-        if self._job is not None:
-            self._kept_plot_data, self._job = self._job.plot_data(), None
+        if self._plan is not None and self._endpoint.plot_data:
+            self._kept_plot_data, self._plan = self._endpoint.plot_data(self._plan), None
         return self._kept_plot_data
 
     @overload
@@ -179,6 +182,7 @@ class Result(Record):
         ----------
         panel
             The name of one panel, such as "roc", to draw without headings, verdicts or notes. See docs/outputs.md.
+            A report draws it from the first section that has it.
         ax
             The axes to draw the panel on, in matplotlib's current style. The panel is by default the first.
 
@@ -193,24 +197,33 @@ class Result(Record):
         >>> figure.axes[0].get_xlabel()
         'False positive rate'
         """
-        if not (painter := self._endpoint.painter):
-            raise InputError(f"`{self._name}` has no plot. Print the result, or call `save` or `table`.")
         from rocserve.render import plots
 
-        drawn = resolve_name(painter), self._options, self._members, self._plot_data()
         if panel is None and ax is None:
-            return plots.figure(*drawn)
+            return plots.figure(*self._drawing())
         axes = plots.new_axes() if ax is None else ax
-        names = plots.draw_panel(axes, panel, *drawn)
-        if not names or panel not in (None, *names):
-            raise InputError(f"panel: This result has no panel {panel!r}. It has: {', '.join(names) or 'none'}.")
-        return cast("Figure", axes.figure) if ax is None else ax
+        names: list[str] = []
+        for result in self._sections.values() or [self]:
+            names += plots.draw_panel(axes, panel, *result._drawing())
+            if names and panel in (None, *names):
+                return cast("Figure", axes.figure) if ax is None else ax
+        known = ", ".join(dict.fromkeys(names)) or "none"
+        raise InputError(f"panel: This result has no panel {panel!r}. It has: {known}.")
+
+    def _drawing(self) -> tuple[Callable[..., None], Fields, Mapping[str, Any], object]:
+        """The endpoint's painter, and its arguments."""
+        if self._sections:
+            raise InputError('A report has several plots. Name a panel, as in `plot("roc")`, or plot one section.')
+        if not (painter := self._endpoint.painter):
+            raise InputError(f"`{self._name}` has no plot. Print the result, or call `save` or `table`.")
+        return resolve_name(painter), self._options, self._members, self._plot_data()
 
 
 def _without_columns(request: Fields) -> Fields:
     """A copy of the request whose columns are empty. It frees the data, but still shows which columns were given."""
-    emptied: dict[str, Any] = {name: () for name in COLUMN_FIELDS if getattr(request, name, None) is not None}
-    if models := getattr(request, "models", None):
+    fields = vars(request)
+    emptied: dict[str, Any] = {name: () for name in COLUMN_FIELDS if fields.get(name) is not None}
+    if models := fields.get("models"):
         emptied["models"] = [Model(name=model.name) for model in models]
     return request.model_copy(update=emptied)
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from rocserve import formats
 from rocserve.endpoints.endpoint import AnyEndpoint
+from rocserve.schemas.help_texts import help_text
 from rocserve.schemas.requests import Fields
 
 TABLE_HELP = (
@@ -29,7 +30,7 @@ def keywords(endpoint: AnyEndpoint) -> Iterator[Keyword]:
     fields = endpoint.request.model_fields
     for name, field in fields.items():
         default = None if field.is_required() else field.get_default(call_default_factory=True)
-        yield Keyword(name, default, field.description or "", field.annotation)
+        yield Keyword(name, default, help_text(endpoint.request, name), field.annotation)
     if takes_truth(endpoint):
         yield Keyword("truth", None, _TRUTH_HELP, "Table")
     # Options for reading a table, such as `sheet`, are query parameters but not request fields.

@@ -1,7 +1,7 @@
 """Categorical columns (labels, names and ids): an integer code for each row, and the text of each code."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from types import NoneType
 from typing import Any, overload
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocserve.errors import Path, echo
+from rocserve.frozen import frozen
 from rocserve.schemas.cells import LARGEST_EXACT, CellError, as_column, describe, first_true, is_pandas_null, plain
 
 Codes = NDArray[np.signedinteger[Any]]
@@ -21,7 +22,7 @@ _TABLE_SLACK = 4
 _SCRAMBLER = np.uint64(0x9E3779B97F4A7C15)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Categories:
     """`codes` index `names`, and -1 is null. A name may be unused, or occur twice."""
 

@@ -1,7 +1,6 @@
 """The types of a request's columns. Each accepts a list or an array, and is validated with array operations."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
@@ -9,13 +8,14 @@ from numpy.typing import NDArray
 from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, WithJsonSchema
 from pydantic_core import CoreSchema, core_schema
 
+from rocserve.frozen import frozen
 from rocserve.schemas import categories, quantities
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.cells import LARGEST_EXACT
 from rocserve.schemas.label_sets import LabelSets, to_label_sets
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Checked:
     """A pydantic annotation with a type's validator and JSON schema. `depth` counts the arrays around each `cell`."""
 

@@ -1,13 +1,13 @@
 """Parsing of times that are written as text: ISO 8601, and other formats where they are unambiguous."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 import polars as pl
 
 from rocserve.errors import echo
+from rocserve.frozen import frozen
 from rocserve.schemas.cells import CellError, first_true
 from rocserve.schemas.instants import EARLIEST, REMEDY, Times
 from rocserve.schemas.quantities import Floats
@@ -53,7 +53,7 @@ _REWRITES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class _Reading:
     times: Times
     used: set[str]

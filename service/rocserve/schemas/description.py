@@ -1,6 +1,6 @@
 """The request and the response of `/columns`."""
 
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated, ClassVar, Literal, NotRequired
 
 from pydantic import ConfigDict
 from typing_extensions import TypedDict
@@ -15,7 +15,9 @@ ColumnType = Literal["number", "text", "boolean", "time", "nested"]
 class ColumnsRequest(Fields):
     """Any table. In JSON, that is an object whose arrays are the columns, or an array of records."""
 
-    model_config = ConfigDict(extra="allow", use_attribute_docstrings=False)  # It has none, and looking is slow.
+    endpoint: ClassVar[str] = "/columns"
+
+    model_config = ConfigDict(extra="allow")
 
 
 class ColumnDescription(TypedDict):

@@ -1,7 +1,8 @@
 """The one table of the request fields that are columns. Readers and planning derive their lists from it."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
+
+from rocserve.frozen import frozen
 
 
 class Kind(Enum):
@@ -25,7 +26,7 @@ class Kind(Enum):
         return self in (Kind.SCORE_MATRIX, Kind.LABEL_MATRIX)
 
 
-@dataclass(frozen=True)
+@frozen
 class ColumnField:
     """A request field with one entry for each row."""
 

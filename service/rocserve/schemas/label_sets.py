@@ -1,7 +1,7 @@
 """A column that has a set of labels in each row: tags, a top-k list or a conformal set."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from types import NoneType
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rocserve.core.arrays import Ints, concatenated_ranges
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 from rocserve.schemas.categories import Categories, is_null, to_categories
 from rocserve.schemas.cells import CellError, as_rows, describe, first_misfit, first_true, plain
@@ -17,7 +18,7 @@ from rocserve.spelling import canonical
 _ROWS = frozenset[type]({list, tuple, set, frozenset, NoneType})
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class LabelSets:
     """The labels of all rows, end to end in `entries`. A row may list a label twice, and a null row has length -1."""
 

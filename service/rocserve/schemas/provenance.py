@@ -1,15 +1,16 @@
 """What reading a table has learned about a request's rows that the request's own fields cannot hold."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rocserve.frozen import frozen
 from rocserve.schemas.categories import Categories
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Judgments:
     """Every row of a joined `truth`, also those that match no row, as in the relevance judgments (qrels) of TREC."""
 
@@ -23,7 +24,7 @@ class Judgments:
     """The judgment of each of the request's rows, or -1."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class UnusedColumns:
     """The columns of a table that the request does not name, by their use in the search for slices."""
 
@@ -39,7 +40,7 @@ class UnusedColumns:
     """Why the columns could not be read, in a report that goes on without them."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Provenance:
     repeated_ids: int = 0
     """The number of join ids that occur in more than one row."""

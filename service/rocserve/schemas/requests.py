@@ -1,9 +1,10 @@
 """The request fields that endpoints share. Each field is validated here, and their combinations in `planning`."""
 
 from functools import cache
-from typing import Annotated, ClassVar, Literal, TypeVar, cast
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, GetJsonSchemaHandler, model_validator
+from pydantic_core import CoreSchema
 
 from rocserve.schemas.cells import plain
 from rocserve.schemas.columns import (
@@ -22,6 +23,7 @@ from rocserve.schemas.columns import (
     WeightColumn,
 )
 from rocserve.schemas.fields import COLUMN_FIELDS
+from rocserve.schemas.help_texts import help_text
 from rocserve.schemas.numbers import Number, Whole
 
 Task = Literal["binary", "multiclass", "multilabel"]
@@ -46,14 +48,15 @@ class Fields(BaseModel):
     takes_predictions: ClassVar[bool] = False
     """Whether predicted labels are enough, without any scores."""
 
-    model_config = ConfigDict(
-        extra="forbid",
-        strict=True,
-        frozen=True,
-        use_attribute_docstrings=True,
-        arbitrary_types_allowed=True,
-        defer_build=True,
-    )
+    # Only a whole request needs a validator, so none is built before its first use.
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, arbitrary_types_allowed=True, defer_build=True)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        described = handler(schema)
+        for name, field in handler.resolve_ref_schema(described)["properties"].items():
+            field["description"] = help_text(cls, name)
+        return described
 
     @model_validator(mode="before")
     @classmethod
@@ -75,7 +78,7 @@ def fields_of(request: Fields, group: type[Group]) -> Group:
 
 @cache
 def _defaults(group: type[Fields]) -> Fields:
-    return group()
+    return group.model_construct()
 
 
 def is_changed(value: object, default: object) -> bool:

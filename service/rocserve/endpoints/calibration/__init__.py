@@ -5,7 +5,6 @@ from rocserve.endpoints.calibration.schema import CalibrationRequest, Calibratio
 from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint
 
 ENDPOINT = Endpoint(
-    path=CalibrationRequest.endpoint,
     operation_id="calibrationCurve",
     description="The calibration curve, the Brier score and the log loss",
     request=CalibrationRequest,

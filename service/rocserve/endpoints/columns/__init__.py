@@ -5,7 +5,6 @@ from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint
 from rocserve.schemas.description import ColumnsRequest, ColumnsResponse
 
 ENDPOINT = Endpoint[ColumnsRequest, None](
-    path="/columns",
     operation_id="describeColumns",
     description="What a table holds: each column's type, nulls and values",
     request=ColumnsRequest,

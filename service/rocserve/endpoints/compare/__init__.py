@@ -5,7 +5,6 @@ from rocserve.endpoints.compare.schema import CompareRequest, CompareResponse
 from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint
 
 ENDPOINT = Endpoint(
-    path=CompareRequest.endpoint,
     operation_id="compareModels",
     description="Differences between models, and a verdict for a release gate",
     request=CompareRequest,

@@ -5,7 +5,6 @@ from rocserve.endpoints.decision.schema import DecisionRequest, DecisionResponse
 from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint
 
 ENDPOINT = Endpoint(
-    path=DecisionRequest.endpoint,
     operation_id="decisionCurve",
     description="Decision curve analysis: net benefit by threshold, against treating all or none",
     request=DecisionRequest,

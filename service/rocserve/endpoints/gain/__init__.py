@@ -5,7 +5,6 @@ from rocserve.endpoints.gain import evaluate, plan, summary
 from rocserve.endpoints.gain.schema import GainRequest, GainResponse
 
 ENDPOINT = Endpoint(
-    path=GainRequest.endpoint,
     operation_id="gainCurve",
     description="Cumulative gain, lift and the decile table",
     request=GainRequest,

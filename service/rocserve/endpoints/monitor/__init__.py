@@ -5,7 +5,6 @@ from rocserve.endpoints.monitor import evaluate, plan, summary
 from rocserve.endpoints.monitor.schema import MonitorRequest, MonitorResponse
 
 ENDPOINT = Endpoint(
-    path=MonitorRequest.endpoint,
     operation_id="monitorPeriods",
     description="Metrics by period, with alarms for degradation, drift and missing data",
     request=MonitorRequest,

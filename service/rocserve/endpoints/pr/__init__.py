@@ -5,7 +5,6 @@ from rocserve.endpoints.pr import evaluate, plan, summary
 from rocserve.endpoints.pr.schema import PrRequest, PrResponse
 
 ENDPOINT = Endpoint(
-    path=PrRequest.endpoint,
     operation_id="prCurve",
     description="The precision-recall curve and average precision",
     request=PrRequest,

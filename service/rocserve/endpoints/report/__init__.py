@@ -2,7 +2,7 @@
 
 from rocserve.endpoints.endpoint import EXAMPLE_ROWS, Endpoint
 from rocserve.endpoints.report import evaluate, plan, summary
-from rocserve.endpoints.report.schema import ReportRequest, ReportResponse
+from rocserve.endpoints.report.schema import SECTIONS, ReportRequest, ReportResponse
 
 
 def _page(request: ReportRequest, response: ReportResponse) -> str:
@@ -12,7 +12,6 @@ def _page(request: ReportRequest, response: ReportResponse) -> str:
 
 
 ENDPOINT = Endpoint(
-    path=ReportRequest.endpoint,
     operation_id="report",
     description="Findings in plain words, and the response of every endpoint that applies",
     request=ReportRequest,
@@ -22,4 +21,5 @@ ENDPOINT = Endpoint(
     evaluate=evaluate.evaluate,
     summarize=summary.blocks,
     page=_page,
+    sections=lambda planned: {name: (SECTIONS[name], each.request, each) for name, each in planned.sections.items()},
 )

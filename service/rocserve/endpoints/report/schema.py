@@ -1,4 +1,4 @@
-"""What `/report` takes and returns."""
+"""The request and the response of `/report`."""
 
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NotRequired, TypeVar, cast
 
@@ -17,6 +17,7 @@ from rocserve.endpoints.roc.schema import RocResponse
 from rocserve.endpoints.slices.schema import SlicesResponse
 from rocserve.endpoints.threshold.schema import ThresholdResponse
 from rocserve.schemas.columns import Label
+from rocserve.schemas.help_texts import help_text
 from rocserve.schemas.numbers import Whole
 from rocserve.schemas.requests import Request, Task, is_changed
 from rocserve.schemas.responses import Example, WithData, WithSampling, WithSource, WithTargets, doc
@@ -32,14 +33,16 @@ SECTIONS: dict[str, AnyEndpoint] = {
 
 def _fields_of_sections() -> dict[str, Any]:
     fields: dict[str, Any] = {}
-    for section in SECTIONS.values():
-        for name, field in section.request.model_fields.items():
-            _, first = fields.setdefault(name, (field.annotation, field))
-            if first.default not in (None, field.default):
-                # A default here would overrule the other section's, once a generated client sent it.
-                text = f"{first.description} Each section has its endpoint's default."
-                typed: Any = Annotated[first.rebuild_annotation(), Field(json_schema_extra=first.json_schema_extra)]
-                fields[name] = typed | None, Field(None, description=text)
+    requests = [section.request for section in SECTIONS.values()]
+    for name in dict.fromkeys(name for request in requests for name in request.model_fields):
+        takers = [request for request in requests if name in request.model_fields]
+        first, text = takers[0].model_fields[name], help_text(takers[0], name)
+        typed: Any = Annotated[first.rebuild_annotation(), Field(json_schema_extra=first.json_schema_extra)]
+        if first.default is None or all(taker.model_fields[name].default == first.default for taker in takers):
+            fields[name] = typed, Field(first.default, description=text)
+        else:
+            # A default here would overrule the other section's, once a generated client sent it.
+            fields[name] = typed | None, Field(None, description=f"{text} Each section has its endpoint's default.")
     return fields
 
 

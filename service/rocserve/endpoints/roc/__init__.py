@@ -5,7 +5,6 @@ from rocserve.endpoints.roc import evaluate, plan, summary
 from rocserve.endpoints.roc.schema import RocRequest, RocResponse
 
 ENDPOINT = Endpoint(
-    path=RocRequest.endpoint,
     operation_id="rocCurve",
     description="The ROC curve and the ROC AUC",
     request=RocRequest,

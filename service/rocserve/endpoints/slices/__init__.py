@@ -5,7 +5,6 @@ from rocserve.endpoints.slices import evaluate, plan, summary
 from rocserve.endpoints.slices.schema import SlicesRequest, SlicesResponse
 
 ENDPOINT = Endpoint(
-    path=SlicesRequest.endpoint,
     operation_id="findSlices",
     description="The groups of rows where a model does worse than its scores predict, or than a baseline",
     request=SlicesRequest,

@@ -5,7 +5,6 @@ from rocserve.endpoints.threshold import evaluate, plan, profile, summary
 from rocserve.endpoints.threshold.schema import ThresholdRequest, ThresholdResponse
 
 ENDPOINT = Endpoint(
-    path=ThresholdRequest.endpoint,
     operation_id="thresholdMetrics",
     description="The confusion matrix and its metrics at a given or tuned threshold",
     request=ThresholdRequest,
