@@ -57,7 +57,7 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(
             f"rocserve {endpoint.name}",
             "%(prog)s [FILE ...] [NAME=VALUE ...] [@FILE ...] [options]",
-            f"{endpoint.description}.\n\nexample:\n  {' '.join(example(endpoint))}\n\n{_ARGUMENT_FILES}",
+            f"{endpoint.description}.\n\nexample:\n  {' '.join(_example(endpoint))}\n\n{_ARGUMENT_FILES}",
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
@@ -72,28 +72,15 @@ class _Parser(argparse.ArgumentParser):
 
 def parse(endpoint: AnyEndpoint, arguments: Sequence[str]) -> Command:
     parser = _Parser(endpoint)
-    offered = endpoint.suffixes
-    _add_arguments(parser, list(offered))
+    _add_arguments(parser)
     found, unknown = parser.parse_known_intermixed_args(list(_expanded(parser, arguments)))
     if unknown:
         name = unknown[0].lstrip("-").partition("=")[0].replace("-", "_")
         hint = f" Write it as {name}=VALUE." if name in endpoint.request.model_fields else ""
         parser.error(f"There is no option {unknown[0]}.{hint}")
 
-    rows, truth, query = [], list(found.truth), []
-    for word in found.words:
-        name, equals, value = word.partition("=")
-        # Spark names its folders like `day=1`.
-        if (
-            not equals
-            or not name.isidentifier()
-            or (name not in endpoint.request.model_fields and os.path.exists(word))
-        ):
-            rows.append(word)
-        elif name == "truth" and takes_truth(endpoint):
-            truth.append(value)
-        else:
-            query.append((name, with_clock(name, value)))
+    rows, truth, query = _positionals(endpoint, found.words)
+    truth = [*found.truth, *truth]
     if not rows and (sys.stdin is None or sys.stdin.isatty()):
         parser.error("Name a file, or pipe a table in.")
     rows = rows or [STANDARD_INPUT]
@@ -104,6 +91,7 @@ def parse(endpoint: AnyEndpoint, arguments: Sequence[str]) -> Command:
     if found.deadline and not found.poll:
         parser.error("--deadline: This limits --poll, which is not given.")
 
+    offered = endpoint.suffixes
     for path in found.output:
         if path.suffix.lower() not in offered:
             parser.error(f"--output {path}: the name must end in one of {', '.join(offered)}.")
@@ -115,6 +103,22 @@ def parse(endpoint: AnyEndpoint, arguments: Sequence[str]) -> Command:
     printed = offered[f".{found.format}"]
     options = {name: getattr(found, name) for name in ("url", "timeout", "require", "fail_on", "poll")}
     return Command(endpoint, rows, truth, query, printed, outputs, deadline=found.deadline or 3600, **options)
+
+
+def _positionals(endpoint: AnyEndpoint, words: Iterable[str]) -> tuple[list[str], list[str], list[tuple[str, str]]]:
+    """The tables of rows, those named by `truth=`, and the other `NAME=VALUE` pairs."""
+    rows, truth, query = [], [], []
+    for word in words:
+        name, equals, value = word.partition("=")
+        # Spark names its folders like `day=1`.
+        is_path = name not in endpoint.request.model_fields and os.path.exists(word)
+        if is_path or not (equals and name.isidentifier()):
+            rows.append(word)
+        elif name == "truth" and takes_truth(endpoint):
+            truth.append(value)
+        else:
+            query.append((name, with_clock(name, value)))
+    return rows, truth, query
 
 
 def _expanded(parser: _Parser, arguments: Iterable[str], within: tuple[Path, ...] = ()) -> Iterator[str]:
@@ -136,17 +140,12 @@ def _expanded(parser: _Parser, arguments: Iterable[str], within: tuple[Path, ...
             yield from _expanded(parser, [re.sub(r"^(--[\w-]+)\s+", r"\1=", line)], (*within, file.resolve()))
 
 
-def _add_arguments(parser: _Parser, endings: list[str]) -> None:
-    add = parser.add_argument
-    add(
-        "words",
-        nargs="*",
-        metavar="FILE",
-        help="tables, folders or URLs, end to end; - or none for standard input",
-    )
+def _add_arguments(parser: _Parser) -> None:
+    add, endings = parser.add_argument, " ".join(parser.endpoint.suffixes)
+    add("words", nargs="*", metavar="FILE", help="tables, folders or URLs, end to end; - or none for standard input")
     add("--format", choices=["txt", "json", "md", "csv", "prom"], default="txt", help="what to print [txt, a summary]")
     add("--json", action="store_const", dest="format", const="json", help="the same as --format json")
-    add("--output", action="append", default=[], type=Path, metavar="FILE", help=f"also write: {' '.join(endings)}")
+    add("--output", action="append", default=[], type=Path, metavar="FILE", help=f"also write: {endings}")
     if takes_truth(parser.endpoint):
         add("--truth", action="append", metavar="FILE", help="a table of labels, joined on join=COLUMN")
     add("--url", help="have the rocserve at this address do the work; a gateway's key is read from ROCSERVE_API_KEY")
@@ -160,12 +159,8 @@ def _add_arguments(parser: _Parser, endings: list[str]) -> None:
         add("--poll", type=_seconds, metavar="SECONDS", help="read the input again at this interval, until a verdict")
         add("--deadline", type=_seconds, metavar="SECONDS", help="when --poll gives up [3600]")
     if "ongoing" in members or "monitor" in members:
-        add(
-            "--fail-on",
-            action="append",
-            choices=get_args(AlarmKind),
-            help="an alarm that fails, besides degraded and missing",
-        )
+        kinds = get_args(AlarmKind)
+        add("--fail-on", action="append", choices=kinds, help="an alarm that fails, besides degraded and missing")
 
 
 def _seconds(text: str) -> float:
@@ -174,7 +169,7 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
-def example(endpoint: AnyEndpoint) -> list[str]:
+def _example(endpoint: AnyEndpoint) -> list[str]:
     """The endpoint's example as a command, for a table whose columns are named like its fields."""
     words = ["rocserve", endpoint.name, "predictions.csv"]
     for name, value in endpoint.example.items():

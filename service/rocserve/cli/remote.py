@@ -133,10 +133,8 @@ def _error_message(failure: HTTPError) -> str:
 
 def _checked_result(body: bytes, response: Any) -> dict[str, Any]:
     """The parsed body. It must have the endpoint's fields, so that a 200 from another server cannot pass a gate."""
-    try:
+    with suppress(orjson.JSONDecodeError):
         result = orjson.loads(body)
-    except orjson.JSONDecodeError:
-        result = None
-    if not isinstance(result, dict) or not result.keys() >= response.__required_keys__:
-        raise InputError("--url: The response is not from this version of rocserve. Check the address.")
-    return result
+        if isinstance(result, dict) and result.keys() >= response.__required_keys__:
+            return result
+    raise InputError("--url: The response is not from this version of rocserve. Check the address.")

@@ -18,25 +18,25 @@ _CLOCKS = (" %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p")
 _SECONDS = "seconds"
 
 
-def _spellings(dates: Sequence[str], clocks: Sequence[str] = _CLOCKS) -> list[str]:
+def _formats(dates: Sequence[str], clocks: Sequence[str] = _CLOCKS) -> list[str]:
     return [*(date + clock + offset for date in dates for clock in clocks for offset in _OFFSETS), *dates]
 
 
 # Formats are tried in turn, so the most common come first. polars parses a fixed width seven times as fast.
 _ISO = [
     *map("".join, product(["%Y-%m-%d"], "T ", ["%H:%M:%S"], ["", ".%3f", ".%6f"], ["Z", "", "+00:00"])),
-    *_spellings(["%Y-%m-%d"], ["T%H:%M:%S%.f", "T%H:%M", *_CLOCKS]),
+    *_formats(["%Y-%m-%d"], ["T%H:%M:%S%.f", "T%H:%M", *_CLOCKS]),
 ]
 _OTHERS = [
-    *_spellings(["%Y%m%d"], ["T%H%M%S%.f"]),
+    *_formats(["%Y%m%d"], ["T%H%M%S%.f"]),
     _SECONDS,
-    *_spellings(["%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y", "%a, %d %B %Y"]),
+    *_formats(["%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y", "%a, %d %B %Y"]),
     "%d/%B/%Y:%H:%M:%S %#z",
 ]
-_DAY_FIRST = _spellings(["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"])
-_MONTH_FIRST = _spellings(["%m/%d/%Y", "%m.%d.%Y", "%m-%d-%Y"])
+_DAY_FIRST = _formats(["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"])
+_MONTH_FIRST = _formats(["%m/%d/%Y", "%m.%d.%Y", "%m-%d-%Y"])
 
-# Spellings that polars cannot parse, and how to rewrite each. They are applied in this order.
+# Formats that polars cannot parse, and how to rewrite each. They are applied in this order.
 _REWRITES = {
     # RFC 3339 allows lower case, and ISO 8601 a decimal comma.
     r"^(\d{4}-?\d\d-?\d\d)t": "${1}T",
@@ -97,32 +97,30 @@ def read_numbers(cells: Sequence[str | None] | pl.Series) -> Floats | None:
     return numbers.to_numpy()
 
 
-def _read(texts: pl.Series, spellings: Sequence[str]) -> _Reading:
+def _read(texts: pl.Series, formats: Sequence[str]) -> _Reading:
     """Parses all rows in the format of the first unparsed row, and repeats. Most columns take one pass."""
     seconds, is_local = np.full(len(texts), np.nan), np.zeros(len(texts), bool)
     left = texts.to_frame("text").with_row_index().select(pl.col("text").str.strip_chars(), "index")
     left = left.filter(pl.col("text") != "")
     used: set[str] = set()
     while len(left):
-        if (spelling := _spelling_of(left.head(1), spellings)) is None:
+        first = left.head(1)
+        pattern = next((each for each in formats if first.select(_seconds(each)).item() is not None), None)
+        if pattern is None:
             return _Reading(Times(seconds, is_local), used, left["index"][0])
-        found, rows = left.select(_seconds(spelling)).to_series(), left["index"].to_numpy()
+        found, rows = left.select(_seconds(pattern)).to_series(), left["index"].to_numpy()
         seconds[rows] = found.to_numpy()
-        is_local[rows] = not spelling.endswith((*_ZONED, _SECONDS))
-        used.add(spelling)
+        is_local[rows] = not pattern.endswith((*_ZONED, _SECONDS))
+        used.add(pattern)
         left = left.filter(found.is_null())
     return _Reading(Times(seconds, is_local), used, None)
 
 
-def _spelling_of(row: pl.DataFrame, spellings: Sequence[str]) -> str | None:
-    return next((spelling for spelling in spellings if row.select(_seconds(spelling)).item() is not None), None)
-
-
-def _seconds(spelling: str) -> pl.Expr:
+def _seconds(pattern: str) -> pl.Expr:
     """The first column as Unix seconds; null where it is not in this format, or has a two-digit year."""
-    if spelling == _SECONDS:
+    if pattern == _SECONDS:
         return pl.first().cast(pl.Float64, strict=False).fill_nan(None)
     seconds = (
-        pl.first().str.to_datetime(spelling, time_unit="ms", strict=False, cache=False).dt.epoch("s").cast(pl.Float64)
+        pl.first().str.to_datetime(pattern, time_unit="ms", strict=False, cache=False).dt.epoch("s").cast(pl.Float64)
     )
     return pl.when(seconds >= EARLIEST).then(seconds)

@@ -10,8 +10,8 @@ from rocserve.schemas.columns import Checked
 _UNITS = ("weeks", "days", "hours", "minutes", "seconds")
 _AMOUNT = r"(\d{1,9}(?:\.\d{1,9})?)"
 # Months and years have no fixed length, and `m` could mean months or minutes.
-_SHORT = re.compile(rf"(?:{_AMOUNT}w)?(?:{_AMOUNT}d)?(?:{_AMOUNT}h)?(?:{_AMOUNT}min)?(?:{_AMOUNT}s)?", re.IGNORECASE)
-_ISO = re.compile(rf"P(?:{_AMOUNT}W)?(?:{_AMOUNT}D)?(?:T(?:{_AMOUNT}H)?(?:{_AMOUNT}M)?(?:{_AMOUNT}S)?)?", re.IGNORECASE)
+_SHORT = rf"(?i)(?:{_AMOUNT}w)?(?:{_AMOUNT}d)?(?:{_AMOUNT}h)?(?:{_AMOUNT}min)?(?:{_AMOUNT}s)?"
+_ISO = rf"(?i)P(?:{_AMOUNT}W)?(?:{_AMOUNT}D)?(?:T(?:{_AMOUNT}H)?(?:{_AMOUNT}M)?(?:{_AMOUNT}S)?)?"
 _LONGEST = timedelta(days=36_525)
 
 
@@ -22,7 +22,8 @@ def to_duration(value: object) -> timedelta:
     True
     """
     seconds = value.total_seconds() if isinstance(value, timedelta) else None
-    if isinstance(value, str) and (found := _SHORT.fullmatch(value) or _ISO.fullmatch(value)) and found.lastindex:
+    found = isinstance(value, str) and (re.fullmatch(_SHORT, value) or re.fullmatch(_ISO, value))
+    if found and found.lastindex:
         parts = zip(_UNITS, found.groups("0"), strict=True)
         seconds = sum(float(amount) * timedelta(**{unit: 1}).total_seconds() for unit, amount in parts)
     if seconds is None or not 0 <= seconds <= _LONGEST.total_seconds():

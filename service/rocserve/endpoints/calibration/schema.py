@@ -8,12 +8,7 @@ from rocserve.metrics import LOSSES
 from rocserve.schemas.gaps import GapFields, WithGaps
 from rocserve.schemas.labelling import LabellingFields
 from rocserve.schemas.numbers import Number
-from rocserve.schemas.requests import (
-    Bins,
-    ConfidenceFields,
-    MatrixFields,
-    Request,
-)
+from rocserve.schemas.requests import Bins, ConfidenceFields, MatrixFields, Request
 from rocserve.schemas.responses import (
     BY_CLASS,
     BY_SEGMENT,
