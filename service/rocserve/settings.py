@@ -1,5 +1,6 @@
 """The server's settings. Each is read from the environment variable `ROCSERVE_<NAME>`."""
 
+from functools import cached_property
 from ipaddress import ip_network
 from typing import Annotated
 
@@ -46,7 +47,7 @@ class Settings(BaseSettings, Limits):
     )
     log_requests: bool = Field(True, description="Whether to log each request.")
 
-    @property
+    @cached_property
     def bytes_per_timeout(self) -> int:
         """The bytes that a client must send or read within each `client_timeout_seconds`."""
         return max(1, round(self.min_bytes_per_second * self.client_timeout_seconds))

@@ -61,6 +61,16 @@ def test_a_client_that_waits_to_be_asked_for_its_body(server, body, expected):
         assert area(wire.reply()) == expected
 
 
+def test_a_response_without_a_body_is_not_held_back(server):
+    with connect(server) as wire:
+        wire.send(b"HEAD /health/live HTTP/1.1\r\nhost: test\r\n\r\n")
+        assert wire.head()[0] == 200
+        wire.send(b"HEAD /static-offline-docs/favicon.png HTTP/1.1\r\nhost: test\r\n\r\n")
+        tag = wire.head()[1]["etag"].encode()
+        wire.send(b"GET /static-offline-docs/favicon.png HTTP/1.1\r\nhost: test\r\nif-none-match: %s\r\n\r\n" % tag)
+        assert wire.reply().status == 304
+
+
 def test_a_length_with_leading_zeros(server):
     with connect(server) as wire:
         wire.send(head(str(len(SMALL)).zfill(5000)) + SMALL)

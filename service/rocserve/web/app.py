@@ -1,10 +1,10 @@
 """The FastAPI application: the endpoints, health probes, Prometheus metrics, OpenAPI document and web page."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from functools import cache
-from typing import Any, NoReturn
+from functools import cache, partial
+from typing import NoReturn
 
 import orjson
 from fastapi import FastAPI, Request, Response
@@ -18,14 +18,13 @@ from rocserve.endpoints.registry import ENDPOINTS
 from rocserve.render import JSON
 from rocserve.schemas.statuses import Health
 from rocserve.settings import Settings
-from rocserve.web import metrics, openapi, problems, tuning
+from rocserve.web import openapi, page, problems, tuning
 from rocserve.web.evaluation import evaluate
-from rocserve.web.middleware import EXCHANGE, ExchangeMiddleware
-from rocserve.web.page import add_page
+from rocserve.web.middleware import ExchangeMiddleware
 from rocserve.web.scheduler import Scheduler
-from rocserve.web.telemetry import Telemetry
+from rocserve.web.telemetry import GAUGE_SECONDS, Telemetry
 
-_HEALTHY = orjson.dumps(Health(status="ok"))
+_HEALTHY = Response(orjson.dumps(Health(status="ok")), media_type=JSON)
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -50,7 +49,10 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         scheduler.launcher.prepare()
-        background = [asyncio.create_task(telemetry.metrics.refresh_gauges()), asyncio.create_task(_trim(scheduler))]
+        background = [
+            asyncio.create_task(_repeat(telemetry.refresh_gauges, GAUGE_SECONDS)),
+            asyncio.create_task(_repeat(scheduler.memory.trim_if_idle, tuning.IDLE_SECONDS)),
+        ]
         yield
         for task in background:
             task.cancel()
@@ -59,7 +61,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
     app = FastAPIOffline(
         title="rocserve",
-        docs_url=None,  # `add_page` serves it, with a custom style sheet.
+        docs_url=None,  # `page.py` serves it, with a custom style sheet.
         redoc_url=None,
         redirect_slashes=False,  # A redirect would lose a gateway's prefix.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
@@ -67,55 +69,37 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         lifespan=lifespan,
     )
     app.openapi = cache(openapi.document)  # type: ignore[method-assign]
-    for endpoint in ENDPOINTS:
-        handler, name = _handler(endpoint, scheduler), endpoint.operation_id
-        app.router.add_api_route(endpoint.path, handler, methods=["POST"], name=name, route_class_override=_PlainRoute)
-    _add_operations(app, telemetry)
-    add_page(app)
-    routes = {route.path for route in app.routes if isinstance(route, Route)}
-    app.add_middleware(ExchangeMiddleware, settings, scheduler, telemetry, routes)
+    # Routes are tried in order, so the endpoints go before FastAPI's own.
+    app.routes[:0] = [
+        *(_endpoint_route(endpoint, scheduler) for endpoint in ENDPOINTS),
+        Route("/health/live", _HEALTHY, methods=["GET"]),
+        Route("/health/ready", _ready),
+        Route("/metrics", telemetry.scrape),
+        *page.routes(),
+    ]
+    paths = {route.path for route in app.routes if isinstance(route, Route)}
+    app.add_middleware(ExchangeMiddleware, settings, telemetry, paths)
     return app
 
 
-class _PlainRoute(APIRoute):
-    """A route that calls its handler directly, which skips FastAPI's resolution of parameters."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        return self.endpoint
-
-
-def _handler(endpoint: AnyEndpoint, scheduler: Scheduler) -> Callable[[Request], Awaitable[Response]]:
-    # FastAPI is not given the request's model: it would parse the body into Python lists, on the event loop.
-    async def handle(request: Request) -> Response:
-        return await evaluate(endpoint, request.scope[EXCHANGE], scheduler)
-
-    return handle
+def _endpoint_route(endpoint: AnyEndpoint, scheduler: Scheduler) -> APIRoute:
+    """A route that FastAPI only matches. Its own handler would parse the body into Python lists, on the event loop."""
+    route = APIRoute(endpoint.path, lambda: None, methods=["POST"], name=endpoint.operation_id)
+    route.app = partial(evaluate, endpoint, scheduler)
+    return route
 
 
-def _add_operations(app: FastAPI, telemetry: Telemetry) -> None:
-    async def live(request: Request) -> Response:
-        return Response(_HEALTHY, media_type=JSON)
-
-    async def ready(request: Request) -> Response:
-        # ASGI reports a shutdown only after draining, so `connection.py` adds this function to the request's state.
-        if (is_draining := getattr(request.state, "is_draining", None)) and is_draining():
-            raise problems.shutting_down()
-        return await live(request)
-
-    async def scrape(request: Request) -> Response:
-        return Response(telemetry.metrics.exposition(), media_type=metrics.MEDIA_TYPE)
-
-    app.add_route("/health/live", live)
-    app.add_route("/health/ready", ready)
-    app.add_route("/metrics", scrape)
+async def _ready(request: Request) -> Response:
+    # ASGI reports a shutdown only after draining, so `connection.py` adds this function to the request's state.
+    if (is_draining := getattr(request.state, "is_draining", None)) and is_draining():
+        raise problems.shutting_down()
+    return _HEALTHY
 
 
-async def _trim(scheduler: Scheduler) -> None:
-    """Returns unused memory to the operating system whenever no request is in flight."""
+async def _repeat(action: Callable[[], None], seconds: float) -> None:
     while True:
-        await asyncio.sleep(tuning.IDLE_SECONDS)
-        if not scheduler.memory.reserved:
-            scheduler.memory.trim()
+        action()
+        await asyncio.sleep(seconds)
 
 
 async def _reraise(request: Request, error: Exception) -> NoReturn:

@@ -1,8 +1,8 @@
 """The code that runs in a child process, and in the fork server that creates the children.
 
 A child and its parent share a socket. Each message on it is `HEADER`, a pickled value and a body, which may be empty.
-The parent sends the limits once, and then one `Task` at a time with its request body. The child reports its
-`Progress`, and then sends an `Outcome` with the response body.
+The child sends its process id, and the parent the limits. Then the parent sends one `Task` at a time with its request
+body. The child reports its `Progress`, and then sends an `Outcome` with the response body.
 """
 
 import builtins
@@ -28,7 +28,6 @@ from rocserve.web import logs, problems, tuning
 from rocserve.web.task import Outcome, Progress, error_response, run_task
 
 HEADER = struct.Struct("QQ")
-PID = struct.Struct("Q")
 # This much of a response is written together with its header, so that a small one wakes the parent only once.
 FIRST_WRITE = 2**17
 
@@ -44,7 +43,7 @@ def serve(channel: socket.socket) -> None:
     _set_up()
     incoming = channel.makefile("rb")
     with suppress(OSError, EOFError, struct.error):
-        channel.sendall(PID.pack(os.getpid()))
+        channel.sendall(pack(os.getpid()))
         limits, _ = _receive(incoming)
         _report_imports(lambda progress: channel.sendall(pack(progress)))
         while True:

@@ -17,7 +17,7 @@ from typing import Any
 
 import psutil
 
-from rocserve.web.child import HEADER, PID, pack, serve_spawned
+from rocserve.web.child import HEADER, pack, serve_spawned
 
 # On other platforms, forking is unavailable or unsafe, and each child takes a second to start a new interpreter.
 CAN_FORK = sys.platform == "linux"
@@ -34,13 +34,12 @@ class Child:
         self._channel = channel
         self._process: psutil.Process | None = None
         self._inherited = 0
-        self.used = False
         self.size = 0
         """The bytes that the child had allocated since its start, when it was last measured."""
         self._close = weakref.finalize(self, channel.close)
 
     async def handshake(self, limits: object) -> None:
-        [pid] = PID.unpack(await self.receive_bytes(PID.size))
+        pid, _ = await self.receive()
         self._process = psutil.Process(pid)
         self._inherited, self.size = self.measure() - COPIED_BYTES, COPIED_BYTES
         await self.send(limits, [])

@@ -11,8 +11,9 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive, Scope, Send
 
 from rocserve.settings import Settings
-from rocserve.web.pool import Reservation
+from rocserve.web.task import Outcome
 
+EXCHANGE = "rocserve.exchange"  # Its key in the ASGI scope.
 CLIENT_LEFT = 499  # nginx's status for a client that disconnected. It is logged, but never sent.
 # A wait shorter than this is not worth an asyncio task that listens for a disconnect.
 LISTEN_AFTER_SECONDS = 0.02
@@ -35,8 +36,6 @@ class Exchange:
         declared = self.header(b"content-length")[-20:]
         self.body_length = int(declared) if declared.isdecimal() and not self.header(b"transfer-encoding") else None
         self._body_pending = bool(self.body_length or self.header(b"transfer-encoding"))
-        self.reservations: list[Reservation] = []
-        """The memory to release when the exchange ends."""
         self.status = 0
         self.code: str | None = None
         self.rows = 0
@@ -56,6 +55,15 @@ class Exchange:
         self.received_bytes += len(message.get("body", b""))
         return message
 
+    async def respond(self, outcome: Outcome, body: bytes | bytearray) -> None:
+        """Sends a whole response, unless another one has been started."""
+        self.code, self.rows = outcome.code, outcome.rows
+        if not self.status:
+            headers = [(name.lower().encode(), value.encode()) for name, value in outcome.headers.items()]
+            headers.append((b"content-length", b"%d" % len(body)))
+            await self.send({"type": "http.response.start", "status": outcome.status, "headers": headers})
+            await self.send({"type": "http.response.body", "body": body})
+
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
             self.status = message["status"]
@@ -66,8 +74,9 @@ class Exchange:
             return
         body = message.get("body", b"")
         if len(body) > self.settings.bytes_per_timeout:
-            message = {**message, "body": await self._send_all_but_last_chunk(body)}
-        self.sent_bytes += len(message.get("body", b""))
+            body = await self._send_all_but_last_chunk(body)
+        message["body"] = bytes(body)
+        self.sent_bytes += len(body)
         self.seconds = time.perf_counter() - self.started
         if self._body_pending and not message.get("more_body") and self.status != 408:
             await self._send({**message, "more_body": True})
@@ -99,7 +108,7 @@ class Exchange:
         self.status, self.code = CLIENT_LEFT, "client_left"
         self.seconds = time.perf_counter() - self.started
 
-    async def _send_all_but_last_chunk(self, body: bytes) -> bytes:
+    async def _send_all_but_last_chunk(self, body: bytes | bytearray) -> memoryview:
         """Sends the body in chunks, each with its own timeout and buffer. Returns the last chunk, which is unsent."""
         view, size = memoryview(body), self.settings.bytes_per_timeout
         async with self.while_connected():
@@ -109,7 +118,7 @@ class Exchange:
                 await asyncio.sleep(0)
                 self.sent_bytes += size
                 view = view[size:]
-        return bytes(view)
+        return view
 
     async def _discard_body(self) -> None:
         # Closing with unread bytes resets the connection, and a client that is still sending would miss the response.

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from fastapi import Response
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -13,20 +12,15 @@ from rocserve.endpoints.registry import ENDPOINTS
 from rocserve.errors import Fault, RequestError
 from rocserve.settings import Settings
 from rocserve.web import logs, problems
-from rocserve.web.evaluation import respond
-from rocserve.web.exchange import Exchange
-from rocserve.web.scheduler import Scheduler
+from rocserve.web.exchange import EXCHANGE, Exchange
 from rocserve.web.task import error_response
 from rocserve.web.telemetry import Telemetry
-
-EXCHANGE = "rocserve.exchange"
 
 
 @dataclass(frozen=True)
 class ExchangeMiddleware:
     app: ASGIApp
     settings: Settings
-    scheduler: Scheduler
     telemetry: Telemetry
     routes: Collection[str]
 
@@ -36,33 +30,24 @@ class ExchangeMiddleware:
             return
         exchange = scope[EXCHANGE] = Exchange(scope, receive, send, self.settings)
         try:
-            if error := await self._call_app(exchange):
-                await error(scope, exchange.receive, exchange.send)
+            await self._call_app(exchange)
         except ClientDisconnect:
             exchange.abandon()
         finally:
             del scope[EXCHANGE]
-            self._release(exchange)
         self.telemetry.report(exchange, exchange.path if exchange.path in self.routes else "other")
 
-    async def _call_app(self, exchange: Exchange) -> Response | None:
-        """Runs the application. If that raises before it has begun to respond, returns the error response to send."""
+    async def _call_app(self, exchange: Exchange) -> None:
+        """Runs the application, and responds with an error if it raises."""
         try:
             await self.app(exchange.scope, exchange.receive, exchange.send)
         except (ClientDisconnect, GeneratorExit):
             raise
         except BaseException as error:  # A panic in a Rust library is not an `Exception`.
-            response = respond(exchange, *error_response(_as_request_error(error, exchange), error))
+            outcome, body = error_response(_as_request_error(error, exchange), error)
             if isinstance(error, HTTPException):
-                response.headers.update(error.headers or {})
-            self._release(exchange)
-            return None if exchange.status else response
-        return None
-
-    def _release(self, exchange: Exchange) -> None:
-        while exchange.reservations:
-            exchange.reservations.pop().release()
-        self.scheduler.queue.notify()
+                outcome.headers.update(error.headers or {})
+            await exchange.respond(outcome, body)
 
 
 def _as_request_error(error: BaseException, exchange: Exchange) -> RequestError:

@@ -1,13 +1,14 @@
 """The web page at `/`, whose static files call the public API like any other client, and Swagger UI at `/docs`."""
 
 from base64 import b64encode
-from collections.abc import Awaitable, Callable
+from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import JSONResponse
+from starlette.routing import Route
 
 from rocserve.render.html import STYLE
 from rocserve.web.openapi_3_0 import to_3_0
@@ -37,15 +38,18 @@ _HEADERS = {
 }
 
 
-def add_page(app: FastAPI) -> None:
-    """Adds a route for each file, so that a request's path is never looked up on disk."""
+def routes() -> Iterator[Route]:
+    """A route for each file, so that a request's path is never looked up on disk."""
     for suffix, media_type in _MEDIA_TYPES.items():
         for file in sorted(_FOLDER.glob(f"*{suffix}")):
-            path = "/" if file.name == "index.html" else f"/static/{file.name}"
-            app.add_route(path, _static(file.read_bytes(), media_type))
-    app.add_route("/static/report.css", _static(STYLE.encode(), "text/css"))
-    app.add_route("/docs", _swagger_ui)
-    app.add_route("/static/reference.json", _openapi_3_0)
+            yield _static("/" if file.name == "index.html" else f"/static/{file.name}", file.read_bytes(), media_type)
+    yield _static("/static/report.css", STYLE.encode(), "text/css")
+    yield Route("/docs", _swagger_ui)
+    yield Route("/static/reference.json", _openapi_3_0)
+
+
+def _static(path: str, content: bytes, media_type: str) -> Route:
+    return Route(path, Response(content, media_type=media_type, headers=_HEADERS), methods=["GET"])
 
 
 async def _openapi_3_0(request: Request) -> Response:
@@ -64,10 +68,3 @@ async def _swagger_ui(request: Request) -> Response:
         # With a validator, the page would call swagger.io. Highlighting a long response would freeze it.
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True, "syntaxHighlight": False},
     )
-
-
-def _static(content: bytes, media_type: str) -> Callable[[Request], Awaitable[Response]]:
-    async def page(_: Request) -> Response:
-        return Response(content, media_type=media_type, headers=_HEADERS)
-
-    return page

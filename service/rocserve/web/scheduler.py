@@ -11,15 +11,15 @@ from functools import partial
 
 import psutil
 
+from rocserve.errors import RequestError
 from rocserve.render import HTML, PNG, SVG
 from rocserve.settings import Settings
 from rocserve.web import logs, problems
 from rocserve.web.budget import MIB
 from rocserve.web.children import Child, Launcher
-from rocserve.web.memory import SMALL_BODY, WorkerMemory
-from rocserve.web.pool import Reservation, WaitQueue
+from rocserve.web.memory import SMALL_BODY, Reservation, WaitQueue, WorkerMemory
 from rocserve.web.task import Outcome, Progress, Task
-from rocserve.web.watchdog import SMALL_CHILD, Attempt, Watchdog
+from rocserve.web.watchdog import Attempt, Watchdog
 
 # The children that are set aside for small bodies, in addition to the `threads` setting.
 FAST_CHILDREN = 2
@@ -33,38 +33,30 @@ LAUNCH_TRIES = 4
 
 class Scheduler:
     def __init__(self, settings: Settings) -> None:
-        self.memory = WorkerMemory(settings)
+        self._queue = WaitQueue(settings.queue_seconds)
+        self.memory = WorkerMemory(settings, self._queue)
         self.launcher = Launcher()
         self.watchdog = Watchdog(settings, self.memory)
         self.upload_slots = asyncio.Semaphore(UPLOADS_PER_ITERATION)
         self._settings = settings
-        self.queue = WaitQueue()
-        """The tasks that wait for a child. Notify it whenever memory has been released."""
-
-    @property
-    def bytes_in_flight(self) -> int:
-        return self.memory.reserved + sum(attempt.size for attempt in self.watchdog.running)
 
     async def run(self, task: Task, body: list[bytes], response: Reservation) -> tuple[Outcome, bytearray]:
         """The task's outcome and response body, whose bytes `response` then reserves. Cancelling kills the child."""
-        length, timeout = sum(map(len, body)), self._settings.queue_seconds
-        draws, retry_until = task.media_type in (SVG, PNG, HTML), math.inf
+        length, retry_until = sum(map(len, body)), math.inf
+        draws = task.media_type in (SVG, PNG, HTML)
         attempt = Attempt(length, response, draws, length <= SMALL_BODY, TYPICAL_GROWTH * length)
         while time.monotonic() <= retry_until:
-            current, initial_size = attempt, 0
+            self.watchdog.waiting.append(attempt)
             try:
-                self.watchdog.waiting.append(current)
-                await self.queue.wait(partial(self._try_start, current), timeout)
-                child = await self._assign_child(current)
-                initial_size = child.size
-                return await self._run_in(current, child, task, body)
+                await self._queue.wait(partial(self._try_start, attempt))
+                return await self._run_in(attempt, await self._assign_child(attempt), task, body)
             except ConnectionError:
                 response.release()
-                attempt = _retry(current, initial_size, task)
-                if not attempt.needs_new_child:
-                    retry_until = min(retry_until, time.monotonic() + timeout)
             finally:
-                self._finish(current)
+                self._finish(attempt)
+            attempt = _retry(attempt, task)
+            if not attempt.needs_new_child:
+                retry_until = min(retry_until, time.monotonic() + self._settings.queue_seconds)
         raise problems.overloaded()
 
     def close(self) -> None:
@@ -94,6 +86,7 @@ class Scheduler:
         idle = self.watchdog.idle
         if idle and not attempt.needs_new_child:
             attempt.child = idle.pop()
+            attempt.inherited_bytes = attempt.child.size
             return attempt.child
         if idle:
             idle.pop(0).discard()  # The new child replaces it.
@@ -121,7 +114,7 @@ class Scheduler:
             raise ConnectionAbortedError
         content = await child.receive_bytes(length)
         if child.alive:
-            attempt.child, child.used = None, True
+            attempt.child = None
             self.watchdog.idle.append(child)
         return message, content
 
@@ -131,23 +124,16 @@ class Scheduler:
         if attempt.child:
             attempt.child.discard()
         (self.watchdog.waiting if attempt in self.watchdog.waiting else self.watchdog.running).remove(attempt)
-        self.queue.notify()
+        self._queue.notify()
 
 
-def _retry(last: Attempt, initial_size: int, task: Task) -> Attempt:
+def _retry(last: Attempt, task: Task) -> Attempt:
     """The next attempt after a child died in the middle of a task. Raises the error if a retry would not help."""
-    size = last.stopped_at_size
-    if size is not None and not last.error:
-        return Attempt(
-            last.body_bytes, last.response, last.draws, False, max(last.estimated_bytes, 2 * size), required_bytes=size
-        )
-    reused_child_crashed = size is None and last.child and last.child.used
-    if reused_child_crashed or (last.error and not last.timed_out and initial_size > SMALL_CHILD):
-        # The cause may be memory or state that earlier tasks left in the child.
-        return Attempt(
-            last.body_bytes, last.response, last.draws, last.fast, last.estimated_bytes, needs_new_child=True
-        )
-    if last.error:
-        raise last.error
+    if isinstance(last.verdict, RequestError):
+        raise last.verdict
+    if last.verdict:
+        return last.verdict
+    if last.inherited_bytes is not None:
+        return last.in_new_child()
     logs.write("error", "crash", request_id=task.request_id, reading=last.parsing)
     raise problems.unreadable() if last.parsing else problems.failed()

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from prometheus_client.multiprocess import mark_process_dead
 from starlette.types import ASGIApp
 from uvicorn import Config, Server
+from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors.multiprocess import Multiprocess
 
 from rocserve.settings import Settings
@@ -49,7 +50,7 @@ def serve(settings: Settings) -> None:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         supervisor = _Supervisor(config, [config.bind_socket()])
         supervisor.run()
-    if not supervisor.told_to_stop:
+    if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
         raise SystemExit("A worker could not start.")
 
 
@@ -64,16 +65,6 @@ def _start_worker(settings: Settings) -> ASGIApp:
 
 
 class _Supervisor(Multiprocess):
-    told_to_stop = False
-
-    def handle_term(self) -> None:
-        self.told_to_stop = True
-        super().handle_term()
-
-    def handle_int(self) -> None:
-        self.told_to_stop = True
-        super().handle_int()
-
     def keep_subprocess_alive(self) -> None:
         before = {worker.pid for worker in self.processes}
         super().keep_subprocess_alive()

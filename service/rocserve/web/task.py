@@ -9,11 +9,18 @@ from rocserve.endpoints.registry import ENDPOINTS
 from rocserve.errors import RequestError
 from rocserve.formats.compression import compress
 from rocserve.limits import Limits
+from rocserve.render import JSON, OPENMETRICS, PNG
 from rocserve.web import negotiation, problems
 
 MIN_COMPRESSED_BYTES = 65_536
 
 _ENDPOINTS = {endpoint.path: endpoint for endpoint in ENDPOINTS}
+_VARY = {"vary": "Accept, Accept-Encoding"}
+# A browser may open an SVG or HTML response as a document. These headers forbid it to run scripts or load resources.
+_SANDBOX = {
+    "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox",
+    "x-content-type-options": "nosniff",
+}
 
 
 class Task(NamedTuple):
@@ -32,11 +39,10 @@ Progress = Enum("Progress", ["BODY_PARSED", "IMPORT_STARTED", "IMPORT_FINISHED"]
 
 
 class Outcome(NamedTuple):
-    """A response's status and content headers, with the error code and the row count for telemetry."""
+    """A response's status and headers, with the error code and the row count for telemetry."""
 
     status: int
-    media_type: str
-    encoding: str | None = None
+    headers: dict[str, str]
     code: str | None = None
     rows: int = 0
 
@@ -54,11 +60,18 @@ def run_task(task: Task, body: bytes, limits: Limits, on_parsed: Callable[[], ob
     )
     del body
     on_parsed()
-    content, encoding = job.render(task.media_type), None
-    worth_compressing = len(content) >= MIN_COMPRESSED_BYTES and task.media_type != "image/png"
+    content = job.render(task.media_type)
+    headers = {"content-type": _content_type(task.media_type), **_VARY, **({} if task.media_type == JSON else _SANDBOX)}
+    worth_compressing = len(content) >= MIN_COMPRESSED_BYTES and task.media_type != PNG
     if worth_compressing and (encoding := negotiation.encoding(task.accept_encoding)):
-        content = compress(content, encoding)
-    return Outcome(200, task.media_type, encoding, rows=job.rows), content
+        content, headers["content-encoding"] = compress(content, encoding), encoding
+    return Outcome(200, headers, rows=job.rows), content
+
+
+def _content_type(media_type: str) -> str:
+    if media_type == OPENMETRICS:
+        return f"{media_type}; version=1.0.0; charset=utf-8"
+    return f"{media_type}; charset=utf-8" if media_type.startswith("text/") else media_type
 
 
 def error_response(error: RequestError, cause: BaseException | None = None) -> tuple[Outcome, bytes]:
@@ -67,4 +80,7 @@ def error_response(error: RequestError, cause: BaseException | None = None) -> t
     caught: BaseException | None = cause or error
     while caught is not None:
         caught.__traceback__, caught = None, caught.__context__
-    return Outcome(error.status, problems.MEDIA_TYPE, code=error.code), problems.document(error)
+    headers = {"content-type": problems.MEDIA_TYPE, **_VARY}
+    if error.status == 503:
+        headers["retry-after"] = str(problems.RETRY_AFTER_SECONDS)
+    return Outcome(error.status, headers, error.code), problems.document(error)

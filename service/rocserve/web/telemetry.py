@@ -1,17 +1,27 @@
 """Reports each finished request: to the metrics, the log and, if configured, a trace collector."""
 
 import os
+from functools import cache
+
+from fastapi import Request, Response
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, disable_created_metrics, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector
 
 from rocserve.settings import Settings
 from rocserve.web import logs
 from rocserve.web.exchange import Exchange
-from rocserve.web.metrics import Metrics
 from rocserve.web.scheduler import Scheduler
+
+# The gauges are refreshed this often, for scrapes that another worker serves. Doing so on each request would be slow.
+GAUGE_SECONDS = 0.25
+LATENCY_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 
 class Telemetry:
+    """One worker's telemetry. No label of a metric comes from a request, so a caller cannot create new time series."""
+
     def __init__(self, settings: Settings, scheduler: Scheduler) -> None:
-        self.metrics = Metrics(scheduler)
+        self._scheduler = scheduler
         self._log_requests = settings.log_requests
         self._tracing = None
         if _wants_traces():
@@ -19,11 +29,48 @@ class Telemetry:
 
             self._tracing = Tracing()
 
+        disable_created_metrics()  # type: ignore[no-untyped-call]
+        own = self._registry = CollectorRegistry()
+        # Several workers keep their metrics in files, so that any of them can report the sum.
+        if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+            self._registry = CollectorRegistry()
+            MultiProcessCollector(self._registry)  # type: ignore[no-untyped-call]
+
+        def counter(name: str, description: str, *labels: str) -> Counter:
+            return Counter(f"rocserve_{name}", description, labels, registry=own)
+
+        def gauge(name: str, description: str) -> Gauge:
+            return Gauge(f"rocserve_{name}", description, registry=own, multiprocess_mode="livesum")
+
+        name, description = "request_duration_seconds", "Time from a request's headers to the end of its response."
+        latency = Histogram(f"rocserve_{name}", description, ["route"], buckets=LATENCY_BUCKETS, registry=own)
+        self._latency = cache(latency.labels)
+        self._requests = cache(counter("requests", "Requests finished.", "route", "status").labels)
+        self._rows = cache(counter("rows", "Rows evaluated, as sent.", "route").labels)
+        self._errors = cache(counter("refusals", "Requests that ended in an error.", "route", "code").labels)
+        self._bytes = gauge("bytes_in_flight", "Memory in use by requests in flight.")
+        self._threads = gauge("busy_threads", "Requests being computed in child processes.")
+        gauge("memory_budget_bytes", "Memory budget for requests in flight.").set(scheduler.memory.budget)
+
     def report(self, exchange: Exchange, route: str) -> None:
-        self.metrics.count(exchange, route)
+        self._requests(route, exchange.status).inc()
+        self._latency(route).observe(exchange.seconds)
+        if exchange.code:
+            self._errors(route, exchange.code).inc()
+        elif exchange.rows:
+            self._rows(route).inc(exchange.rows)
         trace_id = self._tracing.trace(exchange, route) if self._tracing else None
         if self._log_requests:
             _log(exchange, route, trace_id)
+
+    def refresh_gauges(self) -> None:
+        running = self._scheduler.watchdog.running
+        self._bytes.set(self._scheduler.memory.reserved + sum(attempt.size for attempt in running))
+        self._threads.set(len(running))
+
+    async def scrape(self, request: Request) -> Response:
+        self.refresh_gauges()
+        return Response(generate_latest(self._registry), media_type="text/plain; version=0.0.4; charset=utf-8")
 
     def flush(self) -> None:
         if self._tracing:

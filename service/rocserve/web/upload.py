@@ -4,21 +4,19 @@ import asyncio
 
 from rocserve.web import problems
 from rocserve.web.exchange import Exchange
-from rocserve.web.pool import Reservation
+from rocserve.web.memory import Reservation
 from rocserve.web.scheduler import Scheduler
 
 # Shorter chunks are joined, because each costs an object and a write to the child.
 MIN_CHUNK = 2**14
 
 
-async def read_body(exchange: Exchange, scheduler: Scheduler) -> tuple[list[bytes], Reservation]:
-    """The body as a list of chunks, and the memory that is reserved for it."""
-    settings, memory, length = exchange.settings, scheduler.memory, exchange.body_length
-    reservation = Reservation(memory.pool_for(length, memory.requests), settings.queue_seconds, length)
-    exchange.reservations.append(reservation)
+async def read_body(exchange: Exchange, reservation: Reservation, scheduler: Scheduler) -> list[bytes]:
+    """The body as a list of chunks, whose bytes `reservation` then holds."""
+    settings = exchange.settings
 
     async def admit(more: int) -> None:
-        known = reservation.size + more if length is None else length
+        known = reservation.size_after(more)
         if known > settings.max_body_bytes:
             raise problems.too_large(settings, "as sent")
         if known > reservation.pool.capacity:
@@ -49,4 +47,4 @@ async def read_body(exchange: Exchange, scheduler: Scheduler) -> tuple[list[byte
             # The loop accepts one connection per iteration, so reading from every upload each time would delay probes.
             async with scheduler.upload_slots:
                 await asyncio.sleep(0)
-    return chunks, reservation
+    return chunks

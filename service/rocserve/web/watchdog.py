@@ -12,8 +12,7 @@ from rocserve.settings import Settings
 from rocserve.web import problems
 from rocserve.web.budget import LIBRARY_BYTES, MIB
 from rocserve.web.children import Child
-from rocserve.web.memory import WorkerMemory
-from rocserve.web.pool import Reservation
+from rocserve.web.memory import Reservation, WorkerMemory
 from rocserve.web.task import Progress
 
 CHECK_SECONDS = 0.005
@@ -27,7 +26,7 @@ SMALL_CHILD = 32 * MIB
 
 @dataclass(eq=False)
 class Attempt:
-    """One run of a task in a child. If it is stopped without an `error`, it can be retried when there is capacity."""
+    """One run of a task in a child."""
 
     body_bytes: int
     response: Reservation
@@ -40,15 +39,16 @@ class Attempt:
     """The size that an earlier attempt's child had reached when it was stopped."""
     needs_new_child: bool = False
     child: Child | None = None
+    inherited_bytes: int | None = None
+    """The size at which earlier tasks left the child. None if the child is new."""
     parsing: bool = True
     computed: bool = False
     importing: bool = False
     cpu_seconds: float = 0
     """The CPU time charged so far. Importing a library is a cost of the child, and is not charged to the task."""
     cpu_clock: float | None = None
-    stopped_at_size: int | None = None
-    error: RequestError | None = None
-    timed_out: bool = False
+    verdict: "Attempt | RequestError | None" = None
+    """Once the watchdog has stopped this attempt: the next attempt, or the error to respond with."""
     timer: asyncio.TimerHandle | None = None
 
     @property
@@ -67,11 +67,24 @@ class Attempt:
         if previous is not None and not self.importing:
             self.cpu_seconds += self.cpu_clock - previous
 
-    def stop(self, error: RequestError | None = None) -> None:
-        """Kills the child. The scheduler then gets a `ConnectionError`, and reads the reason from this attempt."""
-        self.stopped_at_size, self.error = self.size, error
+    def postponed(self) -> "Attempt":
+        """The next attempt, which waits for as much memory as this one has taken."""
+        estimate = max(self.estimated_bytes, 2 * self.size)
+        return Attempt(self.body_bytes, self.response, self.draws, False, estimate, required_bytes=self.size)
+
+    def in_new_child(self) -> "Attempt":
+        """The next attempt, if this one may have failed because of what earlier tasks left in its child."""
+        estimate = self.estimated_bytes
+        return Attempt(self.body_bytes, self.response, self.draws, self.fast, estimate, needs_new_child=True)
+
+    def stop(self, verdict: "Attempt | RequestError") -> None:
+        """Kills the child. The scheduler then gets a `ConnectionError`, and reads the verdict."""
+        self.verdict = verdict
         if self.child:
             self.child.kill()
+
+    def stop_for_memory(self, error: RequestError) -> None:
+        self.stop(self.in_new_child() if (self.inherited_bytes or 0) > SMALL_CHILD else error)
 
 
 class Watchdog:
@@ -112,18 +125,17 @@ class Watchdog:
         attempt.charge_cpu()
         size, response_is_blocked = child.measure(), attempt.computed and not attempt.response.size
         if attempt.cpu_seconds > self._settings.max_seconds:
-            attempt.timed_out = True
             attempt.stop(problems.too_much_time(self._settings))
         elif attempt.parsing and size > PARSING_GROWTH * self._settings.max_body_bytes + 2 * LIBRARY_BYTES:
-            attempt.stop(problems.too_large(self._settings, "once decoded"))
+            attempt.stop_for_memory(problems.too_large(self._settings, "once decoded"))
         elif size + attempt.body_bytes + attempt.response.size > self.memory_limit:
-            attempt.stop(problems.too_much_memory())
+            attempt.stop_for_memory(problems.too_much_memory())
         elif attempt.fast and (attempt.cpu_seconds > FAST_SECONDS or response_is_blocked):
             # The task has turned out to be slow. If the slow slots are full, it runs until a fast task needs its child.
             if sum(not each.fast for each in self.running) < self._settings.threads:
                 attempt.fast = False
             elif any(each.fast for each in self.waiting):
-                attempt.stop()
+                attempt.stop(attempt.postponed())
 
     def _reclaim(self, excess: int) -> None:
         """Frees `excess` bytes by killing idle children, the largest first, and then running ones, the newest first."""
@@ -135,4 +147,4 @@ class Watchdog:
         for attempt in reversed(self.running):
             if excess > 0 and attempt.size > SMALL_CHILD // 2:
                 excess -= attempt.size
-                attempt.stop()
+                attempt.stop(attempt.postponed())

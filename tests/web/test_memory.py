@@ -3,19 +3,19 @@ import random
 
 import pytest
 
-from rocserve.web.pool import TINY_BODY, Pool, Reservation
+from rocserve.web.memory import TINY_BODY, Pool, Reservation, WaitQueue
 
 CAPACITY = 20 * TINY_BODY
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_uploads_that_each_fit_all_finish_however_their_pieces_interleave(seed):
-    draw, pool, peaks = random.Random(seed), Pool(CAPACITY), []
+    draw, pool, peaks = random.Random(seed), Pool(CAPACITY, WaitQueue(30)), []
     chunked_share = draw.choice([0, 0.3, 1])
 
     async def upload():
         pieces = draw.randint(2, 10)
-        reservation = Reservation(pool, 30, None if draw.random() < chunked_share else 2 * TINY_BODY * pieces)
+        reservation = Reservation(pool, None if draw.random() < chunked_share else 2 * TINY_BODY * pieces)
         for _ in range(pieces):
             await reservation.grow(2 * TINY_BODY)
             peaks.append(pool.used)
