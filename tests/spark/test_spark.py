@@ -189,6 +189,57 @@ def test_what_merging_would_spoil_is_refused(merged, server):
         table.error_bound({"country": "ES"})
 
 
+def labelled_where(is_labelled):
+    return [label if known else None for label, known in zip(LABELS.tolist(), is_labelled, strict=True)]
+
+
+AT_RANDOM = np.random.default_rng(6).random(len(LABELS)) < 0.2
+BY_SCORE = AT_RANDOM | (SCORES > 0.5)
+
+
+def test_rows_labelled_by_their_score_are_guarded_as_in_a_direct_request(count, server):
+    from rocserve.spark import ServiceError
+
+    labels, scores, url = labelled_where(BY_SCORE), SCORES.round(2), server.url + "/metrics/threshold"
+    table = count({"label": labels, "score": scores}, drop_missing=True)
+    raw = {"labels": labels, "scores": scores.tolist(), "drop_missing": True}
+    with pytest.raises(ServiceError, match="unlike the rest") as rejected:
+        table.post(url)
+    assert rejected.value.problem == httpx.post(url, json=raw, timeout=60).json()
+    for choice in ("drop", "estimate"):
+        assert_as_direct(table, url, raw, unlabelled=choice)
+
+
+@pytest.mark.parametrize("outputs", [{}, {"models": ["score", "old"]}], ids=["one model", "two models"])
+def test_merging_neither_hides_nor_invents_selective_labels(count, server, outputs):
+    from rocserve.spark import ServiceError
+
+    url = server.url + ("/compare" if outputs else "/curves/roc")
+    columns = {"score": SCORES, "old": SCORES + np.random.default_rng(4).random(len(SCORES))}
+    selective, random = (
+        count(columns | {"label": labelled_where(known)}, drop_missing=True, max_rows=3_000, **outputs)
+        for known in (BY_SCORE, AT_RANDOM)
+    )
+    assert not selective.exact
+    assert not random.exact
+    with pytest.raises(ServiceError, match="unlike the rest"):
+        selective.post(url)
+    with pytest.raises(ValueError, match="own score"):
+        selective.post(url, unlabelled="estimate")
+    assert selective.post(url, unlabelled="drop")["data"]["dropped"] == np.sum(~BY_SCORE)
+    assert random.post(url)["data"]["dropped"] == np.sum(~AT_RANDOM)
+
+
+def test_few_labelled_rows_stay_exact_among_merged_unlabelled_ones(count, server):
+    labels = labelled_where(np.arange(len(LABELS)) < 200)
+    table = count({"label": labels, "score": SCORES}, drop_missing=True, max_rows=3_000)
+    assert table.exact
+    assert len(table.counts) <= 3_000
+    raw = {"labels": labels, "scores": SCORES.tolist(), "drop_missing": True}
+    for path in ("/curves/roc", "/curves/calibration"):
+        assert_as_direct(table, server.url + path, raw)
+
+
 def test_few_positives_keep_the_areas_exact_on_any_scale(count, server):
     labels, scores = scored(20_000, 0.005)
     scores = np.where(np.arange(len(labels)) % 3, 1e9 + scores, -1e-300 * scores)

@@ -6,26 +6,21 @@ from operator import and_
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from pyspark.sql import DataFrame, functions
 
 from rocserve.errors import echo, echo_all
 from rocserve.schemas.requests import DEFAULT_THRESHOLD, Direction
 from rocserve.schemas.times import PeriodLength
-from rocserve.spark.bins import quantiles, with_bins
-from rocserve.spark.columns import key_column, number_column
+from rocserve.spark.bins import cuts_of, max_extra_cuts, with_bins
+from rocserve.spark.columns import key_column, number_column, period_column
 from rocserve.spark.labels import Label, positive_labels
 from rocserve.spark.merging import ModelColumns
-from rocserve.spark.periods import period_column
 from rocserve.spark.survey import check_cells, fetch, survey
 from rocserve.spark.table import CountTable
 from rocserve.spark.weights import weight_summary
 
 # With cuts at 0 and 1, merged scores lie in that range only if the raw ones did. The default threshold depends on that.
 ALWAYS_CUT = (0.0, DEFAULT_THRESHOLD, 1.0)
-# ROC AUC and average precision depend only on the ranks of the positives. The other cuts keep the curves smooth.
-POSITIVE_FRACTION_OF_CUTS = 0.8
-MIN_CUTS = 10
 # A margin of ten standard errors on Spark's estimate of the number of distinct scores.
 ESTIMATE_SLACK = 1.5
 
@@ -102,7 +97,8 @@ def count_scores(
 
     # With times, a row without a label is kept, because its label may arrive later.
     needed = "label" if times is None else "time"
-    is_complete = reduce(and_, map(functions.isnotnull, [needed, *(model.score for model in scored)]))
+    has_scores = reduce(and_, (functions.isnotnull(model.score) for model in scored))
+    is_complete = has_scores & functions.isnotnull(needed)
     cells = survey(rows, keys, list(scored), is_complete, max_rows)
     if len(cells) > max_rows:
         raise ValueError(
@@ -113,18 +109,19 @@ def count_scores(
     used_labels = cells.filter(pl.col("complete") > 0)["label"].drop_nulls().unique().sort()
     positives = positive_labels(used_labels.to_list(), read_options)
 
-    # The score of a row that will be dropped must not become a threshold.
-    rows = rows.withColumns({model.score: functions.when(is_complete, functions.col(model.score)) for model in scored})
+    # A row that lacks only its label keeps its scores, so that the service can check whether it is unlike the rest.
+    keeps_scores = has_scores if times is None else is_complete
+    rows = rows.withColumns({model.score: functions.when(keeps_scores, functions.col(model.score)) for model in scored})
     counts = None
     if cells["distinct"].sum() <= ESTIMATE_SLACK * max_rows:
         unmerged = rows.withColumns({model.bin: functions.col(model.score) for model in scored})
         counts = _count(unmerged, keys, list(scored), max_rows)
     if counts is None or len(counts) > max_rows:
         required = np.unique([*ALWAYS_CUT, *thresholds])
-        binned, spare = rows, _max_extra_cuts(len(cells), len(scored), len(required), max_rows)
+        complete, spare = rows.filter(is_complete), max_extra_cuts(len(cells), len(scored), len(required), max_rows)
         for model in scored:
-            binned = with_bins(binned, model, np.union1d(required, _cuts(rows, model.score, cells, positives, spare)))
-        counts = _count(binned, keys, list(scored), max_rows)
+            rows = with_bins(rows, model, np.union1d(required, cuts_of(complete, model.score, cells, positives, spare)))
+        counts = _count(rows, keys, list(scored), max_rows)
     counts = counts.sort(*(model.bin for model in scored), *keys)
     return CountTable(counts, segment_keys, arms, list(models), positives, read_options)
 
@@ -137,25 +134,3 @@ def _count(rows: DataFrame, keys: list[str], models: list[ModelColumns], max_row
         *(weight_summary() if "weight" in rows.columns else ()),
     )
     return fetch(counts, max_rows)
-
-
-def _max_extra_cuts(cells: int, models: int, required: int, max_rows: int) -> int:
-    """The number of cuts that each model may have, in addition to the required ones."""
-    # n cuts make 2n + 1 bins, missing scores make one more, and every cell can have rows in every combination.
-    spare = int((max_rows // cells) ** (1 / models)) // 2 - 1 - required
-    if spare < MIN_CUTS:
-        needed = cells * (2 * (MIN_CUTS + 1 + required)) ** models
-        raise ValueError(
-            f"The scores cannot be merged into {max_rows:,} rows for {cells:,} combinations of label, segments, arm "
-            f"and period. Use fewer of those, or fewer models or thresholds, or raise max_rows to well over {needed:,}."
-        )
-    return spare
-
-
-def _cuts(rows: DataFrame, score: str, cells: pl.DataFrame, positives: list[Label], most: int) -> NDArray[np.float64]:
-    positive_rows = int(cells.filter(pl.col("label").is_in(positives))["complete"].sum())
-    other_rows = int(cells["complete"].sum()) - positive_rows
-    scored, positive = rows.dropna(subset=score), functions.col("label").isin(positives).eqNullSafe(True)
-    among_positives = quantiles(scored.filter(positive), score, positive_rows, int(POSITIVE_FRACTION_OF_CUTS * most))
-    among_others = quantiles(scored.filter(~positive), score, other_rows, most - len(among_positives))
-    return np.concatenate([among_positives, among_others])

@@ -1,4 +1,4 @@
-"""One model's bins in a table of counts, and bounds on the error that merging their scores causes."""
+"""The models' bins in a table of counts, and bounds on the error that merging their scores causes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,8 +34,8 @@ class ErrorBound:
     average_precision: float
 
 
-def bins_of(counts: pl.DataFrame, model: ModelColumns, positives: list[Label], by: Sequence[str] = ()) -> pl.DataFrame:
-    """A row for each bin within each value of the columns `by`, with each class's weight."""
+def bins_of(counts: pl.DataFrame, model: ModelColumns, positives: list[Label], by: Sequence[str]) -> pl.DataFrame:
+    """A row for each of a model's bins within each value of the columns `by`, with each class's weight."""
     mass = pl.col("count").cast(pl.Float64) * (pl.col("weight") if "weight" in counts else 1)
     positive = pl.col("label").is_in(positives)
     bins = counts.drop_nulls(model.bin).group_by(*by, bin=model.bin)
@@ -44,7 +44,7 @@ def bins_of(counts: pl.DataFrame, model: ModelColumns, positives: list[Label], b
         highest=pl.max(model.highest),
         positives=(mass * positive).sum(),
         negatives=(mass * ~positive).sum(),
-    ).with_columns(merged=pl.col("lowest") < pl.col("highest"))
+    ).with_columns(model=pl.lit(model.score), merged=pl.col("lowest") < pl.col("highest"))
 
 
 @np.errstate(all="ignore")
@@ -52,8 +52,8 @@ def largest_bounds(bins: pl.DataFrame, by: Sequence[str], prevalence: float | No
     """The largest bounds over the groups of `by`. `bins` is sorted by group, and then from the strictest threshold."""
     if bins.is_empty():
         return ErrorBound(0.0, 0.0)
-    lengths = bins.group_by(by, maintain_order=True).len()["len"].to_numpy() if by else np.array([len(bins)])
-    runs, mass = Runs.of_lengths(lengths), np.array([bins["positives"], bins["negatives"]])
+    runs = Runs.of_lengths(bins.group_by(by, maintain_order=True).len()["len"].to_numpy())
+    mass = np.array([bins["positives"], bins["negatives"]])
     if prevalence is not None:
         positives, negatives = runs.total(mass)
         mass[1] *= runs.repeat(positives / negatives * (1 - prevalence) / prevalence)

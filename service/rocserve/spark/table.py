@@ -1,7 +1,7 @@
 """The table of counts: its error bounds, and posting it to the service."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import httpx
@@ -45,8 +45,8 @@ class CountTable:
 
     @property
     def exact(self) -> bool:
-        """Whether no scores were merged."""
-        return not any(len(bins) for bins in self._merged_bins())
+        """Whether no scores were merged, among the rows that are evaluated."""
+        return self._merged_bins(self._is_evaluated).is_empty()
 
     def error_bound(
         self, where: Mapping[str, object] | None = None, *, prevalence: float | None = None, model: str | None = None
@@ -77,10 +77,7 @@ class CountTable:
     def body(self) -> dict[str, Any]:
         """The table as the fields of a JSON request."""
         counts = with_two_weights(self.counts) if "weight" in self.counts else self.counts
-        # A bin is sent as its least strict score, which as a threshold predicts the same raw rows positive.
-        is_higher = self.read_options["direction"] == "higher"
-        edges = ((pl.min(each.lowest) if is_higher else pl.max(each.highest)).over(each.bin) for each in self._columns)
-        scores = [column.to_list() for column in counts.select(edges)]
+        scores = [column.to_list() for column in counts.select(map(self._score_of_bin, self._columns))]
         body = {
             **{field: counts[key].to_list() for field, key in _FIELDS.items() if key in counts},
             "scores": None if self.models else scores[0],
@@ -88,7 +85,7 @@ class CountTable:
             "segments": {name: counts[key].to_list() for name, key in self.segment_keys.items()} or None,
             **self.read_options,
         }
-        if is_higher:
+        if self._is_higher:
             del body["direction"]  # It is the default, and calibration has no such field.
         return {field: value for field, value in body.items() if value is not None}
 
@@ -110,6 +107,8 @@ class CountTable:
         body = self.body()
         if fixed := options.keys() & {*body, *self.read_options}:
             raise ValueError(f"Pass {echo_all(sorted(fixed))} to count_scores, not to post.")
+        if options.get("unlabelled") == "estimate" and len(self._merged_bins(pl.lit(True))):
+            raise ValueError("`estimate` needs every row's own score. Round the scores until none are merged.")
         exact = self.exact
         if not exact:
             self._check_valid_after_merging(url, options)
@@ -135,8 +134,8 @@ class CountTable:
             raise ValueError("Merged scores keep their order, not their losses. Round them until the table is exact.")
         if httpx.URL(url).path.endswith("/decision") and options.get("thresholds") is None:
             raise ValueError("With merged scores, give the thresholds: to count_scores, and then to post.")
-        flags = np.greater_equal if self.read_options["direction"] == "higher" else np.less_equal
-        bins = pl.concat(self._merged_bins())
+        flags = np.greater_equal if self._is_higher else np.less_equal
+        bins = self._merged_bins(self._is_evaluated)
         lowest, highest = bins["lowest"].to_numpy(), bins["highest"].to_numpy()
         for field in ("threshold", "thresholds", "threshold_sweep"):
             for threshold in np.array(options.get(field), dtype=np.float64).flat:
@@ -148,11 +147,11 @@ class CountTable:
     def _warning(self, prevalence: float | None) -> dict[str, str]:
         """The `scores_merged` warning, whose bounds hold for every model, arm and period."""
         by = [key for key in ("arm", "time") if key in self.counts]
-        auc, average_precision = astuple(self._largest_bounds(self.counts, self._columns, by, prevalence))
+        bound = self._largest_bounds(self.counts, self._columns, by, prevalence)
         return {
             "code": "scores_merged",
-            "message": f"Neighbouring scores were merged. That changed the ROC AUC by at most {auc} and average "
-            f"precision by at most {average_precision}. CountTable.error_bound gives a segment's bounds.",
+            "message": f"Neighbouring scores were merged. That changed the ROC AUC by at most {bound.auc} and average "
+            f"precision by at most {bound.average_precision}. CountTable.error_bound gives a segment's bounds.",
             "pointer": "",
         }
 
@@ -160,16 +159,32 @@ class CountTable:
     def _columns(self) -> list[ModelColumns]:
         return [ModelColumns.of(position) for position in range(max(len(self.models), 1))]
 
-    def _merged_bins(self) -> Iterator[pl.DataFrame]:
-        return (bins_of(self.counts, model, self.positives).filter("merged") for model in self._columns)
+    @property
+    def _is_higher(self) -> bool:
+        return bool(self.read_options["direction"] == "higher")
+
+    @property
+    def _is_evaluated(self) -> pl.Expr:
+        """Whether a row of counts enters the metrics. With times, a row without a label still counts for drift."""
+        return pl.col("time" if "time" in self.counts else "label").is_not_null()
+
+    def _score_of_bin(self, model: ModelColumns) -> pl.Expr:
+        """A bin's least strict score, which as a threshold predicts the same raw rows positive.
+
+        The score of a row that will be dropped must not become a threshold, so it counts only in a bin of such rows.
+        """
+        scores = pl.col(model.lowest if self._is_higher else model.highest)
+        least_strict = pl.Expr.min if self._is_higher else pl.Expr.max
+        return pl.coalesce(least_strict(scores.filter(self._is_evaluated)), least_strict(scores)).over(model.bin)
+
+    def _merged_bins(self, rows: pl.Expr) -> pl.DataFrame:
+        counts = self.counts.filter(rows)
+        return pl.concat(bins_of(counts, model, self.positives, []) for model in self._columns).filter("merged")
 
     def _largest_bounds(
         self, counts: pl.DataFrame, models: list[ModelColumns], by: list[str], prevalence: float | None
     ) -> ErrorBound:
         min_weight = counts.select(pl.min("min_weight")).item() if "weight" in counts else 1.0
-        bounds = []
-        for model in models:
-            bins = bins_of(counts.drop_nulls("label"), model, self.positives, by)
-            bins = bins.sort(*by, "bin", descending=self.read_options["direction"] == "higher")
-            bounds.append(astuple(largest_bounds(bins, by, prevalence, min_weight)))
-        return ErrorBound(*map(max, zip(*bounds, strict=True)))
+        bins = pl.concat(bins_of(counts.drop_nulls("label"), model, self.positives, by) for model in models)
+        in_order = bins.sort("model", *by, "bin", descending=self._is_higher)
+        return largest_bounds(in_order, ["model", *by], prevalence, min_weight)
