@@ -40,6 +40,14 @@ def test_a_bin_holds_its_upper_edge():
     assert curve["rows"] == [2, 1, 1, 1]
 
 
+@pytest.mark.parametrize("bins", [3, 7, 49, 100])
+def test_a_bin_ends_exactly_at_its_edge(bins):
+    edges = np.arange(bins + 1) / bins
+    scores = np.concatenate([np.nextafter(edges[:-1], 1), np.nextafter(edges[1:], 0), edges[1:]])
+    curve = answer("calibration", labels=np.arange(scores.size) % 2, scores=scores, bins=bins)["curve"]
+    assert curve["rows"] == [3] * bins
+
+
 @pytest.mark.parametrize("weights", [None, np.random.default_rng(2).exponential(size=300)], ids=["plain", "weights"])
 @pytest.mark.parametrize(
     "rows", [scored_rows(3, 300), class_rows(4), class_rows(5, classes=2)], ids=["binary", "4", "2"]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from scipy.interpolate import CubicSpline
+from scipy.optimize import minimize_scalar
 from scipy.special import expit, logit
 
 from tests.answers import answer, close_to, codes
@@ -177,3 +178,27 @@ def test_a_significant_gap_whose_estimate_is_zero_is_not_given_a_size():
     (message,) = (each["message"] for each in found["warnings"] if each["code"] == "miscalibrated")
     assert found["calibration_error"]["value"] == 0
     assert message.startswith("In some ranges, the probabilities differ significantly from the observed rates.")
+
+
+def test_a_slope_is_found_where_one_class_has_almost_no_weight():
+    labels, scores = (
+        np.array([1, 0, *[1] * 7]),
+        np.array([0.4155, 0.473, 0.9437, *[0.9646] * 3, 0.9714, 0.9866, 0.99985]),
+    )
+    weights = np.where(labels, 1e-6 / 8, 1 - 1e-6)
+    log_odds = logit(scores) - logit(0.47)
+
+    def loss(slope):
+        def at(intercept):
+            return weights @ np.logaddexp(0, (1 - 2 * labels) * (intercept + slope * log_odds)) * 1e6
+
+        return minimize_scalar(at, (-20, -10), tol=1e-12).fun
+
+    found = answer("calibration", labels=labels, scores=scores, prevalence=1e-6)
+    assert found["slope"]["value"] == pytest.approx(minimize_scalar(loss, (1, 8), tol=1e-10).x, rel=1e-5)
+
+
+@pytest.mark.parametrize("scale", [1e-100, 1e-300, 1e-315])
+def test_the_intercept_makes_up_for_tiny_probabilities(scale):
+    found = answer("calibration", labels=[0, 1, 0, 0], scores=[scale] * 4)
+    assert found["intercept"]["value"] == close_to(logit(0.25) - np.log(scale), 1e-9)

@@ -20,6 +20,8 @@ COEFFICIENTS = {"slope": recalibration.slope, "intercept": recalibration.interce
 # The familywise rate of false warnings for a calibrated model. Each of three tests on all rows gets a quarter of it,
 # and the tests of all segments share the last quarter.
 _FALSE_WARNINGS = 0.05
+# For slopes up to 0, up to 1, and beyond.
+_FAULTS_OF_SLOPES = np.array(["do not rise with risk", "are too extreme", "are too timid"])
 _NO_PREVALENCE = "reweighting to a prevalence needs both classes"
 
 
@@ -78,7 +80,7 @@ def miscalibration(warnings: Warnings, view: BinaryView, is_measured: Bools) -> 
 
 
 def _check_certain(warnings: Warnings, problem: BinaryProblem, log_odds: LogOdds) -> None:
-    if not any_of(log_odds.cells.mass * ~log_odds.is_finite):
+    if not any_of(~log_odds.is_finite):
         return
     sample, scores = problem.sample, problem.scores.values
     certain = sample.total_where((scores == 0) | (scores == 1), sample.counts)
@@ -99,7 +101,7 @@ def _check_calibration(warnings: Warnings, ratio: Statistic, slope: Statistic, h
     side = np.where(ratio.value > 1, "low", "high")
     warnings.at("observed_expected").add("miscalibrated", is_shifted, message, side=side, ratio=ratio.value)
     message = "The probabilities {fault}: their calibration slope is {slope:.3g}, and ideally 1."
-    fault = np.select([slope.value > 1, slope.value > 0], ["are too timid", "are too extreme"], "do not rise with risk")
+    fault = _FAULTS_OF_SLOPES[np.searchsorted([0, 1], slope.value)]
     warnings.at("slope").add("miscalibrated", is_tilted & ~is_shifted, message, fault=fault, slope=slope.value)
     # The test can be significant while the bias-corrected error is 0, so the message gives no size.
     message = "In some ranges, the probabilities differ significantly from the observed rates. See the curve."

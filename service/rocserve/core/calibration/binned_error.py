@@ -1,16 +1,47 @@
 """The debiased root mean square calibration error over equal-mass bins (Kumar, Liang and Ma 2019)."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from rocserve.core.arrays import ROUNDING, TINY, Amount, Floats, sums_by_code
+from rocserve.core.arrays import ROUNDING, TINY, Amount, Floats, Ints, run_starts
 from rocserve.core.calibration.log_odds import TRUTH, LogOdds
+from rocserve.core.counting.cells import ClassCells
+from rocserve.core.counting.runs import Runs
 from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.covariance import covariance
 from rocserve.core.inference.statistic import Estimate
 
 BINS = 10
+
+
+class _Bins(NamedTuple):
+    """Bins of equal weight, as runs of steps. Only those that have steps are listed."""
+
+    runs: Runs
+    places: Ints
+    """The position of each in a flattened array with the shape (slices, bins)."""
+    slices: int
+
+    @classmethod
+    def of(cls, cells: ClassCells) -> "_Bins":
+        steps, mass = cells.layout, cells.tally.mass[0] + cells.tally.mass[1]
+        middle = (steps.up_to(mass) - mass / 2) / steps.repeat(steps.total(mass) + TINY)
+        places = np.minimum((middle * (BINS + 1e3 * ROUNDING)).astype(np.intp), BINS - 1)
+        places += steps.repeat(np.arange(steps.count) * BINS)
+        runs = Runs(np.append(np.flatnonzero(run_starts(places)), places.size))
+        return cls(runs, places[runs.starts], steps.count)
+
+    def total(self, values: Floats, factors: Amount = 1.0) -> Floats:
+        """The sum over each bin's cells, with a factor for each class and slice."""
+        sums = np.zeros((2, self.slices, BINS))
+        sums.reshape(2, -1)[:, self.places] = self.runs.total(values)
+        sums *= factors
+        return sums[0] + sums[1]  # type: ignore[no-any-return]
+
+    def by_step(self, per_bin: Floats) -> Floats:
+        return self.runs.repeat(per_bin.take(self.places))  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,37 +61,30 @@ class BinnedGaps:
     @classmethod
     def of(cls, log_odds: LogOdds) -> "BinnedGaps":
         cells, probabilities = log_odds.cells, log_odds.probabilities
-        runs, mass = cells.layout, cells.tally.mass
-        at_step, total = mass.sum(axis=0), cells.total(mass)
-        middle = np.nan_to_num((runs.up_to(at_step) - at_step / 2) / runs.repeat(total))
-        bin_of_step = np.minimum((middle * (BINS + 1e3 * ROUNDING)).astype(np.intp), BINS - 1)
-        codes = bin_of_step + runs.repeat(np.arange(runs.count) * BINS)
+        bins, squared_scale = _Bins.of(cells), np.square(cells.scale)[..., None]
+        mass = bins.total(cells.tally.mass)
+        root = np.sqrt(mass / mass.sum(axis=1, keepdims=True))
+        per_weight = root / (mass + TINY)
 
-        def by_bin(values: Floats) -> Floats:
-            return sums_by_code(codes, values[0] + values[1], runs.count * BINS)
-
-        in_bin, errors = by_bin(mass), TRUTH - probabilities
-        gaps = by_bin(mass * errors) / (in_bin + TINY)
-        root = np.sqrt(in_bin / total.repeat(BINS))
-        per_weight = (root / (in_bin + TINY))[codes]
-        moves = (errors - gaps[codes]) * per_weight
-        if cells.sample.clusters is None and cells.prevalence is None:
-            seen = by_bin(moves * moves * cells.squares).reshape(-1, 1, BINS) * np.eye(BINS)
-        else:
-            seen = covariance(cells, np.array([cells.from_tally(moves * (bin_of_step == at)) for at in range(BINS)]))
-        variances, gaps = seen.diagonal(axis1=1, axis2=2), (gaps * root).reshape(-1, BINS)
-
-        scale = runs.repeat(cells.scale)
         expected = corrections.expected_squares(cells, np.abs(1 - TRUTH - probabilities))
-        if_calibrated = by_bin(np.square(errors * per_weight * scale) * expected).reshape(-1, BINS)
+        residuals = TRUTH - probabilities
+        if_calibrated = bins.total(expected * residuals * residuals, squared_scale) * per_weight * per_weight
+        gaps = bins.total(cells.tally.mass * residuals) / (mass + TINY)
+        residuals -= bins.by_step(gaps)
+        if cells.sample.clusters is None and cells.prevalence is None:
+            seen = (bins.total(residuals * cells.squares * residuals) * per_weight * per_weight)[:, None] * np.eye(BINS)
+        else:
+            influences = (residuals * bins.by_step(per_weight * is_own) for is_own in np.eye(BINS))
+            seen = covariance(cells, np.array([cells.from_tally(each) for each in influences]))
+        variances, gaps = seen.diagonal(axis1=1, axis2=2), gaps * root
+
         bias = variances
         if cells.sample.clusters is None:
-            concentration = by_bin(cells.squares * scale * scale) / (in_bin * in_bin + TINY)
-            bias = corrections.bias_of_square(gaps, variances, concentration.reshape(-1, BINS))
-        size = cells.size()
+            concentration = bins.total(cells.squares, squared_scale) / (mass * mass + TINY)
+            bias = corrections.bias_of_square(gaps, variances, concentration)
         cautious = seen + np.maximum(if_calibrated - variances, 0)[:, None] * np.eye(BINS)
-        cautious[size.is_single_draw] = np.nan
-        return cls(gaps, np.nan_to_num(bias), cautious, np.maximum(size.clusters - 1, 1))
+        cautious[log_odds.size.is_single_draw] = np.nan
+        return cls(gaps, np.fmax(bias, 0), cautious, np.maximum(log_odds.size.clusters - 1, 1))
 
     @property
     def _variance_at_zero(self) -> Floats:

@@ -1,6 +1,6 @@
 """Logistic regression of the label on functions of the log odds, fitted in every slice at once."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,10 +11,12 @@ from rocserve.core.inference.covariance import products_by_slice
 from rocserve.lazy import lazy
 
 _MOST_STEPS = 100
-# Newton's method converges quadratically, so a last step of this size leaves only rounding error.
-_SMALL_STEP = 1e-7
+# A step's move d is its largest change in the fitted log odds. Along it, the curvature changes by a factor of at most
+# exp(d). So a move of up to 1 lowers the loss, and a third-order step leaves an error of under about d³.
+_SAFE_MOVE, _LAST_MOVE = 1.0, 3e-4
+# The longest step that is tried, as a multiple of the coefficients.
 _LONGEST_STEP = 5.0
-_LARGEST_EXPONENT = 700
+_LARGEST_ODDS = 1e300
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,83 +25,112 @@ class Fit:
 
     log_odds: LogOdds
     features: Floats
-    offset: Amount
-    ridge: Floats
-    """The ridge penalty on each coefficient in each slice."""
     coefficients: Floats
+    ridge: Amount = 0.0
+    """The ridge penalty on each coefficient in each slice."""
+
+    def moved(self, step: Floats) -> "Fit":
+        return type(self)(self.log_odds, self.features, self.coefficients + step, self.ridge)
 
     def _combined(self, factors: Floats) -> Floats:
-        return np.einsum("ks,kcs->cs", self.log_odds.cells.layout.repeat(factors), self.features)  # type: ignore[no-any-return]
+        return np.einsum("ks,k...s->...s", self.log_odds.cells.layout.repeat(factors), self.features)  # type: ignore[no-any-return]
+
+    def _odds(self) -> Floats:
+        return np.exp(self._combined(self.coefficients))
 
     @lazy
-    def _odds_against(self) -> Floats:
-        """The fitted odds against each cell's own class."""
-        predictor = self._combined(self.coefficients)
-        predictor += self.offset
-        predictor[0] *= -1
-        return np.exp(predictor.clip(-_LARGEST_EXPONENT, _LARGEST_EXPONENT, out=predictor), out=predictor)
+    def _probabilities(self) -> tuple[Floats, Floats]:
+        """The fitted probabilities of a positive and of a negative, each with full precision near 0."""
+        odds = self._odds().clip(1 / _LARGEST_ODDS, _LARGEST_ODDS)
+        negative = 1 / (1 + odds)
+        return np.multiply(odds, negative, out=odds), negative
 
     @lazy
-    def _likelihoods(self) -> Floats:
-        """The fitted probability of each cell's own class."""
-        return 1 / (1 + self._odds_against)
-
-    @lazy
-    def _residuals(self) -> Floats:
-        residuals = self._odds_against * self._likelihoods
-        residuals[1] *= -1
-        return residuals
-
-    @lazy
-    def _weighted_residuals(self) -> Floats:
-        return self.log_odds.mass * self._residuals
+    def _by_class(self) -> tuple[tuple[Floats, Floats], tuple[Floats, Floats]]:
+        """Along the steps: the fitted probabilities of each class's own label, and those of the other label."""
+        positive, negative = (each.reshape(-1, each.shape[-1]) for each in self._probabilities)
+        return (positive[0], negative[-1]), (negative[0], positive[-1])
 
     @lazy
     def loss(self) -> Floats:
-        penalty = (self.ridge * self.coefficients**2).sum(axis=0) / 2
-        return self.log_odds.cells.total(self.log_odds.mass * np.log1p(self._odds_against)) + penalty  # type: ignore[no-any-return, unused-ignore]
+        own, other = self._by_class
+        losses = self.log_odds.cells.total(self.log_odds.mass * np.log1p(np.divide(other, own)))
+        return losses + (self.ridge * self.coefficients**2).sum(axis=0) / 2  # type: ignore[no-any-return, unused-ignore]
+
+    @property
+    def _curvatures(self) -> Floats:
+        positive, negative = self._probabilities
+        return self.log_odds.mass_at_values * positive * negative
+
+    @lazy
+    def _inverse_hessian(self) -> Amount:
+        hessian = products_by_slice(self.log_odds.cells, self.features, self._curvatures)
+        np.einsum("sii->is", hessian)[...] += self.ridge
+        try:
+            return np.linalg.inv(hessian)
+        except np.linalg.LinAlgError:  # One singular matrix makes `inv` raise for all slices.
+            hessian[np.linalg.slogdet(hessian).sign == 0] = np.nan
+            return np.linalg.inv(hessian)
+
+    def _solved(self, gradient: Floats) -> Floats:
+        return np.vecdot(self._inverse_hessian, gradient.T[:, None]).T  # type: ignore[no-any-return]
+
+    def step(self) -> tuple[Floats, Floats]:
+        """The Newton step, with Chebyshev's third-order correction where its move is safe; and that move."""
+        log_odds, (positive, negative), (_, other) = self.log_odds, self._probabilities, self._by_class
+        mass = log_odds.mass
+        gradient = log_odds.dot(self.features, log_odds.at_values(mass[0] * other[0], -(mass[1] * other[1])))
+        step = self._solved(gradient - self.ridge * self.coefficients)
+        moves = np.abs(self._combined(step))
+        move = log_odds.largest(moves)
+        bend = log_odds.dot(self.features, (negative - positive) * self._curvatures * moves * moves)
+        return np.where(move > _SAFE_MOVE, step, step - self._solved(bend) / 2), move
+
+    def influence(self, coefficient: int, unit: Amount = 1.0) -> Floats:
+        """The influence function of one coefficient times `unit`, per unit of observed weight."""
+        _, other = self._by_class
+        values = np.array([other[0], -other[1]])
+        values *= self._combined(self._inverse_hessian[:, coefficient].T * unit) * self.log_odds.is_finite
+        return self.log_odds.cells.from_tally(values)
+
+    @property
+    def expected_squares(self) -> Floats:
+        """The cells' expected squared weights under the fitted model."""
+        return corrections.expected_squares(self.log_odds.cells, np.array(self._by_class[0]))
+
+
+class OffsetFit(Fit):
+    """The model logit P(y = 1) = a + logit(p). It multiplies the given odds, so a step needs no new exponentials."""
+
+    def _odds(self) -> Floats:
+        # exp(a) itself could overflow, if the given odds are tiny.
+        root = self.log_odds.cells.layout.repeat(np.exp(self.coefficients[0] / 2))
+        return self.log_odds.odds * root * root  # type: ignore[no-any-return]
 
     @lazy
     def _inverse_hessian(self) -> Floats:
-        weights = np.abs(self._weighted_residuals) * self._likelihoods
-        hessian = products_by_slice(self.log_odds.cells, self.features, weights)
-        identity = np.eye(len(self.features))
-        hessian += self.ridge.T[:, None] * identity
-        # One singular matrix would make `inv` raise for all slices.
-        is_regular = np.linalg.slogdet(hessian)[0][:, None, None] > 0
-        return np.where(is_regular, np.linalg.inv(np.where(is_regular, hessian, identity)), np.nan)
-
-    @property
-    def newton_step(self) -> Floats:
-        by_class = self.log_odds.cells.layout.total(self.features * self._weighted_residuals)
-        gradient = by_class.sum(axis=1) - self.ridge * self.coefficients
-        return np.einsum("sij,js->is", self._inverse_hessian, gradient)  # type: ignore[no-any-return]
-
-    def influence(self, coefficient: int) -> Floats:
-        """The influence function of one coefficient, per unit of observed weight."""
-        leverage = self._combined(self._inverse_hessian[:, coefficient].T)
-        return self.log_odds.cells.from_tally(leverage * self._residuals * self.log_odds.is_finite)
-
-    @lazy
-    def expected_squares(self) -> Floats:
-        """The cells' expected squared weights under the fitted model."""
-        return corrections.expected_squares(self.log_odds.cells, self._likelihoods)
+        return 1 / self.log_odds.cells.total(self._curvatures)[:, None, None]
 
 
 def fit(start: Fit, wanted: Bools) -> Fit:
     """The maximum likelihood fit, by Newton's method with step halving. NaN where not `wanted` or not converged."""
-    best, step = start, np.zeros(start.coefficients.shape)
-    coefficients, loss = start.coefficients, np.full(wanted.size, np.inf)
-    is_open, is_found = wanted, np.zeros(wanted.size, bool)
+    current, is_open = start.moved(np.where(wanted, 0, np.nan)), wanted
     for _ in range(_MOST_STEPS):
-        is_better = is_open & (best.loss <= loss * (1 + 1e-12))
-        coefficients, loss = np.where(is_better, best.coefficients, coefficients), np.where(is_better, best.loss, loss)
-        step = np.where(is_better, best.newton_step, step / np.where(is_open, 2, 1))
-        length, scale = np.abs(step).max(axis=0), 1 + np.abs(coefficients).max(axis=0)
-        step *= np.minimum(_LONGEST_STEP * scale / length, 1)
-        is_found |= is_better & (length < _SMALL_STEP * scale)
-        is_open = is_open & ~is_found & np.isfinite(length)
-        if not any_of(is_open):
-            break
-        best = replace(start, coefficients=coefficients + step)
-    return replace(start, coefficients=np.where(is_found, coefficients + step, np.nan))
+        step, move = current.step()
+        step, move = step * is_open, move * is_open
+        current = _line_search(current, step, move) if any_of(move > _SAFE_MOVE) else current.moved(step)
+        if not any_of(is_open := move > _LAST_MOVE):
+            return current
+    return current.moved(np.where(is_open, np.nan, 0))
+
+
+def _line_search(start: Fit, step: Floats, move: Floats) -> Fit:
+    """The model after `step`, which is halved until it lowers the loss."""
+    longest = _LONGEST_STEP * (1 + np.abs(start.coefficients).max(axis=0))
+    fraction = np.minimum(longest / np.abs(step).max(axis=0), 1)
+    while True:
+        trial = start.moved(step * fraction)
+        is_worse = (move * fraction > _SAFE_MOVE) & (trial.loss > start.loss * (1 + 1e-12))
+        if not any_of(is_worse):
+            return trial
+        fraction[is_worse] /= 2

@@ -6,7 +6,7 @@ import numpy as np
 
 from rocserve.core.arrays import Amount
 from rocserve.core.calibration.log_odds import TRUTH, LogOdds
-from rocserve.core.calibration.logistic import Fit, fit
+from rocserve.core.calibration.logistic import Fit, OffsetFit, fit
 from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.influence import Influence
 from rocserve.core.inference.statistic import NON_NEGATIVE, UNBOUNDED, Statistic
@@ -25,7 +25,7 @@ def observed_expected(log_odds: LogOdds) -> Statistic:
     ratio = np.where(expected > 0, observed / expected, np.nan)
     gradient = cells.from_tally((TRUTH - repeat(ratio) * log_odds.probabilities) / repeat(expected))
     influence = Influence({cells: gradient})
-    size, mean_score = cells.size(), expected / total
+    size, mean_score = log_odds.size, expected / total
     error = np.sqrt(influence.independent_variance()) * mean_score
 
     def interval(z: Amount) -> intervals.Interval:
@@ -41,20 +41,20 @@ def observed_expected(log_odds: LogOdds) -> Statistic:
 
 def intercept(log_odds: LogOdds) -> Statistic:
     """The calibration intercept: a in the logistic regression logit P(y = 1) = a + logit(p) (Cox 1958)."""
-    start = log_odds.of_base_rate - log_odds.mean(log_odds.values)
+    # The start is exact if all probabilities are equal.
+    expected = log_odds.mean(log_odds.probabilities), log_odds.mean(1 - log_odds.probabilities)
+    start = np.log(log_odds.totals[0] / log_odds.totals[1]) - np.log(expected[0]) + np.log(expected[1])
     ones = np.ones((1, *log_odds.values.shape))
-    fitted = fit(Fit(log_odds, ones, log_odds.values, np.zeros((1, 1)), start[None]), log_odds.has_both_classes)
+    fitted = fit(OffsetFit(log_odds, ones, start[None]), log_odds.has_both_classes)
     return _coefficient(fitted, 0, 1.0).only(log_odds.has_both_classes, _ONE_CLASS)
 
 
 def slope(log_odds: LogOdds) -> Statistic:
     """The calibration slope: b in the logistic regression logit P(y = 1) = a + b * logit(p) (Cox 1958)."""
-    repeat = log_odds.cells.layout.repeat
-    centred = log_odds.values - repeat(log_odds.mean(log_odds.values))
-    spread = np.sqrt(log_odds.mean(centred * centred))
-    features = np.stack([np.ones(centred.shape), centred / repeat(spread)])
-    start = np.stack([log_odds.of_base_rate, np.zeros(spread.size)])
-    fitted = fit(Fit(log_odds, features, 0.0, np.zeros((2, 1)), start), log_odds.overlaps)
+    repeat, (mean, spread) = log_odds.cells.layout.repeat, log_odds.mean_and_spread
+    features = np.array([np.ones(log_odds.values.shape), (log_odds.values - repeat(mean)) / repeat(spread)])
+    a, b = log_odds.discriminant
+    fitted = fit(Fit(log_odds, features, np.array([a + b * mean, b * spread])), log_odds.overlaps)
     return (
         _coefficient(fitted, 1, 1 / spread)
         .only(log_odds.overlaps, "the probabilities separate the classes, so the slope is infinite")
@@ -65,10 +65,12 @@ def slope(log_odds: LogOdds) -> Statistic:
 
 def _coefficient(fitted: Fit, which: int, unit: Amount) -> Statistic:
     cells = fitted.log_odds.cells
-    values = fitted.influence(which) * cells.layout.repeat(unit)
+    excess = fitted.expected_squares - cells.squares
+    values = fitted.influence(which, unit)
     statistic = Statistic(
         fitted.coefficients[which] * unit, Influence({cells: values}), cells.smaller_class, UNBOUNDED, _NO_FIT
     )
-    unseen = np.maximum(cells.total(values * values * (fitted.expected_squares - cells.squares)), 0)
+    excess *= values
+    unseen = np.maximum(fitted.log_odds.dot(values[None], excess)[0], 0)
     rows = UnseenRows.of_cells(cells, values, corrections.UNSEEN_ROWS_IN_AREAS) if cells.sample.is_stratified else None
     return replace(statistic, single_draw=cells.has_single_draw).corrected(unseen_variance=unseen, unseen_rows=rows)

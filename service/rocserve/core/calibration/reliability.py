@@ -7,10 +7,11 @@ import numpy as np
 
 from rocserve.core.arrays import ROUNDING, Floats, Ints, clipped, stable_order, sums_by_code, sums_elsewhere
 from rocserve.core.counting.cells import ClassCells
-from rocserve.core.counting.grid import count_below
 from rocserve.core.counting.problem import BinaryProblem
 from rocserve.core.counting.runs import Runs
-from rocserve.core.inference.statistic import Estimate
+from rocserve.core.counting.tally import Counts
+from rocserve.core.inference.intervals import Interval, critical_value
+from rocserve.core.metrics.bands import in_blocks
 from rocserve.core.metrics.confusion import Confusion
 from rocserve.core.metrics.count_formulas import PRECISION
 
@@ -20,7 +21,9 @@ class Reliability:
     """Reliability curves, as arrays with the shape (slices, bins). An empty bin has NaN."""
 
     mean_scores: Floats
-    positive_rates: Estimate
+    positive_rates: Floats
+    low: Floats
+    high: Floats
     observations: Floats
     error: Floats
     """Each slice's expected calibration error (ECE): the weighted mean of |mean score - positive rate| over bins."""
@@ -31,20 +34,32 @@ def reliability(problem: BinaryProblem, bins: int, by_quantile: bool, alpha: flo
     if problem.sample.entries_of:
         problem = replace(problem, sample=replace(problem.sample, entries_of=None))
     sample, scores = problem.sample, problem.scores.values
-    bin_of_row = bins_by_quantile(problem, bins) if by_quantile else count_below(np.arange(1, bins) / bins, scores)
+    bin_of_row = _quantile_bins(problem, bins) if by_quantile else _uniform_bins(scores, bins)
     cells = ClassCells.of_steps(sample, problem.positive, bin_of_row, bins, problem.prevalence)
 
     def by_bin(values: Floats | None) -> Floats:
         return sums_by_code(cells.placement, values, cells.mass.size).reshape(2, -1, bins)
 
-    mass = cells.tally.mass.sum(axis=0).reshape(-1, bins)
-    score_sums = (by_bin(scores * sample.filled(sample.mass)) * cells.scale[:, :, None]).sum(axis=0)
-    mean_scores, rates = clipped(score_sums / mass, 0, 1), _positive_rates(cells, bins, alpha)
-    error = np.nansum(np.abs(mean_scores - rates.value) * mass, axis=1) / mass.sum(axis=1)
-    return Reliability(mean_scores, rates, by_bin(sample.counts).sum(axis=0), error)
+    positives, negatives = cells.tally.mass.reshape(2, -1, bins)
+    mass = positives + negatives
+    score_sums = (by_bin(scores if sample.mass is None else scores * sample.mass) * cells.scale[:, :, None]).sum(axis=0)
+    mean_scores, rates = clipped(score_sums / mass, 0, 1), positives / mass
+    low, high = _limits(cells, bins, alpha)
+    error = np.fmax(np.abs(mean_scores - rates) * mass, 0).sum(axis=1) / mass.sum(axis=1)
+    observations = (cells.mass if sample.weights is None else by_bin(sample.counts)).sum(axis=0).reshape(-1, bins)
+    return Reliability(mean_scores, rates, clipped(low, 0, rates), clipped(high, rates, 1), observations, error)
 
 
-def bins_by_quantile(problem: BinaryProblem, bins: int) -> Ints:
+def _uniform_bins(scores: Floats, bins: int) -> Ints:
+    """Each row's bin, among bins of equal width that include their upper edges."""
+    lower_edges = np.arange(bins + 1) / bins
+    lower_edges[0] = -np.inf
+    found = (scores * bins).astype(np.intp)
+    found -= scores <= lower_edges[found]
+    return found
+
+
+def _quantile_bins(problem: BinaryProblem, bins: int) -> Ints:
     """Each row's bin, where bins hold equal fractions of their slice as far as ties allow.
 
     The edges are the scores at or just below the usual interpolated quantiles, which give the same bins.
@@ -68,21 +83,29 @@ def bins_by_quantile(problem: BinaryProblem, bins: int) -> Ints:
     return found - of_row * (bins - 1)  # type: ignore[no-any-return]
 
 
-def _positive_rates(cells: ClassCells, bins: int, alpha: float) -> Estimate:
-    """Each bin's fraction of positives, computed as the precision of predicting only that bin positive."""
-    slices, runs = cells.sample.slices, Runs.even(cells.sample.slices, 2)
-    mass, squares = (
-        np.stack([by_bin, sums_elsewhere(by_bin)], axis=3)
-        for by_bin in (cells.mass.reshape(2, -1, bins), cells.squares.reshape(2, -1, bins))
-    )
+def _limits(cells: ClassCells, bins: int, alpha: float) -> Interval:
+    """The confidence limits of each bin's fraction of positives: the precision of predicting only that bin positive."""
+    sample = cells.sample
 
+    def by_outcome(by_cell: Floats) -> Floats:
+        """An array with the shape (outcomes, bins, slices)."""
+        inside = by_cell.reshape(2, -1, bins)
+        return np.stack([inside, sums_elsewhere(inside)], axis=1).reshape(4, -1, bins).transpose(0, 2, 1)
+
+    limits, squares = np.full((2, bins, sample.slices), np.nan), by_outcome(cells.squares)
+    if sample.clusters is None and not sample.is_stratified:
+        for part, weighted in in_blocks(cells, Counts(*by_outcome(cells.tally.mass)), Counts(*squares)):
+            limits[:, part] = weighted.interval(PRECISION, critical_value(alpha))
+        return limits[0].T, limits[1].T
+
+    # A design effect, and the allowance for unseen rows, need the bin's influence function on all rows.
     def place(flagged: int) -> Ints:
         cell = np.arange(cells.mass.size)
         return (cell // bins * 2 + (cell % bins != flagged))[cells.placement]  # type: ignore[no-any-return, unused-ignore]
 
-    rates = np.full((4, slices, bins), np.nan)
-    for at in np.flatnonzero(mass[..., 0].any(axis=(0, 1))).tolist():
-        own = (of[:, :, at].reshape(2, -1) for of in (mass, squares))
-        one = ClassCells(cells.sample, next(own), next(own), partial(place, at), runs, cells.prevalence)
-        rates[:, :, at] = Confusion(one).statistic(PRECISION).estimate(alpha)
-    return Estimate(*rates)
+    mass, runs = by_outcome(cells.mass), Runs.even(sample.slices, 2)
+    for at in np.flatnonzero(mass[::2].any(axis=(0, 2))).tolist():
+        own = (of[:, at].reshape(2, 2, -1).transpose(0, 2, 1).reshape(2, -1) for of in (mass, squares))
+        one = ClassCells(sample, next(own), next(own), partial(place, at), runs, cells.prevalence)
+        limits[:, at] = Confusion(one).statistic(PRECISION).estimate(alpha)[1:3]
+    return limits[0].T, limits[1].T

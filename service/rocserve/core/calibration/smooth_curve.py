@@ -48,21 +48,22 @@ def smooth_curve(log_odds: LogOdds, wanted: Bools, alpha: float) -> SplineCurves
     knots = log_odds.quantiles(_OUTER_KNOTS + (1 - 2 * _OUTER_KNOTS) * places)
     ends = log_odds.quantiles(_SHOWN)
 
+    a, b = log_odds.discriminant
     log_odds = log_odds.merged(_PARTS * wanted)
     cells, repeat = log_odds.cells, log_odds.cells.layout.repeat
     ridge, start = np.zeros((2, len(knots), wanted.size))
-    ridge[2:], start[0] = _RIDGE * cells.typical_weights.min(axis=0), log_odds.of_base_rate
+    ridge[2:], start[:2] = _RIDGE * cells.typical_weights.min(axis=0), (a + b * ends[0], b * (ends[1] - ends[0]))
     features = _spline(log_odds.values, repeat(knots), repeat(ends))
-    fitted = fit(Fit(log_odds, features, 0.0, ridge, start), wanted)
+    fitted = fit(Fit(log_odds, features, start, ridge=ridge), wanted)
     influences = np.array([fitted.influence(at) for at in range(len(knots))])
     covariances = covariance(cells, influences), products_by_slice(cells, influences, fitted.expected_squares)
 
     first, last = expit(ends)
     # The end points are omitted: their log odds can lie far beyond the next points', where the fit is uncertain.
     scores = first + (last - first) * (np.arange(POINTS)[:, None] + 0.5) / POINTS
-    along = _spline(np.clip(logit(scores), *ends), knots, ends)
-    centre = np.einsum("kps,ks->sp", along, fitted.coefficients)
-    variance = np.maximum(*(np.einsum("ips,sij,jps->sp", along, each, along) for each in covariances))
+    along = _spline(np.clip(logit(scores), *ends), knots, ends).T
+    centre = np.vecdot(along, fitted.coefficients.T[:, None])
+    variance = np.maximum(*(np.vecdot(along @ each, along) for each in covariances))
     z = intervals.critical_value(alpha, np.maximum(size.clusters - 1, 1))
     margin = np.reshape(z, (-1, 1)) * np.sqrt(np.maximum(variance, 0))
     curve = np.ascontiguousarray([scores.T, expit(centre), expit(centre - margin), expit(centre + margin)])
@@ -72,14 +73,9 @@ def smooth_curve(log_odds: LogOdds, wanted: Bools, alpha: float) -> SplineCurves
 def _spline(values: Floats, knots: Amount, ends: Amount) -> Floats:
     """The restricted cubic spline basis: 1, x and the cubic terms. Repeats of the last knot give columns of zeros."""
     values, knots = ((each - ends[0]) / (ends[1] - ends[0]) for each in (values, knots))
-
-    def cubed(knot: Floats) -> Floats:
-        beyond = np.maximum(values - knot, 0)
-        return beyond * beyond * beyond  # type: ignore[no-any-return, unused-ignore]
-
-    last = cubed(knots[-1])
-    first, *others = (
-        np.where(knot < knots[-1], (cubed(knot) - last) / (knots[-1] - knot), np.nan) for knot in knots[:-1]
-    )
-    bends = (np.nan_to_num(first - other, copy=False) for other in others)
-    return np.stack([np.ones(values.shape), values, *bends])
+    knots = knots[:, None]
+    beyond = np.maximum(values - knots, 0)
+    cubes = beyond * beyond * beyond
+    differences = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1])
+    bends = np.where(knots[1:-1] < knots[-1], differences[0] - differences[1:], 0.0)
+    return np.concatenate([[np.ones(values.shape), values], bends])

@@ -1,6 +1,6 @@
-"""Pointwise bootstrap confidence bands for curves."""
+"""Pointwise confidence bands for curves."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -9,13 +9,26 @@ from rocserve.core.counting.cells import ClassCells
 from rocserve.core.counting.tally import Counts, Tally
 from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.bootstrap import Bootstrap, Moments
+from rocserve.core.metrics.confusion import WeightedCounts
 from rocserve.core.metrics.curves import Axes, between, locate
+
+# Each interval needs about fifty temporary numbers.
+_INTERVALS_AT_ONCE = 2**14
+
+
+def in_blocks(cells: ClassCells, counts: Counts, squares: Counts) -> Iterator[tuple[slice, WeightedCounts]]:
+    """Counts with the shape (points, slices), in blocks of points whose intervals take little memory."""
+    block = max(_INTERVALS_AT_ONCE // cells.sample.slices, 1)
+    for start in range(0, len(counts.tp), block):
+        part = slice(start, start + block)
+        own, own_squares = (Counts(*(outcome[part] for outcome in each)) for each in (counts, squares))
+        yield part, WeightedCounts.of(cells, own, None if cells.sample.weights is None else own_squares)
 
 
 def bands(
     cells: ClassCells, axes: Axes, x_by_slice: Mapping[int, Floats], bootstrap: Bootstrap, alpha: float
 ) -> dict[int, intervals.Interval]:
-    """The confidence limits of the curve's y at each x, for the slices in `x_by_slice`."""
+    """The bootstrap confidence limits of the curve's y at each x, for the slices in `x_by_slice`."""
     distinct = {index: np.unique(x, return_inverse=True) for index, x in x_by_slice.items()}
     moments = {index: Moments() for index in distinct}
     for tally in bootstrap.tallies(cells, max(x.size for x, _ in distinct.values())):

@@ -46,7 +46,9 @@ def multiclass_log_loss(sample: Sample, actual: Ints, probabilities: Floats) -> 
 
 
 def _negative_log(probability: Floats) -> Floats:
-    return np.negative(np.log(np.clip(probability, _EPSILON, 1 - _EPSILON)))
+    """-ln of probabilities that are kept off 0 and 1. It overwrites them."""
+    probability.clip(_EPSILON, 1 - _EPSILON, out=probability)
+    return np.negative(np.log(probability, out=probability), out=probability)
 
 
 def _mean_loss(problem: BinaryProblem, loss: Callable[[Bools], Floats], bounds: Bounds) -> Statistic:

@@ -15,12 +15,9 @@ from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.influence import ClusterSums, SummedInfluence
 from rocserve.core.inference.statistic import Statistic
 from rocserve.core.inference.unseen_rows import UnseenRows
-from rocserve.core.metrics.confusion import WeightedCounts
+from rocserve.core.metrics.bands import in_blocks
 from rocserve.core.metrics.count_formulas import CountFormula
 from rocserve.lazy import lazy
-
-# Each interval needs about fifty temporary numbers.
-_INTERVALS_AT_ONCE = 2**14
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,12 +140,8 @@ def _cluster_sums(flags: Flags, baseline: Flags | None, per_mass: Floats, centre
 def _interval(flags: Flags, z: Amount) -> intervals.Interval:
     """The confidence interval of net benefit as a function of the four confusion counts."""
     cells = flags.cells
-    counts, squares = np.array(flags.counts(cells.tally.mass)), np.array(flags.counts(cells.squares))
-    limits, block = [], max(_INTERVALS_AT_ONCE // cells.sample.slices, 1)
-    for start in range(0, flags.thresholds.size, block):
-        part = slice(start, start + block)
-        own_squares = None if cells.sample.weights is None else Counts(*squares[:, part])
-        weighted = WeightedCounts.of(cells, Counts(*counts[:, part]), own_squares)
+    limits = []
+    for part, weighted in in_blocks(cells, flags.counts(cells.tally.mass), flags.counts(cells.squares)):
         metric = CountFormula(partial(_formula, flags.gains[1, part]), "")
         limits.append(weighted.interval(metric, z[part] if np.ndim(z) == 2 else z))
     low, high = np.concatenate(limits, axis=1)

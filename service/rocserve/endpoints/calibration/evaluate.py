@@ -72,11 +72,11 @@ def curve_problem(view: View) -> BinaryProblem:
 
 
 def _curve(bins: Reliability, index: int) -> NamedArrays:
-    used, rates = (index, np.flatnonzero(bins.observations[index])), bins.positive_rates
+    used = index, np.flatnonzero(bins.observations[index])
     return {
         "mean_score": bins.mean_scores[used],
-        "positive_rate": rates.value[used],
-        "low": rates.low[used],
-        "high": rates.high[used],
+        "positive_rate": bins.positive_rates[used],
+        "low": bins.low[used],
+        "high": bins.high[used],
         "rows": bins.observations[used].astype(np.int64),
     }
