@@ -70,12 +70,14 @@ def random_series(seed, count=24, periods=50):
     moved = np.isin(np.arange(periods), [*range(20, 30), *range(42, 50)])
     truth = 0.5 + np.where(side, side, 1)[:, None] * random.uniform(0, 0.4, (count, 1)) * moved
     value = (random.binomial(n, truth) + 0.5) / (n + 1)
-    return Series.of(value, np.sqrt(value * (1 - value) / (n + 1)), n, MARGIN, side)
+    return Series.of(
+        [{"at": at} for at in range(count)], value, np.sqrt(value * (1 - value) / (n + 1)), n, MARGIN, side
+    )
 
 
 def episodes(series, critical=None):
     found = find_episodes(series, REFERENCE, critical or series.critical_values(REFERENCE))
-    return sorted(zip(*(member.tolist() for member in found), strict=True))
+    return [(subject["at"], *members) for subject, *members in found]
 
 
 def test_each_first_episode_is_that_of_the_definition():
@@ -102,7 +104,10 @@ def test_later_periods_and_other_series_change_no_alarm():
     critical, whole = series.critical_values(REFERENCE), episodes(series)
     for end in range(REFERENCE, 50, 3):
         early = Series.of(
-            *(each[:, :end] for each in (series.value, series.standard_error, series.size)), MARGIN, series.side
+            series.subject,
+            *(each[:, :end] for each in (series.value, series.standard_error, series.size)),
+            MARGIN,
+            series.side,
         )
         seen = [(at, since, raised, min(until, end)) for at, since, raised, until, *_ in whole if raised < end]
         assert [episode[:4] for episode in episodes(early)] == seen
@@ -113,6 +118,6 @@ def test_later_periods_and_other_series_change_no_alarm():
 def test_an_unbounded_metric_has_the_same_alarms_in_any_unit():
     loss = np.random.default_rng(3).normal(0.3, 0.01, (1, 30)) + 0.2 * (np.arange(30) >= 20)
     for unit in (1e-6, 1, 1e6):
-        series = Series.of(loss * unit, 0.01 * unit, 500, 0, RISE, bounds=(0, np.inf))
+        series = Series.of([{"at": 0}], loss * unit, 0.01 * unit, 500, 0, RISE, bounds=(0, np.inf))
         ((_, since, raised, until, _, after),) = episodes(series)
         assert (since, raised, until, after) == (20, 20, 30, pytest.approx(loss[0, 20:].mean() * unit, rel=1e-5))

@@ -4,7 +4,7 @@ Beside them stands the usual control chart, which alarms in any period more than
 """
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from rocserve.endpoints.monitor.alarms import Monitor
 from rocserve.library.running import job_for
 from tests.answers import result
 from tests.studies.findings import Claim, Finding, coverage
-from tests.studies.traffic import A_MONDAY, DAY, PLAIN, Predicted, Real, Rhythm, Scored, classes
+from tests.studies.traffic import A_MONDAY, DAY, PLAIN, Bursty, Predicted, Real, Rhythm, Scored, classes
 
 FALSE_ALARM = Claim("A steady year has any alarm", most=0.05)
 FALSE_OF_CHART = Claim("The same with mean ± 3 SD")
@@ -32,9 +32,12 @@ DAILY_JOB = Claim("A daily job sees other alarms than one call does", most=0)
 PASSES = Claim("The command exits with 0 after 60 periods at chance", most=0.01)
 INCONCLUSIVE = Claim("The command does not exit with 0 for a steady model")
 LATE_LABELS = Claim("Labels that come late for the top scores raise `degraded`", most=0.05)
+OUTAGE = Claim("After 21 periods without rows, `missing` stands", least=0.95)
+FALSE_IN_SLUMPS = Claim("A year whose volume has long slumps has any alarm")
 
 _REFERENCE = 28
 _CULPRITS = {
+    "outage": {"kind": "missing"},
     "class": {"kind": "degraded", "label": "0"},
     "feature": {"kind": "drifted", "feature": "x0"},
     "segment": {"kind": "degraded", "conditions": [{"by": "region", "value": "0"}]},
@@ -51,12 +54,11 @@ def _request(random, traffic, reference, faulty, fault=None):
 def _standing(request, wanted):
     """For each day, whether a wanted alarm stands: by the service's rule, and by the chart on the same series."""
     monitor = Monitor(job_for(ENDPOINT, None, fields=request).plan)
-    (episodes, subjects), periods = monitor.alarms, monitor.plan.periods
+    periods, series = monitor.periods, monitor.watched
     own = np.zeros(periods.count, bool)
-    for series, _, raised, until, *_ in zip(*episodes, strict=True):
-        own[raised:until] |= wanted.items() <= subjects[series].items()
-    series, subjects = monitor.watched[0]
-    series = series.take(np.array([wanted.items() <= subject.items() for subject in subjects]))
+    for each in monitor.episodes:
+        own[each.raised : each.until] |= wanted.items() <= each.subject.items()
+    series = series.take(np.array([wanted.items() <= subject.items() for subject in series.subject]))
     values = np.where(series.size > 0, series.value, np.nan)
     with warnings.catch_warnings(action="ignore"):
         usual = values[:, : periods.reference]
@@ -72,13 +74,14 @@ class Steady:
     name: str
     traffic: object
     samples: int = 200
+    claim: Claim = field(default=FALSE_ALARM, repr=False)
 
     def findings(self, random, samples):
         requests = (
             _request(random, self.traffic, _REFERENCE, np.zeros(_REFERENCE + 365, bool)) for _ in range(samples)
         )
         own, chart = np.array([_standing(request, {}) for request in requests]).any(axis=2).T
-        yield Finding.share(FALSE_ALARM, self.name, own)
+        yield Finding.share(self.claim, self.name, own)
         yield Finding.share(FALSE_OF_CHART, self.name, chart)
 
 
@@ -221,6 +224,15 @@ def _simulated(half):
         yield Job(f"{positives} positives", Scored(first, low, positives, weekly, share))
 
 
+def _volumes(half):
+    for variation in half.pick((0.1, 0.6, 1.0, 1.4), (0.15, 0.5, 0.9, 1.3)):
+        name = f"volume with a CV of {variation}"
+        yield Fault(f"{name}: outage", OUTAGE, Bursty(variation), "outage", 21)
+        yield Steady(name, Bursty(variation))
+        yield Steady(f"{name}, autocorrelated", Bursty(variation, 0.5))
+        yield Steady(name, Bursty(variation, 0.8), claim=FALSE_IN_SLUMPS)
+
+
 def _real(half):
     source = half.pick("flights", "ratings")
     # Most days have only a few ratings, by one or two users, so months serve as well.
@@ -241,6 +253,7 @@ def _real(half):
 
 def designs(half):
     yield from _simulated(half)
+    yield from _volumes(half)
     yield from _real(half)
     moves = half.pick(
         ((100, 0), (100, 0.5), (1_000, 0.3), (300, 1.0), (60, 0.3, 5)),

@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 from scipy.optimize import brentq
 from scipy.signal import lfilter
+from scipy.special import gammaincinv, ndtr
 
 from tests.studies.populations import SHAPES
 from tests.studies.real_data import Model, Problem
@@ -154,6 +155,23 @@ class Predicted:
         day, label, predicted = np.nonzero(counts)
         predicted = np.where(faulty[day] & (predicted == 0) & (fault == "class"), 11, predicted)
         return {"times": A_MONDAY + DAY * day, "labels": label, "predictions": predicted, "counts": counts[counts > 0]}
+
+
+@dataclass(frozen=True)
+class Bursty:
+    """A steady model whose daily volume has a gamma distribution with a mean of 400 rows."""
+
+    variation: float
+    """The coefficient of variation (CV)."""
+    autocorrelation: float = 0
+
+    def draw(self, random, faulty, fault=None):
+        """With the fault `outage`, no rows come."""
+        shape, noise = self.variation**-2, Rhythm(autocorrelation=self.autocorrelation).noise(random, faulty.size)
+        volume = gammaincinv(shape, ndtr(noise)) / shape * ~(faulty & (fault == "outage"))
+        counts = random.poisson(volume[:, None, None] * [[280, 40], [20, 60]])
+        day, label, score = np.nonzero(counts)
+        return {"times": A_MONDAY + DAY * day, "labels": label, "scores": score, "counts": counts[counts > 0]}
 
 
 _COLUMNS = {

@@ -269,6 +269,30 @@ def test_a_long_weekend_is_no_outage(closed, raised):
     assert episodes(answer("monitor", **days(cells)), "since", "raised") == raised
 
 
+def volumes(sizes):
+    return days(np.outer(sizes, (18, 2, 10, 90)))
+
+
+def test_a_bursty_volume_needs_a_longer_outage():
+    # No period is under a tenth of the median, but 15 of the 105 pairs fall from 50 to 2: (2 / 7)**10 < 1e-5.
+    bursty = [50, 2, 10] * 5
+    assert answer("monitor", **volumes([*bursty, *[0] * 9, 10]))["alarms"] == []
+    found = answer("monitor", **volumes([*bursty, *[0] * 10, 10]))
+    assert episodes(found, "kind", "since", "raised", "until") == [("missing", at(15), at(24), at(25))]
+
+
+def test_no_outage_waits_for_more_than_17_periods():
+    found = answer("monitor", **volumes([*[10**4] * 6, *[500] * 8, *[0] * 20, 500]))
+    assert episodes(found, "since", "raised") == [(at(14), at(14 + 16))]
+
+
+@pytest.mark.parametrize(
+    "earlier", [[*range(2, 16), *range(20, 80, 10)], [10] * 16 + [0, 0, 0, 10]], ids=["growth", "past outage"]
+)
+def test_only_bursts_delay_an_outage(earlier):
+    assert episodes(answer("monitor", **volumes([*earlier, 0, 10])), "since", "raised")[-1] == (at(20), at(20))
+
+
 def test_a_day_without_rows_is_no_outage_where_a_few_are_usual():
     assert answer("monitor", **days([(1, 0, 0, 3)] * 20 + [EMPTY, (1, 0, 0, 3)]))["alarms"] == []
 

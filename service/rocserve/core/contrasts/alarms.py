@@ -5,11 +5,12 @@ feature. It is a quasi-likelihood test (Wedderburn 1974) of two proportions, who
 estimated from the periods themselves. Its constants are tuned here, in `tests/studies/study_alarms.py`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rocserve.core.arrays import TINY, Amount, Bools, Floats, Ints, clipped, run_starts
 from rocserve.core.inference.statistic import UNIT, Bounds
@@ -32,6 +33,8 @@ _EDGE = 1e-9
 _UNIFORM_VARIANCE = 1 / 12
 _LATEST, _STANDARD_ERRORS_ABOVE_CHANCE = 28, 3
 
+# The members of an alarm that say what it is about: its `kind`, its `metric`, and its segment, class or column.
+Subject = Mapping[str, Any]
 # From the series, first periods and ends of some windows to whether each may raise an alarm.
 Confirmation = Callable[[Ints, Ints, Ints], Bools]
 
@@ -51,6 +54,7 @@ class Series:
     standard_error: Floats
     size: Floats
     """The observations behind each value. A period with none is skipped, and an alarm stands through it."""
+    subject: NDArray[np.object_]
     margin: Floats
     """The change that raises no alarm."""
     side: Floats
@@ -65,6 +69,7 @@ class Series:
     @classmethod
     def of(
         cls,
+        subjects: Sequence[Subject],
         value: Floats,
         standard_error: Amount,
         size: Amount,
@@ -77,7 +82,8 @@ class Series:
         """Series whose other members are broadcast to `value`, in which NaN marks a period to skip."""
         size = np.where(np.isfinite(value) & (size > 0), size, 0.0)
         by_series = (np.full(len(value), each, float) for each in (margin, side, shortest, chance, *bounds))
-        return cls(np.where(size > 0, value, 0.0), np.broadcast_to(standard_error, value.shape), size, *by_series)
+        value, errors = np.where(size > 0, value, 0.0), np.broadcast_to(standard_error, value.shape)
+        return cls(value, errors, size, np.array(subjects, object), *by_series)
 
     @classmethod
     def joined(cls, parts: Sequence["Series"]) -> "Series":
@@ -93,22 +99,17 @@ class Series:
         return CriticalValues(*2 * np.log(_ODDS * np.maximum(tests, 1)))
 
 
-class Episodes(NamedTuple):
-    """Alarms, each with the positions of its series and of its periods."""
+class Episode(NamedTuple):
+    """An alarm, with the positions of its periods."""
 
-    series: Ints
-    since: Ints
+    subject: Subject
+    since: int
     """The first period of the change."""
-    raised: Ints
-    until: Ints
+    raised: int
+    until: int
     """The first period without the alarm; the number of periods while it stands."""
-    before: Floats
-    after: Floats
-
-    @classmethod
-    def joined(cls, parts: Sequence["Episodes"]) -> "Episodes":
-        empty = cls(*np.empty((4, 0), np.intp), *np.empty((2, 0)))
-        return cls(*map(np.concatenate, zip(empty, *parts, strict=True)))
+    before: float
+    after: float
 
 
 def usual_size(size: Floats) -> Floats:
@@ -126,14 +127,13 @@ def period_weights(size: Floats, reference: int) -> Floats:
 @np.errstate(all="ignore")
 def find_episodes(
     series: Series, reference: int, critical: CriticalValues, confirms: Confirmation | None = None
-) -> Episodes:
-    """The alarms after the first `reference` periods. Each depends only on the periods up to its own.
+) -> list[Episode]:
+    """The alarms after the first `reference` periods, series by series. Each depends only on the periods up to its own.
 
     >>> values = np.array([[0.81, 0.79, 0.80, 0.82, 0.78, 0.80, 0.81, 0.79, 0.5, 0.5, 0.8, 0.8]])
-    >>> series = Series.of(values, 0.01, 500, margin=0.02)
-    >>> found = find_episodes(series, 6, series.critical_values(6))
-    >>> found.since.tolist(), found.until.tolist(), found.after.tolist()
-    ([8], [10], [0.5])
+    >>> series = Series.of([{"metric": "auc"}], values, 0.01, 500, margin=0.02)
+    >>> find_episodes(series, 6, series.critical_values(6))
+    [Episode(subject={'metric': 'auc'}, since=8, raised=8, until=10, before=0.8, after=0.5)]
     """
     weights = period_weights(series.size, reference)
     level = np.sum(weights[:, :reference] * series.value[:, :reference], axis=1) / weights[:, :reference].sum(axis=1)
@@ -141,11 +141,10 @@ def find_episodes(
     change = _towards(series.side[:, None], series.value - level[:, None])
     rows = np.flatnonzero(((change > series.margin[:, None]) & (weights > 0))[:, reference:].any(axis=1))
     if not rows.size:
-        return Episodes.joined([])
+        return []
     scan = _Scan(series.take(rows), weights[rows], level[rows], reference, critical)
     found = scan.run(confirms and (lambda own, start, end: confirms(rows[own], start, end)))
-    # Differences of cumulative sums carry rounding, which would show in a share of exactly 0 or 1.
-    return found._replace(series=rows[found.series], before=found.before.round(12), after=found.after.round(12) + 0)
+    return [episode for _, episode in sorted(found, key=lambda each: each[0])]
 
 
 def _towards(side: Floats, change: Floats) -> Floats:
@@ -259,16 +258,16 @@ class _Scan:
         sums[-3:] = self.cumulative[-3:, rows, end] - self.cumulative[-3:, rows, start + 1]
         return _Sums(*sums)
 
-    def run(self, confirms: Confirmation | None) -> Episodes:
-        found = []
+    def run(self, confirms: Confirmation | None) -> Iterator[tuple[int, Episode]]:
+        """Each alarm, after the position of its series."""
         while (is_open := self.seen < self.length).any():
             is_raised = self.since >= 0
             if (calm := np.flatnonzero(is_open & ~is_raised)).size:
                 self._raise(calm, confirms)
             if (raised := np.flatnonzero(is_open & is_raised)).size:
-                found.append(self._recover(raised))
+                yield from self._recover(raised)
         standing = np.flatnonzero(self.since >= 0)
-        return Episodes.joined([*found, self._episodes(standing, self.length[standing], self.periods)])
+        yield from self._episodes(standing, self.length[standing], np.full(standing.size, self.periods))
 
     def _next_windows(self, rows: Ints, is_wanted: Callable[[Ints, Floats], Bools]) -> tuple[Ints, Ints, Ints]:
         """Of the windows that end in the next periods, the series, start and end of those with a wanted mean."""
@@ -287,10 +286,8 @@ class _Scan:
     def _raise(self, rows: Ints, confirms: Confirmation | None) -> None:
         side, level, margin = self.series.side, self.level, self.margin
         rows, start, end = self._next_windows(rows, lambda at, mean: _towards(side[at], mean - level[at]) > margin[at])
-        earlier, window = (
-            _Sums(*self.cumulative[:, rows, start] - self.in_alarms[:, rows]),
-            self._sums(rows, start, end),
-        )
+        earlier = _Sums(*self.cumulative[:, rows, start] - self.in_alarms[:, rows])
+        window = self._sums(rows, start, end)
         base, mean, size = earlier.mean, window.mean, self.usual_size[rows]
         direction, periods = np.sign(mean - level[rows]), earlier.periods + window.periods
 
@@ -318,16 +315,13 @@ class _Scan:
         is_hit = (direction * (mean - base) > margin[rows]) & (is_unusual | has_collapsed)
         raising = np.flatnonzero(is_hit & (window.periods >= self.series.shortest[rows]))
         if confirms and raising.size:
-            own = rows[raising]
-            raising = raising[
-                confirms(own, self.period_at[own, start[raising]], self.period_at[own, end[raising] - 1] + 1)
-            ]
+            first, last = self.period_at[rows[raising], [start[raising], end[raising] - 1]]
+            raising = raising[confirms(rows[raising], first, last + 1)]
         raised_at = np.full(self.first.size, self.periods + 1)
         np.minimum.at(raised_at, rows[raising], end[raising])
         # The strongest window dates the alarm, even one that is too short to raise it.
-        hits = _earliest(
-            np.flatnonzero(is_hit & (end == raised_at[rows])), rows, end, np.where(is_unusual, evidence, -1 / z)
-        )
+        strength = np.where(is_unusual, evidence, -1 / z)
+        hits = _earliest(is_hit & (end == raised_at[rows]), rows, end, strength)
         rows, is_unusual = rows[hits], is_unusual[hits]
         self.since[rows], self.first[rows], self.seen[rows] = start[hits], end[hits], end[hits]
         self.direction[rows], self.base[rows] = direction[hits], base[hits]
@@ -335,7 +329,7 @@ class _Scan:
         self.dispersion[rows] = np.where(is_unusual, dispersion[hits], of_sampling[hits])
         self.inflation[rows] = np.where(is_unusual, inflation[hits], 1)
 
-    def _recover(self, rows: Ints) -> Episodes:
+    def _recover(self, rows: Ints) -> Iterator[tuple[int, Episode]]:
         """Ends each alarm at the first window that is within the margin, and significantly better than the alarm's."""
 
         def is_back(at: Ints, mean: Floats) -> Bools:
@@ -347,21 +341,24 @@ class _Scan:
         sizes = [each.effective_size(self.dispersion[rows], self.inflation[rows]) for each in (window, during)]
         evidence = _deviance(window.mean, sizes[0], during.mean, sizes[1])
         is_better = self.direction[rows] * (during.mean - window.mean) > 0
-        hits = _earliest(np.flatnonzero(is_better & (evidence > _RECOVERY)), rows, end, evidence)
+        hits = _earliest(is_better & (evidence > _RECOVERY), rows, end, evidence)
         rows, start, end = rows[hits], start[hits], end[hits]
-        ended = self._episodes(rows, start, self.period_at[rows, end - 1])
+        yield from self._episodes(rows, start, self.period_at[rows, end - 1])
         self.in_alarms[:, rows] += self.cumulative[:, rows, end] - self.cumulative[:, rows, self.since[rows]]
         self.since[rows], self.first[rows], self.seen[rows] = -1, end, end
-        return ended
 
-    def _episodes(self, rows: Ints, end: Ints, until: Amount) -> Episodes:
-        since, raised = self.period_at[rows, self.since[rows]], self.period_at[rows, self.first[rows] - 1]
+    def _episodes(self, rows: Ints, end: Ints, until: Ints) -> Iterator[tuple[int, Episode]]:
+        since, raised = self.period_at[rows, [self.since[rows], self.first[rows] - 1]]
         during = self._sums(rows, self.since[rows], end)
-        return Episodes(rows, since, raised, until + 0 * rows, self.before[rows], during.unscaled / during.weight)
+        # Differences of cumulative sums carry rounding, which would show in a share of exactly 0 or 1.
+        means = np.round([self.before[rows], during.unscaled / during.weight], 12) + 0
+        members = (each.tolist() for each in (self.series.subject[rows], since, raised, until, *means))
+        return zip(rows.tolist(), map(Episode, *members), strict=True)
 
 
-def _earliest(hits: Ints, rows: Ints, end: Ints, strength: Floats) -> Ints:
+def _earliest(is_hit: Bools, rows: Ints, end: Ints, strength: Floats) -> Ints:
     """Each series' strongest hit among those that end first."""
+    hits = np.flatnonzero(is_hit)
     hits = hits[np.lexsort((-strength[hits], end[hits], rows[hits]))]
     return hits[run_starts(rows[hits])]
 
@@ -387,6 +384,7 @@ def shows_fall_to_chance(series: Series, is_calm: Bools, reference: int, critica
     if not lead[0] > _STANDARD_ERRORS_ABOVE_CHANCE * np.sqrt(variance):
         return False
     shares, lead = latest(2 * _LATEST)
-    at_chance = replace(series, value=series.value - (shares > 0) * lead[:, None])
+    subjects = np.array([{"series": at} for at in range(lead.size)], object)
+    at_chance = replace(series, value=series.value - (shares > 0) * lead[:, None], subject=subjects)
     found = find_episodes(at_chance, reference, critical)
-    return bool(np.any(shares[found.series, found.raised] > 0) or np.any(found.until == is_calm.size))
+    return any(shares[each.subject["series"], each.raised] > 0 or each.until == is_calm.size for each in found)

@@ -1,15 +1,19 @@
 """Drift: how far a column's distribution in each period lies from that in the reference. It needs no labels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from rocserve.core.arrays import ROUNDING, TINY, Amount, Bools, Floats, Ints, sums_by_code
-from rocserve.core.contrasts.alarms import EITHER_WAY, Series, period_weights
+from rocserve.core.contrasts.alarms import EITHER_WAY, Series, Subject, period_weights
 from rocserve.core.counting.sample import Sample
 from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.statistic import Estimate
 from rocserve.lazy import lazy
+
+# Deciles or the ten commonest categories, then a bin for all other categories, and last one for nulls.
+VALUE_BINS, OTHERS_BIN, NULL_BIN, BINS = 10, 10, 11, 12
 
 _ROWS_IN_EMPTY_BIN = 0.5
 _MARGIN_OF_NULLS, _MARGIN_OF_RANKS, _MARGINS_OF_SHARES = 0.1, 0.05, (0.01, 0.05)
@@ -20,17 +24,15 @@ _LAG = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """The rows of each slice in some bins. Arrays by bin and slice have the bins along their first axis."""
+    """The rows of each slice in `BINS` bins. Arrays by bin and slice have the bins along their first axis."""
 
     sample: Sample
     bin_of_row: Ints
-    bins: int
 
     @lazy
     def mass(self) -> Floats:
         sample = self.sample
-        mass = sums_by_code(sample.codes_by_slice(self.bin_of_row), sample.mass, self.bins * sample.slices)
-        return mass.reshape(self.bins, -1)
+        return sums_by_code(sample.codes_by_slice(self.bin_of_row), sample.mass, BINS * sample.slices).reshape(BINS, -1)
 
     @lazy
     def shares(self) -> Floats:
@@ -105,27 +107,26 @@ def _variance(shares: Floats, values: Floats) -> Floats:
 
 
 def flagged_share(flags: Histogram, alpha: float) -> Estimate:
-    """The share in the second of two bins, with binomial limits."""
-    (rest, share), size = flags.shares, flags.size
+    """The share in bin 1 of a histogram of zeros and ones, with binomial limits."""
+    (rest, share), size = flags.shares[:2], flags.size
     z = intervals.critical_value(alpha, flags.degrees_of_freedom)
-    return Estimate(
-        share, *intervals.binomial(share * size, rest * size, 1, 1, z), np.sqrt(share * rest / size) + 0 * z
-    )
+    low, high = intervals.binomial(share * size, rest * size, 1, 1, z)
+    return Estimate(share, low, high, np.sqrt(share * rest / size) + 0 * z)
 
 
 def is_significant_multiple(first: Estimate, second: Estimate, factor: float) -> Bools:
     """Whether the first is significantly more than `factor` times the second (Zou and Donner 2008)."""
-    return first.value - factor * second.value > np.hypot(
-        first.value - first.low, factor * (second.high - second.value)
-    )
+    half_width = np.hypot(first.value - first.low, factor * (second.high - second.value))
+    return first.value - factor * second.value > half_width
 
 
-def null_series(mass: Floats, size: Floats) -> Series:
-    """The share of nulls. Here and below, `mass` is bins by periods, and its last bin holds the nulls."""
-    return _proportions(mass[-1:] / mass.sum(axis=0), size, _MARGIN_OF_NULLS, shortest=1)
+def null_series(about: Subject, mass: Floats, size: Floats) -> Series:
+    """The share of nulls. Here and below, `mass` is bins by periods, and `about` names the column."""
+    shares = mass[NULL_BIN:] / mass.sum(axis=0)
+    return _proportions([{"metric": "null_rate", **about}], shares, size, _MARGIN_OF_NULLS, shortest=1)
 
 
-def rank_series(mass: Floats, size: Floats, reference: int) -> Series:
+def rank_series(about: Subject, mass: Floats, size: Floats, reference: int) -> Series:
     """The mean of a numeric column's ranks in the reference, and twice their standard deviation. Both lie in [0, 1]."""
     shares, size = _of_values(mass, size)
     usual = mass[:-1, :reference].sum(axis=1, keepdims=True)
@@ -135,19 +136,23 @@ def rank_series(mass: Floats, size: Floats, reference: int) -> Series:
     variance = np.sum(shares * squares, axis=0)
     errors = np.sqrt(np.array([variance, _variance(shares, squares) / (variance + TINY)]) / size)
     spread = 2 * np.sqrt(variance * size / np.where(size > 1, size - 1, np.nan))
-    return Series.of(np.array([mean, spread]), errors, size, _MARGIN_OF_RANKS, EITHER_WAY, _SHORTEST_DRIFT)
+    subjects = [{"metric": metric, **about} for metric in ("mean_rank", "rank_spread")]
+    return Series.of(subjects, np.array([mean, spread]), errors, size, _MARGIN_OF_RANKS, EITHER_WAY, _SHORTEST_DRIFT)
 
 
-def share_series(mass: Floats, size: Floats, reference: int) -> Series:
-    """The share of each bin among the values that are not null."""
+def share_series(about: Subject, mass: Floats, size: Floats, reference: int, categories: Sequence[Subject]) -> Series:
+    """The share of each category, and of all others, among the values that are not null."""
     shares, size = _of_values(mass, size)
-    return _proportions(shares, size, np.clip(_usual(shares, size, reference) / 2, *_MARGINS_OF_SHARES))
+    shares = shares[[*range(len(categories)), OTHERS_BIN]]
+    subjects = [{"metric": "share", **about, **each} for each in (*categories, {})]
+    return _proportions(subjects, shares, size, np.clip(_usual(shares, size, reference) / 2, *_MARGINS_OF_SHARES))
 
 
-def flagged_series(mass: Floats, size: Floats, reference: int) -> Series:
-    """The share in the second of two bins. It is often small, so its margin is relative."""
-    shares = mass / mass.sum(axis=0)
-    return _proportions(shares[1:], size, _usual(shares, size, reference).min() / 2)
+def flagged_series(about: Subject, mass: Floats, size: Floats, reference: int) -> Series:
+    """The share in bin 1 of a histogram of zeros and ones. It is often small, so its margin is relative."""
+    shares = mass[:2] / mass.sum(axis=0)
+    margin = _usual(shares, size, reference).min() / 2
+    return _proportions([{"metric": "flagged_rate", **about}], shares[1:], size, margin)
 
 
 def _of_values(mass: Floats, size: Floats) -> tuple[Floats, Floats]:
@@ -160,8 +165,10 @@ def _usual(shares: Floats, size: Floats, reference: int) -> Floats:
     return np.nan_to_num(shares[:, :reference]) @ weights / (weights.sum() + TINY)  # type: ignore[no-any-return, unused-ignore]
 
 
-def _proportions(shares: Floats, size: Floats, margin: Amount, shortest: int = _SHORTEST_DRIFT) -> Series:
-    return Series.of(shares, np.sqrt(shares * (1 - shares) / size), size, margin, EITHER_WAY, shortest)
+def _proportions(
+    subjects: Sequence[Subject], shares: Floats, size: Floats, margin: Amount, shortest: int = _SHORTEST_DRIFT
+) -> Series:
+    return Series.of(subjects, shares, np.sqrt(shares * (1 - shares) / size), size, margin, EITHER_WAY, shortest)
 
 
 def labels_lag(labelled: Floats, rows: Floats, reference: int) -> Bools:

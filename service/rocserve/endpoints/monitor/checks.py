@@ -4,9 +4,9 @@ import numpy as np
 
 from rocserve.core.arrays import Bools
 from rocserve.core.contrasts.alarms import FEWEST_PERIODS
+from rocserve.core.contrasts.drift import NULL_BIN, OTHERS_BIN
 from rocserve.endpoints.compare.verdicts import TestedDifference
 from rocserve.endpoints.monitor.alarms import Monitor
-from rocserve.endpoints.monitor.columns import BINS
 from rocserve.evaluation.warnings import Warnings
 
 _LATEST = 7
@@ -14,7 +14,7 @@ _MOST_IN_RARE_CATEGORIES = 0.9
 
 
 def check_reference(warnings: Warnings, monitor: Monitor) -> None:
-    plan, periods, own = monitor.plan, monitor.plan.periods, warnings.at("reference")
+    plan, periods, own = monitor.plan, monitor.periods, warnings.at("reference")
     message = (
         "The default reference depends on the rows that are sent, so it can absorb a slow decay. To fix it where it "
         "is, send `reference_until`: {end}."
@@ -27,12 +27,12 @@ def check_reference(warnings: Warnings, monitor: Monitor) -> None:
     )
     own.add("short_reference", count < FEWEST_PERIODS, message, fewest=FEWEST_PERIODS, length=plan.request.period)
     for column in monitor.features:
-        mass = column.periods.mass[:-1, : periods.reference].sum(axis=1)
+        mass = column.by_period.mass[:NULL_BIN, : periods.reference].sum(axis=1)
         message = (
             "The feature {name!r} has so many values that its ten commonest say little. If it is a number, send it in "
             "`numeric_features`."
         )
-        is_diffuse = mass[BINS - 2] > _MOST_IN_RARE_CATEGORIES * mass.sum()
+        is_diffuse = mass[OTHERS_BIN] > _MOST_IN_RARE_CATEGORIES * mass.sum()
         own.add("many_categories", is_diffuse, message, name=column.about["feature"])
 
 
@@ -40,7 +40,7 @@ def check_judged(
     warnings: Warnings, monitor: Monitor, changes: dict[str, TestedDifference] | None, is_degraded: bool
 ) -> None:
     """Warns if the lack of an alarm says little: the command exits with 4 on the first of these."""
-    plan, periods, own = monitor.plan, monitor.plan.periods, warnings.at("periods")
+    plan, periods, own = monitor.plan, monitor.periods, warnings.at("periods")
     length, due = plan.request.period, np.flatnonzero(periods.labels_are_due & periods.is_later)
     if not np.any(periods.is_later & periods.is_finished):
         message = "No finished {length} follows the reference. Check `times`, `period` and `reference_until`."
@@ -64,23 +64,19 @@ def check_judged(
         last = int(np.flatnonzero(monitor.judged)[-1])
         is_worse = any(changes[metric].verdict[last] == "worse" for metric in plan.gate.metrics)
         message = "This {length} is worse than the reference, which is too short to tell whether that is unusual."
-        is_short = monitor.reference_with_labels < FEWEST_PERIODS
-        own.at(last).add("unconfirmed_fall", is_worse and is_short, message, length=length)
+        is_unconfirmed = is_worse and monitor.reference_with_labels < FEWEST_PERIODS
+        own.at(last).add("unconfirmed_fall", is_unconfirmed, message, length=length)
         message = (
             "The {length}s are too few or too small to show even a fall to chance, or the model is too close to "
             "chance. Send more of them, with a later `reference_until` if it is short."
         )
-        own.add(
-            "too_few_to_alarm",
-            not (is_worse and is_short) and not monitor.shows_fall_to_chance(),
-            message,
-            length=length,
-        )
+        is_weak = not is_unconfirmed and not monitor.shows_fall_to_chance()
+        own.add("too_few_to_alarm", is_weak, message, length=length)
 
 
 def check_labels(warnings: Warnings, monitor: Monitor) -> None:
     """Warns if the labels lag in the latest period in which they are due."""
-    due = np.flatnonzero(monitor.plan.periods.labels_are_due & (monitor.rows.observations > 0))
+    due = np.flatnonzero(monitor.periods.labels_are_due & (monitor.periods.rows.observations > 0))
     if due.size and monitor.labels_lag[last := int(due[-1])]:
         message = "This period has fewer labels than usual, and the first labels to come are seldom typical. "
         message += (

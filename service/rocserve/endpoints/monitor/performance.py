@@ -1,12 +1,12 @@
 """The labelled rows by period: their metrics, the series that can raise `degraded`, and the changes in each period."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from rocserve.core.arrays import TINY, Amount, Bools, Floats, Ints, any_of, sums_by_code
-from rocserve.core.contrasts.alarms import Series
+from rocserve.core.contrasts.alarms import Series, Subject
 from rocserve.core.contrasts.comparison import difference, holm
 from rocserve.core.contrasts.period_means import mean_over_periods, period_sizes
 from rocserve.core.contrasts.significance import DifferenceTest
@@ -15,7 +15,6 @@ from rocserve.core.inference.statistic import Statistic
 from rocserve.endpoints.compare.differences import Contrast
 from rocserve.endpoints.compare.verdicts import Judgement, TestedDifference
 from rocserve.endpoints.monitor.plan import MonitorPlan, predicts_classes
-from rocserve.endpoints.monitor.watching import Watched
 from rocserve.errors import Path
 from rocserve.evaluation.compared import compared_names, statistic_at
 from rocserve.evaluation.rows import Rows
@@ -57,21 +56,17 @@ class Performance:
     def _by_group(self, values: Amount) -> Floats:
         return np.broadcast_to(values, self.view.slices).reshape(-1, self.plan.periods.count)
 
+    def _shares(self, classes: Ints) -> Floats:
+        """Each class's share of the reference's labels or predictions, as classes by groups. Abstention is last."""
+        sample, width = self.view.rows.sample, len(self.plan.truth.classes) + 1
+        mass = sums_by_code(sample.codes_by_slice(classes), sample.mass, width * sample.slices)
+        by_group: Floats = mass.reshape(width, -1, self.plan.periods.count) @ self.in_reference
+        by_group /= by_group.sum(axis=0) + TINY
+        return by_group
+
     @lazy
-    def _shares(self) -> tuple[Floats, Floats]:
-        """Each class's share of the labels and of the predictions in the reference, as groups by classes."""
-        view, count = self.view, self.plan.periods.count
-        sample = view.rows.sample
-        group, period = np.divmod(np.broadcast_to(sample.repeat(np.arange(sample.slices)), sample.rows), count)
-        rows = np.flatnonzero(self.in_reference[period])
-        groups, width = sample.slices // count, len(self.plan.truth.classes) + 1
-
-        def shares(classes: Ints) -> Floats:
-            mass = sums_by_code(group[rows] * width + classes[rows], sample.filled(sample.mass)[rows], groups * width)
-            by_group = mass.reshape(groups, width)
-            return by_group / (by_group.sum(axis=1, keepdims=True) + TINY)  # type: ignore[no-any-return, unused-ignore]
-
-        return shares(view.rows.actual), shares(view.model.predicted)
+    def _predicted_shares(self) -> Floats:
+        return self._shares(self.view.model.predicted)
 
     @lazy
     def _prevalence(self) -> Floats:
@@ -92,32 +87,27 @@ class Performance:
         view = self._at_one_prevalence if METRICS[metric].depends_on_prevalence else self.view
         return view.once(statistic_at, (metric,))
 
-    def series(self, metric: str, margin: float | None = None) -> Series:
-        """A series for each group."""
+    def series(self, metric: str, groups: Sequence[Subject] = ({},), margin: float | None = None) -> Series:
+        """A series for each group. `groups` has the members by which an alarm names them."""
         statistic, about = self.statistic(metric), METRICS[metric]
-        return Series.of(
-            self._by_group(statistic.value),
-            self._by_group(statistic.standard_error().value),
-            self._by_group(period_sizes(statistic)) * self.has_final_labels,
-            margin_of(self.plan, metric) if margin is None else margin,
-            -about.sign,
-            chance=self._chance(metric),
-            bounds=about.bounds,
-        )
+        value, error, size = map(self._by_group, _summarized(statistic))
+        subjects = [{"kind": "degraded", "metric": metric, **group} for group in groups]
+        margin, size = margin_of(self.plan, metric) if margin is None else margin, size * self.has_final_labels
+        chance = self._chance(metric)
+        return Series.of(subjects, value, error, size, margin, -about.sign, chance=chance, bounds=about.bounds)
 
     def _chance(self, metric: str) -> Amount:
         """A metric's value if the same predictions were made at random; NaN if the collapse rule does not apply."""
         is_binary = isinstance(self.view, BinaryView)
         if metric not in ("accuracy", *("recall", "specificity") * is_binary):
             return 0.5 if metric == "auc" else np.nan
-        actual, predicted = self._shares
         if not is_binary:
-            return np.sum(actual * predicted, axis=1)
-        recall, specificity = predicted[:, 1], predicted[:, 0]
+            return np.sum(self._shares(self.view.rows.actual) * self._predicted_shares, axis=0)
+        specificity, recall = self._predicted_shares
         accuracy = self._prevalence * recall + (1 - self._prevalence) * specificity
         return {"accuracy": accuracy, "recall": recall, "specificity": specificity}[metric]
 
-    def of_classes(self) -> Iterator[Watched]:
+    def of_classes(self) -> Iterator[Series]:
         """The recall of each class, for all rows as one group."""
         view, margin, classes = self.view, self.plan.gate.class_margin, self.plan.truth.classes
         if not predicts_classes(self.plan) or margin >= 1:
@@ -126,26 +116,23 @@ class Performance:
             # The recall of a binary problem's negative class is its specificity.
             for metric, about in {"recall": {"label": classes[0]}, "specificity": {}}.items():
                 if metric not in self.plan.gate.metrics:
-                    yield Watched(self.series(metric, margin), [{"kind": "degraded", "metric": metric, **about}])
+                    yield self.series(metric, [about], margin)
             return
-        recalls = [each.once(statistic_at, ("recall",)) for each in view.classes]
-        columns = zip(*((each.value, each.standard_error().value, period_sizes(each)) for each in recalls), strict=True)
-        value, error, size = (view.by_class(column).T for column in columns)
-        yield Watched(
-            Series.of(value, error, size * self.has_final_labels, margin, chance=self._shares[1][0, :-1]),
-            [{"kind": "degraded", "metric": "recall", "label": label} for label in classes],
-        )
+        recalls = [_summarized(each.once(statistic_at, ("recall",))) for each in view.classes]
+        value, error, size = (view.by_class(column).T for column in zip(*recalls, strict=True))
+        subjects = [{"kind": "degraded", "metric": "recall", "label": label} for label in classes]
+        chance = self._predicted_shares[:-1, 0]
+        yield Series.of(subjects, value, error, size * self.has_final_labels, margin, chance=chance)
 
-    def of_segments(self) -> Iterator[Watched]:
+    def of_segments(self) -> Iterator[Series]:
         plan, periods = self.plan, self.plan.periods
         for column in plan.segments:
             slices = len(column.conditions) * periods.count
-            codes = column.partition.value_of_row.astype(np.intp) * periods.count + periods.partition.value_of_row
+            codes = column.partition.value_of_row.astype(np.intp) * periods.count + periods.of_row
             view = labelled_view(plan, plan.sample.sliced(codes, slices), np.zeros(slices), self.view)
             own = Performance(plan, view, self.has_final_labels)
             for metric in plan.gate.metrics:
-                subjects = [{"kind": "degraded", "metric": metric, "conditions": each} for each in column.conditions]
-                yield Watched(own.series(metric), subjects)
+                yield own.series(metric, [{"conditions": each} for each in column.conditions])
 
     def changes(self, judged: Bools) -> dict[str, TestedDifference] | None:
         """Each judged period minus the reference's mean, with intervals that are Bonferroni-adjusted over periods."""
@@ -156,11 +143,14 @@ class Performance:
         for metric in compared_metrics(plan):
             if plan.has_scores or metric not in AREAS:
                 statistic = self.statistic(metric)
-                gap = difference(
-                    statistic.only(judged, ""), mean_over_periods(statistic, self.in_reference, judged.size)
-                )
-                test = DifferenceTest.of(gap, plan.alpha / tests)
+                usual = mean_over_periods(statistic, self.in_reference, judged.size)
+                test = DifferenceTest.of(difference(statistic.only(judged, ""), usual), plan.alpha / tests)
                 contrasts[metric,] = Contrast(test, test.p_value, holm(test.p_value, tests))
         # The gate's warning that a period is too small to pass is dropped: a period need not pass.
         judgement = Judgement.of(Warnings(judged.size, []), plan.gate, contrasts, misses_constraints=False)
         return {str(path[0]): judgement.difference(path) for path in contrasts}
+
+
+def _summarized(statistic: Statistic) -> tuple[Floats, Floats, Floats]:
+    """All that the alarm rule needs of a statistic: its value, standard error and size."""
+    return statistic.value, statistic.standard_error().value, period_sizes(statistic)

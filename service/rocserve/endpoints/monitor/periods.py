@@ -7,9 +7,9 @@ import numpy as np
 
 from rocserve.core.arrays import Bools, Floats, Ints, sums_by_code
 from rocserve.core.contrasts.alarms import FEWEST_PERIODS
+from rocserve.core.counting.sample import Sample
 from rocserve.dataset.calendar import Calendar, period_of, zone_named
 from rocserve.dataset.dataset import Dataset
-from rocserve.dataset.naming import Partition
 from rocserve.endpoints.monitor.schema import MonitorRequest
 from rocserve.errors import invalid
 from rocserve.lazy import lazy
@@ -79,17 +79,21 @@ def pending_rows(request: MonitorRequest) -> Bools | None:
     timeline = Timeline.of(request)
     if timeline.end <= timeline.labelled_until:
         return timeline.rows_from(timeline.end, "as_of")
-    return timeline.rows_from(
-        timeline.labelled_until, "label_delay" if request.labelled_until is None else "labelled_until"
-    )
+    field = "label_delay" if request.labelled_until is None else "labelled_until"
+    return timeline.rows_from(timeline.labelled_until, field)
 
 
 @dataclass(frozen=True, eq=False)
 class Periods:
     """The kept rows by period."""
 
-    partition: Partition
-    """Its values are the periods' starts."""
+    of_row: Ints
+    rows: Sample
+    """All rows, with a slice for each period."""
+    reference_rows: Sample
+    """The rows of the reference, as one slice."""
+    dropped: Floats
+    """The dropped observations in each period. One without a time is in none."""
     edges: list[str]
     """The periods' starts, and the last period's end."""
     reference: int
@@ -106,10 +110,6 @@ class Periods:
     def is_later(self) -> Bools:
         return np.arange(self.count) >= self.reference
 
-    @lazy
-    def reference_rows(self) -> Bools:
-        return self.partition.value_of_row < self.reference
-
 
 def periods_of(timeline: Timeline, data: Dataset, has_metrics: bool, limits: Limits) -> Periods:
     request, calendar, row_filter = timeline.request, timeline.calendar, data.row_filter
@@ -118,21 +118,21 @@ def periods_of(timeline: Timeline, data: Dataset, has_metrics: bool, limits: Lim
     within = dropped[dropped < timeline.end]
     first, last = float(within.min(initial=kept.min())), float(within.max(initial=kept.max()))
     last = last if request.as_of is None else timeline.as_of
-    _check_size(request, calendar, first, last, has_metrics, limits)
+    _check_size(calendar, first, last, has_metrics, limits)
     edges = calendar.edges(first, last)
-    starts, ends, period_of_row = edges[:-1], edges[1:], period_of(kept, edges)
+    starts, ends, of_row = edges[:-1], edges[1:], period_of(kept, edges)
     spelled = list(map(calendar.spell, edges.tolist()))
 
     if request.reference_until is None:
-        reference = _default_reference(sums_by_code(period_of_row, data.sample.counts, 0))
+        reference = _default_reference(sums_by_code(of_row, data.sample.counts, 0))
     elif not (reference := int(starts.searchsorted(timeline.moment(request.reference_until)))):
         message = f"No period starts before this: the first starts at {spelled[0]}. Send a later time, or earlier rows."
         raise invalid(("reference_until",), message)
     counts = None if request.counts is None else request.counts[row_filter.dropped]
-    partition = Partition([*spelled[:-1]], period_of_row, _by_period(dropped, counts, edges))
-    return Periods(
-        partition, spelled, reference, ends <= timeline.as_of, ends <= min(timeline.as_of, timeline.labelled_until)
-    )
+    lost = sums_by_code(edges.searchsorted(dropped, "right"), counts, edges.size + 1)[1:-1]
+    rows, reference_rows = data.sample.sliced(of_row, starts.size), data.sample.take(np.flatnonzero(of_row < reference))
+    is_finished, labels_are_due = ends <= timeline.as_of, ends <= min(timeline.as_of, timeline.labelled_until)
+    return Periods(of_row, rows, reference_rows, lost, spelled, reference, is_finished, labels_are_due)
 
 
 def _default_reference(rows: Floats) -> int:
@@ -149,25 +149,16 @@ def _quarter(periods: int) -> int:
     return min(max(-(-periods // 4), least), _LONGEST_DEFAULT_REFERENCE)
 
 
-def _by_period(moments: Floats, counts: Floats | None, edges: Ints) -> Floats:
-    """The observations in each period. One without a time is in none."""
-    return sums_by_code(edges.searchsorted(moments, "right"), counts, edges.size + 1)[1:-1]
-
-
-def _check_size(
-    request: MonitorRequest, calendar: Calendar, first: float, last: float, has_metrics: bool, limits: Limits
-) -> None:
+def _check_size(calendar: Calendar, first: float, last: float, has_metrics: bool, limits: Limits) -> None:
     each = _NUMBERS_PER_PERIOD + _NUMBERS_WITH_METRICS * has_metrics
     most = min(limits.max_results, limits.max_numbers // each)
     if (count := calendar.count(first, last)) <= most:
         return
-    lengths = (
-        length for length in get_args(PeriodLength) if Calendar(calendar.zone, length).count(first, last) <= most
-    )
-    longer = next(lengths, None)
+    counts = {length: Calendar(calendar.zone, length).count(first, last) for length in get_args(PeriodLength)}
+    longer = next((length for length in counts if counts[length] <= most), None)
     remedy = f"Send a longer `period`, such as `{longer}`, or" if longer else "No `period` is long enough, so"
     remedy += " check for stray times."
-    found = f"From {calendar.spell(int(first))} to {calendar.spell(int(last))} there are {count:,} {request.period}s"
+    found = f"From {calendar.spell(int(first))} to {calendar.spell(int(last))} there are {count:,} {calendar.period}s"
     if count > limits.max_results:
         raise limits.exceeded("max_results", ("period",), found, remedy)
     raise limits.exceeded("max_numbers", ("period",), f"{found}, which take {count * each:,} numbers", remedy)

@@ -36,9 +36,8 @@ def plan(request: MonitorRequest, context: Context) -> MonitorPlan:
     periods = periods_of(timeline, data, predicts_classes(data) or request.threshold is not None, limits)
     if request.numeric_segments:
         # Ranges that moved as rows accrue would change past alarms.
-        data = replace(
-            data, segments=segmentations(request, data.row_filter, data.sample, limits, periods.reference_rows)
-        )
+        in_reference = periods.of_row < periods.reference
+        data = replace(data, segments=segmentations(request, data.row_filter, data.sample, limits, in_reference))
     comparison = _as_comparison(request, data)
     # The response has no result for a segment, so segments do not count against the limits on results.
     shared = make_plan(request, options_of(comparison, replace(data, segments=[])), context)
@@ -46,12 +45,9 @@ def plan(request: MonitorRequest, context: Context) -> MonitorPlan:
     _check_features(request, limits)
     _check_size(request, data, periods.count, len(gate.metrics), limits)
     unlabelled = nulls_of(data.labels.column)
-    return MonitorPlan(
-        **vars(replace(shared, segments=data.segments)),
-        periods=periods,
-        gate=gate,
-        is_labelled=None if unlabelled is None else ~data.row_filter.of(unlabelled),
-    )
+    is_labelled = None if unlabelled is None else ~data.row_filter.of(unlabelled)
+    shared = replace(shared, segments=data.segments)
+    return MonitorPlan(**vars(shared), periods=periods, gate=gate, is_labelled=is_labelled)
 
 
 def predicts_classes(data: Dataset) -> bool:
