@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from rocserve.core.arrays import Floats
+from rocserve.core.arrays import Floats, distinct_sorted
 from rocserve.core.counting.problem import BinaryProblem
 from rocserve.core.inference.choice_error import ChoiceError
 from rocserve.core.inference.statistic import Statistic
 from rocserve.core.metrics.confusion import Confusion
 from rocserve.core.metrics.count_formulas import PRECISION
-from rocserve.core.metrics.curves import Points
-from rocserve.core.thresholds.selective import confusion_at, coverage_points
+from rocserve.core.thresholds.selective import confusion_at
 from rocserve.evaluation.results import NamedArrays
 from rocserve.evaluation.views import View
 
@@ -28,9 +27,8 @@ def answers_of(view: View) -> Confusion:
     if output.candidates is None or output.cutoff is None:
         return confusion
     problem = view.once(_correctness)
-    return replace(
-        confusion, shifts=output.candidates.with_shifts(confusion_at(problem, output.cutoff), problem).shifts
-    )
+    shifted = output.candidates.with_shifts(confusion_at(problem, output.cutoff), problem)
+    return replace(confusion, shifts=shifted.shifts)
 
 
 def alternative_views(view: View) -> list[View]:
@@ -54,17 +52,22 @@ def coverage_curves(view: View) -> list[NamedArrays | None] | None:
     if not most or view.is_class or output.confidences is None:
         return None
     problem, sample = view.once(_correctness), view.rows.sample
-    curves: list[NamedArrays | None] = []
-    for index, total in enumerate(sample.total(sample.mass).tolist()):
-        points = coverage_points(problem, index, most) if problem.sample.rows else None
-        curves.append(None if points is None else _curve(points, total))
-    return curves
+    totals = enumerate(sample.total(sample.mass).tolist())
+    return [_curve(problem, index, total, most) if problem.sample.rows else None for index, total in totals]
 
 
-def _curve(points: Points, total: float) -> NamedArrays:
+def _curve(problem: BinaryProblem, index: int, total: float, most: int) -> NamedArrays | None:
+    """One slice's curve, at its distinct confidences, or at `most` of them in even steps that include both ends."""
+    points = problem.ranking.of_slice(index)
+    keys = distinct_sorted(points.positives.keys, points.negatives.keys)
+    if not keys.size:
+        return None
+    if thinned := keys.size > most:
+        keys = keys[np.linspace(0, keys.size - 1, most).round().astype(np.intp)]
+    counts = points.counts_at(keys)
     return {
-        "thresholds": points.thresholds,
-        "coverage": np.minimum((points.counts.tp + points.counts.fp) / total, 1),
-        "selective_accuracy": PRECISION(points.counts),
-        "thinned": points.thinned,
+        "thresholds": problem.scores.to_sort_keys(keys),
+        "coverage": np.minimum((counts.tp + counts.fp) / total, 1),
+        "selective_accuracy": PRECISION(counts),
+        "thinned": thinned,
     }

@@ -17,7 +17,6 @@ from rocserve.core.inference.statistic import Statistic
 from rocserve.core.metrics.confusion import Confusion, PooledConfusion
 from rocserve.core.metrics.multiclass import ConfusionMatrix, among_best, samples_average
 from rocserve.core.thresholds.candidates import CandidateThresholds
-from rocserve.core.thresholds.cheapest import CheapestChoice, CheapestNeighbours
 from rocserve.core.thresholds.choice import FEWEST_BEHIND_A_BOUND, Choice, Goal
 from rocserve.core.thresholds.confidence_set import Neighbours, ThresholdConfidenceSet
 from rocserve.core.thresholds.cost_metrics import OF_ROW_COSTS, CostConfusion, with_largest_loss
@@ -67,7 +66,7 @@ def choice_for(view: BinaryView, goal: Goal) -> Choice:
     if view.whole is not None:
         return view.whole.once(choice_for, goal)  # type: ignore[no-any-return]
     if view.plan.costs is not None and goal.objective is view.plan.metrics["cost"]:
-        return CheapestChoice(view.problem, goal, costs=RankedCosts(view.once(row_costs), view.problem))
+        return Choice(view.problem, goal, RankedCosts(view.once(row_costs), view.problem))
     return Choice(view.problem, goal)
 
 
@@ -107,11 +106,7 @@ def decision_for(view: BinaryView, goal: Goal) -> Decisions:
     if view.whole is not None:
         candidates = view.whole.once(decision_for, goal).candidates
     else:
-        around = (
-            CheapestNeighbours(choice, decision.confusion)
-            if isinstance(choice, CheapestChoice)
-            else Neighbours(choice, decision.confusion)
-        )
+        around = Neighbours(choice, decision.confusion)
         candidates = CandidateThresholds(ThresholdConfidenceSet(around, min(view.plan.alpha, LOOSEST_ALPHA)))
     return replace(decision, confusion=candidates.with_shifts(decision.confusion, view.problem), candidates=candidates)
 
@@ -153,9 +148,8 @@ def metric_of(view: View, name: str) -> Statistic:
     statistic = view.once(_at_fixed_cutoff, name)
     if not view.output.alternatives or statistic.choice is not None:
         return statistic
-    return with_cutoff_error(
-        statistic, [each.once(_at_fixed_cutoff, name).value for each in view.once(alternative_views)]
-    )
+    alternatives = [each.once(_at_fixed_cutoff, name).value for each in view.once(alternative_views)]
+    return with_cutoff_error(statistic, alternatives)
 
 
 def _at_fixed_cutoff(view: View, name: str) -> Statistic:

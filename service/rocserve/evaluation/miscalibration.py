@@ -1,7 +1,5 @@
 """The calibration metrics of a binary model, and the warning that it is significantly miscalibrated."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from rocserve.core.arrays import Bools, any_of
@@ -12,6 +10,7 @@ from rocserve.core.calibration.smooth_curve import FEWEST_OF_A_CLASS, smooth_cur
 from rocserve.core.counting.problem import BinaryProblem
 from rocserve.core.inference.statistic import Estimate, Statistic
 from rocserve.evaluation.curves import Curves
+from rocserve.evaluation.results import Inline
 from rocserve.evaluation.views import BinaryView, View
 from rocserve.evaluation.warnings import Warnings
 
@@ -23,15 +22,6 @@ _FALSE_WARNINGS = 0.05
 # For slopes up to 0, up to 1, and beyond.
 _FAULTS_OF_SLOPES = np.array(["do not rise with risk", "are too extreme", "are too timid"])
 _NO_PREVALENCE = "reweighting to a prevalence needs both classes"
-
-
-@dataclass(frozen=True, eq=False)
-class Miscalibration:
-    slope: Estimate
-    intercept: Estimate
-    observed_expected: Estimate
-    calibration_error: Estimate
-    smooth_curve: Curves
 
 
 def coefficient(view: View, name: str) -> Statistic:
@@ -59,7 +49,8 @@ def observed_expected(view: BinaryView) -> Statistic:
     return recalibration.observed_expected(view.once(_log_odds))
 
 
-def miscalibration(warnings: Warnings, view: BinaryView, is_measured: Bools) -> Miscalibration:
+def miscalibration(warnings: Warnings, view: BinaryView, is_measured: Bools) -> Inline[Estimate | Curves]:
+    """The members of the response that only a binary model has."""
     log_odds, alpha = view.once(_log_odds), view.plan.alpha
     slope, gaps = coefficient(view, "slope"), view.once(_binned_gaps)
     ratio = observed_expected(view).only(is_measured, _NO_PREVALENCE)
@@ -70,7 +61,7 @@ def miscalibration(warnings: Warnings, view: BinaryView, is_measured: Bools) -> 
     _check_certain(warnings, view.problem, log_odds)
     level = min(alpha, _FALSE_WARNINGS) / 4 / (1 if view.whole is None else 3 * view.plan.segment_count)
     _check_calibration(warnings, ratio, slope, is_measured & (gaps.p_value() < level), level)
-    return Miscalibration(
+    return Inline(
         slope=warnings.estimate("slope", slope, alpha, has_one_class),
         intercept=warnings.estimate("intercept", coefficient(view, "intercept"), alpha, has_one_class),
         observed_expected=warnings.estimate("observed_expected", ratio, alpha, ~is_measured),

@@ -1,13 +1,12 @@
 """Curves as lists of attainable operating points, thinned to a maximum number of points."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from rocserve.core.arrays import ROUNDING, TINY, Floats, Ints, distinct_sorted, run_starts
-from rocserve.core.counting.problem import BinaryProblem, Scores
+from rocserve.core.counting.problem import BinaryProblem
 from rocserve.core.counting.ranking import OperatingPoints
 from rocserve.core.counting.tally import Counts
 from rocserve.core.metrics import count_formulas
@@ -31,20 +30,12 @@ PR = Axes(count_formulas.RECALL, count_formulas.PRECISION)
 GAIN = Axes(count_formulas.FLAGGED_RATE, count_formulas.RECALL)
 
 
-@dataclass(frozen=True, eq=False)
-class Points:
+class Points(NamedTuple):
     """Operating points of one slice. The threshold is NaN at the point where no row is predicted positive."""
 
     thresholds: Floats
     counts: Counts
     thinned: bool = False
-
-    @classmethod
-    def at(cls, scores: Scores, ranking: OperatingPoints, keys: Floats, thinned: bool = False) -> "Points":
-        thresholds = scores.to_sort_keys(keys)
-        if keys[0] == -np.inf:
-            thresholds[0] = np.nan
-        return cls(thresholds, ranking.counts_at(keys), thinned)
 
 
 def points(problem: BinaryProblem, index: int, axes: Axes, most: int) -> Points:
@@ -54,7 +45,11 @@ def points(problem: BinaryProblem, index: int, axes: Axes, most: int) -> Points:
     thinned = keys is None
     if keys is None:
         keys = _thinned_keys(ranking, room, with_first=not axes.from_origin)
-    return Points.at(problem.scores, ranking, np.concatenate([[-np.inf], keys]) if axes.from_origin else keys, thinned)
+    if axes.from_origin:
+        keys = np.concatenate([[-np.inf], keys])
+    thresholds = problem.scores.to_sort_keys(keys)
+    thresholds[: int(axes.from_origin)] = np.nan
+    return Points(thresholds, ranking.counts_at(keys), thinned)
 
 
 def _every_key(ranking: OperatingPoints, room: int) -> Floats | None:

@@ -37,11 +37,6 @@ class CandidateThresholds:
         return [*ends, *halfway.clip(*ends).tolist()]
 
     @lazy
-    def _positions(self) -> list[int]:
-        """The index among the neighbours of each candidate's threshold."""
-        return [*self.plausible.span, *self._near_the_peak, *[self.plausible.around.chosen] * 3]
-
-    @lazy
     def _moves(self) -> Floats:
         """The shift of each candidate's counts, with a row for each outcome."""
         around, plausible = self.plausible.around, self.plausible
@@ -56,27 +51,24 @@ class CandidateThresholds:
     def _gain(self) -> Floats:
         """The most likely change in the counts, among the rows near the optimum, that adds one unit of utility."""
         around, (strictest, loosest) = self.plausible.around, self.plausible.of_objective
-        weights, marginal_utility = (
-            around.weights[::2],
-            np.array([around.marginal_utility[0], -around.marginal_utility[1]]),
-        )
+        weights, (gain, loss) = around.weights[::2], around.marginal_utility
         variances = (around.counts[::2, loosest] - around.counts[::2, strictest] + weights) * weights
-        return _smallest_change(marginal_utility, variances) @ _FLAGGING  # type: ignore[no-any-return]
+        return _smallest_change(np.array([gain, -loss]), variances) @ _FLAGGING  # type: ignore[no-any-return]
 
     def _to_constraints(self, end: int) -> Floats:
         """The most likely change in a threshold's counts that makes the constraints binding, within their limits."""
-        if end == self.plausible.around.keys.size - 1:
-            return np.zeros(4)  # The lowest score ends the range, whatever the constraints.
-        weighted = self.plausible.around.confusion.weighted
-        weights, move = np.array([np.ravel(weight)[0] for weight in weighted.weights]), np.zeros(4)
-        counts = self.plausible.around.counts[:, end] + weights / 2
+        around, move = self.plausible.around, np.zeros(4)
+        if end == around.keys.size - 1:
+            return move  # The lowest score ends the range, whatever the constraints.
+        weighted = around.confusion.weighted
+        weights = np.array([np.ravel(weight)[0] for weight in weighted.weights])
+        counts = around.counts[:, end] + weights / 2
         for constraint, value, low, high in self.plausible.binding:
             gradient, variances = constraint.metric.gradient(counts), counts * weights
             if weighted.fixed_prevalence:
                 gradient -= np.average(gradient.reshape(2, 2), 1, variances.reshape(2, 2)).repeat(2)
-            move += _smallest_change(gradient, variances) * (
-                min(max(constraint.limit, low[end]), high[end]) - value[end]
-            )
+            nearest = min(max(constraint.limit, low[end]), high[end])
+            move += _smallest_change(gradient, variances) * (nearest - value[end])
         return np.nan_to_num(move)
 
     def _jumps(self) -> list[Floats]:
@@ -116,12 +108,13 @@ class CandidateThresholds:
         """`confusion`, of the tuning rows or of slices of them, with the changes in counts at each candidate."""
         around = self.plausible.around
         own = np.array(confusion.counts)[:, None]
+        positions = [*self.plausible.span, *self._near_the_peak, *[around.chosen] * 3]
         if problem is around.choice.problem:
-            counts = around.counts[:, self._positions, None] + self._moves[..., None]
+            counts = around.counts[:, positions, None] + self._moves[..., None]
         else:
             whole = around.choice.problem.tally.totals
             shares = np.nan_to_num(confusion.cells.tally.totals / whole).repeat(2, axis=0)
-            counts = _counts_at(problem, around.keys[self._positions]) + self._moves[..., None] * shares[:, None]
+            counts = _counts_at(problem, around.keys[positions]) + self._moves[..., None] * shares[:, None]
         z = intervals.critical_value(self.plausible.alpha)
         return replace(confusion, shifts=Shifts(np.maximum(counts, 0) - own, float(around.weights.min()), z))
 
@@ -131,12 +124,11 @@ class CandidateThresholds:
         if len(metrics[0]) != 1 or metrics[0] != metrics[1]:
             return 0.0
         first, second = (candidates.plausible.around.confusion.statistic(*metrics[0]) for candidates in (self, other))
-        one, another, apart = (
-            each.standard_error().value[0] for each in (first, second, comparison.difference(first, second))
-        )
-        return (
-            float(np.clip((one**2 + another**2 - apart**2) / (2 * one * another), 0, 1)) if one * another > 0 else 0.0
-        )
+        statistics = first, second, comparison.difference(first, second)
+        one, another, apart = (each.standard_error().value[0] for each in statistics)
+        if not one * another > 0:
+            return 0.0
+        return float(np.clip((one**2 + another**2 - apart**2) / (2 * one * another), 0, 1))
 
 
 def _smallest_change(gradient: Floats, variances: Floats) -> Floats:

@@ -12,6 +12,7 @@ from rocserve.core.counting.ranking import OperatingPoints
 from rocserve.core.counting.tally import Counts, Tally
 from rocserve.core.metrics.confusion import Confusion, WeightedCounts
 from rocserve.core.metrics.count_formulas import FLAGGED_RATE, CountFormula
+from rocserve.core.thresholds.row_costs import RankedCosts
 from rocserve.lazy import lazy
 
 FEWEST_BEHIND_A_BOUND = 5
@@ -44,10 +45,6 @@ class Goal:
     def sign(self) -> int:
         return 1 if self.maximize else -1
 
-    def utility(self, counts: Counts) -> Floats:
-        """The objective, negated if it is to be minimized."""
-        return self.objective(counts) * self.sign  # type: ignore[no-any-return]
-
 
 @dataclass(frozen=True, eq=False)
 class Choice:
@@ -58,6 +55,14 @@ class Choice:
 
     problem: BinaryProblem
     goal: Goal
+    costs: RankedCosts | None = None
+    """Example-dependent costs, whose total is then the objective. Constraints still apply to the counts of rows."""
+
+    @lazy
+    def keys(self) -> Floats:
+        """The sort key of each point."""
+        marks = self.problem.ranking.marks
+        return np.append(np.nextafter(marks[:1], -np.inf), marks)
 
     @lazy
     def _steps(self) -> Ints:
@@ -79,7 +84,7 @@ class Choice:
         if not self.problem.sample.rows:
             return None
         counts, goal = self.problem.tally.counts_at(self._steps), self.goal
-        utility = self.utility(counts)
+        utility = self.utility(self.keys, counts)
         allowed = np.isfinite(utility)
         for constraint in goal.constraints:
             allowed &= constraint.is_met_by(self._worst(constraint, counts))
@@ -92,23 +97,22 @@ class Choice:
         points = np.flatnonzero(allowed)
         return int(points[counts.tp[points].argmax()]) if points.size else None
 
-    def utility(self, counts: Counts) -> Floats:
-        """The utility of every point."""
-        return self.goal.utility(counts)
+    def utility(self, keys: Floats, counts: Counts) -> Floats:
+        """The objective at some thresholds, negated if it is to be minimized."""
+        if self.costs is None:
+            return self.goal.objective(counts) * self.goal.sign  # type: ignore[no-any-return]
+        lost = self.costs.points.counts_at(keys)
+        return -(lost.fn + lost.fp)  # type: ignore[no-any-return]
 
     def _worst(self, constraint: Constraint, counts: Counts) -> Floats:
         if self.goal.assured_z is None:
             return constraint.metric(counts)  # type: ignore[no-any-return]
         return self._weighted.interval(constraint.metric, self.goal.assured_z)[not constraint.at_least]  # type: ignore[no-any-return]
 
-    def key_of(self, point: int) -> float:
-        marks = self.problem.ranking.marks
-        return float(marks[point - 1]) if point else math.nextafter(marks[0], -math.inf)
-
     @property
     def key(self) -> float:
         assert self.point is not None
-        return self.key_of(self.point)
+        return float(self.keys[self.point])
 
     @property
     def threshold(self) -> float:

@@ -24,11 +24,8 @@ _DISTANCES = np.unique(np.geomspace(1, 2**53, 400).round())
 _OFFSETS = np.concatenate([-_DISTANCES, _DISTANCES])
 
 
-class StepRange(NamedTuple):
-    """The indices of the strictest and the loosest threshold of a range."""
-
-    strictest: int
-    loosest: int
+# The indices of the strictest and the loosest threshold of a range.
+StepRange = tuple[int, int]
 
 
 class ConstraintLimits(NamedTuple):
@@ -73,7 +70,7 @@ class Neighbours:
     def keys(self) -> Floats:
         choice, points = self.choice, self.choice.points
         chosen = np.array([choice.key])
-        keys = [chosen, np.array([choice.key_of(0)])]
+        keys = [chosen, choice.keys[:1]]
         observed_weights = self.weights[::2] / choice.problem.cells.scale[:, 0]
         for ranked, weight in zip((points.positives, points.negatives), observed_weights, strict=True):
             if ranked.keys.size:
@@ -103,18 +100,24 @@ class Neighbours:
 
     @lazy
     def utility(self) -> Floats:
-        return self.choice.goal.utility(Counts(*self.counts))
+        return self.choice.utility(self.keys, Counts(*self.counts))
 
     @lazy
     def marginal_utility(self) -> tuple[float, float]:
         """The objective's gain from one more unit of true positives, and its loss from one of false positives."""
-        goal = self.choice.goal
+        goal, costs = self.choice.goal, self.choice.costs
+        if costs is not None:
+            return costs.typical[0] / self.weights[0], costs.typical[1] / self.weights[2]
         tp, fn, fp, tn = goal.objective.gradient(self.counts[:, self.chosen] + self.weights / 2) * goal.sign
         return max(tp - fn, 0.0), max(tn - fp, 0.0)
 
     @lazy
     def variance(self) -> Floats:
         """A cumulative sum whose increments are the variance of a difference in utility, under the null of none."""
+        if (costs := self.choice.costs) is not None:
+            # A few large costs widen the confidence set more than their rows would.
+            flagged = costs.points.counts_at(self.keys)
+            return flagged.tp * costs.typical[1] + flagged.fp * costs.typical[0]  # type: ignore[no-any-return]
         tp, _, fp, _ = self.counts
         return math.prod(self.marginal_utility) * (tp * self.weights[2] + fp * self.weights[0])  # type: ignore[no-any-return]
 
@@ -146,12 +149,11 @@ class ThresholdConfidenceSet:
     def limits(self) -> list[ConstraintLimits]:
         counts = Counts(*self.around.counts)
         weighted = replace(self.around.confusion.weighted, counts=counts)
-        return [
-            ConstraintLimits(
-                each, each.metric(counts), *weighted.interval(each.metric, self._critical_value(each.metric))
-            )
-            for each in self.around.choice.constraints
-        ]
+        limits = []
+        for constraint in self.around.choice.constraints:
+            low, high = weighted.interval(constraint.metric, self._critical_value(constraint.metric))
+            limits.append(ConstraintLimits(constraint, constraint.metric(counts), low, high))
+        return limits
 
     def _all(self, conditions: Iterable[Bools]) -> Bools:
         return reduce(np.logical_and, conditions, np.isfinite(self.around.utility))
@@ -178,7 +180,7 @@ class ThresholdConfidenceSet:
 
     def _span(self, thresholds: Bools) -> StepRange:
         positions = np.append(np.flatnonzero(thresholds), self.around.chosen)
-        return StepRange(int(positions.min()), int(positions.max()))
+        return int(positions.min()), int(positions.max())
 
     @lazy
     def of_objective(self) -> StepRange:
@@ -199,7 +201,8 @@ class ThresholdConfidenceSet:
     @lazy
     def binding(self) -> list[ConstraintLimits]:
         """The constraints that may be binding within the range."""
-        return [each for each in self.limits if each.may_be_binding[self.span.strictest : self.span.loosest + 1].any()]
+        strictest, loosest = self.span
+        return [each for each in self.limits if each.may_be_binding[strictest : loosest + 1].any()]
 
     def thresholds(self) -> list[float]:
         """The range in the caller's scores, lowest first. Its loose end extends to just before the next score."""

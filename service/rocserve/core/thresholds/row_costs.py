@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocserve.core.arrays import TINY, Bools, Floats, Ints, clipped, sort_with_order
+from rocserve.core.arrays import TINY, Bools, Floats, Ints, sort_with_order
 from rocserve.core.counting.problem import BinaryProblem
 from rocserve.core.counting.ranking import OperatingPoints
 from rocserve.core.counting.sample import Sample
@@ -24,18 +24,17 @@ class RowCosts:
         return self.values if self.sample.mass is None else self.values * self.sample.mass
 
     @lazy
-    def _of_one(self) -> Floats:
+    def _weighted(self) -> Floats:
         return self.values if self.sample.weights is None else self.values * self.sample.weights
 
     @lazy
     def squares(self) -> Floats:
-        return self.mass * self._of_one
+        return self.mass * self._weighted
 
     @lazy
     def largest(self) -> Floats:
         """The largest weighted cost of one observation of each class, in each slice."""
-        sides = np.stack([self.sample.largest(self._of_one * side) for side in (self.positive, ~self.positive)])
-        return clipped(sides, 0.0, np.inf)
+        return np.maximum([self.sample.largest(self._weighted * side) for side in (self.positive, ~self.positive)], 0)  # type: ignore[no-any-return, unused-ignore]
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rocserve.core.arrays import Bools, distinct_sorted
+from rocserve.core.arrays import Bools
 from rocserve.core.counting.problem import BinaryProblem, Scores
 from rocserve.core.counting.sample import Sample
 from rocserve.core.metrics.confusion import Confusion
 from rocserve.core.metrics.count_formulas import PRECISION, RECALL
-from rocserve.core.metrics.curves import Points
 from rocserve.core.thresholds.choice import Choice, Constraint, Goal
 from rocserve.lazy import lazy
 
@@ -41,24 +40,14 @@ class LowestCutoff(Choice):
     @lazy
     def key(self) -> float:
         """`Choice` stops at the last right row. The wrong rows that follow it add coverage while they qualify."""
-        key = self.key_of(self.point or 0)
         if self.point is None:
-            return key
-        wrong, marks, (constraint,) = self.points.negatives.keys, self.problem.ranking.marks, self.goal.constraints
-        end = wrong.searchsorted(marks[self.point]) if self.point < marks.size else wrong.size
-        keys = wrong[wrong.searchsorted(key, "right") : end]
+            return float(self.keys[0])
+        key, following = np.append(self.keys, np.inf)[self.point : self.point + 2]
+        wrong, (constraint,) = self.points.negatives.keys, self.goal.constraints
+        keys = wrong[wrong.searchsorted(key, "right") : wrong.searchsorted(following)]
         counts = self.points.counts_at(keys)
         accuracy = PRECISION(counts)
         if self.goal.assured_z is not None:
             weighted = confusion_at(self.problem, self.problem.scores.to_sort_keys(key)).weighted
             accuracy, _ = replace(weighted, counts=counts).interval(PRECISION, self.goal.assured_z)
         return float(keys[constraint.is_met_by(accuracy)].max(initial=key))
-
-
-def coverage_points(problem: BinaryProblem, index: int, most: int) -> Points | None:
-    """One slice's distinct confidences, or `most` of them at even steps with both ends. None if it has no rows."""
-    ranking = problem.ranking.of_slice(index)
-    keys = distinct_sorted(ranking.positives.keys, ranking.negatives.keys)
-    if thinned := keys.size > most:
-        keys = keys[np.linspace(0, keys.size - 1, most).round().astype(np.intp)]
-    return Points.at(problem.scores, ranking, keys, thinned) if keys.size else None

@@ -32,7 +32,7 @@ class CalibrationMeasures:
     log_loss: Estimate
     expected_calibration_error: Floats
     curve: Curves
-    of_binary: Inline[object] | None
+    of_binary: Inline[Estimate | Curves] | None
 
 
 def evaluate(plan: PlanFor[CalibrationRequest]) -> dict[str, Any]:
@@ -50,15 +50,15 @@ def measure(options: CalibrationRequest, warnings: Warnings, view: View) -> Cali
     has_curve = binned.sample.observations > 0
     if isinstance(view, BinaryView) and view.plan.prevalence:
         has_curve = view.has_curves
-    of_binary = (
-        miscalibration(warnings, view, has_curve) if isinstance(view, BinaryView) and not view.is_class else None
-    )
+    of_binary = None
+    if isinstance(view, BinaryView) and not view.is_class:
+        of_binary = miscalibration(warnings, view, has_curve)
     return CalibrationMeasures(
         brier=warnings.estimate("brier", loss(view, "brier"), alpha),
         log_loss=warnings.estimate("log_loss", loss(view, "log_loss"), alpha),
         expected_calibration_error=np.where(has_curve, bins.error, np.nan),
         curve=[_curve(bins, index) if has else None for index, has in enumerate(has_curve)],
-        of_binary=None if of_binary is None else Inline(vars(of_binary)),
+        of_binary=of_binary,
     )
 
 

@@ -37,7 +37,7 @@ def measure(options: GainRequest, warnings: Warnings, view: BinaryView) -> GainM
 def _quantiles(view: BinaryView, index: int, bins: int) -> NamedArrays:
     ranking = view.problem.ranking.of_slice(index)
     keys = ranking.first_flagging(view.problem.tally.of_slice(index), np.arange(1, bins + 1) / bins)
-    return coordinates(Points.at(view.scores, ranking, keys), GAIN)
+    return coordinates(Points(view.scores.to_sort_keys(keys), ranking.counts_at(keys)), GAIN)
 
 
 def _with_lift(curves: Curves) -> Curves:
