@@ -72,19 +72,21 @@ class Fit:
             hessian[np.linalg.slogdet(hessian).sign == 0] = np.nan
             return np.linalg.inv(hessian)
 
-    def _solved(self, gradient: Floats) -> Floats:
-        return np.vecdot(self._inverse_hessian, gradient.T[:, None]).T  # type: ignore[no-any-return]
+    @property
+    def _residuals(self) -> Floats:
+        """The weighted sum of y minus the fitted probability, at each value of the log odds."""
+        (positives, negatives), (_, other) = self.log_odds.mass, self._by_class
+        return self.log_odds.at_values(positives * other[0], -(negatives * other[1]))
 
     def step(self) -> tuple[Floats, Floats]:
         """The Newton step, with Chebyshev's third-order correction where its move is safe; and that move."""
-        log_odds, (positive, negative), (_, other) = self.log_odds, self._probabilities, self._by_class
-        mass = log_odds.mass
-        gradient = log_odds.dot(self.features, log_odds.at_values(mass[0] * other[0], -(mass[1] * other[1])))
-        step = self._solved(gradient - self.ridge * self.coefficients)
+        log_odds, (positive, negative), inverse = self.log_odds, self._probabilities, self._inverse_hessian
+        gradient = log_odds.dot(self.features, self._residuals) - self.ridge * self.coefficients
+        step = np.vecdot(inverse, gradient.T[:, None]).T
         moves = np.abs(self._combined(step))
         move = log_odds.largest(moves)
         bend = log_odds.dot(self.features, (negative - positive) * self._curvatures * moves * moves)
-        return np.where(move > _SAFE_MOVE, step, step - self._solved(bend) / 2), move
+        return np.where(move > _SAFE_MOVE, step, step - np.vecdot(inverse, bend.T[:, None]).T / 2), move
 
     def influence(self, coefficient: int, unit: Amount = 1.0) -> Floats:
         """The influence function of one coefficient times `unit`, per unit of observed weight."""
@@ -110,6 +112,14 @@ class OffsetFit(Fit):
     @lazy
     def _inverse_hessian(self) -> Floats:
         return 1 / self.log_odds.cells.total(self._curvatures)[:, None, None]
+
+    def step(self) -> tuple[Floats, Floats]:
+        """`Fit.step`, for a single feature that is 1 throughout."""
+        total, curvatures = self.log_odds.cells.total, self._curvatures
+        hessian = total(curvatures)
+        step = total(self._residuals) / hessian
+        move, skew = np.abs(step), 0.5 - total(curvatures * self._probabilities[0]) / hessian
+        return np.where(move > _SAFE_MOVE, step, step - skew * step * step)[None], move
 
 
 def fit(start: Fit, wanted: Bools) -> Fit:

@@ -92,9 +92,10 @@ def _limits(cells: ClassCells, bins: int, alpha: float) -> Interval:
         inside = by_cell.reshape(2, -1, bins)
         return np.stack([inside, sums_elsewhere(inside)], axis=1).reshape(4, -1, bins).transpose(0, 2, 1)
 
-    limits, squares = np.full((2, bins, sample.slices), np.nan), by_outcome(cells.squares)
+    limits, counts = np.full((2, bins, sample.slices), np.nan), by_outcome(cells.tally.mass)
+    squares = counts if cells.squares is cells.tally.mass else by_outcome(cells.squares)
     if sample.clusters is None and not sample.is_stratified:
-        for part, weighted in in_blocks(cells, Counts(*by_outcome(cells.tally.mass)), Counts(*squares)):
+        for part, weighted in in_blocks(cells, Counts(*counts), Counts(*squares)):
             limits[:, part] = weighted.interval(PRECISION, critical_value(alpha))
         return limits[0].T, limits[1].T
 
