@@ -52,7 +52,7 @@ def observed_expected(view: BinaryView) -> Statistic:
 def miscalibration(warnings: Warnings, view: BinaryView, is_measured: Bools) -> Inline[Estimate | Curves]:
     """The members of the response that only a binary model has."""
     log_odds, alpha = view.once(_log_odds), view.plan.alpha
-    slope, gaps = coefficient(view, "slope"), view.once(_binned_gaps)
+    gaps, intercept, slope = view.once(_binned_gaps), coefficient(view, "intercept"), coefficient(view, "slope")
     ratio = observed_expected(view).only(is_measured, _NO_PREVALENCE)
     error = Estimate(*np.where(is_measured, calibration_error(view), np.nan))
     has_one_class = ~log_odds.cells.has_both_classes
@@ -63,7 +63,7 @@ def miscalibration(warnings: Warnings, view: BinaryView, is_measured: Bools) -> 
     _check_calibration(warnings, ratio, slope, is_measured & (gaps.p_value() < level), level)
     return Inline(
         slope=warnings.estimate("slope", slope, alpha, has_one_class),
-        intercept=warnings.estimate("intercept", coefficient(view, "intercept"), alpha, has_one_class),
+        intercept=warnings.estimate("intercept", intercept, alpha, has_one_class),
         observed_expected=warnings.estimate("observed_expected", ratio, alpha, ~is_measured),
         calibration_error=error,
         smooth_curve=_smooth_curves(warnings, log_odds, ~slope.is_undefined, alpha),

@@ -36,7 +36,8 @@ class Fit:
         return np.einsum("ks,k...s->...s", self.log_odds.cells.layout.repeat(factors), self.features)  # type: ignore[no-any-return]
 
     def _odds(self) -> Floats:
-        return np.exp(self._combined(self.coefficients))
+        log_odds = self._combined(self.coefficients)
+        return np.exp(log_odds, out=log_odds)
 
     @lazy
     def _probabilities(self) -> tuple[Floats, Floats]:

@@ -44,7 +44,7 @@ def intercept(log_odds: LogOdds) -> Statistic:
     # The start is exact if all probabilities are equal.
     expected = log_odds.mean(log_odds.probabilities), log_odds.mean(1 - log_odds.probabilities)
     start = np.log(log_odds.totals[0] / log_odds.totals[1]) - np.log(expected[0]) + np.log(expected[1])
-    ones = np.ones((1, *log_odds.values.shape))
+    ones = np.broadcast_to(1.0, (1, *log_odds.values.shape))
     fitted = fit(OffsetFit(log_odds, ones, start[None]), log_odds.has_both_classes)
     return _coefficient(fitted, 0, 1.0).only(log_odds.has_both_classes, _ONE_CLASS)
 
