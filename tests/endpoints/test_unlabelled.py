@@ -202,6 +202,27 @@ def test_whole_clusters_or_arms_may_be_labelled_at_their_own_rates():
     assert rejected("compare", labels=PICKED, **arms).startswith("unlabelled:")
 
 
+def test_each_arm_is_guarded_in_its_own_direction():
+    random, is_b = np.random.default_rng(0), np.arange(ROWS) % 2 == 1
+    scores = random.random((ROWS, 3))
+    is_picked = ~is_b | (np.where(scores.argmax(axis=1) == 0, 0.9, 0.1) > CHANCE)
+    labels = np.where(is_picked, random.integers(3, size=ROWS), np.nan)
+    fields = {"labels": labels, "arms": np.where(is_b, "b", "a"), "baseline": "a", "drop_missing": True}
+    negated = np.where(is_b[:, None], -scores, scores)
+    expected = rejected("compare", **fields, score_matrix=scores)
+    found = rejected("compare", **fields, score_matrix=negated, directions=["higher", "lower"])
+    assert "predicted '0'" in found
+    assert found.partition(") has")[2] == expected.partition(") has")[2]
+
+
+def test_the_command_imports_nothing_for_partial_labels_if_every_row_has_one(tmp_path):
+    (file := tmp_path / "rows.csv").write_text("label,score\n0,0.2\n1,0.7\n")
+    command = [sys.executable, "-X", "importtime", "-m", "rocserve", "roc", file, "labels=label", "scores=score"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "rocserve.dataset.truth" in imports
+    assert not any(f"rocserve.{name}" in imports for name in ("core.sampling", "dataset.retrieval", "dataset.calendar"))
+
+
 @pytest.mark.parametrize(
     ("name", "option"),
     [

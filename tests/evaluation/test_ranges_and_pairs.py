@@ -123,3 +123,9 @@ def test_a_range_can_veto_a_comparison():
 )
 def test_refusals(fields, status, pointer):
     assert refusal("roc", **ROWS, **fields)[:2] == (status, pointer)
+
+
+def test_a_dropped_row_with_a_value_is_not_counted_in_the_null_segment():
+    fields = {"labels": [1, 0, 1, 0], "scores": [0.9, 0.2, None, None], "drop_missing": True}
+    [segment] = answer("roc", **fields, numeric_segments={"age": [None, None, 30, None]})["segments"]
+    assert (segment["value"], segment["data"]["dropped"]) == (None, 1)

@@ -63,3 +63,9 @@ def test_classes_give_the_order_of_the_columns():
 def test_inferred_classes_are_in_natural_order():
     found = answer("threshold", labels=[10, 2, "x"], predictions=[2, 2, -1])
     assert found["matrix"]["classes"] == ["-1", "2", "10", "x"]
+
+
+@pytest.mark.parametrize(("options", "pointer"), [({}, "/times/1"), ({"drop_missing": True}, "/label_matrix")])
+def test_a_null_time_beside_a_label_matrix_is_a_clear_error(options, pointer):
+    rows = {"label_matrix": [[1, 1], [0, 1], [0, 0]], "score_matrix": [[0.9, 0.8], [0.2, 0.7], [0.1, 0.3]]}
+    assert refusal("monitor", **rows, times=[1.7e9, None, 1.7e9], **options)[:2] == (422, pointer)

@@ -1,6 +1,5 @@
 """Hours, days, weeks and months in a time zone. A moment is a Unix time; `zoneinfo` gives the UTC offsets."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from difflib import get_close_matches
 from zoneinfo import ZoneInfo, available_timezones
@@ -9,6 +8,7 @@ import numpy as np
 
 from rocserve.core.arrays import Floats, Ints, renumber
 from rocserve.errors import echo, invalid
+from rocserve.frozen import frozen
 from rocserve.schemas.instants import Times
 from rocserve.schemas.times import PeriodLength
 
@@ -21,7 +21,7 @@ _MONDAY_TO_THURSDAY = 3 * _DAY
 _SPARE = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Calendar:
     """Periods of one length in one zone."""
 

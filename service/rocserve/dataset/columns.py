@@ -1,14 +1,13 @@
 """The request's columns of labels and model outputs, and the check that their shapes agree."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rocserve.core.arrays import Bools, Floats
-from rocserve.errors import Path, echo, invalid
+from rocserve.errors import Path, RequestError, echo, invalid
+from rocserve.frozen import frozen
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS, TRUTH_FIELDS
 from rocserve.schemas.label_sets import LabelSets
@@ -17,29 +16,27 @@ from rocserve.schemas.requests import Model, ModelFields, Request, Task, fields_
 Column = Categories | LabelSets | NDArray[Any]
 
 
-@dataclass(frozen=True, eq=False)
-class TruthColumn:
-    """The labels or the label matrix, on all the rows sent."""
+@frozen
+class SentColumn:
+    """A column with all the rows that were sent, and its place in the request."""
 
     path: Path
     column: Column
 
 
-@dataclass(frozen=True, eq=False)
-class OutputColumn:
-    """A model's scores, matrix of scores or predictions, on all the rows sent."""
+@frozen
+class OutputColumn(SentColumn):
+    """A model's scores, matrix of scores or predictions."""
 
-    path: Path
-    column: Column
-    name: str = ""
-    confidences: Floats | None = None
+    name: str
+    scores: Floats | None
+    """The column, unless it has predictions."""
+    width: int
+    """The number of columns of a matrix; otherwise 0."""
+    confidences: Floats | None
     """With predictions: the confidence in each. In a binary problem the scores follow from them."""
     abstained: Bools | None = None
     """With predictions and `abstain`: the rows on which the model abstained. Their cells in `column` are null."""
-
-    @property
-    def scores(self) -> Floats | None:
-        return self.column if isinstance(self.column, np.ndarray) else None
 
     def has_scores(self, task: Task) -> bool:
         return self.scores is not None or (self.confidences is not None and task == "binary")
@@ -49,14 +46,16 @@ class OutputColumn:
         return (*self.path[:-1], "confidences")
 
     @property
+    def parts(self) -> dict[Path, Column]:
+        """The column, and the confidences if there are any, by their paths."""
+        return {self.path: self.column} | (
+            {} if self.confidences is None else {self.confidences_path: self.confidences}
+        )
+
+    @property
     def size(self) -> int:
         """The number of scores or predictions."""
         return len(self.column.entries) if isinstance(self.column, LabelSets) else len(self.column) * max(self.width, 1)
-
-    @property
-    def width(self) -> int:
-        """The number of columns of a matrix; otherwise 0."""
-        return 0 if self.scores is None or self.scores.ndim == 1 else self.scores.shape[1]
 
 
 def columns_of(holder: Request | Model) -> dict[str, Any]:
@@ -93,32 +92,39 @@ def _output_column(holder: Request | Model, sent: dict[str, Any], path: Path, na
     if not fields:
         wanted = " or ".join(f"`{field}`" for field in OUTPUT_FIELDS if field in type(holder).model_fields)
         raise invalid((*path, "scores"), f"The model's output is missing. Send {wanted}.")
-    output = OutputColumn((*path, fields[0]), sent[fields[0]], name, sent.get("confidences"))
+    column = sent[fields[0]]
+    scores = column if isinstance(column, np.ndarray) else None
+    width = scores.shape[1] if scores is not None and scores.ndim == 2 else 0
+    output = OutputColumn((*path, fields[0]), column, name, scores, width, sent.get("confidences"))
     if output.scores is None and output.confidences is None and not holder.takes_predictions:
         message = "Predicted labels alone give no curve. Add `confidences`, send `scores`, or use /metrics/threshold."
         raise invalid(output.path, message)
     return output
 
 
-def truth_column(sent: dict[str, Any], optional_beside: OutputColumn | None = None) -> TruthColumn:
+def truth_column(sent: dict[str, Any], optional_beside: OutputColumn | None = None) -> SentColumn:
     """The column of labels. If labels are optional and omitted, it is all null, with as many rows as the outputs."""
     field, *others = [field for field in TRUTH_FIELDS if field in sent] or ["labels"]
     if others:
         raise invalid((others[0],), f"Send `{field}` or `{others[0]}`, but not both.")
     if field not in sent and optional_beside:
-        return TruthColumn(optional_beside.path, Categories(np.full(len(optional_beside.column), -1, np.int8), ()))
+        return SentColumn(optional_beside.path, Categories(np.full(len(optional_beside.column), -1, np.int8), ()))
     if field not in sent:
         raise invalid(("labels",), "The truth is missing. Send `labels`, one per row.")
-    return TruthColumn((field,), sent[field])
+    return SentColumn((field,), sent[field])
 
 
-def check_shapes(request: Request, sent: dict[str, Any], truth: TruthColumn, outputs: list[OutputColumn]) -> int:
+def check_shapes(request: Request, sent: dict[str, Any], truth: SentColumn, outputs: list[OutputColumn]) -> int:
     """Returns the number of rows, which every column must have."""
+    columns = {path: column for output in outputs for path, column in output.parts.items()}
+    for field, value in sent.items():
+        columns |= (
+            {(field, name): each for name, each in value.items()} if isinstance(value, dict) else {(field,): value}
+        )
     rows = len(truth.column)
-    for path, column in _all_columns(sent, outputs):
+    for path, column in columns.items():
         if len(column) != rows:
-            message = f"This has {len(column)} rows, but `{truth.path[0]}` has {rows}. Send one value for each row."
-            raise invalid(path, message)
+            raise wrong_length(path, len(column), truth)
     if not rows:
         raise invalid(truth.path, "There are no rows. Send at least one.")
 
@@ -134,16 +140,9 @@ def check_shapes(request: Request, sent: dict[str, Any], truth: TruthColumn, out
     return rows
 
 
-def _all_columns(sent: dict[str, Any], outputs: list[OutputColumn]) -> Iterator[tuple[Path, Column]]:
-    for output in outputs:
-        yield output.path, output.column
-        if output.confidences is not None:
-            yield output.confidences_path, output.confidences
-    for field, value in sent.items():
-        if COLUMN_FIELDS[field].named:
-            yield from (((field, name), column) for name, column in value.items())
-        else:
-            yield (field,), value
+def wrong_length(path: Path, rows: int, truth: SentColumn) -> RequestError:
+    message = f"This has {rows} rows, but `{truth.path[0]}` has {len(truth.column)}. Send one value for each row."
+    return invalid(path, message)
 
 
 def _check_widths(request: Request, widths: list[tuple[Path, int]]) -> None:

@@ -1,26 +1,31 @@
 """The dataset of a request. Every endpoint's plan starts from it."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from rocserve.core.arrays import Bools, Ints
 from rocserve.core.counting.sample import Sample
 from rocserve.dataset.abstention import with_abstentions
-from rocserve.dataset.columns import OutputColumn, TruthColumn, check_shapes, columns_of, output_columns, truth_column
-from rocserve.dataset.models import arms_of, check_count
+from rocserve.dataset.columns import OutputColumn, SentColumn, check_shapes, columns_of, output_columns, truth_column
+from rocserve.dataset.models import arms_of, check_count, rules_of
 from rocserve.dataset.naming import Partition
 from rocserve.dataset.one_hot import decode_one_hot
-from rocserve.dataset.retrieval import Unretrieved, find_unretrieved
-from rocserve.dataset.rows import RowFilter, filter_rows, sample_of
+from rocserve.dataset.rows import RowFilter, filter_rows
 from rocserve.dataset.segments import Segmentation, segmentations
 from rocserve.dataset.truth import Truth, truth_of
-from rocserve.dataset.unlabelled import Labelling, check_dropping, check_labelling, estimate, with_design
+from rocserve.dataset.unlabelled import Labelling, check_labelling, is_partly_labelled
+from rocserve.dataset.weights import sample_of, with_design
+from rocserve.frozen import frozen
 from rocserve.limits import Limits
 from rocserve.schemas.labelling import LabellingFields
 from rocserve.schemas.provenance import NO_PROVENANCE, Provenance
 from rocserve.schemas.requests import Request, TopKFields, fields_of
 
+if TYPE_CHECKING:
+    from rocserve.dataset.retrieval import Unretrieved
 
-@dataclass(frozen=True)
+
+@frozen
 class Context:
     """What planning needs to know besides the request."""
 
@@ -40,7 +45,7 @@ class Dataset:
 
     rows: int
     """The number of rows that were sent."""
-    labels: TruthColumn
+    labels: SentColumn
     columns: list[OutputColumn]
     """The models' outputs. Like `labels`, they have all rows that were sent; all later members have the kept rows."""
     row_filter: RowFilter
@@ -53,24 +58,18 @@ class Dataset:
     segments: list[Segmentation]
     groups: Ints | None
     provenance: Provenance
-    unretrieved: Unretrieved | None
+    unretrieved: "Unretrieved | None"
     """With `k` and a joined `truth`: its positives that no row has."""
     labelling: Labelling | None
     """Set under `unlabelled: estimate`, where `sample` has its weights."""
+    has_scores: bool
+    """Whether any model has scores."""
+    has_predictions: bool
+    """Whether any model has only predicted labels."""
 
     @property
     def segment_count(self) -> int:
         return sum(len(column.conditions) for column in self.segments)
-
-    @property
-    def has_scores(self) -> bool:
-        """Whether any model has scores."""
-        return any(column.has_scores(self.truth.kind) for column in self.columns)
-
-    @property
-    def has_predictions(self) -> bool:
-        """Whether any model has only predicted labels."""
-        return not all(column.has_scores(self.truth.kind) for column in self.columns)
 
 
 def dataset_of(request: Request, context: Context) -> Dataset:
@@ -87,14 +86,27 @@ def dataset_of(request: Request, context: Context) -> Dataset:
     row_filter = labelling.row_filter if labelling else filter_rows(request, labels, columns, context.pending)
     sample = sample_of(request, row_filter, rows)
     truth = truth_of(request, labels, columns, row_filter, limits)
-    arms = arms_of(request, sent["arms"], row_filter, limits) if "arms" in sent else None
-    check_dropping(request, columns, truth, row_filter)
-    if fields_of(request, LabellingFields).unlabelled == "estimate":
-        labelling = labelling or estimate(request, columns, truth, row_filter, sample, limits)
+    arms = arms_of(sent["arms"], row_filter, limits) if "arms" in sent else None
+    names = [column.name for column in columns] if arms is None else [str(value) for value in arms.values]
+    if not labelling and is_partly_labelled(request, truth, row_filter):
+        from rocserve.dataset.partial_labels import PartialLabels  # Few requests need it, and it is slow to import.
+
+        partial = PartialLabels(request, columns, rules_of(request, len(names)), truth, row_filter, sample)
+        if fields_of(request, LabellingFields).unlabelled == "estimate":
+            labelling = partial.estimate(limits)
+        else:
+            partial.check_dropping(arms)
+    if labelling:
         sample = labelling.sample
     elif request.needs_labels:
-        sample = with_design(sample, truth)
-    judgments = context.provenance.judgments if fields_of(request, TopKFields).k else None
+        sample = with_design(sample, truth.actual)
+    segments, unretrieved = segmentations(request, row_filter, sample, limits), None
+    if (judgments := context.provenance.judgments) and fields_of(request, TopKFields).k:
+        from rocserve.dataset.retrieval import find_unretrieved  # Few requests need it.
+
+        unretrieved = find_unretrieved(request, judgments, truth, row_filter)
+
+    has_scores = [column.has_scores(truth.kind) for column in columns]
     return Dataset(
         rows=rows,
         labels=labels,
@@ -103,13 +115,15 @@ def dataset_of(request: Request, context: Context) -> Dataset:
         dropped=row_filter.dropped.size if request.counts is None else int(request.counts[row_filter.dropped].sum()),
         sample=sample,
         truth=truth,
-        names=[column.name for column in columns] if arms is None else [str(value) for value in arms.values],
+        names=names,
         arms=arms,
-        segments=segmentations(request, row_filter, sample, limits),
+        segments=segments,
         groups=row_filter.ids(sent["groups"]) if "groups" in sent else None,
         provenance=context.provenance,
-        unretrieved=find_unretrieved(request, judgments, truth, row_filter) if judgments else None,
+        unretrieved=unretrieved,
         labelling=labelling,
+        has_scores=any(has_scores),
+        has_predictions=not all(has_scores),
     )
 
 

@@ -1,15 +1,22 @@
-"""The models of a request: their names, the arms of an A/B test, and the pairs that are compared."""
+"""The models of a request: their names, directions and thresholds, and the pairs that are compared."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import NamedTuple
 
 from rocserve.dataset.naming import Partition, check_lengths, partition
 from rocserve.dataset.rows import RowFilter, nulls_of
-from rocserve.errors import echo, echo_all, invalid
+from rocserve.errors import Path, echo, echo_all, invalid
 from rocserve.limits import Limits
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.cells import first_true
-from rocserve.schemas.requests import ModelFields, Request
+from rocserve.schemas.requests import (
+    DEFAULT_THRESHOLD,
+    DecisionFields,
+    DirectionFields,
+    ModelFields,
+    Request,
+    fields_of,
+)
 
 
 class Pair(NamedTuple):
@@ -26,10 +33,44 @@ def pairs_of(names: Sequence[str], baseline: str | None) -> list[Pair]:
     return [Pair(model, names.index(baseline)) for model, name in enumerate(names) if name != baseline]
 
 
-def arms_of(request: Request, arms: Categories, row_filter: RowFilter, limits: Limits) -> Partition:
+class DecisionRule(NamedTuple):
+    """How the request says that a model's scores become predictions. Planning checks it against the scores."""
+
+    higher_is_positive: bool
+    threshold: float | None
+    """As given, or else the default if higher is positive. None if it is tuned, or if the endpoint takes none."""
+    is_given: bool
+    path: Path
+    """The place of the threshold in the request."""
+
+
+def rules_of(request: Request, models: int) -> list[DecisionRule]:
+    """Each model's rule: from its entries in `directions` and `thresholds`, or else `direction` and `threshold`."""
+    decision, decides = fields_of(request, DecisionFields), isinstance(request, DecisionFields)
+    directions = vars(request).get("directions")
+    # On other endpoints, `thresholds` are those of the classes, or of a curve.
+    thresholds = vars(request).get("thresholds") if decides and isinstance(request, ModelFields) else None
+    check_one_each("directions", directions, models, "model")
+    check_one_each("thresholds", thresholds, models, "model")
+    rules = []
+    for model, direction in enumerate(directions or [fields_of(request, DirectionFields).direction] * models):
+        given, path = (thresholds[model], ("thresholds", model)) if thresholds else (decision.threshold, ("threshold",))
+        is_default = given is None and decides and direction == "higher" and not decision.chooses_threshold
+        rules.append(
+            DecisionRule(direction == "higher", DEFAULT_THRESHOLD if is_default else given, given is not None, path)
+        )
+    return rules
+
+
+def check_one_each(field: str, entries: Sized | None, wanted: int, what: str) -> None:
+    if entries is not None and len(entries) != wanted:
+        raise invalid((field,), f"This has {len(entries)} entries. Send {wanted}: one for each {what}, in order.")
+
+
+def arms_of(arms: Categories, row_filter: RowFilter, limits: Limits) -> Partition:
     if (null := nulls_of(arms)) is not None:
         raise invalid(("arms", *first_true(null)), "Found null. Name each row's model; `drop_missing` does not apply.")
-    return partition(("arms",), arms, row_filter, request.counts, limits, "max_models", str)
+    return partition(("arms",), arms, row_filter, limits, "max_models", str)
 
 
 def check_count(models: int, field: str, limits: Limits) -> None:

@@ -1,14 +1,15 @@
 """The distinct values of a categorical column, and the rows that have each."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import numpy as np
 
 from rocserve.core.arrays import Floats, Ints, sums_by_code
-from rocserve.dataset.rows import RowFilter
+from rocserve.dataset.rows import NO_ROWS, RowFilter
 from rocserve.errors import Path, echo
+from rocserve.frozen import frozen
 from rocserve.limits import Limits
 from rocserve.schemas.categories import Categories
 from rocserve.spelling import composed
@@ -24,7 +25,7 @@ def used_codes(codes: Ints, distinct: int) -> Ints:
         return np.array([code for code in range(distinct) if np.count_nonzero(codes == code)], np.intp)
     seen = np.zeros(distinct + 1, bool)
     seen[codes] = True
-    return np.flatnonzero(seen[:-1])
+    return seen[:-1].nonzero()[0]
 
 
 def check_lengths(path: Path, names: Iterable[str], limits: Limits) -> None:
@@ -33,7 +34,7 @@ def check_lengths(path: Path, names: Iterable[str], limits: Limits) -> None:
             raise limits.exceeded("max_name_bytes", path, f"The name {echo(name)} has {size:,} bytes", "Shorten it.")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Partition:
     """The kept rows by their value in one column: segments, or arms. Null is the last value, if any row has it."""
 
@@ -41,27 +42,20 @@ class Partition:
     value_of_row: Ints
     dropped: Floats
     """The number of dropped observations with each value."""
-    value_of_dropped: Ints = field(default_factory=lambda: np.empty(0, np.intp))
+    value_of_dropped: Ints = field(default_factory=lambda: NO_ROWS)
     """A value that only dropped rows have gets the place after the last."""
     counts_of_dropped: Floats | None = None
 
     @classmethod
-    def of_codes(
-        cls, values: list[str | None], kept: Ints, dropped: Ints, row_filter: RowFilter, counts: Floats | None
-    ) -> "Partition":
-        counts = None if counts is None else counts[row_filter.dropped]
+    def of_codes(cls, values: list[str | None], kept: Ints, dropped: Ints, row_filter: RowFilter) -> "Partition":
+        counts = row_filter.counts_of_dropped
         return cls(values, kept, sums_by_code(dropped, counts, len(values) + 1)[:-1], dropped, counts)
 
 
 def partition(
-    path: Path,
-    column: Categories,
-    row_filter: RowFilter,
-    counts: Floats | None,
-    limits: Limits,
-    limit: str,
-    order: Callable[[str], Any],
+    path: Path, column: Categories, row_filter: RowFilter, limits: Limits, limit: str, order: Callable[[str], Any]
 ) -> Partition:
+    """The rows by a column's values, sorted by `order`. `limit` names the limit on their number."""
     codes = row_filter.of(column.codes)
     used = used_codes(codes, len(column.names))
     if used.size > _CODES_PER_NAME * getattr(limits, limit):
@@ -69,15 +63,11 @@ def partition(
     spelled = [column.names[code] for code in used.tolist()]
     check_lengths(path, spelled, limits)
     if not all(map(str.isascii, spelled)):
-        spelled = _in_one_form(spelled)
+        # Names that differ only in their Unicode form are spelled alike. The others stay as sent.
+        forms = {composed(name): name for name in sorted(spelled)}
+        spelled = [forms[composed(name)] for name in spelled]
     values: list[str | None] = [*sorted(set(spelled), key=order), *[None] * bool(codes.min() < 0)]
     position = {value: index for index, value in enumerate(values)}
     table = np.full(len(column.names) + 1, len(values), np.min_scalar_type(len(values)))
     table[used], table[-1] = [position[name] for name in spelled], position.get(None, len(values))
-    return Partition.of_codes(values, table.take(codes), table[column.codes[row_filter.dropped]], row_filter, counts)
-
-
-def _in_one_form(names: list[str]) -> list[str]:
-    """The names, with those that differ only in their Unicode form spelled alike. The others stay as sent."""
-    forms = {composed(name): name for name in sorted(names)}
-    return [forms[composed(name)] for name in names]
+    return Partition.of_codes(values, table.take(codes), table[column.codes[row_filter.dropped]], row_filter)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rocserve.core.arrays import Bools, Floats, count_by_row
-from rocserve.dataset.columns import OutputColumn, TruthColumn
+from rocserve.dataset.columns import OutputColumn, SentColumn
 from rocserve.dataset.rows import weighted_rows
 from rocserve.errors import invalid
 from rocserve.schemas.categories import Categories
@@ -21,7 +21,7 @@ def not_normalized(scores: Floats) -> Bools:
         return np.asarray(np.abs(np.einsum("ij->i", scores) - 1) > _SUM_TOLERANCE)
 
 
-def decode_one_hot(request: Request, truth: TruthColumn, outputs: list[OutputColumn]) -> TruthColumn:
+def decode_one_hot(request: Request, truth: SentColumn, outputs: list[OutputColumn]) -> SentColumn:
     """The truth as a column of labels if it is one-hot, and otherwise as it was sent."""
     flags = truth.column
     if not isinstance(flags, np.ndarray) or request.task == "multilabel":
@@ -48,4 +48,4 @@ def decode_one_hot(request: Request, truth: TruthColumn, outputs: list[OutputCol
         raise invalid((*truth.path, *first_true(is_invalid)), f"{message} Correct this row, or leave `task` out.")
 
     classes = request.classes or [str(column) for column in range(width)]
-    return TruthColumn(truth.path, Categories(np.where(ones > 0, flags.argmax(axis=1), -1), classes))
+    return SentColumn(truth.path, Categories(np.where(ones > 0, flags.argmax(axis=1), -1), classes))

@@ -1,21 +1,22 @@
 """Positives in a joined `truth` that no row has. In a ranking, they are relevant items that were never retrieved."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from rocserve.core.arrays import Floats, Ints, renumber
+from rocserve.dataset.classes import ClassFinder
+from rocserve.dataset.label_checks import graded_remedy
 from rocserve.dataset.naming import used_codes
 from rocserve.dataset.rows import RowFilter
-from rocserve.dataset.truth import ClassFinder, Truth, graded_remedy
+from rocserve.dataset.truth import Truth
 from rocserve.errors import echo, echo_all, invalid
+from rocserve.frozen import frozen
 from rocserve.schemas.categories import Categories, factorize, to_ids
 from rocserve.schemas.provenance import Judgments
 from rocserve.schemas.requests import Request
 from rocserve.spelling import canonical, folded
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Unretrieved:
     """The positives that each ranking lacks. A ranking is the rows of one group, within one arm if there are arms."""
 
@@ -48,12 +49,9 @@ def find_unretrieved(request: Request, judgments: Judgments, truth: Truth, row_f
     is_matched[matches] = True
     is_counted = (classes >= 0) & (groups >= 0)
 
-    arms = getattr(request, "arms", None)
-    arm = (
-        np.zeros(len(matches), np.intp)
-        if arms is None
-        else to_ids(Categories(arms.codes + np.int32(1), ["", *arms.names]))
-    )
+    arm = np.zeros(len(matches), np.intp)
+    if (arms := vars(request).get("arms")) is not None:
+        arm = to_ids(Categories(arms.codes + np.int32(1), ["", *arms.names]))
     rankings = renumber(row_groups * (arm.max() + 1) + arm)[1]
     # An item that a ranking holds twice is retrieved once.
     hits = np.flatnonzero(np.append(is_counted, False)[matches])

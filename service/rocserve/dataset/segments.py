@@ -1,9 +1,10 @@
 """A request's columns of segments: by value, by range and by pair, each with its conditions and its reference."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import combinations, pairwise
+from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from rocserve.core.counting.sample import Sample
 from rocserve.dataset.naming import Partition, check_lengths, partition, used_codes
 from rocserve.dataset.rows import RowFilter
 from rocserve.errors import echo, echo_all, invalid
+from rocserve.frozen import frozen
 from rocserve.limits import Limits
 from rocserve.schemas.gaps import GapFields
 from rocserve.schemas.requests import Request, fields_of
@@ -20,7 +22,7 @@ from rocserve.schemas.responses import Condition
 from rocserve.spelling import canonical, exact, folded, natural_order
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Segmentation:
     """The rows by the values of a column, by its ranges, or by the pairs of two columns' segments."""
 
@@ -54,14 +56,16 @@ def segmentations(
     singles = []
     for by, column in named.items():
         order = {name: rank for rank, name in enumerate(column.names)}.get if column.is_ordered else natural_order
-        values = partition(("segments", by), column, row_filter, request.counts, limits, "max_results", order)
+        values = partition(("segments", by), column, row_filter, limits, "max_results", order)
         singles.append(Segmentation(by, values, [[{"by": by, "value": value}] for value in values.values]))
-    own = _own_edges(request)
-    singles += [
-        _by_range(by, column, own.get(by), request, row_filter, sample, among) for by, column in numeric.items()
-    ]
-    singles = _with_references(singles, fields_of(request, GapFields))
-    return singles + _pairs(singles, request, row_filter, limits) if request.cross else singles
+    own_edges, bins = _own_edges(request), request.segment_bins
+    singles += [_by_range(by, each, own_edges.get(by, bins), row_filter, sample, among) for by, each in numeric.items()]
+    names = [column.by for column in singles]
+    for by, value in (fields_of(request, GapFields).references or {}).items():
+        if (at := _position(by, names)) is None:
+            raise invalid(("references", by), f"No column of segments has this name. Send one of {echo_all(names)}.")
+        singles[at] = replace(singles[at], reference=_reference(singles[at], by, value))
+    return singles + _pairs(singles, row_filter, limits) if request.cross else singles
 
 
 def _own_edges(request: Request) -> dict[str, Floats]:
@@ -76,41 +80,34 @@ def _own_edges(request: Request) -> dict[str, Floats]:
 
 
 def _by_range(
-    by: str,
-    column: Floats,
-    own_edges: Floats | None,
-    request: Request,
-    row_filter: RowFilter,
-    sample: Sample,
-    among: Bools | None,
+    by: str, column: Floats, bins: int | Floats, row_filter: RowFilter, sample: Sample, among: Bools | None
 ) -> Segmentation:
+    """The rows by the ranges of a numeric column. `bins` is a number of quantile bins, or the edges between them."""
     values = row_filter.of(column)
     is_null = np.isnan(values)
-    has_null = bool(is_null.any())
-    if has_null:
+    if has_null := bool(is_null.any()):
         among = ~is_null if among is None else among & ~is_null
-    edges = quantile_edges(sample, values, request.segment_bins, among) if own_edges is None else own_edges
-    ends = [] if is_null.all() else list(pairwise([None, *edges.tolist(), None]))
-    if own_edges is not None:
-        # A range without rows is no segment, just as a value without rows is none.
-        used = used_codes(range_of(values[~is_null], edges), edges.size + 1)
-        ends, edges = [ends[at] for at in used], edges[used[:-1]]
-    conditions: list[Condition] = [{"by": by, "above": above, "at_most": at_most} for above, at_most in ends]
-    names: list[str | None] = [range_name(*each) for each in ends]
+    # A range without rows is no segment, just as a value without rows is none. A quantile bin always has rows.
+    if isinstance(bins, int):
+        edges = quantile_edges(sample, values, bins, among)
+        used: Ints = np.arange(0 if is_null.all() else edges.size + 1)
+    else:
+        edges, used = bins, used_codes(range_of(values[~is_null], bins), bins.size + 1)
+    bounds = [None, *edges.tolist(), None]
+    conditions: list[Condition] = [{"by": by, "above": bounds[at], "at_most": bounds[at + 1]} for at in used]
+    names: list[str | None] = [range_name(bounds[at], bounds[at + 1]) for at in used]
     if has_null:
         conditions.append({"by": by, "value": None})
         names.append(None)
 
-    def codes(numbers: Floats) -> Ints:
-        ranges = range_of(numbers, edges)
-        return ranges if numbers is values and not has_null else np.where(np.isnan(numbers), len(ends), ranges)
-
-    lost = column[row_filter.dropped]
-    dropped = codes(lost)
-    if own_edges is not None:
-        dropped = np.where(np.isin(range_of(lost, own_edges), used) | np.isnan(lost), dropped, len(names))
-    by_range = Partition.of_codes(names, codes(values), dropped, row_filter, request.counts)
-    return Segmentation(by, by_range, [[condition] for condition in conditions], edges)
+    segment_of_range, dropped_values = np.full(edges.size + 1, len(names)), column[row_filter.dropped]
+    segment_of_range[used] = np.arange(used.size)
+    dropped = np.where(np.isnan(dropped_values), used.size, segment_of_range[range_of(dropped_values, edges)])
+    edges = edges[used[:-1]]
+    kept = np.where(is_null, used.size, range_of(values, edges)) if has_null else range_of(values, edges)
+    return Segmentation(
+        by, Partition.of_codes(names, kept, dropped, row_filter), [[each] for each in conditions], edges
+    )
 
 
 def range_name(above: float | None, at_most: float | None) -> str:
@@ -123,37 +120,27 @@ def range_name(above: float | None, at_most: float | None) -> str:
     return ", ".join(f"{word} {exact(end)}" for word, end in ends if end is not None) or "any"
 
 
-def _pairs(singles: list[Segmentation], request: Request, row_filter: RowFilter, limits: Limits) -> list[Segmentation]:
+def _pairs(singles: list[Segmentation], row_filter: RowFilter, limits: Limits) -> list[Segmentation]:
     count, rows = math.comb(len(singles), 2), singles[0].partition.value_of_row.size
     remedy = "Cross fewer columns, or let /slices search them."
     if count * rows > limits.max_work:
         raise limits.exceeded("max_work", ("cross",), f"Pairs of columns x rows make {count * rows:,} steps", remedy)
     pairs, segments = [], 0
     for first, second in combinations(singles, 2):
-        codes, dropped = _paired_codes(first.partition, second.partition)
-        ids, of_row = renumber(codes)
+        left, right, width = first.partition, second.partition, len(second.conditions) + 1
+        ids, of_row = renumber(left.value_of_row.astype(np.intp) * width + right.value_of_row)
         if (segments := segments + ids.size) > limits.max_results:
             raise limits.exceeded("max_results", ("cross",), f"The pairs make {segments:,} segments or more", remedy)
+        dropped = left.value_of_dropped.astype(np.intp) * width + right.value_of_dropped
         place = ids.searchsorted(dropped)
         dropped = np.where(ids.take(place, mode="clip") == dropped, place, ids.size)
-        parts = [divmod(each, len(second.conditions) + 1) for each in ids.tolist()]
+        parts = [divmod(each, width) for each in ids.tolist()]
         names: list[str | None] = [f"{_name(first, one)} & {_name(second, other)}" for one, other in parts]
-        by_pair = Partition.of_codes(
-            names, of_row.astype(np.min_scalar_type(ids.size)), dropped, row_filter, request.counts
-        )
+        by_pair = Partition.of_codes(names, of_row.astype(np.min_scalar_type(ids.size)), dropped, row_filter)
         conditions = [first.conditions[one] + second.conditions[other] for one, other in parts]
         reference = _shared_reference(first, second, parts)
         pairs.append(Segmentation(f"{first.by} & {second.by}", by_pair, conditions, reference=reference))
     return pairs
-
-
-def _paired_codes(first: Partition, second: Partition) -> tuple[Ints, Ints]:
-    """Each kept row's and each dropped row's code in a pair of columns."""
-    width = len(second.values) + 1
-    return (
-        first.value_of_row.astype(np.intp) * width + second.value_of_row,
-        first.value_of_dropped.astype(np.intp) * width + second.value_of_dropped,
-    )
 
 
 def _name(column: Segmentation, index: int) -> str:
@@ -173,17 +160,6 @@ def _shared_reference(first: Segmentation, second: Segmentation, parts: list[tup
     return parts.index((first.reference, second.reference))
 
 
-def _with_references(columns: list[Segmentation], fields: GapFields) -> list[Segmentation]:
-    if not fields.references:
-        return columns
-    columns, names = [*columns], [column.by for column in columns]
-    for by, value in fields.references.items():
-        if (at := _position(by, names)) is None:
-            raise invalid(("references", by), f"No column of segments has this name. Send one of {echo_all(names)}.")
-        columns[at] = replace(columns[at], reference=_reference(columns[at], by, value))
-    return columns
-
-
 def _reference(column: Segmentation, by: str, value: str) -> int:
     values = column.partition.values
     if (at := _position(value, values)) is not None:
@@ -201,7 +177,7 @@ def _reference(column: Segmentation, by: str, value: str) -> int:
     raise invalid(("references", by), f"No row has the value {echo(value)} here. {remedy}")
 
 
-def _position(name: str, names: list[str] | list[str | None]) -> int | None:
+def _position(name: str, names: Sequence[str | None]) -> int | None:
     """The index of the name as typed, or else of the only one that differs from it just in case or formatting."""
     if name in names:
         return names.index(name)

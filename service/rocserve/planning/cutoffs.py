@@ -9,10 +9,8 @@ from rocserve.core.thresholds.candidates import CandidateThresholds
 from rocserve.core.thresholds.confidence_set import Neighbours, ThresholdConfidenceSet
 from rocserve.core.thresholds.selective import LowestCutoff, confusion_at
 from rocserve.errors import echo, invalid
-from rocserve.planning.conflicts import conflict
 from rocserve.planning.options import Options
 from rocserve.planning.outputs import Output
-from rocserve.schemas.requests import PredictionFields
 
 # At a lower confidence level, the thresholds' confidence set is too small to give a standard error.
 LOOSEST_ALPHA = 0.05
@@ -52,19 +50,3 @@ def _tuned(options: Options, output: Output, index: int, accuracy: float) -> Out
         candidates=CandidateThresholds(plausible),
         alternatives=tuple(replace(output, cutoff=end) for end in ends),
     )
-
-
-conflict(
-    PredictionFields,
-    "min_confidence min_accuracy",
-    lambda _, o: o.task != "multiclass",
-    "is for multiclass problems",
-    "send one label for each row, in `labels`",
-)
-conflict(
-    PredictionFields,
-    "min_confidence",
-    lambda r, _: r.min_accuracy is not None,
-    "is chosen by `min_accuracy`, which is given too",
-    "leave out `min_accuracy`",
-)

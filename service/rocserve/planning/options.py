@@ -1,31 +1,20 @@
 """A request's options in a form that all endpoints share, together with each endpoint's requirements."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 
 from rocserve.core.inference.bootstrap import Bootstrap
 from rocserve.core.metrics.roc import Range
 from rocserve.dataset.dataset import Dataset
+from rocserve.dataset.models import DecisionRule, rules_of
+from rocserve.frozen import frozen
+from rocserve.lazy import lazy
 from rocserve.metrics import ROW_METRICS
-from rocserve.schemas.requests import (
-    AbstainFields,
-    Average,
-    CurveFields,
-    DecisionFields,
-    Direction,
-    MatrixFields,
-    ModelFields,
-    Objective,
-    PredictionFields,
-    RangeFields,
-    RankingFields,
-    Request,
-    Task,
-    fields_of,
-)
+from rocserve.schemas import requests
+from rocserve.schemas.requests import Request, fields_of, is_changed
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Options:
     """The input of the shared planning. Each endpoint's `plan` sets the keyword members that apply to it."""
 
@@ -42,16 +31,24 @@ class Options:
     """If the scores must be probabilities, the reason that an error gives."""
     ignores_prevalence: bool = False
     has_roc_auc: bool = False
-    model_thresholds: Sequence[float | None] | None = None
     class_thresholds: list[float] | None = None
-    directions: Sequence[Direction] | None = None
-    """In place of `direction`: one for each model."""
+    directions: Sequence[requests.Direction] | None = None
     numbers_per_result: int = 0
     """The size of each result's bins, sweeps or lists of points, which counts against the limit on a response."""
     other_numbers: int = 0
 
+    @lazy
+    def sent(self) -> set[str]:
+        """The names of the fields that the request sets to anything but null or their default."""
+        values, fields = vars(self.request), type(self.request).model_fields
+        return {name for name in self.request.model_fields_set if is_changed(values[name], fields[name].default)}
+
     @property
-    def task(self) -> Task:
+    def rules(self) -> list[DecisionRule]:
+        return rules_of(self.request, len(self.data.names))
+
+    @property
+    def task(self) -> requests.Task:
         return self.data.truth.kind
 
     @property
@@ -62,17 +59,17 @@ class Options:
     def has_predictions(self) -> bool:
         return self.data.has_predictions
 
-    @property
-    def ranking(self) -> RankingFields:
-        return fields_of(self.request, RankingFields)
+    @lazy
+    def ranking(self) -> requests.RankingFields:
+        return fields_of(self.request, requests.RankingFields)
 
-    @property
-    def decision(self) -> DecisionFields:
-        return fields_of(self.request, DecisionFields)
+    @lazy
+    def decision(self) -> requests.DecisionFields:
+        return fields_of(self.request, requests.DecisionFields)
 
-    @property
-    def predicting(self) -> PredictionFields:
-        return fields_of(self.request, PredictionFields)
+    @lazy
+    def predicting(self) -> requests.PredictionFields:
+        return fields_of(self.request, requests.PredictionFields)
 
     @property
     def row_metrics(self) -> list[str]:
@@ -81,7 +78,7 @@ class Options:
             return []
         is_met = {
             "top_k": self.decision.top_k is not None and not self.has_predictions,
-            "abstention": fields_of(self.request, AbstainFields).abstains,
+            "abstention": fields_of(self.request, requests.AbstainFields).abstains,
             "multilabel": self.task == "multilabel",
             "sets": self.task == "multilabel" and self.has_predictions,
         }
@@ -90,8 +87,9 @@ class Options:
     @property
     def has_confidences(self) -> bool:
         """Whether any model of a multiclass problem says how confident it is."""
-        is_confident = (column.width or column.confidences is not None for column in self.data.columns)
-        return self.task == "multiclass" and self.request.takes_predictions and any(is_confident)
+        if self.task != "multiclass" or not self.request.takes_predictions:
+            return False
+        return any(column.width or column.confidences is not None for column in self.data.columns)
 
     @property
     def coverage_points(self) -> int:
@@ -99,17 +97,17 @@ class Options:
         return getattr(self.request, "max_points", 0) if self.has_confidences else 0
 
     @property
-    def average(self) -> Average:
-        return fields_of(self.request, MatrixFields).average
+    def average(self) -> requests.Average:
+        return fields_of(self.request, requests.MatrixFields).average
 
     @property
     def baseline(self) -> str | None:
-        return fields_of(self.request, ModelFields).baseline
+        return fields_of(self.request, requests.ModelFields).baseline
 
-    @property
+    @lazy
     def max_points(self) -> int:
         """The most points in a curve; 0 if the response has no curves."""
-        return self.request.max_points if isinstance(self.request, CurveFields) and self.has_scores else 0
+        return self.request.max_points if isinstance(self.request, requests.CurveFields) and self.has_scores else 0
 
     @property
     def bootstrap(self) -> Bootstrap | None:
@@ -119,20 +117,20 @@ class Options:
 
     @property
     def partial_range(self) -> Range | None:
-        ranges = fields_of(self.request, RangeFields)
+        ranges = fields_of(self.request, requests.RangeFields)
         if ranges.fpr_range:
             return Range(ranges.fpr_range[0], ranges.fpr_range[1])
         return Range(ranges.tpr_range[0], ranges.tpr_range[1], of_tpr=True) if ranges.tpr_range else None
 
     @property
     def gives_threshold(self) -> bool:
-        return self.decision.threshold is not None or bool(self.model_thresholds or self.class_thresholds)
+        return "threshold" in self.sent or "thresholds" in self.sent
 
     @property
     def chooses_threshold(self) -> bool:
         return self.decision.chooses_threshold
 
     @property
-    def objective(self) -> Objective:
+    def objective(self) -> requests.Objective:
         """The metric that threshold tuning optimizes."""
         return self.decision.optimize or ("recall" if self.decision.min_recall is None else "precision")

@@ -1,7 +1,5 @@
 """Each model's output on the kept rows, with its direction and how its threshold is found."""
 
-from collections.abc import Sized
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,22 +8,20 @@ from numpy.typing import NDArray
 from rocserve.core.arrays import Floats
 from rocserve.core.counting.problem import BinaryProblem, Scores
 from rocserve.core.counting.sample import Sample
-from rocserve.core.inference import intervals
-from rocserve.core.metrics.count_formulas import CountFormula
 from rocserve.core.thresholds.candidates import CandidateThresholds
-from rocserve.core.thresholds.choice import Constraint, Goal
 from rocserve.core.thresholds.selective import correctness_problem
 from rocserve.dataset.columns import OutputColumn
+from rocserve.dataset.models import DecisionRule
+from rocserve.dataset.models import check_one_each as check_one_each
 from rocserve.dataset.scores import are_probabilities, as_probabilities, scores_of
 from rocserve.dataset.truth import Truth
-from rocserve.errors import Path, invalid
+from rocserve.errors import invalid
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
-from rocserve.metrics import METRICS
 from rocserve.planning.options import Options
-from rocserve.schemas.requests import DEFAULT_THRESHOLD, DirectionFields, fields_of
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Output:
     """One model's scores or predictions. The arms of an A/B test share one column; each has only some of its rows."""
 
@@ -35,12 +31,12 @@ class Output:
     higher_is_positive: bool
     thresholds: list[float] | None
     """A threshold for each class; None if they are tuned, or if there are no thresholds."""
+    sent_confidences: Floats | None
+    """With multiclass predictions: the confidence in each, on any scale. NaN only where the model abstains."""
+    abstention: int | None
+    """In a multiclass problem: the prediction that stands for no answer, which is the number of classes."""
     sorts: dict[range | None, Scores] | None = None
     """In a report: the classes' scores on all rows, which the sections share so as to sort them once."""
-    sent_confidences: Floats | None = None
-    """With multiclass predictions: the confidence in each, on any scale. NaN only where the model abstains."""
-    abstention: int | None = None
-    """In a multiclass problem: the prediction that stands for no answer, which is the number of classes."""
     cutoff: float | None = None
     """The confidence below which the model abstains. Infinite if none qualifies."""
     candidates: CandidateThresholds | None = None
@@ -79,34 +75,22 @@ class Output:
 
 
 def outputs_of(options: Options) -> list[Output]:
-    data, directions = options.data, options.directions
-    check_one_each("directions", directions, len(data.names), "model")
-    check_one_each("thresholds", options.model_thresholds, len(data.names), "model")
-    check_one_each("thresholds", options.class_thresholds, len(data.truth.classes), "class")
+    data, rules, truth = options.data, options.rules, options.data.truth
+    check_one_each("thresholds", options.class_thresholds, len(truth.classes), "class")
     scores_by_column = {column: _scores(options, column) for column in data.columns}
-    outputs, abstention = [], len(data.truth.classes) if options.task == "multiclass" else None
-    for index, name in enumerate(data.names):
-        column = data.columns[index if len(data.columns) > 1 else 0]
-        scores = scores_by_column[column]
-        direction = directions[index] if directions else fields_of(options.request, DirectionFields).direction
-        higher = direction == "higher"
-        if scores is None and not higher and directions:
-            message = "This model has `predictions`, which have no direction. Send `higher`."
-            raise invalid(("directions", index), message)
-        predictions = data.truth.predicted[column] if scores is None else None
-        confidences = (
-            None if scores is not None or column.confidences is None else data.row_filter.of(column.confidences)
-        )
-        thresholds = _thresholds(options, index, scores, higher)
-        outputs.append(
-            Output(name, scores, predictions, higher, thresholds, sent_confidences=confidences, abstention=abstention)
-        )
+    columns = data.columns if data.arms is None else data.columns * len(data.names)
+    outputs, abstention = [], len(truth.classes) if truth.kind == "multiclass" else None
+    for index, (name, column, rule) in enumerate(zip(data.names, columns, rules, strict=True)):
+        scores, predictions, confidences = scores_by_column[column], None, None
+        if scores is None:
+            if not rule.higher_is_positive and "directions" in options.sent:
+                message = "This model has `predictions`, which have no direction. Send `higher`."
+                raise invalid(("directions", index), message)
+            predictions = truth.predicted[column]
+            confidences = None if column.confidences is None else data.row_filter.of(column.confidences)
+        thresholds = options.class_thresholds or _thresholds(options, rule, scores)
+        outputs.append(Output(name, scores, predictions, rule.higher_is_positive, thresholds, confidences, abstention))
     return outputs
-
-
-def check_one_each(field: str, entries: Sized | None, wanted: int, what: str) -> None:
-    if entries is not None and len(entries) != wanted:
-        raise invalid((field,), f"This has {len(entries)} entries. Send {wanted}: one for each {what}, in order.")
 
 
 def _scores(options: Options, column: OutputColumn) -> Floats | None:
@@ -116,45 +100,16 @@ def _scores(options: Options, column: OutputColumn) -> Floats | None:
     return as_probabilities(scores, column.path, options.data.row_filter, options.needs_probabilities)
 
 
-def _thresholds(options: Options, model: int, scores: Floats | None, higher: bool) -> list[float] | None:
-    if not options.has_decisions or options.class_thresholds:
-        return options.class_thresholds
-    request, given, classes = options.request, options.decision.threshold, len(options.data.truth.classes)
-    path: Path = ("threshold",)
-    if options.model_thresholds:
-        path, given = ("thresholds", model), options.model_thresholds[model]
-        if scores is None and given is not None:
-            raise invalid(path, "This model has `predictions`, which take no threshold. Send null in its place.")
-    if scores is None or options.task == "multiclass" or options.chooses_threshold:
+def _thresholds(options: Options, rule: DecisionRule, scores: Floats | None) -> list[float] | None:
+    """A model's threshold, once for each class, after checking that it suits the model's output."""
+    if scores is None and rule.is_given and "thresholds" in options.sent:
+        raise invalid(rule.path, "This model has `predictions`, which take no threshold. Send null in its place.")
+    if scores is None or not options.has_decisions or options.task == "multiclass" or options.chooses_threshold:
         return None
-    if given is not None:
-        return [given] * classes
     remedy = "Send a number, or choose one with `optimize` or a constraint such as `min_recall`."
-    if path[0] in request.model_fields_set:
-        raise invalid(path, f"The threshold is null. {remedy}")
-    if not higher or not are_probabilities(scores):
-        raise invalid(
-            path, f"`threshold` defaults to 0.5 only for scores from 0 to 1 where higher is positive. {remedy}"
-        )
-    return [DEFAULT_THRESHOLD] * classes
-
-
-def goal_of(options: Options, metrics: dict[str, CountFormula]) -> Goal | None:
-    """The objective and the constraints of threshold tuning; None if no threshold is tuned."""
-    if not options.chooses_threshold:
-        return None
-    decision = options.decision
-    bounds = [
-        ("precision", decision.min_precision, True),
-        ("recall", decision.min_recall, True),
-        ("fpr", decision.max_fpr, False),
-        ("flagged_rate", decision.max_flagged_rate, False),
-    ]
-    constraints = tuple(
-        Constraint(metrics[name], bound, at_least=at_least) for name, bound, at_least in bounds if bound is not None
-    )
-    critical_value = intervals.critical_value(1 - options.request.confidence) if decision.assured else None
-    objective = options.objective
-    return Goal(
-        metrics[objective], METRICS[objective].better == "higher", constraints, decision.max_flagged, critical_value
-    )
+    if not rule.is_given and rule.path[0] in options.request.model_fields_set:
+        raise invalid(rule.path, f"The threshold is null. {remedy}")
+    if rule.threshold is None or not (rule.is_given or are_probabilities(scores)):
+        message = f"`threshold` defaults to 0.5 only for scores from 0 to 1 where higher is positive. {remedy}"
+        raise invalid(rule.path, message)
+    return [rule.threshold] * len(options.data.truth.classes)

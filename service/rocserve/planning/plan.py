@@ -1,5 +1,6 @@
 """A request that is ready to evaluate: its dataset, with the shared options checked against it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -12,12 +13,11 @@ from rocserve.errors import invalid
 from rocserve.metrics import Parameters, count_metrics
 from rocserve.planning.conflicts import check_conflicts
 from rocserve.planning.cutoffs import with_cutoffs
+from rocserve.planning.goals import costs_of, goal_of
 from rocserve.planning.options import Options
-from rocserve.planning.outputs import Output, goal_of, outputs_of
-from rocserve.planning.row_costs import costs_of
+from rocserve.planning.outputs import Output, outputs_of
 from rocserve.planning.size import check_size
 from rocserve.planning.targets import targets_of
-from rocserve.schemas.gaps import GapFields
 from rocserve.schemas.requests import ModelFields, Request, fields_of
 
 RequestType = TypeVar("RequestType", bound=Request)
@@ -57,23 +57,31 @@ class PlanFor(Dataset, Generic[RequestType_co]):
         """Whether classes cannot be stacked, because each has its own rows, threshold, resampling or reference."""
         options, has_own_rows = self.options, self.truth.known is not None or self.groups is not None
         is_asked = options.takes_classes_apart or self.goal or options.bootstrap
-        return has_own_rows or bool(is_asked) or fields_of(self.request, GapFields).gaps
+        return has_own_rows or bool(is_asked) or "gaps" in options.sent
 
 
 Plan = PlanFor[Request]
 
 
-def make_plan(request: RequestType, options: Options, context: Context) -> PlanFor[RequestType]:
-    """Checks the options that endpoints share, or raises the error that says what is wrong with them."""
+def make_plan(
+    request: RequestType,
+    options: Options,
+    context: Context,
+    check_own: Callable[[RequestType, Options], None] | None = None,
+) -> PlanFor[RequestType]:
+    """The plan, or the error that says what is wrong with the options. `check_own` has the endpoint's own conflicts."""
     data, decision = options.data, options.decision
     check_size(options, context.limits)
     check_conflicts(options)
+    if check_own:
+        check_own(request, options)
     if len(data.columns) > 1 or data.arms is not None:
         check_names(fields_of(request, ModelFields), data.names, context.limits)
-    costs, targets = costs_of(decision, data.truth, data.row_filter), targets_of(options)
+    costs, targets = costs_of(options), targets_of(options)
     _check_classes(options)
-    parameters = Parameters(decision.beta, decision.cost_fp, decision.cost_fn)
-    formulas = count_metrics(parameters) if options.has_decisions else {}
+    formulas = (
+        count_metrics(Parameters(decision.beta, decision.cost_fp, decision.cost_fn)) if options.has_decisions else {}
+    )
     return PlanFor(
         **vars(data),
         request=request,
@@ -88,7 +96,7 @@ def make_plan(request: RequestType, options: Options, context: Context) -> PlanF
 
 def check_has_curve(plan: Plan, context: Context) -> None:
     """Rejects a request for a plot that would be empty."""
-    if context.for_plot and not (plan.options.max_points or fields_of(plan.request, GapFields).gaps):
+    if context.for_plot and not (plan.options.max_points or "gaps" in plan.options.sent):
         raise invalid(("max_points",), "With 0 there is no curve to draw. Leave `max_points` out, or ask for JSON.")
 
 

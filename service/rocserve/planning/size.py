@@ -1,5 +1,7 @@
 """Early checks of the documented size limits. Time and memory are not predicted: the server measures them."""
 
+import math
+
 from rocserve.dataset.models import check_count
 from rocserve.dataset.naming import Partition
 from rocserve.limits import Limits
@@ -11,13 +13,14 @@ _NUMBERS_PER_DECISION = 70
 
 def check_size(options: Options, limits: Limits) -> None:
     """Rejects a request with too many models, results, steps of work or numbers in its response."""
-    data, replicates = options.data, options.bootstrap.replicates if options.bootstrap else 0
+    data, bootstrap = options.data, options.bootstrap
+    replicates = bootstrap.replicates if bootstrap else 0
     truth, models, segments = data.truth, len(data.names), [column.partition for column in data.segments]
     check_count(models, "arms", limits)
     rows, values = data.sample.rows, sum(column.size for column in data.columns)
-    pairs = models * (models - 1) // 2 if options.baseline is None else models - 1
+    pairs = math.comb(models, 2) if options.baseline is None else models - 1
     classes = 1 if truth.kind == "binary" else len(truth.classes)
-    scopes = 1 + sum(len(segment.values) for segment in segments)
+    scopes = 1 + data.segment_count
     if (results := classes * max(scopes - 1, 1) * max(models, pairs)) > limits.max_results:
         found = f"Classes x segments x models or pairs make {results:,} results"
         raise limits.exceeded("max_results", (), found, "Ask for fewer segments, or name a `baseline`.")

@@ -2,9 +2,8 @@
 
 from rocserve.errors import Path, echo, invalid
 from rocserve.metrics import AREAS, AT_K, LOSSES, METRICS, PAIR_METRICS, ROW_METRICS, THRESHOLD_METRICS, Requirement
-from rocserve.planning.conflicts import conflict
 from rocserve.planning.options import Options
-from rocserve.schemas.requests import TargetFields, TopKFields, fields_of
+from rocserve.schemas.requests import TargetFields, fields_of
 
 _UNMET: dict[Requirement, str] = {
     "top_k": "needs `top_k`, and a `score_matrix` from every model. Send both",
@@ -32,9 +31,9 @@ def why_unavailable(metric: str, options: Options) -> str | None:
         return _UNMET[ROW_METRICS[metric]]
     if metric in PAIR_METRICS and options.data.arms is not None:
         return "needs both models' predictions for each row, which `arms` do not have. Send `models`"
-    if metric in AT_K and fields_of(options.request, TopKFields).k is None:
+    if metric in AT_K and "k" not in options.sent:
         return "needs `groups` and `k`. Send both"
-    if metric in LOSSES and "lower" in (options.directions or [options.ranking.direction]):
+    if metric in LOSSES and not all(rule.higher_is_positive for rule in options.rules):
         return "needs probabilities, where higher is positive. Send the probabilities of the positive class"
     return None
 
@@ -59,19 +58,3 @@ def _elsewhere(metric: str, request: TargetFields) -> str:
         return f"This endpoint does not report `{metric}`. Send the target to {' or '.join(others)}."
     known = ", ".join(f"`{each}`" for each in sorted(request.target_metrics))
     return f"{echo(metric)} is not a metric that can have a target. Use one of {known}."
-
-
-conflict(
-    TargetFields,
-    "gate_segments",
-    lambda _, o: not (o.request.segments or o.request.numeric_segments),
-    "needs `segments` or `numeric_segments`",
-    "send one of those",
-)
-conflict(
-    TargetFields,
-    "gate_segments",
-    lambda r, o: not r.targets and len(o.data.columns) == 1 and o.data.arms is None,
-    "needs `targets`",
-    "send those too",
-)

@@ -5,7 +5,7 @@ which rows have labels, and never on what the labels are. Every function returns
 """
 
 from collections import deque
-from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,14 +19,32 @@ _DEVIANCE_OF_CATEGORIES = 12.0  # Plus the number of categories.
 _LOG_ODDS_OF_GAP = 8.0
 _MOST_STRATA = 200
 _FEWEST_IN_A_RANGE = 20
-_MOST_WEIGHTS = 100
+_FEWEST_PER_PREDICTION = 5
+# A predicted class with this share of the rows must have a label, however few labels there are.
+_LARGE_CLASS = 0.1
 
 
-def by_labelling_rate(
-    table: CovariateTable, scores: Sequence[Ints], categories: Sequence[Ints | Bools], design_effect: float = 1.0
-) -> Ints:
+def by_selection(table: CovariateTable) -> Ints:
+    """The strata by labelling rate, by the caller's strata and by predicted class."""
+    strata = by_labelling_rate(table)
+    splits = [(codes, 1, 0.0) for codes in table.levels("stratum")]
+    splits += [(codes.astype(np.intp), _FEWEST_PER_PREDICTION, _LARGE_CLASS) for codes in table.predictions]
+    for codes, fewest, least_share in splits:
+        rows, labelled = table.totals(codes)
+        # A large category without any label stays apart, since no other rows can stand for it.
+        is_apart = ((labelled == 0) & (rows >= least_share * rows.sum()))[codes]
+        if is_apart.any():
+            strata = renumber(np.where(is_apart, strata.max() + 1 + codes, strata))[1]
+        strata = _by_category(table, strata, codes, fewest)
+    return strata
+
+
+def by_labelling_rate(table: CovariateTable, design_effect: float = 1.0) -> Ints:
     """The leaves of a tree that splits wherever the labelled share changes significantly."""
-    columns = [*((levels, True) for levels in scores), *((codes, False) for codes in categories)]
+    categories = [*table.levels("stratum"), *table.predictions]
+    if len(table.predictions) > 1:  # Rows may have been picked because the models disagree.
+        categories.append(np.logical_or.reduce([first != second for first, second in pairwise(table.predictions)]))
+    columns = [*((levels, True) for levels in table.levels("score")), *((codes, False) for codes in categories)]
     strata = np.zeros(table.rows.size, np.intp)
     waiting, count = deque([np.arange(strata.size)]), 1
     while waiting and count < _MOST_STRATA:
@@ -73,7 +91,7 @@ def _log_likelihood(labelled: Floats, rows: Floats) -> Floats:
     return labelled * np.log(labelled / rows + TINY) + others * np.log(others / rows + TINY)  # type: ignore[no-any-return]
 
 
-def by_category(table: CovariateTable, strata: Ints, codes: Ints | Bools, fewest: int) -> Ints:
+def _by_category(table: CovariateTable, strata: Ints, codes: Ints | Bools, fewest: int) -> Ints:
     """The strata split by a category, with parts collapsed where they have and expect under `fewest` labels.
 
     A stratum's small parts are pooled. If that pool is small too, it joins the part with the most labels.
@@ -125,18 +143,3 @@ def largest_unlabelled_part(table: CovariateTable, strata: Ints, codes: Ints, ro
     parts = combined([strata, codes])
     rows, labelled = table.totals(parts)
     return float(np.minimum((rows * (labelled == 0))[parts], rows_worth * weights_of(table, strata)[strata]).max())
-
-
-def are_stratum_weights(weights: Floats, labels: Ints | Bools) -> bool:
-    """Whether weights take a few values, one of which rows with different labels share.
-
-    Weights from sampling by label never do. `labels` may have a column for each label of a multilabel problem.
-    """
-    if np.unique(weights[:: max(weights.size // 1_000, 1)]).size > _MOST_WEIGHTS:
-        return False
-    distinct = np.unique(weights)
-    if distinct.size > _MOST_WEIGHTS:
-        return False
-    codes, any_row = distinct.searchsorted(weights), np.empty(distinct.size, np.intp)
-    any_row[codes] = np.arange(codes.size)
-    return bool((labels != labels[any_row][codes]).any())

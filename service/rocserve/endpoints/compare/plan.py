@@ -1,6 +1,5 @@
 """Validation and planning for `/compare`, including its gate."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from rocserve.dataset.dataset import Context, Dataset, dataset_of
@@ -10,7 +9,7 @@ from rocserve.endpoints.compare.missing import check_challengers
 from rocserve.endpoints.compare.schema import CompareRequest
 from rocserve.errors import invalid
 from rocserve.metrics import LOSSES, METRICS
-from rocserve.planning.conflicts import conflict, needs_scores, not_for_multiclass
+from rocserve.planning.conflicts import NEEDS_SCORES, NOT_FOR_MULTICLASS, check_unset, conflicting
 from rocserve.planning.options import Options
 from rocserve.planning.plan import Plan, PlanFor, make_plan
 
@@ -30,19 +29,12 @@ def plan(request: CompareRequest, context: Context) -> ComparePlan:
 def _plan(request: CompareRequest, context: Context) -> ComparePlan:
     if request.models is None and request.arms is None:
         raise invalid(("models",), "Send `models` scored on the same rows, or `scores` with `arms`.")
-    shared = make_plan(request, options_of(request, dataset_of(request, context)), context)
+    shared = make_plan(request, options_of(request, dataset_of(request, context)), context, _check_conflicts)
     return ComparePlan(**vars(shared), gate=checked_gate(request, shared))
 
 
 def options_of(request: CompareRequest, data: Dataset) -> Options:
-    return Options(
-        request,
-        data,
-        has_decisions=predicts(request, data) or bool(request.examples),
-        has_roc_auc=True,
-        model_thresholds=request.thresholds,
-        directions=request.directions,
-    )
+    return Options(request, data, has_decisions=predicts(request, data) or bool(request.examples), has_roc_auc=True)
 
 
 def checked_gate(request: CompareRequest, shared: Plan) -> Gate:
@@ -55,42 +47,29 @@ def checked_gate(request: CompareRequest, shared: Plan) -> Gate:
     return gate
 
 
-needs_scores(CompareRequest, "thresholds directions")
-not_for_multiclass(CompareRequest, "thresholds")
-conflict(
-    CompareRequest,
-    "thresholds",
-    lambda r, _: r.threshold is not None,
-    "takes the place of `threshold`, which is given too",
-    "leave out `threshold`",
-)
-conflict(
-    CompareRequest,
-    "direction",
-    lambda r, _: r.directions is not None,
-    "is overridden by `directions`",
-    "leave out `directions`",
-)
+def _check_conflicts(request: CompareRequest, options: Options) -> None:
+    if not options.has_scores:
+        check_unset(options, ("thresholds", "directions"), *NEEDS_SCORES)
+    if request.thresholds and options.task == "multiclass":
+        raise conflicting("thresholds", *NOT_FOR_MULTICLASS)
+    if request.thresholds and request.threshold is not None:
+        raise conflicting("thresholds", "takes the place of `threshold`, which is given too", "leave out `threshold`")
+    if request.directions and request.direction == "lower":
+        raise conflicting("direction", "is overridden by `directions`", "leave out `directions`")
+    if request.sequential:
+        _check_sequential(request, options)
 
 
-def _not_shown_sequential(applies: Callable[[CompareRequest, Options], bool], which: str, remedy: str) -> None:
-    conflict(CompareRequest, "sequential", applies, f"has not been shown to hold {which}", remedy)
-
-
-_not_shown_sequential(
-    lambda r, _: r.weights is not None, "with `weights`", "send `counts` or `prevalence` in their place"
-)
-_not_shown_sequential(
-    lambda _, o: o.chooses_threshold, "at a threshold that is chosen anew at each look", "send a `threshold`"
-)
-_not_shown_sequential(lambda r, _: r.groups is not None, "within `groups`", "send them as `clusters`")
-_not_shown_sequential(lambda r, _: bool(r.targets), "for `targets`", "leave out `targets`")
-_not_shown_sequential(lambda _, o: o.task == "multilabel", "for a multilabel problem", "compare one class's `scores`")
-_not_shown_sequential(
-    lambda r, _: r.min_accuracy is not None, "at a cut-off that is chosen anew at each look", "send `min_confidence`"
-)
-_not_shown_sequential(
-    lambda r, _: not all(METRICS[metric].is_bounded for metric in r.decide_on or ()),
-    "for a metric that is not bounded by 1",
-    "name a bounded one in `decide_on`",
-)
+def _check_sequential(request: CompareRequest, options: Options) -> None:
+    is_unbounded = not all(METRICS[metric].is_bounded for metric in request.decide_on or ())
+    for applies, where, remedy in (
+        (request.weights is not None, "with `weights`", "send `counts` or `prevalence` in their place"),
+        (request.chooses_threshold, "at a threshold that is chosen anew at each look", "send a `threshold`"),
+        (request.groups is not None, "within `groups`", "send them as `clusters`"),
+        (bool(request.targets), "for `targets`", "leave out `targets`"),
+        (options.task == "multilabel", "for a multilabel problem", "compare one class's `scores`"),
+        (request.min_accuracy is not None, "at a cut-off that is chosen anew at each look", "send `min_confidence`"),
+        (is_unbounded, "for a metric that is not bounded by 1", "name a bounded one in `decide_on`"),
+    ):
+        if applies:
+            raise conflicting("sequential", f"has not been shown to hold {where}", remedy)

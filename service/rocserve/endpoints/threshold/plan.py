@@ -2,7 +2,8 @@
 
 from rocserve.dataset.dataset import Context, dataset_of
 from rocserve.endpoints.threshold.schema import ThresholdRequest
-from rocserve.planning.conflicts import conflict, needs_scores, not_for_multiclass, reject
+from rocserve.errors import invalid
+from rocserve.planning.conflicts import NEEDS_SCORES, NOT_FOR_MULTICLASS, check_unset, conflicting
 from rocserve.planning.options import Options
 from rocserve.planning.plan import PlanFor, make_plan
 
@@ -17,23 +18,19 @@ def plan(request: ThresholdRequest, context: Context) -> PlanFor[ThresholdReques
         class_thresholds=request.thresholds,
         numbers_per_result=9 * len(sweep),
     )
-    return make_plan(request, options, context)
+    return make_plan(request, options, context, _check_conflicts)
 
 
-needs_scores(ThresholdRequest, "thresholds threshold_sweep")
-not_for_multiclass(ThresholdRequest, "thresholds threshold_sweep")
-reject(ThresholdRequest, "max_points", lambda r, _: r.max_points == 1, "A curve has two ends. Send 2 or more, or 0.")
-conflict(
-    ThresholdRequest,
-    "max_points",
-    lambda _, o: not o.has_confidences,
-    "is for the `coverage_curve` of a multiclass model",
-    "send `confidences` or a `score_matrix`",
-)
-conflict(
-    ThresholdRequest,
-    "thresholds",
-    lambda r, o: r.threshold is not None or o.task != "multilabel",
-    "takes the place of `threshold`, and only with a `label_matrix`",
-    "send it with a `label_matrix` and no `threshold`",
-)
+def _check_conflicts(request: ThresholdRequest, options: Options) -> None:
+    if not options.has_scores:
+        check_unset(options, ("thresholds", "threshold_sweep"), *NEEDS_SCORES)
+    if options.task == "multiclass":
+        check_unset(options, ("thresholds", "threshold_sweep"), *NOT_FOR_MULTICLASS)
+    if request.max_points == 1:
+        raise invalid(("max_points",), "A curve has two ends. Send 2 or more, or 0.")
+    if "max_points" in options.sent and not options.has_confidences:
+        why = "is for the `coverage_curve` of a multiclass model"
+        raise conflicting("max_points", why, "send `confidences` or a `score_matrix`")
+    if request.thresholds and (request.threshold is not None or options.task != "multilabel"):
+        why = "takes the place of `threshold`, and only with a `label_matrix`"
+        raise conflicting("thresholds", why, "send it with a `label_matrix` and no `threshold`")
