@@ -3,65 +3,67 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import groupby
 from typing import Any, NamedTuple
 from zlib import crc32
 
 from rocserve.render import wording
-from rocserve.render.presenter import Entry
+from rocserve.render.presenter import Entry, Scope
 from rocserve.schemas.responses import Estimate
 
 NUMBERS = ("value", "low", "high", "standard_error")
+_SCOPE_COLUMNS = ("section", "model", "baseline", "segment_by", "segment", "class", "period")
 
 # A spreadsheet evaluates a cell that starts with one of these signs, also in its full-width form or after a space.
-_FORMULA = re.compile(r"\s*[-+=@\uff0b\uff0d\uff1d\uff20]")
-_PLAIN_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
+_FORMULA = r"\s*[-+=@\uff0b\uff0d\uff1d\uff20]"
+_PLAIN_NUMBER = r"[-+]?[0-9]+(\.[0-9]+)?"
 # MLflow takes a key as a relative path of at most 250 characters.
-_NOT_IN_A_KEY = re.compile(r"(?:[^\w.-]|^\.|\.$)+")
+_NOT_IN_A_KEY = r"(?:[^\w.-]|^\.|\.$)+"
 _LONGEST_IN_A_KEY = 32
+# A file store keeps each key as a file, so the limits cannot go under `auc/`.
+_SUFFIXES = {"value": ""} | {member: f"_{member}" for member in (*NUMBERS[1:], "expected")}
+
+# The cells of those `_SCOPE_COLUMNS` that apply. Only a segment's can be None.
+Labels = dict[str, str | None]
 
 
 class LongRow(NamedTuple):
     metric: str
-    value: float | None
-    low: float | None
-    high: float | None
-    standard_error: float | None
-    expected: float | None
-    section: str | None
-    model: str | None
-    baseline: str | None
-    segment_by: str | None
-    segment: str | None
-    class_: str | None
-    period: str | None
-    verdict: object
+    estimate: Estimate
+    labels: Labels
 
 
 def rows(entries: Iterable[Entry[Estimate]]) -> list[LongRow]:
-    return [_row(entry) for entry in entries]
-
-
-def _row(entry: Entry[Estimate]) -> LongRow:
-    estimate, (section, model, baseline, segment, of_class, period) = entry.estimate, entry.scope
-    by, value = (segment["by"], segment["value"]) if segment else (None, None)
-    return LongRow(
+    listed, last_scope, labels = [], None, Labels()
+    for path, estimate, scope in entries:
+        if scope is not last_scope:
+            last_scope, labels = scope, _labels(scope)
         # A period has two flagged rates: its own, of all rows, and that of the labelled rows among its metrics.
-        entry.path if period and entry.path == "metrics/flagged_rate" else entry.path.removeprefix("metrics/"),
-        *(estimate["value"], estimate["low"], estimate["high"], estimate["standard_error"], estimate.get("expected")),
-        *(section, model, baseline, by, value, of_class["label"] if of_class else None, period),
-        estimate.get("verdict"),
-    )
+        metric = path if scope.period and path == "metrics/flagged_rate" else path.removeprefix("metrics/")
+        listed.append(LongRow(metric, estimate, labels))
+    return listed
+
+
+def _labels(scope: Scope) -> Labels:
+    section, model, baseline, segment, of_class, period = scope
+    named = {"section": section, "model": model, "baseline": baseline, "period": period}
+    labels: Labels = {column: name for column, name in named.items() if name is not None}
+    if segment:
+        labels |= {"segment_by": segment["by"], "segment": segment["value"]}
+    return labels | {"class": of_class["label"]} if of_class else labels
 
 
 def columns(listed: Sequence[LongRow]) -> dict[str, Sequence[Any]]:
     """The metric, the four numbers, and each other column that applies to some row."""
-    every = {name.rstrip("_"): [row[at] for row in listed] for at, name in enumerate(LongRow._fields)}
-    kept = {name for name, cells in every.items() if cells.count(None) < len(cells)} | {"metric", *NUMBERS}
-    return {
-        name: cells for name, cells in every.items() if name in kept or (name == "segment" and "segment_by" in kept)
-    }
+    used = {column for labels, _ in groupby(row.labels for row in listed) for column in labels}
+    table: dict[str, Sequence[Any]] = {"metric": [row.metric for row in listed]}
+    table |= {column: [row.estimate.get(column) for row in listed] for column in (*NUMBERS, "expected")}
+    table |= {column: [row.labels.get(column) for row in listed] for column in _SCOPE_COLUMNS if column in used}
+    table["verdict"] = [row.estimate.get("verdict") for row in listed]
+    unused = [column for column in ("expected", "verdict") if table[column].count(None) == len(listed)]
+    return {column: cells for column, cells in table.items() if column not in unused}
 
 
 def as_csv(listed: Sequence[LongRow]) -> str:
@@ -76,44 +78,42 @@ def _not_a_formula(text: str | None) -> str | None:
     if text is None:
         return None
     text = wording.printable(text)
-    return f"'{text}" if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
+    return f"'{text}" if re.match(_FORMULA, text) and not re.fullmatch(_PLAIN_NUMBER, text) else text
 
 
 def flat(listed: Sequence[LongRow]) -> dict[str, float]:
     """Every defined number, under a key such as `auc_low` or `segment/region/north/class/cat/f1`."""
-    key, found = spellings(listed, _as_key, str.casefold), {}
-    for row in listed:
-        steps = [row.section] if row.section else []
-        if row.period is not None:
-            steps += "period", key[row.period]
-        if row.segment_by is not None:
-            steps += "segment", key[row.segment_by], key[row.segment]
-        if row.class_ is not None:
-            steps += "class", key[row.class_]
-        if row.baseline is not None:
-            steps += "difference", key[row.model], key[row.baseline]
-        elif row.model is not None:
-            steps += "model", key[row.model]
-        # A file store keeps each key as a file, so the limits cannot go under `auc/`.
-        path = "/".join([*steps, row.metric])
-        for suffix, number in zip(("", "_low", "_high", "_standard_error", "_expected"), row[1:6], strict=True):
-            if isinstance(number, int | float):
-                found[path + suffix] = float(number)
+    found = {}
+    for names, group in by_scope(listed, _as_key, str.casefold):
+        steps = [names["section"]] if "section" in names else []
+        if "period" in names:
+            steps += "period", names["period"]
+        if "segment" in names:
+            steps += "segment", names["segment_by"], names["segment"]
+        if "class" in names:
+            steps += "class", names["class"]
+        if "baseline" in names:
+            steps += "difference", names["model"], names["baseline"]
+        elif "model" in names:
+            steps += "model", names["model"]
+        prefix = "/".join([*steps, ""])
+        for metric, estimate, _ in group:
+            for member, suffix in _SUFFIXES.items():
+                if isinstance(number := estimate.get(member), (float, int)):
+                    found[f"{prefix}{metric}{suffix}"] = float(number)
     return found
 
 
 def _as_key(name: str | None) -> str:
-    return "null" if name is None else _NOT_IN_A_KEY.sub("_", name[:_LONGEST_IN_A_KEY]) or "empty"
+    return "null" if name is None else re.sub(_NOT_IN_A_KEY, "_", name[:_LONGEST_IN_A_KEY]) or "empty"
 
 
-def spellings(
+def by_scope(
     listed: Sequence[LongRow], spell: Callable[[str | None], str], fold: Callable[[str], str] = str
-) -> dict[str | None, str]:
-    """A distinct spelling for each name in the rows. Of names that would be spelled alike, some get a checksum."""
-    names = dict.fromkeys(name for row in listed for name in (row.model, row.baseline, row.segment_by, row.class_))
-    names.pop(None, None)
-    names |= dict.fromkeys(row.segment for row in listed if row.segment_by is not None)
-    names |= dict.fromkeys(row.period for row in listed if row.period is not None)
+) -> Iterator[tuple[dict[str, str], list[LongRow]]]:
+    """The runs of rows that share their labels, with those labels spelled. Names spelled alike get a checksum."""
+    runs = [(labels, list(run)) for labels, run in groupby(listed, lambda row: row.labels)]
+    names = {name for labels, _ in runs for column, name in labels.items() if column != "section"}
     spelled, taken = {}, set()
     # A name that needs no change keeps its spelling, whichever comes first.
     for name in sorted(names, key=lambda name: (spell(name) != name, repr(name))):
@@ -122,4 +122,5 @@ def spellings(
             text = f"{spell(name)[:23]}_{crc32(ascii([name, text]).encode()):08x}"
         taken.add(fold(text))
         spelled[name] = text
-    return spelled
+    for labels, run in runs:
+        yield {column: str(name) if column == "section" else spelled[name] for column, name in labels.items()}, run

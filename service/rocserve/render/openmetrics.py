@@ -1,21 +1,19 @@
 """A response as Prometheus gauges. The text is valid both as OpenMetrics and in the classic exposition format."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import get_args
+from typing import NotRequired, TypedDict, cast, get_args
 
-from prometheus_client import Metric
-from prometheus_client.openmetrics.exposition import generate_latest
-from prometheus_client.registry import Collector
+import numpy as np
 
 from rocserve.render import wording
-from rocserve.render.long_table import NUMBERS, LongRow, spellings
+from rocserve.render.long_table import LongRow, by_scope
 from rocserve.render.presenter import Common, Node, common, sections
-from rocserve.schemas.responses import Outcome, Verdict
+from rocserve.schemas.responses import AlarmKind, Condition, Outcome, Verdict
 
-_ALARMS = ("degraded", "drifted", "missing")
 _OF_ALARMS = {"label": "class"} | {name: name for name in ("kind", "metric", "feature", "category", "output")}
+_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\""})
 _HELP = {
     "estimate": "The value of a metric.",
     "difference": "The value of a metric for the model minus that for the baseline.",
@@ -33,79 +31,90 @@ _HELP = {
 }
 
 
-class _Gauges(Collector):
-    def __init__(self) -> None:
-        self._families: dict[str, dict[tuple[tuple[str, str], ...], float]] = {}
+# A gauge's name, its labels as written, and its value.
+_Sample = tuple[str, str, float | None]
 
-    def add(self, name: str, value: float | None, labels: dict[str, str]) -> None:
-        """An undefined value gives no sample. Nor does a repeated one, for which Prometheus rejects the whole."""
-        if value is not None:
-            self._families.setdefault(name, {}).setdefault(tuple(labels.items()), value)
 
-    def collect(self) -> Iterator[Metric]:
-        for name, samples in self._families.items():
-            family = Metric(f"rocserve_{name}", _HELP[name], "gauge")
-            for labels, value in samples.items():
-                family.add_sample(family.name, dict(labels), value)
-            yield family
+class _Period(TypedDict):
+    start: str
+
+
+class _Alarm(TypedDict):
+    since: str
+    until: str | None
+    conditions: NotRequired[list[Condition]]
+
+
+class _Monitored(Common):
+    periods: list[_Period]
+    last_judged: str | None
+    alarms: list[_Alarm]
 
 
 def as_openmetrics(endpoint: str, response: Node, listed: Sequence[LongRow]) -> bytes:
-    """`section` labels every sample, so that the files of several endpoints can share a directory."""
-    gauges, name = _Gauges(), spellings(listed, wording.name)
-    parts = {endpoint: common(response), **sections(response)}
-    # Dates as labels would start new series every day.
-    current = {section: _current_period(part) for section, part in parts.items()}
-    for row in listed:
-        section = row.section or endpoint
-        if row.period not in (None, "reference", current[section]):
-            continue
-        scope = {"model": row.model, "baseline": row.baseline, "segment_by": row.segment_by, "class": row.class_}
-        labels = {label: name[text] for label, text in scope.items() if text is not None}
-        labels |= {"section": section, "metric": row.metric}
-        if row.segment_by is not None:
-            labels["segment"] = name[row.segment]
-        if row.period:
-            labels["period"] = "reference" if row.period == "reference" else "latest"
-        family = "estimate" if row.baseline is None else "difference"
-        for number, value in zip(NUMBERS, (row.value, row.low, row.high, row.standard_error), strict=True):
-            gauges.add(f"{family}_{number}".removesuffix("_value"), value, labels)
-    for section, part in parts.items():
-        _add_conclusions(gauges, part, {"section": section})
-    text: bytes = generate_latest(gauges)  # type: ignore[no-untyped-call]
-    return text
+    """The gauges. `section` labels every sample, so that the files of several endpoints can share a directory.
+
+    The text is written here because Prometheus's client library takes several times as long.
+    """
+    parts, families = {endpoint: common(response), **sections(response)}, defaultdict[str, dict[str, float]](dict)
+    for name, labels, value in _samples(endpoint, parts, listed):
+        # An undefined value gives no sample. Nor does a repeated one, for which Prometheus rejects the whole.
+        if value is not None:
+            families[name].setdefault(labels, float(value))
+    lines: list[str] = []
+    for name, samples in families.items():
+        lines += f"# HELP rocserve_{name} {_HELP[name]}", f"# TYPE rocserve_{name} gauge"
+        for labels, value in samples.items():
+            text = repr(value) if value < 1e6 else np.format_float_scientific(value, trim="-")
+            lines.append(f"rocserve_{name}{{{labels}}} {text}")
+    return "\n".join([*lines, "# EOF\n"]).encode()
 
 
-def _current_period(part: Common) -> str | None:
-    """The latest period that was judged on labels or, if none was, the latest."""
-    return part.get("last_judged") or (part["periods"][-1]["start"] if part.get("periods") else None)
+def _pairs(labels: Mapping[str, str]) -> list[str]:
+    return [f'{label}="{text.translate(_ESCAPES)}"' for label, text in labels.items()]
 
 
-def _add_conclusions(gauges: _Gauges, part: Common, labels: dict[str, str]) -> None:
+def _samples(endpoint: str, parts: dict[str, Common], listed: Sequence[LongRow]) -> Iterator[_Sample]:
+    for names, run in by_scope(listed, wording.name):
+        part = cast(_Monitored, parts[names.setdefault("section", endpoint)])
+        # Dates as labels would start new series every day.
+        if (period := run[0].labels.get("period")) not in (None, "reference"):
+            if period != (part["last_judged"] or part["periods"][-1]["start"]):
+                continue
+            names["period"] = "latest"
+        family, shared = "difference" if "baseline" in names else "estimate", _pairs(names)
+        for metric, estimate, _ in run:
+            labels = ",".join(sorted([*shared, f'metric="{metric}"']))
+            yield family, labels, estimate["value"]
+            yield f"{family}_low", labels, estimate["low"]
+            yield f"{family}_high", labels, estimate["high"]
+            yield f"{family}_standard_error", labels, estimate["standard_error"]
+    for section, whole in parts.items():
+        for gauge, about, value in _conclusions(whole):
+            yield gauge, ",".join(sorted(_pairs({"section": section, **about}))), value
+
+
+def _conclusions(part: Common) -> Iterator[tuple[str, dict[str, str], float | None]]:
     for verdict in get_args(Verdict) if "verdict" in part else ():
-        gauges.add("verdict", verdict == part["verdict"], {**labels, "verdict": verdict})
+        yield "verdict", {"verdict": verdict}, verdict == part["verdict"]
     for metric, found in (part.get("targets") or {}).items():
         for outcome in get_args(Outcome):
-            gauges.add("target", outcome == found, {**labels, "metric": metric, "outcome": outcome})
+            yield "target", {"metric": metric, "outcome": outcome}, outcome == found
     if "ongoing" in part:
-        for kind in _ALARMS:
-            gauges.add("alarm", kind in part["ongoing"], {**labels, "kind": kind})
-        gauges.add("judged_period_start_timestamp_seconds", _seconds(part.get("last_judged")), labels)
-        gauges.add("latest_period_start_timestamp_seconds", _seconds(part["periods"][-1]["start"]), labels)
-    for alarm in part.get("alarms", ()):
-        if alarm["until"] is None:
-            about = {
-                _OF_ALARMS[member]: wording.printable(str(text))
-                for member, text in alarm.items()
-                if member in _OF_ALARMS
-            }
+        watched = cast(_Monitored, part)
+        for kind in get_args(AlarmKind):
+            yield "alarm", {"kind": kind}, kind in part["ongoing"]
+        yield "judged_period_start_timestamp_seconds", {}, _seconds(watched["last_judged"])
+        yield "latest_period_start_timestamp_seconds", {}, _seconds(watched["periods"][-1]["start"])
+        for alarm in (alarm for alarm in watched["alarms"] if alarm["until"] is None):
+            about = {_OF_ALARMS[key]: wording.printable(str(text)) for key, text in alarm.items() if key in _OF_ALARMS}
             if conditions := alarm.get("conditions"):
                 about["segment"] = wording.conditions(conditions, 1000)
-            gauges.add("alarm_start_timestamp_seconds", _seconds(alarm["since"]), labels | about)
+            yield "alarm_start_timestamp_seconds", about, _seconds(alarm["since"])
     if "data" in part:
-        gauges.add("rows", part["data"]["rows"], labels)
+        yield "rows", {}, part["data"]["rows"]
     for code, count in Counter(warning["code"] for warning in part.get("warnings", ())).items():
-        gauges.add("warnings", count, {**labels, "code": code})
+        yield "warnings", {"code": code}, count
 
 
 def _seconds(time: str | None) -> float | None:

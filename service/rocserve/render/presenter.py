@@ -5,41 +5,22 @@ that looks at a response without knowing its type.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from math import inf, isnan, nan
-from typing import Any, Generic, NamedTuple, NotRequired, TypedDict, TypeGuard, TypeVar, cast, get_args
+from math import isnan, nan
+from typing import Any, Generic, NamedTuple, TypeGuard, TypeVar, cast
 
 from rocserve.render import wording
 from rocserve.schemas.binned import WithErrorBound
 from rocserve.schemas.gaps import WithGaps
-from rocserve.schemas.responses import (
-    Condition,
-    Difference,
-    Estimate,
-    OfClass,
-    OfSegment,
-    Response,
-    Verdict,
-    WithTargets,
-)
+from rocserve.schemas.responses import Estimate, OfClass, OfSegment, Response, Verdict, WithTargets
 
 # A response, or any object within one. Every TypedDict is a `Node`.
 Node = Mapping[str, object]
 E = TypeVar("E", bound=Estimate, covariant=True)
+T = TypeVar("T")
 
 
 class Segment(OfSegment, WithGaps, WithTargets):
     """The members that the segments of all endpoints share."""
-
-
-class CommonPeriod(TypedDict):
-    start: str
-
-
-class CommonAlarm(TypedDict):
-    since: str
-    until: str | None
-    conditions: NotRequired[list[Condition]]
 
 
 class Common(Response, WithTargets, WithErrorBound, total=False):
@@ -48,10 +29,7 @@ class Common(Response, WithTargets, WithErrorBound, total=False):
     classes: list[OfClass]
     segments: list[Segment]
     verdict: Verdict
-    periods: list[CommonPeriod]
-    last_judged: str | None
     ongoing: list[str]
-    alarms: list[CommonAlarm]
 
 
 def common(response: Node) -> Common:
@@ -88,8 +66,8 @@ class Scope(NamedTuple):
         names = [
             self.period,
             self.segment and wording.segment(self.segment),
-            self.of_class and f"class {wording.short_name(self.of_class['label'], 40)}",
-            self.model is not None and self.baseline is None and f"model {wording.short_name(self.model, 40)}",
+            self.of_class and f"class {wording.short_name(self.of_class['label'])}",
+            self.model is not None and self.baseline is None and f"model {wording.short_name(self.model)}",
         ]
         return [name for name in names if isinstance(name, str)]
 
@@ -112,8 +90,7 @@ def _as_segment(found_slice: Mapping[str, Any]) -> Node:
     return {**found_slice, "by": by, "value": wording.conditions(found_slice["conditions"], 1000)}
 
 
-@dataclass(slots=True)
-class Entry(Generic[E]):
+class Entry(NamedTuple, Generic[E]):
     """One estimate or difference. `path` leads to it from its scope, as in `auc`, `metrics/f1` or `gaps/recall`."""
 
     path: str
@@ -138,11 +115,12 @@ def _collect(node: Mapping[str, Any], prefix: str, scope: Scope, found: list[Ent
             continue
         elif "standard_error" in member and "value" in member:
             # A slice says in `metric` what its `estimate` and its `difference` measure.
-            kind = "regressions" if node.get("against") == "baseline" else "gaps"
-            own = {"estimate": node["metric"], "difference": f"{kind}/{node['metric']}"} if "metric" in node else {}
-            found.append(Entry(path := prefix + own.get(name, name), cast(Estimate, member), scope))
+            if "metric" in node:
+                kind = "regressions" if node.get("against") == "baseline" else "gaps"
+                name = {"estimate": node["metric"], "difference": f"{kind}/{node['metric']}"}.get(name, name)
+            found.append(Entry(prefix + name, cast(Estimate, member), scope))
             if isinstance(member.get("ratio"), dict):
-                found.append(Entry(f"{path}_ratio", member["ratio"], scope))
+                found.append(Entry(f"{prefix}{name}_ratio", member["ratio"], scope))
         elif _is_response(member):
             _collect(member, "", scope._replace(section=name), found)
         elif name in ("model", "baseline"):  # The evidence of a veto: each side's own estimates.
@@ -159,67 +137,36 @@ def plain(path: str, value: float, scope: Scope, low: float = nan, high: float =
     return Entry(path, {"value": own, "low": lower, "high": upper, "standard_error": None}, scope)
 
 
-def judged(response: Node) -> list[list[Entry[Difference]]]:
-    """The entries that have a verdict: those of all rows, those of the classes, and those of the segments."""
-    listed = [cast(Entry[Difference], entry) for entry in entries(response) if "verdict" in entry.estimate]
-    kinds = (False, False), (True, False), (False, True)
-    return [[one for one in listed if (bool(one.scope.of_class), bool(one.scope.segment)) == kind] for kind in kinds]
-
-
-def standing(entry: Entry[Difference]) -> tuple[int, float]:
-    """The sort key that puts the least favourable difference first: by verdict, then by the size of the loss."""
-    value = entry.estimate["value"]
-    gain = inf if value is None else -value if wording.is_lower_better(entry.path) else value
-    return get_args(Verdict).index(entry.estimate["verdict"]), gain
-
-
-def least_favourable(
-    listed: Sequence[Entry[Difference]], most: int, first: Callable[[Entry[Difference]], bool] = lambda _: True
-) -> list[Entry[Difference]]:
-    """At most `most` differences, in their own order. Those that `first` accepts are preferred to all others."""
-    order = sorted(range(len(listed)), key=lambda at: (not first(listed[at]), standing(listed[at])))
+def smallest(listed: Sequence[T], most: int, key: Callable[[T], tuple[float, ...]]) -> list[T]:
+    """The `most` items with the smallest keys, in their own order."""
+    order = sorted(range(len(listed)), key=lambda at: key(listed[at]))
     return [listed[at] for at in sorted(order[:most])]
 
 
 def estimates(result: Node) -> dict[str, Estimate]:
     """A result's own estimates by path, without those of its classes, segments, models or periods."""
-    members: dict[str, Any] = dict(result)
-    for parent in ("metrics", "within_groups"):
-        members |= {f"{parent}/{name}": member for name, member in (members.get(parent) or {}).items()}
-    return {
-        path: cast(Estimate, one) for path, one in members.items() if isinstance(one, dict) and "standard_error" in one
-    }
+    found: dict[str, Estimate] = {}
+    for prefix in "", "metrics/", "within_groups/":
+        members = cast("Node | None", result.get(prefix[:-1])) if prefix else result
+        found |= {prefix + name: member for name, member in (members or {}).items() if is_estimate(member)}
+    return found
+
+
+def is_estimate(member: object) -> TypeGuard[Estimate]:
+    return isinstance(member, dict) and "standard_error" in member
+
+
+def value_at(result: Node, path: str) -> float | None:
+    """The point estimate at a path such as `auc` or `metrics/f1`; None if it is absent or undefined."""
+    return estimate["value"] if (estimate := estimates(result).get(path)) else None
 
 
 def defined(result: Node) -> dict[str, Estimate]:
     return {path: estimate for path, estimate in estimates(result).items() if estimate["value"] is not None}
 
 
-def differences(comparison: Node) -> dict[str, Difference]:
-    """A comparison's own differences by path."""
-    return {path: cast(Difference, each) for path, each in estimates(comparison).items() if "verdict" in each}
-
-
-class Place(NamedTuple):
-    """Where a JSON Pointer leads: a scope, the path from there, and the member itself, or None if it is absent."""
-
-    scope: Scope
-    path: str
-    target: object
-
-    @property
-    def estimate(self) -> Estimate | None:
-        return (
-            cast(Estimate, self.target) if isinstance(self.target, dict) and "standard_error" in self.target else None
-        )
-
-    @property
-    def difference(self) -> Entry[Difference] | None:
-        is_judged = "verdict" in (self.estimate or ())
-        return Entry(self.path, cast(Difference, self.target), self.scope) if is_judged else None
-
-
-def follow(response: Node, pointer: str) -> Place:
+def follow(response: Node, pointer: str) -> tuple[Scope, str, object]:
+    """The scope that a JSON Pointer leads into, the path from there, and the member itself, or None if it is absent."""
     scope, steps, node = Scope(), list[str](), cast(object, response)
     for step in pointer.split("/")[1:]:
         if isinstance(node, list) and step.isdecimal() and int(step) < len(node):
@@ -228,4 +175,4 @@ def follow(response: Node, pointer: str) -> Place:
         else:
             node = node.get(step) if isinstance(node, dict) else None
             steps.append(step)
-    return Place(scope, "/".join(steps), node)
+    return scope, "/".join(steps), node

@@ -22,7 +22,7 @@ class Interval(TypedDict):
 
 
 # Characters without a glyph. A terminal obeys some, others reverse the text after them, and XML forbids most.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 
 
 # Only where a member's own name, with spaces, would not do.
@@ -42,7 +42,7 @@ def is_lower_better(path: str) -> bool:
 
 def printable(text: str) -> str:
     """Text with its control characters spelled as escapes."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return text if text.isprintable() else re.sub(_UNPRINTABLE, lambda found: ascii(found[0])[1:-1], text)
 
 
 def name(text: str | None) -> str:
@@ -51,7 +51,7 @@ def name(text: str | None) -> str:
 
 
 def term(member: str) -> str:
-    """What a member of the response is called within a sentence. `within_groups/auc` is the ROC AUC within groups."""
+    """The name of a response's member within a sentence, such as "ROC AUC within groups" for `within_groups/auc`."""
     parent, _, own = member.rpartition("/")
     is_area = parent == "within_groups" and not own.endswith("_at_k")
     return _TITLES.get(own, own.replace("_", " ")) + (" within groups" if is_area else "")
@@ -62,8 +62,8 @@ def title(member: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-def segment(part: OfSegment, longest: int = 40) -> str:
-    return conditions(part["conditions"], longest)
+def segment(part: OfSegment) -> str:
+    return conditions(part["conditions"])
 
 
 def conditions(listed: Sequence[Condition], longest: int = 40) -> str:
@@ -89,7 +89,7 @@ def first_few(names: Sequence[str], most: int, between: str = ", ") -> str:
     return between.join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-def short_name(text: str | None, longest: int = 24) -> str:
+def short_name(text: str | None, longest: int = 40) -> str:
     """A name cut in the middle, since names often differ only at one end."""
     whole = name(text)
     return whole if len(whole) <= longest else f"{whole[: longest // 2]}…{whole[1 - longest // 2 :]}"
@@ -97,11 +97,11 @@ def short_name(text: str | None, longest: int = 24) -> str:
 
 def quoted(text: str | None) -> str:
     """A name within a finding."""
-    return f"`{short_name(text, 40)}`"
+    return f"`{short_name(text)}`"
 
 
 def pair(model: str | None, baseline: str | None, minus: str = "-") -> str:
-    return f"{short_name(model)} {minus} {short_name(baseline)}"
+    return f"{short_name(model, 24)} {minus} {short_name(baseline, 24)}"
 
 
 def fixed(value: float, decimals: int, sign: str = "") -> str:
@@ -201,7 +201,7 @@ def average(request: MatrixFields) -> str:
 
 
 def all_classes(request: MatrixFields) -> str:
-    """What the top-level result of a matrix is called. Calibration's is no average of the classes' curves."""
+    """The name of the result for all classes together. Calibration's is not an average of the classes' curves."""
     return average(request).capitalize() if request.averages_classes else "All classes"
 
 
@@ -227,7 +227,7 @@ def basis(request: Request, data: Data) -> list[str]:
     if (clusters := data.get("clusters")) is not None:
         rows += f" in {clusters:,} cluster{'s' * (clusters != 1)}"
     if data["prevalence"] is not None:
-        rows += f", {100 * data['prevalence']:.3g}% positive (label {short_name(data['positive_label'], 40)})"
+        rows += f", {100 * data['prevalence']:.3g}% positive (label {short_name(data['positive_label'])})"
     assumption = labelling(request, data)
     if unlabelled and not assumption:
         rows += f"; {unlabelled:,} have no label yet"

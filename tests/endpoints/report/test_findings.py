@@ -65,7 +65,7 @@ def test_the_verdict_comes_first_with_the_models_names():
 def test_a_segments_veto_is_told_as_that_segments():
     models = {"old": probabilities(RANDOM, LABELS, 1.2), "new": useless_where(OTHERS["day"] == 0)}
     found = findings(models=models, segments={"day": OTHERS["day"]})
-    assert found["worse"].startswith("`new` is worse than `old` for day = 0: ROC AUC -")
+    assert found["worse"].startswith("`new` is worse than `old` in ROC AUC for day = 0: -")
     assert "better" not in found
     assert "day = 0" in found["regressed_slice"]
 

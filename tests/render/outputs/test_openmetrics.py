@@ -2,9 +2,11 @@
 
 import shutil
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 from prometheus_client import parser as classic
+from prometheus_client.openmetrics import exposition
 from prometheus_client.openmetrics import parser as strict
 
 from tests.answers import saved, scored_rows
@@ -27,6 +29,13 @@ def test_both_parsers_read_the_same_distinct_series(name):
     found = samples(text)
     assert found == samples(text, classic)
     assert len({(each.name, *sorted(each.labels.items())) for each in found}) == len(found) > 0
+
+
+@pytest.mark.parametrize("name", ["names", "worse", "report over time"])
+def test_the_client_library_writes_the_same_text(name):
+    text = saved(case(name), "prom")
+    registry = SimpleNamespace(collect=lambda: strict.text_string_to_metric_families(text.decode()))
+    assert exposition.generate_latest(registry) == text
 
 
 @pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not installed")

@@ -8,20 +8,14 @@ from rocserve.endpoints.calibration.histogram import RiskHistogram
 from rocserve.endpoints.calibration.schema import CalibrationRequest, CalibrationResponse, SmoothCurve
 from rocserve.render import wording
 from rocserve.render.plots import marks
-from rocserve.render.plots.overlay import Columns, Overlay, columns_of, overlays
+from rocserve.render.plots.overlay import Overlay, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import MUTED, Pen
 from rocserve.render.plots.table import Row
 
-PANEL = Panel("Predicted probability", "Observed fraction of positives", name="calibration")
-_ROWS = Panel("Mean predicted probability", "Rows in the bin", y_range=None, name="bins")
+PANEL = Panel("calibration", "Predicted probability", "Observed fraction of positives")
+_ROWS = Panel("bins", "Mean predicted probability", "Rows in the bin", y_range=None)
 _BARS = Pen("#b5b5b5", width=6), Pen(MUTED, width=6)
-_BRIER = columns_of("brier")
-_OF_BINARY = _BRIER | columns_of("observed_expected", "slope")
-_OF_CLASSES: Columns[CalibrationResponse] = {
-    **_BRIER,
-    "Calibration error": lambda part: wording.number(part["expected_calibration_error"]),
-}
 # With rare positives, every bin lies in one corner.
 _ZOOM_BELOW = 0.4
 _TOP_CLASS = "All classes: the Brier score is of whole rows, and the curve is that of each row's top class."
@@ -31,20 +25,27 @@ _ALL_CELLS = "All classes: the Brier score is their average, and the curve is th
 def paint(sheet: Sheet, request: CalibrationRequest, result: CalibrationResponse, risks: RiskHistogram) -> None:
     outcomes = ("wrong", "right") if result["task"] == "multiclass" else ("negatives", "positives")
     keys = [Row([f"Histogram: {outcome}"], pen) for outcome, pen in zip(outcomes, _BARS, strict=True)][::-1]
-    for overlay in overlays(request, result, lambda part: part["brier"]["value"]):
-        sheet.heading(f"Calibration{overlay.subject}")
-        reliability, *others = sheet.panels(PANEL, *[_ROWS] * (len(overlay.series) > 1))
-        end = plot(reliability, overlay)
+    guides = [marks.guide_row("Perfect calibration"), *keys]
+    for shown in overlays(request, result, lambda part: part["brier"]["value"]):
+        sheet.heading(f"Calibration{shown.subject}")
+        reliability, *others = sheet.panels(PANEL, *[_ROWS] * (len(shown.series) > 1))
+        end = plot(reliability, shown)
         _plot_histogram(reliability, risks, end or 1)
         for axes in others:
-            _plot_rows(axes, overlay, end)
-        columns = _OF_BINARY if "slope" in result else _OF_CLASSES
-        overlay.legend(sheet, columns, [marks.guide_row("Perfect calibration"), *keys], marker=True)
-        if _smooth_curve(overlay):
+            _plot_rows(axes, shown, end)
+        if "slope" in result:
+            shown.legend(sheet, ["brier", "observed_expected", "slope"], guides, marker=True)
+        else:
+            shown.legend(sheet, ["brier"], guides, _error, marker=True)
+        if _smooth_curve(shown):
             sheet.note("The points are the bins. The line is a smooth fit to the rows, with a pointwise band.")
     sheet.note("The histogram is of all rows. Each half is scaled to its own tallest bar.")
     if "classes" in result:
         sheet.note(_TOP_CLASS if request.label_matrix is None else _ALL_CELLS)
+
+
+def _error(result: CalibrationResponse) -> dict[str, str]:
+    return {"Calibration error": wording.number(result["expected_calibration_error"])}
 
 
 def _plot_histogram(axes: Axes, risks: RiskHistogram, end: float) -> None:
@@ -59,29 +60,29 @@ def _plot_histogram(axes: Axes, risks: RiskHistogram, end: float) -> None:
     axes.set_ylim(middle - 1.15 * reach, top)
 
 
-def _plot_rows(axes: Axes, overlay: Overlay[CalibrationResponse], end: float | None) -> None:
+def _plot_rows(axes: Axes, shown: Overlay[CalibrationResponse], end: float | None) -> None:
     if end:
         marks.zoom(axes, "x", 0, end)
-    curves = [(series.result["curve"], series.pen) for series in overlay.series if series.result["curve"]]
+    curves = [(part["curve"], pen) for _, part, pen in shown.series if part["curve"]]
     for curve, pen in curves:
         marks.joined_points(axes, curve["mean_score"], curve["rows"].astype(float), pen)
     axes.set_ylim(0.8, max([12, *(2.0 * curve["rows"].max() for curve, _ in curves)]))
     marks.log_scale(axes, "y", EngFormatter(sep=""))
 
 
-def plot(axes: Axes, overlay: Overlay[CalibrationResponse]) -> float | None:
+def plot(axes: Axes, shown: Overlay[CalibrationResponse]) -> float | None:
     """The reliability curves. Returns where the axes end, if that is short of 1."""
     marks.diagonal(axes)
-    smooth, furthest = _smooth_curve(overlay), 0.0
-    for curve, pen in overlay.curves(axes, lambda part: part["curve"]):
+    smooth, furthest = _smooth_curve(shown), 0.0
+    for curve, pen in shown.curves(axes, lambda part: part["curve"]):
         scores = curve["mean_score"]
         if smooth:
             axes.plot(scores, curve["positive_rate"], **pen.point())
-            marks.trace(axes, smooth["scores"], smooth["positive_rate"], pen, smooth)
+            marks.trace(axes, smooth["scores"], marks.with_band(smooth["positive_rate"], smooth), pen)
             furthest = max(smooth["scores"][-1], smooth["positive_rate"].max())
         else:
             marks.joined_points(axes, scores, curve["positive_rate"], pen)
-        if "low" in curve:
+        if pen.has_band:
             marks.whiskers(axes, [scores, scores], [curve["low"], curve["high"]], pen)
         furthest = max(furthest, float(np.nanmax([scores, curve["positive_rate"]])))
     if not 0 < furthest < _ZOOM_BELOW:
@@ -92,6 +93,6 @@ def plot(axes: Axes, overlay: Overlay[CalibrationResponse]) -> float | None:
     return end
 
 
-def _smooth_curve(overlay: Overlay[CalibrationResponse]) -> SmoothCurve | None:
+def _smooth_curve(shown: Overlay[CalibrationResponse]) -> SmoothCurve | None:
     """The smooth curve, if a series stands alone and so has room for it."""
-    return overlay.series[0].result.get("smooth_curve") if len(overlay.series) == 1 else None
+    return shown.series[0].result.get("smooth_curve") if len(shown.series) == 1 else None

@@ -1,7 +1,6 @@
 """The losses, the calibration statistics, and the reliability curve as a table."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from rocserve.endpoints.calibration.schema import CalibrationResponse
 from rocserve.render import wording
@@ -15,9 +14,8 @@ _IF_CALIBRATED = "A calibrated model has a slope of 1, an intercept of 0, and 1 
 
 def blocks(request: object, response: CalibrationResponse) -> Iterator[Block]:
     error = "Expected calibration error", wording.number(response["expected_calibration_error"])
-    listing = tables.listing(estimates(response), [error])
-    yield replace(listing, note=_IF_CALIBRATED) if "slope" in response else listing
+    yield tables.listing(estimates(response), [error], _IF_CALIBRATED if "slope" in response else "")
     if response["curve"]:
         yield tables.columns(response["curve"], _BINS)
     others = ["observed_expected", "slope"] if "slope" in response else ["log_loss"]
-    yield from tables.parts(response, ["brier", *others], lower_is_better=True)
+    yield from tables.parts(response, ["brier", *others])

@@ -1,7 +1,5 @@
 """Net benefit against treating all or none, and its differences between models."""
 
-from dataclasses import replace
-
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -10,21 +8,15 @@ from rocserve.endpoints.decision.schema import DecisionModel, DecisionRequest, D
 from rocserve.endpoints.decision.summary import named_differences, ranges, where_useful
 from rocserve.render import wording
 from rocserve.render.plots import marks
-from rocserve.render.plots.overlay import Columns, Overlay, overlay, overlays
+from rocserve.render.plots.overlay import Overlay, overlay, overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import GUIDE, MUTED, Pen
 from rocserve.render.plots.table import Row
-from rocserve.render.wording import UNDEFINED
 
-PANEL = Panel("Threshold probability", "Net benefit", None, None, "decision")
-_DIFFERENCE = Panel("Threshold probability", "Difference in net benefit", None, None, "differences")
+PANEL = Panel("decision", "Threshold probability", "Net benefit", None, None)
+_DIFFERENCE = Panel("differences", "Threshold probability", "Difference in net benefit", None, None)
 _TREAT_ALL = Pen(MUTED, width=0.9, layer=1.9)
 Benefit = DecisionResult | DecisionModel
-_USEFUL: Columns[Benefit] = {"Beats both": lambda part: where_useful(part["curve"]) if part["curve"] else UNDEFINED}
-_SIGNIFICANT: Columns[DifferenceCurve] = {
-    "Significantly better": lambda curve: ranges(curve["thresholds"], curve["low"] > 0),
-    "Significantly worse": lambda curve: ranges(curve["thresholds"], curve["high"] < 0),
-}
 # Below this share of its peak a curve looks flat, and unless thresholds were sent, the plot ends soon after.
 _FLAT = 0.02
 
@@ -43,24 +35,33 @@ def paint(sheet: Sheet, request: DecisionRequest, result: DecisionResult) -> Non
     (axes,) = sheet.panels(_DIFFERENCE)
     _around_zero(axes)
     for curve, pen in pairs.curves(axes, lambda curve: curve):
-        _draw(axes, curve["thresholds"], curve["difference"], marks.band_of(curve), pen, end)
-    pairs.legend(sheet, _SIGNIFICANT)
+        _draw(axes, curve["thresholds"], marks.with_band(curve["difference"], curve), pen, end)
+    pairs.legend(sheet, [], more=_significant)
     if "segments" in result:
         sheet.note("Only all rows are shown. The JSON has the segments.")
 
 
 def _benefits(sheet: Sheet, request: DecisionRequest, shown: Overlay[Benefit]) -> float:
     sheet.heading(f"Decision curve{shown.subject}")
-    end = plot(sheet.panels(PANEL)[0], request, shown)
-    shown.legend(sheet, _USEFUL, guides(shown))
+    end = plot(sheet.panels(PANEL)[0], shown, request)
+    shown.legend(sheet, [], guides(shown), _useful)
     return end
+
+
+def _useful(part: Benefit) -> dict[str, str]:
+    return {"Beats both": where_useful(part["curve"]) if part["curve"] else wording.UNDEFINED}
+
+
+def _significant(curve: DifferenceCurve) -> dict[str, str]:
+    better, worse = (ranges(curve["thresholds"], where) for where in (curve["low"] > 0, curve["high"] < 0))
+    return {"Significantly better": better, "Significantly worse": worse}
 
 
 def guides(shown: Overlay[Benefit]) -> list[Row]:
     return [Row([f"Treat all{', on all rows' * bool(shown.subject)}"], _TREAT_ALL), marks.guide_row("Treat none")]
 
 
-def plot(axes: Axes, request: DecisionRequest, shown: Overlay[Benefit]) -> float:
+def plot(axes: Axes, shown: Overlay[Benefit], request: DecisionRequest) -> float:
     """The series' curves, with the first one's for treating all. Returns the last threshold that may be drawn."""
     _around_zero(axes)
     if not (curves := shown.curves(axes, lambda part: part["curve"])):
@@ -69,8 +70,8 @@ def plot(axes: Axes, request: DecisionRequest, shown: Overlay[Benefit]) -> float
     peak = max(benefit.max(), first["treat_all"].max(), 0) or max(-benefit.min(), 0.01)
     end = 1 if request.thresholds else 1.25 * first["thresholds"].max(where=benefit > _FLAT * peak, initial=0.08)
     for curve, pen in curves:
-        _draw(axes, curve["thresholds"], curve["net_benefit"], marks.band_of(curve), pen, end)
-    _draw(axes, first["thresholds"], first["treat_all"], {}, _TREAT_ALL, end)
+        _draw(axes, curve["thresholds"], marks.with_band(curve["net_benefit"], curve), pen, end)
+    _draw(axes, first["thresholds"], first["treat_all"][np.newaxis], _TREAT_ALL, end)
     axes.set_ylim(min(-0.25 * peak, 1.15 * benefit.max()), 1.15 * peak)
     return float(end)
 
@@ -82,14 +83,13 @@ def _around_zero(axes: Axes) -> None:
     axes.tick_params("y", labelrotation=90, labelrotation_mode="ytick")
 
 
-def _draw(axes: Axes, thresholds: Floats, values: Floats, band: dict[str, Floats], pen: Pen, end: float) -> None:
-    kept = thresholds <= end
-    x = thresholds[kept]
-    marks.joined_points(axes, x, values[kept], pen if x.size == 1 else replace(pen, marker="none"))
-    if band and x.size == 1:
-        marks.whiskers(axes, [x, x], [band["low"][kept], band["high"][kept]], pen)
-    elif band:
-        axes.fill_between(x, band["low"][kept], band["high"][kept], color=pen.colour, alpha=0.14, linewidth=0)
+def _draw(axes: Axes, thresholds: Floats, heights: Floats, pen: Pen, end: float) -> None:
+    x, heights = thresholds[thresholds <= end], heights[:, thresholds <= end]
+    axes.plot(x, heights[0], marker=pen.marker if x.size == 1 else "none", **pen.line())
+    if x.size != 1:
+        marks.band(axes, x, heights[1:], pen)
+    elif len(heights) > 1 and pen.has_band:
+        marks.whiskers(axes, [x, x], heights[1:], pen)
 
 
 def _mean_benefit(part: Benefit) -> float | None:

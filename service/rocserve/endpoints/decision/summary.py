@@ -1,25 +1,20 @@
 """Net benefit at a few thresholds, and where acting on a model is the best course."""
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 import numpy as np
 
 from rocserve.core.arrays import ROUNDING, Bools, Floats
-from rocserve.endpoints.decision.schema import (
-    AtThresholds,
-    DecisionCurve,
-    DecisionModel,
-    DecisionResponse,
-    DecisionResult,
-    DifferenceCurve,
-)
+from rocserve.endpoints.decision.schema import DecisionCurve, DecisionResponse, DecisionResult, DifferenceCurve
 from rocserve.render import wording
 from rocserve.render.presenter import Entry, Scope, plain
 from rocserve.render.text import tables
 from rocserve.render.text.blocks import Block, Paragraph, Table
-from rocserve.render.wording import Interval
 from rocserve.schemas.responses import Estimate
 from rocserve.spelling import exact
+
+Curve = DecisionCurve | DifferenceCurve
 
 _MOST_ROWS = 12
 _USUAL = [0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 0.9]
@@ -36,12 +31,12 @@ def blocks(request: object, response: DecisionResponse) -> Iterator[Block]:
     note = "Net benefit is in true positives per row. Treating none has 0."
     if len(shown) < thresholds.size:
         note += f" These are {len(shown)} of {thresholds.size:,} thresholds."
-    treat_all = ["Treat all", *(wording.number(curves[0][1]["treat_all"][at]) for at in shown)]
-    yield _table([(name, curve, curve["net_benefit"]) for name, curve in curves], shown, "", note, treat_all)
+    treat_all = ["Treat all", *map(wording.number, curves[0][1]["treat_all"][shown])]
+    yield _table(curves, shown, "", note, treat_all)
     verdicts = [f"{name}: {where_useful(curve)}." for name, curve in curves]
     yield Paragraph("Better than treating all, and significantly better than treating none", verdicts)
     if differences := named_differences(response):
-        yield _table([(name, curve, curve["difference"]) for name, curve in differences], shown, "+", "")
+        yield _table(differences, shown, "+", "")
     if segments := response.get("segments"):
         rows = (
             [*tables.name_and_size(part), *(where_useful(curve) for _, curve in named_curves(part)[:_MOST_CURVES])]
@@ -53,15 +48,12 @@ def blocks(request: object, response: DecisionResponse) -> Iterator[Block]:
 
 def named_curves(result: DecisionResult) -> list[tuple[str, DecisionCurve]]:
     models = result.get("models") or [{"name": "The model", "curve": result["curve"]}]
-    return [(wording.short_name(model["name"]), model["curve"]) for model in models if model["curve"]]
+    return [(wording.short_name(model["name"], 24), model["curve"]) for model in models if model["curve"]]
 
 
 def named_differences(result: DecisionResult) -> list[tuple[str, DifferenceCurve]]:
-    return [
-        (wording.pair(each["model"], each["baseline"], "minus"), each["curve"])
-        for each in result.get("comparisons", ())
-        if each["curve"]
-    ]
+    pairs = result.get("comparisons", ())
+    return [(wording.pair(pair["model"], pair["baseline"], "minus"), pair["curve"]) for pair in pairs if pair["curve"]]
 
 
 def where_useful(curve: DecisionCurve) -> str:
@@ -85,21 +77,14 @@ def _shown(thresholds: Floats) -> list[int]:
     return list(usual if usual.size == len(_USUAL) else evenly)
 
 
-def _table(
-    curves: Sequence[tuple[str, AtThresholds, Floats]], shown: Sequence[int], sign: str, note: str, *more: list[str]
-) -> Table:
+def _table(curves: Sequence[tuple[str, Curve]], shown: list[int], sign: str, note: str, *more: list[str]) -> Table:
     if len(curves) > _MOST_CURVES:
         note = f"{note} The JSON has {len(curves) - _MOST_CURVES:,} more curves.".lstrip()
-    columns = [["Threshold", *(f"{curves[0][1]['thresholds'][at]:g}" for at in shown)]]
-    for name, curve, values in curves[:_MOST_CURVES]:
-        columns.append([name, *(wording.cell(_estimate(curve, values, at), sign) for at in shown)])
+    columns = [["Threshold", *(f"{threshold:g}" for threshold in curves[0][1]["thresholds"][shown])]]
+    for name, curve in curves[:_MOST_CURVES]:
+        columns.append([name, *(wording.cell(point.estimate, sign) for point in _points(curve, Scope(), shown))])
     header, *rows = zip(*columns, *more, strict=True)
     return Table(header, rows, note)
-
-
-def _estimate(curve: AtThresholds, values: Floats, at: int) -> Interval:
-    low, high = (None if np.isnan(limits[at]) else limits[at] for limits in (curve["low"], curve["high"]))
-    return {"value": values[at], "low": low, "high": high}
 
 
 def tabulate(response: DecisionResponse) -> Iterator[Entry[Estimate]]:
@@ -107,17 +92,16 @@ def tabulate(response: DecisionResponse) -> Iterator[Entry[Estimate]]:
     parts: list[DecisionResult] = [response, *response.get("segments", ())]
     for part in parts:
         scope = Scope().entering(part)
-        models: Sequence[DecisionModel | DecisionResult] = part.get("models") or [part]
-        for model in models:
-            if curve := model["curve"]:
-                yield from _points(curve, curve["net_benefit"], scope.entering(model))
-        for pair in part.get("comparisons", ()):
-            if difference := pair["curve"]:
-                yield from _points(difference, difference["difference"], scope.entering(pair))
+        if curve := part.get("curve"):
+            yield from _points(curve, scope)
+        for each in [*part.get("models", ()), *part.get("comparisons", ())]:
+            if each["curve"]:
+                yield from _points(each["curve"], scope.entering(each))
 
 
-def _points(curve: AtThresholds, values: Floats, scope: Scope) -> Iterator[Entry[Estimate]]:
-    for threshold, value, low, high in np.column_stack(
-        [curve["thresholds"], values, curve["low"], curve["high"]]
-    ).tolist():
+def _points(curve: Curve, scope: Scope, where: list[int] | slice = slice(None)) -> Iterator[Entry[Estimate]]:
+    """The net benefit, or the difference in it, at the thresholds in these positions."""
+    values = cast(Floats, curve.get("net_benefit", curve.get("difference")))
+    table = np.column_stack([curve["thresholds"], values, curve["low"], curve["high"]])
+    for threshold, value, low, high in table[where].tolist():
         yield plain(f"net_benefit/{exact(threshold)}", value, scope, low, high)

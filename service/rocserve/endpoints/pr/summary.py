@@ -1,7 +1,6 @@
 """Average precision, beside what chance would get."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from rocserve.endpoints.pr.schema import PrRequest, PrResponse
 from rocserve.render import wording
@@ -11,12 +10,10 @@ from rocserve.render.text.blocks import Block
 
 
 def blocks(request: PrRequest, response: PrResponse) -> Iterator[Block]:
-    found = estimates(response)
-    listing = tables.listing(found, [("By chance", wording.number(response["baseline"]))])
+    found, note = estimates(response), ""
     if k := request.k:
         note = f"k is {k:,}, over the {response['within_groups']['with_positives']:,} groups that have a positive."
-        listing = replace(listing, note=note)
-    yield listing
+    yield tables.listing(found, [("By chance", wording.number(response["baseline"]))], note)
     if sweep := response.get("prevalence_sweep"):
         yield tables.columns(sweep, {"prevalence": "Prevalence", "average_precision": "Average precision"})
     yield from tables.parts(response, list(dict.fromkeys(["average_precision", list(found)[-1]])))

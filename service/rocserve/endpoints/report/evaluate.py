@@ -1,13 +1,23 @@
 """The response of `/report`: each section's own, and the findings drawn from them."""
 
-from typing import Any
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any, cast
 
-from rocserve.endpoints.report.findings import with_findings
+import numpy as np
+
+from rocserve.core.arrays import Floats
+from rocserve.endpoints.report.findings import comparison, findings
+from rocserve.endpoints.report.findings.finding import CALIBRATIONS, Report
 from rocserve.endpoints.report.plan import ReportPlan
 from rocserve.endpoints.report.record import merged_labels
-from rocserve.endpoints.report.schema import SECTIONS
+from rocserve.endpoints.report.schema import SECTIONS, ReportRequest, ReportResponse
 from rocserve.errors import echo
+from rocserve.evaluation.simultaneous import bonferroni_limits
 from rocserve.schemas.responses import Caveat
+
+# The warning `miscalibrated` divides its error rate among so many tests, and the finding must be as strict.
+_CALIBRATION_TESTS = 4
 
 
 def evaluate(plan: ReportPlan) -> dict[str, Any]:
@@ -18,7 +28,35 @@ def evaluate(plan: ReportPlan) -> dict[str, Any]:
     first = next(iter(plan.sections.values()))
     record = {"files": list(first.provenance.files), "merged_labels": merged_labels(plan.request, first)}
     record = {name: member for name, member in record.items() if member}
-    return with_findings(plan.request, sections) | record | {"left_out": plan.left_out}
+    return _overview(plan.request, sections) | sections | record | {"left_out": plan.left_out}
+
+
+def _overview(request: ReportRequest, sections: dict[str, Any]) -> dict[str, Any]:
+    """The findings, and the members that the report takes over from its sections."""
+    typed, first = cast(ReportResponse, sections), next(iter(sections.values()))
+    report = Report(request, typed, dict(_simultaneous_limits(typed, request.confidence)))
+    overview = {"findings": findings(report)} | {
+        key: first[key] for key in ("task", "data", "sampling") if key in first
+    }
+    if "examples" in sections.get("threshold", ()):
+        overview["examples"] = sections["threshold"]["examples"]
+    if targets := comparison.targets(report):
+        overview["targets"] = {metric: outcome for metric, (outcome, _) in targets.items()}
+    return overview
+
+
+def _simultaneous_limits(sections: ReportResponse, confidence: float) -> Iterator[tuple[str, Floats]]:
+    """By section, the Bonferroni-adjusted limits of the estimates among which a finding picks the worst."""
+    numbers = itemgetter("value", "low", "high")
+    if "threshold" in sections and (classes := sections["threshold"].get("classes")):
+        recalls = [numbers(part["metrics"]["recall"]) if part["metrics"] else [np.nan] * 3 for part in classes]
+        yield "threshold", bonferroni_limits(recalls, confidence)
+    for name in CALIBRATIONS:
+        if (section := sections.get(name)) and "slope" in section:
+            yield name, bonferroni_limits(numbers(section["slope"]), confidence, _CALIBRATION_TESTS)
+        elif section and (curve := section["curve"]):
+            bins = np.column_stack([curve["positive_rate"], curve["low"], curve["high"]])
+            yield name, bonferroni_limits(bins, confidence, len(bins))
 
 
 def _maybe_clustered(search: dict[str, Any]) -> Caveat | None:

@@ -2,15 +2,18 @@
 
 import numpy as np
 
-from rocserve.endpoints.report.evidence import chapter_of, chapters
-from rocserve.endpoints.report.plots import plots
+from rocserve.endpoints.report.findings.finding import Report
+from rocserve.endpoints.report.plot import figures
 from rocserve.endpoints.report.record import sentences
 from rocserve.endpoints.report.schema import ReportRequest, ReportResponse
+from rocserve.endpoints.report.summary import chapters
 from rocserve.render import to_json, wording
 from rocserve.render.html import STYLE
 from rocserve.render.html.templates import TEMPLATES
-from rocserve.render.text import introduction
+from rocserve.render.presenter import common
+from rocserve.render.text import introduction, tables
 
+_CHAPTERS = {"pr": "roc", "gain": "roc", "decision": "calibration", "baseline_calibration": "calibration"}
 _MOST_STOPS = 2000
 _TONES = {
     "good": {"better", "non_inferior", "target_met", "no_alarm"},
@@ -23,20 +26,23 @@ _TONES = {
 
 
 def page(request: ReportRequest, response: ReportResponse) -> str:
-    listed = chapters(request, response)
-    names = {chapter.name for chapter in listed}
+    report = Report(request, response)
+    findings = [(each["message"], _tone(each["code"]), _chapter_of(each["pointer"])) for each in response["findings"]]
     return TEMPLATES.get_template("report.html").render(
         style=STYLE,
         title=_title(response),
-        introduction=[*introduction(request, response), *sentences(request, response)],
-        findings=[
-            (each["message"], _tone(each["code"]), name if (name := chapter_of(each["pointer"])) in names else None)
-            for each in response["findings"]
-        ],
-        chapters=listed,
-        plots=plots(request, response),
+        introduction=[*introduction(request, common(response)), *sentences(request, response)],
+        findings=findings,
+        chapters=chapters(report),
+        figures=list(figures(report)),
         stops=_stops(response),
     )
+
+
+def _chapter_of(pointer: str) -> str:
+    """The name of the chapter that shows what a finding points at."""
+    _, section, member, *_ = f"{pointer}/".split("/")
+    return member if member in tables.PART_HEADERS and section != "compare" else _CHAPTERS.get(section, section)
 
 
 def _title(response: ReportResponse) -> str:
@@ -44,11 +50,9 @@ def _title(response: ReportResponse) -> str:
         names = [model["name"] for model in compared["models"]]
     else:
         names = response.get("columns_used", {}).get("scores", [])
-    models = (
-        " and ".join(wording.short_name(name, 40) for name in names) if len(names) <= 3 else f"{len(names):,} models"
-    )
+    models = " and ".join(map(wording.short_name, names)) if len(names) <= 3 else f"{len(names):,} models"
     files = response.get("files", ())
-    return f"Evaluation of {models or 'a classifier'}" + (f" on {wording.short_name(files[0], 40)}" if files else "")
+    return f"Evaluation of {models or 'a classifier'}" + (f" on {wording.short_name(files[0])}" if files else "")
 
 
 def _tone(code: str) -> str:

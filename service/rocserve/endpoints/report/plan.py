@@ -1,11 +1,10 @@
 """A report's plan: one for each section that applies."""
 
-from dataclasses import dataclass, field, replace
-from functools import reduce
+from dataclasses import replace
 
 import numpy as np
 
-from rocserve.core.arrays import Bools
+from rocserve.core.arrays import Bools, Floats
 from rocserve.dataset.dataset import Context
 from rocserve.dataset.rows import nulls_of
 from rocserve.endpoints.endpoint import AnyEndpoint
@@ -14,6 +13,7 @@ from rocserve.endpoints.monitor.schema import MonitorRequest
 from rocserve.endpoints.report.schema import SECTIONS, ReportRequest
 from rocserve.endpoints.report.sections import DATA_FIELDS, Sent, fields_by_section, names_segments
 from rocserve.errors import Path, RequestError, invalid
+from rocserve.frozen import frozen
 from rocserve.planning.outputs import Output
 from rocserve.planning.plan import Plan
 from rocserve.schemas.labelling import LabellingFields
@@ -24,30 +24,25 @@ _ESSENTIAL = DATA_FIELDS | Request.model_fields.keys() | LabellingFields.model_f
 # The monitor settles whether a null label is allowed, and the threshold options whether one-hot truth is multilabel.
 _PLANNED_FIRST = ("monitor", "compare", "threshold")
 
+# For each option, and each entry of one that is an object: its first error, or None once a section has accepted it.
+_Rejections = dict[Path, RequestError | None]
 
-@dataclass(frozen=True, eq=False)
+
+@frozen
 class ReportPlan:
     request: ReportRequest
     sections: dict[str, Plan]
     left_out: dict[str, str]
-    """What the endpoint of each section that does not apply says of the request."""
+    """For each section that does not apply, its endpoint's error message."""
 
     @property
     def rows(self) -> int:
         return max(section.rows for section in self.sections.values())
 
 
-@dataclass
-class _Options:
-    """What became of the options, and of single entries of those that are objects."""
-
-    used: set[Path] = field(default_factory=set)
-    rejected: dict[Path, RequestError] = field(default_factory=dict)
-
-
 def plan(request: ReportRequest, context: Context) -> ReportPlan:
-    """Leaves out a section that the rows do not allow. Rejects an option that is rejected wherever it is taken."""
-    by_section, options = fields_by_section(request, context.provenance.unused), _Options()
+    """The plans of the sections that the rows allow. An option is an error only if no section accepts it."""
+    by_section, rejections = fields_by_section(request, context.provenance.unused), _Rejections()
     plans: dict[str, Plan] = {}
     failures: dict[str, RequestError] = {}
     settled: Sent = {}
@@ -56,7 +51,7 @@ def plan(request: ReportRequest, context: Context) -> ReportPlan:
         try:
             _check_takes_estimate(request, SECTIONS[name])
             own = replace(context, pending=None) if name == "monitor" else context
-            plans[name] = _plan(SECTIONS[name], by_section[name] | settled, own, options)
+            plans[name] = _plan(SECTIONS[name], by_section[name] | settled, own, rejections)
         except RequestError as error:
             is_optional = name == "baseline_calibration" or (name == "slices" and not names_segments(by_section[name]))
             is_fatal = error.status != 422 or name == "compare" or error.faults[0].path[:1] == ("unlabelled",)
@@ -72,9 +67,8 @@ def plan(request: ReportRequest, context: Context) -> ReportPlan:
     if plans.keys() <= {"slices", "baseline_calibration"}:
         errors = (failures[name] for name in ("threshold", *SECTIONS) if name in failures)
         raise next(errors, invalid((), "No endpoint takes these columns together. Send fewer."))
-    for path, unused in options.rejected.items():
-        if path not in options.used:
-            raise unused
+    if rejection := next(filter(None, rejections.values()), None):
+        raise rejection
     _check_targets(request, by_section, plans, failures)
     left_out = {name: failures[name].faults[0].message for name in SECTIONS if name in failures}
     return ReportPlan(request, _sharing_sorts({name: plans[name] for name in SECTIONS if name in plans}), left_out)
@@ -82,17 +76,14 @@ def plan(request: ReportRequest, context: Context) -> ReportPlan:
 
 def _pending(request: ReportRequest) -> Bools | None:
     """The rows whose labels are not final, by `labelled_until` or `label_delay` or because none so recent has come."""
-    known = [pending_rows(request.options_of(MonitorRequest)), _after_last_label(request)]
-    return reduce(np.logical_or, found) if (found := [rows for rows in known if rows is not None]) else None
-
-
-def _after_last_label(request: ReportRequest) -> Bools | None:
-    """The rows that are more recent than every labelled one. Their labels are taken to be still to come."""
-    times, labels = request.given().get("times"), request.labels
+    stated, times, labels = pending_rows(request.options_of(MonitorRequest)), vars(request).get("times"), request.labels
     if times is None or labels is None or len(labels) != len(times.seconds) or (null := nulls_of(labels)) is None:
-        return None
+        return stated
+    # Rows that are more recent than every labelled one are taken to have their labels still to come.
     is_later: Bools = times.seconds > np.fmax.reduce(times.seconds[~null], initial=np.nan)
-    return is_later if is_later.any() else None
+    if not is_later.any():
+        return stated
+    return is_later if stated is None else is_later | stated
 
 
 def _check_takes_estimate(request: ReportRequest, section: AnyEndpoint) -> None:
@@ -100,7 +91,7 @@ def _check_takes_estimate(request: ReportRequest, section: AnyEndpoint) -> None:
         raise invalid((), f"{section.path} does not estimate for unlabelled rows, and the labelled ones may mislead.")
 
 
-def _plan(section: AnyEndpoint, fields: Sent, context: Context, options: _Options) -> Plan:
+def _plan(section: AnyEndpoint, fields: Sent, context: Context, rejections: _Rejections) -> Plan:
     """A section's plan, without the options that its endpoint rejects. Another section may have a use for them."""
     while True:
         try:
@@ -113,10 +104,10 @@ def _plan(section: AnyEndpoint, fields: Sent, context: Context, options: _Option
             value = fields.pop(name)
             if is_entry := isinstance(value, dict) and len(path) > 1 and path[1] in value:
                 fields[name] = {key: entry for key, entry in value.items() if key != path[1]}
-            options.rejected.setdefault(path[: 1 + is_entry], error)
+            rejections.setdefault(path[: 1 + is_entry], error)
             continue
-        options.used.update((name,) for name in fields)
-        options.used.update((name, key) for name, value in fields.items() if isinstance(value, dict) for key in value)
+        entries = [(name, key) for name, value in fields.items() if isinstance(value, dict) for key in value]
+        rejections.update(dict.fromkeys([*((name,) for name in fields), *entries]))
         return checked
 
 
@@ -133,21 +124,16 @@ def _check_targets(
 
 def _sharing_sorts(plans: dict[str, Plan]) -> dict[str, Plan]:
     """The plans, with one store of sorted scores for all outputs that are the same."""
-    distinct: list[Output] = []
+    distinct: list[tuple[Floats, Output]] = []
 
     def shared(output: Output) -> Output:
-        if output.scores is None:
+        if (scores := output.scores) is None:
             return output
-        for other in distinct:
-            if other.higher_is_positive == output.higher_is_positive and _have_equal_scores(other, output):
+        for seen, other in distinct:
+            is_same_way = other.higher_is_positive == output.higher_is_positive
+            if is_same_way and (seen is scores or np.array_equal(seen, scores)):
                 return replace(output, sorts=other.sorts)
-        distinct.append(replace(output, sorts={}))
-        return distinct[-1]
+        distinct.append((scores, replace(output, sorts={})))
+        return distinct[-1][1]
 
     return {name: replace(plan, outputs=list(map(shared, plan.outputs))) for name, plan in plans.items()}
-
-
-def _have_equal_scores(one: Output, other: Output) -> bool:
-    assert one.scores is not None
-    assert other.scores is not None
-    return one.scores is other.scores or np.array_equal(one.scores, other.scores)

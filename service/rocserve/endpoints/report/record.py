@@ -40,12 +40,13 @@ def merged_labels(request: ReportRequest, plan: Plan) -> dict[str, list[str]]:
 
 
 def threshold_rule(request: Request) -> str:
-    """What a chosen threshold is chosen for, as in "for the best F1 with a recall of at least 0.8"; or else empty."""
+    """The goal of a chosen threshold, as in "for the best F1 with a recall of at least 0.8"; or else empty."""
     given = {name: value for name, value in vars(request).items() if value is not None}
     bounds = " and ".join(text.format(exact(given[name])) for name, text in _CONSTRAINTS.items() if name in given)
     bounds += " at the worse end of its interval" * bool(given.get("assured"))
     aims = [f"the best {wording.term(given['optimize'])}"] if "optimize" in given else []
-    return f"for {' with '.join(aims)}" if (aims := [*aims, *[bounds] * bool(bounds)]) else ""
+    goal = " with ".join(filter(None, [*aims, bounds]))
+    return goal and f"for {goal}"
 
 
 def sentences(request: ReportRequest, response: ReportResponse) -> list[str]:

@@ -51,12 +51,10 @@ def fields_by_section(request: ReportRequest, unused: UnusedColumns | None) -> d
         asked.discard("slices")
         sent.pop("max_slices", None)
     sections = {}
-    for name, section in SECTIONS.items():
-        if name not in asked:
-            continue
-        kind = section.request
+    for name in (name for name in SECTIONS if name in asked):
+        kind = SECTIONS[name].request
         own = _for_models(name, kind, sent)
-        if all(field in kind.model_fields for field in own.keys() & DATA_FIELDS):
+        if own.keys() & DATA_FIELDS <= kind.model_fields.keys():
             sections[name] = _taken(name, kind, own)
     _reject_unasked(sent, asked)
     return sections

@@ -18,9 +18,9 @@ def blocks(request: object, response: RocResponse) -> Iterator[Block]:
         yield points_table(response)
     yield from tables.parts(response, [path for path in found if path != "partial_auc"])
     if points and (classes := response.get("classes")):
-        yield _at_first_point(classes, tables.PART_HEADERS["classes"])
+        yield _at_first_point("classes", classes, "each class's own threshold")
     if points and (segments := response.get("segments")):
-        yield _at_first_point(segments, tables.PART_HEADERS["segments"])
+        yield _at_first_point("segments", segments, "the threshold that all rows get")
 
 
 def asked_points(result: RocResult) -> list[tuple[str, OperatingPoint, Literal["tpr", "fpr"]]]:
@@ -45,8 +45,7 @@ def _rates(point: OperatingPoint) -> list[str]:
     return [wording.cell(point["tpr"]), wording.cell(point["fpr"])]
 
 
-def _at_first_point(parts: Sequence[RocClass | RocSegment], header: tuple[str, str]) -> Table:
+def _at_first_point(member: str, parts: Sequence[RocClass | RocSegment], where: str) -> Table:
     rows = ([*tables.name_and_size(part), *_rates(asked_points(part)[0][1])] for part in parts)
-    where = "the threshold that all rows get" if "by" in parts[0] else "each class's own threshold"
     note = f"At {where} for {asked_points(parts[0])[0][0]}."
-    return tables.first_rows([*header, "TPR", "FPR"], rows, len(parts), note)
+    return tables.first_rows([*tables.PART_HEADERS[member], "TPR", "FPR"], rows, len(parts), note)

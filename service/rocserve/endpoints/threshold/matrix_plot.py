@@ -11,7 +11,7 @@ from rocserve.render.plots.sheet import MARGIN, Panel, Sheet, text_width
 from rocserve.render.plots.style import INK
 from rocserve.schemas.responses import Confusion, Matrix
 
-PANEL = Panel("Predicted", "Actual", x_range=(0, 2), y_range=(2, 0), name="confusion", has_legend=False)
+PANEL = Panel("confusion", "Predicted", "Actual", x_range=(0, 2), y_range=(2, 0), metric=None)
 
 _OUTCOMES = ("True positives", "False negatives", "False positives", "True negatives")
 _CLASSES = ("positives", "negatives")

@@ -5,21 +5,20 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from rocserve.endpoints.pr import plot as pr_plot
 from rocserve.endpoints.threshold import coverage_plot, matrix_plot
 from rocserve.endpoints.threshold.profile import Profile
-from rocserve.endpoints.threshold.schema import ThresholdRequest, ThresholdResponse, ThresholdResult
+from rocserve.endpoints.threshold.schema import ThresholdRequest, ThresholdResponse
 from rocserve.endpoints.threshold.summary import shown
 from rocserve.metrics import ROW_METRICS
 from rocserve.render import wording
 from rocserve.render.plots import marks
-from rocserve.render.plots.overlay import Overlay, columns_of, estimate_at, overlays
+from rocserve.render.plots.overlay import overlays
 from rocserve.render.plots.sheet import Panel, Sheet
 from rocserve.render.plots.style import GUIDE, INK, PENS, SHADE, SHADED, Pen
 from rocserve.render.plots.table import Row, legend
-from rocserve.render.presenter import Node, estimates
+from rocserve.render.presenter import Node, estimates, value_at
 
 _METRICS = ("precision", "recall", "fpr", "f1")
 _IN_USE = Pen(INK, width=0.9, layer=4)
@@ -36,17 +35,7 @@ def paint(sheet: Sheet, request: ThresholdRequest, result: ThresholdResponse, pr
         if not request.abstains and request.confidences is None:
             _plot_coverage(sheet, request, result)
     elif profile is not None:
-        sheet.heading("Confusion matrix, and metrics by threshold")
-        left, right = sheet.panels(matrix_plot.PANEL, Panel("Threshold", "Value", x_range=None, name="thresholds"))
-        matrix_plot.binary(left, result["confusion"])
-        guides = _plot_profile(right, profile, result)
-        expected = {name: wording.expected((result["metrics"] or {}).get(name)) for name in _METRICS}
-        chosen = any(expected.values())
-        lines = [
-            Row([*_cells(result, name), *[expected[name]] * chosen], pen)
-            for name, pen in zip(_METRICS, PENS, strict=False)
-        ]
-        legend(sheet, ["", "At the threshold in use", *["Expected on new rows"] * chosen], [*lines, *guides])
+        _plot_profile(sheet, profile, result)
         if "cost" in shown(request):
             _plot_cost(sheet, profile, result)
     elif "confusion" in result:
@@ -57,13 +46,16 @@ def paint(sheet: Sheet, request: ThresholdRequest, result: ThresholdResponse, pr
     parts: ThresholdResponse = {**result, "segments": []} if request.gaps else result
     for overlay in overlays(request, parts, partial(_value, "f1")):
         if overlay.subject:
-            _plot_parts(sheet, overlay)
-    if of_rows := [name for name in shown(request) if result["task"] == "multilabel" and name in ROW_METRICS]:
-        _list_metrics(sheet, result, [name for name in of_rows if name in (result.get("metrics") or ())])
+            sheet.heading(f"Precision and recall{overlay.subject}")
+            coverage_plot.points_with_intervals(sheet.panels(pr_plot.PANEL)[0], overlay, "recall", "precision")
+            overlay.legend(sheet, ["metrics/f1", "metrics/precision", "metrics/recall"], line=False, marker=True)
+    of_rows = [name for name in shown(request) if name in ROW_METRICS and name in (result.get("metrics") or ())]
+    if of_rows and result["task"] == "multilabel":
+        _list_metrics(sheet, result, of_rows)
 
 
 def _value(metric: str, result: Node) -> float | None:
-    return estimate["value"] if (estimate := estimates(result).get(f"metrics/{metric}")) else None
+    return value_at(result, f"metrics/{metric}")
 
 
 def _plot_coverage(sheet: Sheet, request: ThresholdRequest, result: ThresholdResponse) -> None:
@@ -74,30 +66,33 @@ def _plot_coverage(sheet: Sheet, request: ThresholdRequest, result: ThresholdRes
 
 
 def _cells(result: Node, metric: str) -> list[str]:
-    return [wording.title(metric), estimate_at(f"metrics/{metric}", result)]
+    return [wording.title(metric), wording.typeset(estimates(result).get(f"metrics/{metric}"))]
 
 
 def _list_metrics(sheet: Sheet, result: Node, metrics: Sequence[str]) -> None:
-    if metrics:
-        legend(sheet, ["", "Value"], [Row(_cells(result, name)) for name in metrics])
+    legend(sheet, ["", "Value"], [Row(_cells(result, name)) for name in metrics])
 
 
-def _plot_profile(axes: Axes, profile: Profile, result: ThresholdResponse) -> list[Row]:
-    """Draws the metrics against the threshold, and returns the legend's rows for its marks."""
+def _plot_profile(sheet: Sheet, profile: Profile, result: ThresholdResponse) -> None:
+    """Draws the confusion matrix, and beside it the metrics against the threshold."""
+    sheet.heading("Confusion matrix, and metrics by threshold")
+    left, axes = sheet.panels(matrix_plot.PANEL, Panel("thresholds", "Threshold", "Value", x_range=None))
+    matrix_plot.binary(left, result["confusion"])
     sweep, ks, in_use = profile.sweep, profile.ks, result["threshold"]
     unit = _unit(max(np.abs(sweep["thresholds"]).max(), abs(in_use or 0)))
     if unit != 1:
         axes.set_xlabel(f"Threshold, in units of {unit:g}")
-    # A score's metrics hold until the threshold reaches the next looser score.
-    for name, pen in zip(_METRICS, PENS, strict=False):
-        axes.plot(sweep["thresholds"] / unit, sweep[name], drawstyle="steps-post", **pen.line())
     axes.locator_params("x", nbins=5)
-
-    rows = []
+    expected = {name: wording.expected((result["metrics"] or {}).get(name)) for name in _METRICS}
+    is_chosen, rows = any(expected.values()), []
+    for name, pen in zip(_METRICS, PENS, strict=False):
+        # A score's metrics hold until the threshold reaches the next looser score.
+        axes.plot(sweep["thresholds"] / unit, sweep[name], drawstyle="steps-post", **pen.line())
+        if in_use is not None:
+            axes.plot(in_use / unit, np.array(_value(name, result), float), **pen.point())
+        rows.append(Row([*_cells(result, name), *[expected[name]] * is_chosen], pen))
     if in_use is not None:
         axes.axvline(in_use / unit, **_IN_USE.line())
-        for name, pen in zip(_METRICS, PENS, strict=False):
-            axes.plot(in_use / unit, np.array(_value(name, result), float), **pen.point())
         rows.append(Row(["Threshold in use", f"{in_use:.6g}"], _IN_USE))
     interval = result.get("threshold_interval")
     if interval and interval["low"] is not None and interval["high"] is not None:
@@ -108,13 +103,13 @@ def _plot_profile(axes: Axes, profile: Profile, result: ThresholdResponse) -> li
         ends = [sweep["fpr"][at], sweep["recall"][at]]
         axes.plot([ks["threshold"] / unit] * 2, ends, **_KS.line())
         rows.append(Row([f"KS gap: {wording.number(ks['value'])}, at {ks['threshold']:.6g}"], _KS))
-    return rows
+    legend(sheet, ["", "At the threshold in use", *["Expected on new rows"] * is_chosen], rows)
 
 
 def _plot_cost(sheet: Sheet, profile: Profile, result: ThresholdResponse) -> None:
     """Draws the cost against the flagged rate, which is what a capacity limits."""
     sheet.heading("Cost by the share of rows flagged")
-    (axes,) = sheet.panels(Panel("Share of rows flagged", "Mean cost per row", None, None, "cost"))
+    (axes,) = sheet.panels(Panel("cost", "Share of rows flagged", "Mean cost per row", None, None))
     costs, metrics = profile.sweep["costs"], result["metrics"]
     flagged, cost = costs["flagged_rate"], costs["cost"]
     simplest = min(cost[0], cost[-1])
@@ -135,12 +130,3 @@ def _unit(largest: float) -> float:
     if largest == 0 or 1e-3 <= largest < 1e6:
         return 1
     return 10.0 ** max(math.floor(math.log10(largest)), -300)
-
-
-def _plot_parts(sheet: Sheet, overlay: Overlay[ThresholdResult]) -> None:
-    sheet.heading(f"Precision and recall{overlay.subject}")
-    [axes] = sheet.panels(pr_plot.PANEL)
-    for series in overlay.series:
-        if metrics := series.result.get("metrics"):
-            coverage_plot.point_with_intervals(axes, metrics, "recall", "precision", series.pen)
-    overlay.legend(sheet, columns_of("metrics/f1", "metrics/precision", "metrics/recall"), line=False, marker=True)

@@ -17,15 +17,15 @@ _OF_CLASSES = ("metrics/f1", "metrics/precision", "metrics/recall")
 
 
 def blocks(request: ThresholdRequest, response: ThresholdResponse) -> Iterator[Block]:
-    has_many = len(response.get("classes", ())) > predictions.MOST_CLASSES_IN_FULL
-    classes = list(
-        tables.parts({"classes": response.get("classes")}, _OF_CLASSES, most=predictions.MOST_CLASSES_IN_FULL)
-    )
-    yield from overall(request, response, classes if has_many else [])
+    classes, most = response.get("classes", ()), predictions.MOST_CLASSES_IN_FULL
+    of_classes = [tables.worst_parts("classes", classes, _OF_CLASSES, most)] if classes else []
+    yield from overall(request, response, of_classes if len(classes) > most else [])
     if sweep := response.get("threshold_sweep"):
         yield tables.columns(sweep, _SWEEP)
-    yield from [] if has_many else classes
-    yield from tables.parts({"segments": response.get("segments")}, of_segments(response))
+    if len(classes) <= most:
+        yield from of_classes
+    if segments := response.get("segments"):
+        yield tables.worst_parts("segments", segments, _of_segments(response))
 
 
 def overall(
@@ -61,7 +61,7 @@ def shown(request: ThresholdRequest) -> list[str]:
     return [*of_rows, *_MAIN, *filter(None, [request.optimize]), *["f_beta"] * ("beta" in sent), *costs, *targets]
 
 
-def of_segments(response: ThresholdResponse) -> Sequence[str]:
+def _of_segments(response: ThresholdResponse) -> Sequence[str]:
     """The paths of the metrics by which segments are listed, worst first."""
     found = estimates(response)
     for first, second in ("selective_accuracy", "coverage"), ("hit_rate", "exact_match"):

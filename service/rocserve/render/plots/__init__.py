@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rocserve.render import wording
-from rocserve.render.plots import gaps
+from rocserve.render.plots.forest import paint_gaps
 from rocserve.render.plots.sheet import NotebookFigure, Sheet, in_style, save
 from rocserve.render.presenter import Node, common
 from rocserve.schemas.requests import CurveFields, Request
@@ -42,21 +42,17 @@ def draw_panel(
 
 def _paint(sheet: Sheet, paint: Callable[..., None], request: Request, response: Node, plot_data: object) -> None:
     paint(sheet, request, response, *([] if plot_data is None else [plot_data]))
-    gaps.paint(sheet, response)
+    paint_gaps(sheet, response)
 
 
 def _painted(paint: Callable[..., None], request: Request, response: Node, plot_data: object) -> Figure:
+    """The whole plot, over notes for a reader who has it without its JSON."""
     with in_style():
         _paint(sheet := Sheet(), paint, request, response, plot_data)
-        _add_footnotes(sheet, request, response)
+        for sentence in wording.basis(request, common(response)["data"]):
+            sheet.note(sentence)
+        if isinstance(request, CurveFields) and request.bootstrap and request.max_points:
+            sheet.note(f"Bands are pointwise, from {request.bootstrap:,} bootstrap replicates.")
+        if codes := dict.fromkeys(warning["code"] for warning in common(response)["warnings"]):
+            sheet.paragraph(f"Warnings: {', '.join(codes)}.")
         return sheet.cut()
-
-
-def _add_footnotes(sheet: Sheet, request: Request, response: Node) -> None:
-    """Notes for a reader who has the plot without its JSON."""
-    for sentence in wording.basis(request, common(response)["data"]) if "data" in response else ():
-        sheet.note(sentence)
-    if isinstance(request, CurveFields) and request.bootstrap and request.max_points:
-        sheet.note(f"Bands are pointwise, from {request.bootstrap:,} bootstrap replicates.")
-    if codes := dict.fromkeys(warning["code"] for warning in common(response).get("warnings", ())):
-        sheet.paragraph(f"Warnings: {', '.join(codes)}.")

@@ -1,11 +1,10 @@
 """The marks inside a plot: curves, bands, points and guides."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, cast
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.ticker import LogLocator, NullLocator
 from numpy.typing import ArrayLike
 
@@ -20,18 +19,22 @@ _MOST_MARKERS = 30
 _SMALLEST_ZOOM = 1e-7
 
 
-def trace(axes: Axes, x: Floats, y: Floats, pen: Pen, band: Node | None = None, *, steps: bool = False) -> None:
-    """A curve, over the `low` and `high` of `band` if it has them. A step's height holds back to the point before."""
-    kept = _visible(_across(x, axes.get_xlim()), _across(y, axes.get_ylim()))
-    axes.plot(x[kept], y[kept], drawstyle="steps-pre" if steps else "default", **pen.line())
-    if limits := band_of(band or {}):
-        low, high = limits["low"][kept], limits["high"][kept]
-        axes.fill_between(x[kept], low, high, step="pre" if steps else None, color=pen.colour, alpha=0.14, linewidth=0)
+def trace(axes: Axes, x: Floats, heights: Floats, pen: Pen, *, steps: bool = False) -> None:
+    """A curve, with `heights` as from `with_band`. A step's height holds back to the point before."""
+    kept = _visible(_across(x, axes.get_xlim()), _across(heights[0], axes.get_ylim()))
+    axes.plot(x[kept], heights[0, kept], drawstyle="steps-pre" if steps else "default", **pen.line())
+    band(axes, x[kept], heights[1:, kept], pen, steps=steps)
 
 
-def band_of(curve: Node) -> dict[str, Floats]:
-    """A curve's `low` and `high`, if it has a band."""
-    return {end: cast(Floats, curve[end]) for end in ("low", "high") if end in curve}
+def with_band(values: Floats, curve: Node) -> Floats:
+    """An array whose first row is a curve's values, followed by its `low` and `high` if it has them."""
+    return np.array([values, *(curve[end] for end in ("low", "high") if end in curve)], float)
+
+
+def band(axes: Axes, x: Floats, limits: Floats, pen: Pen, *, steps: bool = False) -> None:
+    if len(limits) and pen.has_band:
+        low, high = limits
+        axes.fill_between(x, low, high, step="pre" if steps else None, color=pen.colour, alpha=0.14, linewidth=0)
 
 
 def _across(values: Floats, ends: tuple[float, float]) -> Floats:
@@ -80,7 +83,7 @@ def zoom(axes: Axes, which: Literal["x", "y"], low: float, high: float) -> None:
     room = max(0.02 * (high - low), _SMALLEST_ZOOM)
     axes.set(**{f"{which}lim": (low - room, high + room)})
     axes.locator_params(which, nbins=5, steps=[1, 2, 5, 10])
-    _axis(axes, which).set_major_formatter(lambda value, _: f"{value:.10g}")
+    (axes.xaxis if which == "x" else axes.yaxis).set_major_formatter(lambda value, _: f"{value:.10g}")
     if which == "y":
         # Lying flat, more than two decimals would run into the axis label.
         axes.tick_params("y", labelrotation=90, labelrotation_mode="ytick")
@@ -89,14 +92,10 @@ def zoom(axes: Axes, which: Literal["x", "y"], low: float, high: float) -> None:
 def log_scale(axes: Axes, which: Literal["x", "y"], label: Callable[[float], str]) -> None:
     """A logarithmic axis. matplotlib's own tick labels are mathematical markup, which is switched off."""
     axes.set(**{f"{which}scale": "log"})
-    axis = _axis(axes, which)
+    axis = axes.xaxis if which == "x" else axes.yaxis
     axis.set_major_locator(LogLocator(numticks=6))
     axis.set_major_formatter(lambda value, _: label(value))
     axis.set_minor_locator(NullLocator())
-
-
-def _axis(axes: Axes, which: Literal["x", "y"]) -> Axis:
-    return axes.xaxis if which == "x" else axes.yaxis
 
 
 def say(axes: Axes, text: str) -> None:

@@ -9,8 +9,7 @@ import textwrap
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -41,19 +40,17 @@ _FORMATS: dict[str, dict[str, Any]] = {
 _TURN = threading.Lock()
 
 
-@dataclass(frozen=True)
-class Panel:
+class Panel(NamedTuple):
     """A square plot. An axis runs from 0 to 1 unless its range is None, which leaves it to fit the data."""
 
+    name: str
+    """The name by which `Result.plot` draws this panel alone."""
     x_label: str
     y_label: str
     x_range: tuple[float, float] | None = UNIT_RANGE
     y_range: tuple[float, float] | None = UNIT_RANGE
-    name: str = ""
-    """The name by which `Result.plot` draws this panel alone."""
-    metric: str | None = None
-    """The title of the column that its legend then shows."""
-    has_legend: bool = True
+    metric: str | None = ""
+    """The path of the estimate that its legend then shows, if any. With None it has no legend."""
 
 
 def text_width(text: str, weight: str = "normal", size: float = FONT_SIZE) -> float:
@@ -70,7 +67,7 @@ class NotebookFigure(Figure):
 
 
 class Sheet:
-    """`top` is where the next thing goes, and `right` is how far anything has reached.
+    """A figure being filled. `top` is where the next thing goes, and `right` is how far anything has reached.
 
     With `lent` axes, the first panel named `panel` is drawn on them, and the rest of the sheet is thrown away.
     """
@@ -78,10 +75,9 @@ class Sheet:
     def __init__(self, lent: Axes | None = None, panel: str | None = None) -> None:
         self.lent, self._panel = lent, panel
         self.names: list[str] = []
-        self.awaits_legend = False
-        self.lent_metric: str | None = None
-        self.top = MARGIN
-        self.right = MARGIN
+        # The `metric` of the panel on the lent axes, until it has its legend.
+        self.legend_due: str | None = None
+        self.top = self.right = MARGIN
         self._figure = NotebookFigure(dpi=150)
         self._flip = Affine2D()
         self._inches = self._flip + self._figure.dpi_scale_trans
@@ -114,12 +110,11 @@ class Sheet:
         self.reach(MARGIN + text_width(text, weight, size))
         self.top += LINE_HEIGHT
 
-    def axes(self, left: float, top: float, width: float, height: float, name: str = "") -> Axes:
-        name = name or f"panel_{len(self.names) + 1}"
+    def axes(self, left: float, top: float, width: float, height: float, name: str, metric: str | None = "") -> Axes:
         is_wanted = name not in self.names and (name == self._panel or not (self._panel or self.names))
         self.names.append(name)
         if self.lent and is_wanted:
-            self.awaits_legend = True
+            self.legend_due = metric
             return self.lent
         axes = self._figure.add_axes((0, 0, 1, 1), label=name)
         # Left to itself, each axis measures all its ticks again to place its label and the absent title.
@@ -132,18 +127,16 @@ class Sheet:
 
     def panels(self, *panels: Panel, side: float | None = None) -> list[Axes]:
         """A row of plots."""
-        side = side or _SIDES[len(panels)]
-        row = []
+        side, row = side or _SIDES[len(panels)], []
         for place, panel in enumerate(panels):
-            axes = self.axes(MARGIN + AXIS_ROOM + place * (side + AXIS_ROOM + 0.2), self.top, side, side, panel.name)
+            left = MARGIN + AXIS_ROOM + place * (side + AXIS_ROOM + 0.2)
+            axes = self.axes(left, self.top, side, side, panel.name, panel.metric)
             axes.set(xlabel=panel.x_label, ylabel=panel.y_label)
             if panel.x_range:
                 axes.set_xlim(panel.x_range)
             if panel.y_range:
                 axes.set_ylim(panel.y_range)
-            if axes is self.lent:
-                self.lent_metric, self.awaits_legend = panel.metric, panel.has_legend
-            else:
+            if axes is not self.lent:
                 axes.grid()
             row.append(axes)
         self.top += side + AXIS_ROOM

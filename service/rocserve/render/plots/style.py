@@ -1,8 +1,7 @@
 """Fonts, colours and line styles."""
 
 import logging
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from matplotlib import rcParamsDefault
 from matplotlib.font_manager import get_font_names
@@ -49,8 +48,7 @@ def fonts_for(text: str) -> list[str]:
     return ["sans-serif"] if text.replace("\N{MINUS SIGN}", "").isascii() else _FONTS
 
 
-@dataclass(frozen=True)
-class Pen:
+class Pen(NamedTuple):
     """How one series is drawn. Pens differ in dashes and marker as well as colour, so that they survive in grey."""
 
     colour: str
@@ -58,6 +56,8 @@ class Pen:
     marker: str = "o"
     width: float = 1.4
     layer: float = 3
+    has_band: bool = True
+    """Whether a curve gets its confidence band. In a crowd, more than one band would bury the curves."""
 
     def line(self) -> dict[str, Any]:
         return {"color": self.colour, "linestyle": (0, self.dashes), "linewidth": self.width, "zorder": self.layer}
@@ -81,9 +81,9 @@ PENS = (
     Pen("#999933", _SHORT, ">"),
     Pen("#44aa99", (), "*"),
 )
-LOWEST_PENS = (PENS[1], PENS[4], PENS[3])
-HIGHEST_PENS = (PENS[2], PENS[5], PENS[0])
+LOWEST_PENS = [PENS[at]._replace(has_band=False) for at in (1, 4, 3)]
+HIGHEST_PENS = [PENS[at]._replace(has_band=False) for at in (2, 5, 0)]
 WHOLE = Pen(INK, width=1.8, layer=2.5)
-CROWD = Pen("#b5b5b5", marker=".", width=0.6, layer=2)
+CROWD = Pen("#b5b5b5", marker=".", width=0.6, layer=2, has_band=False)
 SHADED = Pen(SHADE, width=7)
 GUIDE = Pen("#777777", (1, 2), width=1, layer=1.8)

@@ -3,11 +3,12 @@
 import re
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from rocserve.render import wording
 from rocserve.render.plots.sheet import LINE_HEIGHT, MARGIN, Sheet, text_width
 from rocserve.render.plots.style import CROWD, MUTED, Pen
 
@@ -18,8 +19,7 @@ _MOST_ROWS_IN_ONE_BLOCK = 16
 _WIDEST_BLOCK_TO_DOUBLE = 4.6
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     """A name and its numbers, after a sample of the pen's line, its marker or both."""
 
     cells: Sequence[str]
@@ -31,9 +31,11 @@ class Row:
 
 def legend(sheet: Sheet, header: Sequence[str], rows: Sequence[Row]) -> None:
     """A table across the sheet; a long and narrow one is set in two blocks."""
-    if sheet.lent and sheet.awaits_legend:
-        sheet.awaits_legend = False
-        _legend_within(sheet.lent, header, rows, sheet.lent_metric)
+    if sheet.lent:
+        if sheet.legend_due is not None:
+            _legend_within(sheet.lent, header, rows, wording.title(sheet.legend_due))
+        sheet.legend_due = None
+        return
     widths = column_widths(header, rows)
     left = MARGIN + _SAMPLE_WIDTH + 0.1
     block_width = _SAMPLE_WIDTH + 0.2 + sum(widths)
@@ -44,7 +46,7 @@ def legend(sheet: Sheet, header: Sequence[str], rows: Sequence[Row]) -> None:
     sheet.top = max(bottoms) + 0.1
 
 
-def _legend_within(axes: Axes, header: Sequence[str], rows: Sequence[Row], metric: str | None) -> None:
+def _legend_within(axes: Axes, header: Sequence[str], rows: Sequence[Row], metric: str) -> None:
     """matplotlib's own legend, with the column of the panel's metric if there is one."""
     at = header.index(metric) if metric in header else 0
     samples, labels = [], []
@@ -79,7 +81,10 @@ def set_table(
         sheet.stroke([left, left + sum(widths) - _GAP], edges[0] - 0.015, color=MUTED, linewidth=0.4)
     for row in rows:
         y = edges[-1] + LINE_HEIGHT / 2
-        _sample(sheet, left - 0.1, y, row)
+        if row.pen and row.line:
+            sheet.stroke([left - 0.1 - _SAMPLE_WIDTH, left - 0.1], y, **row.pen.line())
+        if row.pen and row.marker:
+            sheet.stroke([left - 0.1 - _SAMPLE_WIDTH / 2], y, **row.pen.point())
         cells = [_lines(cell) for cell in row.cells]
         for x, lines in zip(lefts, cells, strict=False):
             for at, line in enumerate(lines):
@@ -91,10 +96,3 @@ def set_table(
 
 def _lines(cell: str) -> list[str]:
     return textwrap.wrap(cell, _LONGEST_LINE, drop_whitespace=False)
-
-
-def _sample(sheet: Sheet, right: float, y: float, row: Row) -> None:
-    if row.pen and row.line:
-        sheet.stroke([right - _SAMPLE_WIDTH, right], y, **row.pen.line())
-    if row.pen and row.marker:
-        sheet.stroke([right - _SAMPLE_WIDTH / 2], y, **row.pen.point())

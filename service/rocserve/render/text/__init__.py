@@ -6,10 +6,10 @@ from typing import Any
 from rocserve.render import wording
 from rocserve.render.presenter import Common, Node, common
 from rocserve.render.text import gaps
-from rocserve.render.text.blocks import Block, Paragraph, Table, as_text
+from rocserve.render.text.blocks import Block, Paragraph, as_text
 from rocserve.render.text.warnings import relevant_warnings, warning_lines
 
-__all__ = ["Block", "Paragraph", "Table", "as_text", "introduction", "summary"]
+__all__ = ["Block", "as_text", "introduction", "summary"]
 
 _MOST_COLUMNS = 6
 
@@ -20,28 +20,21 @@ def summary(request: Any, response: Node, own: Iterable[Block]) -> Iterator[Bloc
     opening = int("ongoing" in response)
     yield from blocks[:opening]
     if "data" in response:
-        yield Paragraph("", introduction(request, response), folds=True)
+        yield Paragraph("", list(introduction(request, common(response))), folds=True)
     yield from blocks[opening:]
     if targets := common(response).get("targets"):
-        bounds = getattr(request, "targets", None) or {}
-        lines = [
-            f"{wording.title(metric)}{f' of {bounds[metric]:g}' if metric in bounds else ''}: {outcome}"
-            for metric, outcome in targets.items()
-        ]
+        lines = [f"{wording.title(name)} of {request.targets[name]:g}: {outcome}" for name, outcome in targets.items()]
         yield Paragraph("Targets", lines, leads=True)
     if warnings := relevant_warnings(response, blocks):
         yield Paragraph("Warnings", warning_lines(response, warnings), folds=True)
 
 
-def introduction(request: Any, response: Node) -> list[str]:
+def introduction(request: Any, response: Common) -> Iterator[str]:
     """Sentences on the rows behind the estimates, and on what was read."""
-    return [*wording.basis(request, common(response)["data"]), *_what_was_read(request, common(response))]
-
-
-def _what_was_read(request: Any, response: Common) -> Iterator[str]:
+    yield from wording.basis(request, response["data"])
     if response.get("classes"):
-        task = str(response.get("task", "multiclass")).capitalize()
-        yield f"{task}, with {len(response['classes']):,} classes. {wording.all_classes(request)} first."
+        task, count = response["task"].capitalize(), len(response["classes"])
+        yield f"{task}, with {count:,} classes. {wording.all_classes(request)} first."
     if used := response.get("columns_used"):
         listed = (f"{field} from {wording.first_few(names, _MOST_COLUMNS)}" for field, names in used.items())
         sheet = f", in the sheet {wording.first_few([response['sheet']], 1)}" if "sheet" in response else ""

@@ -2,15 +2,14 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rocserve.render.wording import Interval, printable
 
 WIDTH = 100
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(NamedTuple):
     """Sentences, each on a line of its own, under a heading if there is one."""
 
     heading: str = ""
@@ -21,11 +20,16 @@ class Paragraph:
     """Whether this is the conclusion, such as a verdict with its reasons. Markdown puts it first."""
     folds: bool = False
     """Whether this is background, which Markdown folds away."""
+    opens_chapter: bool = False
+    """Whether the heading is that of the blocks that follow."""
+
+    @property
+    def lines(self) -> Sequence[str]:
+        return [f"Every digit: {self.digits}", *self.sentences] if self.digits else self.sentences
 
 
-@dataclass(frozen=True)
-class Table:
-    """A row may have fewer cells than the header. An empty header is not shown."""
+class Table(NamedTuple):
+    """Rows of text. A row may have fewer cells than the header, and an empty header is not shown."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -43,16 +47,14 @@ def as_text(blocks: Iterable[Block]) -> str:
 
 
 def _paragraph_lines(paragraph: Paragraph) -> Iterator[str]:
-    yield from _wrapped(paragraph.heading, "")
-    for sentence in [f"Every digit: {paragraph.digits}"] * bool(paragraph.digits) + [*paragraph.sentences]:
+    yield from _wrapped(f"== {paragraph.heading} ==" if paragraph.opens_chapter else paragraph.heading)
+    for sentence in paragraph.lines:
         yield from _wrapped(sentence, "  " if paragraph.heading else "")
 
 
-def _wrapped(text: str, indent: str) -> list[str]:
-    hanging = indent + "  "
-    return textwrap.wrap(
-        printable(text), WIDTH, initial_indent=indent, subsequent_indent=hanging, break_on_hyphens=False
-    )
+def _wrapped(text: str, indent: str = "") -> list[str]:
+    wrapper = textwrap.TextWrapper(WIDTH, indent, subsequent_indent=indent + "  ", break_on_hyphens=False)
+    return wrapper.wrap(printable(text))
 
 
 def _width(text: str) -> int:
@@ -70,4 +72,4 @@ def _table_lines(table: Table) -> Iterator[str]:
     for row in rows:
         padded = (cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=False))
         yield "  ".join(padded).rstrip()
-    yield from _wrapped(table.note, "")
+    yield from _wrapped(table.note)

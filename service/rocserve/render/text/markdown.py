@@ -20,11 +20,11 @@ _BLOCK_START = re.compile(r"^(?=[-+>=])|^\d+(?=[.)](?: |$))")
 
 
 def as_markdown(title: str, response: Node, blocks: Iterable[Block]) -> str:
-    """The first line has the verdict, the alarms and the targets, or else the `title`."""
+    """The document. Its first line has the verdict, the alarms and the targets, or else the `title`."""
     leading, shown, folded = list[Paragraph](), list[Block](), list[Block]()
     chapters = 0
     for block in blocks:
-        chapters += isinstance(block, Paragraph) and block.heading.startswith("== ")
+        chapters += isinstance(block, Paragraph) and block.opens_chapter
         if isinstance(block, Paragraph) and block.leads and not chapters:
             leading.append(block)
         else:
@@ -36,11 +36,8 @@ def as_markdown(title: str, response: Node, blocks: Iterable[Block]) -> str:
     parts += _laid_out(shown)
     if folded:
         has_warnings = any(isinstance(block, Paragraph) and block.heading == "Warnings" for block in folded)
-        parts += (
-            f"<details><summary>Details{' and warnings' * has_warnings}</summary>",
-            *_laid_out(folded),
-            "</details>",
-        )
+        opening = f"<details><summary>Details{' and warnings' * has_warnings}</summary>"
+        parts += opening, *_laid_out(folded), "</details>"
     return "\n\n".join(parts) + "\n"
 
 
@@ -65,11 +62,10 @@ def _laid_out(blocks: Iterable[Block]) -> Iterator[str]:
 
 def _paragraph(paragraph: Paragraph, with_heading: bool = True) -> Iterator[str]:
     if with_heading and paragraph.heading:
-        yield f"#### {_sentence(paragraph.heading.removeprefix('== ').removesuffix(' =='))}"
-    sentences = [f"Every digit: {paragraph.digits}"] * bool(paragraph.digits) + [*paragraph.sentences]
+        yield f"#### {_sentence(paragraph.heading)}"
     if not paragraph.heading:
-        yield from map(_sentence, sentences)
-    elif sentences:
+        yield from map(_sentence, paragraph.lines)
+    elif sentences := paragraph.lines:
         is_numbered = all(text.startswith(f"{at}. ") for at, text in enumerate(sentences, 1))
         items = (text.split(" ", 1) if is_numbered else ["-", text] for text in sentences)
         yield "\n".join(f"{mark} {_sentence(text)}" for mark, text in items)

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable
 
 from rocserve.render import wording
-from rocserve.render.presenter import Node, common, follow
+from rocserve.render.presenter import Node, common, follow, is_estimate
 from rocserve.render.text.blocks import Block, Table
 from rocserve.schemas.responses import Caveat
 
 MOST_WARNINGS = 10
 _MOST_PLACES = 3
 # Warnings are of one kind if they differ only in names and numbers. "Too high" and "too low" share a code.
-_PARTICULARS = re.compile(r"\B'[^']*'|[-+]?\d[\d.,e+-]*")
+_PARTICULARS = r"\B'[^']*'|[-+]?\d[\d.,e+-]*"
 
 
 def relevant_warnings(response: Node, blocks: Iterable[Block]) -> list[Caveat]:
@@ -25,18 +25,18 @@ def _is_relevant(response: Node, warning: Caveat, printed: set[int]) -> bool:
     # No summary prints the classes within a segment, and most of the warnings past the limit are about those.
     if code == "more_warnings" or (pointer.startswith("/segments/") and "/classes/" in pointer):
         return False
-    estimate = follow(response, pointer).estimate
-    is_about_estimate = code == "undefined" or estimate is not None
+    _, _, target = follow(response, pointer)
+    is_about_estimate = code == "undefined" or is_estimate(target)
     # Miscalibration is a fault of the probabilities, whichever estimate shows it.
-    return id(estimate) in printed or not is_about_estimate or code == "miscalibrated"
+    return id(target) in printed or not is_about_estimate or code == "miscalibrated"
 
 
 def warning_lines(response: Node, warnings: Iterable[Caveat], with_codes: bool = True) -> list[str]:
     """One line for each kind, with the places that it concerns. Those of all rows come first and stand alone."""
     kinds: dict[tuple[str, str], tuple[str, list[str]]] = {}
     for warning in warnings:
-        within = ", ".join(follow(response, warning["pointer"]).scope.names)
-        key = warning["code"], _PARTICULARS.sub("", warning["message"]) if within else warning["message"]
+        within = ", ".join(follow(response, warning["pointer"])[0].names)
+        key = warning["code"], re.sub(_PARTICULARS, "", warning["message"]) if within else warning["message"]
         places = kinds.setdefault(key, (warning["message"], []))[1]
         if within and within not in places:
             places.append(within)

@@ -1,14 +1,12 @@
-"""What a careful colleague would say first about a report's sections. Each rule only reads their estimates."""
+"""The findings: the most important conclusions from a report's sections. Each rule only reads their estimates."""
 
-from typing import Any, cast
-
-from rocserve.endpoints.report.findings import alarms, comparison, parts, predictions, probabilities, rows, single
+from rocserve.endpoints.report.findings import alarms, comparison, parts, predictions, probabilities, ranking, rows
 from rocserve.endpoints.report.findings.finding import Report
-from rocserve.endpoints.report.schema import ReportRequest, ReportResponse
+from rocserve.endpoints.report.schema import Finding
 
 MOST_FINDINGS = 10
 
-_RULES = (rows, comparison, single, predictions, probabilities, parts, alarms)
+_RULES = (rows, ranking, comparison, predictions, probabilities, parts, alarms)
 # The most important first: what voids the rest, the verdicts, what is significantly wrong, and how good the model is.
 CODES = (
     *("one_class", "worse_than_chance", "confidence_as_score", "partly_labelled"),
@@ -23,19 +21,9 @@ CODES = (
 )
 
 
-def with_findings(request: ReportRequest, sections: dict[str, Any]) -> dict[str, Any]:
-    """The report's response: its findings, its task and data, and the sections."""
-    report = Report(request, cast(ReportResponse, sections))
+def findings(report: Report) -> list[Finding]:
     found = [finding for rule in _RULES for finding in rule.findings(report)]
     # Without scores, a slice may only be harder than the other rows, so it follows the model's overall results.
-    place = {"weak_slice": "possible_leak"} if report.warns("slices", "no_scores") else {}
+    place = {"weak_slice": "possible_leak"} if report.warning("slices", "no_scores") else {}
     found.sort(key=lambda finding: CODES.index(place.get(finding["code"], finding["code"])))
-    first = next(iter(sections.values()))
-    response = {"findings": found[:MOST_FINDINGS], "task": first["task"], "data": first["data"]}
-    if "sampling" in first:
-        response["sampling"] = first["sampling"]
-    if "examples" in sections.get("threshold", ()):
-        response["examples"] = sections["threshold"]["examples"]
-    if targets := comparison.targets(report):
-        response["targets"] = {metric: outcome for metric, (outcome, _) in targets.items()}
-    return response | dict(sections)
+    return found[:MOST_FINDINGS]

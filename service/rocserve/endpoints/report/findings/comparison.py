@@ -1,15 +1,15 @@
 """Findings about how models compare, and whether they reach their targets."""
 
-from collections.abc import Iterator, Mapping
-from typing import cast
+from collections.abc import Iterator
 
 from rocserve.endpoints.compare import wording as compare_wording
-from rocserve.endpoints.compare.schema import CalibrationVeto, CompareResponse
+from rocserve.endpoints.compare.schema import CompareResponse
+from rocserve.endpoints.compare.wording import difference_at, reason, standing
 from rocserve.endpoints.report.findings.finding import Report, finding
 from rocserve.endpoints.report.schema import Finding
-from rocserve.render import presenter, wording
-from rocserve.render.presenter import follow, standing
-from rocserve.render.wording import Interval, in_words, quoted
+from rocserve.render import wording
+from rocserve.render.presenter import defined, follow
+from rocserve.render.wording import in_words, quoted
 
 _MOST_PAIRS = 3
 _MOST_CLASSES = 3
@@ -28,56 +28,47 @@ _OUTCOMES = {
 
 def findings(report: Report) -> Iterator[Finding]:
     if compared := report.sections.get("compare"):
-        yield from _pairs(compared)
+        yield from sorted(_pairs(compared), key=lambda each: -list(_VERDICTS).index(each["code"]))[:_MOST_PAIRS]
         yield from _regressed_classes(compared)
+        for index, pair in enumerate(compared["comparisons"]):
+            if [pair["baseline"], pair["model"]] == report.pair and (text := compare_wording.changes(pair, quoted)):
+                yield finding("fixed_and_broken", text, "compare", "comparisons", index, "broken")
     yield from _targets(report)
 
 
 def _pairs(compared: CompareResponse) -> Iterator[Finding]:
-    """A finding for each of the least favourable pairs. It quotes what blocks the pair, or else what decides."""
-    deciding, found = list(compared["decided_on"]), []
-    blockers: dict[int, str] = {}
+    """A finding for each pair of models. It quotes what blocks the pair, or else what decides."""
+    blockers: dict[str, str] = {}
     for pointer in compared["blocking"]:
-        if (step := pointer.partition("/comparisons/")[2].partition("/")[0]).isdecimal():
-            blockers.setdefault(int(step), pointer)
+        blockers.setdefault(pointer.partition("/comparisons/")[2].partition("/")[0], pointer)
     for index, pair in enumerate(compared["comparisons"]):
-        pointer = blockers.get(index, f"/comparisons/{index}")
-        place, differences = follow(compared, pointer), presenter.differences(pair)
-        verdict = "worse" if place.scope.names else pair["verdict"]
+        pointer = blockers.get(str(index), f"/comparisons/{index}")
+        scope, blocking, _ = follow(compared, pointer)
+        verdict = "worse" if scope.names else pair["verdict"]
         claim = _VERDICTS[verdict].format(model=quoted(pair["model"]), baseline=quoted(pair["baseline"]))
         if pointer.startswith("/classes/"):  # The finding `regressed_class` has the evidence.
             message = f"{claim}, because a class has regressed."
-        elif place.scope.names:
-            message = f"{claim} for {', '.join(place.scope.names)}: {_listed({place.path: place.estimate})}."
-        elif place.path == "calibration":
-            message = f"{claim} in calibration: {compare_wording.calibration(cast(CalibrationVeto, place.target))}."
+        elif scope.names or blocking == "calibration":
+            message = reason(compared, pointer, quoted, in_words)
         else:
+            found = defined(pair)
+            paths = [path for path in dict.fromkeys([blocking, *compared["decided_on"]]) if path in found]
             # A veto can stand against deciding metrics that pass, which would read as a contradiction.
-            shown = [path for path in dict.fromkeys([place.path, *deciding]) if path in differences]
-            shown = [path for path in shown if verdict != "worse" or differences[path]["verdict"] == "worse"]
-            message = f"{claim}: {_listed({path: differences[path] for path in shown})}."
-            if blocker := place.difference:
-                message = f"{message} {compare_wording.missing_evidence(compared, blocker)}".rstrip()
+            paths = [path for path in paths if verdict != "worse" or found[path].get("verdict") == "worse"]
+            listed = ", ".join(f"{wording.term(path)} {in_words(found[path], '+')}" for path in paths)
+            message = f"{claim}: {listed or 'no metric is defined'}."
+            if blocker := difference_at(compared, pointer):
+                message += compare_wording.missing_evidence(compared, blocker)
                 message += compare_wording.remedy(blocker.estimate, compared["task"])
-        found.append(finding(verdict, message, "compare", within=pointer))
-    yield from sorted(found, key=lambda each: -list(_VERDICTS).index(each["code"]))[:_MOST_PAIRS]
+        yield finding(verdict, message, "compare", within=pointer)
 
 
 def _regressed_classes(compared: CompareResponse) -> Iterator[Finding]:
     """A finding for each of the classes that veto with the largest losses."""
     pointers = [pointer for pointer in compared["blocking"] if pointer.startswith("/classes/")]
-    vetoes = {pointer: entry for pointer in pointers if (entry := follow(compared, pointer).difference)}
-    for pointer, entry in sorted(vetoes.items(), key=lambda veto: standing(veto[1]))[:_MOST_CLASSES]:
-        model, baseline = quoted(entry.scope.model), quoted(entry.scope.baseline)
-        message = (
-            f"{model} is worse than {baseline} for {entry.scope.names[0]}: {_listed({entry.path: entry.estimate})}."
-        )
-        yield finding("regressed_class", message, "compare", within=pointer)
-
-
-def _listed(differences: Mapping[str, Interval | None]) -> str:
-    defined = ((path, each) for path, each in differences.items() if each and each["value"] is not None)
-    return ", ".join(f"{wording.term(path)} {in_words(each, '+')}" for path, each in defined) or "no metric is defined"
+    vetoes = {pointer: standing(entry) for pointer in pointers if (entry := difference_at(compared, pointer))}
+    for pointer in sorted(vetoes, key=vetoes.__getitem__)[:_MOST_CLASSES]:
+        yield finding("regressed_class", reason(compared, pointer, quoted, in_words), "compare", within=pointer)
 
 
 def targets(report: Report) -> dict[str, tuple[str, str]]:
@@ -91,7 +82,7 @@ def targets(report: Report) -> dict[str, tuple[str, str]]:
 
 def _targets(report: Report) -> Iterator[Finding]:
     """One sentence for each outcome."""
-    judged, bounds = targets(report), report.request.given().get("targets", {})
+    judged, bounds = targets(report), report.given.get("targets", {})
     for outcome, words in _OUTCOMES.items():
         if not (metrics := [metric for metric, (own, _) in judged.items() if own == outcome]):
             continue

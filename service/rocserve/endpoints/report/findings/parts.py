@@ -6,30 +6,32 @@ from rocserve.endpoints.report.findings.finding import Report, finding
 from rocserve.endpoints.report.schema import Finding
 from rocserve.endpoints.slices.schema import SlicesResponse, WeakSlice
 from rocserve.render import wording
-from rocserve.render.gaps import differs, of_segment
-from rocserve.render.presenter import estimates
+from rocserve.render.presenter import Segment, value_at
+from rocserve.render.text.gaps import is_significant, of_segment
 from rocserve.render.wording import in_words, quoted, rate, rate_in_words
+from rocserve.schemas.gaps import Gap
 
 _MOST_SLICES = 3
 _MOST_LEAKS = 3
-# The section of each metric whose gaps are stated, and the sign of its worse side.
-_GAPS = {"auc": ("roc", -1), "recall": ("threshold", -1), "fpr": ("threshold", 1)}
+# The section and the path of each metric whose gaps are stated, and the sign of its worse side.
+_GAPS = {
+    "auc": ("roc", "auc", -1),
+    "recall": ("threshold", "metrics/recall", -1),
+    "fpr": ("threshold", "metrics/fpr", 1),
+}
 
 
 def findings(report: Report) -> Iterator[Finding]:
     search = report.sections.get("slices")
     if search and not report.has_misread_scores:
-        caveat = " Without scores, that need not be the model's fault." * report.warns("slices", "no_scores")
+        caveat = " Without scores, that need not be the model's fault." * bool(report.warning("slices", "no_scores"))
         for index, found in enumerate(search["slices"][:_MOST_SLICES]):
             code, message = "regressed_slice", _of_slice(report, found)
             if found["against"] == "expected":
                 code, message, caveat = "weak_slice", message + caveat, ""
             yield finding(code, message, "slices", "slices", index)
         yield from _leaks(search)
-    for _, warning in report.warned("maybe_clustered"):
-        yield finding("maybe_clustered", warning["message"], next(iter(report.sections)), "data")
-        break
-    other = "in the reference" if report.request.given().get("references") else "elsewhere"
+    other = "in the reference" if report.given.get("references") else "elsewhere"
     yield from _selection_gap(report, other)
     yield from _gaps(report, search, other)
 
@@ -37,11 +39,11 @@ def findings(report: Report) -> Iterator[Finding]:
 def _of_slice(report: Report, found: WeakSlice) -> str:
     subject, estimate, reference = report.subject, found["estimate"], found["reference"]
     where = f"where {wording.conditions(found['conditions'])} ({found['data']['rows']:,} rows)"
-    baseline = quoted(report.searched_pair[0]) if found["against"] == "baseline" else ""
+    baseline = quoted(report.pair[0]) if found["against"] == "baseline" else ""
     if found["metric"] == "constant_score":
         shares = f"{rate(estimate['value'] or 0)} of these rows have it, against {rate(reference)} of the others"
         return f"{subject} nearly always gives one score {where}, as a fallback would: {shares}."
-    is_unscored = not baseline and report.warns("slices", "no_scores")
+    is_unscored = not baseline and report.warning("slices", "no_scores")
     if found["metric"] == "observed_expected":
         times = f"positives are {in_words(estimate)} times as common"
         if is_unscored:
@@ -68,22 +70,25 @@ def _leaks(search: SlicesResponse) -> Iterator[Finding]:
         yield finding("possible_leak", message, "slices", "skipped_columns", next(iter(leaks)))
 
 
+def _significant(report: Report, section: str, metric: str) -> Iterator[tuple[int, Segment, Gap]]:
+    """Each segment whose gap in a metric is significant, with its position and that gap."""
+    for at, segment in enumerate(report.by_name[section].get("segments", []) if section in report.sections else []):
+        if (gap := of_segment(segment).get(metric)) and is_significant(gap):
+            yield at, segment, gap
+
+
 def _selection_gap(report: Report, other: str) -> Iterator[Finding]:
     """The significant gap whose ratio is furthest from 1, on either side: which outcome is favourable is unknown."""
-    segments = report.by_name["threshold"].get("segments", []) if "threshold" in report.sections else []
     found = []
-    for at, segment in enumerate(segments):
-        if (gap := of_segment(segment).get("flagged_rate")) and differs(gap):
-            rates = estimates(segment)["metrics/flagged_rate"]["value"] or 0, gap["reference"] or 0
-            # Two segments that are each other's reference tie, and the less selected one is stated.
-            found.append((round(min(rates) / max(rates), 9), rates, at))
+    for at, segment, gap in _significant(report, "threshold", "flagged_rate"):
+        rates = value_at(segment, "metrics/flagged_rate") or 0, gap["reference"] or 0
+        # Two segments that are each other's reference tie, and the less selected one is stated.
+        found.append((round(min(rates) / max(rates), 9), rates, at, segment, gap))
     if found:
-        _, (own, reference), at = min(found)
-        gap = of_segment(segments[at])["flagged_rate"]
+        _, (own, reference), at, segment, gap = min(found)
         message = (
             f"The selection rate (the share predicted positive) of {report.subject} is {rate(own)} where "
-            f"{wording.conditions(segments[at]['conditions'])}, against {rate(reference)} {other}: "
-            f"a difference of {in_words(gap, '+')}"
+            f"{wording.segment(segment)}, against {rate(reference)} {other}: a difference of {in_words(gap, '+')}"
         )
         message += f" and a ratio of {in_words(gap['ratio'])}." if reference else "."
         yield finding("selection_gap", message, "threshold", "segments", at, "gaps", "flagged_rate")
@@ -91,22 +96,18 @@ def _selection_gap(report: Report, other: str) -> Iterator[Finding]:
 
 def _gaps(report: Report, search: SlicesResponse | None, other: str) -> Iterator[Finding]:
     """For each metric, its widest significant gap on the worse side. A sound model has gaps too, where risk differs."""
-    faulty = {condition["by"] for each in (search["slices"] if search else ()) for condition in each["conditions"]}
-    skipped = {each["name"] for each in search["skipped_columns"]} if search else None
-    for metric, (name, sign) in _GAPS.items():
-        segments = report.by_name[name].get("segments", []) if name in report.sections else []
-        gaps = {at: gap for at, part in enumerate(segments) if (gap := of_segment(part).get(metric)) and differs(gap)}
-        if not (worse := {at: loss for at, gap in gaps.items() if (loss := sign * (gap["value"] or 0)) > 0}):
+    not_cleared = {condition["by"] for each in (search["slices"] if search else ()) for condition in each["conditions"]}
+    not_cleared |= {each["name"] for each in (search["skipped_columns"] if search else ())}
+    for metric, (name, path, sign) in _GAPS.items():
+        worse = [each for each in _significant(report, name, metric) if sign * (each[2]["value"] or 0) > 0]
+        if not worse:
             continue
-        at = max(worse, key=worse.__getitem__)
-        segment, gap = segments[at], gaps[at]
-        own = estimates(segment)[metric if name == "roc" else f"metrics/{metric}"]
+        at, segment, gap = max(worse, key=lambda each: abs(each[2]["value"] or 0))
         message = (
             f"The {wording.term(metric)} of {report.subject} is {'higher' if sign > 0 else 'lower'} where "
-            f"{wording.conditions(segment['conditions'])}: "
-            f"{wording.number(own['value'])} against "
+            f"{wording.segment(segment)}: {wording.number(value_at(segment, path))} against "
             f"{wording.number(gap['reference'])} {other}, a difference of {in_words(gap, '+')}."
         )
-        if skipped is not None and (faulty | skipped).isdisjoint(each["by"] for each in segment["conditions"]):
+        if search and not_cleared.isdisjoint(each["by"] for each in segment["conditions"]):
             message += " The search finds no slice there. The group may differ in risk, which need not make this fair."
         yield finding("segment_gap", message, name, "segments", at, "gaps", metric)

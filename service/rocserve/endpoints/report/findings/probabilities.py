@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from rocserve.endpoints.calibration.schema import CalibrationCurve, CalibrationResponse
+import numpy as np
+
 from rocserve.endpoints.decision.summary import where_useful
-from rocserve.endpoints.report.findings.finding import Report, finding
+from rocserve.endpoints.report.findings.finding import CALIBRATIONS, CalibrationSection, Report, finding
 from rocserve.endpoints.report.schema import Finding
 from rocserve.render.presenter import estimates
 from rocserve.render.wording import Interval, in_words, quoted, rate_in_words
@@ -21,71 +22,55 @@ _FEWEST_IN_A_BIN = 30
 def findings(report: Report) -> Iterator[Finding]:
     if report.has_misread_scores:
         return
-    subjects = {"calibration": report.subject}
-    if pair := report.searched_pair:
-        subjects["baseline_calibration"] = f"the baseline {quoted(pair[0])}"
-    for section, subject in subjects.items():
-        if not (calibration := report.calibration(section)) or report.has_labels_as_scores(section):
+    for section in CALIBRATIONS:
+        if section not in report.sections or report.has_labels_as_scores(section):
             continue
-        is_multiclass = calibration["task"] == "multiclass"
-        if (
-            fault := _fault_of_top_class(report, calibration["curve"])
-            if is_multiclass
-            else _fault(report, section, calibration)
-        ):
+        find_fault = _fault_of_top_class if report.sections[section]["task"] == "multiclass" else _fault
+        if fault := find_fault(report, section):
+            subject = report.subject if section == "calibration" else f"the baseline {quoted(report.pair[0])}"
             yield finding("miscalibrated", f"The probabilities of {subject} {fault[0]}.", section, fault[1])
         elif section == "calibration":
             yield from _calibrated(report)
-    if "decision" in report.sections and not report.has_labels_as_scores("calibration"):
+    if "decision" in report.sections and not report.has_labels_as_scores():
         yield from _net_benefit(report)
 
 
-def _fault(report: Report, section: str, calibration: CalibrationResponse) -> tuple[str, str] | None:
+def _fault(report: Report, section: CalibrationSection) -> tuple[str, str] | None:
     """The largest significant fault and its member, if the section warns of one. That allows for its several tests."""
-    warned = (warning["pointer"][1:] for name, warning in report.warned("miscalibrated") if name == section)
-    if (member := next(warned, None)) is None:
+    if not (warning := report.warning(section, "miscalibrated")):
         return None
-    found = estimates(calibration)
+    member, found = warning["pointer"][1:], estimates(report.sections[section])
     value = {name: math.nan if each["value"] is None else each["value"] for name, each in found.items()}
     if member == "calibration_error" and value[member] ** 2 < _SLIGHT_SHARE * value["brier"]:
         return None
-    slope, ratio = calibration["slope"], calibration["observed_expected"]
-    low, high = report.limits(slope, 4)
-    if (
-        member == "observed_expected"
-        and not low <= 1 <= high
-        and _factor(value["slope"]) > _factor(value["observed_expected"])
-    ):
+    low, high = report.simultaneous[section]
+    if member == "observed_expected" and (low > 1 or high < 1) and _factor(value["slope"]) > _factor(value[member]):
         member = "slope"
-    estimate = found[member]
+    size = in_words(found[member])
     degree = "a little " if _factor(value[member]) < _SLIGHT else ""
     if member == "observed_expected":
         side = "low" if value["observed_expected"] > 1 else "high"
-        return f"are {degree}too {side}: positives are {in_words(ratio)} times as common as they predict", member
+        return f"are {degree}too {side}: positives are {size} times as common as they predict", member
     if member == "slope":
         fault = f"are {degree}too {'timid' if value['slope'] > 1 else 'extreme'}"
         fault = fault if value["slope"] > 0 else "do not rise with the risk"
-        return f"{fault}: their calibration slope is {in_words(slope)}, where 1 is right", member
-    error = f": their calibration error is {in_words(estimate)}" if estimate["low"] else ""
+        return f"{fault}: their calibration slope is {size}, where 1 is right", member
+    error = f": their calibration error is {size}" if found[member]["low"] else ""
     return f"differ significantly from the observed rates in some ranges{error}", member
 
 
-def _fault_of_top_class(report: Report, curve: CalibrationCurve | None) -> tuple[str, str] | None:
+def _fault_of_top_class(report: Report, section: CalibrationSection) -> tuple[str, str] | None:
     """The fullest bin in which the top class's probability is significantly far from how often that class is right."""
-    if curve is None:
+    if (curve := report.sections[section]["curve"]) is None:
         return None
-    off = {}
-    for at, rows in enumerate(curve["rows"]):
-        right: Interval = {"value": curve["positive_rate"][at], "low": curve["low"][at], "high": curve["high"][at]}
-        low, high = report.limits(right, len(curve["rows"]))
-        if rows >= _FEWEST_IN_A_BIN and max(low - curve["mean_score"][at], curve["mean_score"][at] - high) > _FAR:
-            off[at] = right
-    if not off:
+    (low, high), scores = report.simultaneous[section], curve["mean_score"]
+    is_off = (curve["rows"] >= _FEWEST_IN_A_BIN) & (np.maximum(low - scores, scores - high) > _FAR)
+    if not is_off.any():
         return None
-    at = max(off, key=lambda at: curve["rows"][at])
-    confidence = curve["mean_score"][at]
-    evidence = f"where it gives a class about {confidence:.0%}, it is right on {rate_in_words(off[at])} of the rows"
-    return f"are too {'timid' if curve['positive_rate'][at] > confidence else 'extreme'}: {evidence}", "curve"
+    at = (curve["rows"] * is_off).argmax()
+    right: Interval = {"value": curve["positive_rate"][at], "low": curve["low"][at], "high": curve["high"][at]}
+    evidence = f"where it gives a class about {scores[at]:.0%}, it is right on {rate_in_words(right)} of the rows"
+    return f"are too {'timid' if curve['positive_rate'][at] > scores[at] else 'extreme'}: {evidence}", "curve"
 
 
 def _calibrated(report: Report) -> Iterator[Finding]:
@@ -103,7 +88,7 @@ def _calibrated(report: Report) -> Iterator[Finding]:
     else:
         degree = "slightly " * is_close
         message = f"The probabilities of {subject} may be {degree}miscalibrated, though the evidence is weak"
-    if report.warns("calibration", "miscalibrated"):
+    if report.warning("calibration", "miscalibrated"):
         error = in_words(calibration["calibration_error"])
         message = f"The probabilities of {subject} are nearly calibrated, with a slight calibration error of {error}"
     message += f": observed over expected {in_words(ratio)} and slope {in_words(slope)}, where 1 is right."
@@ -117,11 +102,10 @@ def _factor(value: float) -> float:
 
 def _net_benefit(report: Report) -> Iterator[Finding]:
     result, path = report.sections["decision"], list[str | int]()
-    if pair := report.searched_pair:
-        at = [model["name"] for model in result["models"]].index(pair[1])
-        curve, path = result["models"][at]["curve"], ["models", at]
-    else:
-        curve = result["curve"]
+    curve = result.get("curve")
+    for at, model in enumerate(result.get("models", ())):
+        if model["name"] == report.pair[1]:
+            curve, path = model["curve"], ["models", at]
     if curve and result["data"]["positives"] and result["data"]["negatives"]:
         message = (
             f"Of the risk thresholds from {curve['thresholds'][0]:g} to {curve['thresholds'][-1]:g}, acting on "
