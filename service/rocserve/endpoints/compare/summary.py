@@ -13,10 +13,10 @@ from rocserve.render.presenter import Entry, defined, estimates, smallest
 from rocserve.render.text import tables
 from rocserve.render.text.blocks import Block, Paragraph, Table
 from rocserve.render.wording import short_name
-from rocserve.schemas.requests import Task
 from rocserve.schemas.responses import Difference
 
 _CUTOFFS = {"threshold": "Threshold", "min_confidence": "Min. confidence"}
+_HEADER = ("Models", "Metric", "Difference", "Verdict")
 _MOST_DIFFERENCES = 30
 _MOST_REASONS = 8
 _MOST_PAIRS = 3
@@ -27,11 +27,12 @@ def blocks(request: CompareRequest, response: CompareResponse) -> Iterator[Block
     counting = compare_wording.counting_metrics(response)
     overall, *parts = difference_tables(response, counting)
     leading = parts[:1] if len(response.get("classes", ())) > predictions.MOST_CLASSES_IN_FULL else []
-    yield from [*grown_confusions(response), *leading] if leading else ()
+    if leading:  # Of many classes, those that have regressed say more than the averages.
+        yield from (*grown_confusions(response), *leading)
     # The accuracy that a cut-off was tuned for explains the coverage that decides.
     yield from model_tables(response, counting + ["selective_accuracy"] * (request.min_accuracy is not None))
     yield from (overall, *parts[len(leading) :], *changed_rows(response))
-    # A veto can come from one segment, so a verdict that fails is told by its reasons, not as a sweeping claim.
+    # A veto can come from one segment, so a verdict that fails is given with its specific reasons.
     sentences = [*compare_wording.reasons(response, _MOST_REASONS), *compare_wording.passes(response, _MOST_REASONS)]
     leaks = [text for model in response["models"] for text in compare_wording.leaks(short_name(model["name"]), model)]
     sentences += *leaks[:1], compare_wording.rule(response)
@@ -68,14 +69,12 @@ def grown_confusions(response: CompareResponse) -> Iterator[Table]:
 
 def difference_tables(response: CompareResponse, metrics: Sequence[str]) -> Iterator[Table]:
     """The differences in these metrics on all rows, then those that can veto in the classes and the segments."""
-    counting = compare_wording.counting_metrics(response)
     overall, of_classes, of_segments = judged(response)
-    several, task = len(response["comparisons"]) > 1, response["task"]
-    yield _differences(response, overall, metrics, counting)
+    yield _of_all_rows(response, overall, metrics)
     if response.get("classes"):
-        yield _parts("classes", of_classes, compare_wording.class_metrics(response), several, task)
+        yield _of_parts(response, "classes", of_classes, compare_wording.class_metrics(response))
     if response.get("segments"):
-        yield _parts("segments", of_segments, counting, several, task)
+        yield _of_parts(response, "segments", of_segments, compare_wording.counting_metrics(response))
 
 
 def model_tables(response: CompareResponse, metrics: Sequence[str]) -> Iterator[Table]:
@@ -103,37 +102,34 @@ def _models(response: CompareResponse, paths: Sequence[str]) -> Table:
     return Table(["Model", *(_CUTOFFS[member] for member in cutoffs), *titles], rows, estimates=printed)
 
 
-def _differences(
-    response: CompareResponse, overall: list[Entry[Difference]], metrics: Sequence[str], counting: Sequence[str]
-) -> Table:
-    has_value = (entry for entry in overall if entry.estimate["value"] is not None or entry.path in counting)
-    listed, notes = [entry for entry in has_value if entry.path in (*counting, *metrics)], []
+def _of_all_rows(response: CompareResponse, entries: list[Entry[Difference]], metrics: Sequence[str]) -> Table:
+    counting, notes = compare_wording.counting_metrics(response), []
+    wanted = (entry for entry in entries if entry.path in metrics or entry.path in counting)
+    listed = [entry for entry in wanted if entry.estimate["value"] is not None or entry.path in counting]
     shown = smallest(listed, _MOST_DIFFERENCES, lambda entry: (entry.path not in counting, *standing(entry)))
     if len(shown) < len(listed):
         notes.append(f"These are the least favourable {len(shown)} of {len(listed):,}, preferring those that count.")
     if (prevalence := response["comparisons"][0].get("prevalence")) is not None:
         notes.append(f"Differences are taken with {100 * prevalence:.3g}% positives in every arm.")
-    rows = [_cells(entry, True, response["task"]) for entry in shown]
-    return Table(["Models", "Metric", "Difference", "Verdict"], rows, " ".join(notes), [one.estimate for one in shown])
+    rows = [_cells(response, entry) for entry in shown]
+    return Table(_HEADER, rows, " ".join(notes), [one.estimate for one in shown])
 
 
-def _parts(member: str, listed: list[Entry[Difference]], counting: Sequence[str], several: bool, task: Task) -> Table:
+def _of_parts(response: CompareResponse, member: str, entries: list[Entry[Difference]], counting: list[str]) -> Table:
     """Each class or segment with its least favourable difference, among those that count."""
-    by_part = groupby((entry for entry in listed if entry.path in counting), lambda entry: id(entry.scope.part))
-    worst = [min(found, key=standing) for _, found in by_part]
-    shown = smallest(worst, predictions.MOST_CLASSES_IN_FULL if member == "classes" else tables.MOST_PARTS, standing)
-    note = "Each is shown with its least favourable difference." * (several or len(counting) > 1)
-    if len(shown) < len(worst):
-        note += f" These are the worst {len(shown)} of {len(worst):,} {member}."
-        shown.sort(key=standing)
-    rows = [
-        [*tables.name_and_size(part), *_cells(entry, several, task)] for entry in shown if (part := entry.scope.part)
-    ]
-    header = [*tables.PART_HEADERS[member], *["Models"] * several, "Metric", "Difference", "Verdict"]
-    return Table(header, rows, note.strip(), [entry.estimate for entry in shown])
+    by_part = groupby((entry for entry in entries if entry.path in counting), lambda entry: id(entry.scope.part))
+    worst, is_one_pair = [min(found, key=standing) for _, found in by_part], len(response["comparisons"]) == 1
+    most = predictions.MOST_CLASSES_IN_FULL if member == "classes" else tables.MOST_PARTS
+    shown, note = worst, "Each is shown with its least favourable difference." * (len(counting) > 1 or not is_one_pair)
+    if len(worst) > most:
+        shown = sorted(worst, key=standing)[:most]
+        note += f" These are the worst {most} of {len(worst):,} {member}."
+    own = slice(1 if is_one_pair else 0, None)  # A single pair of models is not named in every row.
+    rows = [[*tables.name_and_size(part), *_cells(response, each)[own]] for each in shown if (part := each.scope.part)]
+    return Table([*tables.PART_HEADERS[member], *_HEADER[own]], rows, note.strip(), [each.estimate for each in shown])
 
 
-def _cells(entry: Entry[Difference], with_models: bool, task: Task) -> list[str]:
-    models = [wording.pair(entry.scope.model, entry.scope.baseline)] * with_models
-    title, difference = compare_wording.title(entry.path, task), entry.estimate
-    return [*models, title, wording.cell(difference, "+"), compare_wording.word(difference)]
+def _cells(response: CompareResponse, entry: Entry[Difference]) -> list[str]:
+    path, difference, scope = entry
+    models, title = wording.pair(scope.model, scope.baseline), compare_wording.title(path, response["task"])
+    return [models, title, wording.cell(difference, "+"), compare_wording.word(difference)]

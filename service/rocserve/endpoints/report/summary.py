@@ -102,9 +102,8 @@ def _comparison(response: ReportResponse) -> Iterator[Block]:
     overall, *parts = compare_summary.difference_tables(compared, metrics)
     if len(compared["comparisons"]) == 1:
         # The one pair is named once, which leaves a table that fits a phone.
-        overall = overall._replace(
-            header=["Metric", overall.rows[0][0], "Verdict"], rows=[row[1:] for row in overall.rows]
-        )
+        header = ["Metric", overall.rows[0][0], "Verdict"]
+        overall = overall._replace(header=header, rows=[row[1:] for row in overall.rows])
     yield from (overall, *compare_summary.grown_confusions(compared), *parts, *compare_summary.changed_rows(compared))
     yield Paragraph("", [f"Verdict: {compare_wording.word(compared)}. {compare_wording.rule(compared)}"])
 

@@ -52,10 +52,10 @@ def _weak_class(report: Report, decided: ThresholdResponse, metrics: Metrics) ->
     """The class whose recall has the lowest upper limit, if it is significantly below the mean."""
     classes, mean, (_, upper) = decided["classes"], metrics["recall"], report.simultaneous["threshold"]
     recalls = {at: own["recall"] for at, part in enumerate(classes) if (own := part["metrics"])}
-    recalls = {at: recall for at, recall in recalls.items() if recall["high"] is not None}
-    if not recalls or mean["low"] is None:
+    highs = [(recall["high"], at) for at, recall in recalls.items() if recall["high"] is not None]
+    if not highs or mean["low"] is None:
         return
-    weakest = min(recalls, key=lambda at: recalls[at]["high"] or 0)
+    _, weakest = min(highs)
     if upper[weakest] < mean["low"]:
         message = (
             f"{report.subject} finds only {rate_in_words(recalls[weakest])} of the class "

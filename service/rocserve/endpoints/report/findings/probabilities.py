@@ -74,24 +74,25 @@ def _fault_of_top_class(report: Report, section: CalibrationSection) -> tuple[st
 
 
 def _calibrated(report: Report) -> Iterator[Finding]:
-    """The absence of a fault means good calibration only if the intervals are narrow."""
+    """The finding that there is no fault, which means good calibration only if the intervals are narrow."""
     subject, calibration = report.subject, report.sections["calibration"]
     ratio, slope = calibration.get("observed_expected"), calibration.get("slope")
     limits = [end for each in (ratio, slope) if each for end in (each["low"], each["high"]) if end is not None]
     if len(limits) < 4:
         return
     is_close = max(map(_factor, limits)) <= _CLOSE
-    # The printed intervals are not adjusted for the several tests, so one can exclude 1 without a warning.
-    if limits[0] <= 1 <= limits[1] and limits[2] <= 1 <= limits[3]:
-        message = f"These rows show no significant miscalibration of {subject}"
-        message = f"The probabilities of {subject} are well calibrated" if is_close else message
-    else:
-        degree = "slightly " * is_close
-        message = f"The probabilities of {subject} may be {degree}miscalibrated, though the evidence is weak"
+    claim = f"The probabilities of {subject}"
     if report.warning("calibration", "miscalibrated"):
         error = in_words(calibration["calibration_error"])
-        message = f"The probabilities of {subject} are nearly calibrated, with a slight calibration error of {error}"
-    message += f": observed over expected {in_words(ratio)} and slope {in_words(slope)}, where 1 is right."
+        claim += f" are nearly calibrated, with a slight calibration error of {error}"
+    elif not (limits[0] <= 1 <= limits[1] and limits[2] <= 1 <= limits[3]):
+        # The printed intervals are not adjusted for the several tests, so one can exclude 1 without a warning.
+        claim += f" may be {'slightly ' * is_close}miscalibrated, though the evidence is weak"
+    elif is_close:
+        claim += " are well calibrated"
+    else:
+        claim = f"These rows show no significant miscalibration of {subject}"
+    message = f"{claim}: observed over expected {in_words(ratio)} and slope {in_words(slope)}, where 1 is right."
     yield finding("calibrated", message, "calibration", "observed_expected")
 
 
