@@ -108,5 +108,5 @@ def test_texts_that_share_a_hash_stay_apart(monkeypatch):
 
 @given(st.lists(st.lists(labels | st.none()), min_size=1))
 def test_parts_join_into_one_column(parts):
-    joined = texts.join([to_categories(part) for part in parts])
+    joined = texts.concatenate([to_categories(part) for part in parts])
     assert plain(joined) == [as_json_spells(value) for part in parts for value in part]

@@ -21,6 +21,6 @@ def count_byte(text: bytes | Bytes, start: int, byte: int) -> int:
     return sum(int(np.count_nonzero(block == byte)) for block in blocks_of(text, start))
 
 
-def positions_of(codes: Bytes, byte: int) -> NDArray[np.intp]:
+def find_byte(codes: Bytes, byte: int) -> NDArray[np.intp]:
     found = (np.flatnonzero(block == byte) + at * BLOCK_BYTES for at, block in enumerate(blocks_of(codes, 0)))
     return np.concatenate([np.empty(0, np.intp), *found])

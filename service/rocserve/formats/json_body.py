@@ -3,12 +3,9 @@
 import re
 from codecs import BOM_UTF8
 
-from rocserve.errors import RequestError
 from rocserve.formats import json_text
 from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.large_json.document import read_large
-from rocserve.formats.places import Parsed, R, json_place, placed
-from rocserve.formats.validation import validate
 from rocserve.schemas.requests import Fields
 
 # Up to this size, orjson and Python lists are the fastest route to numpy.
@@ -27,13 +24,6 @@ def holds_request(file: bytes) -> bool:
 def holds_records(body: bytes) -> bool:
     """Whether the body is an array of objects, which is read as a table."""
     return bool(_RECORDS.match(body))
-
-
-def read_json(request_type: type[R], body: bytes, budget: ByteBudget) -> Parsed[R]:
-    try:
-        return Parsed(validate(request_type, json_fields(request_type, body, budget)), json_place)
-    except RequestError as error:
-        raise placed(error, json_place) from None
 
 
 def json_fields(request_type: type[Fields], body: bytes, budget: ByteBudget) -> object:

@@ -26,18 +26,24 @@ class Parsed(Generic[R_co]):
     provenance: Provenance = NO_PROVENANCE
 
 
+class _PlacedFault(Fault):
+    """A fault whose message already begins with its location."""
+
+
 def placed(error: RequestError, place: Place, title: str = "") -> RequestError:
     """The error with each message prefixed by its location: its path, or else `title`, such as a file name."""
     faults = []
     for fault in error.faults[:MOST_FAULTS]:
-        path = tuple(step[:LONGEST_KEY] if isinstance(step, str) else step for step in fault.path)
-        where = place(fault.path) if path else title
-        faults.append(Fault(path, f"{where}: {fault.message}" if where else fault.message))
+        if not isinstance(fault, _PlacedFault) and (where := place(fault.path) if fault.path else title):
+            path = tuple(step[:LONGEST_KEY] if isinstance(step, str) else step for step in fault.path)
+            fault = _PlacedFault(path, f"{where}: {fault.message}")
+        faults.append(fault)
     return RequestError(error.status, error.code, faults, error.extra)
 
 
 @contextmanager
 def placing(place: Place, title: str = "") -> Iterator[None]:
+    """Adds its location to an error raised in the block. Where blocks nest, the innermost words it."""
     try:
         yield
     except RequestError as error:

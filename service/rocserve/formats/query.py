@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -51,10 +51,11 @@ _WHOLE = re.compile(r"[+-]?[0-9]{1,30}")
 
 @dataclass(frozen=True)
 class TableQuery:
-    options: dict[str, Any] = field(default_factory=dict)
-    columns: list[tuple[str, str]] = field(default_factory=list)
+    options: dict[str, Any]
+    columns: list[tuple[str, str]]
     """Pairs of a data field and a column's name, in the order of the query."""
-    reading: dict[str, Any] = field(default_factory=dict)
+    reading: dict[str, Any]
+    """The parameters that say how to read and join the tables."""
 
 
 def query_parameters(request_type: type[Fields]) -> list[dict[str, Any]]:
@@ -77,7 +78,7 @@ def names_data(query: Query) -> bool:
 def parse_query(request_type: type[Fields], query: Query, fields: Mapping[str, Any] | None = None) -> TableQuery:
     """The parsed query. `query` has text and `fields` typed values. Errors already include their location."""
     parameters = _parameters(request_type)
-    asked, faults, seen = TableQuery(), [], set()
+    parsed, faults, seen = TableQuery({}, [], {}), [], set()
     given: list[tuple[str, Any, Any]] = [(name, text, _add_text) for name, text in query]
     given += [(name, value, _add_value) for name, value in (fields or {}).items()]
     for name, value, add in given:
@@ -87,29 +88,31 @@ def parse_query(request_type: type[Fields], query: Query, fields: Mapping[str, A
             if name in seen and parameters[name][0]["type"] not in ("array", "object"):
                 raise CellError((), "This takes one value, and is given more than once. Give it once.")
             seen.add(name)
-            add(asked, name, value, parameters[name][0])
+            add(parsed, name, value, parameters[name][0])
         except CellError as error:
             faults.append(Fault((name,), str(error)))
             if len(faults) >= MOST_FAULTS:
                 break
-    if not isinstance(header := asked.reading.get("header", True), bool):
+    for name in (*_READING, *_JOINING):
+        if (value := parsed.options.pop(name, None)) is not None:
+            parsed.reading[name] = value
+    if not isinstance(header := parsed.reading.get("header", True), bool):
         faults.append(Fault(("header",), f"Found {describe(header)}. Send true or false."))
     if faults:
         raise placed(RequestError(422, "invalid_request", faults), parameter_place)
-    return asked
+    return parsed
 
 
-def _add_text(asked: TableQuery, name: str, text: str, schema: Schema) -> None:
-    values = asked.reading if name in _READING or name in _JOINING else asked.options
+def _add_text(parsed: TableQuery, name: str, text: str, schema: Schema) -> None:
     if _is_data(name):
-        asked.columns.append((name, text))
+        parsed.columns.append((name, text))
     elif schema["type"] == "array":
-        values.setdefault(name, []).append(_typed(text, schema["items"]["type"]))
+        parsed.options.setdefault(name, []).append(_typed(text, schema["items"]["type"]))
     elif schema["type"] == "object":
         entry = schema["additionalProperties"]
         if (colon := text.rfind(":") if entry["type"] == "array" else text.find(":")) < 0:
             raise CellError((), f"Found {echo(text)}. Send a key and its value, as in `{name}=key:value`.")
-        key, value, by_key = cut(text, 0, colon), cut(text, colon + 1), values.setdefault(name, {})
+        key, value, by_key = cut(text, 0, colon), cut(text, colon + 1), parsed.options.setdefault(name, {})
         if entry["type"] == "array":
             by_key.setdefault(key, []).append(_typed(value, entry["items"]["type"]))
         elif key in by_key:
@@ -117,25 +120,18 @@ def _add_text(asked: TableQuery, name: str, text: str, schema: Schema) -> None:
         else:
             by_key[key] = _typed(value, entry["type"])
     else:
-        values[name] = _typed(text, schema["type"])
+        parsed.options[name] = _typed(text, schema["type"])
 
 
-def _add_value(asked: TableQuery, name: str, value: Any, schema: Schema) -> None:
-    several = isinstance(value, list | tuple) and schema["type"] == "array"
-    if value is None:
-        # Validation decides whether null means "omitted" or is a mistake.
-        if not (_is_data(name) or name in _READING or name in _JOINING):
-            asked.options[name] = None
-    elif name == "join":
-        asked.reading[name] = list(map(str, value if several else [value]))
-    elif name in _READING or name in _JOINING:
-        asked.reading[name] = value
-    elif _is_data(name) and isinstance(value, str | int):
-        asked.columns.append((name, str(value)))
-    elif _is_data(name) and several and all(isinstance(column, str | int) for column in value):
-        asked.columns.extend((name, str(column)) for column in value)
-    else:
-        asked.options[name] = value
+def _add_value(parsed: TableQuery, name: str, value: Any, schema: Schema) -> None:
+    entries = value if isinstance(value, list | tuple) and schema["type"] == "array" else [value]
+    if _is_data(name) and all(isinstance(entry, str | int) for entry in entries):
+        parsed.columns.extend((name, str(entry)) for entry in entries)
+    elif name == "join" and value is not None:
+        parsed.options[name] = list(map(str, entries))
+    # For an option, validation decides whether null means "omitted" or is a mistake.
+    elif value is not None or not _is_data(name):
+        parsed.options[name] = value
 
 
 def _is_data(name: str) -> bool:

@@ -26,8 +26,6 @@ class BarePlus(str):
 
 
 def split_query(query_string: bytes) -> list[tuple[str, str]]:
-    if not query_string:
-        return []
     try:
         pairs = [pair.partition("=") for pair in query_string.decode().split("&") if pair]
         return [

@@ -1,30 +1,21 @@
 """Requests from Python and from the command line, built from paths, frames and arrays instead of a body."""
 
-import os
 import sys
-from collections.abc import Iterator, Mapping
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from rocserve.errors import echo, invalid
-from rocserve.formats import files
+from rocserve.errors import invalid
 from rocserve.formats.byte_budget import ByteBudget
+from rocserve.formats.parts import list_parts
 from rocserve.formats.places import Parsed, R, json_place, placing
 from rocserve.formats.query import parse_query
 from rocserve.formats.query_string import Query
-from rocserve.formats.tables.classes import match_classes, with_column_names
-from rocserve.formats.upload import ARROW_FILE, PARQUET, Upload
-from rocserve.formats.validation import validate
+from rocserve.formats.tables.classes import validate_by_class, with_column_names
 from rocserve.limits import Limits
 from rocserve.schemas.cells import plain
 from rocserve.schemas.fields import COLUMN_FIELDS
-from rocserve.schemas.provenance import Provenance
-
-if TYPE_CHECKING:
-    from rocserve.formats.tables.parts import Part
 
 
 def read_tables(
@@ -43,23 +34,20 @@ def read_tables(
     """
     from rocserve.formats.tables import assembly
 
-    asked, budget = parse_query(request_type, query, fields), ByteBudget(limits)
+    table_query = parse_query(request_type, query, fields)
     with placing(json_place):
-        asked.options.update(_with_columns(asked.options))
-    row_parts, truth_parts = list(_parts(rows)), [] if truth is None else list(_parts(truth))
-    return assembly.assemble(request_type, row_parts, truth_parts, asked, budget)
+        table_query.options.update(_with_columns(table_query.options))
+    row_parts, truth_parts = list(list_parts(rows)), [] if truth is None else list(list_parts(truth))
+    return assembly.assemble(request_type, row_parts, truth_parts, table_query, ByteBudget(limits))
 
 
 def read_fields(request_type: type[R], fields: Mapping[str, Any]) -> Parsed[R]:
     """The request whose data fields hold lists, arrays, series or frames."""
     with placing(json_place):
-        matched = match_classes(_with_columns(fields))
-    with placing(place := matched.place(json_place)):
-        request = validate(request_type, matched.fields)
-    return Parsed(request, place, provenance=Provenance(has_named_scores=matched.has_named_scores))
+        return validate_by_class(request_type, _with_columns(fields), json_place)
 
 
-def as_column(field: str, value: Any) -> object:
+def _as_column(field: str, value: Any) -> object:
     """A data field's value in a form that validation accepts.
 
     The value may be a series or a frame of pandas, polars or Arrow, a tensor or a list of tensors, a sparse matrix, or
@@ -100,43 +88,7 @@ def _with_columns(fields: Mapping[str, Any]) -> dict[str, Any]:
         if name == "models" and isinstance(value, list):
             converted[name] = [_with_columns(model) if isinstance(model, Mapping) else model for model in value]
         elif name in COLUMN_FIELDS and COLUMN_FIELDS[name].named and isinstance(value, Mapping):
-            converted[name] = {key: as_column(name, column) for key, column in value.items()}
+            converted[name] = {key: _as_column(name, column) for key, column in value.items()}
         else:
-            converted[name] = with_column_names(name, value, as_column(name, value))
+            converted[name] = with_column_names(name, value, _as_column(name, value))
     return converted
-
-
-def _file_part(path: Path, constants: Mapping[str, str | None]) -> "Part":
-    """A file as a table part. Columnar formats are read from disk, so that unused columns are never in memory."""
-    from rocserve.formats.tables import parts
-
-    start = files.first_bytes(path)
-    format_ = Upload.of_file(start, path.name).format
-    if format_ not in (PARQUET, ARROW_FILE) or not start.startswith(format_.signature or b""):
-        return parts.of_path(path, constants)
-    from rocserve.formats.tables import arrow, parquet
-
-    read = partial((parquet if format_ is PARQUET else arrow).read_source, path)
-    return parts.Part(files.title(path), frame=read, constants=constants, file_name=path.name)
-
-
-def _parts(source: object) -> Iterator["Part"]:
-    from rocserve.formats.tables import frames, parts
-
-    sources = source if isinstance(source, list | tuple) else [source]
-    if not sources:
-        raise invalid((), "The list of tables is empty. Give a path or a frame.")
-    seen = set()
-    for number, one in enumerate(sources, 1):
-        if isinstance(one, bytes):
-            yield parts.of_bytes(one, f"Table {number}" * (len(sources) > 1))
-        elif isinstance(one, str | os.PathLike):
-            if not (found := files.list_files(one)):
-                raise invalid((), f"The folder {echo(os.fspath(one), 200)} has no files. Check the path.")
-            for file in found:
-                if file.resolve() in seen:
-                    raise invalid((), f"{files.title(file)} is given twice, which would double its rows. Give it once.")
-                seen.add(file.resolve())
-                yield _file_part(file, files.partitions(file, Path(one).expanduser()))
-        else:
-            yield frames.part(one, f"Frame {number}" * (len(sources) > 1))

@@ -43,13 +43,19 @@ def categorize(texts: pl.Series) -> Categories:
     return with_nulls(present, texts.is_null().to_numpy()) if texts.has_nulls() else present
 
 
+def names_of(column: Categories) -> pl.Series:
+    values = column.names.values if type(column.names) is DistinctNames else None
+    # polars overflows at a range that ends with the largest integer.
+    return pl.Series(values=list(column.names) if isinstance(values, range | None) else values).cast(pl.String)
+
+
 def as_series(column: Categories) -> pl.Series:
-    return _as_series(column.names).gather(pl.Series(column.codes).replace(-1, None))
+    return names_of(column).gather(pl.Series(column.codes).replace(-1, None))
 
 
-def join(parts: Sequence[Categories]) -> Categories:
+def concatenate(parts: Sequence[Categories]) -> Categories:
     """The concatenation of categorical columns."""
-    names = [_as_series(part.names) for part in parts]
+    names = [names_of(part) for part in parts]
     if all(part.is_ordered and own.equals(names[0]) for part, own in zip(parts, names, strict=True)):
         return replace(parts[0], codes=np.concatenate([part.codes for part in parts]))
     merged = categorize(pl.concat(names))
@@ -58,8 +64,8 @@ def join(parts: Sequence[Categories]) -> Categories:
     return Categories(np.concatenate(codes), merged.names)
 
 
-def join_sets(parts: Sequence[LabelSets]) -> LabelSets:
-    return LabelSets(np.concatenate([part.lengths for part in parts]), join([part.entries for part in parts]))
+def concatenate_sets(parts: Sequence[LabelSets]) -> LabelSets:
+    return LabelSets(np.concatenate([part.lengths for part in parts]), concatenate([part.entries for part in parts]))
 
 
 def as_text(series: pl.Series) -> pl.Series:
@@ -125,9 +131,3 @@ def _guess(texts: pl.Series, names: pl.Series) -> Codes:
     table[names.hash().to_numpy() >> shift] = np.arange(len(names))
     codes: Codes = table.take((texts.hash().to_numpy() >> shift).view(np.int64))
     return codes
-
-
-def _as_series(names: Sequence[str]) -> pl.Series:
-    values = names.values if type(names) is DistinctNames else None
-    # polars overflows at a range that ends with the largest integer.
-    return pl.Series(values=list(names) if isinstance(values, range | None) else values).cast(pl.String)

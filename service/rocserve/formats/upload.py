@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 from rocserve.errors import RequestError, echo, malformed
@@ -16,7 +16,11 @@ class Format:
     media_type: str
     extensions: tuple[str, ...]
     aliases: tuple[str, ...] = ()
-    signature: bytes | None = None
+    signature: bytes = b""
+
+    def signs(self, data: bytes) -> bool:
+        """Whether the data begins with this format's magic bytes."""
+        return bool(self.signature) and data.startswith(self.signature)
 
 
 JSON = Format("JSON", "documents", "application/json", (".json",))
@@ -46,7 +50,7 @@ TSV = Format("TSV", "delimited", "text/tab-separated-values", (".tsv",))
 FORMATS = (JSON, CSV, TSV, JSON_LINES, PARQUET, ARROW_STREAM, ARROW_FILE, WORKBOOK)
 MULTIPART = "multipart/form-data"
 
-_BY_MEDIA_TYPE = {name: format_ for format_ in FORMATS for name in (format_.media_type, *format_.aliases)}
+BY_MEDIA_TYPE = {name: format_ for format_ in FORMATS for name in (format_.media_type, *format_.aliases)}
 _BY_EXTENSION = {extension: format_ for format_ in FORMATS for extension in format_.extensions}
 # Unsupported formats, by their magic bytes.
 _UNSUPPORTED = {
@@ -69,18 +73,15 @@ class Upload:
     charset: str = ""
     is_body: bool = False
     """Whether the data is a whole HTTP body, so that an error can suggest changing a header."""
-
-    @classmethod
-    def of_body(cls, data: bytes, content_type: str) -> "Upload":
-        media_type, parameters = split_content_type(content_type)
-        return cls(data, _BY_MEDIA_TYPE[media_type], parameters.get("charset", ""), is_body=True)
+    path: Path | None = None
+    """The location of a file that stays on disk. `data` then has only its first bytes."""
 
     @classmethod
     def of_file(cls, data: bytes, name: str, content_type: str = "") -> "Upload":
         """A file, in the format that its media type, its name or else its first bytes indicate."""
         media_type, parameters = split_content_type(content_type)
         path = PurePath(name.lower().removesuffix(".gz").removesuffix(".zst"))
-        format_ = _BY_MEDIA_TYPE.get(media_type) or _BY_EXTENSION.get(path.suffix) or _by_signature(data)
+        format_ = BY_MEDIA_TYPE.get(media_type) or _BY_EXTENSION.get(path.suffix) or _by_signature(data)
         format_ = format_ or (JSON if _JSON_START.match(data) else CSV)
         # Spark and pandas write JSON lines with the extension .json, and a part of Spark's may have a single line.
         if format_ is JSON and (_SECOND_LINE.match(data) or path.name.startswith("part-")):
@@ -93,12 +94,10 @@ class Upload:
 
     def as_utf8(self) -> bytes:
         """The text as UTF-8, without a byte order mark."""
+        from charset_normalizer import from_bytes  # Slow to import, and only tables of text need it.
+
         if _by_signature(self.data) or _unsupported(self.data):
             raise self.not_a("text")
-        if self.charset.lower() in ("", "utf-8") and self.data.isascii():
-            return self.data
-        from charset_normalizer import from_bytes  # Slow to import, and most files are ASCII.
-
         encodings = [self.charset] if self.charset else _USUAL_ENCODINGS
         text = from_bytes(self.data, cp_isolation=encodings, **_FIRST_THAT_DECODES).best()
         if text is None:
@@ -138,4 +137,4 @@ def _unsupported(data: bytes) -> str | None:
 
 
 def _by_signature(data: bytes) -> Format | None:
-    return next((format_ for format_ in FORMATS if format_.signature and data.startswith(format_.signature)), None)
+    return next((format_ for format_ in FORMATS if format_.signs(data)), None)

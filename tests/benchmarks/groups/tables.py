@@ -8,9 +8,10 @@ import polars as pl
 from rocserve import formats
 from rocserve.endpoints.roc.schema import RocRequest
 from rocserve.formats.byte_budget import ByteBudget
-from rocserve.formats.tables import parts
-from rocserve.formats.tables.uses import JOIN, ColumnRequest
-from rocserve.formats.tables.wanted import ColumnSelection
+from rocserve.formats.parts import Part
+from rocserve.formats.tables.selection import ColumnSelection
+from rocserve.formats.tables.specs import JOIN, ColumnSpec
+from rocserve.formats.tables.table import read_table
 from rocserve.limits import Limits
 from tests.benchmarks.cells import rows_of
 from tests.benchmarks.formats import TABLES, written
@@ -34,8 +35,8 @@ def against_two_reads(id_format, _, cell):
         assert np.array_equal(np.array(list(request.labels.names), int)[request.labels.codes], rows.labels)
 
     def read(file, field, name):
-        wanted = ColumnSelection([ColumnRequest(JOIN, ("id",), (JOIN,)), ColumnRequest(field, (name,), (field,))])
-        return parts.read_parts([parts.of_bytes(file, "")], wanted, ByteBudget(Limits()))
+        specs = [ColumnSpec(JOIN, ("id",), (JOIN,)), ColumnSpec(field, (name,), (field,))]
+        return read_table([Part(file)], ColumnSelection(specs, ByteBudget(Limits())))
 
     def check_reads(tables):
         assert list(map(len, tables)) == [len(table)] * 2

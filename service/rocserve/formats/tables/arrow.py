@@ -1,55 +1,48 @@
 """Arrow's stream and file formats."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 
 import pyarrow as pa
 
 from rocserve.errors import malformed
-from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.tables import binary
-from rocserve.formats.tables.binary import Source
-from rocserve.formats.tables.columns import Columns
-from rocserve.formats.tables.uses import OTHER, ColumnRequest
-from rocserve.formats.tables.wanted import ColumnLocation, ColumnSelection, positions_of
-from rocserve.formats.upload import Upload
+from rocserve.formats.tables.binary import Batch, Source
+from rocserve.formats.tables.columns import Columns, read_in_groups
+from rocserve.formats.tables.selection import ColumnSelection, positions_of
+from rocserve.formats.tables.specs import OTHER, Specs
+from rocserve.formats.upload import ARROW_FILE, ARROW_STREAM, Upload
 
 _NAME = "Arrow data"
-_FILE_MAGIC = b"ARROW1"
-_MESSAGE = b"\xff\xff\xff\xff"
-_END = _MESSAGE + bytes(4)
+_END = ARROW_STREAM.signature + bytes(4)
 
 
-def read(upload: Upload, wanted: ColumnSelection, budget: ByteBudget) -> Columns:
-    data = upload.data
-    if not data.startswith((_FILE_MAGIC, _MESSAGE)):
+def read(upload: Upload, selection: ColumnSelection) -> Columns:
+    data, source = upload.data, upload.path or upload.data
+    if not (ARROW_FILE.signs(data) or ARROW_STREAM.signs(data)):
         raise upload.not_a("Arrow data")
     if _is_stream(data) and (not data.endswith(_END) or len(data) % len(_END)):
         # A stream that is cut between two batches would otherwise look complete.
         raise malformed("The Arrow stream does not close with its end marker. Close the writer, and send all of it.")
-    return read_source(data, wanted, budget)
-
-
-def read_source(source: Source, wanted: ColumnSelection, budget: ByteBudget) -> Columns:
-    """The wanted columns. A path must be that of an Arrow file, of which no other column is loaded into memory."""
     with binary.reporting_damage(_NAME), binary.open_source(source) as stream:
         if not _is_stream(source):
-            binary.check_single_file(_NAME, source, _FILE_MAGIC, pa.ipc.open_file)
+            binary.check_single_file(_NAME, source, ARROW_FILE.signature, pa.ipc.open_file)
         schema = (pa.ipc.open_stream if _is_stream(source) else pa.ipc.open_file)(stream).schema
-        picks = wanted.choose(schema.names)
+        specs = selection.choose(schema.names)
         batches = partial(_batches, source)
         # The format does not store the number of rows, which only matters if columns are decoded in groups.
-        first = dict([(use, pick) for use, pick in picks.items() if use.field == OTHER][:1])
+        first = [spec for spec in specs if spec.field == OTHER][:1]
         rows = sum(len(array) for batch in batches(first) for array in batch.values()) if first else 0
-    return binary.read_columns(_NAME, schema, batches, picks, rows, budget)
+    decode = partial(binary.read_columns, _NAME, schema, batches, selection.budget)
+    return read_in_groups(decode, specs, rows, selection.budget)
 
 
 def _is_stream(source: Source) -> bool:
-    return isinstance(source, bytes) and source.startswith(_MESSAGE)
+    return isinstance(source, bytes) and ARROW_STREAM.signs(source)
 
 
-def _batches(source: Source, picks: Mapping[ColumnRequest, ColumnLocation]) -> Iterator[dict[int, pa.Array]]:
-    positions = positions_of(picks.values())
+def _batches(source: Source, specs: Specs) -> Iterator[Batch]:
+    positions = positions_of(specs)
     options = pa.ipc.IpcReadOptions(included_fields=positions)
     with binary.open_source(source) as stream:
         if _is_stream(source):

@@ -12,10 +12,9 @@ import pyarrow as pa
 from pyarrow import types
 
 from rocserve.formats import texts
-from rocserve.formats.tables import pandas_types, pointers, series, values
+from rocserve.formats.tables import pandas_types, series, values
 from rocserve.formats.tables.columns import Column
-from rocserve.formats.tables.objects import as_json
-from rocserve.formats.tables.uses import ColumnRequest
+from rocserve.formats.tables.specs import ColumnSpec
 from rocserve.schemas import categories
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.cells import CellError
@@ -28,10 +27,10 @@ _SUPPORTED = (*_TEXT, pa.binary(), pa.large_binary(), pa.binary_view(), pa.null(
 _SUPPORTED_FAMILIES = (types.is_integer, types.is_floating, types.is_time, types.is_duration)
 
 
-def to_categories(use: ColumnRequest, array: pa.Array) -> Categories | None:
+def to_categories(spec: ColumnSpec, array: pa.Array) -> Categories | None:
     """A segment or a feature that is a small dictionary of texts, without expanding it; None for any other column."""
     dtype = array.type
-    if not (use.is_named and use.is_categorical and types.is_dictionary(dtype)) or dtype.ordered:
+    if spec.steps or not (spec.is_named and spec.is_categorical and types.is_dictionary(dtype)) or dtype.ordered:
         return None
     if dtype.value_type not in _TEXT or array.dictionary.nbytes > _SMALL_DICTIONARY_BYTES:
         return None
@@ -39,25 +38,25 @@ def to_categories(use: ColumnRequest, array: pa.Array) -> Categories | None:
     return categories.recode(indices.to_numpy(), categories.to_categories(array.dictionary.to_pylist()))
 
 
-def to_column(use: ColumnRequest, parts: Sequence[pl.Series | Categories], steps: pointers.Steps = ()) -> Column:
+def to_column(spec: ColumnSpec, parts: Sequence[pl.Series | Categories]) -> Column:
     """The column made of consecutive results of `to_series` or `to_categories`. Raises `CellError`."""
     if len(chunks := [part for part in parts if isinstance(part, pl.Series)]) < len(parts):
-        return texts.join([part if isinstance(part, Categories) else series.to_codes(part) for part in parts])
+        return texts.concatenate([part if isinstance(part, Categories) else series.to_codes(part) for part in parts])
     if chunks[0].dtype == pl.Object:
-        return values.to_column(use, pointers.follow([cell for chunk in chunks for cell in chunk], steps))
+        return values.to_column(spec, [cell for chunk in chunks for cell in chunk])
     if len({chunk.dtype for chunk in chunks}) > 1:
         # The chunks have different ordered dictionaries, so the column has no single order.
         chunks = [chunk.cast(pl.String) for chunk in chunks]
-    return series.to_column(use, pl.concat(chunks), steps)
+    return series.to_column(spec, pl.concat(chunks))
 
 
 def to_series(
-    use: ColumnRequest, array: pa.Array, field: pa.Field | None = None, naive_is_utc: bool = False
+    spec: ColumnSpec, array: pa.Array, field: pa.Field | None = None, naive_is_utc: bool = False
 ) -> pl.Series:
     """A valid array as a series. `field` may name an extension type that pyarrow has not loaded."""
     if types.is_dictionary(array.type):
-        dictionary = to_series(use, array.dictionary)
-        if array.type.ordered and (use.is_categorical or not (use.kind or dictionary.dtype.is_numeric())):
+        dictionary = to_series(spec, array.dictionary)
+        if array.type.ordered and (spec.is_categorical or not (spec.kind or dictionary.dtype.is_numeric())):
             names = texts.as_text(dictionary)
             dictionary = names.cast(pl.Enum(names.drop_nulls().unique(maintain_order=True)))
         return dictionary.gather(pl.Series(array.indices))
@@ -68,9 +67,9 @@ def to_series(
         stored = pl.Series(array.cast(_supported_type(array.type, naive_is_utc)))
         if extension == "arrow.uuid" and stored.dtype == pl.Binary:
             return texts.as_uuids(stored)
-        return pandas_types.decode(stored, extension, metadata, as_times=use.kind is Kind.TIMES)
+        return pandas_types.decode(stored, extension, metadata, as_times=spec.kind is Kind.TIMES)
     try:
-        return pl.Series(list(map(as_json, array.to_pylist())), dtype=pl.Object)
+        return pl.Series(list(map(values.of_object, array.to_pylist())), dtype=pl.Object)
     except (ArithmeticError, LookupError, ValueError, pa.ArrowException):
         raise CellError((), "The values of this column's type cannot be read. Cast it to numbers or text.") from None
 

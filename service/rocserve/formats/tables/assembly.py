@@ -12,26 +12,25 @@ import numpy as np
 from rocserve.errors import RequestError, invalid
 from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.json_body import holds_request, json_fields
+from rocserve.formats.parts import Part
 from rocserve.formats.places import Parsed, R, json_place, parameter_place, placing
 from rocserve.formats.query import TableQuery
 from rocserve.formats.query_string import BarePlus, meant
 from rocserve.formats.tables import zero_shot
 from rocserve.formats.tables.class_scores import ClassScores
-from rocserve.formats.tables.classes import NamedColumns, match_classes
+from rocserve.formats.tables.classes import NamedColumns, validate_by_class
 from rocserve.formats.tables.columns import Columns
 from rocserve.formats.tables.description import describe_table
 from rocserve.formats.tables.join import read_joined
-from rocserve.formats.tables.origins import place_in
 from rocserve.formats.tables.others import is_named_like_an_id, take_unused
-from rocserve.formats.tables.parts import Part, SourceTable, read_parts
-from rocserve.formats.tables.uses import ColumnRequest, list_uses
-from rocserve.formats.tables.wanted import ColumnSelection
-from rocserve.formats.upload import JSON
-from rocserve.formats.validation import validate
+from rocserve.formats.tables.selection import ColumnSelection
+from rocserve.formats.tables.specs import ColumnSpec, list_specs
+from rocserve.formats.tables.table import SourceTable, read_table
+from rocserve.formats.upload import JSON, Upload
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.label_sets import LabelSets
 from rocserve.schemas.labelling import FOR_NULL_LABELS, FOR_NULLS, LabellingFields
-from rocserve.schemas.provenance import NO_PROVENANCE, Provenance, UnusedColumns
+from rocserve.schemas.provenance import UnusedColumns
 from rocserve.schemas.requests import Request
 
 Q = TypeVar("Q", bound=Request)
@@ -41,110 +40,88 @@ _SEARCHED_NAMES = 10_000
 
 
 def assemble(
-    request_type: type[R], rows: Sequence[Part], truth: Sequence[Part], asked: TableQuery, budget: ByteBudget
+    request_type: type[R], rows: Sequence[Part], truth: Sequence[Part], query: TableQuery, budget: ByteBudget
 ) -> Parsed[R]:
-    """The validated request. An error raised here already names its place in the table."""
+    """The validated request. Errors raised here already include their location."""
     if not issubclass(request_type, Request):
         if truth:
             raise invalid((), "One table is described at a time. Send `truth` by itself, as `rows`.")
-        wanted = _wanted([], asked, others=True)
-        description = describe_table(read_parts(rows, wanted, budget), budget.limits)
-        if wanted.sheets_read:
-            description["sheet"], description["sheets"] = wanted.sheets_read[0]
+        selection = replace(_selection([], query, budget), others=bool)
+        description = describe_table(read_table(rows, selection), budget.limits)
+        if selection.sheets_read:
+            description["sheet"], description["sheets"] = selection.sheets_read[0]
         return Parsed(request_type(), parameter_place, dict(description))
-    if len(rows) == 1 and not (truth or asked.columns or asked.reading):
-        rows = [rows[0].loaded(budget)]
-        if (upload := rows[0].upload) and upload.format is JSON and holds_request(upload.data):
+    if len(rows) == 1 and not (truth or query.columns or query.reading):
+        rows = [rows[0].opened(budget)]
+        if isinstance(upload := rows[0].source, Upload) and upload.format is JSON and holds_request(upload.data):
             with placing(json_place, rows[0].title):
                 saved = json_fields(request_type, upload.data, budget)
                 assert isinstance(saved, dict)
-                return Parsed(
-                    validate(request_type, match_classes(saved | _resolve_pluses(asked.options, {})).fields), json_place
-                )
-    return _of_tables(request_type, rows, truth, asked, budget)
+                return validate_by_class(request_type, saved | _resolve_pluses(query.options, {}), json_place)
+    with placing(parameter_place):
+        return _of_tables(request_type, rows, truth, query, budget)
 
 
 def _of_tables(
-    request_type: type[Q], rows: Sequence[Part], truth: Sequence[Part], asked: TableQuery, budget: ByteBudget
+    request_type: type[Q], rows: Sequence[Part], truth: Sequence[Part], query: TableQuery, budget: ByteBudget
 ) -> Parsed[Q]:
-    with placing(parameter_place):
-        for name in ("join", "unmatched_label"):
-            if name in asked.reading and not truth:
-                raise invalid((name,), "This needs a second table, `truth`, with the labels. Send one, or remove this.")
-        uses = list(list_uses(request_type, asked))
-    read = partial(_read_tables, request_type, rows, truth, uses, asked)
-    searches = request_type.searches_other_columns and asked.options.get("max_slices") != 0
+    for name in ("join", "unmatched_label"):
+        if name in query.reading and not truth:
+            raise invalid((name,), "This needs a second table, `truth`, with the labels. Send one, or remove this.")
+    specs = list(list_specs(request_type, query))
+    class_lists = zero_shot.label_specs(specs)
+    may_lack = [spec for spec in specs if spec.is_default and spec.field == "labels" and not request_type.needs_labels]
+    has_segments = not {"segments", "numeric_segments"}.isdisjoint({*(spec.field for spec in specs), *query.options})
+
+    def read(searches: bool) -> SourceTable:
+        """The requested columns. With `searches`, the others are in the table's provenance."""
+        selection = _selection(specs + class_lists, query, replace(budget))
+        selection.optional = may_lack + class_lists
+        if searches:
+            selection.others = is_named_like_an_id if has_segments else bool
+        table = read_joined(rows, truth, selection, query) if truth else read_table(rows, selection)
+        with placing(table.place):
+            zero_shot.name_scores(table, class_lists)
+        if selection.sheets_read:
+            table.notes["sheet"] = selection.sheets_read[0][0]
+        if searches:
+            table.provenance = replace(table.provenance, unused=take_unused(table, budget.limits, not has_segments))
+        return table
+
+    searches = request_type.searches_other_columns and query.options.get("max_slices") != 0
     try:
-        table, notes, provenance = read(replace(budget), searches)
+        table = read(searches)
     except RequestError as error:
         if not searches or request_type.endpoint == "/slices":
             raise
         # The report does not fail for a column that only its search would read.
-        table, notes, provenance = read(budget, False)
+        table = read(searches=False)
         if not len(table):  # A stream can be read only once.
             raise
-        provenance = replace(provenance, unused=UnusedColumns(error=error.faults[0].message))
-    place = partial(place_in, table.origins)
+        table.provenance = replace(table.provenance, unused=UnusedColumns(error=error.faults[0].message))
     if truth and request_type.needs_labels:
-        with placing(parameter_place):
-            _check_unmatched_rows(request_type, notes["join"], asked)
+        _check_unmatched_rows(request_type, table.notes["join"], query)
 
-    with placing(place):
-        options = _resolve_pluses(asked.options, table.columns)
-        matched = match_classes(options | _fields(table.columns))
-    with placing(matched.place(place)):
-        request = validate(request_type, matched.fields)
-    provenance = replace(provenance, has_named_scores=matched.has_named_scores)
-    return Parsed(request, matched.place(place), {"columns_used": _columns_used(table), **notes}, provenance)
+    with placing(table.place):
+        fields = _resolve_pluses(query.options, table.columns) | _fields(table.columns)
+        parsed = validate_by_class(request_type, fields, table.place)
+    files = tuple(part.file.name for part in (*rows, *truth) if part.file.name)
+    provenance = replace(table.provenance, files=files, has_named_scores=parsed.provenance.has_named_scores)
+    return replace(parsed, notes={"columns_used": _columns_used(table), **table.notes}, provenance=provenance)
 
 
-def _read_tables(
-    request_type: type[Request],
-    rows: Sequence[Part],
-    truth: Sequence[Part],
-    uses: list[ColumnRequest],
-    asked: TableQuery,
-    budget: ByteBudget,
-    searches: bool,
-) -> tuple[SourceTable, dict[str, Any], Provenance]:
-    """The requested columns, the notes for the response, and the provenance, which holds the columns for a search."""
-    class_lists, notes = zero_shot.label_requests(uses), dict[str, Any]()
-    wanted = _wanted(uses + class_lists, asked, others=searches)
-    if names_segments := not {"segments", "numeric_segments"}.isdisjoint(
-        {*(use.field for use in uses), *asked.options}
-    ):
-        wanted.is_other = is_named_like_an_id
-    may_lack = [use for use in uses if use.is_default and use.field == "labels" and not request_type.needs_labels]
-    wanted.optional = may_lack + class_lists
-    if truth:
-        table, notes["join"], provenance = read_joined(rows, truth, wanted, asked, budget)
-    else:
-        table, provenance = read_parts(rows, wanted, budget), NO_PROVENANCE
-    with placing(partial(place_in, table.origins)):
-        zero_shot.name_scores(table, class_lists)
-    if wanted.sheets_read:
-        notes["sheet"] = wanted.sheets_read[0][0]
-    unused = take_unused(table, budget.limits, searches=not names_segments) if searches else None
-    files = tuple(part.file_name for part in (*rows, *truth) if part.file_name)
-    return table, notes, replace(provenance, unused=unused, files=files)
-
-
-def _wanted(uses: list[ColumnRequest], asked: TableQuery, others: bool) -> ColumnSelection:
-    lists = [*map(asked.options.get, ("classes", "ignore_labels", "abstain")), [asked.options.get("positive_label")]]
+def _selection(specs: list[ColumnSpec], query: TableQuery, budget: ByteBudget) -> ColumnSelection:
+    lists = [*map(query.options.get, ("classes", "ignore_labels", "abstain")), [query.options.get("positive_label")]]
     named = [name for names in lists if isinstance(names, list) for name in names]
-    named += [use.names[0] for use in uses if use.entry is not None]
-    return ColumnSelection(
-        uses,
-        others=others,
-        has_header=asked.reading.get("header", True),
-        sheet=asked.reading.get("sheet"),
-        classes=[name for name in named if isinstance(name, str)],
-    )
+    named += [spec.names[0] for spec in specs if spec.entry is not None]
+    classes = [name for name in named if isinstance(name, str)]
+    has_header, sheet = query.reading.get("header", True), query.reading.get("sheet")
+    return ColumnSelection(specs, budget, has_header=has_header, sheet=sheet, classes=classes)
 
 
-def _check_unmatched_rows(request_type: type[Request], counts: dict[str, int], asked: TableQuery) -> None:
+def _check_unmatched_rows(request_type: type[Request], counts: dict[str, int], query: TableQuery) -> None:
     unmatched = counts["rows_without_truth"]
-    is_settled = "unmatched_label" in asked.reading or any(map(asked.options.get, ("drop_missing", "unlabelled")))
+    is_settled = "unmatched_label" in query.reading or any(map(query.options.get, ("drop_missing", "unlabelled")))
     if unmatched and not is_settled:
         raise invalid(
             ("join",),
@@ -168,7 +145,7 @@ def _resolved(value: Any, field: str, names: Callable[[], Collection[str]]) -> A
 
 
 def _names(columns: Columns) -> Collection[str]:
-    names = {use.names[0] for use in columns}
+    names = {spec.names[0] for spec in columns}
     for column in columns.values():
         if isinstance(column, Categories | ClassScores):
             names.update(islice(column.names if isinstance(column, Categories) else column.classes, _SEARCHED_NAMES))
@@ -179,17 +156,17 @@ def _fields(columns: Columns) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     matrices: dict[str, dict[str, Any]] = defaultdict(dict)
     models: dict[str | int, dict[Any, Any]] = defaultdict(dict)
-    for use, column in columns.items():
+    for spec, column in columns.items():
         has_lists = isinstance(column, ClassScores) or (isinstance(column, np.ndarray) and column.ndim > 1)
-        if use.path[0] == "models":
-            field = "score_matrix" if has_lists else _OUTPUT_OF_TYPE.get(type(column), use.path[-1])
-            models[use.path[1]] |= {field: column} | ({} if field == "confidences" else {"name": use.names[0]})
-        elif use.is_named:
-            fields.setdefault(use.field, {})[use.names[0]] = column
-        elif use.kind and use.kind.is_matrix and not has_lists:
-            matrices[use.field][use.names[0]] = column
+        if spec.path[0] == "models":
+            field = "score_matrix" if has_lists else _OUTPUT_OF_TYPE.get(type(column), spec.path[-1])
+            models[spec.path[1]] |= {field: column} | ({} if field == "confidences" else {"name": spec.names[0]})
+        elif spec.is_named:
+            fields.setdefault(spec.field, {})[spec.names[0]] = column
+        elif spec.kind and spec.kind.is_matrix and not has_lists:
+            matrices[spec.field][spec.names[0]] = column
         else:
-            fields[use.field] = column
+            fields[spec.field] = column
     if models:
         fields["models"] = [models[position] for position in sorted(models)]
     if len(models) == 1:
@@ -201,7 +178,7 @@ def _fields(columns: Columns) -> dict[str, Any]:
 
 def _columns_used(table: SourceTable) -> dict[str, list[str]]:
     used: dict[str, list[str]] = defaultdict(list)
-    for use, origin in table.origins.items():
-        if origin.column not in used[use.field]:
-            used[use.field].append(origin.column)
+    for spec, origin in table.origins.items():
+        if origin.column not in used[spec.field]:
+            used[spec.field].append(origin.column)
     return dict(used)

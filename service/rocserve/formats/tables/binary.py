@@ -3,9 +3,9 @@
 pyarrow decodes both formats, because it reports damaged data as an error, where polars can abort the process.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
@@ -15,14 +15,16 @@ from rocserve.errors import RequestError, malformed
 from rocserve.formats import texts
 from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.tables import arrow_columns
-from rocserve.formats.tables.columns import Columns, check_rows, read_in_groups
-from rocserve.formats.tables.uses import OTHER, ColumnRequest
-from rocserve.formats.tables.wanted import ColumnLocation, positions_of
+from rocserve.formats.tables.columns import Columns, check_rows
+from rocserve.formats.tables.selection import cells_of
+from rocserve.formats.tables.specs import OTHER, ColumnSpec, Specs, per_column
 from rocserve.schemas.categories import Categories
 
 Source = bytes | Path
-# Yields the selected columns by position, for one batch of rows after another. There is at least one batch.
-BatchReader = Callable[[Mapping[ColumnRequest, ColumnLocation]], Iterator[dict[int, pa.Array]]]
+# The selected columns of some consecutive rows, by position.
+Batch = dict[int, pa.Array]
+# Yields at least one batch.
+BatchReader = Callable[[Specs], Iterator[Batch]]
 
 # A damaged column name raises `UnicodeDecodeError`.
 _ERRORS = (pa.ArrowException, OSError, UnicodeDecodeError)
@@ -57,7 +59,7 @@ def concatenated(name: str) -> RequestError:
 def check_single_file(name: str, source: Source, magic: bytes, read_footer: Callable[[pa.NativeFile], object]) -> None:
     """Rejects concatenated files. Each file begins and ends with `magic`, but the data may contain it too."""
     with open_source(source) as file:
-        for end, _ in zip(_boundaries(file, magic), range(_MAX_BOUNDARIES), strict=False):
+        for end in islice(_boundaries(file, magic), _MAX_BOUNDARIES):
             with suppress(*_ERRORS):
                 read_footer(pa.BufferReader(file.read_at(end, 0)))
                 raise concatenated(name)
@@ -71,51 +73,30 @@ def _boundaries(file: pa.NativeFile, magic: bytes) -> Iterator[int]:
 
 
 def read_columns(
-    name: str,
-    schema: pa.Schema,
-    batches: BatchReader,
-    picks: Mapping[ColumnRequest, ColumnLocation],
-    rows: int,
-    budget: ByteBudget,
-    in_utc: Collection[int] = (),
+    name: str, schema: pa.Schema, read: BatchReader, budget: ByteBudget, specs: Specs, in_utc: Collection[int] = ()
 ) -> Columns:
-    """The selected columns. `in_utc` has the positions of those whose timestamps are UTC although they name no zone."""
-    return read_in_groups(partial(_decode, name, schema, batches, budget, in_utc), picks, rows, budget)
-
-
-def _decode(
-    name: str,
-    schema: pa.Schema,
-    batches: BatchReader,
-    budget: ByteBudget,
-    in_utc: Collection[int],
-    picks: Mapping[ColumnRequest, ColumnLocation],
-) -> Columns:
-    chunks: dict[ColumnRequest, list[pl.Series | Categories]] = {use: [] for use in picks}
-    rows, text_bytes = 0, dict.fromkeys(picks, 0)
+    """The columns of `specs`. `in_utc` has the positions of those whose timestamps are UTC but name no zone."""
+    chunks: dict[ColumnSpec, list[pl.Series | Categories]] = {spec: [] for spec in specs}
+    rows, text_bytes = 0, dict.fromkeys(specs, 0)
     with reporting_damage(name):
-        for batch in batches(picks) if picks else ():
-            rows += len(batch[positions_of(picks.values())[0]])
-            check_rows(picks, rows, budget)
-            for use, pick in picks.items():
-                with use.reporting_errors():
-                    array = pick.cells(batch.__getitem__)
-                    if not pick.steps and (categories := arrow_columns.to_categories(use, array)) is not None:
-                        chunks[use].append(categories)
+        for batch in read(specs) if specs else ():
+            rows += len(batch[specs[0].positions[0]])
+            check_rows(specs, rows, budget)
+            for spec in specs:
+                with spec.reporting_errors():
+                    array, position = cells_of(spec, batch.__getitem__), spec.positions[0]
+                    if (categories := arrow_columns.to_categories(spec, array)) is not None:
+                        chunks[spec].append(categories)
                         continue
-                    chunk = arrow_columns.to_series(use, array, schema[pick.position], pick.position in in_utc)
-                if chunk.dtype in (pl.String, pl.Binary) and use.field == OTHER:
+                    chunk = arrow_columns.to_series(spec, array, schema[position], position in in_utc)
+                if chunk.dtype in (pl.String, pl.Binary) and spec.field == OTHER:
                     chunk = _shortened(chunk, budget.limits.max_name_bytes)
                 elif chunk.dtype in (pl.String, pl.Binary):
                     # Rows can share their bytes, so the text may be far larger than the file.
-                    text_bytes[use] += int(_sizes(chunk).sum())
-                    budget.check_size(text_bytes[use], "as decoded columns")
-                chunks[use].append(chunk)
-    columns = {}
-    for use, pick in picks.items():
-        with use.reporting_errors():
-            columns[use] = arrow_columns.to_column(use, chunks.pop(use), pick.steps)
-    return columns
+                    text_bytes[spec] += int(_sizes(chunk).sum())
+                    budget.check_size(text_bytes[spec], "as decoded columns")
+                chunks[spec].append(chunk)
+    return per_column(specs, lambda spec: arrow_columns.to_column(spec, chunks.pop(spec)))
 
 
 def _sizes(cells: pl.Series) -> pl.Series:

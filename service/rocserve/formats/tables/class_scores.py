@@ -33,12 +33,9 @@ def gather_scores(lengths: NDArray[Any], names: Categories, scores: NDArray[np.f
     rows = np.repeat(np.arange(len(lengths)), lengths)
     if (names.codes < 0).any():
         raise CellError((int(rows[names.codes.argmin()]),), "An entry has no `label`. Give each score its class.")
-    used = np.unique(names.codes).tolist()
-    classes = sorted({names.names[code] for code in used}, key=by_number)
+    classes = sorted({names.names[code] for code in np.unique(names.codes).tolist()}, key=by_number)
     position = {name: at for at, name in enumerate(classes)}
-    table = np.zeros(len(names.names), np.intp)
-    table[used] = [position[names.names[code]] for code in used]
-    columns = table[names.codes]
+    columns = np.array([position.get(name, -1) for name in names.names], np.intp)[names.codes]
     if (short := (lengths > 0) & (lengths < len(classes))).any():
         row = int(short.argmax())
         raise _lacks(row, classes[np.setdiff1d(np.arange(len(classes)), columns[rows == row])[0]])

@@ -12,11 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocserve.errors import Path, echo, echo_all, invalid
-from rocserve.formats.places import Place
+from rocserve.formats.places import Parsed, Place, R, placing
 from rocserve.formats.tables.class_scores import ClassScores
+from rocserve.formats.validation import validate
 from rocserve.schemas.categories import spell, to_categories
 from rocserve.schemas.cells import CellError, plain
 from rocserve.schemas.label_sets import to_label_sets
+from rocserve.schemas.provenance import Provenance
 from rocserve.spelling import canonical, folded
 
 # A prefix or a suffix never ends inside a number or a word: that of p_10 and p_11 is `p_`.
@@ -35,30 +37,23 @@ class NamedColumns:
     classes: list[str]
 
 
-@dataclass(frozen=True, eq=False)
-class MatchedFields:
-    fields: dict[str, Any]
-    """The request's fields, with plain matrices in the order of `classes`."""
-    orders: dict[Path, list[int]]
-    """For each matrix that was matched by name: where each class's column was in the input."""
+def validate_by_class(request_type: type[R], fields: dict[str, Any], place: Place) -> Parsed[R]:
+    """The validated request, with its matrices' columns in the order of the classes."""
+    fields, orders = _match_classes(fields)
 
-    @property
-    def has_named_scores(self) -> bool:
-        return any(path[-1] == "score_matrix" for path in self.orders)
+    def place_in_input(path: Path) -> str:
+        """The place, with a matrix's cell named by the column that it had in the input."""
+        order = orders.get(path[:-2])
+        return place((*path[:-1], order[path[-1]]) if order and isinstance(path[-1], int) else path)
 
-    def place(self, place: Place) -> Place:
-        """`place`, but naming a matrix's cell by the column that it had in the input."""
-        orders = self.orders
-
-        def in_input(path: Path) -> str:
-            order = orders.get(path[:-2])
-            return place((*path[:-1], order[path[-1]]) if order and isinstance(path[-1], int) else path)
-
-        return in_input
+    with placing(place_in_input):
+        request = validate(request_type, fields)
+    has_named_scores = any(path[-1] == "score_matrix" for path in orders)
+    return Parsed(request, place_in_input, provenance=Provenance(has_named_scores=has_named_scores))
 
 
 def with_column_names(field: str, frame: Any, matrix: Any) -> Any:
-    """The matrix that was made from a DataFrame, with its columns' names. Those given by default are no names."""
+    """The matrix that was made from a DataFrame, with its columns' names. Default names are ignored."""
     if field not in ("score_matrix", "label_matrix") or not hasattr(frame, "columns") or np.ndim(matrix) != 2:
         return matrix
     names = list(getattr(frame, "column_names", frame.columns))
@@ -67,8 +62,11 @@ def with_column_names(field: str, frame: Any, matrix: Any) -> Any:
     return matrix if is_default or len(names) != len(positions) else NamedColumns(matrix, list(map(str, names)))
 
 
-def match_classes(fields: dict[str, Any]) -> MatchedFields:
-    """Sets `classes` from the names of the matrices' columns, and puts every matrix into that order."""
+def _match_classes(fields: dict[str, Any]) -> tuple[dict[str, Any], dict[Path, list[int]]]:
+    """The fields, with `classes` set from the names of the matrices' columns and every matrix in that order.
+
+    The second result gives, for each matrix that was matched by name, the input column of each class.
+    """
     fields = dict(fields)
     holders: dict[Path, Any] = {("label_matrix",): fields, ("score_matrix",): fields}
     if isinstance(models := fields.get("models"), list):
@@ -80,7 +78,7 @@ def match_classes(fields: dict[str, Any]) -> MatchedFields:
         if isinstance(matrix := holder.get(path[-1]), NamedColumns | ClassScores)
     }
     if not named:
-        return MatchedFields(fields, {})
+        return fields, {}
     is_given = fields.get("classes") is not None
     classes = _spelled(fields["classes"]) if is_given else _infer_classes(named, fields)
     if classes and not is_given:
@@ -96,7 +94,7 @@ def match_classes(fields: dict[str, Any]) -> MatchedFields:
         elif matrix is not first:
             order = _find_order(matrix.classes, first.classes)
         holders[path][path[-1]] = matrix.matrix if _is_unchanged(order) else matrix.matrix.take(order or [], axis=1)
-    return MatchedFields(fields, orders)
+    return fields, orders
 
 
 def _with_numbered_predictions(models: list[Any], fields: dict[str, Any]) -> list[Any]:
@@ -137,10 +135,9 @@ def _infer_classes(named: dict[Path, NamedColumns | ClassScores], fields: dict[s
         keys = list(map(_key, stems))
         are_numbers = all(map(_is_number, keys))
         # Labels that the names p1, p2, p3 do not cover are the columns' positions, 0 to 2.
-        if are_numbers and stems != matrix.classes and not labels.issubset(keys):
-            with_positions = sorted(keys, key=int) == keys
-            if with_positions and isinstance(matrix, NamedColumns):
-                continue
+        is_uncovered = are_numbers and stems != matrix.classes and not labels.issubset(keys)
+        if is_uncovered and isinstance(matrix, NamedColumns) and sorted(keys, key=int) == keys:
+            continue
         # Names that are numbers or booleans must not be mistaken for positions.
         if isinstance(matrix, ClassScores) or (labels and are_numbers) or not labels.isdisjoint(keys):
             return stems
@@ -149,10 +146,8 @@ def _infer_classes(named: dict[Path, NamedColumns | ClassScores], fields: dict[s
 
 def _distinct_labels(fields: dict[str, Any]) -> set[str]:
     try:
-        labels = (
-            to_categories(fields["labels"]) if "labels" in fields else to_label_sets(fields.get("label_sets")).entries
-        )
-    except CellError:
+        labels = to_categories(fields["labels"]) if "labels" in fields else to_label_sets(fields["label_sets"]).entries
+    except (CellError, KeyError):
         return set()
     used = np.flatnonzero(np.bincount(labels.codes[labels.codes >= 0]))[:_MOST_LABELS]
     ignored = set(map(_key, _spelled(fields.get("ignore_labels"))))

@@ -1,6 +1,6 @@
 """The types of a decoded column, and the operations that work on all of them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from rocserve.formats import texts
 from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.tables.class_scores import ClassScores, concatenate_scores
-from rocserve.formats.tables.uses import OTHER, ColumnRequest
-from rocserve.formats.tables.wanted import ColumnLocation
+from rocserve.formats.tables.specs import OTHER, ColumnSpec, Specs
 from rocserve.schemas.categories import Categories, recode
 from rocserve.schemas.cells import CellError
 from rocserve.schemas.label_sets import LabelSets
@@ -31,7 +30,7 @@ class LazyColumn:
 
 
 Column = NDArray[Any] | Categories | LabelSets | ClassScores | pl.Series | LazyColumn
-Columns = dict[ColumnRequest, Column]
+Columns = dict[ColumnSpec, Column]
 
 # A panic in Rust is not an `Exception`.
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
@@ -40,8 +39,8 @@ _GROUP_BYTES = 2**25
 
 
 def read_in_groups(
-    read: Callable[[Mapping[ColumnRequest, ColumnLocation]], Columns],
-    picks: Mapping[ColumnRequest, ColumnLocation],
+    read: Callable[[Specs], Columns],
+    specs: Specs,
     max_rows: int,
     budget: ByteBudget,
     min_width: int = 1,
@@ -50,23 +49,27 @@ def read_in_groups(
 
     `read` decodes a group of columns. A group has at least `min_width` of them, and more if they are short.
     """
-    others = [use for use in picks if use.field == OTHER]
+    others = [spec for spec in specs if spec.field == OTHER]
     # The parts of a table share the memory, so the later ones decode fewer columns at once.
     room = max(_GROUP_BYTES - budget.decoded, _GROUP_BYTES // 64)
     count = max(1, len(others) // max(min_width, room // (8 * max_rows + 1)))
     first, *later = (others[len(others) * at // count : len(others) * (at + 1) // count] for at in range(count))
-    eager = [*(use for use in picks if use.field != OTHER), *first]
+    eager = [*(spec for spec in specs if spec.field != OTHER), *first]
     check_rows(eager, max_rows, budget)
-    columns = read({use: picks[use] for use in eager})
-    rows = max(map(len, columns.values()), default=0)
+    columns = read(eager)
+    rows = count_rows(columns)
     decoded: Columns = {}
 
-    def load(use: ColumnRequest, group: list[ColumnRequest]) -> pl.Series:
-        if use not in decoded:
-            decoded.update(read({member: picks[member] for member in group}))
-        return loaded(decoded.pop(use))
+    def load(spec: ColumnSpec, group: list[ColumnSpec]) -> pl.Series:
+        if spec not in decoded:
+            decoded.update(read(group))
+        return loaded(decoded.pop(spec))
 
-    return columns | {use: LazyColumn(rows, partial(load, use, group)) for group in later for use in group}
+    return columns | {spec: LazyColumn(rows, partial(load, spec, group)) for group in later for spec in group}
+
+
+def count_rows(columns: Columns) -> int:
+    return max(map(len, columns.values()), default=0)
 
 
 def loaded(column: Column) -> pl.Series:
@@ -76,22 +79,22 @@ def loaded(column: Column) -> pl.Series:
 
 
 def count_decoded(columns: Columns, budget: ByteBudget) -> None:
-    for use, column in columns.items():
+    for spec, column in columns.items():
         if isinstance(column, LazyColumn):
             continue
         if isinstance(column, LabelSets):
             budget.decode(column.entries.codes.nbytes)
         cells = max(values.size, len(values)) if isinstance(values := unnamed(column), np.ndarray) else len(column)
-        budget.decode(_cell_bytes(use) * cells)
+        budget.decode(_cell_bytes(spec) * cells)
 
 
-def check_rows(uses: Iterable[ColumnRequest], rows: int, budget: ByteBudget) -> None:
+def check_rows(specs: Iterable[ColumnSpec], rows: int, budget: ByteBudget) -> None:
     """Raises if decoding this many rows would exceed the size limit."""
-    budget.check_size(budget.decoded + rows * sum(map(_cell_bytes, uses)), "as decoded columns")
+    budget.check_size(budget.decoded + rows * sum(map(_cell_bytes, specs)), "as decoded columns")
 
 
-def _cell_bytes(use: ColumnRequest) -> int:
-    return 4 if use.is_categorical else 8
+def _cell_bytes(spec: ColumnSpec) -> int:
+    return 4 if spec.is_categorical else 8
 
 
 def unnamed(column: Column) -> Any:
@@ -122,9 +125,11 @@ def take(column: Column, rows: NDArray[Any]) -> Column:
         return recode(rows, column)
     if isinstance(column, LabelSets):
         return column.take(rows)
-    if isinstance(column, ClassScores):
-        return ClassScores(_take(column.matrix, rows), column.classes)
-    return _take(column, rows)
+    numbers: NDArray[np.float64] = unnamed(column)
+    taken = np.full((len(rows), *numbers.shape[1:]), np.nan)
+    present = rows >= 0
+    taken[present] = numbers[rows[present]]
+    return ClassScores(taken, column.classes) if isinstance(column, ClassScores) else taken
 
 
 def concatenate(parts: Sequence[Any]) -> Column:
@@ -135,7 +140,7 @@ def concatenate(parts: Sequence[Any]) -> Column:
     if any(isinstance(part, LazyColumn) for part in parts):
         return LazyColumn(sum(map(len, parts)), lambda: _concatenate_series(list(map(loaded, parts))))
     if all(isinstance(part, Categories) for part in parts):
-        return texts.join(parts)
+        return texts.concatenate(parts)
     if isinstance(first, pl.Series):
         return _concatenate_series(parts)
     # A part that holds only nulls has no known row shape, so it takes that of the others.
@@ -144,27 +149,20 @@ def concatenate(parts: Sequence[Any]) -> Column:
     alike: list[Any] = [
         take(model, np.full(len(part), -1)) if null else part for part, null in zip(parts, nulls, strict=True)
     ]
+    expected = _describe_row(model)
     for at, part in enumerate(alike):
-        if _row(part) != _row(model):
+        if (found := _describe_row(part)) != expected:
             row = sum(map(len, parts[:at])) + int(is_null(part).argmin())
-            raise CellError((row,), f"This row has {_row(part)} and the first has {_row(model)}. Make all rows alike.")
+            raise CellError((row,), f"This row has {found} and the first has {expected}. Make all rows alike.")
     if isinstance(model, Categories | LabelSets):
-        return texts.join(alike) if isinstance(model, Categories) else texts.join_sets(alike)
+        return texts.concatenate(alike) if isinstance(model, Categories) else texts.concatenate_sets(alike)
     if isinstance(model, ClassScores):
         return concatenate_scores(alike)
     numbers: list[NDArray[np.float64]] = alike
     return np.concatenate(numbers)
 
 
-def _take(values: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
-    taken: NDArray[np.float64] = np.full((len(rows), *values.shape[1:]), np.nan)
-    present: NDArray[np.bool_] = rows >= 0
-    sources: NDArray[np.intp] = rows[present]
-    taken[present] = values[sources]
-    return taken
-
-
-def _row(column: Column) -> str:
+def _describe_row(column: Column) -> str:
     if isinstance(column, Categories | LabelSets):
         return "a class name" if isinstance(column, Categories) else "a list of labels"
     if not isinstance(column, np.ndarray):

@@ -1,23 +1,22 @@
 """Delimited text: CSV, TSV, and cells separated by spaces."""
 
 from collections.abc import Collection, Mapping
-from functools import partial
 
 import polars as pl
 
 from rocserve.errors import malformed
-from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.byte_scans import count_byte
 from rocserve.formats.tables.columns import POLARS_ERRORS, Columns, read_in_groups
 from rocserve.formats.tables.header import Header, find_header
 from rocserve.formats.tables.rows import TableRows, count_lines, has_stray_quote, regular_rows, wrong_width
-from rocserve.formats.tables.spaces import is_space_separated, spaces_to_tabs
-from rocserve.formats.tables.uses import ColumnRequest
-from rocserve.formats.tables.wanted import ColumnLocation, ColumnSelection, positions_of
+from rocserve.formats.tables.selection import ColumnSelection, positions_of
+from rocserve.formats.tables.specs import ColumnSpec, Specs
 from rocserve.formats.tables.written import read_cells
 from rocserve.formats.upload import Upload
 
+# The cells and the types of columns, by position.
 Cells = dict[int, pl.Series]
+Types = Mapping[int, type[pl.DataType]]
 
 # polars takes text that begins like this for zlib data, and inflates it without limit.
 _LIKE_ZLIB = (b"x\x01", b"x^", b"x\xda")
@@ -26,29 +25,23 @@ _SAMPLED_BYTES = 4096
 _MIN_GROUP_WIDTH = 16
 
 
-def read(upload: Upload, wanted: ColumnSelection, budget: ByteBudget) -> Columns:
-    text = upload.as_utf8()
-    header = find_header(text, upload, wanted)
-    if is_space_separated(text, header, upload, wanted):
-        text = spaces_to_tabs(text)
-        header = find_header(text, upload, wanted, "\t")
-    picks = wanted.choose(header.names)
+def read(upload: Upload, selection: ColumnSelection) -> Columns:
+    text, header = find_header(upload, selection)
+    specs = selection.choose(header.names)
     lines = count_lines(text, header.end)
-    return read_in_groups(partial(_read_group, text, header, lines, wanted), picks, lines, budget, _MIN_GROUP_WIDTH)
+
+    def read_group(group: Specs) -> Columns:
+        positions = set(positions_of(group))
+        floats = positions.difference(positions_of(spec for spec in group if not _is_float(spec)))
+        cells = _read_fast(text, header, positions, floats, lines) or _read_general(text, header, positions)
+        return read_cells(cells, group, selection)
+
+    return read_in_groups(read_group, specs, lines, selection.budget, _MIN_GROUP_WIDTH)
 
 
-def _read_group(
-    text: bytes, header: Header, lines: int, wanted: ColumnSelection, picks: Mapping[ColumnRequest, ColumnLocation]
-) -> Columns:
-    positions = set(positions_of(picks.values()))
-    floats = positions.difference(positions_of(pick for use, pick in picks.items() if not _is_float(use, pick)))
-    cells = _read_fast(text, header, positions, floats, lines) or _read_general(text, header, positions)
-    return read_cells(cells, picks, wanted)
-
-
-def _is_float(use: ColumnRequest, pick: ColumnLocation) -> bool:
+def _is_float(spec: ColumnSpec) -> bool:
     """Whether polars may parse the column as floats. Counts are read as text, since 1.000 may be a thousand."""
-    return use.is_numeric and use.field != "counts" and not pick.steps
+    return spec.is_numeric and spec.field != "counts" and not spec.steps
 
 
 def _read_fast(text: bytes, header: Header, positions: set[int], floats: set[int], lines: int) -> Cells | None:
@@ -66,9 +59,8 @@ def _read_fast(text: bytes, header: Header, positions: set[int], floats: set[int
         return None
     commas = bool(floats) and separator != "," and b"," in text[header.end : header.end + _SAMPLED_BYTES]
     commas = commas and text.find(b".", header.end) < 0
-    types = {
-        at: pl.Float64 if at in floats else pl.String for at in ({*positions, width - 1} if adds_up else range(width))
-    }
+    parsed = {*positions, width - 1} if adds_up else range(width)
+    types = {at: pl.Float64 if at in floats else pl.String for at in parsed}
     try:
         table = _parse(text, text.count(b"\n", 0, header.end), separator, width, types, decimal_comma=commas)
     except POLARS_ERRORS:
@@ -129,12 +121,7 @@ def _parse_texts(rows: TableRows, header: Header, positions: list[int]) -> Cells
 
 
 def _parse(
-    text: bytes,
-    skip_lines: int,
-    separator: str,
-    width: int,
-    types: Mapping[int, type[pl.DataType]],
-    decimal_comma: bool = False,
+    text: bytes, skip_lines: int, separator: str, width: int, types: Types, decimal_comma: bool = False
 ) -> Cells:
     """The columns at the positions in `types`."""
     table = pl.read_csv(

@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 
 from rocserve.formats import texts
-from rocserve.formats.tables.others import other_columns
-from rocserve.formats.tables.parts import SourceTable
+from rocserve.formats.tables.table import SourceTable
 from rocserve.formats.tables.written import ISO_TIME
 from rocserve.limits import Limits
 from rocserve.schemas.cells import CellError
@@ -22,9 +21,7 @@ _LIKE_DATE = r"^(?:\d{4}[-/.]\d\d?[-/.]\d|(?:\d\d?[-/. ](?:\d\d?|\pL{3,9})|\pL{3
 
 def describe_table(table: SourceTable, limits: Limits) -> ColumnsResponse:
     rows = len(table)
-    columns = [
-        _describe(table.origins[use].column, cells, limits.max_name_bytes) for use, cells in other_columns(table)
-    ]
+    columns = [_describe(name, cells, limits.max_name_bytes) for name, cells in table.pop_others()]
     return {"rows": rows, "columns": columns}
 
 

@@ -12,28 +12,27 @@ import polars as pl
 from rocserve.formats.byte_scans import count_byte
 from rocserve.formats.large_json.names import parse_names
 from rocserve.formats.tables.columns import POLARS_ERRORS, Columns
-from rocserve.formats.tables.records import Key
 from rocserve.formats.tables.series import as_array
-from rocserve.formats.tables.uses import ColumnRequest
+from rocserve.formats.tables.specs import ColumnSpec, Specs
 
 _KEY = re.compile(r'\{? *"([^"\\]*)" *: *(?=[^ \[{])')
 # With more keys than this per requested key, checking them all takes longer than parsing.
 _MOST_KEYS = 10
 
 
-def read(text: bytes, keys: dict[ColumnRequest, Key]) -> Columns | None:
-    if not text.startswith(b'{"') or any(_is_unsupported(use, key) for use, key in keys.items()):
+def read(text: bytes, specs: Specs) -> Columns | None:
+    if not text.startswith(b'{"') or any(spec.steps or not (spec.is_numeric or spec.is_categorical) for spec in specs):
         return None
     cells = text[: text.find(b"\n")].decode().split(",")
     prefixes = {found[1]: found[0] for cell in cells if (found := _KEY.match(cell))}
-    if len(prefixes) < len(cells) or len(cells) > _MOST_KEYS * len(keys):
+    if len(prefixes) < len(cells) or len(cells) > _MOST_KEYS * len(specs):
         return None
-    if not all(key.name in prefixes for key in keys.values()):
+    if not all(spec.column in prefixes for spec in specs):
         return None
     names = list(prefixes)
     is_alike = [pl.nth(at).str.starts_with(prefix) for at, prefix in enumerate(prefixes.values())]
     is_alike.append(pl.last().str.ends_with("}"))
-    values = [_value(use, names.index(key.name), prefixes[key.name]) for use, key in keys.items()]
+    values = [_value(spec, names.index(spec.column), prefixes[spec.column]) for spec in specs]
     schema = dict.fromkeys(map(str, range(len(cells))), pl.String)
     try:
         table = pl.scan_csv(text, has_header=False, quote_char=None, schema=schema)
@@ -44,17 +43,13 @@ def read(text: bytes, keys: dict[ColumnRequest, Key]) -> Columns | None:
     if not are_alike.all(ignore_nulls=False) or count_byte(text, 0, ord("{")) != len(are_alike):
         return None
     columns: Columns = {}
-    for use, entries in zip(keys, found_values, strict=True):
-        if (column := parse_names(entries) if use.is_categorical else as_array(entries)) is None:
+    for spec, entries in zip(specs, found_values, strict=True):
+        if (column := parse_names(entries) if spec.is_categorical else as_array(entries)) is None:
             return None
-        columns[use] = column
+        columns[spec] = column
     return columns
 
 
-def _is_unsupported(use: ColumnRequest, key: Key) -> bool:
-    return bool(key.steps) or not (use.is_numeric or use.is_categorical)
-
-
-def _value(use: ColumnRequest, position: int, prefix: str) -> pl.Expr:
+def _value(spec: ColumnSpec, position: int, prefix: str) -> pl.Expr:
     value = pl.nth(position).str.strip_prefix(prefix).str.strip_suffix("}")
-    return value if use.is_categorical else pl.when(value != "null").then(value).cast(pl.Float64)
+    return value if spec.is_categorical else pl.when(value != "null").then(value).cast(pl.Float64)

@@ -11,10 +11,9 @@ from rocserve.errors import Fault, RequestError, echo, echo_all, invalid
 from rocserve.formats import texts
 from rocserve.formats.query import TableQuery
 from rocserve.formats.query_string import meant
-from rocserve.formats.tables.columns import loaded
-from rocserve.formats.tables.parts import SourceTable
-from rocserve.formats.tables.uses import OTHER, ColumnRequest
-from rocserve.formats.tables.wanted import TRUTH_NAMES
+from rocserve.formats.tables.selection import TRUTH_NAMES
+from rocserve.formats.tables.specs import ColumnSpec
+from rocserve.formats.tables.table import SourceTable
 from rocserve.schemas.categories import Categories, spell
 from rocserve.spelling import canonical, folded
 
@@ -22,23 +21,22 @@ from rocserve.spelling import canonical, folded
 _MOST_LABELS = 20
 
 
-def all_positive(truth: SourceTable, rows: int, asked: TableQuery) -> Categories:
+def all_positive(truth: SourceTable, rows: int, query: TableQuery) -> Categories:
     """The labels of a `truth` without a label column. Its unrequested columns are checked, and then removed."""
     names = [name for name in truth.names if name.strip()]
 
     def error(message: str) -> RequestError:
         return RequestError(422, "invalid_request", [Fault(("labels",), message)], {"columns": names})
 
-    positive = asked.options.get("positive_label")
-    if positive is None or "unmatched_label" not in asked.reading or not TRUTH_NAMES.isdisjoint(map(folded, names)):
+    positive = query.options.get("positive_label")
+    if positive is None or "unmatched_label" not in query.reading or not TRUTH_NAMES.isdisjoint(map(folded, names)):
         raise error(
             f"`truth` has no column 'label' or 'labels'; its columns are {echo_all(names)}. Name the right one with "
             "`labels=`. If it only lists the positives, send `positive_label` and `unmatched_label`."
         )
     positive = _spelled(positive, (), "positive_label")
-    negative = _spelled(asked.reading["unmatched_label"], (), "unmatched_label")
-    for use in [use for use in truth.columns if use.field == OTHER]:
-        cells, name = loaded(truth.columns.pop(use)), truth.origins.pop(use).column
+    negative = _spelled(query.reading["unmatched_label"], (), "unmatched_label")
+    for name, cells in truth.pop_others():
         if found := _labels_in(cells, positive, negative):
             raise error(
                 f"Every row of `truth` would count as {echo(positive)}, but its column {echo(name)} holds "
@@ -63,15 +61,15 @@ def _labels_in(cells: pl.Series, positive: str, negative: str) -> list[str]:
 
 def fill_unmatched(table: SourceTable, unmatched: NDArray[np.bool_], label: object) -> None:
     """Gives the unmatched rows their label. The other labels keep the codes that they have in `truth`."""
-    use = next((use for use in table.columns if use.field == "labels"), None)
-    if use is None:
+    spec = next((spec for spec in table.columns if spec.field == "labels"), None)
+    if spec is None:
         raise invalid(("unmatched_label",), "This needs `labels` that come from `truth`. Remove it.")
-    labels = table.columns[use]
+    labels = table.columns[spec]
     assert isinstance(labels, Categories)
     names = [*labels.names, _spelled(label, labels.names, "unmatched_label")]
-    table.columns[use] = Categories(np.where(unmatched, np.int32(len(names) - 1), labels.codes), names)
+    table.columns[spec] = Categories(np.where(unmatched, np.int32(len(names) - 1), labels.codes), names)
 
 
 def _spelled(label: Any, names: Sequence[str], field: str) -> str:
-    with ColumnRequest(field, (), (field,)).reporting_errors():
+    with ColumnSpec(field, (), (field,)).reporting_errors():
         return spell(meant(label, names, (field,)))

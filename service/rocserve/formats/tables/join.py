@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,16 @@ from numpy.typing import NDArray
 
 from rocserve.errors import RequestError, echo, invalid
 from rocserve.formats import texts
-from rocserve.formats.byte_budget import ByteBudget
-from rocserve.formats.places import parameter_place, placed, placing
+from rocserve.formats.parts import Part
+from rocserve.formats.places import placed, placing
 from rocserve.formats.query import TableQuery
 from rocserve.formats.tables import columns, ids, implied_labels, sets
 from rocserve.formats.tables.columns import Column
 from rocserve.formats.tables.ids import Indices, JoinKey
 from rocserve.formats.tables.origins import Origin, place_in
-from rocserve.formats.tables.parts import Part, SourceTable, read_parts
-from rocserve.formats.tables.uses import JOIN, OTHER, ColumnRequest
-from rocserve.formats.tables.wanted import ColumnSelection
+from rocserve.formats.tables.selection import ColumnSelection
+from rocserve.formats.tables.specs import JOIN, OTHER, ColumnSpec, Specs
+from rocserve.formats.tables.table import SourceTable, read_table
 from rocserve.schemas.categories import Categories, recode, to_categories
 from rocserve.schemas.fields import OUTPUT_FIELDS, TRUTH_FIELDS
 from rocserve.schemas.label_sets import LabelSets
@@ -44,7 +45,7 @@ class _Side:
 
     def error(self, row: int, message: str) -> RequestError:
         place = self.origin.place(row) if self.origin else f"Row {row + 1}"
-        return invalid((JOIN,), f"{place}: {message}")
+        return placed(invalid((JOIN,), message), lambda _: place)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,95 +60,82 @@ class _Matching:
 
 
 def read_joined(
-    row_parts: Sequence[Part],
-    truth_parts: Sequence[Part],
-    wanted: ColumnSelection,
-    asked: TableQuery,
-    budget: ByteBudget,
-) -> tuple[SourceTable, dict[str, int], Provenance]:
-    """The joined table, the response's `join`, and the provenance. An error raised here already names its place.
-
-    The labels come from `truth`. Any other column comes from the rows, or else from `truth`.
-    """
-    rows, truth = _read_sides(row_parts, truth_parts, wanted, asked, budget)
+    row_parts: Sequence[Part], truth_parts: Sequence[Part], selection: ColumnSelection, query: TableQuery
+) -> SourceTable:
+    """The joined table. The labels come from `truth`. Any other column comes from the rows, or else from `truth`."""
+    rows, truth = _read_sides(row_parts, truth_parts, selection, query)
     matching = _match(rows, truth)
     matches = matching.matches
     groups = _encode_groups(rows, truth, matching)
-    with placing(partial(place_in, truth.table.origins)):
+    with placing(truth.table.place):
         _check_repeats(truth, matching.firsts)
     if len(matching.firsts) and matches.max() < 0:
         message = f"No id is in both tables: the rows have {_examples(rows)}, and `truth` has {_examples(truth)}."
-        raise placed(invalid((JOIN,), message), parameter_place)
+        raise invalid((JOIN,), message)
 
-    from_truth = {use: columns.take(column, matches) for use, column in truth.table.columns.items()}
-    origins = {use: replace(origin, matches=matches) for use, origin in truth.table.origins.items()}
+    from_truth = {spec: columns.take(column, matches) for spec, column in truth.table.columns.items()}
+    origins = {spec: replace(origin, matches=matches) for spec, origin in truth.table.origins.items()}
     joined = SourceTable(rows.table.columns | from_truth, origins | rows.table.origins, [], rows.table.names)
     is_labelled = matches >= 0
     matched = int(np.count_nonzero(is_labelled))
-    if "unmatched_label" in asked.reading:
+    if "unmatched_label" in query.reading:
         _check_near_misses(rows, truth, matching)
-        with placing(parameter_place):
-            implied_labels.fill_unmatched(joined, ~is_labelled, asked.reading["unmatched_label"])
+        implied_labels.fill_unmatched(joined, ~is_labelled, query.reading["unmatched_label"])
         is_labelled = matching.row_codes >= 0
     counts = {"matched": matched, "rows_without_truth": len(matches) - matched}
     # Several rows for an id are intended where `clusters` or `arms` says so.
-    expects_repeats = any(use.field in ("clusters", "arms") for use in joined.columns)
+    expects_repeats = any(spec.field in ("clusters", "arms") for spec in joined.columns)
     repeated = 0 if expects_repeats else int(np.count_nonzero(np.bincount(matching.row_codes[is_labelled]) > 1))
-    judgments = _judgments(truth.table, matching, groups) if asked.options.get("k") else None
-    return joined, counts | {"truth_without_rows": len(matching.unused)}, Provenance(repeated, judgments)
+    judgments = _judgments(truth.table, matching, groups) if query.options.get("k") else None
+    notes = {"join": counts | {"truth_without_rows": len(matching.unused)}}
+    return replace(joined, notes=notes, provenance=Provenance(repeated, judgments))
 
 
 def _read_sides(
-    row_parts: Sequence[Part],
-    truth_parts: Sequence[Part],
-    wanted: ColumnSelection,
-    asked: TableQuery,
-    budget: ByteBudget,
+    row_parts: Sequence[Part], truth_parts: Sequence[Part], selection: ColumnSelection, query: TableQuery
 ) -> tuple[_Side, _Side]:
     """Reads both tables. Two names in `join` are a composite key if both tables have both, and otherwise a rename."""
-    with placing(parameter_place):
-        keys = _key_requests(asked.reading.get(JOIN, []))
+    keys = _key_specs(query.reading.get(JOIN, []))
     by_position = keys if [key.names for key in keys] == [(BY_POSITION,)] else []
     may_rename = len(keys) == 2
-    labels = [use for use in wanted.uses if use.field in TRUTH_FIELDS]
-    others = [use for use in wanted.uses if use not in labels]
-    movable = [use for use in others if use.field not in (*OUTPUT_FIELDS, "models", OTHER)]
-    optional = [*wanted.optional, *movable, *by_position, *(keys[1:] if may_rename else ())]
-    rows = read_parts(row_parts, replace(wanted, uses=[*keys, *others], optional=optional), budget)
+    labels = [spec for spec in selection.specs if spec.field in TRUTH_FIELDS]
+    others = [spec for spec in selection.specs if spec not in labels]
+    movable = [spec for spec in others if spec.field not in (*OUTPUT_FIELDS, "models", OTHER)]
+    optional = [*selection.optional, *movable, *by_position, *(keys[1:] if may_rename else ())]
+    rows = read_table(row_parts, replace(selection, specs=[*keys, *others], optional=optional))
     if not len(rows) and rows.origins:
-        title = next(iter(rows.origins.values())).spans[0].title or "The first table"
+        title = next(iter(rows.origins.values())).parts[0][0] or "The first table"
         raise invalid((), f"{title} has a header, but no rows. Send at least one.")
 
     truth_keys = keys[1:] if may_rename and not _has_ids(rows, keys[1]) else keys
-    uses = [*truth_keys, *labels, *(use for use in rows.absent if use in movable)]
+    specs = [*truth_keys, *labels, *(spec for spec in rows.absent if spec in movable)]
     # A truth whose columns are requested by name has a header, even if the rows have none.
-    has_header = wanted.has_header or not any(use.names[0].isdecimal() for use in uses)
+    has_header = selection.has_header or not any(spec.names[0].isdecimal() for spec in specs)
     # A column's number means the same in both tables only if the key says so.
     shared = [
-        replace(use, field=JOIN)
-        for use in others
-        if use.field == "groups" and (wanted.has_header or any(key.names == use.names for key in truth_keys))
+        replace(spec, field=JOIN)
+        for spec in others
+        if spec.field == "groups" and (selection.has_header or any(key.names == spec.names for key in truth_keys))
     ]
-    default_labels = next((use for use in labels if use.is_default), None)
+    default_labels = next((spec for spec in labels if spec.is_default), None)
     optional = [*shared, *by_position, *(keys[:1] if may_rename else ()), *(labels if default_labels else ())]
-    of_truth = replace(wanted, uses=uses + shared, optional=optional, others=False, has_header=has_header)
-    of_truth.others_without = default_labels if "unmatched_label" in asked.reading else None
-    truth = read_parts(truth_parts, of_truth, budget)
+    of_truth = replace(selection, specs=specs + shared, optional=optional, others=None, has_header=has_header)
+    of_truth.others_without = default_labels if "unmatched_label" in query.reading else None
+    truth = read_table(truth_parts, of_truth)
 
     is_renamed = may_rename and not (truth_keys == keys and _has_ids(truth, keys[0]))
     truth_count = len(truth)
     row_side = _side(rows, keys[:1] if is_renamed else keys)
     truth_side = _side(truth, keys[1:] if is_renamed else keys)
-    with placing(parameter_place):
-        if not (row_side.key and truth_side.key):
-            positions = _positions(len(rows), truth_count, has_ids=bool(row_side.key or truth_side.key))
-            row_side, truth_side = replace(row_side, key=[positions]), replace(truth_side, key=[positions])
-        if default_labels and default_labels in truth.absent:
-            truth.columns[default_labels] = implied_labels.all_positive(truth, truth_count, asked)
+    if not (row_side.key and truth_side.key):
+        positions = _positions(len(rows), truth_count, has_ids=bool(row_side.key or truth_side.key))
+        row_side, truth_side = replace(row_side, key=[positions]), replace(truth_side, key=[positions])
+    if default_labels and default_labels in truth.absent:
+        truth.columns[default_labels] = implied_labels.all_positive(truth, truth_count, query)
     return row_side, truth_side
 
 
-def _key_requests(names: Sequence[str]) -> list[ColumnRequest]:
+def _key_specs(names: Sequence[str]) -> list[ColumnSpec]:
     if not names:
         raise invalid(
             (JOIN,),
@@ -155,35 +143,30 @@ def _key_requests(names: Sequence[str]) -> list[ColumnRequest]:
             f"composite key or for the name in `truth`, or send `join={BY_POSITION}` to pair the rows in order.",
         )
     distinct = list(dict.fromkeys(names))
-    return [ColumnRequest(JOIN, (name,), (JOIN, name) if len(distinct) > 1 else (JOIN,)) for name in distinct]
+    return [ColumnSpec(JOIN, (name,), (JOIN, name) if len(distinct) > 1 else (JOIN,)) for name in distinct]
 
 
-def _has_ids(table: SourceTable, key: ColumnRequest) -> bool:
+def _has_ids(table: SourceTable, key: ColumnSpec) -> bool:
     """Whether the table has the column. A pointer whose first step exists may still lead to nothing."""
-    return any(
-        use.path == key.path and (table.origins[use].column in table.names or not columns.is_null(column).all())
-        for use, column in table.columns.items()
-    )
+    found = [spec for spec in table.columns if spec.path == key.path]
+    return any(not spec.steps or not columns.is_null(table.columns[spec]).all() for spec in found)
 
 
-def _side(table: SourceTable, keys: Sequence[ColumnRequest]) -> _Side:
+def _side(table: SourceTable, keys: Specs) -> _Side:
     """Takes the columns of ids out of the table."""
     key, origin, groups = [], None, None
-    for use, column in list(table.columns.items()):
-        is_key = any(use.path == each.path for each in keys)
-        with placing(partial(place_in, {use: table.origins[use]})), use.reporting_errors():
-            if use.field == JOIN:
-                assert isinstance(column, pl.Series)
-                del table.columns[use]
-                if is_key:
-                    key.append(ids.as_ids(column))
-                    origin = origin or table.origins[use]
-                elif use.path == ("groups",):
-                    groups = ids.as_ids(column)
-        if use.field == JOIN and not is_key:
-            del table.origins[use]
+    for spec in [spec for spec in table.columns if spec.field == JOIN]:
+        column, is_key = columns.loaded(table.columns.pop(spec)), any(spec.path == each.path for each in keys)
+        # Only a key is listed in `columns_used`.
+        own = table.origins[spec] if is_key else table.origins.pop(spec)
+        with placing(partial(place_in, {spec: own})), spec.reporting_errors():
+            if is_key:
+                key.append(ids.as_ids(column))
+                origin = origin or own
+            elif spec.path == ("groups",):
+                groups = ids.as_ids(column)
     side = _Side(table, key, origin, groups)
-    for end in np.cumsum([span.rows for span in origin.spans if span.rows]).tolist() if origin else ():
+    for end in accumulate(rows for _, rows in origin.parts if rows) if origin else ():
         if any(folded(str(column[end - 1])).rstrip(":") in _TOTALS for column in key):
             raise side.error(end - 1, f"The last row has the id {ids.show(key, end - 1)}. Remove the row of totals.")
     return side
@@ -202,7 +185,7 @@ def _match(rows: _Side, truth: _Side) -> _Matching:
     truth_codes, row_codes, count = ids.encode(truth.key, rows.key)
     size = len(truth_codes)
     # Rows without a label rank after all others, so an id's lowest rank is its first labelled row.
-    labels = [column for use, column in truth.table.columns.items() if use.field in TRUTH_FIELDS]
+    labels = [column for spec, column in truth.table.columns.items() if spec.field in TRUTH_FIELDS]
     ranks = np.arange(size) + size * (columns.is_null(labels[0]) if labels else 0)
     best = np.full(count + 1, unlisted := 2 * size)
     np.minimum.at(best, truth_codes, ranks)
@@ -224,16 +207,16 @@ def _encode_groups(rows: _Side, truth: _Side, matching: _Matching) -> tuple[Indi
     """The groups of the rows and of `truth` in one numbering, if `truth` has them. They must agree for each id."""
     if truth.groups is None:
         return None
-    found = next(((use, column) for use, column in rows.table.columns.items() if use.field == "groups"), None)
+    found = next(((spec, column) for spec, column in rows.table.columns.items() if spec.field == "groups"), None)
     if found is None:
         truth_codes = ids.encode([truth.groups], [truth.groups.clear()])[0]
         return np.append(truth_codes, -1)[matching.matches], truth_codes
-    use, column = found
+    spec, column = found
     assert isinstance(column, Categories)
-    with placing(partial(place_in, rows.table.origins)), use.reporting_errors():
+    with placing(rows.table.place), spec.reporting_errors():
         row_groups = ids.as_ids(texts.as_series(column))
     row_codes, truth_codes, _ = ids.encode([row_groups], [truth.groups])
-    name = echo(rows.table.origins[use].column)
+    name = echo(rows.table.origins[spec].column)
     remedy = f"Add {name} to `join`." if rows.origin else "Put both tables in one order, or join on an id."
     for side, cells, codes, partners in (
         (rows, row_groups, row_codes, matching.matches),
@@ -250,26 +233,26 @@ def _encode_groups(rows: _Side, truth: _Side, matching: _Matching) -> tuple[Indi
 
 def _check_repeats(truth: _Side, firsts: Indices) -> None:
     repeats = np.flatnonzero((firsts >= 0) & (firsts != np.arange(len(firsts))))
-    for use, column in truth.table.columns.items() if len(repeats) else ():
-        values = _comparable(column, use)
+    for spec, column in truth.table.columns.items() if len(repeats) else ():
+        values = _comparable(column, spec)
         differs = (values[repeats] != values[firsts[repeats]]).reshape(len(repeats), values[:1].size).any(axis=1)
         if (differs := differs & ~columns.is_null(column)[repeats]).any():
             row = int(repeats[differs.argmax()])
-            what = "label" if use.field in TRUTH_FIELDS else "value"
+            what = "label" if spec.field in TRUTH_FIELDS else "value"
             raise invalid(
-                use.cell(row),
+                spec.cell_path(row),
                 f"The id {ids.show(truth.key, row)} has another {what} in an earlier row of `truth`. Keep one for "
                 "each id, or add the column that tells these rows apart to `join`.",
             )
 
 
-def _comparable(column: Column, use: ColumnRequest) -> NDArray[Any]:
+def _comparable(column: Column, spec: ColumnSpec) -> NDArray[Any]:
     if isinstance(column, pl.Series):
         return column.rank("dense").fill_null(0).to_numpy()
     if isinstance(column, LabelSets):
         return sets.fingerprints(column)
     if isinstance(column, Categories):
-        spellings = map(canonical, column.names) if use.field == "labels" else column.names
+        spellings = map(canonical, column.names) if spec.field == "labels" else column.names
         return recode(column.codes, to_categories(list(spellings))).codes
     numbers: NDArray[np.float64] = columns.unnamed(column)
     return np.nan_to_num(numbers, nan=-np.inf)
@@ -288,13 +271,11 @@ def _check_near_misses(rows: _Side, truth: _Side, matching: _Matching) -> None:
 def _judgments(truth: SourceTable, matching: _Matching, groups: tuple[Indices, Indices] | None) -> Judgments | None:
     size = len(matching.firsts)
     distinct = np.where(matching.firsts == np.arange(size), matching.firsts, -1)
-    labels = [columns.take(column, distinct) for use, column in truth.columns.items() if use.field in TRUTH_FIELDS]
+    labels = [columns.take(column, distinct) for spec, column in truth.columns.items() if spec.field in TRUTH_FIELDS]
     if not labels:
         return None
     if isinstance(labels[0], LabelSets):
-        raise placed(
-            invalid(("k",), "With a joined `truth`, this needs `labels` or a `label_matrix`."), parameter_place
-        )
+        raise invalid(("k",), "With a joined `truth`, this needs `labels` or a `label_matrix`.")
     values = labels[0].codes if isinstance(labels[0], Categories) else np.column_stack([*map(columns.unnamed, labels)])
     row_groups, truth_groups = groups or (np.zeros(len(matching.matches), np.intp), np.full(size, -1))
     return Judgments(values, truth_groups, row_groups, matching.matches)

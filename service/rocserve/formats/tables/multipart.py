@@ -1,15 +1,14 @@
 """multipart/form-data (RFC 7578): several files in one body. python-multipart finds the parts, in memory."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from rocserve.errors import echo, invalid, malformed, over_limit
-from rocserve.formats import files
-from rocserve.formats.tables import parts
-from rocserve.formats.tables.parts import Part
+from rocserve.formats.parts import Part, file_title
 
 if TYPE_CHECKING:
     from python_multipart.multipart import MultipartCallbacks
@@ -64,9 +63,9 @@ def split(body: bytes, boundary: str) -> tuple[list[Part], list[Part]]:
         if name not in tables:
             remedy = "Name each `rows` or `truth`, and put options in the query string."
             raise invalid((), f"Part {number} is named {echo(name)}. {remedy}")
-        title = files.title(file_name) if file_name else f"Part {number}"
+        title = file_title(file_name) if file_name else f"Part {number}"
         content_type = headers.get(b"content-type", b"").decode(errors="replace")
-        tables[name].append(parts.of_bytes(b"".join(pieces), title, file_name, content_type))
+        tables[name].append(Part(b"".join(pieces), title, Path(file_name), content_type))
     if not tables["rows"]:
         raise invalid((), "No part is named `rows`. Send the predictions so; with curl, as `-F rows=@FILE`.")
     return tables["rows"], tables["truth"]

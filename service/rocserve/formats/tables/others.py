@@ -2,21 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from rocserve.formats import texts
-from rocserve.formats.places import placing
 from rocserve.formats.tables import series
-from rocserve.formats.tables.columns import loaded
-from rocserve.formats.tables.origins import place_in
-from rocserve.formats.tables.parts import SourceTable
-from rocserve.formats.tables.uses import OTHER, ColumnRequest
+from rocserve.formats.tables.specs import ColumnSpec
+from rocserve.formats.tables.table import SourceTable
 from rocserve.formats.tables.written import ISO_TIME
 from rocserve.limits import Limits
 from rocserve.schemas.categories import Categories, factorize
@@ -35,14 +29,6 @@ _ID_NAME = re.compile(
 )
 
 
-def other_columns(table: SourceTable) -> Iterator[tuple[ColumnRequest, pl.Series]]:
-    """Removes each column that the request does not name from the table, and yields it decoded."""
-    for use in [use for use in table.columns if use.field == OTHER]:
-        with placing(partial(place_in, table.origins), table.origins[use].place()):
-            cells = loaded(table.columns.pop(use))
-        yield use, cells
-
-
 def is_named_like_an_id(name: str) -> bool:
     """Whether a column's name suggests that it identifies users, patients or other sampling units.
 
@@ -59,9 +45,8 @@ def _words(name: str) -> str:
 def take_unused(table: SourceTable, limits: Limits, searches: bool) -> UnusedColumns:
     """The unrequested columns, which are removed from the table. Unless it `searches` them, only ids are kept."""
     unused, room = UnusedColumns(), _BODIES_OF_MEMORY * limits.max_body_bytes
-    for use, cells in other_columns(table):
-        del table.origins[use]
-        name, is_id = use.names[0], is_named_like_an_id(use.names[0])
+    for name, cells in table.pop_others():
+        is_id = is_named_like_an_id(name)
         if room < 0:
             unused.skipped[name] = "The columns before it use all the memory that the search may take."
             continue
@@ -71,7 +56,7 @@ def take_unused(table: SourceTable, limits: Limits, searches: bool) -> UnusedCol
             room -= codes.nbytes
         if not searches:
             continue
-        if isinstance(column := _column_or_reason(use, cells, is_id, limits.max_name_bytes), str):
+        if isinstance(column := _column_or_reason(name, cells, is_id, limits.max_name_bytes), str):
             unused.skipped[name] = column
         elif isinstance(column, Categories):
             unused.segments[name], room = column, room - column.codes.nbytes
@@ -98,13 +83,12 @@ def _repeated_codes(cells: pl.Series) -> NDArray[np.intp] | None:
     return np.where(is_null, len(examples) + is_null.cumsum(), codes)
 
 
-def _column_or_reason(
-    other: ColumnRequest, cells: pl.Series, is_id: bool, longest_name: int
-) -> Categories | NDArray[np.float64] | str:
-    name, too_many = other.names[0], f"It has more than {_MOST_NAMES:,} distinct values."
+def _column_or_reason(name: str, cells: pl.Series, is_id: bool, longest: int) -> Categories | NDArray[np.float64] | str:
+    """The column as a segment or a numeric segment, or the reason why it cannot be searched."""
+    too_many = f"It has more than {_MOST_NAMES:,} distinct values."
     if cells.dtype.is_nested():
         return "It holds lists or objects."
-    if len(name.encode()) > longest_name:
+    if len(name.encode()) > longest:
         return "Its name is too long."
     if not _has_more_values(cells, 1):
         return "It is the same in every row."
@@ -118,16 +102,16 @@ def _column_or_reason(
     if not is_numeric and cells.head(10 * _MOST_NAMES).drop_nulls().n_unique() > _MOST_NAMES:
         return too_many
     field = "numeric_segments" if is_numeric else "segments"
-    column = series.to_column(replace(other, field=field, path=(field, name)), cells)
+    column = series.to_column(ColumnSpec(field, (name,), (field, name)), cells)
     assert isinstance(column, Categories | np.ndarray)
     if isinstance(column, Categories):
         if len(column.names) > _MOST_NAMES:
             return too_many
-        if any(len(value.encode()) > longest_name for value in column.names):
+        if any(len(value.encode()) > longest for value in column.names):
             return "Its values are too long to be names."
     return column
 
 
 def _has_more_values(cells: pl.Series, most: int) -> bool:
-    """The first rows often settle it."""
+    # The first rows often decide this.
     return cells.head(_FIRST_ROWS).n_unique() > most or cells.n_unique() > most

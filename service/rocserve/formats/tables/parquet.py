@@ -1,63 +1,54 @@
 """Parquet."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.tables import binary
-from rocserve.formats.tables.binary import Source
-from rocserve.formats.tables.columns import Columns
-from rocserve.formats.tables.uses import OTHER, ColumnRequest
-from rocserve.formats.tables.wanted import ColumnLocation, ColumnSelection, positions_of
-from rocserve.formats.upload import Upload
+from rocserve.formats.tables.binary import Batch, Source
+from rocserve.formats.tables.columns import Columns, read_in_groups
+from rocserve.formats.tables.selection import ColumnSelection, positions_of
+from rocserve.formats.tables.specs import OTHER, Specs
+from rocserve.formats.upload import PARQUET, Upload
 from rocserve.schemas.fields import Kind
 
 _NAME = "Parquet file"
-_MAGIC = b"PAR1"
 _BATCH_ROWS = 2**17
 # A column that the request does not name may hold long texts, which are shortened one batch at a time.
 _TEXT_BATCH_ROWS = 2**13
 _BUFFER_BYTES = 2**20
 
-
 # Nanoseconds would overflow at dates such as 9999-12-31, which Spark tables use for "no end".
 _open = partial(pq.ParquetFile, coerce_int96_timestamp_unit="us", page_checksum_verification=True, pre_buffer=False)
 
 
-def read(upload: Upload, wanted: ColumnSelection, budget: ByteBudget) -> Columns:
-    if not upload.data.startswith(_MAGIC):
+def read(upload: Upload, selection: ColumnSelection) -> Columns:
+    if not PARQUET.signs(upload.data):
         raise upload.not_a("a Parquet file")
-    return read_source(upload.data, wanted, budget)
-
-
-def read_source(source: Source, wanted: ColumnSelection, budget: ByteBudget) -> Columns:
-    """The wanted columns. From a path, no other column is loaded into memory."""
+    source = upload.path or upload.data
     with binary.reporting_damage(_NAME), binary.open_source(source) as stream:
-        binary.check_single_file(_NAME, source, _MAGIC, _open)
+        binary.check_single_file(_NAME, source, PARQUET.signature, _open)
         file = _open(stream)
         schema, metadata = file.schema_arrow, file.metadata
-        picks = wanted.choose(schema.names)
+        specs = selection.choose(schema.names)
         # Spark, Hive and Impala write instants as INT96, which has no flag for UTC.
         int96 = [f"{column.path}." for column in file.schema if column.physical_type == "INT96"]
         in_utc = [at for at, name in enumerate(schema.names) if any(path.startswith(f"{name}.") for path in int96)]
     batches = partial(_batches, source, metadata, schema)
-    return binary.read_columns(_NAME, schema, batches, picks, metadata.num_rows, budget, in_utc)
+    decode = partial(binary.read_columns, _NAME, schema, batches, selection.budget, in_utc=in_utc)
+    return read_in_groups(decode, specs, metadata.num_rows, selection.budget)
 
 
-def _batches(
-    source: Source, metadata: pq.FileMetaData, schema: pa.Schema, picks: Mapping[ColumnRequest, ColumnLocation]
-) -> Iterator[dict[int, pa.Array]]:
-    names = {at: schema[at].name for at in positions_of(picks.values())}
+def _batches(source: Source, metadata: pq.FileMetaData, schema: pa.Schema, specs: Specs) -> Iterator[Batch]:
+    names = {at: schema[at].name for at in positions_of(specs)}
     # Labels and segments have few values, and keeping them as a dictionary is several times faster than expanding it.
-    few_values = {names[pick.position] for use, pick in picks.items() if use.kind is Kind.LABELS or use.is_named}
+    few_values = {spec.column for spec in specs if spec.kind is Kind.LABELS or spec.is_named}
     few_values -= {field.name for field in schema if pa.types.is_dictionary(field.type)}  # These may be ordered.
-    may_be_long = any(
-        use.field == OTHER and not pa.types.is_primitive(schema[pick.position].type) for use, pick in picks.items()
-    )
+    others = positions_of(spec for spec in specs if spec.field == OTHER)
+    may_be_long = not all(pa.types.is_primitive(schema[at].type) for at in others)
     batch_rows, rows = _TEXT_BATCH_ROWS if may_be_long else _BATCH_ROWS, 0
     for batch in _record_batches(source, metadata, list(dict.fromkeys(names.values())), few_values, batch_rows):
         batch.validate(full=True)

@@ -1,33 +1,23 @@
 """Reads records: one JSON object for each row, whose keys are the columns."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice, repeat
+from collections.abc import Iterable
+from itertools import repeat
 from typing import Any
+
+import orjson
 
 from rocserve.errors import invalid, over_limit
 from rocserve.formats.byte_budget import ByteBudget
-from rocserve.formats.tables import pointers, values
+from rocserve.formats.tables import values
 from rocserve.formats.tables.columns import Column, Columns, check_rows, concatenate
-from rocserve.formats.tables.uses import ColumnRequest
-from rocserve.formats.tables.wanted import ColumnLocation, ColumnSelection
-from rocserve.schemas.cells import CellError, describe, first_misfit
+from rocserve.formats.tables.selection import ColumnSelection
+from rocserve.formats.tables.specs import ColumnSpec, Specs, per_column
+from rocserve.schemas.cells import describe, first_misfit
 
 Record = dict[str, Any]
 
 ROW_WANTED = 'Send an object for each row, such as {"label": 1, "score": 0.9}.'
 _MOST_KEYS = 100_000
-
-
-@dataclass(frozen=True)
-class Key:
-    """The location of a requested column within each record."""
-
-    name: str
-    steps: pointers.Steps
-    example: object
-    """The key's first value in which the steps lead to something other than null."""
 
 
 def check_records(rows: list[Any], rows_before: int = 0) -> list[Record]:
@@ -37,43 +27,33 @@ def check_records(rows: list[Any], rows_before: int = 0) -> list[Record]:
     return rows
 
 
-def choose_keys(blocks: Iterator[list[Record]], wanted: ColumnSelection, most_blocks: int) -> dict[ColumnRequest, Key]:
-    """The key of each requested column. Writers omit nulls, so more than the first rows may be searched."""
+def repeatable_keys(text: bytes, rows: list[Record], specs: Specs) -> list[str]:
+    """The requested keys that the text may have twice in one of its rows. orjson silently keeps the last value."""
+    keys = dict.fromkeys(spec.column for spec in specs if spec.kind)
+    return [key for key in keys if text.count(orjson.dumps(key)) > sum(map(dict.__contains__, rows, repeat(key)))]
+
+
+def choose_keys(blocks: Iterable[list[Record]], selection: ColumnSelection) -> list[ColumnSpec]:
+    """The columns to read. Writers omit nulls, so the blocks are searched until every requested key is found."""
     names: dict[str, None] = {}
-    searched: list[Record] = []
-    for rows in blocks if wanted.others else islice(blocks, most_blocks):
-        searched = searched or rows
+    for rows in blocks:
         for keys in dict.fromkeys(map(tuple, rows)):
             names.update(dict.fromkeys(keys))
         if len(names) > _MOST_KEYS:
             raise over_limit((), f"The rows have more than {_MOST_KEYS:,} different keys. Send a key per column.")
-        if not wanted.others and wanted.count_among(list(names)) == len(wanted.uses):
+        if not selection.others and selection.count_among(list(names)) == len(selection.specs):
             break
-    wanted.names_are_complete = False
-    listed = [name.encode(errors="backslashreplace").decode() for name in names]
-    return {use: _key(listed[pick.position], pick, searched) for use, pick in wanted.choose(listed).items()}
+    selection.names_are_complete = False
+    return selection.choose([name.encode(errors="backslashreplace").decode() for name in names])
 
 
-def read_records(blocks: Iterator[list[Record]], keys: dict[ColumnRequest, Key], budget: ByteBudget) -> Columns:
-    parts: dict[ColumnRequest, list[Column]] = {use: [] for use in keys}
+def read_records(blocks: Iterable[list[Record]], specs: Specs, budget: ByteBudget) -> Columns:
+    parts: dict[ColumnSpec, list[Column]] = {spec: [] for spec in specs}
     before = 0
     for rows in blocks:
-        check_rows(keys, before + len(rows), budget)
-        for use, key in keys.items():
-            with use.reporting_errors(before):
-                cells = pointers.follow(list(map(dict.get, rows, repeat(key.name))), key.steps)
-                parts[use].append(values.to_column(use, cells))
+        check_rows(specs, before + len(rows), budget)
+        for spec in specs:
+            with spec.reporting_errors(before):
+                parts[spec].append(values.to_column(spec, list(map(dict.get, rows, repeat(spec.column)))))
         before += len(rows)
-    columns = {}
-    for use, some in parts.items():
-        with use.reporting_errors():
-            columns[use] = concatenate(some)
-    return columns
-
-
-def _key(name: str, pick: ColumnLocation, rows: Sequence[Record]) -> Key:
-    with suppress(CellError):
-        for cell in map(dict.get, rows, repeat(name)):
-            if pointers.follow([cell], pick.steps) != [None]:
-                return Key(name, pick.steps, cell)
-    return Key(name, pick.steps, None)
+    return per_column(specs, lambda spec: concatenate(parts[spec]))

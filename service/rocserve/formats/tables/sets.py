@@ -11,7 +11,7 @@ import polars as pl
 from rocserve.core.arrays import Ints
 from rocserve.errors import echo
 from rocserve.formats import texts
-from rocserve.schemas.categories import Categories, recode, to_categories
+from rocserve.schemas.categories import recode, to_categories
 from rocserve.schemas.cells import CellError, are_class_names, first_true
 from rocserve.schemas.label_sets import LabelSets
 
@@ -35,14 +35,10 @@ def lists_names(cells: pl.Series) -> bool:
     return cells.dtype == pl.String and bool(sample.str.contains(r"""^\s*[\[({]\s*["'][^:]*[^\W\deE][^:]*$""").any())
 
 
-def of_lists(lengths: pl.Series, entries: Categories) -> LabelSets:
-    return LabelSets.of_entries(lengths.cast(pl.Int64).fill_null(-1).to_numpy(), entries)
-
-
 def of_text(cells: pl.Series) -> LabelSets:
     """Only the distinct cells are split, and only their distinct entries are parsed."""
     column = texts.categorize(cells.str.strip_chars().replace("", None))
-    written: pl.Series = column.names.values  # type: ignore[attr-defined]
+    written = texts.names_of(column)
     lists = written.replace(_EMPTY_SETS, "[]")
     try:
         if not (is_list := lists.str.contains(_LIST)).all():
@@ -58,9 +54,8 @@ def _split(lists: pl.Series) -> LabelSets:
     if (is_spaced := lists.str.contains(_SPACED_NUMBERS)).any():
         lists = lists.str.replace_all(r"\s+", ",").zip_with(is_spaced, lists)
     entries = lists.str.slice(1).str.head(-1).str.extract_all(_ENTRY)
-    raw = LabelSets(
-        entries.list.len().to_numpy().astype(np.intp), texts.categorize(entries.explode(empty_as_null=False))
-    )
+    lengths = entries.list.len().to_numpy().astype(np.intp)
+    raw = LabelSets(lengths, texts.categorize(entries.explode(empty_as_null=False)))
     names = []
     for code, entry in enumerate(raw.entries.names):
         try:
@@ -68,7 +63,7 @@ def _split(lists: pl.Series) -> LabelSets:
         except (ValueError, SyntaxError):
             row = int(raw.row_of_entry[first_true(raw.entries.codes == code)])
             raise CellError((row,), f"Found {echo(entry)} in this list, which is no label. List only names.") from None
-    return LabelSets.of_entries(raw.lengths, recode(raw.entries.codes, to_categories(names)))
+    return LabelSets.of_entries(lengths, recode(raw.entries.codes, to_categories(names)))
 
 
 def _name(entry: str) -> str | None:

@@ -3,6 +3,7 @@
 import ast
 import json
 from contextlib import suppress
+from decimal import Decimal
 from itertools import chain, repeat
 from types import NoneType
 from typing import Any
@@ -14,10 +15,11 @@ from numpy.typing import NDArray
 
 from rocserve.errors import echo
 from rocserve.formats import json_text, texts
+from rocserve.formats.tables import pointers
 from rocserve.formats.tables.class_scores import ClassScores, gather_scores
 from rocserve.formats.tables.columns import Column
+from rocserve.formats.tables.specs import JOIN, ColumnSpec
 from rocserve.formats.tables.tensors import dense_vector, is_tensor, is_vector, tensor_entries
-from rocserve.formats.tables.uses import JOIN, ColumnRequest
 from rocserve.schemas import quantities
 from rocserve.schemas.categories import Categories, spell, to_categories, to_names
 from rocserve.schemas.cells import CellError, are_class_names, describe
@@ -28,25 +30,39 @@ _NESTED = {list, dict}
 _ENCODER = json.JSONEncoder(default=str)
 
 
-def to_column(use: ColumnRequest, values: list[Any]) -> Column:
-    """The values as the kind of column that is requested. Raises `CellError`."""
-    if use.kind is Kind.LABEL_SETS or (use.field == "models" and _lists_names(values)):
+def to_column(spec: ColumnSpec, values: list[Any]) -> Column:
+    """The values, or a pointer's targets within them, as the kind of column that is requested. Raises `CellError`."""
+    values = pointers.follow(values, spec.steps)
+    if spec.kind is Kind.LABEL_SETS or (spec.field == "models" and _lists_names(values)):
         return _label_sets(values)
-    if use.kind is not None and _may_be_wrapped(values):
-        takes_lists = use.takes_lists
+    if spec.kind is not None and _may_be_wrapped(values):
+        takes_lists = spec.takes_lists
         values = [_unwrapped(value, row, takes_lists) for row, value in enumerate(values)]
-    if use.keeps_its_type:
-        return _series(use, values)
-    if use.is_categorical:
-        return _encodable(to_names(values) if use.is_named else to_categories(values))
+    if spec.keeps_its_type:
+        return _series(spec, values)
+    if spec.is_categorical:
+        return _encodable(to_names(values) if spec.is_named else to_categories(values))
     first = next((value for value in values if value is not None), None)
-    if use.field == "models" and isinstance(first, str) and are_class_names(values):
+    if spec.field == "models" and isinstance(first, str) and are_class_names(values):
         return _encodable(to_categories(values))
-    if use.takes_lists and _names_classes(first):
-        return _class_scores(use, values)
-    if use.takes_lists and isinstance(first, list) and (len(first) != 1 or use.field != "models"):
-        return _matrix(use, values, len(first))
-    return _numbers(use, [_unwrapped(value, 0, False) for value in values] if isinstance(first, list) else values)
+    if spec.takes_lists and _names_classes(first):
+        return _class_scores(spec, values)
+    if spec.takes_lists and isinstance(first, list) and (len(first) != 1 or spec.field != "models"):
+        return _matrix(spec, values, len(first))
+    return _numbers(spec, [_unwrapped(value, 0, False) for value in values] if isinstance(first, list) else values)
+
+
+def of_object(value: Any) -> object:
+    """The JSON value nearest to a Python object. A date or a UUID becomes its text."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple | set | frozenset):
+        return list(map(of_object, value))
+    if isinstance(value, dict):
+        return {str(key): of_object(entry) for key, entry in value.items()}
+    if isinstance(value, Decimal):
+        return float(value)
+    return value if isinstance(value, str | int | float | None) else str(value)
 
 
 def _lists_names(values: list[Any]) -> bool:
@@ -108,10 +124,10 @@ def _is_pair(entry: Any) -> bool:
     return isinstance(entry, list) and len(entry) == 2 and isinstance(entry[0], str)
 
 
-def _numbers(use: ColumnRequest, values: list[Any]) -> NDArray[np.float64]:
-    if use.kind is Kind.LABEL_MATRIX:
+def _numbers(spec: ColumnSpec, values: list[Any]) -> NDArray[np.float64]:
+    if spec.kind is Kind.LABEL_MATRIX:
         values = [int(value) if isinstance(value, bool) else value for value in values]
-    are_scores = use.kind is Kind.SCORES
+    are_scores = spec.kind is Kind.SCORES
     with suppress(CellError):
         return quantities.to_floats(values, are_scores)
     return quantities.to_floats(_unquoted(values), are_scores)
@@ -126,26 +142,24 @@ def _unquoted(values: list[Any], width: int = 0) -> list[Any]:
                 # Python alone allows an underscore between digits.
                 numbers[at] = float(value.replace("_", "?")) if value.strip() else None
             except ValueError:
-                message = (
-                    f"Found the text {echo(value)} where a number belongs. Send a number, or null if it is missing."
-                )
+                message = f"Found {describe(value)} where a number belongs. Send a number, or null if it is missing."
                 raise CellError(divmod(at, width) if width else (at,), message) from None
     return numbers
 
 
-def _matrix(use: ColumnRequest, values: list[Any], width: int) -> NDArray[Any]:
+def _matrix(spec: ColumnSpec, values: list[Any], width: int) -> NDArray[Any]:
     """The lists as the rows of a matrix. A null in place of a list is a row of nulls."""
     nulls = [None] * width
     rows = [nulls if row is None else row for row in values]
     quantities.check_rows(rows, width)
-    to_matrix = quantities.to_label_cells if use.kind is Kind.LABEL_MATRIX else quantities.to_score_matrix
+    to_matrix = quantities.to_label_cells if spec.kind is Kind.LABEL_MATRIX else quantities.to_score_matrix
     with suppress(CellError):
         return to_matrix(rows)
     cells = _unquoted(list(chain.from_iterable(rows)), width)
     return to_matrix([cells[row * width : (row + 1) * width] for row in range(len(rows))])
 
 
-def _class_scores(use: ColumnRequest, values: list[Any]) -> ClassScores:
+def _class_scores(spec: ColumnSpec, values: list[Any]) -> ClassScores:
     lengths, names, scores = np.zeros(len(values), np.intp), list[Any](), list[Any]()
     for row, value in enumerate(values):
         try:
@@ -162,7 +176,7 @@ def _class_scores(use: ColumnRequest, values: list[Any]) -> ClassScores:
             raise CellError((row,), f"Found {describe(value)} of another form. {remedy}") from None
         lengths[row] = len(value or ())
     try:
-        entries = _encodable(to_categories(names)), _numbers(use, scores)
+        entries = _encodable(to_categories(names)), _numbers(spec, scores)
     except CellError as error:
         row = int(np.searchsorted(lengths.cumsum(), int(error.path[0]), side="right"))
         raise CellError((row,), f"For the class {echo(names[int(error.path[0])])}: {error}") from None
@@ -184,10 +198,10 @@ def _as_json(value: object, row: int) -> str:
         raise CellError((row,), "This value is nested too deeply to be read. Flatten it, or remove it.") from None
 
 
-def _series(use: ColumnRequest, values: list[Any]) -> pl.Series:
+def _series(spec: ColumnSpec, values: list[Any]) -> pl.Series:
     """The values as a series of the one type that holds them all, or as text if there is none."""
     types = set(map(type, values)) - {NoneType}
-    if use.field == JOIN and not (types <= {str} or types <= {int}):
+    if spec.field == JOIN and not (types <= {str} or types <= {int}):
         values = [None if value is None else spell(value, (row,)) for row, value in enumerate(values)]
         types = {str}
     for dtype in (pl.Int64, pl.Int128) if types == {int} else ():
@@ -202,7 +216,6 @@ def _series(use: ColumnRequest, values: list[Any]) -> pl.Series:
     try:
         text = pl.Series(values, dtype=pl.String)
     except (UnicodeEncodeError, TypeError):
-        text = pl.Series(
-            [value and value.encode(errors="backslashreplace").decode() for value in values], dtype=pl.String
-        )
+        escaped = [value and value.encode(errors="backslashreplace").decode() for value in values]
+        text = pl.Series(escaped, dtype=pl.String)
     return text if _NESTED.isdisjoint(types) else texts.as_nested(text)

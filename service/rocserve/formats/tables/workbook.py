@@ -7,11 +7,10 @@ from itertools import chain, islice
 import polars as pl
 
 from rocserve.errors import echo, echo_all, invalid, malformed
-from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.query_string import meant
 from rocserve.formats.tables import header, written
 from rocserve.formats.tables.columns import Columns, check_rows
-from rocserve.formats.tables.wanted import ColumnSelection, positions_of
+from rocserve.formats.tables.selection import ColumnSelection, positions_of
 from rocserve.formats.tables.xlsx import Cell, Workbook, Worksheet, reporting_damage
 from rocserve.formats.upload import WORKBOOK, Upload
 from rocserve.spelling import folded
@@ -33,39 +32,41 @@ class _Layout:
     header_row: int
 
 
-def read(upload: Upload, wanted: ColumnSelection, budget: ByteBudget) -> Columns:
-    if not upload.data.startswith(WORKBOOK.signature or b""):
+def read(upload: Upload, selection: ColumnSelection) -> Columns:
+    if not WORKBOOK.signs(upload.data):
         raise upload.not_a("a workbook")
     with reporting_damage():
         book = Workbook(upload.data)
-        layout = _choose_sheet(book, wanted)
-        picks = wanted.choose(layout.names)
-        cells = _read_columns(book, layout, positions_of(picks.values()))
-    check_rows(picks, max(map(len, cells.values()), default=0), budget)
-    wanted.sheets_read.append((layout.sheet.name, [sheet.name for sheet in book.sheets if sheet.is_visible]))
-    return written.read_cells(cells, picks, wanted)
+        layout = _choose_sheet(book, selection)
+        specs = selection.choose(layout.names)
+        cells = _read_columns(book, layout, positions_of(specs))
+    check_rows(specs, max(map(len, cells.values()), default=0), selection.budget)
+    selection.sheets_read.append((layout.sheet.name, [sheet.name for sheet in book.sheets if sheet.is_visible]))
+    return written.read_cells(cells, specs, selection)
 
 
-def _choose_sheet(book: Workbook, wanted: ColumnSelection) -> _Layout:
+def _choose_sheet(book: Workbook, selection: ColumnSelection) -> _Layout:
     """The only sheet with the wanted columns. Without one, the closest, so that the error can list its columns."""
     sheets = [sheet for sheet in book.sheets if sheet.is_visible]
-    if wanted.sheet is not None:
+    if selection.sheet is not None:
         names = [sheet.name for sheet in book.sheets]
-        asked = str(meant(wanted.sheet, names, ("sheet",)))
-        if not (sheets := [sheet for sheet in book.sheets if folded(sheet.name) == folded(asked)]):
-            raise invalid(("sheet",), f"The workbook has no sheet {echo(asked)}; its sheets are {echo_all(names)}.")
-        sheets = [sheet for sheet in sheets if sheet.name == asked] or sheets
-    found = filter(None, (_find_layout(book, sheet, wanted) for sheet in sheets))
-    if not (layouts := list(found if wanted.uses else islice(found, 1))):
-        raise malformed("The workbook's visible sheets are empty." if wanted.sheet is None else "The sheet is empty.")
-    complete = [layout for layout in layouts if wanted.are_among(layout.names)]
+        named = str(meant(selection.sheet, names, ("sheet",)))
+        if not (sheets := [sheet for sheet in book.sheets if folded(sheet.name) == folded(named)]):
+            raise invalid(("sheet",), f"The workbook has no sheet {echo(named)}; its sheets are {echo_all(names)}.")
+        sheets = [sheet for sheet in sheets if sheet.name == named] or sheets
+    found = filter(None, (_find_layout(book, sheet, selection) for sheet in sheets))
+    if not (layouts := list(found if selection.specs else islice(found, 1))):
+        raise malformed(
+            "The workbook's visible sheets are empty." if selection.sheet is None else "The sheet is empty."
+        )
+    complete = [layout for layout in layouts if selection.are_among(layout.names)]
     if len(complete) > 1:
         listed = echo_all(layout.sheet.name for layout in complete)
         raise invalid(("sheet",), f"The sheets {listed} all have the wanted columns. Name one with `sheet`.")
-    return max(complete or layouts, key=lambda layout: (wanted.count_among(layout.names), len(layout.names)))
+    return max(complete or layouts, key=lambda layout: (selection.count_among(layout.names), len(layout.names)))
 
 
-def _find_layout(book: Workbook, sheet: Worksheet, wanted: ColumnSelection) -> _Layout | None:
+def _find_layout(book: Workbook, sheet: Worksheet, selection: ColumnSelection) -> _Layout | None:
     """The header among the first rows, or None if the sheet is empty."""
     first = _as_frame(book, chain.from_iterable(islice(book.rows(sheet), header.SEARCHED_LINES)))
     first = first.filter(pl.col("text").is_not_null())
@@ -73,7 +74,7 @@ def _find_layout(book: Workbook, sheet: Worksheet, wanted: ColumnSelection) -> _
         return None
     merged = book.merged_ranges(sheet)
     rows, (left, right) = first["row"].unique().sort(), first["column"].sort().gather([0, -1])
-    if not wanted.has_header:
+    if not selection.has_header:
         return _Layout(sheet, merged, header.numbered(right + 1 - left), left, 0)
     # A heading that spans several columns names only the first. A title would otherwise look like a header.
     headings = merged.filter(pl.col("top") <= rows[-1]).with_columns(right="left")
@@ -81,7 +82,7 @@ def _find_layout(book: Workbook, sheet: Worksheet, wanted: ColumnSelection) -> _
     for column in first["column"].unique():
         for line, text in zip(lines, _column(first, headings, column, rows), strict=True):
             line[column - left] = text or ""
-    at = header.choose_line(lines, wanted)
+    at = header.choose_line(lines, selection)
     return _Layout(sheet, merged, lines[at], left, rows[at])
 
 
@@ -107,9 +108,8 @@ def _table_cells(rows: Iterable[list[Cell]], columns: set[int], first_row: int, 
     """The cells of some columns. A row with values only in the table's other columns keeps one, so that it counts."""
     for row in rows:
         if row[0][0] >= first_row:
-            yield from [cell for cell in row if cell[1] in columns] or [
-                cell for cell in row[:1] if cell[1] <= last_column
-            ]
+            kept = [cell for cell in row if cell[1] in columns]
+            yield from kept or [cell for cell in row[:1] if cell[1] <= last_column]
 
 
 def _as_frame(book: Workbook, cells: Iterator[Cell]) -> pl.DataFrame:

@@ -13,8 +13,8 @@ from rocserve.formats import texts
 from rocserve.formats.tables import series
 from rocserve.formats.tables.columns import Column, Columns
 from rocserve.formats.tables.ids import expand_exponents
-from rocserve.formats.tables.uses import JOIN, ColumnRequest
-from rocserve.formats.tables.wanted import ColumnLocation, ColumnSelection
+from rocserve.formats.tables.selection import ColumnSelection, cells_of
+from rocserve.formats.tables.specs import JOIN, ColumnSpec, Specs
 from rocserve.schemas.categories import Categories, recode
 from rocserve.schemas.cells import CellError
 from rocserve.schemas.fields import Kind
@@ -42,61 +42,59 @@ _SAMPLED_ROWS = 100
 ISO_TIME = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}[0-9:.,]*\s?(?:Z|UTC|[+-][0-9:]{2,5})?)?$"
 
 
-def read_cells(
-    table: Mapping[int, pl.Series], picks: Mapping[ColumnRequest, ColumnLocation], wanted: ColumnSelection
-) -> Columns:
+def read_cells(table: Mapping[int, pl.Series], specs: Specs, selection: ColumnSelection) -> Columns:
     """The selected columns of a table of text. A numeric column may have been parsed as floats already."""
     nested, flat = {}, {}
-    for use, pick in picks.items():
-        with use.reporting_errors():
-            cells = pick.cells(table.__getitem__)
-            if pick.steps or use.kind is Kind.LABEL_SETS or (use.takes_lists and series.is_written_nested(cells)):
-                cells = _without(cells.cast(pl.String), _NULLS)
-                nested[use] = series.to_column(use, cells, pick.steps)
+    for spec in specs:
+        with spec.reporting_errors():
+            cells = cells_of(spec, table.__getitem__)
+            if spec.steps or spec.kind is Kind.LABEL_SETS or (spec.takes_lists and series.is_written_nested(cells)):
+                nested[spec] = series.to_column(spec, _without(cells.cast(pl.String), _NULLS))
             else:
-                flat[use] = cells
-    _reject_repeated_header(flat, wanted)
-    columns = interpret(flat, wanted) | nested
-    return {use: columns[use] for use in picks}
+                flat[spec] = cells
+    _reject_repeated_header(flat, selection)
+    columns = interpret(flat, selection) | nested
+    return {spec: columns[spec] for spec in specs}
 
 
-def interpret(cells: Mapping[ColumnRequest, pl.Series], wanted: ColumnSelection) -> Columns:
-    names = {use for use, column in cells.items() if use.field == "models" and series.has_class_names(column)}
-    numbers = {
-        use: each for use, each in cells.items() if each.dtype == pl.String and use.is_numeric and use not in names
-    }
+def interpret(cells: Mapping[ColumnSpec, pl.Series], selection: ColumnSelection) -> Columns:
+    names = {spec for spec, column in cells.items() if spec.field == "models" and series.has_class_names(column)}
+    unparsed = {spec: column for spec, column in cells.items() if column.dtype == pl.String}
+    numbers = {spec: column for spec, column in unparsed.items() if spec.is_numeric and spec not in names}
     has_commas = any(column.str.contains(",", literal=True).any() for column in numbers.values())
     columns: Columns = {}
-    for use, column in cells.items():
-        with use.reporting_errors():
-            if use in numbers and (has_commas or use.field == "counts"):
-                _reject_ambiguous_numbers(use, column, list(numbers.values()))
-            columns[use] = _column(replace(use, field="predictions") if use in names else use, column, wanted.classes)
+    for spec, column in cells.items():
+        with spec.reporting_errors():
+            if spec in numbers and (has_commas or spec.field == "counts"):
+                _reject_ambiguous_numbers(spec, column, list(numbers.values()))
+            columns[spec] = _column(
+                replace(spec, field="predictions") if spec in names else spec, column, selection.classes
+            )
     return columns
 
 
-def _reject_repeated_header(cells: Mapping[ColumnRequest, pl.Series], wanted: ColumnSelection) -> None:
+def _reject_repeated_header(cells: Mapping[ColumnSpec, pl.Series], selection: ColumnSelection) -> None:
     """Rejects a header among the rows, as `cat` leaves it. It would become a class named like its column."""
-    if not (wanted.has_header and cells) or any(column.dtype != pl.String for column in cells.values()):
+    if not (selection.has_header and cells) or any(column.dtype != pl.String for column in cells.values()):
         return
     rows = None
-    for use, column in cells.items():
-        name = wanted.chosen[use].strip()
+    for spec, column in cells.items():
+        name = spec.column.strip()
         rows = column.str.contains(name, literal=True).arg_true() if rows is None else rows
         rows = rows.filter(column.gather(rows).str.strip_chars(' "\ufeff') == name)
     if rows is not None and len(rows):
         raise invalid((), f"The header is repeated in row {rows[0] + 1}. Remove it, or send each file by itself.")
 
 
-def _column(use: ColumnRequest, cells: pl.Series, classes: Collection[str]) -> Column:
-    if use.is_categorical:
-        return _categories(use, expand_exponents(cells) if use.field in ("clusters", "groups") else cells, classes)
-    if use.keeps_its_type:
-        if use.field != JOIN and (numbers := _plain_numbers(cells)) is not None:
+def _column(spec: ColumnSpec, cells: pl.Series, classes: Collection[str]) -> Column:
+    if spec.is_categorical:
+        return _categories(spec, expand_exponents(cells) if spec.field in ("clusters", "groups") else cells, classes)
+    if spec.keeps_its_type:
+        if spec.field != JOIN and (numbers := _plain_numbers(cells)) is not None:
             return numbers
         cells = _without(cells.str.strip_chars(), [""])
-        return _ids(cells) if use.field == JOIN else _inferred(use, cells)
-    return _numbers(use, cells) if cells.dtype == pl.String else series.as_array(cells)
+        return _ids(cells) if spec.field == JOIN else _inferred(spec, cells)
+    return _numbers(spec, cells) if cells.dtype == pl.String else series.as_array(cells)
 
 
 def _without(cells: pl.Series, words: list[str]) -> pl.Series:
@@ -127,7 +125,7 @@ def _plain_numbers(cells: pl.Series) -> pl.Series | None:
     return None
 
 
-def _inferred(use: ColumnRequest, cells: pl.Series) -> pl.Series:
+def _inferred(spec: ColumnSpec, cells: pl.Series) -> pl.Series:
     """The column as numbers, booleans or nested values if all its cells are of that type, and otherwise as text."""
     known = _without(cells, [*_NULLS, *_MISSING])
     if (sample := known.drop_nulls().head(_SAMPLED_ROWS)).is_empty():
@@ -139,27 +137,27 @@ def _inferred(use: ColumnRequest, cells: pl.Series) -> pl.Series:
         if whole.count() == known.count():
             return whole
         with suppress(CellError):
-            _numbers(use, sample)  # Text that only begins like a number fails here, at little cost.
+            _numbers(spec, sample)  # Text that only begins like a number fails here, at little cost.
             if known.str.contains(",", literal=True).any():
-                _reject_ambiguous_numbers(use, known, [])
-            return pl.Series(_numbers(use, known), nan_to_null=True)
+                _reject_ambiguous_numbers(spec, known, [])
+            return pl.Series(_numbers(spec, known), nan_to_null=True)
     if sample.str.to_lowercase().is_in(list(BOOLEANS)).all():
         words = known.str.to_lowercase()
         if words.is_in(list(BOOLEANS)).all():
             return words == "true"
-    if use.kind is Kind.TIMES:
+    if spec.kind is Kind.TIMES:
         return known
     return texts.as_nested(known) if sample.str.contains(r"^\[[^a-zA-Z]|^\{[\"']").all() else cells
 
 
-def _categories(use: ColumnRequest, cells: pl.Series, classes: Collection[str]) -> Categories:
+def _categories(spec: ColumnSpec, cells: pl.Series, classes: Collection[str]) -> Categories:
     """The column as categories. Only its distinct values, which are usually few, are cleaned."""
     raw = texts.categorize(cells)
-    written: pl.Series = raw.names.values  # type: ignore[attr-defined]
+    written = texts.names_of(raw)
     if not written.str.contains(_NOT_AS_WRITTEN).any():
         return raw
     name = pl.first().str.strip_chars()
-    if use.kind is Kind.LABELS:
+    if spec.kind is Kind.LABELS:
         name = name.str.replace(_WHOLE_AS_FLOAT, "$1")
     word = name.str.to_lowercase()
     is_missing = word.is_in(_MISSING)
@@ -167,13 +165,13 @@ def _categories(use: ColumnRequest, cells: pl.Series, classes: Collection[str]) 
     # NA is missing among numbers, but Namibia among countries.
     of_numbers = is_value.any() & (is_value | is_missing | (name == "")).all()
     is_null = is_missing & of_numbers
-    if use.kind is Kind.LABELS:
+    if spec.kind is Kind.LABELS:
         is_null = (is_null | name.is_in(_NULLS)) & ~name.is_in(pl.Series(list(classes), dtype=pl.String).implode())
     names = written.to_frame().select(pl.when((name != "") & ~is_null).then(name)).to_series()
     return raw if names.equals(written) else recode(raw.codes, texts.categorize(names))
 
 
-def _numbers(use: ColumnRequest, cells: pl.Series) -> NDArray[np.float64]:
+def _numbers(spec: ColumnSpec, cells: pl.Series) -> NDArray[np.float64]:
     """The column as floats. Each alternative notation is tried only on the cells that are still unparsed."""
     numbers = cells.cast(pl.Float64, strict=False)
     if numbers.null_count() == cells.null_count():
@@ -181,14 +179,14 @@ def _numbers(use: ColumnRequest, cells: pl.Series) -> NDArray[np.float64]:
     values = numbers.to_numpy(writable=True)
     rows = (numbers.is_null() & cells.is_not_null()).arg_true()
     left = cells.gather(rows).str.strip_chars()
-    flags = [_flag] if use.kind is Kind.LABEL_MATRIX else []
+    flags = [_flag] if spec.kind is Kind.LABEL_MATRIX else []
     for rewrite in (_with_point, _without_groups, *flags, _missing):
         numbers = rewrite(left).cast(pl.Float64, strict=False)
         values[rows.to_numpy()] = numbers.to_numpy()
         rows, left = rows.filter(numbers.is_null()), left.filter(numbers.is_null())
         if rows.is_empty():
             return values
-    raise CellError((rows[0],), f"Found the text {echo(left[0])} where a number belongs. {_remedy(use, left[0])}")
+    raise CellError((rows[0],), f"Found the text {echo(left[0])} where a number belongs. {_remedy(spec, left[0])}")
 
 
 def _with_point(cells: pl.Series) -> pl.Series:
@@ -210,33 +208,31 @@ def _missing(cells: pl.Series) -> pl.Series:
     return cells.str.to_lowercase().replace(["", *_MISSING], "nan")
 
 
-def _remedy(use: ColumnRequest, text: str) -> str:
-    if text.casefold() in map(str.casefold, use.names):
+def _remedy(spec: ColumnSpec, text: str) -> str:
+    if text.casefold() in map(str.casefold, spec.names):
         return "If the header is repeated here, remove this row."
     if text.endswith("%"):
         return "Write a plain number, such as 0.25 for 25%."
-    if use.takes_lists:
+    if spec.takes_lists:
         return "Write a number or a list, such as [0.1, 0.9]; or name a column for each class."
     return "Write a plain number, or leave the cell empty if it is missing."
 
 
-def _reject_ambiguous_numbers(use: ColumnRequest, cells: pl.Series, all_numbers: list[pl.Series]) -> None:
+def _reject_ambiguous_numbers(spec: ColumnSpec, cells: pl.Series, all_numbers: list[pl.Series]) -> None:
     """Rejects a number such as 1,234, whose mark could be a decimal mark or a thousands separator.
 
     It is a decimal mark if the column's other cells, or else the table's, use that decimal mark and no other.
     """
-    cells = cells.str.strip_chars()
+    cells, are_counts = cells.str.strip_chars(), spec.field == "counts"
     ambiguous = cells.str.contains(_AMBIGUOUS_NUMBER)
-    if ambiguous.any() and use.field != "counts":
+    if ambiguous.any() and not are_counts:
         marks = _decimal_marks(cells) or set().union(*map(_decimal_marks, all_numbers))
         if len(marks) == 1:
             ambiguous &= ~cells.str.contains(marks.pop(), literal=True)
     if ambiguous.any():
         text = cells[row := int(ambiguous.arg_true()[0])]
         whole, fraction = text.replace(",", "").replace(".", ""), text.replace(",", ".")
-        remedy = (
-            "Write counts as digits alone" if use.field == "counts" else "Use one decimal mark, and none for thousands"
-        )
+        remedy = "Write counts as digits alone" if are_counts else "Use one decimal mark, and none for thousands"
         raise CellError((row,), f"{echo(text)} could mean {whole} or {float(fraction):g}. {remedy}.")
 
 

@@ -10,34 +10,34 @@ from rocserve.formats import texts
 from rocserve.formats.tables import values
 from rocserve.formats.tables.class_scores import gather_scores
 from rocserve.formats.tables.columns import Column, is_null
-from rocserve.formats.tables.parts import SourceTable
-from rocserve.formats.tables.uses import OTHER, ColumnRequest
+from rocserve.formats.tables.specs import OTHER, ColumnSpec
+from rocserve.formats.tables.table import SourceTable
 from rocserve.schemas.cells import CellError
 from rocserve.spelling import folded
 
 
-def label_requests(uses: Iterable[ColumnRequest]) -> list[ColumnRequest]:
-    """An optional request for the `labels` beside each requested matrix that is named `scores`."""
+def label_specs(specs: Iterable[ColumnSpec]) -> list[ColumnSpec]:
+    """An optional spec for the `labels` beside each requested matrix that is named `scores`."""
     found = []
-    for use in uses:
-        parent, slash, name = use.names[0].rpartition("/")
-        if use.takes_lists and use.field != "label_matrix" and folded(name) == "scores":
-            found.append(ColumnRequest(OTHER, (f"{parent}{slash}labels",), (OTHER, *use.path)))
+    for spec in specs:
+        parent, slash, name = spec.names[0].rpartition("/")
+        if spec.takes_lists and spec.field != "label_matrix" and folded(name) == "scores":
+            found.append(ColumnSpec(OTHER, (f"{parent}{slash}labels",), (OTHER, *spec.path)))
     return found
 
 
-def name_scores(table: SourceTable, requests: Iterable[ColumnRequest]) -> None:
+def name_scores(table: SourceTable, specs: Iterable[ColumnSpec]) -> None:
     """Pairs each matrix with its lists of class names, if the table has them, and removes those from the table."""
-    by_path = {use.path: use for use in table.columns}
-    for request in requests:
-        if (found := by_path.get(request.path)) is None:
+    by_path = {spec.path: spec for spec in table.columns}
+    for of_labels in specs:
+        if (found := by_path.get(of_labels.path)) is None:
             continue
-        cells, use = table.columns.pop(found), by_path[request.path[1:]]
+        cells, spec = table.columns.pop(found), by_path[of_labels.path[1:]]
         del table.origins[found]
-        matrix = table.columns[use]
+        matrix = table.columns[spec]
         if isinstance(cells, pl.Series) and cells.dtype.is_nested() and isinstance(matrix, np.ndarray):
-            with use.reporting_errors():
-                table.columns[use] = _paired(cells, matrix) if matrix.ndim == 2 else matrix
+            with spec.reporting_errors():
+                table.columns[spec] = _paired(cells, matrix) if matrix.ndim == 2 else matrix
 
 
 def _paired(cells: pl.Series, matrix: NDArray[np.float64]) -> Column:
@@ -62,7 +62,7 @@ def _lists_of_text(cells: pl.Series) -> pl.Series:
     # The same few orders of the classes recur, so only the distinct cells are parsed.
     distinct = texts.categorize(texts.as_text(cells))
     try:
-        parsed = values.parse_cells(pl.Series(list(distinct.names), dtype=pl.String))
+        parsed = values.parse_cells(texts.names_of(distinct))
         parsed = [each if isinstance(each, list) and set(map(type, each)) == {str} else None for each in parsed]
         return pl.Series([*parsed, None], dtype=lists.dtype).gather(distinct.codes)
     except (CellError, UnicodeEncodeError, TypeError):

@@ -1,15 +1,20 @@
 """The columns that a query requests from a table, and the request field that each one fills."""
 
+import dataclasses
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import TypeVar
 
 from rocserve.errors import Path, echo, invalid
 from rocserve.formats.query import TableQuery
+from rocserve.formats.tables.pointers import Steps
 from rocserve.schemas.cells import CellError
 from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS, TRUTH_FIELDS, Kind
 from rocserve.schemas.requests import Request
+
+T = TypeVar("T")
 
 # Pseudo-fields for columns that fill no field of a request: a join key, and a column that the query does not name.
 JOIN, OTHER = "join", "columns"
@@ -20,8 +25,8 @@ _DEFAULT_NAMES = {"labels": ("label", "labels"), "scores": ("score", "scores")}
 
 
 @dataclass(frozen=True)
-class ColumnRequest:
-    """A column that the query requests. `path` is its place in the assembled request."""
+class ColumnSpec:
+    """The specification of a column to read. It fills `field`, at `path` in the assembled request."""
 
     field: str
     names: tuple[str, ...]
@@ -29,6 +34,19 @@ class ColumnRequest:
     path: Path
     entry: int | None = None
     """The column's position in a matrix that is made of several columns."""
+
+    # Where a table has the column, as `ColumnSelection.choose` finds it. This may differ between a table's parts.
+    column: str = dataclasses.field(default="", compare=False)
+    """The table's own name for the column."""
+    positions: tuple[int, ...] = dataclasses.field(default=(), compare=False)
+    """The position of each column with that name."""
+    steps: Steps = dataclasses.field(default=(), compare=False)
+    """The rest of a pointer, which leads into each cell."""
+
+    @property
+    def title(self) -> str:
+        """The column's name in messages and in `columns_used`."""
+        return self.names[0] if self.steps else self.column
 
     @property
     def kind(self) -> Kind | None:
@@ -60,10 +78,7 @@ class ColumnRequest:
     def takes_lists(self) -> bool:
         return self.field == "models" or (self.kind is not None and self.kind.is_matrix and self.entry is None)
 
-    def renamed(self, name: str) -> "ColumnRequest":
-        return replace(self, names=(name,), path=(self.field, name) if self.is_named else self.path)
-
-    def cell(self, row: int, *entry: str | int) -> Path:
+    def cell_path(self, row: int, *entry: str | int) -> Path:
         if self.field == "models" and entry:
             return (*self.path[:-1], "score_matrix", row, *entry)
         return (*self.path, row, *(entry if self.entry is None else [self.entry]))
@@ -74,47 +89,60 @@ class ColumnRequest:
         try:
             yield
         except CellError as error:
-            path = self.cell(rows_before + int(error.path[0]), *error.path[1:]) if error.path else self.path
+            path = self.cell_path(rows_before + int(error.path[0]), *error.path[1:]) if error.path else self.path
             raise invalid(path, str(error)) from None
 
 
-def list_uses(request_type: type[Request], asked: TableQuery) -> Iterator[ColumnRequest]:
-    times = Counter(field for field, _ in asked.columns)
-    given = {*times, *asked.options}
+Specs = Sequence[ColumnSpec]
+
+
+def per_column(specs: Iterable[ColumnSpec], convert: Callable[[ColumnSpec], T]) -> dict[ColumnSpec, T]:
+    """The result of `convert` for each column. A `CellError` becomes a 422 that points at that column."""
+    results = {}
+    for spec in specs:
+        with spec.reporting_errors():
+            results[spec] = convert(spec)
+    return results
+
+
+def list_specs(request_type: type[Request], query: TableQuery) -> Iterator[ColumnSpec]:
+    """The columns that the query names, after the default `labels` and `scores` where those apply."""
+    times = Counter(field for field, _ in query.columns)
+    given = {*times, *query.options}
     has_models = "models" in request_type.model_fields
     if given.isdisjoint(TRUTH_FIELDS):
-        yield ColumnRequest("labels", _DEFAULT_NAMES["labels"], ("labels",))
+        yield ColumnSpec("labels", _DEFAULT_NAMES["labels"], ("labels",))
     hard_models = sum(times[field] for field in _PREDICTED)
     paired = has_models and ("models" in given or request_type.endpoint == "/compare" or hard_models > 1)
     paired &= "arms" not in given
     if not paired and given.isdisjoint((*OUTPUT_FIELDS, "models")):
-        yield ColumnRequest("scores", _DEFAULT_NAMES["scores"], ("scores",))
-    confident = iter(_confident_models(asked) if paired else ())
+        yield ColumnSpec("scores", _DEFAULT_NAMES["scores"], ("scores",))
+    confident = iter(_confident_models(query) if paired else ())
     models, entries, seen = 0, Counter[str](), set()
-    for field, name in asked.columns:
+    for field, name in query.columns:
         if (field, name) in seen:
             raise invalid((), f"`{field}` names the column {echo(name)} twice. Name each column once.")
         seen.add((field, name))
         if field == "models" or (field in _PREDICTED and paired):
-            yield ColumnRequest(field, (name,), ("models", models, "scores" if field == "models" else field))
+            yield ColumnSpec(field, (name,), ("models", models, "scores" if field == "models" else field))
             models += 1
         elif field == "confidences" and paired:
-            yield ColumnRequest(field, (name,), ("models", next(confident), field))
+            yield ColumnSpec(field, (name,), ("models", next(confident), field))
         elif COLUMN_FIELDS[field].named:
-            yield ColumnRequest(field, (name,), (field, name))
+            yield ColumnSpec(field, (name,), (field, name))
         elif times[field] == 1:
-            yield ColumnRequest(field, (name,), (field,))
+            yield ColumnSpec(field, (name,), (field,))
         elif _KINDS[field].is_matrix:
-            yield ColumnRequest(field, (name,), (field,), entries[field])
+            yield ColumnSpec(field, (name,), (field,), entries[field])
             entries[field] += 1
         else:
             raise invalid((field,), f"One column holds the `{field}` of one model, or of all `arms`. Name it once.")
 
 
-def _confident_models(asked: TableQuery) -> list[int]:
+def _confident_models(query: TableQuery) -> list[int]:
     """The position of the model that each column of `confidences` belongs to."""
-    fields = [field for field, _ in asked.columns if field == "models" or field in _PREDICTED]
-    count = sum(field == "confidences" for field, _ in asked.columns)
+    fields = [field for field, _ in query.columns if field == "models" or field in _PREDICTED]
+    count = sum(field == "confidences" for field, _ in query.columns)
     positions = [at for at, field in enumerate(fields) if field == "predictions" or count == len(fields)]
     if count not in (0, len(positions)):
         raise invalid(("confidences",), "Name one column for each model's `predictions`, in the same order.")
