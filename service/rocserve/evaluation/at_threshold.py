@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rocserve.core.arrays import ROUNDING, Bools, Floats, any_of
+from rocserve.core.arrays import ROUNDING, Amount, Bools, Floats, any_of
 from rocserve.core.inference.statistic import Estimate
 from rocserve.core.thresholds.candidates import CandidateThresholds
 from rocserve.errors import echo_all
@@ -21,6 +21,7 @@ from rocserve.evaluation.decisions import (
     decision_of,
     has_metrics,
     is_chosen,
+    metric_groups,
     metric_names,
     metric_of,
 )
@@ -70,14 +71,28 @@ def at_threshold(warnings: Warnings, view: View) -> ThresholdMeasures:
         _explain_absence(own, view, missing)
     if not any_of(where):
         return replace(measures, metrics=Nullable(None, where))
-    statistics = {name: view.once(metric_of, name) for name in metric_names(view)}
+    found = dict(_estimates(view))
     estimates: dict[str, Estimate | ChosenEstimate] = {}
-    for name, statistic in statistics.items():
-        estimate = _assured(view, name, own.estimate(name, statistic, plan.alpha, missing))
+    for name in view.once(metric_names):
+        estimate, expected, reason = found[name]
+        own.check_nulls(name, estimate, reason, missing)
+        estimate = _assured(view, name, estimate)
         is_tuned = is_chosen(view) or (view.output.candidates is not None and ROW_METRICS.get(name) == "abstention")
-        estimates[name] = ChosenEstimate(*estimate, statistic.expected) if is_tuned else estimate
-    _check_metrics(own, view, where, statistics["accuracy"].value)
+        estimates[name] = ChosenEstimate(*estimate, expected) if is_tuned else estimate
+    _check_metrics(own, view, where, estimates["accuracy"].value)
     return replace(measures, metrics=Nullable(estimates, where))
+
+
+def _estimates(view: View) -> Iterator[tuple[str, tuple[Estimate, Floats, Amount]]]:
+    """Each metric's estimate, its value expected on new data, and its reason for being undefined."""
+    for names in metric_groups(view):
+        statistic = view.once(metric_of, names)
+        estimate = statistic.estimate(view.plan.alpha)
+        if isinstance(names, str):
+            yield names, (estimate, statistic.expected, statistic.reason)
+        else:
+            reasons = np.broadcast_to(statistic.reason, statistic.value.shape)
+            yield from zip(names, zip(map(Estimate, *estimate), statistic.expected, reasons, strict=True), strict=True)
 
 
 def _of_multiclass(warnings: Warnings, view: AverageView) -> ThresholdMeasures:

@@ -1,6 +1,8 @@
 """A view's predicted labels, from a threshold or as given, and the metrics of those predictions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +17,8 @@ from rocserve.core.inference.combining import average
 from rocserve.core.inference.influence import Influence, times
 from rocserve.core.inference.statistic import Statistic
 from rocserve.core.metrics.confusion import Confusion, PooledConfusion
-from rocserve.core.metrics.multiclass import ConfusionMatrix, among_best, samples_average
+from rocserve.core.metrics.count_formulas import CountFormula
+from rocserve.core.metrics.multiclass import ConfusionMatrix, PredictedRows, among_best, samples_average
 from rocserve.core.thresholds.candidates import CandidateThresholds
 from rocserve.core.thresholds.choice import FEWEST_BEHIND_A_BOUND, Choice, Goal
 from rocserve.core.thresholds.confidence_set import Neighbours, ThresholdConfidenceSet
@@ -26,6 +29,9 @@ from rocserve.evaluation.views import AverageView, BinaryView, Members, View
 from rocserve.evaluation.warnings import Warnings
 from rocserve.metrics import METRICS, WITHIN_ROWS, OfCounts, OfRows
 from rocserve.planning.cutoffs import LOOSEST_ALPHA
+
+# The name of a metric, or those of stacked metrics of the confusion counts.
+Names = str | tuple[str, ...]
 
 _NO_METRICS = "there are no metrics"
 
@@ -143,8 +149,17 @@ def metric_names(view: View) -> list[str]:
     return list(dict.fromkeys([*view.plan.metrics, *ranked, *options.row_metrics]))
 
 
-def metric_of(view: View, name: str) -> Statistic:
-    """One of the view's threshold metrics. Call it through `View.once`."""
+def metric_groups(view: View) -> list[Names]:
+    """The view's metrics, grouped as they are cheapest to compute. A single name overrides the same one in a stack."""
+    names = view.once(metric_names)
+    if not view.rows.stacks_metrics:
+        return list(names)
+    stacked = tuple(name for name in view.plan.metrics if not _uses_row_costs(view, name))
+    return [stacked, *(name for name in names if name not in stacked or _of_whole_rows(view, name))]
+
+
+def metric_of(view: View, name: Names) -> Statistic:
+    """One of the view's threshold metrics, or a stack of them. Call it through `View.once`."""
     statistic = view.once(_at_fixed_cutoff, name)
     if not view.output.alternatives or statistic.choice is not None:
         return statistic
@@ -152,30 +167,47 @@ def metric_of(view: View, name: str) -> Statistic:
     return with_cutoff_error(statistic, alternatives)
 
 
-def _at_fixed_cutoff(view: View, name: str) -> Statistic:
+def _at_fixed_cutoff(view: View, name: Names) -> Statistic:
     where = view.once(has_metrics)
-    if not any_of(where) or name not in view.once(metric_names):
+    if not any_of(where) or (isinstance(name, str) and name not in view.once(metric_names)):
         return Statistic.undefined(view.slices, _NO_METRICS)
     return _metric(view, name).only(where, _NO_METRICS)
 
 
-def _metric(view: View, name: str) -> Statistic:
-    if isinstance(view, AverageView):
+def _formula(view: View, name: Names) -> CountFormula:
+    formulas = view.plan.metrics
+    return formulas[name] if isinstance(name, str) else CountFormula.stacked(*map(formulas.get, name))
+
+
+def _uses_row_costs(view: View, name: str) -> bool:
+    return name in OF_ROW_COSTS and view.plan.costs is not None
+
+
+def _of_whole_rows(view: View, name: Names) -> Callable[[PredictedRows], Statistic] | None:
+    """The definition of a metric of several classes, if that is not an average or a sum over the classes."""
+    if isinstance(view, AverageView) and isinstance(name, str):
         match METRICS[name].formula:
             case OfRows(statistic, _):
-                return _with_class_thresholds(view, statistic(_PredictedRows(view)))
+                return statistic
             case OfCounts() if name in WITHIN_ROWS and view.plan.options.average == "samples":
-                return _with_class_thresholds(view, samples_average(_PredictedRows(view), view.plan.metrics[name]))
-            case OfCounts(_, of_rows) if of_rows and view.plan.truth.kind == "multiclass":
-                return of_rows(_PredictedRows(view))
+                return partial(samples_average, metric=view.plan.metrics[name])
+            case OfCounts(_, multiclass) if view.plan.truth.kind == "multiclass":
+                return multiclass
+    return None
+
+
+def _metric(view: View, name: Names) -> Statistic:
+    if isinstance(view, AverageView):
+        if statistic := _of_whole_rows(view, name):
+            return _with_class_thresholds(view, statistic(_PredictedRows(view)))
         if not view.is_pooled:
             members = [(member, weight) for member, weight in view.members if member.once(decision_of).confusion]
             return view.mean(members, [_part_of_mean(member, name) for member, _ in members], _NO_METRICS)
-    if name in OF_ROW_COSTS and view.plan.costs is not None:
+    if isinstance(name, str) and _uses_row_costs(view, name):
         return view.once(_cost_confusion).statistic(name)
     pooled, decision = view.once(_pooled), view.plan.options.decision
-    of_counts = pooled.statistic(view.plan.metrics[name])
-    if name != "savings":
+    of_counts = pooled.statistic(_formula(view, name))
+    if name != "savings":  # Only a difference in savings needs more, and differences are never stacked.
         return of_counts
     costs = np.array([[decision.cost_fn], [decision.cost_fp]])
     weights = pooled.confusions[0].cells.typical_weights
@@ -232,23 +264,24 @@ def _pooled(view: View) -> PooledConfusion:
     return PooledConfusion(confusions, view.slices)
 
 
-def _part_of_mean(view: BinaryView, name: str) -> Statistic:
+def _part_of_mean(view: BinaryView, name: Names) -> Statistic:
     statistic, confusion = view.once(_at_fixed_cutoff, name), view.once(decision_of).confusion
     assert confusion is not None
-    statistic = statistic.corrected(bias=confusion.bias(view.plan.metrics[name]))
+    formula = _formula(view, name)
+    statistic = statistic.corrected(bias=confusion.bias(formula))
     if not any_of(undefined := statistic.is_undefined):
         return statistic
-    if name != "precision":
-        return replace(statistic, reason=f"for a class, {view.plan.metrics[name].undefined_when}")
-    return zero_if_undefined(replace(statistic, size=statistic.size.unless(undefined, EffectiveSize(1.0))))
+    size = statistic.size.unless(undefined & formula.is_zero_if_undefined, EffectiveSize(1.0))
+    return zero_if_undefined(replace(statistic, size=size, reason="for a class, " + formula.undefined_when), formula)
 
 
-def zero_if_undefined(precision: Statistic) -> Statistic:
-    """The precision, with 0 for a class that is never predicted, as with scikit-learn's `zero_division=0`."""
-    is_defined = ~precision.is_undefined
-    influence = Influence.sum([(is_defined, precision.influence)])
-    zeroed = replace(precision, value=times(is_defined, precision.value), influence=influence)
-    return zeroed.corrected(bias=times(is_defined, precision.corrections.bias))
+def zero_if_undefined(statistic: Statistic, formula: CountFormula) -> Statistic:
+    """The statistic, with 0 where it is undefined if the formula says so, as precision's does."""
+    if not any_of(is_zeroed := statistic.is_undefined & formula.is_zero_if_undefined):
+        return statistic
+    influence = Influence.sum([(~is_zeroed, statistic.influence)])
+    zeroed = replace(statistic, value=times(~is_zeroed, statistic.value), influence=influence)
+    return zeroed.corrected(bias=times(~is_zeroed, statistic.corrections.bias))
 
 
 @dataclass(frozen=True, eq=False)

@@ -124,8 +124,7 @@ def _rate_of_other_rows(view: View, name: str, own: Statistic) -> Reference:
         if view.plan.prevalence:
             statistic = statistic.only(cells[0].has_both_classes, NO_REFERENCE)
         return others.reference(statistic, own)
-    parts = [confusion.statistic(metric) for confusion in others.confusions]
-    parts = list(map(zero_if_undefined, parts)) if name == "precision" else parts
+    parts = [zero_if_undefined(confusion.statistic(metric), metric) for confusion in others.confusions]
     if view.plan.options.average == "weighted":
         return others.reference(
             average_by_positives(parts, [each.totals[0] for each in cells], cells, view.slices, NO_REFERENCE), own

@@ -22,6 +22,8 @@ from rocserve.planning.plan import Plan
 _MOST_RANKED_ENTRIES = 2**16
 # With clusters, a stack's standard errors take several arrays of clusters by classes.
 _MOST_DRAWS = 2**20
+# Beyond this, stacked metrics save little of the time, and their arrays no longer fit in the processor's cache.
+_MOST_ENTRIES_FOR_STACKED_METRICS = 2**13
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +98,15 @@ class Rows:
         elif len(columns) > 1:
             sample = SparseStack.of_entries(self.distinct, *self._listed_entries, columns)
         return ClassRows(self.plan, sample, self.actual, columns, known, dropped)
+
+    @lazy
+    def stacks_metrics(self) -> bool:
+        """Whether the metrics of the confusion counts are estimated together, rather than one at a time."""
+        if self.sample.clusters is not None or self.sample.design is not None:
+            return False
+        is_binary = self.plan.truth.kind == "binary"
+        entries = self.sample.slices if is_binary else sum(each.sample.rows for each in self.classes)
+        return entries <= _MOST_ENTRIES_FOR_STACKED_METRICS
 
     @lazy
     def pooled(self) -> "ClassRows":

@@ -52,15 +52,19 @@ class Warnings(NamedTuple):
             self.gathered.append(SliceWarning(code, self.path, slices, template, values, self.classes))
 
     def estimate(self, name: str, statistic: Statistic, alpha: Amount, explained: Amount = False) -> Estimate:
-        """A statistic's estimate, with a warning where any of it is null, unless another has `explained` why."""
+        """A statistic's estimate, checked by `check_nulls`."""
         estimate = statistic.estimate(alpha)
+        self.check_nulls(name, estimate, statistic.reason, explained)
+        return estimate
+
+    def check_nulls(self, name: str, estimate: Estimate, reason: Amount, explained: Amount) -> None:
+        """Warns where any of an estimate is null, unless another warning has `explained` why."""
         if any_of(no_interval := np.isnan(estimate.low)):
-            own, undefined = self.at(name), statistic.is_undefined
+            own, undefined = self.at(name), np.isnan(estimate.value)
             unexplained = undefined & np.logical_not(explained)
-            own.add("undefined", unexplained, "`{name}` is undefined: {reason}.", name=name, reason=statistic.reason)
+            own.add("undefined", unexplained, "`{name}` is undefined: {reason}.", name=name, reason=reason)
             message = "`{name}` has no interval: there is only one row, cluster or group."
             own.add("undefined", no_interval & ~undefined, message, name=name)
-        return estimate
 
 
 def shown(where: Amount) -> list[int]:

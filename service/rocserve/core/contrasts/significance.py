@@ -1,6 +1,6 @@
 """The significance test of a difference, either fixed-sample or sequential."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,7 +37,7 @@ class DifferenceTest:
             pseudo_count = pseudo_count * corrections.MORE_PSEUDO_COUNTS_WHEN_POLLED
         one_observation = np.where(np.isinf(span), gap.corrections.largest_loss, span) / gap.size.observations
         padding = pseudo_count * one_observation * error.design_effect
-        return cls(gap.unpaired().but(influence=Influence()), error, padding, alpha, sequential_effect)
+        return cls(replace(gap.unpaired(), influence=Influence()), error, padding, alpha, sequential_effect)
 
     @property
     def _observed_error(self) -> Floats:

@@ -1,7 +1,7 @@
 """Linear combinations of statistics: weighted sums, and averages over classes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -133,7 +133,7 @@ def rescaled(statistic: Statistic, factor: float, offset: float) -> Statistic:
     """The statistic times a positive factor, plus an offset."""
     least, most = statistic.bounds
     scaled = combine([(factor, statistic)], (factor * least + offset, factor * most + offset))
-    scaled = scaled.but(value=scaled.value + offset, size=statistic.size)
+    scaled = replace(scaled, value=scaled.value + offset, size=statistic.size)
     return scaled.corrected(degrees_of_freedom=statistic.corrections.degrees_of_freedom)
 
 
@@ -153,7 +153,7 @@ def average(parts: Sequence[Statistic], weights: Sequence[Floats], slices: int, 
         single_draw = by_class(alone, slices).any(axis=1) & (np.count_nonzero(matrix, axis=1) == 1)
     mean = with_own_intervals(mean, list(zip(shares, parts, strict=True)))
     mean = _with_absent_classes(mean, np.count_nonzero(matrix, axis=1))
-    return mean.but(value=mean.within_bounds(value), single_draw=single_draw).only(total > 0, reason)
+    return replace(mean, value=mean.within_bounds(value), single_draw=single_draw).only(total > 0, reason)
 
 
 def _with_absent_classes(mean: Statistic, present: Ints) -> Statistic:
@@ -188,16 +188,16 @@ def average_by_positives(
         biases.append(times(weight > 0, corrections.covariance_with_positives(part.influence) / positives))
     influence = Influence.sum([(1, mean.influence), (1, sum_over_classes(Influence(shares)))])
     largest_bias = mean.corrections.largest_bias + by_class(biases, slices).sum(axis=-1)
-    return mean.but(influence=influence).corrected(largest_bias=largest_bias)
+    return replace(mean, influence=influence).corrected(largest_bias=largest_bias)
 
 
 def _as_part(part: Statistic) -> Statistic:
     """One class's statistic, with the small-sample corrections that it needs as a term of an average."""
     if part.interval and not part.influence.is_clustered:
         factor = corrections.bessel_within_average(part.size.observations)
-        part = part.but(influence=Influence.sum([(factor, part.influence)]))
+        part = replace(part, influence=Influence.sum([(factor, part.influence)]))
     if any_of(part.single_draw):
         uniform = corrections.variance_of_single_draw(part.bounds[1] - part.bounds[0])
         unseen = np.where(part.single_draw, uniform, part.corrections.unseen_variance)
-        part = part.but(single_draw=False).corrected(unseen_variance=unseen)
+        part = replace(part, single_draw=False).corrected(unseen_variance=unseen)
     return part.unpaired()  # An unseen row has one class, so the classes do not share their twins.

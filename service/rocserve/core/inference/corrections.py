@@ -182,7 +182,9 @@ def expected_squares(cells: ClassCells, chance: Floats) -> Floats:
     """
     if cells.sample.is_stratified and cells.prevalence is None:  # A row's weight then does not depend on its class.
         return cells.squares.sum(axis=0) * chance  # type: ignore[no-any-return]
-    return cells.tally.mass.sum(axis=0) * chance * cells.layout.repeat(cells.typical_weights / cells.scale**2)  # type: ignore[no-any-return]
+    squares: Floats = chance * (cells.tally.positives + cells.tally.negatives)
+    squares *= cells.layout.repeat(cells.typical_weights / cells.scale**2)
+    return squares
 
 
 def limits_with_unseen_rows(value: Floats, margin: Floats, squared_fall: Amount, squared_rise: Amount) -> Interval:

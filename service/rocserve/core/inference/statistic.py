@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,6 @@ NON_NEGATIVE: Bounds = (0.0, math.inf)
 UNBOUNDED: Bounds = (-math.inf, math.inf)
 
 _CANCELLED = 1e-10
-
-Frozen = TypeVar("Frozen")
 
 
 class Estimate(NamedTuple):
@@ -50,8 +48,7 @@ class StandardError(NamedTuple):
         return intervals.critical_value(alpha, self.degrees_of_freedom) * self.design_effect**0.5
 
 
-@dataclass(frozen=True, eq=False)
-class Corrections:
+class Corrections(NamedTuple):
     """The small-sample corrections of a statistic's intervals and tests. None of them changes its value."""
 
     unseen_variance: Amount = 0.0
@@ -60,7 +57,7 @@ class Corrections:
     """The expected excess of the value over the truth. The interval is shifted by it."""
     largest_bias: Amount = 0.0
     """The largest plausible bias, of either sign. The interval is widened to allow for it."""
-    pseudo_count: Amount = field(default_factory=lambda: corrections.PSEUDO_COUNT_OF_AREAS)
+    pseudo_count: Amount = corrections.PSEUDO_COUNT_OF_AREAS
     """The number of pseudo-observations that widen the interval of a difference in this statistic."""
     degrees_of_freedom: Amount = math.inf
     """Student's degrees of freedom: finite if the variance comes from only a few observations."""
@@ -112,15 +109,11 @@ class Statistic:
         if not any_of(~where):
             return self
         reasons = np.where(where, self.reason, np.array(reason, object))
-        return self.but(value=np.where(where, self.value, np.nan), reason=reasons)
-
-    def but(self, **changes: Amount) -> "Statistic":
-        """The statistic with some of its members replaced."""
-        return _changed(self, changes)
+        return replace(self, value=np.where(where, self.value, np.nan), reason=reasons)
 
     def corrected(self, **changes: Amount) -> "Statistic":
         """The statistic with some of its `Corrections` replaced."""
-        return self.but(corrections=_changed(self.corrections, changes))
+        return replace(self, corrections=self.corrections._replace(**changes))
 
     @property
     def expected(self) -> Floats:
@@ -218,14 +211,6 @@ class Statistic:
         positive = partial(intervals.positive, value, error, observations, z, self.corrections.largest_loss)
         bounded_below = partial(intervals.where, most == math.inf, positive, bounded)
         return intervals.where(least == -math.inf, partial(intervals.signed, value, error, z), bounded_below)
-
-
-def _changed(original: Frozen, changes: dict[str, Amount]) -> Frozen:
-    """`dataclasses.replace` in a fifth of its time, which counts when 19 metrics are averaged over a few rows."""
-    assert changes.keys() <= vars(original).keys()
-    changed = object.__new__(type(original))
-    vars(changed).update(vars(original), **changes)
-    return changed
 
 
 def mean_over_rows(sample: Sample, values: Floats, bounds: Bounds) -> Statistic:
