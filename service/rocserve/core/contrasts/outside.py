@@ -2,79 +2,59 @@
 
 Each complement's influence function is a linear combination of a few that all slices share. Its variance is therefore a
 total over all rows less the slice's own part, and the work does not grow with slices times rows.
+
+A `basis` has those shared functions, per unit of weight, as the columns of a dense or sparse matrix with a row for each
+row of the sample. The `factors` of the combinations have the shape (slices, functions).
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from rocserve.core.arrays import TINY, Floats, Ints, renumber, sums_by_code
 from rocserve.core.counting.sample import Sample
 from rocserve.core.inference.influence import ClusterSums
-from rocserve.lazy import lazy
 
 
-@dataclass(frozen=True, eq=False)
-class Basis:
-    """The shared influence functions, per unit of weight. The methods' `factors` have the shape (slices, functions)."""
+class IndependentRows:
+    """The variances of the complements if the rows are independent."""
 
-    sample: Sample
-    make: Callable[[], Any]
-    """A function that returns them as the columns of a dense or sparse matrix. It is called only if needed."""
+    def __init__(self, sample: Sample, basis: Any) -> None:
+        self.sample, self.basis, self.squares = sample, basis, sample.filled(sample.squares)
+        self.products = basis.T @ (basis * self.squares[:, None])
 
-    @lazy
-    def _by_row(self) -> Any:
-        return self.make()
+    def variance(self, factors: Floats) -> Floats:
+        assert self.sample.slice_of_row is not None
+        (own,) = _weighted([self.basis], factors, self.sample.slice_of_row)
+        everywhere = np.vecdot(factors @ self.products, factors)
+        return np.maximum(everywhere - self.sample.total(own * own * self.squares), 0)  # type: ignore[no-any-return]
 
-    @lazy
-    def _products_by_row(self) -> Any:
-        return self._by_row.T @ (self._by_row * self.sample.filled(self.sample.squares)[:, None])
 
-    @lazy
-    def _clustered(self) -> "_Clustered":
-        draws, by_draw = self.sample.draws, _summed(self._by_row, self.sample.draws.of_row, self.sample.mass)
-        cluster, slice_of_draw = np.divmod(draws.ids, draws.slices)
-        cluster = renumber(cluster)[1]
-        by_cluster = _summed(by_draw, cluster, None)
-        whole, inside = by_cluster[cluster], slice_of_draw[np.bincount(cluster)[cluster] == 1]
-        outside = by_cluster.shape[0] - sums_by_code(inside, None, draws.slices)
-        return _Clustered(by_cluster, by_cluster.T @ by_cluster, whole, whole - by_draw, slice_of_draw, outside)
+class ClusteredRows:
+    """The cluster-robust variances of the complements."""
 
-    def independent_variance(self, factors: Floats) -> Floats:
-        sample = self.sample
-        assert sample.slice_of_row is not None
-        (own,) = _weighted([self._by_row], factors, sample.slice_of_row)
-        everywhere = np.vecdot(factors @ self._products_by_row, factors)
-        return np.maximum(everywhere - sample.total(own * own * sample.filled(sample.squares)), 0)  # type: ignore[no-any-return]
+    def __init__(self, sample: Sample, basis: Any) -> None:
+        self.draws = draws = sample.draws
+        by_draw, cluster = _summed(basis, draws.of_row, sample.mass), renumber(draws.ids // draws.slices)[1]
+        self.by_cluster = _summed(by_draw, cluster, None)
+        self.products = self.by_cluster.T @ self.by_cluster
+        whole = self.by_cluster[cluster]
+        self.whole_and_rest = [whole, whole - by_draw]
+        """For each draw, the sums of its cluster, with and without the draw's own part."""
+        inside = draws.slice_of_draw[np.bincount(cluster)[cluster] == 1]
+        self.count = self.by_cluster.shape[0] - sums_by_code(inside, None, draws.slices)
+        """How many clusters have rows outside each slice."""
 
-    def by_cluster(self, factors: Floats, own: Floats) -> tuple[ClusterSums, Floats]:
+    def sums(self, factors: Floats, own: Floats) -> tuple[ClusterSums, Floats]:
         """The moments of the clusters' influences, and the covariance with a statistic whose draws have `own`."""
-        of, slices = self._clustered, self.sample.slices
-        whole, rest = _weighted([of.whole, of.rest], factors, of.slice_of_draw)
-        inside = sums_by_code(of.slice_of_draw, (whole - rest) * (whole + rest), slices)
-        squares = np.maximum(np.vecdot(factors @ of.products, factors) - inside, 0)
+        whole, rest = _weighted(self.whole_and_rest, factors, self.draws.slice_of_draw)
+        inside = self.draws.total((whole - rest) * (whole + rest))
+        squares = np.maximum(np.vecdot(factors @ self.products, factors) - inside, 0)
         # Fourth powers have no such shortcut. They only set the degrees of freedom, so average factors suffice.
         typical = (factors / (np.abs(factors).max(axis=1, keepdims=True) + TINY)).mean(axis=0)
-        each = np.square(of.by_cluster @ typical)
+        each = np.square(self.by_cluster @ typical)
         concentration = np.fmin(each @ each / each.sum() ** 2, 1)
-        sums = ClusterSums(of.outside, squares, concentration * squares * squares)
-        return sums, sums_by_code(of.slice_of_draw, own * rest, slices)
-
-
-class _Clustered(NamedTuple):
-    """The shared influences summed by cluster, in matrices with a column for each."""
-
-    by_cluster: Any
-    products: Any
-    whole: Any
-    """For each draw, the row of its cluster."""
-    rest: Any
-    """For each draw, the row of its cluster less the draw's own part."""
-    slice_of_draw: Ints
-    outside: Floats
-    """How many clusters have rows outside each slice."""
+        return ClusterSums(self.count, squares, concentration * squares * squares), self.draws.total(own * rest)
 
 
 def _summed(matrix: Any, codes: Ints, weights: Floats | None) -> Any:

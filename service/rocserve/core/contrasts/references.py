@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocserve.core.arrays import Amount, Floats, Ints, clipped, sums_by_code, sums_elsewhere
-from rocserve.core.contrasts.outside import Basis
+from rocserve.core.contrasts.outside import ClusteredRows, IndependentRows
 from rocserve.core.counting.cells import ClassCells, EffectiveSize
 from rocserve.core.counting.sample import Sample
 from rocserve.core.inference import corrections
@@ -59,12 +59,6 @@ def mean_of_others(own: Statistic, sample: Sample, weights: Floats | None = None
     else:
         unseen = np.where(own.single_draw, corrections.variance_of_single_draw(1), unseen)
 
-    def influences() -> Floats:
-        scaled = Influence.sum([(weights * _bessel(sample.draws.total(None)), own.influence)])
-        moves = scaled.by_row(sample)
-        moves[~np.isfinite(moves)] = 0
-        return np.column_stack([moves + sample.repeat(apart), sample.repeat(is_moved)]) if by_rows else moves[:, None]
-
     observations = 1 / mean(1 / own.size.observations, 2)
     statistic = Statistic(
         own.within_bounds(value),
@@ -82,8 +76,11 @@ def mean_of_others(own: Statistic, sample: Sample, weights: Floats | None = None
     )
     if sample.clusters is None:
         return Reference(statistic)
+    moves = Influence.sum([(weights * _bessel(sample.draws.total(None)), own.influence)]).by_row(sample)
+    moves[~np.isfinite(moves)] = 0
+    basis = np.column_stack([moves + sample.repeat(apart), sample.repeat(is_moved)]) if by_rows else moves[:, None]
     factors = np.column_stack([1 / total, -shift / total][: 1 + by_rows])
-    return _clustered(statistic, own, Basis(sample, influences), factors, corrected=True)
+    return _clustered(statistic, own, ClusteredRows(sample, basis), factors, corrected=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,19 +106,21 @@ class OtherRows:
                 common = gradient[:, 3] * (confusion.cells.sample.origin is None)
                 factors[:, 4 * at : 4 * at + 4] = gradient - common[:, None]
                 factors[:, -1] += common
-        is_single = len(self.own) == 1
-        variance = (
-            statistic.influence.independent_variance() if is_single else self._basis.independent_variance(factors)
-        )
-        statistic = replace(statistic, influence=SummedInfluence(variance=variance))
+        if len(self.own) > 1:
+            statistic = replace(statistic, influence=SummedInfluence(variance=self._independent.variance(factors)))
         if self.sample.clusters is None:
             return Reference(statistic)
-        return _clustered(statistic, own, self._basis, factors, corrected=False)
+        return _clustered(statistic, own, self._clustered, factors, corrected=False)
 
     @lazy
-    def _basis(self) -> Basis:
-        return Basis(self.sample, self._outcomes)
+    def _independent(self) -> IndependentRows:
+        return IndependentRows(self.sample, self._outcomes)
 
+    @lazy
+    def _clustered(self) -> ClusteredRows:
+        return ClusteredRows(self.sample, self._outcomes)
+
+    @lazy
     def _outcomes(self) -> Any:
         """An indicator matrix of rows by outcomes. A last column of ones replaces the true negatives, for sparsity."""
         from scipy.sparse import coo_array
@@ -156,13 +155,15 @@ def _bessel(clusters: Floats) -> Floats:
     return np.sqrt(clusters / np.maximum(clusters - 1, 1))
 
 
-def _clustered(statistic: Statistic, own: Statistic, basis: Basis, factors: Floats, corrected: bool) -> Reference:
-    """The reference with a cluster-robust variance. `corrected` means that `basis` includes Bessel's correction."""
-    draws = basis.sample.draws
+def _clustered(
+    statistic: Statistic, own: Statistic, rows: ClusteredRows, factors: Floats, corrected: bool
+) -> Reference:
+    """The reference with a cluster-robust variance. `corrected` means that the basis includes Bessel's correction."""
+    draws = rows.draws
     ids, moves = own.influence.by_draw(draws.slices)
     if ids.size < draws.ids.size:
         moves = sums_by_code(draws.ids.searchsorted(ids), moves, draws.ids.size)
-    (count, squares, fourth_powers), covariance = basis.by_cluster(np.nan_to_num(factors, posinf=0, neginf=0), moves)
+    (count, squares, fourth_powers), covariance = rows.sums(np.nan_to_num(factors, posinf=0, neginf=0), moves)
     scale = np.where(count > 1, 1.0 if corrected else _bessel(count), np.nan)
     sums = ClusterSums(count, squares * scale**2, fourth_powers * scale**4)
 

@@ -1,7 +1,7 @@
 """A model's scores in bins, and their isotonic calibration. Only the order of the scores is used."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,8 +26,8 @@ _MANY_SCORES = 20
 
 def ratio(numerator: Amount, denominator: Amount) -> Floats:
     """The quotient, or 0 where the denominator is not positive."""
-    shape = np.broadcast_shapes(np.shape(numerator), np.shape(denominator))
-    return np.divide(numerator, denominator, out=np.zeros(shape), where=np.greater(denominator, 0))
+    zeros = np.zeros(np.broadcast(numerator, denominator).shape)
+    return np.divide(numerator, denominator, out=zeros, where=np.greater(denominator, 0))
 
 
 def midranks(mass: Floats) -> Floats:
@@ -36,7 +36,7 @@ def midranks(mass: Floats) -> Floats:
 
 
 class WeightTable(NamedTuple):
-    """Sums of the weights and of the squared weights. Without weights, both are one array."""
+    """Sums of the weights and of the squared weights. Without weights, both may be one array."""
 
     mass: Floats
     squares: Floats
@@ -65,6 +65,7 @@ class IsotonicFit:
     @lazy
     def block(self) -> Ints:
         """The block of each bin. An empty bin joins the block before it."""
+        # SciPy's `isotonic_regression` is in scipy.optimize, which is slow to import and left out of the image.
         blocks: list[tuple[int, float, float]] = []
         for start, (negatives, positives) in enumerate(self.table.mass.T.tolist()):
             if not (total := negatives + positives):
@@ -128,13 +129,8 @@ class BinnedScores:
         # A score that spans two quantiles gets a bin of its own.
         spanning = at_quantiles[~run_starts(at_quantiles)]
         commonest = _commonest(keys, None if sample.counts is None else sample.counts[order])
-        cuts: list[Any] = [
-            [0, keys.size],
-            keys.searchsorted(at_quantiles, "right"),
-            keys.searchsorted(spanning),
-            commonest,
-        ]
-        edges = np.unique(np.concatenate(cuts).astype(np.intp))
+        ends, starts = keys.searchsorted(at_quantiles, "right"), keys.searchsorted(spanning)
+        edges = np.unique(np.concatenate([ends, starts, [0, keys.size, *commonest]]))
         bins, cell = edges.size - 1, np.empty(keys.size, np.uint16)
         cell[order] = np.arange(bins, dtype=np.uint16)[::-1].repeat(np.diff(edges))
         cell += positive * np.uint16(bins)
@@ -144,9 +140,7 @@ class BinnedScores:
     def table(self, rows: Ints | None = None) -> WeightTable:
         """The table by class and bin of some rows, or of all."""
         sample, cell = (self.sample, self.cell) if rows is None else (self.sample.take(rows), self.cell[rows])
-        mass, squares = sample.totals_by(cell, 2 * self.bins)
-        shaped = mass.reshape(2, -1)
-        return WeightTable(shaped, shaped if squares is mass else squares.reshape(2, -1))
+        return WeightTable(*(each.reshape(2, -1) for each in sample.totals_by(cell, 2 * self.bins)))
 
     @lazy
     def total(self) -> WeightTable:

@@ -1,15 +1,15 @@
 """The candidate slices, which are conditions and pairs of conditions, and sums over all of them at once."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from rocserve.core.arrays import Bools, Floats, Ints, sums_by_code
+from rocserve.core.arrays import Bools, Floats, sums_by_code
 from rocserve.core.search.bins import COARSE_BINS, FEWEST_ROWS, WeightTable, ratio
 from rocserve.core.search.levels import Levels
 from rocserve.core.search.splits import RemainingRows, Split
-from rocserve.core.search.tables import Columns, Layout
+from rocserve.core.search.tables import ColumnPositions, Layout
 from rocserve.lazy import lazy
 
 # The position of a column, and of one of its conditions.
@@ -20,9 +20,9 @@ _MOST_CONDITION_PAIRS = 250_000
 _MOST_ROWS_TIMES_PAIRS = 500_000_000
 
 
-def pairs_to_search(columns: Sequence[Levels], priority: Floats) -> list[Columns]:
+def pairs_to_search(columns: Sequence[Levels], priority: Floats) -> list[ColumnPositions]:
     """The pairs of columns that fit the limits, those among the columns of the highest priority first."""
-    order, pairs, room = np.argsort(-priority, kind="stable").tolist(), list[Columns](), _MOST_CONDITION_PAIRS
+    order, pairs, room = np.argsort(-priority, kind="stable").tolist(), list[ColumnPositions](), _MOST_CONDITION_PAIRS
     most = min(_MOST_COLUMN_PAIRS, _MOST_ROWS_TIMES_PAIRS // columns[0].of_row.size)
     sizes = np.array([columns[at].size for at in order])
     for rank, column in enumerate(order):
@@ -41,9 +41,7 @@ class Candidates:
 
     layout: Layout
     remaining: RemainingRows
-    counted: Sequence[WeightTable]
-    removed: Ints | None = None
-    """Rows that `counted` still includes. They are subtracted only if the search goes on."""
+    tables: Sequence[WeightTable]
 
     @classmethod
     def of(cls, layout: Layout, rows: RemainingRows) -> "Candidates":
@@ -51,14 +49,8 @@ class Candidates:
 
     def without(self, split: Split) -> "Candidates":
         """The candidates once a slice is removed, which keeps its near copies from being found too."""
-        return replace(self, remaining=split.outside, counted=self._tables, removed=split.rows)
-
-    @lazy
-    def _tables(self) -> Sequence[WeightTable]:
-        if self.removed is None:
-            return self.counted
-        models = zip(self.counted, self.remaining.models, strict=True)
-        return [table.less(self.layout.count(model, self.removed)) for table, model in models]
+        removed = (self.layout.count(model, split.rows) for model in self.remaining.models)
+        return Candidates(self.layout, split.outside, list(map(WeightTable.less, self.tables, removed)))
 
     def sums(self, values: Sequence[Floats], squared: Sequence[Floats] = (), model: int = -1) -> Floats:
         """Each candidate's weighted sum of each of `values`, and then its sum of each of `squared` by squared weights.
@@ -66,7 +58,7 @@ class Candidates:
         Each is given by class and bin. The sums are approximate, since a row counts with the mean of its coarse bin.
         """
         coarse, by_cell = self.remaining.models[model].coarse_cell, []
-        for some, fine, table in zip((values, squared), self.remaining.tables[model], self._tables[model], strict=True):
+        for some, fine, table in zip((values, squared), self.remaining.tables[model], self.tables[model], strict=True):
             totals = [sums_by_code(coarse, (fine * each).ravel(), 2 * COARSE_BINS) for each in (np.ones(1), *some)]
             by_cell.append(ratio(np.array(totals)[1:], totals[0]) @ table)
         return self.layout.summed(np.concatenate(by_cell))

@@ -17,7 +17,7 @@ _STRAY_ERRORS = 0.02
 _MANY_LEVELS = 2_000
 
 
-def rows_by_condition(model: BinnedScores, levels: Levels) -> tuple[Floats, Floats]:
+def _rows_by_condition(model: BinnedScores, levels: Levels) -> tuple[Floats, Floats]:
     """The effective rows inside and outside each condition, by class, bin and condition."""
     cell, bins = (model.cell, model.bins) if levels.count <= _MANY_LEVELS else (model.coarse_cell_of_row, COARSE_BINS)
     codes = np.multiply(cell, levels.count, dtype=np.intp)
@@ -28,12 +28,13 @@ def rows_by_condition(model: BinnedScores, levels: Levels) -> tuple[Floats, Floa
     return inside, np.maximum(table.sum(axis=2, keepdims=True) - inside, 0)
 
 
-def leaking_condition(inside: Floats, outside: Floats, counts_errors: bool) -> int | None:
+def leaking_condition(model: BinnedScores, levels: Levels, counts_errors: bool) -> int | None:
     """The condition that most clearly gives the outcome away, if any does.
 
     Either its odds ratio is beyond 10, both crude and matched on the score (Mantel and Haenszel 1959), or it selects
     the model's errors. If the outcome is an error, it must also hold nearly all of them; otherwise it is a slice.
     """
+    inside, outside = _rows_by_condition(model, levels)
     cells = np.array([inside.sum(axis=1), outside.sum(axis=1)]) + 0.5
     crude = np.log(cells[0, 1] * cells[1, 0] / (cells[0, 0] * cells[1, 1]))
     weights = ratio(1, (inside + outside)[..., :1].sum(axis=0))
@@ -54,7 +55,6 @@ def leaking_condition(inside: Floats, outside: Floats, counts_errors: bool) -> i
 
 def _is_below(lower: Floats, upper: Floats) -> Bools:
     """Whether one set of rows scores below another, apart from some ties. Both are given by bin and condition."""
-    above, below = (
-        (one[1:] * other.cumsum(axis=0)[:-1]).sum(axis=0) for one, other in ((lower, upper), (upper, lower))
-    )
+    above = (lower[1:] * upper.cumsum(axis=0)[:-1]).sum(axis=0)
+    below = (upper[1:] * lower.cumsum(axis=0)[:-1]).sum(axis=0)
     return (above < _STRAY_PAIRS * below) & (2 * below > lower.sum(axis=0) * upper.sum(axis=0))  # type: ignore[no-any-return]

@@ -2,21 +2,19 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from rocserve.core.arrays import Bools, Floats
+from rocserve.core.arrays import Bools
 from rocserve.core.inference.intervals import critical_value
 from rocserve.core.search.bins import FEWEST_ROWS
 from rocserve.core.search.candidates import Candidates, Part, pairs_to_search
 from rocserve.core.search.faults import ConstantScore, Evidence, FaultTest, FoundFault, Regressed, WorseThanExpected
 from rocserve.core.search.levels import Levels
 from rocserve.core.search.splits import RemainingRows, Split
-from rocserve.core.search.tables import Columns, Layout
-from rocserve.lazy import lazy
+from rocserve.core.search.tables import ColumnPositions, Layout
 
 # Screening is approximate, so a candidate is tested from this share of the critical value on.
 _PROPOSED_FROM = 0.7
@@ -43,52 +41,30 @@ class _Confirmed(NamedTuple):
     evidence: Evidence
 
 
-@dataclass(frozen=True, eq=False)
 class Search:
     """A search of each column and of pairs of columns, for one model or for a baseline and its challenger."""
 
-    columns: Sequence[Levels]
-    rows: RemainingRows
-    by_itself: WorseThanExpected
-    alpha: float
+    def __init__(self, columns: Sequence[Levels], rows: RemainingRows, by_itself: WorseThanExpected, alpha: float):
+        self.columns, self.alpha = columns, alpha
+        regressed = Regressed(by_itself) if len(rows.models) == 2 else None
+        constant = ConstantScore.of(rows.models[-1], by_itself.counts_errors)
+        self._faults: list[FaultTest] = [fault for fault in (regressed, constant, by_itself) if fault]
 
-    @lazy
-    def _faults(self) -> list[FaultTest]:
-        regressed = Regressed(self.by_itself) if len(self.rows.models) == 2 else None
-        constant = ConstantScore.of(self.rows.models[-1], self.by_itself.counts_errors)
-        return [fault for fault in (regressed, constant, self.by_itself) if fault]
+        singles: list[ColumnPositions] = [(at,) for at in range(len(columns))]
+        self.pairs, self.all_pairs = pairs_to_search(columns, np.zeros(len(columns))), math.comb(len(columns), 2)
+        if len(self.pairs) < self.all_pairs:
+            # Not all pairs fit the limits, so the columns that look weakest alone come first.
+            alone = Candidates.of(Layout(columns, singles), rows)
+            z = np.max([fault.screen(alone) for fault in self._faults], axis=0) * alone.have_enough_rows()
+            self.pairs = pairs_to_search(columns, alone.layout.candidates.largest(z))
+        self.candidates = Candidates.of(Layout(columns, singles + self.pairs), rows)
+        self.is_searched = self.candidates.have_enough_rows()
 
-    @property
-    def all_pairs(self) -> int:
-        return math.comb(len(self.columns), 2)
-
-    @lazy
-    def pairs(self) -> list[Columns]:
-        """All pairs of columns if they fit the limits, and otherwise those of the columns that look weakest alone."""
-        if len(pairs := pairs_to_search(self.columns, np.zeros(len(self.columns)))) == self.all_pairs:
-            return pairs
-        alone = self._candidates_with([])
-        z = np.max([fault.screen(alone) for fault in self._faults], axis=0) * alone.have_enough_rows()
-        return pairs_to_search(self.columns, np.maximum.reduceat(z, alone.layout.candidates.starts))
-
-    def _candidates_with(self, pairs: list[Columns]) -> Candidates:
-        return Candidates.of(Layout(self.columns, [*((at,) for at in range(len(self.columns))), *pairs]), self.rows)
-
-    @lazy
-    def candidates(self) -> Candidates:
-        return self._candidates_with(self.pairs)
-
-    @lazy
-    def is_searched(self) -> Bools:
-        return self.candidates.have_enough_rows()
-
-    @lazy
-    def _joint_alphas(self) -> Floats:
-        """The Bonferroni-adjusted level of a test of one condition, and of two. Each kind gets half of `alpha`."""
         counts = np.bincount(self.candidates.is_pair[self.is_searched], minlength=2).clip(1)
         # The data chose the pairs of columns, so those that were left out count too.
         left_out = np.array([1, max(self.all_pairs, 1) / max(len(self.pairs), 1)])
-        return self.alpha / 2 / (len(self.rows.models) + 1) / (counts * left_out)  # type: ignore[no-any-return, unused-ignore]
+        self._joint_alphas = alpha / 2 / (len(rows.models) + 1) / (counts * left_out)
+        """The Bonferroni-adjusted level of a test of one condition, and of two. Each kind gets half of `alpha`."""
 
     def slices(self) -> Iterator[FoundSlice]:
         """The slices in the order found. Each is also significant without the rows of those before it."""
@@ -152,11 +128,10 @@ class Search:
 
     def _on_all_its_rows(self, fault: FaultTest, confirmed: _Confirmed) -> FoundSlice | None:
         """The slice as its conditions define it, which may overlap earlier slices."""
-        parts, split, evidence = confirmed.parts, confirmed.split, confirmed.evidence
-        if np.count_nonzero(confirmed.inside) > split.rows.size:
-            split = split.with_rows(confirmed.inside)
-            if not (whole := self._significant(fault, split, parts)):
-                return None
-            evidence = whole
-        finding = fault.finding(split, evidence, self.alpha, self._joint_alpha(parts))
+        parts, inside, split, _ = confirmed
+        evidence: Evidence | None = confirmed.evidence
+        if np.count_nonzero(inside) > split.rows.size:
+            split = split.with_rows(inside)
+            evidence = self._significant(fault, split, parts)
+        finding = evidence and fault.finding(split, evidence, self.alpha, self._joint_alpha(parts))
         return FoundSlice(parts, split, finding) if finding else None

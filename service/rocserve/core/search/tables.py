@@ -15,7 +15,7 @@ from rocserve.core.search.levels import Levels
 from rocserve.lazy import lazy
 
 # The positions of one column or of two.
-Columns = tuple[int, ...]
+ColumnPositions = tuple[int, ...]
 
 _SCORE_CELLS = 2 * COARSE_BINS
 # Two blocks of this many levels make a table that still fits a processor's cache.
@@ -28,7 +28,7 @@ class Layout:
     """The tables of the `searched` columns and pairs, end to end along a last axis: by cell, or by candidate slice."""
 
     columns: Sequence[Levels]
-    searched: Sequence[Columns]
+    searched: Sequence[ColumnPositions]
 
     @lazy
     def _cells(self) -> Runs:
@@ -87,7 +87,7 @@ class Layout:
         return WeightTable(found[0], found[-1])
 
 
-def _blocks(levels: dict[int, int], room: int) -> dict[int, Columns]:
+def _blocks(levels: dict[int, int], room: int) -> dict[int, ColumnPositions]:
     """The block of each column: columns whose numbers of levels multiply to at most `room`, or one alone."""
     blocks: list[list[int]] = []
     size = math.inf

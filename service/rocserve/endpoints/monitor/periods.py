@@ -24,43 +24,27 @@ _LONGEST_DEFAULT_REFERENCE = 28
 _LEAST_SHARE_OF_REFERENCE = 0.01
 
 
-@dataclass(frozen=True, eq=False)
 class Timeline:
-    """A request's times, as seconds since 1970."""
+    """A request's times, as seconds since 1970. One that is not given is infinite."""
 
-    request: MonitorRequest
-    calendar: Calendar
-    moments: Floats
-    """Of all rows that were sent."""
-
-    @classmethod
-    def of(cls, request: MonitorRequest) -> "Timeline":
+    def __init__(self, request: MonitorRequest) -> None:
         if request.times is None:
             message = "The times are missing. Send `times`, one per row; for a table, name that column."
             raise invalid(("times",), message)
         if request.label_delay is not None and request.labelled_until is not None:
             raise invalid(("label_delay",), "This sets `labelled_until`, which is given too. Send one of the two.")
-        calendar = Calendar(zone_named(request.timezone), request.period)
-        return cls(request, calendar, calendar.moments(request.times))
+        self.request, self.calendar = request, Calendar(zone_named(request.timezone), request.period)
+        self.moments = self.calendar.moments(request.times)
+        """The times of all rows that were sent."""
+        self.as_of, self.labelled_until = self.moment(request.as_of), self.moment(request.labelled_until)
+        self.end = np.inf if request.as_of is None else float(self.calendar.edges(self.as_of, self.as_of)[-1])
+        """The end of the period that holds `as_of`. Later rows are left out, so a past call can be repeated."""
+        if request.label_delay is not None:
+            now = np.fmax.reduce(self.moments, initial=EARLIEST) if request.as_of is None else self.as_of
+            self.labelled_until = self.calendar.before(float(now), request.label_delay)
 
     def moment(self, time: Times | None) -> float:
         return np.inf if time is None else float(self.calendar.moments(time)[0])
-
-    @lazy
-    def as_of(self) -> float:
-        return self.moment(self.request.as_of)
-
-    @lazy
-    def end(self) -> float:
-        """The end of the period that holds `as_of`. Later rows are left out, so a past call can be repeated."""
-        return np.inf if self.request.as_of is None else float(self.calendar.edges(self.as_of, self.as_of)[-1])
-
-    @lazy
-    def labelled_until(self) -> float:
-        if (delay := self.request.label_delay) is None:
-            return self.moment(self.request.labelled_until)
-        now = np.fmax.reduce(self.moments, initial=EARLIEST) if self.request.as_of is None else self.as_of
-        return self.calendar.before(float(now), delay)
 
     def rows_from(self, moment: float, field: str) -> Bools | None:
         """The rows at or after a moment, which a field has set; None if there are none."""
@@ -76,7 +60,7 @@ def pending_rows(request: MonitorRequest) -> Bools | None:
     """The rows whose labels are not final, or that lie after `as_of`. None if there are none."""
     if request.times is None or (request.labelled_until, request.label_delay, request.as_of) == (None, None, None):
         return None
-    timeline = Timeline.of(request)
+    timeline = Timeline(request)
     if timeline.end <= timeline.labelled_until:
         return timeline.rows_from(timeline.end, "as_of")
     field = "label_delay" if request.labelled_until is None else "labelled_until"

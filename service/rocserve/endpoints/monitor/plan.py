@@ -30,7 +30,7 @@ class MonitorPlan(PlanFor[MonitorRequest]):
 
 
 def plan(request: MonitorRequest, context: Context) -> MonitorPlan:
-    timeline, limits = Timeline.of(request), context.limits
+    timeline, limits = Timeline(request), context.limits
     data = dataset_of(request, replace(context, pending=timeline.rows_from(timeline.end, "as_of")))
     _check_task(request, data)
     periods = periods_of(timeline, data, predicts_classes(data) or request.threshold is not None, limits)

@@ -1,7 +1,6 @@
 """The plot of `/monitor`: each watched metric and the output's drift over time, and a timeline of the alarms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -13,7 +12,6 @@ from matplotlib.axes import Axes
 from rocserve.core.arrays import Bools, Floats
 from rocserve.endpoints.monitor import wording as monitor_wording
 from rocserve.endpoints.monitor.schema import Alarm, MonitorRequest, MonitorResponse
-from rocserve.lazy import lazy
 from rocserve.render import wording
 from rocserve.render.plots.marks import as_arrays
 from rocserve.render.plots.sheet import AXIS_ROOM, MARGIN, Sheet
@@ -27,11 +25,7 @@ _MOST_METRICS, _MOST_LANES, _MOST_MARKERS, _MOST_STEPS = 3, 12, 100, 2000
 _LARGEST_PSI = 10
 _MOST_SENTENCES = 3
 _LINE = Pen(PENS[0].colour, width=1)
-_EPISODES = {
-    "degraded": Pen("#f5c6a1", width=7),
-    "drifted": Pen("#d9c2e9", width=7),
-    "missing": Pen("#f0e29a", width=7),
-}
+_EPISODES = {"degraded": "#f5c6a1", "drifted": "#d9c2e9", "missing": "#f0e29a"}
 _RAISED = Pen(INK, marker="|", layer=4)
 
 
@@ -39,10 +33,8 @@ def paint(sheet: Sheet, request: MonitorRequest, response: MonitorResponse) -> N
     state, _, judged = monitor_wording.headline(request, response).partition(". ")
     sheet.heading(state)
     plot(sheet, request, response)
-    for sentence in (
-        f"{judged} {monitor_wording.reference(request, response)}",
-        *monitor_wording.sentences(request, response, _MOST_SENTENCES),
-    ):
+    sheet.paragraph(f"{judged} {monitor_wording.reference(request, response)}")
+    for sentence in monitor_wording.sentences(request, response, _MOST_SENTENCES):
         sheet.paragraph(sentence)
 
 
@@ -61,30 +53,19 @@ def plot(sheet: Sheet, request: MonitorRequest, response: MonitorResponse, width
     sheet.top += 0.25
     kinds = {alarm["kind"] for alarm in response["alarms"]}
     keys = [Row(["The reference's periods"], SHADED), Row(["The reference's mean; for PSI, the limit"], GUIDE)]
-    keys += [Row([kind.capitalize()], pen) for kind, pen in _EPISODES.items() if kind in kinds]
+    keys += [Row([kind.capitalize()], Pen(colour, width=7)) for kind, colour in _EPISODES.items() if kind in kinds]
     legend(sheet, ["Key"], keys + [Row(["The alarm is raised"], _RAISED, line=False, marker=True)] * bool(kinds))
 
 
-@dataclass(frozen=True, eq=False)
 class _Panels:
     """Panels over one axis of time."""
 
-    sheet: Sheet
-    request: MonitorRequest
-    response: MonitorResponse
-    width: float
-
-    @lazy
-    def x(self) -> dict[str | None, float]:
+    def __init__(self, sheet: Sheet, request: MonitorRequest, response: MonitorResponse, width: float) -> None:
+        self.sheet, self.request, self.response, self.width = sheet, request, response, width
+        starts, end = [period["start"] for period in response["periods"]], response["periods"][-1]["end"]
+        self.edges: Floats = dates.date2num([datetime.fromisoformat(each) for each in (*starts, end)])  # type: ignore[no-untyped-call]
+        self.x: dict[str | None, float] = dict(zip([*starts, None], self.edges.tolist(), strict=True))
         """The position of each period's start. None, the end of a standing alarm, is the last period's end."""
-        listed = self.response["periods"]
-        starts = [period["start"] for period in listed]
-        numbers = dates.date2num([datetime.fromisoformat(each) for each in (*starts, listed[-1]["end"])])  # type: ignore[no-untyped-call]
-        return dict(zip([*starts, None], numbers.tolist(), strict=True))
-
-    @lazy
-    def edges(self) -> Floats:
-        return np.array(list(self.x.values()))
 
     def _axes(self, name: str, height: float, label: str, is_last: bool) -> Axes:
         axes = self.sheet.axes(MARGIN + AXIS_ROOM + 0.1, self.sheet.top, self.width, height, name=name)
@@ -102,10 +83,10 @@ class _Panels:
 
     def _shade(self, axes: Axes, alarms: Sequence[Alarm], bottom: float = 0, height: float = 1) -> None:
         """Each episode from its start to its recovery, over part of the panel's height."""
-        for kind, pen in _EPISODES.items():
+        for kind, colour in _EPISODES.items():
             ends = [(self.x[each["since"]], self.x[each["until"]]) for each in alarms if each["kind"] == kind]
             if ends:
-                style: dict[str, Any] = {"color": pen.colour, "linewidth": 0, "zorder": 0.2, "label": kind}
+                style: dict[str, Any] = {"color": colour, "linewidth": 0, "zorder": 0.2, "label": kind}
                 bars = [(start, end - start) for start, end in ends]
                 axes.broken_barh(bars, (bottom, height), transform=axes.get_xaxis_transform(), **style)
 

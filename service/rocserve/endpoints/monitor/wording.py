@@ -55,9 +55,8 @@ def headline(request: MonitorRequest, response: MonitorResponse) -> str:
 
 def reference(request: MonitorRequest, response: MonitorResponse) -> str:
     names = [name(request, period["start"]) for period in response["periods"] if period["in_reference"]]
-    span = (
-        f"mean of the {request.period}s {names[0]} to {names[-1]}" if len(names) > 1 else f"{request.period} {names[0]}"
-    )
+    several = f"mean of the {request.period}s {names[0]} to {names[-1]}"
+    span = several if len(names) > 1 else f"{request.period} {names[0]}"
     return f"The reference is the {span} ({request.timezone})."
 
 

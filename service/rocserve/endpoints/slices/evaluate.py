@@ -7,45 +7,31 @@ from typing import Any
 
 import numpy as np
 
-from rocserve.core.arrays import Bools, Floats
+from rocserve.core.arrays import Bools
 from rocserve.core.counting.problem import Scores
-from rocserve.core.inference.statistic import Estimate
 from rocserve.core.metrics.confusion import Confusion
 from rocserve.core.metrics.count_formulas import FPR, RECALL
 from rocserve.core.search.bins import BinnedScores, midranks
 from rocserve.core.search.faults import WorseThanExpected
 from rocserve.core.search.search import FoundSlice, Search
 from rocserve.core.search.splits import RemainingRows
-from rocserve.endpoints.slices.columns import Clusters, Columns, columns_to_search, hidden_clusters
-from rocserve.endpoints.slices.schema import SkippedColumn, SlicesRequest
+from rocserve.endpoints.slices.columns import HiddenClusters, SearchedColumn, columns_to_search, hidden_clusters
+from rocserve.endpoints.slices.schema import SkippedColumn, SlicesRequest, WeakSlice
 from rocserve.errors import echo
 from rocserve.evaluation import checks
-from rocserve.evaluation.response import response_of
-from rocserve.evaluation.results import Evaluation, Inline, RowCounts, SlicedResult
+from rocserve.evaluation.response import by_slice, response_of
+from rocserve.evaluation.results import Evaluation, RowCounts, SlicedResult
 from rocserve.evaluation.rows import Rows
 from rocserve.evaluation.views import BinaryView, View, views_of
 from rocserve.evaluation.warnings import Warnings
 from rocserve.planning.plan import Plan, PlanFor
 from rocserve.render import wording
-from rocserve.schemas.responses import Condition
-
-
-@dataclass(frozen=True, eq=False)
-class WeakSliceMeasures:
-    conditions: list[list[Condition]]
-    metric: str
-    against: str
-    data: RowCounts
-    estimate: Estimate
-    reference: Floats
-    difference: Estimate
-    at_threshold: Inline[dict[str, Floats]]
 
 
 @dataclass(frozen=True, eq=False)
 class SlicesMeasures:
     searched: list[int]
-    slices: tuple[WeakSliceMeasures, ...]
+    slices: list[list[WeakSlice]]
     skipped_columns: list[list[SkippedColumn]]
     columns_used: list[dict[str, list[str]]] | None
 
@@ -58,7 +44,7 @@ def evaluate(plan: PlanFor[SlicesRequest]) -> dict[str, Any]:
     models = [_binned(warnings, view) for view in views]
     hidden = hidden_clusters(plan, models[-1])
     clusters = [each.ids for each in hidden if each.is_assumed]
-    columns = columns_to_search(plan, models, hidden)
+    columns, skipped = columns_to_search(plan, models, hidden)
     if clusters:
         plan = replace(plan, sample=replace(plan.sample, clusters=clusters[0]))
         models = [replace(model, sample=plan.sample) for model in models]
@@ -67,18 +53,21 @@ def evaluate(plan: PlanFor[SlicesRequest]) -> dict[str, Any]:
     elif isinstance(views[-1], BinaryView):
         checks.check_copies(warnings, views[-1])
     data = _data(warnings, Rows.of_plan(plan))
-    _check_columns(warnings, columns, hidden)
+    _check_columns(warnings, skipped, hidden)
 
     searched, found = 0, []
-    if columns.searched:
+    if columns:
         by_itself = WorseThanExpected(request.margin, counts_errors=plan.truth.kind != "binary")
-        search = Search(columns.compacted, RemainingRows.of(models, clusters), by_itself, plan.alpha)
+        search = Search([each.compacted for each in columns], RemainingRows.of(models, clusters), by_itself, plan.alpha)
         searched = int(np.count_nonzero(search.is_searched))
         found = list(islice(search.slices(), request.max_slices))
         _check_search(warnings, search, found)
+    else:
+        message = "No column could be searched, so the empty list says nothing about the model. See `skipped_columns`."
+        warnings.at("searched").add("nothing_searched", True, message)
     predicted = _predicted_positive(request, views[-1])
-    slices = tuple(_weak_slice(plan, columns, each, predicted) for each in found)
-    measures = SlicesMeasures([searched], slices, [columns.skipped], _columns_used(plan, hidden))
+    slices = [_weak_slice(plan, columns, each, predicted) for each in found]
+    measures = SlicesMeasures([searched], [slices], [skipped], _columns_used(plan, hidden))
     return response_of(Evaluation(plan.truth.kind, SlicedResult(measures, data), warnings.gathered))
 
 
@@ -112,14 +101,14 @@ def _predicted_positive(request: SlicesRequest, view: View) -> Bools | None:
     return None if threshold is None else view.scores.flagged_at(threshold)
 
 
-def _weak_slice(plan: Plan, columns: Columns, found: FoundSlice, predicted: Bools | None) -> WeakSliceMeasures:
-    parts, split = [(columns.searched[at], index) for at, index in found.parts], found.split
+def _weak_slice(plan: Plan, columns: Sequence[SearchedColumn], found: FoundSlice, predicted: Bools | None) -> WeakSlice:
+    parts, split = [(columns[at], index) for at, index in found.parts], found.split
     is_dropped = np.logical_and.reduce([column.holds_for_dropped(index) for column, index in parts])
     counts = parts[0][0].source.partition.counts_of_dropped
     dropped = np.array([float(is_dropped.sum() if counts is None else counts @ is_dropped)])
     data = _data(Warnings(1, []), Rows(plan, plan.sample.take(split.rows), dropped))
 
-    rates = Inline[dict[str, Floats]]()
+    rates = {}
     if predicted is not None:
         model, sample, predicted = split.model, split.sample, predicted[split.rows]
         confusion = Confusion.of_rows(sample, model.positive[split.rows], predicted)
@@ -128,12 +117,13 @@ def _weak_slice(plan: Plan, columns: Columns, found: FoundSlice, predicted: Bool
             mass = share * sample.filled(sample.mass)
             estimate = confusion.statistic(formula).estimate(plan.alpha)
             rates[name] = estimate._asdict() | {"expected": sample.total(mass * predicted) / sample.total(mass)}
-    metric, against, *estimates = found.finding
     conditions = [column.condition(index) for column, index in parts]
-    return WeakSliceMeasures([conditions], metric, against, data, *estimates, rates)  # type: ignore[call-arg, arg-type, unused-ignore]
+    first = {"conditions": [conditions], "metric": found.finding.metric, "against": found.finding.against, "data": data}
+    weak: WeakSlice = by_slice({**first, **found.finding._asdict(), **rates}, 1)[0]
+    return weak
 
 
-def _columns_used(plan: Plan, hidden: Sequence[Clusters]) -> list[dict[str, list[str]]] | None:
+def _columns_used(plan: Plan, hidden: Sequence[HiddenClusters]) -> list[dict[str, list[str]]] | None:
     """The unused columns of a table that the search has given a field."""
     if not (unused := plan.provenance.unused):
         return None
@@ -143,7 +133,7 @@ def _columns_used(plan: Plan, hidden: Sequence[Clusters]) -> list[dict[str, list
     return [listed] if (listed := {field: names for field, names in used.items() if names}) else None
 
 
-def _check_columns(warnings: Warnings, columns: Columns, hidden: Sequence[Clusters]) -> None:
+def _check_columns(warnings: Warnings, skipped: Sequence[SkippedColumn], hidden: Sequence[HiddenClusters]) -> None:
     for each in hidden:
         code, message = "maybe_clustered", "Rows of the same day in {name} are correlated"
         remedy = "Slices may be false, and intervals too narrow. To allow for that, send the day as `clusters`."
@@ -156,12 +146,10 @@ def _check_columns(warnings: Warnings, columns: Columns, hidden: Sequence[Cluste
         "The column {name} is not searched: where {condition}, it nearly gives away the label or the model's errors. "
         "Either it is known only after the outcome, or the model fails badly on those rows."
     )
-    for at, skipped in enumerate(columns.skipped):
-        if leak := skipped.get("leak"):
-            names = {"name": echo(skipped["name"]), "condition": wording.conditions([leak])}
+    for at, column in enumerate(skipped):
+        if leak := column.get("leak"):
+            names = {"name": echo(column["name"]), "condition": wording.conditions([leak])}
             warnings.at("skipped_columns", at).add("possible_leak", True, message, **names)
-    message = "No column could be searched, so the empty list says nothing about the model. See `skipped_columns`."
-    warnings.at("searched").add("nothing_searched", not columns.searched, message)
 
 
 def _check_search(warnings: Warnings, search: Search, found: Sequence[FoundSlice]) -> None:
@@ -175,5 +163,5 @@ def _check_search(warnings: Warnings, search: Search, found: Sequence[FoundSlice
         "Predicted labels do not say how hard each row is, so a slice may only be harder or riskier than the others. "
         "Send scores or `confidences` to tell that from a fault of the model."
     )
-    is_unscored = search.rows.models[-1].bins <= 2 and any(each.finding.against == "expected" for each in found)
+    is_unscored = any(each.split.model.bins <= 2 and each.finding.against == "expected" for each in found)
     warnings.at("slices").add("no_scores", is_unscored, message)
