@@ -1,6 +1,5 @@
 """The dataset of a request. Every endpoint's plan starts from it."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rocserve.core.arrays import Bools, Ints
@@ -39,7 +38,7 @@ class Context:
     """In a report: the weights that an earlier section found, from the outputs of all models."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Dataset:
     """The rows that are evaluated, with their labels, models and segments."""
 

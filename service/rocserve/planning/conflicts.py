@@ -3,12 +3,9 @@
 The conflicts of the fields that endpoints share are here, and an endpoint's own are in its `plan.py`.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 from rocserve.errors import RequestError, invalid
 from rocserve.planning.options import Options
-from rocserve.schemas.requests import CurveFields, Fields, Group, RangeFields, TargetFields, fields_of
+from rocserve.schemas.requests import CurveFields, RangeFields, TargetFields, fields_of
 
 # The reasons and remedies that several options share.
 NEEDS_SCORES = "needs scores, but there are only `predictions`", "send the model's scores in their place"
@@ -48,9 +45,6 @@ def check_conflicts(options: Options) -> None:
     _check_ranking_options(options)
     _check_segment_options(options)
     _check_cutoff_options(options)
-    for group, name, applies, message in _DECLARED:
-        if name in options.sent and isinstance(options.request, group) and applies(options.request, options):
-            raise invalid((name,), message)
 
 
 def _check_values(options: Options) -> None:
@@ -167,24 +161,3 @@ def _check_cutoff_options(options: Options) -> None:
     if sent.issuperset(names):
         why = "is chosen by `min_accuracy`, which is given too"
         raise conflicting("min_confidence", why, "leave out `min_accuracy`")
-
-
-_DECLARED: list[tuple[type[Fields], str, Callable[[Any, Options], bool], str]] = []
-
-
-def reject(group: type[Group], names: str, applies: Callable[[Group, Options], bool], message: str) -> None:
-    """Declares that each of the space-separated options in `names` is rejected wherever `applies` is true."""
-    _DECLARED.extend((group, name, applies, message.replace("{}", f"`{name}`")) for name in names.split())
-
-
-def conflict(group: type[Group], names: str, applies: Callable[[Group, Options], bool], why: str, remedy: str) -> None:
-    """Declares the error of `conflicting` for these options."""
-    reject(group, names, applies, f"{{}} {why}. Leave it out, or {remedy}.")
-
-
-def needs_scores(group: type[Fields], names: str) -> None:
-    conflict(group, names, lambda _, o: not o.has_scores, *NEEDS_SCORES)
-
-
-def not_for_multiclass(group: type[Fields], names: str) -> None:
-    conflict(group, names, lambda _, o: o.task == "multiclass", *NOT_FOR_MULTICLASS)

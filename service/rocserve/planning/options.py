@@ -1,6 +1,5 @@
 """A request's options in a form that all endpoints share, together with each endpoint's requirements."""
 
-from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
 from rocserve.core.inference.bootstrap import Bootstrap
@@ -32,7 +31,6 @@ class Options:
     ignores_prevalence: bool = False
     has_roc_auc: bool = False
     class_thresholds: list[float] | None = None
-    directions: Sequence[requests.Direction] | None = None
     numbers_per_result: int = 0
     """The size of each result's bins, sweeps or lists of points, which counts against the limit on a response."""
     other_numbers: int = 0

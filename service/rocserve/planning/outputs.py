@@ -11,8 +11,7 @@ from rocserve.core.counting.sample import Sample
 from rocserve.core.thresholds.candidates import CandidateThresholds
 from rocserve.core.thresholds.selective import correctness_problem
 from rocserve.dataset.columns import OutputColumn
-from rocserve.dataset.models import DecisionRule
-from rocserve.dataset.models import check_one_each as check_one_each
+from rocserve.dataset.models import DecisionRule, check_one_each
 from rocserve.dataset.scores import are_probabilities, as_probabilities, scores_of
 from rocserve.dataset.truth import Truth
 from rocserve.errors import invalid

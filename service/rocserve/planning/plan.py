@@ -1,7 +1,6 @@
 """A request that is ready to evaluate: its dataset, with the shared options checked against it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from rocserve.core.arrays import Floats
@@ -10,6 +9,7 @@ from rocserve.core.thresholds.choice import Goal
 from rocserve.dataset.dataset import Context, Dataset
 from rocserve.dataset.models import check_names
 from rocserve.errors import invalid
+from rocserve.frozen import frozen
 from rocserve.metrics import Parameters, count_metrics
 from rocserve.planning.conflicts import check_conflicts
 from rocserve.planning.cutoffs import with_cutoffs
@@ -24,7 +24,7 @@ RequestType = TypeVar("RequestType", bound=Request)
 RequestType_co = TypeVar("RequestType_co", bound=Request, covariant=True)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class PlanFor(Dataset, Generic[RequestType_co]):
     """A dataset, with what is to be computed on it. An endpoint that plans more extends this class."""
 

@@ -8,7 +8,6 @@ from rocserve.dataset.dataset import Dataset
 from rocserve.endpoints.compare.schema import CompareRequest
 from rocserve.errors import Path, echo, invalid
 from rocserve.metrics import METRICS
-from rocserve.planning.conflicts import conflict
 from rocserve.planning.options import Options
 from rocserve.planning.targets import path_of, why_unavailable
 from rocserve.schemas.requests import TopKFields, fields_of
@@ -129,19 +128,3 @@ def _check_margins(gate: Gate) -> None:
     if gate.common_margin and unserved and not any(METRICS[metric].is_bounded for metric in unserved):
         message = f"This is for metrics that are bounded by 1, and `{unserved[0]}` is not. Give it one in `margins`."
         raise invalid(("margin",), message)
-
-
-conflict(
-    CompareRequest,
-    "groups",
-    lambda _, o: o.has_predictions,
-    "is for areas, which a model with `predictions` does not have",
-    "send that model's scores",
-)
-conflict(
-    CompareRequest,
-    "class_margin",
-    lambda _, o: o.task == "binary",
-    "is for multiclass and multilabel problems",
-    "send `task: multiclass` to judge both classes",
-)

@@ -1,20 +1,19 @@
 """Validation and planning for `/compare`, including its gate."""
 
-from dataclasses import dataclass
-
 from rocserve.dataset.dataset import Context, Dataset, dataset_of
 from rocserve.dataset.scores import as_probabilities
 from rocserve.endpoints.compare.gate import Gate, gate_of, predicts
 from rocserve.endpoints.compare.missing import check_challengers
 from rocserve.endpoints.compare.schema import CompareRequest
 from rocserve.errors import invalid
+from rocserve.frozen import frozen
 from rocserve.metrics import LOSSES, METRICS
 from rocserve.planning.conflicts import NEEDS_SCORES, NOT_FOR_MULTICLASS, check_unset, conflicting
 from rocserve.planning.options import Options
 from rocserve.planning.plan import Plan, PlanFor, make_plan
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ComparePlan(PlanFor[CompareRequest]):
     gate: Gate
 
@@ -48,6 +47,12 @@ def checked_gate(request: CompareRequest, shared: Plan) -> Gate:
 
 
 def _check_conflicts(request: CompareRequest, options: Options) -> None:
+    if request.groups is not None and options.has_predictions:
+        why = "is for areas, which a model with `predictions` does not have"
+        raise conflicting("groups", why, "send that model's scores")
+    if request.class_margin is not None and options.task == "binary":
+        why = "is for multiclass and multilabel problems"
+        raise conflicting("class_margin", why, "send `task: multiclass` to judge both classes")
     if not options.has_scores:
         check_unset(options, ("thresholds", "directions"), *NEEDS_SCORES)
     if request.thresholds and options.task == "multiclass":

@@ -1,6 +1,6 @@
 """The checks of `/monitor`, and what it settles beyond the other endpoints: its periods and what it watches."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from rocserve.core.arrays import Bools
 from rocserve.dataset.dataset import Context, Dataset, dataset_of
@@ -13,6 +13,7 @@ from rocserve.endpoints.compare.schema import CompareRequest
 from rocserve.endpoints.monitor.periods import Periods, Timeline, periods_of
 from rocserve.endpoints.monitor.schema import MonitorRequest
 from rocserve.errors import invalid
+from rocserve.frozen import frozen
 from rocserve.limits import Limits
 from rocserve.planning.plan import PlanFor, make_plan
 
@@ -21,7 +22,7 @@ _NUMBERS_PER_VALUE = 4
 _SERIES_PER_FEATURE, _SERIES_PER_NUMERIC_FEATURE = 12, 3
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class MonitorPlan(PlanFor[MonitorRequest]):
     periods: Periods
     gate: Gate

@@ -3,10 +3,10 @@
 from typing import Any
 
 from rocserve.dataset.columns import columns_of
+from rocserve.dataset.models import check_one_each
 from rocserve.endpoints.report.schema import SECTIONS, ReportRequest
 from rocserve.errors import echo, invalid
 from rocserve.metrics import DIRECTED
-from rocserve.planning.outputs import check_one_each
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.fields import OUTPUT_FIELDS, TRUTH_FIELDS
 from rocserve.schemas.provenance import UnusedColumns

@@ -5,7 +5,7 @@ from dataclasses import replace
 from rocserve.dataset.dataset import Context, dataset_of
 from rocserve.endpoints.slices.schema import SlicesRequest
 from rocserve.errors import invalid
-from rocserve.planning.conflicts import conflict, needs_scores, not_for_multiclass, reject
+from rocserve.planning.conflicts import NEEDS_SCORES, NOT_FOR_MULTICLASS, check_unset, conflicting
 from rocserve.planning.options import Options
 from rocserve.planning.plan import PlanFor, make_plan
 
@@ -19,7 +19,7 @@ def plan(request: SlicesRequest, context: Context) -> PlanFor[SlicesRequest]:
         with_columns = request.model_copy(update=columns)
     data = dataset_of(with_columns, context)
     # The response has no result for each segment, so the limits on those do not apply.
-    checked = make_plan(request, Options(request, replace(data, segments=[]), directions=request.directions), context)
+    checked = make_plan(request, Options(request, replace(data, segments=[])), context, _check_conflicts)
     if data.truth.kind == "multilabel":
         message = "The search needs one class in each row. Send one label's `labels` and `scores` at a time."
         raise invalid(data.labels.path, message)
@@ -32,24 +32,20 @@ def plan(request: SlicesRequest, context: Context) -> PlanFor[SlicesRequest]:
     return replace(checked, segments=data.segments)
 
 
-_OF_TWO_MODELS = "baseline thresholds directions"
-conflict(SlicesRequest, _OF_TWO_MODELS, lambda r, _: r.models is None, "needs two `models`", "send those too")
-conflict(
-    SlicesRequest,
-    "thresholds",
-    lambda r, _: r.threshold is not None,
-    "cannot go with `threshold`",
-    "leave out `threshold`",
-)
-conflict(
-    SlicesRequest,
-    "directions",
-    lambda r, _: r.direction != "higher",
-    "cannot go with `direction`",
-    "leave out `direction`",
-)
-needs_scores(SlicesRequest, "direction threshold thresholds")
-not_for_multiclass(SlicesRequest, "threshold thresholds")
-reject(SlicesRequest, "margin", lambda _, o: o.task != "binary", "{} is in ROC AUC, for binary problems. Leave it out.")
-reject(SlicesRequest, "prevalence average", lambda *_: True, "{} changes nothing in the search. Leave it out.")
-reject(SlicesRequest, "cross", lambda *_: True, "{} adds nothing, since pairs are always searched. Leave it out.")
+def _check_conflicts(request: SlicesRequest, options: Options) -> None:
+    if request.models is None:
+        check_unset(options, ("baseline", "thresholds", "directions"), "needs two `models`", "send those too")
+    for each, common in ("thresholds", "threshold"), ("directions", "direction"):
+        if each in options.sent and common in options.sent:
+            raise conflicting(each, f"cannot go with `{common}`", f"leave out `{common}`")
+    if request.thresholds and not options.has_scores:
+        raise conflicting("thresholds", *NEEDS_SCORES)
+    if request.thresholds and options.task == "multiclass":
+        raise conflicting("thresholds", *NOT_FOR_MULTICLASS)
+    if "margin" in options.sent and options.task != "binary":
+        raise invalid(("margin",), "`margin` is in ROC AUC, for binary problems. Leave it out.")
+    for name in "prevalence", "average":
+        if name in options.sent:
+            raise invalid((name,), f"`{name}` changes nothing in the search. Leave it out.")
+    if request.cross:
+        raise invalid(("cross",), "`cross` adds nothing, since pairs are always searched. Leave it out.")
