@@ -7,7 +7,7 @@ import pytest
 from scipy.special import rel_entr
 
 from rocserve.core.contrasts import alarms
-from rocserve.core.contrasts.alarms import EITHER_WAY, FALL, RISE, Series, find_episodes
+from rocserve.core.contrasts.alarms import EITHER_WAY, FALL, RISE, WatchedSeries, find_episodes
 
 LENGTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 REFERENCE, MARGIN = 12, 0.02
@@ -70,7 +70,7 @@ def random_series(seed, count=24, periods=50):
     moved = np.isin(np.arange(periods), [*range(20, 30), *range(42, 50)])
     truth = 0.5 + np.where(side, side, 1)[:, None] * random.uniform(0, 0.4, (count, 1)) * moved
     value = (random.binomial(n, truth) + 0.5) / (n + 1)
-    return Series.of(
+    return WatchedSeries.of(
         [{"at": at} for at in range(count)], value, np.sqrt(value * (1 - value) / (n + 1)), n, MARGIN, side
     )
 
@@ -103,7 +103,7 @@ def test_later_periods_and_other_series_change_no_alarm():
     series = random_series(2)
     critical, whole = series.critical_values(REFERENCE), episodes(series)
     for end in range(REFERENCE, 50, 3):
-        early = Series.of(
+        early = WatchedSeries.of(
             series.subject,
             *(each[:, :end] for each in (series.value, series.standard_error, series.size)),
             MARGIN,
@@ -118,6 +118,6 @@ def test_later_periods_and_other_series_change_no_alarm():
 def test_an_unbounded_metric_has_the_same_alarms_in_any_unit():
     loss = np.random.default_rng(3).normal(0.3, 0.01, (1, 30)) + 0.2 * (np.arange(30) >= 20)
     for unit in (1e-6, 1, 1e6):
-        series = Series.of([{"at": 0}], loss * unit, 0.01 * unit, 500, 0, RISE, bounds=(0, np.inf))
+        series = WatchedSeries.of([{"at": 0}], loss * unit, 0.01 * unit, 500, 0, RISE, bounds=(0, np.inf))
         ((_, since, raised, until, _, after),) = episodes(series)
         assert (since, raised, until, after) == (20, 20, 30, pytest.approx(loss[0, 20:].mean() * unit, rel=1e-5))

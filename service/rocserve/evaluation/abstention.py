@@ -8,7 +8,7 @@ from rocserve.core.arrays import Floats, distinct_sorted
 from rocserve.core.counting.problem import BinaryProblem
 from rocserve.core.inference.choice_error import ChoiceError
 from rocserve.core.inference.statistic import Statistic
-from rocserve.core.metrics.confusion import Confusion
+from rocserve.core.metrics.confusion import BinaryConfusion
 from rocserve.core.metrics.count_formulas import PRECISION
 from rocserve.core.thresholds.selective import confusion_at
 from rocserve.evaluation.results import NamedArrays
@@ -19,11 +19,11 @@ def _correctness(view: View) -> BinaryProblem:
     return view.output.correctness(view.rows.sample, view.plan.truth)
 
 
-def answers_of(view: View) -> Confusion:
+def answers_of(view: View) -> BinaryConfusion:
     """The confusion of "the best guess is right" against "it is given as an answer". Call it through `View.once`."""
     rows, output = view.rows, view.output
     is_answered = view.model.predicted < len(view.plan.truth.classes)
-    confusion = Confusion.of_rows(rows.sample, rows.sample.of(output.best) == rows.actual, is_answered)
+    confusion = BinaryConfusion.of_rows(rows.sample, rows.sample.of(output.best) == rows.actual, is_answered)
     if output.candidates is None or output.cutoff is None:
         return confusion
     problem = view.once(_correctness)

@@ -1,7 +1,7 @@
 """A view's threshold, confusion counts and threshold metrics, which several endpoints report."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,6 @@ from rocserve.core.thresholds.candidates import CandidateThresholds
 from rocserve.errors import echo_all
 from rocserve.evaluation.abstention import answers_of, coverage_curves
 from rocserve.evaluation.decisions import (
-    ChosenEstimate,
     check_resolution,
     choice_of,
     counts_by_row,
@@ -21,19 +20,18 @@ from rocserve.evaluation.decisions import (
     decision_of,
     has_metrics,
     is_chosen,
-    metric_groups,
-    metric_names,
-    metric_of,
 )
-from rocserve.evaluation.results import NamedArrays, Nullable
+from rocserve.evaluation.results import ChosenEstimate, NamedArrays, Nullable
+from rocserve.evaluation.threshold_metrics import metric_groups, metric_names, metric_of
 from rocserve.evaluation.views import AverageView, BinaryView, View
 from rocserve.evaluation.warnings import Warnings, shown
+from rocserve.frozen import frozen
 from rocserve.metrics import ROW_METRICS
 from rocserve.planning.plan import Plan
 from rocserve.schemas.requests import AbstainFields, fields_of
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ConfusionCounts:
     tp: Floats
     fp: Floats
@@ -41,13 +39,13 @@ class ConfusionCounts:
     tn: Floats
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ThresholdLimits:
     low: Floats
     high: Floats
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ThresholdMeasures:
     threshold: Floats | None = None
     threshold_interval: ThresholdLimits | None = None
@@ -107,7 +105,7 @@ def _of_multiclass(warnings: Warnings, view: AverageView) -> ThresholdMeasures:
     if output.candidates is None:
         return replace(measures, min_confidence=cutoff)
     if view.is_overall and output.cutoff < np.inf:
-        check_resolution(own, output.candidates.plausible.around.choice, view.once(answers_of))
+        check_resolution(own, output.candidates.confidence_set.grid.choice, view.once(answers_of))
     limits = ThresholdLimits(*(np.full(view.slices, end) for end in _limits(output.candidates, view.plan.alpha)))
     return replace(measures, min_confidence=cutoff, min_confidence_interval=limits)
 
@@ -155,8 +153,10 @@ def _threshold_interval(view: BinaryView) -> list[float]:
 
 
 def _limits(candidates: CandidateThresholds, alpha: float) -> list[float]:
-    plausible = candidates.plausible
-    return (plausible if alpha <= plausible.alpha * (1 + ROUNDING) else replace(plausible, alpha=alpha)).thresholds()
+    confidence_set = candidates.confidence_set
+    return (
+        confidence_set if alpha <= confidence_set.alpha * (1 + ROUNDING) else replace(confidence_set, alpha=alpha)
+    ).thresholds()
 
 
 def unmet_constraints(view: View) -> list[tuple[str, Bools]]:

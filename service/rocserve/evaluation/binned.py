@@ -1,7 +1,6 @@
 """With `binned`: bounds on the difference from the metrics of the raw scores."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -10,13 +9,14 @@ from rocserve.core.arrays import Floats
 from rocserve.core.metrics.binning import auc_bound, average_precision_bound
 from rocserve.evaluation.views import View, for_roc
 from rocserve.evaluation.warnings import Warnings
+from rocserve.frozen import frozen
 from rocserve.schemas.binned import BinnedFields
 from rocserve.schemas.requests import fields_of
 
 _COARSE = 0.01
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class BinningBounds:
     auc: Floats
     average_precision: Floats

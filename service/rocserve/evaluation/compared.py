@@ -7,11 +7,12 @@ import numpy as np
 from rocserve.core.arrays import Floats
 from rocserve.core.inference.statistic import Estimate, Statistic
 from rocserve.errors import Path
-from rocserve.evaluation.decisions import is_chosen, metric_of
+from rocserve.evaluation.decisions import is_chosen
 from rocserve.evaluation.groups import mean_within_groups
 from rocserve.evaluation.losses import loss
 from rocserve.evaluation.mistakes import baseline_of, share_of_pair
 from rocserve.evaluation.results import Inline
+from rocserve.evaluation.threshold_metrics import metric_of
 from rocserve.evaluation.views import BinaryView, View, for_roc
 from rocserve.evaluation.warnings import Warnings
 from rocserve.metrics import AREAS, LOSSES, METRICS, THRESHOLD_METRICS, OfCurve, OfPair, OfPartialCurve, OfProbabilities

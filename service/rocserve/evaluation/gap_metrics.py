@@ -13,11 +13,12 @@ from rocserve.core.counting.cells import ClassCells
 from rocserve.core.inference.combining import average, average_by_positives
 from rocserve.core.inference.statistic import Statistic
 from rocserve.core.metrics import pr, roc
-from rocserve.core.metrics.confusion import Confusion, PooledConfusion
+from rocserve.core.metrics.confusion import BinaryConfusion, PooledConfusion
 from rocserve.core.metrics.count_formulas import RECALL
-from rocserve.evaluation.decisions import decision_of, metric_of, zero_if_undefined
+from rocserve.evaluation.decisions import decision_of
 from rocserve.evaluation.losses import loss
 from rocserve.evaluation.miscalibration import COEFFICIENTS, coefficient
+from rocserve.evaluation.threshold_metrics import metric_of, zero_if_undefined
 from rocserve.evaluation.views import AverageView, BinaryView, View, for_roc
 
 # The minimum effective size of the smaller class.
@@ -115,7 +116,7 @@ def _rate_of_other_rows(view: View, name: str, own: Statistic) -> Reference:
     metric, is_average = view.plan.metrics[name], isinstance(view, AverageView)
     if is_average and name == "accuracy" and view.plan.truth.kind == "multiclass":
         sample = view.rows.sample
-        others = OtherRows(sample, [Confusion.of_rows(sample, np.ones(sample.rows, bool), view.model.is_right)])
+        others = OtherRows(sample, [BinaryConfusion.of_rows(sample, np.ones(sample.rows, bool), view.model.is_right)])
         return others.reference(others.confusions[0].statistic(RECALL), own)
     others = view.once(_other_rows)
     cells = [confusion.cells for confusion in others.confusions]

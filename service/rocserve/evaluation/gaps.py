@@ -1,7 +1,6 @@
 """The gaps between segments, with Bonferroni-adjusted intervals and Holm-adjusted p-values over all columns."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,10 +15,11 @@ from rocserve.evaluation.gap_metrics import GAPS, GapMetric
 from rocserve.evaluation.results import GapEstimate, Nullable
 from rocserve.evaluation.views import View
 from rocserve.evaluation.warnings import Warnings
+from rocserve.frozen import frozen
 from rocserve.planning.plan import Plan
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class JointGaps:
     """The gaps of one request. Each metric's gaps, over all columns, form one family of tests."""
 

@@ -1,7 +1,6 @@
 """The means of metrics that are computed within groups."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -17,6 +16,7 @@ from rocserve.core.metrics.groups import NO_GROUP, Groups
 from rocserve.evaluation.results import Inline
 from rocserve.evaluation.views import BinaryView, Members, View
 from rocserve.evaluation.warnings import Warnings
+from rocserve.frozen import frozen
 from rocserve.metrics import AT_K, METRICS, OfTopK
 from rocserve.planning.plan import Plan
 from rocserve.schemas.requests import TopKFields, fields_of
@@ -27,7 +27,7 @@ _AREAS: dict[str, Callable[[Tally], tuple[Floats, Floats]]] = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class WithinGroups:
     means: Inline[Estimate]
     used: Ints

@@ -7,7 +7,7 @@ import numpy as np
 
 from rocserve.core.arrays import Bools, Floats, Ints
 from rocserve.core.inference.statistic import Statistic
-from rocserve.core.metrics.confusion import Confusion
+from rocserve.core.metrics.confusion import BinaryConfusion
 from rocserve.core.metrics.count_formulas import FLAGGED_RATE
 from rocserve.core.metrics.multiclass import fraction_of_rows
 from rocserve.evaluation.decisions import class_thresholds, counts_by_row, decision_of, predicted_sets
@@ -46,7 +46,9 @@ def share_of_pair(name: str, model: View, baseline: View) -> Statistic:
     rows, prevalence = model.rows, model.model.prevalence
     if prevalence is None:
         return fraction_of_rows(rows.sample, formula.holds(own, other))
-    share = Confusion.of_rows(rows.sample, rows.actual, formula.holds(own, other), prevalence).statistic(FLAGGED_RATE)
+    share = BinaryConfusion.of_rows(rows.sample, rows.actual, formula.holds(own, other), prevalence).statistic(
+        FLAGGED_RATE
+    )
     return share.only(rows.classes[0].has_both_classes, "there is only one class")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from rocserve.core.inference.statistic import Estimate
 from rocserve.errors import pointer
-from rocserve.evaluation.results import Evaluation, Inline, Listed, Nullable, SlicedResult
+from rocserve.evaluation.results import Evaluation, Inline, Nullable, SlicedResult
 from rocserve.evaluation.warnings import MOST_WARNINGS, SliceWarning
 from rocserve.schemas.responses import Caveat
 
@@ -64,11 +64,6 @@ def by_slice(member: Any, slices: int) -> list[Any]:
     if kind is Nullable:
         values = [None] * slices if member.measures is None else by_slice(member.measures, slices)
         return [value if has else None for value, has in zip(values, member.where.tolist(), strict=True)]
-    if kind is Listed:
-        extras = by_slice(member.extra, member.length) if member.extra else [None] * member.length
-        return [
-            [row | (extra or {}) for row, extra in zip(by_slice(member.measures, member.length), extras, strict=True)]
-        ]
     if kind is tuple:
         return list(map(list, zip(*(by_slice(each, slices) for each in member), strict=True))) or [
             [] for _ in range(slices)

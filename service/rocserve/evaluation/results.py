@@ -11,13 +11,14 @@ An endpoint's measures are a dataclass whose members are named as in the respons
 A member whose name starts with an underscore is omitted from the response.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from rocserve.core.arrays import Bools, Floats, Ints
 from rocserve.core.inference.statistic import Estimate
 from rocserve.dataset.unlabelled import Labelling
 from rocserve.evaluation.warnings import SliceWarning
+from rocserve.frozen import frozen
 from rocserve.schemas.requests import Task
 from rocserve.schemas.responses import Condition
 
@@ -27,7 +28,7 @@ Measures = TypeVar("Measures")
 NamedArrays = dict[str, Any]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Nullable(Generic[Measures]):
     """Measures that only some slices have."""
 
@@ -35,21 +36,11 @@ class Nullable(Generic[Measures]):
     where: Bools
 
 
-@dataclass(frozen=True, eq=False)
-class Listed(Generic[Measures]):
-    """Measures along slices of their own, which become one list in the response."""
-
-    measures: Measures
-    length: int
-    extra: Nullable[Any] | None = None
-    """Further members, which only some entries have."""
-
-
 class Inline(dict[str, Measures]):
     """Measures by name, which are merged into the members of the dataclass that holds them."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class RowCounts:
     """The row counts of a result. Those of a positive class are null for an average over classes."""
 
@@ -62,7 +53,18 @@ class RowCounts:
     clusters: Ints | None = field(default=None, kw_only=True)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
+class ChosenEstimate:
+    """An estimate at a threshold that was tuned on the same rows."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+    standard_error: Floats
+    expected: Floats
+
+
+@frozen
 class GapEstimate:
     """Each segment's metric minus its reference's."""
 
@@ -76,7 +78,7 @@ class GapEstimate:
     ratio: Estimate | None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class SlicedResult(Generic[Measures]):
     """An endpoint's measures in some slices: of a binary problem, or of an average together with its classes."""
 
@@ -100,7 +102,7 @@ class Segments(NamedTuple, Generic[Measures]):
     warnings: list[SliceWarning]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Evaluation(Generic[Measures]):
     """The results of a request, for all rows and for each segment column."""
 

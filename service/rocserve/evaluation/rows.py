@@ -1,6 +1,5 @@
 """A plan's rows in slices, with their labels: the data that all models share."""
 
-from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -15,6 +14,7 @@ from rocserve.core.counting.sample import Sample
 from rocserve.core.counting.stacking import SparseStack, Stack, by_class, labelled_entries
 from rocserve.core.metrics.groups import Groups
 from rocserve.dataset.naming import Partition
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 from rocserve.planning.plan import Plan
 
@@ -26,7 +26,7 @@ _MOST_DRAWS = 2**20
 _MOST_ENTRIES_FOR_STACKED_METRICS = 2**13
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Rows:
     """Some or all of a plan's rows, in one slice or in many."""
 
@@ -138,7 +138,7 @@ def _classes_at_once(plan: Plan) -> int:
     return max(_MOST_DRAWS // min(sample.draws.ids.size * most_slices, sample.rows), 1)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ClassRows:
     """The rows of a binary problem: the one that was sent, or some classes against the rest, or all classes pooled."""
 

@@ -4,7 +4,7 @@ Both kinds have the same methods, so an endpoint need not know which it has.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,6 +21,7 @@ from rocserve.core.inference.statistic import Statistic
 from rocserve.core.metrics.multiclass import BalancedClasses, ConfusionMatrix
 from rocserve.core.threads import is_worth_a_thread, on_two_cores
 from rocserve.evaluation.rows import ClassRows, Rows
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 from rocserve.planning.outputs import Output
 from rocserve.planning.plan import Plan
@@ -32,7 +33,7 @@ Members = Sequence[tuple["BinaryView", Floats]]
 NO_CURVE = "there is no curve"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ModelRows:
     """Some rows, with one model's scores and predictions for them."""
 
@@ -61,7 +62,7 @@ class ModelRows:
         return ConfusionMatrix(distinct, self.rows.actual[distinct.row], self.predicted[distinct.row], classes)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class View:
     model: ModelRows
     whole: Any = None
@@ -149,7 +150,7 @@ def _tallied(view: "BinaryView", measure: Callable[[Tally], Floats]) -> Floats:
     return measure(view.problem.tally)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class BinaryView(View):
     """A binary problem: the one that was sent, or some classes against the rest, or all classes pooled."""
 
@@ -221,7 +222,7 @@ class BinaryView(View):
         return ClassCells.of_steps(self.truth.sample, self.truth.positive, 0, 1, None)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class AverageView(View):
     """An average over classes. Classes without rows are omitted, except from a micro average."""
 
@@ -260,7 +261,7 @@ class AverageView(View):
         return average(statistics, weights, self.slices, reason)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class OneAgainstOne(AverageView):
     """The one-vs-one average of Hand and Till (2001), computed as the macro average over balanced classes."""
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -12,13 +12,14 @@ from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.ordering import by_number
 from rocserve.formats.places import placing
 from rocserve.formats.upload import ARROW_FILE, PARQUET, Upload
+from rocserve.frozen import frozen
 
 _LONGEST_PATH = 200
 _SIGNATURE_BYTES = 8
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
-@dataclass(frozen=True)
+@frozen
 class Part:
     source: object
     """An `Upload` or a frame; or a `Path` or bytes, of which `opened` makes an `Upload`."""

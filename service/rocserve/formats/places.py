@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Generic, TypeVar
 
 from rocserve.errors import LONGEST_KEY, MOST_FAULTS, Fault, Path, RequestError, echo
+from rocserve.frozen import frozen
 from rocserve.schemas.provenance import NO_PROVENANCE, Provenance
 from rocserve.schemas.requests import Fields
 
@@ -14,7 +15,7 @@ R_co = TypeVar("R_co", bound=Fields, covariant=True)
 Place = Callable[[Path], str]
 
 
-@dataclass(frozen=True)
+@frozen
 class Parsed(Generic[R_co]):
     request: R_co
     place: Place

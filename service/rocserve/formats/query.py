@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -10,6 +9,7 @@ from rocserve.errors import MOST_FAULTS, Fault, RequestError, echo
 from rocserve.formats.places import parameter_place, placed
 from rocserve.formats.query_string import Query, cut, literal
 from rocserve.formats.validation import unknown_name
+from rocserve.frozen import frozen
 from rocserve.schemas.cells import CellError, describe
 from rocserve.schemas.fields import COLUMN_FIELDS
 from rocserve.schemas.requests import Fields
@@ -49,7 +49,7 @@ _NUMBER = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?
 _WHOLE = re.compile(r"[+-]?[0-9]{1,30}")
 
 
-@dataclass(frozen=True)
+@frozen
 class TableQuery:
     options: dict[str, Any]
     columns: list[tuple[str, str]]

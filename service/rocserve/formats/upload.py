@@ -1,14 +1,14 @@
 """The supported formats, and the detection of a body's or a file's format and encoding."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
 
 from rocserve.errors import RequestError, echo, malformed
+from rocserve.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Format:
     name: str
     reader: str
@@ -66,7 +66,7 @@ _USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _FIRST_THAT_DECODES: dict[str, Any] = {"steps": 1, "chunk_size": 1, "threshold": 1e9, "preemptive_behaviour": False}
 
 
-@dataclass(frozen=True)
+@frozen
 class Upload:
     data: bytes
     format: Format

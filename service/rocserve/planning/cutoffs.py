@@ -6,7 +6,7 @@ import numpy as np
 
 from rocserve.core.inference import intervals
 from rocserve.core.thresholds.candidates import CandidateThresholds
-from rocserve.core.thresholds.confidence_set import Neighbours, ThresholdConfidenceSet
+from rocserve.core.thresholds.confidence_set import ThresholdConfidenceSet, ThresholdGrid
 from rocserve.core.thresholds.selective import LowestCutoff, confusion_at
 from rocserve.errors import echo, invalid
 from rocserve.planning.options import Options
@@ -41,12 +41,12 @@ def _tuned(options: Options, output: Output, index: int, accuracy: float) -> Out
     if not problem.sample.rows:
         return replace(output, cutoff=np.inf)
     choice = LowestCutoff.of(problem, accuracy, intervals.critical_value(alpha) if options.decision.assured else None)
-    around = Neighbours(choice, confusion_at(problem, choice.threshold))
-    plausible = ThresholdConfidenceSet(around, min(alpha, LOOSEST_ALPHA))
-    ends = problem.scores.to_sort_keys(around.keys[list(plausible.span)]).tolist()
+    grid = ThresholdGrid(choice, confusion_at(problem, choice.threshold))
+    confidence_set = ThresholdConfidenceSet(grid, min(alpha, LOOSEST_ALPHA))
+    ends = problem.scores.to_sort_keys(grid.keys[list(confidence_set.span)]).tolist()
     return replace(
         output,
         cutoff=np.inf if choice.point is None else choice.threshold,
-        candidates=CandidateThresholds(plausible),
+        candidates=CandidateThresholds(confidence_set),
         alternatives=tuple(replace(output, cutoff=end) for end in ends),
     )

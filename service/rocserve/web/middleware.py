@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Collection
-from dataclasses import dataclass
 
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -10,6 +9,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from rocserve.endpoints.registry import ENDPOINTS
 from rocserve.errors import Fault, RequestError
+from rocserve.frozen import frozen
 from rocserve.settings import Settings
 from rocserve.web import logs, problems
 from rocserve.web.exchange import EXCHANGE, Exchange
@@ -17,7 +17,7 @@ from rocserve.web.task import error_response
 from rocserve.web.telemetry import Telemetry
 
 
-@dataclass(frozen=True)
+@frozen
 class ExchangeMiddleware:
     app: ASGIApp
     settings: Settings

@@ -1,6 +1,5 @@
 """The debiased root mean square calibration error over equal-mass bins (Kumar, Liang and Ma 2019)."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from rocserve.core.counting.runs import Runs
 from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.covariance import covariance
 from rocserve.core.inference.statistic import Estimate
+from rocserve.frozen import frozen
 
 BINS = 10
 
@@ -44,7 +44,7 @@ class _Bins(NamedTuple):
         return self.runs.repeat(per_bin.take(self.places))  # type: ignore[no-any-return]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class BinnedGaps:
     """The mean residual y - p in bins of equal weight, with the shape (slices, bins).
 

@@ -1,7 +1,5 @@
 """The rows aggregated by class and by log odds: the input of every calibration fit."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from rocserve.core.arrays import (
@@ -19,6 +17,7 @@ from rocserve.core.arrays import (
 from rocserve.core.counting.cells import ClassCells, EffectiveSize
 from rocserve.core.counting.problem import BinaryProblem
 from rocserve.core.counting.runs import Runs
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 # The label y of each of the two rows of `ClassCells`.
@@ -31,7 +30,7 @@ _DROPPED_BITS = 14
 _MOST_CONFIDENT = 15
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class LogOdds:
     """Each slice's steps, in ascending order of probability.
 

@@ -1,13 +1,12 @@
 """Logistic regression of the label on functions of the log odds, fitted in every slice at once."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from rocserve.core.arrays import Amount, Bools, Floats, any_of
 from rocserve.core.calibration.log_odds import LogOdds
 from rocserve.core.inference import corrections
 from rocserve.core.inference.covariance import products_by_slice
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 _MOST_STEPS = 100
@@ -19,7 +18,7 @@ _LONGEST_STEP = 5.0
 _LARGEST_ODDS = 1e300
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Fit:
     """A logistic model at given coefficients. Features, coefficients and influences lie along the first axis."""
 

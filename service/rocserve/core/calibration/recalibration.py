@@ -26,7 +26,7 @@ def observed_expected(log_odds: LogOdds) -> Statistic:
     gradient = cells.from_tally((TRUTH - repeat(ratio) * log_odds.probabilities) / repeat(expected))
     influence = Influence({cells: gradient})
     size, mean_score = log_odds.size, expected / total
-    error = np.sqrt(influence.independent_variance()) * mean_score
+    error = np.sqrt(influence.independent_variance) * mean_score
 
     def interval(z: Amount) -> intervals.Interval:
         low, high = corrections.limits_of_few_events(observed / total, error, size.observations, z)

@@ -1,6 +1,6 @@
 """The reliability diagram: the fraction of positives in each bin of predicted probability."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,11 +12,12 @@ from rocserve.core.counting.runs import Runs
 from rocserve.core.counting.tally import Counts
 from rocserve.core.inference.intervals import Interval, critical_value
 from rocserve.core.metrics.bands import in_blocks
-from rocserve.core.metrics.confusion import Confusion
+from rocserve.core.metrics.confusion import BinaryConfusion
 from rocserve.core.metrics.count_formulas import PRECISION
+from rocserve.frozen import frozen
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Reliability:
     """Reliability curves, as arrays with the shape (slices, bins). An empty bin has NaN."""
 
@@ -108,5 +109,5 @@ def _limits(cells: ClassCells, bins: int, alpha: float) -> Interval:
     for at in np.flatnonzero(mass[::2].any(axis=(0, 2))).tolist():
         own = (of[:, at].reshape(2, 2, -1).transpose(0, 2, 1).reshape(2, -1) for of in (mass, squares))
         one = ClassCells(sample, next(own), next(own), partial(place, at), runs, cells.prevalence)
-        limits[:, at] = Confusion(one).statistic(PRECISION).estimate(alpha)[1:3]
+        limits[:, at] = BinaryConfusion(one).statistic(PRECISION).estimate(alpha)[1:3]
     return limits[0].T, limits[1].T

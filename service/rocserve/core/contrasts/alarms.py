@@ -6,7 +6,7 @@ estimated from the periods themselves. Its constants are tuned here, in `tests/s
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from rocserve.core.arrays import TINY, Amount, Bools, Floats, Ints, clipped, run_starts
 from rocserve.core.inference.statistic import UNIT, Bounds
+from rocserve.frozen import frozen
 
 # Fewer reference periods than this say nothing about ordinary variation.
 FEWEST_PERIODS = 4
@@ -46,8 +47,8 @@ class CriticalValues(NamedTuple):
     of_collapse: float
 
 
-@dataclass(frozen=True, eq=False)
-class Series:
+@frozen
+class WatchedSeries:
     """Watched quantities. The first three members are series by periods; the others have an entry for each series."""
 
     value: Floats
@@ -78,7 +79,7 @@ class Series:
         shortest: Amount = 1,
         chance: Amount = np.nan,
         bounds: Bounds = UNIT,
-    ) -> "Series":
+    ) -> "WatchedSeries":
         """Series whose other members are broadcast to `value`, in which NaN marks a period to skip."""
         size = np.where(np.isfinite(value) & (size > 0), size, 0.0)
         by_series = (np.full(len(value), each, float) for each in (margin, side, shortest, chance, *bounds))
@@ -86,11 +87,11 @@ class Series:
         return cls(value, errors, size, np.array(subjects, object), *by_series)
 
     @classmethod
-    def joined(cls, parts: Sequence["Series"]) -> "Series":
+    def joined(cls, parts: Sequence["WatchedSeries"]) -> "WatchedSeries":
         return cls(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls)))
 
-    def take(self, rows: Ints | Bools) -> "Series":
-        return Series(*(getattr(self, each.name)[rows] for each in fields(self)))
+    def take(self, rows: Ints | Bools) -> "WatchedSeries":
+        return WatchedSeries(*(getattr(self, each.name)[rows] for each in fields(self)))
 
     def critical_values(self, reference: int) -> CriticalValues:
         """The critical values for all of these series that have a reference. A two-sided one counts twice."""
@@ -126,12 +127,12 @@ def period_weights(size: Floats, reference: int) -> Floats:
 
 @np.errstate(all="ignore")
 def find_episodes(
-    series: Series, reference: int, critical: CriticalValues, confirms: Confirmation | None = None
+    series: WatchedSeries, reference: int, critical: CriticalValues, confirms: Confirmation | None = None
 ) -> list[Episode]:
     """The alarms after the first `reference` periods, series by series. Each depends only on the periods up to its own.
 
     >>> values = np.array([[0.81, 0.79, 0.80, 0.82, 0.78, 0.80, 0.81, 0.79, 0.5, 0.5, 0.8, 0.8]])
-    >>> series = Series.of([{"metric": "auc"}], values, 0.01, 500, margin=0.02)
+    >>> series = WatchedSeries.of([{"metric": "auc"}], values, 0.01, 500, margin=0.02)
     >>> find_episodes(series, 6, series.critical_values(6))
     [Episode(subject={'metric': 'auc'}, since=8, raised=8, until=10, before=0.8, after=0.5)]
     """
@@ -207,7 +208,7 @@ class _Scan:
     """
 
     def __init__(
-        self, series: Series, weights: Floats, level: Floats, reference: int, critical: CriticalValues
+        self, series: WatchedSeries, weights: Floats, level: Floats, reference: int, critical: CriticalValues
     ) -> None:
         count, self.periods = weights.shape
         self.series, self.critical = series, critical
@@ -363,7 +364,7 @@ def _earliest(is_hit: Bools, rows: Ints, end: Ints, strength: Floats) -> Ints:
     return hits[run_starts(rows[hits])]
 
 
-def shows_fall_to_chance(series: Series, is_calm: Bools, reference: int, critical: CriticalValues) -> bool:
+def shows_fall_to_chance(series: WatchedSeries, is_calm: Bools, reference: int, critical: CriticalValues) -> bool:
     """Whether the lack of an alarm is evidence that the model is not guessing.
 
     The first series must be significantly above chance in its latest calm periods, and twice as many must raise an

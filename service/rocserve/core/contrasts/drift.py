@@ -1,15 +1,15 @@
 """Drift: how far a column's distribution in each period lies from that in the reference. It needs no labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from rocserve.core.arrays import ROUNDING, TINY, Amount, Bools, Floats, Ints, sums_by_code
-from rocserve.core.contrasts.alarms import EITHER_WAY, Series, Subject, period_weights
+from rocserve.core.contrasts.alarms import EITHER_WAY, Subject, WatchedSeries, period_weights
 from rocserve.core.counting.sample import Sample
 from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.statistic import Estimate
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 # Deciles or the ten commonest categories, then a bin for all other categories, and last one for nulls.
@@ -22,7 +22,7 @@ _SHORTEST_DRIFT = 4
 _LAG = 0.05
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Histogram:
     """The rows of each slice in `BINS` bins. Arrays by bin and slice have the bins along their first axis."""
 
@@ -120,13 +120,13 @@ def is_significant_multiple(first: Estimate, second: Estimate, factor: float) ->
     return first.value - factor * second.value > half_width
 
 
-def null_series(about: Subject, mass: Floats, size: Floats) -> Series:
+def null_series(about: Subject, mass: Floats, size: Floats) -> WatchedSeries:
     """The share of nulls. Here and below, `mass` is bins by periods, and `about` names the column."""
     shares = mass[NULL_BIN:] / mass.sum(axis=0)
     return _proportions([{"metric": "null_rate", **about}], shares, size, _MARGIN_OF_NULLS, shortest=1)
 
 
-def rank_series(about: Subject, mass: Floats, size: Floats, reference: int) -> Series:
+def rank_series(about: Subject, mass: Floats, size: Floats, reference: int) -> WatchedSeries:
     """The mean of a numeric column's ranks in the reference, and twice their standard deviation. Both lie in [0, 1]."""
     shares, size = _of_values(mass, size)
     usual = mass[:-1, :reference].sum(axis=1, keepdims=True)
@@ -137,10 +137,14 @@ def rank_series(about: Subject, mass: Floats, size: Floats, reference: int) -> S
     errors = np.sqrt(np.array([variance, _variance(shares, squares) / (variance + TINY)]) / size)
     spread = 2 * np.sqrt(variance * size / np.where(size > 1, size - 1, np.nan))
     subjects = [{"metric": metric, **about} for metric in ("mean_rank", "rank_spread")]
-    return Series.of(subjects, np.array([mean, spread]), errors, size, _MARGIN_OF_RANKS, EITHER_WAY, _SHORTEST_DRIFT)
+    return WatchedSeries.of(
+        subjects, np.array([mean, spread]), errors, size, _MARGIN_OF_RANKS, EITHER_WAY, _SHORTEST_DRIFT
+    )
 
 
-def share_series(about: Subject, mass: Floats, size: Floats, reference: int, categories: Sequence[Subject]) -> Series:
+def share_series(
+    about: Subject, mass: Floats, size: Floats, reference: int, categories: Sequence[Subject]
+) -> WatchedSeries:
     """The share of each category, and of all others, among the values that are not null."""
     shares, size = _of_values(mass, size)
     shares = shares[[*range(len(categories)), OTHERS_BIN]]
@@ -148,7 +152,7 @@ def share_series(about: Subject, mass: Floats, size: Floats, reference: int, cat
     return _proportions(subjects, shares, size, np.clip(_usual(shares, size, reference) / 2, *_MARGINS_OF_SHARES))
 
 
-def flagged_series(about: Subject, mass: Floats, size: Floats, reference: int) -> Series:
+def flagged_series(about: Subject, mass: Floats, size: Floats, reference: int) -> WatchedSeries:
     """The share in bin 1 of a histogram of zeros and ones. It is often small, so its margin is relative."""
     shares = mass[:2] / mass.sum(axis=0)
     margin = _usual(shares, size, reference).min() / 2
@@ -167,8 +171,8 @@ def _usual(shares: Floats, size: Floats, reference: int) -> Floats:
 
 def _proportions(
     subjects: Sequence[Subject], shares: Floats, size: Floats, margin: Amount, shortest: int = _SHORTEST_DRIFT
-) -> Series:
-    return Series.of(subjects, shares, np.sqrt(shares * (1 - shares) / size), size, margin, EITHER_WAY, shortest)
+) -> WatchedSeries:
+    return WatchedSeries.of(subjects, shares, np.sqrt(shares * (1 - shares) / size), size, margin, EITHER_WAY, shortest)
 
 
 def labels_lag(labelled: Floats, rows: Floats, reference: int) -> Bools:

@@ -4,7 +4,7 @@ The limits are derived from those of the two sides, by the method of variance es
 2008). A small segment's distribution is skewed, so a Wald interval would fail at Bonferroni-adjusted levels.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from rocserve.core.contrasts.references import Reference, mean_of_others
 from rocserve.core.counting.sample import Sample
 from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.statistic import Estimate, Statistic
+from rocserve.frozen import frozen
 
 
 class Side(NamedTuple):
@@ -44,7 +45,7 @@ class Side(NamedTuple):
         return cls(value, value - low, high - value, error)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class GapTest:
     """Each slice's estimate and its reference's, with confidence intervals at level 1 - `alpha`."""
 

@@ -1,7 +1,7 @@
 """The reference that each slice is compared with: the mean of the other slices, or the metric of all other rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,8 @@ from rocserve.core.counting.sample import Sample
 from rocserve.core.inference import corrections
 from rocserve.core.inference.influence import ClusterSums, Influence, SummedInfluence, times
 from rocserve.core.inference.statistic import Corrections, Statistic
-from rocserve.core.metrics.confusion import Confusion
+from rocserve.core.metrics.confusion import BinaryConfusion
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 NO_REFERENCE = "no other segment has this metric"
@@ -43,7 +44,7 @@ def mean_of_others(own: Statistic, sample: Sample, weights: Floats | None = None
     def mean(values: Amount, power: int = 1) -> Floats:
         return sums_elsewhere(times(weights**power, values)) / total**power
 
-    value, variance = mean(own.value), mean(np.nan_to_num(own.influence.independent_variance()), 2)
+    value, variance = mean(own.value), mean(np.nan_to_num(own.influence.independent_variance), 2)
     # A row affects the mean through its slice's estimate and, when weighting by rows, through its slice's weight.
     centre = np.nansum(weights * own.value) / weights.sum()
     is_moved = by_rows & (weights > 0)
@@ -83,15 +84,15 @@ def mean_of_others(own: Statistic, sample: Sample, weights: Floats | None = None
     return _clustered(statistic, own, ClusteredRows(sample, basis), factors, corrected=True)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class OtherRows:
     """Confusion matrices of a sample's slices, and those of each slice's complement."""
 
     sample: Sample
-    own: Sequence[Confusion]
+    own: Sequence[BinaryConfusion]
 
     @lazy
-    def confusions(self) -> list[Confusion]:
+    def confusions(self) -> list[BinaryConfusion]:
         return [_outside(each.cells) for each in self.own]
 
     def reference(self, statistic: Statistic, own: Statistic) -> Reference:
@@ -139,7 +140,7 @@ class OtherRows:
         return matrix.toarray() if len(self.own) == 1 else matrix.tocsr()
 
 
-def _outside(cells: ClassCells) -> Confusion:
+def _outside(cells: ClassCells) -> BinaryConfusion:
     """The confusion matrix of each slice's complement, as a sample with one row for each slice and outcome."""
     slices = cells.sample.slices
     mass, squares = (sums_elsewhere(each.reshape(2, slices, 2).mT) for each in (cells.mass, cells.squares))
@@ -148,7 +149,7 @@ def _outside(cells: ClassCells) -> Confusion:
     weights = None if cells.sample.weights is None else squares[held] / mass[held]
     counts = mass[held] if weights is None else mass[held] / weights
     sample = Sample(counts.size, weights, counts).sliced(slice_of_row, slices)
-    return Confusion.of_rows(sample, is_negative == 0, is_unflagged == 0, cells.prevalence)
+    return BinaryConfusion.of_rows(sample, is_negative == 0, is_unflagged == 0, cells.prevalence)
 
 
 def _bessel(clusters: Floats) -> Floats:
@@ -170,5 +171,5 @@ def _clustered(
     effective = np.broadcast_to(np.nan_to_num(own.size.clusters, posinf=0), count.shape)
     clusters, observations = clipped(sums_elsewhere(effective), 1, count), statistic.size.observations
     size = EffectiveSize(observations, clusters, np.maximum(observations / clusters, 1))
-    influence = SummedInfluence(variance=statistic.influence.independent_variance(), clusters=sums)
+    influence = SummedInfluence(variance=statistic.influence.independent_variance, clusters=sums)
     return Reference(replace(statistic, influence=influence, size=size), covariance * scale)

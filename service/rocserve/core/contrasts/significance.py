@@ -1,6 +1,6 @@
 """The significance test of a difference, either fixed-sample or sequential."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from rocserve.core.contrasts import sequential
 from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.influence import Influence
 from rocserve.core.inference.statistic import Estimate, StandardError, Statistic
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 # The normal quantile for a power of 80%.
@@ -16,7 +17,7 @@ _POWER = 0.8416212335729143
 _ROUNDS = 7
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class DifferenceTest:
     """A difference with its interval and p-value."""
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from rocserve.core.arrays import Amount, Bools, Floats, Ints, clipped, combined,
 from rocserve.core.counting.runs import Runs
 from rocserve.core.counting.sample import Sample
 from rocserve.core.counting.tally import Tally
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 _UNSCALED = np.broadcast_to(1.0, (2, 1))
@@ -41,7 +41,7 @@ class EffectiveSize(NamedTuple):
         return EffectiveSize(*(np.where(where, theirs, own) for own, theirs in zip(self, other, strict=True)))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Cells:
     """The sum of the weights and of the squared weights in each cell. `layout` maps the last axis to slices.
 
@@ -126,7 +126,7 @@ class Cells:
         return EffectiveSize(observations, clusters, np.maximum(observations / clusters, 1.0))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class DistinctRows:
     """Cells of rows that are interchangeable, with one row to represent each."""
 
@@ -156,7 +156,7 @@ class DistinctRows:
         return cls(Cells(sample, mass, squares, lambda: cell, layout), row, observations, slice_of_cell)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ClassCells(Cells):
     """Cells by class and step. The first row of each array holds the positives, and the second the negatives."""
 

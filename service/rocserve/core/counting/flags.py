@@ -1,14 +1,14 @@
 """A sparse matrix of rows by classes, for sets of labels. Its size does not depend on the number of classes."""
 
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
 from rocserve.core.arrays import Bools, Ints, concatenated_ranges, count_by_row, run_starts
+from rocserve.frozen import frozen
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class SparseFlags:
     """The true cells of a boolean matrix. It has the few operations of an array that predicted labels need."""
 

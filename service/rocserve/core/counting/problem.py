@@ -1,6 +1,6 @@
 """A binary classification problem: a sample, its labels and its scores."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,10 +9,11 @@ from rocserve.core.counting.cells import ClassCells
 from rocserve.core.counting.ranking import Ranking, rank_keys, rank_rows
 from rocserve.core.counting.sample import Sample
 from rocserve.core.counting.tally import Tally
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Scores:
     """A score for each row, and the direction of the scale. Problems that share an instance share one sort."""
 
@@ -41,7 +42,7 @@ class Scores:
         return sort_with_order(self.to_sort_keys(self.values))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class BinaryProblem:
     """A sample with binary labels and scores, and optionally a prevalence to reweight its classes to.
 

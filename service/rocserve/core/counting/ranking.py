@@ -4,8 +4,6 @@ A key is a score, negated if necessary so that the strictest threshold is the le
 its key is at most the threshold's. The classes are sorted separately, so no labels need to be carried along.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import DTypeLike
 
@@ -24,10 +22,11 @@ from rocserve.core.counting.cells import ClassCells
 from rocserve.core.counting.runs import Runs
 from rocserve.core.counting.sample import Sample
 from rocserve.core.counting.tally import Counts, Tally
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class RankedClass:
     """One class's keys, in ascending order within each slice. `rows`, if known, holds their row indices."""
 
@@ -37,7 +36,7 @@ class RankedClass:
     mass: Floats | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Ranking:
     """Both classes' keys, merged into steps at the marks: the positives' distinct keys, and the least key of all.
 
@@ -74,7 +73,7 @@ class Ranking:
         return OperatingPoints(positives, negatives, marks, sizes, scale)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _Cumulative:
     """One class's keys in one slice, with their cumulative weight."""
 
@@ -102,7 +101,7 @@ class _Cumulative:
         return self.keys.take(ends - 1, mode="clip")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class OperatingPoints:
     """The confusion counts of one slice at any threshold."""
 

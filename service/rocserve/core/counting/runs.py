@@ -1,6 +1,5 @@
 """Segmented arrays, which hold many slices end to end, with sums and searches that stay within each slice."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -8,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocserve.core.arrays import Amount, Bools, Floats, Ints
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Runs:
     """Consecutive runs along an array's last axis, one for each slice. Run i is from `edges[i]` to `edges[i + 1]`.
 

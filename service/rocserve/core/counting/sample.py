@@ -1,17 +1,18 @@
 """The sampling design of the rows: their weights, counts, clusters and slices, without labels or scores."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rocserve.core.arrays import Amount, Bools, Floats, Ints, renumber, sums_by_code
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Draws:
     """The independent sampling units of a clustered sample: one for each cluster within each slice."""
 
@@ -48,7 +49,7 @@ class Draws:
         return clusters / np.where(clusters > 1, clusters - 1, np.nan)
 
 
-@dataclass(frozen=True)
+@frozen
 class StratifiedDesign:
     """The mark of weights that come from sampling within strata, whatever the rows' labels."""
 
@@ -58,7 +59,7 @@ class StratifiedDesign:
     """The number of classes that no labelled row has, though unlabelled rows may."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Sample:
     """Rows divided into slices, which may be empty. Every statistic of a sample has one entry for each slice.
 

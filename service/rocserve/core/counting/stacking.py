@@ -5,7 +5,7 @@ whatever is computed for segments is computed for classes too, by the same array
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from rocserve.core.arrays import Amount, Bools, Floats, Ints, sums_by_code
 from rocserve.core.counting.cells import Cells, DistinctRows
 from rocserve.core.counting.sample import Draws, Sample
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 # A remainder below this fraction of its total has lost too many digits to cancellation.
@@ -32,10 +33,11 @@ def for_each_class(per_slice: Amount, stacked_slices: int) -> Amount:
     return per_slice if size in ((), (stacked_slices,)) else per_slice.repeat(stacked_slices // size[0], axis=-1)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen
 class Stack(Sample):
     """A sample with every row repeated for each class in `columns`, in row-major order. Ranking needs all entries."""
 
+    _: KW_ONLY
     base: Cells
     """The unstacked rows. An average over the classes has its influence on these cells."""
     columns: range
@@ -69,7 +71,7 @@ class Stack(Sample):
         return values.reshape(*values.shape[:-1], -1, len(self.columns)).sum(axis=-1)  # type: ignore[no-any-return, unused-ignore]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen
 class SparseStack(Stack):
     """A stack for predicted labels, whose size does not grow with rows times classes.
 
@@ -79,6 +81,7 @@ class SparseStack(Stack):
 
     has_merged_rows: ClassVar[bool] = True
 
+    _: KW_ONLY
     distinct: DistinctRows
     cell: Ints
     """For each listed entry, its cell of `base`."""

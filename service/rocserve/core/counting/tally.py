@@ -1,10 +1,10 @@
 """`Tally`: the positive and negative weight at each step of the scores, from which every curve is computed."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rocserve.core.arrays import Amount, Floats
 from rocserve.core.counting.runs import Runs
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 
@@ -21,7 +21,7 @@ class Counts(NamedTuple):
         return cls(tp, positives - tp, fp, negatives - fp)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Tally:
     """`mass[0]` is the positives' weight at each step, strictest first, and `mass[1]` the negatives'.
 

@@ -12,6 +12,7 @@ import numpy as np
 from rocserve.core.arrays import Amount, Floats, Ints, renumber, sums_by_code
 from rocserve.core.counting.cells import ClassCells
 from rocserve.core.counting.tally import Tally
+from rocserve.frozen import frozen
 
 # The size of a block's largest array, chosen to fit in the processor's cache.
 _BLOCK_NUMBERS = 2**18
@@ -44,7 +45,7 @@ class Moments:
         return np.where(self.defined >= _ENOUGH_DEFINED * self.seen, np.sqrt(np.maximum(variance, 0)), np.nan)  # type: ignore[no-any-return, unused-ignore]
 
 
-@dataclass(frozen=True)
+@frozen
 class Bootstrap:
     replicates: int
     seed: int

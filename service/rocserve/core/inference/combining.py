@@ -1,7 +1,7 @@
 """Linear combinations of statistics: weighted sums, and averages over classes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,11 +13,12 @@ from rocserve.core.inference.choice_error import ChoiceError
 from rocserve.core.inference.influence import Influence, times
 from rocserve.core.inference.statistic import Bounds, Corrections, Statistic
 from rocserve.core.inference.unseen_rows import UnseenRows
+from rocserve.frozen import frozen
 
 Weighted = Sequence[tuple[Amount, Statistic]]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _Sum:
     """The terms of a weighted sum. A part with more than `slices` slices is a stack, with a term for each class."""
 

@@ -1,7 +1,7 @@
 """Empirical influence functions (Hampel 1974), from which every analytic standard error is derived."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, field
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from rocserve.core.arrays import Amount, Floats, Ints, any_of, renumber, sums_by_code
 from rocserve.core.counting.cells import Cells
 from rocserve.core.counting.sample import Sample
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 
@@ -20,7 +21,7 @@ class ClusterSums(NamedTuple):
     fourth_powers: Floats
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Influence:
     """The influence function of a statistic in each slice: its derivative with respect to each row's weight.
 
@@ -58,12 +59,9 @@ class Influence:
                 totals.T[origin] += cells.by_row(values).T
         return totals
 
+    @lazy
     def independent_variance(self) -> Amount:
         """The variance if all observations were independent, ignoring clusters."""
-        return self._independent_variance
-
-    @lazy
-    def _independent_variance(self) -> Amount:
         variance: Amount = 0.0
         for sample, part in self._by_whole():
             (cells, values), *others = part.terms.items()
@@ -118,10 +116,11 @@ class Influence:
             yield next(iter(terms)).sample, Influence(terms)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen
 class SummedInfluence(Influence):
     """An influence function reduced to its moments. It gives a standard error, but cannot be added to another."""
 
+    _: KW_ONLY
     variance: Floats
     clusters: ClusterSums | None = None
 
@@ -129,7 +128,8 @@ class SummedInfluence(Influence):
     def is_clustered(self) -> bool:
         return self.clusters is not None
 
-    def independent_variance(self) -> Floats:
+    @lazy
+    def independent_variance(self) -> Amount:
         return self.variance
 
     def by_cluster(self, slices: int) -> ClusterSums:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.choice_error import ChoiceError
 from rocserve.core.inference.influence import Influence
 from rocserve.core.inference.unseen_rows import UnseenRows
+from rocserve.frozen import frozen
 
 Bounds = tuple[Amount, Amount]
 
@@ -69,7 +70,7 @@ class Corrections(NamedTuple):
     """For a stratified sample, the changes from heavy rows that it may have missed."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Statistic:
     """The return type of every metric. Each member is an array along the slices, or one value for all of them.
 
@@ -139,7 +140,7 @@ class Statistic:
         span = self.bounds[1] - self.bounds[0]
         noise = ROUNDING / 10 * (min(span, 1) if isinstance(span, float) else np.minimum(span, 1))
         # Adding 0 * value broadcasts to an array, with NaN where the value is undefined.
-        independent = np.sqrt(self.influence.independent_variance() + self.corrections.unseen_variance + 0 * self.value)
+        independent = np.sqrt(self.influence.independent_variance + self.corrections.unseen_variance + 0 * self.value)
         independent *= independent > noise
         if any_of(self.single_draw):
             independent = np.where(self.single_draw, np.nan, independent)

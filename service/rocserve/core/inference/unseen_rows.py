@@ -5,7 +5,7 @@ many elsewhere. So every row gets a hypothetical twin with the other label, and 
 most in each direction widens the interval. `corrections.py` has the twin's weight and the rule for the limits.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
@@ -14,9 +14,10 @@ from rocserve.core.counting.cells import Cells, ClassCells
 from rocserve.core.counting.sample import Sample
 from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.influence import Influence
+from rocserve.frozen import frozen
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class UnseenRows:
     """The changes that unseen rows would cause in each slice."""
 

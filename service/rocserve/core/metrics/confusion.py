@@ -1,7 +1,6 @@
 """The binary confusion matrix at a threshold, and any metric of it with its confidence interval."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial, reduce
 from operator import and_
 from typing import NamedTuple
@@ -20,6 +19,7 @@ from rocserve.core.inference.influence import Influence, times
 from rocserve.core.inference.statistic import Corrections, Statistic
 from rocserve.core.inference.unseen_rows import UnseenRows
 from rocserve.core.metrics.count_formulas import COMPLEX_STEP, COMPLEX_STEPS, CountFormula, Outcomes
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 # Weights this close differ only by the rounding of the sums that they came from.
@@ -28,7 +28,7 @@ _SAME_WEIGHT = 1e-9
 _NEARLY_PERFECT = np.array([1, 0.05, 0.05, 1])[:, None, None]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class WeightedCounts:
     """Confusion counts, in each slice or at each threshold, with the typical weight of an observation in each."""
 
@@ -135,8 +135,8 @@ def _by_cell(outcomes: Floats) -> Floats:
     return outcomes.reshape(2, 2, -1, outcomes.shape[-1]).transpose(2, 0, 3, 1).reshape(*metrics, 2, -1)
 
 
-@dataclass(frozen=True, eq=False)
-class Confusion:
+@frozen
+class BinaryConfusion:
     """The binary confusion matrix of each slice. `cells` has two steps per slice: predicted positive, then negative."""
 
     cells: ClassCells
@@ -144,7 +144,7 @@ class Confusion:
     """None unless the threshold was tuned, on these rows or on a sample that contains them."""
 
     @classmethod
-    def of_rows(cls, sample: Sample, positive: Bools, flagged: Bools, prevalence: Amount = None) -> "Confusion":
+    def of_rows(cls, sample: Sample, positive: Bools, flagged: Bools, prevalence: Amount = None) -> "BinaryConfusion":
         return cls(ClassCells.of_steps(sample, positive, ~flagged, 2, prevalence))
 
     @lazy
@@ -206,11 +206,11 @@ class Confusion:
         return PooledConfusion([self], self.cells.sample.slices).statistic(metric)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class PooledConfusion:
     """Confusion counts summed over classes. With several classes, its metrics are micro averages."""
 
-    confusions: Sequence[Confusion]
+    confusions: Sequence[BinaryConfusion]
     slices: int
 
     @lazy

@@ -5,7 +5,7 @@ for complex-step differentiation.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -14,6 +14,7 @@ from rocserve.core.arrays import Amount, Floats
 from rocserve.core.counting.tally import Counts
 from rocserve.core.inference.influence import times
 from rocserve.core.inference.statistic import NON_NEGATIVE, UNIT, Bounds
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 Outcomes = tuple[int, ...]
@@ -26,7 +27,7 @@ COMPLEX_STEPS = 1 + 1j * COMPLEX_STEP * np.eye(4)
 _POSITIVES, _NEGATIVES, _ALL = (0, 1), (2, 3), (0, 1, 2, 3)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class CountFormula:
     """A function of tp, fn, fp and tn, with the properties that its confidence interval depends on."""
 

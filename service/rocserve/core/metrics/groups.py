@@ -1,7 +1,7 @@
 """The mean of a metric computed within groups, such as users, queries or folds. Each group is treated as a slice."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,12 +12,13 @@ from rocserve.core.counting.sample import Sample
 from rocserve.core.counting.tally import Tally
 from rocserve.core.inference.influence import Influence, times
 from rocserve.core.inference.statistic import UNIT, Statistic, mean_over_rows
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 NO_GROUP = "no group has both classes"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Groups:
     """A sample's rows by group, within each slice. Groups without both classes (or without a positive) are skipped.
 

@@ -1,6 +1,6 @@
 """Multiclass and multilabel metrics that are not averages over the classes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
@@ -13,8 +13,9 @@ from rocserve.core.counting.tally import Counts
 from rocserve.core.inference import corrections
 from rocserve.core.inference.influence import Influence
 from rocserve.core.inference.statistic import NON_NEGATIVE, UNIT, Statistic, mean_over_rows
-from rocserve.core.metrics.confusion import Confusion
+from rocserve.core.metrics.confusion import BinaryConfusion
 from rocserve.core.metrics.count_formulas import FLAGGED_RATE, PRECISION, RECALL, CountFormula
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 
@@ -30,7 +31,7 @@ class PredictedRows(Protocol):
     @property
     def matrix(self) -> "ConfusionMatrix": ...
     @property
-    def answers(self) -> Confusion:
+    def answers(self) -> BinaryConfusion:
         """The confusion of "the best guess is right" against "it is given as an answer"."""
 
     @property
@@ -80,7 +81,7 @@ def samples_average(rows: PredictedRows, metric: CountFormula) -> Statistic:
 
 def fraction_of_rows(sample: Sample, holds: Bools) -> Statistic:
     """The weighted fraction of rows where `holds` is true, with the confidence interval of a proportion."""
-    recall = Confusion.of_rows(sample, np.ones(sample.rows, bool), holds).statistic(RECALL)
+    recall = BinaryConfusion.of_rows(sample, np.ones(sample.rows, bool), holds).statistic(RECALL)
     return replace(recall, reason="there are no rows")
 
 
@@ -92,7 +93,7 @@ def among_best(scores: Floats, actual: Ints, best: int, higher_is_better: bool) 
     return np.count_nonzero(ahead, axis=1) < best  # type: ignore[no-any-return, unused-ignore]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ConfusionMatrix:
     """The multiclass confusion matrix of each slice, kept sparse: an actual and a predicted class for each cell.
 
@@ -169,7 +170,7 @@ def _unlike(first: Floats, second: Floats) -> Floats:
     return np.vecdot(first, sums_elsewhere(second))  # type: ignore[no-any-return]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class BalancedClasses:
     """Rows reweighted to equal class weights. The macro ROC AUC is then that of Hand and Till (2001)."""
 

@@ -1,6 +1,6 @@
 """Net benefit (Vickers and Elkin 2006) at many thresholds at once. Arrays have the shape (thresholds, slices)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,10 +17,11 @@ from rocserve.core.inference.statistic import Statistic
 from rocserve.core.inference.unseen_rows import UnseenRows
 from rocserve.core.metrics.bands import in_blocks
 from rocserve.core.metrics.count_formulas import CountFormula
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Flags:
     """The rows that a model predicts positive at each of several ascending thresholds."""
 

@@ -1,6 +1,5 @@
 """A model's scores in bins, and their isotonic calibration. Only the order of the scores is used."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from rocserve.core.arrays import Amount, Bools, Floats, Ints, run_starts, sums_by_code
 from rocserve.core.counting.problem import Scores
 from rocserve.core.counting.sample import Sample
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 # The outcome, along the first axis of a table by class and bin.
@@ -56,7 +56,7 @@ def _remainder(whole: Floats, part: Floats) -> Floats:
     return np.where(part < whole * (1 - 1e-9), whole - part, 0.0)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class IsotonicFit:
     """The isotonic regression of the outcome on the bins, by pooling adjacent violators (Ayer et al. 1955)."""
 
@@ -103,7 +103,7 @@ class IsotonicFit:
         return -np.log(np.maximum([1 - smoothed, smoothed], 1e-16))  # type: ignore[no-any-return, unused-ignore]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class BinnedScores:
     """A binary outcome, and the scores that predict it in ascending bins. Equal scores share a bin."""
 

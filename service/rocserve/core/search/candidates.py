@@ -1,7 +1,6 @@
 """The candidate slices, which are conditions and pairs of conditions, and sums over all of them at once."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from rocserve.core.search.bins import COARSE_BINS, FEWEST_ROWS, WeightTable, rat
 from rocserve.core.search.levels import Levels
 from rocserve.core.search.splits import RemainingRows, Split
 from rocserve.core.search.tables import ColumnPositions, Layout
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 # The position of a column, and of one of its conditions.
@@ -35,7 +35,7 @@ def pairs_to_search(columns: Sequence[Levels], priority: Floats) -> list[ColumnP
     return pairs
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Candidates:
     """Each model's screening tables, of the rows that remain."""
 

@@ -1,7 +1,7 @@
 """The kinds of fault that a slice can have. Each is screened on count tables, and then tested on the slice's rows."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -14,11 +14,12 @@ from rocserve.core.counting.sample import Sample
 from rocserve.core.inference import intervals
 from rocserve.core.inference.statistic import Estimate, Statistic
 from rocserve.core.metrics import roc
-from rocserve.core.metrics.confusion import Confusion
+from rocserve.core.metrics.confusion import BinaryConfusion
 from rocserve.core.metrics.count_formulas import FLAGGED_RATE
 from rocserve.core.search.bins import FEWEST_ROWS, OUTCOME, BinnedScores, IsotonicFit, midranks, ratio
 from rocserve.core.search.candidates import Candidates
 from rocserve.core.search.splits import Split, Spread, clustered
+from rocserve.frozen import frozen
 
 SliceMetric = Literal["auc", "observed_expected", "accuracy", "constant_score"]
 Against = Literal["expected", "baseline"]
@@ -71,7 +72,7 @@ class FaultTest(Protocol):
         """The report of significant evidence. `joint_alpha` is the Bonferroni-adjusted `alpha`."""
 
 
-@dataclass(frozen=True)
+@frozen
 class WorseThanExpected:
     """A slice whose outcomes differ from those of other rows with the same scores, by two score tests.
 
@@ -147,7 +148,7 @@ class WorseThanExpected:
         return _finding(evidence, estimate, 1, unit / expected, joint_alpha)
 
 
-@dataclass(frozen=True)
+@frozen
 class ConstantScore:
     """A slice that nearly always gets the commonest score. Such a score can be calibrated, so it needs its own test."""
 
@@ -199,7 +200,7 @@ class ConstantScore:
         return _finding(evidence, estimate, self._by_side(split)[1][0], 1, joint_alpha)
 
 
-@dataclass(frozen=True)
+@frozen
 class Regressed:
     """A slice in which the challenger's loss exceeds the baseline's, and by more than it does on the other rows.
 
@@ -279,7 +280,7 @@ def _auc(split: Split, model: BinnedScores) -> Statistic:
 
 
 def _proportion(sample: Sample, flags: Bools, alpha: float) -> Estimate:
-    return Confusion.of_rows(sample, flags, flags).statistic(FLAGGED_RATE).estimate(alpha)
+    return BinaryConfusion.of_rows(sample, flags, flags).statistic(FLAGGED_RATE).estimate(alpha)
 
 
 def _finding(evidence: Evidence, estimate: Estimate, reference: float, unit: float, joint_alpha: float) -> FoundFault:

@@ -1,14 +1,15 @@
 """The levels of a searched column, and the conditions that are unions of them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from rocserve.core.arrays import Bools, Floats, Ints
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Levels:
     """The level of each row, out of `count`. Condition i holds for the levels in `range(starts[i], stops[i])`."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from rocserve.core.arrays import Bools, Floats, Ints, sums_by_code
 from rocserve.core.counting.sample import Sample
 from rocserve.core.search.bins import OUTCOME, BinnedScores, IsotonicFit, WeightTable, ratio
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 
@@ -20,7 +21,7 @@ class Spread(NamedTuple):
     degrees_of_freedom: float = math.inf
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class RemainingRows:
     """The rows that no slice has taken, with each model's table of them. The searched model is the last."""
 
@@ -42,7 +43,7 @@ class RemainingRows:
         return Split(rows, own, replace(self, kept=self.kept & ~inside, tables=tables))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Split:
     """The rows of a slice with each model's table of them, and the rows that they are compared with."""
 

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from rocserve.core.arrays import Floats, Ints
 from rocserve.core.counting.runs import Runs
 from rocserve.core.search.bins import COARSE_BINS, BinnedScores, WeightTable
 from rocserve.core.search.levels import Levels
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 # The positions of one column or of two.
@@ -23,7 +23,7 @@ _MOST_LEVELS_IN_A_BLOCK = 81
 _ROWS_PER_CELL = 4
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Layout:
     """The tables of the `searched` columns and pairs, end to end along a last axis: by cell, or by candidate slice."""
 

@@ -10,9 +10,10 @@ from rocserve.core.arrays import ROUNDING, Bools, Floats, Ints
 from rocserve.core.counting.problem import BinaryProblem
 from rocserve.core.counting.ranking import OperatingPoints
 from rocserve.core.counting.tally import Counts, Tally
-from rocserve.core.metrics.confusion import Confusion, WeightedCounts
+from rocserve.core.metrics.confusion import BinaryConfusion, WeightedCounts
 from rocserve.core.metrics.count_formulas import FLAGGED_RATE, CountFormula
 from rocserve.core.thresholds.row_costs import RankedCosts
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 FEWEST_BEHIND_A_BOUND = 5
@@ -46,7 +47,7 @@ class Goal:
         return 1 if self.maximize else -1
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Choice:
     """The optimal threshold for a goal, in a problem with one slice.
 
@@ -126,7 +127,7 @@ class Choice:
         share = self.goal.most_flagged / self.problem.sample.unit / float(self.problem.cells.totals.sum())
         return (*self.goal.constraints, Constraint(FLAGGED_RATE, share, at_least=False))
 
-    def rows_behind_bounds(self, confusion: Confusion) -> float:
+    def rows_behind_bounds(self, confusion: BinaryConfusion) -> float:
         """The fewest observations that determine a constraint, such as the number of false positives it permits."""
         return min(
             (

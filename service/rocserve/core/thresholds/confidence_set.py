@@ -5,7 +5,7 @@ The set is found by inverting score tests, so it needs no resampling, and the wo
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -14,9 +14,10 @@ import numpy as np
 from rocserve.core.arrays import ROUNDING, Bools, Floats
 from rocserve.core.counting.tally import Counts
 from rocserve.core.inference import intervals
-from rocserve.core.metrics.confusion import Confusion
+from rocserve.core.metrics.confusion import BinaryConfusion
 from rocserve.core.metrics.count_formulas import CountFormula
 from rocserve.core.thresholds.choice import Choice, Constraint
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 # The distances from the tuned threshold to those that are tested, in observations of each class.
@@ -53,12 +54,12 @@ class ConstraintLimits(NamedTuple):
         return (self.low <= self.constraint.limit) & (self.constraint.limit <= self.high)
 
 
-@dataclass(frozen=True, eq=False)
-class Neighbours:
+@frozen
+class ThresholdGrid:
     """A grid of thresholds around the tuned one, strictest first, with geometrically growing spacing."""
 
     choice: Choice
-    confusion: Confusion
+    confusion: BinaryConfusion
     """The confusion matrix at the tuned threshold."""
 
     @lazy
@@ -132,36 +133,36 @@ class Neighbours:
         return utility[of] - utility  # type: ignore[no-any-return]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ThresholdConfidenceSet:
-    """The neighbours that are not rejected as the optimum at significance level `alpha`."""
+    """The thresholds of a grid that are not rejected as the optimum at significance level `alpha`."""
 
-    around: Neighbours
+    grid: ThresholdGrid
     alpha: float
 
     def _critical_value(self, metric: CountFormula) -> float:
-        confusion, z = self.around.confusion, intervals.critical_value(self.alpha)
+        confusion, z = self.grid.confusion, intervals.critical_value(self.alpha)
         if confusion.cells.sample.clusters is not None:
             z = np.fmax(z, confusion.statistic(metric).standard_error().critical_value(self.alpha)).item()
         return float(z)
 
     @lazy
     def limits(self) -> list[ConstraintLimits]:
-        counts = Counts(*self.around.counts)
-        weighted = replace(self.around.confusion.weighted, counts=counts)
+        counts = Counts(*self.grid.counts)
+        weighted = replace(self.grid.confusion.weighted, counts=counts)
         limits = []
-        for constraint in self.around.choice.constraints:
+        for constraint in self.grid.choice.constraints:
             low, high = weighted.interval(constraint.metric, self._critical_value(constraint.metric))
             limits.append(ConstraintLimits(constraint, constraint.metric(counts), low, high))
         return limits
 
     def _all(self, conditions: Iterable[Bools]) -> Bools:
-        return reduce(np.logical_and, conditions, np.isfinite(self.around.utility))
+        return reduce(np.logical_and, conditions, np.isfinite(self.grid.utility))
 
     @lazy
     def allowed(self) -> Bools:
         """The thresholds that meet the constraints in the sample."""
-        is_assured = self.around.choice.goal.assured_z is not None
+        is_assured = self.grid.choice.goal.assured_z is not None
         return self._significantly_allowed if is_assured else self._all(each.is_met for each in self.limits)
 
     @lazy
@@ -170,22 +171,22 @@ class ThresholdConfidenceSet:
 
     @lazy
     def _objective_z(self) -> float:
-        return self._critical_value(self.around.choice.goal.objective)
+        return self._critical_value(self.grid.choice.goal.objective)
 
     def _near(self, best: int) -> Bools:
         """The thresholds whose utility is not significantly below that of `best`."""
-        around = self.around
-        margin = self._objective_z * np.sqrt(np.abs(around.variance - around.variance[best]))
-        return around.shortfall(best) <= margin + ROUNDING * sum(around.marginal_utility) * around.weights.min()  # type: ignore[no-any-return]
+        grid = self.grid
+        margin = self._objective_z * np.sqrt(np.abs(grid.variance - grid.variance[best]))
+        return grid.shortfall(best) <= margin + ROUNDING * sum(grid.marginal_utility) * grid.weights.min()  # type: ignore[no-any-return]
 
     def _span(self, thresholds: Bools) -> StepRange:
-        positions = np.append(np.flatnonzero(thresholds), self.around.chosen)
+        positions = np.append(np.flatnonzero(thresholds), self.grid.chosen)
         return int(positions.min()), int(positions.max())
 
     @lazy
     def of_objective(self) -> StepRange:
         """The range of the confidence set if the constrained metrics were known without error."""
-        return self._span(self.allowed & self._near(self.around.chosen))
+        return self._span(self.allowed & self._near(self.grid.chosen))
 
     @lazy
     def span(self) -> StepRange:
@@ -194,7 +195,7 @@ class ThresholdConfidenceSet:
             return self.of_objective
         plausible = self._all(each.may_be_met for each in self.limits)
         if self._significantly_allowed.any():
-            plausible &= self._near(int(np.where(self._significantly_allowed, self.around.utility, -np.inf).argmax()))
+            plausible &= self._near(int(np.where(self._significantly_allowed, self.grid.utility, -np.inf).argmax()))
         plausible[list(self.of_objective)] = True
         return self._span(plausible)
 
@@ -206,6 +207,6 @@ class ThresholdConfidenceSet:
 
     def thresholds(self) -> list[float]:
         """The range in the caller's scores, lowest first. Its loose end extends to just before the next score."""
-        keys, (strictest, loosest) = self.around.keys, self.span
+        keys, (strictest, loosest) = self.grid.keys, self.span
         last = np.nextafter(keys[loosest + 1], -np.inf) if loosest + 1 < keys.size else keys[-1]
-        return sorted(self.around.choice.problem.scores.to_sort_keys(np.array([keys[strictest], last])).tolist())
+        return sorted(self.grid.choice.problem.scores.to_sort_keys(np.array([keys[strictest], last])).tolist())

@@ -1,6 +1,6 @@
 """Cost and savings with example-dependent costs (Bahnsen, Aouada and Ottersten 2015)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,22 +12,23 @@ from rocserve.core.inference import corrections
 from rocserve.core.inference.choice_error import ChoiceError
 from rocserve.core.inference.influence import Influence
 from rocserve.core.inference.statistic import NON_NEGATIVE, Statistic
-from rocserve.core.metrics.confusion import Confusion, WeightedCounts
+from rocserve.core.metrics.confusion import BinaryConfusion, WeightedCounts
 from rocserve.core.metrics.count_formulas import COMPLEX_STEP, CountFormula, cost, savings
 from rocserve.core.thresholds.confidence_set import ThresholdConfidenceSet
 from rocserve.core.thresholds.row_costs import RankedCosts, RowCosts
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 OF_ROW_COSTS = ("cost", "savings")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class CostConfusion:
     """The rows' costs, summed over each of the four outcomes in each slice."""
 
     costs: RowCosts
-    confusion: Confusion
-    plausible: ThresholdConfidenceSet | None
+    confusion: BinaryConfusion
+    confidence_set: ThresholdConfidenceSet | None
     """If the threshold was tuned, its confidence set on all rows."""
     whole: RowCosts
     """The costs of all rows, before slicing."""
@@ -81,7 +82,7 @@ class CostConfusion:
         ).corrected(largest_loss=largest.max(axis=0) * plain.size.observations / rows)
         if name == "cost":
             return statistic
-        error = np.sqrt(statistic.influence.independent_variance())
+        error = np.sqrt(statistic.influence.independent_variance)
         wald = partial(corrections.limits_of_savings, statistic.value, error)
         return with_largest_loss(statistic.corrected(least_interval=wald), totals, largest)
 
@@ -101,30 +102,30 @@ class CostConfusion:
         return Influence({Cells.of_rows(cells.sample): values})
 
     def _choice_error(self, metric: CountFormula, value: Floats) -> ChoiceError | None:
-        shifts, plausible = self.confusion.shifts, self.plausible
-        if shifts is None or plausible is None:
+        shifts, confidence_set = self.confusion.shifts, self.confidence_set
+        if shifts is None or confidence_set is None:
             return None
-        per_unit = _cost_per_unit(plausible, self.whole).repeat(2, axis=0)[..., None]
+        per_unit = _cost_per_unit(confidence_set, self.whole).repeat(2, axis=0)[..., None]
         changes = metric(Counts(*np.maximum(self._totals[:, None] + shifts.changes * per_unit, 0))) - value
         return ChoiceError.of_changes(np.nan_to_num(changes), shifts.z)
 
 
-def _cost_per_unit(plausible: ThresholdConfidenceSet, whole: RowCosts) -> Floats:
+def _cost_per_unit(confidence_set: ThresholdConfidenceSet, whole: RowCosts) -> Floats:
     """The cost per unit of each class's weight, for the change to each candidate of `ChoiceError.of_changes`.
 
     The cost is the mean over the rows within the confidence set, plus one pseudo-observation with the class's mean.
     """
-    around, (strictest, loosest) = plausible.around, plausible.span
-    costs = around.choice.costs or RankedCosts(whole, around.choice.problem)
-    ends, one = [max(strictest - 1, 0), loosest, -1], around.weights[::2]
-    at_risk, mass = np.array(costs.points.counts_at(around.keys[ends]))[::2], around.counts[::2, ends]
+    grid, (strictest, loosest) = confidence_set.grid, confidence_set.span
+    costs = grid.choice.costs or RankedCosts(whole, grid.choice.problem)
+    ends, one = [max(strictest - 1, 0), loosest, -1], grid.weights[::2]
+    at_risk, mass = np.array(costs.points.counts_at(grid.keys[ends]))[::2], grid.counts[::2, ends]
     usual = at_risk[:, 2] / (mass[:, 2] + TINY)
     in_doubt = (at_risk[:, 1] - at_risk[:, 0] + one * usual) / (mass[:, 1] - mass[:, 0] + one)
-    if around.choice.costs is None:
+    if grid.choice.costs is None:
         return in_doubt[:, None]  # type: ignore[no-any-return]
     # A candidate that is the population's optimum, with no binding constraint, costs no more than this threshold.
-    is_level = [*np.equal(plausible.span, plausible.of_objective), *[True] * 4, *[False] * 2]
-    return np.column_stack([np.where(is_level, 0, in_doubt[:, None]), around.marginal_utility])
+    is_level = [*np.equal(confidence_set.span, confidence_set.of_objective), *[True] * 4, *[False] * 2]
+    return np.column_stack([np.where(is_level, 0, in_doubt[:, None]), grid.marginal_utility])
 
 
 def with_largest_loss(savings: Statistic, costs: Floats, one: Floats) -> Statistic:

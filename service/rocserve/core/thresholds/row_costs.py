@@ -1,6 +1,6 @@
 """Example-dependent misclassification costs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,10 +8,11 @@ from rocserve.core.arrays import TINY, Bools, Floats, Ints, sort_with_order
 from rocserve.core.counting.problem import BinaryProblem
 from rocserve.core.counting.ranking import OperatingPoints
 from rocserve.core.counting.sample import Sample
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class RowCosts:
     """The cost of misclassifying each row."""
 
@@ -37,7 +38,7 @@ class RowCosts:
         return np.maximum([self.sample.largest(self._weighted * side) for side in (self.positive, ~self.positive)], 0)  # type: ignore[no-any-return, unused-ignore]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class RankedCosts:
     """The costs of a problem of one slice, in the order of its scores."""
 

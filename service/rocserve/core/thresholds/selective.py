@@ -4,16 +4,17 @@ Accuracy against coverage is precision against flagged rate, in the binary probl
 confidence as its score. A problem here has only the rows that the model has a prediction for.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from rocserve.core.arrays import Bools
 from rocserve.core.counting.problem import BinaryProblem, Scores
 from rocserve.core.counting.sample import Sample
-from rocserve.core.metrics.confusion import Confusion
+from rocserve.core.metrics.confusion import BinaryConfusion
 from rocserve.core.metrics.count_formulas import PRECISION, RECALL
 from rocserve.core.thresholds.choice import Choice, Constraint, Goal
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
 
@@ -25,11 +26,11 @@ def correctness_problem(sample: Sample, is_right: Bools, confidences: Scores, ha
     return BinaryProblem(sample.take(rows), is_right[rows], own, keeps_row_order=True)
 
 
-def confusion_at(problem: BinaryProblem, cutoff: float) -> Confusion:
-    return Confusion.of_rows(problem.sample, problem.positive, problem.scores.flagged_at(cutoff))
+def confusion_at(problem: BinaryProblem, cutoff: float) -> BinaryConfusion:
+    return BinaryConfusion.of_rows(problem.sample, problem.positive, problem.scores.flagged_at(cutoff))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class LowestCutoff(Choice):
     """The lowest cut-off at which the answered rows are accurate enough. If there is none, no row is answered."""
 

@@ -1,6 +1,5 @@
 """The evaluation of `/curves/calibration`."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -20,13 +19,14 @@ from rocserve.evaluation.results import Inline, NamedArrays
 from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.views import AverageView, BinaryView, View
 from rocserve.evaluation.warnings import Warnings
+from rocserve.frozen import frozen
 from rocserve.planning.plan import PlanFor
 
 # Probabilities that were saved with a few decimals may sum to 1 only within this tolerance.
 _ROUNDED_SUM = 0.02
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class CalibrationMeasures:
     brier: Estimate
     log_loss: Estimate

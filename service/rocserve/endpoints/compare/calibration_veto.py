@@ -1,7 +1,5 @@
 """The check that a challenger's probabilities can replace its baseline's. AUC and average precision ignore them."""
 
-from dataclasses import dataclass
-
 from rocserve.core.contrasts.comparison import difference
 from rocserve.core.contrasts.significance import DifferenceTest
 from rocserve.core.inference.statistic import Estimate
@@ -12,6 +10,7 @@ from rocserve.evaluation.losses import binary_loss, loss
 from rocserve.evaluation.miscalibration import calibration_error, observed_expected
 from rocserve.evaluation.views import BinaryView, View
 from rocserve.evaluation.warnings import Warnings
+from rocserve.frozen import frozen
 from rocserve.metrics import LOSSES
 
 # The constants of the veto are tuned here, and measured by the study `vetoes`. The first two bound a squared
@@ -25,13 +24,13 @@ _MISCALIBRATED_FACTOR = 1.5
 _FAR_WORSE = 0.25
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Calibration:
     calibration_error: Estimate
     observed_expected: Estimate
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class VetoMeasures:
     model: Calibration
     baseline: Calibration

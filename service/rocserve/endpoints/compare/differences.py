@@ -1,7 +1,7 @@
 """One metric's differences between pairs of models, in each slice."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,10 +20,11 @@ from rocserve.evaluation.decisions import decision_of, is_chosen, threshold_corr
 from rocserve.evaluation.mistakes import share_of_pair
 from rocserve.evaluation.views import AverageView, BinaryView, View
 from rocserve.evaluation.warnings import Warnings
+from rocserve.frozen import frozen
 from rocserve.metrics import PAIR_METRICS
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Contrast:
     """A model's metric minus its baseline's, with its p-values."""
 
@@ -83,23 +84,19 @@ def _p_value(name: str, test: DifferenceTest, paired: Sequence[View]) -> Floats:
     """McNemar's p-value if the metric is an unweighted proportion of paired rows; otherwise a z-test's."""
     p_value, sample = test.p_value, paired[0].rows.sample
     if paired[0].plan.arms is None and sample.weights is None and sample.clusters is None:
-        first, second = (view.once(_right_rows, name) for view in paired)
+        first, second = (view.once(_successes, name) for view in paired)
         if first is not None and second is not None:
             sample = paired[0].truth.sample if isinstance(paired[0], BinaryView) else sample
             return np.where(test.error.value > 0, comparison.mcnemar(sample, first, second), p_value)
     return p_value
 
 
-def _right_rows(view: View, metric: str) -> Bools | None:
+def _successes(view: View, metric: str) -> Bools | None:
     """The rows that count as successes for a metric; None unless it is a plain proportion of rows."""
-    plan = view.plan
-    if isinstance(view, AverageView):
-        return view.model.is_right if metric == "accuracy" and plan.truth.kind == "multiclass" else None
-    if not isinstance(view, BinaryView) or not (
-        metric == "recall" or (metric == "accuracy" and view.model.prevalence is None)
-    ):
-        return None
-    if (flagged := view.once(decision_of).flagged) is None:
+    if not isinstance(view, BinaryView):
+        return view.model.is_right if metric == "accuracy" and view.plan.truth.kind == "multiclass" else None
+    is_proportion = metric == "recall" or (metric == "accuracy" and view.model.prevalence is None)
+    if not is_proportion or (flagged := view.once(decision_of).flagged) is None:
         return None
     return flagged & view.truth.positive if metric == "recall" else flagged == view.truth.positive
 

@@ -1,7 +1,7 @@
 """The evaluation of `/compare`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
 
@@ -40,13 +40,14 @@ from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.targets import Outcomes, bound_models, lowest_outcomes
 from rocserve.evaluation.views import BinaryView, View, for_roc
 from rocserve.evaluation.warnings import Warnings
+from rocserve.frozen import frozen
 from rocserve.metrics import PAIR_METRICS
 from rocserve.schemas.requests import CurveFields, fields_of
 
 _AT_THRESHOLD = ("accuracy", "precision", "recall", "f1")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ModelMeasures:
     name: str
     data: RowCounts | None
@@ -60,7 +61,7 @@ class ModelMeasures:
     pr: Curves | None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ComparisonMeasures:
     model: str
     baseline: str
@@ -78,7 +79,7 @@ class ComparisonMeasures:
         return (self.differences if len(path) == 1 else self.within_groups or {})[str(path[-1])]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class CompareMeasures:
     verdict: list[str]
     blocking: list[list[str]] | None

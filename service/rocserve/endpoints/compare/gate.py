@@ -1,12 +1,11 @@
 """The metrics that determine a comparison's verdict, and their non-inferiority margins."""
 
-from dataclasses import dataclass
-
 from rocserve.core.arrays import Floats
 from rocserve.core.contrasts.sequential import LEAST_EFFECT
 from rocserve.dataset.dataset import Dataset
 from rocserve.endpoints.compare.schema import CompareRequest
 from rocserve.errors import Path, echo, invalid
+from rocserve.frozen import frozen
 from rocserve.metrics import METRICS
 from rocserve.planning.options import Options
 from rocserve.planning.targets import path_of, why_unavailable
@@ -16,7 +15,7 @@ _LEAST_VETO_MARGIN = 0.01
 _LEAST_CLASS_MARGIN = 0.05
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Gate:
     """The rule behind a verdict."""
 

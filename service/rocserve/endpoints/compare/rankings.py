@@ -1,7 +1,6 @@
 """Rankings of models: by each area, and by the dominance of one ROC curve over another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -13,11 +12,12 @@ from rocserve.errors import echo
 from rocserve.evaluation.curves import weighted_tallies
 from rocserve.evaluation.views import View, for_roc
 from rocserve.evaluation.warnings import Warnings
+from rocserve.frozen import frozen
 
 _NO_CURVE = Polyline(np.full(2, np.nan), np.full(2, np.nan))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ModelOrder:
     """In each slice, the names of the models that have areas, best first."""
 

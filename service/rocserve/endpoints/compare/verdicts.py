@@ -1,7 +1,6 @@
 """The release gate: the verdicts on differences, and the reasons why a comparison does not pass."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from rocserve.endpoints.compare.differences import Contrast
 from rocserve.endpoints.compare.gate import Gate
 from rocserve.errors import Path
 from rocserve.evaluation.warnings import Warnings
+from rocserve.frozen import frozen
 from rocserve.metrics import METRICS
 
 _ROUNDED = 1e-9
@@ -24,7 +24,7 @@ _ROUNDED = 1e-9
 _MOST_POSITIVES = 2**53
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class TestedDifference:
     value: Floats
     low: Floats
@@ -59,7 +59,7 @@ def vetoes(gate: Gate, metric: str, difference: Estimate | TestedDifference) -> 
     return as_gain(metric, difference)[2] < -gate.veto_margin(metric)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Judgement:
     """The verdicts on one model against its baseline, in each slice."""
 

@@ -1,6 +1,5 @@
 """The evaluation of `/curves/decision`."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -18,23 +17,24 @@ from rocserve.evaluation.response import response_of
 from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.views import BinaryView
 from rocserve.evaluation.warnings import Warnings
+from rocserve.frozen import frozen
 from rocserve.planning.plan import PlanFor
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ModelCurve:
     name: str
     curve: Curves
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ComparisonCurve:
     model: str
     baseline: str
     curve: Curves
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class DecisionMeasures:
     curve: Curves | None = None
     models: tuple[ModelCurve, ...] | None = None

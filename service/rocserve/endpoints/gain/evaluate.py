@@ -1,6 +1,5 @@
 """The evaluation of `/curves/gain`."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -15,10 +14,11 @@ from rocserve.evaluation.results import NamedArrays
 from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.views import BinaryView
 from rocserve.evaluation.warnings import Warnings
+from rocserve.frozen import frozen
 from rocserve.planning.plan import PlanFor
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class GainMeasures:
     quantiles: Curves
     curve: Curves | None

@@ -6,7 +6,7 @@ import numpy as np
 
 from rocserve.core.arrays import Bools, Floats, Ints, sums_by_code
 from rocserve.core.contrasts import alarms, drift, outages
-from rocserve.core.contrasts.alarms import FEWEST_PERIODS, Episode, Series
+from rocserve.core.contrasts.alarms import FEWEST_PERIODS, Episode, WatchedSeries
 from rocserve.core.contrasts.drift import BINS, NULL_BIN
 from rocserve.endpoints.monitor.columns import BinnedColumn, binned_features, binned_flags, binned_outputs
 from rocserve.endpoints.monitor.performance import Performance, labelled_view
@@ -34,7 +34,7 @@ class Monitor:
         """Whether the request says by when labels have come."""
         has_final_labels = periods.labels_are_due & (self.has_deadline | ~self.labels_lag)
         self.performance = Performance(plan, labelled_view(plan, periods.rows, periods.dropped), has_final_labels)
-        self._overall = Series.joined([self.performance.series(name) for name in plan.gate.metrics])
+        self._overall = WatchedSeries.joined([self.performance.series(name) for name in plan.gate.metrics])
         self._classes = list(self.performance.of_classes())
 
         has_value = self._overall.size > 0
@@ -47,7 +47,7 @@ class Monitor:
         degrading = [self._overall, *self._classes]
         degrading += self.performance.of_segments() if self.reference_with_labels else ()
         drifting = [self._series_of(each) for each in self._columns if self.reference_with_rows >= FEWEST_PERIODS]
-        self.watched = Series.joined(degrading + drifting)
+        self.watched = WatchedSeries.joined(degrading + drifting)
         self._critical_values = self.watched.critical_values(periods.reference)
         self._column_of_series = np.array(
             [-1] * sum(each.subject.size for each in degrading)
@@ -76,7 +76,7 @@ class Monitor:
             lags |= drift.labels_lag(counts[:, 1], counts.sum(axis=1), periods.reference)
         return lags & periods.is_later
 
-    def _series_of(self, column: BinnedColumn) -> Series:
+    def _series_of(self, column: BinnedColumn) -> WatchedSeries:
         about, reference = {"kind": "drifted", **column.about}, self.periods.reference
         mass, size = column.by_period.mass, np.nan_to_num(column.by_period.size) * self.periods.is_finished
         if column is self.flags:
@@ -87,7 +87,7 @@ class Monitor:
             categories = [{"category" if "feature" in about else "label": name} for name in column.categories]
             of_values = drift.share_series(about, mass, size, reference, categories)
         can_be_null = "feature" in about or (column.categories is not None and self.plan.request.abstains)
-        return Series.joined([drift.null_series(about, mass, size), of_values]) if can_be_null else of_values
+        return WatchedSeries.joined([drift.null_series(about, mass, size), of_values]) if can_be_null else of_values
 
     @lazy
     def _cumulative_counts(self) -> Floats:
@@ -144,5 +144,5 @@ class Monitor:
         for each in self.episodes:
             is_calm[each.since : each.until] &= each.subject not in overall
         headline = self.performance.series("accuracy" if predicts_classes(self.plan) else "auc")
-        series = Series.joined([headline, *self._classes])
+        series = WatchedSeries.joined([headline, *self._classes])
         return alarms.shows_fall_to_chance(series, is_calm, self.periods.reference, self._critical_values)

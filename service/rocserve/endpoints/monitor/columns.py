@@ -1,7 +1,6 @@
 """The model's outputs and its features, each in a few bins that the reference defines. Drift is measured on these."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from rocserve.core.counting.quantiles import quantile_edges, range_of
 from rocserve.core.threads import is_worth_a_thread, on_two_cores
 from rocserve.endpoints.monitor.periods import Periods
 from rocserve.endpoints.monitor.plan import MonitorPlan
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 from rocserve.schemas.categories import Categories, DistinctNames, recode, to_categories
 
@@ -20,7 +20,7 @@ _CANDIDATES = 100
 _LARGEST = np.finfo(np.float32).max
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class BinnedColumn:
     periods: Periods
     about: Subject

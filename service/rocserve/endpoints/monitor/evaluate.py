@@ -1,7 +1,6 @@
 """The response of `/monitor`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import compress
 from typing import Any, cast, get_args
 
@@ -20,21 +19,22 @@ from rocserve.endpoints.monitor.plan import MonitorPlan
 from rocserve.endpoints.monitor.schema import Alarm, Period, Span
 from rocserve.evaluation import checks
 from rocserve.evaluation.compared import statistic_at
-from rocserve.evaluation.decisions import metric_names
 from rocserve.evaluation.response import by_slice, response_of
 from rocserve.evaluation.results import Evaluation, Nullable, RowCounts, SlicedResult
+from rocserve.evaluation.threshold_metrics import metric_names
 from rocserve.evaluation.views import BinaryView, View
 from rocserve.evaluation.warnings import Warnings
+from rocserve.frozen import frozen
 from rocserve.metrics import AREAS, LOSSES
 from rocserve.schemas.responses import AlarmKind
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class SpanCounts(RowCounts):
     unlabelled: Ints
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class MonitorMeasures:
     ongoing: list[list[AlarmKind]]
     alarms: list[list[Alarm]]

@@ -1,12 +1,11 @@
 """The labelled rows by period: their metrics, the series that can raise `degraded`, and the changes in each period."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from rocserve.core.arrays import TINY, Amount, Bools, Floats, Ints, any_of, sums_by_code
-from rocserve.core.contrasts.alarms import Series, Subject
+from rocserve.core.contrasts.alarms import Subject, WatchedSeries
 from rocserve.core.contrasts.comparison import difference, holm
 from rocserve.core.contrasts.period_means import mean_over_periods, period_sizes
 from rocserve.core.contrasts.significance import DifferenceTest
@@ -20,6 +19,7 @@ from rocserve.evaluation.compared import compared_names, statistic_at
 from rocserve.evaluation.rows import Rows
 from rocserve.evaluation.views import AverageView, BinaryView, View, views_of
 from rocserve.evaluation.warnings import Warnings
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 from rocserve.metrics import AREAS, METRICS
 
@@ -40,7 +40,7 @@ def margin_of(plan: MonitorPlan, metric: str) -> float:
     return float(plan.gate.margin(metric) if metric in plan.gate.deciding else plan.gate.veto_margin(metric))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Performance:
     """The labelled rows of one group or of several segments. Slice `g * periods + p` is group g in period p."""
 
@@ -87,14 +87,14 @@ class Performance:
         view = self._at_one_prevalence if METRICS[metric].depends_on_prevalence else self.view
         return view.once(statistic_at, (metric,))
 
-    def series(self, metric: str, groups: Sequence[Subject] = ({},), margin: float | None = None) -> Series:
+    def series(self, metric: str, groups: Sequence[Subject] = ({},), margin: float | None = None) -> WatchedSeries:
         """A series for each group. `groups` has the members by which an alarm names them."""
         statistic, about = self.statistic(metric), METRICS[metric]
         value, error, size = map(self._by_group, _summarized(statistic))
         subjects = [{"kind": "degraded", "metric": metric, **group} for group in groups]
         margin, size = margin_of(self.plan, metric) if margin is None else margin, size * self.has_final_labels
         chance = self._chance(metric)
-        return Series.of(subjects, value, error, size, margin, -about.sign, chance=chance, bounds=about.bounds)
+        return WatchedSeries.of(subjects, value, error, size, margin, -about.sign, chance=chance, bounds=about.bounds)
 
     def _chance(self, metric: str) -> Amount:
         """A metric's value if the same predictions were made at random; NaN if the collapse rule does not apply."""
@@ -107,7 +107,7 @@ class Performance:
         accuracy = self._prevalence * recall + (1 - self._prevalence) * specificity
         return {"accuracy": accuracy, "recall": recall, "specificity": specificity}[metric]
 
-    def of_classes(self) -> Iterator[Series]:
+    def of_classes(self) -> Iterator[WatchedSeries]:
         """The recall of each class, for all rows as one group."""
         view, margin, classes = self.view, self.plan.gate.class_margin, self.plan.truth.classes
         if not predicts_classes(self.plan) or margin >= 1:
@@ -122,9 +122,9 @@ class Performance:
         value, error, size = (view.by_class(column).T for column in zip(*recalls, strict=True))
         subjects = [{"kind": "degraded", "metric": "recall", "label": label} for label in classes]
         chance = self._predicted_shares[:-1, 0]
-        yield Series.of(subjects, value, error, size * self.has_final_labels, margin, chance=chance)
+        yield WatchedSeries.of(subjects, value, error, size * self.has_final_labels, margin, chance=chance)
 
-    def of_segments(self) -> Iterator[Series]:
+    def of_segments(self) -> Iterator[WatchedSeries]:
         plan, periods = self.plan, self.plan.periods
         for column in plan.segments:
             slices = len(column.conditions) * periods.count

@@ -1,6 +1,5 @@
 """The periods of a request: their edges, which are the reference, which are finished and which have final labels."""
 
-from dataclasses import dataclass
 from typing import get_args
 
 import numpy as np
@@ -12,6 +11,7 @@ from rocserve.dataset.calendar import Calendar, period_of, zone_named
 from rocserve.dataset.dataset import Dataset
 from rocserve.endpoints.monitor.schema import MonitorRequest
 from rocserve.errors import invalid
+from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 from rocserve.limits import Limits
 from rocserve.schemas.instants import EARLIEST, Times
@@ -67,7 +67,7 @@ def pending_rows(request: MonitorRequest) -> Bools | None:
     return timeline.rows_from(timeline.labelled_until, field)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Periods:
     """The kept rows by period."""
 

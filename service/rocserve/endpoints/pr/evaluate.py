@@ -1,6 +1,6 @@
 """The evaluation of `/curves/pr`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -20,10 +20,11 @@ from rocserve.evaluation.results import NamedArrays
 from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.views import BinaryView, View
 from rocserve.evaluation.warnings import Warnings
+from rocserve.frozen import frozen
 from rocserve.planning.plan import PlanFor
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class PrMeasures:
     average_precision: Estimate
     auc_integral: Floats

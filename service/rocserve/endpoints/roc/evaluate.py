@@ -1,6 +1,5 @@
 """The evaluation of `/curves/roc`."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -20,16 +19,17 @@ from rocserve.evaluation.response import response_of
 from rocserve.evaluation.slicing import over_slices
 from rocserve.evaluation.views import BinaryView, View, for_roc
 from rocserve.evaluation.warnings import Warnings
+from rocserve.frozen import frozen
 from rocserve.planning.plan import PlanFor
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class KolmogorovSmirnov:
     value: Floats
     threshold: Floats
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class RocMeasures:
     auc: Estimate
     gini: Floats

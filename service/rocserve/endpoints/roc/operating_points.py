@@ -1,19 +1,19 @@
 """The operating points of the ROC curve at a requested FPR or TPR."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from rocserve.core.arrays import Floats, any_of
 from rocserve.core.inference.statistic import Statistic
 from rocserve.core.metrics.count_formulas import FPR, RECALL, CountFormula
 from rocserve.core.thresholds.choice import Constraint, Goal
-from rocserve.evaluation.decisions import ChosenEstimate, check_resolution, choice_for, decision_for
+from rocserve.evaluation.decisions import check_resolution, choice_for, decision_for
+from rocserve.evaluation.results import ChosenEstimate
 from rocserve.evaluation.views import NO_CURVE, BinaryView, View
 from rocserve.evaluation.warnings import Warnings
+from rocserve.frozen import frozen
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class PointMeasures:
     rate: Floats
     threshold: Floats

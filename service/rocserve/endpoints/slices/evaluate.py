@@ -1,7 +1,7 @@
 """The response of `/slices`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from rocserve.core.arrays import Bools
 from rocserve.core.counting.problem import Scores
-from rocserve.core.metrics.confusion import Confusion
+from rocserve.core.metrics.confusion import BinaryConfusion
 from rocserve.core.metrics.count_formulas import FPR, RECALL
 from rocserve.core.search.bins import BinnedScores, midranks
 from rocserve.core.search.faults import WorseThanExpected
@@ -24,11 +24,12 @@ from rocserve.evaluation.results import Evaluation, RowCounts, SlicedResult
 from rocserve.evaluation.rows import Rows
 from rocserve.evaluation.views import BinaryView, View, views_of
 from rocserve.evaluation.warnings import Warnings
+from rocserve.frozen import frozen
 from rocserve.planning.plan import Plan, PlanFor
 from rocserve.render import wording
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class SlicesMeasures:
     searched: list[int]
     slices: list[list[WeakSlice]]
@@ -111,7 +112,7 @@ def _weak_slice(plan: Plan, columns: Sequence[SearchedColumn], found: FoundSlice
     rates = {}
     if predicted is not None:
         model, sample, predicted = split.model, split.sample, predicted[split.rows]
-        confusion = Confusion.of_rows(sample, model.positive[split.rows], predicted)
+        confusion = BinaryConfusion.of_rows(sample, model.positive[split.rows], predicted)
         expected = split.expected.take(model.cell[split.rows] % model.bins)
         for name, formula, share in (("recall", RECALL, expected), ("fpr", FPR, 1 - expected)):
             mass = share * sample.filled(sample.mass)

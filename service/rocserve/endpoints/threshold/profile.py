@@ -9,9 +9,7 @@ from rocserve.core.metrics import curves
 from rocserve.core.thresholds.row_costs import RankedCosts
 from rocserve.endpoints.roc.evaluate import kolmogorov_smirnov
 from rocserve.endpoints.threshold.evaluate import sweep
-from rocserve.evaluation.decisions import (
-    row_costs,
-)
+from rocserve.evaluation.decisions import row_costs
 from rocserve.evaluation.results import NamedArrays
 from rocserve.evaluation.rows import Rows
 from rocserve.evaluation.views import BinaryView, views_of

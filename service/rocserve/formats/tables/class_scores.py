@@ -1,7 +1,6 @@
 """Score matrices whose cells name their own classes, in any order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from rocserve.errors import echo
 from rocserve.formats.ordering import by_number
+from rocserve.frozen import frozen
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.cells import CellError
 
@@ -18,7 +18,7 @@ _EVERY_CLASS = (
 )
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ClassScores:
     matrix: NDArray[np.float64]
     classes: list[str]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import product
 from os.path import commonprefix
 from typing import Any
@@ -15,6 +14,7 @@ from rocserve.errors import Path, echo, echo_all, invalid
 from rocserve.formats.places import Parsed, Place, R, placing
 from rocserve.formats.tables.class_scores import ClassScores
 from rocserve.formats.validation import validate
+from rocserve.frozen import frozen
 from rocserve.schemas.categories import spell, to_categories
 from rocserve.schemas.cells import CellError, plain
 from rocserve.schemas.label_sets import to_label_sets
@@ -29,7 +29,7 @@ _MOST_LABELS = 10_000
 _NUMBERED = re.compile(r"[^0-9]*([0-9]{1,9})[^0-9]*")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class NamedColumns:
     """A matrix whose columns have names, which may or may not be those of classes."""
 

@@ -1,7 +1,6 @@
 """The types of a decoded column, and the operations that work on all of them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,12 +12,13 @@ from rocserve.formats import texts
 from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.tables.class_scores import ClassScores, concatenate_scores
 from rocserve.formats.tables.specs import OTHER, ColumnSpec, Specs
+from rocserve.frozen import frozen
 from rocserve.schemas.categories import Categories, recode
 from rocserve.schemas.cells import CellError
 from rocserve.schemas.label_sets import LabelSets
 
 
-@dataclass(frozen=True)
+@frozen
 class LazyColumn:
     """A column that the request does not name, decoded only when /columns or /slices reads it."""
 

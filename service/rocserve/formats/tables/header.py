@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -16,6 +16,7 @@ import numpy as np
 from rocserve.errors import malformed
 from rocserve.formats.tables.selection import ColumnSelection
 from rocserve.formats.upload import Upload
+from rocserve.frozen import frozen
 
 SEARCHED_LINES = 100
 
@@ -32,7 +33,7 @@ _NUMBER = re.compile(r"\s*+(?:[+-]?[0-9.,]++(?:[eE][+-]?[0-9]++)?|NA|NaN|nan|#?N
 _COMMENT = b"# "
 
 
-@dataclass(frozen=True)
+@frozen
 class Header:
     names: list[str]
     separator: str

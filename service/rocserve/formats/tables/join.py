@@ -1,7 +1,7 @@
 """A left join of the rows with a table of labels, `truth`. Every row stays, once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -22,6 +22,7 @@ from rocserve.formats.tables.origins import Origin, place_in
 from rocserve.formats.tables.selection import ColumnSelection
 from rocserve.formats.tables.specs import JOIN, OTHER, ColumnSpec, Specs
 from rocserve.formats.tables.table import SourceTable, read_table
+from rocserve.frozen import frozen
 from rocserve.schemas.categories import Categories, recode, to_categories
 from rocserve.schemas.fields import OUTPUT_FIELDS, TRUTH_FIELDS
 from rocserve.schemas.label_sets import LabelSets
@@ -33,7 +34,7 @@ BY_POSITION = "position"
 _TOTALS = ("total", "totals", "grand total")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _Side:
     """One of the two tables, with its join key and its `groups` column, if that is known."""
 
@@ -48,7 +49,7 @@ class _Side:
         return placed(invalid((JOIN,), message), lambda _: place)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _Matching:
     matches: Indices
     """For each row, the row of `truth` that labels it, or -1."""

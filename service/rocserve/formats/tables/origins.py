@@ -1,7 +1,6 @@
 """The source of each column of a request, so that an error can name its file, column and row."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import NDArray
@@ -9,9 +8,10 @@ from numpy.typing import NDArray
 from rocserve.errors import Path, echo
 from rocserve.formats.places import parameter_place
 from rocserve.formats.tables.specs import ColumnSpec
+from rocserve.frozen import frozen
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Origin:
     column: str
     parts: Sequence[tuple[str, int]]

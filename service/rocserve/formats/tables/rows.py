@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from rocserve.errors import RequestError, echo, invalid, malformed
 from rocserve.formats.byte_scans import BLOCK_BYTES, Bytes, blocks_of, count_byte
 from rocserve.formats.tables.header import Header
+from rocserve.frozen import frozen
 
 _LONGEST_ROW = 2**22
 _NEWLINE, _RETURN, _QUOTE, _SPACE = b'\n\r" '
@@ -21,7 +21,7 @@ _ESCAPED = re.compile(rb'\\["\\]')
 _LONE_QUOTES = re.compile(rb'(?<![^\t\r\n])(?! *+"(?:[^"\t\r\n]|"")*+" *+(?![^\t\r\n]))[^"\t\r\n]*+"[^\t\r\n]*+')
 
 
-@dataclass(frozen=True)
+@frozen
 class TableRows:
     """Normalized text: an empty line, then `count` non-empty rows of `width` cells each, quoted as in RFC 4180."""
 

@@ -1,7 +1,6 @@
 """Excel workbooks: which sheet, which rows, and their cells as text, which is then interpreted as in a CSV file."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain, islice
 
 import polars as pl
@@ -13,6 +12,7 @@ from rocserve.formats.tables.columns import Columns, check_rows
 from rocserve.formats.tables.selection import ColumnSelection, positions_of
 from rocserve.formats.tables.xlsx import Cell, Workbook, Worksheet, reporting_damage
 from rocserve.formats.upload import WORKBOOK, Upload
+from rocserve.frozen import frozen
 from rocserve.spelling import folded
 
 _MIDNIGHT = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$"
@@ -20,7 +20,7 @@ _BATCH_CELLS = 2**14
 _CELLS = {"row": pl.Int64, "column": pl.Int64, "text": pl.String, "shared": pl.Int64}
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _Layout:
     """Where the table is in a sheet."""
 

@@ -10,7 +10,6 @@ import re
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache, partial
 from string import ascii_uppercase, digits
@@ -20,6 +19,7 @@ from zipfile import BadZipFile, ZipFile
 import polars as pl
 
 from rocserve.errors import malformed
+from rocserve.frozen import frozen
 
 # A row number counted from 1, a column number counted from 0, and the text. An int stands for a shared string.
 Cell = tuple[int, int, str | int | None]
@@ -35,7 +35,7 @@ _ESCAPE = re.compile(r"_x(00[0-9A-Fa-f]{2})_")
 _BOOLEANS = {"0": "false", "1": "true"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Worksheet:
     name: str
     is_visible: bool
