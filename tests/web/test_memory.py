@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from rocserve.errors import RequestError
 from rocserve.web.memory import TINY_BODY, Pool, Reservation, WaitQueue
 
 CAPACITY = 20 * TINY_BODY
@@ -29,3 +30,18 @@ def test_uploads_that_each_fit_all_finish_however_their_pieces_interleave(seed):
     asyncio.run(crowd())
     assert CAPACITY / 2 <= max(peaks) <= (2 if chunked_share else 1) * CAPACITY
     assert (pool.used, pool.overdrawn_by) == (0, None)
+
+
+def test_the_waits_of_one_upload_add_up_to_the_timeout():
+    pool = Pool(CAPACITY, WaitQueue(0.5))
+    upload, rival = Reservation(pool, CAPACITY), Reservation(pool, TINY_BODY)
+
+    async def stop_and_go():
+        for _ in range(20):
+            await rival.grow(TINY_BODY)
+            asyncio.get_running_loop().call_later(0.05, rival.release)
+            await upload.grow(TINY_BODY)
+
+    with pytest.raises(RequestError) as refusal:
+        asyncio.run(stop_and_go())
+    assert refusal.value.status == 503

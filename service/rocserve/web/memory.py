@@ -1,6 +1,7 @@
 """One worker's memory budget, and its pools for the request and response bodies that it holds."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -23,18 +24,22 @@ class WaitQueue:
         self._timeout = timeout
         self._waiting: dict[asyncio.Future[None], Callable[[], bool]] = {}
 
-    async def wait(self, acquire: Callable[[], bool]) -> None:
-        """Calls `acquire` now and on each `notify`, until it succeeds. Raises a 503 after the timeout."""
+    async def wait(self, acquire: Callable[[], bool], waited: float = 0) -> float:
+        """Calls `acquire` now and on each `notify`, until it succeeds. Raises a 503 after the timeout.
+
+        The seconds already `waited` count towards the timeout. Returns their new total.
+        """
         if acquire():
-            return
-        acquired = asyncio.get_running_loop().create_future()
+            return waited
+        acquired, start = asyncio.get_running_loop().create_future(), time.monotonic()
         self._waiting[acquired] = acquire
         try:
-            await asyncio.wait([acquired], timeout=self._timeout)
+            await asyncio.wait([acquired], timeout=self._timeout - waited)
         finally:
             del self._waiting[acquired]
         if not acquired.done():
             raise problems.overloaded()
+        return waited + time.monotonic() - start
 
     def notify(self) -> None:
         for acquired, acquire in self._waiting.items():
@@ -64,13 +69,15 @@ class Reservation:
     pool: Pool
     length: int | None = None
     size: int = 0
+    waited: float = 0
+    """The seconds spent waiting, over all of the body's chunks."""
 
     def size_after(self, more: int) -> int:
         """The least final size of the body, once `more` bytes have arrived."""
         return self.size + more if self.length is None else self.length
 
     async def grow(self, more: int) -> None:
-        await self.pool.queue.wait(lambda: self._acquire(more))
+        self.waited = await self.pool.queue.wait(lambda: self._acquire(more), self.waited)
 
     def release(self) -> None:
         if not self.size:

@@ -49,7 +49,8 @@ class StandardError(NamedTuple):
         return intervals.critical_value(alpha, self.degrees_of_freedom) * self.design_effect**0.5
 
 
-class Corrections(NamedTuple):
+@frozen
+class Corrections:
     """The small-sample corrections of a statistic's intervals and tests. None of them changes its value."""
 
     unseen_variance: Amount = 0.0
@@ -58,7 +59,7 @@ class Corrections(NamedTuple):
     """The expected excess of the value over the truth. The interval is shifted by it."""
     largest_bias: Amount = 0.0
     """The largest plausible bias, of either sign. The interval is widened to allow for it."""
-    pseudo_count: Amount = corrections.PSEUDO_COUNT_OF_AREAS
+    pseudo_count: Amount = field(default_factory=lambda: corrections.PSEUDO_COUNT_OF_AREAS)
     """The number of pseudo-observations that widen the interval of a difference in this statistic."""
     degrees_of_freedom: Amount = math.inf
     """Student's degrees of freedom: finite if the variance comes from only a few observations."""
@@ -114,7 +115,7 @@ class Statistic:
 
     def corrected(self, **changes: Amount) -> "Statistic":
         """The statistic with some of its `Corrections` replaced."""
-        return replace(self, corrections=self.corrections._replace(**changes))
+        return replace(self, corrections=replace(self.corrections, **changes))
 
     @property
     def expected(self) -> Floats:

@@ -1,6 +1,7 @@
 """Delimited text: CSV, TSV, and cells separated by spaces."""
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
 import polars as pl
 
@@ -23,6 +24,8 @@ _LIKE_ZLIB = (b"x\x01", b"x^", b"x\xda")
 _SAMPLED_BYTES = 4096
 # Each group of columns takes a pass over the whole text.
 _MIN_GROUP_WIDTH = 16
+# The fast path parses the last column, and polars then takes a kilobyte for every column before it.
+_MAX_FAST_WIDTH = 2**14
 
 
 def read(upload: Upload, selection: ColumnSelection) -> Columns:
@@ -52,7 +55,9 @@ def _read_fast(text: bytes, header: Header, positions: set[int], floats: set[int
     a long row by itself.
     """
     width, separator = len(header.names), header.separator
-    if not positions or text.startswith(_LIKE_ZLIB) or text.find(b"\r", 0, max(header.end - 2, 0)) >= 0:
+    if not positions or width > _MAX_FAST_WIDTH:
+        return None
+    if text.startswith(_LIKE_ZLIB) or text.find(b"\r", 0, max(header.end - 2, 0)) >= 0:
         return None
     adds_up = count_byte(text, header.end, ord(separator)) == lines * (width - 1)
     if not adds_up and text.find(b'"', header.end) < 0:
@@ -61,8 +66,9 @@ def _read_fast(text: bytes, header: Header, positions: set[int], floats: set[int
     commas = commas and text.find(b".", header.end) < 0
     parsed = {*positions, width - 1} if adds_up else range(width)
     types = {at: pl.Float64 if at in floats else pl.String for at in parsed}
+    above = text.count(b"\n", 0, header.end)
     try:
-        table = _parse(text, text.count(b"\n", 0, header.end), separator, width, types, decimal_comma=commas)
+        table = _parse(text, header, types, has_header=False, skip_lines=above, decimal_comma=commas)
     except POLARS_ERRORS:
         return None
     if len(table[width - 1]) != lines or table[width - 1].has_nulls() or not _has_no_empty_row(table, positions):
@@ -117,20 +123,13 @@ def _unnamed_first_columns(rows: TableRows, header: Header) -> int:
 
 
 def _parse_texts(rows: TableRows, header: Header, positions: list[int]) -> Cells:
-    return _parse(rows.text, 1, header.separator, rows.width, dict.fromkeys(positions, pl.String))
+    # With a header that ends at the last wanted column, polars spends no memory on the later ones.
+    names = header.separator.join(map(str, range(max(positions) + 1))).encode()
+    return _parse(names + rows.text, header, dict.fromkeys(positions, pl.String), truncate_ragged_lines=True)
 
 
-def _parse(
-    text: bytes, skip_lines: int, separator: str, width: int, types: Types, decimal_comma: bool = False
-) -> Cells:
+def _parse(text: bytes, header: Header, types: Types, **options: Any) -> Cells:
     """The columns at the positions in `types`."""
-    table = pl.read_csv(
-        text,
-        has_header=False,
-        skip_lines=skip_lines,
-        separator=separator,
-        decimal_comma=decimal_comma,
-        schema={str(at): types.get(at, pl.String) for at in range(width)},
-        columns=sorted(types),
-    )
+    schema = {str(at): types.get(at, pl.String) for at in range(max(types) + 1)}
+    table = pl.read_csv(text, separator=header.separator, schema=schema, columns=sorted(types), **options)
     return {at: table[str(at)] for at in sorted(types)}

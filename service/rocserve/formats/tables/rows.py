@@ -107,7 +107,6 @@ def wrong_width(header: Header, row: int, cells: int) -> RequestError:
 
 def _without_empty_rows(text: bytes, start: int, header: Header) -> TableRows:
     """The non-empty rows, which must all have the same width. That width may exceed the header's."""
-    # Whatever the first cell is, polars will not take it for a byte order mark or for compression.
     kept, count, width = [np.array([_NEWLINE], np.uint8)], 0, 0
     for block, ends, widths in _blocks(text, start, ord(header.separator)):
         starts = np.concatenate([[0], ends[:-1]])

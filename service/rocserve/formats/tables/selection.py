@@ -62,12 +62,12 @@ class ColumnSelection:
 
     def count_among(self, names: Sequence[str]) -> int:
         """The number of requested columns that are among these names."""
-        present = set(map(folded, names))
+        present = set(map(folded, set(names)))
         return sum(_is_among(spec, present) for spec in self.specs)
 
     def are_among(self, names: Sequence[str]) -> bool:
         """Whether there are required columns, and all of them are among these names."""
-        present, constants = set(map(folded, names)), set(map(folded, self.constants))
+        present, constants = set(map(folded, set(names))), set(map(folded, self.constants))
         required = [spec for spec in self.specs if spec not in self.optional and not _is_among(spec, constants)]
         return bool(required) and all(_is_among(spec, present) for spec in required)
 
