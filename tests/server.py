@@ -67,6 +67,10 @@ class Server:
                 total += process.memory_full_info().pss
         return total
 
+    def allocated(self):
+        """The bytes of anonymous memory. `memory()` also moves when other programs load or drop the same libraries."""
+        return sum((memory := process.memory_info()).rss - memory.shared for process in self.family())
+
     @contextmanager
     def sampling_memory(self):
         """A list that gains `memory()` every few milliseconds."""

@@ -114,7 +114,7 @@ def test_memory_is_flat_over_a_mix_of_good_and_bad_requests():
                 assert exchange(server, head(len(body), **headers), body).status == status
             with connect(server) as leaving:
                 leaving.send(head(len(large)) + large[:500_000])
-            sizes.append(server.memory())
+            sizes.append(server.allocated())
         return np.median(sizes)
 
     with running_server() as server:
