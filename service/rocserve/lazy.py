@@ -14,9 +14,10 @@ class lazy(Generic[Value]):  # noqa: N801 (a decorator, like `property`)
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
         self.compute = compute
+        self.name = compute.__name__
 
     def __get__(self, instance: object, owner: type | None = None) -> Value:
         if instance is None:
             return self  # type: ignore[return-value]
-        value = instance.__dict__[self.compute.__name__] = self.compute(instance)
+        object.__setattr__(instance, self.name, value := self.compute(instance))
         return value

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from rocserve import render
 from rocserve.dataset.dataset import Context
 from rocserve.frozen import frozen
+from rocserve.lazy import lazy
 from rocserve.render import long_table
 from rocserve.render.presenter import Entry, entries
 from rocserve.render.text import Block, as_text, summary
@@ -46,7 +47,7 @@ class Endpoint(Generic[RequestType, PlanType]):
     sections: Callable[[PlanType], Mapping[str, tuple["AnyEndpoint", Fields, Any]]] = lambda _: {}
     """The members of the response that other endpoints compute: each one's endpoint, request and plan."""
 
-    @property
+    @lazy
     def path(self) -> str:
         return self.request.endpoint
 
@@ -55,7 +56,7 @@ class Endpoint(Generic[RequestType, PlanType]):
         """The last word of the path, which names the function and the command."""
         return self.path.rpartition("/")[2]
 
-    @property
+    @lazy
     def media_types(self) -> tuple[str, ...]:
         """The formats of the response, JSON first."""
         plots = (render.SVG, render.PNG) if self.painter else ()

@@ -1,5 +1,7 @@
 """The row counts of a result, and the warnings about its rows and scores."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rocserve.core.arrays import Bools, Floats, any_of
@@ -13,6 +15,7 @@ from rocserve.evaluation.rows import ClassRows, Rows
 from rocserve.evaluation.views import BinaryView, View
 from rocserve.evaluation.warnings import Warnings
 from rocserve.planning.plan import Plan
+from rocserve.schemas.requests import Fields, ModelFields, fields_of
 
 _FEW = 10
 _FIRST_FEW = 8
@@ -47,8 +50,8 @@ def check_input(warnings: Warnings, plan: Plan) -> None:
 
 
 def _has_sorted_scores(plan: Plan) -> bool:
-    holders = getattr(plan.request, "models", None) or [plan.request]
-    matrices = (matrix for holder in holders if (matrix := getattr(holder, "score_matrix", None)) is not None)
+    holders: Sequence[Fields] = fields_of(plan.request, ModelFields).models or [plan.request]
+    matrices = (matrix for holder in holders if (matrix := vars(holder).get("score_matrix")) is not None)
     return any(
         not any((rows[:, 1:] > rows[:, :-1]).any() for rows in (matrix[:_FIRST_FEW], matrix))
         and (matrix[:, 1:] < matrix[:, :-1]).any()

@@ -1,7 +1,5 @@
 """A view's curve in each slice."""
 
-import numpy as np
-
 from rocserve.core.metrics import curves
 from rocserve.core.metrics.bands import bands
 from rocserve.core.metrics.curves import Axes
@@ -16,15 +14,16 @@ _NAMES = {curves.ROC: ("fpr", "tpr"), curves.PR: ("recall", "precision"), curves
 
 def curves_of(view: View, axes: Axes) -> Curves:
     """Each slice's curve, or None where it has none. With `bootstrap`, a binary curve has a confidence band."""
-    (x, y), most, ranked = _NAMES[axes], view.plan.options.max_points, view.ranked
+    (x, y), most = _NAMES[axes], view.plan.options.max_points
+    binary = view.pooled if isinstance(view, AverageView) and view.is_pooled else view
     found: dict[int, NamedArrays] = {}
-    for index in np.flatnonzero(view.by_class(weight for _, weight in ranked).any(axis=1)).tolist():
-        if isinstance(view, AverageView) and not view.is_pooled:
+    for index in view.has_curves.nonzero()[0].tolist():
+        if isinstance(binary, BinaryView):
+            points = curves.points(binary.problem, index, axes, most)
+            found[index] = coordinates(points, axes) | {"thinned": points.thinned}
+        else:
             corners, thinned = mean_curve(weighted_tallies(view, index), axes, most)
             found[index] = {x: corners.x, y: corners.y, "thinned": thinned}
-        else:
-            points = curves.points(ranked[0][0].problem, index, axes, most)
-            found[index] = coordinates(points, axes) | {"thinned": points.thinned}
     if found and isinstance(view, BinaryView) and (bootstrap := view.plan.options.bootstrap):
         along = {index: curve[x] for index, curve in found.items()}
         for index, (low, high) in bands(view.problem.cells, axes, along, bootstrap, view.plan.alpha).items():

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rocserve.core.arrays import Bools, any_of
+from rocserve.core.arrays import Bools
 from rocserve.core.calibration import recalibration
 from rocserve.core.calibration.binned_error import BinnedGaps
 from rocserve.core.calibration.log_odds import LogOdds
@@ -71,7 +71,7 @@ def miscalibration(warnings: Warnings, view: BinaryView, is_measured: Bools) -> 
 
 
 def _check_certain(warnings: Warnings, problem: BinaryProblem, log_odds: LogOdds) -> None:
-    if not any_of(~log_odds.is_finite):
+    if log_odds.are_all_finite:
         return
     sample, scores = problem.sample, problem.scores.values
     certain = sample.total_where((scores == 0) | (scores == 1), sample.counts)

@@ -111,6 +111,10 @@ class View:
     def members(self) -> Members:
         raise NotImplementedError
 
+    @lazy
+    def has_curves(self) -> Bools:
+        return self.by_class(weight for _, weight in self.ranked).any(axis=1)  # type: ignore[return-value]
+
     @property
     def ranked(self) -> Members:
         """The members that have curves, with a weight of 0 in the slices where they have none."""

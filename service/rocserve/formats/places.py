@@ -1,7 +1,6 @@
 """Error locations: a path into a request, worded for the format that the request came in."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import field
 from typing import Any, Generic, TypeVar
 
@@ -42,13 +41,19 @@ def placed(error: RequestError, place: Place, title: str = "") -> RequestError:
     return RequestError(error.status, error.code, faults, error.extra)
 
 
-@contextmanager
-def placing(place: Place, title: str = "") -> Iterator[None]:
+@frozen
+class placing:  # noqa: N801 (a context manager, like `suppress`)
     """Adds its location to an error raised in the block. Where blocks nest, the innermost words it."""
-    try:
-        yield
-    except RequestError as error:
-        raise placed(error, place, title) from None
+
+    place: Place
+    title: str = ""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, RequestError):
+            raise placed(error, self.place, self.title) from None
 
 
 def json_place(path: Path) -> str:

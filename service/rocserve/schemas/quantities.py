@@ -129,7 +129,7 @@ def _of_list(
     numbers = np.empty(shape)
     with suppress(struct.error):
         struct.Struct(f"{len(cells)}d").pack_into(numbers.reshape(-1).data, 0, *cells)
-        suspects = np.flatnonzero(numbers == numbers.astype(np.bool_)).tolist()
+        suspects = (numbers == numbers.astype(np.bool_)).ravel().nonzero()[0].tolist()
         if bool in allowed or _BOOLEANS.isdisjoint(map(type, map(cells.__getitem__, suspects))):
             return numbers
     if not set(map(type, cells)) <= allowed:
@@ -161,7 +161,7 @@ def _not_a_row(value: object, row: int) -> CellError:
 
 
 def _finite(numbers: Floats) -> Floats:
-    if (infinite := np.isinf(numbers)).any():
+    if np.count_nonzero(infinite := np.isinf(numbers)):
         raise _first_unfit(numbers, infinite, "Numbers must be finite: send a very large or small one instead.")
     return numbers
 

@@ -1,7 +1,7 @@
 """The request fields that endpoints share. Each field is validated here, and their combinations in `planning`."""
 
 from functools import cache
-from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, GetJsonSchemaHandler, model_validator
 from pydantic_core import CoreSchema
@@ -73,7 +73,7 @@ Group = TypeVar("Group", bound=Fields)
 def fields_of(request: Fields, group: type[Group]) -> Group:
     """A group of the request's fields, or their defaults if the endpoint does not take that group."""
     # Several times as fast as pydantic's `isinstance`.
-    return cast(Group, request if group in type(request).__mro__ else _defaults(group))
+    return request if group in type(request).__mro__ else _defaults(group)  # type: ignore[return-value]
 
 
 @cache

@@ -14,6 +14,7 @@ from rocserve.core.inference.statistic import Estimate
 from rocserve.frozen import frozen
 
 BINS = 10
+_IDENTITY = np.eye(BINS)
 
 
 class _Bins(NamedTuple):
@@ -26,11 +27,11 @@ class _Bins(NamedTuple):
 
     @classmethod
     def of(cls, cells: ClassCells) -> "_Bins":
-        steps, mass = cells.layout, cells.tally.mass[0] + cells.tally.mass[1]
+        steps, mass = cells.layout, cells.tally.of_both_classes
         middle = (steps.up_to(mass) - mass / 2) / steps.repeat(steps.total(mass) + TINY)
         places = np.minimum((middle * (BINS + 1e3 * ROUNDING)).astype(np.intp), BINS - 1)
         places += steps.repeat(np.arange(steps.count) * BINS)
-        runs = Runs(np.append(np.flatnonzero(run_starts(places)), places.size))
+        runs = Runs.of_starts(run_starts(places))
         return cls(runs, places[runs.starts], steps.count)
 
     def total(self, values: Floats, factors: Amount = 1.0) -> Floats:
@@ -66,15 +67,15 @@ class BinnedGaps:
         root = np.sqrt(mass / mass.sum(axis=1, keepdims=True))
         per_weight = root / (mass + TINY)
 
-        expected = corrections.expected_squares(cells, np.abs(1 - TRUTH - probabilities))
         residuals = TRUTH - probabilities
+        expected = corrections.expected_squares(cells, np.abs(1 - TRUTH - probabilities))
         if_calibrated = bins.total(expected * residuals * residuals, squared_scale) * per_weight * per_weight
         gaps = bins.total(cells.tally.mass * residuals) / (mass + TINY)
         residuals -= bins.by_step(gaps)
         if cells.sample.clusters is None and cells.prevalence is None:
-            seen = (bins.total(residuals * cells.squares * residuals) * per_weight * per_weight)[:, None] * np.eye(BINS)
+            seen = (bins.total(residuals * cells.squares * residuals) * per_weight * per_weight)[:, None] * _IDENTITY
         else:
-            influences = (residuals * bins.by_step(per_weight * is_own) for is_own in np.eye(BINS))
+            influences = (residuals * bins.by_step(per_weight * is_own) for is_own in _IDENTITY)
             seen = covariance(cells, np.array([cells.from_tally(each) for each in influences]))
         variances, gaps = seen.diagonal(axis1=1, axis2=2), gaps * root
 
@@ -82,7 +83,7 @@ class BinnedGaps:
         if cells.sample.clusters is None:
             concentration = bins.total(cells.squares, squared_scale) / (mass * mass + TINY)
             bias = corrections.bias_of_square(gaps, variances, concentration)
-        cautious = seen + np.maximum(if_calibrated - variances, 0)[:, None] * np.eye(BINS)
+        cautious = seen + np.maximum(if_calibrated - variances, 0)[:, None] * _IDENTITY
         cautious[log_odds.size.is_single_draw] = np.nan
         return cls(gaps, np.fmax(bias, 0), cautious, np.maximum(log_odds.size.clusters - 1, 1))
 

@@ -8,6 +8,7 @@ from rocserve.core.arrays import (
     Bools,
     Floats,
     Ints,
+    any_of,
     clipped,
     renumber,
     run_starts,
@@ -61,8 +62,8 @@ class LogOdds:
             cell = cells.placement.astype(np.intp, copy=False)
             weighted = (each if sample.mass is None else each * sample.mass for each in (scores, log_odds))
             probabilities, values = (_means(sums_by_code(cell, each, cells.mass.size), cells.mass) for each in weighted)
-        is_finite = np.isfinite(np.atleast_2d(values)[0])
-        values[..., ~is_finite] = 0
+        is_finite = np.isfinite(values if is_exact else values[0])
+        np.copyto(values, 0, where=~is_finite)
         return cls(cells, probabilities, values, is_finite)
 
     @lazy
@@ -72,7 +73,15 @@ class LogOdds:
     @lazy
     def mass(self) -> Floats:
         """The weight of the rows with finite log odds, reweighted to the stated prevalence if there is one."""
-        return self.cells.tally.mass if self.is_finite.all() else self.cells.tally.mass * self.is_finite
+        return self.where_finite(self.cells.tally.mass)
+
+    def where_finite(self, values: Floats) -> Floats:
+        """The values, with 0 at the steps whose log odds are infinite."""
+        return values if self.are_all_finite else values * self.is_finite
+
+    @lazy
+    def are_all_finite(self) -> bool:
+        return not any_of(~self.is_finite)
 
     @lazy
     def mass_at_values(self) -> Floats:
@@ -85,23 +94,25 @@ class LogOdds:
     @lazy
     def totals(self) -> Floats:
         """The sum of `mass` for each class and slice."""
-        return self.cells.layout.total(self.mass)
+        cells = self.cells
+        return cells.totals if self.mass is cells.mass else cells.layout.total(self.mass)
 
     @lazy
     def has_both_classes(self) -> Bools:
-        return self.totals.min(axis=0) > 0  # type: ignore[no-any-return]
+        return np.minimum(self.totals[0], self.totals[1]) > 0  # type: ignore[no-any-return]
 
     @lazy
     def _ends(self) -> tuple[Ints, Ints]:
         """The first and the last step of each class. They are arbitrary in a slice that lacks the class."""
         runs, is_occupied = self.cells.layout, self.mass > 0
+        backwards = runs.reversed()
         first = np.array([runs.first(of_class) for of_class in is_occupied])
-        from_end = np.array([runs.reversed().first(of_class[::-1])[::-1] for of_class in is_occupied])
+        from_end = np.array([backwards.first(of_class[::-1])[::-1] for of_class in is_occupied])
         return first, runs.lasts[-1] - from_end
 
     @property
     def varies(self) -> Bools:
-        return self._ends[0].min(axis=0) < self._ends[1].max(axis=0)  # type: ignore[no-any-return, unused-ignore]
+        return np.minimum(*self._ends[0]) < np.maximum(*self._ends[1])  # type: ignore[no-any-return, unused-ignore]
 
     @lazy
     def overlaps(self) -> Bools:
@@ -119,9 +130,15 @@ class LogOdds:
             return np.vecdot(variables.reshape(len(variables), -1), weights.ravel())[:, None]  # type: ignore[no-any-return]
         return np.array([self.cells.total(variable * weights) for variable in variables])
 
+    def linear(self, variables: Floats, factors: Floats) -> Floats:
+        """The linear combination of the variables along the first axis, with each slice's own factors."""
+        if self.cells.layout.count == 1:
+            return factors.T.dot(variables.reshape(len(variables), -1)).reshape(self.values.shape)  # type: ignore[no-any-return]
+        return np.einsum("ks,k...s->...s", self.cells.layout.repeat(factors), variables)  # type: ignore[no-any-return]
+
     def largest(self, values: Floats) -> Floats:
         largest = self.cells.layout.largest(values)
-        return largest if largest.ndim == 1 else largest.max(axis=0)
+        return largest if largest.ndim == 1 else np.maximum(largest[0], largest[1])
 
     def mean(self, values: Floats) -> Floats:
         """Each slice's weighted mean of `values`, over the rows with finite log odds."""
@@ -167,14 +184,15 @@ class LogOdds:
         part = np.floor(self._shares_up_to * runs.repeat(parts * (1 + 100 * ROUNDING)))
         is_first = run_starts(part) | run_starts(self.is_finite)
         is_first[runs.starts] = True
-        merge = Runs(np.append(np.flatnonzero(is_first), is_first.size))
+        merge = Runs.of_starts(is_first)
         mass, fewer = merge.total(cells.mass), Runs(merge.edges.searchsorted(runs.edges))
+        squares = mass if cells.squares is cells.mass else merge.total(cells.squares)
 
         def place() -> Ints:
             return np.arange(mass.size).repeat(np.tile(merge.lengths, 2))[cells.placement]
 
         return LogOdds(
-            ClassCells(cells.sample, mass, merge.total(cells.squares), place, fewer, cells.prevalence),
+            ClassCells(cells.sample, mass, squares, place, fewer, cells.prevalence),
             _means(merge.total(self.probabilities * cells.mass), mass),
             _means(merge.total(self.values * cells.mass), mass),
             self.is_finite[merge.starts],
@@ -183,8 +201,8 @@ class LogOdds:
 
 def _means(sums: Floats, mass: Floats) -> Floats:
     """Each cell's mean. An empty cell gets the mean of its step's other cell, or else 0."""
-    own = np.where(mass > 0, sums.reshape(mass.shape) / mass, 0.0)
-    return np.where(mass > 0, own, own[::-1])
+    own = np.where(is_occupied := mass > 0, sums.reshape(mass.shape) / mass, 0.0)
+    return np.where(is_occupied, own, own[::-1])
 
 
 def _exact_ranks(scores: Floats, log_odds: Floats) -> Ints:

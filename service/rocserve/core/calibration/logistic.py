@@ -32,7 +32,7 @@ class Fit:
         return type(self)(self.log_odds, self.features, self.coefficients + step, self.ridge)
 
     def _combined(self, factors: Floats) -> Floats:
-        return np.einsum("ks,k...s->...s", self.log_odds.cells.layout.repeat(factors), self.features)  # type: ignore[no-any-return]
+        return self.log_odds.linear(self.features, factors)
 
     def _odds(self) -> Floats:
         log_odds = self._combined(self.coefficients)
@@ -48,8 +48,10 @@ class Fit:
     @lazy
     def _by_class(self) -> tuple[tuple[Floats, Floats], tuple[Floats, Floats]]:
         """Along the steps: the fitted probabilities of each class's own label, and those of the other label."""
-        positive, negative = (each.reshape(-1, each.shape[-1]) for each in self._probabilities)
-        return (positive[0], negative[-1]), (negative[0], positive[-1])
+        positive, negative = self._probabilities
+        if positive.ndim == 1:
+            return (positive, negative), (negative, positive)
+        return (positive[0], negative[1]), (negative[0], positive[1])
 
     @lazy
     def loss(self) -> Floats:
@@ -57,7 +59,7 @@ class Fit:
         losses = self.log_odds.cells.total(self.log_odds.mass * np.log1p(np.divide(other, own)))
         return losses + (self.ridge * self.coefficients**2).sum(axis=0) / 2  # type: ignore[no-any-return, unused-ignore]
 
-    @property
+    @lazy
     def _curvatures(self) -> Floats:
         positive, negative = self._probabilities
         return self.log_odds.mass_at_values * positive * negative
@@ -65,7 +67,8 @@ class Fit:
     @lazy
     def _inverse_hessian(self) -> Amount:
         hessian = products_by_slice(self.log_odds.cells, self.features, self._curvatures)
-        np.einsum("sii->is", hessian)[...] += self.ridge
+        if any_of(self.ridge != 0):
+            np.einsum("sii->is", hessian)[...] += self.ridge
         try:
             return np.linalg.inv(hessian)
         except np.linalg.LinAlgError:  # One singular matrix makes `inv` raise for all slices.
@@ -75,8 +78,8 @@ class Fit:
     @property
     def _residuals(self) -> Floats:
         """The weighted sum of y minus the fitted probability, at each value of the log odds."""
-        (positives, negatives), (_, other) = self.log_odds.mass, self._by_class
-        return self.log_odds.at_values(positives * other[0], -(negatives * other[1]))
+        mass, (_, other) = self.log_odds.mass, self._by_class
+        return self.log_odds.at_values(mass[0] * other[0], -(mass[1] * other[1]))
 
     def step(self) -> tuple[Floats, Floats]:
         """The Newton step, with Chebyshev's third-order correction where its move is safe; and that move."""
@@ -85,15 +88,21 @@ class Fit:
         step = np.vecdot(inverse, gradient.T[:, None]).T
         moves = np.abs(self._combined(step))
         move = log_odds.largest(moves)
+        if not any_of(move <= _SAFE_MOVE):
+            return step, move
         bend = log_odds.dot(self.features, (negative - positive) * self._curvatures * moves * moves)
         return np.where(move > _SAFE_MOVE, step, step - np.vecdot(inverse, bend.T[:, None]).T / 2), move
 
     def influence(self, coefficient: int, unit: Amount = 1.0) -> Floats:
         """The influence function of one coefficient times `unit`, per unit of observed weight."""
-        _, other = self._by_class
-        values = np.array([other[0], -other[1]])
-        values *= self._combined(self._inverse_hessian[:, coefficient].T * unit) * self.log_odds.is_finite
+        values = self._errors * self._combined(self._inverse_hessian[:, coefficient].T * unit)
         return self.log_odds.cells.from_tally(values)
+
+    @lazy
+    def _errors(self) -> Floats:
+        """In each cell: y minus the fitted probability, or 0 if the fit leaves the cell out."""
+        _, other = self._by_class
+        return self.log_odds.where_finite(np.array([other[0], -other[1]]))
 
     @property
     def expected_squares(self) -> Floats:
@@ -104,10 +113,13 @@ class Fit:
 class OffsetFit(Fit):
     """The model logit P(y = 1) = a + logit(p). It multiplies the given odds, so a step needs no new exponentials."""
 
+    def _combined(self, factors: Floats) -> Floats:
+        return self.log_odds.cells.layout.repeat(factors[0])  # type: ignore[no-any-return]
+
     def _odds(self) -> Floats:
         # exp(a) itself could overflow, if the given odds are tiny.
-        root = self.log_odds.cells.layout.repeat(np.exp(self.coefficients[0] / 2))
-        return self.log_odds.odds * root * root  # type: ignore[no-any-return]
+        root = self._combined(np.exp(self.coefficients / 2))
+        return self.log_odds.odds * root * root
 
     @lazy
     def _inverse_hessian(self) -> Floats:

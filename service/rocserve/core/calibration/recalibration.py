@@ -1,7 +1,5 @@
 """Mean and weak calibration (Van Calster et al. 2016): the O/E ratio, and the calibration intercept and slope."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from rocserve.core.arrays import Amount
@@ -9,7 +7,7 @@ from rocserve.core.calibration.log_odds import TRUTH, LogOdds
 from rocserve.core.calibration.logistic import Fit, OffsetFit, fit
 from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.influence import Influence
-from rocserve.core.inference.statistic import NON_NEGATIVE, UNBOUNDED, Statistic
+from rocserve.core.inference.statistic import NON_NEGATIVE, UNBOUNDED, Corrections, Statistic
 from rocserve.core.inference.unseen_rows import UnseenRows
 
 _ONE_CLASS = "the probabilities strictly between 0 and 1 do not include both classes"
@@ -20,8 +18,8 @@ def observed_expected(log_odds: LogOdds) -> Statistic:
     """The O/E ratio: the weight of the positives divided by the weighted sum of the probabilities."""
     cells = log_odds.cells
     mass, repeat = cells.tally.mass, cells.layout.repeat
-    total, expected = cells.total(mass), cells.total(mass * log_odds.probabilities)
-    observed = cells.layout.total(mass[0])
+    observed, negatives = cells.totals * cells.scale
+    total, expected = observed + negatives, log_odds.dot(log_odds.probabilities[None], log_odds.at_values(*mass))[0]
     ratio = np.where(expected > 0, observed / expected, np.nan)
     gradient = cells.from_tally((TRUTH - repeat(ratio) * log_odds.probabilities) / repeat(expected))
     influence = Influence({cells: gradient})
@@ -44,8 +42,7 @@ def intercept(log_odds: LogOdds) -> Statistic:
     # The start is exact if all probabilities are equal.
     expected = log_odds.mean(log_odds.probabilities), log_odds.mean(1 - log_odds.probabilities)
     start = np.log(log_odds.totals[0] / log_odds.totals[1]) - np.log(expected[0]) + np.log(expected[1])
-    ones = np.broadcast_to(1.0, (1, *log_odds.values.shape))
-    fitted = fit(OffsetFit(log_odds, ones, start[None]), log_odds.has_both_classes)
+    fitted = fit(OffsetFit(log_odds, np.ones((1, 1)), start[None]), log_odds.has_both_classes)
     return _coefficient(fitted, 0, 1.0).only(log_odds.has_both_classes, _ONE_CLASS)
 
 
@@ -65,12 +62,11 @@ def slope(log_odds: LogOdds) -> Statistic:
 
 def _coefficient(fitted: Fit, which: int, unit: Amount) -> Statistic:
     cells = fitted.log_odds.cells
-    excess = fitted.expected_squares - cells.squares
-    values = fitted.influence(which, unit)
-    statistic = Statistic(
-        fitted.coefficients[which] * unit, Influence({cells: values}), cells.smaller_class, UNBOUNDED, _NO_FIT
-    )
+    excess, values = fitted.expected_squares, fitted.influence(which, unit)
+    excess -= cells.squares
     excess *= values
     unseen = np.maximum(fitted.log_odds.dot(values[None], excess)[0], 0)
     rows = UnseenRows.of_cells(cells, values, corrections.UNSEEN_ROWS_IN_AREAS) if cells.sample.is_stratified else None
-    return replace(statistic, single_draw=cells.has_single_draw).corrected(unseen_variance=unseen, unseen_rows=rows)
+    value, influence = fitted.coefficients[which] * unit, Influence({cells: values})
+    own = Corrections(unseen_variance=unseen, unseen_rows=rows)
+    return Statistic(value, influence, cells.smaller_class, UNBOUNDED, _NO_FIT, cells.has_single_draw, corrections=own)

@@ -91,7 +91,7 @@ def _limits(cells: ClassCells, bins: int, alpha: float) -> Interval:
     def by_outcome(by_cell: Floats) -> Floats:
         """An array with the shape (outcomes, bins, slices)."""
         inside = by_cell.reshape(2, -1, bins)
-        return np.stack([inside, sums_elsewhere(inside)], axis=1).reshape(4, -1, bins).transpose(0, 2, 1)
+        return np.concatenate([inside, sums_elsewhere(inside)], axis=1).reshape(4, -1, bins).transpose(0, 2, 1)
 
     limits, counts = np.full((2, bins, sample.slices), np.nan), by_outcome(cells.tally.mass)
     squares = counts if cells.squares is cells.tally.mass else by_outcome(cells.squares)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocserve.core.arrays import Amount, Bools, Floats, any_of
+from rocserve.core.arrays import Amount, Bools, Floats, any_of, clipped
 from rocserve.core.calibration.log_odds import LogOdds
 from rocserve.core.calibration.logistic import Fit, fit
 from rocserve.core.inference import intervals
@@ -61,7 +61,7 @@ def smooth_curve(log_odds: LogOdds, wanted: Bools, alpha: float) -> SplineCurves
     first, last = expit(ends)
     # The end points are omitted: their log odds can lie far beyond the next points', where the fit is uncertain.
     scores = first + (last - first) * (np.arange(POINTS)[:, None] + 0.5) / POINTS
-    along = _spline(np.clip(logit(scores), *ends), knots, ends).T
+    along = _spline(clipped(logit(scores), *ends), knots, ends).T
     centre = np.vecdot(along, fitted.coefficients.T[:, None])
     variance = np.maximum(*(np.vecdot(along @ each, along) for each in covariances))
     z = intervals.critical_value(alpha, np.maximum(size.clusters - 1, 1))

@@ -26,7 +26,8 @@ class EffectiveSize(NamedTuple):
     @property
     def is_single_draw(self) -> Bools:
         """Whether there is only one observation or one cluster, so that no variance can be estimated."""
-        return np.minimum(self.observations, self.clusters) < 1 + 1e-9  # type: ignore[no-any-return]
+        fewest = self.observations if self.clusters is math.inf else np.minimum(self.observations, self.clusters)
+        return np.less(fewest, 1 + 1e-9)  # type: ignore[no-any-return]
 
     def or_smaller(self, other: "EffectiveSize") -> "EffectiveSize":
         """In each slice, the size with fewer observations; in a tie, the one with fewer clusters."""
@@ -113,7 +114,8 @@ class Cells:
         """The effective sample size of the cells where `chosen`, which broadcasts to their shape, is 1."""
         if self.layout is self.sample and self.sample.weights is None:
             return self._size(self.sample.observations, self.sample.observations, chosen)
-        return self._size(self.total(self.mass * chosen), self.total(self.squares * chosen), chosen)
+        mass = self.total(self.mass * chosen)
+        return self._size(mass, mass if self.squares is self.mass else self.total(self.squares * chosen), chosen)
 
     def _size(self, mass: Floats, squares: Floats, chosen: Amount) -> EffectiveSize:
         observations = np.minimum(mass * np.fmax(mass / squares, 0), self.sample.observations)

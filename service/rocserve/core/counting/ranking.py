@@ -135,7 +135,7 @@ def rank_keys(sample: Sample, positive: Bools, keys: Floats, prevalence: Amount)
 
     `keys` is overwritten.
     """
-    positives = np.flatnonzero(positive)
+    (positives,) = positive.nonzero()
     positive_keys = keys[positives]
     sort_in_place(positive_keys)
     keys[positives] = np.inf  # Sorting them to the end is cheaper than copying the negatives out.
@@ -199,14 +199,14 @@ def _steps(positives: RankedClass, negatives: RankedClass) -> tuple[Floats, Runs
     is_first = run_starts(positives.keys)
     if slices > 1:
         is_first[edges[edges < is_first.size]] = True
-    starts = np.flatnonzero(is_first)
+    (starts,) = is_first.nonzero()
     marks = positives.keys if starts.size == is_first.size else positives.keys[starts]
     mark_edges = starts.searchsorted(edges)
 
     least_positive, least_negative = _least(positives), _least(negatives)
-    if (leading := np.flatnonzero(least_negative < least_positive)).size:
-        marks = np.insert(marks, mark_edges[leading], least_negative[leading])
-        starts = np.insert(starts, mark_edges[leading], edges[leading])
+    if (leading := (least_negative < least_positive).nonzero()[0]).size:
+        marks = _inserted(marks, mark_edges[leading], least_negative[leading])
+        starts = _inserted(starts, mark_edges[leading], edges[leading])
         mark_edges = mark_edges + leading.searchsorted(np.arange(slices + 1))
 
     runs = Runs(2 * mark_edges + np.arange(slices + 1))
@@ -220,14 +220,19 @@ def _steps(positives: RankedClass, negatives: RankedClass) -> tuple[Floats, Runs
     before = np.zeros((2, runs.edges[-1] + 1), _index_type(keys.size + is_first.size))
     before[0, runs.edges], before[1, runs.edges] = edges, negatives.runs.edges
     before[0, at_marks] = starts
-    before[0, after_marks] = np.append(starts[1:], is_first.size)[: marks.size]
+    before[0, after_marks] = np.concatenate([starts, edges[-1:]])[1:]
     if keys.size:
         stricter = negatives.runs.searchsorted(keys, marks, of_mark, "left")
         before[1, at_marks] = stricter
-        if (tied := np.flatnonzero(keys.take(stricter, mode="clip") == marks)).size:
+        if (tied := (keys.take(stricter, mode="clip") == marks).nonzero()[0]).size:
             stricter[tied] = negatives.runs.searchsorted(keys, marks[tied], of_mark[tied] if slices > 1 else 0, "right")
         before[1, after_marks] = stricter
     return marks, runs, before
+
+
+def _inserted(values: Amount, places: Ints, new: Amount) -> Amount:
+    """`np.insert` at ascending places, in a tenth of its time if they are all at the start."""
+    return np.insert(values, places, new) if places[-1] else np.concatenate([new, values])
 
 
 def _index_type(size: int) -> DTypeLike:

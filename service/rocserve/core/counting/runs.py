@@ -28,6 +28,10 @@ class Runs:
         lengths.cumsum(out=edges[1:])
         return cls(edges)
 
+    @classmethod
+    def of_starts(cls, is_first: Bools) -> "Runs":
+        return cls(np.concatenate([is_first.nonzero()[0], [is_first.size]]))
+
     @staticmethod
     def even(count: int, length: int) -> "Runs":
         return _single(length) if count == 1 else Runs(np.arange(count + 1) * length)

@@ -179,7 +179,11 @@ class Sample:
         return mass, mass if self.weights is None else sums_by_code(codes, self.squares, distinct)
 
     def filled(self, column: Floats | None) -> Floats:
-        return np.broadcast_to(1.0, self.rows) if column is None else column
+        return self._ones if column is None else column
+
+    @lazy
+    def _ones(self) -> Floats:
+        return np.broadcast_to(1.0, self.rows)
 
     def of(self, column: NDArray[Any]) -> NDArray[Any]:
         """The entries of a column of `whole` that belong to this sample's rows."""

@@ -41,6 +41,11 @@ class Tally:
         return self.mass[1]  # type: ignore[no-any-return]
 
     @lazy
+    def of_both_classes(self) -> Floats:
+        """The total weight at each step."""
+        return self.positives + self.negatives
+
+    @lazy
     def flagged(self) -> Floats:
         """Each class's weight up to and including each step."""
         return self.runs.up_to(self.mass)

@@ -153,7 +153,7 @@ def largest_log_loss(sample: Sample, least_likely: Floats) -> Floats:
 
     A random forest gives many rows a probability of 0. Most samples lack the few that are wrong, at a loss of 36 each.
     """
-    squares = sample.total(least_likely * least_likely * sample.filled(sample.mass))
+    squares = sample.total(least_likely * (least_likely if sample.mass is None else least_likely * sample.mass))
     return np.fmax(np.sqrt(squares / sample.total(sample.mass)), 1)
 
 
@@ -182,8 +182,9 @@ def expected_squares(cells: ClassCells, chance: Floats) -> Floats:
     """
     if cells.sample.is_stratified and cells.prevalence is None:  # A row's weight then does not depend on its class.
         return cells.squares.sum(axis=0) * chance  # type: ignore[no-any-return]
-    squares: Floats = chance * (cells.tally.positives + cells.tally.negatives)
-    squares *= cells.layout.repeat(cells.typical_weights / cells.scale**2)
+    squares: Floats = chance * cells.tally.of_both_classes
+    if cells.sample.weights is not None or cells.prevalence is not None:
+        squares *= cells.layout.repeat(cells.typical_weights / cells.scale**2)
     return squares
 
 
@@ -198,7 +199,8 @@ def limits_with_unseen_rows(value: Floats, margin: Floats, squared_fall: Amount,
 def limits_of_few_events(share: Floats, error: Floats, observations: Amount, z: Amount) -> Interval:
     """Tuned (study_decisions): a proportion's limits, widened to those on the square-root scale for rare events."""
     low, high = proportional(share, error, observations, z)
-    least, least_other = (np.fmax(root - z * error / 2 / root, 0) ** 2 for root in np.sqrt([share, 1 - share]))
+    roots = np.sqrt([share, 1 - share])
+    least, least_other = np.square(np.fmax(roots - z * error / 2 / roots, 0))
     return np.minimum(low, least), np.maximum(high, 1 - least_other)
 
 

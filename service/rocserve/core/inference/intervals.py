@@ -18,6 +18,7 @@ _LARGEST_EXPONENT = 300
 _NORMAL = NormalDist()
 # With weights, the effective number of events need not be an integer.
 _FEW_EVENTS = 3.5
+_FEW_LIMITS = 8
 
 
 def critical_value(alpha: Amount, degrees_of_freedom: Amount = math.inf) -> Amount:
@@ -87,7 +88,7 @@ def _clopper_pearson_low(hits: Amount, misses: Amount, z: Amount, where: Amount)
 
     hits, misses, where, tail = np.broadcast_arrays(hits, misses, where, ndtr(-z))
     counts, limits = hits[where] + 1j * misses[where], np.full(where.shape, np.nan)
-    if np.ndim(z):
+    if np.ndim(z) or counts.size < _FEW_LIMITS:
         limits[where] = betaincinv(counts.real, counts.imag + 1, tail[where])
     else:
         # A limit takes some 7 microseconds, and small segments repeat the same few counts.

@@ -16,6 +16,7 @@ from rocserve.core.inference.choice_error import ChoiceError
 from rocserve.core.inference.influence import Influence
 from rocserve.core.inference.unseen_rows import UnseenRows
 from rocserve.frozen import frozen
+from rocserve.lazy import lazy
 
 Bounds = tuple[Amount, Amount]
 
@@ -134,9 +135,10 @@ class Statistic:
 
     def standard_error(self) -> StandardError:
         """The standard error. Only its `value` includes threshold tuning, which widens an interval asymmetrically."""
-        error = self._error_at_fixed_threshold()
+        error = self._error_at_fixed_threshold
         return error if self.choice is None else error._replace(value=np.hypot(error.value, self.choice.standard_error))
 
+    @lazy
     def _error_at_fixed_threshold(self) -> StandardError:
         span = self.bounds[1] - self.bounds[0]
         noise = ROUNDING / 10 * (min(span, 1) if isinstance(span, float) else np.minimum(span, 1))
@@ -220,6 +222,6 @@ def mean_over_rows(sample: Sample, values: Floats, bounds: Bounds) -> Statistic:
     cells = Cells.of_rows(sample)
     total = sample.total(sample.mass)
     mean = sample.total(values if sample.mass is None else values * sample.mass) / total
-    size = Cells.of_rows(sample.entries_of or sample).size()
+    size = (Cells.of_rows(sample.entries_of) if sample.entries_of else cells).size()
     influence = (values - sample.repeat(mean)) * sample.repeat(corrections.bessel(sample, size) / total)
     return Statistic(mean, Influence({cells: influence}), size, bounds, "there are no rows", size.is_single_draw)

@@ -6,6 +6,7 @@ import numpy as np
 
 from rocserve.core.arrays import Amount, Bools, Floats, Ints, run_starts, sums_by_code
 from rocserve.core.counting.problem import Scores
+from rocserve.core.counting.runs import Runs
 from rocserve.core.counting.sample import Sample
 from rocserve.frozen import frozen
 from rocserve.lazy import lazy
@@ -168,7 +169,7 @@ def _commonest(keys: Floats, counts: Floats | None) -> list[int]:
     """The start and end of the commonest of the sorted keys; empty if it is rare, or if ties are ordinary."""
     if counts is None and not np.any(keys[FEWEST_ROWS - 1 :] == keys[: max(keys.size - FEWEST_ROWS + 1, 0)]):
         return []
-    edges = np.append(np.flatnonzero(run_starts(keys)), keys.size)
+    edges = Runs.of_starts(run_starts(keys)).edges
     sizes = np.diff(edges).astype(np.float64) if counts is None else np.add.reduceat(counts, edges[:-1])
     at = sizes.argmax()
     largest, sizes[at] = sizes[at], 0
