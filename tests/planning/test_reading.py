@@ -179,6 +179,13 @@ def test_options_as_python_holds_them():
 
 
 SURE = {"labels": [1, 0, 1], "predictions": [1, 0, 0], "confidences": [0.9, 0.8, 0.6]}
+MIXED = {
+    "labels": SURE["labels"],
+    "models": [
+        {"name": "distance", "scores": [1, 5, 2]},
+        {"name": "judge", "predictions": SURE["predictions"], "confidences": SURE["confidences"]},
+    ],
+}
 REFUSED = [
     ("roc", {"labels": [1, 0], "score_matrix": [[0.5, 0.5], [3, 2.5]]}, "/score_matrix/1", "difference"),
     ("pr", {"labels": list("ab"), "classes": list("ab"), "score_matrix": BOTH[:2]}, "/positive_label", "positive"),
@@ -202,6 +209,9 @@ REFUSED = [
     ("roc", SURE | {"confidences": [0.9, 0.2, 0.4]}, "/confidences/1", "as `scores`"),
     ("roc", SURE | {"labels": [1, 0, 2]}, "/confidences", "two classes"),
     ("roc", SURE | {"direction": "lower"}, "/direction", "confidences"),
+    ("slices", SURE | {"direction": "lower", "segments": {"shop": list("aab")}}, "/direction", "confidences"),
+    ("compare", MIXED | {"direction": "lower"}, "/direction", "`directions`"),
+    ("compare", MIXED | {"directions": ["lower", "lower"]}, "/directions/1", "`higher`"),
 ]
 
 

@@ -74,9 +74,6 @@ def _check_fit_to_data(options: Options) -> None:
         check_unset(options, ("threshold", *_TUNING), *NOT_FOR_MULTICLASS)
     if task != "binary":
         check_unset(options, ("positive_label", "prevalence", "costs_fp", "costs_fn"), *ONLY_FOR_BINARY)
-    if "predictions" in sent and options.ranking.direction == "lower":
-        why = "does not apply to `confidences`, where higher is always more confident"
-        raise conflicting("direction", why, "send `scores` in their place")
     if "top_k" in sent and task != "multiclass":
         remedy = "send `labels` with a `score_matrix`, of more than two columns or with `task: multiclass`"
         raise conflicting("top_k", "is for multiclass problems", remedy)

@@ -17,6 +17,7 @@ from rocserve.dataset.truth import Truth
 from rocserve.errors import invalid
 from rocserve.frozen import frozen
 from rocserve.lazy import lazy
+from rocserve.planning.conflicts import conflicting
 from rocserve.planning.options import Options
 
 
@@ -81,15 +82,24 @@ def outputs_of(options: Options) -> list[Output]:
     outputs, abstention = [], len(truth.classes) if truth.kind == "multiclass" else None
     for index, (name, column, rule) in enumerate(zip(data.names, columns, rules, strict=True)):
         scores, predictions, confidences = scores_by_column[column], None, None
+        if not rule.higher_is_positive and column.scores is None:
+            _check_direction(options, column, index)
         if scores is None:
-            if not rule.higher_is_positive and "directions" in options.sent:
-                message = "This model has `predictions`, which have no direction. Send `higher`."
-                raise invalid(("directions", index), message)
             predictions = truth.predicted[column]
             confidences = None if column.confidences is None else data.row_filter.of(column.confidences)
         thresholds = options.class_thresholds or _thresholds(options, rule, scores)
         outputs.append(Output(name, scores, predictions, rule.higher_is_positive, thresholds, confidences, abstention))
     return outputs
+
+
+def _check_direction(options: Options, column: OutputColumn, index: int) -> None:
+    """Rejects `lower` for a model with predictions, unless it is the common direction and changes nothing for it."""
+    if "directions" in options.sent:
+        raise invalid(("directions", index), "This model has `predictions`, which have no direction. Send `higher`.")
+    if column.confidences is not None:
+        why = "does not apply to `confidences`, where higher is always more confident"
+        remedy = "send `directions`, one for each model" if len(options.data.columns) > 1 else "send `scores` instead"
+        raise conflicting("direction", why, remedy)
 
 
 def _scores(options: Options, column: OutputColumn) -> Floats | None:

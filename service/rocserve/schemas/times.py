@@ -99,7 +99,7 @@ def _of_numbers(numbers: Floats) -> Times:
         raise CellError(
             (), f"These numbers seem to count longer units than seconds, or to be dates with an hour. {REMEDY}"
         )
-    return _in_range(Times(numbers, is_local=False))
+    return _in_range(Times(numbers, is_local=False), are_numbers=True)
 
 
 def _compact_dates(numbers: Floats, least: float, most: float, with_hour: bool = False) -> Floats | None:
@@ -115,14 +115,16 @@ def _compact_dates(numbers: Floats, least: float, most: float, with_hour: bool =
     return np.where(np.isnan(numbers), np.nan, days.astype("M8[s]").astype(np.int64)) if is_valid.all() else None
 
 
-def _in_range(times: Times) -> Times:
+def _in_range(times: Times, are_numbers: bool = False) -> Times:
     seconds = times.seconds
     if (unfit := (seconds < EARLIEST) | (seconds >= LATEST)).any():
         row = first_true(unfit)
-        found = f"As seconds since 1970, {echo(float(seconds[row])).removesuffix('.0')}"
-        if seconds[row] < 0:
-            raise CellError(row, f"{found} is before the year 1900. Correct this time.")
-        raise CellError(row, f"{found} is past the year 3000. If these are milliseconds, divide them by 1000.")
+        found, remedy = "This time", "Correct it."
+        if are_numbers:
+            found = f"As seconds since 1970, {echo(float(seconds[row])).removesuffix('.0')}"
+            remedy = remedy if seconds[row] < 0 else "If these are milliseconds, divide them by 1000."
+        side = "before the year 1900" if seconds[row] < 0 else "past the year 3000"
+        raise CellError(row, f"{found} is {side}. {remedy}")
     return times
 
 

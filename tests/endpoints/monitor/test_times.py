@@ -81,6 +81,7 @@ def test_dates_are_days_in_the_zone(times):
         (["2026-02-30", "2026-03-01"], 0, "'2026-02-30'"),
         (["2026-03-01", "2026-03-01 12:00 CST"], 1, "CST"),
         ([0, 1_773_481_500_000], 1, "milliseconds"),
+        (["2026-03-01", "9999-01-01"], 1, "This time is past the year 3000"),
         ([0, -1e300], 1, "before the year 1900"),
         ([0, True], 1, "boolean"),
         ([0, [1, 2]], 1, "an array"),
