@@ -73,7 +73,7 @@ class Reservation:
     """The seconds spent waiting, over all of the body's chunks."""
 
     def size_after(self, more: int) -> int:
-        """The least final size of the body, once `more` bytes have arrived."""
+        """A lower bound on the body's final size, once `more` bytes have arrived: its length, if that is known."""
         return self.size + more if self.length is None else self.length
 
     async def grow(self, more: int) -> None:

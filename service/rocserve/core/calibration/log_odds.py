@@ -88,7 +88,7 @@ class LogOdds:
         return self.at_values(*self.mass) if self.values.ndim == 1 else self.mass
 
     def at_values(self, of_positives: Floats, of_negatives: Floats) -> Floats:
-        """Each class's amounts along the steps, in the shape of `values`: summed, if the classes share their values."""
+        """Two arrays along the steps, in the shape of `values`: summed if both classes share their log odds."""
         return of_positives + of_negatives if self.values.ndim == 1 else np.array([of_positives, of_negatives])
 
     @lazy

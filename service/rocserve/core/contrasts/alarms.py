@@ -375,7 +375,7 @@ def shows_fall_to_chance(series: WatchedSeries, is_calm: Bools, reference: int, 
     age = np.cumsum(weights[:, ::-1] > 0, axis=1)[:, ::-1]
 
     def latest(count: int) -> tuple[Floats, Floats]:
-        """Each period's share in the mean of the latest so many, and that mean's lead over chance."""
+        """Each period's weight in the mean of the last `count` without an alarm, and that mean's excess over chance."""
         shares = weights * (age <= count)
         shares /= shares.sum(axis=1, keepdims=True) + TINY
         return shares, np.sum(shares * series.value, axis=1) - series.chance

@@ -98,7 +98,10 @@ class GapTest:
         return Estimate(value, np.minimum(low, value), np.maximum(high, value), error)
 
     def p_value(self, difference: Estimate) -> Floats:
-        """The p-value of a z-test whose standard error is implied by the limit nearer 0, so that the two agree."""
+        """The two-sided p-value of a z-test, with the standard error implied by the confidence limit nearer 0.
+
+        It is thus below `alpha` exactly when the interval excludes 0.
+        """
         from scipy.special import ndtr
 
         half_width = np.where(

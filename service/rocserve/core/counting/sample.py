@@ -92,7 +92,7 @@ class Sample:
 
     @property
     def is_stratified(self) -> bool:
-        """Whether some strata were sampled more thinly than others."""
+        """Whether the rows are a stratified sample with unequal sampling rates."""
         return self.design is not None and self.weights is not None
 
     @lazy

@@ -22,7 +22,7 @@ _CANCELLED = 1e-4
 
 
 def by_class(arrays: Sequence[NDArray[Any]], slices: int) -> NDArray[Any]:
-    """A matrix of slices by classes, from arrays along the slices of single classes or of stacks."""
+    """The arrays of single classes or of stacks, joined into one with the shape (..., slices, classes)."""
     matrices = [each.reshape(*each.shape[:-1], slices, -1) for each in arrays] or [np.empty((slices, 0), bool)]
     return matrices[0] if len(matrices) == 1 else np.concatenate(matrices, axis=-1)
 

@@ -67,7 +67,10 @@ class Bootstrap:
 
 
 def _units(cells: ClassCells) -> tuple[Ints, Floats]:
-    """Each row's resampling unit, and each unit's number of draws: a cluster, or the rows of one cell and weight."""
+    """Each row's resampling unit, and each unit's size.
+
+    A unit is a cluster, of size 1, or else all observations with the same cell and weight.
+    """
     sample = cells.sample
     if sample.clusters is not None:
         ids, cluster_of_row = renumber(sample.clusters)

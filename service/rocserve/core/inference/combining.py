@@ -158,7 +158,7 @@ def average(parts: Sequence[Statistic], weights: Sequence[Floats], slices: int, 
 
 
 def _with_absent_classes(mean: Statistic, present: Ints) -> Statistic:
-    """An average that allows for the classes without a labelled row, whose values could lie anywhere in the bounds."""
+    """The average, with its interval widened for the classes without a labelled row, which could have any value."""
     absent = max((each.design.absent_classes for each in mean.samples if each.design), default=0)
     if not absent:
         return mean

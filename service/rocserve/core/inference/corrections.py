@@ -60,7 +60,7 @@ def bessel_within_average(observations: Floats) -> Floats:
 
 
 def variance_of_single_draw(span: float) -> float:
-    """Tuned (test_corrections): the variance of a uniform distribution, used for a class with one row."""
+    """Tuned (test_corrections): for a class with one row, the variance of a uniform of width min(`span`, 1)."""
     return min(span, 1) ** 2 / 12
 
 

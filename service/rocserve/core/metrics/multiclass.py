@@ -149,7 +149,7 @@ class ConfusionMatrix:
 
     @lazy
     def _agreement(self) -> tuple[Floats, Floats, Floats, Floats]:
-        """The classes' actual and predicted proportions; p_o - p_e, and its gradient in the cells' proportions."""
+        """The true and the predicted class proportions, the numerator of Cohen's kappa, and its gradient."""
         cells, is_right = self.rows.cells, self.actual == self.predicted
         actual, predicted = (self._totals(each) / self._total[:, None] for each in (self.actual, self.predicted))
         beyond_chance = _unlike(actual, predicted) - cells.total(cells.mass * ~is_right) / self._total

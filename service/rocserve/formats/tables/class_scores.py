@@ -1,4 +1,4 @@
-"""Score matrices whose cells name their own classes, in any order."""
+"""Score matrices whose rows give their scores by class name, in any order, as Hugging Face pipelines do."""
 
 from collections.abc import Sequence
 from typing import Any
