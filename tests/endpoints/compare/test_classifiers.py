@@ -52,6 +52,12 @@ def test_fixed_less_broken_is_the_gain_in_accuracy_in_every_segment(options):
         assert pair["fixed"]["value"] - pair["broken"]["value"] == close_to(pair["accuracy"]["value"])
 
 
+def test_examples_leave_the_calibration_veto_in_force():
+    models = {"old": [0.8, 0.8, 0.2, 0.2], "new": [0.4, 0.4, 0.01, 0.01]}
+    found = answer("compare", labels=[1, 0, 1, 0], counts=[800, 200, 200, 800], models=models, margin=0.02, examples=1)
+    assert (found["verdict"], found["blocking"]) == ("worse", ["/comparisons/0/calibration"])
+
+
 def test_rankings_and_arms_have_no_shares_and_examples_leave_the_gate_alone():
     rows = scored_rows(0)
     paired = {"labels": rows["labels"], "models": {"old": rows["scores"], "new": rows["scores"] ** 2}}

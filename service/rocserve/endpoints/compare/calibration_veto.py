@@ -38,7 +38,7 @@ class VetoMeasures:
 
 def check_probabilities(warnings: Warnings, gate: Gate, model: View, baseline: View) -> VetoMeasures | None:
     """The calibration veto on all rows, if it applies. Without one, far worse probabilities get a warning."""
-    if model.plan.options.has_decisions or any(metric in LOSSES for metric in gate.metrics):
+    if gate.on_predictions or any(metric in LOSSES for metric in gate.metrics):
         return None
     if not all(isinstance(view, BinaryView) and view.once(_has_probabilities) for view in (model, baseline)):
         return None

@@ -31,6 +31,8 @@ class Gate:
     """Whether `auc` and `average_precision` stand for their means within groups."""
     common_margin: float
     own_margins: dict[str, float]
+    on_predictions: bool = False
+    """Whether the models are judged on predicted labels. Those that only `examples` needs do not count."""
     largest_cost: float = 1
     """The largest cost of one error."""
     is_sequential: bool = False
@@ -82,7 +84,8 @@ def gate_of(request: CompareRequest, options: Options, costs: Floats | None) -> 
         if why := why_unavailable(metric, options):
             raise invalid(("decide_on",), f"`{metric}` {why}, or leave this metric out.")
     class_margin = max(request.margin, _LEAST_CLASS_MARGIN) if request.class_margin is None else request.class_margin
-    class_metric: str = "f1" if predicts(request, options.data) else "average_precision"
+    on_predictions = predicts(request, options.data)
+    class_metric: str = "f1" if on_predictions else "average_precision"
     gate = Gate(
         baseline=request.baseline,
         deciding=deciding,
@@ -91,6 +94,7 @@ def gate_of(request: CompareRequest, options: Options, costs: Floats | None) -> 
         within_groups=request.groups is not None,
         common_margin=request.margin,
         own_margins=request.margins or {},
+        on_predictions=on_predictions,
         largest_cost=max(request.cost_fp, request.cost_fn) if costs is None else float(costs.max()),
         is_sequential=request.sequential,
         calibration=not request.decide_on and request.groups is None,
