@@ -212,6 +212,8 @@ REFUSED = [
     ("slices", SURE | {"direction": "lower", "segments": {"shop": list("aab")}}, "/direction", "confidences"),
     ("compare", MIXED | {"direction": "lower"}, "/direction", "`directions`"),
     ("compare", MIXED | {"directions": ["lower", "lower"]}, "/directions/1", "`higher`"),
+    ("threshold", SURE | {"confidences": [0.4, 0.8, 0.6]}, "/confidences/0", "reverse the row's prediction"),
+    ("threshold", ONE_HOT | {"classes": list("abc"), "ignore_labels": ["c"]}, "/ignore_labels", "not classes"),
 ]
 
 
@@ -220,6 +222,16 @@ def test_refused(name, fields, pointer, words):
     status, at, message = refusal(name, **fields)
     assert (status, at) == (422, pointer)
     assert words in message
+
+
+def test_a_prediction_with_even_odds_stands():
+    found = answer("threshold", labels=[1, 0, 0], predictions=[1, 0, 0], confidences=[0.5, 0.5, 0.9])
+    assert found["confusion"] == {"tp": 1, "fp": 0, "fn": 0, "tn": 2}
+
+
+def test_a_given_threshold_may_overrule_predictions():
+    found = answer("threshold", **SURE | {"confidences": [0.4, 0.8, 0.6]}, threshold=0.5)
+    assert found["confusion"] == {"tp": 0, "fp": 0, "fn": 2, "tn": 1}
 
 
 def test_listed_classes_may_look_like_another_coding():

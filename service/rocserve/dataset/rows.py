@@ -137,6 +137,9 @@ def _ignored(request: Request, truth: Column) -> Bools | None:
         return None
     if (flags := fields_of(request, MatrixFields).label_matrix) is not None:
         cells: Bools = flags == IGNORED_CELL
+        if not cells.any() and any(is_listed(request.classes or (), request.ignore_labels, request.classes)):
+            message = "With a `label_matrix`, this lists values of cells, such as -100, and not classes."
+            raise invalid(("ignore_labels",), f"{message} Send `labels`, or remove the class from the matrices.")
         return np.asarray(cells.any(axis=1)) if isinstance(truth, Categories) else cells
     if isinstance(truth, LabelSets):
         entries = _ignored(request, truth.entries)

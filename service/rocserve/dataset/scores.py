@@ -42,7 +42,8 @@ def _of_confidences(confidences: Floats, flagged: Bools, path: Path, row_filter:
             "positive class. Send them as `scores`, without `predictions`."
         )
         raise invalid((*path, *row_filter.first(~flagged)), message)
-    return np.where(flagged, confidences, 1 - confidences)
+    # A score of exactly 0.5 would be flagged at the default threshold.
+    return np.where(flagged, confidences, np.where(confidences == 0.5, np.nextafter(0.5, 0), 1 - confidences))
 
 
 def are_probabilities(scores: Floats) -> bool:

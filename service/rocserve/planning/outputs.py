@@ -87,7 +87,7 @@ def outputs_of(options: Options) -> list[Output]:
         if scores is None:
             predictions = truth.predicted[column]
             confidences = None if column.confidences is None else data.row_filter.of(column.confidences)
-        thresholds = options.class_thresholds or _thresholds(options, rule, scores)
+        thresholds = options.class_thresholds or _thresholds(options, column, rule, scores)
         outputs.append(Output(name, scores, predictions, rule.higher_is_positive, thresholds, confidences, abstention))
     return outputs
 
@@ -109,7 +109,9 @@ def _scores(options: Options, column: OutputColumn) -> Floats | None:
     return as_probabilities(scores, column.path, options.data.row_filter, options.needs_probabilities)
 
 
-def _thresholds(options: Options, rule: DecisionRule, scores: Floats | None) -> list[float] | None:
+def _thresholds(
+    options: Options, column: OutputColumn, rule: DecisionRule, scores: Floats | None
+) -> list[float] | None:
     """A model's threshold, once for each class, after checking that it suits the model's output."""
     if scores is None and rule.is_given and "thresholds" in options.sent:
         raise invalid(rule.path, "This model has `predictions`, which take no threshold. Send null in its place.")
@@ -121,4 +123,11 @@ def _thresholds(options: Options, rule: DecisionRule, scores: Floats | None) -> 
     if rule.threshold is None or not (rule.is_given or are_probabilities(scores)):
         message = f"`threshold` defaults to 0.5 only for scores from 0 to 1 where higher is positive. {remedy}"
         raise invalid(rule.path, message)
+    predicted = None if rule.is_given else options.data.truth.predicted.get(column)
+    if predicted is not None and (is_reversed := (scores >= rule.threshold) != predicted).any():
+        message = (
+            "This is below 0.5, so the default threshold would reverse the row's prediction. Leave `confidences` out "
+            "to evaluate the predictions as they are, or send a `threshold`."
+        )
+        raise invalid((*column.confidences_path, *options.data.row_filter.first(is_reversed)), message)
     return [rule.threshold] * len(options.data.truth.classes)
