@@ -49,7 +49,7 @@ def rules_of(request: Request, models: int) -> list[DecisionRule]:
     decision, decides = fields_of(request, DecisionFields), isinstance(request, DecisionFields)
     directions = vars(request).get("directions")
     # On other endpoints, `thresholds` are those of the classes, or of a curve.
-    thresholds = vars(request).get("thresholds") if decides and isinstance(request, ModelFields) else None
+    thresholds = vars(request).get("thresholds") if "directions" in vars(request) else None
     check_one_each("directions", directions, models, "model")
     check_one_each("thresholds", thresholds, models, "model")
     rules = []

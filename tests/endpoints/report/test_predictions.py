@@ -1,9 +1,10 @@
 """A report on predicted labels: abstention, sets, confused classes and examples."""
 
 import numpy as np
+import pytest
 
 import rocserve
-from tests.answers import answer, class_rows, saved
+from tests.answers import answer, class_rows, refusal, saved
 
 ROUTER = {
     "labels": list("abcdab"),
@@ -32,6 +33,35 @@ def test_a_router():
 def test_two_classes_that_abstain_get_no_binary_section():
     found = answer("report", labels=[0, 1, 1], predictions=[0, 1, None], confidences=[0.9, 0.8, None], abstain=[None])
     assert (found["task"], found["data"]["rows"], "roc" in found) == ("multiclass", 3, False)
+
+
+RULE = {"name": "rule", "predictions": [1, 0, 0, 0]}
+SCORED = {"name": "scored", "scores": [0.9, 0.1, 0.4, 0.2]}
+SHOPS = {"labels": [1, 0, 1, 0], "segments": {"shop": list("aabb")}}
+GUESSES = [{"name": "old", "predictions": ROUTER["labels"]}, {"name": "new", "score_matrix": np.eye(4)[[0, 1, 2] * 2]}]
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "pointer"),
+    [
+        ("slices", SHOPS | {"models": [SCORED, RULE], "thresholds": [0.3, 0.5]}, "/thresholds/1"),
+        ("report", SHOPS | {"models": [RULE, SCORED], "thresholds": [0.5, 0.3]}, "/thresholds/0"),
+        ("report", SHOPS | {"models": [SCORED | {"name": "old"}, SCORED], "thresholds": [None, 0.3]}, "/thresholds/0"),
+        ("report", SHOPS | {"models": [RULE, SCORED], "decide_on": ["auc"], "times": ["2026-03-01"] * 4}, "/decide_on"),
+        (
+            "report",
+            {"labels": ROUTER["labels"], "classes": list("abcd"), "models": GUESSES, "min_accuracy": 0.9},
+            "/min_accuracy",
+        ),
+    ],
+)
+def test_a_comparison_does_not_go_without_its_decision_rule(name, fields, pointer):
+    assert refusal(name, **fields)[:2] == (422, pointer)
+
+
+def test_the_direction_of_the_baseline_leaves_the_predictions_their_section():
+    found = answer("report", **SHOPS, models=[SCORED, RULE], direction="lower", threshold=0.3)
+    assert found["threshold"]["confusion"] == {"tp": 1, "fp": 0, "fn": 1, "tn": 2}
 
 
 def test_two_taggers():

@@ -21,6 +21,8 @@ from rocserve.schemas.requests import Request
 
 # A section either honours these or is left out. It may go without any other option.
 _ESSENTIAL = DATA_FIELDS | Request.model_fields.keys() | LabellingFields.model_fields.keys()
+# Without one of these, the comparison would give a verdict on another question.
+_ESSENTIAL_TO_COMPARE = _ESSENTIAL | {"thresholds", "min_confidence", "min_accuracy", "decide_on"}
 # The monitor settles whether a null label is allowed, and the threshold options whether one-hot truth is multilabel.
 _PLANNED_FIRST = ("monitor", "compare", "threshold")
 
@@ -93,12 +95,13 @@ def _check_takes_estimate(request: ReportRequest, section: AnyEndpoint) -> None:
 
 def _plan(section: AnyEndpoint, fields: Sent, context: Context, rejections: _Rejections) -> Plan:
     """A section's plan, without the options that its endpoint rejects. Another section may have a use for them."""
+    essential = _ESSENTIAL_TO_COMPARE if section is SECTIONS["compare"] else _ESSENTIAL
     while True:
         try:
             checked: Plan = section.plan(section.request.model_construct(**fields), context)
         except RequestError as error:
             path = error.faults[0].path
-            if error.status != 422 or not path or path[0] not in fields or path[0] in _ESSENTIAL:
+            if error.status != 422 or not path or path[0] not in fields or path[0] in essential:
                 raise
             name, fields = str(path[0]), dict(fields)
             value = fields.pop(name)

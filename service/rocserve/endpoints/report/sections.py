@@ -90,6 +90,8 @@ def _for_models(name: str, kind: type[Fields], sent: Sent) -> Sent:
         own_model = baseline if name == "baseline_calibration" else challenger
         if models[own_model].predictions is None:
             rest.pop("abstain", None)
+        if models[own_model].scores is None and models[own_model].score_matrix is None:
+            rest.pop("direction", None)
         return _of_one_model(rest, len(models), own_model) | columns_of(models[own_model])
     if name != "slices":
         return sent
