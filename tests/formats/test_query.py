@@ -61,7 +61,8 @@ def test_a_matrix_names_the_classes_if_its_columns_are_the_labels(table, columns
     [
         (RocRequest, "lables=label", "Parameter `lables`: This endpoint does not know that name; the nearest"),
         (RocRequest, "<b>=1", "Parameter '<b>'"),
-        (RocRequest, "scores=cat&scores=dog", "given more than once"),
+        (RocRequest, "labels=cat&labels=dog", "given more than once"),
+        (RocRequest, "scores=cat&scores=dog", "for each class in `score_matrix`"),
         (RocRequest, "confidence=0,9", "Parameter `confidence`: Found the text '0,9'"),
         (RocRequest, "fpr_range=0&fpr_range=2", "Parameter `fpr_range`, value 2: Found the number 2"),
         (RocRequest, "drop_missing=maybe", "Send true or false"),

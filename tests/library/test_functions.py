@@ -167,3 +167,9 @@ def test_the_examples_in_the_docstrings_hold(name):
     examples = doctest.DocTestParser().get_doctest("\n\n".join(texts), {"rocserve": rocserve}, name, None, 0)
     outcome = doctest.DocTestRunner().run(examples)
     assert (outcome.failed, outcome.attempted > 0) == (0, True)
+
+
+def test_several_columns_of_scores_point_to_models():
+    frame = pd.DataFrame({"label": [0, 1], "old": [0.2, 0.7], "new": [0.1, 0.9]})
+    with pytest.raises(rocserve.InputError, match="a column for each model in `models`"):
+        rocserve.compare(frame, scores=["old", "new"])

@@ -1,7 +1,7 @@
 """Parses the query for a table: the options, the names of the data columns, and how to read the table."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -45,6 +45,10 @@ _JOINING: dict[str, tuple[Schema, str]] = {
     ),
     "unmatched_label": (_TEXT, "The label of a row that `truth` does not have. By default null."),
 }
+_ONE_COLUMN_OF_SCORES = (
+    "This names one column. Name a column for each model in `models`, where the endpoint compares them, or for each "
+    "class in `score_matrix`."
+)
 _NUMBER = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
 _WHOLE = re.compile(r"[+-]?[0-9]{1,30}")
 
@@ -85,6 +89,8 @@ def parse_query(request_type: type[Fields], query: Query, fields: Mapping[str, A
         try:
             if name not in parameters:
                 raise CellError((), unknown_name(name, parameters))
+            if name == "scores" and (name in seen or (isinstance(value, list | tuple) and _are_names(value))):
+                raise CellError((), _ONE_COLUMN_OF_SCORES)
             if name in seen and parameters[name][0]["type"] not in ("array", "object"):
                 raise CellError((), "This takes one value, and is given more than once. Give it once.")
             seen.add(name)
@@ -132,6 +138,10 @@ def _add_value(parsed: TableQuery, name: str, value: Any, schema: Schema) -> Non
     # For an option, validation decides whether null means "omitted" or is a mistake.
     elif value is not None or not _is_data(name):
         parsed.options[name] = value
+
+
+def _are_names(values: Sequence[object]) -> bool:
+    return len(values) > 1 and all(isinstance(value, str) for value in values)
 
 
 def _is_data(name: str) -> bool:

@@ -139,6 +139,8 @@ class Request(Fields):
 
 
 class ConfidenceFields(Fields):
+    """The field for a model's confidence in each predicted label."""
+
     confidences: NumberColumn | None = None
     """With `predictions`: the model's confidence in each. For two classes it must be a probability."""
 

@@ -55,7 +55,10 @@ class Estimate(TypedDict):
 
 
 class Difference(Estimate):
-    """A model's metric minus the baseline's. The interval is Bonferroni-adjusted across this metric's comparisons."""
+    """A model's metric minus the baseline's.
+
+    The interval is Bonferroni-adjusted across pairs of models, and in a segment or a class across those too.
+    """
 
     p_value: Annotated[Number | None, doc("Two-sided: DeLong for `auc`, McNemar where it applies, else a z-test.")]
     adjusted_p_value: Annotated[Number | None, doc("Holm-adjusted across this metric's comparisons.")]

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import average_precision_score, brier_score_loss, roc_auc_score
 
-from tests.answers import answer, close_to, codes, refusal, scored_rows
+from tests.answers import answer, class_rows, close_to, codes, refusal, scored_rows
 
 DAY = 86_400
 MARCH = 1_772_323_200
@@ -91,6 +91,14 @@ def test_metrics_are_scikit_learns_and_the_reference_has_their_means(weighted):
         assert [period["changes"][name]["value"] for period in found["periods"][2:]] == close_to(changes.tolist())
     assert [period["data"]["unlabelled"] for period in found["periods"]] == np.bincount(day[~known]).tolist()
     assert (found["data"]["rows"], found["data"]["unlabelled"]) == (known.sum(), (~known).sum())
+
+
+def test_the_multiclass_brier_score_of_a_reference_is_the_mean_over_its_periods():
+    rows, day = class_rows(4, rows=600, classes=3), np.arange(600) % 6
+    found = answer("monitor", **rows, times=MARCH + day * DAY, reference_until="2026-03-03", decide_on=["brier"])
+    own = [brier_score_loss(rows["labels"][day == at], rows["score_matrix"][day == at]) for at in range(6)]
+    assert [period["brier"]["value"] for period in found["periods"]] == close_to(own)
+    assert found["reference"]["brier"]["value"] == close_to(np.mean(own[:2]))
 
 
 def test_a_change_from_one_period_is_the_difference_between_two_arms_at_a_joint_level():

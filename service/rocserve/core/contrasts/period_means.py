@@ -36,7 +36,7 @@ def mean_over_periods(statistic: Statistic, among: Bools, slices: int = 1) -> St
     return Statistic(
         np.full(slices, mean),
         size=EffectiveSize(np.full(slices, 1 / np.sum(np.square(shares[used]) / size[used]))),
-        bounds=statistic.bounds,
+        bounds=statistic.bounds if np.ndim(most := statistic.bounds[1]) == 0 else (statistic.bounds[0], most.max()),
         corrections=Corrections(
             unseen_variance=variance,
             pseudo_count=np.max(own.pseudo_count),

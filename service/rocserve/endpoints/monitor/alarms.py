@@ -91,7 +91,10 @@ class Monitor:
 
     @lazy
     def _cumulative_counts(self) -> Floats:
-        """The weight in each bin of values before each period, as bins by columns by periods. A mean row weighs 1."""
+        """The cumulative histograms of all earlier periods, with the shape (bins, columns, periods + 1).
+
+        Weights are scaled to a mean of 1 in the reference.
+        """
         mass = np.stack([column.by_period.mass[:NULL_BIN] for column in self._columns], axis=1)
         rows = self.periods.reference_rows
         return np.insert(mass * (rows.observations / rows.total(rows.mass)), 0, 0, axis=2).cumsum(axis=2)

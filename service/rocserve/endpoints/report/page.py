@@ -1,4 +1,4 @@
-"""The report as one page that loads nothing: the findings, then each chapter's tables and plots."""
+"""The report as one self-contained HTML page: the findings, then each chapter's tables and plots."""
 
 import numpy as np
 

@@ -45,7 +45,7 @@ class SlicesRequest(ModelFields, DirectionFields, MatrixFields, AbstainFields, R
 
     @property
     def order(self) -> int:
-        """The step through `models` that starts at the baseline."""
+        """The stride, 1 or -1, for which `models[::order]` has the baseline first."""
         return -1 if self.models and self.models[1].name == self.baseline else 1
 
 
