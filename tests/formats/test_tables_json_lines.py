@@ -1,10 +1,12 @@
 """NDJSON is held to the same types as JSON."""
 
+import json
+
 import pytest
 
 from rocserve.endpoints.compare.schema import CompareRequest
 from rocserve.formats.tables import json_lines
-from tests.formats.helpers import NDJSON, read, refusal
+from tests.formats.helpers import NDJSON, parse, plain, read, refusal
 
 FIRST = '{"label": 1, "score": 0.5, "m": [1, 2]}\n\n'
 
@@ -57,3 +59,11 @@ def test_a_fault_is_refused_with_its_row(line, query, status, words):
 
 def test_too_long_a_line_is_refused_unparsed():
     assert refusal('{"score": [' + "[]," * 2**19, NDJSON)[0] == 413
+
+
+def test_a_model_keeps_its_form_in_rows_that_do_not_show_it():
+    names, sets = [None] * 100 + ["cat", "dog", "7"], [["cat"]] * 102 + [[]]
+    body = "\n".join(json.dumps({"label": "cat", "a": a, "b": b}) for a, b in zip(names, sets, strict=True))
+    first, second = parse(body, NDJSON, "models=a&models=b", CompareRequest).request.models
+    assert plain(first.predictions) == names
+    assert second.prediction_sets.lengths.tolist() == list(map(len, sets))

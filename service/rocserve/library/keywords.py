@@ -22,7 +22,7 @@ def request_fields(endpoint: AnyEndpoint, keywords: Mapping[str, Any], table: An
     fields = {}
     known = parameters(endpoint.request)
     for name, value in keywords.items():
-        value = list(value) if isinstance(value, range) else with_clock(name, value)
+        value = list(value) if isinstance(value, range) or _are_columns(value, table) else with_clock(name, value)
         if name in _BY_NAME:
             value = _by_name(name, value)
         elif value is None and name in known and name not in endpoint.request.model_fields:
@@ -36,6 +36,11 @@ def request_fields(endpoint: AnyEndpoint, keywords: Mapping[str, Any], table: An
     if "models" in endpoint.request.model_fields:
         _gather_models(fields)
     return fields
+
+
+def _are_columns(value: Any, table: Any) -> bool:
+    """Whether the value is a pandas index of the table's own column names, such as `frame.columns[1:]`."""
+    return hasattr(value, "get_indexer") and hasattr(table, "iloc") and value.isin(table.columns).all()
 
 
 def _gather_models(fields: dict[str, Any]) -> None:
@@ -85,7 +90,7 @@ def _model(name: object, output: Any) -> dict[str, Any]:
     if re.match(r"(torch\.|<dtype: ')?bool", str(getattr(output, "dtype", "")).lower()):
         return {"name": str(name), "predictions": output}
     cells = _first_cells(output)
-    if are_class_names(cells):
+    if are_class_names(cells) or bool in map(type, cells):
         return {"name": str(name), "predictions": output}
     if any(isinstance(cell, set | frozenset) or (isinstance(cell, list) and are_class_names(cell)) for cell in cells):
         return {"name": str(name), "prediction_sets": output}
@@ -96,9 +101,8 @@ def _model(name: object, output: Any) -> dict[str, Any]:
 
 def _first_cells(column: Any) -> list[Any]:
     """The first cells as Python values, if the column is of a type that can hold text."""
-    is_listed = isinstance(column, list | tuple) or (isinstance(column, np.ndarray) and column.ndim)
-    if is_listed or is_series(column):
-        return list(map(plain, column[:100] if is_listed else column.head(100).to_list()))
+    if isinstance(column, list | tuple) or (isinstance(column, np.ndarray) and column.ndim) or is_series(column):
+        return list(map(plain, column.head(100).to_list() if hasattr(column, "head") else column[:100]))
     return column[:100].to_pylist() if hasattr(column, "to_pylist") else []
 
 

@@ -87,7 +87,8 @@ def _supported_type(dtype: pa.DataType, naive_is_utc: bool) -> pa.DataType:
     """The nearest type that polars supports, without metadata. Raises `NotImplementedError` if there is none."""
 
     def inner(dtype: pa.DataType) -> pa.DataType:
-        return _supported_type(dtype, naive_is_utc)
+        # pyarrow corrupts nested values of the null type in a cast that keeps that type.
+        return pa.int8() if types.is_null(dtype) else _supported_type(dtype, naive_is_utc)
 
     if dtype in _SUPPORTED or any(is_of_family(dtype) for is_of_family in _SUPPORTED_FAMILIES):
         return dtype

@@ -19,7 +19,7 @@ from rocserve.formats.query_string import BarePlus, meant
 from rocserve.formats.tables import zero_shot
 from rocserve.formats.tables.class_scores import ClassScores
 from rocserve.formats.tables.classes import NamedColumns, validate_by_class
-from rocserve.formats.tables.columns import Columns
+from rocserve.formats.tables.columns import OUTPUT_OF_TYPE, Columns
 from rocserve.formats.tables.description import describe_table
 from rocserve.formats.tables.join import read_joined
 from rocserve.formats.tables.others import is_named_like_an_id, take_unused
@@ -28,14 +28,13 @@ from rocserve.formats.tables.specs import ColumnSpec, list_specs
 from rocserve.formats.tables.table import SourceTable, read_table
 from rocserve.formats.upload import JSON, Upload
 from rocserve.schemas.categories import Categories
-from rocserve.schemas.label_sets import LabelSets
+from rocserve.schemas.cells import plain
 from rocserve.schemas.labelling import FOR_NULL_LABELS, FOR_NULLS, LabellingFields
 from rocserve.schemas.provenance import UnusedColumns
 from rocserve.schemas.requests import Request
 
 Q = TypeVar("Q", bound=Request)
 
-_OUTPUT_OF_TYPE: dict[type, str] = {Categories: "predictions", LabelSets: "prediction_sets"}
 _SEARCHED_NAMES = 10_000
 
 
@@ -111,8 +110,9 @@ def _of_tables(
 
 
 def _selection(specs: list[ColumnSpec], query: TableQuery, budget: ByteBudget) -> ColumnSelection:
-    lists = [*map(query.options.get, ("classes", "ignore_labels", "abstain")), [query.options.get("positive_label")]]
+    lists = [plain(query.options.get(field)) for field in ("classes", "ignore_labels", "abstain")]
     named = [name for names in lists if isinstance(names, list) for name in names]
+    named += [query.options.get("positive_label"), query.reading.get("unmatched_label")]
     named += [spec.names[0] for spec in specs if spec.entry is not None]
     classes = [name for name in named if isinstance(name, str)]
     has_header, sheet = query.reading.get("header", True), query.reading.get("sheet")
@@ -159,7 +159,7 @@ def _fields(columns: Columns) -> dict[str, Any]:
     for spec, column in columns.items():
         has_lists = isinstance(column, ClassScores) or (isinstance(column, np.ndarray) and column.ndim > 1)
         if spec.path[0] == "models":
-            field = "score_matrix" if has_lists else _OUTPUT_OF_TYPE.get(type(column), spec.path[-1])
+            field = "score_matrix" if has_lists else OUTPUT_OF_TYPE.get(type(column), spec.path[-1])
             models[spec.path[1]] |= {field: column} | ({} if field == "confidences" else {"name": spec.names[0]})
         elif spec.is_named:
             fields.setdefault(spec.field, {})[spec.names[0]] = column

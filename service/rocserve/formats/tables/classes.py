@@ -102,9 +102,10 @@ def _with_numbered_predictions(models: list[Any], fields: dict[str, Any]) -> lis
     numbers = [_whole_numbers(model.get("scores") if isinstance(model, dict) else None) for model in models]
     if fields.get("positive_label") is not None or not any(numbers) or len(labels := _distinct_labels(fields)) < 3:
         return models
+    known = labels.union(_spelled(fields.get("classes")), _spelled(fields.get("abstain")))
     return [
         {"predictions" if name == "scores" else name: value for name, value in model.items()}
-        if own and own <= labels
+        if own and own <= known
         else model
         for model, own in zip(models, numbers, strict=True)
     ]
@@ -122,7 +123,7 @@ def _spelled(labels: object) -> list[str]:
     """A field that lists labels, as text. One that is not valid is left for validation to reject."""
     with suppress(CellError):
         if isinstance(listed := plain(labels), list):
-            return list(map(spell, listed))
+            return [spell(label) for label in listed if label is not None]
     return []
 
 

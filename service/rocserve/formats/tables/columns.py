@@ -31,6 +31,8 @@ class LazyColumn:
 
 Column = NDArray[Any] | Categories | LabelSets | ClassScores | pl.Series | LazyColumn
 Columns = dict[ColumnSpec, Column]
+# The field that a column of `models` fills, if it does not hold scores.
+OUTPUT_OF_TYPE: dict[type, str] = {Categories: "predictions", LabelSets: "prediction_sets"}
 
 # A panic in Rust is not an `Exception`.
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)

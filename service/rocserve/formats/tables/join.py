@@ -76,7 +76,10 @@ def read_joined(
 
     from_truth = {spec: columns.take(column, matches) for spec, column in truth.table.columns.items()}
     origins = {spec: replace(origin, matches=matches) for spec, origin in truth.table.origins.items()}
-    joined = SourceTable(rows.table.columns | from_truth, origins | rows.table.origins, [], rows.table.names)
+    found = rows.table.columns | from_truth
+    # Segments keep the order of the query, whichever table has them.
+    in_order = {spec: found[spec] for spec in selection.specs if spec in found}
+    joined = SourceTable(in_order | found, origins | rows.table.origins, [], rows.table.names)
     is_labelled = matches >= 0
     matched = int(np.count_nonzero(is_labelled))
     if "unmatched_label" in query.reading:
@@ -216,7 +219,7 @@ def _encode_groups(rows: _Side, truth: _Side, matching: _Matching) -> tuple[Indi
     assert isinstance(column, Categories)
     with placing(rows.table.place), spec.reporting_errors():
         row_groups = ids.as_ids(texts.as_series(column))
-    row_codes, truth_codes, _ = ids.encode([row_groups], [truth.groups])
+    row_codes, truth_codes, _ = ids.encode([_without_point(row_groups)], [_without_point(truth.groups)])
     name = echo(rows.table.origins[spec].column)
     remedy = f"Add {name} to `join`." if rows.origin else "Put both tables in one order, or join on an id."
     for side, cells, codes, partners in (
@@ -230,6 +233,11 @@ def _encode_groups(rows: _Side, truth: _Side, matching: _Matching) -> tuple[Indi
             message = f"This row has {here} in the column {name}, but its match in `truth` has {there}."
             raise side.error(row, f"{message} {remedy}")
     return row_codes, truth_codes
+
+
+def _without_point(groups: pl.Series) -> pl.Series:
+    """The groups with 7 for 7.0, which a CSV's reader leaves in the rows but not in `truth`."""
+    return groups.str.replace(r"^(-?[0-9]+)[.,]0{1,2}$", "$1") if groups.dtype == pl.String else groups
 
 
 def _check_repeats(truth: _Side, firsts: Indices) -> None:

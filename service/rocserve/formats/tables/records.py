@@ -1,6 +1,7 @@
 """Reads records: one JSON object for each row, whose keys are the columns."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import repeat
 from typing import Any
 
@@ -9,7 +10,7 @@ import orjson
 from rocserve.errors import invalid, over_limit
 from rocserve.formats.byte_budget import ByteBudget
 from rocserve.formats.tables import values
-from rocserve.formats.tables.columns import Column, Columns, check_rows, concatenate
+from rocserve.formats.tables.columns import OUTPUT_OF_TYPE, Column, Columns, check_rows, concatenate
 from rocserve.formats.tables.selection import ColumnSelection
 from rocserve.formats.tables.specs import ColumnSpec, Specs, per_column
 from rocserve.schemas.cells import describe, first_misfit
@@ -52,8 +53,11 @@ def read_records(blocks: Iterable[list[Record]], specs: Specs, budget: ByteBudge
     before = 0
     for rows in blocks:
         check_rows(specs, before + len(rows), budget)
-        for spec in specs:
+        for spec, earlier in parts.items():
+            # A later block may not show a model's form of output, as when all its sets are empty.
+            form = OUTPUT_OF_TYPE.get(type(earlier[-1])) if earlier and spec.field == "models" else None
             with spec.reporting_errors(before):
-                parts[spec].append(values.to_column(spec, list(map(dict.get, rows, repeat(spec.column)))))
+                cells = list(map(dict.get, rows, repeat(spec.column)))
+                earlier.append(values.to_column(replace(spec, field=form or spec.field), cells))
         before += len(rows)
     return per_column(specs, lambda spec: concatenate(parts[spec]))

@@ -113,6 +113,8 @@ def list_specs(request_type: type[Request], query: TableQuery) -> Iterator[Colum
     if given.isdisjoint(TRUTH_FIELDS):
         yield ColumnSpec("labels", _DEFAULT_NAMES["labels"], ("labels",))
     hard_models = sum(times[field] for field in _PREDICTED)
+    if "models" in query.options and (hard_models or times["confidences"]):
+        raise invalid(("models",), "Some outputs are given as data, and others by column name. Give all in one way.")
     paired = has_models and ("models" in given or request_type.endpoint == "/compare" or hard_models > 1)
     paired &= "arms" not in given
     if not paired and given.isdisjoint((*OUTPUT_FIELDS, "models")):
