@@ -29,8 +29,8 @@ def why_unavailable(metric: str, options: Options) -> str | None:
         return "needs a range. Send `fpr_range` or `tpr_range`"
     if metric in ROW_METRICS and metric not in options.row_metrics:
         return _UNMET[ROW_METRICS[metric]]
-    if metric in PAIR_METRICS and options.data.arms is not None:
-        return "needs both models' predictions for each row, which `arms` do not have. Send `models`"
+    if metric in PAIR_METRICS and len(options.data.columns) < 2:
+        return "needs two models' predictions for each row. Send `models` to /compare"
     if metric in AT_K and "k" not in options.sent:
         return "needs `groups` and `k`. Send both"
     if metric in LOSSES and not all(rule.higher_is_positive for rule in options.rules):

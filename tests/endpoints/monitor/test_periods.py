@@ -244,6 +244,7 @@ def test_rows_without_a_time_or_a_score_are_dropped_only_when_asked():
             *(422, "/label_matrix", "Multilabel"),
         ),
         ({"decide_on": ["recall"]}, 422, "/decide_on", "needs a threshold"),
+        ({"decide_on": ["broken"], "threshold": 0.5}, 422, "/decide_on", "two models"),
         ({"margins": {"f1": 0.1}}, 422, "/margins/f1", "rests on"),
         ({"times": [0, MARCH], "period": "hour"}, 413, "/period", "such as `day`"),
     ],

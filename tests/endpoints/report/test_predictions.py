@@ -88,3 +88,24 @@ def test_label_sets_beside_scores_give_the_report_of_a_label_matrix():
     rows = class_rows(0, multilabel=True)
     sets = [np.flatnonzero(row).tolist() for row in rows["label_matrix"]]
     assert answer("report", label_sets=sets, score_matrix=rows["score_matrix"]) == answer("report", **rows)
+
+
+@pytest.mark.parametrize("more", [{}, {"examples": 1}])
+def test_a_target_at_the_default_threshold_binds_every_challenger(more):
+    models = {"old": [0.8, 0.2, 0.2], "timid": [0.8, 0.4, 0.1], "new": [0.8, 0.6, 0.1]}
+    rows = {"labels": [1, 1, 0], "counts": [500, 500, 1000], "models": models, "baseline": "old", "decide_on": ["auc"]}
+    found = answer("report", **rows, targets={"recall": 0.9}, **more)
+    assert found["targets"] == {"recall": "missed"}
+    assert (found["compare"]["verdict"], found["compare"]["blocking"]) == ("worse", ["/models/1/targets/recall"])
+
+
+def test_a_baseline_without_probabilities_leaves_such_a_target_to_the_threshold_section():
+    rows = {"labels": [1, 1, 0], "counts": [500, 500, 1000], "models": {"old": [3, -2, -2], "new": [0.8, 0.6, 0.1]}}
+    assert answer("report", **rows, targets={"recall": 0.9})["targets"] == {"recall": "met"}
+
+
+def test_the_monitor_watches_the_deciding_metrics_that_one_model_has():
+    rows = {"labels": [1, 0] * 2, "predictions": {"old": [1, 1, 0, 0], "new": [1, 0, 1, 0]}}
+    rule = {"decide_on": ["recall", "broken"], "margins": {"recall": 0.03, "broken": 0.1}}
+    found = answer("report", **rows, **rule, times=["2026-03-01"] * 2 + ["2026-03-02"] * 2)
+    assert (found["compare"]["decided_on"], found["monitor"]["margins"]) == (rule["margins"], {"recall": 0.03})

@@ -1,13 +1,13 @@
 """Validation and planning for `/compare`, including its gate."""
 
 from rocserve.dataset.dataset import Context, Dataset, dataset_of
-from rocserve.dataset.scores import as_probabilities
+from rocserve.dataset.scores import are_probabilities, as_probabilities, scores_of
 from rocserve.endpoints.compare.gate import Gate, gate_of, predicts
 from rocserve.endpoints.compare.missing import check_challengers
 from rocserve.endpoints.compare.schema import CompareRequest
 from rocserve.errors import invalid
 from rocserve.frozen import frozen
-from rocserve.metrics import LOSSES, METRICS
+from rocserve.metrics import LOSSES, METRICS, PAIR_METRICS, THRESHOLD_METRICS
 from rocserve.planning.conflicts import NEEDS_SCORES, NOT_FOR_MULTICLASS, check_unset, conflicting
 from rocserve.planning.options import Options
 from rocserve.planning.plan import Plan, PlanFor, make_plan
@@ -33,7 +33,17 @@ def _plan(request: CompareRequest, context: Context) -> ComparePlan:
 
 
 def options_of(request: CompareRequest, data: Dataset) -> Options:
-    return Options(request, data, has_decisions=predicts(request, data) or bool(request.examples), has_roc_auc=True)
+    has_decisions = predicts(request, data) or bool(request.examples) or _has_target_at_default_threshold(request, data)
+    return Options(request, data, has_decisions=has_decisions, has_roc_auc=True)
+
+
+def _has_target_at_default_threshold(request: CompareRequest, data: Dataset) -> bool:
+    """Such a target binds every challenger, as it does a single model, whether or not `examples` are listed."""
+    is_asked = any(metric in THRESHOLD_METRICS + PAIR_METRICS for metric in request.targets or ())
+    if not is_asked or "lower" in (request.directions or [request.direction]):
+        return False
+    columns = (scores_of(column, data.truth, data.row_filter) for column in data.columns)
+    return all(scores is not None and are_probabilities(scores) for scores in columns)
 
 
 def checked_gate(request: CompareRequest, shared: Plan) -> Gate:

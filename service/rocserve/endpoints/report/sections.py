@@ -6,7 +6,7 @@ from rocserve.dataset.columns import columns_of
 from rocserve.dataset.models import check_one_each
 from rocserve.endpoints.report.schema import SECTIONS, ReportRequest
 from rocserve.errors import echo, invalid
-from rocserve.metrics import DIRECTED
+from rocserve.metrics import DIRECTED, PAIR_METRICS
 from rocserve.schemas.categories import Categories
 from rocserve.schemas.fields import OUTPUT_FIELDS, TRUTH_FIELDS
 from rocserve.schemas.provenance import UnusedColumns
@@ -92,6 +92,8 @@ def _for_models(name: str, kind: type[Fields], sent: Sent) -> Sent:
             rest.pop("abstain", None)
         if models[own_model].scores is None and models[own_model].score_matrix is None:
             rest.pop("direction", None)
+        if "decide_on" in rest:
+            rest["decide_on"] = [metric for metric in rest["decide_on"] if metric not in PAIR_METRICS]
         return _of_one_model(rest, len(models), own_model) | columns_of(models[own_model])
     if name != "slices":
         return sent
