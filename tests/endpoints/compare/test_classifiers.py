@@ -7,7 +7,7 @@ import pytest
 from statsmodels.stats.proportion import proportion_confint
 
 import rocserve
-from tests.answers import answer, close_to, refusal, scored_rows
+from tests.answers import answer, class_rows, close_to, refusal, scored_rows
 
 LABELS = list("abcac")
 PREDICTIONS = {"old": list("ababc"), "new": list("accac")}
@@ -214,3 +214,15 @@ def test_errors_name_the_field(fields, pointer, word):
     status, at, message = refusal("compare", **fields)
     assert (status, at) == (422, pointer)
     assert word in message
+
+
+@pytest.mark.parametrize("more", [{}, {"bootstrap": 20}])
+def test_a_class_of_weighted_arms_has_the_interval_of_its_own_binary_problem(more):
+    rows = class_rows(0, 200, 3, multilabel=True)
+    shared = {"arms": np.arange(200) % 2, "baseline": "0", "weights": np.resize([0.3, 1, 4], 200), "threshold": 0.4}
+    found = answer("compare", **rows, **shared, **more)["classes"][0]["comparisons"][0]
+    column = {"labels": rows["label_matrix"][:, 0], "scores": rows["score_matrix"][:, 0]}
+    alone = answer("compare", **column, **shared, confidence=1 - 0.05 / 3)["comparisons"][0]
+    for metric in ("auc", "recall"):
+        limits = [[each[metric]["low"], each[metric]["high"]] for each in (found, alone)]
+        assert limits[0] == close_to(limits[1], 1e-9)

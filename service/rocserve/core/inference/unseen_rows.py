@@ -12,6 +12,7 @@ import numpy as np
 from rocserve.core.arrays import Amount, Floats
 from rocserve.core.counting.cells import Cells, ClassCells
 from rocserve.core.counting.sample import Sample
+from rocserve.core.counting.stacking import Stack
 from rocserve.core.inference import corrections, intervals
 from rocserve.core.inference.influence import Influence
 from rocserve.frozen import frozen
@@ -35,9 +36,14 @@ class UnseenRows:
     def unpaired(self) -> "UnseenRows":
         """The largest change in each direction, without the rows that it comes from."""
         fall, rise = self.squared_fall, self.squared_rise
+        largest: dict[object, Floats] = {}
         for layout, changes in self._changes_by_layout():
-            down, up = (np.atleast_2d(layout.largest(np.fmax(each, 0))).max(axis=0) for each in (-changes, changes))
-            fall, rise = fall + np.square(np.maximum(down, 0)), rise + np.square(np.maximum(up, 0))
+            # Arms are parts of one sample, even where each has its own stack of classes.
+            whole = layout.base.sample.whole if isinstance(layout, Stack) else layout
+            own = [np.atleast_2d(layout.largest(np.fmax(each, 0))).max(axis=0) for each in (-changes, changes)]
+            largest[whole] = np.maximum(largest.get(whole, 0), own)
+        for down, up in largest.values():
+            fall, rise = fall + np.square(down), rise + np.square(up)
         return UnseenRows(Influence(), fall, rise)
 
     def limits(self, value: Floats, margin: Floats) -> intervals.Interval:
