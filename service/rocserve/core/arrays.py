@@ -140,5 +140,5 @@ def clipped(values: Amount, least: Amount, most: Amount) -> Floats:
 
 
 def any_of(flags: Amount) -> bool:
-    """`np.any`, in a tenth of its time on short arrays."""
+    """`np.any`, in at most a sixth of its time on short arrays."""
     return bool(flags if isinstance(flags, bool) or getattr(flags, "size", 0) == 1 else np.count_nonzero(flags))

@@ -48,7 +48,7 @@ def rules_of(request: Request, models: int) -> list[DecisionRule]:
     """Each model's rule: from its entries in `directions` and `thresholds`, or else `direction` and `threshold`."""
     decision, decides = fields_of(request, DecisionFields), isinstance(request, DecisionFields)
     directions = vars(request).get("directions")
-    # On other endpoints, `thresholds` are those of the classes, or of a curve.
+    # Only an endpoint with `directions` has a threshold for each model. Elsewhere they are of classes, or of a curve.
     thresholds = vars(request).get("thresholds") if "directions" in vars(request) else None
     check_one_each("directions", directions, models, "model")
     check_one_each("thresholds", thresholds, models, "model")

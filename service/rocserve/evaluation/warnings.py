@@ -48,7 +48,7 @@ class Warnings(NamedTuple):
     def add(self, code: str, where: Amount, template: str, **values: Any) -> None:
         """Warns in the slices where a condition holds. A caller's text goes in `values`, never in the template."""
         if any_of(where):
-            slices = np.logical_and(where, np.ones(self.slices, bool)).nonzero()[0]
+            slices = np.flatnonzero(np.broadcast_to(where, self.slices))
             self.gathered.append(SliceWarning(code, self.path, slices, template, values, self.classes))
 
     def estimate(self, name: str, statistic: Statistic, alpha: Amount, explained: Amount = False) -> Estimate:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rocserve.core.arrays import any_of
 from rocserve.errors import Path, echo
 from rocserve.schemas.cells import (
     LARGEST_EXACT,
@@ -161,7 +162,7 @@ def _not_a_row(value: object, row: int) -> CellError:
 
 
 def _finite(numbers: Floats) -> Floats:
-    if np.count_nonzero(infinite := np.isinf(numbers)):
+    if any_of(infinite := np.isinf(numbers)):
         raise _first_unfit(numbers, infinite, "Numbers must be finite: send a very large or small one instead.")
     return numbers
 

@@ -111,7 +111,10 @@ class Fit:
 
 
 class OffsetFit(Fit):
-    """The model logit P(y = 1) = a + logit(p). It multiplies the given odds, so a step needs no new exponentials."""
+    """The model logit P(y = 1) = a + logit(p). Its one feature is 1 throughout, so it never reads `features`.
+
+    It multiplies the given odds, so a step needs no new exponentials.
+    """
 
     def _combined(self, factors: Floats) -> Floats:
         return self.log_odds.cells.layout.repeat(factors[0])  # type: ignore[no-any-return]
@@ -126,7 +129,6 @@ class OffsetFit(Fit):
         return 1 / self.log_odds.cells.total(self._curvatures)[:, None, None]
 
     def step(self) -> tuple[Floats, Floats]:
-        """`Fit.step`, for a single feature that is 1 throughout."""
         total, curvatures = self.log_odds.cells.total, self._curvatures
         hessian = total(curvatures)
         step = total(self._residuals) / hessian

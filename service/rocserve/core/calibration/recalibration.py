@@ -19,7 +19,8 @@ def observed_expected(log_odds: LogOdds) -> Statistic:
     cells = log_odds.cells
     mass, repeat = cells.tally.mass, cells.layout.repeat
     observed, negatives = cells.totals * cells.scale
-    total, expected = observed + negatives, log_odds.dot(log_odds.probabilities[None], log_odds.at_values(*mass))[0]
+    total = observed + negatives
+    (expected,) = log_odds.dot(log_odds.probabilities[None], log_odds.at_values(*mass))
     ratio = np.where(expected > 0, observed / expected, np.nan)
     gradient = cells.from_tally((TRUTH - repeat(ratio) * log_odds.probabilities) / repeat(expected))
     influence = Influence({cells: gradient})

@@ -231,7 +231,7 @@ def _steps(positives: RankedClass, negatives: RankedClass) -> tuple[Floats, Runs
 
 
 def _inserted(values: Amount, places: Ints, new: Amount) -> Amount:
-    """`np.insert` at ascending places, in a tenth of its time if they are all at the start."""
+    """`np.insert` at ascending places, in a quarter of its time if they are all at the start."""
     return np.insert(values, places, new) if places[-1] else np.concatenate([new, values])
 
 

@@ -18,6 +18,7 @@ _LARGEST_EXPONENT = 300
 _NORMAL = NormalDist()
 # With weights, the effective number of events need not be an integer.
 _FEW_EVENTS = 3.5
+# Fewer limits than this take less time than finding the distinct ones among them.
 _FEW_LIMITS = 8
 
 

@@ -52,7 +52,7 @@ def _normalized_gain(tally: Tally, unretrieved: Amount, gains: Floats, ideal: Fl
 
     `gains` is the cumulative gain by rank. Tied rows share their ranks (McSherry and Najork 2008).
     """
-    runs, through, tied = tally.runs, tally.tp + tally.fp, tally.positives + tally.negatives
+    runs, through, tied = tally.runs, tally.tp + tally.fp, tally.of_both_classes
     each = (_up_to(gains, through) - _up_to(gains, through - tied)) / (tied + TINY)
     gained = runs.total(each * tally.positives)
     gradient = np.zeros(tally.mass.shape)
