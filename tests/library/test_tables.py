@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 import rocserve
+from rocserve.core.threads import FEWEST_NUMBERS
 
 LABELS, SCORES = [1, 0, 1, 0], [0.9, 0.7, 0.4, 0.2]
 FRAME = pd.DataFrame({"label": LABELS, "a": SCORES, "b": SCORES[::-1], "p": LABELS, "q": [1, 1, 0, 0]})
@@ -63,3 +64,20 @@ def test_groups_written_as_floats_agree_in_both_tables(tmp_path):
 def test_a_nested_field_may_be_null_in_every_row():
     cells = [[{"label": "0", "score": 1 - p, "note": None}, {"label": "1", "score": p, "note": None}] for p in SCORES]
     assert rocserve.roc(pa.table({"label": LABELS, "out": cells}), score_matrix="out").auc.value == 0.75
+
+
+def test_columns_long_enough_for_two_cores_give_the_same_result_and_the_first_error(tmp_path):
+    random, rows = np.random.default_rng(0), FEWEST_NUMBERS + 1
+    columns = {"label": random.integers(2, size=rows), "score": random.random(rows).round(3)}
+    numbers = {name: random.integers(1000, size=rows) for name in "xyz"}
+    frame = pl.DataFrame(columns | numbers)
+    frame.write_csv(file := tmp_path / "rows.csv", quote_style="always")
+    found = rocserve.roc(file, numeric_segments=list(numbers), max_points=0)
+    assert [segment.by for segment in found.segments] == sorted("xyz" * 5)
+    for name in numbers:
+        alone = rocserve.roc(frame, numeric_segments=name, max_points=0)
+        assert [each for each in found.segments if each.by == name] == list(alone.segments)
+
+    frame.with_columns(x=pl.lit("low"), z=pl.lit("high")).write_csv(file)
+    with pytest.raises(rocserve.InputError, match="'low'"):
+        rocserve.roc(file, numeric_segments=list(numbers))

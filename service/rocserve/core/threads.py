@@ -29,3 +29,8 @@ def on_two_cores(work: Callable[[Item], Returned], items: Sequence[Item]) -> lis
         # numpy keeps its floating-point error state in the context.
         later = thread.submit(copy_context().run, lambda: list(map(work, items[half:])))
         return [*map(work, items[:half]), *later.result()]
+
+
+def shared_map(work: Callable[[Item], Returned], items: Sequence[Item], numbers: int) -> list[Returned]:
+    """`map`, on two cores if several items each have enough `numbers`. The first item to fail raises its error."""
+    return on_two_cores(work, items) if len(items) > 1 and is_worth_a_thread(numbers) else list(map(work, items))

@@ -11,6 +11,7 @@ import numpy as np
 from rocserve.core.arrays import Bools, Floats, Ints, renumber
 from rocserve.core.counting.quantiles import quantile_edges, range_of
 from rocserve.core.counting.sample import Sample
+from rocserve.core.threads import shared_map
 from rocserve.dataset.naming import Partition, check_lengths, partition, used_codes
 from rocserve.dataset.rows import RowFilter
 from rocserve.errors import echo, echo_all, invalid
@@ -59,7 +60,11 @@ def segmentations(
         values = partition(("segments", by), column, row_filter, limits, "max_results", order)
         singles.append(Segmentation(by, values, [[{"by": by, "value": value}] for value in values.values]))
     own_edges, bins = _own_edges(request), request.segment_bins
-    singles += [_by_range(by, each, own_edges.get(by, bins), row_filter, sample, among) for by, each in numeric.items()]
+
+    def ranges(by: str) -> Segmentation:
+        return _by_range(by, numeric[by], own_edges.get(by, bins), row_filter, sample, among)
+
+    singles += shared_map(ranges, list(numeric), sample.rows)
     names = [column.by for column in singles]
     for by, value in (fields_of(request, GapFields).references or {}).items():
         if (at := _position(by, names)) is None:

@@ -19,7 +19,7 @@ from rocserve.core.inference.combining import average, average_by_positives
 from rocserve.core.inference.influence import times
 from rocserve.core.inference.statistic import Statistic
 from rocserve.core.metrics.multiclass import BalancedClasses, ConfusionMatrix
-from rocserve.core.threads import is_worth_a_thread, on_two_cores
+from rocserve.core.threads import shared_map
 from rocserve.evaluation.rows import ClassRows, Rows
 from rocserve.frozen import frozen
 from rocserve.lazy import lazy
@@ -138,8 +138,8 @@ class View:
     def _of_ranked(self, compute: Callable[..., Value], *arguments: Hashable) -> list[Value]:
         members = [member for member, _ in self.ranked]
         # With fewer rows, the threads would mostly wait for the GIL.
-        is_shared = len(members) > 1 and is_worth_a_thread(members[0].truth.sample.rows * min(len(members), 8))
-        return list((on_two_cores if is_shared else map)(lambda member: member.once(compute, *arguments), members))
+        numbers = members[0].truth.sample.rows * min(len(members), 8) if members else 0
+        return shared_map(lambda member: member.once(compute, *arguments), members, numbers)
 
     def by_class(self, arrays: Iterable[NDArray[Any]]) -> NDArray[Any]:
         """A matrix of slices by classes, from an array along the slices of each of some members."""

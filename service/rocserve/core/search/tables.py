@@ -11,6 +11,7 @@ from rocserve.core.arrays import Floats, Ints
 from rocserve.core.counting.runs import Runs
 from rocserve.core.search.bins import COARSE_BINS, BinnedScores, WeightTable
 from rocserve.core.search.levels import Levels
+from rocserve.core.threads import shared_map
 from rocserve.frozen import frozen
 from rocserve.lazy import lazy
 
@@ -71,7 +72,8 @@ class Layout:
             for at in block[1:]:
                 packed[block] = packed[block] * self.columns[at].count + sample.of(self.columns[at].of_row)
         found = [np.empty((_SCORE_CELLS, self._cells.edges[-1])) for _ in range(1 + (sample.weights is not None))]
-        for blocks, served in passes.items():
+
+        def fill(blocks: tuple[ColumnPositions, ...]) -> None:
             axes = [at for block in blocks for at in block]
             shape = [_SCORE_CELLS, *(self.columns[at].count for at in axes)]
             codes = cells.astype(np.min_scalar_type(math.prod(shape)))
@@ -80,10 +82,12 @@ class Layout:
                 np.add(codes, packed[block], out=codes, casting="unsafe")
             for into, totals in zip(found, sample.totals_by(codes, math.prod(shape)), strict=False):
                 by_level: Any = totals.reshape(shape)
-                for table in served:
+                for table in passes[blocks]:
                     kept: Any = [0, *(1 + axes.index(at) for at in self.searched[table])]
                     margin = np.einsum(by_level, [*range(len(shape))], kept)
                     into[:, self._cells.span(table)] = margin.reshape(_SCORE_CELLS, -1)
+
+        shared_map(fill, list(passes), sample.rows)  # Each pass fills its own tables.
         return WeightTable(found[0], found[-1])
 
 

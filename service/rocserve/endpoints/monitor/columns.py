@@ -8,7 +8,7 @@ from rocserve.core.arrays import Amount, Floats, Ints, sums_by_code
 from rocserve.core.contrasts.alarms import Subject
 from rocserve.core.contrasts.drift import NULL_BIN, OTHERS_BIN, VALUE_BINS, Histogram
 from rocserve.core.counting.quantiles import quantile_edges, range_of
-from rocserve.core.threads import is_worth_a_thread, on_two_cores
+from rocserve.core.threads import shared_map
 from rocserve.endpoints.monitor.periods import Periods
 from rocserve.endpoints.monitor.plan import MonitorPlan
 from rocserve.frozen import frozen
@@ -74,8 +74,7 @@ def binned_features(plan: MonitorPlan) -> list[BinnedColumn]:
         column.by_period.mass  # noqa: B018 (counted here, on this thread)
         return column
 
-    is_shared = len(features) > 1 and is_worth_a_thread(plan.sample.rows)
-    return list((on_two_cores if is_shared else map)(binned, list(features)))
+    return shared_map(binned, list(features), plan.sample.rows)
 
 
 def _numeric(periods: Periods, about: Subject, values: Floats) -> BinnedColumn:

@@ -10,6 +10,7 @@ from rocserve.core.search.bins import FEWEST_ROWS, BinnedScores
 from rocserve.core.search.leaks import leaking_condition
 from rocserve.core.search.levels import Levels
 from rocserve.core.search.splits import design_effect_of_residuals
+from rocserve.core.threads import shared_map
 from rocserve.dataset.segments import Segmentation
 from rocserve.endpoints.slices.schema import SkippedColumn
 from rocserve.planning.plan import Plan
@@ -77,7 +78,8 @@ def columns_to_search(
     copies = (each.by for each in plan.segments if each.by in unused.segments and _holds_predictions(plan, each))
     reasons = unused.skipped | dict.fromkeys(copies, "It repeats the predictions. To search it, name it in `segments`.")
     reasons |= {each.name: "It is used as `clusters`." for each in clusters if each.is_assumed}
-    columns = [_column(plan, source, models) for source in plan.segments if source.by not in reasons]
+    sources = [source for source in plan.segments if source.by not in reasons]
+    columns = shared_map(lambda source: _column(plan, source, models), sources, plan.sample.rows)
     skipped = [SkippedColumn(name=name, reason=reason) for name, reason in reasons.items()]
     skipped += [each for each in columns if not isinstance(each, SearchedColumn)]
     return [each for each in columns if isinstance(each, SearchedColumn)], skipped

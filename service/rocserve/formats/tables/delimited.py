@@ -32,12 +32,13 @@ def read(upload: Upload, selection: ColumnSelection) -> Columns:
     text, header = find_header(upload, selection)
     specs = selection.choose(header.names)
     lines = count_lines(text, header.end)
+    adds_up = count_byte(text, header.end, ord(header.separator)) == lines * (len(header.names) - 1)
 
     def read_group(group: Specs) -> Columns:
         positions = set(positions_of(group))
         floats = positions.difference(positions_of(spec for spec in group if not _is_float(spec)))
-        cells = _read_fast(text, header, positions, floats, lines) or _read_general(text, header, positions)
-        return read_cells(cells, group, selection)
+        cells = _read_fast(text, header, positions, floats, lines, adds_up)
+        return read_cells(cells or _read_general(text, header, positions), group, selection)
 
     return read_in_groups(read_group, specs, lines, selection.budget, _MIN_GROUP_WIDTH)
 
@@ -47,11 +48,13 @@ def _is_float(spec: ColumnSpec) -> bool:
     return spec.is_numeric and spec.field != "counts" and not spec.steps
 
 
-def _read_fast(text: bytes, header: Header, positions: set[int], floats: set[int], lines: int) -> Cells | None:
+def _read_fast(
+    text: bytes, header: Header, positions: set[int], floats: set[int], lines: int, adds_up: bool
+) -> Cells | None:
     """The fast path for machine-written tables: one row per line, no empty rows, and one decimal mark.
 
     Returns None for any other table. No row is short if the last column has no null, and no row is long if the number
-    of separators then adds up. If some separators are within quotes, every column is read, since polars then detects
+    of separators then `adds_up`. If some separators are within quotes, every column is read, since polars then detects
     a long row by itself.
     """
     width, separator = len(header.names), header.separator
@@ -59,7 +62,6 @@ def _read_fast(text: bytes, header: Header, positions: set[int], floats: set[int
         return None
     if text.startswith(_LIKE_ZLIB) or text.find(b"\r", 0, max(header.end - 2, 0)) >= 0:
         return None
-    adds_up = count_byte(text, header.end, ord(separator)) == lines * (width - 1)
     if not adds_up and text.find(b'"', header.end) < 0:
         return None
     commas = bool(floats) and separator != "," and b"," in text[header.end : header.end + _SAMPLED_BYTES]

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from rocserve.core.threads import shared_map
 from rocserve.errors import echo, invalid
 from rocserve.formats import texts
 from rocserve.formats.tables import series
@@ -62,15 +63,17 @@ def interpret(cells: Mapping[ColumnSpec, pl.Series], selection: ColumnSelection)
     unparsed = {spec: column for spec, column in cells.items() if column.dtype == pl.String}
     numbers = {spec: column for spec, column in unparsed.items() if spec.is_numeric and spec not in names}
     has_commas = any(column.str.contains(",", literal=True).any() for column in numbers.values())
-    columns: Columns = {}
-    for spec, column in cells.items():
+
+    def interpreted(spec: ColumnSpec) -> Column:
         with spec.reporting_errors():
             if spec in numbers and (has_commas or spec.field == "counts"):
-                _reject_ambiguous_numbers(spec, column, list(numbers.values()))
-            columns[spec] = _column(
-                replace(spec, field="predictions") if spec in names else spec, column, selection.classes
-            )
-    return columns
+                _reject_ambiguous_numbers(spec, cells[spec], list(numbers.values()))
+            own = replace(spec, field="predictions") if spec in names else spec
+            return _column(own, cells[spec], selection.classes)
+
+    # Columns that are parsed already leave a second core nothing to do.
+    rows = min(map(len, unparsed.values())) if len(unparsed) > 1 else 0
+    return dict(zip(cells, shared_map(interpreted, list(cells), rows), strict=True))
 
 
 def _reject_repeated_header(cells: Mapping[ColumnSpec, pl.Series], selection: ColumnSelection) -> None:
