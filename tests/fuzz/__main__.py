@@ -8,7 +8,9 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-DEFAULTS = ("-max_total_time=60", "-timeout=60", "-rss_limit_mb=2048")
+# By default libFuzzer rereads its corpus every second, for the inputs of parallel runs. There are none here, and the
+# rereading counts as runs, so a seeded run would depend on the clock and could pass its `-runs`.
+DEFAULTS = ("-max_total_time=60", "-timeout=60", "-rss_limit_mb=2048", "-reload=0")
 
 
 def fuzz(name, *arguments):

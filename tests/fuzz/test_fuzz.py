@@ -21,4 +21,5 @@ def test_no_input_crashes_or_hangs_a_reader(reader, tmp_path):
     run = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, errors="replace")
     assert run.returncode == 0, run.stdout[-5000:] + run.stderr[-5000:]
     covered = re.search(rf"#{RUNS}\s+DONE\s+cov: (\d+)", run.stderr)
+    assert covered, run.stderr[-5000:]
     assert int(covered[1]) > 50
