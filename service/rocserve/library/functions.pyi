@@ -1032,7 +1032,7 @@ class Period(Span):
     changes: dict[str, Difference] | None
     """By metric: this period minus the reference's mean, both at the reference's prevalence. The intervals are of sampling error, and Bonferroni-adjusted over the periods. Null if the period is not judged."""
     not_judged: str | None
-    """Null if judged on labels; else `unfinished`, `labels_pending` or `too_few_labels`."""
+    """Null if judged on labels; else `unfinished`, `labels_pending`, `too_few_labels`, or `undefined` if both classes occur and yet no deciding metric has a value."""
     psi: Estimate
     """The population stability index of the scores, or else the predictions."""
     alarms: list[Literal['degraded', 'drifted', 'missing']]

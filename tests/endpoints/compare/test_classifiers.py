@@ -193,6 +193,7 @@ def test_a_multiclass_canary_is_wider_than_one_look_and_its_classes_veto():
     ("fields", "pointer", "word"),
     [
         (ROWS | {"decide_on": ["broken"]}, "/decide_on", "margin"),
+        (ROWS | {"decide_on": ["fixed"]}, "/decide_on", "far worse"),
         (ROWS | {"decide_on": ["exact_match"]}, "/decide_on", "`label_sets`"),
         (ROWS | {"min_accuracy": 0.9}, "/min_accuracy", "'old'"),
         (ROWS | {"confidences": [0.5] * 5}, "/confidences", "each model"),

@@ -14,6 +14,7 @@ from tests.server import running_server
 DAY, MARCH = 86_400, 1_772_323_200
 # A day's tp, fn, fp and tn. With scores of 0 and 1, the ROC AUC is the mean of recall and specificity.
 GOOD, WORSE, CHANCE, EMPTY = (180, 20, 100, 900), (140, 60, 100, 900), (20, 180, 100, 900), (0, 0, 0, 0)
+SILENT = (0, 200, 0, 1000)
 
 
 def at(day):
@@ -57,6 +58,17 @@ def test_an_episode_has_its_dates_and_means_and_stands_through_periods_that_cann
     assert [period["alarms"] for period in found["periods"][19:]] == [[], [], *[["degraded"]] * 4, [], []]
     assert (found["first_alarm"], found["ongoing"], found["last_judged"]) == (at(21), [], at(26))
     assert found["periods"][24]["not_judged"] == "too_few_labels"
+
+
+@pytest.mark.parametrize("metric", ["precision", "mcc", "lift"])
+@pytest.mark.parametrize(("before", "code"), [(GOOD, "stale_labels"), (SILENT, "not_judged")])
+def test_a_model_that_predicts_no_positives_is_not_mistaken_for_a_lack_of_labels(metric, before, code):
+    fields = days([before] * 14 + [SILENT] * 7) | {"threshold": 0.5, "margins": {metric: 0.02}}
+    found = answer("monitor", **fields, decide_on=[metric])
+    assert {period["not_judged"] for period in found["periods"][14:]} == {"undefined"}
+    (message,) = [each["message"] for each in found["warnings"] if each["code"] == code]
+    assert "add `recall` to `decide_on`" in message
+    assert ("degraded" in answer("monitor", **fields, decide_on=[metric, "recall"])["ongoing"]) == (before == GOOD)
 
 
 def test_a_partial_recovery_ends_no_alarm():

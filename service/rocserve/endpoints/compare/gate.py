@@ -83,6 +83,8 @@ def gate_of(request: CompareRequest, options: Options, costs: Floats | None) -> 
     for metric in request.decide_on or ():
         if why := why_unavailable(metric, options):
             raise invalid(("decide_on",), f"`{metric}` {why}, or leave this metric out.")
+    if deciding == ("fixed",):
+        raise invalid(("decide_on",), "Even a far worse model fixes some rows. Add `accuracy` or `broken` to `fixed`.")
     class_margin = max(request.margin, _LEAST_CLASS_MARGIN) if request.class_margin is None else request.class_margin
     on_predictions = predicts(request, options.data)
     class_metric: str = "f1" if on_predictions else "average_precision"

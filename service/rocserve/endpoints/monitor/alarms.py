@@ -41,6 +41,8 @@ class Monitor:
         in_reference = has_value[:, : periods.reference]
         self.judged: Bools = periods.is_later & has_value[in_reference.any(axis=1)].any(axis=0)
         """The later periods that are judged on their labels."""
+        self.is_undefined: Bools = self.performance.has_both_classes & ~has_value.any(axis=0)
+        """The periods that have labels enough, but no value of any deciding metric."""
         self.reference_with_labels = int(in_reference.sum(axis=1).max())
         self.reference_with_rows = int(np.count_nonzero(periods.rows.observations[: periods.reference]))
 

@@ -11,6 +11,10 @@ from rocserve.evaluation.warnings import Warnings
 
 _LATEST = 7
 _MOST_IN_RARE_CATEGORIES = 0.9
+_UNDEFINED = (
+    "There are labels in {span}, but no deciding metric is defined, as happens to precision when no row is predicted "
+    "positive. Check the model and its threshold, and add `recall` to `decide_on`."
+)
 
 
 def check_reference(warnings: Warnings, monitor: Monitor) -> None:
@@ -47,6 +51,8 @@ def check_judged(
         warnings.at("reference").add("not_judged", True, message, length=length)
     elif not monitor.performance.view.rows.sample.rows:
         warnings.at("reference").add("not_judged", True, "There are no labels, so `degraded` cannot be raised.")
+    elif not monitor.reference_with_labels and monitor.is_undefined[: periods.reference].any():
+        warnings.at("reference").add("not_judged", True, _UNDEFINED, span="the reference")
     elif not monitor.reference_with_labels or not due.size:
         message = (
             "No {length} {side} the reference has final labels to judge, so `degraded` cannot be raised. Check "
@@ -59,7 +65,8 @@ def check_judged(
             "None of the latest {length}s could be judged on labels. If labels take longer, send that time as "
             "`label_delay`; otherwise check their feed, or send a longer `period`."
         )
-        own.add("stale_labels", True, message, length=length)
+        message = _UNDEFINED if monitor.is_undefined[due[-_LATEST:]].any() else message
+        own.add("stale_labels", True, message, length=length, span=f"the latest {length}s")
     elif not is_degraded:
         last = int(np.flatnonzero(monitor.judged)[-1])
         is_worse = any(changes[metric].verdict[last] == "worse" for metric in plan.gate.metrics)

@@ -97,8 +97,8 @@ def _periods(
     listed = by_slice({**spans, **estimates, "flagged_rate": flagged}, periods.count)
     gather(warnings, own, data.rows > 0)
 
-    states = (monitor.judged, ~periods.is_finished, ~monitor.performance.has_final_labels)
-    reasons = np.select(states, ["", "unfinished", "labels_pending"], "too_few_labels").tolist()
+    states = (monitor.judged, ~periods.is_finished, ~monitor.performance.has_final_labels, monitor.is_undefined)
+    reasons = np.select(states, ["", "unfinished", "labels_pending", "undefined"], "too_few_labels").tolist()
     tests = max(int(np.count_nonzero(periods.rows.observations[periods.reference :])), 1)
     against_reference = {
         "changes": Nullable(changes, monitor.judged),

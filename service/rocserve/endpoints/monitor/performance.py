@@ -53,6 +53,11 @@ class Performance:
     def in_reference(self) -> Bools:
         return self.has_final_labels & ~self.plan.periods.is_later
 
+    @property
+    def has_both_classes(self) -> Bools:
+        """The periods of a binary problem with final labels of both classes, for all rows as one group."""
+        return self.has_final_labels & (isinstance(self.view, BinaryView) and self.view.truth.has_both_classes)
+
     def _by_group(self, values: Amount) -> Floats:
         return np.broadcast_to(values, self.view.slices).reshape(-1, self.plan.periods.count)
 

@@ -110,7 +110,13 @@ class Period(Span):
         ]
     ]
     not_judged: NotRequired[
-        Annotated[str | None, doc("Null if judged on labels; else `unfinished`, `labels_pending` or `too_few_labels`.")]
+        Annotated[
+            str | None,
+            doc(
+                "Null if judged on labels; else `unfinished`, `labels_pending`, `too_few_labels`, or `undefined` if "
+                "both classes occur and yet no deciding metric has a value."
+            ),
+        ]
     ]
     psi: NotRequired[Annotated[Estimate, doc("The population stability index of the scores, or else the predictions.")]]
     alarms: NotRequired[Annotated[list[AlarmKind], doc("The kinds of alarm that stand in this period.")]]

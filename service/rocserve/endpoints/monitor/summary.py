@@ -10,7 +10,7 @@ from rocserve.render.presenter import defined, estimates
 from rocserve.render.text.blocks import Block, Paragraph, Table
 
 _LATEST, _LATEST_JUDGED, _EARLIER_ALARMS = 10, 4, 4
-_REASONS = {"unfinished": "unfinished", "labels_pending": "waiting", "too_few_labels": "few labels"}
+_REASONS = {"labels_pending": "waiting", "too_few_labels": "few labels"}
 
 
 def blocks(request: MonitorRequest, response: MonitorResponse) -> Iterator[Block]:
@@ -55,6 +55,6 @@ def _row(request: MonitorRequest, period: Period, paths: Sequence[str]) -> list[
     index, reason = period["psi"]["value"], period["not_judged"]
     status = [", ".join(period["alarms"])] * bool(period["alarms"])
     if reason and (paths or reason == "unfinished"):
-        status.append(f"not judged: {_REASONS[reason]}")
+        status.append(f"not judged: {_REASONS.get(reason, reason)}")
     psi = "" if index is None else f"{index:.3f}"
     return [monitor_wording.name(request, period["start"]), *_cells(period, paths), psi, "; ".join(status)]
