@@ -3,7 +3,7 @@ import pytest
 from sklearn import metrics as sklearn
 
 from rocserve.endpoints.calibration.schema import BinaryCalibration
-from tests.answers import answer, class_rows, close_to, codes
+from tests.answers import answer, class_rows, close_to, codes, refusal
 
 AVERAGES = ("macro", "weighted", "micro")
 WEIGHTS = pytest.mark.parametrize(
@@ -82,6 +82,19 @@ def test_a_class_is_a_binary_problem_of_its_column(name):
         del alone["warnings"], alone["task"]
         alone["label"] = alone["data"]["positive_label"] = str(column)
         assert found == close_to({name: alone[name] for name in alone.keys() - BinaryCalibration.__annotations__})
+
+
+@pytest.mark.usefixtures("one_core_or_two")
+@pytest.mark.parametrize("row", [0, 149, 150, 299])
+def test_every_row_of_a_matrix_is_checked_and_predicted(row):
+    rows = class_rows(row)
+    labels, scores = rows["labels"], rows["score_matrix"]
+    for direction, best in (("higher", np.argmax), ("lower", np.argmin)):
+        found = answer("threshold", **rows, direction=direction)["metrics"]["accuracy"]["value"]
+        assert found == close_to(np.mean(best(scores, axis=1) == labels))
+    for unfit in (np.nan, np.inf, -np.inf):
+        scores[row, 1] = unfit
+        assert refusal("threshold", labels=labels, score_matrix=scores)[:2] == (422, f"/score_matrix/{row}/1")
 
 
 def test_a_micro_average_of_rows_that_are_alike_has_a_width():

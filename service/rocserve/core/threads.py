@@ -4,13 +4,17 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from numpy.typing import NDArray
 
 Item = TypeVar("Item")
 Returned = TypeVar("Returned")
 
 # Starting a thread takes about as long as sorting this many numbers would save.
 FEWEST_NUMBERS = 2**17
+# One pass over an array is about this many times as quick as sorting it.
+_PASSES_PER_SORT = 16
 _HAS_SECOND_CORE = (os.cpu_count() or 1) > 1
 
 
@@ -34,3 +38,10 @@ def on_two_cores(work: Callable[[Item], Returned], items: Sequence[Item]) -> lis
 def shared_map(work: Callable[[Item], Returned], items: Sequence[Item], numbers: int) -> list[Returned]:
     """`map`, on two cores if several items each have enough `numbers`. The first item to fail raises its error."""
     return on_two_cores(work, items) if len(items) > 1 and is_worth_a_thread(numbers) else list(map(work, items))
+
+
+def scan(work: Callable[[NDArray[Any]], Returned], rows: NDArray[Any]) -> list[Returned]:
+    """The results of one pass over consecutive parts of `rows`: over two halves in parallel, if they are large."""
+    if len(rows) < 2 or not is_worth_a_thread(rows.size // _PASSES_PER_SORT):
+        return [work(rows)]
+    return on_two_cores(work, [rows[: len(rows) // 2], rows[len(rows) // 2 :]])

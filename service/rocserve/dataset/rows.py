@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocserve.core.arrays import Bools, Floats, Ints
+from rocserve.core.threads import scan
 from rocserve.dataset.columns import Column, OutputColumn, SentColumn, wrong_length
 from rocserve.errors import Fault, Path, RequestError, invalid
 from rocserve.frozen import frozen
@@ -170,6 +171,7 @@ def nulls_of(column: Column) -> Bools | None:
     """A mask of the column's nulls; None if it is known to have none."""
     column = column.lengths if isinstance(column, LabelSets) else column
     values = column.codes if isinstance(column, Categories) else column
-    if values.min() >= (-np.inf if values.dtype.kind == "f" else 0):  # The least of floats is NaN if any is.
+    least = -np.inf if values.dtype.kind == "f" else 0
+    if all(scan(lambda part: part.min() >= least, values)):  # The minimum of floats is NaN if any is.
         return None
     return np.isnan(values) if values.dtype.kind == "f" else np.asarray(values == NULL_CELL)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from rocserve.core.arrays import Floats
 from rocserve.core.counting.problem import BinaryProblem, Scores
 from rocserve.core.counting.sample import Sample
+from rocserve.core.threads import scan
 from rocserve.core.thresholds.candidates import CandidateThresholds
 from rocserve.core.thresholds.selective import correctness_problem
 from rocserve.dataset.columns import OutputColumn
@@ -70,7 +71,8 @@ class Output:
             assert self.predictions is not None
             return self.predictions
         if self.thresholds is None:
-            return self.scores.argmax(axis=1) if self.higher_is_positive else self.scores.argmin(axis=1)  # type: ignore[no-any-return]
+            position_of_best = np.argmax if self.higher_is_positive else np.argmin
+            return np.concatenate(scan(lambda rows: position_of_best(rows, axis=1), self.scores))
         return Scores(self.scores, self.higher_is_positive).flagged_at(np.array(self.thresholds))
 
 

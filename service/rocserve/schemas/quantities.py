@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocserve.core.arrays import any_of
+from rocserve.core.threads import scan
 from rocserve.errors import Path, echo
 from rocserve.schemas.cells import (
     LARGEST_EXACT,
@@ -162,8 +163,9 @@ def _not_a_row(value: object, row: int) -> CellError:
 
 
 def _finite(numbers: Floats) -> Floats:
-    if any_of(infinite := np.isinf(numbers)):
-        raise _first_unfit(numbers, infinite, "Numbers must be finite: send a very large or small one instead.")
+    if any(scan(lambda part: any_of(np.isinf(part)), numbers)):
+        remedy = "Numbers must be finite: send a very large or small one instead."
+        raise _first_unfit(numbers, np.isinf(numbers), remedy)
     return numbers
 
 

@@ -82,9 +82,10 @@ def score_matrix(_, cell):
 def calibration(_, cell):
     rows = rows_of(cell.shape)
     pair, check = (rows.truth, rows.outputs[0]), partial(agree, expected=expected(brier_score_loss, cell.shape))
+    curve = partial(calibration_curve, n_bins=10, strategy="uniform")
     return (
         in_process(lambda: rocserve.calibration(labels=pair[0], scores=pair[1]).brier.value, check),
-        in_process(lambda: (calibration_curve(*pair, n_bins=10), log_loss(*pair), brier_score_loss(*pair))[2], check),
+        in_process(lambda: (curve(*pair), log_loss(*pair), brier_score_loss(*pair))[2], check),
     )
 
 
