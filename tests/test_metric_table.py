@@ -35,9 +35,9 @@ def multiclass_rows(metric):
     return {"labels": labels, **options}, output
 
 
-def compared(metric, fields, old, new):
+def compared(metric, fields, old, new, beside=()):
     models = [{"name": "old", **old}, {"name": "new", **new}]
-    return answer("compare", **fields, models=models, baseline="old", decide_on=[metric])
+    return answer("compare", **fields, models=models, baseline="old", decide_on=[metric, *beside])
 
 
 @pytest.mark.parametrize("metric", [name for name in DIRECTED if name not in PAIR_METRICS])
@@ -49,12 +49,16 @@ def test_a_model_that_separates_the_classes_further_is_better(metric):
 
 
 @pytest.mark.parametrize(
-    ("metric", "verdicts"), [("fixed", ["better", "non_inferior"]), ("broken", ["non_inferior", "worse"])]
+    ("metric", "beside", "verdicts"),
+    [("fixed", ["accuracy"], ["better", "worse"]), ("broken", [], ["non_inferior", "worse"])],
 )
-def test_a_share_of_two_models_favours_the_stronger(metric, verdicts):
+def test_a_share_of_two_models_favours_the_stronger(metric, beside, verdicts):
     fields, output = binary_rows(metric)
     pairs = [(output(0.5), output(3)), (output(3), output(0.5))]
-    assert [compared(metric, fields | {"margin": 0.01}, *pair)["verdict"] for pair in pairs] == verdicts
+    found = [compared(metric, fields | {"margin": 0.01}, *pair, beside) for pair in pairs]
+    assert [each["verdict"] for each in found] == verdicts
+    gained, lost = (each["comparisons"][0][metric]["value"] for each in found)
+    assert METRICS[metric].sign * (gained - lost) > 0
 
 
 @pytest.mark.parametrize("metric", [name for name in METRICS if name not in (*AT_K, *ROW_METRICS, *PAIR_METRICS)])
