@@ -10,7 +10,7 @@ import numpy as np
 from rocserve.endpoints.endpoint import AnyEndpoint
 from rocserve.errors import InputError
 from rocserve.library.signatures import parameters
-from rocserve.schemas.cells import are_class_names, plain
+from rocserve.schemas.cells import are_class_names, first_values
 from rocserve.schemas.fields import COLUMN_FIELDS, OUTPUT_FIELDS
 from rocserve.schemas.times import NOW
 
@@ -94,16 +94,17 @@ def _model(name: object, output: Any) -> dict[str, Any]:
         return {"name": str(name), "predictions": output}
     if any(isinstance(cell, set | frozenset) or (isinstance(cell, list) and are_class_names(cell)) for cell in cells):
         return {"name": str(name), "prediction_sets": output}
-    first = output[0] if isinstance(output, list | tuple) and output else None
-    shape = getattr(output, "shape", ()) if first is None else (len(output), *np.shape(first))
-    return {"name": str(name), "score_matrix" if len(shape) == 2 and shape[1] > 1 else "scores": output}
+    first = cells[0] if cells else None
+    row = [len(first)] if isinstance(first, list) else getattr(first, "shape", getattr(output, "shape", [])[1:])
+    return {"name": str(name), "score_matrix" if len(row) == 1 and row[0] > 1 else "scores": output}
 
 
 def _first_cells(column: Any) -> list[Any]:
-    """The first cells as Python values, if the column is of a type that can hold text."""
+    """The first cells that are not missing, as Python values, if the column is of a type that can hold text."""
     if isinstance(column, list | tuple) or (isinstance(column, np.ndarray) and column.ndim) or is_series(column):
-        return list(map(plain, column.head(100).to_list() if hasattr(column, "head") else column[:100]))
-    return column[:100].to_pylist() if hasattr(column, "to_pylist") else []
+        return first_values(cell.to_list() if is_series(cell) else cell for cell in column)
+    is_arrow_array = hasattr(column, "to_pylist") and hasattr(column, "type")
+    return first_values(cell.as_py() for cell in column) if is_arrow_array else []
 
 
 def _check_row_order(fields: Mapping[str, Any]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ LARGEST_EXACT = 2**53
 _NO_VALUE = re.compile(r"(?:#?n/?a|<na>|nan|null|\\n|[+-]?inf(?:inity)?)?", re.IGNORECASE)
 # It has a letter, and is neither a list, a boolean nor a number with an exponent.
 _WORD = re.compile(r"(?!\s*(?:[\[({]|(?:true|false|[-+.,0-9]+e[-+]?[0-9]+)\s*$)).{0,100}?[^\W\d_]", re.IGNORECASE)
+_SAMPLED_CELLS = 100
 _NUMPY_TYPES = (np.generic, np.ndarray)
 
 
@@ -88,9 +89,20 @@ def is_pandas_null(value: object) -> bool:
     return type(value).__name__ in ("NAType", "NaTType")
 
 
+def first_values(cells: Iterable[object]) -> list[object]:
+    """The first cells that show a column's type: those that are neither missing nor an empty list."""
+    return list(islice(filterfalse(_says_nothing, map(plain, cells)), _SAMPLED_CELLS))
+
+
+def _says_nothing(cell: object) -> bool:
+    if isinstance(cell, str):
+        return bool(_NO_VALUE.fullmatch(cell.strip()))
+    return cell is None or (isinstance(cell, float) and cell != cell) or (isinstance(cell, list) and not cell)
+
+
 def are_class_names(values: Iterable[object]) -> bool:
     """Whether most of the first values that are not missing are words, as opposed to numbers or lists."""
-    sample = [each for each in islice(values, 100) if each is not None and not _NO_VALUE.fullmatch(str(each).strip())]
+    sample = first_values(values)
     return 2 * sum(isinstance(each, str) and bool(_WORD.match(each)) for each in sample) > len(sample)
 
 

@@ -16,7 +16,7 @@ from rocserve.formats.tables.class_scores import ClassScores
 from rocserve.formats.validation import validate
 from rocserve.frozen import frozen
 from rocserve.schemas.categories import spell, to_categories
-from rocserve.schemas.cells import CellError, plain
+from rocserve.schemas.cells import CellError, first_values, plain
 from rocserve.schemas.label_sets import to_label_sets
 from rocserve.schemas.provenance import Provenance
 from rocserve.spelling import canonical, folded
@@ -112,10 +112,13 @@ def _with_numbered_predictions(models: list[Any], fields: dict[str, Any]) -> lis
 
 
 def _whole_numbers(column: object) -> set[str]:
-    """The distinct values among the first rows, if they are all whole numbers."""
+    """The distinct values among the first rows that have one, if they are all whole numbers."""
+    if isinstance(column, list | tuple) and set(map(type, cells := first_values(column))) <= {int, float}:
+        column = np.array(cells)
     if not isinstance(column, np.ndarray) or column.ndim != 1 or column.dtype.kind not in "iuf":
         return set()
-    values = column[:_FIRST_ROWS][np.isfinite(column[:_FIRST_ROWS])]
+    values = column[np.isnan(column).argmin() if column.size else 0 :][:_FIRST_ROWS]
+    values = values[np.isfinite(values)]
     return set() if (values % 1).any() else {str(int(value)) for value in np.unique(values).tolist()}
 
 

@@ -28,7 +28,7 @@ _SAMPLED_ROWS = 100
 
 def lists_names(cells: pl.Series) -> bool:
     """Whether the cells are lists of text, as opposed to lists of numbers or of objects."""
-    sample = cells.head(_SAMPLED_ROWS)
+    sample = cells.drop_nulls().head(_SAMPLED_ROWS)
     if isinstance(cells.dtype, pl.List):
         is_text = cells.dtype.inner in (pl.String, pl.Categorical, pl.Enum)
         return is_text and are_class_names(sample.explode(empty_as_null=False))

@@ -43,7 +43,7 @@ def to_column(spec: ColumnSpec, values: list[Any]) -> Column:
     if spec.is_categorical:
         return _encodable(to_names(values) if spec.is_named else to_categories(values))
     first = next((value for value in values if value is not None), None)
-    if spec.field == "models" and isinstance(first, str) and are_class_names(v for v in values if v is not None):
+    if spec.field == "models" and isinstance(first, str) and are_class_names(values):
         return _encodable(to_categories(values))
     if spec.takes_lists and _names_classes(first):
         return _class_scores(spec, values)

@@ -49,7 +49,8 @@ def read_cells(table: Mapping[int, pl.Series], specs: Specs, selection: ColumnSe
     for spec in specs:
         with spec.reporting_errors():
             cells = cells_of(spec, table.__getitem__)
-            if spec.steps or spec.kind is Kind.LABEL_SETS or (spec.takes_lists and series.is_written_nested(cells)):
+            has_lists = spec.takes_lists and series.is_written_nested(_known(cells))
+            if spec.steps or spec.kind is Kind.LABEL_SETS or has_lists:
                 nested[spec] = series.to_column(spec, _without(cells.cast(pl.String), _NULLS))
             else:
                 flat[spec] = cells
@@ -59,7 +60,7 @@ def read_cells(table: Mapping[int, pl.Series], specs: Specs, selection: ColumnSe
 
 
 def interpret(cells: Mapping[ColumnSpec, pl.Series], selection: ColumnSelection) -> Columns:
-    names = {spec for spec, column in cells.items() if spec.field == "models" and series.has_class_names(column)}
+    names = {spec for spec in cells if spec.field == "models" and series.has_class_names(_known(cells[spec]))}
     unparsed = {spec: column for spec, column in cells.items() if column.dtype == pl.String}
     numbers = {spec: column for spec, column in unparsed.items() if spec.is_numeric and spec not in names}
     has_commas = any(column.str.contains(",", literal=True).any() for column in numbers.values())
@@ -106,6 +107,11 @@ def _without(cells: pl.Series, words: list[str]) -> pl.Series:
     return cells.set(is_word.fill_null(False), None) if is_word.any() else cells
 
 
+def _known(cells: pl.Series) -> pl.Series:
+    """The cells, with null in place of any word for a missing value."""
+    return _without(cells, [*_NULLS, *_MISSING]) if cells.dtype == pl.String else cells
+
+
 def _ids(cells: pl.Series) -> pl.Series:
     """The ids without a trailing `.0`. pandas writes integers as 7.0 if one of them is missing."""
     are_floats = cells.head(_SAMPLED_ROWS).str.contains(_ID_AS_FLOAT).all() and cells.str.contains(_ID_AS_FLOAT).all()
@@ -130,7 +136,7 @@ def _plain_numbers(cells: pl.Series) -> pl.Series | None:
 
 def _inferred(spec: ColumnSpec, cells: pl.Series) -> pl.Series:
     """The column as numbers, booleans or nested values if all its cells are of that type, and otherwise as text."""
-    known = _without(cells, [*_NULLS, *_MISSING])
+    known = _known(cells)
     if (sample := known.drop_nulls().head(_SAMPLED_ROWS)).is_empty():
         return known
     if sample.str.contains(ISO_TIME).all():
