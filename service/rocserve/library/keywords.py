@@ -16,6 +16,8 @@ from rocserve.schemas.times import NOW
 
 _BY_NAME = ("models", *(name for name, field in COLUMN_FIELDS.items() if field.named))
 _BY_MODEL = (*OUTPUT_FIELDS, "confidences")
+# As numpy, pandas, polars and Arrow name them.
+_NUMERIC_TYPE = re.compile(r"(u?int|float|double)[0-9]*", re.IGNORECASE)
 
 
 def request_fields(endpoint: AnyEndpoint, keywords: Mapping[str, Any], table: Any) -> dict[str, Any]:
@@ -101,6 +103,8 @@ def _model(name: object, output: Any) -> dict[str, Any]:
 
 def _first_cells(column: Any) -> list[Any]:
     """The first cells that are not missing, as Python values, if the column is of a type that can hold text."""
+    if _NUMERIC_TYPE.fullmatch(str(getattr(column, "dtype", getattr(column, "type", "")))):
+        return []
     if isinstance(column, list | tuple) or (isinstance(column, np.ndarray) and column.ndim) or is_series(column):
         return first_values(cell.to_list() if is_series(cell) else cell for cell in column)
     is_arrow_array = hasattr(column, "to_pylist") and hasattr(column, "type")

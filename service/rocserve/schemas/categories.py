@@ -10,11 +10,18 @@ from numpy.typing import NDArray
 
 from rocserve.errors import Path, echo
 from rocserve.frozen import frozen
-from rocserve.schemas.cells import LARGEST_EXACT, CellError, as_column, describe, first_true, is_pandas_null, plain
+from rocserve.schemas.cells import (
+    LARGEST_EXACT,
+    CellError,
+    as_column,
+    describe,
+    first_true,
+    is_null,
+    plain,
+)
 
 Codes = NDArray[np.signedinteger[Any]]
 
-_FLOATS = (float, np.floating)
 _INT8_CODES = 127
 # A lookup table this many times as long as the column is still faster than sorting the column.
 _TABLE_SLACK = 4
@@ -178,10 +185,6 @@ def _of_list(values: Sequence[Any], spelling: Callable[[object, Path], str] = sp
     if not any(types <= {kind, NoneType} for kind in (str, int, bool)):
         values = [None if is_null(value) else spelling(value, (row,)) for row, value in enumerate(values)]
     return _of_spellings(values)
-
-
-def is_null(value: object) -> bool:
-    return value is None or (isinstance(value, _FLOATS) and bool(value != value)) or is_pandas_null(value)
 
 
 def _of_spellings(values: Sequence[Any]) -> Categories:

@@ -16,6 +16,7 @@ _NO_VALUE = re.compile(r"(?:#?n/?a|<na>|nan|null|\\n|[+-]?inf(?:inity)?)?", re.I
 # It has a letter, and is neither a list, a boolean nor a number with an exponent.
 _WORD = re.compile(r"(?!\s*(?:[\[({]|(?:true|false|[-+.,0-9]+e[-+]?[0-9]+)\s*$)).{0,100}?[^\W\d_]", re.IGNORECASE)
 _SAMPLED_CELLS = 100
+_FLOATS = (float, np.floating)
 _NUMPY_TYPES = (np.generic, np.ndarray)
 
 
@@ -84,6 +85,10 @@ def plain(value: object) -> object:
     return list(value) if isinstance(value, tuple) else value
 
 
+def is_null(value: object) -> bool:
+    return value is None or (isinstance(value, _FLOATS) and bool(value != value)) or is_pandas_null(value)
+
+
 def is_pandas_null(value: object) -> bool:
     """Whether the value is `pd.NA` or `pd.NaT`, without importing pandas."""
     return type(value).__name__ in ("NAType", "NaTType")
@@ -97,7 +102,7 @@ def first_values(cells: Iterable[object]) -> list[object]:
 def _says_nothing(cell: object) -> bool:
     if isinstance(cell, str):
         return bool(_NO_VALUE.fullmatch(cell.strip()))
-    return cell is None or (isinstance(cell, float) and cell != cell) or (isinstance(cell, list) and not cell)
+    return is_null(cell) or (isinstance(cell, list) and not cell)
 
 
 def are_class_names(values: Iterable[object]) -> bool:

@@ -11,8 +11,8 @@ import numpy as np
 from rocserve.core.arrays import Ints, concatenated_ranges
 from rocserve.frozen import frozen
 from rocserve.lazy import lazy
-from rocserve.schemas.categories import Categories, is_null, to_categories
-from rocserve.schemas.cells import CellError, as_rows, describe, first_misfit, first_true, plain
+from rocserve.schemas.categories import Categories, to_categories
+from rocserve.schemas.cells import CellError, as_rows, describe, first_misfit, first_true, is_null, plain
 from rocserve.spelling import canonical
 
 _ROWS = frozenset[type]({list, tuple, set, frozenset, NoneType})

@@ -49,8 +49,8 @@ def read_cells(table: Mapping[int, pl.Series], specs: Specs, selection: ColumnSe
     for spec in specs:
         with spec.reporting_errors():
             cells = cells_of(spec, table.__getitem__)
-            has_lists = spec.takes_lists and series.is_written_nested(_known(cells))
-            if spec.steps or spec.kind is Kind.LABEL_SETS or has_lists:
+            must_be_nested = spec.steps or spec.kind is Kind.LABEL_SETS
+            if must_be_nested or (spec.takes_lists and series.is_written_nested(_known(cells))):
                 nested[spec] = series.to_column(spec, _without(cells.cast(pl.String), _NULLS))
             else:
                 flat[spec] = cells
